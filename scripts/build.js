@@ -1,0 +1,47 @@
+// Bundles the command and the library into dist/, with their types and the licences of what was bundled.
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
+
+function licenceNotices(inputs) {
+  const folders = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  return [...folders].sort().map((folder) => {
+    const { name, version, license } = readJson(join(folder, 'package.json'));
+    const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+    return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;
+  });
+}
+
+if (existsSync('dist')) rmSync('dist', { recursive: true });
+
+// One bundle starts about three times faster than its modules. Splitting keeps dynamic imports lazy.
+const { metafile } = await build({
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  outdir: 'dist',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external: Object.keys(readJson('package.json').dependencies),
+  // Bundled CommonJS packages require Node's own modules.
+  banner: {
+    js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
+  metafile: true,
+  logLevel: 'warning',
+});
+writeFileSync(
+  'dist/THIRD-PARTY-LICENSES.txt',
+  licenceNotices(Object.keys(metafile.inputs)).join(`\n${'-'.repeat(80)}\n`),
+);
+
+const typescript = createRequire(import.meta.url).resolve('typescript/package.json');
+const tsc = join(dirname(typescript), readJson(typescript).bin.tsc);
+execFileSync(process.execPath, [tsc, '--emitDeclarationOnly'], { stdio: ['ignore', 'inherit', 'inherit'] });

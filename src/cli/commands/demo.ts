@@ -1,0 +1,118 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { ModelwrightError } from '../../common/errors.js';
+import { type BatchOperation, runBatch } from '../../runtime/records/batch.js';
+import type { Runtime } from '../../runtime/runtime.js';
+import { createKey } from '../../runtime/users/keys.js';
+import { listUsers } from '../../runtime/users/users.js';
+import type { HttpServer } from '../../server/http.js';
+import { DEFAULT_PORT } from '../../server/http-defaults.js';
+import type { Serving } from '../../server/mcp.js';
+import { DEFAULT_TOOLSETS } from '../../tools/toolsets.js';
+import { readText } from '../files.js';
+import { displayName, type Globals, globalsOf, owner, wholeNumber, withRuntime } from '../globals.js';
+import { print, printJson } from '../output.js';
+import { prepareServing, untilStopped } from '../serving.js';
+import { initialize, templateFolder } from './init.js';
+
+interface DemoKey {
+  readonly user: string;
+  readonly roles: readonly string[];
+  readonly key: string;
+}
+
+/** Each user creates their own records, under the application's rules, as an agent would. */
+async function fill(runtime: Runtime): Promise<void> {
+  const byUser = JSON.parse(await readText(join(templateFolder('crm'), 'records.json'))) as Record<
+    string,
+    BatchOperation[]
+  >;
+  for (const [user, operations] of Object.entries(byUser)) {
+    await runtime.write(await runtime.impersonate(user), (session) => runBatch(session, operations));
+  }
+}
+
+function makeKeys(runtime: Runtime): Promise<DemoKey[]> {
+  return runtime.write(owner(), async (session) => {
+    const keys: DemoKey[] = [];
+    for (const { name: user, roles } of await listUsers(session)) {
+      keys.push({ user, roles, key: (await createKey(session, { user, name: 'demo' })).key });
+    }
+    return keys;
+  });
+}
+
+/** The usual port if it is free, since a client's configuration then stays right from one run to the next. */
+async function listen(serving: Serving, port: number | undefined): Promise<HttpServer> {
+  const { startHttp } = await import('../../server/http.js');
+  try {
+    return await startHttp(serving, { port });
+  } catch (error) {
+    if (port !== undefined || !(error instanceof ModelwrightError) || error.code !== 'CONFLICT') throw error;
+    return startHttp(serving, { port: 0 });
+  }
+}
+
+function announce(url: string, keys: readonly DemoKey[], { target, json }: Globals, temporary: boolean): void {
+  const [first] = keys;
+  const server = { type: 'http', url, headers: { Authorization: `Bearer ${first?.key}` } };
+  const config = { mcpServers: { 'modelwright-demo': server } };
+  if (json) {
+    printJson({ url, key: first?.key, keys, config, workspace: displayName(target) });
+    return;
+  }
+  print(`The demo CRM is running at ${url}
+
+Each key acts as its user. Sales people see their own orders; the manager sees all.
+${keys.map(({ user, roles, key }) => `  ${user.padEnd(8)} ${roles.join(', ').padEnd(8)} ${key}`).join('\n')}
+
+Paste this into your MCP client's configuration to work as ${first?.user}:
+${JSON.stringify(config, null, 2)}
+
+Then ask: "What are my open orders worth, per customer?"
+
+Workspace: ${displayName(target)}${temporary ? ' (deleted when the demo stops; keep one with -p FILE)' : ''}
+Press Ctrl+C to stop.`);
+}
+
+async function runDemo(globals: Globals, port: number | undefined, temporary: boolean): Promise<void> {
+  const stopped = untilStopped();
+  await withRuntime(globals.target, 'create', async (runtime) => {
+    // First, so that a port in use is found before the workspace is filled.
+    const server = await listen(
+      await prepareServing(runtime, { toolsets: DEFAULT_TOOLSETS.http }, globals.verbose),
+      port,
+    );
+    try {
+      await initialize(runtime, globals.target, 'crm');
+      await fill(runtime);
+      announce(server.url, await makeKeys(runtime), globals, temporary);
+      await stopped;
+    } finally {
+      await server.close();
+    }
+  });
+}
+
+export function registerDemo(program: Command): void {
+  program
+    .command('demo')
+    .summary('build and serve an example application')
+    .description(
+      'Builds a small CRM in a temporary workspace (or in a new one given with -p), serves it, and prints how to connect.',
+    )
+    .option('--port <number>', `default: ${DEFAULT_PORT}, or any free port if that is taken`, wholeNumber(0, 65_535))
+    .action(async ({ port }: { port?: number }, command: Command) => {
+      const globals = globalsOf(command);
+      // MODELWRIGHT_PROJECT names the user's real workspace, which is no place for a demo.
+      if (program.getOptionValueSource('project') === 'cli') return runDemo(globals, port, false);
+      const folder = await mkdtemp(join(tmpdir(), 'modelwright-demo-'));
+      try {
+        await runDemo({ ...globals, target: join(folder, 'demo.db') }, port, true);
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
+    });
+}

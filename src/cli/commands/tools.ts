@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import { ModelwrightError } from '../../common/errors.js';
+import { readText } from '../files.js';
+import { globalsOf, owner, withRuntime } from '../globals.js';
+import { print, printJson, printTable } from '../output.js';
+
+async function readParams(params: string, command: Command): Promise<unknown> {
+  const text = params.startsWith('@') ? await readText(params.slice(1)) : params;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    return command.error(`error: --params is not valid JSON: ${(error as Error).message}`);
+  }
+}
+
+async function listTools(name: string | undefined, _options: unknown, command: Command): Promise<void> {
+  const [{ createDispatcher }, { listingOf }] = await Promise.all([
+    import('../../app.js'),
+    import('../../tools/listing.js'),
+  ]);
+  const dispatcher = createDispatcher();
+  const tools = name === undefined ? dispatcher.tools(owner()) : [dispatcher.find(name, owner())];
+  const listings = tools.map((tool) => ({ ...listingOf(tool), toolset: tool.toolset, scope: tool.scope }));
+  const [first] = listings;
+  if (globalsOf(command).json) {
+    printJson(name === undefined ? listings : first);
+  } else if (name !== undefined && first) {
+    print(`${first.name} (toolset ${first.toolset}, scope ${first.scope})\n\n${first.description}\n\nArguments:`);
+    printJson(first.inputSchema);
+  } else {
+    printTable(
+      listings.map(({ name, toolset, scope, title }) => ({ Tool: name, Toolset: toolset, Scope: scope, Does: title })),
+      'tool',
+    );
+  }
+}
+
+async function callTool(name: string, options: { params: string; as?: string }, command: Command): Promise<void> {
+  const args = await readParams(options.params, command);
+  const dispatcher = (await import('../../app.js')).createDispatcher();
+  try {
+    const mode = dispatcher.find(name, owner()).scope === 'model:write' ? 'create' : 'existing';
+    const result = await withRuntime(globalsOf(command).target, mode, async (runtime) => {
+      const caller = options.as === undefined ? owner() : await runtime.impersonate(options.as);
+      return dispatcher.call(name, args, { runtime, caller });
+    });
+    printJson(result);
+  } catch (error) {
+    if (!(error instanceof ModelwrightError)) throw error;
+    printJson({ error });
+    process.exitCode = 1;
+  }
+}
+
+export function registerTools(program: Command): void {
+  program
+    .command('tools')
+    .aliases(['list', 'info'])
+    .description("list the tools, or show one tool's arguments")
+    .argument('[name]')
+    .action(listTools);
+  program
+    .command('call')
+    .alias('execute')
+    .description('call a tool and print its JSON result')
+    .argument('<tool>')
+    .option('--params <json|@file>', 'the arguments; @- reads standard input', '{}')
+    .option('--as <user>', "call with a user's rights instead of the owner's")
+    .action(callTool);
+}

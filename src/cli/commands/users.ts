@@ -1,0 +1,137 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { log } from '../../common/log.js';
+import { DEFAULT_SCOPES, SCOPES } from '../../common/scopes.js';
+import type { Session } from '../../runtime/session.js';
+import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
+import { addUser, blockUser, listUsers } from '../../runtime/users/users.js';
+import { collectList, globalsOf, owner, withRuntime } from '../globals.js';
+import { print, printJson, printTable } from '../output.js';
+
+/** Does one thing as the owner, and prints its result as JSON or for a person. */
+async function administer<T>(
+  command: Command,
+  mode: 'read' | 'write',
+  work: (session: Session) => Promise<T>,
+  show: (result: T) => void,
+): Promise<void> {
+  const { target, json } = globalsOf(command);
+  const result = await withRuntime(target, 'existing', (runtime) => runtime[mode](owner(), work));
+  (json ? printJson : show)(result);
+}
+
+type Assignment = [field: string, value: string];
+
+function collectAssignment(text: string, earlier: readonly Assignment[] = []): Assignment[] {
+  const cut = text.indexOf('=');
+  if (cut < 1) throw new InvalidArgumentError('Write it as Field=value.');
+  return [...earlier, [text.slice(0, cut), text.slice(cut + 1)]];
+}
+
+export function registerUsers(program: Command): void {
+  const user = program.command('user').description("add, list and block the application's users");
+  user
+    .command('add')
+    .description('add a user')
+    .argument('<name>')
+    .requiredOption('--role <roles...>', 'user roles of the model', collectList)
+    .option('--entity <name>', 'an entity that extends System.User (default: Administration.Account)')
+    .option('--set <field=value>', "a further field of the user's record; may be repeated", collectAssignment)
+    .action((name: string, options: { role: string[]; entity?: string; set?: Assignment[] }, command: Command) => {
+      const { role: roles, entity, set = [] } = options;
+      const add = async (session: Session): Promise<object> => {
+        return { id: await addUser(session, { name, roles, entity, data: Object.fromEntries(set) }), name, roles };
+      };
+      return administer(command, 'write', add, () =>
+        print(`Added the user ${name}, with the roles: ${roles.join(', ')}.`),
+      );
+    });
+  user
+    .command('list')
+    .description('list the users')
+    .action((_options: unknown, command: Command) =>
+      administer(command, 'read', listUsers, (users) => {
+        const rows = users.map(({ id, name, entity, roles, enabled }) => {
+          return {
+            Id: id,
+            Name: name,
+            Entity: entity,
+            Status: enabled ? 'active' : 'blocked',
+            Roles: roles.join(', '),
+          };
+        });
+        printTable(rows, 'user');
+      }),
+    );
+  user
+    .command('revoke')
+    .description("block a user, so that the user's keys fail; nothing is deleted")
+    .argument('<name>')
+    .action((name: string, _options: unknown, command: Command) => {
+      const block = async (session: Session): Promise<object> => ({
+        id: await blockUser(session, name),
+        name,
+        enabled: false,
+      });
+      return administer(command, 'write', block, () => print(`Blocked the user ${name}.`));
+    });
+}
+
+export function registerKeys(program: Command): void {
+  const key = program.command('key').description('create, list and revoke the keys that HTTP clients use');
+  key
+    .command('create')
+    .description('make a key that acts as a user; it is shown once')
+    .requiredOption('--user <name>', 'whose rights the key has')
+    .option('--scope <scopes...>', `any of ${SCOPES.join(', ')} (default: ${DEFAULT_SCOPES.join(', ')})`, collectList)
+    .option('--expires <when>', 'a date such as 2030-01-31, or a duration such as 90d or 12h (default: never)')
+    .option('--name <label>', 'what the key is for')
+    .action(
+      (
+        { scope: scopes, ...options }: { user: string; scope?: string[]; expires?: string; name?: string },
+        command: Command,
+      ) =>
+        administer(
+          command,
+          'write',
+          (session) => createKey(session, { ...options, scopes }),
+          (made) => {
+            // Only the key goes to stdout, so that a script can capture it.
+            log(
+              `Made ${made.id} for ${made.user} (${made.scopes.join(', ')}). Copy the key now: it is not shown again.`,
+            );
+            print(made.key);
+          },
+        ),
+    );
+  key
+    .command('list')
+    .description('list the keys, without their secrets')
+    .action((_options: unknown, command: Command) =>
+      administer(command, 'read', listKeys, (keys) => {
+        const rows = keys.map(({ id, prefix, user, name, status, expiresAt, scopes }) => {
+          return {
+            Id: id,
+            Prefix: prefix,
+            User: user,
+            Name: name,
+            Status: status,
+            Expires: expiresAt,
+            Scopes: scopes.join(', '),
+          };
+        });
+        printTable(rows, 'key');
+      }),
+    );
+  key
+    .command('revoke')
+    .description('revoke a key, from its next call on')
+    .argument('<key>', "the key's id or prefix, or the key itself")
+    .action((reference: string, _options: unknown, command: Command) =>
+      administer(
+        command,
+        'write',
+        (session) => revokeKey(session, reference),
+        ({ id }) => print(`Revoked ${id}.`),
+      ),
+    );
+}

@@ -1,0 +1,44 @@
+import { type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
+import { log } from '../common/log.js';
+import { plural } from '../common/text.js';
+
+/** Text from a workspace must not be able to steer the terminal. */
+const plain = (text: string): string =>
+  text.replace(/[^\P{Cc}\n\t]/gu, (control) =>
+    JSON.stringify(control)
+      .slice(1, -1)
+      .replace(/\p{Cc}/u, '?'),
+  );
+
+export function print(text: string): void {
+  process.stdout.write(`${process.stdout.isTTY ? plain(text) : text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export function logDiagnostics(diagnostics: readonly Diagnostic[]): void {
+  for (const diagnostic of diagnostics) log(plain(formatDiagnostic(diagnostic)));
+}
+
+const cellText = (value: unknown): string => plain(String(value ?? '')).replace(/\s*[\n\t]\s*/g, ' ');
+
+export function printTable(rows: readonly Readonly<Record<string, unknown>>[], noun = 'row'): void {
+  const headers = Object.keys(rows[0] ?? {});
+  const cells = rows.map((row) => headers.map((header) => cellText(row[header])));
+  const widths = headers.map((header, index) =>
+    cells.reduce((width, line) => Math.max(width, line[index]?.length ?? 0), header.length),
+  );
+  // The last column is not padded, so its rule need not be longer than its header.
+  const rule = headers.map((header, index) =>
+    '-'.repeat(index === headers.length - 1 ? header.length : (widths[index] ?? 0)),
+  );
+  const lines = [headers, rule, ...cells].map((line) =>
+    line
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  print([...(rows.length > 0 ? lines : []), `(${plural(rows.length, noun)})`].join('\n'));
+}

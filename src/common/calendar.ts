@@ -1,0 +1,54 @@
+export type Period = 'second' | 'minute' | 'hour' | 'day' | 'week' | 'month' | 'quarter' | 'year';
+
+const MILLISECONDS = { second: 1000, minute: 60_000, hour: 3_600_000, day: 86_400_000, week: 604_800_000 } as const;
+const MONTHS = { month: 1, quarter: 3, year: 12 } as const;
+/** 1970-01-05, the first Monday after the epoch: weeks count from it. */
+const FIRST_MONDAY = 4 * MILLISECONDS.day;
+
+const ISO_INSTANT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+
+/** Reads an ISO 8601 date or date-time as a UTC instant. A time without an offset is UTC. */
+export function parseInstant(text: string): Date | undefined {
+  const [, day, time = '00:00', seconds = '00', fraction = '', zone = 'Z'] = ISO_INSTANT.exec(text) ?? [];
+  if (day === undefined) return undefined;
+  const wallClock = `${day}T${time}:${seconds}.${fraction.padEnd(3, '0').slice(0, 3)}`;
+  // Date rolls 31 February over into March, so the day has to survive a round trip.
+  if (new Date(`${wallClock}Z`).toJSON() !== `${wallClock}Z`) return undefined;
+  const digits = zone.replace(':', '').padEnd(5, '0');
+  const offset = /z/i.test(zone) ? 'Z' : `${digits.slice(0, 3)}:${digits.slice(3)}`;
+  const instant = new Date(wallClock + offset);
+  return isStorable(instant) ? instant : undefined;
+}
+
+/** Years 1 to 9999: the range in which ISO text sorts like time. */
+export function isStorable(instant: Date): boolean {
+  const year = instant.getUTCFullYear();
+  return year >= 1 && year <= 9999;
+}
+
+/** The start, in UTC, of the period that holds `instant`. Weeks start on Monday. */
+export function startOf(period: Period, instant: Date): Date {
+  if (period === 'month' || period === 'quarter' || period === 'year') {
+    const start = startOf('day', instant);
+    start.setUTCMonth(start.getUTCMonth() - (start.getUTCMonth() % MONTHS[period]), 1);
+    return start;
+  }
+  const length = MILLISECONDS[period];
+  return new Date(Math.floor((instant.getTime() - FIRST_MONDAY) / length) * length + FIRST_MONDAY);
+}
+
+/** The last millisecond of the period that holds `instant`. */
+export function endOf(period: Period, instant: Date): Date {
+  return new Date(addPeriods(startOf(period, instant), 1, period).getTime() - 1);
+}
+
+/** A day that the target month lacks becomes its last day. */
+export function addPeriods(instant: Date, count: number, period: Period): Date {
+  if (period !== 'month' && period !== 'quarter' && period !== 'year') {
+    return new Date(instant.getTime() + count * MILLISECONDS[period]);
+  }
+  const moved = new Date(instant);
+  moved.setUTCMonth(moved.getUTCMonth() + count * MONTHS[period] + 1, 0);
+  moved.setUTCDate(Math.min(instant.getUTCDate(), moved.getUTCDate()));
+  return moved;
+}

@@ -1,0 +1,60 @@
+import type { Diagnostic } from './diagnostic.js';
+
+export type ErrorCode =
+  | 'BUSY'
+  | 'CONFIRMATION_REQUIRED'
+  | 'CONFLICT'
+  | 'DELETE_PREVENTED'
+  | 'DUPLICATE_VALUE'
+  | 'FORBIDDEN'
+  | 'INTERNAL_ERROR'
+  | 'INVALID_ARGUMENT'
+  | 'INVALID_FILTER'
+  | 'INVALID_SCRIPT'
+  | 'LIMIT_EXCEEDED'
+  | 'METHOD_NOT_ALLOWED'
+  | 'MIGRATION_REFUSED'
+  | 'NOT_FOUND'
+  | 'STORAGE_ERROR'
+  | 'UNAUTHENTICATED'
+  | 'UNKNOWN_FIELD'
+  | 'UNKNOWN_OBJECT'
+  | 'UNKNOWN_TOOL'
+  | 'VALIDATION_ERROR';
+
+export interface ErrorBody {
+  readonly code: ErrorCode;
+  readonly message: string;
+  readonly hint?: string;
+  readonly diagnostics?: readonly Diagnostic[];
+}
+
+/** A refusal that is safe to show to the caller. Any other exception is a bug, and its text stays on the server. */
+export class ModelwrightError extends Error {
+  override readonly name = 'ModelwrightError';
+  readonly code: ErrorCode;
+  readonly hint: string | undefined;
+  readonly diagnostics: readonly Diagnostic[] | undefined;
+
+  constructor(
+    code: ErrorCode,
+    message: string,
+    details: { hint?: string; diagnostics?: readonly Diagnostic[]; cause?: unknown } = {},
+  ) {
+    super(message, { cause: details.cause });
+    this.code = code;
+    this.hint = details.hint;
+    this.diagnostics = details.diagnostics;
+  }
+
+  toJSON(): ErrorBody {
+    const { code, message, hint, diagnostics } = this;
+    return { code, message, ...(hint && { hint }), ...(diagnostics && { diagnostics }) };
+  }
+}
+
+/** Unwraps a value that the program's own invariants guarantee. */
+export function present<T>(value: T | undefined, what: string): T {
+  if (value === undefined) throw new Error(`Expected ${what} to exist`);
+  return value;
+}

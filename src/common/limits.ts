@@ -1,0 +1,41 @@
+import { ModelwrightError } from './errors.js';
+
+const MIB = 1024 * 1024;
+
+/** Every limit of size and nesting. `docs/limits.md` gives the same figures to users. */
+export const LIMITS = {
+  scriptCharacters: 8 * MIB,
+  requestBytes: 16 * MIB,
+  messagesPerRequest: 100,
+  nameLength: 200,
+  diagnostics: 100,
+  queriesPerScript: 1000,
+  membersPerEntity: 1000,
+  generalizationDepth: 16,
+  indexColumns: 32,
+  xpathDepth: 32,
+  xpathTerms: 1000,
+  filterDepth: 32,
+  filterConditions: 2000,
+  filterAssociations: 32,
+  listValues: 10_000,
+  patternLength: 1000,
+  defaultPageSize: 50,
+  pageSize: 1000,
+  sortFields: 16,
+  aggregations: 50,
+  expandPaths: 20,
+  expandDepth: 4,
+  expandPerRecord: 50,
+  expandRecords: 10_000,
+  idsPerSet: 1000,
+  batchOperations: 1000,
+  hashesPerCall: 50,
+  /** About 25,000 tokens of compact JSON. */
+  replyCharacters: 72_000,
+  lockWaitMs: 30_000,
+} as const;
+
+export function overLimit(what: string, limit: number, hint?: string): ModelwrightError {
+  return new ModelwrightError('LIMIT_EXCEEDED', `${what}: the limit is ${limit.toLocaleString('en-US')}.`, { hint });
+}

@@ -1,0 +1,123 @@
+import Big from 'big.js';
+import { parseInstant } from './calendar.js';
+import { quote } from './text.js';
+
+/** The kinds of value that a column can hold. Record ids are `long`. */
+export type ScalarType = 'text' | 'integer' | 'long' | 'decimal' | 'boolean' | 'instant' | 'binary';
+
+/**
+ * A value in its one spelling, which is also its JSON: `integer` is a number, `long` and `decimal` are digits,
+ * `instant` is ISO text in UTC and `binary` is base64. So equal values are `===`.
+ */
+export type Value = string | number | boolean | null;
+
+/** Why an input is no value of its type. */
+export class Unfit {
+  constructor(
+    readonly reason: string,
+    readonly suggestion = '',
+  ) {}
+
+  /** The reason as a sentence about its subject: "Amount must be a number…". */
+  about(subject: string): string {
+    return `${subject} ${this.reason}.${this.suggestion}`;
+  }
+}
+
+export const DECIMAL_DIGITS = { whole: 20, fraction: 8 } as const;
+const DECIMAL_BOUND = new Big(10).pow(DECIMAL_DIGITS.whole);
+const WHOLE_RANGES = {
+  integer: [new Big('-2147483648'), new Big('2147483647')],
+  long: [new Big('-9223372036854775808'), new Big('9223372036854775807')],
+} as const;
+/** Beyond this many digits a JSON number may already have been rounded by its parser. */
+const EXACT_DOUBLE_DIGITS = 15;
+const NUMERAL = /^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})(e[+-]?\d{1,3})?$/i;
+
+export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decimal' {
+  return type === 'integer' || type === 'long' || type === 'decimal';
+}
+
+function readNumber(input: unknown): Big | Unfit {
+  if (typeof input === 'string' && NUMERAL.test(input.trim())) return new Big(input.trim().replace(/^\+/, ''));
+  if (typeof input !== 'number' || !Number.isFinite(input)) return new Unfit(`must be a number, not ${quote(input)}`);
+  const number = new Big(input);
+  const exact = Number.isInteger(input) ? Number.isSafeInteger(input) : number.c.length <= EXACT_DOUBLE_DIGITS;
+  return exact ? number : new Unfit(`has more digits than a JSON number holds exactly (${input}); send it as a string`);
+}
+
+const digitsOf = (number: Big): string => (number.eq(0) ? '0' : number.toFixed());
+
+function readWhole(type: 'integer' | 'long', input: unknown): Value | Unfit {
+  const number = readNumber(input);
+  if (number instanceof Unfit) return number;
+  if (!number.round(0).eq(number)) return new Unfit(`must be a whole number, not ${quote(input)}`);
+  const [lowest, highest] = WHOLE_RANGES[type];
+  if (number.lt(lowest) || number.gt(highest)) {
+    return new Unfit(`must be from ${lowest.toFixed()} to ${highest.toFixed()}, not ${quote(input)}`);
+  }
+  return type === 'integer' ? Number(digitsOf(number)) : digitsOf(number);
+}
+
+function readDecimal(input: unknown): Value | Unfit {
+  const number = readNumber(input);
+  if (number instanceof Unfit) return number;
+  if (number.abs().gte(DECIMAL_BOUND) || !number.round(DECIMAL_DIGITS.fraction).eq(number)) {
+    const { whole, fraction } = DECIMAL_DIGITS;
+    return new Unfit(`holds ${whole} digits before the point and ${fraction} after it, which ${quote(input)} exceeds`);
+  }
+  return digitsOf(number);
+}
+
+function readText(input: unknown): Value | Unfit {
+  if (typeof input !== 'string') return new Unfit(`must be text, not ${quote(input)}`);
+  // PostgreSQL can store neither, so both engines refuse them.
+  if (input.includes('\0')) return new Unfit('must not contain the NUL character');
+  return input.isWellFormed() ? input : new Unfit('must not contain half of a surrogate pair');
+}
+
+function readBoolean(input: unknown): Value | Unfit {
+  const word = typeof input === 'string' ? input.toLowerCase() : input;
+  if (word === true || word === 'true') return true;
+  return word === false || word === 'false' ? false : new Unfit(`must be true or false, not ${quote(input)}`);
+}
+
+function readInstant(input: unknown): Value | Unfit {
+  const instant = typeof input === 'string' ? parseInstant(input.trim()) : undefined;
+  const reason = `must be a date that exists, as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ, not ${quote(input)}`;
+  return instant?.toISOString() ?? new Unfit(reason);
+}
+
+function readBinary(input: unknown): Value | Unfit {
+  if (typeof input !== 'string') return new Unfit(`must be base64 text, not ${quote(input)}`);
+  const compact = input.replace(/\s/g, '');
+  // Buffer skips what it cannot read, so only a round trip shows that nothing was dropped.
+  const base64 = Buffer.from(compact, 'base64').toString('base64');
+  return base64 === compact.padEnd(base64.length, '=') ? base64 : new Unfit('must be base64 text');
+}
+
+/** Turns what a caller or a script wrote into a value of the type, without ever rounding or guessing. */
+export function readScalar(type: ScalarType, input: unknown): Value | Unfit {
+  switch (type) {
+    case 'text':
+      return readText(input);
+    case 'integer':
+    case 'long':
+      return readWhole(type, input);
+    case 'decimal':
+      return readDecimal(input);
+    case 'boolean':
+      return readBoolean(input);
+    case 'instant':
+      return readInstant(input);
+    case 'binary':
+      return readBinary(input);
+  }
+}
+
+/** Reads a value to compare with a column. Any number can be compared with any numeric column. */
+export function readComparand(type: ScalarType, input: unknown): { type: ScalarType; value: Value } | Unfit {
+  const value = readScalar(type, input);
+  if (!(value instanceof Unfit)) return { type, value };
+  return type === 'integer' || type === 'long' ? readComparand('decimal', input) : value;
+}

@@ -1,0 +1,6 @@
+export const SCOPES = ['data:read', 'data:write', 'actions:execute', 'model:read', 'model:write', 'admin'] as const;
+
+/** What a key may be used for. Scopes only narrow what its user may do. */
+export type Scope = (typeof SCOPES)[number];
+
+export const DEFAULT_SCOPES: readonly Scope[] = ['data:read', 'data:write', 'actions:execute'];

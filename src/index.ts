@@ -1,0 +1,89 @@
+import type { ApplyReport } from './common/results.js';
+import type { Scope } from './common/scopes.js';
+import { Script } from './mdl/script/script.js';
+import { Source } from './mdl/source.js';
+import { reportOf } from './runtime/apply.js';
+import { localOwner } from './runtime/caller.js';
+import { Runtime } from './runtime/runtime.js';
+import { createKey, revokeKey } from './runtime/users/keys.js';
+import { addUser } from './runtime/users/users.js';
+import { DEFAULT_TOOLSETS } from './tools/toolsets.js';
+
+export type { Diagnostic } from './common/diagnostic.js';
+export { type ErrorCode, ModelwrightError } from './common/errors.js';
+export type { ApplyReport, Scope };
+
+/** An open workspace, used with the local owner's rights. Every refusal is a `ModelwrightError`. */
+export interface Workspace {
+  /** Applies an MDL script, all or nothing. */
+  apply(
+    script: string,
+    options?: { dryRun?: boolean; confirm?: boolean; message?: string; baseChange?: number },
+  ): Promise<ApplyReport>;
+
+  /** Calls any tool and returns its JSON. With `as`, the call has that user's rights. */
+  call(tool: string, args?: Record<string, unknown>, options?: { as?: string }): Promise<Record<string, unknown>>;
+
+  /** `entity` must extend System.User, and `data` holds further fields of its record. */
+  addUser(
+    name: string,
+    options: { roles: readonly string[]; entity?: string; data?: Record<string, unknown> },
+  ): Promise<{ id: string }>;
+
+  /** The key is returned this once. `expires` is an ISO date or a duration such as `90d`. */
+  createKey(
+    user: string,
+    options?: { name?: string; scopes?: readonly Scope[]; expires?: string },
+  ): Promise<{ id: string; key: string }>;
+
+  revokeKey(id: string): Promise<void>;
+
+  /** Serves the `data` toolset to holders of keys, on 127.0.0.1 unless told otherwise. Port 0 takes any free one. */
+  serveHttp(options?: { host?: string; port?: number }): Promise<{ url: string; close(): Promise<void> }>;
+
+  /** Close any server first. */
+  close(): Promise<void>;
+}
+
+/**
+ * Opens a SQLite file or a `postgres://` URL, and makes the workspace if there is none.
+ *
+ * @example
+ * const workspace = await openWorkspace('shop.db');
+ * await workspace.apply('create entity Shop.Product (Name: String(100));');
+ * await workspace.call('create_record', { objectName: 'Product', data: { Name: 'Kettle' } });
+ * await workspace.close();
+ */
+export async function openWorkspace(target: string): Promise<Workspace> {
+  const { createDispatcher } = await import('./app.js');
+  const dispatcher = createDispatcher();
+  const runtime = await Runtime.open(target);
+  const owner = localOwner('library');
+  return {
+    apply: async (script, options) =>
+      reportOf(await runtime.apply(owner, new Script([new Source(script)]), options), options?.dryRun),
+    async call(tool, args, options) {
+      const caller = options?.as === undefined ? owner : await runtime.impersonate(options.as);
+      // Through JSON, so that the result is exactly what a client over a transport gets.
+      return JSON.parse(JSON.stringify(await dispatcher.call(tool, args, { runtime, caller }))) as Record<
+        string,
+        unknown
+      >;
+    },
+    addUser: async (name, options) => ({
+      id: await runtime.write(owner, (session) => addUser(session, { ...options, name })),
+    }),
+    async createKey(user, options) {
+      const { id, key } = await runtime.write(owner, (session) => createKey(session, { ...options, user }));
+      return { id, key };
+    },
+    async revokeKey(id) {
+      await runtime.write(owner, (session) => revokeKey(session, id));
+    },
+    async serveHttp({ host, port } = {}) {
+      const { startHttp } = await import('./server/http.js');
+      return startHttp({ runtime, dispatcher: createDispatcher({ toolsets: DEFAULT_TOOLSETS.http }) }, { host, port });
+    },
+    close: () => runtime.close(),
+  };
+}

@@ -1,0 +1,76 @@
+import { readDefinitions } from './documents.js';
+import { type Element, memberNames, moduleOf } from './model/elements.js';
+import { Model } from './model/model.js';
+
+/**
+ * Every model starts from these. They are not stored until a script changes one, and their ids come from their
+ * names, so a change here is a change of the stored format.
+ */
+const BUILT_INS = `
+alter app security ( SecurityLevel: production, EnableDemoUsers: true );
+
+create module System;
+create module role System.Administrator;
+create module role System.User;
+
+/** Someone who can be given keys. */
+create entity System.User (
+  Name: String(100) not null unique error message 'A user with this name already exists',
+  Password: HashedString,
+  /** The keys of an inactive user fail. */
+  Active: Boolean default true,
+  /** The keys of a blocked user fail. */
+  Blocked: Boolean default false
+);
+
+/** One record for each user role of the model, which alone can change them. */
+create entity System.UserRole (Name: String(100), ModelGUID: String(100) unique);
+create association System.UserRoles from System.User to System.UserRole type ReferenceSet owner Both;
+
+create entity System.FileDocument (
+  FileID: AutoNumber default 1,
+  Name: String(400),
+  DeleteAfterDownload: Boolean,
+  Contents: Binary,
+  HasContents: Boolean,
+  /** Of the contents, in bytes. */
+  Size: Long default 0,
+  owner: AutoOwner, changedBy: AutoChangedBy, createdDate: AutoCreatedDate, changedDate: AutoChangedDate
+);
+create entity System.Image extends System.FileDocument (PublicThumbnailPath: String(500), EnableCaching: Boolean default true);
+
+create module Administration;
+create module role Administration.Administrator;
+create module role Administration.User;
+create entity Administration.Account extends System.User (
+  FullName: String(200), Email: String(200), IsLocalUser: Boolean default true
+);
+`;
+
+const ID_PREFIX = 'built-in:';
+
+function build(): Model {
+  const model = new Model();
+  for (const definition of readDefinitions(BUILT_INS)) {
+    const id = `${ID_PREFIX}${definition.kind}:${definition.name.text}`;
+    const memberIds = new Map(memberNames(definition).map(({ text }) => [text.toLowerCase(), `${id}.${text}`]));
+    model.put({ ...definition, id, memberIds });
+  }
+  return model;
+}
+
+let builtIns: Model | undefined;
+
+export function builtInModel(): Model {
+  builtIns ??= build();
+  return builtIns;
+}
+
+export const isBuiltIn = ({ id }: Element): boolean => id.startsWith(ID_PREFIX);
+
+/** A built-in that no script has changed. */
+export const isUntouched = (element: Element): boolean =>
+  builtInModel().find(element.kind, element.name.text) === element;
+
+export const isInSystem = (element: Element): boolean =>
+  (element.kind === 'module' ? element.name.text : moduleOf(element)) === 'System';

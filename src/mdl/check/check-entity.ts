@@ -1,0 +1,121 @@
+import { LIMITS } from '../../common/limits.js';
+import { sameName } from '../../common/text.js';
+import { isBuiltIn } from '../built-ins.js';
+import { bindXPath } from '../model/bind-xpath.js';
+import { type Domain, hasType, USER_ROLE_ENTITY } from '../model/domain.js';
+import type { Attribute, Entity } from '../model/elements.js';
+import { bareKey, Problem, unknownName } from '../problems.js';
+import type { Written } from '../source.js';
+import { type Checker, checkTypeAndDefault, checkUnique } from './checker.js';
+
+/** Java's keywords and the names that Mendix keeps for itself (its error CE7247). */
+const RESERVED_BY_MENDIX = new Set(
+  `abstract assert boolean break byte case catch char class const continue default do double else enum extends false final
+  finally float for goto if implements import instanceof int interface long native new null package private protected
+  public return short static strictfp super switch synchronized this throw throws transient true try void volatile while
+  type guid owner changedby changeddate createddate context con currentuser mendixobject submetaobjectname`.split(
+    /\s+/,
+  ),
+);
+
+function checkGeneralization(domain: Domain, entity: Entity): void {
+  const { generalization, name } = entity;
+  if (!generalization) return;
+  const parent = domain.model.require('entity', generalization);
+  const refuse = (reason: string): Problem =>
+    new Problem('invalid-definition', generalization.at, `${name.text} cannot extend ${parent.name.text}: ${reason}.`);
+  if (domain.lineage(parent).includes(entity)) throw refuse('it would extend itself');
+  if (domain.lineage(entity).length > LIMITS.generalizationDepth) {
+    throw refuse(`a hierarchy may be ${LIMITS.generalizationDepth} entities deep`);
+  }
+  if (parent.name.text === USER_ROLE_ENTITY) throw refuse("its records mirror the model's user roles");
+  if (!entity.persistent && domain.isStored(parent))
+    throw refuse('a specialization of a persistent entity is persistent');
+}
+
+function checkAttribute(checker: Checker, entity: Entity, attribute: Attribute): void {
+  const { name, type, unique } = attribute;
+  if (RESERVED_BY_MENDIX.has(name.text.toLowerCase())) {
+    checker.warn(
+      new Problem('reserved-name', name.at, `${name.text} works here, but Mendix forbids it as an attribute's name.`),
+    );
+  }
+  if (unique && (type.name === 'Binary' || type.name === 'HashedString')) {
+    throw new Problem(
+      'invalid-definition',
+      name.at,
+      `${entity.name.text}.${name.text} is a ${type.name}, which cannot be unique.`,
+    );
+  }
+  checkTypeAndDefault(checker.domain, attribute);
+}
+
+/** Attributes, associations and system members, inherited ones too, are all fields of one record. */
+function checkMemberNames(checker: Checker, entity: Entity): void {
+  const { domain } = checker;
+  const [, parent] = domain.lineage(entity);
+  const own = domain.ownMembers(entity);
+  // System members first, so that a clash is reported at the attribute that the author wrote.
+  const names = own
+    .toSorted((a, b) => Number(!a.system) - Number(!b.system))
+    .map(({ name, definition }) => ({ text: name, at: definition.name.at }));
+  checkUnique(checker, names, `${entity.name.text} already has a member`);
+  for (const { text, at } of names) {
+    const inherited = parent && domain.member(parent, text);
+    if (inherited) {
+      const message = `${entity.name.text} already inherits a member ${inherited.name} from ${inherited.declaredIn.name.text}.`;
+      checker.error(new Problem('duplicate-name', at, message));
+    }
+    if (sameName(text, 'id') || sameName(text, '__proto__')) {
+      const message = `A member cannot be named ${text}${sameName(text, 'id') ? ': every record has an id already' : ''}.`;
+      checker.error(new Problem('reserved-name', at, message));
+    }
+  }
+  if (domain.members(entity).length > LIMITS.membersPerEntity) {
+    checker.error(new Problem('limit', entity.name.at, `An entity may have ${LIMITS.membersPerEntity} members.`));
+  }
+}
+
+export function requireMember(domain: Domain, entity: Entity, name: Written): void {
+  if (domain.member(entity, name.text)) return;
+  throw unknownName('member', name, () => domain.members(entity).map((one) => one.name), ` of ${entity.name.text}`);
+}
+
+function checkIndexColumn(domain: Domain, entity: Entity, name: Written): void {
+  requireMember(domain, entity, name);
+  const member = domain.ownMembers(entity).find((one) => bareKey(one.name) === bareKey(name.text));
+  if (member && member.kind !== 'set' && !hasType(member, 'Binary')) return;
+  const reason = member ? 'its type cannot be indexed' : 'it is inherited, so index it where it is declared';
+  throw new Problem(
+    'invalid-definition',
+    name.at,
+    `${entity.name.text} cannot have an index on ${name.text}: ${reason}.`,
+  );
+}
+
+export function checkEntity(checker: Checker, entity: Entity): void {
+  const { domain } = checker;
+  checker.attempt(() => checkGeneralization(domain, entity));
+  for (const attribute of entity.attributes) checker.attempt(() => checkAttribute(checker, entity, attribute));
+  // With a hole in the hierarchy, every inherited name would be reported as well.
+  if (domain.lineage(entity).at(-1)?.generalization) return;
+  checkMemberNames(checker, entity);
+  if (entity.persistent && !domain.isStored(entity) && !isBuiltIn(entity)) {
+    checker.warn(
+      new Problem('no-effect', entity.name.at, `${entity.name.text} is non-persistent, like the entity it extends.`),
+    );
+  }
+  for (const index of entity.indexes) {
+    const columns = index.map(({ attribute }) => attribute);
+    checkUnique(checker, columns, 'This index already has');
+    if (columns.length > LIMITS.indexColumns) {
+      checker.error(new Problem('limit', columns[0]?.at, `An index may have ${LIMITS.indexColumns} attributes.`));
+    }
+    for (const column of columns) checker.attempt(() => checkIndexColumn(domain, entity, column));
+  }
+  for (const { role, members, xpath } of entity.rules) {
+    checker.attempt(() => domain.model.require('module role', role));
+    for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
+    if (xpath) checker.attempt(() => bindXPath(domain, entity, xpath));
+  }
+}

@@ -1,0 +1,39 @@
+import type { ScalarType, Value } from '../../common/scalar.js';
+import type { Link, Member } from './domain.js';
+import type { Entity } from './elements.js';
+import type { Moment } from './time-tokens.js';
+import type { Comparison, TextTest } from './xpath.js';
+
+/** A record that a condition speaks of. It is told from others of its entity by identity. */
+export interface Scope {
+  readonly entity: Entity;
+}
+
+export type Operand =
+  | { readonly kind: 'member'; readonly scope: Scope; readonly member: Member }
+  | { readonly kind: 'id'; readonly scope: Scope }
+  | { readonly kind: 'value'; readonly type: ScalarType; readonly value: Value }
+  | { readonly kind: 'moment'; readonly moment: Moment }
+  | { readonly kind: 'current-user' }
+  | { readonly kind: 'user-role'; readonly roleId: string };
+
+/** An XPath with its names resolved and its types checked. It is always true or false, never unknown. */
+export type Condition =
+  | { readonly kind: 'constant'; readonly value: boolean }
+  | { readonly kind: 'and' | 'or'; readonly operands: readonly Condition[] }
+  | { readonly kind: 'not'; readonly operand: Condition }
+  | { readonly kind: 'empty'; readonly operand: Operand }
+  | { readonly kind: 'compare'; readonly operator: Comparison; readonly left: Operand; readonly right: Operand }
+  | { readonly kind: 'text'; readonly test: TextTest; readonly subject: Operand; readonly search: string }
+  | {
+      readonly kind: 'exists';
+      readonly from: Scope;
+      readonly link: Link;
+      readonly to: Scope;
+      readonly where: Condition;
+    };
+
+export interface BoundXPath {
+  readonly root: Scope;
+  readonly condition: Condition;
+}

@@ -1,0 +1,218 @@
+import { cached, groupBy } from '../../common/collections.js';
+import { present } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import type { ScalarType } from '../../common/scalar.js';
+import { sameName } from '../../common/text.js';
+import { bareKey } from '../problems.js';
+import {
+  type AssociationDefinition,
+  type Attribute,
+  bareName,
+  type Entity,
+  type EnumerationValue,
+  STORED_AS,
+  type SystemMember,
+} from './elements.js';
+import type { Model } from './model.js';
+
+export const USER_ENTITY = 'System.User';
+export const USER_ROLE_ENTITY = 'System.UserRole';
+export const ACCOUNT_ENTITY = 'Administration.Account';
+export const FILE_ENTITY = 'System.FileDocument';
+
+interface MemberBase {
+  readonly id: string;
+  /** Bare: an association is a field named like it. */
+  readonly name: string;
+  readonly declaredIn: Entity;
+  readonly storedAs: ScalarType;
+  readonly system?: SystemMember;
+}
+
+export interface AttributeMember extends MemberBase {
+  readonly kind: 'attribute';
+  readonly definition: Attribute;
+}
+
+export interface AssociationMember extends MemberBase {
+  readonly kind: 'reference' | 'set';
+  readonly definition: AssociationDefinition;
+  readonly target: Entity;
+}
+
+export type Member = AttributeMember | AssociationMember;
+
+/** An association, followed from one of its ends. */
+export interface Link {
+  readonly member: AssociationMember;
+  readonly reversed: boolean;
+}
+
+export const farEnd = ({ member, reversed }: Link): Entity => (reversed ? member.declaredIn : member.target);
+
+export const isOneToOne = ({ kind, definition }: AssociationMember): boolean =>
+  kind === 'reference' && definition.owner === 'Both';
+
+export const isUnique = (member: Member): boolean =>
+  member.kind === 'attribute' ? member.definition.unique !== undefined : isOneToOne(member);
+
+export const leadsToMany = ({ member, reversed }: Link): boolean =>
+  member.kind === 'set' || (reversed && !isOneToOne(member));
+
+/**
+ * What follows from a model's entities: hierarchies, members and links, each worked out on first use.
+ * It tolerates a broken model, because the checks are built on it.
+ */
+export class Domain {
+  readonly model: Model;
+  readonly #lineages = new Map<Entity, Entity[]>();
+  readonly #ownMembers = new Map<Entity, Member[]>();
+  readonly #members = new Map<Entity, Map<string, Member>>();
+  readonly #incoming = new Map<Entity, AssociationMember[]>();
+  #families: Map<Entity, Entity[]> | undefined;
+  #associationsByEnd: Record<'from' | 'to', Map<string, (AssociationDefinition & { id: string })[]>> | undefined;
+
+  constructor(model: Model) {
+    this.model = model;
+  }
+
+  builtIn(name: string): Entity {
+    return present(this.model.find('entity', name), name);
+  }
+
+  /** The entity, then each generalization up to the root. A cycle or an over-long chain is cut. */
+  lineage(entity: Entity): readonly Entity[] {
+    return cached(this.#lineages, entity, () => {
+      const chain: Entity[] = [];
+      let next: Entity | undefined = entity;
+      while (next && !chain.includes(next) && chain.length <= LIMITS.generalizationDepth) {
+        chain.push(next);
+        next = next.generalization && this.model.find('entity', next.generalization.text);
+      }
+      return chain;
+    });
+  }
+
+  /** The entity and all that extend it: the types that a query on it can return. */
+  family(entity: Entity): readonly Entity[] {
+    if (!this.#families) {
+      this.#families = new Map();
+      for (const descendant of this.model.all('entity')) {
+        for (const ancestor of this.lineage(descendant)) cached(this.#families, ancestor, () => []).push(descendant);
+      }
+    }
+    return this.#families.get(entity) ?? [];
+  }
+
+  isA(entity: Entity, ancestor: string): boolean {
+    return this.lineage(entity).some(({ name }) => name.text === ancestor);
+  }
+
+  isStored(entity: Entity): boolean {
+    return this.lineage(entity).every(({ persistent }) => persistent);
+  }
+
+  storedEntities(): Entity[] {
+    return this.model.all('entity').filter((entity) => this.isStored(entity));
+  }
+
+  /** The members in the entity's own table or link tables. */
+  ownMembers(entity: Entity): readonly Member[] {
+    return cached(this.#ownMembers, entity, () => {
+      const ancestors = this.lineage(entity).slice(1);
+      const inherited = (name: SystemMember): boolean => ancestors.some((one) => one.systemMembers.includes(name));
+      const attributeId = ({ name }: Attribute): string => present(entity.memberIds.get(bareKey(name.text)), name.text);
+      return [
+        ...entity.attributes.map((attribute) => attributeMember(attributeId(attribute), entity, attribute)),
+        ...this.#associations('from', entity).flatMap((one) => this.#associationMember(one.id, entity, one) ?? []),
+        ...entity.systemMembers.flatMap((name) => (inherited(name) ? [] : (this.#systemMember(entity, name) ?? []))),
+      ];
+    });
+  }
+
+  /** Inherited members first. */
+  members(entity: Entity): Member[] {
+    return [...this.#membersByKey(entity).values()];
+  }
+
+  /** By name in any case. An association's name may carry its module. */
+  member(entity: Entity, name: string): Member | undefined {
+    const member = this.#membersByKey(entity).get(bareKey(name));
+    if (!member || !name.includes('.')) return member;
+    const qualified = member.system ? `System.${member.name}` : member.definition.name.text;
+    return sameName(qualified, name) ? member : undefined;
+  }
+
+  /** The associations of stored entities that can point at the entity's records, apart from the system members. */
+  incoming(entity: Entity): readonly AssociationMember[] {
+    return cached(this.#incoming, entity, () =>
+      this.lineage(entity)
+        .flatMap((target) => this.#associations('to', target))
+        .flatMap((association) => {
+          const from = this.model.find('entity', association.from.text);
+          const member = from && this.isStored(from) && this.ownMembers(from).find(({ id }) => id === association.id);
+          return member && member.kind !== 'attribute' ? [member] : [];
+        }),
+    );
+  }
+
+  /** Undefined for an attribute of another type. */
+  enumerationValues({ type }: Pick<Attribute, 'type'>): readonly EnumerationValue[] | undefined {
+    return type.name === 'Enumeration' ? this.model.find('enumeration', type.enumeration.text)?.values : undefined;
+  }
+
+  #membersByKey(entity: Entity): Map<string, Member> {
+    return cached(this.#members, entity, () => {
+      const members = this.lineage(entity)
+        .toReversed()
+        .flatMap((ancestor) => this.ownMembers(ancestor));
+      return new Map(members.map((member) => [bareKey(member.name), member]));
+    });
+  }
+
+  #associations(end: 'from' | 'to', entity: Entity): readonly (AssociationDefinition & { id: string })[] {
+    if (!this.#associationsByEnd) {
+      const all = this.model.all('association');
+      this.#associationsByEnd = {
+        from: groupBy(all, ({ from }) => from.text.toLowerCase()),
+        to: groupBy(all, ({ to }) => to.text.toLowerCase()),
+      };
+    }
+    return this.#associationsByEnd[end].get(entity.name.text.toLowerCase()) ?? [];
+  }
+
+  #associationMember(id: string, declaredIn: Entity, definition: AssociationDefinition): AssociationMember | undefined {
+    const target = this.model.find('entity', definition.to.text);
+    const kind = definition.type === 'Reference' ? 'reference' : 'set';
+    return (
+      target && { kind, id, name: bareName(definition.name.text), declaredIn, storedAs: 'long', definition, target }
+    );
+  }
+
+  #systemMember(entity: Entity, system: SystemMember): Member | undefined {
+    const id = `${entity.id}.${system}`;
+    const { at } = entity.name;
+    if (system === 'createdDate' || system === 'changedDate') {
+      return { ...attributeMember(id, entity, { name: { text: system, at }, type: { name: 'DateTime' } }), system };
+    }
+    const member = this.#associationMember(id, entity, {
+      kind: 'association',
+      name: { text: `System.${system}`, at },
+      from: entity.name,
+      to: { text: USER_ENTITY, at },
+      type: 'Reference',
+      owner: 'Default',
+      storage: 'column',
+      onDelete: { action: 'set null' },
+    });
+    return member && { ...member, system };
+  }
+}
+
+function attributeMember(id: string, declaredIn: Entity, definition: Attribute): AttributeMember {
+  const storedAs = STORED_AS[definition.type.name];
+  return { kind: 'attribute', id, name: definition.name.text, declaredIn, storedAs, definition };
+}
+
+export const hasType = (member: Member, type: Attribute['type']['name']): boolean =>
+  member.kind === 'attribute' && member.definition.type.name === type;

@@ -1,0 +1,186 @@
+import type { ScalarType } from '../../common/scalar.js';
+import type { Written } from '../source.js';
+import type { XPath } from './xpath.js';
+
+/** How each type is stored. */
+export const STORED_AS = {
+  String: 'text',
+  Integer: 'integer',
+  Long: 'long',
+  Decimal: 'decimal',
+  Boolean: 'boolean',
+  DateTime: 'instant',
+  AutoNumber: 'long',
+  Binary: 'binary',
+  HashedString: 'text',
+  Enumeration: 'text',
+} as const satisfies Record<string, ScalarType>;
+
+export type DataType =
+  /** A length of 0 is unlimited. */
+  | { readonly name: 'String'; readonly length: number }
+  | { readonly name: 'Enumeration'; readonly enumeration: Written }
+  | { readonly name: Exclude<keyof typeof STORED_AS, 'String' | 'Enumeration'> };
+
+export interface Constraint {
+  readonly message?: string;
+}
+
+interface Named {
+  readonly name: Written;
+  readonly documentation?: string;
+}
+
+export interface Attribute extends Named {
+  readonly type: DataType;
+  readonly required?: Constraint;
+  readonly unique?: Constraint;
+  /** Unquoted. For an enumeration, the bare name of the value. */
+  readonly defaultValue?: Written;
+}
+
+/** The members that the runtime fills in, and the pseudo-type that switches each on. */
+export const SYSTEM_MEMBERS = {
+  owner: 'AutoOwner',
+  changedBy: 'AutoChangedBy',
+  createdDate: 'AutoCreatedDate',
+  changedDate: 'AutoChangedDate',
+} as const;
+export type SystemMember = keyof typeof SYSTEM_MEMBERS;
+export const SYSTEM_MEMBER_NAMES = Object.keys(SYSTEM_MEMBERS) as SystemMember[];
+
+export type Index = readonly { readonly attribute: Written; readonly descending: boolean }[];
+
+export const NONE = 0;
+export const READ = 1;
+export const WRITE = 2;
+/** Each right includes the lower ones. */
+export type Right = typeof NONE | typeof READ | typeof WRITE;
+
+export interface Rights {
+  readonly create: boolean;
+  readonly delete: boolean;
+  /** The right to every member that is not listed, including those added later. */
+  readonly others: Right;
+  /** By `bareKey` of the member's name. */
+  readonly members: ReadonlyMap<string, { readonly name: Written; readonly right: Right }>;
+}
+
+/** Identified by its role and its XPath. A grant to several roles makes a rule for each. */
+export interface AccessRule extends Rights {
+  readonly role: Written;
+  readonly xpath?: XPath;
+}
+
+export interface ModuleDefinition extends Named {
+  readonly kind: 'module';
+}
+
+export interface EnumerationValue extends Named {
+  readonly caption?: string;
+}
+
+export interface EnumerationDefinition extends Named {
+  readonly kind: 'enumeration';
+  readonly values: readonly EnumerationValue[];
+  readonly folder?: string;
+}
+
+export interface ConstantDefinition extends Named {
+  readonly kind: 'constant';
+  readonly type: DataType;
+  readonly defaultValue?: Written;
+  readonly exposedToClient: boolean;
+  readonly folder?: string;
+}
+
+export interface EntityDefinition extends Named {
+  readonly kind: 'entity';
+  /** As declared. A specialization is stored if its root is. */
+  readonly persistent: boolean;
+  readonly generalization?: Written;
+  readonly attributes: readonly Attribute[];
+  readonly systemMembers: readonly SystemMember[];
+  readonly indexes: readonly Index[];
+  readonly position?: readonly [x: string, y: string];
+  readonly rules: readonly AccessRule[];
+}
+
+/** What happens to the FROM records when the TO record is deleted. */
+export interface DeleteBehavior {
+  readonly action: 'set null' | 'cascade' | 'restrict';
+  readonly message?: string;
+}
+
+export interface AssociationDefinition extends Named {
+  readonly kind: 'association';
+  /** The entity that holds the reference. */
+  readonly from: Written;
+  readonly to: Written;
+  readonly type: 'Reference' | 'ReferenceSet';
+  readonly owner: 'Default' | 'Both';
+  /** Mendix's choice of storage, kept for it. The runtime always stores a Reference as a column. */
+  readonly storage: 'column' | 'table';
+  readonly onDelete: DeleteBehavior;
+}
+
+export interface ModuleRoleDefinition extends Named {
+  readonly kind: 'module role';
+}
+
+export interface UserRoleDefinition extends Named {
+  readonly kind: 'user role';
+  readonly moduleRoles: readonly Written[];
+  readonly manageAllRoles: boolean;
+}
+
+/** Its password is no part of the model. */
+export interface DemoUserDefinition extends Named {
+  readonly kind: 'demo user';
+  readonly entity?: Written;
+  readonly userRoles: readonly Written[];
+}
+
+export interface SecurityDefinition extends Named {
+  readonly kind: 'security';
+  /** Kept for Mendix. The runtime applies the rules at every level. */
+  readonly level: 'off' | 'prototype' | 'production';
+  readonly demoUsers: boolean;
+}
+
+export type Definition =
+  | ModuleDefinition
+  | EnumerationDefinition
+  | ConstantDefinition
+  | EntityDefinition
+  | AssociationDefinition
+  | ModuleRoleDefinition
+  | UserRoleDefinition
+  | DemoUserDefinition
+  | SecurityDefinition;
+
+export type ElementKind = Definition['kind'];
+
+/** What a definition gains by joining a model. Stored data hangs on these ids, not on names. */
+export interface Identity {
+  readonly id: string;
+  /** Of attributes or enumeration values, by their name in lower case. */
+  readonly memberIds: ReadonlyMap<string, string>;
+}
+
+export type Element<Kind extends ElementKind = ElementKind> = Extract<Definition, { kind: Kind }> & Identity;
+export type Entity = Element<'entity'>;
+
+/** The kinds whose names are `Module.Name`, in an order in which they can be created. */
+export const MODULE_CONTENT = ['module role', 'enumeration', 'constant', 'entity', 'association'] as const;
+
+export function moduleOf({ kind, name }: Definition): string | undefined {
+  return MODULE_CONTENT.some((content) => content === kind) ? name.text.slice(0, name.text.indexOf('.')) : undefined;
+}
+
+export const bareName = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
+
+export function memberNames(definition: Definition): Written[] {
+  if (definition.kind === 'entity') return definition.attributes.map(({ name }) => name);
+  return definition.kind === 'enumeration' ? definition.values.map(({ name }) => name) : [];
+}

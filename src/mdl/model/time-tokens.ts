@@ -1,0 +1,43 @@
+import { addPeriods, endOf, isStorable, type Period, startOf } from '../../common/calendar.js';
+
+/** A moment that depends on when it is asked for. */
+export type Moment = (now: Date) => Date;
+
+const PERIODS = ['Minute', 'Hour', 'Day', 'Week', 'Month', 'Year'] as const;
+const periodOf = (word: string): Period => word.toLowerCase() as Period;
+
+function boundaries(name: string, period: Period, shift: number): [string, Moment][] {
+  return [
+    [`BeginOf${name}`, (now) => startOf(period, addPeriods(now, shift, period))],
+    [`EndOf${name}`, (now) => endOf(period, addPeriods(now, shift, period))],
+  ];
+}
+
+const MOMENTS: readonly [string, Moment][] = [
+  ['CurrentDateTime', (now) => now],
+  ...PERIODS.flatMap((word) => boundaries(`Current${word}`, periodOf(word), 0)),
+  ...boundaries('Yesterday', 'day', -1),
+  ...boundaries('Tomorrow', 'day', 1),
+];
+
+export const TIME_TOKENS = MOMENTS.map(([name]) => `[%${name}%]`);
+
+const START = /^\[%(\w+?)(?:UTC)?%\]/i;
+const SHIFT =
+  /\s*([+-])\s*(?:(\d{1,9})\s*\*\s*)?\[%(Second|Minute|Hour|Day|Week|Month|Year)Length%\](?:\s*\*\s*(\d{1,9}))?/giy;
+
+/** Reads `[%BeginOfCurrentDay%]`, optionally shifted as in `… - 3 * [%DayLength%]`. All of them are in UTC. */
+export function readTimeToken(text: string): Moment | undefined {
+  const [head = '', name = ''] = START.exec(text) ?? [];
+  const start = MOMENTS.find(([known]) => known.toLowerCase() === name.toLowerCase())?.[1];
+  const rest = text.slice(head.length).trimEnd();
+  const shifts = [...rest.matchAll(SHIFT)];
+  if (!start || shifts.map(([written]) => written).join('') !== rest) return undefined;
+  const moment: Moment = (now) =>
+    shifts.reduce(
+      (instant, [, sign, before = 1, unit = '', after = 1]) =>
+        addPeriods(instant, Number(`${sign}${before}`) * Number(after), periodOf(unit)),
+      start(now),
+    );
+  return isStorable(moment(new Date())) ? moment : undefined;
+}

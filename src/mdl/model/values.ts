@@ -1,0 +1,44 @@
+import { didYouMean } from '../../common/near-name.js';
+import { readScalar, Unfit, type Value } from '../../common/scalar.js';
+import { listSome, plural, quote, sameName } from '../../common/text.js';
+import type { Domain } from './domain.js';
+import { type Attribute, type DataType, type EnumerationValue, STORED_AS } from './elements.js';
+import { readTimeToken } from './time-tokens.js';
+
+export function readOption(values: readonly EnumerationValue[], input: unknown): Value | Unfit {
+  const text = typeof input === 'string' ? input : '';
+  const match = values.find(({ name }) => sameName(name.text, text));
+  if (match) return match.name.text;
+  const names = values.map(({ name }) => name.text);
+  const captioned = values.find(({ caption }) => caption !== undefined && sameName(caption, text));
+  const suggestion = captioned ? ` That is the caption of ${captioned.name.text}.` : didYouMean(text, names);
+  return new Unfit(`must be one of ${listSome(names)}, not ${quote(input)}`, suggestion);
+}
+
+function countCharacters(text: string): number {
+  return text.length - (text.match(/[\uD800-\uDBFF]/g)?.length ?? 0);
+}
+
+/** A value that fits the type: its kind, its length and its enumeration. */
+export function readValue(domain: Domain, type: DataType, input: unknown): Value | Unfit {
+  const options = domain.enumerationValues({ type });
+  if (options) return readOption(options, input);
+  // Never echo what may be a password.
+  if (type.name === 'HashedString' && typeof input !== 'string') return new Unfit('must be text');
+  const value = readScalar(STORED_AS[type.name], input);
+  if (type.name !== 'String' || type.length === 0 || typeof value !== 'string') return value;
+  const length = countCharacters(value);
+  return length > type.length ? new Unfit(`holds at most ${plural(type.length, 'character')}, not ${length}`) : value;
+}
+
+/** The value that a new record starts with. For an AutoNumber, the first number. */
+export function readDefault(
+  domain: Domain,
+  { type, defaultValue }: Pick<Attribute, 'type' | 'defaultValue'>,
+  now: Date,
+): Value | Unfit {
+  if (!defaultValue) return type.name === 'Boolean' ? false : type.name === 'AutoNumber' ? '1' : null;
+  if (type.name === 'HashedString' || type.name === 'Binary') return new Unfit(`cannot be given for a ${type.name}`);
+  const moment = type.name === 'DateTime' ? readTimeToken(defaultValue.text) : undefined;
+  return moment ? moment(now).toISOString() : readValue(domain, type, defaultValue.text);
+}

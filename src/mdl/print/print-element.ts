@@ -1,0 +1,150 @@
+import { isNumeric } from '../../common/scalar.js';
+import {
+  type AssociationDefinition,
+  type Attribute,
+  type ConstantDefinition,
+  type Constraint,
+  type DataType,
+  type Definition,
+  type Element,
+  type EntityDefinition,
+  type EnumerationDefinition,
+  type Index,
+  STORED_AS,
+  SYSTEM_MEMBERS,
+} from '../model/elements.js';
+import type { Written } from '../source.js';
+import { readDocComment } from '../syntax/lexer.js';
+import { printRules } from './print-rules.js';
+import { printString } from './print-xpath.js';
+
+/** Everything is printed in mdl 1, whose strings have no escapes. */
+export const HEADER = 'mdl 1;';
+
+function docCommentBody(text: string, indent: string): string {
+  if (!text.includes('\n')) return ` ${text} `;
+  const lines = text.split('\n').map((line) => `${indent} * ${line}`.trimEnd());
+  return `\n${lines.join('\n')}\n${indent} `;
+}
+
+const docComment = (text: string | undefined, indent = ''): string =>
+  text ? `${indent}/**${docCommentBody(text, indent)}*/\n` : '';
+
+const fitsDocComment = (text: string): boolean =>
+  !text.includes('*/') && readDocComment(docCommentBody(text, '')) === text;
+const clause = (words: string, text: string | undefined): string => (text ? ` ${words} ${printString(text)}` : '');
+const names = (list: readonly Written[]): string => `(${list.map(({ text }) => text).join(', ')})`;
+const block = (lines: readonly string[]): string => (lines.length > 0 ? `(\n${lines.join(',\n')}\n)` : '()');
+
+export function printType(type: DataType): string {
+  if (type.name === 'String') return `String(${type.length || 'unlimited'})`;
+  return type.name === 'Enumeration' ? `Enumeration(${type.enumeration.text})` : type.name;
+}
+
+function printDefault(type: DataType, { text }: Written): string {
+  if (type.name === 'Enumeration' && /^\w+$/.test(text)) return `${type.enumeration.text}.${text}`;
+  const isBare =
+    type.name === 'Boolean'
+      ? /^(true|false)$/.test(text)
+      : isNumeric(STORED_AS[type.name]) && /^-?\d+(\.\d+)?$/.test(text);
+  return isBare ? text : printString(text);
+}
+
+const printConstraint = (word: string, constraint: Constraint | undefined): string =>
+  constraint ? ` ${word}${clause('error message', constraint.message)}` : '';
+
+export function printAttribute({ name, type, required, unique, defaultValue }: Attribute): string {
+  const constraints = printConstraint('not null', required) + printConstraint('unique', unique);
+  return `${name.text}: ${printType(type)}${constraints}${defaultValue ? ` default ${printDefault(type, defaultValue)}` : ''}`;
+}
+
+export function printIndex(index: Index): string {
+  return `(${index.map(({ attribute, descending }) => attribute.text + (descending ? ' desc' : '')).join(', ')})`;
+}
+
+function printEntity(entity: EntityDefinition): string {
+  const { name, persistent, generalization, position } = entity;
+  const kind = persistent ? (generalization ? '' : 'persistent ') : 'non-persistent ';
+  const members = [
+    ...entity.attributes.map((one) => `${docComment(one.documentation, '  ')}  ${printAttribute(one)}`),
+    ...entity.systemMembers.map((member) => `  ${member}: ${SYSTEM_MEMBERS[member]}`),
+  ];
+  return [
+    ...(position ? [`@position(${position.join(', ')})`] : []),
+    `create or modify ${kind}entity ${name.text}${generalization ? ` extends ${generalization.text}` : ''} ${block(members)}`,
+    ...entity.indexes.map((index) => `index ${printIndex(index)}`),
+  ].join('\n');
+}
+
+function printEnumeration({ name, values, folder }: EnumerationDefinition): string {
+  const lines = values.map(({ name, caption, documentation }) => {
+    return `${docComment(documentation, '  ')}  ${name.text}${caption === undefined ? '' : ` ${printString(caption)}`}`;
+  });
+  return `create or modify enumeration ${name.text} ${block(lines)}${clause('folder', folder)}`;
+}
+
+function printConstant({ name, type, defaultValue, exposedToClient, folder }: ConstantDefinition): string {
+  const properties = [
+    `Type: ${printType(type)}`,
+    ...(defaultValue ? [`DefaultValue: ${printDefault(type, defaultValue)}`] : []),
+    ...(exposedToClient ? ['ExposedToClient: true'] : []),
+  ];
+  return `create or modify constant ${name.text}${clause('folder', folder)} ( ${properties.join(', ')} )`;
+}
+
+function printAssociation({ name, from, to, type, owner, storage, onDelete }: AssociationDefinition): string {
+  return [
+    `create or modify association ${name.text} from ${from.text} to ${to.text}`,
+    `  type ${type} owner ${owner}${storage === 'table' ? ' storage table' : ''}`,
+    `  on delete ${onDelete.action}${clause('error message', onDelete.message)}`,
+  ].join('\n');
+}
+
+/** `comment` is documentation that a doc comment cannot hold. */
+function printBody(definition: Definition, comment: string | undefined): string {
+  const name = definition.name.text;
+  switch (definition.kind) {
+    case 'entity':
+      return printEntity(definition) + clause('comment', comment);
+    case 'enumeration':
+      return printEnumeration(definition) + clause('comment', comment);
+    case 'constant':
+      return printConstant(definition) + clause('comment', comment);
+    case 'association':
+      return printAssociation(definition) + clause('comment', comment);
+    case 'module':
+      return `create or modify module ${/^role$/i.test(name) ? `"${name}"` : name}${clause('comment', comment)}`;
+    case 'module role':
+      return `create or modify module role ${name}${clause('description', comment)}`;
+    case 'user role': {
+      const manages = definition.manageAllRoles ? ', ManageAllRoles: true' : '';
+      const described = comment ? `, Description: ${printString(comment)}` : '';
+      return `create or modify user role ${name} ( ModuleRoles: ${names(definition.moduleRoles)}${manages}${described} )`;
+    }
+    case 'demo user': {
+      const entity = definition.entity ? `Entity: ${definition.entity.text}, ` : '';
+      return `create or modify demo user ${printString(name)} ( ${entity}UserRoles: ${names(definition.userRoles)} )`;
+    }
+    case 'security':
+      return `alter app security ( SecurityLevel: ${definition.level}, EnableDemoUsers: ${definition.demoUsers} )`;
+  }
+}
+
+/** The one statement that defines it. An entity's access rules are statements of their own. */
+export function printDefinition(definition: Definition): string {
+  const { documentation = '' } = definition;
+  if (fitsDocComment(documentation)) return `${docComment(documentation)}${printBody(definition, undefined)};`;
+  return `${printBody(definition, documentation)};`;
+}
+
+const printed = new WeakMap<Element, string>();
+
+/** The element's whole text. Two elements mean the same exactly when their texts are equal. */
+export function printElement(element: Element): string {
+  let text = printed.get(element);
+  if (text === undefined) {
+    text = [printDefinition(element), ...(element.kind === 'entity' ? printRules(element) : [])].join('\n');
+    printed.set(element, text);
+  }
+  return text;
+}

@@ -1,0 +1,52 @@
+import type { Step, Term, XPath } from '../model/xpath.js';
+
+export const printString = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
+const KEYWORDS = /^(and|or|not|true|false|empty|null)$/i;
+
+function printStep({ name, reversed, predicate }: Step): string {
+  const text = KEYWORDS.test(name.text) ? `"${name.text}"` : name.text;
+  return `${text}${reversed ? '[reversed()]' : ''}${predicate ? printXPath(predicate) : ''}`;
+}
+
+function printTerm(term: Term): string {
+  switch (term.kind) {
+    case 'path':
+      return term.steps.map(printStep).join('/');
+    case 'string':
+      return printString(term.text);
+    case 'boolean':
+      return `${term.text}()`;
+    case 'empty':
+      return 'empty';
+    case 'number':
+      return term.text;
+  }
+}
+
+function printExpression(xpath: XPath): string {
+  switch (xpath.kind) {
+    case 'or':
+      return xpath.operands.map(printExpression).join(' or ');
+    case 'and':
+      return xpath.operands
+        .map((one) => (one.kind === 'or' ? `(${printExpression(one)})` : printExpression(one)))
+        .join(' and ');
+    case 'not':
+      return `not(${printExpression(xpath.operand)})`;
+    case 'compare':
+      return `${printTerm(xpath.left)} ${xpath.operator} ${printTerm(xpath.right)}`;
+    case 'text':
+      return `${xpath.test}(${printTerm(xpath.subject)}, ${printTerm(xpath.search)})`;
+    case 'holds':
+      return printTerm(xpath.term);
+  }
+}
+
+/** One spelling for each XPath, so that the text can identify a rule. Empty where there is none. */
+export function printXPath(xpath: XPath | undefined): string {
+  if (!xpath) return '';
+  // Adjacent groups mean "and", and need no parentheses that would nest deeper than the author's own text.
+  const grouped = xpath.kind === 'and' && xpath.operands.some(({ kind }) => kind === 'or');
+  return (grouped ? xpath.operands : [xpath]).map((part) => `[${printExpression(part)}]`).join('');
+}

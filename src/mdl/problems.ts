@@ -1,0 +1,131 @@
+import type { Diagnostic } from '../common/diagnostic.js';
+import { ModelwrightError } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
+import { didYouMean } from '../common/near-name.js';
+import { plural } from '../common/text.js';
+import type { Source, Span, Written } from './source.js';
+
+export type ProblemCode =
+  | 'already-exists'
+  | 'built-in'
+  | 'duplicate-name'
+  | 'in-use'
+  | 'invalid-definition'
+  | 'invalid-xpath'
+  | 'limit'
+  | 'no-effect'
+  | 'not-a-query'
+  | 'reserved-name'
+  | 'syntax'
+  | 'unknown-name'
+  | 'unsupported';
+
+/** One fault in a script. Thrown where it ends the work on a statement, collected where work goes on. */
+export class Problem {
+  constructor(
+    readonly code: ProblemCode,
+    readonly at: Span | undefined,
+    /** A function where the text is costly, as only the first problems are ever shown. */
+    readonly message: string | (() => string),
+    /** The name that could not be found, if that is the fault. */
+    readonly missing?: string,
+  ) {}
+
+  get text(): string {
+    return typeof this.message === 'string' ? this.message : this.message();
+  }
+}
+
+export function unknownName(what: string, name: Written, candidates: () => Iterable<string>, where = ''): Problem {
+  const message = (): string => `Unknown ${what} ${name.text}${where}.${didYouMean(name.text, candidates())}`;
+  return new Problem('unknown-name', name.at, message, name.text);
+}
+
+export function catchProblem(work: () => void, report: (problem: Problem) => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    report(error);
+  }
+}
+
+/** The last segment in lower case: what a qualified and a bare mention of one thing have in common. */
+export const bareKey = (name: string): string => name.slice(name.lastIndexOf('.') + 1).toLowerCase();
+
+/** Gathers all that is wrong with a script, so that one pass reports it. */
+export class Problems {
+  readonly #sources: readonly Source[];
+  readonly #namesMayBeElsewhere: boolean;
+  readonly #errors: Problem[];
+  readonly #warnings: Problem[];
+  readonly #brokenNames: Set<string>;
+
+  /** With `namesMayBeElsewhere`, the script is checked without the model that it belongs to. */
+  constructor(sources: readonly Source[], options: { namesMayBeElsewhere?: boolean; earlier?: Problems } = {}) {
+    const { earlier } = options;
+    this.#sources = sources;
+    this.#errors = earlier ? [...earlier.#errors] : [];
+    this.#warnings = earlier ? [...earlier.#warnings] : [];
+    this.#brokenNames = new Set(earlier ? earlier.#brokenNames : []);
+    this.#namesMayBeElsewhere = options.namesMayBeElsewhere ?? false;
+  }
+
+  get failed(): boolean {
+    return this.#errors.length > 0;
+  }
+
+  /** Enough is wrong that looking further only costs time. */
+  get full(): boolean {
+    return this.#errors.length >= LIMITS.diagnostics;
+  }
+
+  /** Notes a name whose definition has an error, so that its uses are not reported as unknown too. */
+  excuse(name: string): void {
+    this.#brokenNames.add(bareKey(name));
+  }
+
+  error(problem: Problem): void {
+    const { at, code, missing } = problem;
+    const excused = missing !== undefined && (this.#namesMayBeElsewhere || this.#brokenNames.has(bareKey(missing)));
+    if (this.full || excused) return;
+    // A grant to several roles makes several rules, which share its faults.
+    const repeated = (other: Problem): boolean => other.at === at && other.code === code && other.text === problem.text;
+    if (!this.#errors.some(repeated)) this.#errors.push(problem);
+  }
+
+  warn(problem: Problem): void {
+    if (this.#warnings.length < LIMITS.diagnostics && !problem.at?.source.stored) this.#warnings.push(problem);
+  }
+
+  /** Runs `work`, and collects the problem if it throws one. */
+  attempt(work: () => void): void {
+    catchProblem(work, (problem) => this.error(problem));
+  }
+
+  /** Errors first, each kind in the order of the text. */
+  diagnostics(): Diagnostic[] {
+    return [...this.#describe('error', this.#errors), ...this.#describe('warning', this.#warnings)];
+  }
+
+  throwIfFailed(): void {
+    if (!this.failed) return;
+    const count = `${this.full ? 'at least ' : ''}${plural(this.#errors.length, 'error')}`;
+    throw new ModelwrightError('INVALID_SCRIPT', `The script has ${count}. Nothing was changed.`, {
+      diagnostics: this.diagnostics(),
+    });
+  }
+
+  #describe(severity: Diagnostic['severity'], problems: readonly Problem[]): Diagnostic[] {
+    const fileOrder = ({ at }: Problem): number => (at ? this.#sources.indexOf(at.source) : this.#sources.length);
+    return problems
+      .toSorted((a, b) => fileOrder(a) - fileOrder(b) || (a.at?.offset ?? 0) - (b.at?.offset ?? 0))
+      .map(({ code, at, text }) => ({
+        severity,
+        code,
+        ...(at?.source.file !== undefined && { file: at.source.file }),
+        ...at?.source.locate(at.offset),
+        message: text,
+      }));
+  }
+}

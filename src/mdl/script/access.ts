@@ -1,0 +1,70 @@
+import { sameName } from '../../common/text.js';
+import {
+  type AccessRule,
+  type EntityDefinition,
+  NONE,
+  READ,
+  type Right,
+  type Rights,
+  WRITE,
+} from '../model/elements.js';
+import { addRights, grantsAnything, NO_RIGHTS, withCeiling } from '../model/rules.js';
+import { printXPath } from '../print/print-xpath.js';
+import { bareKey } from '../problems.js';
+import type { Written } from '../source.js';
+import type { Access, RightList } from '../syntax/statements.js';
+
+const entries = (names: readonly Written[], right: Right): [string, { name: Written; right: Right }][] =>
+  names.map((name) => [bareKey(name.text), { name, right }]);
+
+function granted({ read, write, ...flags }: RightList): Rights {
+  const listed = new Map([...entries(read.members, READ), ...entries(write.members, WRITE)]);
+  const starred: Rights = { ...NO_RIGHTS, others: write.all ? WRITE : read.all ? READ : NONE };
+  return addRights(starred, { ...flags, others: NONE, members: listed });
+}
+
+function ceiling({ read, write }: RightList): Rights {
+  const others = read.all ? NONE : write.all ? READ : WRITE;
+  const members = new Map(read.all ? [] : [...entries(write.members, READ), ...entries(read.members, NONE)]);
+  return { ...NO_RIGHTS, others, members };
+}
+
+/** The rules that a revoke speaks of: those of its roles, and only one XPath if it names one. */
+export function isRevokedBy({ roles, xpath }: Access, rule: AccessRule): boolean {
+  return (
+    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || printXPath(xpath) === printXPath(rule.xpath))
+  );
+}
+
+function grant(rules: readonly AccessRule[], { roles, rights, xpath }: Access): readonly AccessRule[] {
+  const where = printXPath(xpath);
+  return roles.reduce((all, role) => {
+    const held = all.find((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
+    const merged = { role, xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
+    return [...all.filter((rule) => rule !== held), merged];
+  }, rules);
+}
+
+function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
+  const { rights } = statement;
+  return rules.map((rule) =>
+    isRevokedBy(statement, rule) ? { ...rule, ...withCeiling(rule, rights, ceiling(rights)) } : rule,
+  );
+}
+
+/** A grant merges into the rule with the same role and XPath; another XPath makes another rule. */
+export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access): E {
+  const rules = statement.kind === 'grant' ? grant(entity.rules, statement) : revoke(entity.rules, statement);
+  return { ...entity, rules: rules.filter(grantsAnything) };
+}
+
+/** A member's rights and index columns go with it. */
+export function withoutMember<E extends EntityDefinition>(entity: E, memberName: string): E {
+  const key = bareKey(memberName);
+  const rules = entity.rules.map((rule) => ({
+    ...rule,
+    members: new Map([...rule.members].filter(([other]) => other !== key)),
+  }));
+  const indexes = entity.indexes.map((index) => index.filter(({ attribute }) => bareKey(attribute.text) !== key));
+  return { ...entity, rules: rules.filter(grantsAnything), indexes: indexes.filter((index) => index.length > 0) };
+}

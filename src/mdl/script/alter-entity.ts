@@ -1,0 +1,78 @@
+import { sameName } from '../../common/text.js';
+import { type Attribute, type Entity, type Index, memberNames, SYSTEM_MEMBER_NAMES } from '../model/elements.js';
+import { printIndex } from '../print/print-element.js';
+import { Problem, unknownName } from '../problems.js';
+import type { Written } from '../source.js';
+import type { EntityAction, MemberDeclaration } from '../syntax/statements.js';
+
+const findAttribute = (entity: Entity, { text }: Written): Attribute | undefined =>
+  entity.attributes.find(({ name }) => sameName(name.text, text));
+
+const sameIndex = (a: Index, b: Index): boolean => sameName(printIndex(a), printIndex(b));
+
+function unknownAttribute(entity: Entity, name: Written): Problem {
+  const candidates = (): string[] => [...memberNames(entity).map(({ text }) => text), ...entity.systemMembers];
+  return unknownName('attribute', name, candidates, ` in ${entity.name.text}`);
+}
+
+function addMember(entity: Entity, declaration: MemberDeclaration, ifMissing: boolean): Entity {
+  if (declaration.kind === 'system') {
+    const isOn = (name: (typeof SYSTEM_MEMBER_NAMES)[number]): boolean =>
+      name === declaration.member || entity.systemMembers.includes(name);
+    return { ...entity, systemMembers: SYSTEM_MEMBER_NAMES.filter(isOn) };
+  }
+  const { attribute } = declaration;
+  if (!findAttribute(entity, attribute.name)) return { ...entity, attributes: [...entity.attributes, attribute] };
+  if (ifMissing) return entity;
+  const message = `${entity.name.text} already has an attribute ${attribute.name.text}.`;
+  throw new Problem('already-exists', attribute.name.at, `${message} Use "if not exists", or "modify attribute".`);
+}
+
+/** What the statement does not mention stays as it was. */
+function modifyAttribute(entity: Entity, stated: Attribute, nullable: boolean): Entity {
+  const held = findAttribute(entity, stated.name);
+  if (!held) throw unknownAttribute(entity, stated.name);
+  const modified: Attribute = {
+    ...held,
+    ...stated,
+    name: { text: held.name.text, at: stated.name.at },
+    documentation: stated.documentation ?? held.documentation,
+    ...(nullable && { required: undefined }),
+  };
+  return { ...entity, attributes: entity.attributes.map((one) => (one === held ? modified : one)) };
+}
+
+function dropMember(entity: Entity, name: Written, ifExists: boolean): Entity {
+  const held = findAttribute(entity, name);
+  if (held) return { ...entity, attributes: entity.attributes.filter((one) => one !== held) };
+  const systemMembers = entity.systemMembers.filter((member) => !sameName(member, name.text));
+  if (systemMembers.length === entity.systemMembers.length && !ifExists) throw unknownAttribute(entity, name);
+  return { ...entity, systemMembers };
+}
+
+function dropIndex(entity: Entity, { index, ifExists, at }: Extract<EntityAction, { kind: 'drop-index' }>): Entity {
+  const indexes = entity.indexes.filter((one, position) =>
+    'text' in index ? !sameName(index.text, `idx${position + 1}`) : !sameIndex(one, index),
+  );
+  if (indexes.length < entity.indexes.length || ifExists) return { ...entity, indexes };
+  const known = entity.indexes.map((one, position) => `idx${position + 1} ${printIndex(one)}`).join(', ');
+  throw new Problem('unknown-name', at, `${entity.name.text} has no such index. It has: ${known || 'none'}.`, 'index');
+}
+
+export function alterEntity(entity: Entity, action: EntityAction): Entity {
+  switch (action.kind) {
+    case 'add-member':
+      return addMember(entity, action.declaration, action.ifMissing);
+    case 'modify-attribute':
+      return modifyAttribute(entity, action.attribute, action.nullable);
+    case 'drop-member':
+      return dropMember(entity, action.name, action.ifExists);
+    case 'add-index':
+      if (entity.indexes.some((index) => sameIndex(index, action.index))) return entity;
+      return { ...entity, indexes: [...entity.indexes, action.index] };
+    case 'drop-index':
+      return dropIndex(entity, action);
+    case 'set':
+      return { ...entity, ...action.properties };
+  }
+}

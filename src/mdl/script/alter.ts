@@ -1,0 +1,78 @@
+import { sameName } from '../../common/text.js';
+import { type Definition, type Element, memberNames } from '../model/elements.js';
+import { Problem, unknownName } from '../problems.js';
+import type { Span, Written } from '../source.js';
+import type { Alter, EnumerationAction } from '../syntax/statements.js';
+import { alterEntity } from './alter-entity.js';
+import type { Draft, Outcome } from './draft.js';
+
+type Enumeration = Element<'enumeration'>;
+
+function alterEnumeration(enumeration: Enumeration, action: EnumerationAction): Enumeration {
+  const { values } = enumeration;
+  const name = action.kind === 'add-value' ? action.value.name : action.name;
+  const held = values.find((value) => sameName(value.name.text, name.text));
+  if (action.kind === 'add-value') {
+    if (!held) return { ...enumeration, values: [...values, action.value] };
+    if (action.ifMissing) return enumeration;
+    throw new Problem('already-exists', name.at, `${enumeration.name.text} already has a value ${name.text}.`);
+  }
+  if (!held && !(action.kind === 'drop-value' && action.ifExists)) {
+    const candidates = (): string[] => memberNames(enumeration).map(({ text }) => text);
+    throw unknownName('value', name, candidates, ` in ${enumeration.name.text}`);
+  }
+  if (action.kind === 'drop-value') return { ...enumeration, values: values.filter((value) => value !== held) };
+  return {
+    ...enumeration,
+    values: values.map((value) => (value === held ? { ...value, caption: action.caption } : value)),
+  };
+}
+
+function alterUserRole(draft: Draft, { name, add, roles }: Extract<Alter, { kind: 'alter-user-role' }>): Definition {
+  const role = draft.model.require('user role', name);
+  const isIn = (list: readonly Written[], { text }: Written): boolean => list.some((one) => sameName(one.text, text));
+  if (add)
+    return { ...role, moduleRoles: [...role.moduleRoles, ...roles.filter((one) => !isIn(role.moduleRoles, one))] };
+  // A misspelt role would otherwise leave the access in place without a word.
+  for (const one of roles) if (!isIn(role.moduleRoles, one)) draft.model.require('module role', one);
+  return { ...role, moduleRoles: role.moduleRoles.filter((one) => !isIn(roles, one)) };
+}
+
+/** Each action is stored before the next, so that an attribute dropped and added again is a new one. */
+function alterInSteps<Kind extends 'entity' | 'enumeration', Action>(
+  draft: Draft,
+  kind: Kind,
+  { name, actions, at }: { name: Written; actions: readonly Action[]; at: Span },
+  step: (element: Element<Kind>, action: Action) => Definition,
+): string {
+  const { text } = draft.model.require<'entity' | 'enumeration'>(kind, name).name;
+  const outcomes: Outcome[] = [];
+  for (const action of actions) {
+    draft.problems.attempt(() => outcomes.push(draft.put(step(draft.model.require(kind, name), action), at)));
+  }
+  return `${outcomes.includes('Modified') ? 'Modified' : 'Unchanged'} ${kind}: ${text}`;
+}
+
+export function alter(draft: Draft, statement: Alter & { readonly at: Span }): string {
+  const { at } = statement;
+  const put = (definition: Definition): string =>
+    `${draft.put(definition, at)} ${definition.kind}: ${definition.name.text}`;
+  switch (statement.kind) {
+    case 'alter-entity':
+      return alterInSteps(draft, 'entity', statement, alterEntity);
+    case 'alter-enumeration':
+      return alterInSteps(draft, 'enumeration', statement, alterEnumeration);
+    case 'alter-association':
+      return put({ ...draft.model.require('association', statement.name), ...statement.properties });
+    case 'alter-user-role':
+      return put(alterUserRole(draft, statement));
+    case 'alter-security': {
+      const { level } = statement.properties;
+      if (level && level !== 'production') {
+        const message = `The level ${level} is stored for Mendix. Here access rules hold at every level.`;
+        draft.problems.warn(new Problem('no-effect', at, message));
+      }
+      return put({ ...draft.model.require('security', { text: 'app', at }), ...statement.properties });
+    }
+  }
+}

@@ -1,0 +1,38 @@
+export type MdlDialect = 0 | 1;
+
+/** The text of a script or of a stored document. */
+export class Source {
+  readonly text: string;
+  /** Absent for text that came from no file. */
+  readonly file: string | undefined;
+  /** The dialect until a header says otherwise. */
+  readonly dialect: MdlDialect;
+  /** A stored document's lines mean nothing to the author of a script, so diagnostics never cite them. */
+  readonly stored: boolean;
+  #lineStarts: number[] | undefined;
+
+  constructor(text: string, options: { file?: string; dialect?: MdlDialect; stored?: boolean } = {}) {
+    // Only where every line ends in CRLF is it the editor's doing; elsewhere it may be the content of a string.
+    this.text = (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
+    this.file = options.file;
+    this.dialect = options.dialect ?? 0;
+    this.stored = options.stored ?? false;
+  }
+
+  locate(offset: number): { line: number; column: number } {
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+    const index = this.#lineStarts.findLastIndex((start) => start <= offset);
+    return { line: index + 1, column: offset - (this.#lineStarts[index] ?? 0) + 1 };
+  }
+}
+
+export interface Span {
+  readonly source: Source;
+  readonly offset: number;
+}
+
+/** A name or a literal as a script wrote it, with its place. */
+export interface Written {
+  readonly text: string;
+  readonly at: Span;
+}

@@ -1,0 +1,186 @@
+import { didYouMean } from '../../common/near-name.js';
+import { Problem, type Problems } from '../problems.js';
+import type { Written } from '../source.js';
+import type { Lexer, Token } from './lexer.js';
+
+/** Strings are never repeated in a message: one may be a password. */
+function describeToken({ kind, text }: Token): string {
+  if (kind === 'end') return 'the end of the text';
+  return kind === 'string' || kind === 'block' ? 'a string' : `"${text}"`;
+}
+
+function listChoices(choices: readonly string[]): string {
+  return choices.length < 2 ? choices.join('') : `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
+}
+
+/**
+ * The parser's place in the tokens. No word is reserved: a keyword is whatever the grammar asks for there.
+ * It remembers what was asked for in vain, which is what a syntax error offers instead.
+ */
+export class Cursor {
+  readonly lexer: Lexer;
+  readonly problems: Problems;
+  /** Set by the `mdl 1;` header, under which some older spellings are errors. */
+  strict = false;
+  /** The name that the current statement defines, once it has been read. */
+  defining: string | undefined;
+  /** How many parentheses and braces are open. */
+  depth = 0;
+  readonly #ahead: Token[] = [];
+  #tried: string[] = [];
+
+  constructor(lexer: Lexer, problems: Problems) {
+    this.lexer = lexer;
+    this.problems = problems;
+  }
+
+  peek(distance = 0): Token {
+    while (this.#ahead.length <= distance) this.#ahead.push(this.lexer.next());
+    return this.#ahead[distance] as Token;
+  }
+
+  next(): Token {
+    const token = this.peek();
+    this.#ahead.shift();
+    this.#tried = [];
+    if (token.key === '(' || token.key === '{') this.depth++;
+    else if (token.key === ')' || token.key === '}') this.depth--;
+    return token;
+  }
+
+  /** Whether these keywords or symbols, separated by spaces, come next. A word before a dot is a module's name. */
+  sees(phrase: string, distance = 0): boolean {
+    if (!phrase.startsWith(this.peek(distance).key || ' ')) return false;
+    const parts = phrase.split(' ');
+    if (!parts.every((part, index) => this.peek(distance + index).key === part)) return false;
+    const last = distance + parts.length - 1;
+    return this.peek(last).kind !== 'word' || this.peek(last + 1).key !== '.';
+  }
+
+  accept(phrase: string): boolean {
+    if (!this.sees(phrase)) {
+      this.#tried.push(phrase);
+      return false;
+    }
+    for (let parts = phrase.split(' ').length; parts > 0; parts--) this.next();
+    return true;
+  }
+
+  expect(phrase: string): void {
+    if (!this.accept(phrase)) throw this.unexpected();
+  }
+
+  /** The value that goes with the first of the phrases that comes next. */
+  acceptOneOf<T>(choices: Readonly<Record<string, T>>): T | undefined {
+    for (const phrase in choices) if (this.accept(phrase)) return choices[phrase];
+    return undefined;
+  }
+
+  expectOneOf<T>(choices: Readonly<Record<string, T>>): T {
+    const choice = this.acceptOneOf(choices);
+    if (choice === undefined) throw this.unexpected();
+    return choice;
+  }
+
+  take(kind: Token['kind'], what: string): Written {
+    if (this.peek().kind !== kind) throw this.unexpected(what);
+    const { text, at } = this.next();
+    return { text, at };
+  }
+
+  string(what = 'text in single quotes'): string {
+    return this.take('string', what).text;
+  }
+
+  number(what = 'a number'): Written {
+    const { at } = this.peek();
+    const sign = this.sees('-') ? this.next().text : '';
+    return { text: sign + this.take('number', what).text, at };
+  }
+
+  seesName(distance = 0): boolean {
+    const { kind, text } = this.peek(distance);
+    return kind === 'quoted' || (kind === 'word' && !text.includes('-'));
+  }
+
+  name(what: string): Written {
+    if (!this.seesName()) throw this.unexpected(what);
+    const { text, at } = this.next();
+    return { text, at };
+  }
+
+  /** One or more names joined by dots. */
+  dottedName(what: string): Written {
+    const { text, at } = this.name(what);
+    const segments = [text];
+    while (this.peek().key === '.' && segments.length < 3) {
+      this.next();
+      segments.push(this.name('a name after the dot').text);
+    }
+    return { text: segments.join('.'), at };
+  }
+
+  qualifiedName(kind: string): Written {
+    const name = this.dottedName(`the ${kind}'s name, as Module.Name`);
+    if (name.text.split('.').length === 2) return name;
+    this.problems.excuse(name.text);
+    throw new Problem('syntax', name.at, `The ${kind} ${name.text} must be written with its module, as Module.Name.`);
+  }
+
+  /** `item, item, …` */
+  separated<T>(item: () => T): T[] {
+    const items = [item()];
+    while (this.accept(',')) items.push(item());
+    return items;
+  }
+
+  /** `(item, item, …)`, which may be empty or end with a comma. */
+  parenthesized<T>(item: () => T): T[] {
+    this.expect('(');
+    const items: T[] = [];
+    while (!this.accept(')')) {
+      items.push(item());
+      if (!this.sees(')') && !this.accept(',')) throw this.unexpected('")"');
+    }
+    return items;
+  }
+
+  /** `(Key: value, …)`, where each key has its own parser. */
+  properties<T extends object>(parsers: Readonly<Record<string, () => Partial<T>>>): Partial<T> {
+    const entries = this.parenthesized(() => {
+      const parse = this.expectOneOf(parsers);
+      this.expect(':');
+      return parse();
+    });
+    return entries.reduce<Partial<T>>((all, entry) => Object.assign(all, entry), {});
+  }
+
+  boolean(): boolean {
+    return this.expectOneOf({ true: true, false: false, on: true, off: false });
+  }
+
+  unexpected(what?: string): Problem {
+    // In `not nul`, the fault is the second word.
+    const { key } = this.peek();
+    const begun = this.#tried.filter((phrase) => phrase.startsWith(`${key} `));
+    if (begun.length > 0) {
+      this.next();
+      this.#tried = begun.map((phrase) => phrase.slice(key.length + 1));
+      return this.unexpected();
+    }
+    const token = this.peek();
+    if (token.kind === 'invalid') return new Problem('syntax', token.at, token.text);
+    const tried = [...new Set(this.#tried)];
+    const choices = [...tried.map((phrase) => `"${phrase}"`), ...(what ? [what] : [])];
+    const suggestion = token.kind === 'word' ? didYouMean(token.text, tried) : '';
+    return new Problem(
+      'syntax',
+      token.at,
+      `Expected ${listChoices(choices)}, but found ${describeToken(token)}.${suggestion}`,
+    );
+  }
+
+  unsupported(what: string, at = this.peek().at): Problem {
+    return new Problem('unsupported', at, `This version of Modelwright does not support ${what}.`);
+  }
+}

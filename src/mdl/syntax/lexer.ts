@@ -1,0 +1,154 @@
+import { LIMITS } from '../../common/limits.js';
+import type { MdlDialect, Span } from '../source.js';
+
+export interface Token {
+  /** A `quoted` name is never a keyword. `invalid` carries its complaint as `text`. */
+  readonly kind:
+    | 'word'
+    | 'quoted'
+    | 'string'
+    | 'number'
+    | 'variable'
+    | 'token'
+    | 'block'
+    | 'symbol'
+    | 'invalid'
+    | 'end';
+  /** Without quotes and escapes. */
+  readonly text: string;
+  /** What a keyword or a symbol is matched against: empty for every other kind. */
+  readonly key: string;
+  readonly at: Span;
+  readonly startsLine: boolean;
+  /** The doc comment just before it. */
+  readonly documentation?: string;
+}
+
+type Scanned = readonly [kind: Token['kind'], text: string, end: number];
+
+const SPACE = /\s+/y;
+const LINE_COMMENT = /--[^\r\n]*/y;
+const WORD = /(?:non-persistent|starts-with|ends-with)\b|[\p{L}_][\p{L}\p{M}\p{N}_]*/iuy;
+const NUMBER = /\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy;
+const QUOTED = /"[^"\r\n]*"|`[^`\r\n]*`/y;
+const VARIABLE = /\$\w+/y;
+const TOKEN = /\[%\w+%\]/y;
+const SYMBOL = /<>|<=|>=|!=|->|[()[\]{},;:.@/*+\-=<>%|&?!#^~]/y;
+const IDENTIFIER = /^[A-Za-z_]\w*$/;
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', "'": "'" };
+
+function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
+  pattern.lastIndex = offset;
+  return pattern.exec(text)?.[0];
+}
+
+/** A doc comment's text, without each line's leading ` * `. */
+export function readDocComment(body: string): string {
+  const lines = body.split(/\r\n?|\n/).map((line, index) => (index === 0 ? line : line.replace(/^\s*(\* ?)?/, '')));
+  return lines
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .trim();
+}
+
+function scanString(text: string, start: number, dialect: MdlDialect): Scanned {
+  const special = dialect === 0 ? /''|\\[nrt\\']|'/g : /''|'/g;
+  special.lastIndex = start + 1;
+  let value = '';
+  let from = start + 1;
+  for (let match = special.exec(text); match; match = special.exec(text)) {
+    value += text.slice(from, match.index);
+    from = special.lastIndex;
+    if (match[0] === "'") return ['string', value, from];
+    value += ESCAPES[match[0].slice(1)];
+  }
+  const lineEnd = text.indexOf('\n', start);
+  return ['invalid', 'This string has no closing quote.', lineEnd < 0 ? text.length : lineEnd];
+}
+
+function checkName(kind: 'word' | 'quoted', name: string, end: number): Scanned {
+  if (name.length > LIMITS.nameLength)
+    return ['invalid', `A name may have ${LIMITS.nameLength} characters at most.`, end];
+  if (IDENTIFIER.test(name) || (kind === 'word' && name.includes('-'))) return [kind, name, end];
+  const hint = kind === 'quoted' ? " Double quotes mark a name; text goes in single quotes: 'like this'." : '';
+  // What stands in double quotes may be a password, so it is not repeated.
+  const subject = kind === 'quoted' ? 'A name' : `${name} is no valid name: a name`;
+  return ['invalid', `${subject} has only the letters A to Z, digits and _, and starts with no digit.${hint}`, end];
+}
+
+function scanStray(text: string, offset: number): Scanned {
+  const typographic = matchAt(/[‘’“”„][^‘’“”'"\r\n]{0,500}[‘’“”]|[‘’“”„]/y, text, offset);
+  if (typographic) {
+    const complaint = "These are typographic quotes, as word processors write them. Use straight ones: 'text'.";
+    return ['invalid', complaint, offset + typographic.length];
+  }
+  const character = String.fromCodePoint(text.codePointAt(offset) ?? 0);
+  return ['invalid', `Unexpected character ${JSON.stringify(character)}.`, offset + character.length];
+}
+
+function scan(text: string, offset: number, dialect: MdlDialect): Scanned {
+  const word = matchAt(WORD, text, offset);
+  if (word) return checkName('word', word, offset + word.length);
+  if (text[offset] === "'") return scanString(text, offset, dialect);
+  if (text.startsWith('$$', offset)) {
+    const close = text.indexOf('$$', offset + 2);
+    if (close < 0) return ['invalid', 'This $$ block has no closing $$.', text.length];
+    return ['block', text.slice(offset + 2, close), close + 2];
+  }
+  if (text.startsWith('/*', offset)) return ['invalid', 'This comment has no closing */.', text.length];
+  const quoted = matchAt(QUOTED, text, offset);
+  if (quoted) return checkName('quoted', quoted.slice(1, -1), offset + quoted.length);
+  for (const [kind, pattern] of PLAIN_TOKENS) {
+    const plain = matchAt(pattern, text, offset);
+    if (plain) return [kind, plain, offset + plain.length];
+  }
+  return scanStray(text, offset);
+}
+
+const PLAIN_TOKENS = [
+  ['token', TOKEN],
+  ['symbol', SYMBOL],
+  ['number', NUMBER],
+  ['variable', VARIABLE],
+] as const;
+
+/** Hands out tokens on demand, so that a header can change how later strings are read. It never throws. */
+export class Lexer {
+  dialect: MdlDialect;
+  readonly #text: string;
+  readonly #place: (offset: number) => Span;
+  #offset = 0;
+
+  /** `place` says where an offset of `text` lies in the script, which differs for an XPath in quotes. */
+  constructor(text: string, dialect: MdlDialect, place: (offset: number) => Span) {
+    this.#text = text;
+    this.dialect = dialect;
+    this.#place = place;
+  }
+
+  next(): Token {
+    const text = this.#text;
+    let documentation: string | undefined;
+    let startsLine = this.#offset === 0;
+    for (;;) {
+      const skipped =
+        matchAt(SPACE, text, this.#offset) ?? matchAt(LINE_COMMENT, text, this.#offset) ?? this.#comment();
+      if (skipped === undefined) break;
+      if (skipped.startsWith('/**') && skipped.length > 4)
+        documentation = readDocComment(skipped.slice(3, -2)) || undefined;
+      startsLine ||= /[\r\n]/.test(skipped);
+      this.#offset += skipped.length;
+    }
+    const at = this.#place(this.#offset);
+    if (this.#offset >= text.length) return { kind: 'end', text: '', key: '', at, startsLine };
+    const [kind, content, end] = scan(text, this.#offset, this.dialect);
+    this.#offset = end;
+    const key = kind === 'word' || kind === 'symbol' ? content.toLowerCase() : '';
+    return { kind, text: content, key, at, startsLine, documentation };
+  }
+
+  #comment(): string | undefined {
+    const close = this.#text.startsWith('/*', this.#offset) ? this.#text.indexOf('*/', this.#offset + 2) : -1;
+    return close < 0 ? undefined : this.#text.slice(this.#offset, close + 2);
+  }
+}

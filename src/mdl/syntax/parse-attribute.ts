@@ -1,0 +1,124 @@
+import { didYouMean } from '../../common/near-name.js';
+import { sameName } from '../../common/text.js';
+import {
+  bareName,
+  type Constraint,
+  type DataType,
+  STORED_AS,
+  SYSTEM_MEMBER_NAMES,
+  SYSTEM_MEMBERS,
+} from '../model/elements.js';
+import { Problem } from '../problems.js';
+import type { Written } from '../source.js';
+import type { Cursor } from './cursor.js';
+import type { MemberDeclaration } from './statements.js';
+
+const TYPE_NAMES = Object.keys(STORED_AS) as DataType['name'][];
+const OLDER_TYPE_NAMES = new Map<string, DataType['name']>([
+  ['date', 'DateTime'],
+  ['currency', 'Decimal'],
+  ['float', 'Decimal'],
+  ['enum', 'Enumeration'],
+]);
+/** What people bring from SQL and other languages. */
+const FOREIGN_TYPE_NAMES = new Map([
+  ['text', 'String'],
+  ['varchar', 'String'],
+  ['number', 'Decimal'],
+  ['numeric', 'Decimal'],
+  ['double', 'Decimal'],
+  ['money', 'Decimal'],
+  ['bigint', 'Long'],
+  ['timestamp', 'DateTime'],
+  ['blob', 'Binary'],
+]);
+
+function parseLength(cursor: Cursor): number {
+  if (!cursor.accept('(')) return 0;
+  const written = cursor.accept('unlimited') ? undefined : cursor.take('number', 'a length');
+  const length = Number(written?.text ?? 0);
+  if (!Number.isSafeInteger(length)) throw new Problem('syntax', written?.at, 'A length is a whole number.');
+  cursor.expect(')');
+  return length;
+}
+
+export function parseDataType(cursor: Cursor): DataType {
+  if (cursor.peek(1).key === '.') return { name: 'Enumeration', enumeration: cursor.qualifiedName('enumeration') };
+  const { text, at } = cursor.name('a type, such as String(100)');
+  const name = TYPE_NAMES.find((known) => sameName(known, text)) ?? OLDER_TYPE_NAMES.get(text.toLowerCase());
+  if (!name) {
+    const meant = FOREIGN_TYPE_NAMES.get(text.toLowerCase()) ?? text;
+    const suggestion = didYouMean(meant, [...TYPE_NAMES, ...Object.values(SYSTEM_MEMBERS)]);
+    throw new Problem('syntax', at, `Unknown type ${text}.${suggestion || ` The types are ${TYPE_NAMES.join(', ')}.`}`);
+  }
+  if (cursor.strict && sameName(text, 'date')) throw new Problem('syntax', at, 'mdl 1 has no type Date. Use DateTime.');
+  if (name === 'String') return { name, length: parseLength(cursor) };
+  if (name !== 'Enumeration') {
+    if (cursor.sees('(')) throw new Problem('syntax', cursor.peek().at, `${name} takes no size; only String does.`);
+    return { name };
+  }
+  const enclosed = cursor.accept('(');
+  const enumeration = cursor.qualifiedName('enumeration');
+  if (enclosed) cursor.expect(')');
+  return { name, enumeration };
+}
+
+export function parseLiteral(cursor: Cursor): Written | undefined {
+  const { kind, key, at } = cursor.peek();
+  if (kind === 'string' || kind === 'token') return { text: cursor.next().text, at };
+  if (kind === 'number' || key === '-') return cursor.number();
+  if (cursor.accept('empty') || cursor.accept('null')) return undefined;
+  if (key === 'true' || key === 'false') return { text: cursor.next().key, at };
+  return cursor.dottedName('a value');
+}
+
+/** Brings a literal to the form in which the model keeps a default of that type. */
+export function asDefault(type: DataType, literal: Written | undefined): Written | undefined {
+  if (!literal || type.name === 'String') return literal;
+  const text = literal.text.trim();
+  if (text === '') return undefined;
+  const qualified = type.name === 'Enumeration' && sameName(text, `${type.enumeration.text}.${bareName(text)}`);
+  return { text: qualified ? bareName(text) : text, at: literal.at };
+}
+
+export function parseErrorMessage(cursor: Cursor): Constraint {
+  if (!cursor.accept('error')) return {};
+  cursor.accept('message');
+  return { message: cursor.string() };
+}
+
+/** `Name: Type` with its constraints. `alter … modify` may leave out the colon. */
+export function parseMember(
+  cursor: Cursor,
+  options: { documentation?: string; colonOptional?: boolean } = {},
+): MemberDeclaration {
+  const documentation = cursor.peek().documentation ?? options.documentation;
+  if (cursor.sees('@')) throw cursor.unsupported(`@${cursor.peek(1).text} on an attribute`);
+  const name = cursor.name("an attribute's name");
+  if (!cursor.accept(':') && !options.colonOptional) throw cursor.unexpected();
+  const member = SYSTEM_MEMBER_NAMES.find((one) => cursor.sees(SYSTEM_MEMBERS[one].toLowerCase()));
+  if (member) {
+    cursor.next();
+    if (!sameName(name.text, member)) {
+      const message = `${SYSTEM_MEMBERS[member]} switches on the system member ${member}; the name ${name.text} is not used.`;
+      cursor.problems.warn(new Problem('no-effect', name.at, message));
+    }
+    return { kind: 'system', member, at: name.at };
+  }
+
+  const type = parseDataType(cursor);
+  const constraints: { required?: Constraint; unique?: Constraint; defaultValue?: Written } = {};
+  let nullable = false;
+  for (;;) {
+    if (cursor.accept('not null') || cursor.accept('required')) constraints.required = parseErrorMessage(cursor);
+    else if (cursor.accept('unique')) constraints.unique = parseErrorMessage(cursor);
+    else if (cursor.accept('default')) constraints.defaultValue = asDefault(type, parseLiteral(cursor));
+    else if (cursor.accept('nullable')) nullable = true;
+    else if (cursor.sees('calculated')) throw cursor.unsupported('calculated attributes');
+    else break;
+  }
+  if (nullable && constraints.required) {
+    throw new Problem('invalid-definition', name.at, `${name.text} cannot be both required and nullable.`);
+  }
+  return { kind: 'attribute', attribute: { name, documentation, type, ...constraints }, nullable };
+}

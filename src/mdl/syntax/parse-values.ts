@@ -1,0 +1,79 @@
+import type { ConstantDefinition, EnumerationDefinition, EnumerationValue } from '../model/elements.js';
+import { Problem } from '../problems.js';
+import type { Cursor } from './cursor.js';
+import { asDefault, parseDataType, parseLiteral } from './parse-attribute.js';
+import type { EnumerationAction } from './statements.js';
+
+type Head = Pick<ConstantDefinition, 'name' | 'documentation'>;
+
+function parseValue(cursor: Cursor, documentation = cursor.peek().documentation): EnumerationValue {
+  const name = cursor.name("a value's name");
+  const captioned = cursor.accept('caption') || cursor.peek().kind === 'string';
+  return { name, documentation, caption: captioned ? cursor.string('a caption in single quotes') : undefined };
+}
+
+function parseFiling(cursor: Cursor): { documentation: string } | { folder: string } | undefined {
+  if (cursor.accept('comment')) return { documentation: cursor.string() };
+  return cursor.accept('folder') ? { folder: cursor.string() } : undefined;
+}
+
+/** Merges clauses that may come in any order, until none is next. */
+function parseClauses<T extends object>(clause: () => Partial<T> | undefined): Partial<T> {
+  const all: Partial<T> = {};
+  for (let next = clause(); next; next = clause()) Object.assign(all, next);
+  return all;
+}
+
+export function parseEnumeration(cursor: Cursor, head: Head): EnumerationDefinition {
+  const filing = (): Partial<EnumerationDefinition> => parseClauses<EnumerationDefinition>(() => parseFiling(cursor));
+  return {
+    kind: 'enumeration',
+    ...head,
+    ...filing(),
+    values: cursor.parenthesized(() => parseValue(cursor)),
+    ...filing(),
+  };
+}
+
+export function parseEnumerationActions(cursor: Cursor): EnumerationAction[] {
+  return cursor.separated(() => {
+    if (cursor.sees('rename value')) throw cursor.unsupported('renaming');
+    const { documentation } = cursor.peek();
+    if (cursor.accept('add value')) {
+      return { kind: 'add-value', ifMissing: cursor.accept('if not exists'), value: parseValue(cursor, documentation) };
+    }
+    if (cursor.accept('drop value')) {
+      return { kind: 'drop-value', ifExists: cursor.accept('if exists'), name: cursor.name("a value's name") };
+    }
+    cursor.expect('modify value');
+    const name = cursor.name("a value's name");
+    cursor.accept('caption');
+    return { kind: 'set-caption', name, caption: cursor.string() };
+  });
+}
+
+export function parseConstant(cursor: Cursor, head: Head): ConstantDefinition {
+  const type = (): Partial<ConstantDefinition> => ({ type: parseDataType(cursor) });
+  const defaultValue = (): Partial<ConstantDefinition> => ({ defaultValue: parseLiteral(cursor) });
+  const clauses = parseClauses<ConstantDefinition>(() => {
+    if (cursor.sees('(')) {
+      return cursor.properties<ConstantDefinition>({
+        type,
+        defaultvalue: defaultValue,
+        exposedtoclient: () => ({ exposedToClient: cursor.boolean() }),
+      });
+    }
+    const parse = cursor.acceptOneOf({
+      type,
+      default: defaultValue,
+      'exposed to client': () => ({ exposedToClient: true }),
+    });
+    return parse ? parse() : parseFiling(cursor);
+  });
+  if (!clauses.type) {
+    if (cursor.peek().kind === 'word') throw cursor.unexpected();
+    throw new Problem('syntax', head.name.at, `${head.name.text} needs a type, as in: type String default 'x'.`);
+  }
+  const typed = { type: clauses.type, defaultValue: asDefault(clauses.type, clauses.defaultValue) };
+  return { kind: 'constant', ...head, exposedToClient: false, ...clauses, ...typed };
+}

@@ -1,0 +1,57 @@
+import { groupBy } from '../../common/collections.js';
+import { type Link, type Member, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { and, FALSE, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
+import type { Session } from '../session.js';
+import { conditionSql } from '../sql/condition.js';
+import type { Row } from '../sql/row.js';
+import type { Grant } from './permissions.js';
+
+/** Whether the record matches any of the grants, all of which are of its entity or of specializations of it. */
+export function matchesAny(session: Session, row: Row, grants: readonly Grant[]): Sql {
+  const { schema } = session;
+  const family = schema.domain.family(row.entity);
+  const byType = [...groupBy(grants, ({ type }) => type)].map(([type, own]) => {
+    const typed = type === row.entity ? row : row.nested(type);
+    const matches = or(
+      own.map(({ xpath }) => (xpath ? conditionSql(session, typed, schema.condition(type, xpath)) : TRUE)),
+    );
+    const direct = typed === row || matches === TRUE;
+    return { type, matches: direct ? matches : typed.exists(and([sql`${typed.id} = ${row.id}`, matches])) };
+  });
+  if (family.length === 1) return byType[0]?.matches ?? FALSE;
+  if (byType.length === family.length && byType.every(({ matches }) => matches === TRUE)) return TRUE;
+  return or(byType.map(({ type, matches }) => and([sql`${row.type} = ${raw(schema.typeNumber(type))}`, matches])));
+}
+
+/** The condition that every read of records carries. */
+export function isVisible(session: Session, row: Row): Sql {
+  const allowed = matchesAny(session, row, session.permissions.viewing(row.entity));
+  if (row.entity.name.text !== USER_ROLE_ENTITY) return allowed;
+  // The record of a dropped role is parked by losing its name.
+  return and([allowed, sql`${row.column(session.schema.roleMember('Name'))} IS NOT NULL`]);
+}
+
+/** What a reference may point at: a visible record, or the caller's own user. */
+export function isReferable(session: Session, row: Row): Sql {
+  const { caller, schema, tx } = session;
+  const mayBeSelf = caller.kind === 'user' && schema.domain.isA(row.entity, USER_ENTITY);
+  return or([isVisible(session, row), mayBeSelf ? sql`${row.id} = ${tx.dialect.param('long', caller.userId)}` : FALSE]);
+}
+
+/** Whether a visible record shows the member. */
+export function shows(session: Session, row: Row, member: Member): Sql {
+  const { permissions } = session;
+  if (permissions.alwaysReads(row.entity, member)) return TRUE;
+  return matchesAny(session, row, permissions.reading(row.entity, member));
+}
+
+/** The member's value as the caller sees it: empty on records that hide it. */
+export function shownValue(session: Session, row: Row, member: Member): Sql {
+  const shown = shows(session, row, member);
+  return shown === TRUE ? row.column(member) : sql`(CASE WHEN ${shown} THEN ${row.column(member)} END)`;
+}
+
+/** Whether the caller may arrive at `far` over the link. Going backwards reads the far record's own reference. */
+export function isReachable(session: Session, far: Row, { member, reversed }: Link): Sql {
+  return and([isVisible(session, far), reversed ? shows(session, far, member) : TRUE]);
+}

@@ -1,0 +1,166 @@
+import { cached } from '../../common/collections.js';
+import { isBuiltIn } from '../../mdl/built-ins.js';
+import { FILE_ENTITY, hasType, type Member, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { type Entity, READ, type Rights, WRITE } from '../../mdl/model/elements.js';
+import { grantsAtLeast, NO_RIGHTS, rightTo } from '../../mdl/model/rules.js';
+import type { XPath } from '../../mdl/model/xpath.js';
+import type { Caller } from '../caller.js';
+import type { Schema } from '../schema/schema.js';
+
+/** Rights to those records of exactly one type that match an XPath. A specialization inherits no rule. */
+export interface Grant {
+  readonly type: Entity;
+  readonly rights: Rights;
+  readonly xpath?: XPath;
+}
+
+export type Operation = 'read' | 'create' | 'update' | 'delete';
+
+const EVERYTHING: Rights = { ...NO_RIGHTS, create: true, delete: true, others: WRITE };
+const READ_ONLY: Rights = { ...NO_RIGHTS, others: READ };
+const ADMIN_ONLY_USER_MEMBERS = ['Active', 'Blocked', 'UserRoles'];
+
+const isIn = ({ declaredIn }: Member, entity: string): boolean => declaredIn.name.text === entity;
+
+/** Filled in by the runtime. The owner is too, but has a check of its own. */
+export function isComputed(member: Member): boolean {
+  if (member.system) return member.system !== 'owner';
+  return hasType(member, 'AutoNumber') || (isIn(member, FILE_ENTITY) && ['Size', 'HasContents'].includes(member.name));
+}
+
+export const needsAdminToWrite = (member: Member): boolean =>
+  isIn(member, USER_ENTITY) && ADMIN_ONLY_USER_MEMBERS.includes(member.name);
+
+/** What one set of roles may do in one schema, before any record is looked at. */
+export class Permissions {
+  readonly isOwner: boolean;
+  readonly isAdmin: boolean;
+  readonly #schema: Schema;
+  /** In lower case. */
+  readonly #moduleRoles: ReadonlySet<string>;
+  readonly #grants = new Map<Entity, Grant[]>();
+  readonly #viewing = new Map<Entity, Grant[]>();
+  readonly #reading = new Map<Entity, Map<Member, Grant[]>>();
+  readonly #readable = new Map<Entity, Member[]>();
+  #objects: Entity[] | undefined;
+
+  constructor(schema: Schema, caller: Caller) {
+    this.#schema = schema;
+    this.isOwner = caller.kind === 'owner';
+    this.isAdmin = caller.scopes.includes('admin');
+    const held = schema.domain.model
+      .all('user role')
+      .filter(({ id }) => caller.kind === 'user' && caller.roleIds.includes(id));
+    this.#moduleRoles = new Set(held.flatMap(({ moduleRoles }) => moduleRoles.map(({ text }) => text.toLowerCase())));
+  }
+
+  /** For the entity and for each of its specializations. */
+  grants(entity: Entity): readonly Grant[] {
+    const { domain } = this.#schema;
+    return cached(this.#grants, entity, () =>
+      domain.isStored(entity) ? domain.family(entity).flatMap((type) => this.#grantsOfType(type)) : [],
+    );
+  }
+
+  /** The grants that make a record visible: those that let anything of it be read. */
+  viewing(entity: Entity): readonly Grant[] {
+    return cached(this.#viewing, entity, () => this.grants(entity).filter(({ rights }) => grantsAtLeast(rights, READ)));
+  }
+
+  reading(entity: Entity, member: Member): readonly Grant[] {
+    const byMember = cached(this.#reading, entity, () => new Map<Member, Grant[]>());
+    return cached(byMember, member, () => {
+      if (hasType(member, 'HashedString') || !this.#isUsable(member)) return [];
+      return this.grants(entity).filter(({ rights }) => rightTo(rights, member.name) >= READ);
+    });
+  }
+
+  /** True if every record that can be seen shows the member, so that no record needs a check of its own. */
+  alwaysReads(entity: Entity, member: Member): boolean {
+    return this.reading(entity, member).length === this.viewing(entity).length;
+  }
+
+  /** The members that can be read on at least some records. */
+  readable(entity: Entity): readonly Member[] {
+    const members = (): Member[] => this.#schema.domain.members(entity);
+    return cached(this.#readable, entity, () => members().filter((member) => this.reading(entity, member).length > 0));
+  }
+
+  writes({ rights }: Grant, member: Member): boolean {
+    if (isComputed(member) || isIn(member, USER_ROLE_ENTITY) || !this.#isUsable(member)) return false;
+    if (member.system) return this.isOwner;
+    return rightTo(rights, member.name) === WRITE && (this.isAdmin || !needsAdminToWrite(member));
+  }
+
+  canWrite(entity: Entity, member: Member): boolean {
+    return this.grants(entity).some((grant) => this.writes(grant, member));
+  }
+
+  /** Whether the caller may learn that the member exists. */
+  knows(entity: Entity, member: Member): boolean {
+    return this.reading(entity, member).length > 0 || this.canWrite(entity, member);
+  }
+
+  /** Making or deleting a user decides who can hold a name, so it needs the admin scope on top of a rule. */
+  needsAdmin(entity: Entity): boolean {
+    return !this.isAdmin && this.#schema.domain.isA(entity, USER_ENTITY);
+  }
+
+  allows(entity: Entity, operation: Operation): boolean {
+    const grants = this.grants(entity);
+    switch (operation) {
+      case 'read':
+        return this.viewing(entity).length > 0;
+      case 'create':
+        return !this.needsAdmin(entity) && grants.some(({ type, rights }) => type === entity && rights.create);
+      case 'update':
+        return this.#schema.domain.members(entity).some((member) => this.canWrite(entity, member));
+      case 'delete':
+        return !this.needsAdmin(entity) && this.allows(entity, 'read') && grants.some(({ rights }) => rights.delete);
+    }
+  }
+
+  /** Every entity that the caller has any right to. All others look as if they did not exist. */
+  objects(): readonly Entity[] {
+    this.#objects ??= this.#schema.domain.storedEntities().filter((entity) => this.grants(entity).length > 0);
+    return this.#objects;
+  }
+
+  /** Without the built-in generalizations that the caller reaches only through a specialization. */
+  listedObjects(): Entity[] {
+    return this.objects().filter(
+      (entity) => !isBuiltIn(entity) || this.grants(entity).some(({ type }) => type === entity),
+    );
+  }
+
+  /** Users can always refer to themselves. */
+  canReferTo(entity: Entity): boolean {
+    return this.allows(entity, 'read') || this.#schema.domain.isA(entity, USER_ENTITY);
+  }
+
+  /** A set shows only records that the caller can refer to, so without any it would be a list that is always empty. */
+  #isUsable(member: Member): boolean {
+    return member.kind !== 'set' || this.canReferTo(member.target);
+  }
+
+  #grantsOfType(type: Entity): Grant[] {
+    const rules = type.rules.filter(({ role }) => this.#moduleRoles.has(role.text.toLowerCase()));
+    if (type.name.text === USER_ROLE_ENTITY) {
+      // Whoever may hand out roles has to see them. Only the model changes them.
+      if (this.isAdmin) return [{ type, rights: READ_ONLY }];
+      return rules.map((rule) => ({ type, rights: { ...rule, create: false, delete: false }, xpath: rule.xpath }));
+    }
+    return this.isOwner
+      ? [{ type, rights: EVERYTHING }]
+      : rules.map((rule) => ({ type, rights: rule, xpath: rule.xpath }));
+  }
+}
+
+const bySchema = new WeakMap<Schema, Map<string, Permissions>>();
+
+export function permissionsFor(schema: Schema, caller: Caller): Permissions {
+  const known = bySchema.get(schema) ?? new Map<string, Permissions>();
+  bySchema.set(schema, known);
+  const roles = caller.kind === 'owner' ? '*' : caller.roleIds.toSorted().join();
+  return cached(known, `${caller.scopes.includes('admin')} ${roles}`, () => new Permissions(schema, caller));
+}

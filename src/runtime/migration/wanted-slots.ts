@@ -1,0 +1,39 @@
+import { type Domain, hasType, type Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { type Slot, slotKey } from '../schema/layout.js';
+
+export interface WantedSlot extends Pick<Slot, 'kind' | 'element' | 'shape' | 'name'> {
+  readonly entity: Entity;
+  /** Absent for the entity's table. */
+  readonly member?: Member;
+}
+
+export const labelOf = ({ entity, member }: Pick<WantedSlot, 'entity' | 'member'>): string =>
+  member ? `${entity.name.text}.${member.name}` : entity.name.text;
+
+function shapeOf(domain: Domain, member: Member): string {
+  if (member.kind !== 'attribute') return `${member.declaredIn.id} to ${member.target.id}`;
+  const { type } = member.definition;
+  if (type.name === 'Enumeration') return `Enumeration ${domain.model.find('enumeration', type.enumeration.text)?.id}`;
+  return type.name === 'Integer' ? 'Long' : type.name;
+}
+
+function memberSlots(domain: Domain, entity: Entity, member: Member): WantedSlot[] {
+  const slot = { element: member.id, shape: shapeOf(domain, member), entity, member };
+  if (member.kind === 'set') return [{ ...slot, kind: 'links', name: member.definition.name.text }];
+  const column: WantedSlot = { ...slot, kind: 'column', name: member.name };
+  return hasType(member, 'AutoNumber')
+    ? [column, { ...slot, kind: 'sequence', name: `${labelOf(slot)}.seq` }]
+    : [column];
+}
+
+/** The tables, columns, link tables and sequences that a model needs, by `slotKey`. Each table precedes its members. */
+export function wantedSlots(domain: Domain): Map<string, WantedSlot> {
+  const slots = domain
+    .storedEntities()
+    .flatMap((entity): WantedSlot[] => [
+      { kind: 'table', element: entity.id, shape: '', name: entity.name.text, entity },
+      ...domain.ownMembers(entity).flatMap((member) => memberSlots(domain, entity, member)),
+    ]);
+  return new Map(slots.map((slot) => [slotKey(slot), slot]));
+}

@@ -1,0 +1,153 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import { didYouMean } from '../../common/near-name.js';
+import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
+import { quote, sameName } from '../../common/text.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { queryNumber } from '../../storage/database.js';
+import type { DateBucket } from '../../storage/dialect.js';
+import { and, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { isVisible } from '../access/guards.js';
+import type { Session } from '../session.js';
+import { Row } from '../sql/row.js';
+import { filterSql } from './filter.js';
+import { type Ordering, type Page, requireRead, scalarField, sortKey, totalOf } from './read.js';
+
+export const AGGREGATE_FUNCTIONS = ['count', 'sum', 'avg', 'min', 'max', 'count_distinct'] as const;
+
+interface Aggregation {
+  readonly function: (typeof AGGREGATE_FUNCTIONS)[number];
+  readonly field?: string;
+  readonly alias?: string;
+}
+
+interface Grouping {
+  readonly field: string;
+  readonly dateGranularity?: DateBucket;
+  readonly alias?: string;
+}
+
+export interface AggregateQuery extends Page {
+  readonly aggregations: readonly Aggregation[];
+  readonly groupBy?: readonly (string | Grouping)[];
+  readonly where?: unknown;
+  readonly timezone?: string;
+  /** By the names in the result's rows. */
+  readonly orderBy?: readonly Ordering[];
+}
+
+/** A column of the result. `input` is selected from each record, and `output` is made of that over a group. */
+interface ResultColumn {
+  readonly name: string;
+  readonly input: Sql;
+  readonly output: (input: Sql) => Sql;
+  readonly type: ScalarType;
+  /** Sums are worked out as decimals, but one of Integers is returned as a number, like its parts. */
+  readonly asNumber?: boolean;
+}
+
+const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
+
+/** PostgreSQL reads abbreviations and offsets differently from ICU, so only full names pass. */
+function readTimeZone(name: string): string {
+  if (/^(utc|gmt)$/i.test(name)) return 'UTC';
+  try {
+    if (name.includes('/')) return new Intl.DateTimeFormat('en-US', { timeZone: name }) && name.toLowerCase();
+  } catch {
+    // Reported below, like any other unknown name.
+  }
+  throw invalid(`timezone must be UTC or an IANA name such as Europe/Amsterdam, not ${quote(name)}.`);
+}
+
+function groupColumn(
+  session: Session,
+  row: Row,
+  { field, dateGranularity, alias }: Grouping,
+  timeZone: string,
+): ResultColumn {
+  const { name, sql: input, type } = scalarField(session, row, field);
+  const column = { name: alias ?? name, input, output: (value: Sql) => value, type };
+  if (!dateGranularity) return column;
+  if (type !== 'instant') throw invalid(`${name} is no date, so it has no dateGranularity.`);
+  return { ...column, input: session.tx.dialect.dateBucket(input, dateGranularity, timeZone), type: 'text' };
+}
+
+function aggregateColumn(session: Session, row: Row, { function: kind, field, alias }: Aggregation): ResultColumn {
+  const counted = field === undefined || field === '*';
+  if (counted && kind !== 'count') throw invalid(`${kind} needs a field.`);
+  const source = scalarField(session, row, counted ? 'id' : field);
+  const column = { name: alias ?? (counted ? kind : `${kind}_${source.name}`), input: source.sql };
+  switch (kind) {
+    case 'count':
+      return { ...column, type: 'integer', output: (value) => sql`count(${value})` };
+    case 'count_distinct':
+      return { ...column, type: 'integer', output: (value) => sql`count(DISTINCT ${value})` };
+    case 'min':
+    case 'max':
+      if (source.type === 'boolean') throw invalid(`${source.name} is true or false, so it has no ${kind}.`);
+      return { ...column, type: source.type, output: (value) => sql`${raw(kind)}(${value})` };
+    case 'sum':
+    case 'avg': {
+      if (!isNumeric(source.type) || source.member?.kind !== 'attribute')
+        throw invalid(`${source.name} is no number, so it has no ${kind}.`);
+      const { sum, average } = session.tx.dialect;
+      return {
+        ...column,
+        type: 'decimal',
+        output: kind === 'sum' ? sum : average,
+        asNumber: kind === 'sum' && source.type === 'integer',
+      };
+    }
+  }
+}
+
+function positionOf(columns: readonly ResultColumn[], name: string): Sql {
+  const index = columns.findIndex((column) => sameName(column.name, name));
+  if (index >= 0) return raw(index + 1);
+  const names = columns.map((column) => column.name);
+  throw invalid(
+    `orderBy takes a name of the result (${names.join(', ')}), not ${quote(name)}.${didYouMean(name, names)}`,
+  );
+}
+
+export async function aggregateRecords(
+  session: Session,
+  entity: Entity,
+  query: AggregateQuery,
+): Promise<{ rows: Record<string, Value>[]; totalGroups: number }> {
+  requireRead(session, entity);
+  const { tx } = session;
+  const { limit = LIMITS.defaultPageSize, offset = 0, groupBy = [], orderBy = [] } = query;
+  const timeZone = readTimeZone(query.timezone ?? 'UTC');
+  const row = new Row(session.schema, entity);
+  const groups = groupBy.map((one) =>
+    groupColumn(session, row, typeof one === 'string' ? { field: one } : one, timeZone),
+  );
+  const columns = [...groups, ...query.aggregations.map((one) => aggregateColumn(session, row, one))];
+  const repeated = columns.find(({ name }, index) => columns.findIndex((other) => sameName(other.name, name)) < index);
+  if (repeated) throw invalid(`Two columns of the result are named ${quote(repeated.name)}. Give one another alias.`);
+
+  // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
+  const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
+  const records = row.select(inputs, and([isVisible(session, row), filterSql(session, row, query.where)]));
+  const outputs = joinSql(columns.map(({ output }, index) => output(raw(`c${index}`))));
+  const groupKeys = groups.map((_, index) => raw(index + 1));
+  const grouped = sql`SELECT ${outputs} FROM (${records}) records${groups.length > 0 ? sql` GROUP BY ${joinSql(groupKeys)}` : raw('')}`;
+  const order = [
+    ...orderBy.map(({ field, order }) => sortKey(positionOf(columns, field), order)),
+    ...groupKeys.map((key) => sortKey(key, 'asc')),
+  ];
+  const ordered = order.length > 0 ? sql`${grouped} ORDER BY ${joinSql(order)}` : grouped;
+  const found = await tx.query(sql`${ordered} LIMIT ${limit} OFFSET ${offset}`);
+
+  const rows = found.map((cells) =>
+    Object.fromEntries(
+      columns.map(({ name, type, asNumber }, index) => {
+        const value = tx.dialect.decode(type, cells[index]);
+        return [name, asNumber && Number.isSafeInteger(Number(value)) ? Number(value) : value];
+      }),
+    ),
+  );
+  const count = (): Promise<number> => queryNumber(tx, sql`SELECT count(*) FROM (${grouped}) grouped`);
+  return { rows, totalGroups: await totalOf({ limit, offset }, rows.length, count) };
+}

@@ -1,0 +1,25 @@
+import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+
+/** 16 MiB and five passes: one of the settings that OWASP gives for scrypt. They are stored with each hash. */
+const COST = { N: 2 ** 14, r: 8, p: 5 };
+const [SALT_BYTES, HASH_BYTES] = [16, 32];
+
+function derive(text: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    scrypt(text.normalize('NFKC'), salt, HASH_BYTES, cost, (error, hash) => (error ? reject(error) : resolve(hash)));
+  });
+}
+
+/** `scrypt$N$r$p$salt$hash`, the last two in base64. */
+export async function hashText(text: string): Promise<string> {
+  const salt = randomBytes(SALT_BYTES);
+  const hash = await derive(text, salt, COST);
+  return ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64'), hash.toString('base64')].join('$');
+}
+
+export async function matchesHash(text: string, stored: string): Promise<boolean> {
+  const [scheme, N, r, p, salt = '', hash = ''] = stored.split('$');
+  if (scheme !== 'scrypt') return false;
+  const derived = await derive(text, Buffer.from(salt, 'base64'), { N: Number(N), r: Number(r), p: Number(p) });
+  return timingSafeEqual(derived, Buffer.from(hash, 'base64'));
+}

@@ -1,0 +1,161 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import { sameName } from '../../common/text.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { queryNumber } from '../../storage/database.js';
+import { and, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { isVisible, shownValue } from '../access/guards.js';
+import type { Session } from '../session.js';
+import type { Typed } from '../sql/compare.js';
+import { Row } from '../sql/row.js';
+import { filterSql } from './filter.js';
+import { findReadable, ID_FIELD, readId, recordNotFound } from './names.js';
+import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
+import { type FoundRecord, selection } from './select.js';
+
+export interface Ordering {
+  readonly field: string;
+  readonly order?: 'asc' | 'desc';
+}
+
+export interface View {
+  /** Exactly these, without adding the id. */
+  readonly fields?: readonly string[];
+  readonly expand?: readonly string[];
+}
+
+export interface Page {
+  readonly limit?: number;
+  readonly offset?: number;
+}
+
+export interface Query extends View, Page {
+  readonly where?: unknown;
+  readonly orderBy?: readonly Ordering[];
+}
+
+export function requireRead({ permissions }: Session, entity: Entity): void {
+  if (!permissions.allows(entity, 'read'))
+    throw new ModelwrightError('FORBIDDEN', `You may not read ${entity.name.text}.`);
+}
+
+/** A field as one value that can be sorted, grouped or aggregated: empty on records that hide it. */
+export function scalarField(session: Session, row: Row, name: string): Typed & { name: string; member?: Member } {
+  if (sameName(name, ID_FIELD)) return { name: ID_FIELD, sql: row.id, type: 'long' };
+  const member = findReadable(session, row.entity, name);
+  if (member.kind === 'set' || member.storedAs === 'binary') {
+    const holds = member.kind === 'set' ? 'a list' : 'binary data';
+    throw new ModelwrightError(
+      'INVALID_ARGUMENT',
+      `${member.name} holds ${holds}, which cannot be sorted, grouped or aggregated.`,
+    );
+  }
+  return { name: member.name, member, sql: shownValue(session, row, member), type: member.storedAs };
+}
+
+/** Empty values come first when ascending, on both engines. */
+export const sortKey = (expression: Sql, order: Ordering['order']): Sql =>
+  sql`${expression} ${raw(order === 'desc' ? 'DESC NULLS LAST' : 'NULLS FIRST')}`;
+
+/** A page that is not full shows the total by itself. */
+export async function totalOf(page: Required<Page>, found: number, count: () => Promise<number>): Promise<number> {
+  return found < page.limit && (found > 0 || page.offset === 0) ? page.offset + found : count();
+}
+
+function projectView(
+  session: Session,
+  entity: Entity,
+  { fields, expand }: View,
+  everything: readonly Member[],
+): Projection {
+  const named = fields?.filter((name) => !sameName(name, ID_FIELD));
+  const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
+  return project(session, { entity, members, withIdentity: !fields || named?.length !== fields.length }, expand);
+}
+
+export async function queryRecords(
+  session: Session,
+  entity: Entity,
+  query: Query,
+): Promise<{ records: RecordJson[]; total: number }> {
+  requireRead(session, entity);
+  const { limit = LIMITS.defaultPageSize, offset = 0, orderBy = [] } = query;
+  const projection = projectView(session, entity, query, listedMembers(session, entity));
+  const row = new Row(session.schema, entity);
+  const where = and([isVisible(session, row), filterSql(session, row, query.where)]);
+  const counting = row.select(raw('count(*)'), where);
+  // The id settles ties, so that pages neither overlap nor skip.
+  const order = orderBy.map(({ field, order }) => {
+    const { sql: value, member } = scalarField(session, row, field);
+    return member ? sortKey(value, order) : sql`${value} ${raw(order === 'desc' ? 'DESC' : 'ASC')}`;
+  });
+  const { columns, read } = selection(session, row, projection.members);
+  const rows = await session.tx.query(
+    sql`${row.select(columns, where)} ORDER BY ${joinSql([...order, row.id])} LIMIT ${raw(limit)} OFFSET ${offset}`,
+  );
+  return {
+    records: await presentRecords(session, projection, rows.map(read)),
+    total: await totalOf({ limit, offset }, rows.length, () => queryNumber(session.tx, counting)),
+  };
+}
+
+/** Undefined if the record is missing or hidden: the two must look alike. */
+export async function findRecord(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  members: readonly Member[],
+  options?: Parameters<typeof selection>[3],
+): Promise<FoundRecord | undefined> {
+  const row = new Row(session.schema, entity);
+  const { columns, read } = selection(session, row, members, options);
+  const isIt = sql`${row.id} = ${session.tx.dialect.param('long', readId(recordId) ?? null)}`;
+  const [cells] = await session.tx.query(row.select(columns, and([isIt, isVisible(session, row)])));
+  return cells && read(cells);
+}
+
+async function viewRecord(
+  session: Session,
+  recordId: unknown,
+  projection: Projection,
+): Promise<RecordJson | undefined> {
+  const found = await findRecord(session, projection.entity, recordId, projection.members);
+  return found && (await presentRecords(session, projection, [found]))[0];
+}
+
+export async function getRecord(session: Session, entity: Entity, recordId: unknown, view: View): Promise<RecordJson> {
+  requireRead(session, entity);
+  const record = await viewRecord(
+    session,
+    recordId,
+    projectView(session, entity, view, session.permissions.readable(entity)),
+  );
+  if (!record) throw recordNotFound(entity, recordId);
+  return record;
+}
+
+/** A record after a write, which may have moved it out of the caller's sight: then only its id is left. */
+export async function recordAfterWrite(session: Session, entity: Entity, id: string): Promise<RecordJson> {
+  return (
+    (await viewRecord(session, id, projectView(session, entity, {}, listedMembers(session, entity)))) ?? {
+      [ID_FIELD]: id,
+    }
+  );
+}
+
+/** The whole of one text or binary value, however long. */
+export async function getLongValue(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  field: string,
+): Promise<string> {
+  const member = findReadable(session, entity, field);
+  if (member.storedAs !== 'text' && member.storedAs !== 'binary') {
+    throw new ModelwrightError('INVALID_ARGUMENT', `${member.name} is neither text nor binary, so it has no parts.`);
+  }
+  const found = await findRecord(session, entity, recordId, [member], { wholeValues: true });
+  if (!found) throw recordNotFound(entity, recordId);
+  return String(found.values.get(member) ?? '');
+}

@@ -1,0 +1,72 @@
+import { LIMITS } from '../../common/limits.js';
+import type { Value } from '../../common/scalar.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { type Cell, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { matchesAny } from '../access/guards.js';
+import type { Grant } from '../access/permissions.js';
+import { textLength } from '../schema/schema.js';
+import type { Session } from '../session.js';
+import type { Row } from '../sql/row.js';
+
+/** A record as it was read, with only the values that it shows to the caller. */
+export interface FoundRecord {
+  readonly id: string;
+  readonly type: Entity;
+  /** The selected members that this record shows. A set is among them, but its ids are read apart. */
+  readonly values: ReadonlyMap<Member, Value>;
+  /** The grants that match it; complete only if they were asked for. */
+  readonly grants: readonly Grant[];
+}
+
+export interface Selection {
+  readonly columns: Sql;
+  read(cells: readonly Cell[]): FoundRecord;
+}
+
+/** No reply can hold more of a value, so no more is fetched. The excess shows that there is more. */
+const clipped = (column: Sql): Sql => sql`substr(${column}, 1, ${raw(LIMITS.replyCharacters + 1)})`;
+
+/**
+ * The columns to select for these members, and how to read them back. Where rights differ between records,
+ * the SELECT also says which grants match each, and a record shows the union of what those allow.
+ */
+export function selection(
+  session: Session,
+  row: Row,
+  members: readonly Member[],
+  options: { allGrants?: boolean; wholeValues?: boolean } = {},
+): Selection {
+  const { schema, permissions, tx } = session;
+  const { entity } = row;
+  const perRecord = options.allGrants || members.some((member) => !permissions.alwaysReads(entity, member));
+  const candidates = perRecord ? permissions.grants(entity) : [];
+  const conditional = candidates.filter(({ xpath }) => xpath);
+  const stored = members.filter(({ kind }) => kind !== 'set');
+  const mayBeHuge = (member: Member): boolean =>
+    member.storedAs === 'binary' || textLength(member) > LIMITS.replyCharacters;
+  const columns = [
+    row.id,
+    row.type,
+    ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(session, row, [grant])} THEN 1 ELSE 0 END`),
+    ...stored.map((member) =>
+      mayBeHuge(member) && !options.wholeValues ? clipped(row.column(member)) : row.column(member),
+    ),
+  ];
+
+  const read = (cells: readonly Cell[]): FoundRecord => {
+    const type = schema.typeOf(entity, Number(cells[1]));
+    const grants = candidates.filter((grant) =>
+      grant.xpath ? Number(cells[2 + conditional.indexOf(grant)]) === 1 : grant.type === type,
+    );
+    const values = new Map<Member, Value>();
+    let index = 2 + conditional.length;
+    for (const member of members) {
+      const cell = member.kind === 'set' ? null : cells[index++];
+      const shown = !perRecord || permissions.reading(entity, member).some((grant) => grants.includes(grant));
+      if (shown) values.set(member, tx.dialect.decode(member.storedAs, cell));
+    }
+    return { id: String(cells[0]), type, values, grants };
+  };
+  return { columns: joinSql(columns), read };
+}

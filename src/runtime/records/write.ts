@@ -1,0 +1,169 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { Unfit, type Value } from '../../common/scalar.js';
+import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { readDefault } from '../../mdl/model/values.js';
+import { sql } from '../../storage/sql.js';
+import { type Grant, needsAdminToWrite } from '../access/permissions.js';
+import type { Session } from '../session.js';
+import { Row } from '../sql/row.js';
+import { type BatchIds, type Input, readInput } from './input.js';
+import { ID_FIELD, readId, recordNotFound } from './names.js';
+import { presentRecords } from './present.js';
+import { findRecord } from './read.js';
+import { type FoundRecord, selection } from './select.js';
+import { changeSet, insertRecord, updateValues } from './store.js';
+import { validate } from './validate.js';
+
+type Data = Readonly<Record<string, unknown>>;
+
+export interface WriteResult {
+  readonly id: string;
+  /** Read-only fields that were given and skipped. */
+  readonly dropped: readonly string[];
+}
+
+export interface WriteOptions {
+  readonly batchIds?: BatchIds;
+  /** For the demo users of a script, which has no way to give their required fields. */
+  readonly allowMissing?: boolean;
+}
+
+export const needsAdminScope = (what: string): ModelwrightError =>
+  new ModelwrightError('FORBIDDEN', `${what} needs the admin scope.`);
+
+function mayNotSet({ permissions }: Session, entity: Entity, member: Member): ModelwrightError {
+  if (member.system === 'owner')
+    return new ModelwrightError('FORBIDDEN', 'The owner is whoever created the record, and cannot be set.');
+  if (needsAdminToWrite(member) && !permissions.isAdmin) return needsAdminScope(`Changing a user's ${member.name}`);
+  return new ModelwrightError('FORBIDDEN', `You may not set ${member.name} on this ${entity.name.text} record.`);
+}
+
+const givenMembers = ({ values, sets, unfit }: Input): Member[] => [...values.keys(), ...sets.keys(), ...unfit];
+
+function initialValues({ schema, caller, now }: Session, entity: Entity): Map<Member, Value> {
+  const values = new Map<Member, Value>();
+  for (const member of schema.domain.members(entity)) {
+    if (member.system === 'owner') values.set(member, caller.kind === 'user' ? caller.userId : null);
+    else if (member.system === 'createdDate') values.set(member, now.toISOString());
+    else if (member.kind === 'attribute' && !hasType(member, 'AutoNumber')) {
+      const initial = readDefault(schema.domain, member.definition, now);
+      values.set(member, initial instanceof Unfit ? null : initial);
+    }
+  }
+  return values;
+}
+
+async function matchingGrants(session: Session, entity: Entity, id: string): Promise<readonly Grant[]> {
+  const row = new Row(session.schema, entity);
+  const { columns, read } = selection(session, row, [], { allGrants: true });
+  const rows = await session.tx.query(row.select(columns, sql`${row.id} = ${session.tx.dialect.param('long', id)}`));
+  return rows.flatMap((cells) => read(cells).grants);
+}
+
+/**
+ * XPath does not limit create. A field can be set if a rule that allows create can write it, or if a rule that
+ * matches the new record can.
+ */
+export async function createRecord(
+  session: Session,
+  entity: Entity,
+  data: Data,
+  options: WriteOptions = {},
+): Promise<WriteResult> {
+  const { permissions } = session;
+  const grants = permissions.grants(entity).filter(({ type }) => type === entity);
+  if (!permissions.allows(entity, 'create')) {
+    if (grants.some(({ rights }) => rights.create)) throw needsAdminScope('Creating a user');
+    throw new ModelwrightError('FORBIDDEN', `You may not create ${entity.name.text} records.`);
+  }
+  const input = await readInput(session, entity, data, options.batchIds ?? []);
+  if (input.dropped.includes(ID_FIELD))
+    throw new ModelwrightError('VALIDATION_ERROR', 'A new record gets its id from the server: leave id out.');
+  const initial = initialValues(session, entity);
+  const writesAny = (some: readonly Grant[], member: Member): boolean =>
+    some.some((grant) => permissions.writes(grant, member));
+  for (const member of givenMembers(input)) {
+    if (writesAny(grants, member)) continue;
+    const isOwnId = member.system === 'owner' && input.values.get(member) === initial.get(member);
+    if (!isOwnId) throw mayNotSet(session, entity, member);
+    input.values.delete(member);
+    input.dropped.push(member.name);
+  }
+
+  const values = new Map([...initial, ...input.values]);
+  await validate(session, entity, { values, input }, options);
+  const id = await insertRecord(session, entity, values);
+  for (const [member, change] of input.sets) await changeSet(session, member, id, change);
+
+  const certain = grants.filter(({ rights, xpath }) => rights.create || !xpath);
+  const doubtful = givenMembers(input).filter((member) => !writesAny(certain, member));
+  const matching = doubtful.length > 0 ? await matchingGrants(session, entity, id) : [];
+  const refused = doubtful.find((member) => !writesAny(matching, member));
+  if (refused) throw mayNotSet(session, entity, refused);
+  return { id, dropped: input.dropped };
+}
+
+/** Whether the input only repeats what the caller can read of the member, as when a whole record is sent back. */
+async function isUnchanged(
+  session: Session,
+  entity: Entity,
+  found: FoundRecord,
+  input: Input,
+  member: Member,
+): Promise<boolean> {
+  if (!found.values.has(member)) return false;
+  if (member.kind !== 'set') return input.values.get(member) === found.values.get(member);
+  const change = input.sets.get(member);
+  const [shown] = await presentRecords(session, { entity, members: [member], withIdentity: false, expansions: [] }, [
+    found,
+  ]);
+  const held = shown?.[member.name];
+  return change?.replace === true && Array.isArray(held) && held.toSorted().join() === change.add.toSorted().join();
+}
+
+/** Rights are those of the rules that match the record as it is before the update. */
+export async function updateRecord(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  data: Data,
+  options: WriteOptions = {},
+): Promise<WriteResult> {
+  const { permissions, caller } = session;
+  const input = await readInput(session, entity, data, options.batchIds ?? []);
+  const given = givenMembers(input);
+  const found = await findRecord(session, entity, recordId, given, { allGrants: true, wholeValues: true });
+  if (!found) throw recordNotFound(entity, recordId);
+  const { id, type, grants } = found;
+  if (data[ID_FIELD] !== undefined && readId(data[ID_FIELD]) !== id) {
+    throw new ModelwrightError('VALIDATION_ERROR', 'The id in data is not recordId, and an id cannot be changed.');
+  }
+  const isOtherUser = (member: Member): boolean =>
+    member.declaredIn.name.text === USER_ENTITY &&
+    !permissions.isAdmin &&
+    !(caller.kind === 'user' && caller.userId === id);
+  const isGranted = (member: Member): boolean => grants.some((grant) => permissions.writes(grant, member));
+
+  for (const member of given) {
+    if (isGranted(member) && !isOtherUser(member)) {
+      // A reference that stays as it is may point at a record that the caller could not choose.
+      if (member.kind === 'reference' && (await isUnchanged(session, entity, found, input, member)))
+        input.values.delete(member);
+      continue;
+    }
+    if (!(await isUnchanged(session, entity, found, input, member))) {
+      throw isGranted(member)
+        ? needsAdminScope(`Changing another user's ${member.name}`)
+        : mayNotSet(session, entity, member);
+    }
+    input.values.delete(member);
+    if (member.kind === 'set') input.sets.delete(member);
+    input.dropped.push(member.name);
+  }
+
+  await validate(session, entity, { values: input.values, input, id }, options);
+  if (input.values.size + input.sets.size > 0) await updateValues(session, type, id, input.values);
+  for (const [member, change] of input.sets) await changeSet(session, member, id, change);
+  return { id, dropped: input.dropped };
+}

@@ -1,0 +1,75 @@
+import { cached } from '../../common/collections.js';
+import { present } from '../../common/errors.js';
+import { bindXPath } from '../../mdl/model/bind-xpath.js';
+import type { BoundXPath } from '../../mdl/model/condition.js';
+import { type Domain, type Member, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import type { XPath } from '../../mdl/model/xpath.js';
+import { named, type Sql } from '../../storage/sql.js';
+import type { Layout, Slot, SlotKind } from './layout.js';
+
+/** Text above this many characters may not fit in an entry of a PostgreSQL index, which holds about 2,700 bytes. */
+const LONGEST_INDEXED_TEXT = 600;
+
+/** The most characters that the member's values can have, where that is worth knowing. */
+export function textLength(member: Member): number {
+  const type = member.kind === 'attribute' ? member.definition.type : undefined;
+  return type?.name === 'String' ? type.length || Infinity : 0;
+}
+
+export const isLongText = (members: readonly Member[]): boolean =>
+  members.reduce((sum, member) => sum + textLength(member), 0) > LONGEST_INDEXED_TEXT;
+
+/** One version of the model together with its tables. It never changes, so what follows from it is worked out once. */
+export class Schema {
+  readonly version: number;
+  readonly domain: Domain;
+  readonly layout: Layout;
+  readonly #conditions = new Map<Entity, Map<XPath, BoundXPath>>();
+
+  constructor(version: number, domain: Domain, layout: Layout) {
+    this.version = version;
+    this.domain = domain;
+    this.layout = layout;
+  }
+
+  slot(kind: SlotKind, element: Entity | Member): Slot {
+    return present(this.layout.find(kind, element.id), `the ${kind} of an element`);
+  }
+
+  table(entity: Entity): Sql {
+    return named(this.slot('table', entity).name);
+  }
+
+  /** In the table of the entity that declares the member. */
+  column(member: Member): Sql {
+    return named(this.slot('column', member).name);
+  }
+
+  links(member: Member): Sql {
+    return named(this.slot('links', member).name);
+  }
+
+  typeNumber(entity: Entity): number {
+    return this.slot('table', entity).number;
+  }
+
+  /** The entity's specialization, or itself, that a record's type number stands for. */
+  typeOf(entity: Entity, typeNumber: number): Entity {
+    const type = this.domain.family(entity).find((one) => this.typeNumber(one) === typeNumber);
+    return present(type, `type ${typeNumber} of ${entity.name.text}`);
+  }
+
+  condition(entity: Entity, xpath: XPath): BoundXPath {
+    const conditions = cached(this.#conditions, entity, () => new Map<XPath, BoundXPath>());
+    return cached(conditions, xpath, () => bindXPath(this.domain, entity, xpath));
+  }
+
+  userMember(name: 'Name' | 'Password' | 'Active' | 'Blocked' | 'UserRoles'): Member {
+    return present(this.domain.member(this.domain.builtIn(USER_ENTITY), name), name);
+  }
+
+  roleMember(name: 'Name' | 'ModelGUID'): Member {
+    return present(this.domain.member(this.domain.builtIn(USER_ROLE_ENTITY), name), name);
+  }
+}

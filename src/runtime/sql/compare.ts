@@ -1,0 +1,21 @@
+import type { ScalarType, Value } from '../../common/scalar.js';
+import type { Comparison } from '../../mdl/model/xpath.js';
+import type { Dialect } from '../../storage/dialect.js';
+import { not, raw, type Sql, sql } from '../../storage/sql.js';
+
+export interface Typed {
+  readonly sql: Sql;
+  readonly type: ScalarType;
+}
+
+export function typedValue(dialect: Dialect, type: ScalarType, value: Value): Typed {
+  return { sql: dialect.param(type, value), type };
+}
+
+/** False when either side is empty, except that `!=` is exactly the negation of `=`. Rules and filters share it. */
+export function compare(dialect: Dialect, operator: Comparison, left: Typed, right: Typed): Sql {
+  if (operator === '!=') return not(compare(dialect, '=', left, right));
+  const widened = (side: Typed, other: Typed): Sql =>
+    other.type === 'decimal' && side.type !== 'decimal' ? dialect.toDecimal(side.sql) : side.sql;
+  return sql`${widened(left, right)} ${raw(operator)} ${widened(right, left)}`;
+}

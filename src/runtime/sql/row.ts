@@ -1,0 +1,76 @@
+import { cached } from '../../common/collections.js';
+import type { Link, Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { raw, type Sql, sql } from '../../storage/sql.js';
+import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
+import type { Schema } from '../schema/schema.js';
+
+/**
+ * A record of an entity inside one SELECT. It joins a generalization's table only if one of its columns is used.
+ * Aliases follow the depth of nesting, so that like requests give the same text and share a prepared statement.
+ */
+export class Row {
+  readonly entity: Entity;
+  readonly id: Sql;
+  readonly #schema: Schema;
+  readonly #depth: number;
+  readonly #alias: string;
+  readonly #joined = new Map<Entity, string>();
+  #joins = '';
+
+  constructor(schema: Schema, entity: Entity, depth = 0) {
+    this.#schema = schema;
+    this.entity = entity;
+    this.#depth = depth;
+    this.#alias = `r${depth}`;
+    this.id = raw(`${this.#alias}.id`);
+  }
+
+  get type(): Sql {
+    return raw(`${this.#alias}.${TYPE_COLUMN}`);
+  }
+
+  /** A record for a subquery of this one. */
+  nested(entity: Entity): Row {
+    return new Row(this.#schema, entity, this.#depth + 1);
+  }
+
+  column(member: Member): Sql {
+    const { declaredIn } = member;
+    const alias =
+      declaredIn === this.entity
+        ? this.#alias
+        : cached(this.#joined, declaredIn, () =>
+            this.#join(this.#schema.table(declaredIn), `g${this.#joined.size}`, 'id'),
+          );
+    return raw(`${alias}.${this.#schema.column(member).text}`);
+  }
+
+  /** The value that the records at the far end of the link match with their `farKey`. */
+  nearKey({ member, reversed }: Link): Sql {
+    return member.kind === 'reference' && !reversed ? this.column(member) : this.id;
+  }
+
+  /** For a record at the far end of the link. Call it once: for a set it joins the link table. */
+  farKey({ member, reversed }: Link): Sql {
+    if (member.kind === 'reference') return reversed ? this.column(member) : this.id;
+    const [near, far] = reversed ? [TO_COLUMN, FROM_COLUMN] : [FROM_COLUMN, TO_COLUMN];
+    return raw(`${this.#join(this.#schema.links(member), 'link', far)}.${near}`);
+  }
+
+  /** Takes its parts ready-made, because making them decides what has to be joined. */
+  select(columns: Sql, where: Sql): Sql {
+    const from = raw(`${this.#schema.table(this.entity).text} ${this.#alias}${this.#joins}`);
+    return sql`SELECT ${columns} FROM ${from} WHERE ${where}`;
+  }
+
+  exists(where: Sql): Sql {
+    return sql`EXISTS (${this.select(raw(1), where)})`;
+  }
+
+  #join(table: Sql, suffix: string, key: string): string {
+    const alias = `${this.#alias}_${suffix}`;
+    this.#joins += ` JOIN ${table.text} ${alias} ON ${alias}.${key} = ${this.#alias}.id`;
+    return alias;
+  }
+}

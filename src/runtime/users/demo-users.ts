@@ -1,0 +1,102 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { quote } from '../../common/text.js';
+import { USER_ENTITY } from '../../mdl/model/domain.js';
+import type { Element, Entity } from '../../mdl/model/elements.js';
+import type { Model } from '../../mdl/model/model.js';
+import type { ElementChange } from '../../mdl/script/plan.js';
+import { queryColumn } from '../../storage/database.js';
+import { sql } from '../../storage/sql.js';
+import { matchesHash } from '../records/hash.js';
+import { updateRecord } from '../records/write.js';
+import type { Session } from '../session.js';
+import { addUser, findUser, readUsers, type User } from './users.js';
+
+type DemoUser = Element<'demo user'>;
+
+const refuse = (name: string, reason: string): ModelwrightError =>
+  new ModelwrightError('MIGRATION_REFUSED', `The demo user ${quote(name)} ${reason}.`, {
+    hint: 'Nothing was changed.',
+  });
+
+const userEntity = ({ schema }: Session): Entity => schema.domain.builtIn(USER_ENTITY);
+const areOn = (model: Model): boolean => model.find('security', 'app')?.demoUsers ?? false;
+
+/** By a link of its own and not by name, so that a script never takes over a user that a person made. */
+async function recordOf({ tx, schema }: Session, name: string): Promise<User | undefined> {
+  return (await readUsers(tx, schema, sql`u.id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name})`))[0];
+}
+
+async function createDemoUser(
+  session: Session,
+  { name, entity, userRoles }: DemoUser,
+  password: string | undefined,
+): Promise<void> {
+  const { tx, schema } = session;
+  if (await findUser(tx, schema, name.text)) throw refuse(name.text, 'cannot be made: another user has that name');
+  const data = { Password: password, Active: areOn(schema.domain.model) };
+  const user = { name: name.text, entity: entity?.text, roles: userRoles.map(({ text }) => text), data };
+  const id = await addUser(session, user, { allowMissing: true });
+  await tx.query(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
+  await tx.query(
+    sql`INSERT INTO sys_demo_users (name, user_id) VALUES (${name.text}, ${tx.dialect.param('long', id)})`,
+  );
+}
+
+async function updateDemoUser(session: Session, { name, entity, userRoles }: DemoUser, record: User): Promise<void> {
+  const { schema } = session;
+  const type = schema.typeOf(userEntity(session), record.typeNumber);
+  if (entity && schema.domain.model.find('entity', entity.text) !== type) {
+    throw refuse(name.text, `is a ${type.name.text}, and a record cannot change its entity; delete the record first`);
+  }
+  const data = { UserRoles: userRoles.map(({ text }) => text), Active: areOn(schema.domain.model) };
+  await updateRecord(session, userEntity(session), record.id, data);
+}
+
+async function hasPassword({ tx, schema }: Session, record: User, password: string): Promise<boolean> {
+  const users = schema.table(schema.domain.builtIn(USER_ENTITY));
+  const column = schema.column(schema.userMember('Password'));
+  const [hash = ''] = await queryColumn(
+    tx,
+    sql`SELECT ${column} FROM ${users} WHERE id = ${tx.dialect.param('long', record.id)}`,
+  );
+  return matchesHash(password, hash);
+}
+
+/**
+ * Keeps a user record for each demo user. Dropping one, or switching them off, makes the record inactive and
+ * deletes nothing. Returns what it did that the model's own changes do not show.
+ */
+export async function syncDemoUsers(
+  session: Session,
+  script: { previous: Model; changes: readonly ElementChange[]; passwords: ReadonlyMap<string, string> },
+): Promise<string[]> {
+  const { previous, changes, passwords } = script;
+  const { model } = session.schema.domain;
+  const switched = areOn(previous) !== areOn(model);
+  const changed = new Set(
+    changes.filter(({ element }) => element.kind === 'demo user').map(({ element }) => element.name.text),
+  );
+  const done: string[] = [];
+  for (const name of changed) {
+    const dropped = model.find('demo user', name) ? undefined : await recordOf(session, name);
+    if (dropped) await updateRecord(session, userEntity(session), dropped.id, { Active: false });
+  }
+  for (const user of model.all('demo user')) {
+    const name = user.name.text;
+    const password = passwords.get(name);
+    const redefined = switched || changed.has(name);
+    if (!redefined && password === undefined) continue;
+    const record = await recordOf(session, name);
+    if (!record) {
+      await createDemoUser(session, user, password);
+      if (!changed.has(name)) done.push(`Made the record of demo user: ${name}`);
+      continue;
+    }
+    if (redefined) await updateDemoUser(session, user, record);
+    if (password !== undefined && !(await hasPassword(session, record, password))) {
+      await updateRecord(session, userEntity(session), record.id, { Password: password });
+      done.push(`Changed the password of demo user: ${name}`);
+    }
+  }
+  return done;
+}

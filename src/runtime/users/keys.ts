@@ -1,0 +1,138 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { addPeriods, isStorable, parseInstant } from '../../common/calendar.js';
+import { ModelwrightError } from '../../common/errors.js';
+import { didYouMean } from '../../common/near-name.js';
+import { DEFAULT_SCOPES, SCOPES, type Scope } from '../../common/scopes.js';
+import { quote } from '../../common/text.js';
+import { USER_ENTITY } from '../../mdl/model/domain.js';
+import { type Connection, optionalText } from '../../storage/database.js';
+import { type Sql, sql } from '../../storage/sql.js';
+import type { UserCaller } from '../caller.js';
+import type { Schema } from '../schema/schema.js';
+import type { Session } from '../session.js';
+import { requireUser, toUsers, USER_COLUMN_COUNT, userSelect } from './users.js';
+
+const KEY_START = 'mwk_';
+const KEY_BYTES = 32;
+/** Enough to tell keys apart in a list, and far too little to guess the rest from. */
+const SHOWN_CHARACTERS = 12;
+const DURATION_UNITS = { s: 'second', m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
+
+/** A key is 256 random bits, so a fast hash without salt is enough, and lets it be looked up. */
+const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
+const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
+
+export interface NewKey {
+  readonly user: string;
+  readonly name?: string;
+  readonly scopes?: readonly string[];
+  /** An ISO date or time, or a duration such as `90d`. */
+  readonly expires?: string;
+}
+
+export interface KeySummary {
+  readonly id: string;
+  readonly prefix: string;
+  readonly name: string | null;
+  /** Null once the user has been deleted. */
+  readonly user: string | null;
+  readonly scopes: readonly Scope[];
+  readonly status: 'active' | 'expired' | 'revoked';
+  readonly createdAt: string;
+  readonly expiresAt: string | null;
+}
+
+function readScope(name: string): Scope {
+  const scope = SCOPES.find((known) => known === name);
+  if (scope) return scope;
+  throw invalid(`There is no scope ${quote(name)}.${didYouMean(name, SCOPES)} The scopes: ${SCOPES.join(', ')}.`);
+}
+
+function readExpiry(text: string, now: Date): string {
+  const [, count, unit] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
+  const expiry = unit
+    ? addPeriods(now, Number(count), DURATION_UNITS[unit as keyof typeof DURATION_UNITS])
+    : parseInstant(text);
+  if (!expiry || !isStorable(expiry)) {
+    throw invalid(`An expiry is a date such as 2030-01-31 or a duration such as 90d or 12h, not ${quote(text)}.`);
+  }
+  if (expiry <= now) throw invalid(`The expiry ${expiry.toISOString()} is not in the future.`);
+  return expiry.toISOString();
+}
+
+async function readKeys({ tx, schema, now }: Session, where: Sql): Promise<KeySummary[]> {
+  const rows =
+    await tx.query(sql`SELECT k.id, k.prefix, k.name, u.${schema.column(schema.userMember('Name'))}, k.scopes,
+      k.created_at, k.expires_at, k.revoked_at
+    FROM sys_keys k LEFT JOIN ${schema.table(schema.domain.builtIn(USER_ENTITY))} u ON u.id = k.user_id
+    WHERE ${where} ORDER BY k.created_at, k.id`);
+  return rows.map(([id, prefix, name, user, scopes, createdAt, expiry, revokedAt]) => {
+    const expiresAt = optionalText(tx.dialect.decode('instant', expiry)) ?? null;
+    const expired = expiresAt !== null && expiresAt <= now.toISOString();
+    return {
+      id: String(id),
+      prefix: String(prefix),
+      name: optionalText(name) ?? null,
+      user: optionalText(user) ?? null,
+      scopes: String(scopes).split(' ') as Scope[],
+      status: revokedAt !== null ? 'revoked' : expired ? 'expired' : 'active',
+      createdAt: String(tx.dialect.decode('instant', createdAt)),
+      expiresAt,
+    };
+  });
+}
+
+export const listKeys = (session: Session): Promise<KeySummary[]> => readKeys(session, sql`TRUE`);
+
+/** Finds a key by its id, by the prefix that lists show, or by the key itself, as someone who found it would. */
+async function requireKey(session: Session, reference: string): Promise<KeySummary> {
+  const [key, twin] = await readKeys(
+    session,
+    sql`k.id = ${reference} OR k.prefix = ${reference} OR k.hash = ${hashOf(reference)}`,
+  );
+  if (twin) throw invalid('Several keys have this prefix. Use the id.');
+  if (key) return key;
+  throw new ModelwrightError('NOT_FOUND', 'There is no such key.', { hint: 'See them with: modelwright key list' });
+}
+
+/** The only time that the key itself is known: just its hash is stored. */
+export async function createKey(session: Session, request: NewKey): Promise<{ key: string } & KeySummary> {
+  const { tx, schema, caller, now } = session;
+  const { param } = tx.dialect;
+  if (request.scopes?.length === 0) throw invalid('A key needs at least one scope.');
+  const scopes = new Set(request.scopes?.map(readScope) ?? DEFAULT_SCOPES);
+  const expiresAt = request.expires === undefined ? null : readExpiry(request.expires, now);
+  const user = await requireUser(tx, schema, request.user);
+  const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
+  const id = `key_${randomBytes(6).toString('hex')}`;
+  await tx.query(sql`INSERT INTO sys_keys (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at)
+    VALUES (${hashOf(key)}, ${id}, ${request.name ?? null}, ${key.slice(0, SHOWN_CHARACTERS)}, ${param('long', user.id)},
+      ${[...scopes].join(' ')}, ${param('instant', now.toISOString())}, ${caller.name}, ${param('instant', expiresAt)})`);
+  return { key, ...(await requireKey(session, id)) };
+}
+
+export async function revokeKey(session: Session, reference: string): Promise<KeySummary> {
+  const { tx, now } = session;
+  const key = await requireKey(session, reference);
+  await tx.query(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
+    WHERE id = ${key.id} AND revoked_at IS NULL`);
+  return { ...key, status: 'revoked' };
+}
+
+/** Nothing is cached, so a revocation, a block or a change of roles holds from the next call, in every process. */
+export async function authenticate(
+  connection: Connection,
+  schema: Schema,
+  key: string,
+): Promise<UserCaller | undefined> {
+  const { columns, from } = userSelect(schema);
+  const now = connection.dialect.param('instant', new Date().toISOString());
+  const rows =
+    await connection.query(sql`SELECT ${columns}, k.id, k.scopes FROM ${from} JOIN sys_keys k ON k.user_id = u.id
+    WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ${now})`);
+  const [user] = toUsers(connection, rows);
+  if (!user?.enabled) return undefined;
+  const [keyId, scopes] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
+  const { id: userId, name, roleIds } = user;
+  return { kind: 'user', userId, name, roleIds, keyId: String(keyId), scopes: String(scopes).split(' ') as Scope[] };
+}

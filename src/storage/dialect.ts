@@ -1,0 +1,55 @@
+import type { ScalarType, Value } from '../common/scalar.js';
+import type { Connection } from './database.js';
+import type { Cell, Sql } from './sql.js';
+import type { TextPattern } from './text-pattern.js';
+
+export type DateBucket = 'day' | 'week' | 'month' | 'quarter' | 'year';
+
+export interface ColumnDefinition {
+  readonly name: string;
+  readonly type: ScalarType;
+  readonly references?: { readonly table: string; readonly onDelete: 'SET NULL' | 'CASCADE' };
+}
+
+export interface TableDefinition {
+  readonly name: string;
+  readonly columns: readonly ColumnDefinition[];
+  readonly primaryKey: readonly string[];
+}
+
+export interface IndexDefinition {
+  readonly name: string;
+  readonly table: string;
+  readonly unique: boolean;
+  /** `long` marks text that may not fit in an entry of a PostgreSQL index. */
+  readonly columns: readonly { readonly name: string; readonly descending?: boolean; readonly long?: boolean }[];
+}
+
+/** Everything in which the engines' SQL differs. Both must give the same results; `test/storage` holds them to it. */
+export interface Dialect {
+  readonly name: 'sqlite' | 'postgres';
+
+  param(type: ScalarType, value: Value): Sql;
+  decode(type: ScalarType, cell: Cell | undefined): Value;
+  /** Membership in a list that travels as one parameter, so the statement is the same for any length. */
+  isIn(expression: Sql, type: ScalarType, values: readonly Value[]): Sql;
+  matches(expression: Sql, pattern: TextPattern): Sql;
+  /** Equality in the form that an index on `long` text can answer. */
+  equalsLongText(expression: Sql, text: string): Sql;
+  /** Makes an integer comparable with a decimal. */
+  toDecimal(expression: Sql): Sql;
+  /** An exact `decimal`: 0 over no rows. */
+  sum(expression: Sql): Sql;
+  /** A `decimal`, rounded half up to eight places: null over no rows. */
+  average(expression: Sql): Sql;
+  /** Text such as `2026-01-15`, `2026-W03`, `2026-01`, `2026-Q1` or `2026`. */
+  dateBucket(expression: Sql, bucket: DateBucket, timeZone: string): Sql;
+
+  /** The tables may refer to each other in any order. */
+  createTables(tables: readonly TableDefinition[]): Sql[];
+  addColumn(table: string, column: ColumnDefinition): Sql;
+  createIndex(index: IndexDefinition): Sql;
+  createSequence(name: string, first: string): Sql[];
+  nextInSequence(tx: Connection, name: string): Promise<string>;
+  listTables(tx: Connection): Promise<string[]>;
+}

@@ -1,0 +1,19 @@
+import { ModelwrightError } from '../common/errors.js';
+import { LIMITS } from '../common/limits.js';
+
+export function lockTimeout(): ModelwrightError {
+  return new ModelwrightError('BUSY', `Another writer kept the workspace for over ${LIMITS.lockWaitMs / 1000} s.`, {
+    hint: 'Nothing was changed. Try again.',
+  });
+}
+
+export function tooComplex(cause: unknown): ModelwrightError {
+  return new ModelwrightError('LIMIT_EXCEEDED', 'The request is too large or too complex for the database.', {
+    hint: 'Use fewer conditions or shorter values, or split the request.',
+    cause,
+  });
+}
+
+export function storageFailure(reason: string, cause?: unknown): ModelwrightError {
+  return new ModelwrightError('STORAGE_ERROR', `The workspace cannot be used: ${reason}.`, { cause });
+}

@@ -1,0 +1,84 @@
+import type { ScalarType } from '../common/scalar.js';
+import { type Connection, type Database, queryNumber, runAll } from './database.js';
+import type { TableDefinition } from './dialect.js';
+import { storageFailure } from './failures.js';
+import { raw, sql } from './sql.js';
+
+export const WORKSPACE_TABLE = 'sys_workspace';
+export const RECORD_ID_SEQUENCE = 'sys_record_ids';
+
+export type FormatMigration = (tx: Connection) => Promise<void>;
+
+function table(name: string, primaryKey: string[], columns: Record<string, ScalarType>): TableDefinition {
+  return { name, primaryKey, columns: Object.entries(columns).map(([column, type]) => ({ name: column, type })) };
+}
+
+async function createFormat1(tx: Connection): Promise<void> {
+  const document = { language: 'text', kind: 'text', name: 'text', text: 'text', member_ids: 'text' } as const;
+  await runAll(tx, [
+    ...tx.dialect.createTables([
+      table(WORKSPACE_TABLE, ['id'], { id: 'integer', format: 'integer', last_change: 'integer' }),
+      table('sys_changes', ['id'], {
+        id: 'integer',
+        made_at: 'instant',
+        author: 'text',
+        user_id: 'long',
+        key_id: 'text',
+        client: 'text',
+        message: 'text',
+        summary: 'text',
+      }),
+      table('sys_documents', ['id'], { id: 'text', change_id: 'integer', ...document }),
+      // A revision whose text is null records a removal.
+      table('sys_revisions', ['change_id', 'document_id'], { change_id: 'integer', document_id: 'text', ...document }),
+      table('sys_storage', ['number'], {
+        number: 'integer',
+        kind: 'text',
+        element: 'text',
+        shape: 'text',
+        table_name: 'text',
+        name: 'text',
+        made_in: 'integer',
+        parked_in: 'integer',
+      }),
+      table('sys_demo_users', ['name'], { name: 'text', user_id: 'long' }),
+      table('sys_keys', ['hash'], {
+        hash: 'text',
+        id: 'text',
+        name: 'text',
+        prefix: 'text',
+        user_id: 'long',
+        scopes: 'text',
+        created_at: 'instant',
+        created_by: 'text',
+        expires_at: 'instant',
+        revoked_at: 'instant',
+      }),
+    ]),
+    ...tx.dialect.createSequence(RECORD_ID_SEQUENCE, '1'),
+    raw('INSERT INTO sys_workspace (id, format, last_change) VALUES (1, 0, 0)'),
+  ]);
+}
+
+/** Step n takes a workspace from format n to n + 1. A released step never changes: add another. */
+export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [createFormat1];
+
+async function readFormat(tx: Connection, newest: number): Promise<number> {
+  if (!(await tx.dialect.listTables(tx)).includes(WORKSPACE_TABLE)) return 0;
+  const format = await queryNumber(tx, raw('SELECT format FROM sys_workspace'));
+  if (format > newest) {
+    throw storageFailure(`it has format ${format}, and this Modelwright reads formats up to ${newest}; upgrade it`);
+  }
+  return format;
+}
+
+/** Brings an empty database or an older workspace to the current format, all steps or none. */
+export async function upgradeFormat(database: Database, migrations = FORMAT_MIGRATIONS): Promise<void> {
+  const newest = migrations.length;
+  if ((await readFormat(database, newest)) === newest) return;
+  await database.transaction('exclusive', async (tx) => {
+    // Read again under the lock: another process may have been first.
+    for (const migrate of migrations.slice(await readFormat(tx, newest))) await migrate(tx);
+    await tx.query(sql`UPDATE sys_workspace SET format = ${newest}`);
+  });
+}

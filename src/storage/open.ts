@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Database } from './database.js';
+import { storageFailure } from './failures.js';
+import { upgradeFormat } from './format.js';
+
+export const IN_MEMORY = ':memory:';
+
+export const isPostgresUrl = (target: string): boolean => /^postgres(ql)?:\/\//i.test(target);
+
+/** Each driver is loaded only when its engine is asked for. */
+async function connect(target: string): Promise<Database> {
+  if (isPostgresUrl(target)) return (await import('./postgres/database.js')).openPostgres(target);
+  if (/^[a-z][a-z0-9+]+:\/\//i.test(target)) throw storageFailure('its target is neither a file nor a postgres:// URL');
+  if (!existsSync(dirname(target))) throw storageFailure('its folder does not exist');
+  return (await import('./sqlite/database.js')).openSqlite(target);
+}
+
+/** Opens a SQLite file or a `postgres://` URL in the current format, making the workspace if there is none. */
+export async function openDatabase(target: string): Promise<Database> {
+  const database = await connect(target);
+  try {
+    await upgradeFormat(database);
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  return database;
+}

@@ -1,0 +1,146 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import { cached } from '../../common/collections.js';
+import { LIMITS } from '../../common/limits.js';
+import type { Connection, Database, TransactionMode } from '../database.js';
+import { lockTimeout, storageFailure, tooComplex } from '../failures.js';
+import type { Cell, Sql } from '../sql.js';
+import { postgresDialect } from './dialect.js';
+
+const CONNECTIONS = 10;
+const CONNECT_TIMEOUT_MS = 10_000;
+const PREPARED_STATEMENTS = 500;
+/** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
+const OPTIMISTIC_ATTEMPTS = 3;
+const ATTEMPTS = 10;
+
+/** Serialization failure and deadlock. */
+const CONFLICTS = new Set(['40001', '40P01']);
+const UNIQUE_VIOLATION = '23505';
+const LOCK_NOT_AVAILABLE = '55P03';
+
+/**
+ * Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
+ * waited for a migration sees the migrated model.
+ */
+const lockAs = (mode: string): string =>
+  `SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}; LOCK TABLE sys_write_lock IN ${mode} MODE`;
+const BEGIN: Record<TransactionMode, string> = {
+  read: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
+  write: `BEGIN ISOLATION LEVEL SERIALIZABLE; ${lockAs('ROW SHARE')}`,
+  exclusive: `BEGIN ISOLATION LEVEL READ COMMITTED; ${lockAs('EXCLUSIVE')}`,
+};
+
+const stateOf = (error: unknown): string => (error instanceof pg.DatabaseError && error.code) || '';
+
+function translate(error: unknown): unknown {
+  const state = stateOf(error);
+  if (state === LOCK_NOT_AVAILABLE || CONFLICTS.has(state)) return lockTimeout();
+  if (state.startsWith('54')) return tooComplex(error);
+  // Connection, sign-in, missing database or schema, privilege, resources, shutdown, I/O, read-only server.
+  const unusable = /^(08|28|3D|3F|42501|53|57|58|25006)/.test(state);
+  return unusable && error instanceof Error ? storageFailure(error.message, error) : error;
+}
+
+class PostgresDatabase implements Database {
+  readonly dialect = postgresDialect;
+  readonly #pool: pg.Pool;
+  readonly #statementNames = new Map<string, string>();
+
+  constructor(url: string) {
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      max: CONNECTIONS,
+      connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+      fallback_application_name: 'modelwright',
+    });
+    // A lost connection fails the query that uses it, and the pool replaces it. Unheard, it would end the process.
+    this.#pool.on('error', () => {});
+    this.#pool.on('connect', (client) => client.on('error', () => {}));
+  }
+
+  async prepare(): Promise<void> {
+    await this.#withClient(async (client) => {
+      const { rows } = await this.#send(client, { text: `SELECT to_regclass('sys_write_lock')` });
+      if (rows[0]?.[0] !== null) return;
+      // IF NOT EXISTS alone races when two processes open a new database at once.
+      const text = `SELECT pg_advisory_xact_lock(hashtext('modelwright')); CREATE TABLE IF NOT EXISTS sys_write_lock ()`;
+      await this.#send(client, { text });
+    });
+  }
+
+  query(statement: Sql): Promise<Cell[][]> {
+    return this.#withClient((client) => this.#run(client, statement));
+  }
+
+  transaction<T>(mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T> {
+    return this.#withClient(async (client) => {
+      const tx: Connection = { dialect: this.dialect, query: (statement) => this.#run(client, statement) };
+      for (let attempt = 1; ; attempt++) {
+        const alone = mode === 'write' && attempt > OPTIMISTIC_ATTEMPTS;
+        try {
+          await this.#send(client, { text: BEGIN[alone ? 'exclusive' : mode] });
+          const result = await work(tx);
+          await this.#send(client, { text: 'COMMIT' });
+          return result;
+        } catch (error) {
+          await this.#send(client, { text: 'ROLLBACK' });
+          // Writers look for duplicates first, so a violation means that another writer got in between.
+          const raced = mode === 'write' && !alone && stateOf(error) === UNIQUE_VIOLATION;
+          if (attempt === ATTEMPTS || !(raced || CONFLICTS.has(stateOf(error)))) throw error;
+          await sleep(Math.random() * 2 ** attempt);
+        }
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+
+  async #withClient<T>(work: (client: pg.PoolClient) => Promise<T>): Promise<T> {
+    const client = await this.#pool.connect().catch((error: unknown) => {
+      if (stateOf(error)) throw translate(error);
+      const reason = error instanceof Error && ('code' in error ? error.code : error.message);
+      throw storageFailure(`no connection to PostgreSQL could be made (${reason})`, error);
+    });
+    try {
+      return await work(client);
+    } catch (error) {
+      throw translate(error);
+    } finally {
+      client.release();
+    }
+  }
+
+  async #run(client: pg.PoolClient, { text, params }: Sql): Promise<Cell[][]> {
+    let count = 0;
+    const numbered = text.replace(/\?/g, () => `$${++count}`);
+    const names = this.#statementNames;
+    const worthPreparing = text.startsWith('SELECT') || params.length > 0;
+    const name =
+      worthPreparing && names.size < PREPARED_STATEMENTS
+        ? cached(names, text, () => `s${names.size}`)
+        : names.get(text);
+    return (await this.#send(client, { name, text: numbered, values: [...params] })).rows;
+  }
+
+  async #send(client: pg.PoolClient, query: pg.QueryConfig): Promise<pg.QueryArrayResult<Cell[]>> {
+    try {
+      return await client.query<Cell[]>({ ...query, rowMode: 'array' });
+    } catch (error) {
+      throw stateOf(error) ? error : storageFailure('the connection to PostgreSQL was lost', error);
+    }
+  }
+}
+
+export async function openPostgres(url: string): Promise<Database> {
+  const database = new PostgresDatabase(url);
+  try {
+    await database.prepare();
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+  return database;
+}

@@ -1,0 +1,119 @@
+import Big from 'big.js';
+import { present } from '../../common/errors.js';
+import type { ScalarType, Value } from '../../common/scalar.js';
+import { queryColumn } from '../database.js';
+import type { ColumnDefinition, DateBucket, Dialect, IndexDefinition, TableDefinition } from '../dialect.js';
+import { type Cell, quoteName, raw, Sql, sql } from '../sql.js';
+import { renderPattern } from '../text-pattern.js';
+
+/** Integer shares bigint with Long, so that widening one to the other never rewrites a table. */
+const VALUE_TYPES: Record<ScalarType, string> = {
+  text: 'text',
+  integer: 'bigint',
+  long: 'bigint',
+  decimal: 'numeric',
+  boolean: 'boolean',
+  instant: 'timestamptz',
+  binary: 'bytea',
+};
+
+/** The C collation orders text by code point, as SQLite does, whatever the server's locale. */
+const COLUMN_TYPES: Record<ScalarType, string> = {
+  ...VALUE_TYPES,
+  text: 'text COLLATE "C"',
+  decimal: 'numeric(28, 8)',
+  instant: 'timestamptz(3)',
+};
+
+const BUCKET_FORMATS: Record<DateBucket, string> = {
+  day: 'YYYY-MM-DD',
+  week: 'IYYY-"W"IW',
+  month: 'YYYY-MM',
+  quarter: 'YYYY-"Q"Q',
+  year: 'YYYY',
+};
+
+const encode = (type: ScalarType, value: Value): Cell =>
+  type === 'binary' && value !== null ? Buffer.from(String(value), 'base64') : value;
+
+const columnSql = ({ name, type }: ColumnDefinition): string => `${quoteName(name)} ${COLUMN_TYPES[type]}`;
+
+const referenceSql = ({ references }: ColumnDefinition): string =>
+  references ? ` REFERENCES ${quoteName(references.table)} (id) ON DELETE ${references.onDelete}` : '';
+
+function createTable({ name, columns, primaryKey }: TableDefinition): Sql {
+  // Named here because the default, `<table>_pkey`, could be the name that a later table wants.
+  const key = `CONSTRAINT ${quoteName(`${name}$key`)} PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`;
+  return raw(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')})`);
+}
+
+function addForeignKeys({ name, columns }: TableDefinition): Sql[] {
+  const keys = columns
+    .filter((column) => column.references)
+    .map((column) => `ADD FOREIGN KEY (${quoteName(column.name)})${referenceSql(column)}`);
+  return keys.length > 0 ? [raw(`ALTER TABLE ${quoteName(name)} ${keys.join(', ')}`)] : [];
+}
+
+function createIndex({ name, table, unique, columns }: IndexDefinition): Sql {
+  // A B-tree entry holds about 2,700 bytes, so long text goes in as its digest.
+  const keys = columns.map((column) => {
+    if (column.long) return `md5(${quoteName(column.name)})`;
+    return quoteName(column.name) + (column.descending ? ' DESC NULLS LAST' : ' NULLS FIRST');
+  });
+  return raw(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
+}
+
+const escapeWith = (special: RegExp, text: string): string => text.replace(special, '\\$&');
+
+export const postgresDialect: Dialect = {
+  name: 'postgres',
+
+  param: (type, value) => new Sql(`?::${VALUE_TYPES[type]}`, [encode(type, value)]),
+
+  decode(type, cell) {
+    if (cell === null || cell === undefined) return null;
+    if (type === 'integer') return Number(cell);
+    if (type === 'boolean') return cell === true;
+    if (type === 'decimal') return new Big(String(cell)).toFixed();
+    if (cell instanceof Date) return cell.toISOString();
+    return Buffer.isBuffer(cell) ? cell.toString('base64') : String(cell);
+  },
+
+  isIn: (expression, type, values) => sql`${expression} = ANY(${new Sql(`?::${VALUE_TYPES[type]}[]`, [values])})`,
+
+  matches(expression, pattern) {
+    if (pattern.every((part) => typeof part === 'symbol' || part.length === 1)) {
+      const like = renderPattern(pattern, { anyText: '%', anyCharacter: '_' }, (spellings) =>
+        escapeWith(/[%_\\]/, spellings.join('')),
+      );
+      return sql`${expression} LIKE ${like}::text`;
+    }
+    const expressionText = renderPattern(pattern, { anyText: '.*', anyCharacter: '.' }, (spellings) =>
+      spellings.length > 1 ? `(?:${spellings.join('|')})` : escapeWith(/[$()*+.?[\\\]^{|}]/, spellings.join('')),
+    );
+    return sql`${expression} ~ ${`^${expressionText}$`}::text`;
+  },
+
+  equalsLongText: (expression, text) => sql`md5(${expression}) = md5(${text}::text)`,
+  toDecimal: (expression) => expression,
+  sum: (expression) => sql`coalesce(sum(${expression}), 0)`,
+  // avg() rounds to as few as 16 digits of its own accord; dividing at a wide scale leaves one rounding.
+  average: (expression) => sql`round(sum(${expression})::numeric(80, 40) / count(${expression}), 8)`,
+  dateBucket: (expression, bucket, timeZone) =>
+    sql`to_char(${expression} AT TIME ZONE ${timeZone}::text, ${BUCKET_FORMATS[bucket]}::text) COLLATE "C"`,
+
+  createTables: (tables) => [...tables.map(createTable), ...tables.flatMap(addForeignKeys)],
+  addColumn: (table, column) =>
+    raw(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}${referenceSql(column)}`),
+  createIndex,
+  createSequence: (name, first) => [
+    raw(`CREATE SEQUENCE ${quoteName(name)} MINVALUE ${BigInt(first)} START ${BigInt(first)}`),
+  ],
+
+  async nextInSequence(tx, name) {
+    const [value] = await queryColumn(tx, sql`SELECT nextval(${quoteName(name)}::regclass)`);
+    return present(value, `sequence ${name}`);
+  },
+
+  listTables: (tx) => queryColumn(tx, raw('SELECT tablename FROM pg_tables WHERE schemaname = current_schema()')),
+};

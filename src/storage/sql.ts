@@ -1,0 +1,72 @@
+/** What a driver takes as a parameter or returns as a cell. */
+export type Cell = string | number | bigint | boolean | Buffer | Date | null;
+
+/** SQL text with a `?` for each parameter. Callers' text only ever travels in `params`. */
+export class Sql {
+  constructor(
+    readonly text: string,
+    readonly params: readonly unknown[] = [],
+  ) {}
+}
+
+/** Joins fragments; any other interpolated value becomes a parameter. */
+export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | string | number | null)[]): Sql {
+  let text = strings[0] ?? '';
+  const params: unknown[] = [];
+  parts.forEach((part, index) => {
+    if (part instanceof Sql) {
+      text += part.text;
+      for (const param of part.params) params.push(param);
+    } else {
+      text += '?';
+      params.push(part);
+    }
+    text += strings[index + 1];
+  });
+  return new Sql(text, params);
+}
+
+/** Text that the program itself wrote. */
+export const raw = (text: string | number): Sql => new Sql(String(text));
+
+/** Table, column and index names are generated from a closed alphabet, so quoting needs no escapes. */
+export function quoteName(name: string): string {
+  if (!/^[a-z0-9_$]+$/.test(name)) throw new Error(`Not a generated name: ${name}`);
+  return `"${name}"`;
+}
+
+export const named = (name: string): Sql => new Sql(quoteName(name));
+
+export function joinSql(parts: readonly Sql[], separator = ', '): Sql {
+  return new Sql(
+    parts.map((part) => part.text).join(separator),
+    parts.flatMap((part) => part.params),
+  );
+}
+
+export const TRUE = raw('TRUE');
+export const FALSE = raw('FALSE');
+
+/** Nests as a balanced tree, because SQLite limits the depth of an expression and not its size. */
+function connect(parts: readonly Sql[], word: string, neutral: Sql): Sql {
+  if (parts.length <= 1) return parts[0] ?? neutral;
+  const half = parts.length >> 1;
+  const sides = [parts.slice(0, half), parts.slice(half)].map((side) => connect(side, word, neutral));
+  return sql`(${joinSql(sides, ` ${word} `)})`;
+}
+
+export function and(parts: readonly Sql[]): Sql {
+  const open = parts.filter((part) => part !== TRUE);
+  return open.includes(FALSE) ? FALSE : connect(open, 'AND', TRUE);
+}
+
+export function or(parts: readonly Sql[]): Sql {
+  const open = parts.filter((part) => part !== FALSE);
+  return open.includes(TRUE) ? TRUE : connect(open, 'OR', FALSE);
+}
+
+/** Two-valued negation: a comparison with an empty value is false, so its negation is true. */
+export function not(condition: Sql): Sql {
+  if (condition === TRUE) return FALSE;
+  return condition === FALSE ? TRUE : sql`((${condition}) IS NOT TRUE)`;
+}

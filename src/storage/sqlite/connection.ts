@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import Sqlite from 'better-sqlite3';
+import { cached } from '../../common/collections.js';
+import { LIMITS } from '../../common/limits.js';
+import type { Connection } from '../database.js';
+import { lockTimeout, storageFailure, tooComplex } from '../failures.js';
+import { type Cell, raw, type Sql } from '../sql.js';
+import { sqliteDialect } from './dialect.js';
+import { registerFunctions } from './functions.js';
+
+const PREPARED_STATEMENTS = 500;
+const LONGEST_PREPARED_TEXT = 20_000;
+const LONGEST_PAUSE_MS = 20;
+const [COMMIT, ROLLBACK] = [raw('COMMIT'), raw('ROLLBACK')];
+
+function translate(error: unknown): unknown {
+  if (!(error instanceof Sqlite.SqliteError)) return error;
+  if (/^SQLITE_(FULL|IOERR|READONLY|CANTOPEN|NOTADB|CORRUPT|PERM)/.test(error.code)) {
+    return storageFailure(error.message, error);
+  }
+  return /too many|too large|too big|too complex|at most \d+ tables/.test(error.message) ? tooComplex(error) : error;
+}
+
+const isBusy = (error: unknown): boolean => error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
+
+/** One connection, with its prepared statements. It waits for other processes without blocking the event loop. */
+export class SqliteConnection implements Connection {
+  readonly dialect = sqliteDialect;
+  readonly #handle: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  constructor(file: string, options: { readonly: boolean }) {
+    try {
+      this.#handle = new Sqlite(file, { ...options, timeout: 0 });
+    } catch (error) {
+      throw translate(error);
+    }
+    this.#handle.defaultSafeIntegers(true);
+    registerFunctions(this.#handle);
+  }
+
+  async query(statement: Sql): Promise<Cell[][]> {
+    let deadline: number | undefined;
+    for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      try {
+        return this.#run(statement);
+      } catch (error) {
+        if (!isBusy(error)) throw translate(error);
+      }
+      deadline ??= Date.now() + LIMITS.lockWaitMs;
+      if (Date.now() > deadline) throw lockTimeout();
+      await sleep(pause);
+    }
+  }
+
+  async transaction<T>(begin: Sql, work: (tx: Connection) => Promise<T>): Promise<T> {
+    await this.query(begin);
+    try {
+      const result = await work(this);
+      await this.query(COMMIT);
+      return result;
+    } finally {
+      if (this.#handle.inTransaction) this.#run(ROLLBACK);
+    }
+  }
+
+  close(): void {
+    this.#handle.close();
+  }
+
+  #run({ text, params }: Sql): Cell[][] {
+    if (this.#statements.size > PREPARED_STATEMENTS) this.#statements.clear();
+    const prepare = (): Sqlite.Statement => {
+      const prepared = this.#handle.prepare(text);
+      return prepared.reader ? prepared.raw() : prepared;
+    };
+    const statement = text.length > LONGEST_PREPARED_TEXT ? prepare() : cached(this.#statements, text, prepare);
+    if (statement.reader) return statement.all(params) as Cell[][];
+    statement.run(params);
+    return [];
+  }
+}

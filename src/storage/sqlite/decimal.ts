@@ -1,0 +1,34 @@
+import Big from 'big.js';
+import { DECIMAL_DIGITS } from '../../common/scalar.js';
+
+const complement = (digits: string): string => digits.replace(/\d/g, (digit) => String(9 - Number(digit)));
+
+/**
+ * SQLite has no exact decimal, so one is stored as fixed-width text whose byte order is its numeric order, which
+ * lets comparisons, sorting and indexes stay native. A negative number is `-` and the nines' complement of its digits.
+ */
+export function encodeDecimal(digits: string, wholeDigits: number = DECIMAL_DIGITS.whole): string {
+  const negative = digits.startsWith('-');
+  const [whole = '', fraction = ''] = digits.slice(Number(negative)).split('.');
+  const padded = `${whole.padStart(wholeDigits, '0')}.${fraction.padEnd(DECIMAL_DIGITS.fraction, '0')}`;
+  return negative ? `-${complement(padded)}` : padded;
+}
+
+const unfold = (stored: string): string => (stored.startsWith('-') ? complement(stored) : stored);
+
+export function decodeDecimal(stored: string): string {
+  return new Big(unfold(stored)).toFixed();
+}
+
+const SCALE = 10n ** BigInt(DECIMAL_DIGITS.fraction);
+/** A sum can outgrow the column that it came from. */
+const SUM_WHOLE_DIGITS = 2 * DECIMAL_DIGITS.whole;
+
+/** A stored integer or decimal as a count of hundred-millionths, which BigInt adds exactly and quickly. */
+export function toUnits(cell: bigint | string): bigint {
+  return typeof cell === 'bigint' ? cell * SCALE : BigInt(unfold(cell).replace('.', ''));
+}
+
+export function encodeUnits(units: bigint): string {
+  return encodeDecimal(new Big(`${units}e-${DECIMAL_DIGITS.fraction}`).toFixed(), SUM_WHOLE_DIGITS);
+}

@@ -1,0 +1,89 @@
+import { present } from '../../common/errors.js';
+import type { ScalarType, Value } from '../../common/scalar.js';
+import { queryColumn } from '../database.js';
+import type { ColumnDefinition, Dialect } from '../dialect.js';
+import { type Cell, quoteName, raw, Sql, sql } from '../sql.js';
+import { renderPattern } from '../text-pattern.js';
+import { decodeDecimal, encodeDecimal } from './decimal.js';
+
+const COLUMN_TYPES: Record<ScalarType, string> = {
+  text: 'TEXT',
+  integer: 'INTEGER',
+  long: 'INTEGER',
+  decimal: 'TEXT',
+  boolean: 'INTEGER',
+  instant: 'TEXT',
+  binary: 'BLOB',
+};
+
+function encode(type: ScalarType, value: Value): Cell {
+  if (value === null) return null;
+  if (type === 'decimal') return encodeDecimal(String(value));
+  if (type === 'binary') return Buffer.from(String(value), 'base64');
+  return COLUMN_TYPES[type] === 'INTEGER' ? BigInt(value) : value;
+}
+
+function columnSql({ name, type, references }: ColumnDefinition): string {
+  const foreignKey = references && ` REFERENCES ${quoteName(references.table)} (id) ON DELETE ${references.onDelete}`;
+  return `${quoteName(name)} ${COLUMN_TYPES[type]}${foreignKey ?? ''}`;
+}
+
+export const sqliteDialect: Dialect = {
+  name: 'sqlite',
+
+  param: (type, value) => new Sql('?', [encode(type, value)]),
+
+  decode(type, cell) {
+    if (cell === null || cell === undefined) return null;
+    if (type === 'integer') return Number(cell);
+    if (type === 'boolean') return cell === 1n;
+    if (type === 'decimal') return decodeDecimal(String(cell));
+    return Buffer.isBuffer(cell) ? cell.toString('base64') : String(cell);
+  },
+
+  isIn(expression, type, values) {
+    const items = values.map((value) => encode(type, value));
+    const json = items.map((item) => (typeof item === 'bigint' ? item : JSON.stringify(item))).join();
+    return sql`${expression} IN (SELECT value FROM json_each(${`[${json}]`}))`;
+  },
+
+  matches(expression, pattern) {
+    const glob = renderPattern(pattern, { anyText: '*', anyCharacter: '?' }, (spellings) => {
+      const characters = spellings.join('');
+      return spellings.length > 1 || '*?['.includes(characters) ? `[${characters}]` : characters;
+    });
+    return sql`${expression} GLOB ${glob}`;
+  },
+
+  equalsLongText: (expression, text) => sql`${expression} = ${text}`,
+  toDecimal: (expression) => sql`mw_decimal(${expression})`,
+  sum: (expression) => sql`mw_sum(${expression})`,
+  average: (expression) => sql`mw_average(${expression})`,
+  dateBucket: (expression, bucket, timeZone) => sql`mw_date_bucket(${expression}, ${bucket}, ${timeZone})`,
+
+  createTables: (tables) =>
+    tables.map(({ name, columns, primaryKey }) => {
+      const key = `PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`;
+      const options = primaryKey.length > 1 ? 'STRICT, WITHOUT ROWID' : 'STRICT';
+      return raw(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')}) ${options}`);
+    }),
+
+  addColumn: (table, column) => raw(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}`),
+
+  createIndex({ name, table, unique, columns }) {
+    const keys = columns.map((column) => quoteName(column.name) + (column.descending ? ' DESC' : ''));
+    return raw(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
+  },
+
+  createSequence: (name, first) => [
+    raw('CREATE TABLE IF NOT EXISTS sys_sequences (name TEXT PRIMARY KEY, upcoming INTEGER) STRICT, WITHOUT ROWID'),
+    sql`INSERT INTO sys_sequences (name, upcoming) VALUES (${name}, ${sqliteDialect.param('long', first)})`,
+  ],
+
+  async nextInSequence(tx, name) {
+    const advance = sql`UPDATE sys_sequences SET upcoming = upcoming + 1 WHERE name = ${name} RETURNING upcoming - 1`;
+    return present((await queryColumn(tx, advance))[0], `sequence ${name}`);
+  },
+
+  listTables: (tx) => queryColumn(tx, raw(`SELECT name FROM sqlite_schema WHERE type = 'table'`)),
+};

@@ -1,0 +1,39 @@
+import { describeObject, summarizeObject } from '../../runtime/records/describe.js';
+import { leadingThatFit, nextOffset } from '../reply-size.js';
+import { argumentsOf, defineTool } from '../tool.js';
+import { objectName, offset, withObject } from './shared.js';
+
+export const listObjectsTool = defineTool({
+  name: 'list_objects',
+  title: 'List objects',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  description:
+    "Lists the application's objects that you can use, what you may do with each, and who you are. Start here.",
+  input: argumentsOf({ offset }),
+  handle: ({ offset = 0 }, { runtime, caller }) =>
+    runtime.read(caller, (session) => {
+      const all = session.permissions.listedObjects();
+      const objects = leadingThatFit(all.slice(offset).map((entity) => summarizeObject(session, entity)));
+      const user = caller.kind === 'user' ? { id: caller.userId, name: caller.name } : null;
+      return { objects, totalCount: all.length, ...nextOffset(offset, objects.length, all.length), user };
+    }),
+});
+
+export const describeObjectTool = defineTool({
+  name: 'describe_object',
+  title: 'Describe an object',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  description:
+    "Gives an object's fields with their types, allowed values and documentation, its associations, and what you may do.",
+  input: argumentsOf({ objectName, offset }),
+  handle: ({ objectName, offset = 0 }, context) =>
+    withObject('read', context, objectName, (session, entity) => {
+      const description = describeObject(session, entity);
+      const fields = leadingThatFit(description.fields.slice(offset));
+      return { ...description, fields, ...nextOffset(offset, fields.length, description.fields.length) };
+    }),
+});

@@ -1,0 +1,103 @@
+import * as z from 'zod';
+import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import { AGGREGATE_FUNCTIONS, aggregateRecords } from '../../runtime/records/aggregate.js';
+import { getLongValue, getRecord, queryRecords } from '../../runtime/records/read.js';
+import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
+import { argumentsOf, defineTool, openObject } from '../tool.js';
+import { expand, fields, fitRecord, limit, objectName, offset, orderBy, recordId, withObject } from './shared.js';
+
+const FILTER = `All entries must hold: {"Status":"Open","Total":{"$gte":100},"Order_Customer.Name":{"$icontains":"x"}}. \
+Operators: $eq $ne $gt $gte $lt $lte $in $nin $between $contains $notContains $icontains $startsWith $endsWith $like $ilike \
+$null $exists; $and $or $not in place of a field; $some $none $every under an association. \
+Values may be {"$field":"Other"}, "{current_user_id}", "{today}", "{current_month_start}", "{3_days_ago}"`;
+
+export const queryRecordsTool = defineTool({
+  name: 'query_records',
+  title: 'Query records',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  description:
+    'Finds records, a page at a time, with the total. Ids, Decimal, Long and AutoNumber values are strings; dates are UTC.',
+  input: argumentsOf({ objectName, where: openObject(FILTER).optional(), fields, expand, orderBy, limit, offset }),
+  handle: (query, context) =>
+    withObject('read', context, query.objectName, async (session, entity) => {
+      const { records: found, total } = await queryRecords(session, entity, query);
+      const records = sizeOf(found) <= LIMITS.replyCharacters ? found : leadingThatFit(found.map(fitRecord));
+      const rest = nextOffset(query.offset ?? 0, records.length, total);
+      return { object: entity.name.text, records, total, hasMore: 'nextOffset' in rest, ...rest };
+    }),
+});
+
+const alias = z.string().min(1).max(LIMITS.nameLength).optional();
+
+export const aggregateRecordsTool = defineTool({
+  name: 'aggregate_records',
+  title: 'Aggregate records',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  description:
+    'Counts, sums and averages records exactly, optionally in groups. orderBy takes group fields and aliases.',
+  input: argumentsOf({
+    objectName,
+    aggregations: z
+      .array(argumentsOf({ function: z.enum(AGGREGATE_FUNCTIONS), field: z.string().optional(), alias }))
+      .min(1)
+      .max(LIMITS.aggregations),
+    groupBy: z
+      .array(
+        z.union([
+          z.string(),
+          argumentsOf({
+            field: z.string(),
+            dateGranularity: z.enum(['day', 'week', 'month', 'quarter', 'year']).optional(),
+            alias,
+          }),
+        ]),
+      )
+      .max(LIMITS.sortFields)
+      .optional(),
+    where: openObject('As in query_records').optional(),
+    timezone: z.string().optional().describe('IANA name, for dateGranularity. Default UTC'),
+    orderBy,
+    limit,
+    offset,
+  }),
+  handle: (query, context) =>
+    withObject('read', context, query.objectName, async (session, entity) => {
+      const { rows: found, totalGroups } = await aggregateRecords(session, entity, query);
+      const rows = leadingThatFit(found.map(fitRecord));
+      const rest = nextOffset(query.offset ?? 0, rows.length, totalGroups);
+      return { rows, totalGroups, ...('nextOffset' in rest && { truncated: true }), ...rest };
+    }),
+});
+
+export const getRecordTool = defineTool({
+  name: 'get_record',
+  title: 'Get a record',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  description: 'Gets one record by its id.',
+  input: argumentsOf({
+    objectName,
+    recordId,
+    fields,
+    expand,
+    part: argumentsOf({ field: z.string(), offset })
+      .optional()
+      .describe('Reads one value that is too long for a reply, in parts'),
+  }),
+  handle: ({ objectName, recordId, part, ...view }, context) =>
+    withObject('read', context, objectName, async (session, entity) => {
+      if (!part) return fitRecord(await getRecord(session, entity, recordId, view));
+      if (view.fields || view.expand)
+        throw new ModelwrightError('INVALID_ARGUMENT', 'part goes without fields and expand.');
+      const { field, offset = 0 } = part;
+      const whole = await getLongValue(session, entity, recordId, field);
+      const text = textThatFits(whole, offset);
+      return { id: recordId, field, text, length: whole.length, ...nextOffset(offset, text.length, whole.length) };
+    }),
+});

@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import { LIMITS } from '../../common/limits.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { findObject } from '../../runtime/records/names.js';
+import { addNote, type RecordJson } from '../../runtime/records/present.js';
+import type { Session } from '../../runtime/session.js';
+import { sizeOf } from '../reply-size.js';
+import { argumentsOf, openObject, type ToolContext } from '../tool.js';
+
+export const objectName = z.string().describe('Module.Entity');
+/** Ids look like numbers, and models send them as such. */
+export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
+export const offset = z.int().min(0).optional();
+export const limit = z.int().min(1).max(LIMITS.pageSize).optional().describe(`Default ${LIMITS.defaultPageSize}`);
+export const orderBy = z
+  .array(argumentsOf({ field: z.string(), order: z.enum(['asc', 'desc']).optional() }))
+  .max(LIMITS.sortFields)
+  .optional();
+export const fields = z
+  .array(z.string())
+  .min(1)
+  .max(LIMITS.membersPerEntity)
+  .optional()
+  .describe('Exactly these; name id to get it');
+export const expand = z
+  .array(z.string())
+  .max(LIMITS.expandPaths)
+  .optional()
+  .describe('Associations, in either direction, to return as records. Paths: "Line_Order.Order_Customer"');
+export const data = openObject('Values by field name. A reference is an id; a set is a list of ids or {add, remove}');
+
+/** Runs `work` on the named object, in one transaction. */
+export function withObject<T>(
+  mode: 'read' | 'write',
+  { runtime, caller }: ToolContext,
+  name: string,
+  work: (session: Session, entity: Entity) => Promise<T> | T,
+): Promise<T> {
+  return runtime[mode](caller, async (session) => work(session, findObject(session, name)));
+}
+
+/** Leaves out a record's largest values until it fits in a reply. Nothing is cut short: that could be written back. */
+export function fitRecord(record: RecordJson): RecordJson {
+  let excess = sizeOf(record) - LIMITS.replyCharacters;
+  if (excess <= 0) return record;
+  const bySize = Object.entries(record)
+    .map(([field, value]) => ({ field, size: sizeOf(value), isText: typeof value === 'string' }))
+    .sort((a, b) => b.size - a.size);
+  for (const { field, size, isText } of bySize) {
+    if (excess <= 0) break;
+    delete record[field];
+    const remedy = isText
+      ? `Read it with get_record and part: {"field": "${field}"}.`
+      : 'Query those records directly.';
+    addNote(record, field, `Left out: too long for this reply. ${remedy}`);
+    excess -= size;
+  }
+  return record;
+}

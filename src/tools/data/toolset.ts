@@ -1,0 +1,31 @@
+import type { ToolTable } from '../dispatcher.js';
+import { manualPage } from '../guide.js';
+import { describeObjectTool, listObjectsTool } from './describe-tools.js';
+import { aggregateRecordsTool, getRecordTool, queryRecordsTool } from './read-tools.js';
+import { batchRecordsTool, createRecordTool, deleteRecordTool, updateRecordTool } from './write-tools.js';
+
+export const RECORDS_GUIDE = 'modelwright://guide/records';
+
+export const dataToolset: ToolTable = {
+  tools: [
+    listObjectsTool,
+    describeObjectTool,
+    queryRecordsTool,
+    aggregateRecordsTool,
+    getRecordTool,
+    createRecordTool,
+    updateRecordTool,
+    deleteRecordTool,
+    batchRecordsTool,
+  ],
+  resources: [
+    {
+      uri: RECORDS_GUIDE,
+      name: 'Records guide',
+      description: 'Values, filters, related records, aggregates and writes.',
+      toolset: 'data',
+      scope: 'data:read',
+      text: manualPage('records.md'),
+    },
+  ],
+};

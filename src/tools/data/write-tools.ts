@@ -1,0 +1,101 @@
+import * as z from 'zod';
+import { groupBy } from '../../common/collections.js';
+import { LIMITS } from '../../common/limits.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { runBatch } from '../../runtime/records/batch.js';
+import { deleteRecord } from '../../runtime/records/delete.js';
+import { recordAfterWrite } from '../../runtime/records/read.js';
+import { createRecord, updateRecord, type WriteResult } from '../../runtime/records/write.js';
+import type { Session } from '../../runtime/session.js';
+import { argumentsOf, defineTool, openObject } from '../tool.js';
+import { data, fitRecord, objectName, recordId, withObject } from './shared.js';
+
+function droppedFields(object: string, fields: readonly string[]): object[] {
+  return fields.length > 0 ? [{ object, fields, reason: 'readonly' }] : [];
+}
+
+async function writeReply(session: Session, entity: Entity, { id, dropped }: WriteResult): Promise<object> {
+  const object = entity.name.text;
+  // A key that may only write must not read records back through its writes.
+  const record = session.caller.scopes.includes('data:read')
+    ? fitRecord(await recordAfterWrite(session, entity, id))
+    : { id };
+  return { object, id, record, ...(dropped.length > 0 && { droppedFields: droppedFields(object, dropped) }) };
+}
+
+export const createRecordTool = defineTool({
+  name: 'create_record',
+  title: 'Create a record',
+  toolset: 'data',
+  scope: 'data:write',
+  effect: 'adds',
+  description: 'Creates one record. Fields that are left out get their defaults.',
+  input: argumentsOf({ objectName, data }),
+  handle: ({ objectName, data }, context) =>
+    withObject('write', context, objectName, async (session, entity) =>
+      writeReply(session, entity, await createRecord(session, entity, data)),
+    ),
+});
+
+export const updateRecordTool = defineTool({
+  name: 'update_record',
+  title: 'Update a record',
+  toolset: 'data',
+  scope: 'data:write',
+  effect: 'updates',
+  description: 'Changes the given fields of one record. null empties a field.',
+  input: argumentsOf({ objectName, recordId, data }),
+  handle: ({ objectName, recordId, data }, context) =>
+    withObject('write', context, objectName, async (session, entity) =>
+      writeReply(session, entity, await updateRecord(session, entity, recordId, data)),
+    ),
+});
+
+export const deleteRecordTool = defineTool({
+  name: 'delete_record',
+  title: 'Delete a record',
+  toolset: 'data',
+  scope: 'data:write',
+  effect: 'destroys',
+  description: 'Deletes one record, and those that the model deletes along with it.',
+  input: argumentsOf({ objectName, recordId }),
+  handle: ({ objectName, recordId }, context) =>
+    withObject('write', context, objectName, async (session, entity) => ({
+      object: entity.name.text,
+      id: await deleteRecord(session, entity, recordId),
+      success: true,
+    })),
+});
+
+export const batchRecordsTool = defineTool({
+  name: 'batch_records',
+  title: 'Write many records',
+  toolset: 'data',
+  scope: 'data:write',
+  effect: 'destroys',
+  description:
+    'Creates, updates and deletes records in order, all or nothing. "{operation_0}" stands for the id from the first operation.',
+  input: argumentsOf({
+    operations: z
+      .array(
+        argumentsOf({
+          op: z.enum(['create', 'update', 'delete']),
+          objectName,
+          recordId: recordId.optional(),
+          data: openObject('As in create_record').optional(),
+        }),
+      )
+      .min(1)
+      .max(LIMITS.batchOperations),
+  }),
+  handle: ({ operations }, { runtime, caller }) =>
+    runtime.write(caller, async (session) => {
+      const written = await runBatch(session, operations);
+      // Dropped fields are gathered by object, so that a full batch still fits in a reply.
+      const dropped = [...groupBy(written, ({ object }) => object)].flatMap(([object, own]) =>
+        droppedFields(object, [...new Set(own.flatMap((result) => result.dropped))]),
+      );
+      const results = written.map(({ op, id }) => ({ op, id }));
+      return { results, count: results.length, ...(dropped.length > 0 && { droppedFields: dropped }) };
+    }),
+});

@@ -1,0 +1,42 @@
+import * as z from 'zod';
+import type { Tool } from './tool.js';
+
+/** A tool as `tools/list` shows it. */
+export interface ToolListing {
+  readonly name: string;
+  readonly title: string;
+  readonly description: string;
+  readonly inputSchema: { type: 'object'; [keyword: string]: unknown };
+  readonly annotations: Readonly<Record<`${'readOnly' | 'destructive' | 'idempotent' | 'openWorld'}Hint`, boolean>>;
+}
+
+const listings = new WeakMap<Tool, ToolListing>();
+
+function inputSchemaOf({ input }: Tool): ToolListing['inputSchema'] {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, {
+    io: 'input',
+    // zod bounds every integer by the largest safe one, which tells a model nothing and costs tokens.
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return { ...schema, type: 'object' };
+}
+
+export function listingOf(tool: Tool): ToolListing {
+  const { name, title, description, effect } = tool;
+  const listing = listings.get(tool) ?? {
+    name,
+    title,
+    description,
+    inputSchema: inputSchemaOf(tool),
+    annotations: {
+      readOnlyHint: effect === 'reads',
+      destructiveHint: effect === 'destroys',
+      idempotentHint: effect === 'reads' || effect === 'updates',
+      openWorldHint: false,
+    },
+  };
+  listings.set(tool, listing);
+  return listing;
+}

@@ -1,0 +1,26 @@
+import { LIMITS } from '../common/limits.js';
+
+export const sizeOf = (value: unknown): number => JSON.stringify(value)?.length ?? 0;
+
+/** The leading items that fit in a reply. Always at least one, so that paging moves on. */
+export function leadingThatFit<T>(items: readonly T[], budget: number = LIMITS.replyCharacters): T[] {
+  let used = 0;
+  const overflow = items.findIndex((item) => {
+    used += sizeOf(item) + 1;
+    return used > budget;
+  });
+  return items.slice(0, overflow < 0 ? items.length : Math.max(1, overflow));
+}
+
+/** Says where the rest of a list starts, if there is a rest. */
+export function nextOffset(offset: number, shown: number, total: number): { nextOffset?: number } {
+  return offset + shown < total ? { nextOffset: offset + shown } : {};
+}
+
+/** As much of a text, from an offset, as fits in a reply. It never ends inside a surrogate pair. */
+export function textThatFits(text: string, offset: number, budget: number = LIMITS.replyCharacters): string {
+  let part = text.slice(offset, offset + budget);
+  // Escapes can make JSON several times longer than its text.
+  while (part.length > 2 && sizeOf(part) > budget) part = part.slice(0, Math.floor(part.length * 0.75));
+  return /[\uD800-\uDBFF]$/.test(part) && part.length > 1 ? part.slice(0, -1) : part;
+}

@@ -1,0 +1,84 @@
+import * as z from 'zod';
+import { nearName } from '../common/near-name.js';
+import type { Scope } from '../common/scopes.js';
+import { isObject, quote } from '../common/text.js';
+import type { Caller } from '../runtime/caller.js';
+import type { Runtime } from '../runtime/runtime.js';
+import type { Toolset } from './toolsets.js';
+
+export interface ToolContext {
+  readonly runtime: Runtime;
+  readonly caller: Caller;
+}
+
+/** What a tool does to the workspace, from which its MCP hints follow. */
+export type Effect = 'reads' | 'adds' | 'updates' | 'destroys';
+
+/** Everything about a tool, in one value. */
+export interface Tool<Input extends z.ZodType = z.ZodType> {
+  readonly name: string;
+  readonly title: string;
+  readonly toolset: Toolset;
+  readonly scope: Scope;
+  readonly effect: Effect;
+  readonly description: string;
+  readonly input: Input;
+  handle(args: z.output<Input>, context: ToolContext): Promise<object>;
+}
+
+export interface Resource {
+  readonly uri: string;
+  readonly name: string;
+  readonly description: string;
+  readonly toolset: Toolset;
+  readonly scope: Scope;
+  /** Markdown. */
+  text(): Promise<string>;
+}
+
+export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool => tool;
+
+/** What agents write by habit from other APIs, where spelling alone would not find the right name. */
+const HABITS: Readonly<Record<string, readonly string[]>> = {
+  where: ['filter', 'filters', 'query', 'conditions'],
+  orderBy: ['sort', 'sortby'],
+  order: ['direction', 'dir'],
+  objectName: ['entity', 'entityname', 'table', 'name'],
+  recordId: ['id'],
+  fields: ['select', 'columns'],
+  expand: ['include', 'populate'],
+  data: ['record', 'values', 'fields'],
+  limit: ['top', 'take', 'pagesize'],
+  offset: ['skip', 'page'],
+  script: ['mdl', 'query', 'source', 'text'],
+  function: ['fn', 'op'],
+};
+
+function unknownArgument(key: string, known: readonly string[]): string {
+  const meant = known.find((name) => HABITS[name]?.includes(key.toLowerCase())) ?? nearName(key, known);
+  const advice = meant ? `Did you mean ${meant}?` : known.length > 0 ? `Use ${known.join(', ')}.` : 'There are none.';
+  return `Unknown argument ${quote(key)}. ${advice}`;
+}
+
+/** An object that refuses unknown keys, and names the one that was probably meant. */
+export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys
+            .slice(0, 3)
+            .map((key) => unknownArgument(key, Object.keys(shape)))
+            .join(' ')
+        : undefined,
+  });
+}
+
+/** An object whose keys depend on the model. It is passed on untouched: z.record would drop some keys silently. */
+export function openObject(description: string): z.ZodType<Record<string, unknown>> {
+  return z
+    .unknown()
+    .refine(isObject, {
+      error: ({ input }) => (input === undefined ? 'is required' : `must be a JSON object, not ${quote(input)}`),
+    })
+    .meta({ type: 'object', additionalProperties: true, description }) as z.ZodType<Record<string, unknown>>;
+}

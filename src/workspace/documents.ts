@@ -1,0 +1,60 @@
+import { type Connection, queryNumber } from '../storage/database.js';
+import { type Cell, raw, sql } from '../storage/sql.js';
+
+/** One named piece of a model, in any language. Its id outlives renames. */
+export interface Document {
+  readonly id: string;
+  readonly language: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly text: string;
+  /** The ids of the parts that the text names, such as an entity's attributes. */
+  readonly memberIds: Readonly<Record<string, string>>;
+}
+
+/** A document's next state: its new content, or its last content and `removed`. */
+export interface Edit {
+  readonly document: Document;
+  readonly removed: boolean;
+}
+
+const LAST_CHANGE = raw('SELECT last_change FROM sys_workspace');
+const CONTENT = raw('language, kind, name, text, member_ids');
+
+function toDocument([id, language, kind, name, text, memberIds]: Cell[]): Document {
+  return {
+    id: String(id),
+    language: String(language),
+    kind: String(kind),
+    name: String(name),
+    text: String(text ?? ''),
+    memberIds: JSON.parse(String(memberIds)) as Record<string, string>,
+  };
+}
+
+/** The workspace's version: the number of its last change, 0 when it is new. */
+export function readVersion(tx: Connection): Promise<number> {
+  return queryNumber(tx, LAST_CHANGE);
+}
+
+/** What a reader that knows version `since` must take in to be current. With 0, that is every document. */
+export async function readEditsSince(tx: Connection, since: number): Promise<Edit[]> {
+  const written = await tx.query(sql`SELECT id, ${CONTENT} FROM sys_documents WHERE change_id > ${since}`);
+  const removed = await tx.query(sql`SELECT document_id, ${CONTENT} FROM sys_revisions
+    WHERE change_id > ${since} AND text IS NULL AND document_id NOT IN (SELECT id FROM sys_documents)`);
+  return [
+    ...removed.map((row) => ({ document: toDocument(row), removed: true })),
+    ...written.map((row) => ({ document: toDocument(row), removed: false })),
+  ];
+}
+
+export async function storeEdit(tx: Connection, change: number, { document, removed }: Edit): Promise<void> {
+  const { id, language, kind, name, text, memberIds } = document;
+  const content = sql`${language}, ${kind}, ${name}, ${removed ? null : text}, ${JSON.stringify(memberIds)}`;
+  await tx.query(
+    sql`INSERT INTO sys_revisions (change_id, document_id, ${CONTENT}) VALUES (${change}, ${id}, ${content})`,
+  );
+  await tx.query(sql`DELETE FROM sys_documents WHERE id = ${id}`);
+  if (removed) return;
+  await tx.query(sql`INSERT INTO sys_documents (change_id, id, ${CONTENT}) VALUES (${change}, ${id}, ${content})`);
+}

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ModelwrightError } from '../common/errors.js';
+import { listSome } from '../common/text.js';
+import type { Connection, Database } from '../storage/database.js';
+import { type Author, listChanges, storeChange } from './changes.js';
+import { type Edit, readEditsSince, readVersion, storeEdit } from './documents.js';
+
+export interface ChangeRequest {
+  readonly author: Author;
+  readonly message?: string;
+  /** Does all the work and then rolls it back, so a dry run refuses whatever the real one would. */
+  readonly dryRun?: boolean;
+  /** Accepts that stored values go out of use. */
+  readonly confirm?: boolean;
+  /** Refuses the write if a document that it touches has changed since this change. */
+  readonly baseChange?: number;
+}
+
+/** What carrying out a proposal did beyond its documents. */
+export interface Effects {
+  /** A line for each thing done. With no line, there is no change to record. */
+  readonly summary: readonly string[];
+  /** Stored values that went out of use, a line for each kind. Any needs `confirm`. */
+  readonly losses: readonly string[];
+}
+
+/** A language's checked answer to "what should change?". */
+export interface Proposal<Outcome extends Effects> {
+  readonly edits: readonly Edit[];
+  /** Gets the edits as they were read back from storage, and brings the rest of the workspace in line with them. */
+  carryOut(stored: readonly Edit[], change: number): Promise<Outcome>;
+}
+
+export type Written<Outcome> = Outcome & { readonly change: number | null };
+
+class RolledBack<Outcome> {
+  constructor(readonly outcome: Outcome) {}
+}
+
+async function refuseIfStale(tx: Connection, edits: readonly Edit[], base: number, version: number): Promise<void> {
+  if (base > version) {
+    throw new ModelwrightError('INVALID_ARGUMENT', `baseChange is ${base}, but the last change is ${version}.`);
+  }
+  const nameOf = ({ document }: Edit): string => `${document.kind} ${document.name}`;
+  const touched = new Set(edits.map(nameOf));
+  const moved = (await readEditsSince(tx, base)).map(nameOf).filter((name) => touched.has(name));
+  if (moved.length > 0) {
+    throw new ModelwrightError('CONFLICT', `Changed since change ${base}: ${listSome(moved)}.`, {
+      hint: `Read them again, then repeat the write with baseChange ${version}.`,
+    });
+  }
+}
+
+async function storeAndReadBack(tx: Connection, edits: readonly Edit[], change: number): Promise<Edit[]> {
+  for (const edit of edits) await storeEdit(tx, change, edit);
+  const stored = await readEditsSince(tx, change - 1);
+  const contentOf = (all: readonly Edit[]): Map<string, unknown> =>
+    new Map(all.map(({ document, removed }) => [document.id, removed || document]));
+  if (!isDeepStrictEqual(contentOf(stored), contentOf(edits)))
+    throw new Error('Stored documents read back differently');
+  return stored;
+}
+
+async function record(
+  tx: Connection,
+  change: number,
+  request: ChangeRequest,
+  summary: readonly string[],
+): Promise<void> {
+  const { name: author, ...credentials } = request.author;
+  await storeChange(tx, {
+    change,
+    madeAt: new Date().toISOString(),
+    author,
+    ...credentials,
+    message: request.message,
+    summary,
+  });
+  const [stored] = await listChanges(tx, { limit: 1, offset: 0 });
+  if (stored?.change !== change || stored.author !== author) throw new Error('The change read back differently');
+}
+
+/** The one way to change documents, for every language: all or nothing, read back, and recorded as one change. */
+export async function writeChange<Outcome extends Effects>(
+  database: Database,
+  request: ChangeRequest,
+  propose: (tx: Connection) => Promise<Proposal<Outcome>>,
+): Promise<Written<Outcome>> {
+  try {
+    return await database.transaction('exclusive', async (tx) => {
+      const version = await readVersion(tx);
+      const change = version + 1;
+      const { edits, carryOut } = await propose(tx);
+      if (request.baseChange !== undefined) await refuseIfStale(tx, edits, request.baseChange, version);
+      const outcome = await carryOut(await storeAndReadBack(tx, edits, change), change);
+      if (request.dryRun || outcome.summary.length === 0) throw new RolledBack(outcome);
+      if (outcome.losses.length > 0 && !request.confirm) {
+        const message = `This change takes stored values out of use: ${listSome(outcome.losses)}.`;
+        throw new ModelwrightError('CONFIRMATION_REQUIRED', message, {
+          hint: 'Nothing was changed. To go ahead, repeat with confirm: true (--confirm). The values are parked, not erased.',
+        });
+      }
+      await record(tx, change, request, outcome.summary);
+      return { ...outcome, change };
+    });
+  } catch (error) {
+    if (!(error instanceof RolledBack)) throw error;
+    return { ...(error.outcome as Outcome), change: null };
+  }
+}
