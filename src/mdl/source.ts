@@ -13,7 +13,8 @@ export class Source {
 
   constructor(text: string, options: { file?: string; dialect?: MdlDialect; stored?: boolean } = {}) {
     // Only where every line ends in CRLF is it the editor's doing; elsewhere it may be the content of a string.
-    this.text = (/(?<!\r)\n/.test(text) ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
+    const asWritten = options.stored || /(?<!\r)\n/.test(text);
+    this.text = (asWritten ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
     this.file = options.file;
     this.dialect = options.dialect ?? 0;
     this.stored = options.stored ?? false;

@@ -1,6 +1,6 @@
-import { type CallToolResult, ResourceNotFoundError, Server } from '@modelcontextprotocol/server';
+import { type CallToolResult, CLIENT_INFO_META_KEY, ResourceNotFoundError, Server } from '@modelcontextprotocol/server';
 import { VERSION } from '../common/package.js';
-import { shorten } from '../common/text.js';
+import { isObject, shorten } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { type Dispatcher, toErrorBody } from '../tools/dispatcher.js';
@@ -29,6 +29,13 @@ function toolResult(json: object, isError: boolean): CallToolResult {
   return { content: [{ type: 'text', text: JSON.stringify(json) }], structuredContent, ...(isError && { isError }) };
 }
 
+/** From 2026-07-28 on each request names its client; before that only the handshake did. */
+function clientName(envelope: unknown, fallback: string | undefined): string | undefined {
+  const info = isObject(envelope) ? envelope[CLIENT_INFO_META_KEY] : undefined;
+  const name = isObject(info) && typeof info.name === 'string' ? info.name : fallback;
+  return name && shorten(name, LONGEST_CLIENT_NAME).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
+}
+
 /** The SDK wants a new server for each HTTP request, so this only binds a few handlers to the prebuilt table. */
 export function createMcpServer({ runtime, dispatcher }: Serving, { caller, refresh, userAgent }: Connection): Server {
   const server = new Server(
@@ -38,10 +45,9 @@ export function createMcpServer({ runtime, dispatcher }: Serving, { caller, refr
 
   server.setRequestHandler('tools/list', () => ({ tools: dispatcher.tools(caller).map(listingOf) }));
 
-  server.setRequestHandler('tools/call', async ({ params }) => {
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     try {
-      const named = server.getClientVersion()?.name ?? userAgent;
-      const client = named && shorten(named, LONGEST_CLIENT_NAME).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
+      const client = clientName(mcpReq.envelope, server.getClientVersion()?.name ?? userAgent);
       const current = { ...(refresh ? await refresh() : caller), client };
       return toolResult(await dispatcher.call(params.name, params.arguments, { runtime, caller: current }), false);
     } catch (error) {

@@ -4,6 +4,7 @@ import { isBuiltIn } from '../built-ins.js';
 import { bindXPath } from '../model/bind-xpath.js';
 import { type Domain, hasType, USER_ROLE_ENTITY } from '../model/domain.js';
 import type { Attribute, Entity } from '../model/elements.js';
+import type { XPath } from '../model/xpath.js';
 import { bareKey, Problem, unknownName } from '../problems.js';
 import type { Written } from '../source.js';
 import { type Checker, checkTypeAndDefault, checkUnique } from './checker.js';
@@ -93,6 +94,12 @@ function checkIndexColumn(domain: Domain, entity: Entity, name: Written): void {
   );
 }
 
+/** The conditions that `and`, `or` and `not` connect. Each is checked apart, so that one fault does not hide the next. */
+function simpleParts(xpath: XPath): XPath[] {
+  if ('operands' in xpath) return xpath.operands.flatMap(simpleParts);
+  return xpath.kind === 'not' ? simpleParts(xpath.operand) : [xpath];
+}
+
 export function checkEntity(checker: Checker, entity: Entity): void {
   const { domain } = checker;
   checker.attempt(() => checkGeneralization(domain, entity));
@@ -116,6 +123,6 @@ export function checkEntity(checker: Checker, entity: Entity): void {
   for (const { role, members, xpath } of entity.rules) {
     checker.attempt(() => domain.model.require('module role', role));
     for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
-    if (xpath) checker.attempt(() => bindXPath(domain, entity, xpath));
+    for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => bindXPath(domain, entity, part));
   }
 }

@@ -1,0 +1,69 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { expect, test } from 'vitest';
+import { newApp } from '../support/app.js';
+import { overStdio } from '../support/clients.js';
+import { CLI } from '../support/command.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
+
+onEachEngine('stdio', (engine) => {
+  test('writes nothing but protocol to stdout, and ends when its client goes', async () => {
+    const server = spawn(process.execPath, [
+      CLI,
+      '-p',
+      await engine.newTarget(),
+      '--verbose',
+      'server',
+      '--transport',
+      'stdio',
+    ]);
+    const [exited, log] = [once(server, 'exit'), server.stderr.toArray()];
+    const messages = [
+      {
+        id: 1,
+        method: 'initialize',
+        params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'raw', version: '1' } },
+      },
+      { method: 'notifications/initialized' },
+      {
+        id: 2,
+        method: 'tools/call',
+        params: { name: 'apply_mdl', arguments: { script: 'create entity M.A (CreatedDate: DateTime);' } },
+      },
+      { id: 3, method: 'tools/call', params: { name: 'nothing' } },
+    ];
+    server.stdin.write(
+      `${messages.map((message) => JSON.stringify({ jsonrpc: '2.0', ...message })).join('\nnot json\n')}\n`,
+    );
+    const replies = [];
+    for await (const line of createInterface(server.stdout)) {
+      if (replies.push(JSON.parse(line)) === 3) server.stdin.end();
+    }
+    expect(replies.map(({ jsonrpc, id }) => `${jsonrpc} ${id}`).sort()).toEqual(['2.0 1', '2.0 2', '2.0 3']);
+    expect((await exited)[0]).toBe(0);
+    expect((await log).join('')).toMatch(/"apply_mdl" ok [\d.]+ ms/);
+  });
+});
+
+test('--as acts as the user, as the user is at each call', async () => {
+  const app = await newApp(
+    sqlite,
+    'create entity M.A; create entity M.B; grant M.User on M.A (read *); create user role U (M.User);',
+  );
+  const { id } = await app.user('ann', ['U']);
+  const ann = await overStdio(app.target, ['--as', 'ann']);
+  expect(await ann.toolNames()).not.toContain('apply_mdl');
+  expect(ann.client.getInstructions()).not.toContain('apply_mdl');
+  expect((await ann.call('list_objects')).objects).toEqual([
+    { name: 'M.A', label: 'A', fieldCount: 1, operations: ['read'] },
+  ]);
+  await app.update('Account', id, { Active: false });
+  expect((await ann.refusal('list_objects')).code).toBe('UNAUTHENTICATED');
+});
+
+test('--toolsets and --read-only narrow what is served, and the instructions say so', async () => {
+  const agent = await overStdio(await sqlite.newTarget(), ['--toolsets', 'model', '--read-only']);
+  expect(await agent.toolNames()).toEqual(['query_mdl', 'list_changes']);
+  expect(agent.client.getInstructions()).toMatch(/toolsets are off.*: data\./);
+});
