@@ -24,6 +24,11 @@ function protocolError(c: Context, status: ContentfulStatusCode, code: number, m
   return c.json({ jsonrpc: '2.0', error: { code, message }, id: null }, status);
 }
 
+const limitBody = bodyLimit({
+  maxSize: LIMITS.requestBytes,
+  onError: (c) => refusal(c, 413, overLimit('The request has too many bytes', LIMITS.requestBytes).toJSON()),
+});
+
 function presentedKey({ req }: Context): string | undefined {
   return req.header('x-api-key') ?? /^(?:Bearer|ApiKey) +(\S+)$/i.exec(req.header('authorization') ?? '')?.[1];
 }
@@ -64,10 +69,8 @@ export function createHttpApp(
         message: 'This server is stateless: send each message by POST.',
       });
     },
-    bodyLimit({
-      maxSize: LIMITS.requestBytes,
-      onError: (c) => refusal(c, 413, overLimit('The request has too many bytes', LIMITS.requestBytes).toJSON()),
-    }),
+    // bodyLimit opens the body as a web stream, which costs a fifth of a call, so a declared length passes by it.
+    (c, next) => (Number(c.req.header('content-length')) <= LIMITS.requestBytes ? next() : limitBody(c, next)),
     async (c) => {
       if (!isJsonContentType(c.req.header('content-type'))) {
         return protocolError(c, 415, -32000, 'Content-Type must be application/json.');
