@@ -18,7 +18,7 @@ import { Schema } from './schema/schema.js';
 import { SchemaCache } from './schema/schema-cache.js';
 import { type Session, startSession } from './session.js';
 import { authenticate } from './users/keys.js';
-import { requireUser } from './users/users.js';
+import { findUserById, requireUser, type User } from './users/users.js';
 
 export type ApplyOptions = Omit<ChangeRequest, 'author'>;
 
@@ -30,6 +30,16 @@ async function createBuiltInTables(database: Database): Promise<void> {
     const nothing = new Schema(0, new Domain(new Model()), new Layout());
     if (!(await exist(tx))) await migrate(tx, nothing, new Domain(builtInModel()), 0);
   });
+}
+
+function actingAs(name: string, user: User | undefined): UserCaller {
+  if (!user?.enabled) {
+    throw new ModelwrightError(
+      'UNAUTHENTICATED',
+      `The user ${quote(name)} is ${user ? 'blocked or inactive' : 'gone'}.`,
+    );
+  }
+  return { kind: 'user', userId: user.id, name: user.name, roleIds: user.roleIds, scopes: DEFAULT_SCOPES };
 }
 
 /** An open workspace, running whatever its model is at the moment of each call. */
@@ -94,9 +104,12 @@ export class Runtime {
 
   /** For the local owner's `--as`: the user, as a key with the default scopes would be. */
   async impersonate(name: string): Promise<UserCaller> {
-    const { id, roleIds, enabled } = await requireUser(this.#database, this.#anySchema, name);
-    if (!enabled) throw new ModelwrightError('UNAUTHENTICATED', `The user ${quote(name)} is blocked or inactive.`);
-    return { kind: 'user', userId: id, name, roleIds, scopes: DEFAULT_SCOPES };
+    return actingAs(name, await requireUser(this.#database, this.#anySchema, name));
+  }
+
+  /** The impersonated user as it is now. By id, because its name may since have passed to someone else. */
+  async refresh({ userId, name }: UserCaller): Promise<UserCaller> {
+    return actingAs(name, await findUserById(this.#database, this.#anySchema, userId));
   }
 
   close(): Promise<void> {

@@ -13,8 +13,9 @@ export interface StdioServer {
 
 /** Serves the local owner or, with `user`, acts as that user. */
 export async function startStdio(serving: Serving, user: string | undefined): Promise<StdioServer> {
-  const refresh = user === undefined ? undefined : () => serving.runtime.impersonate(user);
-  const caller = refresh ? await refresh() : localOwner();
+  const { runtime } = serving;
+  const caller = user === undefined ? localOwner() : await runtime.impersonate(user);
+  const refresh = caller.kind === 'user' ? () => runtime.refresh(caller) : undefined;
   const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: LIMITS.requestBytes });
   const handle = serveStdio(() => createMcpServer(serving, { caller, refresh }), {
     transport,

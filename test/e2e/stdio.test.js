@@ -58,6 +58,9 @@ test('--as acts as the user, as the user is at each call', async () => {
   expect((await ann.call('list_objects')).objects).toEqual([
     { name: 'M.A', label: 'A', fieldCount: 1, operations: ['read'] },
   ]);
+  await app.update('Account', id, { Name: 'anna' });
+  await app.user('ann', []);
+  expect((await ann.call('list_objects')).user).toEqual({ id, name: 'anna' });
   await app.update('Account', id, { Active: false });
   expect((await ann.refusal('list_objects')).code).toBe('UNAUTHENTICATED');
 });

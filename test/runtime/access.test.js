@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { newApp, refusal } from '../support/app.js';
+import { overHttp } from '../support/clients.js';
 import { onEachEngine } from '../support/engines.js';
 
 const MODEL = `
@@ -103,6 +104,13 @@ onEachEngine('access', (engine) => {
     expect((await ann.query('Note')).total).toBe(1);
   });
 
+  test("an id in data must be the record's own, in any spelling", async () => {
+    const { ann } = await office(engine);
+    const { id } = await ann.create('Note');
+    expect((await refusal(ann.update('Note', id, { ID: '987654', Title: 'x' }))).code).toBe('VALIDATION_ERROR');
+    expect((await ann.update('Note', id, { ID: id, Title: 'x' })).record.Title).toBe('x');
+  });
+
   test('sets show and replace only the visible part', async () => {
     const { app, ann, ben } = await office(engine);
     const [hers, his] = [await ann.create('Note'), await ben.create('Note')];
@@ -116,6 +124,42 @@ onEachEngine('access', (engine) => {
     expect((await ann.query('Board', { where: { Board_Notes: his.id } })).total).toBe(0);
     await ann.update('Board', board.id, { ...seen, Board_Notes: [hers.id] });
     expect(await app.get('Board', board.id)).toMatchObject({ Board_Notes: [hers.id, his.id], Board_Pinned: his.id });
+  });
+
+  test('a new record cannot grant its maker the right to the very fields that make it match', async () => {
+    const { app, ann } = await office(
+      engine,
+      `grant write * on entity M.Note to M.Staff where [Approved];
+      grant write (Salary) on entity M.Note to M.Staff where [Title = 'mine'];`,
+    );
+    for (const data of [{ Approved: true }, { Approved: true, Salary: 9 }, { Title: 'other', Salary: 9 }]) {
+      expect((await refusal(ann.create('Note', data))).code).toBe('FORBIDDEN');
+    }
+    expect(await ann.create('Note', { Title: 'mine', Salary: 9 })).toMatchObject({ Title: 'mine', Salary: '9' });
+    expect((await app.query('Note')).total).toBe(1);
+  });
+
+  test('replacing a set keeps the links that were hidden, even if the same update reveals them', async () => {
+    const { app, ann, ben } = await office(
+      engine,
+      "grant read (Title) on entity M.Note to M.Staff where [M.Board_Notes/M.Board/Name = 'public'];",
+    );
+    const [hers, his] = [await ann.create('Note'), await ben.create('Note')];
+    const board = await app.create('Board', { Name: 'private', Board_Notes: [hers.id, his.id] });
+    await ann.update('Board', board.id, { Name: 'public', Board_Notes: [] });
+    expect((await app.get('Board', board.id)).Board_Notes).toEqual([his.id]);
+  });
+
+  test('a key that may only write cannot find a value out by sending it back', async () => {
+    const { app, ann } = await office(engine);
+    const { id } = await ann.create('Note');
+    const { key } = await app.workspace.createKey('ann', { scopes: ['data:write'] });
+    const server = await app.workspace.serveHttp({ port: 0 });
+    onTestFinished(() => server.close());
+    const writer = await overHttp(server.url, key);
+    const guess = (Approved) =>
+      writer.refusal('update_record', { objectName: 'Note', recordId: id, data: { Approved } });
+    expect(await guess(false)).toEqual(await guess(true));
   });
 
   test('a specialization inherits no rule, and is seen through its generalization by its own', async () => {

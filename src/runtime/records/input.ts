@@ -14,12 +14,11 @@ import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
 import { findMember, ID_FIELD, NOTES_FIELD, readId, TYPE_FIELD } from './names.js';
 import { CURRENT_USER, resolvePlaceholder } from './placeholders.js';
+import type { LinkChange } from './store.js';
 
 /** With `replace`, `add` is the whole new list. */
-export interface SetChange {
+export interface SetChange extends LinkChange {
   readonly replace: boolean;
-  readonly add: readonly string[];
-  readonly remove: readonly string[];
 }
 
 /** A caller's `data`, with its names resolved and its values typed. Rights are checked later, against the record. */

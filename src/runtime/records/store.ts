@@ -5,13 +5,10 @@ import type { Value } from '../../common/scalar.js';
 import { type AssociationMember, FILE_ENTITY, hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
-import { and, joinSql, raw, sql } from '../../storage/sql.js';
-import { isReferable } from '../access/guards.js';
+import { joinSql, raw, sql } from '../../storage/sql.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Session } from '../session.js';
-import { Row } from '../sql/row.js';
 import { hashText } from './hash.js';
-import type { SetChange } from './input.js';
 
 // The only code that writes the rows of records, deletes apart. It takes values that were already checked.
 
@@ -83,22 +80,21 @@ export async function updateValues(
   }
 }
 
-/** Replacing a set replaces the part that the caller can see. Links to hidden records stay. */
-export async function changeSet(
-  session: Session,
+export interface LinkChange {
+  readonly add: readonly string[];
+  readonly remove: readonly string[];
+}
+
+export async function changeLinks(
+  { schema, tx }: Session,
   member: AssociationMember,
   id: string,
-  change: SetChange,
+  change: LinkChange,
 ): Promise<void> {
-  const { schema, tx } = session;
   const { param, isIn } = tx.dialect;
   const [links, holder] = [schema.links(member), param('long', id)];
-  if (change.replace || change.remove.length > 0) {
-    const far = new Row(schema, member.target);
-    const gone = change.replace
-      ? far.exists(and([sql`${far.id} = ${links}.${TO}`, isReferable(session, far)]))
-      : isIn(TO, 'long', change.remove);
-    await tx.query(sql`DELETE FROM ${links} WHERE ${FROM} = ${holder} AND ${gone}`);
+  if (change.remove.length > 0) {
+    await tx.query(sql`DELETE FROM ${links} WHERE ${FROM} = ${holder} AND ${isIn(TO, 'long', change.remove)}`);
   }
   for (const targets of chunks(change.add, LINKS_PER_INSERT)) {
     const rows = joinSql(targets.map((target) => sql`(${holder}, ${param('long', target)})`));

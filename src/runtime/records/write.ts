@@ -1,6 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { Unfit, type Value } from '../../common/scalar.js';
-import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
+import { sameName } from '../../common/text.js';
+import { hasType, isUnique, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
 import { sql } from '../../storage/sql.js';
@@ -9,10 +10,10 @@ import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
 import { type BatchIds, type Input, readInput } from './input.js';
 import { ID_FIELD, readId, recordNotFound } from './names.js';
-import { presentRecords } from './present.js';
 import { findRecord } from './read.js';
-import { type FoundRecord, selection } from './select.js';
-import { changeSet, insertRecord, updateValues } from './store.js';
+import { selection } from './select.js';
+import { linkChanges } from './sets.js';
+import { changeLinks, insertRecord, updateValues } from './store.js';
 import { validate } from './validate.js';
 
 type Data = Readonly<Record<string, unknown>>;
@@ -63,7 +64,7 @@ async function matchingGrants(session: Session, entity: Entity, id: string): Pro
 
 /**
  * XPath does not limit create. A field can be set if a rule that allows create can write it, or if a rule that
- * matches the new record can.
+ * matches the new record without such fields can. Otherwise a value could grant the right to set itself.
  */
 export async function createRecord(
   session: Session,
@@ -93,33 +94,24 @@ export async function createRecord(
 
   const values = new Map([...initial, ...input.values]);
   await validate(session, entity, { values, input }, options);
-  const id = await insertRecord(session, entity, values);
-  for (const [member, change] of input.sets) await changeSet(session, member, id, change);
 
   const certain = grants.filter(({ rights, xpath }) => rights.create || !xpath);
   const doubtful = givenMembers(input).filter((member) => !writesAny(certain, member));
-  const matching = doubtful.length > 0 ? await matchingGrants(session, entity, id) : [];
+  for (const member of doubtful) values.set(member, isUnique(member) ? null : (initial.get(member) ?? null));
+  const id = await insertRecord(session, entity, values);
+  for (const [member, change] of input.sets) {
+    if (!doubtful.includes(member)) await changeLinks(session, member, id, change);
+  }
+  if (doubtful.length === 0) return { id, dropped: input.dropped };
+
+  const matching = await matchingGrants(session, entity, id);
   const refused = doubtful.find((member) => !writesAny(matching, member));
   if (refused) throw mayNotSet(session, entity, refused);
+  await updateValues(session, entity, id, new Map([...input.values].filter(([member]) => doubtful.includes(member))));
+  for (const [member, change] of input.sets) {
+    if (doubtful.includes(member)) await changeLinks(session, member, id, change);
+  }
   return { id, dropped: input.dropped };
-}
-
-/** Whether the input only repeats what the caller can read of the member, as when a whole record is sent back. */
-async function isUnchanged(
-  session: Session,
-  entity: Entity,
-  found: FoundRecord,
-  input: Input,
-  member: Member,
-): Promise<boolean> {
-  if (!found.values.has(member)) return false;
-  if (member.kind !== 'set') return input.values.get(member) === found.values.get(member);
-  const change = input.sets.get(member);
-  const [shown] = await presentRecords(session, { entity, members: [member], withIdentity: false, expansions: [] }, [
-    found,
-  ]);
-  const held = shown?.[member.name];
-  return change?.replace === true && Array.isArray(held) && held.toSorted().join() === change.add.toSorted().join();
 }
 
 /** Rights are those of the rules that match the record as it is before the update. */
@@ -136,7 +128,9 @@ export async function updateRecord(
   const found = await findRecord(session, entity, recordId, given, { allGrants: true, wholeValues: true });
   if (!found) throw recordNotFound(entity, recordId);
   const { id, type, grants } = found;
-  if (data[ID_FIELD] !== undefined && readId(data[ID_FIELD]) !== id) {
+  const namesAnotherId = ([name, value]: [string, unknown]): boolean =>
+    sameName(name, ID_FIELD) && value !== undefined && readId(value) !== id;
+  if (Object.entries(data).some(namesAnotherId)) {
     throw new ModelwrightError('VALIDATION_ERROR', 'The id in data is not recordId, and an id cannot be changed.');
   }
   const isOtherUser = (member: Member): boolean =>
@@ -144,15 +138,22 @@ export async function updateRecord(
     !permissions.isAdmin &&
     !(caller.kind === 'user' && caller.userId === id);
   const isGranted = (member: Member): boolean => grants.some((grant) => permissions.writes(grant, member));
+  const links = await linkChanges(session, id, input.sets);
+  // As when a whole record is sent back. To a key that may not read, the answer would give the value away.
+  const repeatsWhatIsShown = (member: Member): boolean => {
+    if (!caller.scopes.includes('data:read') || !found.values.has(member)) return false;
+    if (member.kind !== 'set') return input.values.get(member) === found.values.get(member);
+    const change = input.sets.get(member)?.replace ? links.get(member) : undefined;
+    return change?.add.length === 0 && change.remove.length === 0;
+  };
 
   for (const member of given) {
     if (isGranted(member) && !isOtherUser(member)) {
       // A reference that stays as it is may point at a record that the caller could not choose.
-      if (member.kind === 'reference' && (await isUnchanged(session, entity, found, input, member)))
-        input.values.delete(member);
+      if (member.kind === 'reference' && repeatsWhatIsShown(member)) input.values.delete(member);
       continue;
     }
-    if (!(await isUnchanged(session, entity, found, input, member))) {
+    if (!repeatsWhatIsShown(member)) {
       throw isGranted(member)
         ? needsAdminScope(`Changing another user's ${member.name}`)
         : mayNotSet(session, entity, member);
@@ -164,6 +165,6 @@ export async function updateRecord(
 
   await validate(session, entity, { values: input.values, input, id }, options);
   if (input.values.size + input.sets.size > 0) await updateValues(session, type, id, input.values);
-  for (const [member, change] of input.sets) await changeSet(session, member, id, change);
+  for (const [member, change] of links) await changeLinks(session, member, id, change);
   return { id, dropped: input.dropped };
 }

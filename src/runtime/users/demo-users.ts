@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { quote } from '../../common/text.js';
+import { quote, sameName } from '../../common/text.js';
 import { USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
 import type { Model } from '../../mdl/model/model.js';
@@ -9,6 +9,7 @@ import { sql } from '../../storage/sql.js';
 import { matchesHash } from '../records/hash.js';
 import { updateRecord } from '../records/write.js';
 import type { Session } from '../session.js';
+import { revokeKeysOf } from './keys.js';
 import { addUser, findUser, readUsers, type User } from './users.js';
 
 type DemoUser = Element<'demo user'>;
@@ -62,6 +63,14 @@ async function hasPassword({ tx, schema }: Session, record: User, password: stri
   return matchesHash(password, hash);
 }
 
+/** Its keys go too, or they would work again for whoever is given the name next. */
+async function retire(session: Session, name: string): Promise<void> {
+  const record = await recordOf(session, name);
+  if (!record) return;
+  await updateRecord(session, userEntity(session), record.id, { Active: false });
+  await revokeKeysOf(session, record.id);
+}
+
 /**
  * Keeps a user record for each demo user. Dropping one, or switching them off, makes the record inactive and
  * deletes nothing. Returns what it did that the model's own changes do not show.
@@ -72,20 +81,22 @@ export async function syncDemoUsers(
 ): Promise<string[]> {
   const { previous, changes, passwords } = script;
   const { model } = session.schema.domain;
+  const namesOf = (kind: Element['kind'], ...actions: ElementChange['action'][]): string[] =>
+    changes
+      .filter((one) => one.element.kind === kind && actions.includes(one.action))
+      .map((one) => one.element.name.text);
+  for (const name of namesOf('demo user', 'Dropped')) await retire(session, name);
+
   const switched = areOn(previous) !== areOn(model);
-  const changed = new Set(
-    changes.filter(({ element }) => element.kind === 'demo user').map(({ element }) => element.name.text),
-  );
+  const changed = new Set(namesOf('demo user', 'Created', 'Modified'));
+  const newRoles = namesOf('user role', 'Created');
   const done: string[] = [];
-  for (const name of changed) {
-    const dropped = model.find('demo user', name) ? undefined : await recordOf(session, name);
-    if (dropped) await updateRecord(session, userEntity(session), dropped.id, { Active: false });
-  }
   for (const user of model.all('demo user')) {
     const name = user.name.text;
     const password = passwords.get(name);
-    const redefined = switched || changed.has(name);
-    if (!redefined && password === undefined) continue;
+    const redefined =
+      changed.has(name) || user.userRoles.some(({ text }) => newRoles.some((role) => sameName(role, text)));
+    if (!redefined && !switched && password === undefined) continue;
     const record = await recordOf(session, name);
     if (!record) {
       await createDemoUser(session, user, password);
@@ -93,6 +104,7 @@ export async function syncDemoUsers(
       continue;
     }
     if (redefined) await updateDemoUser(session, user, record);
+    else if (switched) await updateRecord(session, userEntity(session), record.id, { Active: areOn(model) });
     if (password !== undefined && !(await hasPassword(session, record, password))) {
       await updateRecord(session, userEntity(session), record.id, { Password: password });
       done.push(`Changed the password of demo user: ${name}`);

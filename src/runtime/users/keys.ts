@@ -111,13 +111,19 @@ export async function createKey(session: Session, request: NewKey): Promise<{ ke
   return { key, ...(await requireKey(session, id)) };
 }
 
-export async function revokeKey(session: Session, reference: string): Promise<KeySummary> {
-  const { tx, now } = session;
-  const key = await requireKey(session, reference);
+async function revokeWhere({ tx, now }: Session, where: Sql): Promise<void> {
   await tx.query(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
-    WHERE id = ${key.id} AND revoked_at IS NULL`);
+    WHERE ${where} AND revoked_at IS NULL`);
+}
+
+export async function revokeKey(session: Session, reference: string): Promise<KeySummary> {
+  const key = await requireKey(session, reference);
+  await revokeWhere(session, sql`id = ${key.id}`);
   return { ...key, status: 'revoked' };
 }
+
+export const revokeKeysOf = (session: Session, userId: string): Promise<void> =>
+  revokeWhere(session, sql`user_id = ${session.tx.dialect.param('long', userId)}`);
 
 /** Nothing is cached, so a revocation, a block or a change of roles holds from the next call, in every process. */
 export async function authenticate(

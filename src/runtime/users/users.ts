@@ -58,6 +58,10 @@ export async function findUser(connection: Connection, schema: Schema, name: str
   return (await readUsers(connection, schema, sql`u.${schema.column(schema.userMember('Name'))} = ${name}`))[0];
 }
 
+export async function findUserById(connection: Connection, schema: Schema, id: string): Promise<User | undefined> {
+  return (await readUsers(connection, schema, sql`u.id = ${connection.dialect.param('long', id)}`))[0];
+}
+
 /** For the local owner only: the error suggests other users' names. */
 export async function requireUser(connection: Connection, schema: Schema, name: string): Promise<User> {
   const user = await findUser(connection, schema, name);

@@ -1,0 +1,36 @@
+import type { AssociationMember } from '../../mdl/model/domain.js';
+import { queryColumn } from '../../storage/database.js';
+import { and, sql } from '../../storage/sql.js';
+import { isReferable } from '../access/guards.js';
+import type { Session } from '../session.js';
+import { Row } from '../sql/row.js';
+import type { SetChange } from './input.js';
+import type { LinkChange } from './store.js';
+
+async function visibleLinks(session: Session, member: AssociationMember, id: string): Promise<Set<string>> {
+  const { schema, tx } = session;
+  const far = new Row(schema, member.target);
+  const isLinked = sql`${far.farKey({ member, reversed: false })} = ${tx.dialect.param('long', id)}`;
+  return new Set(await queryColumn(tx, far.select(far.id, and([isLinked, isReferable(session, far)]))));
+}
+
+/**
+ * Replacing a set replaces the part that the caller can see; links to hidden records stay.
+ * Call this before any write, because a write can change what is seen.
+ */
+export async function linkChanges(
+  session: Session,
+  id: string,
+  sets: ReadonlyMap<AssociationMember, SetChange>,
+): Promise<Map<AssociationMember, LinkChange>> {
+  const changes = new Map<AssociationMember, LinkChange>(sets);
+  for (const [member, { replace, add }] of sets) {
+    if (!replace) continue;
+    const [held, wanted] = [await visibleLinks(session, member, id), new Set(add)];
+    changes.set(member, {
+      add: add.filter((target) => !held.has(target)),
+      remove: [...held].filter((target) => !wanted.has(target)),
+    });
+  }
+  return changes;
+}
