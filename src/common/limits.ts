@@ -13,11 +13,11 @@ export const LIMITS = {
   membersPerEntity: 1000,
   generalizationDepth: 16,
   indexColumns: 32,
-  xpathDepth: 32,
+  xpathDepth: 24,
   xpathTerms: 1000,
   filterDepth: 32,
   filterConditions: 2000,
-  filterAssociations: 32,
+  filterAssociations: 16,
   listValues: 10_000,
   patternLength: 1000,
   defaultPageSize: 50,
@@ -34,6 +34,7 @@ export const LIMITS = {
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,
   lockWaitMs: 30_000,
+  postgresStatementMs: 30_000,
 } as const;
 
 export function overLimit(what: string, limit: number, hint?: string): ModelwrightError {

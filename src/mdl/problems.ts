@@ -13,6 +13,7 @@ export type ProblemCode =
   | 'invalid-definition'
   | 'invalid-xpath'
   | 'limit'
+  | 'misleading'
   | 'no-effect'
   | 'not-a-query'
   | 'reserved-name'
@@ -53,6 +54,13 @@ export function catchProblem(work: () => void, report: (problem: Problem) => voi
 /** The last segment in lower case: what a qualified and a bare mention of one thing have in common. */
 export const bareKey = (name: string): string => name.slice(name.lastIndexOf('.') + 1).toLowerCase();
 
+/** A grant to several roles makes several rules, which share its faults. */
+function addOnce(problems: Problem[], problem: Problem): void {
+  const isRepeat = (other: Problem): boolean =>
+    other.at === problem.at && other.code === problem.code && other.text === problem.text;
+  if (!problems.some(isRepeat)) problems.push(problem);
+}
+
 /** Gathers all that is wrong with a script, so that one pass reports it. */
 export class Problems {
   readonly #sources: readonly Source[];
@@ -86,16 +94,14 @@ export class Problems {
   }
 
   error(problem: Problem): void {
-    const { at, code, missing } = problem;
+    const { missing } = problem;
     const excused = missing !== undefined && (this.#namesMayBeElsewhere || this.#brokenNames.has(bareKey(missing)));
     if (this.full || excused) return;
-    // A grant to several roles makes several rules, which share its faults.
-    const repeated = (other: Problem): boolean => other.at === at && other.code === code && other.text === problem.text;
-    if (!this.#errors.some(repeated)) this.#errors.push(problem);
+    addOnce(this.#errors, problem);
   }
 
   warn(problem: Problem): void {
-    if (this.#warnings.length < LIMITS.diagnostics && !problem.at?.source.stored) this.#warnings.push(problem);
+    if (this.#warnings.length < LIMITS.diagnostics && !problem.at?.source.stored) addOnce(this.#warnings, problem);
   }
 
   /** Runs `work`, and collects the problem if it throws one. */

@@ -7,7 +7,7 @@ export function lockTimeout(): ModelwrightError {
   });
 }
 
-export function tooComplex(cause: unknown): ModelwrightError {
+export function tooComplex(cause?: unknown): ModelwrightError {
   return new ModelwrightError('LIMIT_EXCEEDED', 'The request is too large or too complex for the database.', {
     hint: 'Use fewer conditions or shorter values, or split the request.',
     cause,

@@ -72,6 +72,16 @@ test.each([
   [`create entity M.C (H: HashedString default 'x');`, 'cannot be given for a HashedString'],
   ['create entity M.C extends M.A () index (N);', 'it is inherited'],
   ['create or modify entity M.B () index (Gone);', 'Unknown member Gone'],
+  ['create or modify entity M.A (N: Integer) index (S);', 'Unknown member S'],
+  ['create or modify entity M.A (N: Integer); grant M.R on M.A (read (S));', 'Unknown member S'],
+  ['alter entity M.A drop attribute S; revoke M.R on M.A (read (S));', 'Unknown member S'],
+  ['create entity M.C (N: AutoNumber default 9223372036854775807);', 'to leave room for the numbers after it'],
+  [
+    'create association N.A_B from N.A to M.B; create entity N.A; grant M.R on M.B (read *) where [A_B];',
+    'could be M.A_B or N.A_B',
+  ],
+  ['show microflows in M;', 'does not support "show microflows"'],
+  ['show callers of M.A;', 'does not support "show callers"'],
   ['create entity M.Straße ();', 'Straße is no valid name'],
   ['create entity M.C (N: String default “x”);', 'typographic quotes'],
   ['create entity M.C (N: String default "two words");', 'text goes in single quotes'],
@@ -127,7 +137,7 @@ test('what only Mendix forbids is a warning', () => {
 test('input past a limit is refused', () => {
   const rule = (xpath) => errorsOf(`grant M.R on M.A (read *) where [${xpath}];`, BASE);
   expect(rule(`${'('.repeat(100_000)}N = 1${')'.repeat(100_000)}`)).toEqual([
-    expect.stringContaining('32 levels deep'),
+    expect.stringContaining(`${LIMITS.xpathDepth} levels deep`),
   ]);
   expect(rule(Array(5000).fill('N = 1').join(' or '))).toEqual([expect.stringContaining('1000 terms')]);
   expect(errorsOf('oops;\n'.repeat(5000))).toHaveLength(LIMITS.diagnostics);

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../src/common/limits.ts';
 import { newApp, refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
@@ -114,6 +115,30 @@ onEachEngine('associations', (engine) => {
     await app.update('Order', rush.id, { Name: 'faster' });
     expect((await app.query('Rush', { where: { Name: 'faster' } })).records).toEqual([{ ...rush, Name: 'faster' }]);
     expect((await refusal(app.get('Rush', plain.id))).code).toBe('NOT_FOUND');
+  });
+
+  test.each([
+    [LIMITS.xpathDepth - 2, 2],
+    [5, LIMITS.filterAssociations],
+  ])('a rule over %i associations works with a filter over %i', async (inRule, inFilter) => {
+    const steps = Array(inRule).fill('M.Tag_Parent');
+    const app = await newApp(
+      engine,
+      `${MODEL} grant M.User on M.Tag (read *) where [${steps.join('/')}/Name = 'loop']; create user role U (M.User);`,
+    );
+    const { id } = await app.create('Tag', { Name: 'loop' });
+    await app.update('Tag', id, { Tag_Parent: id });
+    const user = await app.user('u', ['U']);
+    const through = (count) => ({ where: { [`${'Tag_Parent.'.repeat(count)}Name`]: 'loop' } });
+    expect(await user.column('Tag', 'id', through(inFilter))).toEqual([id]);
+    expect((await refusal(user.query('Tag', through(LIMITS.filterAssociations + 1)))).code).toBe('LIMIT_EXCEEDED');
+  });
+
+  test("expand works whatever the far entity's attributes are called", async () => {
+    const app = await newApp(engine, `${MODEL} alter entity M.Customer add attribute Near_Place: Integer default 99;`);
+    const customer = await app.create('Customer');
+    const { id } = await app.create('Order', { Order_Customer: customer.id });
+    expect((await app.get('Order', id, { expand: ['Order_Customer'] })).Order_Customer).toEqual(customer);
   });
 
   test('a batch is all or nothing, and can refer to its own records', async () => {

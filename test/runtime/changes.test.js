@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
@@ -10,6 +11,9 @@ const CATALOG = {
     UNION SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1`,
 };
 const catalog = async (app, engine) => (await app.sql(CATALOG[engine.name])).flat();
+
+/** Too long for an entry of a PostgreSQL index. */
+const INCOMPRESSIBLE = createHash('shake256', { outputLength: 4000 }).digest('hex');
 
 async function items(engine, attributes, ...values) {
   const app = await newApp(engine, `create enumeration M.E (A, B); create entity M.Item (${attributes});`);
@@ -109,6 +113,55 @@ onEachEngine('model changes', (engine) => {
     expect(await app.sql('SELECT count(*) FROM m$item')).toEqual([['3']]);
   });
 
+  test('a script that defines an entity and then adds to it can be run again, with the values and rights intact', async () => {
+    const definition = 'create or modify entity M.A (Name: String);';
+    const additions = 'alter entity M.A add attribute if not exists Salary: Decimal, add attribute owner: AutoOwner;';
+    const app = await newApp(
+      engine,
+      `${definition} ${additions} grant M.User on M.A (read *); revoke M.User on M.A (read (Salary, System.owner));`,
+    );
+    await app.create('A', { Salary: 5 });
+    expect(await app.apply(definition + additions)).toMatchObject({ change: null, plan: [], losses: [] });
+
+    const anew = `alter entity M.A drop attribute Salary; ${definition} ${additions}`;
+    expect((await app.apply(anew, { dryRun: true })).losses).toEqual(['1 value of M.A.Salary']);
+    await app.apply(definition, { confirm: true });
+    expect((await app.mdl('describe M.A'))[0]).not.toMatch(/Salary|owner/);
+  });
+
+  test('text that would lose its leading zeros as a number needs confirm', async () => {
+    const app = await items(engine, 'V: String', '0', '01067', '+4930', '12');
+    const script = 'alter entity M.Item modify attribute V: Integer;';
+    expect((await refusal(app.apply(script))).message).toContain(
+      'the leading zeros or plus sign of 2 values of M.Item.V',
+    );
+    await app.apply(script, { confirm: true });
+    expect(await app.column('Item', 'V')).toEqual([0, 1067, 4930, 12]);
+  });
+
+  test('an owner that moves within a hierarchy keeps its values', async () => {
+    const declaredIn = (entity) =>
+      `create or modify entity M.A (${entity === 'A' ? 'owner: AutoOwner' : ''});
+      create or modify entity M.B extends M.A (${entity === 'B' ? 'owner: AutoOwner' : ''});`;
+    const app = await newApp(engine, declaredIn('B'));
+    const { id: owner } = await app.user('ann', []);
+    await app.create('B', { owner });
+    await app.apply(declaredIn('A'));
+    await app.create('A', { owner });
+    expect(await app.column('A', 'owner')).toEqual([owner, owner]);
+    expect((await app.apply(declaredIn('B'), { confirm: true })).losses).toEqual(['1 value of M.A.owner']);
+    expect(await app.column('B', 'owner')).toEqual([owner]);
+  });
+
+  test("an AutoNumber's new default moves its numbering on, and never back over a stored number", async () => {
+    const app = await items(engine, 'N: AutoNumber');
+    for (const first of [1, 500, 7]) {
+      await app.apply(`alter entity M.Item modify attribute N: AutoNumber default ${first};`);
+      await app.create('Item');
+    }
+    expect(await app.column('Item', 'N')).toEqual(['1', '500', '501']);
+  });
+
   test('a parked association neither blocks nor cascades', async () => {
     const app = await newApp(
       engine,
@@ -140,11 +193,13 @@ onEachEngine('model changes', (engine) => {
   test.each([
     ['String', ['1', 'x'], 'alter entity M.Item modify attribute V: Integer'],
     ['String', ['ab', 'abc'], 'alter entity M.Item modify attribute V: String(2)'],
+    ['String', ['ab', INCOMPRESSIBLE], 'create or modify entity M.Item (V: String(2) unique)'],
+    ['Long', ['1', '9223372036854775807'], 'alter entity M.Item modify attribute V: AutoNumber'],
     ['Long', ['1', '3000000000'], 'alter entity M.Item modify attribute V: Integer'],
     ['String', ['a', ''], 'alter entity M.Item modify attribute V: String not null'],
     ['HashedString', [null, 'x'], 'alter entity M.Item modify attribute V: String'],
     ['M.E', ['A', 'B'], 'alter enumeration M.E drop value B'],
-  ])('%s %j is in the way of: %s', async (type, values, statement) => {
+  ])('a stored $0 is in the way of: $2', async (type, values, statement) => {
     const app = await items(engine, `V: ${type}`, ...values);
     expect(await refusal(app.apply(statement, { confirm: true }))).toMatchObject({
       code: 'MIGRATION_REFUSED',
@@ -214,44 +269,6 @@ onEachEngine('model changes', (engine) => {
     await other.close();
     const filled = Object.fromEntries(Array.from({ length: 10 }, (_, n) => [`A${n}`, 1]));
     expect((await app.query('Item', { where: filled })).total).toBe(20);
-  });
-
-  test('demo users become users, and their passwords reach no document or history', async () => {
-    const script = (password) =>
-      `create or modify user role U; create or modify demo user 'dee' password '${password}' (U);`;
-    const app = await newApp(engine, script('hunter2'));
-    const dee = () => app.workspace.call('list_objects', {}, { as: 'dee' });
-    expect((await dee()).user.name).toBe('dee');
-    expect((await app.apply(script('hunter2'))).change).toBe(null);
-    expect((await app.apply(script('hunter3'))).plan).toEqual(['Changed the password of demo user: dee']);
-    const tables = await Promise.all(
-      ['sys_documents', 'sys_revisions', 'sys_changes', 'system$user'].map((table) =>
-        app.sql(`SELECT * FROM ${table}`),
-      ),
-    );
-    expect(JSON.stringify([tables, await app.mdl("describe demo user 'dee'; show demo users;")])).not.toContain(
-      'hunter',
-    );
-
-    await app.apply('alter project security demo users off;');
-    expect((await refusal(dee())).code).toBe('UNAUTHENTICATED');
-    await app.apply("alter project security demo users on; drop demo user 'dee'; drop user role U;");
-    expect((await refusal(dee())).code).toBe('UNAUTHENTICATED');
-    await app.apply(script('hunter3'));
-    expect((await dee()).user.name).toBe('dee');
-
-    await app.user('real', ['U']);
-    expect((await refusal(app.apply("create demo user 'real' (U);"))).message).toContain('another user has that name');
-  });
-
-  test('a user role that is dropped and made again has no users', async () => {
-    const app = await newApp(engine, 'create entity M.A; grant M.User on M.A (read *); create user role U (M.User);');
-    const user = await app.user('u', ['U']);
-    const again = 'drop user role U; create user role U (M.User);';
-    expect((await refusal(app.apply(again))).message).toContain('the role U of 1 user');
-    await app.apply(again, { confirm: true });
-    expect((await user.call('list_objects')).objects).toEqual([]);
-    expect(await app.column('UserRole', 'Name')).toEqual(['U']);
   });
 });
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../src/common/limits.ts';
 import { newApp, refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
@@ -90,7 +91,7 @@ onEachEngine('queries', (engine) => {
       expect((await refusal(names(args))).code).toBe('LIMIT_EXCEEDED');
     }
     expect(await names({ where: nest(30, (inner) => ({ $not: inner })), limit: 1000 })).toBe('a');
-    expect(await names({ where: nest(31, (inner) => ({ Sale_Parent: inner })) })).toBe('');
+    expect(await names({ where: nest(LIMITS.filterAssociations, (inner) => ({ Sale_Parent: inner })) })).toBe('');
   });
 
   test('sorting, paging and fields', async () => {

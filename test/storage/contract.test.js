@@ -178,6 +178,12 @@ onEachEngine('storage', (engine) => {
     ]);
   });
 
+  test('a statement with more parameters than SQLite takes is refused', async () => {
+    const { database, dialect } = await withColumn(engine, 'long');
+    const values = joinSql(Array(32_767).fill(dialect.param('long', '1')));
+    expect((await refusal(database.query(sql`SELECT id FROM t WHERE v IN (${values})`))).code).toBe('LIMIT_EXCEEDED');
+  });
+
   test('format migrations run once, all or none, and a newer format is refused', async () => {
     const { database, target, select } = await withColumn(engine, 'integer', [1]);
     const double = (tx) => tx.query(raw('UPDATE t SET v = v * 2'));

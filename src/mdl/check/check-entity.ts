@@ -2,9 +2,11 @@ import { LIMITS } from '../../common/limits.js';
 import { sameName } from '../../common/text.js';
 import { isBuiltIn } from '../built-ins.js';
 import { bindXPath } from '../model/bind-xpath.js';
-import { type Domain, hasType, USER_ROLE_ENTITY } from '../model/domain.js';
+import type { Condition } from '../model/condition.js';
+import { type Domain, hasType, leadsToMany, USER_ROLE_ENTITY } from '../model/domain.js';
 import type { Attribute, Entity } from '../model/elements.js';
 import type { XPath } from '../model/xpath.js';
+import { printXPath } from '../print/print-xpath.js';
 import { bareKey, Problem, unknownName } from '../problems.js';
 import type { Written } from '../source.js';
 import { type Checker, checkTypeAndDefault, checkUnique } from './checker.js';
@@ -100,6 +102,21 @@ function simpleParts(xpath: XPath): XPath[] {
   return xpath.kind === 'not' ? simpleParts(xpath.operand) : [xpath];
 }
 
+/** Along the path itself, which is the last operand at each step; the others are its predicates. */
+function reachesMany(condition: Condition | undefined): boolean {
+  if (condition?.kind === 'and') return reachesMany(condition.operands.at(-1));
+  return condition?.kind === 'exists' && (leadsToMany(condition.link) || reachesMany(condition.where));
+}
+
+function checkCondition(checker: Checker, entity: Entity, part: XPath): void {
+  const { condition } = bindXPath(checker.domain, entity, part);
+  if (part.kind !== 'compare' || part.operator !== '!=' || [part.left.kind, part.right.kind].includes('empty')) return;
+  if (!reachesMany(condition)) return;
+  const none = printXPath({ kind: 'not', operand: { ...part, operator: '=' } });
+  const message = `This holds if any one of the related records differs. For "none is equal", write ${none}.`;
+  checker.warn(new Problem('misleading', part.left.at, message));
+}
+
 export function checkEntity(checker: Checker, entity: Entity): void {
   const { domain } = checker;
   checker.attempt(() => checkGeneralization(domain, entity));
@@ -123,6 +140,6 @@ export function checkEntity(checker: Checker, entity: Entity): void {
   for (const { role, members, xpath } of entity.rules) {
     checker.attempt(() => domain.model.require('module role', role));
     for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
-    for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => bindXPath(domain, entity, part));
+    for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => checkCondition(checker, entity, part));
   }
 }

@@ -54,8 +54,8 @@ function checkElement(checker: Checker, element: Element): void {
 }
 
 function checkMentions({ mentions, model, domain, problems, removals }: Draft): void {
-  const stillThere = ({ text }: Written): boolean => !removals.has(bareKey(text));
-  for (const { entity: named, roles, members } of mentions) {
+  for (const [position, { entity: named, roles, members }] of mentions.entries()) {
+    const stillThere = ({ text }: Written): boolean => (removals.get(bareKey(text))?.mentionsBefore ?? 0) <= position;
     for (const role of roles.filter(stillThere)) problems.attempt(() => model.require('module role', role));
     const entity = model.find('entity', named.name.text);
     if (!entity || domain.lineage(entity).at(-1)?.generalization) continue;

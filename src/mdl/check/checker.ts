@@ -23,7 +23,7 @@ export class Checker {
     const { problems, removals } = this.#draft;
     const { kind, name } = this.#element;
     const { at, missing } = problem;
-    const removedAt = missing === undefined ? undefined : removals.get(bareKey(missing));
+    const removedAt = missing === undefined ? undefined : removals.get(bareKey(missing))?.at;
     if (removedAt && (at?.source.stored || at?.source !== removedAt.source || at.offset < removedAt.offset)) {
       problems.error(
         new Problem('in-use', removedAt, `${missing} is still used by the ${kind} ${name.text}.`, missing),

@@ -22,9 +22,13 @@ export interface BoundPath {
 function findLink(domain: Domain, entity: Entity, { name, reversed }: Step): Link | undefined {
   const member = domain.member(entity, name.text);
   if (member && member.kind !== 'attribute' && !reversed) return { member, reversed: false };
-  const incoming = domain
+  const [incoming, twin] = domain
     .incoming(entity)
-    .find((one) => sameName(one.definition.name.text, name.text) || sameName(one.name, name.text));
+    .filter((one) => sameName(one.definition.name.text, name.text) || sameName(one.name, name.text));
+  if (incoming && twin) {
+    const message = `${name.text} could be ${incoming.definition.name.text} or ${twin.definition.name.text}. Write its module.`;
+    throw new Problem('invalid-xpath', name.at, message);
+  }
   return incoming && { member: incoming, reversed: true };
 }
 

@@ -5,6 +5,8 @@ import type { Domain } from './domain.js';
 import { type Attribute, type DataType, type EnumerationValue, STORED_AS } from './elements.js';
 import { readTimeToken } from './time-tokens.js';
 
+const HIGHEST_FIRST_NUMBER = 10n ** 18n;
+
 export function readOption(values: readonly EnumerationValue[], input: unknown): Value | Unfit {
   const text = typeof input === 'string' ? input : '';
   const match = values.find(({ name }) => sameName(name.text, text));
@@ -26,6 +28,9 @@ export function readValue(domain: Domain, type: DataType, input: unknown): Value
   // Never echo what may be a password.
   if (type.name === 'HashedString' && typeof input !== 'string') return new Unfit('must be text');
   const value = readScalar(STORED_AS[type.name], input);
+  if (type.name === 'AutoNumber' && typeof value === 'string' && BigInt(value) > HIGHEST_FIRST_NUMBER) {
+    return new Unfit(`must be at most ${HIGHEST_FIRST_NUMBER}, to leave room for the numbers after it`);
+  }
   if (type.name !== 'String' || type.length === 0 || typeof value !== 'string') return value;
   const length = countCharacters(value);
   return length > type.length ? new Unfit(`holds at most ${plural(type.length, 'character')}, not ${length}`) : value;

@@ -9,6 +9,7 @@ import {
   WRITE,
 } from '../model/elements.js';
 import { addRights, grantsAnything, NO_RIGHTS, withCeiling } from '../model/rules.js';
+import type { XPath } from '../model/xpath.js';
 import { printXPath } from '../print/print-xpath.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
@@ -29,18 +30,25 @@ function ceiling({ read, write }: RightList): Rights {
   return { ...NO_RIGHTS, others, members };
 }
 
+/** The same for XPaths that differ only in the case of names and tokens, or in `System.` before a system member. */
+function identityOf(xpath: XPath | undefined): string {
+  return printXPath(xpath).replace(/'[^']*'|[^']+/g, (part) =>
+    /^'(?!\[%)/.test(part) ? part : part.toLowerCase().replace(/\bsystem\.(?=(owner|changedby)\b)/g, ''),
+  );
+}
+
 /** The rules that a revoke speaks of: those of its roles, and only one XPath if it names one. */
 export function isRevokedBy({ roles, xpath }: Access, rule: AccessRule): boolean {
   return (
-    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || printXPath(xpath) === printXPath(rule.xpath))
+    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || identityOf(xpath) === identityOf(rule.xpath))
   );
 }
 
 function grant(rules: readonly AccessRule[], { roles, rights, xpath }: Access): readonly AccessRule[] {
-  const where = printXPath(xpath);
+  const where = identityOf(xpath);
   return roles.reduce((all, role) => {
-    const held = all.find((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
-    const merged = { role, xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
+    const held = all.find((rule) => sameName(rule.role.text, role.text) && identityOf(rule.xpath) === where);
+    const merged = { role, xpath: held?.xpath ?? xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
     return [...all.filter((rule) => rule !== held), merged];
   }, rules);
 }
@@ -58,13 +66,11 @@ export function applyAccess<E extends EntityDefinition>(entity: E, statement: Ac
   return { ...entity, rules: rules.filter(grantsAnything) };
 }
 
-/** A member's rights and index columns go with it. */
-export function withoutMember<E extends EntityDefinition>(entity: E, memberName: string): E {
+export function withoutRightsTo<E extends EntityDefinition>(entity: E, memberName: string): E {
   const key = bareKey(memberName);
   const rules = entity.rules.map((rule) => ({
     ...rule,
     members: new Map([...rule.members].filter(([other]) => other !== key)),
   }));
-  const indexes = entity.indexes.map((index) => index.filter(({ attribute }) => bareKey(attribute.text) !== key));
-  return { ...entity, rules: rules.filter(grantsAnything), indexes: indexes.filter((index) => index.length > 0) };
+  return { ...entity, rules: rules.filter(grantsAnything) };
 }

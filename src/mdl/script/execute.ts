@@ -32,7 +32,8 @@ function create(draft: Draft, { definition, ifExists, password }: Create, at: Sp
     throw new Problem('already-exists', name.at, message);
   }
   if (password !== undefined) draft.passwords.set(name.text, password);
-  return `${draft.put(keepingTheRest(definition, held), at)} ${kind}: ${draft.model.require(kind, name).name.text}`;
+  const outcome = draft.put(keepingTheRest(definition, held), at, 'left out');
+  return `${outcome} ${kind}: ${draft.model.require(kind, name).name.text}`;
 }
 
 function drop(draft: Draft, { target, name, ifExists }: Drop): string {

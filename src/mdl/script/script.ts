@@ -58,12 +58,13 @@ export class Script {
             throw new Problem('not-a-query', statement.at, 'Only show and describe run here. Use apply_mdl.');
           output.push(execute(draft, statement));
         } else if (++queries <= LIMITS.queriesPerScript) {
-          output.push(answer(draft.domain, statement));
+          output.push(answer(draft.preview(), statement));
         } else {
           throw new Problem('limit', statement.at, `A script may hold ${LIMITS.queriesPerScript} queries.`);
         }
       });
     }
+    draft.finish();
     if (this.writes && !queriesOnly) checkModel(draft);
     problems.throwIfFailed();
     return { model: draft.model, output, warnings: problems.diagnostics(), passwords: draft.passwords };

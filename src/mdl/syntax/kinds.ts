@@ -21,8 +21,10 @@ const OTHER_KINDS = new Set(
   styling validation view workflow`.split(/\s+/),
 );
 
+export const isOtherKind = (word: string): boolean => OTHER_KINDS.has(word);
+
 export const seesOtherKind = (cursor: Cursor, distance = 0): boolean =>
-  OTHER_KINDS.has(cursor.peek(distance).key) && !cursor.sees('.', distance + 1);
+  isOtherKind(cursor.peek(distance).key) && !cursor.sees('.', distance + 1);
 
 export const seesKind = (cursor: Cursor, distance: number): boolean =>
   Object.keys(KINDS).some((phrase) => cursor.sees(phrase, distance)) || seesOtherKind(cursor, distance);

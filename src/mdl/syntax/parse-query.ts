@@ -1,5 +1,5 @@
 import type { Cursor } from './cursor.js';
-import { acceptKind, parseElementName, refuseOtherKind } from './kinds.js';
+import { acceptKind, isOtherKind, parseElementName, refuseOtherKind } from './kinds.js';
 import type { Listing, Query } from './statements.js';
 
 const PER_MODULE: Record<string, Listing> = {
@@ -21,6 +21,19 @@ const WHOLE_APP: Record<string, Listing> = {
   'app security': 'project security',
 };
 
+/** What mxcli lists besides, apart from the plurals of the documents that we do not handle. */
+const OTHER_LISTINGS = [
+  'callers',
+  'callees',
+  'references',
+  'impact',
+  'context',
+  'catalog',
+  'widgets',
+  'version',
+  'features',
+];
+
 export const seesListing = (cursor: Cursor, distance: number): boolean =>
   ['access on', ...Object.keys(PER_MODULE), ...Object.keys(WHOLE_APP)].some((phrase) => cursor.sees(phrase, distance));
 
@@ -29,6 +42,10 @@ export function parseShow(cursor: Cursor): Query {
     refuseOtherKind(cursor, 'show access on');
     cursor.accept('entity');
     return { kind: 'show-access', entity: cursor.qualifiedName('entity') };
+  }
+  const { key } = cursor.peek();
+  if (OTHER_LISTINGS.includes(key) || isOtherKind(key) || isOtherKind(key.slice(0, -1))) {
+    throw cursor.unsupported(`"show ${key}"`);
   }
   const listing = cursor.acceptOneOf(PER_MODULE);
   if (!listing) return { kind: 'show', listing: cursor.expectOneOf(WHOLE_APP) };

@@ -60,7 +60,20 @@ const STATEMENTS: Record<string, (cursor: Cursor, preamble: Preamble) => Stateme
   },
 };
 
-const OTHER_STATEMENTS = ['define', 'move', 'refresh', 'rename', 'search', 'select', 'set', 'status', 'update widgets'];
+const OTHER_STATEMENTS = [
+  'alter module',
+  'define',
+  'help',
+  'lint',
+  'move',
+  'refresh',
+  'rename',
+  'search',
+  'select',
+  'set',
+  'status',
+  'update widgets',
+];
 const OUTSIDE_STATEMENTS = ['connect', 'disconnect', 'execute script'];
 
 function refuseOtherStatement(cursor: Cursor): void {

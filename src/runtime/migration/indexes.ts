@@ -70,13 +70,13 @@ function define(schema: Schema, { unique, keys }: WantedIndex): Omit<IndexDefini
   return { table: schema.slot('column', present(members[0], 'a key')).table, unique, columns };
 }
 
-async function hasDuplicates(migration: Migration, member: Member): Promise<boolean> {
+async function refuseDuplicates(migration: Migration, member: Member): Promise<void> {
   const { previous, next } = migration;
-  if (!previous.layout.find('table', member.declaredIn.id)) return false;
+  if (!previous.layout.find('table', member.declaredIn.id)) return;
   const [table, column] = [next.table(member.declaredIn), next.column(member)];
   const repeated = sql`SELECT ${column} FROM ${table} GROUP BY ${column} HAVING count(*) > 1`;
   const reason = `${labelOf({ entity: member.declaredIn, member })} cannot be unique while values repeat`;
-  return migration.refuseIfAny(reason, sql`SELECT id FROM ${table} WHERE ${column} IN (${repeated})`);
+  await migration.refuseIfAny(reason, sql`SELECT id FROM ${table} WHERE ${column} IN (${repeated})`);
 }
 
 /** Indexes hold no data of their own, so one that is no longer wanted is really dropped. */
@@ -91,7 +91,9 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
   for (const [element, index] of wanted) {
     const [first] = index.keys;
     if (!first || next.layout.find('index', element)) continue;
-    if (index.unique && (await hasDuplicates(migration, first.member))) continue;
+    if (index.unique) await refuseDuplicates(migration, first.member);
+    // The values that were in the way are still there, and the index could fail on them.
+    if (migration.isRefused) continue;
     const definition = define(next, index);
     const { table, columns } = definition;
     const name = `${table}$by_${columns.map((column) => column.name).join('_')}`;

@@ -6,6 +6,7 @@ import { createSlots } from './create-slots.js';
 import { migrateIndexes } from './indexes.js';
 import { Migration } from './migration.js';
 import { parkUnwanted } from './park.js';
+import { copyMovedValues, movedSystemMembers } from './system-members.js';
 import { migrateValues } from './values.js';
 import { wantedSlots } from './wanted-slots.js';
 
@@ -20,8 +21,10 @@ export async function migrate(
   const schema = new Schema(change, domain, await Layout.read(tx));
   const migration = new Migration(tx, previous, schema);
   const [held, wanted] = [wantedSlots(previous.domain), wantedSlots(domain)];
-  await parkUnwanted(migration, held, wanted);
+  const moves = movedSystemMembers(migration, held, wanted);
+  await parkUnwanted(migration, held, wanted, moves);
   await createSlots(migration, wanted.values());
+  await copyMovedValues(migration, moves);
   await migrateValues(migration, held, wanted);
   await migrateIndexes(migration);
   migration.throwIfRefused();

@@ -21,25 +21,28 @@ export class Migration {
     return this.next.version;
   }
 
+  get isRefused(): boolean {
+    return this.#refusals.length > 0;
+  }
+
   refuse(reason: string, count: number, sampleIds: readonly string[]): void {
     const more = count > sampleIds.length ? ', …' : '';
     this.#refusals.push(`${reason}: ${plural(count, 'record')} (id ${sampleIds.join(', ')}${more})`);
   }
 
-  /** `ids` selects the `id` of each record that is in the way. True if there is any. */
-  async refuseIfAny(reason: string, ids: Sql): Promise<boolean> {
+  /** `ids` selects the `id` of each record that is in the way. */
+  async refuseIfAny(reason: string, ids: Sql): Promise<void> {
     const count = await queryNumber(this.tx, sql`SELECT count(*) FROM (${ids}) found`);
-    if (count === 0) return false;
+    if (count === 0) return;
     this.refuse(
       reason,
       count,
       await queryColumn(this.tx, sql`SELECT id FROM (${ids}) found ORDER BY id LIMIT ${SAMPLE_IDS}`),
     );
-    return true;
   }
 
   throwIfRefused(): void {
-    if (this.#refusals.length === 0) return;
+    if (!this.isRefused) return;
     throw new ModelwrightError('MIGRATION_REFUSED', `Stored records are in the way. ${this.#refusals.join('. ')}.`, {
       hint: 'Nothing was changed. Correct or delete those records, then apply the script again.',
     });

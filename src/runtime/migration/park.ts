@@ -3,12 +3,11 @@ import { plural } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
-import { named, type Sql, sql } from '../../storage/sql.js';
+import { and, named, type Sql, sql } from '../../storage/sql.js';
 import { FROM_COLUMN, type Slot, slotKey } from '../schema/layout.js';
 import type { Migration } from './migration.js';
-import { labelOf, type WantedSlot } from './wanted-slots.js';
-
-type Slots = ReadonlyMap<string, WantedSlot>;
+import type { Move } from './system-members.js';
+import { labelOf, type Slots, type WantedSlot } from './wanted-slots.js';
 
 /** Selects an `id` for each value in the slot. */
 export function holders({ kind, table, name }: Slot): Sql {
@@ -39,13 +38,27 @@ async function checkLineage(migration: Migration, slot: Slot, old: Entity, wante
   }
 }
 
-async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot): Promise<void> {
-  const count = await queryNumber(migration.tx, sql`SELECT count(*) FROM (${holders(slot)}) held`);
+async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves: readonly Move[]): Promise<void> {
+  const notMoved = moves
+    .filter(({ from }) => from === old.member)
+    .map(
+      ({ to }) =>
+        sql`NOT EXISTS (SELECT 1 FROM ${migration.previous.table(to.declaredIn)} heir WHERE heir.id = held.id)`,
+    );
+  const count = await queryNumber(
+    migration.tx,
+    sql`SELECT count(*) FROM (${holders(slot)}) held WHERE ${and(notMoved)}`,
+  );
   if (count > 0) migration.losses.push(`${plural(count, old.member ? 'value' : 'record')} of ${labelOf(old)}`);
 }
 
 /** Parks what the next model has no use for, or needs in another shape. Nothing is dropped or rewritten. */
-export async function parkUnwanted(migration: Migration, held: Slots, wanted: Slots): Promise<void> {
+export async function parkUnwanted(
+  migration: Migration,
+  held: Slots,
+  wanted: Slots,
+  moves: readonly Move[],
+): Promise<void> {
   const { tx, next, change } = migration;
   for (const slot of next.layout.live()) {
     if (slot.kind === 'index') continue;
@@ -62,7 +75,7 @@ export async function parkUnwanted(migration: Migration, held: Slots, wanted: Sl
     if (staysAnAssociation) {
       await migration.refuseIfAny(`${labelOf(old)} cannot change its type or its ends while it is set`, holders(slot));
     } else if (!goesWithItsTable) {
-      await noteLoss(migration, slot, old);
+      await noteLoss(migration, slot, old, moves);
     }
   }
 }

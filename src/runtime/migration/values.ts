@@ -1,4 +1,5 @@
-import { Unfit, type Value } from '../../common/scalar.js';
+import { isNumeric, Unfit, type Value } from '../../common/scalar.js';
+import { plural } from '../../common/text.js';
 import { type AttributeMember, type Domain, hasType } from '../../mdl/model/domain.js';
 import { readDefault, readValue } from '../../mdl/model/values.js';
 import { printType } from '../../mdl/print/print-element.js';
@@ -7,9 +8,11 @@ import { type Sql, sql } from '../../storage/sql.js';
 import { textLength } from '../schema/schema.js';
 import { type Migration, SAMPLE_IDS } from './migration.js';
 import { holders } from './park.js';
-import { labelOf, type WantedSlot } from './wanted-slots.js';
+import { labelOf, type Slots, type WantedSlot } from './wanted-slots.js';
 
 const PAGE = 2000;
+/** Postcodes and telephone numbers read as numbers, but do not survive it. */
+const NOT_JUST_A_NUMBER = /^\s*(\+|0\d)/;
 
 const label = (member: AttributeMember): string => labelOf({ entity: member.declaredIn, member });
 const optionsOf = (domain: Domain, member: AttributeMember): string[] =>
@@ -42,12 +45,15 @@ async function convert(
   }
   const [table, source, target] = [next.table(member.declaredIn), previous.column(old), next.column(member)];
   const unfit: string[] = [];
+  const becomesNumber = hasType(old, 'String') && isNumeric(member.storedAs);
+  let respelled = 0;
   for (let after: string | undefined = '0'; after !== undefined; ) {
     const rows = await tx.query(sql`SELECT id, ${source} FROM ${table}
       WHERE id > ${param('long', after)} AND ${source} IS NOT NULL ORDER BY id LIMIT ${PAGE}`);
     for (const [id, cell] of rows) {
       const stored = decode(old.storedAs, cell);
       const value = readValue(next.domain, type, String(stored));
+      if (becomesNumber && NOT_JUST_A_NUMBER.test(String(stored))) respelled++;
       if (value instanceof Unfit) unfit.push(String(id));
       else if (unfit.length === 0 && (moved || String(value) !== String(stored))) {
         await tx.query(
@@ -58,6 +64,8 @@ async function convert(
     after = rows.length === PAGE ? String(rows.at(-1)?.[0]) : undefined;
   }
   if (unfit.length > 0) migration.refuse(reason, unfit.length, unfit.slice(0, SAMPLE_IDS));
+  if (respelled > 0)
+    migration.losses.push(`the leading zeros or plus sign of ${plural(respelled, 'value')} of ${label(member)}`);
 }
 
 function defaultOf(domain: Domain, member: AttributeMember): Value {
@@ -109,11 +117,7 @@ async function migrateAttribute(
 }
 
 /** Brings the values of existing records in line with their attributes: converted, defaulted, numbered and checked. */
-export async function migrateValues(
-  migration: Migration,
-  held: ReadonlyMap<string, WantedSlot>,
-  wanted: ReadonlyMap<string, WantedSlot>,
-): Promise<void> {
+export async function migrateValues(migration: Migration, held: Slots, wanted: Slots): Promise<void> {
   const { previous, next } = migration;
   for (const [key, slot] of wanted) {
     const { kind, member, entity } = slot;

@@ -1,5 +1,6 @@
 import { type Domain, hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { readDefault } from '../../mdl/model/values.js';
 import { type Slot, slotKey } from '../schema/layout.js';
 
 export interface WantedSlot extends Pick<Slot, 'kind' | 'element' | 'shape' | 'name'> {
@@ -7,6 +8,9 @@ export interface WantedSlot extends Pick<Slot, 'kind' | 'element' | 'shape' | 'n
   /** Absent for the entity's table. */
   readonly member?: Member;
 }
+
+/** By `slotKey`. */
+export type Slots = ReadonlyMap<string, WantedSlot>;
 
 export const labelOf = ({ entity, member }: Pick<WantedSlot, 'entity' | 'member'>): string =>
   member ? `${entity.name.text}.${member.name}` : entity.name.text;
@@ -22,13 +26,14 @@ function memberSlots(domain: Domain, entity: Entity, member: Member): WantedSlot
   const slot = { element: member.id, shape: shapeOf(domain, member), entity, member };
   if (member.kind === 'set') return [{ ...slot, kind: 'links', name: member.definition.name.text }];
   const column: WantedSlot = { ...slot, kind: 'column', name: member.name };
-  return hasType(member, 'AutoNumber')
-    ? [column, { ...slot, kind: 'sequence', name: `${labelOf(slot)}.seq` }]
-    : [column];
+  if (member.kind !== 'attribute' || !hasType(member, 'AutoNumber')) return [column];
+  // Another first number makes another sequence.
+  const shape = `from ${readDefault(domain, member.definition, new Date())}`;
+  return [column, { ...slot, kind: 'sequence', shape, name: `${labelOf(slot)}.seq` }];
 }
 
-/** The tables, columns, link tables and sequences that a model needs, by `slotKey`. Each table precedes its members. */
-export function wantedSlots(domain: Domain): Map<string, WantedSlot> {
+/** The tables, columns, link tables and sequences that a model needs. Each table precedes its members. */
+export function wantedSlots(domain: Domain): Slots {
   const slots = domain
     .storedEntities()
     .flatMap((entity): WantedSlot[] => [

@@ -69,11 +69,12 @@ async function readRelated(
   const related = new Map<string, { total: number; rows: Cell[][] }>();
   if (keys.length === 0) return related;
   const key = far.farKey(relation);
-  const ranks = sql`${key} AS near_key, count(*) OVER (PARTITION BY ${key}) AS near_total,
-    row_number() OVER (PARTITION BY ${key} ORDER BY ${far.id}) AS near_place`;
+  // No member's column has a $ in its name, so these cannot clash with one.
+  const ranks = sql`${key} AS near$key, count(*) OVER (PARTITION BY ${key}) AS near$total,
+    row_number() OVER (PARTITION BY ${key} ORDER BY ${far.id}) AS near$place`;
   const ranked = far.select(sql`${ranks}, ${columns}`, and([session.tx.dialect.isIn(key, 'long', keys), guard]));
   const rows = await session.tx.query(
-    sql`SELECT * FROM (${ranked}) ranked WHERE near_place <= ${raw(each)} ORDER BY 3 LIMIT ${most}`,
+    sql`SELECT * FROM (${ranked}) ranked WHERE near$place <= ${raw(each)} ORDER BY 3 LIMIT ${most}`,
   );
   for (const [nearKey, total, , ...cells] of rows) {
     cached(related, String(nearKey), () => ({ total: Number(total), rows: [] as Cell[][] })).rows.push(cells);

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { cached } from '../../common/collections.js';
-import { LIMITS } from '../../common/limits.js';
+import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS, overLimit } from '../../common/limits.js';
 import type { Connection, Database, TransactionMode } from '../database.js';
 import { lockTimeout, storageFailure, tooComplex } from '../failures.js';
 import type { Cell, Sql } from '../sql.js';
@@ -18,6 +19,11 @@ const ATTEMPTS = 10;
 const CONFLICTS = new Set(['40001', '40P01']);
 const UNIQUE_VIOLATION = '23505';
 const LOCK_NOT_AVAILABLE = '55P03';
+const QUERY_CANCELED = '57014';
+/** Such as a time zone that Node knows and the server does not. */
+const INVALID_PARAMETER_VALUE = '22023';
+/** SQLite's limit, so that both engines refuse the same requests. Past twice as many, the protocol's count wraps. */
+const MOST_PARAMETERS = 32_766;
 
 /**
  * Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
@@ -25,9 +31,10 @@ const LOCK_NOT_AVAILABLE = '55P03';
  */
 const lockAs = (mode: string): string =>
   `SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}; LOCK TABLE sys_write_lock IN ${mode} MODE`;
+const TIME_LIMIT = `SET LOCAL statement_timeout = ${LIMITS.postgresStatementMs}`;
 const BEGIN: Record<TransactionMode, string> = {
-  read: 'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
-  write: `BEGIN ISOLATION LEVEL SERIALIZABLE; ${lockAs('ROW SHARE')}`,
+  read: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TIME_LIMIT}`,
+  write: `BEGIN ISOLATION LEVEL SERIALIZABLE; ${lockAs('ROW SHARE')}; ${TIME_LIMIT}`,
   exclusive: `BEGIN ISOLATION LEVEL READ COMMITTED; ${lockAs('EXCLUSIVE')}`,
 };
 
@@ -37,6 +44,10 @@ function translate(error: unknown): unknown {
   const state = stateOf(error);
   if (state === LOCK_NOT_AVAILABLE || CONFLICTS.has(state)) return lockTimeout();
   if (state.startsWith('54')) return tooComplex(error);
+  if (state === QUERY_CANCELED) return overLimit('The query took too many milliseconds', LIMITS.postgresStatementMs);
+  if (state === INVALID_PARAMETER_VALUE && error instanceof Error) {
+    return new ModelwrightError('INVALID_ARGUMENT', `PostgreSQL refused a value: ${error.message}.`);
+  }
   // Connection, sign-in, missing database or schema, privilege, resources, shutdown, I/O, read-only server.
   const unusable = /^(08|28|3D|3F|42501|53|57|58|25006)/.test(state);
   return unusable && error instanceof Error ? storageFailure(error.message, error) : error;
@@ -79,7 +90,7 @@ class PostgresDatabase implements Database {
       for (let attempt = 1; ; attempt++) {
         const alone = mode === 'write' && attempt > OPTIMISTIC_ATTEMPTS;
         try {
-          await this.#send(client, { text: BEGIN[alone ? 'exclusive' : mode] });
+          await this.#send(client, { text: alone ? `${BEGIN.exclusive}; ${TIME_LIMIT}` : BEGIN[mode] });
           const result = await work(tx);
           await this.#send(client, { text: 'COMMIT' });
           return result;
@@ -114,6 +125,7 @@ class PostgresDatabase implements Database {
   }
 
   async #run(client: pg.PoolClient, { text, params }: Sql): Promise<Cell[][]> {
+    if (params.length > MOST_PARAMETERS) throw tooComplex();
     let count = 0;
     const numbered = text.replace(/\?/g, () => `$${++count}`);
     const names = this.#statementNames;
