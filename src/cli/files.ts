@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
-import { compareText } from '../common/text.js';
+import { log } from '../common/log.js';
+import { compareText, listSome } from '../common/text.js';
 import { Script } from '../mdl/script/script.js';
 import { Source } from '../mdl/source.js';
 
@@ -39,7 +40,10 @@ export function readText(path: string): Promise<string> {
 async function scriptFiles(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT || !(await stat(path)).isDirectory()) return [path];
   // Hidden files are editors' and macOS's by-products, and test files are not scripts.
-  const names = (await readdir(path)).filter((name) => /^[^.].*(?<!\.test)\.mdl$/i.test(name));
+  const entries = (await readdir(path, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
+  const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  if (folders.length > 0) log(`Only the files in ${path} itself are read, not those in ${listSome(folders)}.`);
+  const names = entries.map(({ name }) => name).filter((name) => /(?<!\.test)\.mdl$/i.test(name));
   if (names.length === 0) throw new ModelwrightError('INVALID_ARGUMENT', `There is no .mdl file in ${path}.`);
   return names.sort(compareText).map((name) => join(path, name));
 }

@@ -22,7 +22,7 @@ Examples:
 
 Exit status: 0 done, 1 refused or failed, 2 wrong usage.`;
 
-async function runWithoutCommand(options: { command?: string }, program: Command): Promise<void> {
+async function runWithoutCommand(options: { command?: string[] }, program: Command): Promise<void> {
   const [unknown] = program.args;
   if (unknown !== undefined) {
     const names = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
@@ -56,7 +56,10 @@ export function createProgram(): Command {
     .option('--json', 'print results as JSON')
     .addOption(new Option('--format <format>', 'the same choice, spelled out').choices(['human', 'json']))
     .option('--verbose', 'log each tool call, and the cause of a failure')
-    .option('-c, --command <mdl>', 'run MDL statements');
+    .option('-c, --command <mdl>', 'run MDL statements; may be repeated', (text, earlier: string[] = []) => [
+      ...earlier,
+      text,
+    ]);
   addApplyOptions(program.optionsGroup('Options of apply and -c:'));
   const commands = [
     registerDemo,

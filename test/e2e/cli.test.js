@@ -44,6 +44,9 @@ test("a folder's files are one change, in name order", async () => {
     { QualifiedName: 'M.A', Attributes: 1 },
   ]);
   expect(JSON.parse((await run('--format', 'json', '-c', 'create entity M.B')).stdout)).toMatchObject({ change: 2 });
+  expect((await run('-c', 'create entity M.C', '-c', 'create entity M.D')).stdout).toMatch(/M.C\n.*M.D\n.*change 3/);
+  expect(await run('-c', '-- nothing')).toMatchObject({ status: 0, stderr: 'The script has no statements.\n' });
+  expect((await run('check', '.')).stderr).toContain('not those in model');
 });
 
 test('errors cite their files, exit with 1 and leave no workspace', async () => {
@@ -62,6 +65,9 @@ test('errors cite their files, exit with 1 and leave no workspace', async () => 
   ]);
   expect((await run('check', 'b.mdl')).status).toBe(0);
   expect((await run('check', 'b.mdl', '--references')).status).toBe(1);
+  for (const params of [{ script: 'create entity M.A;', dryRun: true }, { script: 'create entity' }]) {
+    expect((await run('call', 'apply_mdl', '--params', JSON.stringify(params))).status).toBe(params.dryRun ? 0 : 1);
+  }
   for (const [args, cause] of [
     [['apply', 'wide.mdl'], 'save it as UTF-8'],
     [['apply', 'missing.mdl'], 'no such file'],

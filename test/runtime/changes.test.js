@@ -139,6 +139,13 @@ onEachEngine('model changes', (engine) => {
     expect(await app.column('Item', 'V')).toEqual([0, 1067, 4930, 12]);
   });
 
+  test('text that would lose its microseconds as a DateTime needs confirm', async () => {
+    const app = await items(engine, 'V: String', '2026-01-31T10:00:00.123000Z', '2026-01-31T10:00:00.123456Z');
+    expect((await app.apply('alter entity M.Item modify attribute V: DateTime;', { dryRun: true })).losses).toEqual([
+      'the digits past the millisecond of 1 value of M.Item.V',
+    ]);
+  });
+
   test('an owner that moves within a hierarchy keeps its values', async () => {
     const declaredIn = (entity) =>
       `create or modify entity M.A (${entity === 'A' ? 'owner: AutoOwner' : ''});

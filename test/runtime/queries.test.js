@@ -76,6 +76,14 @@ onEachEngine('queries', (engine) => {
     }
   });
 
+  test('text that looks like a placeholder is refused in a filter, with the way to find it', async () => {
+    const app = await newApp(engine, 'create entity M.A (Note: String);');
+    for (const Note of ['{3_days_ago}', '{3 days ago}']) await app.create('A', { Note });
+    const { hint } = await refusal(app.query('A', { where: { Note: '{3_days_ago}' } }));
+    const where = { Note: JSON.parse(hint.slice(hint.indexOf('{'), -1)) };
+    expect(await app.column('A', 'Note', { where })).toEqual(['{3_days_ago}']);
+  });
+
   test('a request past a limit is refused, and one at the limit works', async () => {
     const { names } = await sales(engine);
     const nest = (depth, wrap) => Array.from({ length: depth }).reduce(wrap, { Qty: 1 });

@@ -52,6 +52,15 @@ onEachEngine('users and roles', (engine) => {
     expect(await json(app.target, 'key', 'list')).toMatchObject([{ user: 'dee', status: 'revoked' }]);
   });
 
+  test("a blocked user's keys are listed as suspended, and no more are made", async () => {
+    const app = await newApp(engine, DEE);
+    await app.workspace.createKey('dee');
+    expect(await json(app.target, 'key', 'list')).toMatchObject([{ status: 'active' }]);
+    await json(app.target, 'user', 'revoke', 'dee');
+    expect(await json(app.target, 'key', 'list')).toMatchObject([{ status: 'suspended' }]);
+    expect((await refusal(app.workspace.createKey('dee'))).message).toContain('blocked or inactive');
+  });
+
   test('switching demo users off and on does not give back a role that was taken away', async () => {
     const app = await newApp(engine, DEE);
     await app.update('Account', (await app.column('Account', 'id'))[0], { UserRoles: ['V'] });

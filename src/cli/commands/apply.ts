@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { log } from '../../common/log.js';
 import type { Answer } from '../../common/results.js';
 import { plural } from '../../common/text.js';
 import { builtInModel } from '../../mdl/built-ins.js';
@@ -34,6 +35,7 @@ function printApplied(script: Script, applied: Applied, dryRun = false): void {
   (dryRun ? [...output.filter((item) => typeof item !== 'string'), ...summary] : output).forEach(printItem);
   logDiagnostics(warnings);
   for (const loss of losses) print(dryRun ? `Would take out of use (needs --confirm): ${loss}` : `Parked: ${loss}`);
+  if (output.length === 0) log('The script has no statements.');
   if (!script.writes) return;
   if (summary.length === 0) print('Nothing to change.');
   else
@@ -41,8 +43,12 @@ function printApplied(script: Script, applied: Applied, dryRun = false): void {
 }
 
 /** `-c`, whose text is mdl 1. With `--json`, a lone query prints just its rows. */
-export async function runStatements(text: string, { target, json }: Globals, options: ApplyOptions): Promise<void> {
-  const script = new Script([new Source(text, { dialect: 1 })]);
+export async function runStatements(
+  texts: readonly string[],
+  { target, json }: Globals,
+  options: ApplyOptions,
+): Promise<void> {
+  const script = new Script(texts.map((text) => new Source(text, { dialect: 1 })));
   const applied = await applyScript(target, script, options);
   const [only, ...more] = applied.output;
   if (!json) printApplied(script, applied, options.dryRun);
@@ -92,8 +98,10 @@ export function registerApply(program: Command): void {
     .action(async (paths: string[], { references }: { references?: true }, command: Command) => {
       const { target, json } = globalsOf(command);
       const script = await readScript(paths);
+      const isAlone = isMissingFile(target);
+      if (references && isAlone) log(`There is no workspace at ${target}, so the scripts must define every name.`);
       const model =
-        references && !isMissingFile(target)
+        references && !isAlone
           ? await withRuntime(target, 'existing', (runtime) =>
               runtime.read(owner(), ({ schema }) => schema.domain.model),
             )
@@ -101,6 +109,8 @@ export function registerApply(program: Command): void {
       const { warnings } = script.run(model, { newId: newElementId, namesMayBeElsewhere: !references });
       if (json) return printJson({ ok: true, diagnostics: warnings });
       logDiagnostics(warnings);
-      print(`No errors, ${plural(warnings.length, 'warning')}.`);
+      print(
+        `No errors, ${plural(warnings.length, 'warning')}.${references ? '' : ' To check the names too, add --references.'}`,
+      );
     });
 }

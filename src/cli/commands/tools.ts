@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
+import { IN_MEMORY } from '../../storage/open.js';
 import { readText } from '../files.js';
-import { globalsOf, owner, withRuntime } from '../globals.js';
+import { globalsOf, isMissingFile, owner, withRuntime } from '../globals.js';
 import { print, printJson, printTable } from '../output.js';
 
 async function readParams(params: string, command: Command): Promise<unknown> {
@@ -39,12 +40,16 @@ async function callTool(name: string, options: { params: string; as?: string }, 
   const args = await readParams(options.params, command);
   const dispatcher = (await import('../../app.js')).createDispatcher();
   try {
-    const mode = dispatcher.find(name, owner()).scope === 'model:write' ? 'create' : 'existing';
-    const result = await withRuntime(globalsOf(command).target, mode, async (runtime) => {
-      const caller = options.as === undefined ? owner() : await runtime.impersonate(options.as);
-      return dispatcher.call(name, args, { runtime, caller });
-    });
-    printJson(result);
+    const { target } = globalsOf(command);
+    const isFirst = dispatcher.find(name, owner()).scope === 'model:write' && isMissingFile(target);
+    const callOn = (workspace: string): Promise<object> =>
+      withRuntime(workspace, isFirst ? 'create' : 'existing', async (runtime) => {
+        const caller = options.as === undefined ? owner() : await runtime.impersonate(options.as);
+        return dispatcher.call(name, args, { runtime, caller });
+      });
+    // A call that fails or changes nothing must not leave a new file behind.
+    const trial = isFirst ? await callOn(IN_MEMORY) : undefined;
+    printJson(trial && 'change' in trial && trial.change === null ? trial : await callOn(target));
   } catch (error) {
     if (!(error instanceof ModelwrightError)) throw error;
     printJson({ error });

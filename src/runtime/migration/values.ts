@@ -1,4 +1,4 @@
-import { isNumeric, Unfit, type Value } from '../../common/scalar.js';
+import { isNumeric, type ScalarType, Unfit, type Value } from '../../common/scalar.js';
 import { plural } from '../../common/text.js';
 import { type AttributeMember, type Domain, hasType } from '../../mdl/model/domain.js';
 import { readDefault, readValue } from '../../mdl/model/values.js';
@@ -11,8 +11,16 @@ import { holders } from './park.js';
 import { labelOf, type Slots, type WantedSlot } from './wanted-slots.js';
 
 const PAGE = 2000;
-/** Postcodes and telephone numbers read as numbers, but do not survive it. */
-const NOT_JUST_A_NUMBER = /^\s*(\+|0\d)/;
+
+/** Text that reads as another type, but does not survive it. */
+const DROPPED_PARTS = [
+  { applies: isNumeric, pattern: /^\s*(\+|0\d)/, part: 'the leading zeros or plus sign' },
+  {
+    applies: (type: ScalarType) => type === 'instant',
+    pattern: /[.,]\d{3}0*[1-9]/,
+    part: 'the digits past the millisecond',
+  },
+];
 
 const label = (member: AttributeMember): string => labelOf({ entity: member.declaredIn, member });
 const optionsOf = (domain: Domain, member: AttributeMember): string[] =>
@@ -45,15 +53,15 @@ async function convert(
   }
   const [table, source, target] = [next.table(member.declaredIn), previous.column(old), next.column(member)];
   const unfit: string[] = [];
-  const becomesNumber = hasType(old, 'String') && isNumeric(member.storedAs);
-  let respelled = 0;
+  const drops = hasType(old, 'String') ? DROPPED_PARTS.find(({ applies }) => applies(member.storedAs)) : undefined;
+  let cut = 0;
   for (let after: string | undefined = '0'; after !== undefined; ) {
     const rows = await tx.query(sql`SELECT id, ${source} FROM ${table}
       WHERE id > ${param('long', after)} AND ${source} IS NOT NULL ORDER BY id LIMIT ${PAGE}`);
     for (const [id, cell] of rows) {
       const stored = decode(old.storedAs, cell);
       const value = readValue(next.domain, type, String(stored));
-      if (becomesNumber && NOT_JUST_A_NUMBER.test(String(stored))) respelled++;
+      if (drops?.pattern.test(String(stored))) cut++;
       if (value instanceof Unfit) unfit.push(String(id));
       else if (unfit.length === 0 && (moved || String(value) !== String(stored))) {
         await tx.query(
@@ -64,8 +72,7 @@ async function convert(
     after = rows.length === PAGE ? String(rows.at(-1)?.[0]) : undefined;
   }
   if (unfit.length > 0) migration.refuse(reason, unfit.length, unfit.slice(0, SAMPLE_IDS));
-  if (respelled > 0)
-    migration.losses.push(`the leading zeros or plus sign of ${plural(respelled, 'value')} of ${label(member)}`);
+  if (drops && cut > 0) migration.losses.push(`${drops.part} of ${plural(cut, 'value')} of ${label(member)}`);
 }
 
 function defaultOf(domain: Domain, member: AttributeMember): Value {

@@ -13,7 +13,7 @@ import type { Session } from '../session.js';
 import { compare, type Typed, typedValue } from '../sql/compare.js';
 import type { Row } from '../sql/row.js';
 import { findReadable, ID_FIELD, readId } from './names.js';
-import { resolvePlaceholder } from './placeholders.js';
+import { CURRENT_USER, isPlaceholder, resolvePlaceholder } from './placeholders.js';
 
 export const invalidFilter = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_FILTER', message, { hint });
@@ -42,12 +42,21 @@ export const NEGATIONS = new Map([
   ['$null', '$exists'],
 ]);
 
+export const CONNECTIVES = ['$and', '$or', '$not'];
 const OPERATORS = ['$eq', '$in', '$between', '$exists', ...ORDERINGS.keys(), ...PATTERNS.keys(), ...NEGATIONS.keys()];
 
-export function unknownOperator(operator: string, others: readonly string[] = []): ModelwrightError {
-  const known = [...OPERATORS, ...others];
-  const suggestion = operator === '$regex' ? ' Use $like or $ilike.' : didYouMean(operator, known);
-  return invalidFilter(`There is no operator ${quote(operator)}.${suggestion}`, `The operators: ${known.join(', ')}.`);
+function unknownOperator(operator: string): ModelwrightError {
+  if (CONNECTIVES.includes(operator)) {
+    return invalidFilter(
+      `${operator} stands in place of a field, not under one.`,
+      'Like this: {"$not": {"Amount": {"$gt": 5}}}.',
+    );
+  }
+  const suggestion = operator === '$regex' ? ' Use $like or $ilike.' : didYouMean(operator, OPERATORS);
+  return invalidFilter(
+    `There is no operator ${quote(operator)}.${suggestion}`,
+    `The operators: ${OPERATORS.join(', ')}.`,
+  );
 }
 
 export function readFlag(name: string, operand: unknown): boolean {
@@ -146,6 +155,13 @@ export class FilterField {
   #read(operand: unknown): { type: Typed['type']; value: Value } {
     if (operand === null)
       throw invalidFilter(`null cannot be used in this test of ${this.#name}. Use $null or $exists.`);
+    if (this.#typed.type === 'text' && isPlaceholder(operand) && operand !== CURRENT_USER) {
+      const hint = `To find this very text, use {"$like": "${operand.replaceAll('_', '\\\\_')}"}.`;
+      throw invalidFilter(
+        `${operand} is read as a placeholder, and there is none such for the text in ${this.#name}.`,
+        hint,
+      );
+    }
     const input = resolvePlaceholder(this.#session, operand);
     const read = input instanceof Unfit ? input : this.#readResolved(input);
     if (read instanceof Unfit) throw invalidFilter(read.about(`A value for ${this.#name}`));

@@ -6,10 +6,9 @@ import { and, not, or, type Sql, TRUE } from '../../storage/sql.js';
 import { isReachable, isReferable, shows } from '../access/guards.js';
 import type { Session } from '../session.js';
 import type { Row } from '../sql/row.js';
-import { FilterField, invalidFilter, NEGATIONS, readFlag } from './filter-field.js';
+import { CONNECTIVES, FilterField, invalidFilter, NEGATIONS, readFlag } from './filter-field.js';
 import { findRelation, ID_FIELD, type Relation, splitPath } from './names.js';
 
-const CONNECTIVES = ['$and', '$or', '$not'];
 const QUANTIFIERS = ['$some', '$none', '$every'];
 
 /** The operators on a field, with a bare value spelled out as `$eq`. */

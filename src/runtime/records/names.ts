@@ -80,9 +80,13 @@ export function findMember(session: Session, entity: Entity, name: string): Memb
   const relation = reverseRelation(session, entity, name);
   if (!relation) throw unknownField(session, entity, name);
   const holder = relation.member.declaredIn.name.text;
-  throw new ModelwrightError('UNKNOWN_FIELD', `${relation.name} is a field of ${holder}, not of ${entity.name.text}.`, {
-    hint: `From here it can be used in where and expand. To change it, update the ${holder} record.`,
-  });
+  throw new ModelwrightError(
+    'UNKNOWN_FIELD',
+    `${relation.name} is no field here, but the way back along ${holder}'s ${relation.member.name}.`,
+    {
+      hint: `From here it can be used in where and expand. To change it, update the ${holder} record.`,
+    },
+  );
 }
 
 export function findReadable(session: Session, entity: Entity, name: string): Member {

@@ -27,9 +27,12 @@ function momentOf(text: string, now: Date): Date | undefined {
   return unit ? addPeriods(now, Number(count) * (direction === 'ago' ? -1 : 1), unit as Period) : undefined;
 }
 
+export const isPlaceholder = (input: unknown): input is string =>
+  typeof input === 'string' && /^\{\w{1,100}\}$/.test(input);
+
 /** Replaces one word in braces by what it stands for, in UTC. Any other input is returned as it is. */
 export function resolvePlaceholder({ caller, now }: Session, input: unknown): unknown {
-  if (typeof input !== 'string' || !/^\{\w{1,100}\}$/.test(input)) return input;
+  if (!isPlaceholder(input)) return input;
   if (input === CURRENT_USER) {
     return caller.kind === 'user'
       ? caller.userId

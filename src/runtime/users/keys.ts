@@ -37,7 +37,8 @@ export interface KeySummary {
   /** Null once the user has been deleted. */
   readonly user: string | null;
   readonly scopes: readonly Scope[];
-  readonly status: 'active' | 'expired' | 'revoked';
+  /** A key is suspended while its user is blocked, inactive or gone. */
+  readonly status: 'active' | 'suspended' | 'expired' | 'revoked';
   readonly createdAt: string;
   readonly expiresAt: string | null;
 }
@@ -61,21 +62,22 @@ function readExpiry(text: string, now: Date): string {
 }
 
 async function readKeys({ tx, schema, now }: Session, where: Sql): Promise<KeySummary[]> {
-  const rows =
-    await tx.query(sql`SELECT k.id, k.prefix, k.name, u.${schema.column(schema.userMember('Name'))}, k.scopes,
-      k.created_at, k.expires_at, k.revoked_at
+  const column = (name: 'Name' | 'Active' | 'Blocked'): Sql => sql`u.${schema.column(schema.userMember(name))}`;
+  const rows = await tx.query(sql`SELECT k.id, k.prefix, k.name, ${column('Name')}, k.scopes,
+      k.created_at, k.expires_at, k.revoked_at, ${column('Active')} AND NOT ${column('Blocked')}
     FROM sys_keys k LEFT JOIN ${schema.table(schema.domain.builtIn(USER_ENTITY))} u ON u.id = k.user_id
     WHERE ${where} ORDER BY k.created_at, k.id`);
-  return rows.map(([id, prefix, name, user, scopes, createdAt, expiry, revokedAt]) => {
+  return rows.map(([id, prefix, name, user, scopes, createdAt, expiry, revokedAt, enabled]) => {
     const expiresAt = optionalText(tx.dialect.decode('instant', expiry)) ?? null;
     const expired = expiresAt !== null && expiresAt <= now.toISOString();
+    const unrevoked = expired ? 'expired' : tx.dialect.decode('boolean', enabled) ? 'active' : 'suspended';
     return {
       id: String(id),
       prefix: String(prefix),
       name: optionalText(name) ?? null,
       user: optionalText(user) ?? null,
       scopes: String(scopes).split(' ') as Scope[],
-      status: revokedAt !== null ? 'revoked' : expired ? 'expired' : 'active',
+      status: revokedAt === null ? unrevoked : 'revoked',
       createdAt: String(tx.dialect.decode('instant', createdAt)),
       expiresAt,
     };
@@ -103,6 +105,7 @@ export async function createKey(session: Session, request: NewKey): Promise<{ ke
   const scopes = new Set(request.scopes?.map(readScope) ?? DEFAULT_SCOPES);
   const expiresAt = request.expires === undefined ? null : readExpiry(request.expires, now);
   const user = await requireUser(tx, schema, request.user);
+  if (!user.enabled) throw invalid(`The user ${quote(user.name)} is blocked or inactive, so the key would not work.`);
   const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
   const id = `key_${randomBytes(6).toString('hex')}`;
   await tx.query(sql`INSERT INTO sys_keys (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at)
