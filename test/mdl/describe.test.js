@@ -33,7 +33,7 @@ test('every kind of element survives describe', () => {
        */
       S: String(5) not null error 'Needed' unique error 'Taken' default '',
       N: AutoNumber default 7, D: Decimal default -1e3, W: DateTime default [%CurrentDateTime%], E: M.E default B,
-      B: Binary, H: HashedString, changedBy: AutoChangedBy, owner: AutoOwner
+      Half: Decimal null default .5, B: Binary, H: HashedString, changedBy: AutoChangedBy, owner: AutoOwner
     ) index (S, D desc) comment 'Ends a comment: */';
     create entity M.Child extends M.Parent ("true": Boolean);
     create non-persistent entity M.Form;
@@ -43,6 +43,7 @@ test('every kind of element survives describe', () => {
     create user role U (M.R, System.User) manage all roles;
     create demo user 'a b' password 'secret' entity M.Person (U);
     alter project security demo users off;
+    grant M.R on System.User (read (Name));
     grant M.R on M.Child (read *, write (S, System.owner))
       where [("true" or D > 1) and not(M.Child_Child[reversed()][W = empty]/M.Child[starts-with(S, 'a''')])];`);
 });

@@ -89,6 +89,7 @@ test.each([
   ['create entity M.C (); /* open', 'no closing */'],
   ['c\0r\0e\0', 'UTF-16'],
   ['create association M.A_Form from M.A to M.Form;', 'cannot point from the persistent M.A'],
+  ['create association M.X from M.A to M.Y; create association M.Y from M.A to M.X;', 'Unknown entity M.Y'],
   ['create association M.X from M.A;', 'needs both ends'],
   [`create demo user 'd' entity M.A (U);`, 'does not extend System.User'],
   ['alter entity System.User add attribute N: Long;', 'The System module is built in'],
@@ -96,8 +97,8 @@ test.each([
   ['drop entity M.B;', 'M.B is still used by the association M.A_B'],
   ['drop enumeration M.E;', 'M.E is still used by the entity M.A'],
   ['drop module role M.R;', 'M.R is still used by'],
-  ['alter entity M.A drop attribute N;', 'N is still used by the entity M.A'],
-  ['alter entity M.A modify attribute N: Boolean;', 'The script would break the entity M.A'],
+  ['alter entity M.A drop attribute N;', 'N is still used by the grant on M.A to M.R where [N > 0]'],
+  ['alter entity M.A modify attribute N: Boolean;', 'The script would break the grant on M.A to M.R'],
   ['revoke M.R on M.A (read (Secrte));', 'Unknown member Secrte'],
   ['revoke M.Rr on M.A;', 'Did you mean M.R?'],
   ['alter user role U remove module roles (M.Rr);', 'Did you mean M.R?'],
@@ -115,10 +116,40 @@ test.each([
   expect(errorsOf(script, BASE)[0]).toContain(complaint);
 });
 
+test.each([
+  ['create association M.X from M.A to M.Bx; grant M.R on M.A (read (X)) where [M.X/M.B];', 'Unknown entity M.Bx'],
+  ['alter entity M.A add attribute Z: Long, add attribute Y: Long foo; grant M.R on M.A (read (Y, Z));', 'found "foo"'],
+  ['create entty M.X (N: Long); grant M.R on M.X (read *);', 'Did you mean entity?'],
+  ['alter entity M.X add attribute N: Long;\ncreate entity M.X;', 'M.X is created only later, on line 2'],
+  ['create entity M.X (A: Long; B: Long);', 'separated by commas'],
+  ['create entity M.X (A: Long B: Long);', 'A comma is missing'],
+  ['create entity M.X (A: DateTime default now());', '[%CurrentDateTime%]'],
+  ["create entity M.X (A: String default 'a' default 'b');", 'Keep one of the two'],
+  ['create association M.X from M.A to M.B type Reference type ReferenceSet;', 'Keep one of the two'],
+  ['create user role X (ManageAllRoles: true, ManageAllRoles: false);', 'Keep one of the two'],
+  ["create entity M.X (A: Long not null error 'Can't be empty',\nB: String default 'x');", "as in 'it''s'"],
+  ["create entity M.X (A: String default 'a,\nB: String default 'x');", '1:38 This string has no closing quote'],
+  ["grant M.R on M.A (read *) where '[System.owner = '[%CurrentUser%]']';", 'not written twice'],
+  ['// Ours\ncreate entity M.X;', 'A comment starts with --'],
+  ['```mdl\ncreate entity M.X;', 'Markdown code block'],
+  ['create entity M.X extends M.A; alter entity M.X drop attribute N;', 'changed where it is declared'],
+])('one mistake gets one error: %s', (script, complaint) => {
+  expect(errorsOf(script, BASE)).toEqual([expect.stringContaining(complaint)]);
+});
+
+test('a demo user whose entity has a required attribute without a default gets a warning', () => {
+  const script = `create entity M.P extends System.User (No: Long not null, Ok: Long not null default 1);
+    create demo user 'p' entity M.P (U);`;
+  expect(run(script, BASE).warnings).toMatchObject([
+    { line: 2, message: expect.stringContaining('required No will be empty') },
+  ]);
+});
+
 test('no message repeats a password', () => {
   for (const script of [
     `password 'hunter2' 'hunter2' (U)`,
     'password hunter2 (U)',
+    `password 'a'hunter2' (U)`,
     'password "hunter2 !" (U)',
     `'hunter2' (U)`,
   ]) {

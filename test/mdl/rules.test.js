@@ -1,15 +1,28 @@
 import { expect, test } from 'vitest';
 import { meaning, run } from '../support/mdl.js';
 
-const MODEL = `create entity M.A (Name: String, owner: AutoOwner); create module role M.R;
+const MODEL = `create enumeration M.State (Open); create module role M.R;
+  create entity M.A (Name: String, State: M.State, Due: DateTime, owner: AutoOwner);
+  create association M.A_Parent from M.A to M.A;
   create association M.A_Viewers from M.A to System.User type ReferenceSet;`;
 
-test('a rule is the same in any case of its names, but not of its text', () => {
-  const granted = `${MODEL} grant M.R on M.A (read *) where [System.owner = '[%CurrentUser%]' and Name = 'It''s'];`;
-  const revoking = (text) =>
-    meaning(`${granted} revoke all on entity M.A from M.R where [OWNER = '[%currentuser%]'][name = ${text}];`);
-  expect(revoking("'It''s'")).toEqual(meaning(MODEL));
-  expect(revoking("'It''S'")).toEqual(meaning(granted));
+test.each([
+  ["[System.owner = '[%CurrentUser%]']", "[OWNER = '[%currentuser%]']", true],
+  ["[M.A_Viewers/System.User/Name = 'x' and State = 'Open']", "['x' = A_Viewers/name][State = M.State.Open]", true],
+  ["[Due > '[%BeginOfCurrentDay%]']", '[Due > [%BeginOfCurrentDayUTC%]]', true],
+  ["[Due > '[%BeginOfCurrentDay%]']", "[Due > '[%BeginOfCurrentWeek%]']", false],
+  ["[Name = 'x']", "[Name = 'X']", false],
+  ['[A_Parent/Due < Due]', '[Due < A_Parent/Due]', false],
+])('a grant where %s is revoked by %s: %s', (granted, revoked, same) => {
+  const script = `${MODEL} grant M.R on M.A (read *) where ${granted}; revoke M.R on M.A where ${revoked};`;
+  const { model, warnings } = run(script);
+  expect(model.find('entity', 'M.A').rules).toHaveLength(same ? 0 : 1);
+  expect(warnings).toMatchObject(same ? [] : [{ message: expect.stringContaining(`These stay: ${granted}`) }]);
+});
+
+test('grants and revokes may come before their entity', () => {
+  const access = 'grant M.R on M.A (write *); revoke M.R on M.A (write (Name));';
+  expect(meaning(access + MODEL)).toEqual(meaning(MODEL + access));
 });
 
 test('restating an association keeps the rights to it, even before its new target exists', () => {

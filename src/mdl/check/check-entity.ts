@@ -1,15 +1,12 @@
 import { LIMITS } from '../../common/limits.js';
 import { sameName } from '../../common/text.js';
 import { isBuiltIn } from '../built-ins.js';
-import { bindXPath } from '../model/bind-xpath.js';
-import type { Condition } from '../model/condition.js';
-import { type Domain, hasType, leadsToMany, USER_ROLE_ENTITY } from '../model/domain.js';
+import { type Domain, hasType, USER_ROLE_ENTITY } from '../model/domain.js';
 import type { Attribute, Entity } from '../model/elements.js';
-import type { XPath } from '../model/xpath.js';
-import { printXPath } from '../print/print-xpath.js';
-import { bareKey, Problem, unknownName } from '../problems.js';
+import { bareKey, Problem } from '../problems.js';
 import type { Written } from '../source.js';
-import { type Checker, checkTypeAndDefault, checkUnique } from './checker.js';
+import { checkRule } from './check-rule.js';
+import { type Checker, checkTypeAndDefault, checkUnique, requireMember } from './checker.js';
 
 /** Java's keywords and the names that Mendix keeps for itself (its error CE7247). */
 const RESERVED_BY_MENDIX = new Set(
@@ -79,11 +76,6 @@ function checkMemberNames(checker: Checker, entity: Entity): void {
   }
 }
 
-export function requireMember(domain: Domain, entity: Entity, name: Written): void {
-  if (domain.member(entity, name.text)) return;
-  throw unknownName('member', name, () => domain.members(entity).map((one) => one.name), ` of ${entity.name.text}`);
-}
-
 function checkIndexColumn(domain: Domain, entity: Entity, name: Written): void {
   requireMember(domain, entity, name);
   const member = domain.ownMembers(entity).find((one) => bareKey(one.name) === bareKey(name.text));
@@ -94,27 +86,6 @@ function checkIndexColumn(domain: Domain, entity: Entity, name: Written): void {
     name.at,
     `${entity.name.text} cannot have an index on ${name.text}: ${reason}.`,
   );
-}
-
-/** The conditions that `and`, `or` and `not` connect. Each is checked apart, so that one fault does not hide the next. */
-function simpleParts(xpath: XPath): XPath[] {
-  if ('operands' in xpath) return xpath.operands.flatMap(simpleParts);
-  return xpath.kind === 'not' ? simpleParts(xpath.operand) : [xpath];
-}
-
-/** Along the path itself, which is the last operand at each step; the others are its predicates. */
-function reachesMany(condition: Condition | undefined): boolean {
-  if (condition?.kind === 'and') return reachesMany(condition.operands.at(-1));
-  return condition?.kind === 'exists' && (leadsToMany(condition.link) || reachesMany(condition.where));
-}
-
-function checkCondition(checker: Checker, entity: Entity, part: XPath): void {
-  const { condition } = bindXPath(checker.domain, entity, part);
-  if (part.kind !== 'compare' || part.operator !== '!=' || [part.left.kind, part.right.kind].includes('empty')) return;
-  if (!reachesMany(condition)) return;
-  const none = printXPath({ kind: 'not', operand: { ...part, operator: '=' } });
-  const message = `This holds if any one of the related records differs. For "none is equal", write ${none}.`;
-  checker.warn(new Problem('misleading', part.left.at, message));
 }
 
 export function checkEntity(checker: Checker, entity: Entity): void {
@@ -137,9 +108,5 @@ export function checkEntity(checker: Checker, entity: Entity): void {
     }
     for (const column of columns) checker.attempt(() => checkIndexColumn(domain, entity, column));
   }
-  for (const { role, members, xpath } of entity.rules) {
-    checker.attempt(() => domain.model.require('module role', role));
-    for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
-    for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => checkCondition(checker, entity, part));
-  }
+  for (const rule of entity.rules) checkRule(checker, entity, rule);
 }

@@ -1,10 +1,12 @@
-import { type Domain, USER_ENTITY } from '../model/domain.js';
+import { listSome } from '../../common/text.js';
+import { USER_ENTITY } from '../model/domain.js';
 import { type Element, memberNames } from '../model/elements.js';
+import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
 import type { Draft } from '../script/draft.js';
 import type { Written } from '../source.js';
-import { checkEntity, requireMember } from './check-entity.js';
-import { Checker, checkTypeAndDefault, checkUnique } from './checker.js';
+import { checkEntity } from './check-entity.js';
+import { Checker, checkTypeAndDefault, checkUnique, requireMember } from './checker.js';
 
 function checkAssociation(checker: Checker, { name, from, to }: Element<'association'>): void {
   const { domain } = checker;
@@ -16,14 +18,27 @@ function checkAssociation(checker: Checker, { name, from, to }: Element<'associa
   }
 }
 
-function checkUserEntity(domain: Domain, name: Written): void {
+function checkUserEntity(checker: Checker, name: Written): void {
+  const { domain } = checker;
   const entity = domain.model.require('entity', name);
-  if (domain.isA(entity, USER_ENTITY) || domain.lineage(entity).at(-1)?.generalization) return;
-  throw new Problem(
-    'invalid-definition',
-    name.at,
-    `${name.text} does not extend ${USER_ENTITY}, so it holds no users.`,
-  );
+  if (domain.lineage(entity).at(-1)?.generalization) return;
+  if (!domain.isA(entity, USER_ENTITY)) {
+    throw new Problem(
+      'invalid-definition',
+      name.at,
+      `${name.text} does not extend ${USER_ENTITY}, so it holds no users.`,
+    );
+  }
+  const unfilled = domain
+    .members(entity)
+    .filter((one) => one.declaredIn.name.text !== USER_ENTITY)
+    .filter(
+      (one) =>
+        one.kind === 'attribute' && one.definition.required && readDefault(domain, one.definition, new Date()) === null,
+    );
+  if (unfilled.length === 0) return;
+  const message = `A new demo user's required ${listSome(unfilled.map((one) => one.name))} will be empty: there is no default.`;
+  checker.warn(new Problem('misleading', name.at, message));
 }
 
 function checkElement(checker: Checker, element: Element): void {
@@ -47,7 +62,7 @@ function checkElement(checker: Checker, element: Element): void {
     case 'demo user': {
       const { entity, userRoles } = element;
       for (const role of userRoles) checker.attempt(() => domain.model.require('user role', role));
-      if (entity) checker.attempt(() => checkUserEntity(domain, entity));
+      if (entity) checker.attempt(() => checkUserEntity(checker, entity));
       break;
     }
   }
@@ -63,11 +78,22 @@ function checkMentions({ mentions, model, domain, problems, removals }: Draft): 
   }
 }
 
+/** An association with an unknown end is no member of anything, which is not the fault of the rules that name it. */
+function excuseLooseAssociations({ model, problems }: Draft): void {
+  const unknownEnds = ({ from, to }: Element<'association'>): Written[] =>
+    [from, to].filter(({ text }) => !model.find('entity', text));
+  const loose = model.all('association').filter((one) => unknownEnds(one).length > 0);
+  // Excusing a name that an unknown end shares would hide the fault itself.
+  const faults = new Set(loose.flatMap(unknownEnds).map(({ text }) => bareKey(text)));
+  for (const { name } of loose) if (!faults.has(bareKey(name.text))) problems.excuse(name.text);
+}
+
 /** Names are resolved here, at the end, so a script may use one before it defines it. */
 export function checkModel(draft: Draft): void {
+  excuseLooseAssociations(draft);
   for (const element of draft.model.elements()) {
     if (draft.problems.full) return;
-    checkElement(new Checker(draft, element), element);
+    checkElement(new Checker(draft, () => `${element.kind} ${element.name.text}`), element);
   }
   checkMentions(draft);
 }

@@ -1,35 +1,37 @@
 import { Unfit } from '../../common/scalar.js';
 import type { Domain } from '../model/domain.js';
-import type { Attribute, Element } from '../model/elements.js';
+import type { Attribute, Entity } from '../model/elements.js';
 import { readDefault } from '../model/values.js';
-import { bareKey, catchProblem, Problem } from '../problems.js';
+import { bareKey, catchProblem, Problem, unknownName } from '../problems.js';
 import type { Draft } from '../script/draft.js';
 import type { Written } from '../source.js';
 
-/** Reports the problems of one element. */
+/** Reports the problems of one element, or of one of its rules. */
 export class Checker {
   readonly domain: Domain;
   readonly #draft: Draft;
-  readonly #element: Element;
+  /** Such as "entity Shop.Order". */
+  readonly #subject: () => string;
 
-  constructor(draft: Draft, element: Element) {
+  constructor(draft: Draft, subject: () => string) {
     this.domain = draft.domain;
     this.#draft = draft;
-    this.#element = element;
+    this.#subject = subject;
+  }
+
+  about(subject: () => string): Checker {
+    return new Checker(this.#draft, subject);
   }
 
   /** A fault in text that the script did not write is the script's doing, and is reported where it removed the name. */
   error(problem: Problem): void {
     const { problems, removals } = this.#draft;
-    const { kind, name } = this.#element;
     const { at, missing } = problem;
     const removedAt = missing === undefined ? undefined : removals.get(bareKey(missing))?.at;
     if (removedAt && (at?.source.stored || at?.source !== removedAt.source || at.offset < removedAt.offset)) {
-      problems.error(
-        new Problem('in-use', removedAt, `${missing} is still used by the ${kind} ${name.text}.`, missing),
-      );
+      problems.error(new Problem('in-use', removedAt, `${missing} is still used by the ${this.#subject()}.`, missing));
     } else if (at?.source.stored) {
-      const message = (): string => `The script would break the ${kind} ${name.text}: ${problem.text}`;
+      const message = (): string => `The script would break the ${this.#subject()}: ${problem.text}`;
       problems.error(new Problem('in-use', undefined, message, missing));
     } else {
       problems.error(problem);
@@ -51,6 +53,11 @@ export function checkUnique(checker: Checker, names: readonly Written[], complai
     if (seen.has(text.toLowerCase())) checker.error(new Problem('duplicate-name', at, `${complaint} ${text}.`));
     seen.add(text.toLowerCase());
   }
+}
+
+export function requireMember(domain: Domain, entity: Entity, name: Written): void {
+  if (domain.member(entity, name.text)) return;
+  throw unknownName('member', name, () => domain.members(entity).map((one) => one.name), ` of ${entity.name.text}`);
 }
 
 export function checkTypeAndDefault(domain: Domain, typed: Pick<Attribute, 'name' | 'type' | 'defaultValue'>): void {

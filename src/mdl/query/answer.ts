@@ -1,4 +1,5 @@
 import type { Answer } from '../../common/results.js';
+import { isBuiltIn } from '../built-ins.js';
 import type { Domain } from '../model/domain.js';
 import { type Element, MODULE_CONTENT, moduleOf } from '../model/elements.js';
 import { HEADER, printDefinition, printElement } from '../print/print-element.js';
@@ -25,7 +26,15 @@ function printModule(domain: Domain, module: Element): string[] {
       .filter((element) => moduleOf(element) === module.name.text)
       .sort((a, b) => depth(a) - depth(b)),
   );
-  const rules = contents.map((element) => (element.kind === 'entity' ? printRules(element).join('\n') : ''));
+  // Built-in entities are in every workspace, so what the module's roles may do with them travels with the module.
+  const builtIns = domain.model
+    .all('entity')
+    .filter((entity) => isBuiltIn(entity) && !contents.includes(entity))
+    .map((entity) => ({
+      ...entity,
+      rules: entity.rules.filter(({ role }) => role.text.startsWith(`${module.name.text}.`)),
+    }));
+  const rules = [...contents, ...builtIns].map((one) => (one.kind === 'entity' ? printRules(one).join('\n') : ''));
   return [...[module, ...contents].map(printDefinition), ...rules.filter(Boolean)];
 }
 

@@ -9,7 +9,6 @@ import {
   WRITE,
 } from '../model/elements.js';
 import { addRights, grantsAnything, NO_RIGHTS, withCeiling } from '../model/rules.js';
-import type { XPath } from '../model/xpath.js';
 import { printXPath } from '../print/print-xpath.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
@@ -30,25 +29,18 @@ function ceiling({ read, write }: RightList): Rights {
   return { ...NO_RIGHTS, others, members };
 }
 
-/** The same for XPaths that differ only in the case of names and tokens, or in `System.` before a system member. */
-function identityOf(xpath: XPath | undefined): string {
-  return printXPath(xpath).replace(/'[^']*'|[^']+/g, (part) =>
-    /^'(?!\[%)/.test(part) ? part : part.toLowerCase().replace(/\bsystem\.(?=(owner|changedby)\b)/g, ''),
-  );
-}
-
 /** The rules that a revoke speaks of: those of its roles, and only one XPath if it names one. */
-export function isRevokedBy({ roles, xpath }: Access, rule: AccessRule): boolean {
+function isRevokedBy({ roles, xpath }: Access, rule: AccessRule): boolean {
   return (
-    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || identityOf(xpath) === identityOf(rule.xpath))
+    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || printXPath(xpath) === printXPath(rule.xpath))
   );
 }
 
 function grant(rules: readonly AccessRule[], { roles, rights, xpath }: Access): readonly AccessRule[] {
-  const where = identityOf(xpath);
+  const where = printXPath(xpath);
   return roles.reduce((all, role) => {
-    const held = all.find((rule) => sameName(rule.role.text, role.text) && identityOf(rule.xpath) === where);
-    const merged = { role, xpath: held?.xpath ?? xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
+    const held = all.find((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
+    const merged = { role, xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
     return [...all.filter((rule) => rule !== held), merged];
   }, rules);
 }

@@ -12,7 +12,8 @@ const sameIndex = (a: Index, b: Index): boolean => sameName(printIndex(a), print
 
 function unknownAttribute(entity: Entity, name: Written): Problem {
   const candidates = (): string[] => [...memberNames(entity).map(({ text }) => text), ...entity.systemMembers];
-  return unknownName('attribute', name, candidates, ` in ${entity.name.text}`);
+  const own = entity.generalization ? ' itself (an inherited one is changed where it is declared)' : '';
+  return unknownName('attribute', name, candidates, ` in ${entity.name.text}${own}`);
 }
 
 function addMember(entity: Entity, declaration: MemberDeclaration, ifMissing: boolean): Entity {

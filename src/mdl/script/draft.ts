@@ -7,6 +7,7 @@ import { Model } from '../model/model.js';
 import { printDefinition, printElement } from '../print/print-element.js';
 import { bareKey, Problem, type Problems } from '../problems.js';
 import type { Span, Written } from '../source.js';
+import type { AccessStatement } from '../syntax/statements.js';
 import { withoutRightsTo } from './access.js';
 
 export type Outcome = 'Created' | 'Modified' | 'Unchanged';
@@ -45,6 +46,8 @@ export class Draft {
   readonly removals = new Map<string, Removal>();
   /** Names that a grant or revoke listed. Rules do not keep them all, yet a misspelt one must be an error. */
   readonly mentions: { entity: Entity; roles: readonly Written[]; members: readonly Written[] }[] = [];
+  /** Grants and revokes that came before their entity, by its name in lower case. */
+  readonly waitingAccess = new Map<string, AccessStatement[]>();
   /** By the demo user's name. */
   readonly passwords = new Map<string, string>();
   /** By element id: the ids of the members that a definition left out, kept in case the script adds them again. */
@@ -106,6 +109,9 @@ export class Draft {
   }
 
   finish(): void {
+    for (const { entity } of [...this.waitingAccess.values()].flat()) {
+      this.problems.attempt(() => this.model.require('entity', entity));
+    }
     this.#pruneLeftOut(this.model);
     this.#domain = undefined;
   }

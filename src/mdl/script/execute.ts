@@ -1,12 +1,11 @@
-import { sameName } from '../../common/text.js';
 import { isUntouched } from '../built-ins.js';
-import { bareName, type Definition, type Element, moduleOf } from '../model/elements.js';
+import { type Definition, type Element, moduleOf } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { Span, Written } from '../source.js';
-import type { Access, Create, Drop, Query, Statement } from '../syntax/statements.js';
-import { applyAccess, isRevokedBy } from './access.js';
+import type { Span } from '../source.js';
+import type { Create, Drop, Query, Statement } from '../syntax/statements.js';
 import { alter } from './alter.js';
 import type { Draft } from './draft.js';
+import { changeAccess, runWaitingAccess } from './grants.js';
 
 /** A definition states the whole element, apart from what other statements set: rules, place and folder. */
 function keepingTheRest(definition: Definition, held: Element | undefined): Definition {
@@ -33,6 +32,7 @@ function create(draft: Draft, { definition, ifExists, password }: Create, at: Sp
   }
   if (password !== undefined) draft.passwords.set(name.text, password);
   const outcome = draft.put(keepingTheRest(definition, held), at, 'left out');
+  if (kind === 'entity') runWaitingAccess(draft, name.text);
   return `${outcome} ${kind}: ${draft.model.require(kind, name).name.text}`;
 }
 
@@ -47,30 +47,6 @@ function drop(draft: Draft, { target, name, ifExists }: Drop): string {
   return `Dropped ${target}: ${element.name.text}`;
 }
 
-/** The role in the model's spelling. Scripts written for mxcli count on each module having a role User. */
-function resolveRole(draft: Draft, role: Written, mayCreate: boolean): Written {
-  const module = role.text.slice(0, role.text.indexOf('.'));
-  const automatic = mayCreate && sameName(bareName(role.text), 'User') && draft.model.find('module', module);
-  if (automatic && !draft.model.find('module role', role.text)) draft.put({ kind: 'module role', name: role }, role.at);
-  return { text: draft.model.find('module role', role.text)?.name.text ?? role.text, at: role.at };
-}
-
-function changeAccess(draft: Draft, written: Access, at: Span): string {
-  const entity = draft.model.require('entity', written.entity);
-  const roles = written.roles.map((role) => resolveRole(draft, role, written.kind === 'grant'));
-  const statement = { ...written, roles };
-  const { read, write } = statement.rights;
-  draft.mentions.push({ entity, roles, members: [...read.members, ...write.members] });
-  const names = roles.map(({ text }) => text).join(', ');
-  if (statement.kind === 'revoke' && !entity.rules.some((rule) => isRevokedBy(statement, rule))) {
-    draft.problems.warn(new Problem('no-effect', at, `${names} has no such rule on ${entity.name.text} to revoke.`));
-  }
-  draft.put(applyAccess(entity, statement), at);
-  return statement.kind === 'grant'
-    ? `Granted access on ${entity.name.text} to ${names}`
-    : `Revoked access on ${entity.name.text} from ${names}`;
-}
-
 /** Runs one statement on the draft, and says in a line what it did. */
 export function execute(draft: Draft, statement: Exclude<Statement, Query>): string {
   switch (statement.kind) {
@@ -80,7 +56,7 @@ export function execute(draft: Draft, statement: Exclude<Statement, Query>): str
       return drop(draft, statement);
     case 'grant':
     case 'revoke':
-      return changeAccess(draft, statement, statement.at);
+      return changeAccess(draft, statement);
     case 'update-security':
       return 'Security is up to date';
     default:

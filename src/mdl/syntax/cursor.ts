@@ -22,8 +22,8 @@ export class Cursor {
   readonly problems: Problems;
   /** Set by the `mdl 1;` header, under which some older spellings are errors. */
   strict = false;
-  /** The name that the current statement defines, once it has been read. */
-  defining: string | undefined;
+  /** The names that the current statement defines, as far as they have been read. */
+  defining: string[] = [];
   /** How many parentheses and braces are open. */
   depth = 0;
   readonly #ahead: Token[] = [];
@@ -145,14 +145,35 @@ export class Cursor {
     return items;
   }
 
+  /** Adds a clause's properties to the earlier ones, among which they must not be yet. False if no clause is next. */
+  #clause<T extends object>(all: Partial<T>, parse: () => Partial<T> | undefined): boolean {
+    const { at } = this.peek();
+    const next = parse();
+    if (next && Object.keys(next).some((key) => key in all)) {
+      throw new Problem('syntax', at, 'This sets what an earlier clause has set. Keep one of the two.');
+    }
+    Object.assign(all, next);
+    return next !== undefined;
+  }
+
+  /** Clauses in any order, until none is next. */
+  clauses<T extends object>(parse: () => Partial<T> | undefined): Partial<T> {
+    const all: Partial<T> = {};
+    while (this.#clause(all, parse));
+    return all;
+  }
+
   /** `(Key: value, …)`, where each key has its own parser. */
   properties<T extends object>(parsers: Readonly<Record<string, () => Partial<T>>>): Partial<T> {
-    const entries = this.parenthesized(() => {
-      const parse = this.expectOneOf(parsers);
-      this.expect(':');
-      return parse();
-    });
-    return entries.reduce<Partial<T>>((all, entry) => Object.assign(all, entry), {});
+    const all: Partial<T> = {};
+    this.parenthesized(() =>
+      this.#clause(all, () => {
+        const parse = this.expectOneOf(parsers);
+        this.expect(':');
+        return parse();
+      }),
+    );
+    return all;
   }
 
   boolean(): boolean {
@@ -172,7 +193,9 @@ export class Cursor {
     if (token.kind === 'invalid') return new Problem('syntax', token.at, token.text);
     const tried = [...new Set(this.#tried)];
     const choices = [...tried.map((phrase) => `"${phrase}"`), ...(what ? [what] : [])];
-    const suggestion = token.kind === 'word' ? didYouMean(token.text, tried) : '';
+    const words = token.kind === 'word' ? tried.filter((phrase) => /^\w/.test(phrase)) : [];
+    const lacksComma = tried.includes(',') && this.seesName() && this.sees(':', 1);
+    const suggestion = lacksComma ? ' A comma is missing before it.' : didYouMean(token.text, words);
     return new Problem(
       'syntax',
       token.at,

@@ -48,8 +48,10 @@ export function acceptKind(cursor: Cursor): ElementKind | undefined {
 
 export function expectKind(cursor: Cursor): ElementKind {
   const kind = acceptKind(cursor);
-  if (!kind) throw cursor.unexpected();
-  return kind;
+  if (kind) return kind;
+  // In `create entty M.A`, the uses of M.A are not at fault.
+  if (cursor.sees('.', 2)) cursor.problems.excuse(cursor.peek(3).text);
+  throw cursor.unexpected();
 }
 
 export function parseElementName(cursor: Cursor, kind: ElementKind): Written {

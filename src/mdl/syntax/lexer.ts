@@ -29,11 +29,19 @@ type Scanned = readonly [kind: Token['kind'], text: string, end: number];
 const SPACE = /\s+/y;
 const LINE_COMMENT = /--[^\r\n]*/y;
 const WORD = /(?:non-persistent|starts-with|ends-with)\b|[\p{L}_][\p{L}\p{M}\p{N}_]*/iuy;
-const NUMBER = /\d+(?:\.\d+)?(?:e[+-]?\d+)?/iy;
+const NUMBER = /(?:\d+(?:\.\d+)?|(?<![\w"`])\.\d+)(?:e[+-]?\d+)?/iy;
 const QUOTED = /"[^"\r\n]*"|`[^`\r\n]*`/y;
 const VARIABLE = /\$\w+/y;
 const TOKEN = /\[%\w+%\]/y;
 const SYMBOL = /<>|<=|>=|!=|->|[()[\]{},;:.@/*+\-=<>%|&?!#^~]/y;
+/** What directly follows a quote that was not meant to end its string. */
+const TEXT_GOES_ON = /(?!(?:and|or|then|else)\b)\p{L}|\[%/iuy;
+const REST_OF_LINE = /[^\r\n]*/y;
+/** Lines that belong to another language. */
+const FOREIGN_LINES = [
+  [/\/\/(?!\S)[^\r\n]*/y, 'A comment starts with --, not with //.'],
+  [/```[^\r\n]*/y, 'This is the fence of a Markdown code block. Give the script without it.'],
+] as const;
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', "'": "'" };
 
@@ -51,6 +59,16 @@ export function readDocComment(body: string): string {
     .trim();
 }
 
+/** It ends on the line that it starts on, so that the strings after it are not read inside out. */
+function scanBrokenString(text: string, start: number): Scanned {
+  const line = matchAt(REST_OF_LINE, text, start) ?? '';
+  const lastQuote = line.lastIndexOf("'");
+  if (lastQuote === 0)
+    return ['invalid', 'This string has no closing quote.', start + line.replace(/[,;)\s]{1,20}$/, '').length];
+  const complaint = "This string has no closing quote, or a quote inside it is not written twice, as in 'it''s'.";
+  return ['invalid', complaint, start + lastQuote + 1];
+}
+
 function scanString(text: string, start: number, dialect: MdlDialect): Scanned {
   const special = dialect === 0 ? /''|\\[nrt\\']|'/g : /''|'/g;
   special.lastIndex = start + 1;
@@ -59,11 +77,13 @@ function scanString(text: string, start: number, dialect: MdlDialect): Scanned {
   for (let match = special.exec(text); match; match = special.exec(text)) {
     value += text.slice(from, match.index);
     from = special.lastIndex;
-    if (match[0] === "'") return ['string', value, from];
+    if (match[0] === "'") {
+      if (matchAt(TEXT_GOES_ON, text, from)) break;
+      return ['string', value, from];
+    }
     value += ESCAPES[match[0].slice(1)];
   }
-  const lineEnd = text.indexOf('\n', start);
-  return ['invalid', 'This string has no closing quote.', lineEnd < 0 ? text.length : lineEnd];
+  return scanBrokenString(text, start);
 }
 
 function checkName(kind: 'word' | 'quoted', name: string, end: number): Scanned {
@@ -96,6 +116,10 @@ function scan(text: string, offset: number, dialect: MdlDialect): Scanned {
     return ['block', text.slice(offset + 2, close), close + 2];
   }
   if (text.startsWith('/*', offset)) return ['invalid', 'This comment has no closing */.', text.length];
+  for (const [pattern, complaint] of FOREIGN_LINES) {
+    const line = matchAt(pattern, text, offset);
+    if (line) return ['invalid', complaint, offset + line.length];
+  }
   const quoted = matchAt(QUOTED, text, offset);
   if (quoted) return checkName('quoted', quoted.slice(1, -1), offset + quoted.length);
   for (const [kind, pattern] of PLAIN_TOKENS) {
@@ -107,8 +131,8 @@ function scan(text: string, offset: number, dialect: MdlDialect): Scanned {
 
 const PLAIN_TOKENS = [
   ['token', TOKEN],
-  ['symbol', SYMBOL],
   ['number', NUMBER],
+  ['symbol', SYMBOL],
   ['variable', VARIABLE],
 ] as const;
 

@@ -50,13 +50,14 @@ const PROPERTIES: Record<string, PropertyParser> = {
 
 /** Clauses in any order. The form in parentheses adds colons and commas, which are optional everywhere. */
 function parseProperties(cursor: Cursor): AssociationProperties {
-  const properties: AssociationProperties = {};
-  for (let parse = cursor.acceptOneOf(PROPERTIES); parse; parse = cursor.acceptOneOf(PROPERTIES)) {
+  return cursor.clauses<AssociationProperties>(() => {
+    const parse = cursor.acceptOneOf(PROPERTIES);
+    if (!parse) return undefined;
     if (cursor.sees(':')) cursor.next();
-    Object.assign(properties, parse(cursor));
+    const property = parse(cursor);
     if (cursor.sees(',')) cursor.next();
-  }
-  return properties;
+    return property;
+  });
 }
 
 export function parseAssociation(

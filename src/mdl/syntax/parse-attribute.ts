@@ -1,6 +1,7 @@
 import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import {
+  type Attribute,
   bareName,
   type Constraint,
   type DataType,
@@ -69,6 +70,9 @@ export function parseLiteral(cursor: Cursor): Written | undefined {
   if (kind === 'number' || key === '-') return cursor.number();
   if (cursor.accept('empty') || cursor.accept('null')) return undefined;
   if (key === 'true' || key === 'false') return { text: cursor.next().key, at };
+  if (kind === 'word' && cursor.sees('( )', 1)) {
+    throw new Problem('syntax', at, "A default is a value, not a function. The current time is '[%CurrentDateTime%]'.");
+  }
   return cursor.dottedName('a value');
 }
 
@@ -85,6 +89,17 @@ export function parseErrorMessage(cursor: Cursor): Constraint {
   if (!cursor.accept('error')) return {};
   cursor.accept('message');
   return { message: cursor.string() };
+}
+
+type Constraints = Pick<Attribute, 'required' | 'unique' | 'defaultValue'> & { readonly nullable?: boolean };
+
+function parseConstraint(cursor: Cursor, type: DataType): Constraints | undefined {
+  if (cursor.accept('not null') || cursor.accept('required')) return { required: parseErrorMessage(cursor) };
+  if (cursor.accept('unique')) return { unique: parseErrorMessage(cursor) };
+  if (cursor.accept('default')) return { defaultValue: asDefault(type, parseLiteral(cursor)) };
+  if (cursor.accept('nullable') || (cursor.sees('null') && cursor.accept('null'))) return { nullable: true };
+  if (cursor.sees('calculated')) throw cursor.unsupported('calculated attributes');
+  return undefined;
 }
 
 /** `Name: Type` with its constraints. `alter … modify` may leave out the colon. */
@@ -107,16 +122,7 @@ export function parseMember(
   }
 
   const type = parseDataType(cursor);
-  const constraints: { required?: Constraint; unique?: Constraint; defaultValue?: Written } = {};
-  let nullable = false;
-  for (;;) {
-    if (cursor.accept('not null') || cursor.accept('required')) constraints.required = parseErrorMessage(cursor);
-    else if (cursor.accept('unique')) constraints.unique = parseErrorMessage(cursor);
-    else if (cursor.accept('default')) constraints.defaultValue = asDefault(type, parseLiteral(cursor));
-    else if (cursor.accept('nullable')) nullable = true;
-    else if (cursor.sees('calculated')) throw cursor.unsupported('calculated attributes');
-    else break;
-  }
+  const { nullable = false, ...constraints } = cursor.clauses<Constraints>(() => parseConstraint(cursor, type));
   if (nullable && constraints.required) {
     throw new Problem('invalid-definition', name.at, `${name.text} cannot be both required and nullable.`);
   }

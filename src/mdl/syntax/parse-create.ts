@@ -47,7 +47,7 @@ export function parseCreate(cursor: Cursor, { documentation, position }: Preambl
   const { at } = cursor.peek();
   const skip = cursor.sees('if not') && cursor.accept('if not exists');
   const head = { name: parseElementName(cursor, kind), documentation };
-  cursor.defining = head.name.text;
+  cursor.defining.push(head.name.text);
   if (modify && skip) throw new Problem('syntax', at, '"or modify" and "if not exists" contradict each other.');
   const create = { kind: 'create', ifExists: modify ? 'modify' : skip ? 'skip' : 'fail' } as const;
 

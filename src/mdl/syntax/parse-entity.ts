@@ -24,7 +24,13 @@ function parseMembers(cursor: Cursor): MemberDeclaration[] {
     const first = cursor.peek();
     try {
       members.push(parseMember(cursor));
-      if (!cursor.sees(')') && !cursor.accept(',')) throw cursor.unexpected('")"');
+      if (cursor.sees('; )') || (cursor.sees(';') && cursor.sees(':', 2))) {
+        cursor.problems.error(
+          new Problem('syntax', cursor.next().at, 'Attributes are separated by commas, not by ";".'),
+        );
+      } else if (!cursor.sees(')') && !cursor.accept(',')) {
+        throw cursor.unexpected('")"');
+      }
     } catch (error) {
       if (!(error instanceof Problem) || !skipMember(cursor, enclosing)) throw error;
       cursor.problems.error(error);
@@ -98,13 +104,8 @@ type ActionParser = (cursor: Cursor, documentation: string | undefined) => Entit
 
 const addMember: ActionParser = (cursor, documentation) => {
   const ifMissing = cursor.accept('if not exists');
-  const { text } = cursor.peek();
-  try {
-    return { kind: 'add-member', ifMissing, declaration: parseMember(cursor, { documentation, colonOptional: true }) };
-  } catch (error) {
-    cursor.problems.excuse(text);
-    throw error;
-  }
+  cursor.defining.push(cursor.peek().text);
+  return { kind: 'add-member', ifMissing, declaration: parseMember(cursor, { documentation, colonOptional: true }) };
 };
 
 const modifyAttribute: ActionParser = (cursor, documentation) => {

@@ -47,6 +47,7 @@ export function parseShow(cursor: Cursor): Query {
   if (OTHER_LISTINGS.includes(key) || isOtherKind(key) || isOtherKind(key.slice(0, -1))) {
     throw cursor.unsupported(`"show ${key}"`);
   }
+  if (cursor.sees('structure depth')) throw cursor.unsupported('"show structure depth"');
   const listing = cursor.acceptOneOf(PER_MODULE);
   if (!listing) return { kind: 'show', listing: cursor.expectOneOf(WHOLE_APP) };
   return { kind: 'show', listing, module: cursor.accept('in') ? cursor.name("a module's name") : undefined };

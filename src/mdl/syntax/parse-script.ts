@@ -63,6 +63,7 @@ const STATEMENTS: Record<string, (cursor: Cursor, preamble: Preamble) => Stateme
 const OTHER_STATEMENTS = [
   'alter module',
   'define',
+  'exit',
   'help',
   'lint',
   'move',
@@ -161,7 +162,7 @@ export function parseScript(source: Source, problems: Problems): Statement[] {
     const cursor = new Cursor(new Lexer(source.text, source.dialect, (offset) => ({ source, offset })), problems);
     while (cursor.peek().kind !== 'end' && !problems.full) {
       const first = cursor.peek();
-      cursor.defining = undefined;
+      cursor.defining = [];
       cursor.depth = 0;
       try {
         const statement = parseStatement(cursor);
@@ -169,9 +170,9 @@ export function parseScript(source: Source, problems: Problems): Statement[] {
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         problems.error(error);
-        if (cursor.defining !== undefined) problems.excuse(cursor.defining);
+        for (const name of cursor.defining) problems.excuse(name);
         if (cursor.peek() === first) cursor.next();
-        skipStatement(cursor, cursor.defining === undefined);
+        skipStatement(cursor, cursor.defining.length === 0);
       }
     }
   });

@@ -17,15 +17,8 @@ function parseFiling(cursor: Cursor): { documentation: string } | { folder: stri
   return cursor.accept('folder') ? { folder: cursor.string() } : undefined;
 }
 
-/** Merges clauses that may come in any order, until none is next. */
-function parseClauses<T extends object>(clause: () => Partial<T> | undefined): Partial<T> {
-  const all: Partial<T> = {};
-  for (let next = clause(); next; next = clause()) Object.assign(all, next);
-  return all;
-}
-
 export function parseEnumeration(cursor: Cursor, head: Head): EnumerationDefinition {
-  const filing = (): Partial<EnumerationDefinition> => parseClauses<EnumerationDefinition>(() => parseFiling(cursor));
+  const filing = (): Partial<EnumerationDefinition> => cursor.clauses<EnumerationDefinition>(() => parseFiling(cursor));
   return {
     kind: 'enumeration',
     ...head,
@@ -55,7 +48,7 @@ export function parseEnumerationActions(cursor: Cursor): EnumerationAction[] {
 export function parseConstant(cursor: Cursor, head: Head): ConstantDefinition {
   const type = (): Partial<ConstantDefinition> => ({ type: parseDataType(cursor) });
   const defaultValue = (): Partial<ConstantDefinition> => ({ defaultValue: parseLiteral(cursor) });
-  const clauses = parseClauses<ConstantDefinition>(() => {
+  const clauses = cursor.clauses<ConstantDefinition>(() => {
     if (cursor.sees('(')) {
       return cursor.properties<ConstantDefinition>({
         type,

@@ -88,6 +88,7 @@ export type Query =
 
 export type StatementBody = Create | Drop | Alter | Access | Query | { readonly kind: 'update-security' };
 export type Statement = StatementBody & { readonly at: Span };
+export type AccessStatement = Access & { readonly at: Span };
 
 export function isQuery(statement: Statement): statement is Query & Statement {
   return statement.kind === 'show' || statement.kind === 'show-access' || statement.kind === 'describe';

@@ -1,0 +1,39 @@
+import { bindXPath } from '../model/bind-xpath.js';
+import type { Condition } from '../model/condition.js';
+import { leadsToMany } from '../model/domain.js';
+import type { AccessRule, Entity } from '../model/elements.js';
+import type { XPath } from '../model/xpath.js';
+import { printXPath } from '../print/print-xpath.js';
+import { Problem } from '../problems.js';
+import { type Checker, requireMember } from './checker.js';
+
+/** The conditions that `and`, `or` and `not` connect. Each is checked apart, so that one fault does not hide the next. */
+function simpleParts(xpath: XPath): XPath[] {
+  if ('operands' in xpath) return xpath.operands.flatMap(simpleParts);
+  return xpath.kind === 'not' ? simpleParts(xpath.operand) : [xpath];
+}
+
+/** Along the path itself, which is the last operand at each step; the others are its predicates. */
+function reachesMany(condition: Condition | undefined): boolean {
+  if (condition?.kind === 'and') return reachesMany(condition.operands.at(-1));
+  return condition?.kind === 'exists' && (leadsToMany(condition.link) || reachesMany(condition.where));
+}
+
+function checkCondition(checker: Checker, entity: Entity, part: XPath): void {
+  const { condition } = bindXPath(checker.domain, entity, part);
+  if (part.kind !== 'compare' || part.operator !== '!=' || [part.left.kind, part.right.kind].includes('empty')) return;
+  if (!reachesMany(condition)) return;
+  const none = printXPath({ kind: 'not', operand: { ...part, operator: '=' } });
+  const message = `This holds if any one of the related records differs. For "none is equal", write ${none}.`;
+  checker.warn(new Problem('misleading', part.left.at, message));
+}
+
+export function checkRule(ofEntity: Checker, entity: Entity, { role, members, xpath }: AccessRule): void {
+  const { domain } = ofEntity;
+  const checker = ofEntity.about(
+    () => `grant on ${entity.name.text} to ${role.text}${xpath ? ` where ${printXPath(xpath)}` : ''}`,
+  );
+  checker.attempt(() => domain.model.require('module role', role));
+  for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
+  for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => checkCondition(checker, entity, part));
+}

@@ -1,0 +1,28 @@
+import { cached } from '../../common/collections.js';
+import { Problem } from '../problems.js';
+import { bindXPath } from './bind-xpath.js';
+import type { Scope } from './condition.js';
+import type { Domain, Member } from './domain.js';
+import type { Entity } from './elements.js';
+import type { Moment } from './time-tokens.js';
+import type { XPath } from './xpath.js';
+
+/** Any fixed time tells two moments apart, as long as it starts and ends no period. */
+const SOME_TIME = new Date('2001-02-14T15:16:17.018Z');
+
+/** The same text for all spellings of one XPath. Undefined if it cannot be resolved. */
+export function meaningOf(domain: Domain, entity: Entity, xpath: XPath): string | undefined {
+  const scopes = new Map<unknown, number>();
+  const plain = (key: string, value: unknown): unknown => {
+    if (key === 'member') return (value as Member).id;
+    if (key === 'moment') return (value as Moment)(SOME_TIME).getTime();
+    if (!['scope', 'from', 'to'].includes(key)) return value;
+    return [(value as Scope).entity.id, cached(scopes, value, () => scopes.size)];
+  };
+  try {
+    return JSON.stringify(bindXPath(domain, entity, xpath).condition, plain);
+  } catch (error) {
+    if (error instanceof Problem) return undefined;
+    throw error;
+  }
+}
