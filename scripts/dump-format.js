@@ -1,0 +1,78 @@
+// Writes a sample workspace in the newest stored format to test/storage/formats, for later releases to open.
+// It needs a build, and the programs sqlite3 and pg_dump.
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { openWorkspace } from '../dist/index.js';
+import { startPostgres } from '../test/support/postgres-server.js';
+
+const MODEL = `
+create enumeration S.State (Open 'It''s open', Done);
+create constant S.Rate type Decimal default 0.5;
+/** Every type. */
+create entity S.Item (
+  Name: String(20) not null unique, Count: Integer, Big: Long, Price: Decimal, Paid: Boolean, Due: DateTime,
+  State: S.State default Open, Number: AutoNumber default 10, Secret: HashedString, Bytes: Binary, Gone: String,
+  owner: AutoOwner
+) index (State, Price desc);
+create entity S.Gift extends S.Item (Note: String);
+create association S.Item_Parent from S.Item to S.Item on delete restrict;
+create association S.Item_Viewers from S.Item to System.User type ReferenceSet;
+create module role S.Buyer;
+create user role Buyer (S.Buyer);
+create demo user 'demo' password 'sample' (Buyer);
+grant create, read *, write * on entity S.Item to S.Buyer where [System.owner = '[%CurrentUser%]'];
+grant read (Name) on entity S.Gift to S.Buyer where [S.Item_Viewers = '[%CurrentUser%]'];`;
+
+const ITEM = {
+  Name: 'Café',
+  Count: -3,
+  Big: '9007199254740993',
+  Price: '-12.34',
+  Paid: true,
+  Due: '2026-01-31T09:30:00.123Z',
+  Secret: 'sample',
+  Bytes: 'AP8A',
+  Gone: 'parked',
+};
+
+/** The dump must hold neither a usable key nor the name of whoever made it. The hash is that of "sample-key". */
+const ANONYMISE = `UPDATE sys_changes SET author = 'owner'; UPDATE sys_keys SET created_by = 'owner', prefix = 'sample',
+  hash = 'c52eb868816583ec81e6cbf1506fbef628b41ddc3413886a5bc1b0a4045432ac';`;
+
+async function fill(target) {
+  const workspace = await openWorkspace(target);
+  await workspace.apply(MODEL, { message: 'Start' });
+  const item = await workspace.call('create_record', { objectName: 'Item', data: ITEM }, { as: 'demo' });
+  const gift = { Name: 'Gift', Price: 5, Note: 'Hidden', Item_Parent: item.id, Item_Viewers: [item.record.owner] };
+  await workspace.call('create_record', { objectName: 'Gift', data: gift });
+  await workspace.apply('alter entity S.Item drop attribute Gone;', { confirm: true });
+  await workspace.createKey('demo');
+  await workspace.close();
+}
+
+const run = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' });
+const folder = mkdtempSync(join(tmpdir(), 'modelwright-format-'));
+const postgres = await startPostgres();
+try {
+  const file = join(folder, 'sample.db');
+  await Promise.all([fill(file), fill(postgres.url)]);
+  const format = run('sqlite3', file, `${ANONYMISE} SELECT format FROM sys_workspace`).trim();
+  run('psql', postgres.url, '-c', ANONYMISE);
+  const dumps = {
+    sqlite: run('sqlite3', file, '.dump'),
+    // Without its schema and session settings, so that it loads into any schema.
+    postgres: run('pg_dump', postgres.url, '--inserts', '--no-owner')
+      .replace(/^(--|SET |\\|SELECT pg_catalog.set_config).*\n/gm, '')
+      .replaceAll('public.', '')
+      .replace(/;\n\n+/g, ';\n')
+      .trimStart(),
+  };
+  for (const [engine, dump] of Object.entries(dumps)) {
+    writeFileSync(new URL(`../test/storage/formats/${format}.${engine}.sql`, import.meta.url), dump, { flag: 'wx' });
+  }
+} finally {
+  postgres.stop();
+  rmSync(folder, { recursive: true, force: true });
+}
