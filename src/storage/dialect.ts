@@ -33,8 +33,6 @@ export interface Dialect {
   decode(type: ScalarType, cell: Cell | undefined): Value;
   /** Membership in a list that travels as one parameter, so the statement is the same for any length. */
   isIn(expression: Sql, type: ScalarType, values: readonly Value[]): Sql;
-  /** Membership in the one column of a subquery that does not depend on the outer row. */
-  isAmong(expression: Sql, subquery: Sql): Sql;
   matches(expression: Sql, pattern: TextPattern): Sql;
   /** Equality in the form that an index on `long` text can answer. */
   equalsLongText(expression: Sql, text: string): Sql;

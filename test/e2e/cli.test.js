@@ -70,6 +70,7 @@ test('errors cite their files, exit with 1 and leave no workspace', async () => 
   }
   for (const [args, cause] of [
     [['apply', 'wide.mdl'], 'save it as UTF-8'],
+    [['-c', 'crate entity M.A'], 'Did you mean create?'],
     [['apply', 'missing.mdl'], 'no such file'],
     [['apply', 'model'], 'no .mdl file'],
     [['-c', 'show entities'], 'There is no workspace at modelwright.db'],

@@ -16,12 +16,13 @@ import { logDiagnostics, print, printJson, printTable } from '../output.js';
 type Applied = Written<ScriptOutcome>;
 
 function applyScript(target: string, script: Script, options: ApplyOptions): Promise<Applied> {
-  const isFirst = script.writes && isMissingFile(target);
-  // Neither a dry run nor a script with errors may leave a new file behind.
-  if (isFirst) script.run(builtInModel(), { newId: newElementId });
-  return withRuntime(isFirst && options.dryRun ? IN_MEMORY : target, isFirst ? 'create' : 'existing', (runtime) =>
-    runtime.apply(owner(), script, options),
-  );
+  const apply = (workspace: string, mode: 'existing' | 'create'): Promise<Applied> =>
+    withRuntime(workspace, mode, (runtime) => runtime.apply(owner(), script, options));
+  if (!isMissingFile(target)) return apply(target, 'existing');
+  // Only a script that changes something may leave a new file behind, so its errors come first.
+  if (script.writes || script.isEmpty) script.run(builtInModel(), { newId: newElementId });
+  if (script.isEmpty || (script.writes && options.dryRun)) return apply(IN_MEMORY, 'create');
+  return apply(target, script.writes ? 'create' : 'existing');
 }
 
 function printItem(item: string | Answer): void {
@@ -35,7 +36,7 @@ function printApplied(script: Script, applied: Applied, dryRun = false): void {
   (dryRun ? [...output.filter((item) => typeof item !== 'string'), ...summary] : output).forEach(printItem);
   logDiagnostics(warnings);
   for (const loss of losses) print(dryRun ? `Would take out of use (needs --confirm): ${loss}` : `Parked: ${loss}`);
-  if (output.length === 0) log('The script has no statements.');
+  if (script.isEmpty) log('The script has no statements.');
   if (!script.writes) return;
   if (summary.length === 0) print('Nothing to change.');
   else

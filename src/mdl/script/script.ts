@@ -40,6 +40,11 @@ export class Script {
     this.#statements = sources.flatMap((source) => parseScript(source, this.#syntaxProblems));
   }
 
+  /** True also where no statement could be read. */
+  get isEmpty(): boolean {
+    return this.#statements.length === 0;
+  }
+
   get writes(): boolean {
     return !this.#statements.every(isQuery);
   }

@@ -147,7 +147,7 @@ function checkText(source: Source): void {
   throw new Problem(
     'syntax',
     { source, offset },
-    'This is not UTF-8 text. If the file was saved as UTF-16, save it as UTF-8.',
+    'Here is a NUL or half a character, which text cannot hold. If the file was saved as UTF-16, save it as UTF-8.',
   );
 }
 

@@ -81,10 +81,6 @@ export const postgresDialect: Dialect = {
 
   isIn: (expression, type, values) => sql`${expression} = ANY(${new Sql(`?::${VALUE_TYPES[type]}[]`, [values])})`,
 
-  // Under OR or NOT, an IN whose rows exceed work_mem is scanned for each outer row. EXISTS can use an index instead.
-  isAmong: (expression, subquery) =>
-    sql`EXISTS (SELECT 1 FROM (${subquery}) among (key) WHERE among.key = ${expression})`,
-
   matches(expression, pattern) {
     if (pattern.every((part) => typeof part === 'symbol' || part.length === 1)) {
       const like = renderPattern(pattern, { anyText: '%', anyCharacter: '_' }, (spellings) =>

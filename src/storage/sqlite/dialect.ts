@@ -47,9 +47,6 @@ export const sqliteDialect: Dialect = {
     return sql`${expression} IN (SELECT value FROM json_each(${`[${json}]`}))`;
   },
 
-  // Run once, however deeply such subqueries nest.
-  isAmong: (expression, subquery) => sql`${expression} IN (${subquery})`,
-
   matches(expression, pattern) {
     const glob = renderPattern(pattern, { anyText: '*', anyCharacter: '?' }, (spellings) => {
       const characters = spellings.join('');
