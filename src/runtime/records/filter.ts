@@ -2,7 +2,7 @@ import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isObject, quote, sameName } from '../../common/text.js';
 import { farEnd } from '../../mdl/model/domain.js';
-import { and, not, or, type Sql, TRUE } from '../../storage/sql.js';
+import { and, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isReachable, isReferable, shows } from '../access/guards.js';
 import type { Session } from '../session.js';
 import type { Row } from '../sql/row.js';
@@ -120,14 +120,14 @@ class FilterCompiler {
     return holds((far) => this.#field(far, ID_FIELD, operator === '$in' ? operator : '$eq', operand));
   }
 
+  /** The subquery does not depend on the outer record, so each is run once however deeply they nest. */
   #any(row: Row, relation: Relation, test: (far: Row) => Sql): Sql {
     if (++this.#associations > LIMITS.filterAssociations) {
       throw overLimit('The filter goes through too many associations', LIMITS.filterAssociations);
     }
     const far = row.nested(farEnd(relation));
     const shown = relation.reversed ? TRUE : shows(this.#session, row, relation.member);
-    const keys = far.select(far.farKey(relation), test(far));
-    return and([shown, this.#session.tx.dialect.isAmong(row.nearKey(relation), keys)]);
+    return and([shown, sql`${row.nearKey(relation)} IN (${far.select(far.farKey(relation), test(far))})`]);
   }
 }
 

@@ -31,10 +31,16 @@ const MOST_PARAMETERS = 32_766;
  */
 const lockAs = (mode: string): string =>
   `SET LOCAL lock_timeout = ${LIMITS.lockWaitMs}; LOCK TABLE sys_write_lock IN ${mode} MODE`;
-const TIME_LIMIT = `SET LOCAL statement_timeout = ${LIMITS.postgresStatementMs}`;
+/**
+ * An IN under OR or NOT is hashed only if it fits in memory, and otherwise scanned for each outer row, so hashes get
+ * room for millions of ids. JIT can take longer than the query, and the time limit cannot stop it.
+ */
+const FOR_RECORDS = [`statement_timeout = ${LIMITS.postgresStatementMs}`, 'hash_mem_multiplier = 64', 'jit = off']
+  .map((setting) => `SET LOCAL ${setting}`)
+  .join('; ');
 const BEGIN: Record<TransactionMode, string> = {
-  read: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${TIME_LIMIT}`,
-  write: `BEGIN ISOLATION LEVEL SERIALIZABLE; ${lockAs('ROW SHARE')}; ${TIME_LIMIT}`,
+  read: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${FOR_RECORDS}`,
+  write: `BEGIN ISOLATION LEVEL SERIALIZABLE; ${lockAs('ROW SHARE')}; ${FOR_RECORDS}`,
   exclusive: `BEGIN ISOLATION LEVEL READ COMMITTED; ${lockAs('EXCLUSIVE')}`,
 };
 
@@ -90,7 +96,7 @@ class PostgresDatabase implements Database {
       for (let attempt = 1; ; attempt++) {
         const alone = mode === 'write' && attempt > OPTIMISTIC_ATTEMPTS;
         try {
-          await this.#send(client, { text: alone ? `${BEGIN.exclusive}; ${TIME_LIMIT}` : BEGIN[mode] });
+          await this.#send(client, { text: alone ? `${BEGIN.exclusive}; ${FOR_RECORDS}` : BEGIN[mode] });
           const result = await work(tx);
           await this.#send(client, { text: 'COMMIT' });
           return result;
