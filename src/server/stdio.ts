@@ -1,3 +1,6 @@
+import { EventEmitter, once } from 'node:events';
+import { PassThrough } from 'node:stream';
+import { ProtocolErrorCode } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
 import { LIMITS } from '../common/limits.js';
 import { log } from '../common/log.js';
@@ -6,9 +9,31 @@ import { localOwner } from '../runtime/caller.js';
 import { createMcpServer, type Serving } from './mcp.js';
 
 export interface StdioServer {
-  /** Settles when the client has gone. */
-  readonly ended: Promise<void>;
+  /** Settles when the client has gone, or can no longer be understood. */
+  readonly ended: Promise<unknown>;
+  /** Answers the calls under way first: a write that lost its reply would be sent again. */
   close(): Promise<void>;
+}
+
+const DRAIN_MS = 30_000;
+const NOT_UTF8 = 'The input is not UTF-8.';
+
+/** Returns a function that waits until every request so far has its reply. */
+function watchRequests(transport: StdioServerTransport): () => Promise<unknown> {
+  const [open, events] = [new Set<unknown>(), new EventEmitter()];
+  const settle = (id: unknown): void => {
+    if (open.delete(id) && open.size === 0) events.emit('answered');
+  };
+  const [onmessage, send] = [transport.onmessage, transport.send.bind(transport)];
+  transport.onmessage = (message) => {
+    if ('method' in message && message.method === 'notifications/cancelled') settle(message.params?.requestId);
+    // A subscription is answered only when it ends.
+    else if ('method' in message && 'id' in message && message.method !== 'subscriptions/listen') open.add(message.id);
+    onmessage?.(message);
+  };
+  transport.send = (message) => send(message).finally(() => 'method' in message || settle(message.id));
+  return async () =>
+    open.size > 0 && once(events, 'answered', { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
 }
 
 /** Serves the local owner or, with `user`, acts as that user. */
@@ -16,17 +41,39 @@ export async function startStdio(serving: Serving, user: string | undefined): Pr
   const { runtime } = serving;
   const caller = user === undefined ? localOwner() : await runtime.impersonate(user);
   const refresh = caller.kind === 'user' ? () => runtime.refresh(caller) : undefined;
-  const transport = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: LIMITS.requestBytes });
+  // Given stdin itself, the SDK would drop replies at its end, and store bytes that are not UTF-8 as U+FFFD.
+  const input = new PassThrough();
+  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: LIMITS.requestBytes });
   const handle = serveStdio(() => createMcpServer(serving, { caller, refresh }), {
     transport,
     onerror: (error) => log(`stdio: ${shorten(error.message, 200)}`),
   });
-  const ended = new Promise<void>((resolve) => {
-    const { onclose } = transport;
-    transport.onclose = () => {
-      onclose?.();
-      resolve();
-    };
+  const answered = watchRequests(transport);
+  const { onclose } = transport;
+  transport.onclose = () => {
+    onclose?.();
+    process.stdin.destroy();
+  };
+
+  const utf8 = new TextDecoder('utf-8', { fatal: true });
+  const ended = new Promise((resolve) => process.stdin.on('end', resolve).on('close', resolve).on('error', resolve));
+  process.stdin.on('data', (chunk: Buffer) => {
+    try {
+      utf8.decode(chunk, { stream: true });
+    } catch {
+      log(`stdio: ${NOT_UTF8}`);
+      void transport.send({ jsonrpc: '2.0', error: { code: ProtocolErrorCode.ParseError, message: NOT_UTF8 } });
+      process.stdin.destroy();
+      return;
+    }
+    input.write(chunk);
   });
-  return { ended, close: () => handle.close() };
+  return {
+    ended,
+    async close() {
+      process.stdin.destroy();
+      await answered();
+      await handle.close();
+    },
+  };
 }

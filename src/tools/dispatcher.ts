@@ -45,7 +45,7 @@ export class Dispatcher {
     );
     this.toolsets = toolsets;
     this.#tools = new Map(served.map((tool) => [tool.name, tool]));
-    this.#resources = resources.filter(({ toolset }) => toolsets.includes(toolset));
+    this.#resources = resources;
     this.#trace = trace;
   }
 
@@ -54,8 +54,9 @@ export class Dispatcher {
     return [...this.#tools.values()].filter(({ scope }) => scopes.includes(scope));
   }
 
-  resources({ scopes }: Pick<Caller, 'scopes'>): Resource[] {
-    return this.#resources.filter(({ scope }) => scopes.includes(scope));
+  resources(caller: Pick<Caller, 'scopes'>): Resource[] {
+    const callable = this.tools(caller);
+    return this.#resources.filter(({ toolset }) => callable.some((tool) => tool.toolset === toolset));
   }
 
   find(name: string, caller: Pick<Caller, 'scopes'>): Tool {

@@ -30,8 +30,8 @@ export interface Resource {
   readonly uri: string;
   readonly name: string;
   readonly description: string;
+  /** Whoever can call a tool of it can read the resource. */
   readonly toolset: Toolset;
-  readonly scope: Scope;
   /** Markdown. */
   text(): Promise<string>;
 }

@@ -36,7 +36,7 @@ async function served(engine, ...flags) {
 }
 
 test('the guards answer before any tool runs', async () => {
-  const { url, newKey, stop } = await served(sqlite, '--allow-host', 'app.example');
+  const { url, newKey, stop } = await served(sqlite, '--allow-host', 'App.example:8443');
   const key = await newKey();
   const status = async (options, at = url) =>
     (await send(at, { ...options, headers: { 'x-api-key': key, ...options.headers } })).status;
@@ -64,6 +64,12 @@ test('the guards answer before any tool runs', async () => {
   expect(await status({ body: JSON.stringify(Array(LIMITS.messagesPerRequest + 1).fill(LIST)) })).toBe(413);
   // Windows has no signal that a process can handle.
   if (process.platform !== 'win32') expect(await stop()).toBe(0);
+});
+
+test('a key that can only write still gets the guide to its tools', async () => {
+  const { url, newKey } = await served(sqlite, '--toolsets', 'data,model');
+  const { client } = await overHttp(url, await newKey({ scopes: ['model:write'] }));
+  expect((await client.listResources()).resources).toMatchObject([{ uri: 'modelwright://guide/mdl' }]);
 });
 
 test.each(['2025-03-26', '2025-06-18', '2025-11-25'])(

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
 import { newApp } from '../support/app.js';
 import { overStdio } from '../support/clients.js';
-import { CLI } from '../support/command.js';
+import { CLI, modelwright } from '../support/command.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 
 onEachEngine('stdio', (engine) => {
@@ -43,6 +43,31 @@ onEachEngine('stdio', (engine) => {
     expect(replies.map(({ jsonrpc, id }) => `${jsonrpc} ${id}`).sort()).toEqual(['2.0 1', '2.0 2', '2.0 3']);
     expect((await exited)[0]).toBe(0);
     expect((await log).join('')).toMatch(/"apply_mdl" ok [\d.]+ ms/);
+  });
+});
+
+/** Writes the calls after a handshake and closes the input at once, as a shell pipe does. */
+async function piped(target, encoding, ...calls) {
+  const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
+  const messages = [{ method: 'initialize', params }, ...calls.map((call) => ({ method: 'tools/call', params: call }))];
+  const text = messages.map((message, id) => `${JSON.stringify({ jsonrpc: '2.0', id, ...message })}\n`).join('');
+  const { stdout } = await modelwright(['-p', target, 'serve'], { input: Buffer.from(text, encoding) });
+  return stdout.trim().split('\n').map(JSON.parse);
+}
+
+onEachEngine('a pipe', (engine) => {
+  const create = { name: 'create_record', arguments: { objectName: 'A', data: { Name: 'Müller', Secret: 'slow' } } };
+  const MODEL = 'create entity M.A (Name: String, Secret: HashedString);';
+
+  test('gets the reply to a write that outlasts its input', async () => {
+    const replies = await piped((await newApp(engine, MODEL)).target, 'utf8', create);
+    expect(replies.at(-1).result.structuredContent.record.Name).toBe('Müller');
+  });
+
+  test('that is not UTF-8 is refused, and stores nothing', async () => {
+    const app = await newApp(engine, MODEL);
+    expect(await piped(app.target, 'latin1', create)).toMatchObject([{ error: { code: -32700 } }]);
+    expect((await app.query('A')).total).toBe(0);
   });
 });
 

@@ -24,7 +24,6 @@ export const dataToolset: ToolTable = {
       name: 'Records guide',
       description: 'Values, filters, related records, aggregates and writes.',
       toolset: 'data',
-      scope: 'data:read',
       text: manualPage('records.md'),
     },
   ],

@@ -101,7 +101,6 @@ export const modelToolset: ToolTable = {
       name: 'MDL guide',
       description: 'The language that apply_mdl takes: entities, associations, roles and access rules.',
       toolset: 'model',
-      scope: 'model:read',
       text: manualPage('mdl.md'),
     },
   ],
