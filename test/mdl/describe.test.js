@@ -31,7 +31,7 @@ test('every kind of element survives describe', () => {
        *
        *   indented
        */
-      S: String(5) not null error 'Needed' unique error 'Taken' default '',
+      S: String(5) not null error 'Needed'unique error 'Taken' default '',
       N: AutoNumber default 7, D: Decimal default -1e3, W: DateTime default [%CurrentDateTime%], E: M.E default B,
       Half: Decimal null default .5, B: Binary, H: HashedString, changedBy: AutoChangedBy, owner: AutoOwner
     ) index (S, D desc) comment 'Ends a comment: */';

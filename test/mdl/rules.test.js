@@ -11,6 +11,7 @@ test.each([
   ["[M.A_Viewers/System.User/Name = 'x' and State = 'Open']", "['x' = A_Viewers/name][State = M.State.Open]", true],
   ["[Due > '[%BeginOfCurrentDay%]']", '[Due > [%BeginOfCurrentDayUTC%]]', true],
   ["[Due > '[%BeginOfCurrentDay%]']", "[Due > '[%BeginOfCurrentWeek%]']", false],
+  ["[Due > '[%BeginOfCurrentDay%] - 2 * [%DayLength%]']", "[Due > '[%BeginOfCurrentWeek%]']", false],
   ["[Name = 'x']", "[Name = 'X']", false],
   ['[A_Parent/Due < Due]', '[Due < A_Parent/Due]', false],
 ])('a grant where %s is revoked by %s: %s', (granted, revoked, same) => {
@@ -18,6 +19,20 @@ test.each([
   const { model, warnings } = run(script);
   expect(model.find('entity', 'M.A').rules).toHaveLength(same ? 0 : 1);
   expect(warnings).toMatchObject(same ? [] : [{ message: expect.stringContaining(`These stay: ${granted}`) }]);
+});
+
+test('a revoke finds its rule while the attribute in it is left out', () => {
+  const steps = `grant M.R on M.B (read *) where [Open]; create or modify entity M.B; revoke M.R on M.B where [open];
+    alter entity M.B add attribute Open: Boolean;`;
+  const start = `${MODEL} create entity M.B (Open: Boolean);`;
+  expect(meaning(start + steps)).toEqual(meaning(start));
+});
+
+test('an owner that is dropped and added again stays hidden, because its values stay', () => {
+  const hidden = `${MODEL} grant M.R on M.A (read *); revoke M.R on M.A (read (owner));`;
+  const drop = 'alter entity M.A drop attribute owner;';
+  expect(meaning(`${hidden} ${drop} alter entity M.A add attribute owner: AutoOwner;`)).toEqual(meaning(hidden));
+  expect(meaning(hidden + drop)['entity M.A']).not.toContain('owner');
 });
 
 test('grants and revokes may come before their entity', () => {

@@ -139,6 +139,17 @@ onEachEngine('access', (engine) => {
     expect((await app.query('Note')).total).toBe(1);
   });
 
+  test('a new record is matched against the rules with the default of a unique field', async () => {
+    const { ann } = await office(
+      engine,
+      `create entity M.Tag (Code: String unique default 'x', Ok: Boolean); grant create, read * on entity M.Tag to M.Staff;
+      grant write * on entity M.Tag to M.Staff where [Code != 'x'];`,
+    );
+    expect((await refusal(ann.create('Tag', { Code: 'y', Ok: true }))).code).toBe('FORBIDDEN');
+    await ann.create('Tag');
+    expect((await refusal(ann.create('Tag', { Code: 'y', Ok: true }))).code).toBe('DUPLICATE_VALUE');
+  });
+
   test('replacing a set keeps the links that were hidden, even if the same update reveals them', async () => {
     const { app, ann, ben } = await office(
       engine,

@@ -130,13 +130,13 @@ onEachEngine('model changes', (engine) => {
   });
 
   test('text that would lose its leading zeros as a number needs confirm', async () => {
-    const app = await items(engine, 'V: String', '0', '01067', '+4930', '12');
+    const app = await items(engine, 'V: String', '0', '01067', '+4930', '-07');
     const script = 'alter entity M.Item modify attribute V: Integer;';
     expect((await refusal(app.apply(script))).message).toContain(
-      'the leading zeros or plus sign of 2 values of M.Item.V',
+      'the leading zeros or plus sign of 3 values of M.Item.V',
     );
     await app.apply(script, { confirm: true });
-    expect(await app.column('Item', 'V')).toEqual([0, 1067, 4930, 12]);
+    expect(await app.column('Item', 'V')).toEqual([0, 1067, 4930, -7]);
   });
 
   test('text that would lose its microseconds as a DateTime needs confirm', async () => {

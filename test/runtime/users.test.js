@@ -69,9 +69,14 @@ onEachEngine('users and roles', (engine) => {
     expect(await rolesOfDee(app)).toEqual(['V']);
   });
 
-  test('a demo user keeps a role that the script drops and makes again', async () => {
+  test('a demo user keeps a role that the script drops and makes again, and gains nothing by it', async () => {
     const app = await newApp(engine, DEE);
-    await app.apply('drop user role U; create user role U;');
+    const again = 'drop user role U; create user role U;';
+    await app.apply(again);
     expect(await rolesOfDee(app)).toEqual(['U']);
+
+    await app.update('Account', (await app.column('Account', 'id'))[0], { UserRoles: [], Active: false });
+    await app.apply(again);
+    expect(await json(app.target, 'user', 'list')).toMatchObject([{ roles: [], enabled: false }]);
   });
 });

@@ -7,15 +7,15 @@ import type { Entity } from './elements.js';
 import type { Moment } from './time-tokens.js';
 import type { XPath } from './xpath.js';
 
-/** Any fixed time tells two moments apart, as long as it starts and ends no period. */
-const SOME_TIME = new Date('2001-02-14T15:16:17.018Z');
+/** Two moments may agree on one day, such as the start of the week and two days ago, but not on all of these. */
+const SOME_TIMES = ['2001-02-14T15:16:17.018Z', '2004-08-28T03:41:05.500Z', '2010-11-09T21:02:48.900Z'];
 
 /** The same text for all spellings of one XPath. Undefined if it cannot be resolved. */
 export function meaningOf(domain: Domain, entity: Entity, xpath: XPath): string | undefined {
   const scopes = new Map<unknown, number>();
   const plain = (key: string, value: unknown): unknown => {
     if (key === 'member') return (value as Member).id;
-    if (key === 'moment') return (value as Moment)(SOME_TIME).getTime();
+    if (key === 'moment') return SOME_TIMES.map((time) => (value as Moment)(new Date(time)).getTime());
     if (!['scope', 'from', 'to'].includes(key)) return value;
     return [(value as Scope).entity.id, cached(scopes, value, () => scopes.size)];
   };

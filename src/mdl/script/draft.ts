@@ -157,8 +157,11 @@ export class Draft {
     for (const key of previous.memberIds.keys()) this.#leftOutIds.get(previous.id)?.delete(key);
     for (const [entity, member] of lostMembers(previous, next)) {
       this.#noteRemoval(member, at);
+      // A system member has no id to lose, so if it comes back its values do, and its rights must.
+      const mayReturn = previous.kind === 'entity' && previous.systemMembers.some((one) => one === member);
+      if (mayReturn) this.#leftOut.push([entity, member]);
       for (const one of this.#lacking(entity, member))
-        this.#store(withoutIndexColumn(withoutRightsTo(one, member), member));
+        this.#store(withoutIndexColumn(mayReturn ? one : withoutRightsTo(one, member), member));
     }
   }
 

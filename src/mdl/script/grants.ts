@@ -21,7 +21,9 @@ function resolveRole(draft: Draft, role: Written, mayCreate: boolean): Written {
 function meanTheSame(draft: Draft, entity: Entity, a: XPath, b: XPath): boolean {
   if (printXPath(a) === printXPath(b)) return true;
   const meaning = meaningOf(draft.domain, entity, a);
-  return meaning !== undefined && meaning === meaningOf(draft.domain, entity, b);
+  // The members that it names may be added only later in the script.
+  if (meaning === undefined) return sameName(printXPath(a), printXPath(b));
+  return meaning === meaningOf(draft.domain, entity, b);
 }
 
 /** An XPath is matched by its meaning, because another spelling of it must not leave the access in place. */

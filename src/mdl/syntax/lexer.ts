@@ -35,7 +35,7 @@ const VARIABLE = /\$\w+/y;
 const TOKEN = /\[%\w+%\]/y;
 const SYMBOL = /<>|<=|>=|!=|->|[()[\]{},;:.@/*+\-=<>%|&?!#^~]/y;
 /** What directly follows a quote that was not meant to end its string. */
-const TEXT_GOES_ON = /(?!(?:and|or|then|else)\b)\p{L}|\[%/iuy;
+const TEXT_GOES_ON = /(?!(?:and|or|then|else|not|required|unique|default|comment|folder)\b)\p{L}|\[%/iuy;
 const REST_OF_LINE = /[^\r\n]*/y;
 /** Lines that belong to another language. */
 const FOREIGN_LINES = [

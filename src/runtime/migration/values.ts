@@ -14,7 +14,7 @@ const PAGE = 2000;
 
 /** Text that reads as another type, but does not survive it. */
 const DROPPED_PARTS = [
-  { applies: isNumeric, pattern: /^\s*(\+|0\d)/, part: 'the leading zeros or plus sign' },
+  { applies: isNumeric, pattern: /^\s*(\+|-?0\d)/, part: 'the leading zeros or plus sign' },
   {
     applies: (type: ScalarType) => type === 'instant',
     pattern: /[.,]\d{3}0*[1-9]/,

@@ -44,7 +44,7 @@ export interface Checked {
   readonly id?: string;
 }
 
-async function refuseDuplicates(session: Session, entity: Entity, { values, id = '0' }: Checked): Promise<void> {
+export async function refuseDuplicates(session: Session, entity: Entity, { values, id = '0' }: Checked): Promise<void> {
   const { schema, tx, permissions } = session;
   const { param, equalsLongText } = tx.dialect;
   for (const [member, value] of values) {

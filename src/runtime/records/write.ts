@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { Unfit, type Value } from '../../common/scalar.js';
 import { sameName } from '../../common/text.js';
-import { hasType, isUnique, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
+import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
 import { sql } from '../../storage/sql.js';
@@ -14,7 +14,7 @@ import { findRecord } from './read.js';
 import { selection } from './select.js';
 import { linkChanges } from './sets.js';
 import { changeLinks, insertRecord, updateValues } from './store.js';
-import { validate } from './validate.js';
+import { refuseDuplicates, validate } from './validate.js';
 
 type Data = Readonly<Record<string, unknown>>;
 
@@ -97,8 +97,9 @@ export async function createRecord(
 
   const certain = grants.filter(({ rights, xpath }) => rights.create || !xpath);
   const doubtful = givenMembers(input).filter((member) => !writesAny(certain, member));
-  for (const member of doubtful) values.set(member, isUnique(member) ? null : (initial.get(member) ?? null));
-  const id = await insertRecord(session, entity, values);
+  const meanwhile = new Map(doubtful.map((member) => [member, initial.get(member) ?? null]));
+  await refuseDuplicates(session, entity, { values: meanwhile, input });
+  const id = await insertRecord(session, entity, new Map([...values, ...meanwhile]));
   for (const [member, change] of input.sets) {
     if (!doubtful.includes(member)) await changeLinks(session, member, id, change);
   }

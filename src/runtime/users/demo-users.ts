@@ -4,6 +4,7 @@ import { USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
 import type { Model } from '../../mdl/model/model.js';
 import type { ElementChange } from '../../mdl/script/plan.js';
+import type { Written } from '../../mdl/source.js';
 import { queryColumn } from '../../storage/database.js';
 import { sql } from '../../storage/sql.js';
 import { matchesHash } from '../records/hash.js';
@@ -21,6 +22,9 @@ const refuse = (name: string, reason: string): ModelwrightError =>
 
 const userEntity = ({ schema }: Session): Entity => schema.domain.builtIn(USER_ENTITY);
 const areOn = (model: Model): boolean => model.find('security', 'app')?.demoUsers ?? false;
+
+const setFields = (session: Session, { id }: User, data: Record<string, unknown>): Promise<unknown> =>
+  updateRecord(session, userEntity(session), id, data);
 
 /** By a link of its own and not by name, so that a script never takes over a user that a person made. */
 async function recordOf({ tx, schema }: Session, name: string): Promise<User | undefined> {
@@ -49,8 +53,15 @@ async function updateDemoUser(session: Session, { name, entity, userRoles }: Dem
   if (entity && schema.domain.model.find('entity', entity.text) !== type) {
     throw refuse(name.text, `is a ${type.name.text}, and a record cannot change its entity; delete the record first`);
   }
-  const data = { UserRoles: userRoles.map(({ text }) => text), Active: areOn(schema.domain.model) };
-  await updateRecord(session, userEntity(session), record.id, data);
+  await setFields(session, record, { UserRoles: userRoles.map(({ text }) => text) });
+}
+
+/** A role that is dropped and made again is another role, which a demo user gets in place of the one that it held. */
+async function renewRoles(session: Session, previous: Model, roles: readonly Written[], record: User): Promise<void> {
+  const add = roles
+    .map(({ text }) => text)
+    .filter((role) => record.roleIds.includes(previous.find('user role', role)?.id ?? ''));
+  await setFields(session, record, { UserRoles: { add } });
 }
 
 async function hasPassword({ tx, schema }: Session, record: User, password: string): Promise<boolean> {
@@ -67,7 +78,7 @@ async function hasPassword({ tx, schema }: Session, record: User, password: stri
 async function retire(session: Session, name: string): Promise<void> {
   const record = await recordOf(session, name);
   if (!record) return;
-  await updateRecord(session, userEntity(session), record.id, { Active: false });
+  await setFields(session, record, { Active: false });
   await revokeKeysOf(session, record.id);
 }
 
@@ -89,24 +100,25 @@ export async function syncDemoUsers(
 
   const switched = areOn(previous) !== areOn(model);
   const changed = new Set(namesOf('demo user', 'Created', 'Modified'));
+  const created = new Set(namesOf('demo user', 'Created'));
   const newRoles = namesOf('user role', 'Created');
   const done: string[] = [];
   for (const user of model.all('demo user')) {
     const name = user.name.text;
     const password = passwords.get(name);
-    const redefined =
-      changed.has(name) || user.userRoles.some(({ text }) => newRoles.some((role) => sameName(role, text)));
-    if (!redefined && !switched && password === undefined) continue;
+    const renewed = user.userRoles.filter(({ text }) => newRoles.some((role) => sameName(role, text)));
+    if (!changed.has(name) && !switched && renewed.length === 0 && password === undefined) continue;
     const record = await recordOf(session, name);
     if (!record) {
       await createDemoUser(session, user, password);
       if (!changed.has(name)) done.push(`Made the record of demo user: ${name}`);
       continue;
     }
-    if (redefined) await updateDemoUser(session, user, record);
-    else if (switched) await updateRecord(session, userEntity(session), record.id, { Active: areOn(model) });
+    if (changed.has(name)) await updateDemoUser(session, user, record);
+    else if (renewed.length > 0) await renewRoles(session, previous, renewed, record);
+    if (switched || created.has(name)) await setFields(session, record, { Active: areOn(model) });
     if (password !== undefined && !(await hasPassword(session, record, password))) {
-      await updateRecord(session, userEntity(session), record.id, { Password: password });
+      await setFields(session, record, { Password: password });
       done.push(`Changed the password of demo user: ${name}`);
     }
   }
