@@ -53,7 +53,7 @@ function printDefault(type: DataType, { text }: Written): string {
 const printConstraint = (word: string, constraint: Constraint | undefined): string =>
   constraint ? ` ${word}${clause('error message', constraint.message)}` : '';
 
-export function printAttribute({ name, type, required, unique, defaultValue }: Attribute): string {
+function printAttribute({ name, type, required, unique, defaultValue }: Attribute): string {
   const constraints = printConstraint('not null', required) + printConstraint('unique', unique);
   return `${name.text}: ${printType(type)}${constraints}${defaultValue ? ` default ${printDefault(type, defaultValue)}` : ''}`;
 }

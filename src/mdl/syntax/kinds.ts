@@ -23,7 +23,7 @@ const OTHER_KINDS = new Set(
 
 export const isOtherKind = (word: string): boolean => OTHER_KINDS.has(word);
 
-export const seesOtherKind = (cursor: Cursor, distance = 0): boolean =>
+const seesOtherKind = (cursor: Cursor, distance = 0): boolean =>
   isOtherKind(cursor.peek(distance).key) && !cursor.sees('.', distance + 1);
 
 export const seesKind = (cursor: Cursor, distance: number): boolean =>

@@ -60,7 +60,7 @@ function reverseRelation(session: Session, entity: Entity, name: string): Relati
   );
 }
 
-export const isFieldName = (session: Session, entity: Entity, name: string): boolean =>
+const isFieldName = (session: Session, entity: Entity, name: string): boolean =>
   Boolean(knownMember(session, entity, name) ?? reverseRelation(session, entity, name));
 
 function unknownField(session: Session, entity: Entity, name: string): ModelwrightError {
