@@ -93,7 +93,7 @@ export function checkEntity(checker: Checker, entity: Entity): void {
   checker.attempt(() => checkGeneralization(domain, entity));
   for (const attribute of entity.attributes) checker.attempt(() => checkAttribute(checker, entity, attribute));
   // With a hole in the hierarchy, every inherited name would be reported as well.
-  if (domain.lineage(entity).at(-1)?.generalization) return;
+  if (!domain.hasWholeLineage(entity)) return;
   checkMemberNames(checker, entity);
   if (entity.persistent && !domain.isStored(entity) && !isBuiltIn(entity)) {
     checker.warn(

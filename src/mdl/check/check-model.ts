@@ -21,7 +21,7 @@ function checkAssociation(checker: Checker, { name, from, to }: Element<'associa
 function checkUserEntity(checker: Checker, name: Written): void {
   const { domain } = checker;
   const entity = domain.model.require('entity', name);
-  if (domain.lineage(entity).at(-1)?.generalization) return;
+  if (!domain.hasWholeLineage(entity)) return;
   if (!domain.isA(entity, USER_ENTITY)) {
     throw new Problem(
       'invalid-definition',
@@ -73,7 +73,7 @@ function checkMentions({ mentions, model, domain, problems, removals }: Draft): 
     const stillThere = ({ text }: Written): boolean => (removals.get(bareKey(text))?.mentionsBefore ?? 0) <= position;
     for (const role of roles.filter(stillThere)) problems.attempt(() => model.require('module role', role));
     const entity = model.find('entity', named.name.text);
-    if (!entity || domain.lineage(entity).at(-1)?.generalization) continue;
+    if (!entity || !domain.hasWholeLineage(entity)) continue;
     for (const member of members.filter(stillThere)) problems.attempt(() => requireMember(domain, entity, member));
   }
 }

@@ -104,6 +104,11 @@ export class Domain {
     return this.#families.get(entity) ?? [];
   }
 
+  /** False if a generalization is unknown, or the chain was cut. */
+  hasWholeLineage(entity: Entity): boolean {
+    return !this.lineage(entity).at(-1)?.generalization;
+  }
+
   isA(entity: Entity, ancestor: string): boolean {
     return this.lineage(entity).some(({ name }) => name.text === ancestor);
   }

@@ -39,7 +39,8 @@ function revoke(draft: Draft, entity: Entity, statement: AccessStatement): Entit
       new Problem('no-effect', at, `${names} has no such rule on ${entity.name.text} to revoke.${staying}`),
     );
   }
-  return matching.reduce((lowered, rule) => applyAccess(lowered, { ...statement, xpath: xpath && rule.xpath }), entity);
+  if (!xpath) return applyAccess(entity, statement);
+  return matching.reduce((lowered, rule) => applyAccess(lowered, { ...statement, xpath: rule.xpath }), entity);
 }
 
 /** Runs a grant or a revoke. If its entity does not exist yet, it waits for the statement that creates it. */

@@ -10,7 +10,7 @@ import { type Sql, sql } from '../../storage/sql.js';
 import type { UserCaller } from '../caller.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
-import { requireUser, toUsers, USER_COLUMN_COUNT, userSelect } from './users.js';
+import { requireUser, toUsers, USER_COLUMN_COUNT, userColumn, userSelect } from './users.js';
 
 const KEY_START = 'mwk_';
 const KEY_BYTES = 32;
@@ -62,9 +62,8 @@ function readExpiry(text: string, now: Date): string {
 }
 
 async function readKeys({ tx, schema, now }: Session, where: Sql): Promise<KeySummary[]> {
-  const column = (name: 'Name' | 'Active' | 'Blocked'): Sql => sql`u.${schema.column(schema.userMember(name))}`;
-  const rows = await tx.query(sql`SELECT k.id, k.prefix, k.name, ${column('Name')}, k.scopes,
-      k.created_at, k.expires_at, k.revoked_at, ${column('Active')} AND NOT ${column('Blocked')}
+  const rows = await tx.query(sql`SELECT k.id, k.prefix, k.name, ${userColumn(schema, 'Name')}, k.scopes,
+      k.created_at, k.expires_at, k.revoked_at, ${userColumn(schema, 'Active')} AND NOT ${userColumn(schema, 'Blocked')}
     FROM sys_keys k LEFT JOIN ${schema.table(schema.domain.builtIn(USER_ENTITY))} u ON u.id = k.user_id
     WHERE ${where} ORDER BY k.created_at, k.id`);
   return rows.map(([id, prefix, name, user, scopes, createdAt, expiry, revokedAt, enabled]) => {

@@ -21,13 +21,16 @@ export interface User {
   readonly roleIds: readonly string[];
 }
 
+/** Of the user that a statement calls `u`. */
+export const userColumn = (schema: Schema, name: 'Name' | 'Active' | 'Blocked'): Sql =>
+  sql`u.${schema.column(schema.userMember(name))}`;
+
 /** The parts of a SELECT that gives a row for each role of each user, who is `u` in it. Built-in tables never move. */
 export function userSelect(schema: Schema): { columns: Sql; from: Sql } {
   const { domain } = schema;
-  const column = (name: 'Name' | 'Active' | 'Blocked'): Sql => sql`u.${schema.column(schema.userMember(name))}`;
   return {
-    columns: sql`u.id, ${column('Name')}, u.${raw(TYPE_COLUMN)}, ${column('Active')}, ${column('Blocked')},
-      role.${schema.column(schema.roleMember('ModelGUID'))}`,
+    columns: sql`u.id, ${userColumn(schema, 'Name')}, u.${raw(TYPE_COLUMN)}, ${userColumn(schema, 'Active')},
+      ${userColumn(schema, 'Blocked')}, role.${schema.column(schema.roleMember('ModelGUID'))}`,
     from: sql`${schema.table(domain.builtIn(USER_ENTITY))} u
       LEFT JOIN ${schema.links(schema.userMember('UserRoles'))} link ON link.${raw(FROM_COLUMN)} = u.id
       LEFT JOIN ${schema.table(domain.builtIn(USER_ROLE_ENTITY))} role ON role.id = link.${raw(TO_COLUMN)}`,
@@ -55,7 +58,7 @@ export async function readUsers(connection: Connection, schema: Schema, where: S
 }
 
 export async function findUser(connection: Connection, schema: Schema, name: string): Promise<User | undefined> {
-  return (await readUsers(connection, schema, sql`u.${schema.column(schema.userMember('Name'))} = ${name}`))[0];
+  return (await readUsers(connection, schema, sql`${userColumn(schema, 'Name')} = ${name}`))[0];
 }
 
 export async function findUserById(connection: Connection, schema: Schema, id: string): Promise<User | undefined> {
