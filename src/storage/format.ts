@@ -3,6 +3,7 @@ import { createAuditTables } from './audit-tables.js';
 import { type Connection, type Database, queryNumber, runAll } from './database.js';
 import type { TableDefinition } from './dialect.js';
 import { storageFailure } from './failures.js';
+import { createFormat3 } from './format-3.js';
 import { raw, sql } from './sql.js';
 
 export const WORKSPACE_TABLE = 'sys_workspace';
@@ -91,7 +92,7 @@ async function createFormat2(tx: Connection): Promise<void> {
 }
 
 /** Step n takes a workspace from format n to n + 1. A released step never changes: add another. */
-export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [createFormat1, createFormat2];
+export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [createFormat1, createFormat2, createFormat3];
 
 async function readFormat(tx: Connection, newest: number): Promise<number> {
   if (!(await tx.dialect.listTables(tx)).includes(WORKSPACE_TABLE)) return 0;

@@ -2,6 +2,7 @@ import { groupBy } from '../../common/collections.js';
 import type { Connection } from '../../storage/database.js';
 import type { ColumnDefinition, Dialect, IndexDefinition, TableDefinition } from '../../storage/dialect.js';
 import { FORMAT_MIGRATIONS } from '../../storage/format.js';
+import { VERSION_COLUMN } from '../../storage/format-3.js';
 import { foreignKeyIndexName } from '../migration/create-slots.js';
 import { FROM_COLUMN, type Layout, type Slot, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import { isAssociation, storedTypeOf } from '../schema/shapes.js';
@@ -54,6 +55,7 @@ export async function readStructure(source: Connection, layout: Layout): Promise
     columns: [
       { name: 'id', type: 'long' },
       { name: TYPE_COLUMN, type: 'integer' },
+      VERSION_COLUMN,
       ...(columns.get(name) ?? []).map((slot) =>
         pointing(name, { name: slot.name, type: storedTypeOf(slot) }, 'SET NULL'),
       ),

@@ -4,6 +4,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { runAll } from '../../storage/database.js';
 import type { ColumnDefinition, TableDefinition } from '../../storage/dialect.js';
+import { VERSION_COLUMN } from '../../storage/format-3.js';
 import { FROM_COLUMN, type Slot, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Schema } from '../schema/schema.js';
 import type { Migration } from './migration.js';
@@ -29,6 +30,7 @@ function entityTable(schema: Schema, entity: Entity): TableDefinition {
     columns: [
       { name: 'id', type: 'long' },
       { name: TYPE_COLUMN, type: 'integer' },
+      VERSION_COLUMN,
       ...members.map((member) => columnOf(schema, member)),
     ],
   };
