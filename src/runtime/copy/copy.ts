@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
+import { PRIVATE_FILE, syncFolder } from '../../common/write-files.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
@@ -67,10 +69,11 @@ async function copyToFile(session: Session, file: string, options: CopyOptions):
   const partial = `${file}.${randomBytes(4).toString('hex')}.partial`;
   try {
     const report = await copyInto(session, partial, options);
-    await writeFile(file, '', { flag: 'wx' }).catch((error: NodeJS.ErrnoException) => {
+    await writeFile(file, '', { flag: 'wx', mode: PRIVATE_FILE }).catch((error: NodeJS.ErrnoException) => {
       throw error.code === 'EEXIST' ? inTheWay(`${file} exists`) : error;
     });
     await rename(partial, file);
+    await syncFolder(dirname(file));
     return report;
   } finally {
     await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(partial + suffix, { force: true })));
