@@ -9,6 +9,7 @@ interface Particulars {
   readonly candidates?: readonly string[];
   readonly status?: number;
   readonly details?: unknown;
+  readonly cause?: unknown;
   /** Where in the source text the fault is. */
   readonly offset?: number;
 }

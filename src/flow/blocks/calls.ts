@@ -1,5 +1,6 @@
 import { isObject, quote, sameName } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import { type CoreBlocks, required, text } from '../engine/block.js';
 import { type Call, runSteps } from '../engine/call.js';
 import type { Program } from '../engine/program.js';
@@ -49,9 +50,11 @@ function implementationOf({ frame: { program, config } }: Call, contract: string
     ...names.map((name) => member(contractOf(program, name), 'defaultImplementation')),
   ].find(Boolean);
   if (found) return toText(isObject(found) ? (found.implementation ?? found.flow) : found);
-  throw new FlowError('NO_IMPLEMENTATION_FOR_CONTRACT', `No flow is bound to the contract ${quote(contract)}.`, {
-    hint: 'Name one in _flow.bindings, or under bindings in libs/flow/engine.yaml.',
-  });
+  throw cannotRun(
+    new FlowError('NO_IMPLEMENTATION_FOR_CONTRACT', `No flow is bound to the contract ${quote(contract)}.`, {
+      hint: 'Name one in _flow.bindings, or under bindings in libs/flow/engine.yaml.',
+    }),
+  );
 }
 
 async function useFragment(call: Call): Promise<unknown> {

@@ -144,7 +144,8 @@ export const CONTROL_BLOCKS: CoreBlocks = {
   break: leaving('break', 'Ends the innermost loop.'),
   continue: leaving('continue', 'Goes on to the next turn of the innermost loop.'),
   try: {
-    description: 'Catches a failure of its nodes. Written as try, catch and finally. A limit cannot be caught.',
+    description:
+      'Catches a failure of its nodes. Written as try, catch and finally. A limit, or a step that cannot run, is not caught.',
     properties: { as: writtenPath('Gets {code, message, status, details}.') },
     slots: ['nodes', 'catch', 'finally'],
     run: attempt,

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { pathInside, withoutLinks } from '../../common/files.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import type { Run } from '../../runtime/actions/run.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
@@ -25,9 +26,11 @@ export class FolderFile {
   static async at(run: Run, path: string): Promise<FolderFile> {
     const { fileFolder } = run.settings;
     if (!fileFolder)
-      throw new FlowError('FORBIDDEN', 'Flows cannot use files here.', {
-        hint: 'The owner names their folder with --files or MODELWRIGHT_FILES.',
-      });
+      throw cannotRun(
+        new FlowError('FORBIDDEN', 'Flows cannot use files here.', {
+          hint: 'The owner names their folder with --files or MODELWRIGHT_FILES.',
+        }),
+      );
     const file = await pathInside(fileFolder, path);
     if (!file?.name)
       throw new FlowError('FORBIDDEN', 'The path is not that of a file inside the folder for files.', {

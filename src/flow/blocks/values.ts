@@ -127,7 +127,10 @@ export const VALUE_BLOCKS: CoreBlocks = {
       subject: template('string', 'The subject.'),
       body: template('string', 'The text.'),
     },
-    run: (call) => ({ sent: true, to: call.text('to'), subject: call.text('subject'), body: call.text('body') }),
+    run(call) {
+      call.frame.run.shared.useMock('email.mock');
+      return { sent: true, to: call.text('to'), subject: call.text('subject'), body: call.text('body') };
+    },
   },
   'debug.probe': {
     description: 'Shows a value in trace.probes, and passes it on.',

@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
-import { isCatchable } from '../../runtime/actions/failures.js';
+import { isCannotRun, isCatchable } from '../../runtime/actions/failures.js';
 import { FlowError } from '../errors.js';
 import type { Evaluate, Scopes } from '../expressions/scopes.js';
 import { FLOW_LIMITS } from '../limits.js';
@@ -149,9 +149,16 @@ async function endTurnLater(body: Promise<unknown>, frame: Frame, outer: unknown
 /** Says which node failed. What is not the flow's own fault passes through untouched. */
 function placed(error: unknown, { node }: Step, { program }: Frame): unknown {
   let failure = error instanceof RangeError ? new FlowError('LIMIT_EXCEEDED', `${error.message}.`) : error;
-  const isOwn = isCatchable(failure) || (failure instanceof ModelwrightError && failure.code === 'LIMIT_EXCEEDED');
+  const isOwn =
+    isCatchable(failure) ||
+    isCannotRun(failure) ||
+    (failure instanceof ModelwrightError && failure.code === 'LIMIT_EXCEEDED');
   if (isOwn && failure instanceof ModelwrightError && !(failure instanceof FlowError))
-    failure = new FlowError(failure.code, failure.message, { hint: failure.hint, diagnostics: failure.diagnostics });
+    failure = new FlowError(failure.code, failure.message, {
+      hint: failure.hint,
+      diagnostics: failure.diagnostics,
+      cause: failure,
+    });
   const { name, lineOf } = program.source;
   if (failure instanceof FlowError)
     failure.place ??= { ...(node.id && { path: node.id }), flow: name, line: lineOf?.(node) };

@@ -1,5 +1,6 @@
 import { cached } from '../../common/collections.js';
 import { isObject } from '../../common/text.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import { type Definition, type FlowNode, type Helper, propertiesOf, slotsOf } from '../definition.js';
 import { canonicalKey, propertyOf, readingFor } from '../descriptor.js';
 import { FlowError } from '../errors.js';
@@ -100,7 +101,8 @@ export class Program {
       try {
         return make();
       } catch (error) {
-        if (!report || !(error instanceof FlowError)) throw error;
+        if (!(error instanceof FlowError)) throw error;
+        if (!report) throw cannotRun(error);
         report(error, node, key);
         return undefined;
       }

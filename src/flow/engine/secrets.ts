@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '../../common/text.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import { HostList } from '../../runtime/outbound/hosts.js';
 import { FlowError } from '../errors.js';
 
@@ -14,8 +15,8 @@ interface Secret {
 function readSecret(name: string): Secret {
   const [value, hosts] = [process.env[PREFIX + name], process.env[`${PREFIX}${name}_HOSTS`]];
   const hint = `The owner sets ${PREFIX}${name} to the value, and ${PREFIX}${name}_HOSTS to the hosts that may be sent it.`;
-  if (!value) throw new FlowError('UNKNOWN_SECRET', `There is no secret ${quote(name)}.`, { hint });
-  if (!hosts?.trim()) throw new FlowError('FORBIDDEN', `The secret ${name} is bound to no host.`, { hint });
+  if (!value) throw cannotRun(new FlowError('UNKNOWN_SECRET', `There is no secret ${quote(name)}.`, { hint }));
+  if (!hosts?.trim()) throw cannotRun(new FlowError('FORBIDDEN', `The secret ${name} is bound to no host.`, { hint }));
   return { value, hosts: new HostList(hosts.trim().split(/[\s,]+/)) };
 }
 

@@ -39,8 +39,12 @@ export function projectBlock(document: ProjectBlock['document'], program: () => 
   const { meta = {} } = header.definition;
   const code = javaScriptOf(header);
   const slots = [meta.slots, meta.children].find(Array.isArray) ?? [];
+  const name = ownName(document.name);
+  const run: Block['run'] = code
+    ? async (call) => (await import('../sandbox/javascript-block.js')).runJavaScript(call, pathOf(document), code)
+    : (call) => runAsBlock(call, program(), program().steps());
   return {
-    name: ownName(document.name),
+    name,
     description: toText(meta.description),
     origin: 'project',
     properties: propertiesIn(meta),
@@ -53,8 +57,9 @@ export function projectBlock(document: ProjectBlock['document'], program: () => 
     meta,
     document,
     isJavaScript: code !== undefined,
-    run: code
-      ? async (call) => (await import('../sandbox/javascript-block.js')).runJavaScript(call, pathOf(document), code)
-      : (call) => runAsBlock(call, program(), program().steps()),
+    run(call) {
+      if (meta.mock === true) call.frame.run.shared.useMock(name);
+      return run(call);
+    },
   };
 }

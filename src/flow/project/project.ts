@@ -1,6 +1,7 @@
 import { cached, groupBy } from '../../common/collections.js';
 import { isObject, listSome, quote, sameName } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import type { NativeBlock } from '../../runtime/native-block.js';
 import type { Schema } from '../../runtime/schema/schema.js';
 import type { Document } from '../../workspace/documents.js';
@@ -142,13 +143,15 @@ export class Project implements Checker {
     const known = this.projects.all(kind).filter((one) => sameName(moduleOf(one.name), this.module));
     const hint =
       kind === 'flow' ? 'Only a promoted flow can be called.' : 'flow-resource-patch with content makes one.';
-    throw unknownName(
+    const error = unknownName(
       `UNKNOWN_${kind.toUpperCase()}`,
       kind,
       name,
       known.map((one) => ownName(one.name)),
       hint,
     );
+    // A resource is data, like a file. The rest is code.
+    throw kind === 'resource' ? error : cannotRun(error);
   }
 
   block(name: string): Block | undefined {

@@ -1,4 +1,5 @@
 import { isObject } from '../../common/text.js';
+import { cannotRun } from '../../runtime/actions/failures.js';
 import { type FlowNode, slotsOf } from '../definition.js';
 import { propertyOf } from '../descriptor.js';
 import { type Call, runSteps } from '../engine/call.js';
@@ -72,6 +73,11 @@ function hostOf(call: Call, border: Border): Host {
       if (name === 'current') frame.current = value;
       else if (name === 'config' && isObject(value)) frame.config = value;
       else throw new FlowError('INVALID_SCOPE_PATH', 'Only current can be replaced, and config by an object.');
+    },
+    java(name) {
+      throw cannotRun(
+        new FlowError('BLOCK_NEEDS_JAVA', `The block needs Java (${toText(name)}), and only JavaScript runs here.`),
+      );
     },
     stopped: () => frame.exit !== undefined,
     lib: (name) => source.surround.file('library', toText(name)),

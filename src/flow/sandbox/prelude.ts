@@ -16,7 +16,7 @@ export const PRELUDE = `(function (ask, load, entry, argument) {
   for (const name of ['Packages', 'java', 'javax', 'com', 'org', 'JavaImporter', 'importClass', 'importPackage']) {
     Object.defineProperty(globalThis, name, {
       configurable: true,
-      get: () => raise('BLOCK_NEEDS_JAVA', 'The block needs Java (' + name + '), and only JavaScript runs here.'),
+      get: () => host('java')(name),
       set: (value) => Object.defineProperty(globalThis, name, { value, writable: true }),
     });
   }

@@ -3,7 +3,7 @@ import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { overLimit } from '../../common/limits.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
 import { shorten } from '../../common/text.js';
-import { isCatchable } from '../../runtime/actions/failures.js';
+import { cannotRun, isCatchable } from '../../runtime/actions/failures.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { type Bag, parseJson, toText } from '../values.js';
@@ -139,6 +139,7 @@ function failureOf({ name, code, message, hint, status, details, stack }: Bag, f
       FLOW_LIMITS.sandboxStackBytes / 1024,
       'Look for a recursion that never ends.',
     );
+  if (code === 'INVALID_BLOCK') return cannotRun(new FlowError(code, text));
   if (typeof code === 'string')
     return new FlowError(code, text, {
       hint: toText(hint) || undefined,
@@ -146,15 +147,12 @@ function failureOf({ name, code, message, hint, status, details, stack }: Bag, f
       details,
     });
   const line = /\.js:(\d+)/.exec(toText(stack))?.[1];
-  return new FlowError(
-    'BLOCK_FAILED',
-    `${file}${line ? `, line ${line}` : ''}: ${name ? `${toText(name)}: ` : ''}${text}`,
-    {
-      hint:
-        name === 'ReferenceError'
-          ? 'A block has plain JavaScript and ctx, and nothing of Node or of a browser.'
-          : undefined,
-    },
+  const reason = `${file}${line ? `, line ${line}` : ''}: ${name ? `${toText(name)}: ` : ''}${text}`;
+  if (name !== 'ReferenceError') return new FlowError('BLOCK_FAILED', reason);
+  return cannotRun(
+    new FlowError('BLOCK_FAILED', reason, {
+      hint: 'A block has plain JavaScript and ctx, and nothing of Node or of a browser.',
+    }),
   );
 }
 

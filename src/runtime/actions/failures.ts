@@ -3,9 +3,27 @@ import type { TraceStep } from './report.js';
 
 const FATAL: readonly AnyErrorCode[] = ['LIMIT_EXCEEDED', 'CANCELLED', 'BUSY', 'STORAGE_ERROR'];
 
-/** Whether an action's own error handling may catch it. Limits, conflicts and faults of the server end the run. */
+// Not told by the code, because a flow can throw any code itself.
+const notRun = new WeakSet<Error>();
+
+/**
+ * Marks the error of a step that cannot be run here at all. An author's handler is written for a step that was tried
+ * and failed, and would go on as if this one had been.
+ */
+export function cannotRun<Failure extends ModelwrightError>(error: Failure): Failure {
+  notRun.add(error);
+  return error;
+}
+
+export const isCannotRun = (error: unknown): error is ModelwrightError =>
+  error instanceof ModelwrightError && (notRun.has(error) || isCannotRun(error.cause));
+
+export const unsupported = (message: string, hint?: string): ModelwrightError =>
+  cannotRun(new ModelwrightError('UNSUPPORTED', message, { hint }));
+
+/** Whether an action's own error handling may catch it. Limits, faults of the server and steps that cannot run end the run. */
 export const isCatchable = (error: unknown): error is ModelwrightError =>
-  error instanceof ModelwrightError && !FATAL.includes(error.code);
+  error instanceof ModelwrightError && !FATAL.includes(error.code) && !isCannotRun(error);
 
 /** Ends a dry run before something that cannot be taken back. */
 export class DryRunStop extends Error {}

@@ -6,7 +6,7 @@ import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
 import type { ActionTable } from './action.js';
 import type { Budget, BudgetOptions } from './budget.js';
-import { DryRunStop, isCatchable, TracedError } from './failures.js';
+import { cannotRun, DryRunStop, isCatchable, TracedError, unsupported } from './failures.js';
 import { RUN_LIMITS } from './limits.js';
 import { logicIn } from './logic.js';
 import { NewRecords } from './new-records.js';
@@ -58,6 +58,7 @@ export class Run {
   readonly #tx: RunTransaction;
   #depth = 0;
   #logged = 0;
+  readonly #mocks = new Set<string>();
 
   constructor(call: Call, session: Session, access: Access) {
     this.#call = call;
@@ -147,6 +148,18 @@ export class Run {
     this.#call.hasActedOutside = true;
   }
 
+  /** Call before a mock answers. What it makes up may be shown, with a warning, but no record may rest on it. */
+  useMock(name: string): void {
+    const { dryRun, rollBack } = this.#call.options;
+    if (this.#mocks.has(name)) return;
+    if (!dryRun && !rollBack) {
+      const hint = 'Replace the mock, or try the call as a dry run or a test.';
+      this.#tx.refuseWrites(unsupported(`${name} is a mock, so a call that reaches it cannot change records.`, hint));
+    }
+    this.#mocks.add(name);
+    this.messages.add({ type: 'Warning', text: `${name} is a mock: it did nothing, and its answer is made up.` });
+  }
+
   /** Waits for something outside, but not past the run's time or its cancellation. */
   async wait<T>(outcome: Promise<T>): Promise<T> {
     const [result] = await Promise.all([this.#budget.wait(outcome), this.#tx.rest()]);
@@ -154,6 +167,7 @@ export class Run {
   }
 
   async request(request: OutboundRequest): Promise<OutboundResponse> {
+    let isSent = false;
     try {
       return await sendRequest(request, {
         allowed: this.settings.allowedHosts,
@@ -163,11 +177,13 @@ export class Run {
         beforeSending: async (description) => {
           await this.#tx.rest();
           this.actOutside(description);
+          isSent = true;
         },
       });
     } catch (error) {
       this.#budget.check();
-      throw error;
+      // The owner has not allowed it, so the service was never asked.
+      throw !isSent && error instanceof ModelwrightError && error.code === 'FORBIDDEN' ? cannotRun(error) : error;
     }
   }
 

@@ -6,6 +6,7 @@ import { leadsToMany } from '../../mdl/model/domain.js';
 import { STORED_AS } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
 import { isPasswordMark } from '../../mdl/password-marks.js';
+import { cannotRun } from '../actions/failures.js';
 import { compileFunction } from './functions.js';
 import { negate, readWhole } from './numbers.js';
 import { combine, requireNumber } from './operators.js';
@@ -106,7 +107,7 @@ export function compileExpression(expression: BoundExpression): Evaluate {
     }
     case 'unsupported':
       return () => {
-        throw new ExpressionError(expression.reason);
+        throw cannotRun(new ExpressionError(expression.reason));
       };
   }
 }

@@ -1,3 +1,4 @@
+import { cannotRun } from '../actions/failures.js';
 import { ExpressionError } from './values.js';
 
 const code = (character: string): string =>
@@ -197,9 +198,12 @@ export function translateRegex(pattern: string): JavaRegex {
     };
   } catch (error) {
     if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
-    throw new ExpressionError(
-      'A regular expression is not valid, or sets a flag such as (?i) elsewhere than at its start.',
-      pattern,
+    // Java may well accept it.
+    throw cannotRun(
+      new ExpressionError(
+        'A regular expression is not valid, or sets a flag such as (?i) elsewhere than at its start.',
+        pattern,
+      ),
     );
   }
 }

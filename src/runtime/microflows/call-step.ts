@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { sameName, shorten } from '../../common/text.js';
 import type { StepOf, ValueType } from '../../mdl/microflow/bound.js';
 import { VERIFY_PASSWORD } from '../../mdl/system-module.js';
-import { isCatchable } from '../actions/failures.js';
+import { cannotRun, isCannotRun, isCatchable, unsupported } from '../actions/failures.js';
 import { compileExpression } from '../expressions/compile.js';
 import type { FlowValue } from '../expressions/values.js';
 import { findUser, hasPassword } from '../users/users.js';
@@ -38,7 +38,7 @@ async function fromJson(call: Activation, { name }: Call, json: unknown, type: V
   try {
     return await new ParamReader(call.interpreter, undefined).read('It', type, json);
   } catch (error) {
-    if (!(error instanceof ModelwrightError) || error.code === 'LIMIT_EXCEEDED') throw error;
+    if (!isCatchable(error)) throw error;
     const why = call.run.session.permissions.isOwner ? ` ${error.message}` : '';
     throw actionFailed(`The result of ${name} does not fit its type.${why}`);
   }
@@ -47,15 +47,17 @@ async function fromJson(call: Activation, { name }: Call, json: unknown, type: V
 async function callFlow(call: Activation, step: Call, values: readonly FlowValue[]): Promise<unknown> {
   const { run, interpreter } = call;
   const action = (await run.actions()).named(step.name);
-  if (!action) throw actionFailed(`The ${step.callee} ${step.name} does not exist.`);
+  if (!action) throw cannotRun(actionFailed(`The ${step.callee} ${step.name} does not exist, or is excluded.`));
   const params = await jsonArguments(call, step, values);
   try {
     return await run.nested(action.name, () => action.run(run, params));
   } catch (error) {
     const mayRepeatHidden = values.length > 0 && !call.rights && !run.session.permissions.isOwner;
-    if (!mayRepeatHidden || !isCatchable(error)) throw error;
+    if (!mayRepeatHidden || !(isCatchable(error) || isCannotRun(error))) throw error;
     run.log({ level: 'error', node: action.name, message: error.message });
-    throw new ModelwrightError(error.code, `The flow ${action.name} failed. The server's log has the reason.`);
+    throw new ModelwrightError(error.code, `The flow ${action.name} failed. The server's log has the reason.`, {
+      cause: error,
+    });
   } finally {
     interpreter.space.distrust();
   }
@@ -81,9 +83,10 @@ async function callJava(call: Activation, step: Call, values: readonly FlowValue
   const standIn = run.settings.javaActions.get(step.name.toLowerCase());
   if (!standIn && sameName(step.name, VERIFY_PASSWORD)) return verifyPassword(call, step, values);
   if (!standIn) {
-    throw new ModelwrightError('UNSUPPORTED', `Modelwright cannot run ${title}.`, {
-      hint: 'A program that uses the library can register a function under that name, in javaActions.',
-    });
+    throw unsupported(
+      `Modelwright cannot run ${title}.`,
+      'A program that uses the library can register a function under that name, in javaActions.',
+    );
   }
   const args = await jsonArguments(call, step, values);
   run.actOutside(title);

@@ -1,6 +1,5 @@
-import { ModelwrightError } from '../../common/errors.js';
 import type { BoundExpression, Step, StepOf, Steps, Variable } from '../../mdl/microflow/bound.js';
-import { isCatchable } from '../actions/failures.js';
+import { isCatchable, unsupported } from '../actions/failures.js';
 import { noticeText } from '../actions/report.js';
 import { compileExpression } from '../expressions/compile.js';
 import { type Activation, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
@@ -231,7 +230,7 @@ function compileStep(step: Step): Perform {
       return clientStep(step);
     case 'unsupported':
       return () => {
-        throw new ModelwrightError('UNSUPPORTED', `Modelwright cannot run this activity: ${step.what}.`);
+        throw unsupported(`Modelwright cannot run this activity: ${step.what}.`);
       };
   }
 }

@@ -1,5 +1,6 @@
 import type { BoundExpression, BoundFlow } from '../../mdl/microflow/bound.js';
 import type { AttributeMember } from '../../mdl/model/domain.js';
+import { cannotRun } from '../actions/failures.js';
 import type { Run } from '../actions/run.js';
 import { Passwords } from '../changes/passwords.js';
 import { compileExpression } from '../expressions/compile.js';
@@ -45,7 +46,7 @@ export class Interpreter {
   /** Calls a microflow that the model attaches to something. A rollback inside it reaches no further back. */
   callAbout(name: string, object: LiveObject | null): Promise<FlowValue> {
     const program = this.programs.find('microflow', name);
-    if (!program) throw actionFailed(`The microflow ${name} does not exist.`);
+    if (!program) throw cannotRun(actionFailed(`The microflow ${name} does not exist, or is excluded.`));
     return this.run.savepoint(() => this.call(program, program.flow.parameters.length > 0 ? [object] : []));
   }
 
@@ -61,15 +62,16 @@ export class Interpreter {
     }
     const password = this.#passwords.get(mark);
     if (password !== undefined) return password;
-    throw actionFailed(
-      'The model has a mark for a password that this workspace lacks. Apply it with the password itself.',
+    throw cannotRun(
+      actionFailed('The model has a mark for a password that this workspace lacks. Apply it with the password itself.'),
     );
   }
 
   async #activate({ flow, body, appliesEntityAccess }: Program, args: readonly FlowValue[]): Promise<Activation> {
     const { isOwner } = this.run.session.permissions;
     const [fault] = flow.errors;
-    if (fault) throw actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`);
+    if (fault)
+      throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`));
     const slots = new Array<FlowValue>(flow.slots).fill(null);
     for (const [slot, value] of args.entries()) slots[slot] = value;
     const call = new Activation(this, flow, slots, appliesEntityAccess && !isOwner ? this.rights : undefined);
