@@ -21,6 +21,7 @@ export type ErrorCode =
   | 'MIGRATION_REFUSED'
   | 'NOT_CONFIGURED'
   | 'NOT_FOUND'
+  | 'OUTCOME_UNKNOWN'
   | 'PATCH_REFUSED'
   | 'PLUGIN_FAILED'
   | 'RATE_LIMITED'

@@ -26,7 +26,8 @@ export function explainUnbuiltDriver(error: NodeJS.ErrnoException): never {
 /** The engines' codes for a write that found no room. SQLite reports a quota or a limit of size as an I/O error. */
 const NO_ROOM = /^(SQLITE_FULL|SQLITE_IOERR_(WRITE|SHMSIZE|SHMOPEN|TRUNCATE)|53100)$/;
 
-export function storageFailure(reason: string, cause?: unknown): ModelwrightError {
+/** The call changed nothing. */
+export function storageFailure(reason: string, cause?: unknown, hint?: string): ModelwrightError {
   if (cause instanceof Error && 'code' in cause && NO_ROOM.test(String(cause.code))) {
     // PostgreSQL's own words name its files.
     return new ModelwrightError(
@@ -38,7 +39,15 @@ export function storageFailure(reason: string, cause?: unknown): ModelwrightErro
       },
     );
   }
-  return new ModelwrightError('STORAGE_ERROR', `The workspace cannot be used: ${reason}.`, { cause });
+  return new ModelwrightError('STORAGE_ERROR', `The workspace cannot be used: ${reason}.`, { hint, cause });
+}
+
+/** A commit failed in a way that leaves open whether it took effect. */
+export function outcomeUnknown(reason: string, cause?: unknown): ModelwrightError {
+  return new ModelwrightError('OUTCOME_UNKNOWN', `It is not known whether this call was saved: ${reason}.`, {
+    hint: 'It was saved whole or not at all. Repeat it with the same idempotencyKey. If it had none, look before you repeat it.',
+    cause,
+  });
 }
 
 /** It names no value, as the record may be one that the caller cannot read. */

@@ -25,6 +25,7 @@ const BY_CAUSE: Readonly<Record<string, number>> = {
   INTERNAL_ERROR: CODES.internalError,
   BUSY: CODES.serverError,
   STORAGE_ERROR: CODES.serverError,
+  OUTCOME_UNKNOWN: CODES.serverError,
   PLUGIN_FAILED: CODES.pluginFailed,
 };
 
