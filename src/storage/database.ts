@@ -5,6 +5,8 @@ export interface Connection {
   readonly dialect: Dialect;
   /** Runs one statement and returns its rows, each a list of cells in the order selected. */
   query(statement: Sql): Promise<Cell[][]>;
+  /** Call in a transaction before doing what cannot be repeated. If it throws, the transaction starts again. */
+  beforeSideEffect?(): void;
 }
 
 /**

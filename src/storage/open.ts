@@ -13,7 +13,8 @@ export async function connect(target: string): Promise<Database> {
   if (isPostgresUrl(target)) return (await import('./postgres/database.js')).openPostgres(target);
   if (/^[a-z][a-z0-9+]+:\/\//i.test(target)) throw storageFailure('its target is neither a file nor a postgres:// URL');
   if (!existsSync(dirname(target))) throw storageFailure('its folder does not exist');
-  return (await import('./sqlite/database.js')).openSqlite(target).catch(explainUnbuiltDriver);
+  const { openSqlite, openSqliteInMemory } = await import('./sqlite/database.js');
+  return (target === IN_MEMORY ? openSqliteInMemory() : openSqlite(target)).catch(explainUnbuiltDriver);
 }
 
 /** Opens a SQLite file or a `postgres://` URL in the current format, making the workspace if there is none. */

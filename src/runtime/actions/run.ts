@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
+import type { Connection } from '../../storage/database.js';
 import { writesOfCall } from '../audit/query.js';
 import { type OutboundRequest, type OutboundResponse, sendRequest } from '../outbound/client.js';
 import type { Schema } from '../schema/schema.js';
@@ -40,6 +41,8 @@ export interface Call {
   readonly budget: Budget;
   /** Once it is true, the call cannot be started again. */
   hasActedOutside: boolean;
+  /** The write transaction of the present attempt, once it has one. */
+  writer?: Connection;
   actions(schema: Schema): Promise<ActionTable>;
 }
 
@@ -145,6 +148,7 @@ export class Run {
   actOutside(what: string): void {
     this.#budget.check();
     if (this.#call.options.dryRun) throw new DryRunStop(what);
+    this.#call.writer?.beforeSideEffect?.();
     this.#call.hasActedOutside = true;
   }
 

@@ -23,6 +23,11 @@ export type InPart = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 const loadMicroflows = async (): Promise<ActionKind> => (await import('../microflows/kind.js')).microflowKind;
 const ignore = (): void => {};
 
+function startWriting(call: Call, tx: Connection): void {
+  call.writer = tx;
+  call.budget.startWriting();
+}
+
 /** Gives each outermost call its transaction, and starts it again after a conflict. */
 export class Runner {
   readonly #database: Database;
@@ -53,7 +58,7 @@ export class Runner {
     };
     if (options.alone) {
       return this.#database.transaction('sole write', async (tx) => {
-        call.budget.startWriting();
+        startWriting(call, tx);
         return attempt(await this.#schemas.within(tx), accessTo(tx));
       });
     }
@@ -86,7 +91,7 @@ export class Runner {
       let run: Run | undefined;
       const startRun = (): Run => {
         call ??= this.#newCall({});
-        if (mode === 'write') call.budget.startWriting();
+        if (mode === 'write') startWriting(call, tx);
         return new Run(call, session, mode === 'write' ? accessTo(tx) : readingAccessTo(tx));
       };
       const logic = logicIn(() => {
@@ -132,7 +137,7 @@ export class Runner {
   #finishWriting<T>(call: Call, late: LateWriter, first: Promise<T>, attempt: Attempt<T>): Promise<T> {
     // What can no longer be started again does not compete with other writers, and so cannot lose to one.
     return this.#database.transaction(call.hasActedOutside ? 'sole write' : 'write', async (tx) => {
-      call.budget.startWriting();
+      startWriting(call, tx);
       if (await late.resumeIn(tx)) return first;
       await first.catch(ignore);
       if (call.hasActedOutside) throw conflictAfterSending();

@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { queryNumber } from '../database.js';
+import { queryNumber, runAll } from '../database.js';
 import { raw } from '../sql.js';
-import { SqliteConnection } from './connection.js';
+import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 
 const READER_WAIT_MS = 2000;
 
@@ -15,6 +15,7 @@ const lingering = (reason: string, cause?: unknown): ModelwrightError =>
 export async function compactSqlite(file: string): Promise<void> {
   const connection = new SqliteConnection(file, { readonly: false });
   try {
+    await runAll(connection, DURABLE_COMMITS);
     await connection.query(raw('VACUUM')).catch((error: unknown) => {
       throw error instanceof ModelwrightError ? lingering(error.message, error) : error;
     });

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { cached } from '../../common/collections.js';
+import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Connection } from '../database.js';
 import { lockTimeout, storageFailure, tooComplex } from '../failures.js';
@@ -12,7 +13,12 @@ const PREPARED_STATEMENTS = 500;
 const LONGEST_PREPARED_TEXT = 20_000;
 const LONGEST_PAUSE_MS = 20;
 const CHANGES_SCHEMA = /^(CREATE|ALTER|DROP) /;
-const [COMMIT, ROLLBACK] = [raw('COMMIT'), raw('ROLLBACK')];
+const [BEGIN, COMMIT, ROLLBACK] = [raw('BEGIN'), raw('COMMIT'), raw('ROLLBACK')];
+/** A commit that fails in these ways has not written its last page to the log. After any other, a crash may revive it. */
+const NOT_COMMITTED = /^SQLITE_(FULL|IOERR_WRITE|CONSTRAINT|BUSY)/;
+
+/** A commit syncs the log before any reader sees it. On macOS only F_FULLFSYNC empties the drive's own cache. */
+export const DURABLE_COMMITS = [raw('PRAGMA synchronous = FULL'), raw('PRAGMA fullfsync = ON')];
 
 function translate(error: unknown): unknown {
   if (!(error instanceof Sqlite.SqliteError)) return error;
@@ -54,15 +60,49 @@ export class SqliteConnection implements Connection {
     }
   }
 
-  async transaction<T>(begin: Sql, work: (tx: Connection) => Promise<T>): Promise<T> {
-    await this.query(begin);
+  /** For a statement that cannot have to wait, because the connection holds the write lock. */
+  queryNow(statement: Sql): Cell[][] {
+    try {
+      return this.#run(statement);
+    } catch (error) {
+      throw translate(error);
+    }
+  }
+
+  get inTransaction(): boolean {
+    return this.#handle.inTransaction;
+  }
+
+  /** For reading, and for a database in memory. Writers of a file go through `WriteQueue`. */
+  async transaction<T>(work: (tx: Connection) => Promise<T>): Promise<T> {
+    await this.query(BEGIN);
     try {
       const result = await work(this);
       await this.query(COMMIT);
       return result;
     } finally {
-      if (this.#handle.inTransaction) this.#run(ROLLBACK);
+      this.rollBack();
     }
+  }
+
+  commit(): void {
+    try {
+      this.#run(COMMIT);
+    } catch (error) {
+      if (!(error instanceof Sqlite.SqliteError) || NOT_COMMITTED.test(error.code)) throw translate(error);
+      throw new ModelwrightError(
+        'OUTCOME_UNKNOWN',
+        'The disk did not confirm the write, so it may or may not be stored.',
+        {
+          hint: 'Look whether it is there before you repeat it, or repeat it with the same idempotencyKey.',
+          cause: error,
+        },
+      );
+    }
+  }
+
+  rollBack(): void {
+    if (this.inTransaction) this.#run(ROLLBACK);
   }
 
   close(): void {

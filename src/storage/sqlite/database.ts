@@ -2,31 +2,51 @@ import { type Database, runAll } from '../database.js';
 import { storageFailure } from '../failures.js';
 import { WORKSPACE_TABLE } from '../format.js';
 import { raw } from '../sql.js';
-import { SqliteConnection } from './connection.js';
+import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
+import { closeToOthers, createPrivately, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
+import { WriteQueue } from './write-queue.js';
 
 const [READERS, LONG_READERS] = [16, 32];
-const [BEGIN_READ, BEGIN_WRITE] = [raw('BEGIN'), raw('BEGIN IMMEDIATE')];
-const SETTINGS = ['journal_mode = WAL', 'synchronous = NORMAL', 'foreign_keys = ON'].map((to) => raw(`PRAGMA ${to}`));
+const FOREIGN_KEYS = raw('PRAGMA foreign_keys = ON');
 
-/** Writes queue on one connection and reads use others. `:memory:` has only the one. */
-export async function openSqlite(file: string): Promise<Database> {
-  const writing = new SqliteConnection(file, { readonly: false });
+/** It has only one connection, and nothing to sync. */
+export async function openSqliteInMemory(): Promise<Database> {
+  const pool = new ConnectionPool(1, () => new SqliteConnection(':memory:', { readonly: false }));
+  await pool.use((connection) => connection.query(FOREIGN_KEYS));
+  return {
+    dialect: sqliteDialect,
+    query: (statement) => pool.use((connection) => connection.query(statement)),
+    transaction: (_mode, work) => pool.use((connection) => connection.transaction(work)),
+    close: () => pool.close(),
+  };
+}
+
+async function openForWriting(file: string): Promise<SqliteConnection> {
+  createPrivately(file);
+  const connection = new SqliteConnection(file, { readonly: false });
   try {
-    // Looked at before WAL is switched on, which would alter a file that is not ours.
-    const tables = await sqliteDialect.listTables(writing);
+    // Looked at first, so that a file that is not ours stays as it is.
+    const tables = await sqliteDialect.listTables(connection);
     if (tables.length > 0 && !tables.includes(WORKSPACE_TABLE)) {
       throw storageFailure('the file is a SQLite database of another program');
     }
-    await runAll(writing, SETTINGS);
+    closeToOthers(file);
+    await syncLog(file);
+    await runAll(connection, [...DURABLE_COMMITS, raw('PRAGMA journal_mode = WAL'), FOREIGN_KEYS]);
+    return connection;
   } catch (error) {
-    writing.close();
+    connection.close();
     throw error;
   }
-  const writer = new ConnectionPool(1, () => writing);
+}
+
+/** Writes queue on one connection and reads use others. */
+export async function openSqlite(file: string): Promise<Database> {
+  const writers = new WriteQueue(await openForWriting(file));
   const poolOf = (size: number): ConnectionPool =>
-    file === ':memory:' ? writer : new ConnectionPool(size, () => new SqliteConnection(file, { readonly: true }));
+    new ConnectionPool(size, () => new SqliteConnection(file, { readonly: true }));
   const [readers, longReaders] = [poolOf(READERS), poolOf(LONG_READERS)];
 
   return {
@@ -34,14 +54,13 @@ export async function openSqlite(file: string): Promise<Database> {
     query: (statement) => readers.use((connection) => connection.query(statement)),
     transaction: (mode, work) =>
       mode === 'read' || mode === 'long read'
-        ? (mode === 'read' ? readers : longReaders).use((connection) => connection.transaction(BEGIN_READ, work))
-        : writer.use((connection) => connection.transaction(BEGIN_WRITE, work)),
+        ? (mode === 'read' ? readers : longReaders).use((connection) => connection.transaction(work))
+        : writers.run(mode === 'write' ? 'any' : 'alone', work),
     async close() {
       // The writer goes last: only it can fold the log back into the file.
       await longReaders.close();
       await readers.close();
-      await writer.close();
-      writing.close();
+      await writers.close();
     },
   };
 }
