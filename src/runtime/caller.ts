@@ -17,10 +17,12 @@ export interface UserCaller extends CallerBase {
   /** The ids of its user roles in the model. */
   readonly roleIds: readonly string[];
   readonly keyId?: string;
+  /** What is known of the OAuth token that it came with. */
+  readonly token?: { readonly issuer: string; readonly subject: string; readonly expiresAt: string };
 }
 
 /** The local owner, whom no rule limits, or a user of the application. */
-export type Caller = (CallerBase & { readonly kind: 'owner' }) | UserCaller;
+export type Caller = (CallerBase & { readonly kind: 'owner'; readonly byToken?: boolean }) | UserCaller;
 
 function systemUserName(): string {
   try {

@@ -1,3 +1,4 @@
+import { addAccessSources } from './access-sources.js';
 import { type Connection, queryColumn, runAll } from './database.js';
 import type { ColumnDefinition } from './dialect.js';
 import { raw } from './sql.js';
@@ -15,4 +16,5 @@ async function addVersionColumns(tx: Connection): Promise<void> {
 
 export async function createFormat3(tx: Connection): Promise<void> {
   await addVersionColumns(tx);
+  await addAccessSources(tx);
 }
