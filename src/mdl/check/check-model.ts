@@ -66,6 +66,7 @@ function checkElement(checker: Checker, element: Element): void {
       break;
     case 'user role':
       for (const role of element.moduleRoles) checker.attempt(() => domain.model.require('module role', role));
+      for (const role of element.manageableRoles) checker.attempt(() => domain.model.require('user role', role));
       break;
     case 'demo user': {
       const { entity, userRoles } = element;

@@ -163,6 +163,7 @@ export interface UserRoleDefinition extends Named {
   readonly kind: 'user role';
   readonly moduleRoles: readonly Written[];
   readonly manageAllRoles: boolean;
+  readonly manageableRoles: readonly Written[];
 }
 
 /** Its password is no part of the model. */

@@ -68,7 +68,17 @@ function holdingsOf(domain: Domain, element: Element | undefined): Holding[] {
     verb: `the ${role.kind}`,
     place: role.name.text,
   });
-  if (element.kind === 'user role') return resolve('module role', element.moduleRoles).map(membership);
+  if (element.kind === 'user role') {
+    const managed = element.manageAllRoles ? [undefined] : resolve('user role', element.manageableRoles);
+    const management = (role: Element | undefined): Holding => ({
+      key: 'manage',
+      condition: role?.id ?? '',
+      holder: element,
+      verb: 'the right to manage',
+      place: role ? `the user role ${role.name.text}` : 'all roles',
+    });
+    return [...resolve('module role', element.moduleRoles).map(membership), ...managed.map(management)];
+  }
   if (element.kind === 'demo user') return resolve('user role', element.userRoles).map(membership);
   const { kind } = element;
   if (!isGuardedKind(kind)) return [];

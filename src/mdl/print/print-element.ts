@@ -146,7 +146,10 @@ function printBody(definition: Definition, comment: string | undefined): string 
     case 'module role':
       return `create or modify module role ${name}${clause('description', comment)}`;
     case 'user role': {
-      const manages = definition.manageAllRoles ? ', ManageAllRoles: true' : '';
+      const { manageAllRoles, manageableRoles } = definition;
+      const manages =
+        (manageAllRoles ? ', ManageAllRoles: true' : '') +
+        (manageableRoles.length > 0 ? `, ManageableRoles: ${names(manageableRoles)}` : '');
       const described = comment ? `, Description: ${printString(comment)}` : '';
       return `create or modify user role ${name} ( ModuleRoles: ${names(definition.moduleRoles)}${manages}${described} )`;
     }

@@ -115,7 +115,11 @@ function detailsOf(domain: Domain, element: Element): TableRow {
     case 'module role':
       return { Description: element.documentation ?? null };
     case 'user role':
-      return { ModuleRoles: joinNames(element.moduleRoles), ManageAllRoles: element.manageAllRoles };
+      return {
+        ModuleRoles: joinNames(element.moduleRoles),
+        ManageAllRoles: element.manageAllRoles,
+        ManageableRoles: joinNames(element.manageableRoles),
+      };
     case 'demo user':
       return { Entity: element.entity?.text ?? null, UserRoles: joinNames(element.userRoles) };
     case 'page':

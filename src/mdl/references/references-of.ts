@@ -91,7 +91,10 @@ function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
     case 'constant':
       return ofType(domain, element);
     case 'user role':
-      return element.moduleRoles.flatMap((role) => named(domain, 'module role', role, 'role'));
+      return [
+        ...element.moduleRoles.flatMap((role) => named(domain, 'module role', role, 'role')),
+        ...element.manageableRoles.flatMap((role) => named(domain, 'user role', role, 'role')),
+      ];
     case 'demo user':
       return [
         ...named(domain, 'entity', element.entity, 'user'),

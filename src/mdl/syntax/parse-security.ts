@@ -25,7 +25,13 @@ export function parseModuleRole(cursor: Cursor, head: Head): ModuleRoleDefinitio
 }
 
 export function parseUserRole(cursor: Cursor, head: Head): UserRoleDefinition {
-  const role: UserRoleDefinition = { kind: 'user role', ...head, moduleRoles: [], manageAllRoles: false };
+  const role: UserRoleDefinition = {
+    kind: 'user role',
+    ...head,
+    moduleRoles: [],
+    manageAllRoles: false,
+    manageableRoles: [],
+  };
   if (!seesProperties(cursor)) {
     const moduleRoles = cursor.sees('(') ? parseModuleRoles(cursor) : [];
     return { ...role, moduleRoles, manageAllRoles: cursor.accept('manage all roles') };
@@ -33,6 +39,7 @@ export function parseUserRole(cursor: Cursor, head: Head): UserRoleDefinition {
   const properties = cursor.properties<UserRoleDefinition>({
     moduleroles: () => ({ moduleRoles: parseModuleRoles(cursor) }),
     manageallroles: () => ({ manageAllRoles: cursor.boolean() }),
+    manageableroles: () => ({ manageableRoles: parseUserRoles(cursor) }),
     description: () => ({ documentation: cursor.string() }),
   });
   return { ...role, ...properties };

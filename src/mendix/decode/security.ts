@@ -35,7 +35,9 @@ function userRoleText(role: Part): ElementText {
   const write: ElementText['write'] = (refused) => [
     { text: `create or modify user role ${identifier(role.name)} ( ModuleRoles: (` },
     ...roleLines(role.texts('moduleRoles'), refused),
-    { text: `), ManageAllRoles: ${role.flag('manageAllRoles')}${description} );` },
+    { text: `), ManageAllRoles: ${role.flag('manageAllRoles')}, ManageableRoles: (` },
+    ...roleLines(role.texts('manageableRoles'), refused),
+    { text: `)${description} );` },
   ];
   return { kind: 'user role', name: role.name, write };
 }
