@@ -1,7 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import { addAccessSources } from './access-sources.js';
 import { type Connection, queryColumn, runAll } from './database.js';
 import type { ColumnDefinition } from './dialect.js';
-import { raw } from './sql.js';
+import { raw, sql } from './sql.js';
 
 /** In every entity's table. No attribute can have this name. It is empty until the record is first changed. */
 export const VERSION_COLUMN: ColumnDefinition = { name: '$version', type: 'integer' };
@@ -14,7 +15,16 @@ async function addVersionColumns(tx: Connection): Promise<void> {
   );
 }
 
+/** What paging cursors are encrypted with. It is in the workspace, so that every replica can read them. */
+async function addCursorKey(tx: Connection): Promise<void> {
+  await runAll(tx, [
+    tx.dialect.addColumn('sys_workspace', { name: 'cursor_key', type: 'text' }),
+    sql`UPDATE sys_workspace SET cursor_key = ${randomBytes(32).toString('hex')}`,
+  ]);
+}
+
 export async function createFormat3(tx: Connection): Promise<void> {
   await addVersionColumns(tx);
   await addAccessSources(tx);
+  await addCursorKey(tx);
 }

@@ -60,6 +60,11 @@ export const sqliteDialect: Dialect = {
 
   equalsLongText: (expression, text) => sql`${expression} = ${text}`,
   toDecimal: (expression) => sql`mw_decimal(${expression})`,
+  fromJson(expression, path, type) {
+    const value = sql`(${expression} ->> ${`$${path.map((key) => `."${key}"`).join('')}`})`;
+    if (type === 'decimal') return sql`mw_decimal(${value})`;
+    return type === 'long' ? sql`CAST(${value} AS INTEGER)` : value;
+  },
   sum: (expression) => sql`mw_sum(${expression})`,
   average: (expression) => sql`mw_average(${expression})`,
   dateBucket: (expression, bucket, timeZone) => sql`mw_date_bucket(${expression}, ${bucket}, ${timeZone})`,
