@@ -81,7 +81,7 @@ async function withFlows() {
 test.each([
   ['a Java action', 'action.call({ action: "T.Inner" })', undefined, /T\.Charge/],
   ['a missing flow', 'flow.call({ flow: "Gone" + (input.n ?? "") })', undefined, /Gone/],
-  ['files without a folder', 'file.write({ path: "a.txt", content: "a" })', undefined, /cannot use files/],
+  ['files without a folder', 'file.withWriter({ path: "a.txt" })', undefined, /cannot use files/],
   [
     'a missing block, in JavaScript',
     'my.block({})',
