@@ -63,8 +63,9 @@ test('any sequence of grants and revokes prints as rules that give the same righ
       fc.subarray(['M.R', 'M.S'], { minLength: 1 }),
       fc.array(right, { minLength: 1, maxLength: 3 }),
       fc.constantFrom('', 'where [A = 1]', 'where [B = 1]'),
+      fc.constantFrom('', '', 'with check none', 'with check [C = 1]'),
     )
-    .map(([verb, roles, rights, where]) => `${verb} ${roles} on M.T (${rights}) ${where};`);
+    .map(([verb, roles, rights, where, check]) => `${verb} ${roles} on M.T (${rights}) ${where} ${check};`);
   const rightsOf = (model) =>
     model
       .find('entity', 'M.T')
@@ -72,6 +73,7 @@ test('any sequence of grants and revokes prints as rules that give the same righ
         [
           rule.role.text,
           rule.xpath?.left.steps[0].name.text,
+          rule.check?.kind ?? rule.check,
           rule.create,
           rule.delete,
           [...members, 'Later'].map((one) => rightTo(rule, one)),

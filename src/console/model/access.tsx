@@ -15,6 +15,7 @@ interface Rule {
   readonly Rights: string;
   readonly Except?: string | null;
   readonly Where?: string | null;
+  readonly Check?: string | null;
 }
 
 interface UserRole {
@@ -63,6 +64,12 @@ function Rules({ rules, roles }: { rules: readonly Rule[]; roles: readonly UserR
       </td>
       <td class="wide">
         {rule.Where ? <code>{rule.Where}</code> : rule.Entity && <span class="muted">All records</span>}
+        {rule.Check && (
+          <div>
+            <span class="muted">After a write: </span>
+            {rule.Check === 'none' ? 'anything' : <code>{rule.Check}</code>}
+          </div>
+        )}
       </td>
     </tr>
   );

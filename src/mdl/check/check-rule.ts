@@ -2,7 +2,9 @@ import { bindXPath } from '../model/bind-xpath.js';
 import type { Condition } from '../model/condition.js';
 import { leadsToMany } from '../model/domain.js';
 import type { AccessRule, Entity } from '../model/elements.js';
+import { xpathsOf } from '../model/rules.js';
 import { simpleParts, type XPath } from '../model/xpath.js';
+import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { Problem } from '../problems.js';
 import { type Checker, requireMember } from './checker.js';
@@ -22,12 +24,11 @@ function checkCondition(checker: Checker, entity: Entity, part: XPath): void {
   checker.warn(new Problem('misleading', part.left.at, message));
 }
 
-export function checkRule(ofEntity: Checker, entity: Entity, { role, members, xpath }: AccessRule): void {
+export function checkRule(ofEntity: Checker, entity: Entity, rule: AccessRule): void {
+  const { role, members } = rule;
   const { domain } = ofEntity;
-  const checker = ofEntity.about(
-    () => `grant on ${entity.name.text} to ${role.text}${xpath ? ` where ${printXPath(xpath)}` : ''}`,
-  );
+  const checker = ofEntity.about(() => `grant on ${entity.name.text} to ${role.text}${printConditions(rule)}`);
   checker.attempt(() => domain.model.require('module role', role));
   for (const { name } of members.values()) checker.attempt(() => requireMember(domain, entity, name));
-  for (const part of xpath ? simpleParts(xpath) : []) checker.attempt(() => checkCondition(checker, entity, part));
+  for (const part of xpathsOf(rule).flatMap(simpleParts)) checker.attempt(() => checkCondition(checker, entity, part));
 }

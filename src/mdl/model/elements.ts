@@ -74,10 +74,14 @@ export interface Rights {
   readonly members: ReadonlyMap<string, { readonly name: Written; readonly right: Right }>;
 }
 
-/** Identified by its role and its XPath. A grant to several roles makes a rule for each. */
+/** What a record must match after a write, where that is not the rule's own XPath. */
+export type WriteCheck = XPath | 'none';
+
+/** Identified by its role, its XPath and its check. A grant to several roles makes a rule for each. */
 export interface AccessRule extends Rights {
   readonly role: Written;
   readonly xpath?: XPath;
+  readonly check?: WriteCheck;
 }
 
 /** An `alter` that we cannot carry out, and keep. A later one with the same key takes its place. */

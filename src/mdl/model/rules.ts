@@ -1,5 +1,6 @@
 import { bareKey } from '../problems.js';
-import { NONE, READ, type Right, type Rights } from './elements.js';
+import { type AccessRule, NONE, READ, type Right, type Rights } from './elements.js';
+import type { XPath } from './xpath.js';
 
 export const NO_RIGHTS: Rights = { create: false, delete: false, others: NONE, members: new Map() };
 
@@ -44,3 +45,12 @@ export function grantsAtLeast(rights: Rights, right: Right): boolean {
 
 export const grantsAnything = (rights: Rights): boolean =>
   rights.create || rights.delete || grantsAtLeast(rights, READ);
+
+type Conditions = Pick<AccessRule, 'xpath' | 'check'>;
+
+/** What a record must match after a write under the rule. Undefined if anything will do. */
+export const afterWrite = ({ xpath, check }: Conditions): XPath | undefined =>
+  check === 'none' ? undefined : (check ?? xpath);
+
+export const xpathsOf = ({ xpath, check }: Conditions): XPath[] =>
+  [xpath, check].filter((one) => typeof one === 'object');

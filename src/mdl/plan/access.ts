@@ -4,8 +4,9 @@ import type { Domain } from '../model/domain.js';
 import { type Element, type Entity, READ, rolesOf, WRITE } from '../model/elements.js';
 import { GRANT_VERBS, isGuardedKind } from '../model/kinds.js';
 import type { Model } from '../model/model.js';
-import { rightTo } from '../model/rules.js';
+import { afterWrite, rightTo } from '../model/rules.js';
 import { meaningOf } from '../model/xpath-meaning.js';
+import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import type { Written } from '../source.js';
 import type { ElementChange } from './plan.js';
@@ -20,7 +21,7 @@ export interface AccessChange {
 interface Holding {
   /** The same in both models for the same holder and right, whatever its condition. */
   readonly key: string;
-  /** What its XPath means. Empty for all records. */
+  /** What its XPath and its check mean. Empty for all records. */
   readonly condition: string;
   readonly holder: Element;
   readonly verb: string;
@@ -33,13 +34,17 @@ function entityHoldings(domain: Domain, entity: Entity): Holding[] {
   return entity.rules.flatMap((rule) => {
     const holder = domain.model.find('module role', rule.role.text);
     if (!holder) return [];
-    const { xpath } = rule;
-    const condition = xpath ? (meaningOf(domain, entity, xpath) ?? printXPath(xpath)) : '';
-    const place = `on ${entity.name.text}${xpath ? ` where ${printXPath(xpath)}` : ''}`;
+    const [before = '', after = ''] = [rule.xpath, afterWrite(rule)].map(
+      (xpath) => xpath && (meaningOf(domain, entity, xpath) ?? printXPath(xpath)),
+    );
+    const conditions: Record<string, string> = {
+      create: after,
+      write: before === after ? before : `${before} then ${after}`,
+    };
+    const place = `on ${entity.name.text}${printConditions(rule)}`;
     const hold = (verb: string, member?: Holding['member']): Holding => ({
       key: `${holder.id} ${verb} ${member?.id}`,
-      // An XPath does not limit create.
-      condition: verb === 'create' ? '' : condition,
+      condition: conditions[verb] ?? before,
       holder,
       verb,
       member,

@@ -41,7 +41,7 @@ function leftOpen(previous: Entity | undefined, entity: Entity): Diagnostic[] {
     previous?.rules.some((rule) => sameName(rule.role.text, role) && printXPath(rule.xpath) === xpath) ?? false;
   return entity.rules.flatMap((rule) => {
     const { role, xpath } = rule;
-    const open = entity.rules.find((other) => !other.xpath && sameName(other.role.text, role.text));
+    const open = entity.rules.find((other) => !other.xpath && !other.check && sameName(other.role.text, role.text));
     if (!xpath || !open || role.at.source.stored || isOld(role.text, printXPath(xpath))) return [];
     // In one script, reading all and writing one's own is a design. Added to an open rule later, it is more often a slip.
     const { granted } = printRights(open);

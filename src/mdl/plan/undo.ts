@@ -1,7 +1,7 @@
 import { type AccessRule, type Element, type Entity, type Right, SYSTEM_MEMBER_NAMES } from '../model/elements.js';
 import { grantsAnything } from '../model/rules.js';
 import { printIndex } from '../print/print-element.js';
-import { printXPath } from '../print/print-xpath.js';
+import { printConditions } from '../print/print-rules.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
 
@@ -50,7 +50,7 @@ function ruleParts({ memberIds }: Entity, rule: AccessRule): [string, Parts] {
     const id = memberIds.get(key);
     return id === undefined ? [key, { name, right }] : [id, { right }];
   });
-  return [`${rule.role.text.toLowerCase()} ${printXPath(rule.xpath)}`, partsOf({ ...rule, members: new Map(members) })];
+  return [`${rule.role.text.toLowerCase()}${printConditions(rule)}`, partsOf({ ...rule, members: new Map(members) })];
 }
 
 function ruleFrom(parts: unknown, names: ReadonlyMap<string, Written>): AccessRule {

@@ -24,18 +24,34 @@ export function printRights(rights: Rights): { granted: string; excepted: string
   return { granted: granted.join(', '), excepted: excepted.join(', ') };
 }
 
-/** Rules without XPath come first: their revoke lowers a role's other rules too, and the later grants restore those. */
+type Conditions = Pick<AccessRule, 'xpath' | 'check'>;
+
+export const printCheck = ({ check }: Conditions): string => (check === 'none' ? check : printXPath(check));
+
+/** The `where` and `with check` clauses, each after a space. */
+export const printConditions = (rule: Conditions): string =>
+  (rule.xpath ? ` where ${printXPath(rule.xpath)}` : '') + (rule.check ? ` with check ${printCheck(rule)}` : '');
+
+/**
+ * Rules without an XPath or a check come first: their revoke lowers a role's other rules too, and the later grants
+ * restore those.
+ */
 export function sortedRules({ rules }: Entity): AccessRule[] {
   return rules
-    .map((rule) => ({ rule, xpath: printXPath(rule.xpath) }))
-    .sort((a, b) => compareText(a.xpath, b.xpath) || compareText(a.rule.role.text, b.rule.role.text))
+    .map((rule) => ({ rule, xpath: printXPath(rule.xpath), check: printCheck(rule) }))
+    .sort(
+      (a, b) =>
+        compareText(a.xpath, b.xpath) ||
+        compareText(a.check, b.check) ||
+        compareText(a.rule.role.text, b.rule.role.text),
+    )
     .map(({ rule }) => rule);
 }
 
 export function printRules(entity: Entity): string[] {
   const printed = sortedRules(entity).map((rule) => ({
     role: rule.role.text,
-    where: rule.xpath ? ` where ${printXPath(rule.xpath)}` : '',
+    where: printConditions(rule),
     ...printRights(rule),
   }));
   const alike = groupBy(printed, ({ granted, excepted, where }) => [granted, excepted, where].join('\n'));

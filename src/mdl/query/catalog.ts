@@ -19,6 +19,7 @@ import { plainValue, typeOfWidget } from '../pages/find-widgets.js';
 import { propertyOf, widgetsIn } from '../pages/tree.js';
 import { printElement, printType } from '../print/print-element.js';
 import { joinNames } from '../print/print-parts.js';
+import { printCheck } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { unknownName } from '../problems.js';
 import type { Written } from '../source.js';
@@ -83,13 +84,18 @@ const FLOW: Columns<Element<'microflow' | 'nanoflow'>> = {
 function permissionsOf(
   domain: Domain,
   element: Element,
-): { element: Element; role: string; access: string; member?: string; xpath?: string }[] {
+): { element: Element; role: string; access: string; member?: string; xpath?: string; check?: string }[] {
   const { kind } = element;
   if (isGuardedKind(kind))
     return rolesOf(element).map(({ text }) => ({ element, role: text, access: GRANT_VERBS[kind] }));
   if (kind !== 'entity') return [];
   return element.rules.flatMap((rule) => {
-    const shared = { element, role: rule.role.text, xpath: printXPath(rule.xpath) || undefined };
+    const shared = {
+      element,
+      role: rule.role.text,
+      xpath: printXPath(rule.xpath) || undefined,
+      check: printCheck(rule) || undefined,
+    };
     const members = (right: number): string[] =>
       domain.members(element).flatMap(({ name }) => (rightTo(rule, name) >= right ? name : []));
     const [read, write] = [members(READ), members(WRITE)];
@@ -218,6 +224,7 @@ export const CATALOG: readonly CatalogTable[] = [
     AccessType: ({ access }) => typeName(access),
     XPathConstraint: ({ xpath }) => xpath,
     ModuleName: ({ element }) => moduleOf(element),
+    WriteCheck: ({ check }) => check,
   }),
   table('refs', (domain) => graphOf(domain).uses.filter(({ source }) => !isUntouched(source)), {
     SourceType: ({ source }) => typeName(source.kind),

@@ -25,7 +25,7 @@ import { propertyOf, widgetsIn } from '../pages/tree.js';
 import { printType } from '../print/print-element.js';
 import { joinNames } from '../print/print-parts.js';
 import { printPassage } from '../print/print-passage.js';
-import { printRights, sortedRules } from '../print/print-rules.js';
+import { printCheck, printRights, sortedRules } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import type { Listing } from '../syntax/statements.js';
 import { stepsIn } from '../workflows/tree.js';
@@ -45,7 +45,8 @@ export function accessRows(element: Element): TableRow[] {
     return sortedRules(element).map((rule) => {
       const { granted, excepted } = printRights(rule);
       const where = printXPath(rule.xpath) || null;
-      return { Entity: name.text, Role: rule.role.text, Rights: granted, Except: excepted || null, Where: where };
+      const row = { Entity: name.text, Role: rule.role.text, Rights: granted, Except: excepted || null, Where: where };
+      return element.rules.some(({ check }) => check) ? { ...row, Check: printCheck(rule) || null } : row;
     });
   }
   const roles = rolesOf(element).map(({ text }) => text);

@@ -11,6 +11,7 @@ import {
   rolesOf,
 } from '../model/elements.js';
 import { type Reference, toElement, toMember, toValue } from '../model/references.js';
+import { xpathsOf } from '../model/rules.js';
 import { xpathReferences } from '../model/xpath-references.js';
 import { checkView } from '../oql/view.js';
 import type { Written } from '../source.js';
@@ -37,11 +38,12 @@ function ofType(domain: Domain, { type, defaultValue }: Pick<Attribute, 'type' |
   ];
 }
 
-export function ruleReferences(domain: Domain, entity: Entity, { role, members, xpath }: AccessRule): Reference[] {
+export function ruleReferences(domain: Domain, entity: Entity, rule: AccessRule): Reference[] {
+  const { role, members } = rule;
   return [
     ...named(domain, 'module role', role, 'grant'),
     ...[...members.values()].flatMap(({ name }) => memberNamed(domain, entity, name, 'grant')),
-    ...(xpath ? xpathReferences(domain, entity, xpath) : []),
+    ...xpathsOf(rule).flatMap((xpath) => xpathReferences(domain, entity, xpath)),
   ];
 }
 

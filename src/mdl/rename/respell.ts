@@ -78,7 +78,8 @@ function respellRule(domain: Domain, entity: Entity, rule: AccessRule, respell: 
   }
   if (texts.size === 0) return rule;
   const members = withTexts([...rule.members.values()], texts).map((one) => [bareKey(one.name.text), one] as const);
-  return { ...rule, role: withTexts(rule.role, texts), xpath: withTexts(rule.xpath, texts), members: new Map(members) };
+  const { role, xpath, check } = rule;
+  return { ...rule, ...withTexts({ role, xpath, check }, texts), members: new Map(members) };
 }
 
 function reread(element: Element, text: string, at: Span): Element {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { sameName } from '../../common/text.js';
 import {
   type AccessRule,
@@ -8,7 +9,8 @@ import {
   type Rights,
   WRITE,
 } from '../model/elements.js';
-import { addRights, grantsAnything, NO_RIGHTS, withCeiling } from '../model/rules.js';
+import { addRights, grantsAnything, grantsAtLeast, NO_RIGHTS, withCeiling } from '../model/rules.js';
+import { printCheck, printRights } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
@@ -29,19 +31,35 @@ function ceiling({ read, write }: RightList): Rights {
   return { ...NO_RIGHTS, others, members };
 }
 
-/** The rules that a revoke speaks of: those of its roles, and only one XPath if it names one. */
-function isRevokedBy({ roles, xpath }: Access, rule: AccessRule): boolean {
+/** The rules that a revoke speaks of: those of its roles, with the XPath and the check that it names. */
+function isRevokedBy(statement: Access, rule: AccessRule): boolean {
+  const { roles, xpath, check } = statement;
   return (
-    roles.some(({ text }) => sameName(text, rule.role.text)) && (!xpath || printXPath(xpath) === printXPath(rule.xpath))
+    roles.some(({ text }) => sameName(text, rule.role.text)) &&
+    (!xpath || printXPath(xpath) === printXPath(rule.xpath)) &&
+    (!check || printCheck(statement) === printCheck(rule))
   );
 }
 
-function grant(rules: readonly AccessRule[], { roles, rights, xpath }: Access): readonly AccessRule[] {
+/** Takes from an earlier rule the writes that a grant gives another check. Otherwise no script could narrow a check. */
+function restated(earlier: AccessRule, merged: AccessRule, { create, write }: RightList): AccessRule[] {
+  const taken = ceiling({ create, delete: false, read: { all: false, members: [] }, write });
+  const left = { ...earlier, ...withCeiling(earlier, { create, delete: false }, taken) };
+  const stillWrites = left.create || grantsAtLeast(left, WRITE);
+  return stillWrites || !isDeepStrictEqual(printRights(addRights(merged, left)), printRights(merged)) ? [left] : [];
+}
+
+function grant(rules: readonly AccessRule[], statement: Access): readonly AccessRule[] {
+  const { roles, rights, xpath, check } = statement;
   const where = printXPath(xpath);
   return roles.reduce((all, role) => {
-    const held = all.find((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
-    const merged = { role, xpath, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
-    return [...all.filter((rule) => rule !== held), merged];
+    const alike = all.filter((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
+    const held = alike.find((rule) => printCheck(rule) === printCheck(statement));
+    const merged = { role, xpath, check, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
+    // Within one script, checks add up like the rules themselves.
+    const isEarlier = (rule: AccessRule): boolean => alike.includes(rule) && rule.role.at.source !== role.at.source;
+    const others = all.filter((rule) => rule !== held);
+    return [...others.flatMap((rule) => (isEarlier(rule) ? restated(rule, merged, rights) : rule)), merged];
   }, rules);
 }
 
@@ -52,7 +70,7 @@ function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
   );
 }
 
-/** A grant merges into the rule with the same role and XPath; another XPath makes another rule. */
+/** A grant merges into the rule with the same role, XPath and check. Any other makes another rule. */
 export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access): E {
   const rules = statement.kind === 'grant' ? grant(entity.rules, statement) : revoke(entity.rules, statement);
   return { ...entity, rules: rules.filter(grantsAnything) };

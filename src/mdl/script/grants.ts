@@ -1,14 +1,21 @@
 import { listSome, sameName } from '../../common/text.js';
 import { withRoles } from '../model/edits.js';
-import { bareName, type Definition, type Entity, rolesOf } from '../model/elements.js';
+import {
+  type AccessRule,
+  bareName,
+  type Definition,
+  type Entity,
+  rolesOf,
+  type WriteCheck,
+} from '../model/elements.js';
 import { GRANT_VERBS } from '../model/kinds.js';
-import type { XPath } from '../model/xpath.js';
 import { meaningOf } from '../model/xpath-meaning.js';
 import { joinNames } from '../print/print-parts.js';
+import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { Problem, unknownName } from '../problems.js';
 import type { Written } from '../source.js';
-import type { AccessStatement, DocumentAccess, Placed } from '../syntax/statements.js';
+import type { Access, AccessStatement, DocumentAccess, Placed } from '../syntax/statements.js';
 import { applyAccess } from './access.js';
 import type { Draft } from './draft.js';
 
@@ -20,7 +27,8 @@ function resolveRole(draft: Draft, role: Written, mayCreate: boolean): Written {
   return { text: draft.model.find('module role', role.text)?.name.text ?? role.text, at: role.at };
 }
 
-function meanTheSame(draft: Draft, entity: Entity, a: XPath, b: XPath): boolean {
+function meanTheSame(draft: Draft, entity: Entity, a: WriteCheck | undefined, b: WriteCheck): boolean {
+  if (a === undefined || a === 'none' || b === 'none') return a === b;
   if (printXPath(a) === printXPath(b)) return true;
   const meaning = meaningOf(draft.domain, entity, a);
   // The members that it names may be added only later in the script.
@@ -30,19 +38,27 @@ function meanTheSame(draft: Draft, entity: Entity, a: XPath, b: XPath): boolean 
 
 /** An XPath is matched by its meaning, because another spelling of it must not leave the access in place. */
 function revoke(draft: Draft, entity: Entity, statement: AccessStatement): Entity {
-  const { roles, xpath, at } = statement;
+  const { roles, xpath, check, at } = statement;
   const held = entity.rules.filter((rule) => roles.some(({ text }) => sameName(text, rule.role.text)));
-  const matching = xpath ? held.filter((rule) => rule.xpath && meanTheSame(draft, entity, rule.xpath, xpath)) : held;
+  const matching = held
+    .filter((rule) => !xpath || meanTheSame(draft, entity, rule.xpath, xpath))
+    .filter((rule) => !check || meanTheSame(draft, entity, rule.check, check));
   if (matching.length === 0) {
-    const others = [...new Set(held.map((rule) => printXPath(rule.xpath) || 'the one without an XPath'))];
+    const others = [
+      ...new Set(held.map((rule) => printConditions(rule).replace(' where', '').trim() || 'the one without an XPath')),
+    ];
     const staying = others.length > 0 ? ` These stay: ${listSome(others)}.` : '';
     const names = joinNames(roles);
     draft.problems.warn(
       new Problem('no-effect', at, `${names} has no such rule on ${entity.name.text} to revoke.${staying}`),
     );
   }
-  if (!xpath) return applyAccess(entity, statement);
-  return matching.reduce((lowered, rule) => applyAccess(lowered, { ...statement, xpath: rule.xpath }), entity);
+  const spelledAs = (rule: AccessRule): Access => ({
+    ...statement,
+    xpath: xpath && rule.xpath,
+    check: check && rule.check,
+  });
+  return matching.reduce((lowered, rule) => applyAccess(lowered, spelledAs(rule)), entity);
 }
 
 /** Runs a grant or a revoke. If its entity does not exist yet, it waits for the statement that creates it. */
@@ -53,6 +69,10 @@ export function changeAccess(draft: Draft, written: AccessStatement): string {
   if (entity) {
     const statement = { ...written, roles };
     const { read, write } = statement.rights;
+    if (isGrant && statement.check && !statement.rights.create && !write.all && write.members.length === 0) {
+      const message = 'This check does nothing, as the grant has neither create nor write.';
+      draft.problems.warn(new Problem('no-effect', statement.at, message));
+    }
     draft.mentions.push({ entityId: entity.id, roles, members: [...read.members, ...write.members] });
     draft.put(isGrant ? applyAccess(entity, statement) : revoke(draft, entity, statement), statement.at);
   } else {

@@ -55,11 +55,16 @@ function parseDocumentAccess(cursor: Cursor, verb: string, grant: boolean): Docu
   return { kind: 'document-access', grant, target, name, roles: parseRoles(cursor) };
 }
 
+function parseConditions(cursor: Cursor): Pick<Access, 'xpath' | 'check'> {
+  const xpath = cursor.accept('where') ? parseXPath(cursor) : undefined;
+  if (!cursor.accept('with check')) return { xpath };
+  return { xpath, check: cursor.accept('none') ? 'none' : parseXPath(cursor) };
+}
+
 /** For an entity, both orders: `Role on Entity (rights)` and `rights on entity Entity to Role`. */
 export function parseAccess(cursor: Cursor, kind: Access['kind']): Access | DocumentAccess {
   const verb = ['execute', 'view', 'access'].find((word) => cursor.sees(`${word} on`) && cursor.accept(`${word} on`));
   if (verb) return parseDocumentAccess(cursor, verb, kind === 'grant');
-  const parseWhere = (): Access['xpath'] => (cursor.accept('where') ? parseXPath(cursor) : undefined);
 
   const rolesFirst =
     cursor.sees('.', 1) ||
@@ -71,7 +76,7 @@ export function parseAccess(cursor: Cursor, kind: Access['kind']): Access | Docu
   const entity = cursor.qualifiedName('entity');
   if (leadingRights) {
     cursor.expect(kind === 'grant' ? 'to' : 'from');
-    return { kind, entity, rights: leadingRights, roles: parseRoles(cursor), xpath: parseWhere() };
+    return { kind, entity, rights: leadingRights, roles: parseRoles(cursor), ...parseConditions(cursor) };
   }
   let rights = EVERY_RIGHT;
   if (kind === 'grant' || cursor.sees('(')) {
@@ -79,5 +84,5 @@ export function parseAccess(cursor: Cursor, kind: Access['kind']): Access | Docu
     rights = parseRights(cursor);
     cursor.expect(')');
   }
-  return { kind, entity, roles: leadingRoles, rights, xpath: parseWhere() };
+  return { kind, entity, roles: leadingRoles, rights, ...parseConditions(cursor) };
 }

@@ -10,6 +10,7 @@ import type {
   Index,
   SecurityDefinition,
   SystemMember,
+  WriteCheck,
 } from '../model/elements.js';
 import type { GuardedKind, KeptKind } from '../model/kinds.js';
 import type { XPath } from '../model/xpath.js';
@@ -142,8 +143,9 @@ export interface Access {
   readonly entity: Written;
   readonly roles: readonly Written[];
   readonly rights: RightList;
-  /** In a revoke, limits it to the rule with this XPath. */
+  /** In a revoke, each of these limits it to the rules that have the same. */
   readonly xpath?: XPath;
+  readonly check?: WriteCheck;
 }
 
 export interface DocumentAccess {
