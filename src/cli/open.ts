@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
+import { syncFolder } from '../common/write-files.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { IN_MEMORY, isPostgresUrl } from '../storage/open.js';
 import { FORMATS } from './formats/all.js';
@@ -66,5 +68,6 @@ export async function withFirstWrite<T>(
     return isDone ? result : await withRuntime(globals, 'create', work);
   } finally {
     await rm(aside, { force: true });
+    if (existsSync(target)) await syncFolder(dirname(target));
   }
 }

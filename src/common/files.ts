@@ -53,6 +53,15 @@ export async function withoutLinks(path: string): Promise<string | undefined> {
   return parent && join(parent, basename(path));
 }
 
+/**
+ * True for a SQLite database and the files beside it, which a process that has it open must not even read: closing one
+ * drops the process's locks. Some file systems do not mind case.
+ */
+export async function isDatabaseFile(path: string, database: string): Promise<boolean> {
+  const [real, own] = await Promise.all([path, database].map(async (one) => (await withoutLinks(one))?.toLowerCase()));
+  return ['', '-wal', '-shm', '-journal'].some((suffix) => real === own + suffix);
+}
+
 /** Where a path really leads, and its name from the folder on. Undefined if that is outside the folder. */
 export async function pathInside(folder: string, path: string): Promise<{ real: string; name: string } | undefined> {
   const root = await realpath(folder);

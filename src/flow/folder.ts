@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { readdir, stat } from 'node:fs/promises';
+import { basename, join, resolve, sep } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
 import { accessing, readTextFile } from '../common/files.js';
 import { listSome, sameName } from '../common/text.js';
+import { writeFiles } from '../common/write-files.js';
 import type { DocumentWrite } from '../runtime/changes/write-documents.js';
 import type { ApplyOptions } from '../runtime/runtime.js';
 import type { Document } from '../workspace/documents.js';
@@ -148,11 +149,6 @@ export async function exportFlows(desk: Desk, folder: string, names?: readonly s
     }
     return made;
   });
-  for (const [path, text] of files) {
-    await accessing('write', join(folder, path), async () => {
-      await mkdir(dirname(join(folder, path)), { recursive: true });
-      await writeFile(join(folder, path), text);
-    });
-  }
+  await accessing('write', folder, () => writeFiles(folder, files));
   return [...files.keys()];
 }

@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { ModelwrightError } from '../common/errors.js';
 import { isObject } from '../common/text.js';
+import { makeFolder, PRIVATE_FOLDER, replaceFile } from '../common/write-files.js';
 
 /** Each setting's name in the config file, and its variable. */
 const VARIABLES = {
@@ -54,10 +55,10 @@ export function readJson(path: string): Record<string, unknown> {
   });
 }
 
-export function writeJson(path: string, value: object): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.part`, `${JSON.stringify(value, null, 2)}\n`);
-  renameSync(`${path}.part`, path);
+/** Private, as it may name a database and its server. */
+export async function writeJson(path: string, value: object): Promise<void> {
+  await makeFolder(dirname(path), PRIVATE_FOLDER);
+  await replaceFile(path, (file) => file.writeFile(`${JSON.stringify(value, null, 2)}\n`), { isPrivate: true });
 }
 
 /** Until we have a config file of our own, that of gx18-mcp serves. */
@@ -78,9 +79,9 @@ export function readSettings(): Settings {
   );
 }
 
-export function saveSettings(changes: Settings): void {
+export function saveSettings(changes: Settings): Promise<void> {
   const kept = Object.entries(readConfig()).filter(([name]) => Object.hasOwn(VARIABLES, name));
-  writeJson(
+  return writeJson(
     configFile(),
     Object.fromEntries([...kept, ...Object.entries(changes).filter(([, value]) => value !== undefined)]),
   );

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { lstat, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ModelwrightError } from '../common/errors.js';
 import { accessing, readTextFile } from '../common/files.js';
 import { overLimit } from '../common/limits.js';
 import { compareText } from '../common/text.js';
+import { makeFolder, replaceFile } from '../common/write-files.js';
 import type { Artifact } from './artifact.js';
 import { GNN_LIMITS } from './limits.js';
 
@@ -54,17 +54,10 @@ export async function findCandidates(place: Place, recursive = true): Promise<Ca
 
 /** By way of a temporary file, so that nobody sees half of it and a link in its place is replaced, not followed. */
 export function writeWhole({ path, shown }: Place, content: Artifact['content']): Promise<void> {
-  const write = async (): Promise<void> => {
-    const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
-    await mkdir(dirname(path), { recursive: true });
-    try {
-      await writeFile(temporary, content);
-      await rename(temporary, path);
-    } finally {
-      await rm(temporary, { force: true });
-    }
-  };
-  return accessing('write', shown, write);
+  return accessing('write', shown, async () => {
+    await makeFolder(dirname(path));
+    await replaceFile(path, (file) => file.writeFile(content));
+  });
 }
 
 /** Gives the files' paths as their user would write them. */

@@ -1,6 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { log } from '../common/log.js';
 import { isObject, shorten } from '../common/text.js';
+import { keepFromOthers, PRIVATE_FILE } from '../common/write-files.js';
 import { localOwner } from '../runtime/caller.js';
 import type { Runtime } from '../runtime/runtime.js';
 import type { Schema } from '../runtime/schema/schema.js';
@@ -71,6 +72,7 @@ export class Trace {
   constructor(runtime: Runtime, options: TraceOptions) {
     this.#runtime = runtime;
     this.#options = options;
+    keepFromOthers(options.file);
   }
 
   request(message: unknown, batch?: { batchIndex: number; batchLength: number }): Answering {
@@ -112,7 +114,7 @@ export class Trace {
     this.#queue = this.#queue
       .then(async () =>
         appendFile(this.#options.file, `${JSON.stringify({ time, ...(await this.#lineOf(head, payload)) })}\n`, {
-          mode: 0o600,
+          mode: PRIVATE_FILE,
         }),
       )
       .catch((error: unknown) => {

@@ -20,6 +20,8 @@ export type TransactionMode = 'read' | 'long read' | 'write' | 'sole write' | 'e
 
 /** One of the two engines. Its own `query` reads, outside any transaction. */
 export interface Database extends Connection {
+  /** The absolute path of a SQLite file. */
+  readonly file?: string;
   /** Commits when `work` returns and rolls back when it throws. After a conflict, `work` runs again from the start. */
   transaction<T>(mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T>;
   close(): Promise<void>;

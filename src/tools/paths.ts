@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { ModelwrightError } from '../common/errors.js';
-import { pathInside } from '../common/files.js';
+import { isDatabaseFile, pathInside } from '../common/files.js';
 import { quote } from '../common/text.js';
 
 /** Which of the server's files a call may name: any, those under a folder, or (over a network) none. */
 export type FileReach = 'anywhere' | { readonly root: string } | 'none';
 
-export async function resolvePath(reach: FileReach, path: string): Promise<string> {
+async function withinReach(reach: FileReach, path: string): Promise<string> {
   if (reach === 'none') {
     throw new ModelwrightError('FORBIDDEN', 'Paths are refused over HTTP.', { hint: 'Send the content instead.' });
   }
@@ -17,4 +17,11 @@ export async function resolvePath(reach: FileReach, path: string): Promise<strin
   throw new ModelwrightError('FORBIDDEN', `${quote(path)} is outside the folder that this server may use.`, {
     hint: 'The owner sets that folder with --root.',
   });
+}
+
+/** `workspace` is the file of the open workspace, if it has one. */
+export async function resolvePath(reach: FileReach, path: string, workspace?: string): Promise<string> {
+  const resolved = await withinReach(reach, path);
+  if (workspace === undefined || !(await isDatabaseFile(resolved, workspace))) return resolved;
+  throw new ModelwrightError('FORBIDDEN', `${quote(path)} is one of the workspace's own files.`);
 }

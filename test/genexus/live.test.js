@@ -46,7 +46,7 @@ async function liveKb({ isMeasured = true, ...faults } = {}) {
   const stored = new Kb(DATABASE);
   onTestFinished(() => stored.db.close());
   stored.saveAll(exportOf(OBJECTS, ATTRIBUTES), USERS['PC\\ana']);
-  if (isMeasured) grantProof(connectionOf(readSettings()));
+  if (isMeasured) await grantProof(connectionOf(readSettings()));
   const log = join(home, 'calls.jsonl');
   const calls = (program) =>
     (existsSync(log) ? readFileSync(log, 'utf8').trim().split('\n') : [])

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { chmod, mkdir, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
@@ -17,6 +16,7 @@ import {
 } from '../../common/mcp-clients.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
 import { isObject } from '../../common/text.js';
+import { makeFolder, writeOutput } from '../../common/write-files.js';
 import { baseUrlOf, MCP_PATH } from '../../server/addresses.js';
 import { isPostgresUrl } from '../../storage/open.js';
 import { type Globals, globalsOf } from '../globals.js';
@@ -87,22 +87,14 @@ function merged(file: string, text: string, { list }: McpClient, added: ClientCo
   };
 }
 
-/** Keeps the file's other entries, its indentation, its line ends and its permissions. */
-async function mergeInto(file: string, client: McpClient, added: ClientConfig): Promise<void> {
-  const exists = existsSync(file);
-  const text = exists ? await readTextFile(file) : '';
+/** Keeps the file's other entries, its indentation and its line ends. */
+async function mergeInto(file: string, client: McpClient, added: ClientConfig, isPrivate: boolean): Promise<void> {
+  const text = existsSync(file) ? await readTextFile(file) : '';
   const json = `${JSON.stringify(merged(file, text, client, added), null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
   await accessing('write', file, async () => {
-    const path = exists ? await realpath(file) : file;
-    const aside = `${path}.${process.pid}.new`;
-    await mkdir(dirname(path), { recursive: true });
-    try {
-      await writeFile(aside, text.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json);
-      if (exists) await chmod(aside, (await stat(path)).mode);
-      await rename(aside, path);
-    } finally {
-      await rm(aside, { force: true });
-    }
+    const content = text.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json;
+    await makeFolder(dirname(file));
+    await writeOutput(file, (handle) => handle.writeFile(content), { isPrivate });
   });
 }
 
@@ -118,7 +110,7 @@ async function connect(name: ClientName, options: ConnectOptions, command: Comma
   const connection = url === undefined ? localServer(globals, options.as) : { url: baseUrlOf(url) + MCP_PATH };
   const config = clientConfig(name, connection, options.name);
   if (write && client.projectFile) {
-    await mergeInto(client.projectFile, client, config);
+    await mergeInto(client.projectFile, client, config, url === undefined && isPostgresUrl(globals.target));
     if (globals.json) printJson({ file: client.projectFile, config });
     else print(`${client.projectFile} now has the server "${options.name}".`);
   } else {

@@ -7,7 +7,7 @@ async function clone(path: string, _options: object, command: Command): Promise<
   const { connectionOf } = await import('../../genexus/live/connection.js');
   const { cloneKb } = await import('../../genexus/live/clone.js');
   const { folder, database } = await cloneKb(connectionOf(readSettings()), path);
-  saveSettings({ clonePath: folder });
+  await saveSettings({ clonePath: folder });
   if (globalsOf(command).json) return printJson({ folder, database });
   print(`Cloned the KB to ${folder}, with the database ${database}. Next: modelwright call gx_doctor`);
 }

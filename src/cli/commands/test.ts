@@ -1,8 +1,9 @@
-import { mkdir, readdir, stat, writeFile } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { compareText, plural } from '../../common/text.js';
+import { makeFolder, writeOutput } from '../../common/write-files.js';
 import { Source } from '../../mdl/source.js';
 import type { TestResult } from '../../runtime/testing/run-test.js';
 import { readText } from '../files.js';
@@ -30,8 +31,8 @@ function printResult({ status, name, file, line, message, warnings = [] }: TestR
 async function writeJUnit(file: string, results: readonly TestResult[]): Promise<void> {
   const { junitReport } = await import('../../runtime/testing/junit.js');
   try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, junitReport(results));
+    await makeFolder(dirname(file));
+    await writeOutput(file, (handle) => handle.writeFile(junitReport(results)));
   } catch (error) {
     throw new ModelwrightError('INVALID_ARGUMENT', `Cannot write ${file}: ${(error as Error).message}`, {
       cause: error,

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, relative, sep } from 'node:path';
+import { chmod, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
+import { join, relative, sep } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { accessing, readTextFile } from '../../common/files.js';
 import { listSome, plural } from '../../common/text.js';
+import { makeFolder, syncFolder, writeFiles } from '../../common/write-files.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Files } from '../../runtime/folder/to-files.js';
 import type { Runtime } from '../../runtime/runtime.js';
@@ -49,22 +50,20 @@ async function filesUnder(folder: string, languages: readonly string[]): Promise
 
 /** All is written aside first, so that a full disk leaves the earlier export as it was. */
 async function replaceFolders(folder: string, languages: readonly string[], files: Files): Promise<void> {
-  await mkdir(folder, { recursive: true });
+  await makeFolder(folder);
   const aside = await mkdtemp(join(folder, '.export-'));
   try {
     const used = new Set([...files.keys()].map((path) => path.slice(0, path.indexOf('/'))));
-    for (const [path, text] of [
-      ...files,
-      ...[...used].map((name) => [`${name}/.gitattributes`, ATTRIBUTES] as const),
-    ]) {
-      await mkdir(dirname(join(aside, path)), { recursive: true });
-      await writeFile(join(aside, path), text);
-    }
-    await writeFile(join(folder, MANIFEST), `${JSON.stringify({ format: FOLDER_FORMAT })}\n`);
+    const attributes = [...used].map((name) => [`${name}/.gitattributes`, ATTRIBUTES] as const);
+    await writeFiles(aside, new Map([...files, ...attributes]), folder);
+    await writeFiles(folder, new Map([[MANIFEST, `${JSON.stringify({ format: FOLDER_FORMAT })}\n`]]));
     for (const language of languages) {
-      if (existsSync(join(folder, language))) await rename(join(folder, language), join(aside, `.old-${language}`));
+      const old = await stat(join(folder, language)).catch(() => undefined);
+      if (old && used.has(language)) await chmod(join(aside, language), old.mode);
+      if (old) await rename(join(folder, language), join(aside, `.old-${language}`));
       if (used.has(language)) await rename(join(aside, language), join(folder, language));
     }
+    await syncFolder(folder);
   } finally {
     await rm(aside, { recursive: true, force: true });
   }

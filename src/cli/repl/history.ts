@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { keepFromOthers, PRIVATE_FILE } from '../../common/write-files.js';
 
 export const HISTORY_SIZE = 1000;
 
@@ -21,6 +22,7 @@ export function writeHistory(lines: readonly string[]): void {
     (line, index) => !/password|secret|token|:\/\/\S*@/i.test(line) && !/password:?\s*$/i.test(lines[index + 1] ?? ''),
   );
   try {
-    writeFileSync(historyFile(), `${kept.reverse().join('\n')}\n`, { mode: 0o600 });
+    keepFromOthers(historyFile());
+    writeFileSync(historyFile(), `${kept.reverse().join('\n')}\n`, { mode: PRIVATE_FILE });
   } catch {}
 }

@@ -1,9 +1,10 @@
-import { type FileHandle, open, rename, rm, stat } from 'node:fs/promises';
+import { type FileHandle, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { accessing } from '../../common/files.js';
 import { log } from '../../common/log.js';
 import { plural } from '../../common/text.js';
+import { writeOutput } from '../../common/write-files.js';
 import type { Caller } from '../../runtime/caller.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { dumpObject } from '../../runtime/transfer/dump.js';
@@ -56,23 +57,13 @@ export async function load(objectName: string, path: string, options: LoadOption
 const toStandardOutput: Write = (text) =>
   new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 
-/** The file gets its name only when it is whole. A device or a pipe cannot be replaced, and is written as it is. */
 async function toFile<T>(path: string, workspace: string, work: (write: Write) => Promise<T>): Promise<T> {
   const [there, own] = await Promise.all([path, workspace].map((one) => stat(one).catch(() => undefined)));
   if (there && there.ino === own?.ino && there.dev === own.dev)
     throw new ModelwrightError('INVALID_ARGUMENT', `${path} is the workspace itself.`);
-  const aside = there && !there.isFile() ? path : `${path}.${process.pid}.new`;
-  const writing = <R>(step: () => Promise<R>): Promise<R> => accessing('write', path, step);
-  const handle: FileHandle = await writing(() => open(aside, 'w', there?.mode));
-  try {
-    const result = await work((text) => writing(() => handle.writeFile(text)).then(() => true)).finally(() =>
-      handle.close(),
-    );
-    if (aside !== path) await writing(() => rename(aside, path));
-    return result;
-  } finally {
-    if (aside !== path) await rm(aside, { force: true });
-  }
+  const fill = (file: FileHandle): Promise<T> =>
+    work((text) => accessing('write', path, () => file.writeFile(text)).then(() => true));
+  return accessing('write', path, () => writeOutput(path, fill, { isPrivate: true }));
 }
 
 export async function dump(

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ModelwrightError } from '../../common/errors.js';
 import { accessing } from '../../common/files.js';
+import { PRIVATE_FILE } from '../../common/write-files.js';
 import type { Pass, TextFile } from '../../runtime/transfer/files/table.js';
 import type { ProgressBar } from './progress.js';
 
@@ -58,7 +59,10 @@ export async function withTextFile<T>(
   try {
     const copy = join(folder, 'input');
     await accessing('read', name, () =>
-      pipeline(path === STANDARD_INPUT ? process.stdin : createReadStream(path), createWriteStream(copy)),
+      pipeline(
+        path === STANDARD_INPUT ? process.stdin : createReadStream(path),
+        createWriteStream(copy, { mode: PRIVATE_FILE }),
+      ),
     );
     return await work(await opened(copy));
   } finally {

@@ -1,18 +1,13 @@
-import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { pathInside, withoutLinks } from '../../common/files.js';
+import { isDatabaseFile, pathInside } from '../../common/files.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
+import { makeFolder, PRIVATE_FILE, PRIVATE_FOLDER, syncFolder } from '../../common/write-files.js';
 import { cannotRun } from '../../runtime/actions/failures.js';
 import type { Run } from '../../runtime/actions/run.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
-
-/** With the files that SQLite keeps beside it. Some file systems do not mind case. */
-async function isWorkspace({ settings: { workspace } }: Run, real: string): Promise<boolean> {
-  const own = (await withoutLinks(workspace))?.toLowerCase();
-  return ['', '-wal', '-shm', '-journal'].some((suffix) => real.toLowerCase() === own + suffix);
-}
 
 /** A file inside the owner's folder. */
 export class FolderFile {
@@ -36,7 +31,7 @@ export class FolderFile {
       throw new FlowError('FORBIDDEN', 'The path is not that of a file inside the folder for files.', {
         hint: 'Write it from that folder on, such as exports/orders.csv.',
       });
-    if (await isWorkspace(run, file.real))
+    if (await isDatabaseFile(file.real, run.settings.workspace))
       throw new FlowError('FORBIDDEN', "Flows cannot use the workspace's own files.");
     return new FolderFile(run, file.real, file.name);
   }
@@ -73,8 +68,9 @@ export class FolderFile {
       throw overLimit(`${quote(this.name)} would have too many bytes`, FLOW_LIMITS.fileBytes);
     this.run.actOutside(`writing the file ${this.name}`);
     try {
-      await mkdir(dirname(this.real), { recursive: true });
-      await writeFile(this.real, text, { encoding, flag: append ? 'a' : 'w' });
+      await makeFolder(dirname(this.real), PRIVATE_FOLDER);
+      await writeFile(this.real, text, { encoding, flag: append ? 'a' : 'w', mode: PRIVATE_FILE, flush: true });
+      await syncFolder(dirname(this.real));
     } catch (error) {
       throw this.#failed('written', error);
     }

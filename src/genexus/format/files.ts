@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { basename, dirname, extname, parse } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
+import { makeFolder, replaceFile } from '../../common/write-files.js';
 import { GX_LIMITS } from '../limits.js';
 import { isArchive, readArchive, writeArchive } from './archive.js';
 import { type ExportFile, parseExport, refuseOtherFormats } from './export-file.js';
@@ -50,14 +50,8 @@ export function writeExport(path: string, xml: string): Promise<number> {
   return using('write', path, async () => {
     const text = Buffer.from(xml);
     const bytes = extname(path).toLowerCase() === '.xml' ? text : writeArchive(`${parse(path).name}.xml`, text);
-    const partial = `${path}.${randomUUID()}.part`;
-    await mkdir(dirname(path), { recursive: true });
-    try {
-      await writeFile(partial, bytes);
-      await rename(partial, path);
-    } finally {
-      await rm(partial, { force: true });
-    }
+    await makeFolder(dirname(path));
+    await replaceFile(path, (file) => file.writeFile(bytes));
     return bytes.length;
   });
 }

@@ -66,7 +66,7 @@ export async function cloneKb(original: Connection, path: string): Promise<{ fol
       ),
     );
     await writeFile(join(folder, CONNECTION_FILE), connection);
-    writeJson(join(folder, MARKER), { original: original.database, database, isOpened: false });
+    await writeJson(join(folder, MARKER), { original: original.database, database, isOpened: false });
     return { folder, database };
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
@@ -86,7 +86,7 @@ export async function measureOpening(original: Connection, path: string): Promis
   const clone = { ...original, database, folder };
   const gained = await watchRevisions(clone);
   const result = await runTasks(clone, []);
-  writeJson(join(folder, MARKER), { ...marker, isOpened: true });
+  await writeJson(join(folder, MARKER), { ...marker, isOpened: true });
   if (!result.isOk) throw failure(`GeneXus could not open the clone: ${lastLines(result.output)}`);
   return totalOf(await gained());
 }

@@ -58,7 +58,7 @@ async function checkOpening(connection: Connection): Promise<string> {
         `Opening the clone added ${plural(added, 'revision')}. Live writes stay off.`,
         'Work with export files instead.',
       );
-    grantProof(connection);
+    await grantProof(connection);
   }
   return 'Opening a clone added no revision. Live writes are on.';
 }

@@ -24,7 +24,7 @@ export const HOW_TO_PROVE = 'Run "modelwright genexus clone FOLDER", and then gx
 
 export const hasProof = (connection: Connection): boolean => existsSync(proofFile(connection));
 
-export const grantProof = (connection: Connection): void =>
+export const grantProof = (connection: Connection): Promise<void> =>
   writeJson(proofFile(connection), { database: connection.database, measuredAt: new Date().toISOString() });
 
 export const revokeProof = (connection: Connection): void => rmSync(proofFile(connection), { force: true });

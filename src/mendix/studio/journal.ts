@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../common/write-files.js';
 import type { MdlDocument } from '../../mdl/documents.js';
 import type { ElementKind } from '../../mdl/model/elements.js';
 import { type DocumentName, documentKey } from '../project.js';
@@ -66,8 +67,8 @@ export class Journal {
     this.#entries.set(key, entry);
     for (const folder of this.#folders) {
       const file = join(folder, `${fileNameFor(key)}.json`);
-      mkdirSync(folder, { recursive: true });
-      writeFileSync(`${file}.${process.pid}`, JSON.stringify(entry));
+      mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
+      writeFileSync(`${file}.${process.pid}`, JSON.stringify(entry), { mode: PRIVATE_FILE, flush: true });
       renameSync(`${file}.${process.pid}`, file);
     }
   }

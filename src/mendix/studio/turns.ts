@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { ModelwrightError } from '../../common/errors.js';
 import { compareText } from '../../common/text.js';
+import { PRIVATE_FOLDER } from '../../common/write-files.js';
 import { MENDIX_LIMITS } from '../limits.js';
 import { type DocumentName, documentKey } from '../project.js';
 import type { Address } from './address.js';
@@ -36,7 +37,7 @@ export async function takingTurns<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const folder = stateFolder(serverKey(server));
-  mkdirSync(folder, { recursive: true });
+  mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
   // Everyone locks in one order, so no two can wait for each other.
   const ordered = [...new Map(documents.map((one) => [documentKey(one), one]))].sort(([a], [b]) => compareText(a, b));
   const held: Database.Database[] = [];

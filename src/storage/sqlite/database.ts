@@ -1,10 +1,11 @@
+import { resolve } from 'node:path';
 import { type Database, runAll } from '../database.js';
 import { storageFailure } from '../failures.js';
 import { WORKSPACE_TABLE } from '../format.js';
 import { raw } from '../sql.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
-import { closeToOthers, createPrivately, syncLog } from './files.js';
+import { createPrivately, makePrivate, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
 import { WriteQueue } from './write-queue.js';
 
@@ -32,7 +33,7 @@ async function openForWriting(file: string): Promise<SqliteConnection> {
     if (tables.length > 0 && !tables.includes(WORKSPACE_TABLE)) {
       throw storageFailure('the file is a SQLite database of another program');
     }
-    closeToOthers(file);
+    makePrivate(file);
     await syncLog(file);
     await runAll(connection, [...DURABLE_COMMITS, raw('PRAGMA journal_mode = WAL'), FOREIGN_KEYS]);
     return connection;
@@ -51,6 +52,7 @@ export async function openSqlite(file: string): Promise<Database> {
 
   return {
     dialect: sqliteDialect,
+    file: resolve(file),
     query: (statement) => readers.use((connection) => connection.query(statement)),
     transaction: (mode, work) =>
       mode === 'read' || mode === 'long read'

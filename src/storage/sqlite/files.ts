@@ -1,12 +1,10 @@
 // Closing any descriptor of a database or its -shm drops all of the process's POSIX locks on that file. Another process
 // then takes itself for the last user, and deletes the log. So nothing here opens a file that SQLite may have locked.
-import { chmodSync, closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { log } from '../../common/log.js';
-import { PRIVATE_FILE, privateModeOf } from '../../common/write-files.js';
+import { isOpenToOthers, keepFromOthers, PRIVATE_FILE } from '../../common/write-files.js';
 import { storageFailure } from '../failures.js';
-
-const OTHERS_READ_OR_WRITE = 0o006;
 
 /** SQLite would let everyone read it. Its log and its -shm get this file's mode. */
 export function createPrivately(file: string): void {
@@ -19,21 +17,11 @@ export function createPrivately(file: string): void {
   }
 }
 
-const isOpenToOthers = (path: string): boolean =>
-  ((statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & OTHERS_READ_OR_WRITE) !== 0;
-
 /** For a workspace that an earlier release made, or that was copied or checked out. */
-export function closeToOthers(file: string): void {
-  if (process.platform === 'win32') return;
+export function makePrivate(file: string): void {
   const exposed = ['', '-wal', '-shm'].map((suffix) => realpathSync(file) + suffix).filter(isOpenToOthers);
   if (exposed.length === 0) return;
-  for (const path of exposed) {
-    try {
-      chmodSync(path, privateModeOf(statSync(path)));
-    } catch {
-      // It is another user's, or its file system has no modes. The warning says so.
-    }
-  }
+  exposed.forEach(keepFromOthers);
   const outcome = exposed.some(isOpenToOthers) ? 'Its mode could not be changed.' : 'Now they cannot.';
   log(`All users of this machine could read ${file}. ${outcome}`, { level: 'warn' });
 }

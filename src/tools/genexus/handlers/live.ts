@@ -110,6 +110,6 @@ export async function saveConfig(
   const [kbPath, gx18Dir] = await Promise.all(
     [args.kbPath, args.gx18Dir].map((path) => path && context.resolvePath(path)),
   );
-  saveSettings({ ...args, kbPath, gx18Dir });
+  await saveSettings({ ...args, kbPath, gx18Dir });
   return { saved: true, ...args, change: null };
 }
