@@ -41,12 +41,14 @@ function isRevokedBy(statement: Access, rule: AccessRule): boolean {
   );
 }
 
+const grantsWriting = (rights: Rights): boolean => rights.create || grantsAtLeast(rights, WRITE);
+
 /** Takes from an earlier rule the writes that a grant gives another check. Otherwise no script could narrow a check. */
 function restated(earlier: AccessRule, merged: AccessRule, { create, write }: RightList): AccessRule[] {
   const taken = ceiling({ create, delete: false, read: { all: false, members: [] }, write });
   const left = { ...earlier, ...withCeiling(earlier, { create, delete: false }, taken) };
-  const stillWrites = left.create || grantsAtLeast(left, WRITE);
-  return stillWrites || !isDeepStrictEqual(printRights(addRights(merged, left)), printRights(merged)) ? [left] : [];
+  const addsNothing = isDeepStrictEqual(printRights(addRights(merged, left)), printRights(merged));
+  return grantsWriting(earlier) && !grantsWriting(left) && addsNothing ? [] : [left];
 }
 
 function grant(rules: readonly AccessRule[], statement: Access): readonly AccessRule[] {
