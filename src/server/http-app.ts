@@ -122,7 +122,7 @@ export function createHttpApp(
       });
     });
 
-  const [mcp, keys] = [mcpRoute(serving), keyRoutes(serving)];
+  const [mcp, keys] = [mcpRoute(serving, baseOf), keyRoutes(serving)];
   const routes = {
     ...ROUTES,
     ...(oauth && { oauthProtectedResource: RESOURCE_METADATA_PATH }),

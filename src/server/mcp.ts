@@ -5,6 +5,7 @@ import {
   ResourceNotFoundError,
   Server,
 } from '@modelcontextprotocol/server';
+import type { ErrorBody } from '../common/errors.js';
 import { isObject, quote, shorten } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -75,6 +76,10 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const { json, text, isError } = await callTool(serving, params.name, params.arguments, contextOf(mcpReq));
+    if (!dispatcher.serves(params.name)) {
+      const { error } = json as { error: ErrorBody };
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, error.message, error);
+    }
     return {
       content: [{ type: 'text', text }],
       structuredContent: json as Record<string, unknown>,

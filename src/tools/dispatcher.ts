@@ -113,6 +113,10 @@ export class Dispatcher implements Introspection {
     );
   }
 
+  serves(name: string): boolean {
+    return this.#tools.has(name);
+  }
+
   find(name: string, caller: Scoped): Tool {
     const tool = this.#tools.get(name);
     if (!tool) {

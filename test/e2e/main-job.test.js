@@ -79,7 +79,7 @@ onEachEngine('the main job', (engine) => {
     expect(await alice.toolNames()).toEqual(
       (await builder.toolNames()).filter((name) => /_(objects?|records?|actions?)$/.test(name)),
     );
-    expect((await alice.refusal('apply_mdl', { script: SHOP })).code).toBe('UNKNOWN_TOOL');
+    await expect(alice.call('apply_mdl', { script: SHOP })).rejects.toMatchObject({ code: -32602 });
     expect(await json(target, 'history')).toMatchObject(
       [2, 1].map((change) => ({ change, author: userInfo().username, client: 'test-agent' })),
     );

@@ -10,7 +10,8 @@ const namesOf = (tools) => tools.map(({ name }) => name);
 
 /** A tool that is reached refuses the argument. One that is not is refused first. */
 async function reachable(agent) {
-  const codes = await Promise.all(ALL.map(async ({ name }) => (await agent.refusal(name, { noSuchArgument: 1 })).code));
+  const refusalOf = ({ name }) => agent.refusal(name, { noSuchArgument: 1 }).catch(({ data }) => data);
+  const codes = (await Promise.all(ALL.map(refusalOf))).map(({ code }) => code);
   return namesOf(ALL.filter((_, index) => !['UNKNOWN_TOOL', 'FORBIDDEN'].includes(codes[index])));
 }
 

@@ -129,7 +129,7 @@ test('the meta tools tell of live state, and only of what the caller may use', a
     await overHttp(url, await newKey({ scopes: ['admin', 'model:read'] })),
   ];
   await reader.call('list_objects');
-  await reader.refusal('no_such_tool');
+  await expect(reader.call('no_such_tool')).rejects.toMatchObject({ code: -32602 });
   await admin.call('list_changes');
   const names = await reader.toolNames();
   expect((await reader.call('get_mcp_server_capabilities')).tools.map(({ name }) => name)).toEqual(names);

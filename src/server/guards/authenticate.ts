@@ -3,9 +3,10 @@ import { ModelwrightError } from '../../common/errors.js';
 import { DEFAULT_SCOPES } from '../../common/scopes.js';
 import { type Caller, localOwner } from '../../runtime/caller.js';
 import type { Runtime } from '../../runtime/runtime.js';
-import { API_MCP_PATH, MCP_PATH, RESOURCE_METADATA_PATH, requireSecureUrl } from '../addresses.js';
+import { API_MCP_PATH, MCP_PATH, requireSecureUrl } from '../addresses.js';
 import type { GuardOptions, OAuthOptions } from '../options.js';
 import { type HttpContext, refusal } from '../responses.js';
+import { challenge, insufficientScope } from './challenge.js';
 import { isDirectlyLocal } from './client.js';
 import type { TokenVerifier } from './oauth.js';
 
@@ -48,39 +49,29 @@ export function authenticator(
   let verifier: Promise<TokenVerifier> | undefined;
 
   const callerOf = async (secret: string): Promise<Caller | undefined> => {
-    if (ownerDigest && timingSafeEqual(digest(secret), ownerDigest)) return owner;
+    if (ownerDigest && timingSafeEqual(digest(secret), ownerDigest)) return { ...owner, kind: 'owner', byToken: true };
     if (!oauth || !JWT.test(secret)) return runtime.authenticate(secret);
     verifier ??= import('./oauth.js').then(({ TokenVerifier }) => new TokenVerifier(oauth, audiences));
     return (await verifier).callerOf(runtime, secret);
   };
-  const challenge = (c: HttpContext, ...details: string[]): Record<string, string> => {
-    const endpoint = c.req.path.startsWith(API_MCP_PATH) ? API_MCP_PATH : MCP_PATH;
-    const metadata = oauth ? [`resource_metadata="${baseOf(c)}${RESOURCE_METADATA_PATH}${endpoint}"`] : [];
-    return { 'www-authenticate': ['Bearer realm="modelwright"', ...details, ...metadata].join(', ') };
-  };
+  const guidance = (c: HttpContext) => ({ baseUrl: baseOf(c), scopes: DEFAULT_SCOPES });
 
   return async (c) => {
     const secret = presented(c);
     if (secret === undefined && insecureLocal && isDirectlyLocal(c)) return owner;
     const caller = secret ? await callerOf(secret) : undefined;
-    if (caller?.scopes.length === 0) {
-      const headers = challenge(c, 'error="insufficient_scope"', `scope="${DEFAULT_SCOPES.join(' ')}"`);
-      return refusal(
-        403,
-        { code: 'FORBIDDEN', message: 'The token has none of the scopes that this server knows.' },
-        headers,
-      );
-    }
+    if (caller?.scopes.length === 0)
+      return insufficientScope(c, 'The token has none of the scopes that this server knows.', guidance(c));
     if (caller) return caller;
     const failure =
       oauth && JWT.test(secret ?? '')
         ? 'The token is expired, is not for this server, or has a subject that is linked to no active user.'
-        : 'The key is unknown, revoked or expired, or its user is blocked.';
+        : 'The key is unknown, revoked or expired, its user is blocked, or its maker has lost the right to it.';
     const error = {
       code: 'UNAUTHENTICATED',
       message: secret ? failure : 'This server needs a key.',
       hint: 'Send "Authorization: Bearer KEY". The owner makes one with: modelwright key create --user NAME',
     };
-    return refusal(401, error, challenge(c, ...(secret ? ['error="invalid_token"'] : [])));
+    return refusal(401, error, challenge(c, secret ? 'invalid_token' : undefined, oauth && guidance(c)));
   };
 }

@@ -86,5 +86,5 @@ export function callDirectly(
   context: CallContext,
 ): Promise<Response> | undefined {
   const call = plainCallOf(c, body);
-  return call && answer(serving, c, call, context);
+  return call && serving.dispatcher.serves(call.name) ? answer(serving, c, call, context) : undefined;
 }

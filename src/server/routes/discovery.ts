@@ -1,4 +1,4 @@
-import { SCOPES, TOKEN_SCOPES } from '../../common/scopes.js';
+import { DEFAULT_SCOPES, SCOPES } from '../../common/scopes.js';
 import { SERVER_INFO } from '../../tools/meta/capabilities.js';
 import type { ServerFacts } from '../../tools/tool.js';
 import type { Serving } from '../mcp.js';
@@ -23,11 +23,11 @@ export function discovery(
   };
 }
 
-/** RFC 9728. */
+/** RFC 9728. An MCP client asks for every scope that is listed here, so the others come only in a challenge. */
 export const resourceMetadata = (resource: string, { issuer }: OAuthOptions): object => ({
   resource,
   resource_name: SERVER_INFO.title,
   authorization_servers: [issuer],
-  scopes_supported: TOKEN_SCOPES,
+  scopes_supported: DEFAULT_SCOPES,
   bearer_methods_supported: ['header'],
 });

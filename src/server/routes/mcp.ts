@@ -1,13 +1,17 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { present } from '../../common/errors.js';
 import type { CallContext } from '../../tools/context.js';
+import { askForScopes } from '../guards/challenge.js';
 import { createMcpServer, type Serving } from '../mcp.js';
-import { protocolError } from '../responses.js';
+import { type HttpContext, protocolError } from '../responses.js';
 import { callDirectly } from './direct-call.js';
 import type { GuardedRoute } from './route.js';
 
 /** MCP over stateless HTTP, in both eras. */
-export function mcpRoute(serving: Serving): GuardedRoute & { close(): Promise<void> } {
+export function mcpRoute(
+  serving: Serving,
+  baseOf: (c: HttpContext) => string,
+): GuardedRoute & { close(): Promise<void> } {
   const handler = createMcpHandler(({ authInfo, requestInfo }) => {
     const { caller, server } = present(authInfo?.extra?.context as CallContext | undefined, 'the context of a request');
     return createMcpServer(serving, { caller, server, userAgent: requestInfo?.headers.get('user-agent') ?? undefined });
@@ -16,6 +20,9 @@ export function mcpRoute(serving: Serving): GuardedRoute & { close(): Promise<vo
     methods: ['POST'],
     async handle(c, parsedBody, context) {
       if (parsedBody === undefined) return protocolError(400, -32700, 'The body is empty.');
+      const { dispatcher } = serving;
+      const refused = askForScopes(c, parsedBody, { dispatcher, caller: context.caller, baseUrl: () => baseOf(c) });
+      if (refused) return refused;
       // The SDK only carries this to the factory above, so the key itself stays out of it.
       const authInfo = { token: '', clientId: context.caller.name, scopes: [], extra: { context } };
       return callDirectly(serving, c, parsedBody, context) ?? handler.fetch(c.req.raw, { authInfo, parsedBody });

@@ -1,0 +1,57 @@
+import { type Scope, TOKEN_SCOPES } from '../../common/scopes.js';
+import { isObject } from '../../common/text.js';
+import type { Caller } from '../../runtime/caller.js';
+import type { Dispatcher } from '../../tools/dispatcher.js';
+import { API_MCP_PATH, MCP_PATH, RESOURCE_METADATA_PATH } from '../addresses.js';
+import { type HttpContext, refusal } from '../responses.js';
+
+/** What an OAuth client needs to get a token: where this server is, and which scopes to ask for. */
+interface Guidance {
+  readonly baseUrl: string;
+  readonly scopes: readonly Scope[];
+}
+
+/** The header of RFC 6750, with that of RFC 9728 where OAuth is on. */
+export function challenge({ req }: HttpContext, error?: string, oauth?: Guidance): Record<string, string> {
+  const endpoint = req.path.startsWith(API_MCP_PATH) ? API_MCP_PATH : MCP_PATH;
+  const parameters = Object.entries({
+    realm: 'modelwright',
+    error,
+    scope: oauth?.scopes.join(' '),
+    resource_metadata: oauth && oauth.baseUrl + RESOURCE_METADATA_PATH + endpoint,
+  }).flatMap(([name, value]) => (value === undefined ? [] : `${name}="${value}"`));
+  return { 'www-authenticate': `Bearer ${parameters.join(', ')}` };
+}
+
+export const insufficientScope = (c: HttpContext, message: string, oauth: Guidance): Response =>
+  refusal(403, { code: 'FORBIDDEN', message }, challenge(c, 'insufficient_scope', oauth));
+
+function scopeNeededFor(dispatcher: Dispatcher, message: unknown): Scope | 'any' | undefined {
+  if (!isObject(message)) return undefined;
+  const { method, params } = message;
+  const widest = { scopes: TOKEN_SCOPES };
+  const offered =
+    method === 'tools/call' ? dispatcher.tools(widest) : method === 'prompts/get' ? dispatcher.prompts(widest) : [];
+  return offered.find(({ name }) => isObject(params) && name === params.name)?.scope;
+}
+
+/**
+ * The 403 on which an MCP client gets a wider token and repeats its request, so it comes before anything has run.
+ * A key cannot be widened, and no token has every scope: there the tool's own error says more.
+ */
+export function askForScopes(
+  c: HttpContext,
+  body: unknown,
+  { dispatcher, caller, baseUrl }: { dispatcher: Dispatcher; caller: Caller; baseUrl(): string },
+): Response | undefined {
+  if (caller.kind === 'owner' || !caller.token) return undefined;
+  const needed = [body].flat().map((message) => scopeNeededFor(dispatcher, message));
+  const missing = TOKEN_SCOPES.filter((scope) => needed.includes(scope) && !caller.scopes.includes(scope));
+  if (missing.length === 0) return undefined;
+  // Clients before 2026-07-28 ask for exactly these, and would lose the ones that they have.
+  const scopes = [...caller.scopes, ...missing];
+  return insufficientScope(c, `This needs a token with the scope ${missing.join(' and ')}.`, {
+    baseUrl: baseUrl(),
+    scopes,
+  });
+}
