@@ -30,6 +30,9 @@ export function instantText(text: string): string | undefined {
   return text.includes('T') ? text : `${text}T00:00:00.000Z`;
 }
 
+/** The start of the last day that can be stored. */
+export const LATEST_MS = Date.UTC(9999, 11, 31);
+
 /** Years 1 to 9999: the range in which ISO text sorts like time. */
 export function isStorable(instant: Date): boolean {
   const year = instant.getUTCFullYear();

@@ -25,7 +25,8 @@ import { Schema } from './schema/schema.js';
 import { SchemaCache } from './schema/schema-cache.js';
 import type { Session } from './session.js';
 import { authenticate } from './users/keys.js';
-import { findUserById, requireUser, type User } from './users/users.js';
+import { callerOf, type User } from './users/read-users.js';
+import { findUserById, requireUser } from './users/users.js';
 
 export type ApplyOptions = Omit<ChangeRequest, 'author'>;
 
@@ -57,7 +58,7 @@ function actingAs(name: string, user: User | undefined): UserCaller {
       `The user ${quote(name)} is ${user ? 'blocked or inactive' : 'gone'}.`,
     );
   }
-  return { kind: 'user', userId: user.id, name: user.name, roleIds: user.roleIds, scopes: DEFAULT_SCOPES };
+  return callerOf(user, DEFAULT_SCOPES);
 }
 
 /** An open workspace, running whatever its model is at the moment of each call. */
@@ -180,9 +181,11 @@ export class Runtime {
     return this.read(caller, (session) => answerQueries(session, script));
   }
 
-  /** Undefined for a key that is unknown, revoked or expired, or whose user is blocked or gone. */
+  /** Undefined for a key that is unknown, revoked, expired or suspended. */
   authenticate(key: string): Promise<UserCaller | undefined> {
-    return authenticate(this.database, this.#anySchema, key);
+    return authenticate(this.database, this.#anySchema, key, (caller, work) =>
+      this.#runner.transact('read', caller, work),
+    );
   }
 
   /** For the local owner's `--as`: the user, as a key with the default scopes would be. */

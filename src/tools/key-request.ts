@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { LATEST_MS } from '../common/calendar.js';
 import { LIMITS } from '../common/limits.js';
 import type { NewKey } from '../runtime/users/keys.js';
 import { parseArguments } from './arguments.js';
@@ -6,7 +7,6 @@ import { argumentsOf } from './tool.js';
 
 /** Seconds since 1970 stay below this until the year 5138, and milliseconds passed it in 1973. */
 const LARGEST_SECONDS = 1e11;
-const LATEST_MS = Date.UTC(9999, 11, 31);
 
 const text = z
   .string()

@@ -1,34 +1,15 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
-import { expect, onTestFinished, test } from 'vitest';
+import { generateKeyPair, UnsecuredJWT } from 'jose';
+import { expect, test } from 'vitest';
 import { overHttp } from '../support/clients.js';
 import { json } from '../support/command.js';
 import { onEachEngine } from '../support/engines.js';
 import { servedNotes } from '../support/http.js';
-
-async function startIssuer() {
-  const { publicKey, privateKey } = await generateKeyPair('ES256');
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close());
-  const origin = `http://127.0.0.1:${server.address().port}`;
-  const state = { issuer: `${origin}/tenant`, privateKey, isDown: false };
-  const documents = {
-    '/tenant/.well-known/openid-configuration': { issuer: state.issuer, jwks_uri: `${origin}/keys` },
-    '/keys': { keys: [{ ...(await exportJWK(publicKey)), kid: 'one' }] },
-  };
-  server.on('request', ({ url }, response) => {
-    const found = !state.isDown && documents[url];
-    response.writeHead(found ? 200 : 404).end(found ? JSON.stringify(found) : '');
-  });
-  return state;
-}
+import { startIssuer } from '../support/issuer.js';
 
 onEachEngine('OAuth', (engine) => {
   test("admits the issuer's tokens for this server, as the linked user and within their scopes", async () => {
     const state = await startIssuer();
-    const { issuer, privateKey } = state;
+    const { issuer } = state;
     const { app, at, get, url } = await servedNotes(
       ['--oauth-issuer', issuer, '--public-url', 'https://app.example/', '--toolsets', 'data,model'],
       { engine },
@@ -42,8 +23,7 @@ onEachEngine('OAuth', (engine) => {
       exp: Math.floor(Date.now() / 1000) + 600,
       scope: 'openid data:read model:write',
     };
-    const sign = (changes, key = privateKey, alg = 'ES256') =>
-      new SignJWT({ ...claims, ...changes }).setProtectedHeader({ alg, kid: 'one' }).sign(key);
+    const sign = (changes, ...signing) => state.sign({ ...claims, ...changes }, ...signing);
     const status = async (token) => (await at('/mcp', { key: await token })).status;
 
     const metadataUrl = /resource_metadata="(.+?)"/.exec((await at('/mcp')).headers['www-authenticate'])[1];

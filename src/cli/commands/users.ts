@@ -94,7 +94,7 @@ function registerIdentities(user: Command): void {
       return administer(command, 'write', link, () => print(`Linked ${identity.subject} to the user ${name}.`));
     });
   withIdentity(user.command('unlink'))
-    .description("make an OAuth subject's tokens fail")
+    .description("make an OAuth subject's tokens fail, and revoke the keys made with them")
     .action((identity: Identity, command: Command) => {
       const unlink = async (session: Session): Promise<object> => {
         if (await unlinkIdentity(session, identity)) return identity;
@@ -136,7 +136,7 @@ export function registerKeys(program: Command): void {
     .description('list the keys, without their secrets')
     .action((_options: unknown, command: Command) =>
       administer(command, 'read', listKeys, (keys) => {
-        const rows = keys.map(({ id, prefix, user, name, status, expiresAt, scopes }) => {
+        const rows = keys.map(({ id, prefix, user, name, status, expiresAt, scopes, madeBy }) => {
           return {
             Id: id,
             Prefix: prefix,
@@ -145,6 +145,7 @@ export function registerKeys(program: Command): void {
             Status: status,
             Expires: expiresAt,
             Scopes: scopes.join(', '),
+            'Made by': madeBy,
           };
         });
         printTable(rows, 'key');

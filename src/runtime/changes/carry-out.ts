@@ -13,6 +13,7 @@ import { migrate } from '../migration/migrate.js';
 import type { Parts } from '../parts.js';
 import { type Session, startSession } from '../session.js';
 import { syncDemoUsers } from '../users/demo-users.js';
+import { watchKeys } from '../users/key-state.js';
 import { nameRoleRecords, parkRoleRecords } from '../users/role-records.js';
 import { checkGuestUses } from './guests.js';
 import { checkGuestDocuments, describeEdit } from './write-documents.js';
@@ -42,6 +43,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   const { change, edits, model, passwords = new Map(), reverted } = version;
   const [domain, documents, caller] = [domainOf(model), previous.documents.with(edits), unlimited(session.caller)];
   const changes = planChanges(previous.domain.model, model);
+  const keyChanges = await watchKeys(session);
 
   const { schema: next, report } = await migrate(
     tx,
@@ -54,8 +56,13 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
     ...(await checkGuestDocuments(parts, next, edits)),
   ];
   const inNext = startSession(tx, next, caller);
-  await nameRoleRecords(inNext, changes);
-  const userChanges = await syncDemoUsers(inNext, { previous: previous.domain.model, changes, passwords });
+  const returnedRoles = await nameRoleRecords(inNext, changes);
+  const userChanges = await syncDemoUsers(inNext, {
+    previous: previous.domain.model,
+    changes,
+    passwords,
+    isRevert: reverted !== undefined,
+  });
   const lostRoles = await parkRoleRecords(inNext, changes);
 
   const access = accessChanges(previous.domain, domain, changes, reverted?.original);
@@ -67,6 +74,8 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
       ...changes.map(describeChange),
       ...guestEdits.map((edit) => describeEdit(previous.documents, edit)),
       ...userChanges,
+      ...returnedRoles,
+      ...(await keyChanges(inNext)),
     ],
     details: detailsOf(changes),
     values: report.values,

@@ -1,17 +1,26 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { quote, sameName } from '../../common/text.js';
+import { plural, quote, sameName } from '../../common/text.js';
 import { USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
 import type { Model } from '../../mdl/model/model.js';
 import type { ElementChange } from '../../mdl/plan/plan.js';
 import type { Written } from '../../mdl/source.js';
-import { sql } from '../../storage/sql.js';
+import { raw, sql } from '../../storage/sql.js';
 import { updateRecord } from '../records/write.js';
 import type { Session } from '../session.js';
-import { revokeKeysOf } from './keys.js';
-import { addUser, findUser, hasPassword, readUsers, type User } from './users.js';
+import { readUsers, type User } from './read-users.js';
+import { addUser, findUser, hasPassword } from './users.js';
 
 type DemoUser = Element<'demo user'>;
+
+/** What a change did to the users, for its plan. */
+interface Tally {
+  readonly deactivated: Set<string>;
+  activated: number;
+  leftInactive: number;
+  unlinked: number;
+  relinked: number;
+}
 
 const refuse = (name: string, reason: string): ModelwrightError =>
   new ModelwrightError('MIGRATION_REFUSED', `The demo user ${quote(name)} ${reason}.`, {
@@ -42,12 +51,14 @@ async function createDemoUser(
 ): Promise<void> {
   const { tx, schema } = session;
   if (await findUser(tx, schema, name.text)) throw refuse(name.text, 'cannot be made: another user has that name');
-  const data = { Password: password, Active: areOn(schema.domain.model) };
+  const isOn = areOn(schema.domain.model);
+  const data = { Password: password, Active: isOn };
   const user = { name: name.text, entity: entity?.text, roles: userRoles.map(({ text }) => text), data };
   const id = await addUser(session, user, { allowMissing: true });
   await tx.query(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
   await tx.query(
-    sql`INSERT INTO sys_demo_users (name, user_id) VALUES (${name.text}, ${tx.dialect.param('long', id)})`,
+    sql`INSERT INTO sys_demo_users (name, user_id, paused)
+    VALUES (${name.text}, ${tx.dialect.param('long', id)}, ${tx.dialect.param('boolean', !isOn)})`,
   );
 }
 
@@ -68,12 +79,60 @@ async function renewRoles(session: Session, previous: Model, roles: readonly Wri
   await setFields(session, record, { UserRoles: { add } });
 }
 
-/** Its keys go too, or they would work again for whoever is given the name next. */
-async function retire(session: Session, name: string): Promise<void> {
-  const record = await recordOf(session, name);
-  if (!record) return;
+/** A user that is inactive already is not marked, so it stays so when the others return. */
+async function pause(session: Session, record: User, tally: Tally): Promise<void> {
+  if (!record.active) return;
+  const { tx } = session;
   await setFields(session, record, { Active: false });
-  await revokeKeysOf(session, record.id);
+  await tx.query(sql`UPDATE sys_demo_users SET paused = TRUE WHERE user_id = ${tx.dialect.param('long', record.id)}`);
+  tally.deactivated.add(record.id);
+}
+
+async function resume(session: Session, record: User, tally: Tally): Promise<void> {
+  if (record.active) return;
+  const { tx } = session;
+  const paused = await tx.query(
+    sql`SELECT name FROM sys_demo_users WHERE paused AND user_id = ${tx.dialect.param('long', record.id)}`,
+  );
+  if (paused.length === 0) {
+    tally.leftInactive++;
+    return;
+  }
+  await setFields(session, record, { Active: true });
+  if (!tally.deactivated.delete(record.id)) tally.activated++;
+}
+
+/**
+ * Its keys and OAuth links go too, or they would work for whoever is given the name next. They are marked with the
+ * element's id, which a new demo user of that name does not have.
+ */
+async function retire(session: Session, { id, name }: Element, tally: Tally): Promise<void> {
+  const mark = (table: string): Promise<unknown[]> =>
+    session.tx.query(sql`UPDATE ${raw(table)} SET dropped_with = ${id} WHERE dropped_with IS NULL
+      AND user_id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name.text}) RETURNING user_id`);
+  await mark('sys_keys');
+  tally.unlinked += (await mark('sys_identities')).length;
+  const record = await recordOf(session, name.text);
+  if (record) await pause(session, record, tally);
+}
+
+async function bringBack({ tx }: Session, { id }: Element, tally: Tally): Promise<void> {
+  const unmark = (table: string): Promise<unknown[]> =>
+    tx.query(sql`UPDATE ${raw(table)} SET dropped_with = NULL WHERE dropped_with = ${id} RETURNING user_id`);
+  await unmark('sys_keys');
+  tally.relinked += (await unmark('sys_identities')).length;
+}
+
+function describeTally({ deactivated, activated, leftInactive, unlinked, relinked }: Tally): string[] {
+  const line = (verb: string, count: number, noun: string, rest = ''): string[] =>
+    count > 0 ? [`${verb} ${plural(count, noun)}${rest}`] : [];
+  return [
+    ...line('Deactivated', deactivated.size, 'user'),
+    ...line('Reactivated', activated, 'user'),
+    ...line('Left', leftInactive, 'user', ' inactive, as set by hand'),
+    ...line('Ended', unlinked, 'OAuth link'),
+    ...line('Brought back', relinked, 'OAuth link'),
+  ];
 }
 
 /**
@@ -82,15 +141,23 @@ async function retire(session: Session, name: string): Promise<void> {
  */
 export async function syncDemoUsers(
   session: Session,
-  script: { previous: Model; changes: readonly ElementChange[]; passwords: ReadonlyMap<string, string> },
+  script: {
+    previous: Model;
+    changes: readonly ElementChange[];
+    passwords: ReadonlyMap<string, string>;
+    isRevert: boolean;
+  },
 ): Promise<string[]> {
-  const { previous, changes, passwords } = script;
+  const { previous, changes, passwords, isRevert } = script;
   const { model } = session.schema.domain;
   const namesOf = (kind: Element['kind'], ...actions: ElementChange['action'][]): string[] =>
     changes
       .filter((one) => one.element.kind === kind && actions.includes(one.action))
       .map((one) => one.element.name.text);
-  for (const name of namesOf('demo user', 'Dropped')) await retire(session, name);
+  const tally: Tally = { deactivated: new Set(), activated: 0, leftInactive: 0, unlinked: 0, relinked: 0 };
+  const demoUsers = changes.filter(({ element }) => element.kind === 'demo user');
+  for (const { action, element } of demoUsers) if (action === 'Dropped') await retire(session, element, tally);
+  for (const { action, element } of demoUsers) if (action === 'Created') await bringBack(session, element, tally);
 
   const switched = areOn(previous) !== areOn(model);
   // Renaming a role or an entity rewrites a demo user's text, and must not undo what an admin has done to its record.
@@ -113,11 +180,13 @@ export async function syncDemoUsers(
     }
     if (changed.has(name)) await updateDemoUser(session, user, record);
     else if (renewed.length > 0) await renewRoles(session, previous, renewed, record);
-    if (switched || created.has(name)) await setFields(session, record, { Active: areOn(model) });
+    if (switched || created.has(name)) await (areOn(model) ? resume : pause)(session, record, tally);
+    // The name has passed to another demo user, and the old password must not.
+    if (created.has(name) && !isRevert && password === undefined) await setFields(session, record, { Password: null });
     if (password !== undefined && !(await hasPassword(session, record, password))) {
       await setFields(session, record, { Password: password });
       done.push(`Changed the password of demo user: ${name}`);
     }
   }
-  return done;
+  return [...done, ...describeTally(tally)];
 }

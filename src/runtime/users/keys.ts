@@ -5,14 +5,17 @@ import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../../common/scopes.js';
 import { quote } from '../../common/text.js';
-import { USER_ENTITY } from '../../mdl/model/domain.js';
-import { type Connection, optionalText, queryNumber } from '../../storage/database.js';
-import { FALSE, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { type Connection, queryNumber } from '../../storage/database.js';
+import { FALSE, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { UserCaller } from '../caller.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
-import { ranksWith } from './rank.js';
-import { findUser, requireUser, toUsers, USER_COLUMN_COUNT, type User, userColumn, userSelect } from './users.js';
+import { findUserByIdentity, type Identity } from './identities.js';
+import { type KeySummary, readKeys, revokeWhere, withDescendants } from './key-state.js';
+import { isKnownUser, rankOf } from './rank.js';
+import { callerOf, toUsers, USER_COLUMN_COUNT, type User, userSelect } from './read-users.js';
+import { notManaged } from './user-writes.js';
+import { findUser, requireUser } from './users.js';
 
 const KEY_START = 'mwk_';
 const KEY_BYTES = 32;
@@ -32,19 +35,10 @@ export interface NewKey {
   readonly expires?: string;
 }
 
-export interface KeySummary {
-  readonly id: string;
-  readonly prefix: string;
-  readonly name: string | null;
-  /** Null once the user has been deleted. */
-  readonly user: string | null;
-  readonly scopes: readonly Scope[];
-  /** A key is suspended while its user, or that of a key that it was made with, is blocked, inactive or gone. */
-  readonly status: 'active' | 'suspended' | 'expired' | 'revoked';
-  readonly createdAt: string;
+/** What bounds a new key: the key or the token that it is made with. */
+interface Source extends Partial<Identity> {
+  readonly keyId?: string;
   readonly expiresAt: string | null;
-  /** The key that it was made with, if any. */
-  readonly madeWith?: string;
 }
 
 function readScope(name: string): Scope {
@@ -65,48 +59,12 @@ function readExpiry(text: string, now: Date): string {
   return expiry.toISOString();
 }
 
-/** Of the key that a statement calls `k`: whether all keys that it descends from have users who can still act. */
-function makersAreEnabled(schema: Schema): Sql {
-  const enabled = sql`SELECT u.id FROM ${schema.table(schema.domain.builtIn(USER_ENTITY))} u
-    WHERE u.id = maker.user_id AND ${userColumn(schema, 'Active')} AND NOT ${userColumn(schema, 'Blocked')}`;
-  return sql`(k.parent_id IS NULL OR NOT EXISTS (
-    WITH RECURSIVE makers (id) AS (SELECT k.parent_id UNION SELECT p.parent_id FROM sys_keys p JOIN makers ON p.id = makers.id)
-    SELECT 1 FROM makers JOIN sys_keys maker ON maker.id = makers.id WHERE NOT EXISTS (${enabled})))`;
-}
-
-async function readKeys({ tx, schema, now }: Session, where: Sql): Promise<KeySummary[]> {
-  const rows = await tx.query(sql`SELECT k.id, k.prefix, k.name, ${userColumn(schema, 'Name')}, k.scopes,
-      k.created_at, k.expires_at, k.revoked_at, k.parent_id,
-      ${userColumn(schema, 'Active')} AND NOT ${userColumn(schema, 'Blocked')} AND ${makersAreEnabled(schema)}
-    FROM sys_keys k LEFT JOIN ${schema.table(schema.domain.builtIn(USER_ENTITY))} u ON u.id = k.user_id
-    WHERE ${where} ORDER BY k.created_at, k.id`);
-  return rows.map(([id, prefix, name, user, scopes, createdAt, expiry, revokedAt, parent, enabled]) => {
-    const expiresAt = optionalText(tx.dialect.decode('instant', expiry)) ?? null;
-    const expired = expiresAt !== null && expiresAt <= now.toISOString();
-    const unrevoked = expired ? 'expired' : tx.dialect.decode('boolean', enabled) ? 'active' : 'suspended';
-    return {
-      id: String(id),
-      prefix: String(prefix),
-      name: optionalText(name) ?? null,
-      user: optionalText(user) ?? null,
-      scopes: String(scopes).split(' ') as Scope[],
-      status: revokedAt === null ? unrevoked : 'revoked',
-      createdAt: String(tx.dialect.decode('instant', createdAt)),
-      expiresAt,
-      ...(parent !== null && { madeWith: String(parent) }),
-    };
-  });
-}
-
-/** Selects the ids of the keys that meet the condition, and of all that descend from those. */
-const withDescendants = (where: Sql): Sql => sql`WITH RECURSIVE family (id) AS (
-  SELECT id FROM sys_keys WHERE ${where} UNION SELECT heir.id FROM sys_keys heir JOIN family ON heir.parent_id = family.id)
-  SELECT id FROM family`;
-
-/** Without the admin scope, a caller knows only its own key and those that descend from it. */
-function isInReach({ caller, permissions }: Session): Sql {
-  if (caller.kind === 'owner' || permissions.isAdmin) return TRUE;
-  return caller.keyId ? sql`k.id IN (${withDescendants(sql`id = ${caller.keyId}`)})` : FALSE;
+/** A caller knows its own key and those that descend from it, and with the admin scope those of the users it knows. */
+function isInReach(session: Session): Sql {
+  const { caller, permissions } = session;
+  if (caller.kind === 'owner') return TRUE;
+  const own = caller.keyId ? sql`k.id IN (${withDescendants(sql`id = ${caller.keyId}`)})` : FALSE;
+  return or([own, permissions.isAdmin ? isKnownUser(session, raw('k.user_id')) : FALSE]);
 }
 
 export const listKeys = (session: Session): Promise<KeySummary[]> => readKeys(session, isInReach(session));
@@ -127,8 +85,11 @@ async function requireKey(session: Session, reference: string): Promise<KeySumma
 
 const forbidden = (message: string): ModelwrightError => new ModelwrightError('FORBIDDEN', message);
 
+const isCaller = ({ caller }: Session, user: User): boolean => caller.kind === 'user' && caller.userId === user.id;
+
 function refuseIfOutranked(session: Session, user: User): void {
-  if (!ranksWith(session, user)) throw forbidden(`The user ${quote(user.name)} has rights that you lack.`);
+  if (isCaller(session, user) || rankOf(session).managesHolderOf(user.roleIds)) return;
+  throw notManaged(`The user ${quote(user.name)} has rights that you lack, in a role that your roles do not manage.`);
 }
 
 function scopesFor({ caller }: Session, asked: readonly string[] | undefined): Scope[] {
@@ -145,20 +106,23 @@ function scopesFor({ caller }: Session, asked: readonly string[] | undefined): S
 function expiryFor(now: Date, asked: string | undefined, latest: string | null): string | null {
   const expiry = asked === undefined ? latest : readExpiry(asked, now);
   if (latest === null || expiry === null || expiry <= latest) return expiry;
-  throw forbidden(`A key cannot outlive the key that makes it, which expires at ${latest}.`);
+  throw forbidden(`A key cannot outlive the key or token that makes it, which expires at ${latest}.`);
 }
 
 const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
   present((await readKeys(session, sql`k.id = ${id}`))[0], 'a key');
 
-/** The key that a new one is made with. Read in this transaction, so that a revocation cannot miss the new one. */
-async function makerOf(session: Session): Promise<KeySummary | undefined> {
+/** What a new key is made with. Read in this transaction, so that a revocation or an unlink cannot miss the new key. */
+async function sourceOf(session: Session): Promise<Source> {
   const { caller, permissions, tx } = session;
-  if (caller.kind === 'owner') return undefined;
-  if (!caller.keyId) {
-    if (permissions.isAdmin) return undefined;
-    throw forbidden('A key would outlive this token, so it needs the admin scope.');
+  if (caller.kind === 'owner') return { expiresAt: null };
+  if (caller.token) {
+    if (!permissions.isAdmin) throw forbidden('Making a key with a token needs the admin scope.');
+    const linked = await findUserByIdentity(session, caller.token);
+    if (linked?.id !== caller.userId) throw forbidden("Your token's subject is no longer linked to you.");
+    return caller.token;
   }
+  if (!caller.keyId) throw forbidden('A key is made by the owner, or with a key or a token.');
   const maker = await keyWithId(session, caller.keyId);
   if (maker.status !== 'active') throw forbidden(`Your key is ${maker.status}.`);
   // Each call with a key looks at all its makers.
@@ -169,20 +133,21 @@ async function makerOf(session: Session): Promise<KeySummary | undefined> {
   );
   if (chain >= LIMITS.keyChain)
     throw overLimit('The chain of keys is too long', LIMITS.keyChain, 'Make the key with an earlier one.');
-  return maker;
+  return { keyId: maker.id, expiresAt: maker.expiresAt };
 }
 
 /** Without the admin scope, a caller makes keys only for itself, and only so many. */
 async function holderOf(session: Session, name: string): Promise<User> {
   const { caller, permissions, tx, schema, now } = session;
-  if (caller.kind === 'owner' || permissions.isAdmin) return requireUser(tx, schema, name);
+  if (caller.kind === 'owner' || permissions.isAdmin)
+    return requireUser(tx, schema, name, isKnownUser(session, raw('u.id')));
   const user = await findUser(tx, schema, name);
   if (user?.id !== caller.userId) throw forbidden('A key for another user needs the admin scope.');
   const { param } = tx.dialect;
   const held = await queryNumber(
     tx,
     sql`SELECT count(*) FROM sys_keys WHERE user_id = ${param('long', user.id)}
-    AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > ${param('instant', now.toISOString())})`,
+    AND revoked_at IS NULL AND dropped_with IS NULL AND (expires_at IS NULL OR expires_at > ${param('instant', now.toISOString())})`,
   );
   if (held >= LIMITS.keysPerUser) throw overLimit('The user has too many keys', LIMITS.keysPerUser, 'Revoke some.');
   return user;
@@ -193,23 +158,22 @@ export async function createKey(session: Session, request: NewKey): Promise<{ ke
   const { tx, caller, now } = session;
   const { param } = tx.dialect;
   const scopes = scopesFor(session, request.scopes);
-  const parent = await makerOf(session);
-  const expiresAt = expiryFor(now, request.expires, parent?.expiresAt ?? null);
+  const source = await sourceOf(session);
+  const expiresAt = expiryFor(now, request.expires, source.expiresAt);
   const user = await holderOf(session, request.user);
   refuseIfOutranked(session, user);
+  if (!isCaller(session, user) && !rankOf(session).mayActAsHolderOf(user.roleIds))
+    throw notManaged(`A key for ${quote(user.name)} would open that user's own records to you.`);
   if (!user.enabled) throw invalid(`The user ${quote(user.name)} is blocked or inactive, so the key would not work.`);
   const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
   const id = `key_${randomBytes(6).toString('hex')}`;
-  await tx.query(sql`INSERT INTO sys_keys (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at, parent_id)
+  const madeBy = caller.kind === 'owner' && caller.byToken ? 'MODELWRIGHT_TOKEN' : caller.name;
+  await tx.query(sql`INSERT INTO sys_keys
+      (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at, parent_id, issuer, subject)
     VALUES (${hashOf(key)}, ${id}, ${request.name ?? null}, ${key.slice(0, SHOWN_CHARACTERS)}, ${param('long', user.id)},
-      ${scopes.join(' ')}, ${param('instant', now.toISOString())}, ${caller.name}, ${param('instant', expiresAt)}, ${parent?.id ?? null})`);
+      ${scopes.join(' ')}, ${param('instant', now.toISOString())}, ${madeBy}, ${param('instant', expiresAt)},
+      ${source.keyId ?? null}, ${source.issuer ?? null}, ${source.subject ?? null})`);
   return { key, ...(await keyWithId(session, id)) };
-}
-
-/** The keys that were made with a key go with it. */
-async function revokeWhere({ tx, now }: Session, where: Sql): Promise<void> {
-  await tx.query(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
-    WHERE id IN (${withDescendants(where)}) AND revoked_at IS NULL`);
 }
 
 export async function revokeKey(session: Session, reference: string): Promise<KeySummary> {
@@ -220,24 +184,27 @@ export async function revokeKey(session: Session, reference: string): Promise<Ke
   return { ...key, status: 'revoked' };
 }
 
-export const revokeKeysOf = (session: Session, userId: string): Promise<void> =>
-  revokeWhere(session, sql`user_id = ${session.tx.dialect.param('long', userId)}`);
+type InSession = (caller: UserCaller, work: (session: Session) => Promise<boolean>) => Promise<boolean>;
 
 /** Nothing is cached, so a revocation, a block or a change of roles holds from the next call, in every process. */
 export async function authenticate(
   connection: Connection,
   schema: Schema,
   key: string,
+  inSession: InSession,
 ): Promise<UserCaller | undefined> {
   const { columns, from } = userSelect(schema);
   const now = connection.dialect.param('instant', new Date().toISOString());
-  const rows =
-    await connection.query(sql`SELECT ${columns}, k.id, k.scopes FROM ${from} JOIN sys_keys k ON k.user_id = u.id
-    WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND (k.expires_at IS NULL OR k.expires_at > ${now})
-      AND ${makersAreEnabled(schema)}`);
+  const rows = await connection.query(sql`SELECT ${columns}, k.id, k.scopes, coalesce(k.parent_id, k.subject)
+    FROM ${from} JOIN sys_keys k ON k.user_id = u.id
+    WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND k.dropped_with IS NULL
+      AND (k.expires_at IS NULL OR k.expires_at > ${now})`);
   const [user] = toUsers(connection, rows);
   if (!user?.enabled) return undefined;
-  const [keyId, scopes] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
-  const { id: userId, name, roleIds } = user;
-  return { kind: 'user', userId, name, roleIds, keyId: String(keyId), scopes: String(scopes).split(' ') as Scope[] };
+  const [id, scopes, source] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
+  const caller = { ...callerOf(user, String(scopes).split(' ') as Scope[]), keyId: String(id) };
+  // Only a key that the owner did not make depends on other users and on the model.
+  const isActive = async (session: Session): Promise<boolean> =>
+    (await keyWithId(session, caller.keyId)).status === 'active';
+  return source === null || (await inSession(caller, isActive)) ? caller : undefined;
 }

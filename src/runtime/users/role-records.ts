@@ -2,7 +2,7 @@ import { plural } from '../../common/text.js';
 import { USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { ElementChange } from '../../mdl/plan/plan.js';
 import { queryNumber } from '../../storage/database.js';
-import { raw, sql } from '../../storage/sql.js';
+import { raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { insertRecord } from '../records/store.js';
 import { FROM_COLUMN, TO_COLUMN } from '../schema/layout.js';
 import type { Session } from '../session.js';
@@ -17,8 +17,19 @@ const userRoles = (changes: readonly ElementChange[], { dropped }: { dropped: bo
     element.kind === 'user role' && (action === 'Dropped') === dropped ? [element] : [],
   );
 
-/** Each user role has a System.UserRole record, for users and rules to point at. One that comes back has its old one. */
-export async function nameRoleRecords(session: Session, changes: readonly ElementChange[]): Promise<void> {
+const countHolders = ({ schema, tx }: Session, roleId: string, among: Sql = TRUE): Promise<number> =>
+  queryNumber(
+    tx,
+    sql`SELECT count(*) FROM ${schema.links(schema.userMember('UserRoles'))} WHERE ${among} AND ${raw(TO_COLUMN)} IN (
+      SELECT id FROM ${schema.table(schema.domain.builtIn(USER_ROLE_ENTITY))}
+      WHERE ${schema.column(schema.roleMember('ModelGUID'))} = ${roleId})`,
+  );
+
+/**
+ * Each user role has a System.UserRole record, for users and rules to point at. One that comes back has its old one,
+ * and so its users. Returns a line for each of those.
+ */
+export async function nameRoleRecords(session: Session, changes: readonly ElementChange[]): Promise<string[]> {
   const { schema, tx } = session;
   const [entity, nameMember, idMember] = [
     schema.domain.builtIn(USER_ROLE_ENTITY),
@@ -38,21 +49,23 @@ export async function nameRoleRecords(session: Session, changes: readonly Elemen
         ]),
       );
   }
+  const done: string[] = [];
+  for (const { action, element } of changes) {
+    const holders = action === 'Created' && element.kind === 'user role' ? await countHolders(session, element.id) : 0;
+    if (holders > 0) done.push(`Gave the role ${element.name.text} back to ${plural(holders, 'user')}`);
+  }
+  return done;
 }
 
 /** A dropped role's record loses its name and keeps its users. Returns what that takes out of use. */
-export async function parkRoleRecords({ schema, tx }: Session, changes: readonly ElementChange[]): Promise<string[]> {
+export async function parkRoleRecords(session: Session, changes: readonly ElementChange[]): Promise<string[]> {
+  const { schema, tx } = session;
   const roles = schema.table(schema.domain.builtIn(USER_ROLE_ENTITY));
   const losses: string[] = [];
   for (const { id, name } of userRoles(changes, { dropped: true })) {
     const isRole = sql`${schema.column(schema.roleMember('ModelGUID'))} = ${id}`;
     await tx.query(sql`UPDATE ${roles} SET ${schema.column(schema.roleMember('Name'))} = NULL WHERE ${isRole}`);
-    const holders = await queryNumber(
-      tx,
-      sql`SELECT count(*) FROM ${schema.links(schema.userMember('UserRoles'))}
-        WHERE ${raw(TO_COLUMN)} IN (SELECT id FROM ${roles} WHERE ${isRole})
-        AND ${raw(FROM_COLUMN)} NOT IN (${UNUSED_DEMO_USERS})`,
-    );
+    const holders = await countHolders(session, id, sql`${raw(FROM_COLUMN)} NOT IN (${UNUSED_DEMO_USERS})`);
     if (holders > 0) losses.push(`the role ${name.text} of ${plural(holders, 'user')}`);
   }
   return losses;

@@ -1,4 +1,5 @@
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { LATEST_MS } from '../../common/calendar.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { TOKEN_SCOPES } from '../../common/scopes.js';
@@ -6,6 +7,7 @@ import { isObject } from '../../common/text.js';
 import { localOwner, type UserCaller } from '../../runtime/caller.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { findUserByIdentity } from '../../runtime/users/identities.js';
+import { callerOf } from '../../runtime/users/read-users.js';
 import { requireSecureUrl } from '../addresses.js';
 import type { OAuthOptions } from '../options.js';
 
@@ -69,7 +71,8 @@ export class TokenVerifier {
     const identity = { issuer: this.#options.issuer, subject: claims.sub };
     const user = await runtime.read(localOwner(), (session) => findUserByIdentity(session, identity));
     if (!user?.enabled) return undefined;
-    return { kind: 'user', userId: user.id, name: user.name, roleIds: user.roleIds, scopes: scopesOf(claims) };
+    const expiresAt = new Date(Math.min((claims.exp ?? 0) * 1000, LATEST_MS)).toISOString();
+    return { ...callerOf(user, scopesOf(claims)), token: { ...identity, expiresAt } };
   }
 
   async #loadKeys(): Promise<JWTVerifyGetKey> {

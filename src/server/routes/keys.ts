@@ -1,7 +1,8 @@
 import { ModelwrightError } from '../../common/errors.js';
 import type { Caller } from '../../runtime/caller.js';
 import type { Session } from '../../runtime/session.js';
-import { createKey, type KeySummary, listKeys, revokeKey } from '../../runtime/users/keys.js';
+import type { KeySummary } from '../../runtime/users/key-state.js';
+import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
 import { readKeyRequest } from '../../tools/key-request.js';
 import type { Serving } from '../mcp.js';
 import { json, refusal } from '../responses.js';
@@ -16,10 +17,11 @@ const STATUS: Readonly<Record<string, number>> = {
 };
 const NO_STORE = { 'cache-control': 'no-store' };
 
-const toJson = ({ createdAt, expiresAt, madeWith, ...key }: KeySummary): object => ({
+const toJson = ({ createdAt, expiresAt, madeBy, madeWith, ...key }: KeySummary): object => ({
   ...key,
   created_at: createdAt,
   expires_at: expiresAt,
+  made_by: madeBy,
   made_with: madeWith,
 });
 
