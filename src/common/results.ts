@@ -26,3 +26,7 @@ export interface ApplyReport {
   /** The answers to the script's queries, in order. */
   readonly results: readonly Answer[];
 }
+
+/** A tool may report a failure as its result, to say more beside the error. */
+export const isFailure = (result: object): result is { ok: false; error: unknown } =>
+  'ok' in result && result.ok === false && 'error' in result;

@@ -13,11 +13,13 @@ import { type ChangeRequest, type Effects, type Proposal, type Written, writeCha
 import type { ActionTable } from './actions/action.js';
 import type { RunReport } from './actions/report.js';
 import type { Run, RunOptions } from './actions/run.js';
-import { type InPart, Runner } from './actions/runner.js';
+import { type CallWatcher, type InPart, Runner } from './actions/runner.js';
 import { checkSettings, type RunSettings } from './actions/settings.js';
 import { authorOf, type Caller, type UserCaller } from './caller.js';
 import { answerQueries, proposeScript, type ScriptOutcome } from './changes/apply-script.js';
 import { type DocumentsOutcome, type DocumentWrite, proposeWrites } from './changes/write-documents.js';
+import type { KeyedRequest } from './idempotency/keyed-call.js';
+import { KeptCalls } from './idempotency/store.js';
 import { migrate } from './migration/migrate.js';
 import type { Parts } from './parts.js';
 import { Layout } from './schema/layout.js';
@@ -68,13 +70,15 @@ export class Runtime {
   readonly #runner: Runner;
   /** Good for the built-in tables only, which no change moves. */
   readonly #anySchema: Schema;
+  readonly #kept: KeptCalls;
   #origin: Origin | undefined;
 
-  private constructor(database: Database, parts: Parts, runner: Runner, anySchema: Schema) {
+  private constructor(database: Database, parts: Parts, runner: Runner, anySchema: Schema, kept: KeptCalls) {
     this.parts = parts;
     this.database = database;
     this.#runner = runner;
     this.#anySchema = anySchema;
+    this.#kept = kept;
   }
 
   static async open(target: string, parts: Parts, settings: RunSettings = {}): Promise<Runtime> {
@@ -84,7 +88,8 @@ export class Runtime {
       await createBuiltInTables(database);
       const schemas = new SchemaCache();
       const anySchema = await database.transaction('read', (tx) => schemas.within(tx));
-      return new Runtime(database, parts, new Runner(database, schemas, parts, checked), anySchema);
+      const runner = new Runner(database, schemas, parts, checked);
+      return new Runtime(database, parts, runner, anySchema, new KeptCalls(database));
     } catch (error) {
       await database.close();
       throw error;
@@ -93,7 +98,7 @@ export class Runtime {
 
   /** The same workspace as a copy of the origin's model. It refuses every write, which would be lost with the copy. */
   mirroring(origin: Origin): Runtime {
-    const mirror = new Runtime(this.database, this.parts, this.#runner, this.#anySchema);
+    const mirror = new Runtime(this.database, this.parts, this.#runner, this.#anySchema, this.#kept);
     mirror.#origin = origin;
     return mirror;
   }
@@ -139,6 +144,25 @@ export class Runtime {
   async run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
     this.#refuseIfMirror();
     return this.#runner.run(caller, options, work);
+  }
+
+  /**
+   * Gives the reply of `work`, or that of an earlier call with the same idempotency key. `work` may run more than once,
+   * and must use only the runtime that it is given. `mustEnd` says that it has begun to act outside the workspace, and
+   * so must not be cancelled: no retry could finish it.
+   */
+  async once(request: KeyedRequest, work: (runtime: Runtime, mustEnd: boolean) => Promise<object>): Promise<object> {
+    if (this.#origin)
+      throw new ModelwrightError(
+        'INVALID_ARGUMENT',
+        `No idempotencyKey can be kept with a write to ${this.#origin.name}.`,
+      );
+    const { KeyedCall } = await import('./idempotency/keyed-call.js');
+    const through = (database: Database, watcher: CallWatcher): Runtime =>
+      new Runtime(database, this.parts, this.#runner.through(database, watcher), this.#anySchema, this.#kept);
+    return new KeyedCall(this.#kept, request, (holdsKey, view) =>
+      work(view ? through(...view) : this, holdsKey),
+    ).reply();
   }
 
   actions({ schema }: Session): Promise<ActionTable> {
@@ -199,6 +223,7 @@ export class Runtime {
   }
 
   async close(): Promise<void> {
+    this.#kept.close();
     await this.#origin?.close?.();
     await this.database.close();
   }

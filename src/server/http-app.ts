@@ -46,6 +46,8 @@ const ROUTES = {
 /** A key may be revoked, or its user demoted, while a slow body is on its way. */
 const CALLER_HOLDS_MS = 250;
 
+const ONE_KEY_EACH = 'An Idempotency-Key is for one call. In a batch, give each call its own idempotencyKey argument.';
+
 /** A browser names its page's origin in every POST, and may send these types to any site without asking. */
 function hasFitType({ req }: HttpContext, { isForScripts }: GuardedRoute): boolean {
   const type = req.header('content-type');
@@ -104,7 +106,10 @@ export function createHttpApp(
       const caller = await authenticate(c);
       if ('headers' in caller) return caller;
       if (!route.methods.includes(c.req.method)) return wrongMethod(route.methods.join(', '));
-      const contextOf = (caller: Caller): CallContext => ({ runtime, caller, server, signal: () => c.req.raw.signal });
+      // The header's specification quotes its value, and most clients do not.
+      const idempotencyKey = c.req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1');
+      const signal = (): AbortSignal => c.req.raw.signal;
+      const contextOf = (caller: Caller): CallContext => ({ runtime, caller, server, signal, idempotencyKey });
       if (c.req.method !== 'POST') return route.handle(c, undefined, contextOf(caller));
       const admittedAt = performance.now();
       if (!hasFitType(c, route)) return protocolError(415, -32000, 'Content-Type must be application/json.');
@@ -112,6 +117,7 @@ export function createHttpApp(
         const calls = Array.isArray(body) ? body.length : 1;
         if (calls > LIMITS.messagesPerRequest)
           return refusal(413, overLimit('The request has too many messages', LIMITS.messagesPerRequest).toJSON());
+        if (calls > 1 && idempotencyKey !== undefined) return protocolError(400, -32600, ONE_KEY_EACH);
         const current = performance.now() - admittedAt > CALLER_HOLDS_MS ? await authenticate(c) : caller;
         if ('headers' in current) return current;
         const handle = (): Promise<Response> => route.handle(c, body, contextOf(current));

@@ -6,11 +6,12 @@ import {
   Server,
 } from '@modelcontextprotocol/server';
 import type { ErrorBody } from '../common/errors.js';
+import { isFailure } from '../common/results.js';
 import { isObject, quote, shorten } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import type { Runtime } from '../runtime/runtime.js';
 import { type CallContext, Context } from '../tools/context.js';
-import { type Dispatcher, isFailure, toErrorBody } from '../tools/dispatcher.js';
+import { type Dispatcher, toErrorBody } from '../tools/dispatcher.js';
 import { listingOf } from '../tools/listing.js';
 import { SERVER_INFO } from '../tools/meta/capabilities.js';
 import { instructionsFor } from './instructions.js';
@@ -22,7 +23,7 @@ export interface Serving {
   readonly trace?: Trace;
 }
 
-export interface Connection extends Pick<CallContext, 'files' | 'server'> {
+export interface Connection extends Pick<CallContext, 'files' | 'server' | 'idempotencyKey'> {
   /** Decides what is listed. */
   readonly caller: Caller;
   /** For a connection that outlives a call: the caller as the workspace knows it now. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { addAccessSources } from './access-sources.js';
 import { type Connection, queryColumn, runAll } from './database.js';
 import type { ColumnDefinition } from './dialect.js';
+import { createIdempotencyTable } from './idempotency-table.js';
 import { raw, sql } from './sql.js';
 
 /** In every entity's table. No attribute can have this name. It is empty until the record is first changed. */
@@ -26,5 +27,6 @@ async function addCursorKey(tx: Connection): Promise<void> {
 export async function createFormat3(tx: Connection): Promise<void> {
   await addVersionColumns(tx);
   await addAccessSources(tx);
+  await createIdempotencyTable(tx);
   await addCursorKey(tx);
 }

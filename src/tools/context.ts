@@ -12,6 +12,8 @@ export interface CallContext {
   /** Without it, the call may name no file. */
   readonly files?: FileReach;
   readonly server?: ServerFacts;
+  /** From the `Idempotency-Key` header. */
+  readonly idempotencyKey?: string;
 }
 
 const IN_PROCESS: ServerFacts = { transport: 'local', tls: false, authentication: [], rateLimit: 0 };

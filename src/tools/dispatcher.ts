@@ -1,10 +1,12 @@
 import { type ErrorBody, ModelwrightError } from '../common/errors.js';
 import { logBug } from '../common/log.js';
 import { didYouMean } from '../common/near-name.js';
+import { isFailure } from '../common/results.js';
 import { isObject, quote } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import { parseArguments } from './arguments.js';
 import { type CallContext, Context } from './context.js';
+import { isDryRun, splitKey } from './idempotency.js';
 import { type CallTrace, Metrics } from './metrics.js';
 import type { Introspection, PluginStatus, Prompt, Resource, Tool } from './tool.js';
 import { TOOLSETS } from './toolsets.js';
@@ -35,10 +37,6 @@ export function toErrorBody(error: unknown, context: string): ErrorBody {
   logBug(context, error);
   return { code: 'INTERNAL_ERROR', message: 'The call failed through a fault of the server. Its log has the details.' };
 }
-
-/** A tool may report a failure as its result, to say more beside the error. */
-export const isFailure = (result: object): result is { ok: false; error: unknown } =>
-  'ok' in result && result.ok === false && 'error' in result;
 
 const mayUse = ({ scopes }: Scoped, { scope }: Pick<Tool, 'scope'>): boolean =>
   scope === 'any' || scopes.includes(scope);
@@ -132,8 +130,7 @@ export class Dispatcher implements Introspection {
     let errorCode: string | undefined;
     this.metrics.running++;
     try {
-      const tool = this.find(name, context.caller);
-      const result = await tool.handle(parseArguments(tool, args), new Context(context, this, name));
+      const result = await this.#run(this.find(name, context.caller), args, context);
       if (isFailure(result)) errorCode = isObject(result.error) ? String(result.error.code) : 'ACTION_FAILED';
       return result;
     } catch (error) {
@@ -152,5 +149,20 @@ export class Dispatcher implements Introspection {
       this.metrics.record(call);
       this.#options.trace?.(call);
     }
+  }
+
+  #run(tool: Tool, given: unknown, context: CallContext): Promise<object> {
+    const { key, args: own } = splitKey(tool, given, context.idempotencyKey);
+    const args = parseArguments(tool, own);
+    const contextOf = (call: CallContext): Context => new Context(call, this, tool.name);
+    if (key === undefined || isDryRun(args)) return tool.handle(args, contextOf(context));
+    const { caller, signal } = context;
+    const isOpaque = tool.idempotency === 'at most once';
+    const mayHoldSecrets = isOpaque || tool.scope === 'model:write';
+    const narrow = async (reply: object): Promise<object> => tool.narrowReplay?.(reply, contextOf(context)) ?? reply;
+    return context.runtime.once(
+      { key, caller, tool: tool.name, args, isOpaque, mayHoldSecrets, signal, narrow },
+      (runtime, mustEnd) => tool.handle(args, contextOf({ ...context, runtime, signal: mustEnd ? undefined : signal })),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Tool } from './tool.js';
+import { takesKey } from './idempotency.js';
+import { KEY_ARGUMENT, type Tool } from './tool.js';
 
 /** A tool as `tools/list` shows it. */
 export interface ToolListing {
@@ -12,14 +13,17 @@ export interface ToolListing {
 
 const listings = new WeakMap<Tool, ToolListing>();
 
-function inputSchemaOf({ input }: Tool): ToolListing['inputSchema'] {
-  const { $schema: _, ...schema } = z.toJSONSchema(input, {
+function inputSchemaOf(tool: Tool): ToolListing['inputSchema'] {
+  const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
     io: 'input',
     // zod bounds every integer by the largest safe one, which tells a model nothing and costs tokens.
     override: ({ jsonSchema }) => {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
+  // An open schema lets a client send the key unlisted, and every word of the list costs tokens.
+  if (takesKey(tool) && schema.additionalProperties === false)
+    schema.properties = { ...schema.properties, [KEY_ARGUMENT]: { type: 'string' } };
   return { ...schema, type: 'object' };
 }
 

@@ -5,7 +5,7 @@ import { SCOPES } from '../common/scopes.js';
 import { isObject } from '../common/text.js';
 import { parseArguments } from './arguments.js';
 import type { Dispatcher } from './dispatcher.js';
-import { argumentsOf, type Tool } from './tool.js';
+import { argumentsOf, KEY_ARGUMENT, type Tool } from './tool.js';
 
 /** What every MCP client accepts as a tool's name. */
 const name = z.string().regex(/^[\w-]{1,64}$/, 'may hold up to 64 letters, digits, _ and -');
@@ -40,6 +40,8 @@ function toTool(toolset: string, tool: PluginTool, builtIn: Dispatcher): Tool {
     scope: tool.scope ?? (readOnly ? 'data:read' : 'data:write'),
     effect: readOnly ? 'reads' : 'destroys',
     openWorld: true,
+    // A tool that declares the argument sees to it itself.
+    idempotency: isObject(input.properties) && KEY_ARGUMENT in input.properties ? 'none' : 'at most once',
     description,
     input: z.fromJSONSchema({ properties: {}, additionalProperties: false, ...input }),
     async handle(args, { runtime, caller, signal }) {

@@ -58,6 +58,14 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   isOff?(): boolean;
   /** It can reach other systems. */
   readonly openWorld?: boolean;
+  /**
+   * A tool that writes only through its context's runtime takes an `idempotencyKey`, with no code of its own.
+   * - `none`: it writes elsewhere too, as one that uses the host does, and refuses a key.
+   * - `at most once`: nothing is known of what it does, so its key is used up before it starts.
+   */
+  readonly idempotency?: 'none' | 'at most once';
+  /** Takes out of a stored reply what the caller can no longer read. */
+  narrowReplay?(reply: object, context: ToolContext): Promise<object>;
   readonly description: string;
   readonly input: Input;
   handle(args: z.output<Input>, context: ToolContext): Promise<object>;
@@ -86,6 +94,8 @@ export interface Prompt {
 
 export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool => tool;
 
+export const KEY_ARGUMENT = 'idempotencyKey';
+
 /** What agents write by habit from other APIs, where spelling alone would not find the right name. */
 const HABITS: Readonly<Record<string, readonly string[]>> = {
   where: ['filter', 'filters', 'query', 'conditions'],
@@ -103,6 +113,8 @@ const HABITS: Readonly<Record<string, readonly string[]>> = {
 };
 
 function unknownArgument(key: string, known: readonly string[]): string {
+  if (key === KEY_ARGUMENT)
+    return `${key} is not taken here: only beside the other arguments of a tool that writes the workspace.`;
   const meant = known.find((name) => HABITS[name]?.includes(key.toLowerCase())) ?? nearName(key, known);
   const advice = meant ? `Did you mean ${meant}?` : known.length > 0 ? `Use ${known.join(', ')}.` : 'There are none.';
   return `Unknown argument ${quote(key)}. ${advice}`;

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
+import { isFailure } from '../../common/results.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { readText } from '../files.js';
 import { globalsOf, owner } from '../globals.js';
@@ -38,7 +39,6 @@ async function listTools(name: string | undefined, _options: unknown, command: C
 
 async function callTool(name: string, options: { params: string; as?: string }, command: Command): Promise<void> {
   const args = await readParams(options.params, command);
-  const { isFailure } = await import('../../tools/dispatcher.js');
   const dispatcher = await dispatcherFor(globalsOf(command));
   try {
     const globals = globalsOf(command);

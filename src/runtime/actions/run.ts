@@ -41,6 +41,7 @@ export interface Call {
   readonly budget: Budget;
   /** Once it is true, the call cannot be started again. */
   hasActedOutside: boolean;
+  readonly beforeActingOutside?: () => void;
   /** The write transaction of the present attempt, once it has one. */
   writer?: Connection;
   actions(schema: Schema): Promise<ActionTable>;
@@ -149,6 +150,7 @@ export class Run {
     this.#budget.check();
     if (this.#call.options.dryRun) throw new DryRunStop(what);
     this.#call.writer?.beforeSideEffect?.();
+    this.#call.beforeActingOutside?.();
     this.#call.hasActedOutside = true;
   }
 

@@ -20,6 +20,15 @@ type Attempt<T> = (schema: Schema, access: Access) => Promise<T>;
 /** Runs one part of a bulk transaction, in a session whose limits of work and time are its own. */
 export type InPart = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 
+/** Follows the work of one call that has an idempotency key. */
+export interface CallWatcher {
+  /** Whether the call now reads a model that it has changed, and may yet roll back. */
+  hasUncommittedWork(): boolean;
+  sessionStarted(session: Session): void;
+  /** May throw, to end the attempt before anything has left. */
+  beforeActingOutside(): void;
+}
+
 const loadMicroflows = async (): Promise<ActionKind> => (await import('../microflows/kind.js')).microflowKind;
 const ignore = (): void => {};
 
@@ -34,7 +43,8 @@ export class Runner {
   readonly #schemas: SchemaCache;
   readonly #parts: Parts;
   readonly #settings: CheckedSettings;
-  readonly #tables = new WeakMap<Schema, Promise<ActionTable>>();
+  #tables = new WeakMap<Schema, Promise<ActionTable>>();
+  #watcher: CallWatcher | undefined;
   #lastSchema: Schema | undefined;
 
   constructor(database: Database, schemas: SchemaCache, parts: Parts, settings: CheckedSettings) {
@@ -42,6 +52,14 @@ export class Runner {
     this.#schemas = schemas;
     this.#parts = parts;
     this.#settings = settings;
+  }
+
+  /** The runner of one call, on its own view of the database. */
+  through(database: Database, watcher: CallWatcher): Runner {
+    const runner = new Runner(database, this.#schemas, this.#parts, this.#settings);
+    runner.#tables = this.#tables;
+    runner.#watcher = watcher;
+    return runner;
   }
 
   actions(schema: Schema): Promise<ActionTable> {
@@ -53,13 +71,13 @@ export class Runner {
   async run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
     const call = this.#newCall(options);
     const attempt: Attempt<RunReport<T>> = (schema, access) => {
-      const session = startSession(this.#database, schema, caller, this.#settings.now());
+      const session = this.#startSession(this.#database, schema, caller);
       return new Run(call, session, access).perform(work);
     };
     if (options.alone) {
       return this.#database.transaction('sole write', async (tx) => {
         startWriting(call, tx);
-        return attempt(await this.#schemas.within(tx), accessTo(tx));
+        return attempt(await this.#schemaIn(tx), accessTo(tx));
       });
     }
     const schema = await this.#currentSchema();
@@ -79,7 +97,7 @@ export class Runner {
 
   /** A session in which no event handler fires. */
   async session(tx: Connection, caller: Caller): Promise<Session> {
-    return startSession(tx, await this.#schemas.within(tx), caller, this.#settings.now());
+    return this.#startSession(tx, await this.#schemaIn(tx), caller);
   }
 
   /** A transaction of the record tools. It gets a run only if a handler or a calculated attribute needs one. */
@@ -127,10 +145,20 @@ export class Runner {
     });
   }
 
+  #startSession(tx: Connection, schema: Schema, caller: Caller): Session {
+    const session = startSession(tx, schema, caller, this.#settings.now());
+    this.#watcher?.sessionStarted(session);
+    return session;
+  }
+
+  #schemaIn(tx: Connection): Promise<Schema> {
+    return this.#schemas.within(tx, !this.#watcher?.hasUncommittedWork());
+  }
+
   async #currentSchema(): Promise<Schema> {
     const known = this.#lastSchema;
     if (known && known.version === (await readVersion(this.#database))) return known;
-    this.#lastSchema = await this.#database.transaction('read', (tx) => this.#schemas.within(tx));
+    this.#lastSchema = await this.#database.transaction('read', (tx) => this.#schemaIn(tx));
     return this.#lastSchema;
   }
 
@@ -141,7 +169,7 @@ export class Runner {
       if (await late.resumeIn(tx)) return first;
       await first.catch(ignore);
       if (call.hasActedOutside) throw conflictAfterSending();
-      return attempt(await this.#schemas.within(tx), accessTo(tx));
+      return attempt(await this.#schemaIn(tx), accessTo(tx));
     });
   }
 
@@ -151,6 +179,7 @@ export class Runner {
       settings: this.#settings,
       budget: new Budget(options),
       hasActedOutside: false,
+      beforeActingOutside: this.#watcher?.beforeActingOutside,
       actions: (schema) => this.actions(schema),
     };
   }

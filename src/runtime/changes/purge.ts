@@ -4,6 +4,7 @@ import { joinSql, named, type Sql, sql } from '../../storage/sql.js';
 import type { Effects, Written } from '../../workspace/write-path.js';
 import { purgeAudit } from '../audit/purge.js';
 import type { Caller } from '../caller.js';
+import { purgeReplies } from '../idempotency/store.js';
 import { foreignKeyIndexName } from '../migration/create-slots.js';
 import { holders } from '../migration/park.js';
 import type { ApplyOptions, Runtime } from '../runtime.js';
@@ -53,6 +54,8 @@ export function purge(runtime: Runtime, caller: Caller, options: ApplyOptions): 
       for (const slot of slots) await layout.purge(tx, change, slot);
       const entries = await purgeAudit(tx);
       if (entries > 0) erased.push(`the values of ${plural(entries, 'write')} in the audit trail`);
+      const replies = await purgeReplies(tx);
+      if (replies > 0) erased.push(`the stored replies to ${plural(replies, 'call')} with an idempotency key`);
       return {
         summary: erased.map((line) => `Purged ${line}`),
         losses: [],

@@ -42,7 +42,7 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
   ]);
   let rows = 0;
   for (const table of [...systemTables, ...tables]) {
-    if (withKeys || table.name !== 'sys_keys') rows += await copyRows(source, tx, table);
+    if (withKeys || !['sys_keys', 'sys_idempotency'].includes(table.name)) rows += await copyRows(source, tx, table);
   }
   await runAll(tx, creation.slice(tables.length));
   for (const name of [RECORD_ID_SEQUENCE, ...sequences]) {

@@ -44,7 +44,7 @@ export function withEdits(base: Model, documents: Library, edits: readonly Edit[
 export class SchemaCache {
   #newest: Schema | undefined;
 
-  async within(tx: Connection): Promise<Schema> {
+  async within(tx: Connection, isCommitted = true): Promise<Schema> {
     const version = await readVersion(tx);
     const known = this.#newest;
     if (known?.version === version) return known;
@@ -54,7 +54,7 @@ export class SchemaCache {
     const documents = base?.documents ?? new Library();
     const model = withEdits(base?.domain.model ?? builtInModel(), documents, edits);
     const schema = new Schema(version, domainOf(model), await Layout.read(tx, base), documents.with(edits));
-    if (version > (this.#newest?.version ?? -1)) this.#newest = schema;
+    if (isCommitted && version > (this.#newest?.version ?? -1)) this.#newest = schema;
     return schema;
   }
 }

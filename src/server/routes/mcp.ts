@@ -13,8 +13,12 @@ export function mcpRoute(
   baseOf: (c: HttpContext) => string,
 ): GuardedRoute & { close(): Promise<void> } {
   const handler = createMcpHandler(({ authInfo, requestInfo }) => {
-    const { caller, server } = present(authInfo?.extra?.context as CallContext | undefined, 'the context of a request');
-    return createMcpServer(serving, { caller, server, userAgent: requestInfo?.headers.get('user-agent') ?? undefined });
+    const { caller, server, idempotencyKey } = present(
+      authInfo?.extra?.context as CallContext | undefined,
+      'the context of a request',
+    );
+    const userAgent = requestInfo?.headers.get('user-agent') ?? undefined;
+    return createMcpServer(serving, { caller, server, idempotencyKey, userAgent });
   });
   return {
     methods: ['POST'],

@@ -1,9 +1,10 @@
 import type { ErrorBody } from '../../common/errors.js';
+import { isFailure } from '../../common/results.js';
 import { isObject, quote } from '../../common/text.js';
 import type { Caller } from '../../runtime/caller.js';
 import { parseArguments } from '../../tools/arguments.js';
 import type { CallContext } from '../../tools/context.js';
-import { type Dispatcher, isFailure, toErrorBody } from '../../tools/dispatcher.js';
+import { type Dispatcher, toErrorBody } from '../../tools/dispatcher.js';
 import { capabilitiesOf } from '../../tools/meta/capabilities.js';
 import { clientName, MARKDOWN } from '../mcp.js';
 import { type HttpContext, json, protocolError } from '../responses.js';

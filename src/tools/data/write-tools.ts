@@ -9,6 +9,7 @@ import { recordAfterWrite } from '../../runtime/records/read.js';
 import { updateRecord, type WriteResult } from '../../runtime/records/write.js';
 import type { Session } from '../../runtime/session.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
+import { narrowReplay } from './narrow-replay.js';
 import { data, fitRecord, objectName, recordId, withObject } from './shared.js';
 
 function droppedFields(object: string, fields: readonly string[]): object[] {
@@ -29,6 +30,7 @@ export const createRecordTool = defineTool({
   effect: 'adds',
   description: 'Creates one record. Fields that are left out get their defaults.',
   input: argumentsOf({ objectName, data }),
+  narrowReplay,
   handle: ({ objectName, data }, context) =>
     withObject('write', context, objectName, async (session, entity) =>
       writeReply(session, entity, await createRecord(session, entity, data)),
@@ -43,6 +45,7 @@ export const updateRecordTool = defineTool({
   effect: 'updates',
   description: 'Changes the given fields of one record. null empties a field.',
   input: argumentsOf({ objectName, recordId, data }),
+  narrowReplay,
   handle: ({ objectName, recordId, data }, context) =>
     withObject('write', context, objectName, async (session, entity) =>
       writeReply(session, entity, await updateRecord(session, entity, recordId, data)),

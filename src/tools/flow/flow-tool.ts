@@ -38,7 +38,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 };
 
 export interface FlowTool<Shape extends z.ZodRawShape = z.ZodRawShape, Hidden extends z.ZodRawShape = z.ZodRawShape>
-  extends Pick<Tool, 'name' | 'title' | 'effect' | 'description' | 'openWorld'> {
+  extends Pick<Tool, 'name' | 'title' | 'effect' | 'description' | 'openWorld' | 'idempotency'> {
   readonly takes: Shape;
   /** Accepted, but left out of the listing, which every agent pays for. */
   readonly alsoTakes?: Hidden;

@@ -30,6 +30,8 @@ const runTool = (name: string, description: string, operation: 'run' | 'test') =
     title: operation === 'run' ? 'Run a flow' : 'Test a flow',
     effect: 'destroys',
     openWorld: true,
+    // Tests keep no record, and with a key all of them would run under one write lock.
+    idempotency: operation === 'test' ? 'none' : undefined,
     description,
     takes: { ...SOURCE, ...RUN, test: TEST, ...MORE_OF_RUN },
     run: (flows, desk, args) => flows[operation](desk, args),

@@ -8,7 +8,7 @@ import type { ToolContext } from '../tool.js';
 
 export const READS = { toolset: 'gnn', scope: 'model:read', effect: 'reads' } as const;
 /** These leave the workspace alone, but can write files. */
-export const WRITES_FILES = { ...READS, effect: 'updates' } as const;
+export const WRITES_FILES = { ...READS, effect: 'updates', idempotency: 'none' } as const;
 
 /** How every tool is told its model. */
 export const SOURCE = {

@@ -1,0 +1,56 @@
+import { createHmac } from 'node:crypto';
+import { compareText, isObject } from '../../common/text.js';
+import { hashText, matchesHash } from '../records/hash.js';
+
+const SECRET_NAME = /password|passwd|secret|token|api_?key|authorization|cookie|^pin$/i;
+const API_KEY = /\bmwk_[\w-]{9,}/;
+/** Nearly every reply holds a shorter text by chance. */
+const SHORTEST_SECRET = 4;
+
+function inOneOrder(value: unknown): unknown {
+  if (typeof value === 'bigint') return String(value);
+  return isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value;
+}
+
+/** A call's arguments, and what may be stored of them. */
+export class Arguments {
+  /** A key may be easy to guess, so arguments with a secret get the slow, salted hash that a password does. */
+  mayHoldSecrets: boolean;
+  readonly #digest: string;
+  /** The texts whose names say that they are secret. */
+  readonly #secrets = new Set<string>();
+  #slowHash: Promise<string> | undefined;
+
+  constructor(key: string, args: unknown, mayHoldSecrets: boolean) {
+    const text = JSON.stringify(args, (name, value: unknown) => {
+      if (typeof value === 'string' && value !== '' && SECRET_NAME.test(name)) this.#secrets.add(value);
+      return inOneOrder(value);
+    });
+    // The key is stored only as a hash, so with a random one the digest gives nothing away.
+    this.#digest = createHmac('sha256', key).update(text).digest('base64');
+    this.mayHoldSecrets = mayHoldSecrets || this.#secrets.size > 0;
+  }
+
+  async fingerprint(): Promise<string> {
+    if (!this.mayHoldSecrets) return this.#digest;
+    this.#slowHash ??= hashText(this.#digest);
+    return this.#slowHash;
+  }
+
+  async match(fingerprint: string): Promise<boolean> {
+    return fingerprint === this.#digest || matchesHash(this.#digest, fingerprint);
+  }
+
+  /** A copy of a reply without the texts that hold an API key or a secret argument, and the names of those. */
+  withoutSecrets(reply: object): { reply: object; leftOut: string[] } {
+    const secrets = [...this.#secrets].filter(({ length }) => length >= SHORTEST_SECRET);
+    const leftOut = new Set<string>();
+    const text = JSON.stringify(reply, (name, value: unknown) => {
+      if (typeof value !== 'string' || !(API_KEY.test(value) || secrets.some((one) => value.includes(one))))
+        return value;
+      leftOut.add(name);
+      return undefined;
+    });
+    return { reply: JSON.parse(text) as object, leftOut: [...leftOut] };
+  }
+}

@@ -1,0 +1,9 @@
+/** `docs/retries.md` gives the same figures to users. */
+export const IDEMPOTENCY_LIMITS = {
+  keyCharacters: 255,
+  keptMs: 24 * 3_600_000,
+  /** Longer than an action can take, with its wait for the write lock. */
+  runningMs: 120_000,
+  /** Above the replies of all built-in tools. */
+  replyCharacters: 256_000,
+} as const;

@@ -1,0 +1,39 @@
+import { ModelwrightError } from '../common/errors.js';
+import { overLimit } from '../common/limits.js';
+import { isObject, quote } from '../common/text.js';
+import { IDEMPOTENCY_LIMITS } from '../runtime/idempotency/limits.js';
+import { KEY_ARGUMENT, type Tool } from './tool.js';
+
+const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
+
+export const takesKey = ({ effect, usesHost, idempotency }: Tool): boolean =>
+  effect !== 'reads' && !usesHost && idempotency !== 'none';
+
+export function checkKey(key: unknown): string {
+  if (typeof key !== 'string' || key.trim() === '' || !key.isWellFormed())
+    throw invalid(`${KEY_ARGUMENT} must be a text that is new for each call, such as a UUID, not ${quote(key)}.`);
+  if (key.length > IDEMPOTENCY_LIMITS.keyCharacters)
+    throw overLimit(`${KEY_ARGUMENT} has too many characters`, IDEMPOTENCY_LIMITS.keyCharacters);
+  return key;
+}
+
+/**
+ * Parts a call's key from the tool's own arguments. A tool that takes no key keeps the argument, and so refuses it.
+ * The header means nothing to a read, because HTTP clients add it to every POST and a read is safe to repeat.
+ */
+export function splitKey(tool: Tool, given: unknown, header: string | undefined): { key?: string; args: unknown } {
+  const hasArgument = isObject(given) && KEY_ARGUMENT in given;
+  if ((!hasArgument && header === undefined) || tool.effect === 'reads') return { args: given };
+  if (!takesKey(tool)) {
+    if (header === undefined) return { args: given };
+    throw invalid(`${tool.name} cannot be made safe to repeat, so it takes no Idempotency-Key.`);
+  }
+  if (!hasArgument) return { key: checkKey(header), args: given };
+  const { [KEY_ARGUMENT]: key = header, ...args } = given;
+  if (key === undefined) return { args };
+  if (header !== undefined && header !== key) throw invalid(`${KEY_ARGUMENT} and the Idempotency-Key header differ.`);
+  return { key: checkKey(key), args };
+}
+
+/** A dry run neither uses a key up nor is answered from one. The flow tools also call it `dry`. */
+export const isDryRun = (args: unknown): boolean => isObject(args) && (args.dryRun === true || args.dry === true);

@@ -1,0 +1,351 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ModelwrightError, openWorkspace } from '../../src/index.ts';
+import { loopback } from '../actions/support.js';
+import { newApp, refusal, runSql } from '../support/app.js';
+import { CLIENTS, overHttp, overStdio } from '../support/clients.js';
+import { json } from '../support/command.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
+import { serveAt } from '../support/http.js';
+
+const MODEL = `
+create entity M.Note (Text: String, Open: Boolean default true, Code: HashedString);
+create entity M.Counter (Count: Integer default 0);
+create microflow M.Count ($Counter: M.Counter) returns Integer begin
+  change $Counter (Count = $Counter/Count + 1); commit $Counter; return $Counter/Count;
+end;
+create microflow M.Echo ($Password: String) returns String begin return 'It is ' + $Password; end;
+create microflow M.Send ($Url: String) returns String begin
+  $Answer = rest call post $Url timeout 60 returns string; return $Answer;
+end;
+create microflow M.WriteAndSend ($Url: String) returns String begin
+  $Note = create M.Note (Text = 'sent') commit;
+  $Answer = rest call post $Url timeout 60 returns string; return $Answer;
+end;
+create microflow M.SendAndWrite ($Url: String) returns String begin
+  $Answer = rest call post $Url timeout 60 returns string;
+  $Note = create M.Note (Text = 'sent') commit; return $Answer;
+end;
+create module role M.Writer; create module role M.Extra;
+create user role Writer (M.Writer); create user role Extra (M.Extra);
+grant create, delete, read *, write * on entity M.Note to M.Writer where [Open];
+grant execute on microflow M.WriteAndSend to M.Writer;`;
+
+const note = (idempotencyKey, Text = 'one', more) => ({ objectName: 'Note', data: { Text, ...more }, idempotencyKey });
+const sending = (name, Url, idempotencyKey = 'k') => ({ actionName: `M.${name}`, params: { Url }, idempotencyKey });
+const stored = async (app) => (await app.sql('SELECT * FROM sys_idempotency')).flat().join(' ');
+const age = (app, ms) => app.sql(`UPDATE sys_idempotency SET saved_at = saved_at - ${ms}`);
+
+/** Another process's view of the same workspace. */
+async function replica(target, settings) {
+  const workspace = await openWorkspace(target, settings);
+  onTestFinished(() => workspace.close());
+  return workspace;
+}
+
+/** Makes the call twice. The second reply must be the first, marked. */
+async function twice({ call }, tool, args) {
+  const keyed = { ...args, idempotencyKey: `${tool}-1` };
+  const first = await call(tool, keyed);
+  expect(first).not.toHaveProperty('replayed');
+  expect(await call(tool, keyed)).toEqual({ ...first, replayed: true });
+  return first;
+}
+
+/** Makes the call eight times at once, over two replicas. All must get one reply. */
+async function together(target, tool, args, settings) {
+  const replicas = [await replica(target, settings), await replica(target, settings)];
+  const replies = await Promise.all(Array.from({ length: 8 }, (_, index) => replicas[index % 2].call(tool, args)));
+  const [first, ...others] = replies.filter(({ replayed }) => !replayed);
+  expect(others).toEqual([]);
+  expect(replies.filter(({ replayed }) => replayed)).toEqual(Array(7).fill({ ...first, replayed: true }));
+  return first;
+}
+
+onEachEngine('A call with an idempotency key', (engine) => {
+  test('does its work once, whichever tool it is', async () => {
+    const app = await newApp(engine, MODEL);
+    const { id } = await twice(app, 'create_record', note());
+    await twice(app, 'update_record', { objectName: 'Note', recordId: id, data: { Text: 'two' } });
+    await twice(app, 'batch_records', { operations: [{ op: 'create', objectName: 'Note', data: { Text: 'three' } }] });
+    await twice(app, 'delete_record', { objectName: 'Note', recordId: id });
+    const [{ call }] = (await app.call('query_audit')).entries;
+    await twice(app, 'restore_records', { call });
+    expect(await app.column('Note', 'Text')).toEqual(['two', 'three']);
+
+    const counter = await app.create('Counter');
+    await twice(app, 'run_action', { actionName: 'M.Count', recordId: counter.id });
+    expect(await app.column('Counter', 'Count')).toEqual([1]);
+
+    const { change } = await twice(app, 'apply_mdl', { script: 'create entity M.Tag (Name: String);' });
+    await twice(app, 'revert_change', { change });
+    await twice(app, 'flow-code-set', {
+      qname: 'M.Hello',
+      code: 'function Hello({ result }) { result.a = 1; return result; }',
+    });
+    await twice(app, 'flow-code-run', { qname: 'M.Hello' });
+    await twice(app, 'flow-code-promote', { qname: 'M.Hello' });
+    await twice(app, 'gx_create', { type: 'Procedure', name: 'Hello', confirm: true });
+    expect((await app.call('list_changes')).total).toBe(5);
+
+    await app.user('ann', ['Writer']);
+    await twice(app, 'revoke_key', { id: (await app.workspace.createKey('ann')).id });
+  });
+
+  test('does its work once when twins arrive together', async () => {
+    const app = await newApp(engine, MODEL);
+    const { id } = await together(app.target, 'create_record', note('a'));
+    expect(await app.column('Note', 'id')).toEqual([id]);
+    await together(app.target, 'delete_record', { objectName: 'Note', recordId: id, idempotencyKey: 'b' });
+    const recordId = (await app.create('Counter')).id;
+    await together(app.target, 'run_action', { actionName: 'M.Count', recordId, idempotencyKey: 'c' });
+    expect(await app.column('Counter', 'Count')).toEqual([1]);
+    await together(app.target, 'apply_mdl', { script: 'create entity M.Tag (Name: String);', idempotencyKey: 'd' });
+  });
+
+  test('gets the reply of the attempt that was committed, when calls with other keys compete', async () => {
+    const app = await newApp(engine, MODEL);
+    const recordId = (await app.create('Counter')).id;
+    const all = () =>
+      Promise.all(
+        Array.from({ length: 30 }, async (_, index) => {
+          const args = { actionName: 'M.Count', recordId, idempotencyKey: `k${index}` };
+          return (await app.call('run_action', args)).result;
+        }),
+      );
+    const counts = await all();
+    expect(counts.toSorted((a, b) => a - b)).toEqual(Array.from({ length: 30 }, (_, index) => index + 1));
+    expect(await all()).toEqual(counts);
+  });
+
+  test('is rolled back if its key cannot be stored', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.sql(
+      engine === sqlite
+        ? `CREATE TRIGGER broken BEFORE INSERT ON sys_idempotency BEGIN SELECT RAISE(ABORT, 'no_room'); END`
+        : 'ALTER TABLE sys_idempotency ADD CONSTRAINT no_room CHECK (false)',
+    );
+    await expect(app.call('create_record', note('a'))).rejects.toThrow('no_room');
+    const procedure = { type: 'Procedure', name: 'Hello', confirm: true, idempotencyKey: 'b' };
+    await expect(app.call('gx_create', procedure)).rejects.toThrow('no_room');
+    expect(await app.column('Note', 'id')).toEqual([]);
+    // This change takes the number of the one that was read back and never committed.
+    await app.apply('create entity M.Tag (Name: String);');
+    expect(await app.column('Tag', 'id')).toEqual([]);
+  });
+
+  test('is refused when the key was used for something else, but not for another order of arguments', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.call('create_record', note('k', 'one', { Open: true }));
+    const reordered = { idempotencyKey: 'k', data: { Open: true, Text: 'one' }, objectName: 'Note' };
+    expect((await app.call('create_record', reordered)).replayed).toBe(true);
+    expect(await refusal(app.call('create_record', note('k', 'two')))).toMatchObject({
+      code: 'IDEMPOTENCY_KEY_REUSED',
+      message: 'The idempotencyKey "k" was already used for create_record with other arguments.',
+    });
+    expect((await refusal(app.call('run_action', sending('Send', '')))).message).toMatch(/used for create_record\./);
+    expect(await app.column('Note', 'Text')).toEqual(['one']);
+  });
+
+  test('leaves its key free after a failure or a dry run', async () => {
+    const app = await newApp(engine, MODEL);
+    expect((await refusal(app.call('create_record', note('k', 'one', { Bogus: 1 })))).code).toBe('UNKNOWN_FIELD');
+    // The host is not allowed, so nothing is sent.
+    expect((await refusal(app.call('run_action', sending('Send', 'http://127.0.0.1/')))).code).toBe('FORBIDDEN');
+    const script = { script: 'create entity M.Tag (Name: String);', idempotencyKey: 'k' };
+    expect((await app.call('apply_mdl', { ...script, dryRun: true })).change).toBe(null);
+    expect((await app.call('apply_mdl', script)).change).toBe(2);
+  });
+
+  test("never gets another user's reply, nor more than its caller may read now", async () => {
+    const app = await newApp(engine, MODEL);
+    const [ann, bob] = [await app.user('ann', ['Writer', 'Extra']), await app.user('bob', ['Writer'])];
+    const [anns, bobs] = [await ann.call('create_record', note('k')), await bob.call('create_record', note('k'))];
+    expect(bobs.id).not.toBe(anns.id);
+    const withheld = { replayed: true, replayNote: expect.stringMatching(/succeeded.*not shown/) };
+
+    const server = await serveAt(app.target);
+    const keyOf = async (scopes) => (await app.workspace.createKey('ann', { scopes })).key;
+    expect((await server.rpc(await keyOf(), 'create_record', note('k'))).result).toEqual({ ...anns, replayed: true });
+    expect((await server.rpc(await keyOf(['data:write']), 'create_record', note('k'))).result).toEqual(withheld);
+
+    await app.update('System.User', ann.id, { UserRoles: ['Writer'] });
+    expect(await ann.call('create_record', note('k'))).toEqual(withheld);
+
+    await app.update('Note', bobs.id, { Open: false });
+    expect((await bob.call('create_record', note('k'))).record).toEqual({ id: bobs.id });
+    await app.apply('revoke M.Writer on M.Note;');
+    expect(await bob.call('create_record', note('k'))).toEqual(withheld);
+    expect(await app.column('Note', 'id')).toHaveLength(2);
+  });
+
+  test('keeps no new API key, no password and no quick hash of one', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.user('ann', ['Writer']);
+    const echo = { actionName: 'M.Echo', params: { Password: 'hunter22' }, idempotencyKey: 'a' };
+    expect((await app.call('run_action', echo)).result).toBe('It is hunter22');
+    await app.call('create_record', note('b', 'one', { Code: 'hunter22' }));
+    expect((await app.sql('SELECT fingerprint FROM sys_idempotency')).flat()).toEqual(
+      Array(2).fill(expect.stringMatching(/^scrypt\$/)),
+    );
+    expect((await app.call('create_record', note('b', 'one', { Code: 'hunter22' }))).replayed).toBe(true);
+    expect((await refusal(app.call('create_record', note('b', 'one', { Code: 'other' })))).code).toMatch('REUSED');
+
+    const { key, ...summary } = await app.call('create_key', { user: 'ann', idempotencyKey: 'c' });
+    expect(await app.call('create_key', { user: 'ann', idempotencyKey: 'c' })).toEqual({
+      ...summary,
+      replayed: true,
+      replayNote: expect.stringContaining('lacks: key'),
+    });
+    expect(await stored(app)).not.toMatch(new RegExp(`hunter22|${key}`));
+  });
+
+  test('is forgotten after a day, erased by purge, and in a backup but not in a clone', async () => {
+    const app = await newApp(engine, MODEL);
+    for (const key of ['a', 'b']) await app.call('create_record', note(key, 'private'));
+    await age(app, 23.9 * 3_600_000);
+    expect((await app.call('create_record', note('a', 'private'))).replayed).toBe(true);
+    await age(app, 0.2 * 3_600_000);
+    expect(await app.call('create_record', note('a', 'private'))).not.toHaveProperty('replayed');
+    await (await replica(app.target)).call('create_record', note('c', 'private'));
+    const count = 'SELECT count(*) FROM sys_idempotency';
+    expect(await app.sql(count)).toEqual([['2']]);
+
+    const [backup, clone] = [await sqlite.newTarget(), await sqlite.newTarget()];
+    await Promise.all([json(app.target, 'backup', backup), json(app.target, 'clone', clone)]);
+    expect((await (await replica(backup)).call('create_record', note('c', 'private'))).replayed).toBe(true);
+    expect(await runSql(clone, count)).toEqual([['0']]);
+
+    expect(await stored(app)).toContain('private');
+    await json(app.target, 'purge', '--confirm');
+    expect(await stored(app)).not.toContain('private');
+    expect((await refusal(app.call('create_record', note('c', 'private')))).message).toMatch(/succeeded.*purged/);
+  });
+
+  test.each(['Send', 'WriteAndSend', 'SendAndWrite'])('sends once from %s, also when twins arrive', async (name) => {
+    const app = await newApp(engine, MODEL);
+    const service = await loopback((_, response) => sleep(50).then(() => response.end('paid')));
+    const reply = await together(app.target, 'run_action', sending(name, service.url), {
+      allowOutbound: [service.host],
+    });
+    expect([reply.result, service.requests.length]).toEqual(['paid', 1]);
+    expect(await app.column('Note', 'Text')).toEqual(name === 'Send' ? [] : ['sent']);
+  });
+
+  test('does not send again after it has sent and failed', async () => {
+    const app = await newApp(engine, MODEL);
+    const service = await loopback((_, response) => response.writeHead(500).end());
+    const { call } = await replica(app.target, { allowOutbound: [service.host] });
+    const first = await refusal(call('run_action', sending('WriteAndSend', service.url)));
+    expect(first.hint).toContain('will not run it again');
+    expect(await refusal(call('run_action', sending('WriteAndSend', service.url)))).toEqual({
+      ...first,
+      replayed: true,
+    });
+    expect([service.requests.length, await app.column('Note', 'id')]).toEqual([1, []]);
+  });
+
+  test('does not send again after its server was killed, and says that the outcome is unknown', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.user('ann', ['Writer']);
+    const { key } = await app.workspace.createKey('ann');
+    const service = await loopback(() => server.child.kill('SIGKILL'));
+    const server = await serveAt(app.target, ['--allow-outbound', service.host]);
+    const args = sending('WriteAndSend', service.url);
+    await expect(server.rpc(key, 'run_action', args)).rejects.toThrow(/hang up|ECONNRESET/);
+    await age(app, 121_000);
+    const { call } = await replica(app.target, { allowOutbound: [service.host] });
+    expect((await refusal(call('run_action', args, { as: 'ann' }))).code).toBe('OUTCOME_UNKNOWN');
+    expect([service.requests.length, await app.column('Note', 'id')]).toEqual([1, []]);
+  });
+});
+
+test('an action that has sent something runs to its end when its client hangs up', async () => {
+  const app = await newApp(sqlite, MODEL);
+  await app.user('ann', ['Writer']);
+  const { key } = await app.workspace.createKey('ann');
+  const client = new AbortController();
+  const service = await loopback((_, response) => {
+    client.abort();
+    sleep(200).then(() => response.end('paid'));
+  });
+  const server = await serveAt(app.target, ['--allow-outbound', service.host]);
+  const params = sending('WriteAndSend', service.url);
+  const body = { jsonrpc: '2.0', id: 1, method: 'run_action', params };
+  await expect(server.at('/rpc', { key, body, signal: client.signal })).rejects.toThrow('aborted');
+  expect((await server.rpc(key, 'run_action', params)).result).toMatchObject({ result: 'paid', replayed: true });
+  expect([service.requests.length, await app.column('Note', 'Text')]).toEqual([1, ['sent']]);
+});
+
+test('the Idempotency-Key header works on every route that writes', async () => {
+  const app = await newApp(sqlite, MODEL);
+  await app.user('ann', ['Writer']);
+  const { key } = await app.workspace.createKey('ann');
+  const server = await serveAt(app.target);
+  const post = (path, header, body) => server.at(path, { key, headers: { 'idempotency-key': header }, body });
+  const message = (method, params) => ({ jsonrpc: '2.0', id: 1, method, params });
+  const create = message('create_record', note());
+  const { result } = (await post('/rpc', '"k"', create)).json;
+  const replayed = { ...result, replayed: true };
+  expect((await post('/rpc', 'k', create)).json.result).toEqual(replayed);
+  // The SDK takes a request with an unusual _meta.
+  for (const _meta of [undefined, { unusual: 1 }]) {
+    const { text } = await post(
+      '/mcp',
+      'k',
+      message('tools/call', { name: 'create_record', arguments: note(), _meta }),
+    );
+    expect(JSON.parse(/^data: (.*)/m.exec(text)[1]).result.structuredContent).toEqual(replayed);
+  }
+  for (const kind of CLIENTS)
+    expect(await (await overHttp(server.url, key, kind)).call('create_record', note('k'))).toEqual(replayed);
+
+  expect((await post('/rpc', 'k', message('query_records', { objectName: 'Note' }))).json.result.total).toBe(1);
+  expect((await post('/rpc', 'k', message('create_record', note('other')))).json.error.message).toMatch('differ');
+  for (const path of ['/rpc', '/mcp']) expect((await post(path, 'new', [create, create])).status).toBe(400);
+  expect(await app.column('Note', 'id')).toEqual([result.id]);
+});
+
+test('the tools list the key, and those that cannot honour one refuse it', async () => {
+  const target = await sqlite.newTarget();
+  const agent = await overStdio(target, ['--toolsets', 'data,model,gnn,flow-tree']);
+  const { tools } = await agent.client.listTools();
+  expect(tools.filter(({ inputSchema }) => inputSchema.properties?.idempotencyKey).map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['create_record', 'run_action', 'apply_mdl', 'save_gnn_model']),
+  );
+  for (const tool of ['list_objects', 'visualize_gnn_model', 'gnn_submit_job', 'flow-test'])
+    expect((await agent.refusal(tool, { idempotencyKey: 'k' })).message).toMatch('idempotencyKey is not taken here');
+  for (const [key, fault] of [
+    ['', /must be a text/],
+    [7, /must be a text/],
+    ['k'.repeat(256), /limit is 255/],
+  ])
+    expect((await agent.refusal('create_record', note(key))).message).toMatch(fault);
+});
+
+test("a plug-in's tool runs at most once for a key, unless it declares the argument itself", async () => {
+  const app = await newApp(sqlite, MODEL);
+  const add = vi.fn(async ({ fails }, { call }) => {
+    const { id } = await call('create_record', note());
+    if (fails) throw new ModelwrightError('EXTERNAL_FAILURE', 'It broke off.');
+    return { id };
+  });
+  const taking = (properties) => ({ type: 'object', properties });
+  await app.workspace.addToolset({
+    name: 'mine',
+    tools: [
+      { name: 'add', description: 'Adds', input: taking({ fails: { type: 'boolean' } }), handle: add },
+      {
+        name: 'own',
+        description: 'Echoes',
+        input: taking({ idempotencyKey: { type: 'string' } }),
+        handle: (args) => args,
+      },
+    ],
+  });
+  await twice(app, 'add', {});
+  for (const _ of [1, 2])
+    expect((await refusal(app.call('add', { fails: true, idempotencyKey: 'k' }))).message).toBe('It broke off.');
+  expect(add).toHaveBeenCalledTimes(2);
+  expect(await app.call('own', { idempotencyKey: 'k' })).toEqual({ idempotencyKey: 'k' });
+});
