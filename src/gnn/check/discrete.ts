@@ -4,6 +4,7 @@ import { type DiscreteModel, jointActionCount, lengthOfPolicies, type Modality }
 import { GNN_LIMITS } from '../limits.js';
 import { normalized, outerProduct, sameShape, shapeText, type Tensor, withoutOnes } from '../tensor.js';
 import { dependenciesOf, type NamedFactor } from './dependencies.js';
+import { inFactorOrder, statesWithoutTensors } from './factors.js';
 import type { Findings } from './findings.js';
 import { labelsOf } from './labels.js';
 import { asDistributions, hasNoNegative, numbersOf } from './probabilities.js';
@@ -132,9 +133,13 @@ class DiscreteReader {
       return { ...this.#factor({ ...member, tensor }, partnerOf(member, B.length, priors)), counts };
     });
     // Beside a bare B, priors with suffixes are not factors of their own.
-    const unpaired = B[0]?.suffix === '' ? [] : priors.filter(({ name }) => !this.used.has(name));
+    if (B[0]?.suffix === '') return moving;
+    const unpaired = priors.filter(({ name }) => !this.used.has(name));
     const still = unpaired.map((prior) => this.#stillFactor(prior.suffix, prior.tensor.data.length, prior));
-    if (moving.length + still.length > 0) return [...moving, ...still];
+    const given = [...moving, ...still];
+    const bare = statesWithoutTensors(this.scope, this.roles, given);
+    const all = [...given, ...bare.map(({ suffix, size }) => this.#stillFactor(suffix, size))];
+    if (all.length > 0) return inFactorOrder(this.scope, all);
     const sizes = likelihoods[0]?.tensor.shape.slice(1) ?? [];
     return sizes.map((size, index) => this.#stillFactor(sizes.length > 1 ? `f${index}` : '', size));
   }

@@ -41,10 +41,13 @@ export function rolesOf(scope: Scope): Roles {
   return { A: membersOf('A'), B: membersOf('B'), C: membersOf('C'), D: membersOf('D'), E: membersOf('E') };
 }
 
+/** `f0` and `f1` have the same stem. */
+export const stemOf = (suffix: string): string => suffix.replace(/\d+$/, '#');
+
 /** `A_m1` is modality 1 wherever it is declared. Named suffixes keep the file's order. */
-function inNumberOrder(members: readonly Member[]): Member[] {
-  const numberOf = ({ suffix }: Member): number => Number(/\d+$/.exec(suffix)?.[0]);
-  const stems = new Set(members.map(({ suffix }) => suffix.replace(/\d+$/, '#')));
+export function inNumberOrder<T extends Pick<Member, 'suffix'>>(members: readonly T[]): T[] {
+  const numberOf = ({ suffix }: T): number => Number(/\d+$/.exec(suffix)?.[0]);
+  const stems = new Set(members.map(({ suffix }) => stemOf(suffix)));
   return stems.size === 1 ? members.toSorted((a, b) => numberOf(a) - numberOf(b)) : [...members];
 }
 

@@ -77,10 +77,12 @@ function drawLegend(nodes: readonly GraphNode[], y: number): { content: Markup[]
   return { content, width: x };
 }
 
+const keyOf = ({ source, target, kind, label: text = '' }: Edge): string => `${source} ${target} ${kind} ${text}`;
+
 /** Variables in no connection stand in rows below the rest, where they do not stretch the layout. */
 export function drawGraph(checked: CheckedModel): Markup {
   const nodes = nodesOf(checked);
-  const edges = [...new Map(edgesOf(checked.model).map((edge) => [`${edge.source} ${edge.target}`, edge])).values()];
+  const edges = [...new Map(edgesOf(checked.model).map((edge) => [keyOf(edge), edge])).values()];
   const hint = 'The GraphML export and the Mermaid form have no such limit.';
   if (nodes.length > GNN_LIMITS.drawnVariables)
     throw overLimit('There are too many variables to draw', GNN_LIMITS.drawnVariables, hint);
@@ -91,7 +93,7 @@ export function drawGraph(checked: CheckedModel): Markup {
   const idOf = (name: string): string => `:${name}`;
   const connected = new Set(edges.flatMap(({ source, target }) => [source, target]));
   const linked = nodes.filter(({ name }) => connected.has(name));
-  const graph = new Graph().setGraph({
+  const graph = new Graph({ multigraph: true }).setGraph({
     rankdir: 'LR',
     nodesep: 20,
     ranksep: 64,
@@ -100,18 +102,20 @@ export function drawGraph(checked: CheckedModel): Markup {
     marginy: MARGIN,
   });
   for (const node of linked) graph.setNode(idOf(node.name), { width: nodeWidth(node), height: NODE_HEIGHT });
-  for (const { source, target, label: text } of edges) {
+  for (const edge of edges) {
+    const { source, target, label: text } = edge;
     graph.setEdge(
       idOf(source),
       idOf(target),
       text ? { width: widthOf(clipped(text), 10), height: 12, labelpos: 'c' } : {},
+      keyOf(edge),
     );
   }
   if (linked.length > 0) layout(graph);
   const { width = 0, height = 0 } = graph.graph();
 
   const content = [
-    ...edges.map((edge) => drawEdge(edge, graph.edge(idOf(edge.source), idOf(edge.target)).points)),
+    ...edges.map((edge) => drawEdge(edge, graph.edge(idOf(edge.source), idOf(edge.target), keyOf(edge)).points)),
     ...linked.map((node) => drawNode(node, graph.node(idOf(node.name)))),
   ];
   let [x, bottom, right] = [Infinity, height || MARGIN, width];
