@@ -1,12 +1,43 @@
 import { basename } from 'node:path';
+import type { Diagnostic } from '../common/diagnostic.js';
+import { listSome } from '../common/text.js';
+import { isBuiltIn, isInSystem } from '../mdl/built-ins.js';
+import { type Element, moduleOf, rolesOf } from '../mdl/model/elements.js';
+import { GRANT_VERBS, isGuardedKind } from '../mdl/model/kinds.js';
+import type { Model } from '../mdl/model/model.js';
 import { Script } from '../mdl/script/script.js';
+import { Source } from '../mdl/source.js';
 import type { Caller } from '../runtime/caller.js';
-import type { ScriptOutcome } from '../runtime/changes/apply-script.js';
+import { proposeScript, type ScriptOutcome } from '../runtime/changes/apply-script.js';
 import type { ApplyOptions, Runtime } from '../runtime/runtime.js';
 import type { Written } from '../workspace/write-path.js';
 import { projectTexts } from './decode/project-texts.js';
-import { damageOf, ProjectFile, unreadDocuments } from './project-file.js';
-import { readModel } from './read-model.js';
+import { damageOf, ProjectFile, unreadDocuments, unreadSettings } from './project-file.js';
+import { leftOut, readModel } from './read-model.js';
+
+/** The workspace's elements in the modules that the project has. */
+function inModulesOf(project: Model, workspace: Model): Element[] {
+  return [...workspace.elements()].filter((one) => !isInSystem(one) && project.find('module', moduleOf(one) ?? ''));
+}
+
+/** Grants only add, so a right that the project has taken away since the last import would stay without these. */
+function revokes(project: Model, workspace: Model): string[] {
+  return inModulesOf(project, workspace).flatMap((element) => {
+    const { kind, name } = element;
+    const holders = element.kind === 'entity' ? element.rules.map(({ role }) => role) : rolesOf(element);
+    const roles = new Set(holders.map(({ text }) => text).filter((role) => project.find('module role', role)));
+    const right = isGuardedKind(kind) ? GRANT_VERBS[kind] : 'all';
+    return roles.size > 0 ? `revoke ${right} on ${kind} ${name.text} from ${[...roles].join(', ')};` : [];
+  });
+}
+
+/** They may have been added here, so they are not dropped. */
+function extraElements(project: Model, workspace: Model): Diagnostic[] {
+  const extra = [...inModulesOf(project, workspace), ...workspace.all('user role'), ...workspace.all('demo user')]
+    .filter((one) => !isBuiltIn(one) && !project.find(one.kind, one.name.text))
+    .map(({ kind, name }) => `${kind} ${name.text}`);
+  return extra.length > 0 ? [leftOut(`Not in the project, and kept: ${listSome(extra)}.`)] : [];
+}
 
 /** Brings in all of a project that can run here, as one change. The warnings name the rest. */
 export async function importProject(
@@ -16,10 +47,16 @@ export async function importProject(
   options: ApplyOptions,
 ): Promise<Written<ScriptOutcome>> {
   const project = new ProjectFile(path).read();
-  const { sources, notes } = readModel(projectTexts(project), { checked: true });
-  const applied = await runtime.apply(caller, new Script(sources), {
-    ...options,
-    message: options.message ?? `Import ${basename(path)}`,
+  const { model, sources, notes } = readModel(projectTexts(project), { checked: true });
+  const message = options.message ?? `Import ${basename(path)}`;
+  let kept: Diagnostic[] = [];
+  const applied = await runtime.change(caller, { ...options, message }, (session) => {
+    const workspace = session.schema.domain.model;
+    kept = extraElements(model, workspace);
+    const reset = new Source(revokes(model, workspace).join('\n'), { dialect: 1, stored: true });
+    return proposeScript(runtime.parts, session, new Script([reset, ...sources]));
   });
-  return { ...applied, warnings: [...damageOf(project), ...notes, ...unreadDocuments(project), ...applied.warnings] };
+  const output = applied.output.filter((line) => typeof line !== 'string' || !line.startsWith('Revoked '));
+  const lacking = [...damageOf(project), ...notes, ...unreadDocuments(project), ...unreadSettings(project), ...kept];
+  return { ...applied, output, warnings: [...lacking, ...applied.warnings] };
 }

@@ -27,7 +27,10 @@ export interface ProjectSource {
   readonly name: string;
   /** As far as the script needs it, or all of it. The same object for as long as nothing has changed. */
   read(script?: Script): Promise<Project>;
-  write(script: Script, options: ApplyOptions): Promise<Pick<ScriptOutcome, 'summary' | 'output' | 'warnings'>>;
+  write(
+    script: Script,
+    options: ApplyOptions,
+  ): Promise<Pick<ScriptOutcome, 'summary' | 'output' | 'warnings' | 'risks'>>;
 }
 
 const listsDomain = (statement: Statement): boolean =>

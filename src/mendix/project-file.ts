@@ -1,7 +1,8 @@
 import { realpathSync, statSync } from 'node:fs';
 import { groupBy } from '../common/collections.js';
 import type { Diagnostic } from '../common/diagnostic.js';
-import { holdsDomain, isDecoded } from './decode/project-texts.js';
+import { holdsDomain, isDecoded, SETTINGS } from './decode/project-texts.js';
+import { settingOf } from './decode/security.js';
 import { readMpr } from './mpr/read-mpr.js';
 import type { Project } from './project.js';
 import { leftOut } from './read-model.js';
@@ -51,5 +52,20 @@ export function unreadDocuments({ units }: Project): Diagnostic[] {
       .filter(Boolean)
       .sort();
     return leftOut(`Not read: ${type}${names.length > 0 ? ` ${names.join(', ')}` : ''}.`);
+  });
+}
+
+/** Settings that change what a microflow computes, with the values that mean what we do. */
+const FIXED_SETTINGS = [
+  { key: 'roundingMode', fits: /^HalfUp$/, instead: 'numbers are rounded half up' },
+  { key: 'defaultTimeZoneCode', fits: /^(Etc\/)?(UTC|GMT)$/, instead: 'all time is UTC' },
+  { key: 'firstDayOfWeek', fits: /^(Default|Monday)$/, instead: 'weeks start on Monday' },
+];
+
+export function unreadSettings({ units }: Project): Diagnostic[] {
+  const settings = units.find(({ type }) => type === SETTINGS)?.root;
+  return FIXED_SETTINGS.flatMap(({ key, fits, instead }) => {
+    const value = settingOf(settings, key);
+    return value && !fits.test(value) ? leftOut(`The project's setting ${value} does not apply here: ${instead}.`) : [];
   });
 }

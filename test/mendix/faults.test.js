@@ -96,7 +96,7 @@ test('a call that times out is not repeated blindly', async () => {
   await apply('create entity Shop.Order (A: Integer, B: Integer, C: Integer);');
   const fates = ['time out unapplied', 'time out applied', 'time out applied'];
   studio.onCall = ({ writes }) => (writes ? fates.shift() : undefined);
-  await apply('create entity Shop.Line; alter entity Shop.Order drop attribute A;');
+  await apply('create entity Shop.Line; alter entity Shop.Order drop attribute A;', { confirm: true });
   expect([fates, entities(), attributes('Order')]).toEqual([[], ['Order', 'Line'], ['B', 'C']]);
 });
 
@@ -110,7 +110,7 @@ test('positions are resolved again when another client moves things between our 
     if (name === 'ped_read_document' && ++reads % 3 === 0 && moves < 6)
       update('/entities', { ...entityNamed(`Theirs${++moves}`), index: 0 });
   };
-  await apply('alter entity Shop.Order drop attribute A; drop entity Shop.Gone;');
+  await apply('alter entity Shop.Order drop attribute A; drop entity Shop.Gone;', { confirm: true });
   expect([moves, entities().slice(moves), attributes('Keep'), attributes('Order')]).toEqual([
     6,
     ['Keep', 'Order'],
@@ -123,7 +123,7 @@ test('a removal that hits the wrong element in the last moment is reported, not 
   const { apply, studio, entities, update } = await newStudio();
   await apply('create entity Shop.Keep; create entity Shop.Gone;');
   studio.onCall = ({ writes }) => void (writes && update('/entities', { ...entityNamed('Theirs'), index: 0 }));
-  const error = await refusal(apply('drop entity Shop.Gone;'));
+  const error = await refusal(apply('drop entity Shop.Gone;', { confirm: true }));
   expect([errorLines(error), entities()]).toEqual([
     [expect.stringContaining('Shop.Keep went missing')],
     ['Theirs', 'Gone'],
@@ -146,7 +146,7 @@ test('processes that write one module at once make no duplicate and remove nothi
   );
   const other = await openTarget(studio.url);
   const runs = await Promise.all([
-    ...scripts.map((script) => modelwright(['-p', studio.url, '-c', script], { env })),
+    ...scripts.map((script) => modelwright(['-p', studio.url, '--confirm', '-c', script], { env })),
     other.apply('create entity Shop.Shared (N: Integer);'),
   ]);
   expect(runs.slice(0, 2).map(({ status, stderr }) => status && stderr)).toEqual([0, 0]);

@@ -154,7 +154,7 @@ test('a change is made with the smallest operations, and can be run again', asyn
     alter enumeration Shop.State add value Late;
     alter enumeration Shop.State modify value Paid caption 'Paid';
     drop association Shop.Order_Related;`;
-  const { warnings } = await apply(script);
+  const { warnings } = await apply(script, { confirm: true });
   expect(sent()).toEqual([
     'set /values/1/caption/translations/0/text',
     'add /values',

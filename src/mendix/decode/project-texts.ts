@@ -8,7 +8,7 @@ import { MODULE_SECURITY, moduleRoleTexts, projectSecurityTexts, settingOf, sett
 import { REGULAR_EXPRESSION, regularExpressionText } from './value-rules.js';
 import { workflowText } from './workflow.js';
 
-const SETTINGS = 'Settings$ProjectSettings';
+export const SETTINGS = 'Settings$ProjectSettings';
 
 /** In an order in which the texts can be applied, after the modules and the domain models. */
 const DECODERS = new Map<string, (unit: Unit, context: Context) => ElementText | ElementText[]>([

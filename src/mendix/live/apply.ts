@@ -1,10 +1,11 @@
 import { groupBy } from '../../common/collections.js';
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
-import { plural } from '../../common/text.js';
+import { listSome, plural } from '../../common/text.js';
 import { Domain } from '../../mdl/model/domain.js';
 import { Problem, Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
+import type { ApplyOptions } from '../../runtime/runtime.js';
 import { refusing } from '../capabilities.js';
 import { projectTexts } from '../decode/project-texts.js';
 import { DOCUMENT_TYPES } from '../project.js';
@@ -18,11 +19,13 @@ import type { LiveProject } from './live-project.js';
 import { planTasks } from './plan-tasks.js';
 import { Progress } from './progress.js';
 import { Verdict } from './verdict.js';
-import { concernsMendix, requireKnownNames, warningsOn } from './warnings.js';
+import { concernsMendix, droppedData, requireKnownNames, warningsOn } from './warnings.js';
 
 export interface Applied extends Pick<ScriptResult, 'output' | 'warnings'> {
   /** A line for each element that was written or, in a dry run, would be. */
   readonly summary: readonly string[];
+  /** What needs `confirm`. Each completes the sentence "This change …". */
+  readonly risks: readonly string[];
 }
 
 const nameOf = ({ element }: Change): string => `${element.kind} ${element.name.text}`;
@@ -61,6 +64,14 @@ async function plan(studio: Studio, script: Script, project: LiveProject, { base
   return tasks;
 }
 
+function lossesOf(tasks: readonly Task[], pending: ReadonlySet<Change>, writer: Writer): string[] {
+  const erased = tasks.flatMap(({ change, erases }) => {
+    const live = writer.live(change.document);
+    return (live && pending.has(change) && erases?.(live)) || [];
+  });
+  return [...[...pending].flatMap(droppedData).map((name) => `the stored values of ${name}`), ...erased];
+}
+
 /** There is no transaction, so the message says exactly how far the run came. */
 function failure(
   changes: readonly Change[],
@@ -95,7 +106,7 @@ export async function applyLive(
   script: Script,
   project: LiveProject,
   journal: Journal,
-  dryRun: boolean,
+  { dryRun = false, confirm = false }: ApplyOptions,
 ): Promise<Applied> {
   const state = endState(script, project, journal);
   const tasks = await plan(studio, script, project, state);
@@ -108,13 +119,20 @@ export async function applyLive(
   const problems = new Problems(script.sources);
   for (const change of pending) for (const warning of warningsOn(change)) problems.warn(warning);
   const summary = [...pending].map(describe);
+  const losses = lossesOf(tasks, pending, writer);
   const applied = (): Applied => ({
     summary,
+    risks: losses.map((loss) => `erases ${loss}`),
     output: [...(dryRun ? [] : summary), ...result.output.filter((item) => typeof item !== 'string')],
     warnings: [...result.warnings.filter((one) => concernsMendix(one, project)), ...problems.diagnostics()],
   });
   const progress = new Progress(script, pending, journal);
   if (dryRun || progress.documents.length === 0) return applied();
+  if (losses.length > 0 && !confirm) {
+    throw new ModelwrightError('CONFIRMATION_REQUIRED', `This change erases ${listSome(losses)}.`, {
+      hint: 'Nothing was changed. It cannot be reverted from here. To go ahead, repeat with confirm: true (--confirm).',
+    });
+  }
 
   const changes = [...new Set(tasks.map(({ change }) => change))].filter(
     (one) => pending.has(one) || progress.isResumed(one),

@@ -34,7 +34,8 @@ export function studioSource(target: Target, file: ProjectFile | undefined): Pro
       whole = { project: isUnchanged ? kept.project : project, disk, since, content };
       return whole.project;
     },
-    async write(script, { dryRun = false, baseChange }) {
+    async write(script, options) {
+      const { dryRun, baseChange } = options;
       if (baseChange !== undefined)
         throw new ModelwrightError(
           'INVALID_ARGUMENT',
@@ -44,7 +45,7 @@ export function studioSource(target: Target, file: ProjectFile | undefined): Pro
       return Studio.during(target, (studio) =>
         takingTurns(target, dryRun ? [] : scope.documents, async () => {
           const [disk, journal] = [file?.read(), openJournal()];
-          return applyLive(studio, script, await readLive(studio, disk, journal.entries, scope), journal, dryRun);
+          return applyLive(studio, script, await readLive(studio, disk, journal.entries, scope), journal, options);
         }),
       );
     },

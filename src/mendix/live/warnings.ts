@@ -7,7 +7,8 @@ import type { Project } from '../project.js';
 import type { Change } from '../write/task.js';
 import { namesIn } from './script-scope.js';
 
-function droppedData({ before, after }: Change): string[] {
+/** The entities, attributes and associations whose stored values go with the change. */
+export function droppedData({ before, after }: Change): string[] {
   if (before?.kind !== 'entity' && before?.kind !== 'association') return [];
   if (!after) return [before.name.text];
   const keptIds = new Set(after.memberIds.values());

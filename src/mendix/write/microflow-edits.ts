@@ -48,6 +48,9 @@ function objectsIn(holder: Part, path: string): Found[] {
 
 const isStep = ({ part }: Found): boolean => part.kind !== PARAMETER && part.kind !== 'Annotation';
 
+const hasCaptions = (holder: Part): boolean =>
+  objectsIn(holder, '').some(({ part }) => !part.flag('autoGenerateCaption', true) || hasCaptions(part));
+
 /** Which object each shape is, if Studio Pro has objects of the same kinds in the same order. */
 export function matchShapes(holder: Part, shapes: readonly Shape[], path = ''): [Shape, Found][] | undefined {
   const objects = objectsIn(holder, path).filter(isStep);
@@ -92,6 +95,15 @@ export class GraphEditor {
   }
 
   bodyEdits(live: Part): Edit[] {
+    return this.#editsInPlace(live) ?? this.#redraw(live);
+  }
+
+  erasesCaptions(live: Part): boolean {
+    return hasCaptions(live) && !this.#editsInPlace(live);
+  }
+
+  /** Undefined where the graph differs. */
+  #editsInPlace(live: Part): Edit[] | undefined {
     const { shapes, arrows } = this.#diagram;
     const pairs = matchShapes(live, shapes);
     const held = live.parts('flows').filter(({ kind }) => kind === 'SequenceFlow');
@@ -112,7 +124,7 @@ export class GraphEditor {
       );
       if (edits.every((some) => some !== undefined) && edits.flat().length > 0) return edits.flat();
     }
-    return this.#redraw(live);
+    return undefined;
   }
 
   /** Undefined where this server cannot change the object in place. */

@@ -41,7 +41,7 @@ function microflowTask(
   change: ChangeOf<'microflow'>,
   diagram: Diagram,
   { replacesElements }: Planning,
-): Pick<Task, 'next' | 'locate'> {
+): Pick<Task, 'next' | 'locate' | 'erases'> {
   const subject = change.element.name.text;
   const editor = new GraphEditor(subject, diagram, replacesElements);
   const meaning = meaningOf(new Part(asElements(wholeMicroflow(diagram))));
@@ -54,7 +54,9 @@ function microflowTask(
   };
   const locate: Task['locate'] = (live, path) =>
     matchShapes(live, diagram.shapes)?.findLast(([, found]) => `${path}/`.startsWith(`${found.path}/`))?.[0].at;
-  return { next, locate };
+  const erases = (live: Part): string[] =>
+    meaningOf(live) !== meaning && editor.erasesCaptions(live) ? [`the captions in ${subject}`] : [];
+  return { next, locate, erases };
 }
 
 /** Only its signature, for callers that must be written before it. */

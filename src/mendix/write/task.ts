@@ -69,6 +69,8 @@ export interface Task {
   /** The entities of a domain model that it must see in full. */
   readonly entities?: readonly string[];
   next(live: Part | undefined): Edit[];
+  /** What a person has made in the document that the edits would erase, and the script does not bring back. */
+  erases?(live: Part): string[];
   /** The statement that a path into the document belongs to. */
   locate?(live: Part, path: string): Span | undefined;
 }
