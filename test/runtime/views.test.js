@@ -210,8 +210,8 @@ onEachEngine('view entities', (engine) => {
     await app.update('Customer', app.bob.id, { owner: ann.id });
     // Neither the ids nor the order tell how the hidden credits compare.
     expect((await ann.query('Credits')).records).toEqual([
-      { id: '1', Name: 'Ada' },
-      { id: '3', Name: 'Ève' },
+      { id: expect.stringMatching(/^1\d{6}$/), Name: 'Ada' },
+      { id: expect.stringMatching(/^3\d{6}$/), Name: 'Ève' },
     ]);
     expect((await refusal(ann.query('Credits', { where: { Credit: 1 } }))).code).toBe('UNKNOWN_FIELD');
     expect(await ann.column('Mine', 'Name')).toEqual(['bob']);

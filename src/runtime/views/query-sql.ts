@@ -7,7 +7,7 @@ import { aggregateSql, fieldName, type Surroundings, termSql } from './term-sql.
 // Every query here gives its outputs as c0, c1 and so on, and three keys that say where a row came from: the part of
 // the union, and the ids of its first and last source. They order rows alike on both engines, without using values.
 
-const KEYS = ['k0', 'k1', 'k2'].map((name) => raw(name));
+export const KEYS = ['k0', 'k1', 'k2'].map((name) => raw(name));
 const NOTHING = raw('');
 
 const numbered = (prefix: string, count: number): Sql[] =>
@@ -21,6 +21,10 @@ const lowest = (keys: readonly Sql[]): Sql[] => keys.map((key) => sql`min(${key}
 /** A total order of the rows of a query with so many columns. */
 export const naturalOrder = (width: number): Sql =>
   joinSql([...KEYS, ...numbered('c', width)].map((column) => sql`${column} NULLS FIRST`));
+
+/** A number below a million that tells rows apart by the records that they stem from, and shows none of their values. */
+export const fingerprint = (keys: readonly Sql[]): Sql =>
+  keys.reduce((sum, key) => sql`((${sum} * 7919 + coalesce(${key}, 0)) % 999983)`, raw('CAST(0 AS bigint)'));
 
 function sourceSql(around: Surroundings, source: Source): Sql {
   const alias = raw(`s${source.number}`);
@@ -73,7 +77,9 @@ function distinctSql(rows: Sql, width: number): Sql {
 function selectSql(around: Surroundings, select: BoundSelect): Sql {
   const { from, outputs, grouping, distinct } = select;
   const ends = [from[0], from.at(-1)].map((join) => present(join, 'a source').source);
-  const origin = [raw(0), ...ends.map((source) => raw(`s${source.number}.${'query' in source ? 'k1' : 'id'}`))];
+  const keyOf = (source: Source, index: number): Sql =>
+    raw(`s${source.number}.${'query' in source ? (index > 0 && from.length === 1 ? 'k2' : 'k1') : 'id'}`);
+  const origin = [raw(0), ...ends.map(keyOf)];
   const rows = grouping
     ? groupedSql(around, select, origin)
     : sql`SELECT ${row(
@@ -108,7 +114,7 @@ export function querySql(query: BoundQuery, around: Surroundings): Sql {
     raw(`q.c${position} ${descending ? 'DESC NULLS LAST' : 'NULLS FIRST'}`),
   );
   const place = sql`row_number() OVER (ORDER BY ${joinSql([...asked, naturalOrder(columns.length)])})`;
-  const ranked = sql`SELECT ${row(numbered('c', columns.length), [raw(0), place, raw(0)])} FROM (${rows}) q`;
+  const ranked = sql`SELECT ${row(numbered('c', columns.length), [raw(0), place, fingerprint(KEYS)])} FROM (${rows}) q`;
   const [skipped, last] = [offset ?? 0, (offset ?? 0) + (limit ?? 2 ** 52)];
   return sql`SELECT * FROM (${ranked}) q WHERE k1 > ${raw(skipped)} AND k1 <= ${raw(last)}`;
 }

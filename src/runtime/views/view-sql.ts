@@ -7,12 +7,12 @@ import { FALSE, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
 import { TYPE_COLUMN } from '../schema/layout.js';
 import type { Session } from '../session.js';
 import { convert } from './convert.js';
-import { naturalOrder, querySql } from './query-sql.js';
+import { fingerprint, KEYS, naturalOrder, querySql } from './query-sql.js';
 import type { Surroundings } from './term-sql.js';
 
 /** Whether each row stands for another record of the first source. Then it takes that id, and filters reach the indexes. */
-function mirrorsRecords({ parts: [only, second], orderBy }: BoundQuery): boolean {
-  if (only?.body.kind !== 'select' || second || orderBy.length > 0) return false;
+function mirrorsRecords({ parts: [only, second], orderBy, limit, offset }: BoundQuery): boolean {
+  if (only?.body.kind !== 'select' || second || orderBy.length > 0 || (limit ?? offset) !== undefined) return false;
   const { from, grouping, distinct } = only.body;
   const keepsRows = ({ kind, source }: (typeof from)[number], index: number): boolean =>
     'entity' in source &&
@@ -35,9 +35,10 @@ export function viewSql(session: Session, entity: Entity, rowOf: Surroundings['r
     // A Boolean attribute is never empty.
     return sql`${type === 'boolean' ? sql`coalesce(${value}, ${FALSE})` : value} AS ${schema.column(member)}`;
   });
+  // The place keeps the rows in order. The fingerprint keeps an old id from finding another row that has moved there.
   const id = mirrorsRecords(query)
     ? raw('k1')
-    : sql`row_number() OVER (ORDER BY ${naturalOrder(query.columns.length)})`;
+    : sql`row_number() OVER (ORDER BY ${naturalOrder(query.columns.length)}) * 1000000 + ${fingerprint(KEYS)}`;
   const identity = [sql`${id} AS id`, raw(`${schema.typeNumber(entity)} AS ${TYPE_COLUMN}`)];
   const rows = querySql(query, { session, rowOf, querySql, grouped: new Map() });
   return sql`SELECT ${joinSql([...identity, ...columns])} FROM (${rows}) q`;
