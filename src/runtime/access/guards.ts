@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import { type Link, type Member, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { type Link, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import { and, FALSE, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { conditionSql } from '../sql/condition.js';
@@ -25,10 +25,7 @@ export function matchesAny(session: Session, row: Row, grants: readonly Grant[])
 
 /** The condition that every read of records carries. */
 export function isVisible(session: Session, row: Row): Sql {
-  const allowed = matchesAny(session, row, session.permissions.viewing(row.entity));
-  if (row.entity.name.text !== USER_ROLE_ENTITY) return allowed;
-  // The record of a dropped role is parked by losing its name.
-  return and([allowed, sql`${row.column(session.schema.roleMember('Name'))} IS NOT NULL`]);
+  return matchesAny(session, row, session.permissions.viewing(row.entity));
 }
 
 /** What a reference may point at: a visible record, or the caller's own user. */

@@ -1,6 +1,6 @@
 import { Unfit, type Value } from '../../common/scalar.js';
 import type { BoundRetrieve, StepOf } from '../../mdl/microflow/bound.js';
-import { farEnd, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { farEnd } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { and, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isReachable, isVisible, shownValue, shows } from '../access/guards.js';
@@ -81,15 +81,9 @@ export function retrieveStep(step: StepOf<'retrieve'>): Perform {
     const session = { ...call.run.session, now: call.now() };
     const asCaller = call.rights !== undefined;
     const options = { arguments: values, guards: asCaller ? { shownValue, isReachable } : undefined };
-    const isPresent = (row: Row): Sql =>
-      // The record of a dropped role is parked by losing its name.
-      entity.name.text === USER_ROLE_ENTITY ? sql`${row.column(session.schema.roleMember('Name'))} IS NOT NULL` : TRUE;
     const query: LoadQuery = {
       where: (row) =>
-        and([
-          asCaller ? isVisible(session, row) : isPresent(row),
-          where ? conditionSql(session, row, where, options) : TRUE,
-        ]),
+        and([asCaller ? isVisible(session, row) : TRUE, where ? conditionSql(session, row, where, options) : TRUE]),
       orderBy: (row) =>
         sort.map((key) => sortKey(sortValue(session, row, key, asCaller), key.descending ? 'desc' : 'asc')),
       offset: await offset(call),

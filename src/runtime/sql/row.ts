@@ -1,7 +1,7 @@
 import { cached } from '../../common/collections.js';
-import type { Link, Member } from '../../mdl/model/domain.js';
+import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { raw, type Sql, sql } from '../../storage/sql.js';
+import { and, raw, type Sql, sql } from '../../storage/sql.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
@@ -65,7 +65,10 @@ export class Row {
 
   /** Takes its parts ready-made, because making them decides what has to be joined. */
   select(columns: Sql, where: Sql): Sql {
-    return sql`SELECT ${columns} FROM ${this.#source()} ${raw(this.#alias + this.#joins)} WHERE ${where}`;
+    // The record of a dropped role is parked by losing its name. It keeps its links, which nothing may follow.
+    const isRole = this.entity.name.text === USER_ROLE_ENTITY;
+    const found = isRole ? and([where, sql`${this.column(this.#schema.roleMember('Name'))} IS NOT NULL`]) : where;
+    return sql`SELECT ${columns} FROM ${this.#source()} ${raw(this.#alias + this.#joins)} WHERE ${found}`;
   }
 
   exists(where: Sql): Sql {
