@@ -66,7 +66,12 @@ describe('a script as people save it gives the same model', () => {
     ['comments and blank lines', (text) => text.replaceAll('\n', ' -- é\n\n')],
   ])('%s', (_, save) => {
     expect(save(CLINIC_SCRIPT)).not.toBe(CLINIC_SCRIPT);
-    expect(meaning(save(CLINIC_SCRIPT))).toEqual(textsOf(CLINIC));
+    // A microflow keeps its comments.
+    const texts = Object.entries(meaning(save(CLINIC_SCRIPT))).map(([key, text]) => [
+      key,
+      text.replace(/\n *-- é/g, ''),
+    ]);
+    expect(Object.fromEntries(texts)).toEqual(textsOf(CLINIC));
   });
 
   test.each([

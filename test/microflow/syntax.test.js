@@ -102,7 +102,7 @@ describe('another spelling', () => {
     ],
     [
       "execute database query M.D.Q dynamic 'a\\'b' -- why\n  (n = 1)\nreturn",
-      "execute database query M.D.Q dynamic 'a''b' (n = 1); return;",
+      "-- why execute database query M.D.Q dynamic 'a''b' (n = 1); return;",
     ],
     ['$R = head $L; $R = sum($L.N); $R = sum $L of N * 2', '$R = head($L); $R = sum($L/N); $R = sum($L, N * 2);'],
     ['$R = filter $L by N = 1; $R = sort $L by N desc, A asc', '$R = filter($L, N = 1); $R = sort($L, N desc, A);'],

@@ -26,7 +26,7 @@ export function bindInContext(context: Context, flow: FlowDefinition): BoundFlow
 
   const body: Step[] = [...steps];
   const value = returns && goesOn ? binder.namedResult() : undefined;
-  const at = flow.body.at(-1)?.at ?? name.at;
+  const at = flow.body.findLast(({ kind }) => kind !== 'note')?.at ?? name.at;
   if (value) body.push({ kind: 'return', value, activity: { kind: 'return', at, annotations: [] } });
   else if (returns && goesOn) {
     const result = returns.kind === 'unknown' ? 'a value' : describeType(returns);

@@ -4,6 +4,7 @@ import type { Span, Written } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
 import { takePassage } from '../syntax/passage.js';
+import { forgetComments, takeComments } from './comments.js';
 import { FLOW_LIMITS } from './limits.js';
 import { parseSimpleActivity, seesActivity } from './parse-activity.js';
 import { parseAnnotations, parseParameterName, seesBlockEnd, skip } from './parse-clauses.js';
@@ -29,13 +30,15 @@ class BlockParser {
       while (skip(cursor, ';'));
       const annotations = parseAnnotations(cursor);
       const { at } = cursor.peek();
+      const comments = takeComments(cursor, 'before');
       if (this.#seesEnd()) {
-        if (annotations.length > 0) activities.push({ kind: 'note', at, annotations });
+        if (annotations.length + comments.length > 0) activities.push({ kind: 'note', at, annotations, comments });
         break;
       }
-      activities.push({ ...this.#activity(at), at, annotations, onError: this.#errorHandling() });
+      const activity = { ...this.#activity(at), at, annotations, onError: this.#errorHandling() };
       const followed = !cursor.strict && (this.#seesEnd() || seesActivity(cursor));
       if (!cursor.accept(';') && !followed) throw cursor.unexpected();
+      activities.push({ ...activity, comments: [...comments, ...takeComments(cursor, 'beside')] });
     }
     this.#depth--;
     return activities;
@@ -165,6 +168,7 @@ type Head = Pick<FlowDefinition, 'kind' | 'name'> &
 
 /** From after the name to after the last `end`. */
 export function parseFlow(cursor: Cursor, head: Head): FlowDefinition {
+  forgetComments(cursor, head.name.at);
   const folder = skip(cursor, 'folder') ? cursor.string() : undefined;
   const parameters = cursor.sees('(') ? cursor.parenthesized(() => parseParameter(cursor)) : [];
   const options: string[] = [];

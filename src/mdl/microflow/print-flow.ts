@@ -8,6 +8,7 @@ const printAnnotation = ({ name, value }: Annotation): string => `@${name}${/^[^
 /** Whole lines, each with its line break before it. */
 function printBlock(block: Block, indent: string): string {
   const lines = block.flatMap((activity) => [
+    ...(activity.comments ?? []).map((line) => `--${line}`),
     ...activity.annotations.map(printAnnotation),
     ...(activity.kind === 'note'
       ? []

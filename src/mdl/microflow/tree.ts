@@ -161,7 +161,7 @@ export type ActivityBody =
   | { readonly kind: 'cast'; readonly result: Written; readonly variable?: Written }
   | { readonly kind: 'loop'; readonly item: Written; readonly list: VariablePath; readonly body: Block }
   | { readonly kind: 'while'; readonly condition: Expression; readonly body: Block }
-  /** A `note` is the annotations at the end of a block, which belong to no activity. */
+  /** A `note` is the annotations and comments at the end of a block, which belong to no activity. */
   | { readonly kind: 'break' | 'continue' | 'raise' | 'close-page' | 'show-home-page' | 'note' }
   /** `join` goes on at the `merge` with its label. */
   | { readonly kind: 'merge' | 'join'; readonly label: Written }
@@ -197,6 +197,8 @@ export type ActivityBody =
 export type Activity = ActivityBody & {
   readonly at: Span;
   readonly annotations: readonly Annotation[];
+  /** The lines of the comments before it, in it and beside it. */
+  readonly comments?: readonly string[];
   readonly onError?: ErrorHandling;
 };
 

@@ -27,6 +27,13 @@ export interface Token {
   readonly documentation?: string;
 }
 
+export interface Comment {
+  /** With its marks. */
+  readonly text: string;
+  readonly offset: number;
+  readonly startsLine: boolean;
+}
+
 type Scanned = readonly [kind: Token['kind'], text: string, end: number];
 
 const SPACE = /\s+/y;
@@ -143,6 +150,8 @@ const PLAIN_TOKENS = [
 /** Hands out tokens on demand, so that a header can change how later strings are read. It never throws. */
 export class Lexer {
   dialect: MdlDialect;
+  /** Those that have been passed, for a parser that keeps them to take out. */
+  readonly comments: Comment[] = [];
   readonly #text: string;
   readonly #place: (offset: number) => Span;
   #offset = 0;
@@ -164,6 +173,8 @@ export class Lexer {
       if (skipped === undefined) break;
       if (skipped.startsWith('/**') && skipped.length > 4)
         documentation = readDocComment(skipped.slice(3, -2)) || undefined;
+      if (/^[-/]/.test(skipped))
+        this.comments.push({ text: skipped, offset: this.#place(this.#offset).offset, startsLine });
       startsLine ||= /[\r\n]/.test(skipped);
       this.#offset += skipped.length;
     }

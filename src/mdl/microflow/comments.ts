@@ -1,0 +1,38 @@
+import { Problem } from '../problems.js';
+import type { Span } from '../source.js';
+import type { Cursor } from '../syntax/cursor.js';
+import type { Comment } from '../syntax/lexer.js';
+
+/** A statement that was switched off may hold a credential, which nothing would move out of a comment. */
+const CREDENTIAL = /password|pwd|secret|token|api.?key|authorization|bearer|:\/\/[^\s/]*@/i;
+const TEXT = /(?<!\w)'[^']+'/;
+
+function takeWhile({ lexer: { comments } }: Cursor, test: (comment: Comment) => boolean): Comment[] {
+  const end = comments.findIndex((comment) => !test(comment));
+  return comments.splice(0, end < 0 ? comments.length : end);
+}
+
+/** Each as it will stand after `--`. */
+function linesOf({ text }: Comment): string[] {
+  if (text.startsWith('--')) return [text.slice(2).trimEnd()];
+  const lines = text.slice(2, -2).split(/\r\n?|\n/);
+  return lines.map((line) => line.replace(/^\s*\*?\s*/, ' ').trimEnd()).filter(Boolean);
+}
+
+/** Those before a flow's name belong to the script. */
+export function forgetComments(cursor: Cursor, name: Span): void {
+  takeWhile(cursor, ({ offset }) => offset < name.offset);
+}
+
+/** The lines of the comments `before` the next token, or of those in and `beside` what has just been read. */
+export function takeComments(cursor: Cursor, place: 'before' | 'beside'): string[] {
+  const [{ source, offset: next }, end] = [cursor.peek().at, cursor.previous?.end ?? 0];
+  const isTaken = ({ offset, startsLine }: Comment): boolean =>
+    offset < next && (place === 'before' || offset < end || !startsLine);
+  return takeWhile(cursor, isTaken).flatMap((comment) => {
+    if (!CREDENTIAL.test(comment.text) || !TEXT.test(comment.text)) return linesOf(comment);
+    const at = { source, offset: comment.offset };
+    cursor.problems.warn(new Problem('no-effect', at, 'This comment is not kept, as its quoted text may be a secret.'));
+    return [];
+  });
+}
