@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
+import type { Finding } from '../../common/finding.js';
 import { VERSION } from '../../common/package.js';
-import type { Finding } from '../../runtime/insight/status.js';
+import { isPostgresUrl } from '../../storage/open.js';
 import { displayName, type Globals, globalsOf, owner } from '../globals.js';
 import { isMissingFile, withRuntime } from '../open.js';
 import { print, printJson, printTable } from '../output.js';
@@ -29,26 +30,31 @@ Active keys   ${activeKeys}
 Parked        ${parked > 0 ? `${parked} tables and columns ("purge --dry-run" lists them)` : 'nothing'}`);
 }
 
+async function examineStorage(target: string): Promise<{ hasWorkspace: boolean; findings: Finding[] }> {
+  if (!isPostgresUrl(target)) return { hasWorkspace: !isMissingFile(target), findings: [] };
+  return (await import('../../storage/postgres/examine.js')).examinePostgres(target);
+}
+
 async function examineWorkspace(globals: Globals): Promise<Finding[]> {
   const name = displayName(globals.target);
-  if (isMissingFile(globals.target))
-    return [{ check: 'workspace', status: 'warning', detail: `there is no ${name} yet` }];
-  const { examine } = await import('../../runtime/insight/status.js');
+  const findings: Finding[] = [];
+  const report = (status: Finding['status'], detail: string): Finding[] => [
+    { check: 'workspace', status, detail },
+    ...findings,
+  ];
   try {
-    const findings = await withRuntime(globals, 'existing', (runtime) =>
-      runtime.read(owner(), (session) => examine(runtime.parts, session)),
-    );
-    return [{ check: 'workspace', status: 'ok', detail: `${name} opens` }, ...findings];
+    const storage = await examineStorage(globals.target);
+    findings.push(...storage.findings);
+    if (!storage.hasWorkspace) return report('warning', `there is no workspace at ${name} yet`);
+    const { examine } = await import('../../runtime/insight/status.js');
+    await withRuntime(globals, 'existing', async (runtime) => {
+      findings.push(...(await runtime.read(owner(), (session) => examine(runtime.parts, session))));
+    });
+    return report('ok', `${name} opens`);
   } catch (error) {
     const { message } = error as Error;
-    return [
-      {
-        check: 'workspace',
-        status: 'failed',
-        detail:
-          error instanceof ModelwrightError ? [message, error.hint].join(' ').trim() : message.replace(/\n.*/s, ''),
-      },
-    ];
+    const isOurs = error instanceof ModelwrightError;
+    return report('failed', isOurs ? [message, error.hint].join(' ').trim() : message.replace(/\n.*/s, ''));
   }
 }
 

@@ -1,5 +1,6 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import type { Finding } from '../../common/finding.js';
 import { listSome, plural } from '../../common/text.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import { checkChange } from '../../mdl/check/check-change.js';
@@ -25,12 +26,6 @@ export interface WorkspaceStatus {
   readonly parked: number;
 }
 
-export interface Finding {
-  readonly check: string;
-  readonly status: 'ok' | 'warning' | 'failed';
-  readonly detail: string;
-}
-
 export async function statusOf(session: Session): Promise<WorkspaceStatus> {
   const { tx, schema } = session;
   const [last] = await listChanges(tx, { limit: 1, offset: 0 });
@@ -52,9 +47,7 @@ const finding = (check: string, faults: readonly string[], whenFine: string): Fi
   detail: faults.length > 0 ? listSome(faults, 5) : whenFine,
 });
 
-async function checkEngine({ tx }: Session): Promise<Finding> {
-  if (tx.dialect.name === 'postgres')
-    return finding('database', [], `PostgreSQL ${await queryColumn(tx, raw('SHOW server_version'))}`);
+async function checkSqliteFile({ tx }: Session): Promise<Finding> {
   const faults = (await queryColumn(tx, raw('PRAGMA quick_check'))).filter((line) => line !== 'ok');
   return finding(
     'database',
@@ -124,7 +117,7 @@ async function checkKeys(session: Session): Promise<Finding> {
 /** Looks for what other programs, a disk or an upgrade may have broken. It changes nothing. */
 export async function examine(parts: Parts, session: Session): Promise<Finding[]> {
   return [
-    await checkEngine(session),
+    ...(session.tx.dialect.name === 'sqlite' ? [await checkSqliteFile(session)] : []),
     await checkTables(session),
     await checkDocuments(parts, session),
     await checkKeys(session),

@@ -1,0 +1,78 @@
+import pg from 'pg';
+import { LIMITS } from '../../common/limits.js';
+import type { TransactionMode } from '../database.js';
+
+/** Waiting for a row nearly always ends in a conflict, and the server takes a whole second to notice a deadlock. */
+const ROW_WAIT_MS = 20;
+
+/** What our SQL and the driver's parsers assume, whatever the server, the database, the role or a pooler's last client set. */
+export const FIXED_SETTINGS: Readonly<Record<string, string>> = {
+  client_encoding: 'UTF8',
+  DateStyle: 'ISO, MDY',
+  TimeZone: 'UTC',
+  IntervalStyle: 'postgres',
+  bytea_output: 'hex',
+  extra_float_digits: '1',
+  standard_conforming_strings: 'on',
+  array_nulls: 'on',
+  transform_null_equals: 'off',
+  idle_in_transaction_session_timeout: '0',
+};
+
+/** Only `SET LOCAL` is safe behind a pooler, where the session passes to another client after each transaction. */
+export const setLocally = (settings: Iterable<readonly [string, string | number]>): string =>
+  [...settings]
+    .map(([name, value]) => `SET LOCAL ${pg.escapeIdentifier(name)} = ${pg.escapeLiteral(String(value))};`)
+    .join(' ');
+
+/** A URL that asks for read-only transactions gets them. A server's default is overridden like any other. */
+export const urlSettingsSql = (settings: ReadonlyMap<string, string>): string =>
+  setLocally([...settings].map(([name, value]) => [name.replace(/^default_(?=transaction_read_only)/, ''), value]));
+
+const set = (settings: Record<string, string | number>): string => setLocally(Object.entries(settings));
+
+/**
+ * An IN under OR or NOT is hashed only if it fits in memory, and otherwise scanned for each outer row, so hashes get
+ * room for millions of ids. JIT can take longer than the query, and the time limit cannot stop it.
+ */
+const FOR_RECORDS = set({ statement_timeout: LIMITS.postgresStatementMs, hash_mem_multiplier: 64, jit: 'off' });
+const WAITING_FOR_LOCKS = set({ statement_timeout: 0, lock_timeout: LIMITS.lockWaitMs });
+
+/**
+ * Gives the `TransactionId`, by which the outcome is found if COMMIT gets no answer. It also has COMMIT wait for
+ * the disk. Every value of `synchronous_commit` but `off` does, and some wait for a standby too, so those stay.
+ */
+const IDENTIFY = `SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
+
+/** Besides the modes: one statement that writes on its own, and the making of the lock's table. */
+export type Beginning = TransactionMode | 'lone write' | 'setup';
+
+/** The text that begins each kind of transaction, in one round trip. `extra` is SQL that sets more. */
+export function beginnings(schema: string, extra: string): Record<Beginning, string> {
+  // The catalog comes first unasked. No other schema is searched, so none can shadow a table or a function.
+  const path = `SET LOCAL search_path = ${pg.escapeIdentifier(schema)}, pg_temp;`;
+  const begin = (kind: string, ...rest: string[]): string =>
+    [`BEGIN ISOLATION LEVEL ${kind};`, extra, set(FIXED_SETTINGS), path, ...rest].join(' ');
+  // Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
+  // waited for a migration sees the migrated model.
+  const lock = (mode: string): string => `${WAITING_FOR_LOCKS} LOCK TABLE sys_write_lock IN ${mode} MODE;`;
+  const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
+  const read = begin('REPEATABLE READ READ ONLY', unlocked);
+  const writing = 'READ COMMITTED READ WRITE';
+  return {
+    read,
+    'long read': read,
+    write: begin(
+      'SERIALIZABLE READ WRITE',
+      lock('ROW SHARE'),
+      set({ lock_timeout: ROW_WAIT_MS }),
+      FOR_RECORDS,
+      IDENTIFY,
+    ),
+    'sole write': begin(writing, lock('EXCLUSIVE'), FOR_RECORDS, IDENTIFY),
+    exclusive: begin(writing, lock('EXCLUSIVE'), IDENTIFY),
+    'lone write': begin(writing, unlocked),
+    setup: begin(writing, WAITING_FOR_LOCKS),
+  };
+}
