@@ -3,14 +3,14 @@ import pg from 'pg';
 import { LIMITS } from '../../common/limits.js';
 import type { Connection, Database, TransactionMode } from '../database.js';
 import { outcomeUnknown } from '../failures.js';
-import type { Cell, Sql } from '../sql.js';
+import { type Cell, raw, type Sql } from '../sql.js';
 import { Turnstile } from '../turnstile.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
 import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
 import { findOutcome, type TransactionId } from './outcome.js';
 import { type Client, Pool } from './pool.js';
-import { type Beginning, beginnings } from './settings.js';
+import { type Beginning, beginnings, type WriteMode } from './settings.js';
 import { DEFAULT_MARK, survey } from './survey.js';
 import { type Address, readUrl } from './url.js';
 
@@ -22,6 +22,15 @@ const ATTEMPTS = 10;
 /** A network that falls silent would otherwise keep the caller for many minutes. */
 const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.postgresStatementMs };
 
+/**
+ * Gives the `TransactionId`, and has COMMIT wait for the disk. Every value of `synchronous_commit` but `off` does, and
+ * some wait for a standby too, so those stay.
+ */
+const START_WRITING = raw(`SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`);
+
+type Work<T> = (tx: Connection) => Promise<T>;
+
 /** COMMIT was sent, and what came back does not say that it failed. */
 class InDoubt<T> extends Error {
   constructor(
@@ -30,6 +39,18 @@ class InDoubt<T> extends Error {
     cause: unknown,
   ) {
     super('A commit is in doubt', { cause });
+  }
+}
+
+/** A statement that came after the work would run outside its transaction, with another schema or in another's. */
+async function perform<T>(client: Client, mayPrepare: boolean, work: Work<T>): Promise<T> {
+  let isOpen = true;
+  const query = (statement: Sql): Promise<Cell[][]> =>
+    isOpen ? client.run(statement, mayPrepare) : Promise.reject(new Error('The transaction has ended'));
+  try {
+    return await work({ dialect: postgresDialect, query });
+  } finally {
+    isOpen = false;
   }
 }
 
@@ -60,9 +81,11 @@ class PostgresDatabase implements Database {
     return this.#reads.pass(() => this.#pool.runAlone(begin, statement)).catch(rethrow);
   }
 
-  transaction<T>(mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T> {
-    const turnstile = mode === 'read' ? this.#reads : mode === 'long read' ? this.#longReads : this.#writes;
-    return turnstile.pass(() => this.#transact(mode, work)).catch(rethrow);
+  transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
+    if (mode !== 'read' && mode !== 'long read')
+      return this.#writes.pass(() => this.#writeWithRetries(mode, work)).catch(rethrow);
+    const turnstile = mode === 'read' ? this.#reads : this.#longReads;
+    return turnstile.pass(() => this.#pool.use((client) => this.#read(client, work))).catch(rethrow);
   }
 
   close(): Promise<void> {
@@ -70,13 +93,13 @@ class PostgresDatabase implements Database {
     return this.#closed;
   }
 
-  async #transact<T>(mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T> {
+  async #writeWithRetries<T>(mode: WriteMode, work: Work<T>): Promise<T> {
     for (let attempt = 1; ; attempt++) {
       const alone = mode === 'write' && (this.#contention.callsForTurns() || attempt > OPTIMISTIC_ATTEMPTS);
       let isCompeting = false;
       try {
         const result = await this.#pool.use((client) =>
-          this.#attempt(client, alone ? 'sole write' : mode, (tx) => {
+          this.#write(client, alone ? 'sole write' : mode, (tx) => {
             isCompeting = mode === 'write' && !alone;
             return work(tx);
           }),
@@ -94,24 +117,21 @@ class PostgresDatabase implements Database {
     }
   }
 
-  async #attempt<T>(client: Client, mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T> {
-    const [identity] = (await client.send(this.#begin[mode])).rows;
-    let isOpen = true;
-    const query = (statement: Sql): Promise<Cell[][]> =>
-      // A change of tables may be rolled back, and the same text then meet a column of another type.
-      isOpen ? client.run(statement, mode !== 'exclusive') : Promise.reject(new Error('The transaction has ended'));
-    let result: T;
-    try {
-      result = await work({ dialect: this.dialect, query });
-    } finally {
-      isOpen = false;
-    }
-    if (!identity) {
-      await client.send('COMMIT');
-      return result;
-    }
-    const [id = '', startedAt = '', serverStartedAt = ''] = identity.map(String);
+  async #read<T>(client: Client, work: Work<T>): Promise<T> {
+    // The first statement follows at once. If the beginning fails, so does the whole.
+    const [begun, done] = await Promise.allSettled([client.send(this.#begin.read), perform(client, true, work)]);
+    if (begun.status === 'rejected') throw begun.reason;
+    if (done.status === 'rejected') throw done.reason;
+    await client.send('COMMIT');
+    return done.value;
+  }
+
+  async #write<T>(client: Client, mode: WriteMode, work: Work<T>): Promise<T> {
+    const [, [identity = []]] = await Promise.all([client.send(this.#begin[mode]), client.run(START_WRITING, true)]);
+    // A change of tables may be rolled back, and the same text then meet a column of another type.
+    const result = await perform(client, mode !== 'exclusive', work);
     const { command } = await client.send(COMMIT_IN_TIME).catch((error: unknown) => {
+      const [id = '', startedAt = '', serverStartedAt = ''] = identity.map(String);
       throw CONFLICTS.has(stateOf(error)) ? error : new InDoubt({ id, startedAt, serverStartedAt }, result, error);
     });
     if (command !== 'COMMIT') throw new Error('The transaction was rolled back after a failure that went unreported');

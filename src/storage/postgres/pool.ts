@@ -39,6 +39,10 @@ export class Client extends pg.Client {
 
   /** Of several statements in one text, the last gives the result. */
   async send(query: string | (pg.QueryConfig & { query_timeout?: number })): Promise<Result> {
+    // Statements that are sent together share one packet.
+    const { stream } = this.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
     try {
       const config = typeof query === 'string' ? { text: query } : query;
       const results: Result | Result[] = await this.query<Cell[]>({ ...config, rowMode: 'array' });

@@ -38,15 +38,9 @@ const set = (settings: Record<string, string | number>): string => setLocally(Ob
 const FOR_RECORDS = set({ statement_timeout: LIMITS.postgresStatementMs, hash_mem_multiplier: 64, jit: 'off' });
 const WAITING_FOR_LOCKS = set({ statement_timeout: 0, lock_timeout: LIMITS.lockWaitMs });
 
-/**
- * Gives the `TransactionId`, by which the outcome is found if COMMIT gets no answer. It also has COMMIT wait for
- * the disk. Every value of `synchronous_commit` but `off` does, and some wait for a standby too, so those stay.
- */
-const IDENTIFY = `SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
-  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`;
-
+export type WriteMode = Exclude<TransactionMode, 'read' | 'long read'>;
 /** Besides the modes: one statement that writes on its own, and the making of the lock's table. */
-export type Beginning = TransactionMode | 'lone write' | 'setup';
+export type Beginning = WriteMode | 'read' | 'lone write' | 'setup';
 
 /** The text that begins each kind of transaction, in one round trip. `extra` is SQL that sets more. */
 export function beginnings(schema: string, extra: string): Record<Beginning, string> {
@@ -58,20 +52,12 @@ export function beginnings(schema: string, extra: string): Record<Beginning, str
   // waited for a migration sees the migrated model.
   const lock = (mode: string): string => `${WAITING_FOR_LOCKS} LOCK TABLE sys_write_lock IN ${mode} MODE;`;
   const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
-  const read = begin('REPEATABLE READ READ ONLY', unlocked);
   const writing = 'READ COMMITTED READ WRITE';
   return {
-    read,
-    'long read': read,
-    write: begin(
-      'SERIALIZABLE READ WRITE',
-      lock('ROW SHARE'),
-      set({ lock_timeout: ROW_WAIT_MS }),
-      FOR_RECORDS,
-      IDENTIFY,
-    ),
-    'sole write': begin(writing, lock('EXCLUSIVE'), FOR_RECORDS, IDENTIFY),
-    exclusive: begin(writing, lock('EXCLUSIVE'), IDENTIFY),
+    read: begin('REPEATABLE READ READ ONLY', unlocked),
+    write: begin('SERIALIZABLE READ WRITE', lock('ROW SHARE'), set({ lock_timeout: ROW_WAIT_MS }), FOR_RECORDS),
+    'sole write': begin(writing, lock('EXCLUSIVE'), FOR_RECORDS),
+    exclusive: begin(writing, lock('EXCLUSIVE')),
     'lone write': begin(writing, unlocked),
     setup: begin(writing, WAITING_FOR_LOCKS),
   };
