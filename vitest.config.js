@@ -1,16 +1,31 @@
 import { defineConfig } from 'vitest/config';
 
+const common = {
+  // These only end a hang: no test measures time.
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  // Files share a worker's compiled modules, so a test must leave no global state behind.
+  isolate: false,
+  unstubEnvs: true,
+  restoreMocks: true,
+};
+
+/** These run a second time: as two replicas, through PgBouncer, on a German database. */
+const POOLED = [
+  'test/storage/{contract,formats}.test.js',
+  'test/runtime/{access,associations,audit,copy,keys,queries,users,values,views}.test.js',
+  'test/actions/transactions.test.js',
+  'test/changes/{conversions,migration}.test.js',
+  'test/server/replicas.test.js',
+];
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.js'],
     globalSetup: 'test/support/global-setup.js',
-    // These only end a hang: no test measures time.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
     maxWorkers: '100%',
-    // Files share a worker's compiled modules, so a test must leave no global state behind.
-    isolate: false,
-    unstubEnvs: true,
-    restoreMocks: true,
+    projects: [
+      { test: { ...common, name: 'direct', include: ['test/**/*.test.js'], provide: { isPooled: false } } },
+      { test: { ...common, name: 'pooled', include: POOLED, provide: { isPooled: true } } },
+    ],
   },
 });

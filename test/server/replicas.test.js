@@ -3,7 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { serveAt } from '../support/http.js';
-import { startPostgres } from '../support/postgres-server.js';
+import { startPgBouncer } from '../support/pgbouncer.js';
+import { createGermanDatabase, startPostgres } from '../support/postgres-server.js';
 
 const USERS = ['ann', 'bob', 'cy'];
 const MOST_CALLS = 20_000;
@@ -26,14 +27,17 @@ async function openBank(url) {
   return { workspace, customers };
 }
 
-test.skipIf(!inject('postgresUrl'))(
+test.skipIf(!inject(inject('isPooled') ? 'pooledUrl' : 'postgresUrl'))(
   'two replicas keep every acknowledged write through a change, a kill and a database restart',
   async () => {
     // A server of its own, because the other suites would not survive its restart.
     const database = await startPostgres();
     onTestFinished(() => database.stop());
-    const { workspace, customers } = await openBank(database.url);
-    const replicas = [await serveAt(database.url), await serveAt(database.url)];
+    const pooler = inject('isPooled') && (await startPgBouncer(await createGermanDatabase(database.url, 'bank')));
+    if (pooler) onTestFinished(() => pooler.stop());
+    const { url } = pooler || database;
+    const { workspace, customers } = await openBank(url);
+    const replicas = [await serveAt(url), await serveAt(url)];
     let [calls, acknowledged, isRunning] = [0, 0, true];
     const [strays, faults] = [[], []];
 

@@ -1,14 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import Sqlite from 'better-sqlite3';
-import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { FORMAT_MIGRATIONS } from '../../src/storage/format.ts';
 import { runSql } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
 import { serveHttp } from '../support/command.js';
-import { onEachEngine, sqlite } from '../support/engines.js';
+import { onEachEngine, pastPooler, sqlite } from '../support/engines.js';
+import { administer } from '../support/postgres-server.js';
 
 async function restore(engine, format) {
   const target = await engine.newTarget();
@@ -16,9 +16,7 @@ async function restore(engine, format) {
   if (engine === sqlite) {
     new Sqlite(target).exec(dump).close();
   } else {
-    const client = new pg.Client(target);
-    await client.connect();
-    await client.query(dump).finally(() => client.end());
+    await administer(pastPooler(target), 'SET standard_conforming_strings = on', dump);
   }
   return target;
 }

@@ -4,8 +4,8 @@ import { openDatabase } from '../../src/storage/open.ts';
 import { raw } from '../../src/storage/sql.ts';
 
 /** The record tools as one caller, with less to type. */
-function toolsFor(workspace, as) {
-  const call = (tool, args) => workspace.call(tool, args, { as });
+function toolsFor(nextReplica, as) {
+  const call = (tool, args) => nextReplica().call(tool, args, { as });
   const query = (objectName, args) => call('query_records', { objectName, ...args });
   return {
     call,
@@ -24,17 +24,21 @@ function toolsFor(workspace, as) {
 /** A new workspace with the script applied, closed when the test ends. Its own tools are the owner's. */
 export async function newApp(engine, script) {
   const target = await engine.newTarget();
-  const workspace = await openWorkspace(target);
-  onTestFinished(() => workspace.close());
+  const replicas = [];
+  onTestFinished(() => Promise.all(replicas.map((replica) => replica.close())));
+  while (replicas.length < (engine.replicas ?? 1)) replicas.push(await openWorkspace(target));
+  const [workspace] = replicas;
+  let calls = 0;
+  const nextReplica = () => replicas[++calls % replicas.length];
   if (script) await workspace.apply(script);
   return {
-    ...toolsFor(workspace),
+    ...toolsFor(nextReplica),
     target,
     workspace,
     apply: workspace.apply,
     async user(name, roles, options) {
       const { id } = await workspace.addUser(name, { roles, ...options });
-      return { id, ...toolsFor(workspace, name) };
+      return { id, ...toolsFor(nextReplica, name) };
     },
     mdl: async (query) => (await workspace.apply(query)).results.map((result) => result.mdl ?? result.rows),
     sql: (text) => runSql(target, text),

@@ -1,7 +1,8 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { startPostgres } from './postgres-server.js';
+import { PGBOUNCER, startPgBouncer } from './pgbouncer.js';
+import { createGermanDatabase, startPostgres } from './postgres-server.js';
 
 const BROWSERS = [
   '/usr/bin/chromium',
@@ -18,6 +19,7 @@ export default async function setup(project) {
   const skipped = [
     !chromium && 'Skipped the browser tests: Chromium was not found.',
     !postgres && 'Skipped the PostgreSQL half of the storage, runtime and end-to-end suites: initdb was not found.',
+    !PGBOUNCER && 'Skipped the suites behind a connection pooler: pgbouncer was not found.',
     !corpus && 'Skipped the corpus suite: MODELWRIGHT_CORPUS is not set.',
   ].filter(Boolean);
   if (noSkips && skipped.length > 0) {
@@ -25,12 +27,15 @@ export default async function setup(project) {
     throw new Error(`MODELWRIGHT_NO_SKIPS forbids this:\n${skipped.join('\n')}`);
   }
 
+  const pooler = postgres && PGBOUNCER && (await startPgBouncer(await createGermanDatabase(postgres.url, 'german')));
   const scratch = mkdtempSync(join(tmpdir(), 'modelwright-test-'));
   project.provide('scratch', scratch);
   project.provide('postgresUrl', postgres?.url ?? null);
+  project.provide('pooledUrl', pooler?.url ?? null);
   project.provide('chromium', chromium ?? null);
   project.provide('corpus', corpus ? resolve(corpus) : null);
-  return () => {
+  return async () => {
+    await pooler?.stop();
     postgres?.stop();
     rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
     for (const line of skipped) console.log(line);
