@@ -52,13 +52,15 @@ export async function differencesBetween(tx: Connection, from: number, to: numbe
   }));
 }
 
-/** The changes after `since` that touched any of the documents, with the name that each had then. */
-export async function laterChangesOf(
+/** Which documents each change after `since` touched, with the names that they had then. Oldest first. */
+export async function laterChanges(
   tx: Connection,
-  documentIds: readonly string[],
   since: number,
-): Promise<{ change: number; documentId: string; name: string }[]> {
+): Promise<{ change: number; document: Pick<Document, 'id' | 'name'> }[]> {
   const rows = await tx.query(sql`SELECT change_id, document_id, name FROM sys_revisions
-    WHERE change_id > ${since} AND ${tx.dialect.isIn(sql`document_id`, 'text', documentIds)} ORDER BY change_id`);
-  return rows.map(([change, id, name]) => ({ change: Number(change), documentId: String(id), name: String(name) }));
+    WHERE change_id > ${since} ORDER BY change_id, name`);
+  return rows.map(([change, id, name]) => ({
+    change: Number(change),
+    document: { id: String(id), name: String(name) },
+  }));
 }

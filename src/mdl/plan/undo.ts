@@ -1,11 +1,11 @@
 import { type AccessRule, type Element, type Entity, type Right, SYSTEM_MEMBER_NAMES } from '../model/elements.js';
 import { grantsAnything } from '../model/rules.js';
-import { printIndex } from '../print/print-element.js';
+import { printElement, printIndex } from '../print/print-element.js';
 import { printConditions } from '../print/print-rules.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
 
-// Takes one change back in an entity or an enumeration that later changes have also touched, in other places.
+// Takes one change back in an element that later changes have also touched, in other places.
 // The element becomes a tree of maps, whose leaves are taken or left whole.
 
 type Parts = Map<string, unknown>;
@@ -24,6 +24,8 @@ const spell = (value: unknown): string | undefined =>
 
 function merge(before: unknown, after: unknown, current: unknown): unknown {
   if (spell(before) === spell(after)) return current;
+  // It is back already. A part that is missing may only have been renamed.
+  if (before !== undefined && spell(before) === spell(current)) return current;
   if (spell(after) === spell(current)) return before;
   if (!(before instanceof Map && after instanceof Map && current instanceof Map)) throw new Clash();
   const keys = [...new Set([...current.keys(), ...after.keys()])];
@@ -32,16 +34,23 @@ function merge(before: unknown, after: unknown, current: unknown): unknown {
   return new Map(parts.filter(([, part]) => part !== undefined));
 }
 
-/** By id, and with the name apart, so that a rename and a conversion pass each other. */
-const memberParts = ({ memberIds }: Holder, members: readonly { name: Written }[]): Parts =>
-  new Map(members.map(({ name, ...rest }) => [`${memberIds.get(bareKey(name.text))}`, partsOf({ name, rest })]));
+type Member = { readonly name: Written } & Partial<Entity['attributes'][number]>;
 
-function membersFrom(parts: unknown): { list: { name: Written }[]; names: Map<string, Written> } {
-  const members = [...(parts as Parts)].map(([id, one]) => ({ id, ...objectOf<{ name: Written; rest: object }>(one) }));
-  return {
-    list: members.map(({ name, rest }) => ({ ...rest, name })),
-    names: new Map(members.map(({ id, name }) => [id, name])),
-  };
+/** By id, with a part for each trait. A default only means something in its kind of type, so those two go together. */
+const memberParts = ({ memberIds }: Holder, members: readonly Member[]): Parts =>
+  new Map(
+    members.map(({ defaultValue, ...traits }) => [
+      `${memberIds.get(bareKey(traits.name.text))}`,
+      partsOf({ ...traits, initial: { of: traits.type?.name, defaultValue } }),
+    ]),
+  );
+
+function membersFrom(parts: unknown): { list: Member[]; names: Map<string, Written> } {
+  const members = [...(parts as Parts)].map(([id, one]) => {
+    const { initial, ...traits } = objectOf<Member & { initial: Member }>(one);
+    return [id, { ...traits, defaultValue: initial.defaultValue }] as const;
+  });
+  return { list: members.map(([, member]) => member), names: new Map(members.map(([id, { name }]) => [id, name])) };
 }
 
 /** A right to one of the entity's own attributes goes by its id, and so follows it through renames. */
@@ -101,11 +110,39 @@ function fromParts(parts: unknown): Element {
 const hasParts = (element: Element): element is Holder =>
   element.kind === 'enumeration' || (element.kind === 'entity' && !element.oql);
 
+const GRANT_LISTS = ['roles', 'moduleRoles', 'manageableRoles', 'userRoles', 'rules'];
+
+const grantKey = (grant: Written | AccessRule): string =>
+  `${spell('role' in grant ? [grant.role, printConditions(grant)] : grant)}`;
+
+/** Any other element has its grants one by one. The rest is one whole, or for an association a part for each setting. */
+function plainParts(element: Element): Parts {
+  const lists = Object.entries(element).filter(([key]) => GRANT_LISTS.includes(key)) as [
+    string,
+    (Written | AccessRule)[],
+  ][];
+  const rest = { ...element, ...Object.fromEntries(lists.map(([key]) => [key, []])) } as Element;
+  return new Map<string, unknown>([
+    ['rest', element.kind === 'association' ? partsOf(rest) : { rest, toJSON: () => printElement(rest) }],
+    ...lists.map(([key, grants]) => [key, keyed(grants, grantKey)] as const),
+  ]);
+}
+
+function fromPlainParts(parts: unknown): Element {
+  const { rest, ...lists } = objectOf<{ rest: Parts | { rest: Element } } & Record<string, unknown>>(parts);
+  const grants = Object.fromEntries(Object.entries(lists).map(([key, list]) => [key, listOf(list)]));
+  const element = { ...(rest instanceof Map ? objectOf<Element>(rest) : rest.rest), ...grants } as Element;
+  // It has no text without a role.
+  if (element.kind === 'flow access' && element.roles.length === 0) throw new Clash();
+  return element;
+}
+
 /** `current` without what led from `before` to `after`. Undefined if a later change has touched one of those places. */
 export function undoWithin(current: Element, before: Element, after: Element): Element | undefined {
-  if (!hasParts(before) || !hasParts(after) || !hasParts(current)) return undefined;
   try {
-    return fromParts(merge(toParts(before), toParts(after), toParts(current)));
+    return hasParts(before) && hasParts(after) && hasParts(current)
+      ? fromParts(merge(toParts(before), toParts(after), toParts(current)))
+      : fromPlainParts(merge(plainParts(before), plainParts(after), plainParts(current)));
   } catch (error) {
     if (error instanceof Clash) return undefined;
     throw error;
