@@ -28,3 +28,11 @@ export async function openDatabase(target: string): Promise<Database> {
   }
   return database;
 }
+
+/**
+ * For a closed SQLite file that is about to get another name. Closing copies the log into the file, and says nothing if
+ * that fails. The log then stays behind, and the file alone lacks its writes.
+ */
+export function assertSelfContained(file: string): void {
+  if (existsSync(`${file}-wal`)) throw storageFailure('its new file could not be completed, and the disk may be full');
+}

@@ -39,5 +39,6 @@ export class Context implements ToolContext {
     return this.#call.signal?.();
   }
 
-  readonly resolvePath = (path: string): Promise<string> => resolvePath(this.#call.files ?? 'none', path);
+  readonly resolvePath = (path: string): Promise<string> =>
+    resolvePath(this.#call.files ?? 'none', path, this.runtime.database.file);
 }

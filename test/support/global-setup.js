@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -16,10 +17,12 @@ export default async function setup(project) {
   if (corpus && !existsSync(corpus)) throw new Error(`MODELWRIGHT_CORPUS names no folder: ${corpus}`);
   const postgres = await startPostgres();
   const chromium = BROWSERS.find((path) => existsSync(path));
+  const hasStrace = spawnSync('strace', ['-e', 'trace=none', 'true']).status === 0;
   const skipped = [
     !chromium && 'Skipped the browser tests: Chromium was not found.',
     !postgres && 'Skipped the PostgreSQL half of the storage, runtime and end-to-end suites: initdb was not found.',
     !PGBOUNCER && 'Skipped the suites behind a connection pooler: pgbouncer was not found.',
+    !hasStrace && 'Skipped the traces of system calls: strace was not found, or may not trace here.',
     !corpus && 'Skipped the corpus suite: MODELWRIGHT_CORPUS is not set.',
   ].filter(Boolean);
   if (noSkips && skipped.length > 0) {
@@ -33,6 +36,7 @@ export default async function setup(project) {
   project.provide('postgresUrl', postgres?.url ?? null);
   project.provide('pooledUrl', pooler?.url ?? null);
   project.provide('chromium', chromium ?? null);
+  project.provide('hasStrace', hasStrace);
   project.provide('corpus', corpus ? resolve(corpus) : null);
   return async () => {
     await pooler?.stop();

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { cached } from '../../common/collections.js';
-import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Connection } from '../database.js';
-import { lockTimeout, storageFailure, tooComplex } from '../failures.js';
+import { lockTimeout, outcomeUnknown, storageFailure, tooComplex } from '../failures.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import { sqliteDialect } from './dialect.js';
 import { registerFunctions } from './functions.js';
@@ -90,14 +89,7 @@ export class SqliteConnection implements Connection {
       this.#run(COMMIT);
     } catch (error) {
       if (!(error instanceof Sqlite.SqliteError) || NOT_COMMITTED.test(error.code)) throw translate(error);
-      throw new ModelwrightError(
-        'OUTCOME_UNKNOWN',
-        'The disk did not confirm the write, so it may or may not be stored.',
-        {
-          hint: 'Look whether it is there before you repeat it, or repeat it with the same idempotencyKey.',
-          cause: error,
-        },
-      );
+      throw outcomeUnknown('the disk did not confirm the write', error);
     }
   }
 
