@@ -6,17 +6,18 @@ import { openWorkspace } from '../../src/index.ts';
 import { FORMAT_MIGRATIONS } from '../../src/storage/format.ts';
 import { runSql } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
-import { serveHttp } from '../support/command.js';
+import { json, serveHttp } from '../support/command.js';
 import { onEachEngine, pastPooler, sqlite } from '../support/engines.js';
 import { administer } from '../support/postgres-server.js';
 
-async function restore(engine, format) {
+/** `later` is SQL that runs while the workspace still has that format. */
+async function restore(engine, format, later = '') {
   const target = await engine.newTarget();
   const dump = readFileSync(`test/storage/formats/${format}.${engine === sqlite ? 'sqlite' : 'postgres'}.sql`, 'utf8');
   if (engine === sqlite) {
-    new Sqlite(target).exec(dump).close();
+    new Sqlite(target).exec(dump + later).close();
   } else {
-    await administer(pastPooler(target), 'SET standard_conforming_strings = on', dump);
+    await administer(pastPooler(target), 'SET standard_conforming_strings = on', dump + later);
   }
   return target;
 }
@@ -91,5 +92,30 @@ onEachEngine('stored formats', (engine) => {
     const [update] = (await call('query_audit', { objectName: 'Gift', op: 'update' })).entries;
     await call('restore_records', { call: update.call });
     expect((await call('get_record', { objectName: 'Gift', recordId: update.recordId })).Note).toBe('Hidden');
+  });
+
+  test('of the keys of format 2, those that a token made end with its link', async () => {
+    const linked = `INSERT INTO sys_identities VALUES ('https://issuer.example', 'u-1', 2);
+      INSERT INTO sys_keys (hash, id, prefix, user_id, scopes, created_at, created_by)
+      SELECT 'other', 'key_by_token', prefix, user_id, scopes, created_at, 'demo' FROM sys_keys;`;
+    const target = await restore(engine, 2, linked);
+    const states = async () =>
+      (await json(target, 'key', 'list')).map(({ madeBy, status }) => `${madeBy} ${status}`).sort();
+    expect(await states()).toEqual(['demo active', 'owner active']);
+    await json(target, 'user', 'unlink', '--issuer', 'https://issuer.example', '--subject', 'u-1');
+    expect(await states()).toEqual(['demo revoked', 'owner active']);
+  });
+
+  test.each([
+    ['apply_mdl', true],
+    ['update_record', false],
+  ])('switching demo users on, where %s deactivated one in format 2, makes Active %s', async (tool, active) => {
+    const deactivated = `UPDATE "system$user" SET active = FALSE;
+      UPDATE sys_audit SET tool = '${tool}', record_id = 2, after_image = '{"built-in:entity:System.User.Active":false}'
+      WHERE id = 4;`;
+    const workspace = await openWorkspace(await restore(engine, 2, deactivated));
+    onTestFinished(() => workspace.close());
+    for (const state of ['off', 'on']) await workspace.apply(`alter project security demo users ${state};`);
+    expect((await workspace.call('list_users', {})).users).toMatchObject([{ enabled: active }]);
   });
 });
