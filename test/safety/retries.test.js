@@ -26,10 +26,11 @@ create microflow M.SendAndWrite ($Url: String) returns String begin
   $Answer = rest call post $Url timeout 60 returns string;
   $Note = create M.Note (Text = 'sent') commit; return $Answer;
 end;
+create microflow M.Show ($Note: M.Note) returns M.Note begin return $Note; end;
 create module role M.Writer; create module role M.Extra;
 create user role Writer (M.Writer); create user role Extra (M.Extra);
 grant create, delete, read *, write * on entity M.Note to M.Writer where [Open];
-grant execute on microflow M.WriteAndSend to M.Writer;`;
+grant execute on microflow M.WriteAndSend to M.Writer; grant execute on microflow M.Show to M.Writer;`;
 
 const note = (idempotencyKey, Text = 'one', more) => ({ objectName: 'Note', data: { Text, ...more }, idempotencyKey });
 const sending = (name, Url, idempotencyKey = 'k') => ({ actionName: `M.${name}`, params: { Url }, idempotencyKey });
@@ -172,7 +173,10 @@ onEachEngine('A call with an idempotency key', (engine) => {
     await app.update('System.User', ann.id, { UserRoles: ['Writer'] });
     expect(await ann.call('create_record', note('k'))).toEqual(withheld);
 
+    const show = { actionName: 'M.Show', recordId: bobs.id };
+    expect((await twice(bob, 'run_action', show)).result.Text).toBe('one');
     await app.update('Note', bobs.id, { Open: false });
+    expect((await bob.call('run_action', { ...show, idempotencyKey: 'run_action-1' })).result).toEqual({ id: bobs.id });
     expect((await bob.call('create_record', note('k'))).record).toEqual({ id: bobs.id });
     await app.apply('revoke M.Writer on M.Note;');
     expect(await bob.call('create_record', note('k'))).toEqual(withheld);
@@ -304,6 +308,11 @@ test('the Idempotency-Key header works on every route that writes', async () => 
   expect((await post('/rpc', 'k', message('create_record', note('other')))).json.error.message).toMatch('differ');
   for (const path of ['/rpc', '/mcp']) expect((await post(path, 'new', [create, create])).status).toBe(400);
   expect(await app.column('Note', 'id')).toEqual([result.id]);
+
+  const [made, again] = [await post('/api/v1/keys', 'key', {}), await post('/api/v1/keys', 'key', {})];
+  expect([again.status, again.json.data.id, again.json.data.key]).toEqual([201, made.json.data.id, undefined]);
+  expect((await post('/api/v1/keys', 'key', { name: 'Another' })).status).toBe(422);
+  expect((await app.call('list_keys')).totalCount).toBe(2);
 });
 
 test('the tools list the key, and those that cannot honour one refuse it', async () => {

@@ -178,7 +178,7 @@ export class KeyedCall {
     const ended = state === 'done' && !isFailure(reply) ? 'succeeded' : 'failed';
     const marks = { replayed: true as const, ...(note && { replayNote: `The earlier call ${ended}. ${note}` }) };
     if (state === 'failed') throw new FailureAfterActing({ ...reply, ...marks });
-    return { ...((await narrow?.(reply)) ?? reply), ...marks };
+    return { ...(narrow && caller.kind === 'user' ? await narrow(reply) : reply), ...marks };
   }
 
   #reused(how: string): ModelwrightError {

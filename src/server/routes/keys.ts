@@ -1,8 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
-import type { Caller } from '../../runtime/caller.js';
+import type { KeyedRequest } from '../../runtime/idempotency/keyed-call.js';
 import type { Session } from '../../runtime/session.js';
 import type { KeySummary } from '../../runtime/users/key-state.js';
 import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
+import type { CallContext } from '../../tools/context.js';
+import { checkKey } from '../../tools/idempotency.js';
 import { readKeyRequest } from '../../tools/key-request.js';
 import type { Serving } from '../mcp.js';
 import { json, refusal } from '../responses.js';
@@ -14,6 +16,7 @@ const STATUS: Readonly<Record<string, number>> = {
   NOT_FOUND: 404,
   INVALID_ARGUMENT: 400,
   LIMIT_EXCEEDED: 400,
+  IDEMPOTENCY_KEY_REUSED: 422,
 };
 const NO_STORE = { 'cache-control': 'no-store' };
 
@@ -44,23 +47,33 @@ async function respond(status: number, work: () => Promise<object>): Promise<Res
 }
 
 export function keyRoutes({ runtime, dispatcher }: Serving): { all: GuardedRoute; one: GuardedRoute } {
-  const write = async (caller: Caller, work: (session: Session) => Promise<object>): Promise<object> => {
+  const write = async (
+    { caller, idempotencyKey: key }: CallContext,
+    call: Pick<KeyedRequest, 'tool' | 'args'>,
+    work: (session: Session) => Promise<object>,
+  ): Promise<object> => {
     if (dispatcher.readOnly) throw new ModelwrightError('FORBIDDEN', 'This server is read-only.');
-    return runtime.write(caller, work);
+    if (key === undefined) return runtime.write(caller, work);
+    return runtime.once({ ...call, key: checkKey(key), caller }, (keyed) => keyed.write(caller, work));
   };
   return {
     all: {
       methods: ['GET', 'POST'],
       isForScripts: true,
-      handle: (c, body, { caller }) =>
+      handle: (c, body, context) =>
         c.req.method === 'POST'
-          ? respond(201, () => write(caller, (session) => create(session, body)))
-          : respond(200, async () => (await runtime.read(caller, listKeys)).map(toJson)),
+          ? respond(201, () =>
+              write(context, { tool: 'POST /api/v1/keys', args: body ?? {} }, (session) => create(session, body)),
+            )
+          : respond(200, async () => (await runtime.read(context.caller, listKeys)).map(toJson)),
     },
     one: {
       methods: ['DELETE'],
-      handle: (c, _body, { caller }) =>
-        respond(200, () => write(caller, async (session) => toJson(await revokeKey(session, c.req.param('id') ?? '')))),
+      handle(c, _body, context) {
+        const id = c.req.param('id') ?? '';
+        const revoke = async (session: Session): Promise<object> => toJson(await revokeKey(session, id));
+        return respond(200, () => write(context, { tool: 'DELETE /api/v1/keys', args: { id } }, revoke));
+      },
     },
   };
 }

@@ -1,16 +1,17 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
-import { sameName } from '../../common/text.js';
+import { isObject, sameName } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Action, ActionParam } from '../../runtime/actions/action.js';
 import type { Run } from '../../runtime/actions/run.js';
 import { needsAdminScope } from '../../runtime/records/write.js';
 import type { Session } from '../../runtime/session.js';
+import { narrowRecord } from '../data/narrow-replay.js';
 import { offset, recordId } from '../data/shared.js';
 import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { leadingThatFit, nextOffset } from '../reply-size.js';
-import { argumentsOf, defineTool, openObject } from '../tool.js';
+import { argumentsOf, defineTool, openObject, type ToolContext } from '../tool.js';
 import { actionReply } from './reply.js';
 
 const ACTIONS_PER_PAGE = 500;
@@ -75,6 +76,22 @@ async function withSubject(
   return { ...params, [subject.name]: recordId };
 }
 
+/** In a stored reply, the records that the action returned show what the caller can read of them now. */
+async function narrowReplay(reply: object, { runtime, caller }: ToolContext): Promise<object> {
+  if (!('action' in reply && 'result' in reply)) return reply;
+  const result = await runtime.read(caller, async (session) => {
+    const action = (await runtime.actions(session)).granted(session).find(({ name }) => name === reply.action);
+    if (!action) return null;
+    const { returns } = await action.describe(session);
+    const objectName = (isObject(returns?.items) ? returns.items : returns)?.objectName;
+    if (typeof objectName !== 'string') return reply.result;
+    const records: unknown[] = [];
+    for (const record of [reply.result].flat()) records.push(await narrowRecord(session, objectName, record));
+    return Array.isArray(reply.result) ? records : records[0];
+  });
+  return { ...reply, result };
+}
+
 const runActionTool = defineTool({
   name: 'run_action',
   title: 'Run an action',
@@ -91,6 +108,7 @@ const runActionTool = defineTool({
     dryRun: z.boolean().optional().describe('Report the changes, keep none, send nothing'),
     trace: z.boolean().optional().describe('Needs admin'),
   }),
+  narrowReplay,
   async handle({ actionName, params = {}, dryRun, trace, ...subject }, { runtime, caller, signal }) {
     if (trace && !caller.scopes.includes('admin')) throw needsAdminScope('A trace');
     let name = actionName;

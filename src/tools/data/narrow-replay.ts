@@ -1,18 +1,27 @@
+import { ModelwrightError } from '../../common/errors.js';
 import { isObject } from '../../common/text.js';
-import { ID_FIELD, NOTES_FIELD } from '../../runtime/records/names.js';
-import { recordAfterWrite } from '../../runtime/records/read.js';
+import { findObject, ID_FIELD, NOTES_FIELD, TYPE_FIELD } from '../../runtime/records/names.js';
+import { getRecord } from '../../runtime/records/read.js';
+import type { Session } from '../../runtime/session.js';
 import type { ToolContext } from '../tool.js';
 
-/** A stored reply keeps those fields of its record that the caller can read on that record now. */
+const REFUSALS: readonly string[] = ['UNKNOWN_OBJECT', 'FORBIDDEN', 'NOT_FOUND'];
+
+/** A record of a stored reply, with those of its fields that the caller can read on it now. */
+export async function narrowRecord(session: Session, objectName: string, record: unknown): Promise<unknown> {
+  if (!isObject(record) || typeof record[ID_FIELD] !== 'string') return record;
+  try {
+    const entity = findObject(session, String(record[TYPE_FIELD] ?? objectName));
+    const shown = { ...(await getRecord(session, entity, record[ID_FIELD], {})), [TYPE_FIELD]: '', [NOTES_FIELD]: '' };
+    return Object.fromEntries(Object.entries(record).filter(([field]) => field in shown));
+  } catch (error) {
+    if (error instanceof ModelwrightError && REFUSALS.includes(error.code)) return { [ID_FIELD]: record[ID_FIELD] };
+    throw error;
+  }
+}
+
 export async function narrowReplay(reply: object, { runtime, caller }: ToolContext): Promise<object> {
-  const { object, id, record } = reply as Record<string, unknown>;
-  if (caller.kind === 'owner' || !isObject(record)) return reply;
-  const shown = await runtime.read(caller, (session) => {
-    const entity = session.permissions.objects().find(({ name }) => name.text === object);
-    return entity ? recordAfterWrite(session, entity, String(id)) : {};
-  });
-  const kept = Object.entries(record).filter(
-    ([field]) => field in shown || field === ID_FIELD || field === NOTES_FIELD,
-  );
-  return { ...reply, record: Object.fromEntries(kept) };
+  if (!('object' in reply && 'record' in reply)) return reply;
+  const record = await runtime.read(caller, (session) => narrowRecord(session, String(reply.object), reply.record));
+  return { ...reply, record };
 }
