@@ -1,5 +1,6 @@
 import Big from 'big.js';
 import { instantText } from './calendar.js';
+import { mayBeRounded, Numeral } from './numeral.js';
 import { quote } from './text.js';
 
 /** The kinds of value that a column can hold. Record ids are `long`. */
@@ -30,8 +31,6 @@ const WHOLE_RANGES = {
   integer: [new Big('-2147483648'), new Big('2147483647')],
   long: [new Big('-9223372036854775808'), new Big('9223372036854775807')],
 } as const;
-/** Beyond this many digits a JSON number may already have been rounded by its parser. */
-const EXACT_DOUBLE_DIGITS = 15;
 const NUMERAL = /^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})(e[+-]?\d{1,3})?$/i;
 
 export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decimal' {
@@ -39,11 +38,12 @@ export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decim
 }
 
 function readNumber(input: unknown): Big | Unfit {
-  if (typeof input === 'string' && NUMERAL.test(input.trim())) return new Big(input.trim().replace(/^\+/, ''));
+  const text = input instanceof Numeral ? String(input) : input;
+  if (typeof text === 'string' && NUMERAL.test(text.trim())) return new Big(text.trim().replace(/^\+/, ''));
+  if (input instanceof Numeral) return new Unfit(`has too many digits: ${quote(input)}`);
   if (typeof input !== 'number' || !Number.isFinite(input)) return new Unfit(`must be a number, not ${quote(input)}`);
-  const number = new Big(input);
-  const exact = Number.isInteger(input) ? Number.isSafeInteger(input) : number.c.length <= EXACT_DOUBLE_DIGITS;
-  return exact ? number : new Unfit(`has more digits than a JSON number holds exactly (${input}); send it as a string`);
+  if (!mayBeRounded(input)) return new Big(input);
+  return new Unfit(`has more digits than a JavaScript number holds exactly (${input}); send it as a string`);
 }
 
 const digitsOf = (number: Big): string => (number.eq(0) ? '0' : number.toFixed());

@@ -1,3 +1,5 @@
+import { Numeral } from './numeral.js';
+
 /** `12,345`. The first `toLocaleString` of a process costs 20 ms, which every command would pay. */
 export const grouped = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
 
@@ -14,7 +16,7 @@ export function shorten(text: string, length = 60): string {
 export function quote(value: unknown): string {
   if (typeof value === 'string') return JSON.stringify(shorten(value));
   if (Array.isArray(value)) return 'a list';
-  return isObject(value) ? 'an object' : String(value);
+  return isObject(value) ? 'an object' : shorten(String(value));
 }
 
 /** `a, b, c`, cut after `most` items. */
@@ -24,7 +26,7 @@ export function listSome(items: readonly string[], most = 20): string {
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Numeral);
 }
 
 /** Names in a model keep their case but are matched without it. */

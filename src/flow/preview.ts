@@ -1,13 +1,13 @@
 import { shorten } from '../common/text.js';
-import { copy, mapValues } from './values.js';
+import { copy, isCompound, mapValues } from './values.js';
 
 /** Whether the value's JSON has at most so many characters, about. It looks no further than that. */
 export function fits(value: unknown, characters: number): boolean {
   let room = characters;
   const visit = (item: unknown, depth: number): boolean => {
-    room -= typeof item === 'string' ? item.length + 3 : typeof item === 'object' ? 4 : String(item).length + 1;
+    room -= typeof item === 'string' ? item.length + 3 : isCompound(item) ? 4 : String(item).length + 1;
     if (room < 0 || depth > 100) return false;
-    if (typeof item !== 'object' || item === null) return true;
+    if (!isCompound(item)) return true;
     if (Array.isArray(item)) return item.every((inner) => visit(inner, depth + 1));
     return Object.entries(item).every(([key, inner]) => visit(key, depth) && visit(inner, depth + 1));
   };
@@ -17,7 +17,7 @@ export function fits(value: unknown, characters: number): boolean {
 /** A copy that fits in about so many characters. Where it is cut, it says how much is missing. */
 export function preview(value: unknown, characters: number): unknown {
   if (typeof value === 'string') return value.length <= characters ? value : shorten(value, Math.min(500, characters));
-  if (typeof value !== 'object' || value === null || fits(value, characters)) return copy(value);
+  if (!isCompound(value) || fits(value, characters)) return copy(value);
   if (Array.isArray(value)) {
     const { length } = value;
     if (characters < 200) return { type: 'array', length };

@@ -1,6 +1,6 @@
 import { isObject } from '../common/text.js';
 import { pathStep } from './syntax/tree.js';
-import { isNothing, mapValues, member } from './values.js';
+import { isNothing, isNumber, mapValues, member } from './values.js';
 
 /** The structure of a value, without any value. The tools call it a schema. */
 export interface Shape {
@@ -72,7 +72,8 @@ export const fillGaps = (shape: Shape, from: Shape): Shape => combine(shape, fro
 export function shapeOf(value: unknown, leaf?: (text: string) => Shape, level = 0): Shape {
   if (typeof value === 'string') return leaf?.(value) ?? { type: 'string' };
   if (isNothing(value)) return value === null ? { type: 'null' } : UNKNOWN;
-  if (typeof value !== 'object') return { type: Number.isInteger(value) ? 'integer' : typeof value };
+  if (isNumber(value)) return { type: Number.isInteger(value) ? 'integer' : 'number' };
+  if (typeof value !== 'object') return { type: typeof value };
   if (level >= MOST_LEVELS) return UNKNOWN;
   const inner = (item: unknown): Shape => shapeOf(item, leaf, level + 1);
   if (Array.isArray(value)) return listOf(value.slice(0, SAMPLED_ITEMS).map(inner).reduce(mergeShapes, UNKNOWN));

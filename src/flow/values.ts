@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { ModelwrightError } from '../common/errors.js';
 import { heapHasRoom } from '../common/heap.js';
+import { parseExactJson } from '../common/json.js';
 import { overLimit } from '../common/limits.js';
+import { Numeral, numberOrNumeral } from '../common/numeral.js';
 import { isObject } from '../common/text.js';
 import { FlowError } from './errors.js';
 import { FLOW_LIMITS } from './limits.js';
@@ -25,6 +28,19 @@ export function contentOf(value: unknown, type: string): unknown {
 }
 
 export const isNothing = (value: unknown): value is null | undefined => value === null || value === undefined;
+
+/** A list or an object. A `Numeral` is neither: it is a number that keeps its digits until something calculates with it. */
+export const isCompound = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !(value instanceof Numeral);
+
+export const isNumber = (value: unknown): value is number | Numeral =>
+  typeof value === 'number' || value instanceof Numeral;
+
+/** `===`, for which two long numbers are the same only if their digits are, since ids come that way. */
+export function isSame(left: unknown, right: unknown): boolean {
+  if (left instanceof Numeral && right instanceof Numeral) return String(left) === String(right);
+  return isNumber(left) && isNumber(right) ? Number(left) === Number(right) : left === right;
+}
 
 /** Reads only what the value itself holds, so that no key leads to a prototype or a function. */
 export function member(value: unknown, key: string | number): unknown {
@@ -65,16 +81,21 @@ export function requireRoomToParse(text: string, syntax: keyof typeof PARSING): 
 }
 
 /** A deep copy. It refuses a value that holds itself, or that shares its parts so often that it would never print. */
-export function copy<T>(value: T, onHandle: (handle: Handle) => unknown = (handle) => handle): T {
+export function copy<T>(
+  value: T,
+  onHandle: (handle: Handle) => unknown = (handle) => handle,
+  onNumeral: (numeral: Numeral) => unknown = (numeral) => numeral,
+): T {
   let parts = 0;
   let characters = 0;
   const visit = (item: unknown, depth: number): unknown => {
     if (++parts > FLOW_LIMITS.valueParts) throw overLimit('A value has too many parts', FLOW_LIMITS.valueParts);
     if (parts % PARTS_BETWEEN_LOOKS === 0) requireRoom(0);
-    if (typeof item === 'string') characters += item.length;
+    if (typeof item === 'string' || item instanceof Numeral) characters += String(item).length;
     if (characters > 4 * FLOW_LIMITS.textCharacters)
       throw overLimit('A value holds too many characters', 4 * FLOW_LIMITS.textCharacters);
     if (typeof item !== 'object' || item === null) return item;
+    if (item instanceof Numeral) return onNumeral(item);
     if (depth > FLOW_LIMITS.valueDepth)
       throw overLimit('A value holds itself, or is nested too deeply', FLOW_LIMITS.valueDepth);
     if (Array.isArray(item)) return item.map((inner) => visit(inner, depth + 1));
@@ -95,17 +116,25 @@ export function checkCount(items: number): void {
   if (items > FLOW_LIMITS.listItems) throw overLimit('A list has too many items', FLOW_LIMITS.listItems);
 }
 
-export const toJson = (value: unknown, indent?: number): string => JSON.stringify(copy(value), null, indent) ?? 'null';
+export function toJson(value: unknown, indent?: number): string {
+  // JSON.stringify cannot be given digits, so they pass through it as text, behind a mark that no other text has.
+  let mark: string | undefined;
+  const marked = copy(value, undefined, (numeral) => {
+    mark ??= randomUUID();
+    return `${mark}${numeral}`;
+  });
+  const json = JSON.stringify(marked, null, indent) ?? 'null';
+  return mark ? json.replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1') : json;
+}
 
 /** As a template shows it: nothing for null, and compact JSON for objects and lists. */
 export function toText(value: unknown): string {
   if (typeof value === 'string') return value;
   if (isNothing(value)) return '';
-  return typeof value === 'object' ? toJson(value) : String(value);
+  return isCompound(value) ? toJson(value) : String(value);
 }
 
-export const toNumber = (value: unknown): number =>
-  typeof value === 'object' && value !== null ? Number.NaN : Number(value);
+export const toNumber = (value: unknown): number => (isCompound(value) ? Number.NaN : Number(value));
 
 export const toFlag = (value: unknown): boolean =>
   typeof value === 'string' ? /^(true|1|yes|on)$/i.test(value.trim()) : Boolean(value);
@@ -138,10 +167,13 @@ export function mergeDeep(base: unknown, change: unknown): unknown {
   return { ...base, ...mapValues(change, (value, key) => mergeDeep(member(base, key), value)) };
 }
 
+/** A number that JavaScript would round becomes a `Numeral`. */
+export const readJson = (text: string): unknown => parseExactJson(text, numberOrNumeral);
+
 export function parseJson(text: string): unknown {
   requireRoomToParse(text, 'json');
   try {
-    return JSON.parse(text);
+    return readJson(text);
   } catch (error) {
     throw new FlowError('INVALID_JSON', `The text is not JSON: ${(error as Error).message}`);
   }

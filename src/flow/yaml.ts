@@ -1,12 +1,23 @@
-import { isNode, parse, parseDocument, stringify, YAMLError } from 'yaml';
+import { isNode, parse, parseDocument, type ScalarTag, stringify, YAMLError } from 'yaml';
+import { numberOrNumeral } from '../common/numeral.js';
 import { FlowError } from './errors.js';
 import { copy, requireRoomToParse } from './values.js';
 
-/** YAML, of which JSON is a part. */
-export function parseYaml(text: string, code: string): unknown {
+/** Stands before YAML's own numbers, which would be rounded. */
+const LONG_NUMBER: ScalarTag = {
+  tag: 'tag:yaml.org,2002:float',
+  default: true,
+  test: /^-?(?=[\d.]{16})(0|[1-9]\d*)(\.\d+)?$/,
+  resolve: numberOrNumeral,
+};
+
+/** YAML, of which JSON is a part. In data, a long number keeps its digits. */
+export function parseYaml(text: string, code: string, { isData = false } = {}): unknown {
   requireRoomToParse(text, 'yaml');
   try {
-    return copy(parse(text, { logLevel: 'error' }) ?? null);
+    return copy(
+      parse(text, { logLevel: 'error', customTags: (tags) => (isData ? [LONG_NUMBER, ...tags] : tags) }) ?? null,
+    );
   } catch (error) {
     const offset = error instanceof YAMLError ? error.pos[0] : undefined;
     throw new FlowError(code, `The text is not YAML: ${(error as Error).message.split('\n')[0]?.replace(/:$/, '')}.`, {

@@ -1,8 +1,9 @@
 import { EventEmitter, once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import { ProtocolErrorCode } from '@modelcontextprotocol/server';
+import { ProtocolErrorCode, parseJSONRPCMessage } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
-import { LIMITS } from '../common/limits.js';
+import { parseRequest } from '../common/json.js';
+import { LIMITS, overLimit } from '../common/limits.js';
 import { log } from '../common/log.js';
 import { shorten } from '../common/text.js';
 import { localOwner } from '../runtime/caller.js';
@@ -58,6 +59,28 @@ function traceMessages(transport: StdioServerTransport, trace: Trace): void {
   };
 }
 
+/** Returns a function that takes the input's text, piece by piece, and hands the transport a message for each line. */
+function messageReader(transport: StdioServerTransport): (text: string) => void {
+  let [line, bytes] = ['', 0];
+  return (text) => {
+    for (const piece of text.split(/(?<=\n)/)) {
+      [line, bytes] = [line + piece, bytes + Buffer.byteLength(piece)];
+      if (bytes > LIMITS.requestBytes) {
+        transport.onerror?.(overLimit('A message has too many bytes', LIMITS.requestBytes));
+        return void transport.close();
+      }
+      if (!piece.endsWith('\n')) return;
+      try {
+        transport.onmessage?.(parseJSONRPCMessage(parseRequest(line)));
+      } catch (error) {
+        // As in the SDK, a line that is not JSON is passed over.
+        if (!(error instanceof SyntaxError)) transport.onerror?.(error as Error);
+      }
+      [line, bytes] = ['', 0];
+    }
+  };
+}
+
 /** Serves the local owner or, with `user`, acts as that user. Path arguments must stay under `root`. */
 export async function startStdio(
   serving: Serving,
@@ -66,9 +89,8 @@ export async function startStdio(
   const { runtime } = serving;
   const caller = user === undefined ? localOwner() : await runtime.impersonate(user);
   const refresh = caller.kind === 'user' ? () => runtime.refresh(caller) : undefined;
-  // Given stdin itself, the SDK would drop replies at its end, and store bytes that are not UTF-8 as U+FFFD.
-  const input = new PassThrough();
-  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: LIMITS.requestBytes });
+  // Given stdin itself, the SDK would drop replies at its end, store bytes that are not UTF-8 as U+FFFD, and round numbers.
+  const transport = new StdioServerTransport(new PassThrough(), process.stdout);
   const handle = serveStdio(() => createMcpServer(serving, { caller, refresh, files: { root }, server: ON_STDIO }), {
     transport,
     onerror: (error) => log(`stdio: ${shorten(error.message, 200)}`),
@@ -82,17 +104,16 @@ export async function startStdio(
   };
 
   const utf8 = new TextDecoder('utf-8', { fatal: true });
+  const readMessages = messageReader(transport);
   const ended = new Promise((resolve) => process.stdin.on('end', resolve).on('close', resolve).on('error', resolve));
   process.stdin.on('data', (chunk: Buffer) => {
     try {
-      utf8.decode(chunk, { stream: true });
+      readMessages(utf8.decode(chunk, { stream: true }));
     } catch {
       log(`stdio: ${NOT_UTF8}`);
       void transport.send({ jsonrpc: '2.0', error: { code: ProtocolErrorCode.ParseError, message: NOT_UTF8 } });
       process.stdin.destroy();
-      return;
     }
-    input.write(chunk);
   });
   return {
     ended,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { asWritten } from '../common/json.js';
 import { nearName } from '../common/near-name.js';
 import type { Scope } from '../common/scopes.js';
 import { isObject, quote } from '../common/text.js';
@@ -133,12 +134,13 @@ export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObj
   });
 }
 
-/** An object whose keys depend on the model. It is passed on untouched: z.record would drop some keys silently. */
+/** An object whose keys depend on the model. It is passed on as written, digits included: z.record would drop some keys. */
 export function openObject(description: string): z.ZodType<Record<string, unknown>> {
   return z
     .unknown()
     .refine(isObject, {
       error: ({ input }) => (input === undefined ? 'is required' : `must be a JSON object, not ${quote(input)}`),
     })
+    .overwrite(asWritten)
     .meta({ type: 'object', additionalProperties: true, description }) as z.ZodType<Record<string, unknown>>;
 }

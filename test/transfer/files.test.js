@@ -181,7 +181,7 @@ test.each([
   ['Name,Total\n"a"b,1', /^2 .*after its closing quote/],
   ['[\n {"Name": "a"}\n]', /one JSON list/],
   ['{"Name": "a"}\n{"Name": "b",}', /^2 .*not valid JSON/],
-  ['{"Count": 12345678901234567890}', /^1 Count has more digits than a JSON number holds/],
+  ['{"Count": 12345678901234567890}', /^1 Count must be from .* not 12345678901234567890/],
 ])('a file that cannot be read is refused with the cause (%#)', async (content, cause) => {
   const app = await newLoadingApp(sqlite, MODEL);
   expect(await app.faults('Sale', content)).toEqual(matching(cause));

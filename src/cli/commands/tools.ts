@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
+import { parseRequest } from '../../common/json.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isFailure } from '../../common/results.js';
 import type { Runtime } from '../../runtime/runtime.js';
@@ -12,7 +13,7 @@ import { dispatcherFor } from '../serving.js';
 async function readParams(params: string, command: Command): Promise<unknown> {
   const text = params.startsWith('@') ? await readText(params.slice(1)) : params;
   try {
-    return JSON.parse(text);
+    return parseRequest(text);
   } catch (error) {
     return command.error(`error: --params is not valid JSON: ${(error as Error).message}`);
   }

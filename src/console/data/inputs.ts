@@ -99,13 +99,26 @@ export function valueOfDraft(input: Input, draft: Draft = ''): unknown {
   if (input.kind === 'instant') return `${draft.length === 16 ? `${draft}:00` : draft}Z`;
   if (input.kind === 'json') return parsed(draft);
   if (input.kind !== 'number') return draft;
-  return !input.asText && /^-?\d+(\.\d+)?$/.test(draft.trim()) ? Number(draft) : draft.trim();
+  return !input.asText && /^-?\d+(\.\d+)?$/.test(draft.trim()) && !isRounded(draft.trim())
+    ? Number(draft)
+    : draft.trim();
 }
 
 export const valuesOf = (entries: readonly Entry[], drafts: Drafts): Record<string, unknown> =>
   Object.fromEntries(entries.map(({ name, input }) => [name, valueOfDraft(input, drafts[name])]));
 
+/** Whether a JavaScript number would lose some of the digits. */
+function isRounded(numeral: string): boolean {
+  const digitsOf = (text: string): string => text.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
+  return digitsOf(numeral) !== digitsOf(String(Number(numeral)));
+}
+
 function parsed(text: string): unknown {
+  const long = text
+    .match(/"(?:[^"\\]|\\.)*"|\d[\d.e+-]*/gi)
+    ?.find((token) => /^\d/.test(token) && Number(token) >= 0 && isRounded(token));
+  if (long)
+    throw new Error(`${long.slice(0, 60)} has too many digits to be sent as a number. Put it in double quotes.`);
   try {
     return JSON.parse(text);
   } catch {

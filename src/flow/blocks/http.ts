@@ -5,7 +5,7 @@ import { type CoreBlocks, expression, required, template, text, typed } from '..
 import type { Call } from '../engine/call.js';
 import { FlowError } from '../errors.js';
 import { objectOf, shapeOf, UNKNOWN } from '../shape.js';
-import { type Bag, isNothing, requireRoomToParse, toJson, toText } from '../values.js';
+import { type Bag, isNothing, readJson, requireRoomToParse, toJson, toText } from '../values.js';
 import { FolderFile } from './folder.js';
 
 interface Reply {
@@ -86,7 +86,7 @@ function bodyOf({ contentType, text: content }: Reply, scrub: (text: string) => 
   requireRoomToParse(content, 'json');
   try {
     // JSON has many ways to spell a character, so a secret may show only once it is parsed.
-    return JSON.parse(content.includes('\\u') ? scrub(JSON.stringify(JSON.parse(content))) : content);
+    return readJson(content.includes('\\u') ? scrub(toJson(readJson(content))) : content);
   } catch {
     return content;
   }

@@ -20,6 +20,7 @@ import {
   isNothing,
   parseJson,
   put,
+  readJson,
   requireRoomToParse,
   toJson,
   toList,
@@ -66,7 +67,7 @@ function safeParse(call: Call): Bag {
   try {
     return {
       ok: true,
-      value: typeof given === 'object' && given !== null ? given : JSON.parse(toText(given)),
+      value: typeof given === 'object' && given !== null ? given : readJson(toText(given)),
       error: '',
     };
   } catch (error) {

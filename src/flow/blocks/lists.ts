@@ -14,7 +14,7 @@ import { FlowError } from '../errors.js';
 import { compareKeys, flatten } from '../expressions/methods.js';
 import { select, selectorKeys } from '../expressions/paths.js';
 import { itemOf, listOf, type Shape, shapeAt } from '../shape.js';
-import { isNothing, orderKey, toJson, toNumber, toText } from '../values.js';
+import { isCompound, isNothing, orderKey, toJson, toNumber, toText } from '../values.js';
 
 const item = (typing: Typing): Shape => itemOf(typing.of('items'));
 const sameItems = (typing: Typing): Shape => listOf(item(typing));
@@ -35,7 +35,7 @@ function sort(call: Call): unknown[] {
 }
 
 function holds(value: unknown, test: (text: string) => boolean, depth = 0): boolean {
-  if (typeof value !== 'object' || value === null) return test(toText(value));
+  if (!isCompound(value)) return test(toText(value));
   if (depth > 8) return test(toJson(value));
   return Object.entries(value).some(
     ([key, inner]) => (!Array.isArray(value) && test(key)) || holds(inner, test, depth + 1),

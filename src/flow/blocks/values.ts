@@ -4,7 +4,7 @@ import type { Call } from '../engine/call.js';
 import { replaceAll } from '../expressions/methods.js';
 import { OPERATORS } from '../expressions/operators.js';
 import { listOf, objectOf } from '../shape.js';
-import { isNothing, toFlag, toJson, toNumber, toText } from '../values.js';
+import { isNothing, isSame, toFlag, toJson, toNumber, toText } from '../values.js';
 
 const TEXT = { text: template('string', 'The text.', required) };
 const VALUE = { value: value('unknown', 'The value.', required) };
@@ -86,7 +86,8 @@ export const VALUE_BLOCKS: CoreBlocks = {
   'yaml.parse': {
     description: 'The value that YAML text holds.',
     properties: TEXT,
-    run: async (call) => (await import('../yaml.js')).parseYaml(call.text('text'), 'YAML_PARSE_ERROR'),
+    run: async (call) =>
+      (await import('../yaml.js')).parseYaml(call.text('text'), 'YAML_PARSE_ERROR', { isData: true }),
   },
   'value.toText': {
     description: 'A value as text.',
@@ -110,7 +111,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
     output: typed('boolean'),
     run: (call) => toFlag(call.get('value')),
   },
-  'compare.equal': ofTwo('Whether two values are the same, type included.', 'boolean', (left, right) => left === right),
+  'compare.equal': ofTwo('Whether two values are the same, type included.', 'boolean', isSame),
   'compare.notEqual': ofTwo('Whether two values differ, if only in type.', 'boolean', (left, right) => left !== right),
   'compare.greater': ofTwo('Whether left > right.', 'boolean', (left, right, { frame }) =>
     OPERATORS['>']?.(left, right, frame.run),

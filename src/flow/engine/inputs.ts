@@ -1,19 +1,22 @@
 import { didYouMean } from '../../common/near-name.js';
+import { numberOrNumeral } from '../../common/numeral.js';
 import { isObject, quote } from '../../common/text.js';
 import { FlowError } from '../errors.js';
-import { type Bag, copy, isNothing, mapValues, member, put } from '../values.js';
+import { type Bag, copy, isNothing, isNumber, mapValues, member, put } from '../values.js';
 
 /** `_flow.inputs`, where `city: "string"` is short for `city: { type: "string" }`. */
 export const inputDefinitions = (declared: Readonly<Bag>): Record<string, Bag> =>
   mapValues(declared, (written) => (isObject(written) ? written : { type: written })) as Record<string, Bag>;
 
-const numberIn = (value: unknown): unknown =>
-  typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+function numberIn(value: unknown): unknown {
+  if (typeof value !== 'string' || value.trim() === '') return value;
+  return /^-?\d+(\.\d+)?$/.test(value.trim()) ? numberOrNumeral(value.trim()) : Number(value);
+}
 
 /** The value as its type, or undefined. Forms and URLs carry everything as text, so text that is plain enough converts. */
 const CONVERSIONS: Readonly<Record<string, (value: unknown) => unknown>> = {
-  string: (value) => (typeof value === 'string' || typeof value === 'number' ? String(value) : undefined),
-  number: (value) => (Number.isFinite(numberIn(value)) ? numberIn(value) : undefined),
+  string: (value) => (typeof value === 'string' || isNumber(value) ? String(value) : undefined),
+  number: (value) => [numberIn(value)].filter(isNumber).find((number) => Number.isFinite(Number(number))),
   integer: (value) => (Number.isSafeInteger(numberIn(value)) ? numberIn(value) : undefined),
   boolean: (value) =>
     typeof value === 'boolean' ? value : member({ true: true, false: false }, typeof value === 'string' ? value : ''),
@@ -58,7 +61,12 @@ export function readInput(given: Readonly<Bag>, declared: Readonly<Bag>, reads: 
     .filter((name) => names.length > 0 && !names.includes(name) && !reads(name))
     .slice(0, 5)
     .map((name) => `There is no input ${quote(name)}.${didYouMean(name, names)}`);
-  const input = readFields(copy(given), declared, '', faults);
+  const input = readFields(
+    copy(given, undefined, (numeral) => numberOrNumeral(String(numeral))),
+    declared,
+    '',
+    faults,
+  );
   if (faults.length > 0)
     throw new FlowError('INVALID_ARGUMENT', faults.slice(0, 5).join(' '), {
       hint: `The inputs are ${names.join(', ')}.`,

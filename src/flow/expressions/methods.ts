@@ -1,5 +1,5 @@
 import { FlowError } from '../errors.js';
-import { checkCount, checkLength, isNothing, orderKey, toList, toNumber, toText } from '../values.js';
+import { checkCount, checkLength, isCompound, isSame, orderKey, toList, toNumber, toText } from '../values.js';
 import { toMoment } from './functions.js';
 
 export type Callback = (first: unknown, second?: unknown, third?: unknown) => unknown;
@@ -103,8 +103,8 @@ const LIST_METHODS: Readonly<Record<string, Method<unknown[]>>> = {
   toSorted: (items, values) => sort([...items], values),
   reverse: (items) => items.reverse(),
   toReversed: (items) => items.toReversed(),
-  includes: (items, [item]) => items.includes(item),
-  indexOf: (items, [item]) => items.indexOf(item),
+  includes: (items, [item]) => items.some((one) => isSame(one, item)),
+  indexOf: (items, [item]) => items.findIndex((one) => isSame(one, item)),
   slice: (items, [from, to]) => items.slice(optional(from), optional(to)),
   at: (items, [index]) => items.at(toNumber(index)),
   concat: (items, values) => flatten([items, ...values]),
@@ -131,8 +131,7 @@ export function methodNamed(name: string): Method<unknown> {
   return (receiver, values) => {
     if (onList && (Array.isArray(receiver) || !onText))
       return onList(toList(receiver, `The value before .${name}()`), values);
-    if (onText && (typeof receiver !== 'object' || isNothing(receiver) || name === 'toString'))
-      return onText(toText(receiver), values);
+    if (onText && (!isCompound(receiver) || name === 'toString')) return onText(toText(receiver), values);
     throw new FlowError(
       'INVALID_EXPRESSION',
       `.${name}() needs text, not ${Array.isArray(receiver) ? 'a list' : 'an object'}.`,

@@ -1,19 +1,24 @@
-import { checkLength, isNothing, member, orderKey, toNumber, toText } from '../values.js';
+import { Numeral } from '../../common/numeral.js';
+import { checkLength, isCompound, isNothing, isNumber, isSame, member, orderKey, toNumber, toText } from '../values.js';
 import type { Surroundings } from './scopes.js';
 
 type Operator = (left: unknown, right: unknown, run: Surroundings) => unknown;
 
-const isCompound = (value: unknown): boolean => typeof value === 'object' && value !== null;
+/** Beside text a long number counts as its digits, and a list or an object as its JSON. */
+const operand = (value: unknown, other: unknown): string =>
+  (isCompound(value) || (value instanceof Numeral && (typeof other === 'string' || isCompound(other)))
+    ? toText(value)
+    : value) as string;
 
 function looselyEqual(left: unknown, right: unknown): boolean {
+  if (isCompound(left) || isCompound(right) || (isNumber(left) && isNumber(right))) return isSame(left, right);
   // biome-ignore lint/suspicious/noDoubleEquals: the language's equality is loose
-  return isCompound(left) || isCompound(right) ? left === right : left == right;
+  return operand(left, right) == operand(right, left);
 }
 
 function add(left: unknown, right: unknown, run: Surroundings): unknown {
   if (typeof left === 'number' && typeof right === 'number') return left + right;
-  const sum =
-    ((isCompound(left) ? toText(left) : left) as string) + ((isCompound(right) ? toText(right) : right) as string);
+  const sum = operand(left, right) + operand(right, left);
   if (typeof sum === 'string') {
     checkLength(sum.length);
     run.spend(sum.length >> 14);
@@ -54,13 +59,13 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
 /** From `sourceVersion: 3` on. */
 export const STRICT_OPERATORS: typeof OPERATORS = {
   ...OPERATORS,
-  '===': (left, right) => left === right,
-  '!==': (left, right) => left !== right,
+  '===': isSame,
+  '!==': (left, right) => !isSame(left, right),
 };
 
 export const UNARY_OPERATORS: Readonly<Record<string, (value: unknown) => unknown>> = {
   '!': (value) => !value,
   '-': (value) => -toNumber(value),
   '+': toNumber,
-  typeof: (value) => typeof value,
+  typeof: (value) => (isNumber(value) ? 'number' : typeof value),
 };

@@ -3,7 +3,7 @@ import { quote } from '../../common/text.js';
 import { SCOPES } from '../definition.js';
 import { FlowError } from '../errors.js';
 import { attempt, bare, fixedKey, fixedPath, parseExpression, remembering, rootOf } from '../syntax/tree.js';
-import { type Bag, Handle, isNothing, member, toText } from '../values.js';
+import { type Bag, Handle, isCompound, isNothing, member, toText } from '../values.js';
 import { type Context, compile } from './compile.js';
 import type { Evaluate, Scopes } from './scopes.js';
 
@@ -45,7 +45,7 @@ const invalid = (path: string, why: string, hint?: string): FlowError =>
 
 function store(owner: unknown, key: string, value: unknown, path: string): void {
   if (key === '__proto__') throw invalid(path, '__proto__ is not a key');
-  if (typeof owner !== 'object' || owner === null || owner instanceof Handle)
+  if (!isCompound(owner) || owner instanceof Handle)
     throw invalid(path, `what should hold ${quote(key)} is not an object or a list`);
   if (Array.isArray(owner) && !(/^(0|[1-9]\d*)$/.test(key) && Number(key) <= owner.length))
     throw invalid(path, `a list of ${owner.length} takes an index from 0 to ${owner.length}`);

@@ -1,5 +1,7 @@
 import Big from 'big.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { Numeral } from '../../common/numeral.js';
+import { readScalar, Unfit } from '../../common/scalar.js';
 import { sameName, shorten } from '../../common/text.js';
 import type { StepOf, ValueType } from '../../mdl/microflow/bound.js';
 import { VERIFY_PASSWORD } from '../../mdl/system-module.js';
@@ -28,9 +30,13 @@ async function jsonArguments(
   return Object.fromEntries(entries);
 }
 
-async function fromJson(call: Activation, { name }: Call, json: unknown, type: ValueType): Promise<FlowValue> {
+async function fromJson(call: Activation, step: Call, json: unknown, type: ValueType): Promise<FlowValue> {
   if (json === undefined || json === null) return null;
   if (type.kind === 'unknown') {
+    if (json instanceof Numeral) {
+      const digits = readScalar('decimal', json);
+      return digits instanceof Unfit ? fromJson(call, step, Number(json), type) : new Big(String(digits));
+    }
     if (typeof json === 'number')
       return Number.isSafeInteger(json) ? json : Number.isFinite(json) ? new Big(json) : null;
     return typeof json === 'string' || typeof json === 'boolean' ? json : JSON.stringify(json);
@@ -40,7 +46,7 @@ async function fromJson(call: Activation, { name }: Call, json: unknown, type: V
   } catch (error) {
     if (!isCatchable(error)) throw error;
     const why = call.run.session.permissions.isOwner ? ` ${error.message}` : '';
-    throw actionFailed(`The result of ${name} does not fit its type.${why}`);
+    throw actionFailed(`The result of ${step.name} does not fit its type.${why}`);
   }
 }
 

@@ -1,3 +1,4 @@
+import { parseRequest } from '../../common/json.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { oversizeOf } from '../json-size.js';
 import { type HttpContext, protocolError, refusal, tooBusy } from '../responses.js';
@@ -55,7 +56,7 @@ async function readChunks(
 
 function parse(bytes: Uint8Array): { body: unknown } | undefined {
   try {
-    return { body: bytes.length === 0 ? undefined : JSON.parse(utf8.decode(bytes)) };
+    return { body: bytes.length === 0 ? undefined : parseRequest(utf8.decode(bytes)) };
   } catch {
     return undefined;
   }

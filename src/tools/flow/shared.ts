@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { asWritten } from '../../common/json.js';
 import { isObject, quote } from '../../common/text.js';
 import { count, flag, text } from './flow-tool.js';
 
@@ -27,7 +28,7 @@ export const GREP = {
   limit: PAGING.limit,
 };
 export const RUN = {
-  input: object.optional(),
+  input: object.overwrite(asWritten).optional(),
   config: object.optional(),
   includeTrace: flag,
   includeFlow: flag,

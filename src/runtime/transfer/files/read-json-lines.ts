@@ -1,3 +1,4 @@
+import { parseExactJson } from '../../../common/json.js';
 import { isObject } from '../../../common/text.js';
 import type { Findings } from '../findings.js';
 import { LOAD_LIMITS } from '../limits.js';
@@ -18,7 +19,7 @@ async function* readLines(file: TextFile, pass: Pass, onTooLong: () => never): A
 
 function parseRecord(text: string): Record<string, unknown> | string {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseExactJson(text);
     return isObject(value) ? value : 'Each line must be one JSON object, in braces.';
   } catch (error) {
     return `Each line must be one whole JSON object, and this one is not valid JSON: ${(error as Error).message}.`;

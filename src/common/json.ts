@@ -1,0 +1,71 @@
+import { mayBeRounded, Numeral, numberOrNumeral } from './numeral.js';
+
+// JSON.parse rounds a long number, and on Node 20 does not tell its digits. Text that holds one is parsed a second
+// time, with those numbers in quotes. So syntax, depth, `__proto__` and repeated keys are all JSON.parse's to handle.
+
+type Container = Record<string, unknown>;
+
+/** Sixteen digits or a large exponent, where a value can start. It may also match inside a string. */
+const LONG_NUMBER = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]{0,14}e[+-]?\d\d)/i;
+const TOKEN = /\\.|"|-?\d[\d.e+-]*/gi;
+
+function quoteLongNumbers(text: string): string {
+  const parts: string[] = [];
+  let [isInString, copied] = [false, 0];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (token === '"') isInString = !isInString;
+    else if (!isInString && LONG_NUMBER.test(token)) {
+      parts.push(text.slice(copied, index), `"${token}"`);
+      copied = index + token.length;
+    }
+  }
+  return parts.join('') + text.slice(copied);
+}
+
+/** The same value as `rounded`, with what `read` makes of each long number. `onPair` sees each object of the two. */
+function reparse(
+  text: string,
+  rounded: unknown,
+  read: (digits: string) => unknown,
+  onPair?: (rounded: object, exact: object) => void,
+): unknown {
+  const quoted = LONG_NUMBER.test(text) ? quoteLongNumbers(text) : text;
+  if (quoted.length === text.length) return rounded;
+  const root = { value: JSON.parse(quoted) as unknown };
+  const pairs: [Container, Container][] = [[{ value: rounded }, root]];
+  for (let pair = pairs.pop(); pair; pair = pairs.pop()) {
+    const [plain, exact] = pair;
+    onPair?.(plain, exact);
+    for (const key of Object.keys(plain)) {
+      const [one, other] = [plain[key], exact[key]];
+      if (typeof one === 'number' && typeof other === 'string') exact[key] = read(other);
+      else if (typeof one === 'object' && one !== null) pairs.push([one as Container, other as Container]);
+    }
+  }
+  return root.value;
+}
+
+/** A JavaScript number only where `readScalar` trusts one. */
+function storable(digits: string): number | Numeral {
+  const number = numberOrNumeral(digits);
+  return typeof number === 'number' && mayBeRounded(number) ? new Numeral(digits) : number;
+}
+
+/** As `JSON.parse`, but a long number is a `Numeral`, or what `read` makes of it. */
+export const parseExactJson = (text: string, read: (digits: string) => unknown = storable): unknown =>
+  reparse(text, JSON.parse(text), read);
+
+const exactForms = new WeakMap<object, object>();
+
+/**
+ * As `JSON.parse`, for a request. The protocol and most tools need plain numbers, so the exact ones are kept aside,
+ * where `asWritten` finds them for the arguments that are stored.
+ */
+export function parseRequest(text: string): unknown {
+  const rounded: unknown = JSON.parse(text);
+  reparse(text, rounded, storable, (plain, exact) => exactForms.set(plain, exact));
+  return rounded;
+}
+
+/** An object that came out of `parseRequest`, with a `Numeral` for each long number. Any other value stays as it is. */
+export const asWritten = <T>(value: T): T => (exactForms.get(value as object) as T | undefined) ?? value;
