@@ -31,6 +31,8 @@ export const LIMITS = {
   defaultPageSize: 50,
   pageSize: 1000,
   sortFields: 16,
+  /** The characters of a sort key that a cursor holds. */
+  cursorText: 100,
   aggregations: 50,
   expandPaths: 20,
   expandDepth: 4,

@@ -47,11 +47,12 @@ function callWith(key: string, onRejected?: (error: CallError) => void): Call {
 
 /** Every page of a reply, in order. */
 export async function allPages<Page>(call: Call, tool: string, params?: object): Promise<[Page, ...Page[]]> {
-  const next = (offset?: number) => call<Page & { nextOffset?: number }>(tool, { ...params, offset });
+  const next = (place?: object) =>
+    call<Page & { nextCursor?: string; nextOffset?: number }>(tool, { ...params, ...place });
   let page = await next();
   const pages: [Page, ...Page[]] = [page];
-  while (page.nextOffset !== undefined) {
-    page = await next(page.nextOffset);
+  while (page.nextCursor !== undefined || page.nextOffset !== undefined) {
+    page = await next(page.nextCursor === undefined ? { offset: page.nextOffset } : { cursor: page.nextCursor });
     pages.push(page);
   }
   return pages;

@@ -42,8 +42,8 @@ export interface Dialect {
   equalsLongText(expression: Sql, text: string): Sql;
   /** Makes an integer comparable with a decimal. */
   toDecimal(expression: Sql): Sql;
-  /** The value at a path of keys in JSON text, which spells it as `Value` does. Null if there is none. */
-  fromJson(expression: Sql, path: readonly string[], type: Exclude<ScalarType, 'binary'>): Sql;
+  /** The value at a path of keys in JSON text, which spells it as `Value` does. Null if there is none. Not for `binary`. */
+  fromJson(expression: Sql, path: readonly string[], type: ScalarType): Sql;
   /** An exact `decimal`: 0 over no rows. */
   sum(expression: Sql): Sql;
   /** A `decimal`, rounded half up to eight places: null over no rows. */

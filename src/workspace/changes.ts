@@ -51,10 +51,14 @@ const touching = (name: string | undefined): Sql =>
         SELECT document_id FROM sys_revisions WHERE lower(name) = lower(${name.replaceAll('\0', ' ')})))`;
 
 /** Newest first. */
-export function listChanges(tx: Connection, page: { name?: string; limit: number; offset: number }): Promise<Change[]> {
+export function listChanges(
+  tx: Connection,
+  page: { name?: string; before?: number; limit: number; offset: number },
+): Promise<Change[]> {
+  const isOlder = page.before === undefined ? TRUE : sql`id < ${page.before}`;
   return selectChanges(
     tx,
-    sql`WHERE ${touching(page.name)} ORDER BY id DESC LIMIT ${page.limit} OFFSET ${page.offset}`,
+    sql`WHERE ${touching(page.name)} AND ${isOlder} ORDER BY id DESC LIMIT ${page.limit} OFFSET ${page.offset}`,
   );
 }
 

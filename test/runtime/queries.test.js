@@ -119,6 +119,7 @@ onEachEngine('queries', (engine) => {
       records: [{ Name: 'b' }, { Name: 'c' }],
       total: 5,
       hasMore: true,
+      nextCursor: expect.any(String),
       nextOffset: 3,
     });
     expect(await query('Sale', { offset: 9 })).toMatchObject({ records: [], total: 5, hasMore: false });
@@ -152,6 +153,7 @@ onEachEngine('queries', (engine) => {
       ],
       totalGroups: 4,
       truncated: true,
+      nextCursor: expect.any(String),
       nextOffset: 2,
     });
     const byMonth = {

@@ -5,7 +5,8 @@ import type { Entity } from '../../mdl/model/elements.js';
 import { createRecord } from '../../runtime/records/create.js';
 import { deleteRecord } from '../../runtime/records/delete.js';
 import { findObject } from '../../runtime/records/names.js';
-import { getRecord, type Ordering, queryRecords, recordAfterWrite, type View } from '../../runtime/records/read.js';
+import { queryRecords } from '../../runtime/records/query.js';
+import { getRecord, type Ordering, recordAfterWrite, type View } from '../../runtime/records/read.js';
 import { updateRecord } from '../../runtime/records/write.js';
 import type { Session } from '../../runtime/session.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
@@ -58,21 +59,24 @@ function orderingOf(given: unknown): Ordering {
 
 /** A missing value must not drop its condition, which would then match every record. */
 const filterOf = (call: Call): unknown =>
-  JSON.parse(JSON.stringify(copy(call.object('where')), (_, inner) => inner ?? null));
-const dataOf = (call: Call): Bag => JSON.parse(JSON.stringify(copy(call.object('data')))) as Bag;
+  JSON.parse(JSON.stringify(copy(call.object('where'), undefined, String), (_, inner) => inner ?? null));
+const dataOf = (call: Call): Bag => JSON.parse(JSON.stringify(copy(call.object('data'), undefined, String))) as Bag;
 
 async function query(call: Call): Promise<Bag> {
   const [limit, offset] = [
     call.count('limit') ?? LIMITS.pageSize,
     Math.min(call.count('offset') ?? 0, Number.MAX_SAFE_INTEGER),
   ];
-  if (limit > LIMITS.pageSize) throw overLimit('limit is too high', LIMITS.pageSize, 'Read in pages, with offset.');
+  if (limit > LIMITS.pageSize) throw overLimit('limit is too high', LIMITS.pageSize, 'Read in pages, with cursor.');
   const orderBy = [call.get('orderBy') ?? []].flat().slice(0, LIMITS.sortFields).map(orderingOf);
-  const { records, total } = await reading(call, (session, entity) =>
-    queryRecords(session, entity, { ...viewOf(call), where: filterOf(call), orderBy, limit, offset }),
-  );
-  call.frame.run.spend(records.length);
-  return { records, total, hasMore: offset + records.length < total };
+  const cursor = call.text('cursor') || undefined;
+  return reading(call, async (session, entity) => {
+    const request = { ...viewOf(call), where: filterOf(call), orderBy, limit, cursor, offset };
+    const { items: records, total, rest } = await queryRecords(session, entity, request);
+    call.frame.run.spend(records.length);
+    const { nextCursor = null } = await rest(records.length);
+    return { records, total, hasMore: nextCursor !== null, nextCursor };
+  });
 }
 
 async function get(call: Call): Promise<unknown> {
@@ -95,13 +99,19 @@ export const RECORD_BLOCKS: CoreBlocks = {
       where: template('object', 'A filter, such as { Total: { $gte: 100 } }.'),
       orderBy: template('unknown', 'Field names, or { field, order }.'),
       limit: expression('integer', `At most, and by default, ${LIMITS.pageSize}.`),
+      cursor: value('unknown', 'The nextCursor of the page before.'),
       offset: expression('integer', 'How many to skip.'),
       ...VIEW,
     },
     aliases,
     run: query,
     infer: (typing) =>
-      objectOf({ records: listOf(typing.record()), total: typed('integer'), hasMore: typed('boolean') }),
+      objectOf({
+        records: listOf(typing.record()),
+        total: typed('integer'),
+        hasMore: typed('boolean'),
+        nextCursor: typed('string'),
+      }),
   },
   'record.get': {
     description: 'One stored record by its id, or null.',

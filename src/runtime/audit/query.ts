@@ -9,8 +9,8 @@ import { queryNumber } from '../../storage/database.js';
 import { and, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { matchesAny } from '../access/guards.js';
 import type { Grant } from '../access/permissions.js';
+import { type Page, type PageRequest, readPage } from '../paging/page.js';
 import { findObject, readId } from '../records/names.js';
-import { type Page, totalOf } from '../records/read.js';
 import { matchingGrants } from '../records/select.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
@@ -19,7 +19,7 @@ import { type Image, isIdList, type Kept, optionName } from './images.js';
 
 // The trail shows a caller no more than the records would. A rule's XPath is put to the record as it is now.
 
-export interface AuditQuery extends Page {
+export interface AuditQuery extends PageRequest {
   readonly objectName?: string;
   readonly recordId?: string;
   readonly call?: string;
@@ -143,19 +143,27 @@ function conditionsOf({ tx }: Session, query: AuditQuery): Sql[] {
 const callOf = ({ id: _, op, entityId, recordId, before, after, ...call }: StoredEntry): object => call;
 
 /** Newest first. */
-export async function queryAudit(session: Session, query: AuditQuery): Promise<{ entries: object[]; total: number }> {
+export async function queryAudit(session: Session, query: AuditQuery): Promise<Page<object>> {
   const { schema, tx } = session;
-  const { limit = LIMITS.defaultPageSize, offset = 0, objectName } = query;
-  const types =
-    objectName === undefined ? schema.domain.storedEntities() : schema.domain.family(findObject(session, objectName));
-  const where = and([...conditionsOf(session, query), isShown(session, types)]);
-  const found = await readEntries(tx, sql`${where} ORDER BY id DESC LIMIT ${limit} OFFSET ${offset}`);
-  const writes = await showWrites(session, found);
-  const count = (): Promise<number> => queryNumber(tx, sql`SELECT count(*) FROM sys_audit WHERE ${where}`);
-  return {
-    entries: found.map((entry, index) => ({ ...callOf(entry), ...writes[index] })),
-    total: await totalOf({ limit, offset }, found.length, count),
-  };
+  const { objectName } = query;
+  const entity = objectName === undefined ? undefined : findObject(session, objectName);
+  const conditions = and(conditionsOf(session, query));
+  const where = and([
+    conditions,
+    isShown(session, entity ? schema.domain.family(entity) : schema.domain.storedEntities()),
+  ]);
+  const page = await readPage<StoredEntry>(session, query, () => ({
+    query: ['audit', entity?.id, conditions.text, conditions.params.map(String)],
+    isDescending: [true],
+    keysOf: ({ id }) => [id],
+    read([before], offset, limit) {
+      const isOlder = before === undefined ? TRUE : sql`id < ${tx.dialect.param('long', before)}`;
+      return readEntries(tx, sql`${and([where, isOlder])} ORDER BY id DESC LIMIT ${limit} OFFSET ${offset}`);
+    },
+    count: () => queryNumber(tx, sql`SELECT count(*) FROM sys_audit WHERE ${where}`),
+  }));
+  const writes = await showWrites(session, page.items);
+  return { ...page, items: page.items.map((entry, index) => ({ ...callOf(entry), ...writes[index] })) };
 }
 
 /**

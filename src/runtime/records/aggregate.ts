@@ -1,18 +1,20 @@
 import { readTimeZone } from '../../common/calculations.js';
-import { ModelwrightError } from '../../common/errors.js';
-import { LIMITS } from '../../common/limits.js';
+import { ModelwrightError, present } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
 import type { DateBucket } from '../../storage/dialect.js';
-import { and, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { isVisible } from '../access/guards.js';
+import type { Cursor } from '../paging/cursor.js';
+import { orderSql, rangesAfter } from '../paging/keyset.js';
+import { type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
 import { filterSql } from './filter.js';
-import { type Ordering, type Page, requireRead, scalarField, sortKey, totalOf } from './read.js';
+import { type Ordering, requireRead, scalarField } from './read.js';
 
 export const AGGREGATE_FUNCTIONS = ['count', 'sum', 'avg', 'min', 'max', 'count_distinct'] as const;
 
@@ -28,7 +30,7 @@ interface Grouping {
   readonly alias?: string;
 }
 
-export interface AggregateQuery extends Page {
+export interface AggregateQuery extends PageRequest {
   readonly aggregations: readonly Aggregation[];
   readonly groupBy?: readonly (string | Grouping)[];
   readonly where?: unknown;
@@ -45,6 +47,7 @@ interface ResultColumn {
   readonly type: ScalarType;
   /** Sums are worked out as decimals, but one of Integers is returned as a number, like its parts. */
   readonly asNumber?: boolean;
+  readonly isTotal?: boolean;
 }
 
 const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
@@ -85,29 +88,32 @@ function aggregateColumn(session: Session, row: Row, { function: kind, field, al
         ...column,
         type: 'decimal',
         output: kind === 'sum' ? sum : average,
+        isTotal: true,
         asNumber: kind === 'sum' && source.type === 'integer',
       };
     }
   }
 }
 
-function positionOf(columns: readonly ResultColumn[], name: string): Sql {
+function positionOf(columns: readonly ResultColumn[], name: string): number {
   const index = columns.findIndex((column) => sameName(column.name, name));
-  if (index >= 0) return raw(index + 1);
+  if (index >= 0) return index;
   const names = columns.map((column) => column.name);
   throw invalid(
     `orderBy takes a name of the result (${names.join(', ')}), not ${quote(name)}.${didYouMean(name, names)}`,
   );
 }
 
-export async function aggregateRecords(
+type Group = Record<string, Value>;
+
+function groupList(
   session: Session,
   entity: Entity,
   query: AggregateQuery,
-): Promise<{ rows: Record<string, Value>[]; totalGroups: number }> {
-  requireRead(session, entity);
+  cursor: Cursor | undefined,
+): PagedList<Group> {
   const { tx } = session;
-  const { limit = LIMITS.defaultPageSize, offset = 0, groupBy = [], orderBy = [] } = query;
+  const { groupBy = [], orderBy = [], where } = query;
   const timeZone = readTimeZone(query.timezone ?? 'UTC');
   if (!timeZone)
     throw invalid(`timezone must be UTC or an IANA name such as Europe/Amsterdam, not ${quote(query.timezone)}.`);
@@ -121,25 +127,40 @@ export async function aggregateRecords(
 
   // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
   const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
-  const records = row.select(inputs, and([isVisible(session, row), filterSql(session, row, query.where)]));
-  const outputs = joinSql(columns.map(({ output }, index) => output(raw(`c${index}`))));
-  const groupKeys = groups.map((_, index) => raw(index + 1));
-  const grouped = sql`SELECT ${outputs} FROM (${records}) records${groups.length > 0 ? sql` GROUP BY ${joinSql(groupKeys)}` : raw('')}`;
-  const order = [
-    ...orderBy.map(({ field, order }) => sortKey(positionOf(columns, field), order)),
-    ...groupKeys.map((key) => sortKey(key, 'asc')),
-  ];
-  const ordered = order.length > 0 ? sql`${grouped} ORDER BY ${joinSql(order)}` : grouped;
-  const found = await tx.query(sql`${ordered} LIMIT ${limit} OFFSET ${offset}`);
+  const matches = and([isVisible(session, row), filterSql(session, row, where, cursor && new Date(cursor.startedAt))]);
+  const outputs = joinSql(columns.map(({ output }, index) => sql`${output(raw(`c${index}`))} AS ${raw(`g${index}`)}`));
+  const grouping = groups.length > 0 ? sql` GROUP BY ${joinSql(groups.map((_, index) => raw(index + 1)))}` : raw('');
+  const grouped = sql`(SELECT ${outputs} FROM (${row.select(inputs, matches)}) records${grouping}) grouped`;
+  const keys = [...orderBy, ...groups.map(({ name }): Ordering => ({ field: name }))].map(({ field, order }) => {
+    const position = positionOf(columns, field);
+    const { name, type, isTotal } = present(columns[position], field);
+    return { name, type, isTotal, sql: raw(`g${position}`), descending: order === 'desc' };
+  });
+  const ordering = keys.length > 0 ? sql`ORDER BY ${orderSql(keys)}` : raw('');
 
-  const rows = found.map((cells) =>
-    Object.fromEntries(
-      columns.map(({ name, type, asNumber }, index) => {
-        const value = tx.dialect.decode(type, cells[index]);
-        return [name, asNumber && Number.isSafeInteger(Number(value)) ? Number(value) : value];
-      }),
-    ),
-  );
-  const count = (): Promise<number> => queryNumber(tx, sql`SELECT count(*) FROM (${grouped}) grouped`);
-  return { rows, totalGroups: await totalOf({ limit, offset }, rows.length, count) };
+  return {
+    query: ['groups', entity.id, where ?? {}, groupBy, query.aggregations, timeZone, keys],
+    isDescending: keys.map(({ descending }) => descending),
+    keysOf: (group) => keys.map(({ name }) => group[name] ?? null),
+    async read(after, offset, limit) {
+      const follows = or(rangesAfter(tx.dialect, keys, after));
+      const rows = await tx.query(
+        sql`SELECT * FROM ${grouped} WHERE ${follows} ${ordering} LIMIT ${limit} OFFSET ${offset}`,
+      );
+      return rows.map((cells) =>
+        Object.fromEntries(
+          columns.map(({ name, type, asNumber }, index) => {
+            const value = tx.dialect.decode(type, cells[index]);
+            return [name, asNumber && Number.isSafeInteger(Number(value)) ? Number(value) : value];
+          }),
+        ),
+      );
+    },
+    count: () => queryNumber(tx, sql`SELECT count(*) FROM ${grouped}`),
+  };
+}
+
+export function aggregateRecords(session: Session, entity: Entity, query: AggregateQuery): Promise<Page<Group>> {
+  requireRead(session, entity);
+  return readPage(session, query, (cursor) => groupList(session, entity, query, cursor));
 }

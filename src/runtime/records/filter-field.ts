@@ -68,18 +68,20 @@ export function readFlag(name: string, operand: unknown): boolean {
 export class FilterField {
   readonly #session: Session;
   readonly #row: Row;
+  readonly #now: Date;
   /** Absent for the id. */
   readonly #member: Member | undefined;
   readonly #name: string;
   readonly #typed: Typed;
   readonly #shown: Sql;
 
-  constructor(session: Session, row: Row, name: string) {
+  constructor(session: Session, row: Row, name: string, now: Date) {
     const member = sameName(name, ID_FIELD) ? undefined : findQueryable(session, row.entity, name);
     if (member?.kind === 'set')
       throw invalidFilter(`${member.name} holds a list, which cannot be compared with a field.`);
     this.#session = session;
     this.#row = row;
+    this.#now = now;
     this.#member = member;
     this.#name = member?.name ?? ID_FIELD;
     this.#typed = member ? { sql: row.column(member), type: member.storedAs } : { sql: row.id, type: 'long' };
@@ -124,7 +126,7 @@ export class FilterField {
     if (typeof operand.$field !== 'string' || Object.keys(operand).length > 1) {
       throw invalidFilter(`Compare ${this.#name} with a value, or with another field as {"$field": "Name"}.`);
     }
-    const other = new FilterField(this.#session, this.#row, operand.$field);
+    const other = new FilterField(this.#session, this.#row, operand.$field, this.#now);
     const [mine, theirs] = [this.#typed.type, other.#typed.type];
     if (this.#isId !== other.#isId || (mine !== theirs && !(isNumeric(mine) && isNumeric(theirs)))) {
       throw invalidFilter(`${this.#name} and ${other.#name} have different types, so they cannot be compared.`);
@@ -162,7 +164,7 @@ export class FilterField {
         hint,
       );
     }
-    const input = resolvePlaceholder(this.#session, operand);
+    const input = resolvePlaceholder({ ...this.#session, now: this.#now }, operand);
     const read = input instanceof Unfit ? input : this.#readResolved(input);
     if (read instanceof Unfit) throw invalidFilter(read.about(`A value for ${this.#name}`));
     return read;

@@ -22,11 +22,13 @@ function operatorsOf(name: string, test: unknown): [string, unknown][] {
 
 class FilterCompiler {
   readonly #session: Session;
+  readonly #now: Date;
   #conditions = 0;
   #associations = 0;
 
-  constructor(session: Session) {
+  constructor(session: Session, now: Date) {
     this.#session = session;
+    this.#now = now;
   }
 
   filter(row: Row, filter: unknown, depth: number): Sql {
@@ -66,7 +68,7 @@ class FilterCompiler {
 
   #field(row: Row, name: string, operator: string, operand: unknown): Sql {
     this.#count();
-    return new FilterField(this.#session, row, name).test(operator, operand);
+    return new FilterField(this.#session, row, name, this.#now).test(operator, operand);
   }
 
   /** Under an association stand operators on its ids, quantifiers, or a filter that some related record must match. */
@@ -131,7 +133,10 @@ class FilterCompiler {
   }
 }
 
-/** A caller's filter as SQL. It can see only what the caller can: hidden records and fields count as absent. */
-export function filterSql(session: Session, row: Row, filter: unknown): Sql {
-  return filter === undefined ? TRUE : new FilterCompiler(session).filter(row, filter, 1);
+/**
+ * A caller's filter as SQL. It can see only what the caller can: hidden records and fields count as absent.
+ * `now` is for its placeholders alone. Access rules go by the session's time.
+ */
+export function filterSql(session: Session, row: Row, filter: unknown, now = session.now): Sql {
+  return filter === undefined ? TRUE : new FilterCompiler(session, now).filter(row, filter, 1);
 }

@@ -1,15 +1,12 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { LIMITS } from '../../common/limits.js';
 import { sameName } from '../../common/text.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { queryNumber } from '../../storage/database.js';
-import { and, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { and, sql } from '../../storage/sql.js';
 import { isVisible, shownValue } from '../access/guards.js';
 import type { Session } from '../session.js';
 import type { Typed } from '../sql/compare.js';
 import { Row } from '../sql/row.js';
-import { filterSql } from './filter.js';
 import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound } from './names.js';
 import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
 import { type FoundRecord, selection } from './select.js';
@@ -23,16 +20,6 @@ export interface View {
   /** Exactly these, without adding the id. */
   readonly fields?: readonly string[];
   readonly expand?: readonly string[];
-}
-
-export interface Page {
-  readonly limit?: number;
-  readonly offset?: number;
-}
-
-export interface Query extends View, Page {
-  readonly where?: unknown;
-  readonly orderBy?: readonly Ordering[];
 }
 
 export function requireRead({ permissions }: Session, entity: Entity): void {
@@ -54,16 +41,7 @@ export function scalarField(session: Session, row: Row, name: string): Typed & {
   return { name: member.name, member, sql: shownValue(session, row, member), type: member.storedAs };
 }
 
-/** Empty values come first when ascending, on both engines. */
-export const sortKey = (expression: Sql, order: Ordering['order']): Sql =>
-  sql`${expression} ${raw(order === 'desc' ? 'DESC NULLS LAST' : 'NULLS FIRST')}`;
-
-/** A page that is not full shows the total by itself. */
-export async function totalOf(page: Required<Page>, found: number, count: () => Promise<number>): Promise<number> {
-  return found < page.limit && (found > 0 || page.offset === 0) ? page.offset + found : count();
-}
-
-function projectView(
+export function projectView(
   session: Session,
   entity: Entity,
   { fields, expand }: View,
@@ -72,32 +50,6 @@ function projectView(
   const named = fields?.filter((name) => !sameName(name, ID_FIELD));
   const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
   return project(session, { entity, members, withIdentity: !fields || named?.length !== fields.length }, expand);
-}
-
-export async function queryRecords(
-  session: Session,
-  entity: Entity,
-  query: Query,
-): Promise<{ records: RecordJson[]; total: number }> {
-  requireRead(session, entity);
-  const { limit = LIMITS.defaultPageSize, offset = 0, orderBy = [] } = query;
-  const projection = projectView(session, entity, query, listedMembers(session, entity));
-  const row = new Row(session, entity);
-  const where = and([isVisible(session, row), filterSql(session, row, query.where)]);
-  const counting = row.select(raw('count(*)'), where);
-  // The id settles ties, so that pages neither overlap nor skip.
-  const order = orderBy.map(({ field, order }) => {
-    const { sql: value, member } = scalarField(session, row, field);
-    return member ? sortKey(value, order) : sql`${value} ${raw(order === 'desc' ? 'DESC' : 'ASC')}`;
-  });
-  const { columns, read } = selection(session, row, projection.members);
-  const rows = await session.tx.query(
-    sql`${row.select(columns, where)} ORDER BY ${joinSql([...order, row.id])} LIMIT ${raw(limit)} OFFSET ${offset}`,
-  );
-  return {
-    records: await presentRecords(session, projection, rows.map(read)),
-    total: await totalOf({ limit, offset }, rows.length, () => queryNumber(session.tx, counting)),
-  };
 }
 
 /** Undefined if the record is missing or hidden: the two must look alike. */

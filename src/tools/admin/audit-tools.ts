@@ -3,8 +3,8 @@ import { AUDITED_OPERATIONS } from '../../runtime/audit/entries.js';
 import { queryAudit } from '../../runtime/audit/query.js';
 import { restoreCall } from '../../runtime/audit/restore.js';
 import { onTrial } from '../../runtime/sql/trial.js';
-import { limit, objectName, offset, recordId } from '../data/shared.js';
-import { leadingThatFit, nextOffset } from '../reply-size.js';
+import { cursor, limit, objectName, offset, recordId, total } from '../data/shared.js';
+import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 
 export const queryAuditTool = defineTool({
@@ -25,14 +25,16 @@ export const queryAuditTool = defineTool({
     since: z.string().optional().describe('ISO date or time, included'),
     until: z.string().optional().describe('ISO date or time, excluded'),
     limit,
+    cursor,
     offset,
+    total,
   }),
   handle: (query, { runtime, caller }) =>
     runtime.read(caller, async (session) => {
-      const { entries: found, total } = await queryAudit(session, query);
+      const { items: found, total, rest } = await queryAudit(session, query);
       const entries = leadingThatFit(found);
-      const rest = nextOffset(query.offset ?? 0, entries.length, total);
-      return { entries, total, hasMore: 'nextOffset' in rest, ...rest };
+      const next = await rest(entries.length);
+      return { entries, total, hasMore: 'nextCursor' in next, ...next };
     }),
 });
 

@@ -1,10 +1,13 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { SCOPES } from '../../common/scopes.js';
+import { compareText } from '../../common/text.js';
+import { type PageRequest, readPage } from '../../runtime/paging/page.js';
+import type { Session } from '../../runtime/session.js';
 import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
 import { listUsers } from '../../runtime/users/users.js';
-import { offset } from '../data/shared.js';
-import { leadingThatFit, nextOffset } from '../reply-size.js';
+import { cursor, offset } from '../data/shared.js';
+import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 
 /** None of these names can hold a NUL, which PostgreSQL would refuse with an error of its own. */
@@ -13,9 +16,25 @@ const name = z
   .max(LIMITS.nameLength)
   .refine((text) => !text.includes('\0'), 'must not contain the NUL character');
 
-function pageOf(noun: string, all: readonly object[], start = 0): object {
-  const shown = leadingThatFit(all.slice(start));
-  return { [noun]: shown, totalCount: all.length, ...nextOffset(start, shown.length, all.length) };
+/** As many as fit in a reply, in the order of a text that is unique to each. */
+async function pageOf<Item>(
+  session: Session,
+  request: PageRequest,
+  noun: string,
+  all: readonly Item[],
+  keyOf: (item: Item) => string,
+): Promise<object> {
+  const sorted = all.toSorted((a, b) => compareText(keyOf(a), keyOf(b)));
+  const { items, rest } = await readPage<Item>(session, { ...request, limit: all.length }, () => ({
+    query: noun,
+    isDescending: [false],
+    keysOf: (item) => [keyOf(item)],
+    read: async ([last], offset) =>
+      sorted.filter((item) => last === undefined || keyOf(item) > String(last)).slice(offset),
+    count: async () => all.length,
+  }));
+  const shown = leadingThatFit(items);
+  return { [noun]: shown, totalCount: all.length, ...(await rest(shown.length)) };
 }
 
 export const createKeyTool = defineTool({
@@ -42,8 +61,11 @@ export const listKeysTool = defineTool({
   scope: 'admin',
   effect: 'reads',
   description: 'Lists the keys with their users, scopes and status, without their secrets.',
-  input: argumentsOf({ offset }),
-  handle: async ({ offset }, { runtime, caller }) => pageOf('keys', await runtime.read(caller, listKeys), offset),
+  input: argumentsOf({ cursor, offset }),
+  handle: (request, { runtime, caller }) =>
+    runtime.read(caller, async (session) =>
+      pageOf(session, request, 'keys', await listKeys(session), ({ createdAt, id }) => createdAt + id),
+    ),
 });
 
 export const revokeKeyTool = defineTool({
@@ -64,6 +86,9 @@ export const listUsersTool = defineTool({
   scope: 'admin',
   effect: 'reads',
   description: "Lists the application's users with their roles. The record tools add and change them.",
-  input: argumentsOf({ offset }),
-  handle: async ({ offset }, { runtime, caller }) => pageOf('users', await runtime.read(caller, listUsers), offset),
+  input: argumentsOf({ cursor, offset }),
+  handle: (request, { runtime, caller }) =>
+    runtime.read(caller, async (session) =>
+      pageOf(session, request, 'users', await listUsers(session), (user) => user.name),
+    ),
 });

@@ -3,9 +3,9 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { shorten } from '../../common/text.js';
 import { parseArguments } from '../arguments.js';
-import { limit, offset } from '../data/shared.js';
+import { cursor, limit, offset } from '../data/shared.js';
 import { percentile } from '../metrics.js';
-import { leadingThatFit, nextOffset } from '../reply-size.js';
+import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 import type { Activity } from './shapes.js';
 import { listViewings, recordViewing } from './viewings.js';
@@ -51,12 +51,12 @@ export const listViewingsTool = defineTool({
   name: 'list_viewings',
   title: 'List viewings',
   description: 'Lists the calls of view_as, newest first.',
-  input: argumentsOf({ limit, offset }),
-  handle: ({ limit = LIMITS.defaultPageSize, offset = 0 }, { runtime, caller }) =>
-    runtime.read(caller, async ({ tx }) => {
-      const { viewings: found, total } = await listViewings(tx, { limit, offset });
-      const viewings = leadingThatFit(found);
-      return { viewings, total, ...nextOffset(offset, viewings.length, total) };
+  input: argumentsOf({ limit, cursor, offset }),
+  handle: (request, { runtime, caller }) =>
+    runtime.read(caller, async (session) => {
+      const { items, total, rest } = await listViewings(session, request);
+      const viewings = leadingThatFit(items);
+      return { viewings, total, ...(await rest(viewings.length)) };
     }),
 });
 

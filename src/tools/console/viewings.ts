@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { type Page, type PageRequest, readPage } from '../../runtime/paging/page.js';
+import type { Session } from '../../runtime/session.js';
 import { type Connection, queryNumber } from '../../storage/database.js';
-import { sql } from '../../storage/sql.js';
+import { type Cell, sql, TRUE } from '../../storage/sql.js';
 import { writeNote } from '../../workspace/notes.js';
 import type { Viewing } from './shapes.js';
 
@@ -12,15 +14,16 @@ export const recordViewing = (tx: Connection, viewing: Viewing): Promise<void> =
   writeNote(tx, `${PREFIX}${viewing.at}/${randomBytes(6).toString('hex')}`, JSON.stringify(viewing));
 
 /** Newest first. */
-export async function listViewings(
-  tx: Connection,
-  { limit, offset }: { limit: number; offset: number },
-): Promise<{ viewings: Viewing[]; total: number }> {
-  const rows = await tx.query(
-    sql`SELECT text FROM sys_notes WHERE ${IS_VIEWING} ORDER BY name DESC LIMIT ${limit} OFFSET ${offset}`,
-  );
-  return {
-    viewings: rows.map(([text]) => JSON.parse(String(text)) as Viewing),
-    total: await queryNumber(tx, sql`SELECT count(*) FROM sys_notes WHERE ${IS_VIEWING}`),
-  };
+export async function listViewings(session: Session, request: PageRequest): Promise<Page<Viewing>> {
+  const { tx } = session;
+  const page = await readPage<Cell[]>(session, request, () => ({
+    query: 'viewings',
+    isDescending: [true],
+    keysOf: ([name]) => [String(name)],
+    read: ([last], offset, limit) =>
+      tx.query(sql`SELECT name, text FROM sys_notes WHERE ${IS_VIEWING} AND ${last ? sql`name < ${String(last)}` : TRUE}
+        ORDER BY name DESC LIMIT ${limit} OFFSET ${offset}`),
+    count: () => queryNumber(tx, sql`SELECT count(*) FROM sys_notes WHERE ${IS_VIEWING}`),
+  }));
+  return { ...page, items: page.items.map(([, text]) => JSON.parse(String(text)) as Viewing) };
 }

@@ -2,10 +2,23 @@ import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { AGGREGATE_FUNCTIONS, aggregateRecords } from '../../runtime/records/aggregate.js';
-import { getLongValue, getRecord, queryRecords } from '../../runtime/records/read.js';
+import { queryRecords } from '../../runtime/records/query.js';
+import { getLongValue, getRecord } from '../../runtime/records/read.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
-import { expand, fields, fitRecord, limit, objectName, offset, orderBy, recordId, withObject } from './shared.js';
+import {
+  cursor,
+  expand,
+  fields,
+  fitRecord,
+  limit,
+  objectName,
+  offset,
+  orderBy,
+  recordId,
+  total,
+  withObject,
+} from './shared.js';
 
 const FILTER = `All entries must hold: {"Status":"Open","Total":{"$gte":100},"Order_Customer.Name":{"$icontains":"x"}}. \
 Operators: $eq $ne $gt $gte $lt $lte $in $nin $between $contains $notContains $icontains $startsWith $endsWith $like $ilike \
@@ -19,14 +32,24 @@ export const queryRecordsTool = defineTool({
   scope: 'data:read',
   effect: 'reads',
   description:
-    'Finds records, a page at a time, with the total. Ids, Decimal, Long and AutoNumber values are strings; dates are UTC.',
-  input: argumentsOf({ objectName, where: openObject(FILTER).optional(), fields, expand, orderBy, limit, offset }),
+    'Finds records, a page at a time: repeat with cursor, as offset skips some when they change. Ids, Decimal, Long and AutoNumber values are strings; dates are UTC.',
+  input: argumentsOf({
+    objectName,
+    where: openObject(FILTER).optional(),
+    fields,
+    expand,
+    orderBy,
+    limit,
+    cursor,
+    offset,
+    total,
+  }),
   handle: (query, context) =>
     withObject('read', context, query.objectName, async (session, entity) => {
-      const { records: found, total } = await queryRecords(session, entity, query);
+      const { items: found, total, rest } = await queryRecords(session, entity, query);
       const records = sizeOf(found) <= LIMITS.replyCharacters ? found : leadingThatFit(found.map(fitRecord));
-      const rest = nextOffset(query.offset ?? 0, records.length, total);
-      return { object: entity.name.text, records, total, hasMore: 'nextOffset' in rest, ...rest };
+      const next = await rest(records.length);
+      return { object: entity.name.text, records, total, hasMore: 'nextCursor' in next, ...next };
     }),
 });
 
@@ -63,14 +86,16 @@ export const aggregateRecordsTool = defineTool({
     timezone: z.string().optional().describe('IANA name, for dateGranularity. Default UTC'),
     orderBy,
     limit,
+    cursor,
     offset,
+    total,
   }),
   handle: (query, context) =>
     withObject('read', context, query.objectName, async (session, entity) => {
-      const { rows: found, totalGroups } = await aggregateRecords(session, entity, query);
+      const { items: found, total: totalGroups, rest } = await aggregateRecords(session, entity, query);
       const rows = leadingThatFit(found.map(fitRecord));
-      const rest = nextOffset(query.offset ?? 0, rows.length, totalGroups);
-      return { rows, totalGroups, ...('nextOffset' in rest && { truncated: true }), ...rest };
+      const next = await rest(rows.length);
+      return { rows, totalGroups, ...('nextCursor' in next && { truncated: true }), ...next };
     }),
 });
 

@@ -11,6 +11,8 @@ export const objectName = z.string().describe('Module.Entity');
 /** Ids look like numbers, and models send them as such. */
 export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
 export const offset = z.int().min(0).optional();
+export const cursor = z.string().optional().describe("The last reply's nextCursor");
+export const total = z.boolean().optional().describe('false skips the count');
 export const limit = z.int().min(1).max(LIMITS.pageSize).optional().describe(`Default ${LIMITS.defaultPageSize}`);
 export const orderBy = z
   .array(argumentsOf({ field: z.string(), order: z.enum(['asc', 'desc']).optional() }))

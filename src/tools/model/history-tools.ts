@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
-import { countChanges, listChanges, readChange, readConsequences } from '../../workspace/changes.js';
+import { readPage } from '../../runtime/paging/page.js';
+import { type Change, countChanges, listChanges, readChange, readConsequences } from '../../workspace/changes.js';
+import { cursor } from '../data/shared.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 import { changeArguments, fitLines, fitReport } from './change-report.js';
@@ -26,11 +28,23 @@ export const listChangesTool = defineTool({
   input: argumentsOf({
     name: z.string().optional().describe('Only those to this document'),
     limit: z.int().min(1).max(LIMITS.pageSize).optional(),
+    cursor,
     offset: z.int().min(0).optional(),
   }),
-  handle: ({ name, limit = LIMITS.defaultPageSize, offset = 0 }, { runtime, caller }) =>
-    runtime.read(caller, async ({ tx }) => {
-      const [found, total] = [await listChanges(tx, { name, limit, offset }), await countChanges(tx, name)];
+  handle: ({ name, ...request }, { runtime, caller }) =>
+    runtime.read(caller, async (session) => {
+      const {
+        items: found,
+        total,
+        rest,
+      } = await readPage<Change>(session, request, () => ({
+        query: ['changes', name],
+        isDescending: [true],
+        keysOf: ({ change }) => [change],
+        read: ([last], offset, limit) =>
+          listChanges(session.tx, { name, before: last ? Number(last) : undefined, limit, offset }),
+        count: () => countChanges(session.tx, name),
+      }));
       const changes = leadingThatFit(
         found.map(({ summary, ...change }) => ({
           ...change,
@@ -38,7 +52,7 @@ export const listChangesTool = defineTool({
           summaryLines: summary.length,
         })),
       );
-      return { changes, total, ...nextOffset(offset, changes.length, total) };
+      return { changes, total, ...(await rest(changes.length)) };
     }),
 });
 
