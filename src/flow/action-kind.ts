@@ -39,8 +39,7 @@ export const flowActions = (natives: readonly NativeBlock[]): ActionKind => ({
         name: document.name,
         roles: schema.domain.model.find('flow access', document.name)?.roles.map(({ text }) => text) ?? [],
         describe: () => describe(projects, document),
-        run: async (run, params) =>
-          finishFlow(startFlow(new FlowRun(run), projects.program(document), params, projects.around(document).config)),
+        run: async (run, params) => finishFlow(startFlow(new FlowRun(run), projects.program(document), params)),
       }),
     );
   },

@@ -1,6 +1,7 @@
 import type { NativeBlock } from '../runtime/native-block.js';
 import type { GuestLanguage } from '../runtime/parts.js';
 import { checkDocument } from './project/check-document.js';
+import { replaceFlowCredentials, secretsCalledIn } from './project/credentials.js';
 import { extensionOf } from './project/files.js';
 import { Projects } from './project/project.js';
 import { followRenames } from './project/rename.js';
@@ -8,6 +9,8 @@ import { usesOf } from './project/uses.js';
 
 export const flowLanguage = (natives: readonly NativeBlock[]): GuestLanguage => ({
   extensionOf,
+  replaceCredentials: replaceFlowCredentials,
+  secretsCalledIn,
   check: (written, schema) =>
     written.flatMap((document) => checkDocument(Projects.of(schema, natives).around(document), document)),
   references(document, schema) {

@@ -22,7 +22,6 @@ export type ProblemCode =
   | 'no-effect'
   | 'not-a-query'
   | 'not-run'
-  | 'password-kept'
   | 'reserved-name'
   | 'syntax'
   | 'unknown-name'

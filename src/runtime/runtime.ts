@@ -25,6 +25,7 @@ import type { Parts } from './parts.js';
 import { Layout } from './schema/layout.js';
 import { Schema } from './schema/schema.js';
 import { SchemaCache } from './schema/schema-cache.js';
+import { moveOldCredentials } from './secrets/upgrade.js';
 import type { Session } from './session.js';
 import { authenticate } from './users/keys.js';
 import { callerOf, type User } from './users/read-users.js';
@@ -86,6 +87,7 @@ export class Runtime {
     const database = await openDatabase(target);
     try {
       await createBuiltInTables(database);
+      await moveOldCredentials(database, parts);
       const schemas = new SchemaCache();
       const anySchema = await database.transaction('read', (tx) => schemas.within(tx));
       const runner = new Runner(database, schemas, parts, checked);
@@ -187,9 +189,7 @@ export class Runtime {
     options: ApplyOptions,
     propose: (session: Session) => Promise<readonly DocumentWrite[]> | readonly DocumentWrite[],
   ): Promise<Written<DocumentsOutcome>> {
-    return this.change(caller, options, async (session) =>
-      proposeWrites(this.parts, session.schema, await propose(session)),
-    );
+    return this.change(caller, options, async (session) => proposeWrites(this.parts, session, await propose(session)));
   }
 
   async apply(caller: Caller, script: Script, options: ApplyOptions = {}): Promise<Written<ScriptOutcome>> {

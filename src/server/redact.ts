@@ -1,3 +1,6 @@
+import { isCredentialName } from '../common/secrets/credential-names.js';
+import { replaceCredentials, replaceInValue } from '../common/secrets/find-credentials.js';
+import type { Scrubber } from '../common/secrets/scrub.js';
 import { isObject } from '../common/text.js';
 
 const REDACTED = '[redacted]';
@@ -10,22 +13,38 @@ const SECRET_TEXTS: readonly (readonly [RegExp, string])[] = [
     /((?:password|passwd|secret|token|api_?key|authorization)\w{0,40}["']?\s{0,20}[:=]?\s{0,20})('(?:[^'\\]|\\.|'')*'?|"(?:[^"\\]|\\.)*"?)/gi,
     `$1'${REDACTED}'`,
   ],
-  [/(:\/\/[^\s:/@]{0,200}:)[^\s@/]{1,200}@/g, `$1${REDACTED}@`],
 ];
 
 export interface Secrets {
-  /** Texts that must appear nowhere. */
-  readonly values: readonly string[];
+  /** Has the texts that must appear nowhere. */
+  readonly known: Scrubber;
   /** In lower case: fields whose values are secret, whatever they are called. */
   readonly fields: ReadonlySet<string>;
 }
 
-function redactText(text: string, { values }: Secrets, longest: number): string {
-  const known = values.reduce((rest, value) => rest.replaceAll(value, REDACTED), text);
+/** A request is logged before its credentials are moved, and may be MDL, a flow, YAML or a plain value. */
+function withoutCredentials(text: string): string {
+  const hide = (): string => REDACTED;
+  // Of a constant, the name is read first, and says whether its default is one.
+  const statements = text.split(/(?=\bcreate\s)/i).map((statement) => {
+    const [, name = ''] = /^[\w\s]{0,60}\bconstant\s+(?:if not exists\s+)?([\w."]+)/i.exec(statement) ?? [];
+    const isCredential = isCredentialName(name);
+    return isCredential
+      ? statement.replace(/'[^']*'?/g, `'${REDACTED}'`)
+      : replaceCredentials(statement, { syntax: 'mdl' }, hide);
+  });
+  const code = replaceCredentials(statements.join(''), { syntax: 'code' }, hide);
+  const yaml = code.replace(/^([-+ ]*([\w-]+): +)[^\s'"{[].*/gm, (line, head, name) =>
+    isCredentialName(name) ? head + REDACTED : line,
+  );
+  return replaceInValue(yaml, '', hide);
+}
+
+function redactText(text: string, { known }: Secrets, longest: number): string {
   // No more than `longest` of it is ever written, and the margin keeps a secret at the cut recognisable.
   return SECRET_TEXTS.reduce(
     (rest, [pattern, replacement]) => rest.replace(pattern, replacement),
-    known.slice(0, longest + 1000),
+    withoutCredentials(known.text(text).slice(0, longest + 1000)),
   );
 }
 
@@ -37,7 +56,9 @@ export function redact(value: unknown, secrets: Secrets, longest: number): unkno
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [
       redactText(key, secrets, longest),
-      SECRET_KEY.test(key) || secrets.fields.has(key.toLowerCase()) ? REDACTED : redact(item, secrets, longest),
+      SECRET_KEY.test(key) || isCredentialName(key) || secrets.fields.has(key.toLowerCase())
+        ? REDACTED
+        : redact(item, secrets, longest),
     ]),
   );
 }

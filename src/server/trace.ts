@@ -1,5 +1,6 @@
 import { appendFile } from 'node:fs/promises';
 import { log } from '../common/log.js';
+import { Scrubber } from '../common/secrets/scrub.js';
 import { isObject, shorten } from '../common/text.js';
 import { keepFromOthers, PRIVATE_FILE } from '../common/write-files.js';
 import { localOwner } from '../runtime/caller.js';
@@ -126,12 +127,13 @@ export class Trace {
 
   async #lineOf(head: Json, payload: unknown): Promise<Json> {
     const { maxChars, secrets: values } = this.#options;
-    const fields = await this.#runtime
-      .read(localOwner(), ({ schema }) => hashedFieldsOf(schema))
-      .catch(() => undefined);
-    const secrets: Secrets = { values, fields: fields ?? new Set() };
+    const schema = await this.#runtime.read(localOwner(), (session) => session.schema).catch(() => undefined);
+    const secrets: Secrets = {
+      known: schema?.secrets.scrubber(values) ?? new Scrubber(values),
+      fields: schema ? hashedFieldsOf(schema) : new Set(),
+    };
     // Without the model there is no telling which fields are secret.
-    const clean = fields ? redact(payload, secrets, maxChars) : null;
+    const clean = schema ? redact(payload, secrets, maxChars) : null;
     const text = JSON.stringify(clean ?? null);
     const size = { payloadChars: JSON.stringify(payload ?? null).length, payloadTruncated: text.length > maxChars };
     const shown = size.payloadTruncated

@@ -24,9 +24,27 @@ async function addCursorKey(tx: Connection): Promise<void> {
   ]);
 }
 
+/** While this note exists, the documents may still hold credentials. The runtime moves them, and removes it. */
+export const UNMOVED_SECRETS_NOTE = 'secrets/unmoved';
+
+async function addSecrets(tx: Connection): Promise<void> {
+  const columns: ColumnDefinition[] = [
+    { name: 'name', type: 'text' },
+    { name: 'change_id', type: 'integer' },
+    { name: 'value', type: 'text' },
+    { name: 'hosts', type: 'text' },
+  ];
+  await runAll(tx, [
+    ...tx.dialect.createTables([{ name: 'sys_secrets', primaryKey: ['name', 'change_id'], columns }]),
+    sql`INSERT INTO sys_notes (name, text) SELECT ${UNMOVED_SECRETS_NOTE}, '' FROM sys_workspace
+      WHERE last_change > 0 OR EXISTS (SELECT 1 FROM sys_drafts)`,
+  ]);
+}
+
 export async function createFormat3(tx: Connection): Promise<void> {
   await addVersionColumns(tx);
   await addAccessSources(tx);
   await createIdempotencyTable(tx);
   await addCursorKey(tx);
+  await addSecrets(tx);
 }

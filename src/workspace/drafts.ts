@@ -1,6 +1,6 @@
 import { LIMITS, overLimit } from '../common/limits.js';
 import { type Connection, optionalText, queryNumber } from '../storage/database.js';
-import { type Sql, sql } from '../storage/sql.js';
+import { type Sql, sql, TRUE } from '../storage/sql.js';
 import type { Author } from './changes.js';
 import { type DocumentKey, requireStorable } from './documents.js';
 
@@ -39,6 +39,8 @@ export async function readDraft(tx: Connection, author: Author, key: DocumentKey
 export function listDrafts(tx: Connection, author: Author, language: string): Promise<Draft[]> {
   return selectDrafts(tx, sql`holder = ${holderOf(author)} AND language = ${language}`);
 }
+
+export const listAllDrafts = (tx: Connection): Promise<Draft[]> => selectDrafts(tx, TRUE);
 
 /** Returns whether there was one. */
 export async function discardDraft(tx: Connection, author: Author, key: DocumentKey): Promise<boolean> {

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../common/diagnostic.js';
+import type { Replacer } from '../common/secrets/find-credentials.js';
 import type { Document } from './documents.js';
 
 /** A document's use of something else. */
@@ -30,6 +31,10 @@ export interface Language<Version> {
   references(document: Document, version: Version): readonly Reference[];
   /** The text after things of the application's model have been renamed. It is read against the version before. */
   rename?(document: Document, renames: readonly Rename[], version: Version): string;
+  /** The text with each credential that is written in it replaced. */
+  replaceCredentials?(document: Pick<Document, 'kind' | 'name' | 'text'>, replace: Replacer): string;
+  /** The secrets that it uses otherwise than by a placeholder. */
+  secretsCalledIn?(document: Pick<Document, 'kind' | 'name' | 'text'>): readonly string[] | 'any';
   /** What a search reads, where the stored text is mostly markup. */
   searchText?(document: Document): string;
 }

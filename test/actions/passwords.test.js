@@ -1,9 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { refusal } from '../support/app.js';
-import { json } from '../support/command.js';
-import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
 import { loopback, newApp } from './support.js';
 
 /** Every password starts with "hush". */
@@ -39,7 +35,7 @@ onEachEngine('a password in a microflow or a constant', (engine) => {
     expect(await basicSent()).toBe('ann:hush-basic');
 
     const described = (await app.apply('describe microflow T.Send;')).results[0].mdl;
-    expect(described).toMatch(/'text\/plain'.*password '\[password \w{12}\]'/s);
+    expect(described).toMatch(/'text\/plain'.*password '\[secret T_SEND_PASSWORD_2\]'/s);
     for (const again of [model(), described]) expect((await app.apply(again)).change).toBeNull();
     const changed = await app.apply(model('hush-new'));
     expect(await basicSent()).toBe('ann:hush-new');
@@ -57,19 +53,21 @@ onEachEngine('a password in a microflow or a constant', (engine) => {
   });
 });
 
-test('a mark that a caller gives stays text', async () => {
+test('a placeholder that a caller gives stays text', async () => {
   const app = await newApp(sqlite, model());
-  const [mark] = /\[password \w+\]/.exec((await app.apply('describe constant T.DbPassword;')).results[0].mdl);
+  const [mark] = /\[secret \w+\]/.exec((await app.apply('describe constant T.DbPassword;')).results[0].mdl);
   expect(await app.result('Echo', { Pwd: mark })).toBe(mark);
 });
 
-test('an export holds no password, and its marks say so in another workspace', async () => {
-  const [app, other] = [await newApp(sqlite, model()), await newApp(sqlite, 'create module T;')];
-  const folder = join(scratchFolder(), 'out');
-  await json(app.target, 'export', folder);
-  const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.mdl'));
-  const text = files.map((name) => readFileSync(join(folder, name), 'utf8')).join();
-  expect([text.includes('[password '), text.includes('hush')]).toEqual([true, false]);
-  expect(JSON.stringify(await json(other.target, 'import', folder))).toContain('a password of another workspace');
-  expect((await refusal(other.run('Send', { Url: '' }))).message).toContain('a password that this workspace lacks');
+test('documents that are kept as written, and their amendments, hold no password', async () => {
+  const script = `create or modify rest client M.R (Authentication: basic (Username: 'u', Password: 'hush'));
+    alter rest client M.R set HttpPassword = 'hush';
+    create or modify database connection M.D password 'hush';
+    create or modify configuration 'Live' DatabasePassword = 'hush';
+    alter settings configuration 'Default' DatabaseUserName = 'u', DatabasePassword = 'hush';
+    alter settings constant 'M.ApiKey' value 'hush' in configuration 'Default';`;
+  const app = await newApp(sqlite, script);
+  const stored = JSON.stringify(await app.sql('SELECT text FROM sys_revisions'));
+  expect([stored.match(/\[secret /g).length, stored.includes('hush')]).toEqual([6, false]);
+  expect((await app.apply(script)).change).toBeNull();
 });

@@ -252,19 +252,6 @@ describe('kept documents', () => {
     expect(model.named('M.Row').position).toEqual(['1', '2']);
   });
 
-  test('no password reaches the stored text', () => {
-    const { model, warnings } =
-      run(`create rest client M.R (Authentication: basic (Username: 'u', Password: 'hunter2'));
-      alter rest client M.R set HttpPassword = 'hunter2';
-      create database connection M.D password 'hunter2';
-      create configuration 'Live' DatabasePassword = 'hunter2';
-      alter settings configuration 'Default' DatabaseUserName = 'u', DatabasePassword = 'hunter2';`);
-    expect(JSON.stringify(textsOf(model))).not.toContain('hunter2');
-    expect(warnings.filter(({ message }) => message.includes('secret')).map(({ line }) => line)).toEqual([
-      1, 2, 3, 4, 5,
-    ]);
-  });
-
   test('a setting takes the place of its earlier value, and alters can be run twice', () => {
     const script = "alter settings runtime ( BcryptCost: 10 ); alter module Vet add jar dependency (group = 'g');";
     const { model } = run(script, CLINIC);

@@ -6,7 +6,11 @@ import { print, printJson } from '../output.js';
 
 const COMMANDS = [
   { name: 'backup', withKeys: true, description: 'copy the whole workspace, also while it is served' },
-  { name: 'clone', withKeys: false, description: 'copy the workspace without its keys, to try things out on' },
+  {
+    name: 'clone',
+    withKeys: false,
+    description: 'copy the workspace without its keys and secrets, to try things out on',
+  },
 ];
 
 function nonEmpty(text: string): string {
@@ -27,7 +31,7 @@ export function registerCopy(program: Command): void {
           runtime.read(owner(), (session) => copyWorkspace(session, target, { withKeys })),
         );
         if (globals.json) return printJson({ target: displayName(target), change, rows, keys: withKeys });
-        const keys = withKeys ? 'Its keys work there too.' : 'It has no keys.';
+        const keys = withKeys ? 'Its keys work there too, and it holds the secrets.' : 'It has no keys and no secrets.';
         print(`Copied ${plural(rows, 'row')}, as of change ${change}, to ${displayName(target)}. ${keys}`);
       });
   }

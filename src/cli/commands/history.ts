@@ -79,7 +79,13 @@ async function showDiff(what: string[], { name }: { name?: string }, command: Co
   if (diffs.length === 0) print('No document differs.');
 }
 
-async function changeAndPrint(
+/** Erased values linger in a SQLite file until it is written anew. */
+export async function eraseFromFile(command: Command): Promise<void> {
+  const { target } = globalsOf(command);
+  if (!isPostgresUrl(target)) await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+}
+
+export async function changeAndPrint(
   command: Command,
   work: (runtime: Runtime, options: ApplyOptions) => Promise<Written<Effects>>,
 ): Promise<void> {
@@ -114,15 +120,13 @@ export function registerHistory(program: Command): void {
       await changeAndPrint(command, (runtime, options) => revertChange(runtime, owner(), change, options));
     });
   addApplyOptions(program.command('purge'))
-    .description('erase for good all parked data, and the values in the audit trail')
+    .description('erase for good all parked data, the values in the audit trail, and unused secrets')
     .action(async (_options: unknown, command: Command) => {
       const { purge } = await import('../../runtime/changes/purge.js');
       await changeAndPrint(command, async (runtime, options) => {
         const purged = await purge(runtime, owner(), options);
-        const { target } = globalsOf(command);
         // Also with nothing left to purge, so that a purge whose file could not be written anew can be repeated.
-        if (options.confirm && !options.dryRun && !isPostgresUrl(target))
-          await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+        if (options.confirm && !options.dryRun) await eraseFromFile(command);
         return purged;
       });
     });

@@ -4,6 +4,8 @@ import { readTextFile } from '../../common/files.js';
 import { log, setLogFormat } from '../../common/log.js';
 import { runAfterStartup } from '../../runtime/microflows/startup.js';
 import type { Runtime } from '../../runtime/runtime.js';
+import { checkOverrides } from '../../runtime/secrets/constants.js';
+import { secretsInEnvironment } from '../../runtime/secrets/secrets.js';
 import { baseUrlOf, CONSOLE_PATH, isLoopback } from '../../server/addresses.js';
 import { DEFAULT_HOST } from '../../server/http-defaults.js';
 import type { Serving } from '../../server/mcp.js';
@@ -31,9 +33,7 @@ async function defaultToolsets(runtime: Runtime, transport: 'stdio' | 'http'): P
 
 async function traceOf(runtime: Runtime, { trace: file, traceMaxChars }: ServeOptions): Promise<Trace | undefined> {
   if (file === undefined) return undefined;
-  const secrets = Object.entries(process.env).flatMap(
-    ([name, value]) => (/^MODELWRIGHT_(TOKEN$|SECRET_)/.test(name) && value?.trim()) || [],
-  );
+  const secrets = [ownerToken() ?? '', ...secretsInEnvironment().map(([, value]) => value.trim())];
   return new (await import('../../server/trace.js')).Trace(runtime, { file, maxChars: traceMaxChars, secrets });
 }
 
@@ -118,6 +118,8 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
       log(`${redundant.name} is served anyway. To serve only the tools that you name, add --toolsets none.`, {
         level: 'warn',
       });
+    const unknown = await runtime.read(owner(), ({ schema }) => checkOverrides(schema.domain));
+    for (const warning of unknown) log(warning, { level: 'warn' });
     if (!readOnly && !options.skipStartup && !runtime.isMirror) await runAfterStartup(runtime, owner());
     const serving = { runtime, dispatcher, trace: await traceOf(runtime, options) };
     await (transport === 'http' ? serveHttp(serving, options, globals) : serveStdio(serving, options));

@@ -128,14 +128,6 @@ function checkFragment(node: FlowNode, { program, findings }: Checking): void {
 }
 
 function checkRequest(node: FlowNode, { findings }: Checking): void {
-  for (const [name, value] of isObject(node.headers) ? Object.entries(node.headers) : [])
-    if (/authorization|api-?key|token/i.test(name) && isWrittenOut(value))
-      findings.warn(
-        { node, key: 'headers' },
-        'FLOWSCRIPT_HARDCODED_CREDENTIAL',
-        `The header ${name} is written out in the source.`,
-        'Write secret("NAME"), and have the owner set MODELWRIGHT_SECRET_NAME.',
-      );
   if (/^https?:\/\/(?!localhost|127\.)/.test(toText(node.url)))
     findings.warn(
       { node, key: 'url' },

@@ -1,9 +1,11 @@
+import type { Document } from '../../workspace/documents.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { checkDocument } from '../project/check-document.js';
 import { type Kind, keyOf, pathOf, requireName } from '../project/files.js';
 import type { Project } from '../project/project.js';
 import { tidyText } from '../read-definition.js';
 import { type Desk, projectOf } from './desk.js';
+import { movedNote } from './drafts.js';
 import { refuseErrors } from './report.js';
 
 export interface Put {
@@ -30,24 +32,30 @@ export async function putDocuments(
   first: Pick<Put, 'kind' | 'own'>,
   make: (project: Project) => Put[],
 ) {
-  let saved = { project: '', file: '', revision: '' };
-  const { change, warnings } = await desk.runtime.edit(desk.caller, { dryRun: placing.dryRun }, (session) => {
-    const project = homeOf(projectOf(desk, session, placing.project), placing, first.kind, first.own);
-    const puts = make(project).map(({ kind, own, text }) => {
-      const key = project.own(kind, own) ?? keyOf(kind, project.module, own);
-      requireName(kind, key.name);
-      return { language: key.language, kind, name: key.name, text: tidyText(text) };
-    });
-    const [main] = puts;
-    if (main) saved = { project: project.module, file: pathOf(main), revision: revisionOf(main.text) };
-    // A block that calls itself is not known yet. The workspace checks again, once it is.
-    const isOwnName = ({ code, block }: { code: string; block?: string }) =>
-      code === 'UNKNOWN_BLOCK' && block === first.own;
-    refuseErrors(
-      puts.flatMap((put) => checkDocument(project, put)).filter((one) => !isOwnName(one)),
-      'nothing was saved',
-    );
-    return puts.map((put) => ({ put }));
-  });
-  return { ...saved, written: !placing.dryRun, change, warnings };
+  let saved = { project: '', file: '' };
+  let written: Omit<Document, 'id' | 'memberIds'> | undefined;
+  const { change, warnings, documents, secrets } = await desk.runtime.edit(
+    desk.caller,
+    { dryRun: placing.dryRun },
+    (session) => {
+      const project = homeOf(projectOf(desk, session, placing.project), placing, first.kind, first.own);
+      const puts = make(project).map(({ kind, own, text }) => {
+        const key = project.own(kind, own) ?? keyOf(kind, project.module, own);
+        requireName(kind, key.name);
+        return { language: key.language, kind, name: key.name, text: tidyText(text) };
+      });
+      [written] = puts;
+      if (written) saved = { project: project.module, file: pathOf(written) };
+      // A block that calls itself is not known yet. The workspace checks again, once it is.
+      const isOwnName = ({ code, block }: { code: string; block?: string }) =>
+        code === 'UNKNOWN_BLOCK' && block === first.own;
+      refuseErrors(
+        puts.flatMap((put) => checkDocument(project, put)).filter((one) => !isOwnName(one)),
+        'nothing was saved',
+      );
+      return puts.map((put) => ({ put }));
+    },
+  );
+  const revision = revisionOf((written && documents.find(written)?.text) ?? '');
+  return { ...saved, revision, written: !placing.dryRun, change, warnings, ...movedNote(secrets) };
 }

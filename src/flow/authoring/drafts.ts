@@ -1,9 +1,12 @@
 import { authorOf } from '../../runtime/caller.js';
+import { SecretMover } from '../../runtime/secrets/mover.js';
+import { Secrets } from '../../runtime/secrets/secrets.js';
 import type { Session } from '../../runtime/session.js';
 import { discardDraft, saveDraft } from '../../workspace/drafts.js';
 import { applyPatch } from '../../workspace/patch.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { FlowError } from '../errors.js';
+import { replaceFlowCredentials } from '../project/credentials.js';
 import { ownName, pathOf } from '../project/files.js';
 import { load, type Source } from '../project/load.js';
 import type { Project } from '../project/project.js';
@@ -41,9 +44,17 @@ export function asScript(project: Project, name: string, source: Source): string
   );
 }
 
+/** Tells the author that the stored text is not the one that it gave. */
+export const movedNote = (secrets: readonly string[]): { secrets?: readonly string[] } =>
+  secrets.length > 0 ? { secrets } : {};
+
 /** Stores a draft, errors and all, and reports on it. */
-export async function writeDraft({ tx, caller }: Session, flow: Flow, text: string, writing: Writing) {
+export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, given: string, writing: Writing) {
   const { key, project, saved, draft } = flow;
+  const languages = new Map([[key.language, { replaceCredentials: replaceFlowCredentials }]]);
+  const mover = new SecretMover({ secrets: await Secrets.read(tx), documents: schema.documents, languages });
+  const text = mover.fromDraft({ ...key, text: given }, [saved?.text ?? '', draft?.text ?? '']);
+  const secrets = writing.dryRun ? [] : await mover.store(tx, 0);
   const baseRevision = draft ? draft.baseRevision : saved && revisionOf(saved.text);
   const checked = project.check(key.name, text);
   if (!writing.dryRun) await saveDraft(tx, authorOf(caller), { ...key, text, baseRevision });
@@ -59,9 +70,10 @@ export async function writeDraft({ tx, caller }: Session, flow: Flow, text: stri
     revision: revisionOf(text),
     oldRevision: revisionOrNull(flow.text),
     ...contractOf(checked),
+    ...movedNote(secrets),
     next,
   };
-  return { reply, checked };
+  return { reply, checked, text };
 }
 
 export function patched(text: string, { patch, code }: { patch?: string; code?: string }): string {
@@ -145,15 +157,20 @@ interface Saving extends Naming, Writing {
 async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
   const { runtime, caller } = desk;
   let outcome: { flow: Flow; text: string } | undefined;
-  const { change, warnings } = await runtime.edit(caller, { message: args.message }, async (session) => {
-    const flow = await findFlow(desk, session, args);
-    expectRevision('FLOW_CODE_DRAFT_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
-    outcome = { flow, text: choose(flow) };
-    refuseErrors(flow.project.check(flow.key.name, outcome.text).diagnostics, 'the saved flow is as it was');
-    await discardDraft(session.tx, authorOf(caller), flow.key);
-    return [{ put: { ...flow.key, text: outcome.text } }];
-  });
-  const { flow, text } = outcome as NonNullable<typeof outcome>;
+  const { change, warnings, documents, secrets } = await runtime.edit(
+    caller,
+    { message: args.message },
+    async (session) => {
+      const flow = await findFlow(desk, session, args);
+      expectRevision('FLOW_CODE_DRAFT_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
+      outcome = { flow, text: choose(flow) };
+      refuseErrors(flow.project.check(flow.key.name, outcome.text).diagnostics, 'the saved flow is as it was');
+      await discardDraft(session.tx, authorOf(caller), flow.key);
+      return [{ put: { ...flow.key, text: outcome.text } }];
+    },
+  );
+  const { flow } = outcome as NonNullable<typeof outcome>;
+  const text = documents.find(flow.key)?.text ?? '';
   // An edit that changes nothing is rolled back whole.
   if (change === null && flow.draft)
     await runtime.write(caller, ({ tx }) => discardDraft(tx, authorOf(caller), flow.key));
@@ -161,7 +178,15 @@ async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
   const next = `It is an action now. To let users run it: grant execute on flow ${name} to Module.Role;`;
   return {
     text,
-    reply: { qname: name, revision: revisionOf(text), change, warnings, registration: { action: name }, next },
+    reply: {
+      qname: name,
+      revision: revisionOf(text),
+      change,
+      warnings,
+      ...movedNote(secrets),
+      registration: { action: name },
+      next,
+    },
   };
 }
 

@@ -47,8 +47,7 @@ export async function editDraft(desk: Desk, session: Session, args: Naming & Wri
   const flow = await requireFlow(desk, session, args);
   expectRevision('FLOW_CODE_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
   const subject = { name: flow.key.name, project: flow.project, source: flow.text, flow };
-  const text = changed(subject, change);
-  const { reply, checked } = await writeDraft(session, flow, text, args);
+  const { reply, checked, text } = await writeDraft(session, flow, changed(subject, change), args);
   return { reply, view: { diff: unifiedDiff(flow.text, text), ...viewOf(subject, text, checked) } };
 }
 

@@ -51,14 +51,15 @@ const prepare = (desk: Desk, args: Sourcing): Promise<Ready> =>
 
 async function perform(
   { runtime, caller, signal }: Desk,
-  { program, project }: Ready,
+  { program }: Ready,
   { input = {}, config, commit }: Running,
   watching: Watching,
 ): Promise<Outcome> {
   let frame: Frame | undefined;
   try {
-    const { value } = await runtime.run(caller, { rollBack: !commit, signal }, (run) => {
-      frame = startFlow(new FlowRun(run, watching), program, input, { ...project.config, ...config });
+    const { value } = await runtime.run(caller, { rollBack: !commit, signal }, async (run) => {
+      await run.secrets.refresh(run.session.tx);
+      frame = startFlow(new FlowRun(run, watching), program, input, config);
       return finishFlow(frame);
     });
     return { result: value, frame };
@@ -80,9 +81,11 @@ function shown(key: string, value: unknown, args: Running): Bag {
 function details({ frame }: Outcome, args: Running): Bag {
   const { nodes, ...notes } = frame?.run.trace ?? {};
   const trace = args.includeTrace ? { nodes, ...notes } : notes;
+  const shownOf = (key: string, value: unknown): Bag =>
+    frame?.run.shared.secrets.scrub(shown(key, value, args)) ?? shown(key, value, args);
   return {
-    ...(Object.keys(trace).length > 0 && shown('trace', trace, args)),
-    ...(args.includeFlow && shown('local', frame?.local, args)),
+    ...(Object.keys(trace).length > 0 && shownOf('trace', trace)),
+    ...(args.includeFlow && shownOf('local', frame?.local)),
   };
 }
 

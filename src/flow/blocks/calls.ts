@@ -26,13 +26,7 @@ async function callFlow(call: Call, written: string, key: string): Promise<unkno
   const name = isComputed && !run.shared.session.permissions.isOwner ? await grantedName(call, written) : written;
   // A draft that calls itself means itself, and not what is saved.
   const callee = sameName(actionName(name, surround.module), own) ? program : surround.flow(name);
-  const theirs = callee.source.surround;
-  const frame = startFlow(
-    run,
-    callee,
-    call.object('input'),
-    theirs === surround ? config : { ...theirs.config, ...config },
-  );
+  const frame = startFlow(run, callee, call.object('input'), config);
   return call.nested(() => finishFlow(frame));
 }
 

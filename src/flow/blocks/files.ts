@@ -1,5 +1,6 @@
 import { type CoreBlocks, expression, required, template, text, typed, value, writtenPath } from '../engine/block.js';
 import type { Call } from '../engine/call.js';
+import { withSecretsInCode } from '../engine/secrets.js';
 import { FlowError } from '../errors.js';
 import { objectOf } from '../shape.js';
 import { checkLength, contentOf, Handle, member } from '../values.js';
@@ -154,10 +155,11 @@ export const FILE_BLOCKS: CoreBlocks = {
     description: "The text of one of the module's resources.",
     properties: { path: text('string', 'Under libs/flow/resources.', required) },
     output: typed('string'),
-    run: (call) =>
-      call.frame.program.source.surround.file(
-        'resource',
-        call.text('path').replace(/^(libs\/flow\/resources\/|flow:\/\/)/, ''),
-      ),
+    run(call) {
+      const { run, program } = call.frame;
+      const name = call.text('path').replace(/^(libs\/flow\/resources\/|flow:\/\/)/, '');
+      const content = program.source.surround.file('resource', name);
+      return /\.(json|ya?ml)$/.test(name) ? withSecretsInCode(run, content) : content;
+    },
   },
 };

@@ -41,18 +41,12 @@ async function readFileUrl(call: Call, url: string): Promise<Reply> {
 }
 
 async function send(call: Call, method: string, address: string): Promise<Reply> {
-  const { secrets, shared } = call.frame.run;
+  const { shared } = call.frame.run;
+  const { secrets } = shared;
   const confinedTo: HostList[] = [];
   const query = new URLSearchParams(pairsOf(call.object('query'))).toString();
   const [base = ''] = address.split('#');
-  const url = secrets.reveal(
-    query ? `${base}${base.includes('?') ? '&' : '?'}${query}` : base,
-    confinedTo,
-    encodeURIComponent,
-  );
-  // The client's errors name the host, so a secret must never become one.
-  if (confinedTo.length > 0 && !url.startsWith(/^[^/]*\/\/[^/?]*/.exec(base)?.[0] ?? '\n'))
-    throw new FlowError('FORBIDDEN', "A secret cannot be part of a request's host.");
+  const url = secrets.revealInAddress(query ? `${base}${base.includes('?') ? '&' : '?'}${query}` : base, confinedTo);
   const headers = pairsOf(call.object('headers')).map(([name, value]): [string, string] => [
     name,
     secrets.reveal(value, confinedTo),
@@ -76,8 +70,8 @@ async function send(call: Call, method: string, address: string): Promise<Reply>
   const response = await shared.request({ method, url, headers, body, timeoutMs, confinedTo });
   return {
     status: response.status,
-    contentType: secrets.scrub(response.contentType),
-    text: secrets.scrub(response.text()),
+    contentType: secrets.scrubAnswer(response.contentType),
+    text: secrets.scrubAnswer(response.text()),
   };
 }
 
@@ -100,7 +94,7 @@ async function request(call: Call, method: string): Promise<Bag> {
   const answer = {
     status,
     contentType,
-    body: bodyOf(reply, (content) => run.secrets.scrub(content)),
+    body: bodyOf(reply, (content) => run.shared.secrets.scrubAnswer(content)),
     text: reply.text,
   };
   run.spend(reply.text.length >> 6);

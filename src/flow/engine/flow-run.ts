@@ -1,5 +1,7 @@
 import { getHeapStatistics } from 'node:v8';
 import { overLimit } from '../../common/limits.js';
+import { fillPlaceholders } from '../../common/secrets/placeholders.js';
+import { quote } from '../../common/text.js';
 import type { Run } from '../../runtime/actions/run.js';
 import type { FlowNode } from '../definition.js';
 import { FlowError } from '../errors.js';
@@ -8,7 +10,7 @@ import { FLOW_LIMITS } from '../limits.js';
 import { preview } from '../preview.js';
 import type { Shape } from '../shape.js';
 import type { Bag } from '../values.js';
-import { Secrets } from './secrets.js';
+import { calledName } from './secrets.js';
 
 const UNITS_BETWEEN_LOOKS = 2048;
 
@@ -22,7 +24,6 @@ export interface Watching {
 
 /** What one flow shares with the blocks and flows that it calls. */
 export class FlowRun implements Surroundings {
-  readonly secrets = new Secrets();
   /** The `trace` scope. */
   readonly trace: { nodes: Bag[]; probes?: Bag[]; logs?: Bag[]; omitted?: number } = { nodes: [] };
   readonly usedMocks = new Set<string>();
@@ -40,7 +41,18 @@ export class FlowRun implements Surroundings {
   }
 
   secretMark(name: string): string {
-    return this.secrets.mark(name);
+    if (!/^\w+$/.test(name)) throw new FlowError('UNKNOWN_SECRET', `${quote(name)} cannot be the name of a secret.`);
+    return this.shared.secrets.mark(calledName(name));
+  }
+
+  /** The value, or a mark for one that is bound to hosts. */
+  secret(name: string): string {
+    const { secrets } = this.shared;
+    return secrets.isBound(name) ? secrets.mark(name) : secrets.value(name);
+  }
+
+  fillSecrets(text: string): string {
+    return fillPlaceholders(text, (name) => this.secret(name));
   }
 
   /** Expressions never pause, so time and memory are looked at from here too. */

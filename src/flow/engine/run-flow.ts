@@ -1,20 +1,27 @@
 import { FlowError } from '../errors.js';
-import { type Bag, copy, mergeDeep } from '../values.js';
+import { type Bag, copy, isNothing, member, mergeDeep } from '../values.js';
 import { type Frame, newFrame, runSteps } from './call.js';
 import type { FlowRun } from './flow-run.js';
 import { readInput } from './inputs.js';
 import type { Program } from './program.js';
+import { withSecrets } from './secrets.js';
 
 /** `input.name`, or `input` used whole or by a computed key. */
-function readsInput({ source }: Program, name: string): boolean {
-  const uses = JSON.stringify(source.definition.nodes).matchAll(/(?<![\w.$])input(?!":)(?:\??\.([\w$]+)|(?![\w$]))/g);
-  return [...uses].some(([, key]) => key === undefined || key === name);
+function reads({ source }: Program, scope: 'input' | 'config', name: string): boolean {
+  const pattern = new RegExp(String.raw`(?<![\w.$])${scope}(?!":)(?:\??\.([\w$]+)|(?![\w$]))`, 'g');
+  return [...JSON.stringify(source.definition.nodes).matchAll(pattern)].some(
+    ([, key]) => key === undefined || key === name,
+  );
 }
 
-/** `config` is the module's or the caller's. The flow's own `_flow.config` lies beneath it. */
-export function startFlow(run: FlowRun, program: Program, given: Readonly<Bag>, config: Readonly<Bag>): Frame {
-  const input = readInput(given, program.setting('inputs'), (name) => readsInput(program, name));
-  return newFrame(run, program, input, copy(mergeDeep(program.setting('config'), config)) as Bag);
+/** The caller's `config` lies over the module's, and that over the flow's own `_flow.config`. */
+export function startFlow(run: FlowRun, program: Program, given: Readonly<Bag>, config: Readonly<Bag> = {}): Frame {
+  const declared = withSecrets(run, program.setting('inputs'), (name) => isNothing(member(given, name)));
+  const input = readInput(given, declared, (name) => reads(program, 'input', name));
+  const filled = (own: Bag): Bag =>
+    withSecrets(run, own, (key) => !Object.hasOwn(config, key) && reads(program, 'config', key));
+  const over = { ...filled(program.source.surround.config), ...config };
+  return newFrame(run, program, input, copy(mergeDeep(filled(program.setting('config')), over)) as Bag);
 }
 
 /** The flow's answer: plain JSON that shares nothing with the run. */

@@ -1,4 +1,5 @@
 import type { AnyNode, CallExpression, MemberExpression, NewExpression, ObjectExpression, Pattern } from 'acorn';
+import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
 import { SCOPES } from '../definition.js';
 import { FlowError, unknownName } from '../errors.js';
@@ -229,7 +230,12 @@ function compileNew(node: NewExpression, context: Context): Evaluate {
 }
 
 /** Texts and values, one after the other. */
-export function concatenation(parts: readonly (string | Evaluate)[]): Evaluate {
+/** A value that is written out in the flow. */
+export const literal = (value: unknown): Evaluate =>
+  typeof value === 'string' && hasPlaceholder(value) ? ({ run }) => run.fillSecrets(value) : () => value;
+
+export function concatenation(written: readonly (string | Evaluate)[]): Evaluate {
+  const parts = written.map((part) => (typeof part === 'string' && hasPlaceholder(part) ? literal(part) : part));
   return (scopes) => {
     let text = '';
     for (const part of parts) {
@@ -246,8 +252,7 @@ export function compile(node: AnyNode, context: Context): Evaluate {
   switch (node.type) {
     case 'Literal': {
       if (node.regex || node.bigint) throw unsupported(node.regex ? 'A regular expression' : 'A BigInt');
-      const { value } = node;
-      return () => value;
+      return literal(node.value);
     }
     case 'Identifier':
       return compileName(node.name, context);

@@ -3,7 +3,7 @@ import { FlowError } from '../errors.js';
 import { onlyHole, parseTemplate } from '../syntax/template.js';
 import { attempt, parseExpression } from '../syntax/tree.js';
 import { type Bag, put } from '../values.js';
-import { type Context, compile, concatenation } from './compile.js';
+import { type Context, compile, concatenation, literal } from './compile.js';
 import type { Evaluate } from './scopes.js';
 
 /** How a property's stored value is read. The many kinds that a descriptor may name come down to these. */
@@ -22,7 +22,7 @@ function naming(text: string, make: () => Evaluate): Evaluate {
 }
 
 function compileTemplate(text: string, context: Context): Evaluate {
-  if (!text.includes('{{')) return () => text;
+  if (!text.includes('{{')) return literal(text);
   return naming(text, () => {
     const template = parseTemplate(text);
     const only = onlyHole(template);
@@ -37,7 +37,7 @@ function compileTree(value: unknown, part: (inner: unknown) => Evaluate): Evalua
     const items = value.map(part);
     return (scopes) => items.map((item) => item(scopes));
   }
-  if (!isObject(value)) return () => value;
+  if (!isObject(value)) return literal(value);
   const entries = Object.entries(value).map(([key, inner]) => [key, part(inner)] as const);
   return (scopes) => {
     const made: Bag = {};
@@ -57,7 +57,7 @@ export function compileProperty(reading: Reading, value: unknown, context: Conte
   const inner = (as: Reading) => (part: unknown) => compileProperty(as, part, context);
   switch (reading) {
     case 'expression':
-      if (typeof value !== 'string' || value.trimStart().startsWith('{{')) return inner('template')(value);
+      if (typeof value !== 'string' || /^\s*(\{\{|\[secret )/.test(value)) return inner('template')(value);
       return value.trim() === '' ? () => undefined : naming(value, () => compile(parseExpression(value), context));
     case 'arguments':
       if (typeof value === 'string') return asExpression(value, context) ?? compileTemplate(value, context);

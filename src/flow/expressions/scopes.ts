@@ -7,6 +7,8 @@ export interface Surroundings {
   now(): Date;
   /** Text that stands for a secret until a request is sent. */
   secretMark(name: string): string;
+  /** For the placeholders in the flow's own text, never for those in a value. */
+  fillSecrets(text: string): string;
 }
 
 export interface Scopes {

@@ -4,6 +4,7 @@ import { type FlowNode, slotsOf } from '../definition.js';
 import { propertyOf } from '../descriptor.js';
 import { type Call, runSteps } from '../engine/call.js';
 import type { Step } from '../engine/program.js';
+import { withSecretsInCode } from '../engine/secrets.js';
 import { FlowError } from '../errors.js';
 import { compilePath } from '../expressions/paths.js';
 import { compileProperty } from '../expressions/properties.js';
@@ -80,7 +81,7 @@ function hostOf(call: Call, border: Border): Host {
       );
     },
     stopped: () => frame.exit !== undefined,
-    lib: (name) => source.surround.file('library', toText(name)),
+    lib: (name) => withSecretsInCode(frame.run, source.surround.file('library', toText(name))),
     returnValue(value) {
       frame.exit = { kind: 'return', value };
       return value;
@@ -117,7 +118,14 @@ export async function runJavaScript(call: Call, file: string, code: string): Pro
   );
   const argument = JSON.stringify({ ...Object.fromEntries(defaults), ...node } as FlowNode);
   const border = new Border();
-  const job = { file, code, entry: 'run', argument } as const;
+  const filled = (text: string): string => withSecretsInCode(call.frame.run, text);
+  // A script's own node may hold a caller's values, in which a placeholder stays text.
+  const job = {
+    file,
+    code: filled(code),
+    entry: 'run',
+    argument: call.step.isFromScript ? argument : filled(argument),
+  } as const;
   const { current, config } = call.frame;
   const answer = await call
     .nested(() =>

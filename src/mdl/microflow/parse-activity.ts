@@ -2,7 +2,6 @@ import { didYouMean } from '../../common/near-name.js';
 import { Problem } from '../problems.js';
 import type { Written } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
-import { warnOfSecrets } from '../syntax/parse-kept.js';
 import { parseLooseXPath, parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
 import { takePassage } from '../syntax/passage.js';
 import {
@@ -206,7 +205,7 @@ function parseOther(cursor: Cursor, what: string, result: Written | undefined): 
     () =>
       cursor.peek() !== first && (cursor.sees(';') || cursor.sees('on error') || seesBlockEnd(cursor) || seesNext()),
   );
-  return { kind: 'other', result, what, passage: warnOfSecrets(cursor, passage) };
+  return { kind: 'other', result, what, passage };
 }
 
 function unknownActivity(cursor: Cursor): Problem {

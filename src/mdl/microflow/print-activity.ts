@@ -139,7 +139,7 @@ export function printSimpleActivity(activity: SimpleActivity, indent = ''): stri
     case 'rest':
       return into + printRest(activity, indent);
     case 'other':
-      return into + printPassage(activity.passage, { withoutSecrets: true });
+      return into + printPassage(activity.passage);
     case 'raise':
       return 'raise error';
     default:

@@ -1,7 +1,7 @@
 import { didYouMean } from '../../common/near-name.js';
 import { readScalar, Unfit, type Value } from '../../common/scalar.js';
+import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { listSome, plural, quote, sameName } from '../../common/text.js';
-import { isPasswordMark } from '../password-marks.js';
 import type { Domain } from './domain.js';
 import { type Attribute, type DataType, type EnumerationValue, STORED_AS } from './elements.js';
 import { readTimeToken } from './time-tokens.js';
@@ -46,7 +46,7 @@ export function readDefault(
 ): Value | Unfit {
   if (!defaultValue) return type.name === 'Boolean' ? false : type.name === 'AutoNumber' ? '1' : null;
   if (type.name === 'HashedString' || type.name === 'Binary') return new Unfit(`cannot be given for a ${type.name}`);
-  if (type.name === 'String' && isPasswordMark(defaultValue.text)) return defaultValue.text;
+  if (type.name === 'String' && hasPlaceholder(defaultValue.text)) return defaultValue.text;
   const moment = type.name === 'DateTime' ? readTimeToken(defaultValue.text) : undefined;
   return moment ? moment(now).toISOString() : readValue(domain, type, defaultValue.text);
 }

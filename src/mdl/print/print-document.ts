@@ -23,7 +23,7 @@ const KEYWORDS: Partial<Record<ElementKind, ReadonlySet<string>>> = {
 export const printOql = (oql: Passage): string => printPassage(oql, { lines: true, within: 1, keywords: OQL_KEYWORDS });
 
 const printKept = (text: Passage, keywords?: ReadonlySet<string>): string =>
-  printPassage(text, { lines: true, keywords, withoutSecrets: true });
+  printPassage(text, { lines: true, keywords });
 
 /** As a statement names it. */
 function subjectOf({ kind, name: { text } }: Definition): string {

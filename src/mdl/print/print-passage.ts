@@ -1,4 +1,3 @@
-import { isCredentialName } from '../password-marks.js';
 import type { Passage } from '../source.js';
 import type { Token } from '../syntax/lexer.js';
 import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
@@ -11,8 +10,6 @@ export interface Layout {
   readonly within?: number;
   /** Words to print in lower case, unless they are part of a name or a path. */
   readonly keywords?: ReadonlySet<string>;
-  /** Empties the strings that are passwords. */
-  readonly withoutSecrets?: boolean;
 }
 
 const CLOSING_WORDS =
@@ -21,15 +18,6 @@ const DEEPEST_INDENT = 20;
 
 export const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
-/** A string that follows `password`, `HttpPassword:` or the like. */
-export function isSecret(tokens: readonly Token[], index: number): boolean {
-  const { kind, text } = tokens[index] as Token;
-  const isAssigned = [':', '='].includes(tokens[index - 1]?.key ?? '');
-  const key = tokens[index - (isAssigned ? 2 : 1)];
-  const isKey = isAssigned ? isCredentialName(key?.text ?? '') : key?.key === 'password';
-  return kind === 'string' && text !== '' && isKey;
-}
-
 /** An attribute may be called From or Count, and Mendix minds its case. */
 function standsAsName(tokens: readonly Token[], index: number): boolean {
   const [before, after] = [tokens[index - 1]?.key, tokens[index + 1]?.key ?? ')'];
@@ -37,9 +25,9 @@ function standsAsName(tokens: readonly Token[], index: number): boolean {
   return /^[,)\]]$/.test(after) && !CLOSING_WORDS.test(tokens[index]?.key ?? '');
 }
 
-function printToken(tokens: readonly Token[], index: number, { keywords, withoutSecrets }: Layout): string {
+function printToken(tokens: readonly Token[], index: number, { keywords }: Layout): string {
   const token = tokens[index] as Token;
-  if (token.kind === 'string') return printString(withoutSecrets && isSecret(tokens, index) ? '' : token.text);
+  if (token.kind === 'string') return printString(token.text);
   return keywords?.has(token.key) && !standsAsName(tokens, index) ? token.key : spelling(token);
 }
 

@@ -146,8 +146,7 @@ function detailsOf(domain: Domain, element: Element): TableRow {
   return isKeptAsText(element) ? signature : { ...signature, Activities: activitiesOf(element.body).length };
 }
 
-const amendmentTexts = (element: Element): string[] =>
-  amendmentsOf(element).map(({ text }) => printPassage(text, { withoutSecrets: true }));
+const amendmentTexts = (element: Element): string[] => amendmentsOf(element).map(({ text }) => printPassage(text));
 
 /** Built-ins that no script has changed are listed only when their module is asked for. */
 export function showRows(

@@ -2,6 +2,7 @@ import type { Diagnostic } from '../../common/diagnostic.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Answer } from '../../common/results.js';
 import { checkMentions, checkModel } from '../check/check-model.js';
+import { Domain } from '../model/domain.js';
 import type { Model } from '../model/model.js';
 import { Problem, Problems } from '../problems.js';
 import { answer, type Engines } from '../query/answer.js';
@@ -14,11 +15,9 @@ import {
   type Query,
   type SessionStatement,
   type Statement,
-  type Write,
 } from '../syntax/statements.js';
 import { Draft } from './draft.js';
 import { execute } from './execute.js';
-import { type PasswordKeeper, withPasswordMarks } from './passwords.js';
 import { readStatements, type ScriptHost } from './session.js';
 import { storeUsedBuiltIns } from './used-built-ins.js';
 
@@ -39,8 +38,8 @@ export interface RunOptions extends Engines {
   readonly namesMayBeElsewhere?: boolean;
   /** The names of the workspace's flows, which a script may grant and call. */
   readonly flows?: Iterable<string>;
-  /** Without it, the passwords in microflows and constants stay as they are written. */
-  readonly keeper?: PasswordKeeper;
+  /** Moves the credentials out of a model, so that a query shows none that the script has just written. */
+  readonly withoutCredentials?: (model: Model) => Model;
 }
 
 /** One or more files, parsed. Running it does no I/O and leaves the given model as it was. */
@@ -93,30 +92,31 @@ export class Script {
 
   /** Throws one error that lists every problem: of syntax, of statements and of the model that results. */
   run(base: Model, options: RunOptions): ScriptResult {
-    const { newId, queriesOnly, namesMayBeElsewhere, flows = [], keeper } = options;
+    const { newId, queriesOnly, namesMayBeElsewhere, flows = [], withoutCredentials } = options;
     const problems = new Problems(this.sources, { namesMayBeElsewhere, earlier: this.#syntaxProblems });
     const draft = new Draft(base, problems, newId, [...flows]);
     const output: (string | Answer)[] = [];
     let queries = 0;
+    const preview = (): Domain => {
+      const domain = draft.preview();
+      const model = withoutCredentials?.(domain.model) ?? domain.model;
+      return model === domain.model ? domain : new Domain(model);
+    };
     const ask = (query: Placed<Query>): (string | Answer)[] => {
       if (++queries > LIMITS.queriesPerScript) {
         throw new Problem('limit', query.at, `A script may hold ${LIMITS.queriesPerScript} queries.`);
       }
       if (query.kind === 'refresh') return ['The catalog is always up to date'];
-      if (query.kind !== 'skipped') return [answer(draft.preview(), query, options)];
+      if (query.kind !== 'skipped') return [answer(preview(), query, options)];
       problems.warn(new Problem('not-run', query.at, `"${query.what}" is not run: it needs Mendix's own tools.`));
       return [];
     };
-    const marked = (write: Placed<Write>): Placed<Write> =>
-      keeper && write.kind === 'create'
-        ? { ...write, definition: withPasswordMarks(write.definition, keeper, problems) }
-        : write;
     for (const statement of this.statements) {
       if (problems.full) break;
       problems.attempt(() => {
         if (statement.kind === 'session') output.push(...this.#tell(draft, statement));
         else if (!isWrite(statement)) output.push(...ask(statement));
-        else if (!queriesOnly) output.push(execute(draft, marked(statement)));
+        else if (!queriesOnly) output.push(execute(draft, statement));
         else
           throw new Problem(
             'not-a-query',

@@ -1,7 +1,9 @@
+import { replaceCredentials } from '../../common/secrets/find-credentials.js';
+import { fillPlaceholders } from '../../common/secrets/placeholders.js';
 import { sameName } from '../../common/text.js';
 import { parseFlowType } from '../microflow/parse-type.js';
 import type { Amendment, CodeActionDefinition, Definition, KeptDefinition } from '../model/elements.js';
-import { isSecret, printPassage } from '../print/print-passage.js';
+import { printPassage } from '../print/print-passage.js';
 import { Problem } from '../problems.js';
 import type { Passage, Written } from '../source.js';
 import type { Cursor } from './cursor.js';
@@ -10,15 +12,6 @@ import { seesStatementEnd, takeRest } from './recovery.js';
 import type { Alter } from './statements.js';
 
 type Head<D extends KeptDefinition | CodeActionDefinition> = Pick<D, 'kind' | 'name' | 'documentation' | 'excluded'>;
-
-export function warnOfSecrets(cursor: Cursor, text: Passage): Passage {
-  const tokens = tokensOf(text);
-  for (const [index, { at }] of tokens.entries()) {
-    if (!isSecret(tokens, index)) continue;
-    cursor.problems.warn(new Problem('no-effect', at, 'This secret is left out of the stored text. Use a constant.'));
-  }
-  return text;
-}
 
 /** From `folder 'A'`, or from `Folder: 'A'` among its own properties. */
 export function folderIn(body: Passage): string | undefined {
@@ -33,7 +26,7 @@ export function folderIn(body: Passage): string | undefined {
 }
 
 export function parseKept(cursor: Cursor, head: Head<KeptDefinition>): Definition {
-  const body = warnOfSecrets(cursor, takeRest(cursor));
+  const body = takeRest(cursor);
   return { ...head, body, folder: folderIn(body), roles: [], amendments: [] } as Definition;
 }
 
@@ -55,9 +48,11 @@ export function parseCodeAction(cursor: Cursor, head: Head<CodeActionDefinition>
 }
 
 export function parseAmendment(cursor: Cursor): Amendment {
-  const text = warnOfSecrets(cursor, takeRest(cursor));
+  const text = takeRest(cursor);
   if (text.text === '') throw cursor.unexpected('what to change');
-  return { key: printPassage(text, { withoutSecrets: true }).toLowerCase(), text };
+  // It is the same amendment with a credential as with the placeholder that the credential becomes.
+  const bare = replaceCredentials(printPassage(text), { syntax: 'mdl' }, () => '');
+  return { key: fillPlaceholders(bare, () => '').toLowerCase(), text };
 }
 
 function parseStartup(cursor: Cursor): Written | null {
@@ -91,7 +86,6 @@ export function parseSettings(cursor: Cursor): Alter {
     }
     const value = takePassage(cursor, () => cursor.sees(',') || seesStatementEnd(cursor));
     if (value.text === '') throw cursor.unexpected('a value');
-    warnOfSecrets(cursor, passageSince(cursor, key));
     const text = passageOf(`${section} ( ${key.text}: ${printPassage(value)} )`);
     return [{ key: `${section} ${key.text}`.toLowerCase(), text }];
   };

@@ -1,4 +1,4 @@
-import { isCredentialName } from '../../mdl/password-marks.js';
+import { isCredentialName } from '../../common/secrets/credential-names.js';
 import type { Part } from '../part.js';
 import { identifier, quoted } from './element-text.js';
 import { expression, template, variable } from './expressions.js';

@@ -4,6 +4,7 @@ import type { Connection } from '../../storage/database.js';
 import { writesOfCall } from '../audit/query.js';
 import { type OutboundRequest, type OutboundResponse, sendRequest } from '../outbound/client.js';
 import type { Schema } from '../schema/schema.js';
+import { RunSecrets } from '../secrets/run-secrets.js';
 import type { Session } from '../session.js';
 import type { ActionTable } from './action.js';
 import type { Budget, BudgetOptions } from './budget.js';
@@ -53,6 +54,7 @@ export class Run {
   readonly session: Session;
   readonly settings: CheckedSettings;
   readonly newRecords: NewRecords;
+  readonly secrets: RunSecrets;
   readonly trace: Trace | undefined;
   readonly messages = new Notices<Message>();
   readonly validation = new Notices<Feedback>();
@@ -71,6 +73,7 @@ export class Run {
     this.session = { ...session, tx: this.#tx, logic: logicIn(() => this) };
     this.newRecords = new NewRecords(this.session, this.#tx);
     this.settings = call.settings;
+    this.secrets = new RunSecrets(session.schema.secrets);
     this.trace = call.options.trace ? new Trace() : undefined;
     call.budget.startAttempt();
   }
@@ -104,7 +107,8 @@ export class Run {
 
   /** For the owner. No caller sees it. */
   log(entry: LogEntry): void {
-    if (++this.#logged <= RUN_LIMITS.logEntries) this.settings.log?.({ ...entry, message: noticeText(entry.message) });
+    if (++this.#logged <= RUN_LIMITS.logEntries)
+      this.settings.log?.(this.secrets.scrub({ ...entry, message: noticeText(entry.message) }));
     if (this.#logged === RUN_LIMITS.logEntries)
       this.settings.log?.({ level: 'warning', node: 'Modelwright', message: 'The rest of this run is not logged.' });
   }
@@ -125,6 +129,8 @@ export class Run {
       // Unwinds the stack, which would otherwise overflow before the limit.
       await undefined;
       return await work();
+    } catch (error) {
+      throw this.secrets.scrubError(error);
     } finally {
       this.#depth--;
     }
@@ -213,7 +219,8 @@ export class Run {
       outcome = { value: await work(this) };
       this.#budget.check();
     } catch (error) {
-      if (error instanceof ModelwrightError && trace) throw new TracedError(error, trace.steps);
+      this.secrets.scrubError(error);
+      if (error instanceof ModelwrightError && trace) throw new TracedError(error, this.secrets.scrub(trace.steps));
       if (!(error instanceof DryRunStop)) throw error;
       outcome = { stopped: error.message };
     }
@@ -225,6 +232,13 @@ export class Run {
         : []
       : undefined;
     if (dryRun || rollBack) await this.#tx.rollBackAll();
-    return { ...outcome, messages, validation, pages, trace: trace?.steps, changes };
+    return {
+      ...outcome,
+      messages,
+      validation,
+      pages,
+      trace: trace && this.secrets.scrub(trace.steps),
+      changes: changes && this.secrets.scrub(changes),
+    };
   }
 }

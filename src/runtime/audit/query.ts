@@ -99,6 +99,7 @@ async function showWrites(session: Session, entries: readonly Entry[]): Promise<
     const ids = own.map(({ recordId }) => recordId);
     for (const [id, grants] of await matchingGrants(session, type, ids)) matching.set(id, grants);
   }
+  const scrubber = session.schema.secrets.scrubber();
   return entries.map((entry) => {
     const { op, recordId, before, after } = entry;
     const type = typeOf(entry);
@@ -109,8 +110,8 @@ async function showWrites(session: Session, entries: readonly Entry[]): Promise<
       op,
       object: type.name.text,
       recordId,
-      ...(before && { before: showImage(session, members, before) }),
-      ...(after && { after: showImage(session, members, after) }),
+      ...(before && { before: scrubber.json(showImage(session, members, before)) }),
+      ...(after && { after: scrubber.json(showImage(session, members, after)) }),
     };
   });
 }

@@ -29,7 +29,7 @@ function searchRows(schema: Schema, { model }: Domain, words: string): TableRow[
 export async function runScript(
   schema: Schema,
   script: Script,
-  options: Pick<RunOptions, 'queriesOnly' | 'flows' | 'keeper'> = {},
+  options: Pick<RunOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> = {},
 ): Promise<ScriptResult> {
   // Running a script is synchronous, so each select's rows are filled in afterwards.
   const selects: { rows: TableRow[]; run: () => Promise<TableRow[]> }[] = [];

@@ -1,6 +1,7 @@
 import type { ApplyReport } from '../../common/results.js';
 import { toDocument } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
+import type { Model } from '../../mdl/model/model.js';
 import { adviceOn } from '../../mdl/plan/advice.js';
 import { goneNames } from '../../mdl/plan/members.js';
 import { describeChange, type ElementChange, planChanges, sidesOf } from '../../mdl/plan/plan.js';
@@ -13,11 +14,12 @@ import { runScript } from '../catalog/run-script.js';
 import type { Parts } from '../parts.js';
 import type { Schema } from '../schema/schema.js';
 import { withEdits } from '../schema/schema-cache.js';
+import { SecretMover } from '../secrets/mover.js';
+import { Secrets } from '../secrets/secrets.js';
 import type { Session } from '../session.js';
 import { carryOut, type ModelOutcome } from './carry-out.js';
 import { followRenames } from './guests.js';
 import { flowNames } from './languages.js';
-import { Passwords } from './passwords.js';
 
 export interface ScriptOutcome extends ModelOutcome {
   readonly output: ScriptResult['output'];
@@ -42,8 +44,16 @@ export function reportOf(written: Written<ModelOutcome & Partial<ScriptOutcome>>
 const run = (
   schema: Schema,
   script: Script,
-  options: Pick<RunOptions, 'keeper' | 'queriesOnly'>,
+  options: Pick<RunOptions, 'withoutCredentials' | 'queriesOnly'>,
 ): Promise<ScriptResult> => runScript(schema, script, { flows: flowNames(schema.documents), ...options });
+
+/** The model that results has placeholders, and the mover has the credentials that stood in their places. */
+async function runAndMove({ schema, tx }: Session, script: Script): Promise<ScriptResult & { mover: SecretMover }> {
+  const [context, base] = [{ secrets: await Secrets.read(tx), documents: schema.documents }, schema.domain.model];
+  const withoutCredentials = (model: Model): Model => new SecretMover(context).fromModel(base, model);
+  const [result, mover] = [await run(schema, script, { withoutCredentials }), new SecretMover(context)];
+  return { ...result, model: mover.fromModel(base, result.model), mover };
+}
 
 export const editOf = ({ action, element }: ElementChange): Edit => ({
   document: toDocument(element),
@@ -54,9 +64,7 @@ export const editOf = ({ action, element }: ElementChange): Edit => ({
 export async function proposeScript(parts: Parts, session: Session, script: Script): Promise<Proposal<ScriptOutcome>> {
   const { schema: previous } = session;
   const base = previous.domain.model;
-  const keeper = await Passwords.read(session.tx);
-  const { model, output, warnings, passwords } = await run(previous, script, { keeper });
-  await keeper.storeNew(session.tx);
+  const { model, output, warnings, passwords, mover } = await runAndMove(session, script);
   const changes = planChanges(base, model);
   const gone = goneNames(changes);
   return {
@@ -66,17 +74,18 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
       const readBack = withEdits(base, previous.documents, stored);
       const [left] = planChanges(model, readBack);
       if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
-      const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords });
+      const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords, mover });
       const risks = [...(outcome.risks ?? []), ...takeovers(previous.domain, domainOf(readBack), gone)];
-      return { ...outcome, risks, output, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };
+      const told = [...output, ...outcome.summary.filter((line) => /^\w+ secret: /.test(line))];
+      return { ...outcome, risks, output: told, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };
     },
   };
 }
 
 /** The documents as they are and as the script would leave them. No stored value is looked at. */
-export async function differencesOfScript({ schema, tx }: Session, script: Script): Promise<Difference[]> {
-  const { model } = await run(schema, script, { keeper: await Passwords.read(tx) });
-  return planChanges(schema.domain.model, model)
+export async function differencesOfScript(session: Session, script: Script): Promise<Difference[]> {
+  const { model } = await runAndMove(session, script);
+  return planChanges(session.schema.domain.model, model)
     .map(sidesOf)
     .map(([before, after]) => ({ before: before && toDocument(before), after: after && toDocument(after) }));
 }

@@ -11,6 +11,10 @@ import type { Effects } from '../../workspace/write-path.js';
 import { type Caller, localOwner } from '../caller.js';
 import { migrate } from '../migration/migrate.js';
 import type { Parts } from '../parts.js';
+import { revertSecrets } from '../secrets/history.js';
+import type { SecretMover } from '../secrets/mover.js';
+import { Secrets } from '../secrets/secrets.js';
+import { warnOfUnset } from '../secrets/uses.js';
 import { type Session, startSession } from '../session.js';
 import { syncDemoUsers } from '../users/demo-users.js';
 import { watchKeys } from '../users/key-state.js';
@@ -30,6 +34,8 @@ export interface NextVersion {
   readonly model: Model;
   /** By the demo user's name. */
   readonly passwords?: ReadonlyMap<string, string>;
+  /** Has the credentials that were written in the documents. */
+  readonly mover?: SecretMover;
   /** The change that this one takes back, and the model as it was before that. */
   readonly reverted?: { readonly change: number; readonly original: Domain };
 }
@@ -44,16 +50,22 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   const [domain, documents, caller] = [domainOf(model), previous.documents.with(edits), unlimited(session.caller)];
   const changes = planChanges(previous.domain.model, model);
   const keyChanges = await watchKeys(session);
+  const ofSecrets = reverted
+    ? await revertSecrets(tx, reverted.change, change)
+    : { summary: (await version.mover?.store(tx, change)) ?? [], warnings: [] };
+  const secrets = await Secrets.read(tx);
 
   const { schema: next, report } = await migrate(
     tx,
     previous,
-    { version: change, domain, documents },
+    { version: change, domain, documents, secrets },
     { caller, reverted: reverted?.change },
   );
   const warnings = [
     ...(await checkGuestUses(parts, { previous, next }, goneNames(changes))),
     ...(await checkGuestDocuments(parts, next, edits)),
+    ...ofSecrets.warnings,
+    ...(await warnOfUnset(parts, edits, secrets)),
   ];
   const inNext = startSession(tx, next, caller);
   const returnedRoles = await nameRoleRecords(inNext, changes);
@@ -73,6 +85,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
     summary: [
       ...changes.map(describeChange),
       ...guestEdits.map((edit) => describeEdit(previous.documents, edit)),
+      ...ofSecrets.summary,
       ...userChanges,
       ...returnedRoles,
       ...(await keyChanges(inNext)),

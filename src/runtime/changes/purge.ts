@@ -9,6 +9,7 @@ import { foreignKeyIndexName } from '../migration/create-slots.js';
 import { holders } from '../migration/park.js';
 import type { ApplyOptions, Runtime } from '../runtime.js';
 import { Layout, type Slot } from '../schema/layout.js';
+import { purgeSecrets } from '../secrets/history.js';
 
 /** References go before the tables that they point at. */
 function dropStatements({ dialect }: Connection, slots: readonly Slot[]): Sql[] {
@@ -42,11 +43,12 @@ async function describeContents(tx: Connection, slots: readonly Slot[]): Promise
   return lines;
 }
 
-/** Erases for good all that is parked, and the values in the audit trail. */
+/** Erases for good all that is parked, the values in the audit trail, and the secrets that nothing uses. */
 export function purge(runtime: Runtime, caller: Caller, options: ApplyOptions): Promise<Written<Effects>> {
-  return runtime.change(caller, options, ({ tx, schema }) => ({
+  return runtime.change(caller, options, (session) => ({
     edits: [],
     async carryOut(_stored, change) {
+      const { tx, schema } = session;
       const layout = new Layout(schema.layout);
       const slots = layout.parked().filter(({ kind }) => kind !== 'index');
       const erased = await describeContents(tx, slots);
@@ -56,6 +58,7 @@ export function purge(runtime: Runtime, caller: Caller, options: ApplyOptions): 
       if (entries > 0) erased.push(`the values of ${plural(entries, 'write')} in the audit trail`);
       const replies = await purgeReplies(tx);
       if (replies > 0) erased.push(`the stored replies to ${plural(replies, 'call')} with an idempotency key`);
+      erased.push(...(await purgeSecrets(runtime.parts, session, change)));
       return {
         summary: erased.map((line) => `Purged ${line}`),
         losses: [],

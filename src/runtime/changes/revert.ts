@@ -6,6 +6,7 @@ import type { Proposal, Written } from '../../workspace/write-path.js';
 import type { Caller } from '../caller.js';
 import type { Parts } from '../parts.js';
 import type { ApplyOptions, Runtime } from '../runtime.js';
+import { hasSetSecrets } from '../secrets/history.js';
 import type { Session } from '../session.js';
 import { carryOut, type ModelOutcome } from './carry-out.js';
 import { findObstacles } from './obstacles.js';
@@ -30,7 +31,7 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
   const { tx, schema } = session;
   const { summary } = await readChange(tx, reverted);
   const differences = await differencesBetween(tx, reverted - 1, reverted);
-  if (differences.length === 0) {
+  if (differences.length === 0 && !(await hasSetSecrets(tx, reverted))) {
     throw new ModelwrightError(
       'INVALID_ARGUMENT',
       `Change ${reverted} changed no document, so it cannot be reverted: ${listSome(summary, 3)}.`,

@@ -8,6 +8,10 @@ import type { Library } from '../../workspace/library.js';
 import type { Effects, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { Schema } from '../schema/schema.js';
+import { SecretMover } from '../secrets/mover.js';
+import { Secrets } from '../secrets/secrets.js';
+import { warnOfUnset } from '../secrets/uses.js';
+import type { Session } from '../session.js';
 import { refuseStrandingOthers } from './guests.js';
 import { guestLanguagesOf } from './languages.js';
 
@@ -20,21 +24,40 @@ export interface DocumentsOutcome extends Effects {
   readonly warnings: readonly Diagnostic[];
   /** All of them, as they were read back after the change. */
   readonly documents: Library;
+  /** The lines of the summary that say which credentials were moved. */
+  readonly secrets: readonly string[];
 }
 
-/** A write that changes nothing makes no revision. */
-export function toEdits(library: Library, writes: readonly DocumentWrite[]): Edit[] {
+/** The mover takes the credentials out of them. A write that then changes nothing makes no revision. */
+export function toEdits(library: Library, writes: readonly DocumentWrite[], mover: SecretMover): Edit[] {
   const leaving = new Set(writes.flatMap((write) => ('remove' in write ? write.remove.id : (write.put.id ?? []))));
-  const edits = writes.flatMap((write): Edit[] => {
-    if ('remove' in write) return [{ document: write.remove, removed: true }];
+  const asWritten = writes.map((write): Edit => {
+    if ('remove' in write) return { document: write.remove, removed: true };
     const { language, kind, name, text } = write.put;
     const namesake = library.find(write.put);
     const id = write.put.id ?? (namesake && !leaving.has(namesake.id) ? namesake.id : newDocumentId());
-    const previous = library.get(id);
-    const document = { id, language, kind, name, text, memberIds: write.put.memberIds ?? previous?.memberIds ?? {} };
-    return isDeepStrictEqual(document, previous) ? [] : [{ document, removed: false }];
+    const memberIds = write.put.memberIds ?? library.get(id)?.memberIds ?? {};
+    return { document: { id, language, kind, name, text, memberIds }, removed: false };
   });
-  return [...new Map(edits.map((edit) => [edit.document.id, edit])).values()];
+  const edits = new Map(asWritten.map((edit) => [edit.document.id, edit]));
+  const puts = [...edits.values()].flatMap(({ document, removed }) => (removed ? [] : [document]));
+  for (const document of mover.from(puts)) {
+    if (isDeepStrictEqual(document, library.get(document.id))) edits.delete(document.id);
+    else edits.set(document.id, { document, removed: false });
+  }
+  return [...edits.values()];
+}
+
+export async function moverFor(
+  parts: Parts,
+  { tx, schema: { documents } }: Session,
+  written: readonly Pick<Document, 'language'>[],
+): Promise<SecretMover> {
+  return new SecretMover({
+    secrets: await Secrets.read(tx),
+    documents,
+    languages: await guestLanguagesOf(parts, written),
+  });
 }
 
 export function describeEdit(library: Library, { document: { id, kind, name }, removed }: Edit): string {
@@ -71,18 +94,29 @@ export async function checkGuestDocuments(parts: Parts, next: Schema, edits: rea
 }
 
 /** A change to documents of languages other than MDL, which leaves the tables alone. */
-export function proposeWrites(
+export async function proposeWrites(
   parts: Parts,
-  previous: Schema,
+  session: Session,
   writes: readonly DocumentWrite[],
-): Proposal<DocumentsOutcome> {
-  const edits = toEdits(previous.documents, writes);
+): Promise<Proposal<DocumentsOutcome>> {
+  const { tx, schema: previous } = session;
+  const mover = await moverFor(
+    parts,
+    session,
+    writes.flatMap((write) => ('put' in write ? [write.put] : [])),
+  );
+  const edits = toEdits(previous.documents, writes, mover);
   const carryOut = async (stored: readonly Edit[], change: number): Promise<DocumentsOutcome> => {
     const documents = previous.documents.with(stored);
     const next = new Schema(change, previous.domain, previous.layout, documents);
     await refuseStrandingOthers(parts, previous, stored);
-    const warnings = await checkGuestDocuments(parts, next, stored);
-    return { summary: edits.map((edit) => describeEdit(previous.documents, edit)), losses: [], warnings, documents };
+    const secrets = await mover.store(tx, change);
+    const warnings = [
+      ...(await checkGuestDocuments(parts, next, stored)),
+      ...(await warnOfUnset(parts, stored, await Secrets.read(tx))),
+    ];
+    const summary = [...edits.map((edit) => describeEdit(previous.documents, edit)), ...secrets];
+    return { summary, losses: [], warnings, documents, secrets };
   };
   return { edits, carryOut };
 }

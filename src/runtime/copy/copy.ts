@@ -14,6 +14,7 @@ import { copyRows } from './copy-rows.js';
 import { createSystemTables, readStructure } from './structure.js';
 
 export interface CopyOptions {
+  /** And with its secrets. */
   readonly withKeys: boolean;
 }
 
@@ -23,6 +24,8 @@ export interface CopyReport {
   /** Of all tables, the workspace's own included. */
   readonly rows: number;
 }
+
+const NOT_CLONED = ['sys_keys', 'sys_idempotency', 'sys_secrets'];
 
 const inTheWay = (what: string): ModelwrightError =>
   new ModelwrightError('CONFLICT', `${what}, and a copy never overwrites.`, { hint: 'Name a new target.' });
@@ -42,7 +45,7 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
   ]);
   let rows = 0;
   for (const table of [...systemTables, ...tables]) {
-    if (withKeys || !['sys_keys', 'sys_idempotency'].includes(table.name)) rows += await copyRows(source, tx, table);
+    if (withKeys || !NOT_CLONED.includes(table.name)) rows += await copyRows(source, tx, table);
   }
   await runAll(tx, creation.slice(tables.length));
   for (const name of [RECORD_ID_SEQUENCE, ...sequences]) {

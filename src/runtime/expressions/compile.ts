@@ -1,17 +1,14 @@
 import Big from 'big.js';
-import { Unfit } from '../../common/scalar.js';
+import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
 import { isNumeric } from '../../mdl/microflow/types.js';
 import { leadsToMany } from '../../mdl/model/domain.js';
-import { STORED_AS } from '../../mdl/model/elements.js';
-import { readDefault } from '../../mdl/model/values.js';
-import { isPasswordMark } from '../../mdl/password-marks.js';
 import { cannotRun } from '../actions/failures.js';
 import { compileFunction } from './functions.js';
 import { negate, readWhole } from './numbers.js';
 import { combine, requireNumber } from './operators.js';
 import { fillTemplate, toText } from './text.js';
-import { type Evaluate, ExpressionError, type FlowObject, type FlowValue, fromStored } from './values.js';
+import { type Evaluate, ExpressionError, type FlowObject } from './values.js';
 
 type Of<Kind extends BoundExpression['kind']> = Extract<BoundExpression, { kind: Kind }>;
 
@@ -38,25 +35,13 @@ function compileFollow({ object, link, only }: Of<'follow'>): Evaluate {
   };
 }
 
-function compileConstant({ constant }: Of<'constant'>): Evaluate {
-  const written = constant.defaultValue?.text ?? '';
-  if (isPasswordMark(written)) return ({ host }) => host.password(written);
-  let value: FlowValue | undefined;
-  return ({ host }) => {
-    if (value !== undefined) return value;
-    const stored = readDefault(host.domain, constant, host.now());
-    if (stored instanceof Unfit) throw new ExpressionError('A constant has no valid value.', constant.name.text);
-    value = fromStored(STORED_AS[constant.type.name], stored);
-    return value;
-  };
-}
-
 /** A closure that gives the expression's value in a frame. */
 export function compileExpression(expression: BoundExpression): Evaluate {
   switch (expression.kind) {
     case 'literal': {
       const { type, value: written } = expression;
-      if (typeof written === 'string' && isPasswordMark(written)) return ({ host }) => host.password(written);
+      if (typeof written === 'string' && hasPlaceholder(written))
+        return ({ host }) => fillPlaceholders(written, (name) => host.secret(name));
       const value = typeof written === 'string' && isNumeric(type) ? (readWhole(written) ?? new Big(written)) : written;
       return () => value;
     }
@@ -65,7 +50,7 @@ export function compileExpression(expression: BoundExpression): Evaluate {
       return (frame) => frame.slots[slot] ?? null;
     }
     case 'constant':
-      return compileConstant(expression);
+      return ({ host }) => host.constant(expression.constant);
     case 'moment':
       return ({ host }) => expression.moment(host.now());
     case 'current-user':

@@ -3,7 +3,7 @@ import { isStorable } from '../../common/calendar.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { DECIMAL_DIGITS, readScalar, type ScalarType, Unfit, type Value } from '../../common/scalar.js';
 import type { AttributeMember, Domain, Link } from '../../mdl/model/domain.js';
-import type { Entity } from '../../mdl/model/elements.js';
+import type { Element, Entity } from '../../mdl/model/elements.js';
 
 /** All that an expression knows of an object. Two are the same only if they are `===`. */
 export interface FlowObject {
@@ -23,8 +23,9 @@ export interface Host {
   readonly domain: Domain;
   now(): Date;
   currentUser(): FlowObject | null;
-  /** For a mark in the model's own text, never for one in a value. */
-  password(mark: string): string;
+  /** For a placeholder in the model's own text, never for one in a value. */
+  secret(name: string): string;
+  constant(constant: Element<'constant'>): FlowValue;
   attribute(object: FlowObject, member: AttributeMember): FlowValue;
   /** A new list if the link leads to many. */
   follow(object: FlowObject, link: Link): FlowObject | FlowObject[] | null;

@@ -15,8 +15,7 @@ import type { Proposal } from '../../workspace/write-path.js';
 import { editOf } from '../changes/apply-script.js';
 import { carryOut, type ModelOutcome } from '../changes/carry-out.js';
 import { guestLanguagesOf } from '../changes/languages.js';
-import { Passwords } from '../changes/passwords.js';
-import { type DocumentWrite, toEdits } from '../changes/write-documents.js';
+import { type DocumentWrite, moverFor, toEdits } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
 import { withEdits } from '../schema/schema-cache.js';
 import type { Session } from '../session.js';
@@ -95,16 +94,20 @@ export async function proposeFiles(parts: Parts, session: Session, files: Files)
   const { domain, documents } = session.schema;
   const { puts, strays } = await guestDocumentsIn(parts, files);
   const flows = puts.flatMap(({ language, kind, name }) => (language === 'flow' && kind === 'flow' ? [name] : []));
-  const keeper = await Passwords.read(session.tx);
-  const built = scriptOf(files).run(builtInModel(), { newId: newDocumentId, flows, keeper });
-  await keeper.storeNew(session.tx);
-  const model = new Model();
-  for (const element of built.model.elements()) model.put(withIdsOf(domain.model, element));
+  const built = scriptOf(files).run(builtInModel(), { newId: newDocumentId, flows });
+  const asWritten = new Model();
+  for (const element of built.model.elements()) asWritten.put(withIdsOf(domain.model, element));
+  const mover = await moverFor(parts, session, puts);
+  const model = mover.fromModel(domain.model, asWritten);
   const changes = planChanges(domain.model, model);
 
   const kept = new Set(puts.map((put) => documents.find(put)));
   const gone = documents.all().filter((document) => document.language !== MDL_LANGUAGE && !kept.has(document));
-  const guestEdits = toEdits(documents, [...puts.map((put) => ({ put })), ...gone.map((remove) => ({ remove }))]);
+  const guestEdits = toEdits(
+    documents,
+    [...puts.map((put) => ({ put })), ...gone.map((remove) => ({ remove }))],
+    mover,
+  );
   const edits = [...changes.map(editOf), ...guestEdits];
   const dropped = edits.flatMap(({ document, removed }) => (removed ? [`${document.kind} ${document.name}`] : []));
   const skipped = strays.map(
@@ -124,6 +127,7 @@ export async function proposeFiles(parts: Parts, session: Session, files: Files)
         edits: stored,
         model: withEdits(domain.model, documents, stored),
         passwords,
+        mover,
       });
       const risks = dropped.length > 0 ? [`drops what the folder does not hold: ${listSome(dropped)}`] : [];
       return {

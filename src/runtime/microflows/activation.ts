@@ -2,9 +2,11 @@ import type { ModelwrightError } from '../../common/errors.js';
 import type { BoundFlow } from '../../mdl/microflow/bound.js';
 import type { AttributeMember, Domain, Link, Member } from '../../mdl/model/domain.js';
 import { isCalculated, leadsToMany, USER_ENTITY } from '../../mdl/model/domain.js';
+import type { Element } from '../../mdl/model/elements.js';
 import type { Run } from '../actions/run.js';
 import type { FlowObject, FlowValue, Frame, Host } from '../expressions/values.js';
 import { farEnds } from './associations.js';
+import { constantValue } from './constants.js';
 import type { Interpreter } from './interpreter.js';
 import { type LiveObject, Pending, whenLoaded } from './live-object.js';
 import { forbidden, type ObjectRights } from './rights.js';
@@ -32,6 +34,8 @@ export class Activation implements Frame, Host {
   result: FlowValue = null;
   /** The error that is being handled. */
   caught: ModelwrightError | undefined;
+  /** While a REST call is put together: the marks that it was given for secrets that are bound to hosts. */
+  requestMarks: Set<string> | undefined;
   /** Calculated for the expression that is being evaluated, and for no other. */
   #calculated: { object: LiveObject; member: Member; value: FlowValue }[] = [];
 
@@ -63,8 +67,16 @@ export class Activation implements Frame, Host {
     return caller.kind === 'user' ? this.interpreter.space.byId(this.domain.builtIn(USER_ENTITY), caller.userId) : null;
   }
 
-  password(mark: string): string {
-    return this.interpreter.password(mark);
+  secret(name: string): string {
+    const { secrets } = this.run;
+    if (!this.requestMarks || !secrets.isBound(name)) return secrets.value(name);
+    const mark = secrets.mark(name);
+    this.requestMarks.add(mark);
+    return mark;
+  }
+
+  constant(constant: Element<'constant'>): FlowValue {
+    return constantValue(this, constant);
   }
 
   attribute(subject: FlowObject, member: AttributeMember): FlowValue {

@@ -13,7 +13,8 @@ export function logStep(step: StepOf<'log'>): Perform {
 
 export function messageStep(step: StepOf<'show-message'>): Perform {
   const text = compileText(step.message);
-  return async (call) => call.run.messages.add({ type: step.type, text: noticeText(await text(call)) });
+  return async (call) =>
+    call.run.messages.add({ type: step.type, text: noticeText(call.run.secrets.scrub(await text(call))) });
 }
 
 /** The message is the author's, and is shown as written. The object and field are named if the caller sees them. */
@@ -32,7 +33,7 @@ export function validationStep(step: StepOf<'validation'>): Perform {
         ...(isKnown && { field: member.name }),
       };
     });
-    call.run.validation.add({ ...about, message: noticeText(await text(call)) });
+    call.run.validation.add({ ...about, message: noticeText(call.run.secrets.scrub(await text(call))) });
   };
 }
 

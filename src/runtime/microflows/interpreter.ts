@@ -2,12 +2,11 @@ import type { BoundExpression, BoundFlow } from '../../mdl/microflow/bound.js';
 import type { AttributeMember } from '../../mdl/model/domain.js';
 import { cannotRun } from '../actions/failures.js';
 import type { Run } from '../actions/run.js';
-import { Passwords } from '../changes/passwords.js';
 import { compileExpression } from '../expressions/compile.js';
 import type { FlowValue } from '../expressions/values.js';
 import { Activation } from './activation.js';
 import { Lifecycle } from './lifecycle.js';
-import { actionFailed, type LiveObject, Pending } from './live-object.js';
+import { actionFailed, type LiveObject } from './live-object.js';
 import { ObjectSpace } from './object-space.js';
 import { compileProgram, type Program, Programs } from './programs.js';
 import { ObjectRights } from './rights.js';
@@ -20,7 +19,6 @@ export class Interpreter {
   /** The caller's. */
   readonly rights: ObjectRights;
   readonly programs: Programs;
-  #passwords: Passwords | undefined;
 
   constructor(run: Run) {
     this.run = run;
@@ -52,19 +50,6 @@ export class Interpreter {
 
   async calculate(object: LiveObject, { definition: { calculated } }: AttributeMember): Promise<FlowValue> {
     return calculated?.by ? this.callAbout(calculated.by.text, object) : null;
-  }
-
-  password(mark: string): string {
-    if (!this.#passwords) {
-      throw new Pending(async () => {
-        this.#passwords = await Passwords.read(this.run.session.tx);
-      });
-    }
-    const password = this.#passwords.get(mark);
-    if (password !== undefined) return password;
-    throw cannotRun(
-      actionFailed('The model has a mark for a password that this workspace lacks. Apply it with the password itself.'),
-    );
   }
 
   async #activate({ flow, body, appliesEntityAccess }: Program, args: readonly FlowValue[]): Promise<Activation> {

@@ -24,11 +24,11 @@ export interface MigrateOptions {
 export async function migrate(
   tx: Connection,
   previous: Schema,
-  next: Pick<Schema, 'version' | 'domain' | 'documents'>,
+  next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
   { caller = localOwner(), reverted }: MigrateOptions = {},
 ): Promise<{ schema: Schema; report: MigrationReport }> {
   // A layout of its own: the previous one is shared with running calls, and this transaction may yet roll back.
-  const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents);
+  const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents, next.secrets);
   const migration = new Migration(tx, previous, schema, reverted);
   const moves = movedMembers(migration);
   await parkUnwanted(migration, moves, await putAwaySpecializations(migration, caller));

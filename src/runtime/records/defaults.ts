@@ -1,8 +1,16 @@
 import { Unfit, type Value } from '../../common/scalar.js';
+import { fillPlaceholders } from '../../common/secrets/placeholders.js';
 import { hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
-import type { Entity } from '../../mdl/model/elements.js';
+import type { Attribute, Entity } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
+import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
+
+/** With the secrets that it names. */
+export function defaultOf({ domain, secrets }: Schema, attribute: Attribute, now: Date): Value | Unfit {
+  const value = readDefault(domain, attribute, now);
+  return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
+}
 
 /** What a new object starts with. An AutoNumber is drawn only when it is stored. */
 export function initialValues({ schema, caller, now }: Session, entity: Entity): Map<Member, Value> {
@@ -11,7 +19,7 @@ export function initialValues({ schema, caller, now }: Session, entity: Entity):
     if (member.system === 'owner') values.set(member, caller.kind === 'user' ? caller.userId : null);
     else if (member.system === 'createdDate') values.set(member, now.toISOString());
     else if (member.kind === 'attribute' && !hasType(member, 'AutoNumber') && !isCalculated(member)) {
-      const initial = readDefault(schema.domain, member.definition, now);
+      const initial = defaultOf(schema, member.definition, now);
       values.set(member, initial instanceof Unfit ? null : initial);
     }
   }

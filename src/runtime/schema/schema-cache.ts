@@ -7,6 +7,7 @@ import { Model } from '../../mdl/model/model.js';
 import type { Connection } from '../../storage/database.js';
 import { type Document, type Edit, readEditsSince, readVersion } from '../../workspace/documents.js';
 import { Library } from '../../workspace/library.js';
+import { Secrets } from '../secrets/secrets.js';
 import { Layout } from './layout.js';
 import { Schema } from './schema.js';
 
@@ -53,7 +54,13 @@ export class SchemaCache {
     const edits = await readEditsSince(tx, base?.version ?? 0);
     const documents = base?.documents ?? new Library();
     const model = withEdits(base?.domain.model ?? builtInModel(), documents, edits);
-    const schema = new Schema(version, domainOf(model), await Layout.read(tx, base), documents.with(edits));
+    const schema = new Schema(
+      version,
+      domainOf(model),
+      await Layout.read(tx, base),
+      documents.with(edits),
+      await Secrets.read(tx),
+    );
     if (isCommitted && version > (this.#newest?.version ?? -1)) this.#newest = schema;
     return schema;
   }

@@ -7,6 +7,7 @@ import type { Entity } from '../../mdl/model/elements.js';
 import type { XPath } from '../../mdl/model/xpath.js';
 import { named, type Sql } from '../../storage/sql.js';
 import type { Library } from '../../workspace/library.js';
+import { Secrets } from '../secrets/secrets.js';
 import type { Layout, Slot, SlotKind } from './layout.js';
 
 /** Text above this many characters may not fit in an entry of a PostgreSQL index, which holds about 2,700 bytes. */
@@ -30,14 +31,16 @@ export class Schema {
   readonly layout: Layout;
   /** Of every language. */
   readonly documents: Library;
+  readonly secrets: Secrets;
   readonly #conditions = new Map<Entity, Map<XPath, BoundXPath>>();
   readonly #columnMembers = new Map<Entity, Member[]>();
 
-  constructor(version: number, domain: Domain, layout: Layout, documents: Library) {
+  constructor(version: number, domain: Domain, layout: Layout, documents: Library, secrets = new Secrets()) {
     this.version = version;
     this.domain = domain;
     this.layout = layout;
     this.documents = documents;
+    this.secrets = secrets;
   }
 
   slot(kind: SlotKind, element: Entity | Member): Slot {

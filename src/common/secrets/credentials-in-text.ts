@@ -1,0 +1,102 @@
+import { isCredentialName, wordsOf } from './credential-names.js';
+import { isFormat2Mark, PLACEHOLDERS } from './placeholders.js';
+
+/** Stands for each character of what is only known at run time, such as a variable. */
+export const HOLE = '\uFFFC';
+
+/** The name that a value is given under. */
+export interface Key {
+  readonly name: string;
+  /** The name alone does not settle it, so the value must look like a credential too. */
+  readonly isAmbiguous?: boolean;
+}
+
+/** Where a credential belongs. It may hold holes, or nothing else. */
+export interface Place {
+  readonly key: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+const TEMPLATE_HOLES = new RegExp(String.raw`\{\{[^{}]*\}\}|\{\d+\}|${PLACEHOLDERS.source}`, 'g');
+const SCHEME = /^(?:bearer|basic|token|digest|api-?key|key|bot|oauth|ssws|negotiate)(?: +|(?=\uFFFC))/i;
+/** A reference to a constant, a parameter or a part of a flow's scopes, or the name of a type. */
+const NO_VALUE =
+  /^(?:@\w+\.\w+|\$[A-Z][A-Za-z]*|\{\w+\}|(?:input|config|local|result|current)\.[\w.]+|string|text|number|integer|boolean|object|array|any|unknown|true|false|null|none|include|omit|same-origin)$/;
+
+const looksRandom = (value: string): boolean => /^\S{6,}$/.test(value) && !/^\p{L}\p{Ll}*$/u.test(value);
+
+interface Pattern {
+  /** Its last group that takes part is the value. */
+  readonly pattern: RegExp;
+  /** The key, if what was found is a credential. */
+  keyOf(first: string, value: string): string | undefined;
+}
+
+const ifNamed = (name: string): string | undefined => (isCredentialName(name) ? name : undefined);
+
+const PATTERNS: readonly Pattern[] = [
+  { pattern: /:\/\/[^\s:/@?#]{0,200}:([^\s/?"]{1,500})@/dg, keyOf: () => 'password' },
+  // A connection string.
+  {
+    pattern: /; ?([\w .-]{1,60})=(?:"([^"]+)"|\{([^}]+)\}|([^;&"\r\n]+))/dg,
+    keyOf: (name) => ifNamed(name.replaceAll(' ', '')),
+  },
+  // A query, a form, or libpq's keywords.
+  { pattern: /(?:^|[?&\s])([\w.-]{1,60})=([^\s&;#"\\]+)/dg, keyOf: ifNamed },
+  {
+    pattern: /[?&](key|sig|signature|appid|auth|code)=([^\s&;#"\\]{12,})/dgi,
+    keyOf: (name, value) => (/\d/.test(value) ? name : undefined),
+  },
+  { pattern: /"([\w-]{1,60})\\?"\s{0,9}:\s{0,9}\\?"([^"\\]+)/dg, keyOf: ifNamed },
+  { pattern: /<(?:\w{1,20}:)?(\w{1,60})(?: [^<>]{0,200})?>([^<]+)<\//dg, keyOf: ifNamed },
+  {
+    pattern: /(?:^|authorization: ?)(?:bearer|basic) ([\w.~+/=-]{8,})(?![^\s"\\])/dgi,
+    keyOf: (value) => (/\d|=|[a-z][A-Z]/.test(value) ? 'Authorization' : undefined),
+  },
+];
+
+export const withHoles = (text: string): string => text.replace(TEMPLATE_HOLES, ({ length }) => HOLE.repeat(length));
+
+/** Such as `Password: 'Password'` among a form's captions. */
+const repeatsName = (name: string, value: string): boolean =>
+  /^\p{Lu}/u.test(value) && wordsOf(value).replaceAll(' ', '') === wordsOf(name).replaceAll(' ', '');
+
+function wholeValue(text: string, { name, isAmbiguous }: Key): Place | undefined {
+  const start = SCHEME.exec(text)?.[0].length ?? 0;
+  const isUnlikely = NO_VALUE.test(text) || repeatsName(name, text) || (isAmbiguous && !looksRandom(text));
+  return start === 0 && isUnlikely ? undefined : { key: name, start, end: text.length };
+}
+
+/** In a text whose holes are marked: all of it if its key says so, and else what its own form shows. In order. */
+export function placesIn(text: string, key: Key | undefined): Place[] {
+  if (isFormat2Mark(text)) return [{ key: key?.name ?? 'password', start: 0, end: text.length }];
+  const whole = key && wholeValue(text, key);
+  if (whole) return [whole];
+  if (!/[:=<]|^b/i.test(text)) return [];
+  const places = PATTERNS.flatMap(({ pattern, keyOf }) =>
+    [...text.matchAll(pattern)].flatMap((match): Place[] => {
+      const [start = 0, end = 0] = match.indices?.findLast(Boolean) ?? [];
+      const value = text.slice(start, end);
+      const found = NO_VALUE.test(value) ? undefined : keyOf(match[1] ?? '', value);
+      return found === undefined ? [] : [{ key: found, start: start + (SCHEME.exec(value)?.[0].length ?? 0), end }];
+    }),
+  );
+  let reached = 0;
+  return places
+    .sort((a, b) => a.start - b.start)
+    .filter(({ start, end }) => {
+      if (start < reached) return false;
+      reached = end;
+      return true;
+    });
+}
+
+/** The parts of a place that are written out. Beside a hole, a prefix such as `tok_` or a separator is no credential. */
+export function writtenParts(text: string, { key, start, end }: Place): Place[] {
+  const value = text.slice(start, end);
+  if (!value.includes(HOLE)) return value.trim() === '' ? [] : [{ key, start, end }];
+  return [...value.matchAll(/[\p{L}\p{N}][^\uFFFC]*/gu)]
+    .filter(({ 0: part, index }) => !(index + part.length < value.length && /[\s_:=./-]$/.test(part)))
+    .map(({ 0: part, index }) => ({ key, start: start + index, end: start + index + part.length }));
+}

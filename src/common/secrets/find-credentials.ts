@@ -1,0 +1,254 @@
+import { isAmbiguousName, isCredentialName } from './credential-names.js';
+import { HOLE, type Key, placesIn, withHoles, writtenParts } from './credentials-in-text.js';
+import { type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
+
+/** A credential that is written out in a text. */
+export interface Credential {
+  /** The name that it stands under. Empty where it is the value of the whole document. */
+  readonly key: string;
+  readonly value: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Gives the text that takes a credential's place. */
+export type Replacer = (credential: Pick<Credential, 'key' | 'value'>) => string;
+
+export interface ScanOptions {
+  readonly syntax: Syntax;
+  /** The document is a constant whose name says that it is a credential. */
+  readonly isCredential?: boolean;
+  /** Looks only at what follows `default`. */
+  readonly onlyDefaults?: boolean;
+}
+
+/** What is known between one pair of brackets. */
+interface Level {
+  /** The name that these brackets are the value of. */
+  readonly owner: string;
+  /** Nothing in them is looked at. */
+  readonly isSkipped: boolean;
+  /** In force until the value ends. */
+  key?: Key;
+  /** In force for the right side of a comparison only. */
+  compared?: Key;
+  /** The last name that was given a value. */
+  name: string;
+  /** The last text that is a credential's name, as in `{ name: 'X-API-Key', value: … }`. */
+  mentioned?: string;
+  isCondition?: boolean;
+  isXPath?: boolean;
+  isDefault?: boolean;
+  ternaries: number;
+  /** The operands of the `+` that is being read. Null is one that is no literal. */
+  operands: (Token | null)[];
+}
+
+/** Functions whose argument is as secret as their result. */
+const ENCODERS = /^(?:trim|urlEncode|toString|String|btoa|encodeURIComponent|Buffer\.from|\w*base64\w*)$/i;
+/** Texts for people, and the made-up data of a flow's tests. */
+const NOT_LOOKED_AT = /^@?(?:tests|description|documentation|caption|label|title|tooltip|placeholder|hint)$/i;
+const COMPARISON = /^(?:[!=]==?|[<>]=?)$/;
+const KEYWORDS = /^(?:if|then|else|elsif|return|empty)$/i;
+
+/** Reads tokens once, from left to right, and keeps track of the name whose value it is in. */
+class Scanner {
+  readonly found: Credential[] = [];
+  readonly #tokens: readonly Token[];
+  readonly #options: ScanOptions;
+  readonly #outer: Level[] = [];
+  #level: Level = { owner: '', isSkipped: false, name: '', ternaries: 0, operands: [] };
+  /** The keys of the last template's parameters that stand where a credential belongs, by `{1}` and so on. */
+  #parameters = new Map<string, string>();
+
+  constructor(tokens: readonly Token[], options: ScanOptions) {
+    this.#tokens = tokens;
+    this.#options = options;
+    for (const [index, token] of tokens.entries()) this.#take(token, index);
+    while (this.#outer.length > 0) this.#close();
+    this.#endValue();
+  }
+
+  #take(token: Token, index: number): void {
+    const { kind, text, start, startsLine } = token;
+    const { syntax } = this.#options;
+    const previous = this.#tokens[index - 1];
+    const followsValue = previous?.kind !== 'symbol' || ')]}'.includes(previous.text);
+    if (syntax === 'code' && startsLine && kind !== 'symbol' && followsValue) this.#endValue();
+    if (kind === 'string') {
+      this.#level.operands.push(token);
+      if (isCredentialName(text) && /^[:=]$|^constant$/.test(previous?.text ?? '')) this.#level.mentioned = text;
+    } else if (kind === 'block') {
+      if (!this.#options.onlyDefaults)
+        for (const one of new Scanner([...tokensOf(text, 'code', start)], { syntax: 'code' }).found)
+          this.found.push(one);
+    } else if (kind === 'symbol') this.#takeSymbol(text, index);
+    else if (syntax === 'mdl') this.#takeWord(text, index);
+    else this.#level.operands.push(null);
+  }
+
+  #takeSymbol(text: string, index: number): void {
+    const level = this.#level;
+    if ('([{'.includes(text)) this.#open(text, index);
+    else if (')]}'.includes(text)) this.#close();
+    else if (text === ',' || text === ';') this.#endValue();
+    else if (COMPARISON.test(text) || (text === '=' && level.isCondition)) {
+      this.#endOperands(undefined);
+      level.compared = this.#keyBefore(index);
+    } else if (text === '?') {
+      this.#endOperands(level.compared);
+      level.ternaries++;
+    } else if (text === ':' && level.ternaries > 0) {
+      this.#endOperands();
+      level.ternaries--;
+    } else if (text === ':' || text === '=') this.#startValue(this.#nameBefore(index), this.#keyBefore(index));
+    else if (text !== '+') this.#endOperands();
+  }
+
+  /** In MDL, a bare word that is no function ends a value, as `returns` does after a header. */
+  #takeWord(text: string, index: number): void {
+    const [level, word] = [this.#level, text.toLowerCase()];
+    const [previous, next] = [this.#tokens[index - 1], this.#tokens[index + 1]];
+    const isKey = next?.text === ':' || next?.text === '=';
+    const isCall = next?.text === '(' && previous?.kind !== 'string' && word !== 'with';
+    if (word === 'if' || word === 'elsif' || word === 'then' || word === 'else') {
+      this.#endOperands();
+      level.isCondition = word.endsWith('if') && previous?.text !== 'end';
+    } else if (level.isCondition && (word === 'and' || word === 'or')) this.#endOperands();
+    else if (word === 'where' && !isKey) {
+      this.#endValue();
+      level.isXPath = true;
+    } else if (word === 'password' && !isKey) this.#startValue(text, { name: text });
+    else if (word === 'value' && !isKey) this.#startValue(text, this.#keyBefore(index));
+    else if (word === 'default' && !isKey) {
+      this.#startValue(level.name, this.#keyOf(level.name));
+      level.isDefault = true;
+    } else if (word === 'begin') this.#endValue();
+    else if (NOT_LOOKED_AT.test(text) && next?.kind === 'string') this.#startValue(text, undefined);
+    else if (/\W/.test(text) || word === 'empty' || isCall || level.isCondition) level.operands.push(null);
+    else {
+      this.#endOperands();
+      Object.assign(level, { key: undefined, isDefault: false });
+    }
+  }
+
+  /** In `a = `, `declare $a String = `, `$b/a = ` and `b["a"] = `, it is `a`. */
+  #nameBefore(index: number): string {
+    const [last, before] = [this.#tokens[index - 1], this.#tokens[index - 2]];
+    const isSkipped = last?.text === ']' || (last?.text === 'String' && before?.text.startsWith('$'));
+    return ((isSkipped ? before : last)?.text ?? '').replace(/^.*\/|[$"]/g, '');
+  }
+
+  #keyBefore(index: number): Key | undefined {
+    const [name, { owner, mentioned }] = [this.#nameBefore(index), this.#level];
+    const parameter = this.#parameters.get(name);
+    if (parameter !== undefined) return { name: parameter };
+    if (name === 'DefaultValue' && this.#options.isCredential) return { name: '' };
+    if (name === 'default') return this.#keyOf(owner);
+    if (/^value$/i.test(name) && mentioned) return this.#keyOf(mentioned);
+    const isHeader = /headers$/i.test(owner) || this.#tokens[index - 2]?.text === 'header';
+    if (isHeader && /^(?:cookie|auth|.+-key)$/i.test(name) && !/idempotency/i.test(name)) return { name };
+    return isHeader && isCredentialName(name) ? { name } : this.#keyOf(name);
+  }
+
+  #keyOf(name: string): Key | undefined {
+    return isCredentialName(name) ? { name: name.replace(/.*\./, ''), isAmbiguous: isAmbiguousName(name) } : undefined;
+  }
+
+  #open(bracket: string, index: number): void {
+    const [level, previous] = [this.#level, this.#tokens[index - 1]];
+    const isCall = previous?.kind === 'name' && !KEYWORDS.test(previous.text) && previous.text !== 'password';
+    const inherits = bracket === '(' && !level.isCondition && (!isCall || ENCODERS.test(previous.text));
+    const owner = previous?.text === ':' || previous?.text === '=' ? level.name : '';
+    level.operands.push(null);
+    this.#outer.push(level);
+    this.#level = {
+      owner,
+      isSkipped: level.isSkipped || level.isXPath === true || NOT_LOOKED_AT.test(owner),
+      key: inherits ? level.key : undefined,
+      isCondition: level.isCondition,
+      name: '',
+      ternaries: 0,
+      operands: [],
+    };
+  }
+
+  #close(): void {
+    this.#endValue();
+    this.#level = this.#outer.pop() ?? this.#level;
+  }
+
+  #startValue(name: string, key: Key | undefined): void {
+    this.#endOperands(undefined);
+    Object.assign(this.#level, { name, key });
+  }
+
+  #endValue(): void {
+    this.#endOperands();
+    Object.assign(this.#level, { key: undefined, name: '', isXPath: false, isDefault: false, ternaries: 0 });
+  }
+
+  /** Looks at the operands as the one text that they make, so that `'Bearer ' + 'abc'` is read as `Bearer abc`. */
+  #endOperands(...given: [key?: Key]): void {
+    const level = this.#level;
+    const [key] = given.length > 0 ? given : [level.compared ?? (level.isCondition ? undefined : level.key)];
+    const operands = level.operands.splice(0);
+    level.compared = undefined;
+    const isSkipped = level.isSkipped || level.isXPath || NOT_LOOKED_AT.test(level.name);
+    if (isSkipped || (this.#options.onlyDefaults && !level.isDefault) || !operands.some(Boolean)) return;
+    const joined = operands.map((operand) => operand?.text ?? HOLE).join('');
+    const text = withHoles(joined);
+    const places = placesIn(text, key);
+    if (/\{\d+\}/.test(joined)) {
+      const parametersIn = (part: string): string[] => part.match(/\{\d+\}/g) ?? [];
+      this.#parameters = new Map(
+        places.flatMap(({ key, start, end }) => parametersIn(joined.slice(start, end)).map((one) => [one, key])),
+      );
+    }
+    const parts = places.flatMap((place) => writtenParts(text, place));
+    let [offset, next] = [0, 0];
+    for (const operand of operands) {
+      const limit = offset + (operand?.text.length ?? 1);
+      for (let part = parts[next]; part && part.start < limit; part = parts[++next]) {
+        const [start, end] = [Math.max(part.start, offset) - offset, Math.min(part.end, limit) - offset];
+        if (operand && start < end) {
+          const value = unescaped(operand.text.slice(start, end), this.#options.syntax);
+          this.found.push({ key: part.key, value, start: operand.start + start, end: operand.start + end });
+        }
+        // It goes on in the next operand.
+        if (part.end > limit) break;
+      }
+      offset = limit;
+    }
+  }
+}
+
+/** Most texts have none of these, and need no scan. */
+const MAY_HOLD_ONE = /pass|pwd|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
+
+function splice(text: string, found: readonly Credential[], replace: Replacer): string {
+  let [result, from] = ['', 0];
+  for (const credential of found.toSorted((a, b) => a.start - b.start)) {
+    result += text.slice(from, credential.start) + replace(credential);
+    from = credential.end;
+  }
+  return result + text.slice(from);
+}
+
+/** Replaces each credential whose place shows that it is one, in the order of the text. The rest stays as it is. */
+export function replaceCredentials(text: string, options: ScanOptions, replace: Replacer): string {
+  if (!MAY_HOLD_ONE.test(text)) return text;
+  return splice(text, new Scanner([...tokensOf(text, options.syntax)], options).found, replace);
+}
+
+/** The same for one value that is already read, and the name that it stands under. */
+export function replaceInValue(value: string, name: string, replace: Replacer): string {
+  const text = withHoles(value);
+  const key = isCredentialName(name) ? { name, isAmbiguous: isAmbiguousName(name) } : undefined;
+  const parts = placesIn(text, key).flatMap((place) => writtenParts(text, place));
+  return splice(
+    value,
+    parts.map((part) => ({ ...part, value: value.slice(part.start, part.end) })),
+    replace,
+  );
+}

@@ -1,0 +1,61 @@
+import { isObject } from '../text.js';
+
+const HIDDEN = '[secret]';
+/** So much of a value is enough to know it by where a text has been cut short. */
+const HEAD = 6;
+
+/** The ways in which a value may be written into a request, or echoed by a server. */
+function spellings(value: string): string[] {
+  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+  const json = escaped(value);
+  return [
+    value,
+    json,
+    escaped(json),
+    json.replaceAll('/', '\\/'),
+    value.replaceAll("'", "''"),
+    encodeURIComponent(value.toWellFormed()),
+    new URLSearchParams({ '': value }).toString().slice(1),
+    Buffer.from(value).toString('base64'),
+  ];
+}
+
+/** Also where only its start stands before a `…`. */
+function hide(text: string, spelling: string): string {
+  const whole = text.replaceAll(spelling, '\0');
+  const head = spelling.slice(0, HEAD);
+  if (!whole.includes('…')) return whole;
+  const hideCut = (part: string): string => {
+    const start = part.indexOf(head, Math.max(0, part.length - spelling.length));
+    return start >= 0 && spelling.startsWith(part.slice(start)) ? `${part.slice(0, start)}\0` : part;
+  };
+  return whole
+    .split('…')
+    .map((part, index, all) => (index < all.length - 1 ? hideCut(part) : part))
+    .join('…');
+}
+
+/** Takes known values out of what is about to be shown. */
+export class Scrubber {
+  readonly #longestFirst: readonly string[];
+
+  constructor(values: Iterable<string>) {
+    const all = new Set([...values].filter(Boolean).flatMap(spellings));
+    this.#longestFirst = [...all].sort((a, b) => b.length - a.length);
+  }
+
+  text(text: string): string {
+    const found = this.#longestFirst.filter((spelling) => text.includes(spelling.slice(0, HEAD)));
+    // A NUL stands in until the end, so that a short value is not found again inside the replacement.
+    return found.length === 0 ? text : found.reduce(hide, text).replaceAll('\0', HIDDEN);
+  }
+
+  /** A copy of JSON. Its keys stay. */
+  json<T>(value: T): T {
+    if (this.#longestFirst.length === 0) return value;
+    if (typeof value === 'string') return this.text(value) as T;
+    if (Array.isArray(value)) return value.map((item) => this.json(item)) as T;
+    if (!isObject(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.json(item)])) as T;
+  }
+}

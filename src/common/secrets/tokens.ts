@@ -1,0 +1,61 @@
+/** `code` is JavaScript, JSON, Java and the like. */
+export type Syntax = 'mdl' | 'code';
+
+export interface Token {
+  readonly kind: 'name' | 'string' | 'block' | 'symbol';
+  /** Of a string or a `$$` block, what is between the quotes, escapes included. */
+  readonly text: string;
+  /** Where `text` starts. */
+  readonly start: number;
+  readonly startsLine: boolean;
+}
+
+// These never fail: a draft or a logged request may hold any error, and its credentials must be found all the same.
+const TOKENS: Readonly<Record<Syntax, RegExp>> = {
+  mdl: /(?<comment>--.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>'[^']*(?:''[^']*)*'?)|(?<block>\$\$[\s\S]*?(?:\$\$|$))|(?<name>\{\d+\}|"[^"\n]*"|[$@]?\w+(?:[./-]\w+)*)|[!<>]=|\S/g,
+  code: /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?)|(?<template>`[^`\\]*(?:\\[\s\S][^`\\]*)*`?)|(?<name>[\w$]+(?:\??\.[\w$]+)*)|[!=]==?|[<>]=|=>|\|\||&&|\?\?|\?\.|\S/g,
+};
+
+/** As if its holes were in parentheses, between its texts. */
+function* templateTokens(text: string, start: number): Generator<Token> {
+  const token = (kind: Token['kind'], own: string, at = start): Token => ({
+    kind,
+    text: own,
+    start: at,
+    startsLine: false,
+  });
+  let from = 0;
+  for (const { 0: hole, 1: inner = '', index } of text.matchAll(/\$\{([^{}]*)\}/g)) {
+    yield token('string', text.slice(from, index), start + from);
+    yield token('symbol', '(');
+    yield* tokensOf(inner, 'code', start + index + 2);
+    yield token('symbol', ')');
+    from = index + hole.length;
+  }
+  yield token('string', text.slice(from), start + from);
+}
+
+export function* tokensOf(source: string, syntax: Syntax, offset = 0): Generator<Token> {
+  let end = 0;
+  for (const { 0: text, index, groups = {} } of source.matchAll(TOKENS[syntax])) {
+    if (groups.comment) continue;
+    const [start, startsLine] = [offset + index, source.slice(end, index).includes('\n')];
+    end = index + text.length;
+    const inside = (quote: number): string =>
+      text.slice(quote, text.length > quote && text.endsWith(text.slice(0, quote)) ? -quote : undefined);
+    if (groups.template) yield* templateTokens(inside(1), start + 1);
+    else if (groups.string) yield { kind: 'string', text: inside(1), start: start + 1, startsLine };
+    else if (groups.block) yield { kind: 'block', text: inside(2), start: start + 2, startsLine };
+    else yield { kind: groups.name ? 'name' : 'symbol', text, start, startsLine };
+  }
+}
+
+const CONTROLS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' };
+
+/** What a part of a string's text means. */
+export const unescaped = (text: string, syntax: Syntax): string =>
+  syntax === 'mdl'
+    ? text.replaceAll("''", "'")
+    : text.replace(/\\(?:u([\da-f]{4})|x([\da-f]{2})|(.))/gi, (_, unit?: string, byte?: string, other = '') =>
+        other ? (CONTROLS[other] ?? other) : String.fromCharCode(Number.parseInt(unit ?? byte ?? '', 16)),
+      );

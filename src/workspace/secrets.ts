@@ -1,0 +1,37 @@
+import { type Connection, optionalText } from '../storage/database.js';
+import { raw, sql } from '../storage/sql.js';
+
+/** A secret as one change left it. No tool shows its value. */
+export interface SecretVersion {
+  readonly name: string;
+  /** 0 for one that only a draft holds. */
+  readonly change: number;
+  /** Absent once it is removed or erased. */
+  readonly value?: string;
+  /** The only hosts that may be sent it, with commas between them. */
+  readonly hosts?: string;
+}
+
+/** Oldest first. */
+export async function readSecretVersions(tx: Connection): Promise<SecretVersion[]> {
+  const rows = await tx.query(raw('SELECT name, change_id, value, hosts FROM sys_secrets ORDER BY change_id, name'));
+  return rows.map(([name, change, value, hosts]) => ({
+    name: String(name),
+    change: Number(change),
+    value: optionalText(value),
+    hosts: optionalText(hosts),
+  }));
+}
+
+export async function storeSecret(tx: Connection, version: SecretVersion): Promise<void> {
+  const { name, change, value = null, hosts = null } = version;
+  await tx.query(sql`DELETE FROM sys_secrets WHERE name = ${name} AND change_id = ${change}`);
+  await tx.query(
+    sql`INSERT INTO sys_secrets (name, change_id, value, hosts) VALUES (${name}, ${change}, ${value}, ${hosts})`,
+  );
+}
+
+/** Its values from before the change. The rows stay, so that a revert can tell that there was a value. */
+export async function eraseSecret(tx: Connection, name: string, before: number): Promise<void> {
+  await tx.query(sql`UPDATE sys_secrets SET value = NULL WHERE name = ${name} AND change_id < ${before}`);
+}
