@@ -3,7 +3,18 @@ import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const AREAS = ['records', 'durability', 'record-layer', 'load', 'changes', 'actions', 'flow', 'mendix', 'genexus', 'gnn'];
+const AREAS = [
+  'records',
+  'durability',
+  'record-layer',
+  'load',
+  'changes',
+  'actions',
+  'flow',
+  'mendix',
+  'genexus',
+  'gnn',
+];
 
 const chosen = process.argv.slice(2);
 const unknown = chosen.find((area) => !AREAS.includes(area));

@@ -7,7 +7,7 @@ import { PRIVATE_FILE, syncFolder } from '../../common/write-files.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
-import { connect, isPostgresUrl } from '../../storage/open.js';
+import { assertSelfContained, connect, isPostgresUrl } from '../../storage/open.js';
 import { named, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { copyRows } from './copy-rows.js';
@@ -72,6 +72,7 @@ async function copyToFile(session: Session, file: string, options: CopyOptions):
   const partial = `${file}.${randomBytes(4).toString('hex')}.partial`;
   try {
     const report = await copyInto(session, partial, options);
+    assertSelfContained(partial);
     await writeFile(file, '', { flag: 'wx', mode: PRIVATE_FILE }).catch((error: NodeJS.ErrnoException) => {
       throw error.code === 'EEXIST' ? inTheWay(`${file} exists`) : error;
     });

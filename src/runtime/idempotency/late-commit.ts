@@ -32,6 +32,7 @@ async function inSavepoint<T>(tx: Connection, work: Work<T>): Promise<T> {
  */
 export class LateCommit<Result> implements Database {
   readonly dialect: Database['dialect'];
+  readonly file: Database['file'];
   readonly #database: Database;
   readonly #steps: LateCommitSteps<Result>;
   readonly #firstRun: Promise<Result>;
@@ -40,6 +41,7 @@ export class LateCommit<Result> implements Database {
   /** Starts the call. */
   constructor(database: Database, steps: LateCommitSteps<Result>) {
     this.dialect = database.dialect;
+    this.file = database.file;
     this.#database = database;
     this.#steps = steps;
     this.#firstRun = Promise.resolve(this).then(steps.run);
