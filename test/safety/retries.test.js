@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import pg from 'pg';
+import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { ModelwrightError, openWorkspace } from '../../src/index.ts';
 import { loopback } from '../actions/support.js';
 import { newApp, refusal, runSql } from '../support/app.js';
 import { CLIENTS, overHttp, overStdio } from '../support/clients.js';
 import { json } from '../support/command.js';
-import { onEachEngine, sqlite } from '../support/engines.js';
+import { onEachEngine, postgres, sqlite } from '../support/engines.js';
 import { serveAt } from '../support/http.js';
 
 const MODEL = `
@@ -26,6 +27,7 @@ create microflow M.SendAndWrite ($Url: String) returns String begin
   $Answer = rest call post $Url timeout 60 returns string;
   $Note = create M.Note (Text = 'sent') commit; return $Answer;
 end;
+create microflow M.Add () returns M.Note begin $Note = create M.Note commit; return $Note; end;
 create microflow M.Show ($Note: M.Note) returns M.Note begin return $Note; end;
 create module role M.Writer; create module role M.Extra;
 create user role Writer (M.Writer); create user role Extra (M.Extra);
@@ -262,6 +264,42 @@ onEachEngine('A call with an idempotency key', (engine) => {
     expect((await refusal(call('run_action', args, { as: 'ann' }))).code).toBe('OUTCOME_UNKNOWN');
     expect([service.requests.length, await app.column('Note', 'id')]).toEqual([1, []]);
   });
+});
+
+test.skipIf(!inject('postgresUrl'))('a conflict at the commit starts a call again, unless it has sent', async () => {
+  const app = await newApp(postgres, MODEL);
+  // A rollback leaves a sequence as it is, so every other commit fails.
+  for (const statement of [
+    'CREATE SEQUENCE commits',
+    `CREATE FUNCTION conflict() RETURNS trigger LANGUAGE plpgsql AS
+      'BEGIN IF nextval(''commits'') % 2 = 1 THEN RAISE serialization_failure; END IF; RETURN NULL; END'`,
+    `CREATE CONSTRAINT TRIGGER conflict AFTER INSERT ON "m$note" INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION conflict()`,
+  ])
+    await app.sql(statement);
+  const { id } = await twice(app, 'create_record', note());
+  const { result } = await twice(app, 'run_action', { actionName: 'M.Add' });
+  expect(await app.sql('SELECT last_value FROM commits')).toEqual([['4']]);
+
+  const service = await loopback((_, response) => response.end('paid'));
+  const { call } = await replica(app.target, { allowOutbound: [service.host] });
+  for (const _ of [1, 2])
+    expect((await refusal(call('run_action', sending('WriteAndSend', service.url)))).code).toBe('CONFLICT');
+  expect([service.requests.length, await app.column('Note', 'id')]).toEqual([1, [id, result.id]]);
+});
+
+test.skipIf(!inject('postgresUrl'))('keys take no predicate lock, through which calls would conflict', async () => {
+  const app = await newApp(postgres, MODEL);
+  const observer = new pg.Client(app.target);
+  await observer.connect();
+  onTestFinished(() => observer.end());
+  // PostgreSQL keeps the predicate locks of those who overlap with an open transaction.
+  await observer.query('BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT 1');
+  await twice(app, 'create_record', note());
+  const { rows } = await observer.query(`SELECT relname FROM pg_locks JOIN pg_class ON oid = relation
+    WHERE mode = 'SIReadLock' AND relnamespace = current_schema()::regnamespace`);
+  const locked = rows.map(({ relname }) => relname).join();
+  expect(locked).toContain('m$note');
+  expect(locked).not.toContain('sys_idempotency');
 });
 
 test('an action that has sent something runs to its end when its client hangs up', async () => {

@@ -33,7 +33,6 @@ export interface KeyedRequest {
 type Perform = (holdsKey: boolean, view?: [Database, CallWatcher]) => Promise<object>;
 
 const LONGEST_PAUSE_MS = 500;
-/** After these, another look at the database would only delay the answer. */
 const STORAGE_FAILURES: readonly AnyErrorCode[] = ['BUSY', 'STORAGE_ERROR', 'OUTCOME_UNKNOWN'];
 
 /** These end an attempt. They are no `ModelwrightError`, so no handler of an action catches them. */
@@ -95,6 +94,7 @@ export class KeyedCall {
       return isFailure(reply) && (await isTaken()) ? undefined : reply;
     } catch (error) {
       if (error instanceof KeyNeeded) return this.#attemptHoldingKey();
+      // Where the database itself has failed, another look would only delay the answer.
       const mayBeTwin = error instanceof ModelwrightError && !STORAGE_FAILURES.includes(error.code);
       if (error instanceof KeyTaken || (mayBeTwin && (await isTaken()))) return undefined;
       throw error;
@@ -117,8 +117,12 @@ export class KeyedCall {
         throw error;
       }
       const body = error instanceof ModelwrightError ? error.toJSON() : undefined;
-      await this.#write((tx) => this.#keep(tx, 'failed', body ?? { code: 'INTERNAL_ERROR' })).catch(ignore);
-      throw body ? new FailureAfterActing(body) : error;
+      // If the commit did take effect, a retry finds its reply.
+      if (body?.code === 'OUTCOME_UNKNOWN') throw error;
+      // A storage failure's hint says to try again, which no longer helps.
+      const failure = body && STORAGE_FAILURES.includes(body.code) ? { ...body, hint: undefined } : body;
+      await this.#write((tx) => this.#keep(tx, 'failed', failure ?? { code: 'INTERNAL_ERROR' })).catch(ignore);
+      throw failure ? new FailureAfterActing(failure) : error;
     }
   }
 

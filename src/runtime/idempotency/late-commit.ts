@@ -28,7 +28,7 @@ async function inSavepoint<T>(tx: Connection, work: Work<T>): Promise<T> {
 
 /**
  * The database as one call sees it. The call's first write stays open until the call has its result, and its later
- * transactions join that one. So a reply can be stored with the work, though a tool words it only afterwards.
+ * transactions join that one, in its mode. So a reply can be stored with the work, though a tool words it only afterwards.
  */
 export class LateCommit<Result> implements Database {
   readonly dialect: Database['dialect'];
