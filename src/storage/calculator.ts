@@ -1,4 +1,5 @@
 import type { ArithmeticOperator, SqlFunction } from '../common/calculations.js';
+import { cached } from '../common/collections.js';
 import { joinSql, raw, type Sql, sql } from './sql.js';
 
 export const MILLISECONDS_BEFORE_1970 = 62_135_596_800_000;
@@ -32,15 +33,16 @@ export const NUMERAL_PATTERN = '^ *([+-]?(?:[0-9]{1,40}(?:[.][0-9]{0,40})?|[.][0
 export const INSTANT_PATTERN =
   '^([0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.][0-9]{1,3})?)?)?)Z?$';
 
-let casePairs: { upper: string; lower: string } | undefined;
+const caseChanges = new Map<string, { from: string; to: string }>();
 
-/** The Latin, Greek and Cyrillic letters that have one other case. Neither engine knows them in every installation. */
-export function letterCases(): { upper: string; lower: string } {
-  if (casePairs) return casePairs;
-  const letters = Array.from({ length: 0x530 }, (_, code) => String.fromCharCode(code));
-  const capitals = letters.filter((one) => one.toLowerCase() !== one && one.toLowerCase().toUpperCase() === one);
-  casePairs = { upper: capitals.join(''), lower: capitals.map((one) => one.toLowerCase()).join('') };
-  return casePairs;
+/** The letters that have one other letter in that case. Neither engine knows them in every installation. */
+export function caseChange(target: 'lower' | 'upper'): { from: string; to: string } {
+  return cached(caseChanges, target, () => {
+    const change = (letter: string): string => (target === 'lower' ? letter.toLowerCase() : letter.toUpperCase());
+    const letters = Array.from({ length: 0x10000 }, (_, code) => String.fromCharCode(code));
+    const changing = letters.filter((one) => change(one) !== one && change(one).length === 1);
+    return { from: changing.join(''), to: changing.map(change).join('') };
+  });
 }
 
 export const callSql = (name: string, args: readonly Sql[]): Sql => sql`${raw(name)}(${joinSql(args)})`;

@@ -26,4 +26,14 @@ onEachEngine('view entities', (engine) => {
     expect((await refusal(app.get('Row', ann.id))).code).toBe('NOT_FOUND');
     expect(await app.column('Row', 'Seller')).toEqual(['bob', 'cy']);
   });
+
+  test('upper and lower know the letters of every alphabet', async () => {
+    const app = await newApp(
+      engine,
+      `${SALES} create view entity A.Cases (Up: String, Down: String) as (
+        select upper(s.Seller) as Up, lower(s.Seller) as Down from A.Sale as s);`,
+    );
+    await app.create('Sale', { Seller: 'Việt Ỷ οδός Հայ' });
+    expect((await app.query('Cases')).records).toMatchObject([{ Up: 'VIỆT Ỷ ΟΔΌΣ ՀԱՅ', Down: 'việt ỷ οδός հայ' }]);
+  });
 });

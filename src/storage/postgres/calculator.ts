@@ -2,8 +2,8 @@ import { QUOTIENT_PLACES, type SqlFunction } from '../../common/calculations.js'
 import {
   type Calculator,
   callSql,
+  caseChange,
   INSTANT_PATTERN,
-  letterCases,
   MILLISECONDS_BEFORE_1970,
   NUMERAL_PATTERN,
 } from '../calculator.js';
@@ -50,8 +50,8 @@ const FUNCTIONS: Record<Exclude<SqlFunction, 'concat'>, Translation> = {
   dateTrunc: (period, instant = ZERO) => sql`date_trunc(${period}, ${instant}, 'UTC')`,
   round: (number, places) => sql`round((${number})::numeric, ${small(places)})::numeric(28, 8)`,
   length: (text) => sql`length(${text})::bigint`,
-  lower: (text) => sql`translate(${text}, ${letterCases().upper}::text, ${letterCases().lower}::text)`,
-  upper: (text) => sql`translate(${text}, ${letterCases().lower}::text, ${letterCases().upper}::text)`,
+  lower: (text) => sql`translate(${text}, ${caseChange('lower').from}::text, ${caseChange('lower').to}::text)`,
+  upper: (text) => sql`translate(${text}, ${caseChange('upper').from}::text, ${caseChange('upper').to}::text)`,
   replace: (text, sought = SPACE, replacement = SPACE) => callSql('replace', [text, sought, replacement]),
   substring: (text, start, length) => callSql('substr', [text, small(start), ...(length ? [small(length)] : [])]),
   locate: (text, sought = SPACE) => sql`strpos(${text}, ${sought})::bigint`,

@@ -103,8 +103,12 @@ export const postgresDialect: Dialect = {
   sum: (expression) => sql`coalesce(sum(${expression}), 0)`,
   // avg() rounds to as few as 16 digits of its own accord; dividing at a wide scale leaves one rounding.
   average: (expression) => sql`round(sum(${expression})::numeric(80, 40) / count(${expression}), 8)`,
-  dateBucket: (expression, bucket, timeZone) =>
-    sql`to_char(${expression} AT TIME ZONE ${timeZone}::text, ${BUCKET_FORMATS[bucket]}::text) COLLATE "C"`,
+  dateBucket(expression, bucket, timeZone) {
+    const local = sql`${expression} AT TIME ZONE ${timeZone}::text`;
+    // A zone can move the first or the last moment out of the range of dates.
+    const inRange = sql`CASE WHEN ${expression} IS NOT NULL THEN least(greatest(${local}, '0001-01-01'), '9999-12-31') END`;
+    return sql`to_char(${inRange}, ${BUCKET_FORMATS[bucket]}::text) COLLATE "C"`;
+  },
 
   createTables: (tables) => [...tables.map(createTable), ...tables.flatMap(addForeignKeys)],
   addColumn: (table, column) =>

@@ -1,4 +1,5 @@
 import type Sqlite from 'better-sqlite3';
+import { isStorable } from '../../common/calendar.js';
 import type { DateBucket } from '../dialect.js';
 import { isoWeek, wallClock } from './clock.js';
 import { encodeDecimal, encodeUnits, toUnits } from './decimal.js';
@@ -6,7 +7,9 @@ import { registerViewFunctions } from './view-functions.js';
 
 function dateBucket(instant: string | null, bucket: DateBucket, timeZone: string): string | null {
   if (instant === null) return null;
-  const local = wallClock(new Date(instant), timeZone);
+  const shifted = wallClock(new Date(instant), timeZone);
+  // A zone can move the first or the last moment out of the range of dates. It then counts for its day in UTC.
+  const local = isStorable(shifted) ? shifted : new Date(instant);
   const day = local.toISOString();
   if (bucket === 'quarter') return `${day.slice(0, 4)}-Q${Math.floor(local.getUTCMonth() / 3) + 1}`;
   if (bucket !== 'week') return day.slice(0, { day: 10, month: 7, year: 4 }[bucket]);

@@ -2,7 +2,7 @@ import type Sqlite from 'better-sqlite3';
 import type { DatePart } from '../../common/calculations.js';
 import { addPeriods, isStorable, type Period, parseInstant, startOf } from '../../common/calendar.js';
 import { DECIMAL_DIGITS } from '../../common/scalar.js';
-import { INSTANT_PATTERN, letterCases, MILLISECONDS_BEFORE_1970, NUMERAL_PATTERN } from '../calculator.js';
+import { caseChange, INSTANT_PATTERN, MILLISECONDS_BEFORE_1970, NUMERAL_PATTERN } from '../calculator.js';
 import { calculationFailed } from '../failures.js';
 import { calculate, exactCell, type NumberCell, toDecimal, toWhole } from './arithmetic.js';
 import { isoWeek, wallClock } from './clock.js';
@@ -31,9 +31,9 @@ function stored(instant: Date | undefined): string {
   return instant.toISOString();
 }
 
-function changeCase(text: string, from: 'upper' | 'lower', to: 'upper' | 'lower'): string {
-  const cases = letterCases();
-  return text.replace(/[A-Za-z\u00c0-\u2c66]/g, (letter) => cases[to][cases[from].indexOf(letter)] ?? letter);
+function changeCase(text: string, target: 'upper' | 'lower'): string {
+  const { from, to } = caseChange(target);
+  return text.replace(/[A-Za-z\u00b5-\uffff]/g, (letter) => to[from.indexOf(letter)] ?? letter);
 }
 
 /** Places before the first character count towards the length, as in PostgreSQL. */
@@ -62,8 +62,8 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
   dateAdd: (period: Period, count: bigint, instant: string) =>
     stored(addPeriods(new Date(instant), Number(count), period)),
   dateTrunc: (period: Period, instant: string) => stored(startOf(period, new Date(instant))),
-  lower: (text: string) => changeCase(text, 'upper', 'lower'),
-  upper: (text: string) => changeCase(text, 'lower', 'upper'),
+  lower: (text: string) => changeCase(text, 'lower'),
+  upper: (text: string) => changeCase(text, 'upper'),
   substring,
   replace: (text: string, sought: string, by: string) => (sought === '' ? text : text.split(sought).join(by)),
   lpad: (text: string, length: bigint, filler = ' ') => padded(text, length, filler).reverse().join(''),
