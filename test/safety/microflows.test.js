@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { newApp } from '../support/app.js';
+import { newApp, refusal } from '../support/app.js';
+import { modelwright } from '../support/command.js';
 import { sqlite } from '../support/engines.js';
 
 const ITEM = 'create entity A.Item (Code: String(20), Price: Decimal);';
@@ -48,4 +49,39 @@ test('a comment that may hold a credential is left out, with a warning', async (
     end;`);
   expect(warnings).toMatchObject([{ line: 2, message: expect.stringContaining('not kept') }]);
   expect((await app.mdl('describe microflow A.Call'))[0]).not.toContain('hunter2');
+});
+
+/** What a microflow with this body returns on the last day of 2026. */
+async function resultOf(body) {
+  const { target } = await newApp(sqlite, `${ITEM} create microflow A.Run () returns String begin ${body} end;`);
+  const run = ['-p', target, '--clock', '2026-12-31', 'call', 'run_action', '--params', '{"actionName": "A.Run"}'];
+  const { result, error } = JSON.parse((await modelwright(run)).stdout);
+  return result ?? error.message;
+}
+
+test('an object that is in a list twice is removed once', async () => {
+  const body = `$Item = create A.Item (); $List = create list of A.Item; add $Item to $List; add $Item to $List;
+    remove $Item from $List; $Count = count($List); return toString($Count);`;
+  expect(await resultOf(body)).toBe('1');
+});
+
+test('a year of two digits is up to 20 years ahead, to the day', async () => {
+  const year = (text) => `formatDateTime(parseDateTime('${text}', 'dd/MM/yy'), 'yyyy ')`;
+  expect(await resultOf(`return ${['05/01/46', '31/12/46', '05/01/47'].map(year).join(' + ')};`)).toBe(
+    '2046 1946 1947 ',
+  );
+});
+
+test('an amount in another locale is never written with a dollar sign', async () => {
+  expect(await resultOf("return formatDecimal(5, '¤0.00', 'nl-NL');")).toContain("Write the currency's sign");
+});
+
+test('a pattern passes the empty text', async () => {
+  const app = await newApp(
+    sqlite,
+    `${ITEM} create regular expression A.Digits ( Expression: '[0-9]+' );
+    create validation rule for A.Item.Code regex A.Digits;`,
+  );
+  expect((await app.create('Item', { Code: '' })).Code).toBe('');
+  expect((await refusal(app.create('Item', { Code: 'x' }))).code).toBe('VALIDATION_ERROR');
 });

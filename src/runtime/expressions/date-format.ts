@@ -94,7 +94,9 @@ function readField(
 export function parseDate(text: string, pattern: string, now: Date): Date | undefined {
   const parts = compile(pattern);
   const fields: Partial<Record<string, number>> = {};
-  let rest = text;
+  // A date with a year of two digits lies at most 80 years before now, and less than 20 after.
+  const horizon = addPeriods(now, 20, 'year');
+  let [rest, hasShortYear] = [text, false];
   for (const [index, part] of parts.entries()) {
     if (typeof part === 'string') {
       if (!rest.startsWith(part)) return undefined;
@@ -104,9 +106,9 @@ export function parseDate(text: string, pattern: string, now: Date): Date | unde
     rest = rest.replace(/^[ \t]+/, '');
     const [value, length] = readField(rest, part, parts[index + 1]) ?? [];
     if (value === undefined) return undefined;
-    // A year of two digits lies at most 80 years before now, or 20 after.
-    const latest = now.getUTCFullYear() + 19;
     const isShortYear = /y/i.test(part.letter) && part.count <= 2 && length === 2;
+    hasShortYear ||= isShortYear;
+    const latest = horizon.getUTCFullYear();
     fields[part.letter] = isShortYear ? latest - ((((latest - value) % 100) + 100) % 100) : value;
     rest = rest.slice(length);
   }
@@ -119,5 +121,6 @@ export function parseDate(text: string, pattern: string, now: Date): Date | unde
   }
   const hours = H ?? (k === 24 ? 0 : k) ?? (K ?? (h === 12 ? 0 : h)) + (a - 1) * 12;
   date.setUTCHours(hours, m - (z ?? Z ?? X ?? 0), s, S);
+  if (hasShortYear && date >= horizon) return addPeriods(date, -100, 'year');
   return isStorable(date) ? date : undefined;
 }

@@ -10,6 +10,7 @@ interface Format {
   readonly positive: Affixes;
   readonly negative: Affixes;
   readonly multiplier: number;
+  readonly hasCurrency: boolean;
   readonly whole: { readonly least: number; readonly most: number; readonly group: number };
   readonly fraction: { readonly least: number; readonly most: number; readonly alwaysPoint: boolean };
   /** The least number of its digits, in scientific notation. */
@@ -44,6 +45,7 @@ const compile = remembering((pattern): Format => {
         ? [`-${positive[0]}`, positive[1]]
         : negative,
     multiplier: signs.includes('%') ? 100 : signs.includes('‰') ? 1000 : 1,
+    hasCurrency: signs.includes('¤'),
     whole: {
       least: zeros(whole) + (whole ? implied : 0),
       most: digits,
@@ -82,6 +84,12 @@ function scientific(number: Big, { whole, fraction }: Format): { mantissa: Big; 
 export function formatDecimal(value: FlowNumber, pattern: string, locale?: string): string {
   const format = compile(pattern);
   const { whole, fraction } = format;
+  if (format.hasCurrency && locale && !/^en[-_]US$/i.test(locale)) {
+    throw new ExpressionError(
+      "¤ stands only for the dollar of en-US. Write the currency's sign, as in € #,##0.00.",
+      locale,
+    );
+  }
   const { group, point } = locale ? separators(locale) : { group: ',', point: '.' };
   const number = toBig(value).times(format.multiplier);
   const parts = format.exponent === undefined ? undefined : scientific(number.abs(), format);

@@ -5,7 +5,7 @@ import { compileExpression } from '../expressions/compile.js';
 import { compareValues, type FlowValue } from '../expressions/values.js';
 import type { Activation, Perform } from './activation.js';
 import { OBJECT_LIMITS } from './limits.js';
-import { actionFailed, type LiveObject, objectsOf } from './live-object.js';
+import { actionFailed, LiveObject, objectsOf } from './live-object.js';
 
 type List = readonly LiveObject[];
 type Operate = (call: Activation, list: List) => FlowValue | Promise<FlowValue>;
@@ -146,12 +146,16 @@ export function listStep(step: StepOf<'list'>): Perform {
 export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): Perform {
   const evaluate = compileExpression(value);
   return async (call) => {
-    const objects = [...objectsOf(await call.value(evaluate))];
+    const given = await call.value(evaluate);
+    const objects = [...objectsOf(given)];
     const list = objectsOf(call.slots[slot] ?? null);
     call.slots[slot] = list;
     if (kind === 'add') {
       requireRoom(list.length + objects.length);
       for (const object of objects) list.push(object);
+    } else if (given instanceof LiveObject) {
+      // As in Java, an object that is in the list twice is removed once.
+      if (list.includes(given)) list.splice(list.indexOf(given), 1);
     } else if (objects.length <= FEW) {
       for (const object of objects) {
         for (let at = list.indexOf(object); at >= 0; at = list.indexOf(object, at)) list.splice(at, 1);

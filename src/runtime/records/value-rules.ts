@@ -26,7 +26,7 @@ function unmet({ member, least, most, pattern }: ValueRule, value: Value): strin
   const size = (one: Value): Big => new Big(member.storedAs === 'instant' ? Date.parse(String(one)) : String(one));
   if (least !== undefined && size(value).lt(size(least))) return `be at least ${least}`;
   if (most !== undefined && size(value).gt(size(most))) return `be at most ${most}`;
-  return pattern === undefined || isMatch(String(value), pattern) ? undefined : `match ${pattern}`;
+  return pattern === undefined || value === '' || isMatch(String(value), pattern) ? undefined : `match ${pattern}`;
 }
 
 /** The first range or regular expression that the value breaks, as a sentence. */
