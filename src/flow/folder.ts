@@ -8,7 +8,9 @@ import { listSome, sameName } from '../common/text.js';
 import { writeFiles } from '../common/write-files.js';
 import type { DocumentWrite } from '../runtime/changes/write-documents.js';
 import type { ApplyOptions } from '../runtime/runtime.js';
+import type { Session } from '../runtime/session.js';
 import type { Document } from '../workspace/documents.js';
+import { revisionsOf } from '../workspace/history.js';
 import { type Desk, projectsOf } from './authoring/desk.js';
 import { asScript } from './authoring/drafts.js';
 import { readLearned, writeLearned } from './authoring/learned.js';
@@ -121,8 +123,25 @@ export async function importFlows(desk: Desk, path: string, options: ApplyOption
 const isCore = ({ core }: Projects, { kind, own }: { kind: Kind; own: string }): boolean =>
   kind === 'type' ? isCoreType(own) : (kind === 'block' || kind === 'hooks') && core.has(own);
 
+/** Refuses to replace a document's file that was edited in the folder: the history does not hold that text. */
+async function refuseOverwriting({ tx }: Session, documents: ReadonlyMap<string, Document>): Promise<void> {
+  const edited: string[] = [];
+  for (const [file, { id }] of [...documents].filter(([one]) => existsSync(one))) {
+    const text = tidyText(await readTextFile(file));
+    if (!(await revisionsOf(tx, id)).some(({ document }) => tidyText(document.text) === text)) edited.push(file);
+  }
+  if (edited.length === 0) return;
+  throw new ModelwrightError('CONFLICT', `The workspace has never held the text of ${listSome(edited)}.`, {
+    hint: 'Nothing was written. Import that text first, or replace it with --force.',
+  });
+}
+
 /** One module goes into the folder itself, and several into a folder each. `names` are of modules or documents. */
-export async function exportFlows(desk: Desk, folder: string, names?: readonly string[]): Promise<string[]> {
+export async function exportFlows(
+  desk: Desk,
+  folder: string,
+  { names, force }: { readonly names?: readonly string[]; readonly force?: boolean },
+): Promise<string[]> {
   const files = await desk.runtime.read(desk.caller, async (session) => {
     const all = projectsOf(desk, session).all();
     const isNamed = (name: string) => (document: Document) =>
@@ -135,10 +154,13 @@ export async function exportFlows(desk: Desk, folder: string, names?: readonly s
       );
     const chosen = all.filter((document) => names?.some((name) => isNamed(name)(document)) ?? true);
     const isSeveral = new Set(chosen.map(({ name }) => moduleOf(name))).size > 1;
+    const place = ({ name }: Document, path: string): string => (isSeveral ? `${moduleOf(name)}/${path}` : path);
+    if (!force)
+      await refuseOverwriting(session, new Map(chosen.map((one) => [join(folder, place(one, pathOf(one))), one])));
     const made = new Map<string, string>();
     for (const document of chosen) {
       const module = moduleOf(document.name);
-      const add = (path: string, text: string) => made.set(isSeveral ? `${module}/${path}` : path, text);
+      const add = (path: string, text: string) => made.set(place(document, path), text);
       add(MODULE_FILE, `${module}\n`);
       add(pathOf(document), document.text);
       for (const [key, shape] of document.kind === 'flow' ? await readLearned(session.tx, document.name) : [])

@@ -17,9 +17,9 @@ export const flowFormat = {
   },
   import: async (runtime, path, options) =>
     (await import('../../flow/folder.js')).importFlows(deskOf(runtime), path, options),
-  async export(runtime, path, { names }) {
+  async export(runtime, path, options) {
     return {
-      summary: await (await import('../../flow/folder.js')).exportFlows(deskOf(runtime), path, names),
+      summary: await (await import('../../flow/folder.js')).exportFlows(deskOf(runtime), path, options),
       warnings: [],
     };
   },

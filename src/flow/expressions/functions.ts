@@ -1,3 +1,4 @@
+import { parseInstant } from '../../common/calendar.js';
 import { FlowError } from '../errors.js';
 import { isNothing, member, parseJson, toJson, toList, toNumber, toText } from '../values.js';
 import type { Surroundings } from './scopes.js';
@@ -42,9 +43,15 @@ const MATH: Readonly<Record<string, Builtin>> = {
   round: ofNumbers('number', (value, digits) => Math.round(value * 10 ** (digits || 0)) / 10 ** (digits || 0)),
 };
 
+/** As `Date.parse`, but a time without an offset is UTC, as in the record tools, whatever the zone of the machine. */
+export function parseMoment(text: string): number {
+  const hasZone = /(?:\dZ|GMT|UTC|[ECMP][SD]T)\b|:\d\d(?:\.\d+)? ?[+-]\d/i.test(text);
+  return parseInstant(text)?.getTime() ?? Date.parse(hasZone ? text : `${text} UTC`);
+}
+
 /** A moment is its ISO text in UTC, which is how records hold it too. */
 export function toMoment(value: unknown): string {
-  const date = new Date(typeof value === 'number' ? value : toText(value));
+  const date = new Date(typeof value === 'number' ? value : parseMoment(toText(value)));
   if (Number.isNaN(date.getTime())) throw new FlowError('INVALID_DATE', `${toJson(value).slice(0, 60)} is not a date.`);
   return date.toISOString();
 }
@@ -88,7 +95,7 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
     'JSON.stringify': { gives: 'string', call: ([value, , indent]) => toJson(value, toNumber(indent)) },
     'JSON.parse': { call: ([text]) => parseJson(toText(text)) },
     'Date.now': { gives: 'integer', call: (_, run) => run.now().getTime() },
-    'Date.parse': ofTexts('integer', Date.parse),
+    'Date.parse': ofTexts('integer', parseMoment),
   }),
 ]);
 
