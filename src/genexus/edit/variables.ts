@@ -56,7 +56,12 @@ export function changeVariable(
   spec: TypeSpec,
 ): GxObject {
   const name = bareName(written);
-  if (action === 'add') return addVariables(draft, object, [{ ...spec, name, type: spec.type ?? 'Character' }]);
+  if (action === 'add') {
+    // GeneXus bases a new variable on the attribute of its name.
+    const attribute = spec.length === undefined ? draft.after.exactly('Attribute', name) : undefined;
+    const type = spec.type ?? (attribute ? `Attribute:${attribute.name}` : 'Character');
+    return addVariables(draft, object, [{ ...spec, name, type }]);
+  }
   return editVariables(draft, object, (list) => {
     const old = childrenOf(list, 'Variable').find((one) => sameName(variableNameOf(one), name));
     if (!old) {

@@ -39,10 +39,12 @@ function codeNotes(kb: KnowledgeBase, tables: readonly StoredTable[]): string[] 
     rulesOf(one).map((rule) => `A rule of ${one.name} is not carried over: ${rule}`),
   );
   const withEvents = transactions.filter((one) => tokenize(codeOf(one, 'events')).length > 0).map(({ name }) => name);
+  const programs = [...kb.ofType('Procedure'), ...kb.ofType('DataProvider')].map(({ name }) => name);
   return [
     ...new Set(formulas),
     ...rules,
     ...(withEvents.length > 0 ? [`The events of ${listSome(withEvents)} are not carried over.`] : []),
+    ...(programs.length > 0 ? [`Procedures and data providers are not carried over: ${listSome(programs)}.`] : []),
   ];
 }
 
@@ -72,8 +74,21 @@ function gapNotes(kb: KnowledgeBase, tables: readonly StoredTable[]): string[] {
   ];
 }
 
+/** Each becomes an association of its own, and nothing makes the two agree. */
+function sharedKeyNotes(tables: readonly StoredTable[]): string[] {
+  return tables.flatMap(({ name, foreignKeys, attributes }) =>
+    [...attributes].flatMap(([column, attribute]) => {
+      const targets = foreignKeys.filter(({ columns }) => columns.includes(column)).map(({ target }) => target.name);
+      return targets.length > 1
+        ? `In GeneXus, the references of ${name} to ${targets.join(' and ')} have the same ${attribute.name}. Here they can differ.`
+        : [];
+    }),
+  );
+}
+
 /** What of the KB's data model the entities do not say. */
 export const leftOut = (kb: KnowledgeBase, tables: readonly StoredTable[]): string[] => [
   ...gapNotes(kb, tables),
+  ...sharedKeyNotes(tables),
   ...codeNotes(kb, tables),
 ];

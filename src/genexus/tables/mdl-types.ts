@@ -51,6 +51,7 @@ export class MdlTypes {
     if (type === 'Character' || type === 'VarChar') return length > 0 ? `String(${length})` : 'String';
     if (type !== 'Numeric')
       return PLAIN_TYPES.get(type) ?? this.#asText(`${name} is a ${type}, which MDL does not have`);
+    this.notes.add('A Numeric takes more digits here than its size in GeneXus allows.');
     if (decimals > MOST_DECIMALS)
       this.notes.add(`${name} has ${decimals} decimals in GeneXus, and ${MOST_DECIMALS} here.`);
     return decimals > 0 ? 'Decimal' : length > INTEGER_DIGITS ? 'Long' : 'Integer';
