@@ -48,6 +48,42 @@ describe.skipIf(!executablePath)('the console', { timeout: 120_000 }, () => {
     return { app, ...(await serveAt(app.target, ['--console'], { MODELWRIGHT_TOKEN: OWNER_TOKEN })) };
   }
 
+  test('runs an action once on a double click, and not on Enter in a search', async () => {
+    const { app, base } = await served(`create entity A.Item (Name: String(20)); create entity A.Run (N: Integer);
+      create microflow A.Ship ($Item: A.Item) begin create A.Run () commit; end;`);
+    const operations = Array.from({ length: 51 }, (_, n) => ({
+      op: 'create',
+      objectName: 'Item',
+      data: { Name: `i${n}` },
+    }));
+    await app.call('batch_records', { operations });
+    const { page } = await signIn(base, OWNER_TOKEN, 'data');
+    const runs = [];
+    page.on('request', (request) => request.postData()?.includes('run_action') && runs.push(request));
+    await page.getByRole('link', { name: /Ship/ }).click();
+    await page.getByLabel('Find Item').fill('i7');
+    await page.keyboard.press('Enter');
+    await page.getByLabel('Item', { exact: true }).selectOption({ label: 'i7' });
+    expect(runs.length).toBe(0);
+    await page.getByRole('button', { name: 'Run', exact: true }).click();
+    await page.getByText('It has run').waitFor();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+    await page.getByRole('button', { name: 'Dry run' }).click();
+    await page.getByText('Dry run: nothing was changed').waitFor();
+    expect((await app.query('Run')).total).toBe(1);
+  });
+
+  test('filters by a date that has no time', async () => {
+    const { app, base } = await served('create entity A.Visit (Name: String(20), Day: DateTime);');
+    await app.create('Visit', { Name: 'early', Day: '2026-01-01' });
+    await app.create('Visit', { Name: 'late', Day: '2026-03-03' });
+    const { page, rows } = await signIn(base, OWNER_TOKEN, 'data/A.Visit');
+    await page.getByLabel('Add a filter').selectOption('Day');
+    await page.getByLabel('Day value').pressSequentially('02022026');
+    await soon(rows).toEqual([expect.stringContaining('late')]);
+  });
+
   test('makes a key that a client can use, and revokes it', async () => {
     const { base, ownerToken } = await startDemo();
     const { page, click } = await signIn(base, ownerToken, 'connect');

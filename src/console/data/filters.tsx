@@ -40,12 +40,33 @@ export function testsOf({ field, operator, draft }: Filter): object[] {
   return operand === null ? [] : [{ [field.name]: { [operator]: operand } }];
 }
 
+/** One input for both would hold nothing until it had a time, and the filter would look set while it was not. */
+function Moment({ label, draft, onChange }: { label: string; draft: Draft; onChange(draft: string): void }) {
+  const [day = '', time = '00:00'] = String(draft).split('T');
+  const change = (nextDay: string, nextTime: string): void => onChange(nextDay && `${nextDay}T${nextTime || '00:00'}`);
+  return (
+    <>
+      <input type="date" aria-label={label} value={day} onInput={(event) => change(event.currentTarget.value, time)} />
+      {day && (
+        <input
+          type="time"
+          step="1"
+          aria-label={`${label}, time in UTC`}
+          value={time}
+          onInput={(event) => change(day, event.currentTarget.value)}
+        />
+      )}
+    </>
+  );
+}
+
 export function Filters({ filters, onChange }: { filters: readonly Filter[]; onChange(filters: Filter[]): void }) {
   return (
     <>
       {filters.map((filter, index) => {
         const { field, operator, draft } = filter;
         const change = (edit: Partial<Filter>): void => onChange(filters.with(index, { ...filter, ...edit }));
+        const Operand = inputOf(field).kind === 'instant' ? Moment : Control;
         return (
           <div key={`${index} ${field.name}`} class="toolbar filter">
             <strong>{field.label}</strong>
@@ -56,7 +77,7 @@ export function Filters({ filters, onChange }: { filters: readonly Filter[]; onC
               onChange={(next) => change({ operator: next })}
             />
             {!(operator in PRESENCE) && (
-              <Control
+              <Operand
                 label={`${field.label} value`}
                 input={inputOf(field)}
                 draft={draft}

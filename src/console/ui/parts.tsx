@@ -85,6 +85,8 @@ export const Search = ({ label, value, onChange }: Omit<ChoiceProps, 'options'>)
     placeholder={label}
     value={value}
     onInput={(event) => onChange(event.currentTarget.value)}
+    // Enter would send the form around it, with whatever was chosen before the search.
+    onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
   />
 );
 
@@ -97,6 +99,10 @@ export const Check = ({ isOn, onChange, children }: Parent & { isOn: boolean; on
 
 export const Form = ({ onSubmit, children }: Parent & { onSubmit(): void }) => (
   <form
+    // A quick answer arrives between the two clicks of a double click, which would then send the form twice.
+    onClickCapture={(event) => {
+      if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.preventDefault();
+    }}
     onSubmit={(event) => {
       event.preventDefault();
       onSubmit();
