@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { openRuntime } from '../app/open.js';
@@ -33,6 +33,10 @@ export async function withRuntime<T>(
     });
   }
   const format = formatThatOpens(target);
+  // It may be a copy that was cut short, which must not pass for a workspace with nothing in it.
+  if (mode === 'existing' && !format && !isPostgresUrl(target) && statSync(target).size === 0) {
+    throw new ModelwrightError('NOT_FOUND', `There is no workspace at ${target}: the file is empty.`);
+  }
   if (!format && globals.mcp.url !== undefined) {
     throw new ModelwrightError('INVALID_ARGUMENT', '--mcp goes with a Mendix project: -p App.mpr.');
   }

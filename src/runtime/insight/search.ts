@@ -1,4 +1,6 @@
-import { sameName } from '../../common/text.js';
+import { ModelwrightError } from '../../common/errors.js';
+import { quote, sameName } from '../../common/text.js';
+import { livesInModule } from '../../mdl/model/kinds.js';
 import type { Document } from '../../workspace/documents.js';
 import { type Hit, type SearchQuery, search } from '../../workspace/search.js';
 import { guestLanguagesOf } from '../changes/languages.js';
@@ -13,7 +15,14 @@ export async function searchDocuments(
   query: SearchQuery & { readonly language?: string; readonly kind?: string },
 ): Promise<Hit<Document>[]> {
   const { kind } = query;
-  const all = documents.all(query.language).filter((document) => kind === undefined || sameName(document.kind, kind));
+  const ofLanguage = documents.all(query.language);
+  const all = ofLanguage.filter((document) => kind === undefined || sameName(document.kind, kind));
+  if (kind !== undefined && all.length === 0 && !livesInModule(kind.toLowerCase())) {
+    const kinds = [...new Set(ofLanguage.map((document) => document.kind))].sort();
+    throw new ModelwrightError('INVALID_ARGUMENT', `No document is of the kind ${quote(kind)}.`, {
+      hint: `The kinds here: ${kinds.join(', ') || 'none'}.`,
+    });
+  }
   const languages = await guestLanguagesOf(parts, all);
   const searchable = (document: Document): Document => {
     const language = languages.get(document.language);

@@ -64,4 +64,6 @@ export function identifyClient(trustProxies: readonly string[]): (c: HttpContext
 
 /** A proxy on this machine connects from loopback too, for clients that are anywhere. */
 export const isDirectlyLocal = ({ env, req }: HttpContext): boolean =>
-  isLoopback(env.peer ?? '') && FORWARDING_HEADERS.every((header) => req.header(header) === undefined);
+  isLoopback(env.peer ?? '') &&
+  isLoopback(new URL(req.url).hostname) &&
+  FORWARDING_HEADERS.every((header) => req.header(header) === undefined);

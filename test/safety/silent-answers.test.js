@@ -1,0 +1,27 @@
+import { statSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { newApp, refusal } from '../support/app.js';
+import { modelwright } from '../support/command.js';
+import { sqlite } from '../support/engines.js';
+import { servedNotes } from '../support/http.js';
+
+test('an empty file does not pass for a workspace, and stays as it is', async () => {
+  const target = await sqlite.newTarget();
+  writeFileSync(target, '');
+  const { status, stderr } = await modelwright(['-p', target, 'history']);
+  expect([status, statSync(target).size]).toEqual([1, 0]);
+  expect(stderr).toContain('the file is empty');
+  expect((await modelwright(['-p', target, '-c', 'create module A;'])).status).toBe(0);
+});
+
+test('a search in a kind that does not exist is refused, not answered with no hits', async () => {
+  const app = await newApp(sqlite, 'create microflow A.Pay () begin end;');
+  const { hint } = await refusal(app.call('search_model', { query: 'pay', kind: 'microflows' }));
+  expect(hint).toContain('microflow');
+});
+
+test('--insecure-local admits no one who came by the public name', async () => {
+  const { at } = await servedNotes(['--insecure-local', '--public-url', 'https://app.example.com']);
+  const statuses = [(await at('/mcp')).status, (await at('/mcp', { headers: { host: 'app.example.com' } })).status];
+  expect(statuses).toEqual([200, 401]);
+});
