@@ -353,6 +353,33 @@ test('the Idempotency-Key header works on every route that writes', async () => 
   expect((await app.call('list_keys')).totalCount).toBe(2);
 });
 
+test('a long number keeps its digits beside a key, and counts with all of them', async () => {
+  const app = await newApp(sqlite, `${MODEL} alter entity M.Note add attribute Amount: Decimal;`);
+  await app.user('ann', ['Writer']);
+  const [{ key }, server] = [await app.workspace.createKey('ann'), await serveAt(app.target)];
+  const message = JSON.stringify({
+    jsonrpc: '2.0',
+    id: 1,
+    method: 'create_record',
+    params: note('k', '', { Amount: 0 }),
+  });
+  const post = async (amount) => (await server.at('/rpc', { key, body: message.replace(':0', `:${amount}`) })).json;
+  expect((await post('999999999999.99999999')).result.record.Amount).toBe('999999999999.99999999');
+  expect((await post('999999999999.99999998')).error.data.details.code).toBe('IDEMPOTENCY_KEY_REUSED');
+});
+
+test("a plug-in's reply that is too long to keep is answered as done", async () => {
+  const app = await newApp(sqlite);
+  const tool = { name: 'long', description: 'Talks', handle: () => ({ ok: true, text: 'a'.repeat(256_000) }) };
+  await app.workspace.addToolset({ name: 'mine', tools: [tool] });
+  expect((await app.call('long', { idempotencyKey: 'k' })).text).toHaveLength(256_000);
+  expect(await app.call('long', { idempotencyKey: 'k' })).toEqual({
+    ok: true,
+    replayed: true,
+    replayNote: expect.stringMatching(/succeeded.*too long/),
+  });
+});
+
 test('the tools list the key, and those that cannot honour one refuse it', async () => {
   const target = await sqlite.newTarget();
   const agent = await overStdio(target, ['--toolsets', 'data,model,gnn,flow-tree']);

@@ -1,8 +1,10 @@
 import { createHmac } from 'node:crypto';
+import { isCredentialName } from '../../common/secrets/credential-names.js';
+import { Scrubber } from '../../common/secrets/scrub.js';
 import { compareText, isObject } from '../../common/text.js';
 import { hashText, matchesHash } from '../records/hash.js';
+import { IDEMPOTENCY_LIMITS } from './limits.js';
 
-const SECRET_NAME = /password|passwd|secret|token|api_?key|authorization|cookie|^pin$/i;
 const API_KEY = /\bmwk_[\w-]{9,}/;
 /** Nearly every reply holds a shorter text by chance. */
 const SHORTEST_SECRET = 4;
@@ -23,7 +25,7 @@ export class Arguments {
 
   constructor(key: string, args: unknown, mayHoldSecrets: boolean) {
     const text = JSON.stringify(args, (name, value: unknown) => {
-      if (typeof value === 'string' && value !== '' && SECRET_NAME.test(name)) this.#secrets.add(value);
+      if (typeof value === 'string' && value !== '' && isCredentialName(name)) this.#secrets.add(value);
       return inOneOrder(value);
     });
     // The key is stored only as a hash, so with a random one the digest gives nothing away.
@@ -41,13 +43,17 @@ export class Arguments {
     return fingerprint === this.#digest || matchesHash(this.#digest, fingerprint);
   }
 
-  /** A copy of a reply without the texts that hold an API key or a secret argument, and the names of those. */
-  withoutSecrets(reply: object): { reply: object; leftOut: string[] } {
-    const secrets = [...this.#secrets].filter(({ length }) => length >= SHORTEST_SECRET);
+  /**
+   * A copy of a reply without the texts that hold an API key or a secret argument, and the names of those.
+   * Undefined if there are too many secrets to look for.
+   */
+  withoutSecrets(reply: object): { reply: object; leftOut: string[] } | undefined {
+    if (this.#secrets.size > IDEMPOTENCY_LIMITS.secretArguments) return undefined;
+    const scrubber = new Scrubber([...this.#secrets].filter(({ length }) => length >= SHORTEST_SECRET));
     const leftOut = new Set<string>();
+    // A marked text could be written back as a value, so it is left out whole.
     const text = JSON.stringify(reply, (name, value: unknown) => {
-      if (typeof value !== 'string' || !(API_KEY.test(value) || secrets.some((one) => value.includes(one))))
-        return value;
+      if (typeof value !== 'string' || (!API_KEY.test(value) && scrubber.text(value) === value)) return value;
       leftOut.add(name);
       return undefined;
     });

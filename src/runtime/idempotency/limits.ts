@@ -6,4 +6,6 @@ export const IDEMPOTENCY_LIMITS = {
   runningMs: 120_000,
   /** Above the replies of all built-in tools. */
   replyCharacters: 256_000,
+  /** Each is looked for in every text of the reply. */
+  secretArguments: 100,
 } as const;

@@ -32,9 +32,10 @@ function bare(reply: object): object {
 
 export async function outcomeOf(tx: Connection, caller: Caller, args: Arguments, whole: object): Promise<Outcome> {
   const rights = { scopes: caller.scopes, roleIds: roleIdsOf(caller), change: await readVersion(tx) };
-  const { reply, leftOut } = args.withoutSecrets(whole);
-  if (JSON.stringify(reply).length > IDEMPOTENCY_LIMITS.replyCharacters)
-    return { ...rights, reply: bare(reply), note: 'Its reply was too long to keep.' };
+  const kept = JSON.stringify(whole).length <= IDEMPOTENCY_LIMITS.replyCharacters && args.withoutSecrets(whole);
+  if (!kept)
+    return { ...rights, reply: bare(whole), note: 'Its reply was not kept: it was too long, or had too many secrets.' };
+  const { reply, leftOut } = kept;
   const note = leftOut.length > 0 ? `Secrets are not kept, so this reply lacks: ${listSome(leftOut)}.` : undefined;
   return { ...rights, reply, note };
 }
