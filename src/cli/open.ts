@@ -5,7 +5,7 @@ import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
 import { syncFolder } from '../common/write-files.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { IN_MEMORY, isPostgresUrl } from '../storage/open.js';
+import { assertSelfContained, IN_MEMORY, isPostgresUrl } from '../storage/open.js';
 import { FORMATS } from './formats/all.js';
 import type { Format } from './formats/format.js';
 import type { Globals } from './globals.js';
@@ -62,16 +62,17 @@ export async function withFirstWrite<T>(
   const aside = `${target}.${process.pid}.new`;
   try {
     const result = await withRuntime({ ...globals, target: aside }, 'create', work);
+    if (!hasWritten(result)) return result;
+    assertSelfContained(aside);
     // Unlike a rename, a link never replaces the workspace of a process that was quicker. The work is then done there.
-    const isDone =
-      !hasWritten(result) ||
-      (await link(aside, target).then(
-        () => true,
-        () => false,
-      ));
-    return isDone ? result : await withRuntime(globals, 'create', work);
+    const isNamed = await link(aside, target).then(
+      () => true,
+      () => false,
+    );
+    if (!isNamed) return await withRuntime(globals, 'create', work);
+    await syncFolder(dirname(target));
+    return result;
   } finally {
-    await rm(aside, { force: true });
-    if (existsSync(target)) await syncFolder(dirname(target));
+    await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(aside + suffix, { force: true })));
   }
 }

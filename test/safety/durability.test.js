@@ -123,22 +123,22 @@ describe.skipIf(!inject('hasStrace'))('in a trace of system calls', () => {
     expect(calls.slice(named, calls.findLastIndex(isAnswer)).some(syncOf(join(to, '..')))).toBe(true);
   });
 
-  test.each([['backup', (out) => ['backup', out]]])(
-    'a %s that fills the disk in its last step fails, and leaves no file',
-    async (_, args) => {
-      const { folder, target } = await newWorkspace();
-      const script = join(scratchFolder(), 'model.mdl');
-      writeFileSync(script, MODEL);
-      const { calls } = await tracedRun(['-p', target, ...args(join(scratchFolder(), 'trial'), script)]);
-      // The last step copies the log's pages into the file itself.
-      const pages = calls.filter((call) => call.includes(' pwrite64('));
-      const last = pages.findLastIndex((call) => /\/trial[^>]*(partial|new)>/.test(call));
-      const full = ['-e', `inject=pwrite64:error=ENOSPC:when=${last - 10}+`];
-      const { reply } = await tracedRun(['-p', target, ...args(join(folder, 'out'), script)], full);
-      expect(reply).toMatchObject({ error: { code: 'STORAGE_ERROR' } });
-      expect(readdirSync(folder).filter((name) => name.startsWith('out'))).toEqual([]);
-    },
-  );
+  test.each([
+    ['backup', (out) => ['backup', out]],
+    ['first apply', (out, script) => ['-p', out, 'apply', script]],
+  ])('a %s that fills the disk in its last step fails, and leaves no file', async (_, args) => {
+    const { folder, target } = await newWorkspace();
+    const script = join(scratchFolder(), 'model.mdl');
+    writeFileSync(script, MODEL);
+    const { calls } = await tracedRun(['-p', target, ...args(join(scratchFolder(), 'trial'), script)]);
+    // The last step copies the log's pages into the file itself.
+    const pages = calls.filter((call) => call.includes(' pwrite64('));
+    const last = pages.findLastIndex((call) => /\/trial[^>]*(partial|new)>/.test(call));
+    const full = ['-e', `inject=pwrite64:error=ENOSPC:when=${last - 10}+`];
+    const { reply } = await tracedRun(['-p', target, ...args(join(folder, 'out'), script)], full);
+    expect(reply).toMatchObject({ error: { code: 'STORAGE_ERROR' } });
+    expect(readdirSync(folder).filter((name) => name.startsWith('out'))).toEqual([]);
+  });
 });
 
 test("a tool cannot be made to open the workspace's file, which would drop the server's locks", async () => {
