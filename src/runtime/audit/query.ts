@@ -15,6 +15,7 @@ import { matchingGrants } from '../records/select.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
 import { type Entry, readEntries, type StoredEntry } from './entries.js';
+import { lastHandOvers } from './hand-overs.js';
 import { type Image, isIdList, type Kept, optionName } from './images.js';
 
 // The trail shows a caller no more than the records would. A rule's XPath is put to the record as it is now.
@@ -89,15 +90,22 @@ interface ShownWrite {
 }
 
 /** Under today's names, and without the members that have been dropped. Undefined for a record that is hidden. */
-async function showWrites(session: Session, entries: readonly Entry[]): Promise<(ShownWrite | undefined)[]> {
+async function showWrites(
+  session: Session,
+  entries: readonly StoredEntry[],
+  { isPast = false } = {},
+): Promise<(ShownWrite | undefined)[]> {
   const { domain } = session.schema;
   const types = new Map(domain.storedEntities().map((entity) => [entity.id, entity]));
   const typeOf = ({ entityId }: Entry): Entity => present(types.get(entityId), 'the entity of an entry');
   const matching = new Map<string, readonly Grant[]>();
+  const handOvers = new Map<Grant, Map<string, number>>();
   for (const [type, own] of groupBy(entries, typeOf)) {
     if (viewingOwn(session, type).every(({ xpath }) => !xpath)) continue;
     const ids = own.map(({ recordId }) => recordId);
     for (const [id, grants] of await matchingGrants(session, type, ids)) matching.set(id, grants);
+    for (const grant of isPast ? viewingOwn(session, type) : [])
+      handOvers.set(grant, await lastHandOvers(session, grant, ids));
   }
   const scrubber = session.schema.secrets.scrubber();
   return entries.map((entry) => {
@@ -105,13 +113,16 @@ async function showWrites(session: Session, entries: readonly Entry[]): Promise<
     const type = typeOf(entry);
     const grants = matching.get(recordId) ?? [];
     if (!viewingOwn(session, type).some((grant) => !grant.xpath || grants.includes(grant))) return undefined;
-    const members = domain.members(type).filter((member) => mayRead(session, type, member, grants));
+    const membersAfter = (entryId: number): Member[] => {
+      const heldThen = grants.filter((grant) => entryId >= (handOvers.get(grant)?.get(recordId) ?? 0));
+      return domain.members(type).filter((member) => mayRead(session, type, member, heldThen));
+    };
     return {
       op,
       object: type.name.text,
       recordId,
-      ...(before && { before: scrubber.json(showImage(session, members, before)) }),
-      ...(after && { after: scrubber.json(showImage(session, members, after)) }),
+      ...(before && { before: scrubber.json(showImage(session, membersAfter(Number(entry.id) - 1), before)) }),
+      ...(after && { after: scrubber.json(showImage(session, membersAfter(Number(entry.id)), after)) }),
     };
   });
 }
@@ -163,7 +174,7 @@ export async function queryAudit(session: Session, query: AuditQuery): Promise<P
     },
     count: () => queryNumber(tx, sql`SELECT count(*) FROM sys_audit WHERE ${where}`),
   }));
-  const writes = await showWrites(session, page.items);
+  const writes = await showWrites(session, page.items, { isPast: true });
   return { ...page, items: page.items.map((entry, index) => ({ ...callOf(entry), ...writes[index] })) };
 }
 
@@ -176,7 +187,7 @@ export async function writesOfCall(session: Session, rollBack?: () => Promise<vo
   const entries = await readEntries(tx, sql`call_id = ${trail.call} ORDER BY id`);
   const deleted = new Set(entries.flatMap(({ op, recordId }) => (op === 'delete' ? [recordId] : [])));
   const shown = new Map<Entry | undefined, ShownWrite>();
-  const show = async (some: readonly Entry[]): Promise<void> => {
+  const show = async (some: readonly StoredEntry[]): Promise<void> => {
     for (const [index, write] of (await showWrites(session, some)).entries()) if (write) shown.set(some[index], write);
   };
   await show(entries.filter(({ recordId }) => !deleted.has(recordId)));
