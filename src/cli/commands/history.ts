@@ -79,10 +79,11 @@ async function showDiff(what: string[], { name }: { name?: string }, command: Co
   if (diffs.length === 0) print('No document differs.');
 }
 
-/** Erased values linger in a SQLite file until it is written anew. */
+/** Erased values linger in the database's files until those are written anew. */
 export async function eraseFromFile(command: Command): Promise<void> {
   const { target } = globalsOf(command);
-  if (!isPostgresUrl(target)) await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+  if (isPostgresUrl(target)) await (await import('../../storage/postgres/compact.js')).compactPostgres(target);
+  else await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
 }
 
 export async function changeAndPrint(

@@ -1,15 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { queryNumber, runAll } from '../database.js';
+import { lingering } from '../failures.js';
 import { raw } from '../sql.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 
 const READER_WAIT_MS = 2000;
-
-const lingering = (reason: string, cause?: unknown): ModelwrightError =>
-  new ModelwrightError('STORAGE_ERROR', `The purge is done, but its values may linger in the file: ${reason}`, {
-    hint: 'Purge again, with confirm.',
-    cause,
-  });
 
 /** Writes the file anew, because erased values linger in its free pages and its log. */
 export async function compactSqlite(file: string): Promise<void> {
