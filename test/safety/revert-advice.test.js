@@ -135,3 +135,40 @@ test('after random changes, what a refused revert names is enough, and none of i
   await fc.assert(property, { seed: Number(SEED), numRuns: Number(RUNS), endOnFailure: true });
   expect(sizes.filter((size) => size > 1).length).toBeGreaterThan(1);
 }, 0);
+
+onEachEngine("a revert's plan", (engine) => {
+  const planOf = (app, change) => app.call('revert_change', { change, dryRun: true });
+
+  test('names the records that it empties, unlinks or takes out of a generalization', async () => {
+    const app = await start(engine);
+    await app.create('T');
+    const converted = await app.change('alter entity M.T modify attribute Note: Boolean');
+    expect((await planOf(app, converted)).values).toEqual(['Brings back 1 original value of M.T.Note']);
+
+    await app.change('create entity M.Alone (N: Integer)');
+    await app.create('Alone');
+    const joined = await app.change('create or modify entity M.Alone extends M.U (N: Integer)');
+    expect((await planOf(app, joined)).values).toEqual(['Makes 1 record no longer M.U']);
+
+    const made = await app.change('create entity M.Sub extends M.U (); create association M.Sub_T from M.Sub to M.T');
+    const target = await app.create('T');
+    await app.create('T', { T_U: (await app.create('Sub', { Sub_T: target.id })).id });
+    const undone = await app.revert(made);
+    expect(undone.values).toEqual(['Clears the references to the dropped records in 1 record']);
+    await app.delete('T', target.id);
+    expect((await planOf(app, undone.change)).values).toEqual([
+      'Brings back 1 record of M.Sub',
+      'Points 1 record at M.Sub again',
+      'Leaves out 1 link of M.Sub to records deleted since',
+    ]);
+  });
+
+  test('says that a password stays', async () => {
+    const app = await start(engine);
+    await app.change("create demo user 'ann' password 'the first one' (Reader)");
+    const change = await app.change(
+      `create or modify demo user 'ann' password 'the second one' (Reader); ${email('String(200)')}`,
+    );
+    expect((await planOf(app, change)).details).toContain('The demo user ann keeps its present password');
+  });
+});

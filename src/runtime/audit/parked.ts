@@ -23,6 +23,9 @@ const [ID, FROM, TO] = [raw('id'), raw(FROM_COLUMN), raw(TO_COLUMN)];
 
 export const slotImageKey = ({ number }: Slot): string => `slot ${number}`;
 
+/** Whether the record was there when the column was parked, so that an empty cell stands for an empty value. */
+export const hadRecord = ({ parking }: Slot, id: string): boolean => BigInt(id) <= BigInt(parking?.lastId ?? 0);
+
 function findParts({ domain, layout }: Schema, type: Entity): Part[] {
   const lineage = domain.lineage(type).map(({ id }) => id);
   const tables = lineage.map((id) => layout.find('table', id)?.name);
@@ -104,8 +107,11 @@ export async function keepParked({ schema, tx }: Session, type: Entity, images: 
         const list = cached(lists, String(id), () => []);
         list.push(String(value));
         image[key] = list;
-      } else {
+      } else if (value !== null || isAssociation(slot) || hadRecord(slot, String(id))) {
         image[key] = keepCell(schema, slot, value);
+      } else if (key !== slot.element) {
+        // It names the column, and holds not even an empty value of it.
+        image[key] = [];
       }
     }
   }
@@ -140,5 +146,15 @@ export async function restoreParked(session: Session, type: Entity, id: string, 
     const kept = image[part.key] ?? null;
     const statement = kept !== null && restoring(session, part, id, kept);
     if (statement) await session.tx.query(statement);
+  }
+}
+
+/** An empty value goes into a Boolean as its default. A revert of that conversion must find it empty again. */
+export async function emptyOriginals({ schema, tx }: Session, type: Entity, id: string, image: Image): Promise<void> {
+  for (const part of partsOf(schema, type)) {
+    const { element } = part.slot;
+    if (image[element] !== null || schema.layout.find('column', element)?.shape !== 'Boolean') continue;
+    const { table, far } = pairOf(part);
+    await tx.query(sql`UPDATE ${table} SET ${far} = NULL WHERE id = ${tx.dialect.param('long', id)}`);
   }
 }

@@ -6,7 +6,7 @@ import { loadByIds, loadColumns, withIds } from '../records/load.js';
 import type { RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
 import { readEntries } from './entries.js';
-import { runsOf, type Step, stepOf, writeBack } from './restore.js';
+import { runsOf, type Step, withOriginals, writeBack } from './restore.js';
 import { modelInTheWay, undoingWrite } from './undo.js';
 
 // Records that a change of the model put away return as those of a parked table do: whatever has been written since,
@@ -64,21 +64,34 @@ async function pointingAgain(session: Session, run: readonly Step[]): Promise<Re
   return writes.flat();
 }
 
-/** Brings back the records of the types that the call holds. Returns how many there are. */
-export async function restorePutAway(session: Session, call: string, types: readonly Entity[]): Promise<number> {
+interface BroughtBack {
+  readonly records: number;
+  /** The other records that point at them again. */
+  readonly pointing: number;
+  readonly deadLinks: number;
+}
+
+/** Brings back the records of the types that the call holds. */
+export async function restorePutAway(session: Session, call: string, types: readonly Entity[]): Promise<BroughtBack> {
   const { domain } = session.schema;
   const entries = await readEntries(session.tx, sql`call_id = ${call} ORDER BY id`);
   const steps = entries.flatMap((entry) => {
     const type = domain.model.byId(entry.entityId);
     if (entry.op === 'delete' && !types.some((one) => one === type)) return [];
     if (type?.kind !== 'entity' || !domain.isStored(type)) throw modelInTheWay('an entity that it wrote is gone');
-    return stepOf(session, entry, type);
+    return { ...entry, type };
   });
   session.trail.restores = call;
-  for (const { op, run } of runsOf(steps)) {
+  const returning = new Set(steps.flatMap(({ op, recordId }) => (op === 'delete' ? [recordId] : [])));
+  const pointing = new Set<string>();
+  let deadLinks = 0;
+  for (const { op, run } of runsOf(await withOriginals(session, steps))) {
     const writes =
       op === 'update' ? await pointingAgain(session, run) : run.map((step) => undoingWrite(session, step.type, step));
-    await writeBack(session, run, await withoutDeadLinks(session, writes));
+    const alive = await withoutDeadLinks(session, writes);
+    await writeBack(session, run, alive);
+    deadLinks += writes.flatMap(targetsOf).length - alive.flatMap(targetsOf).length;
+    for (const write of alive) if (!returning.has(write.id) && targetsOf(write).length > 0) pointing.add(write.id);
   }
-  return steps.filter(({ op }) => op === 'delete').length;
+  return { records: returning.size, pointing: pointing.size, deadLinks };
 }

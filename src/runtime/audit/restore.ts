@@ -13,17 +13,22 @@ import { validateWrites } from '../records/validate.js';
 import type { Session } from '../session.js';
 import { type Entry, readEntries, type StoredEntry } from './entries.js';
 import { inTheWay, isStamp, laterWrites } from './later-writes.js';
-import { withOriginals } from './originals.js';
-import { restoreParked } from './parked.js';
+import { Originals } from './originals.js';
+import { emptyOriginals, restoreParked } from './parked.js';
 import { modelInTheWay, undoingWrite } from './undo.js';
 
 export type Step = StoredEntry & { readonly type: Entity };
 
-export const stepOf = ({ schema }: Session, entry: StoredEntry, type: Entity): Step => ({
-  ...entry,
-  type,
-  before: entry.op === 'delete' && entry.before ? withOriginals(schema, type, entry.before) : entry.before,
-});
+export async function withOriginals(session: Session, steps: readonly Step[]): Promise<Step[]> {
+  const [originals, result]: [Originals, Step[]] = [new Originals(session), []];
+  for (const step of steps) {
+    const { op, type, recordId, before } = step;
+    result.push(
+      op === 'delete' && before ? { ...step, before: await originals.caughtUp(type, recordId, before) } : step,
+    );
+  }
+  return result;
+}
 
 export interface Restored {
   /** Records that the call had deleted, updated and created, in this order. */
@@ -73,15 +78,16 @@ async function readSteps(session: Session, call: string): Promise<Step[]> {
     throw conflict('The values that this call wrote over have been purged.', 'Only a backup can bring them back.');
   }
   const types = new Map(session.schema.domain.storedEntities().map((entity) => [entity.id, entity]));
-  return entries.map((entry) => {
+  const steps = entries.map((entry) => {
     const type = types.get(entry.entityId);
     if (!type) throw modelInTheWay('an entity that it wrote is gone');
-    const step = stepOf(session, entry, type);
+    const step = { ...entry, type };
     if (session.permissions.isOwner || mayUndo(session, step)) return step;
     throw new ModelwrightError('FORBIDDEN', 'You may not make all the writes that take this call back.', {
       hint: 'That needs rules without an XPath on every object that the call wrote, or the local owner.',
     });
   });
+  return withOriginals(session, steps);
 }
 
 function refuseIfOvertaken(call: string, steps: readonly Step[], later: readonly StoredEntry[]): void {
@@ -155,7 +161,7 @@ export async function writeBack(
   });
   await writeRecords(session, writes);
   for (const { op, type, recordId, before = {} } of run) {
-    if (op === 'delete') await restoreParked(session, type, recordId, before);
+    await (op === 'delete' ? restoreParked : emptyOriginals)(session, type, recordId, before);
   }
 }
 

@@ -1,8 +1,8 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { Unfit, type Value } from '../../common/scalar.js';
-import { type AssociationMember, hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
+import { type AssociationMember, isCalculated, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { readValue } from '../../mdl/model/values.js';
+import { convertValue, type Definition } from '../migration/convert-value.js';
 import { initialValues } from '../records/defaults.js';
 import type { LinkChange, RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
@@ -18,13 +18,16 @@ export const modelInTheWay = (what: string): ModelwrightError =>
 const idsIn = (kept: Kept | undefined): readonly string[] =>
   isIdList(kept) ? kept : typeof kept === 'string' ? [kept] : [];
 
-/** The kept value as one of the member's present type, converted as a migration would have done it. */
-function valueNow({ schema }: Session, member: Member, kept: Kept): Value | Unfit {
-  if (kept === null) return hasType(member, 'Boolean') ? false : null;
-  if (member.kind !== 'attribute') return idsIn(kept).length > 1 ? new Unfit('holds one id') : (idsIn(kept)[0] ?? null);
-  if (!fitsType(kept, member.definition.type.name)) return new Unfit('has another type');
-  const text = isOption(kept) ? optionName(schema.domain, member, kept) : String(plainValue(kept));
-  return readValue(schema.domain, member.definition.type, text);
+/** The kept value as one of the attribute's type, converted as a migration does it. */
+export function valueAs(definition: Definition, kept: Kept): Value | Unfit {
+  const { domain, member } = definition;
+  if (kept !== null && !fitsType(kept, member.definition.type.name)) return new Unfit('has another type');
+  return convertValue(isOption(kept) ? optionName(domain, member, kept) : plainValue(kept), definition);
+}
+
+function valueNow({ schema: { domain } }: Session, member: Member, kept: Kept): Value | Unfit {
+  if (member.kind === 'attribute') return valueAs({ domain, member }, kept);
+  return idsIn(kept).length > 1 ? new Unfit('holds one id') : (idsIn(kept)[0] ?? null);
 }
 
 /** The other keys of an image have a space, and stand for slots that hold earlier forms of a value. */

@@ -27,6 +27,13 @@ async function explain(parts: Parts, session: Session, change: number, { error }
   );
 }
 
+/** A password is in a record and in no document, so only the reverted change's own plan tells of it. */
+const passwordsKept = (summary: readonly string[]): string[] =>
+  summary.flatMap((line) => {
+    const name = /^Changed the password of demo user: (.*)/.exec(line)?.[1];
+    return name === undefined ? [] : `The demo user ${name} keeps its present password`;
+  });
+
 async function proposeRevert(parts: Parts, session: Session, reverted: number): Promise<Proposal<ModelOutcome>> {
   const { tx, schema } = session;
   const { summary } = await readChange(tx, reverted);
@@ -50,7 +57,8 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
         model,
         reverted: { change: reverted, original },
       });
-      return { ...outcome, reverts: reverted, warnings: [...reversal.warnings, ...outcome.warnings] };
+      const details = [...(outcome.details ?? []), ...passwordsKept(summary)];
+      return { ...outcome, details, reverts: reverted, warnings: [...reversal.warnings, ...outcome.warnings] };
     },
   };
 }

@@ -44,9 +44,8 @@ function narrows({ previous, next }: Migration, old: AttributeMember, member: At
 /** The condition on the records that have never had the attribute. */
 function newcomers(migration: Migration, member: AttributeMember): Sql {
   const parking = migration.returned('column', member.id)?.parking;
-  if (!parking) return TRUE;
-  if (parking.lastId !== undefined) return sql`id > ${migration.tx.dialect.param('long', parking.lastId)}`;
-  return hasType(member, 'Boolean') ? TRUE : FALSE;
+  if (!parking || hasType(member, 'Boolean')) return TRUE;
+  return parking.lastId === undefined ? FALSE : sql`id > ${migration.tx.dialect.param('long', parking.lastId)}`;
 }
 
 async function fillDefault(migration: Migration, member: AttributeMember): Promise<void> {

@@ -1,10 +1,10 @@
-import { isNumeric, type ScalarType, Unfit, type Value } from '../../common/scalar.js';
+import { isNumeric, type ScalarType, Unfit } from '../../common/scalar.js';
 import { plural } from '../../common/text.js';
-import { type AttributeMember, type Domain, hasType } from '../../mdl/model/domain.js';
-import { readDefault, readValue } from '../../mdl/model/values.js';
+import { type AttributeMember, hasType } from '../../mdl/model/domain.js';
 import { printType } from '../../mdl/print/print-element.js';
 import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
 import type { Schema } from '../schema/schema.js';
+import { convertsTo, convertValue, type Definition, isSame } from './convert-value.js';
 import { describeRecords, type Migration, SAMPLE_IDS } from './migration.js';
 import { labelOf } from './wanted-slots.js';
 
@@ -21,9 +21,7 @@ const DROPPED_PARTS = [
 ];
 
 /** An attribute, with the model and the column in which it has its values. */
-interface Column {
-  readonly domain: Domain;
-  readonly member: AttributeMember;
+interface Column extends Definition {
   readonly name: Sql;
 }
 
@@ -33,13 +31,7 @@ export const columnIn = (schema: Schema, member: AttributeMember): Column => ({
   name: schema.column(member),
 });
 
-/** A Boolean is never empty. */
-function convertValue(value: Value, { domain, member }: Column): Value | Unfit {
-  if (value !== null) return readValue(domain, member.definition.type, String(value));
-  return hasType(member, 'Boolean') ? readDefault(domain, member.definition, new Date()) : null;
-}
-
-const isSame = (a: Value | Unfit, b: Value): boolean => (a === null || b === null ? a === b : String(a) === String(b));
+const convertsOnlyEmpty = ({ member }: Column): boolean => hasType(member, 'HashedString') || hasType(member, 'Binary');
 
 /**
  * Reads every value of `source` as the type of `target`, and writes those that differ. With one column as both, that
@@ -52,10 +44,8 @@ export async function convertColumn(migration: Migration, source: Column, target
   const [label, type] = [labelOf({ entity: member.declaredIn, member }), printType(member.definition.type)];
   const table = next.table(member.declaredIn);
   const reason = `${label} has values that do not fit ${type}`;
-  if ([source, target].some((one) => hasType(one.member, 'HashedString') || hasType(one.member, 'Binary'))) {
-    await migration.refuseIfAny(reason, sql`SELECT id FROM ${table} WHERE ${source.name} IS NOT NULL`);
-    return;
-  }
+  const holders = sql`SELECT id FROM ${table} WHERE ${source.name} IS NOT NULL`;
+  if (convertsOnlyEmpty(source) && (await migration.refuseIfAny(reason, holders))) return;
   const isInPlace = source.name.text === target.name.text;
   const drops = DROPPED_PARTS.find(({ applies }) => hasType(source.member, 'String') && applies(member.storedAs));
   const lastParked = BigInt(migration.returned('column', member.id)?.parking?.lastId ?? 0);
@@ -68,17 +58,13 @@ export async function convertColumn(migration: Migration, source: Column, target
     for (const [id, sourceCell, targetCell] of rows) {
       const [current, original] = [decode(source.member.storedAs, sourceCell), decode(member.storedAs, targetCell)];
       const hasOriginal = !isInPlace && (original !== null || BigInt(String(id)) <= lastParked);
-      if (
-        hasOriginal &&
-        isSame(convertValue(original, source), current) &&
-        isSame(convertValue(original, target), original)
-      ) {
-        if (original !== null) restored++;
+      if (hasOriginal && convertsTo(original, source, current) && convertsTo(original, target, original)) {
+        if (original !== null || current !== null) restored++;
         continue;
       }
       const value = convertValue(current, target);
       if (drops?.pattern.test(String(current))) cut++;
-      if (value instanceof Unfit) unfit.push(String(id));
+      if (value instanceof Unfit || (value !== null && convertsOnlyEmpty(target))) unfit.push(String(id));
       else if (!isSame(value, original))
         writes.push(sql`(${param('long', String(id))}, ${param(member.storedAs, value)})`);
     }

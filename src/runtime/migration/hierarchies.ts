@@ -96,6 +96,9 @@ export async function leaveGeneralizations(migration: Migration, moves: readonly
     const reason = `Records cannot stop being ${entity.name.text} while they hold its values or links`;
     let isRefused = false;
     for (const ids of losers) isRefused ||= await migration.refuseIfAny(reason, ids);
-    if (!isRefused) await tx.query(sql`DELETE FROM ${next.table(entity)} WHERE ${isLeaving}`);
+    if (isRefused) continue;
+    const count = await migration.count(sql`SELECT id FROM ${next.table(entity)} WHERE ${isLeaving}`);
+    if (count > 0) migration.report.values.push(`Makes ${plural(count, 'record')} no longer ${entity.name.text}`);
+    await tx.query(sql`DELETE FROM ${next.table(entity)} WHERE ${isLeaving}`);
   }
 }

@@ -22,6 +22,10 @@ export const slotOfMember = (slots: Slots, element: string): WantedSlot | undefi
 const describeContent = (count: number, slot: WantedSlot): string =>
   `${plural(count, slot.member ? 'value' : 'record')} of ${labelOf(slot)}`;
 
+/** Deleted records count, because a restore can bring them back. */
+const highestId = ({ table }: Slot): Sql => sql`SELECT coalesce(max(id), 0) FROM (
+  SELECT max(id) AS id FROM ${named(table)} UNION ALL SELECT max(record_id) FROM sys_audit) highest`;
+
 async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves: readonly Move[]): Promise<void> {
   const livesOn = old.member && slotOfMember(migration.wanted, old.element);
   const goesWithItsTable = old.member && !migration.nextOf(old.entity);
@@ -46,8 +50,7 @@ export async function parkUnwanted(
   for (const [key, old] of held) {
     if (wanted.get(key)?.shape === old.shape) continue;
     const slot = previous.slot(old.kind, old.member ?? old.entity);
-    const [lastId] =
-      slot.kind === 'column' ? await queryColumn(tx, sql`SELECT coalesce(max(id), 0) FROM ${named(slot.table)}`) : [];
+    const [lastId] = slot.kind === 'column' ? await queryColumn(tx, highestId(slot)) : [];
     await next.layout.park(tx, slot, { change, lastId, auditCall: auditCalls.get(old.element) });
     await noteLoss(migration, slot, old, moves);
   }

@@ -30,6 +30,12 @@ export async function putAwaySpecializations(migration: Migration, caller: Calle
       calls.set(type.id, session.trail.call);
     }
   }
+  if (calls.size === 0) return calls;
+  const isOfCall = sql`call_id = ${session.trail.call}`;
+  const holders = await migration.count(sql`SELECT DISTINCT record_id FROM sys_audit WHERE ${isOfCall} AND op = 'update'
+    EXCEPT SELECT record_id FROM sys_audit WHERE ${isOfCall} AND op = 'delete'`);
+  if (holders > 0)
+    migration.report.values.push(`Clears the references to the dropped records in ${plural(holders, 'record')}`);
   return calls;
 }
 
@@ -37,9 +43,14 @@ export async function restoreSpecializations(migration: Migration, caller: Calle
   const callOf = ({ id }: Entity): string | undefined => migration.returned('table', id)?.parking?.auditCall;
   for (const [call, types] of groupBy(migration.after, callOf)) {
     if (call === undefined) continue;
-    const count = await restorePutAway(startSession(migration.tx, migration.next, caller), call, types);
-    migration.report.values.push(
-      `Brings back ${plural(count, 'record')} of ${listSome(types.map(({ name }) => name.text))}`,
+    const { records, pointing, deadLinks } = await restorePutAway(
+      startSession(migration.tx, migration.next, caller),
+      call,
+      types,
     );
+    const [{ values }, names] = [migration.report, listSome(types.map(({ name }) => name.text))];
+    values.push(`Brings back ${plural(records, 'record')} of ${names}`);
+    if (pointing > 0) values.push(`Points ${plural(pointing, 'record')} at ${names} again`);
+    if (deadLinks > 0) values.push(`Leaves out ${plural(deadLinks, 'link')} of ${names} to records deleted since`);
   }
 }

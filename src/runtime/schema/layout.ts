@@ -23,7 +23,7 @@ export interface Slot {
 
 export interface Parking {
   readonly change: number;
-  /** For a column: the highest id in its table at the time. Later records never had the member. */
+  /** For a column: the highest id that a record of its table could have had by then. Later records never had the member. */
   readonly lastId?: string;
   /** For a specialization's table: the call in the audit trail that holds its records. */
   readonly auditCall?: string;
