@@ -1,4 +1,4 @@
-import { mayBeRounded, Numeral, numberOrNumeral } from './numeral.js';
+import { Numeral, numberOrNumeral } from './numeral.js';
 
 // JSON.parse rounds a long number, and on Node 20 does not tell its digits. Text that holds one is parsed a second
 // time, with those numbers in quotes. So syntax, depth, `__proto__` and repeated keys are all JSON.parse's to handle.
@@ -7,16 +7,24 @@ type Container = Record<string, unknown>;
 
 /** Sixteen digits or a large exponent, where a value can start. It may also match inside a string. */
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]{0,14}e[+-]?\d\d)/i;
-const TOKEN = /\\.|"|-?\d[\d.e+-]*/gi;
 
+/** Just past the quote that ends the string. */
+function endOfString(text: string, start: number): number {
+  let at = start;
+  while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+  return at + 1;
+}
+
+/** The text must be valid JSON. */
 function quoteLongNumbers(text: string): string {
+  const tokens = /"|-?\d[\d.e+-]{3,}/gi;
   const parts: string[] = [];
-  let [isInString, copied] = [false, 0];
-  for (const { 0: token, index } of text.matchAll(TOKEN)) {
-    if (token === '"') isInString = !isInString;
-    else if (!isInString && LONG_NUMBER.test(token)) {
-      parts.push(text.slice(copied, index), `"${token}"`);
-      copied = index + token.length;
+  let copied = 0;
+  for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (token[0] === '"') tokens.lastIndex = endOfString(text, tokens.lastIndex);
+    else if (LONG_NUMBER.test(token[0])) {
+      parts.push(text.slice(copied, token.index), `"${token[0]}"`);
+      copied = tokens.lastIndex;
     }
   }
   return parts.join('') + text.slice(copied);
@@ -45,11 +53,9 @@ function reparse(
   return root.value;
 }
 
-/** A JavaScript number only where `readScalar` trusts one. */
-function storable(digits: string): number | Numeral {
-  const number = numberOrNumeral(digits);
-  return typeof number === 'number' && mayBeRounded(number) ? new Numeral(digits) : number;
-}
+/** A safe integer stays a number, since it may be an id. */
+const storable = (digits: string): number | Numeral =>
+  /^\d+$/.test(digits) ? numberOrNumeral(digits) : new Numeral(digits);
 
 /** As `JSON.parse`, but a long number is a `Numeral`, or what `read` makes of it. */
 export const parseExactJson = (text: string, read: (digits: string) => unknown = storable): unknown =>

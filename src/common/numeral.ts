@@ -1,7 +1,5 @@
 import Big from 'big.js';
 
-/** Beyond this many digits a JavaScript number may be the rounded form of another. */
-const EXACT_DIGITS = 15;
 /** No JavaScript number has a longer spelling. */
 const LONGEST_SPELLING = 400;
 
@@ -31,12 +29,9 @@ export class Numeral {
 const spells = (text: string, number: number, digits?: number): boolean =>
   Number.isFinite(number) && text.length <= LONGEST_SPELLING && new Big(number.toPrecision(digits)).eq(text);
 
-export const mayBeRounded = (number: number): boolean =>
-  Number.isInteger(number) ? !Number.isSafeInteger(number) : new Big(number).c.length > EXACT_DIGITS;
-
 /** The number that JSON text spells, unless it would print as another. */
 export function numberOrNumeral(text: string): number | Numeral {
   const number = Number(text);
-  const isKept = /^-?\d+$/.test(text) ? Number.isSafeInteger(number) : spells(text, number);
+  const isKept = /^-?\d+$/.test(text) ? Number.isSafeInteger(number) : String(number) === text || spells(text, number);
   return isKept ? number : new Numeral(text);
 }

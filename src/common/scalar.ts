@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import { instantText } from './calendar.js';
-import { mayBeRounded, Numeral } from './numeral.js';
+import { Numeral } from './numeral.js';
 import { quote } from './text.js';
 
 /** The kinds of value that a column can hold. Record ids are `long`. */
@@ -31,6 +31,8 @@ const WHOLE_RANGES = {
   integer: [new Big('-2147483648'), new Big('2147483647')],
   long: [new Big('-9223372036854775808'), new Big('9223372036854775807')],
 } as const;
+/** Beyond this many digits a JavaScript number may be the rounded form of another. */
+const EXACT_DOUBLE_DIGITS = 15;
 const NUMERAL = /^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})(e[+-]?\d{1,3})?$/i;
 
 export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decimal' {
@@ -42,7 +44,8 @@ function readNumber(input: unknown): Big | Unfit {
   if (typeof text === 'string' && NUMERAL.test(text.trim())) return new Big(text.trim().replace(/^\+/, ''));
   if (input instanceof Numeral) return new Unfit(`has too many digits: ${quote(input)}`);
   if (typeof input !== 'number' || !Number.isFinite(input)) return new Unfit(`must be a number, not ${quote(input)}`);
-  if (!mayBeRounded(input)) return new Big(input);
+  const number = new Big(input);
+  if (Number.isInteger(input) ? Number.isSafeInteger(input) : number.c.length <= EXACT_DOUBLE_DIGITS) return number;
   return new Unfit(`has more digits than a JavaScript number holds exactly (${input}); send it as a string`);
 }
 

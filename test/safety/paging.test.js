@@ -36,7 +36,7 @@ async function walk(caller, tool, args, noun, between = () => {}) {
     expect(pages).toBeLessThan(40);
     const { nextCursor, nextOffset, [noun]: page } = await caller.call(tool, { ...args, ...place });
     items.push(...page);
-    await between(page, pages);
+    if (page.length > 0) await between(page, pages);
     place = nextCursor ? { cursor: nextCursor } : nextOffset && { offset: nextOffset };
   }
   return items;

@@ -38,7 +38,8 @@ export function movesSince(session: Session, row: Row, members: readonly Member[
   // With + 0 the index on the record is the only one that applies. The other would be read anew for each record.
   const entriesOfRecord = (condition: Sql): Sql =>
     sql`FROM sys_audit a WHERE a.record_id = ${row.id} AND a.id + 0 > ${since} AND ${condition}`;
-  const hasEntry = (condition: Sql): Sql => sql`EXISTS (SELECT 1 ${entriesOfRecord(condition)})`;
+  // The OFFSET keeps PostgreSQL from reading the whole trail into a hash table instead.
+  const hasEntry = (condition: Sql): Sql => sql`EXISTS (SELECT 1 ${entriesOfRecord(condition)} LIMIT 1 OFFSET 0)`;
 
   if (!maySeeFormerValues(session, row, members)) {
     const { userId = null, keyId = '' } = authorOf(session.caller);
