@@ -47,7 +47,7 @@ export async function importProject(
   options: ApplyOptions,
 ): Promise<Written<ScriptOutcome>> {
   const project = new ProjectFile(path).read();
-  const { model, sources, notes } = readModel(projectTexts(project), { checked: true });
+  const { model, sources, notes } = readModel(projectTexts(project, { toRun: true }), { checked: true });
   const message = options.message ?? `Import ${basename(path)}`;
   let kept: Diagnostic[] = [];
   const applied = await runtime.change(caller, { ...options, message }, (session) => {

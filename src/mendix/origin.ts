@@ -15,6 +15,7 @@ import { Schema } from '../runtime/schema/schema.js';
 import type { Session } from '../runtime/session.js';
 import { newDocumentId } from '../workspace/documents.js';
 import type { Effects, Proposal, Written } from '../workspace/write-path.js';
+import { withPlaceholders } from './decode/element-text.js';
 import { projectTexts } from './decode/project-texts.js';
 import type { Project } from './project.js';
 import { damageOf, type ProjectFile } from './project-file.js';
@@ -25,6 +26,8 @@ type Outcome = Written<ScriptOutcome>;
 /** Where a project is read from and, for Studio Pro, written to. */
 export interface ProjectSource {
   readonly name: string;
+  /** Nothing that is read can be written back, so a placeholder can stand for each credential. */
+  readonly isReadOnly?: boolean;
   /** As far as the script needs it, or all of it. The same object for as long as nothing has changed. */
   read(script?: Script): Promise<Project>;
   write(
@@ -38,6 +41,7 @@ const listsDomain = (statement: Statement): boolean =>
 
 export const fileSource = (file: ProjectFile): ProjectSource => ({
   name: basename(file.path),
+  isReadOnly: true,
   read: async (script) => (script?.statements.every(listsDomain) ? file.readDomain() : file.read()),
   write() {
     throw new ModelwrightError(
@@ -57,11 +61,13 @@ const needsOnlyModel = (statement: Statement): boolean =>
 const models = new WeakMap<Project, ProjectModel>();
 
 /** Unchecked, so that all of the project is shown, also what could not be run here. */
-function modelOf(project: Project): ProjectModel {
+function modelOf(project: Project, { isReadOnly }: ProjectSource): ProjectModel {
   const known =
     models.get(project) ??
     readModel(
-      projectTexts(project).filter(({ kind }) => kind !== 'rule'),
+      projectTexts(project)
+        .filter(({ kind }) => kind !== 'rule')
+        .map((text) => (isReadOnly ? withPlaceholders(text) : text)),
       { checked: false },
     );
   models.set(project, known);
@@ -82,14 +88,14 @@ export class MendixOrigin implements Origin {
   }
 
   async refresh(): Promise<void> {
-    await this.#mirror(modelOf(await this.#source.read()).model);
+    await this.#mirror(modelOf(await this.#source.read(), this.#source).model);
   }
 
   async apply(caller: Caller, script: Script, options: ApplyOptions): Promise<Outcome> {
     if (script.writes) return { ...(await this.#source.write(script, options)), change: null, losses: [] };
     const isSimple = script.statements.every(needsOnlyModel);
     const project = await this.#source.read(isSimple ? script : undefined);
-    const { model, notes } = modelOf(project);
+    const { model, notes } = modelOf(project, this.#source);
     if (!isSimple) await this.#mirror(model);
     const told = [...damageOf(project), ...notesFor(script, notes)];
     try {

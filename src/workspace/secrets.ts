@@ -1,3 +1,4 @@
+import { isDistinctive, Scrubber } from '../common/secrets/scrub.js';
 import { type Connection, optionalText } from '../storage/database.js';
 import { raw, sql } from '../storage/sql.js';
 
@@ -34,4 +35,10 @@ export async function storeSecret(tx: Connection, version: SecretVersion): Promi
 /** Its values from before the change. The rows stay, so that a revert can tell that there was a value. */
 export async function eraseSecret(tx: Connection, name: string, before: number): Promise<void> {
   await tx.query(sql`UPDATE sys_secrets SET value = NULL WHERE name = ${name} AND change_id < ${before}`);
+}
+
+/** For a text that goes into the history. */
+export async function withoutSecrets(tx: Connection, text: string): Promise<string> {
+  const values = (await readSecretVersions(tx)).map(({ value = '' }) => value);
+  return new Scrubber(values.filter(isDistinctive)).text(text);
 }

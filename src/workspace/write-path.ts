@@ -6,6 +6,7 @@ import { listSome } from '../common/text.js';
 import type { Connection, Database } from '../storage/database.js';
 import { type Author, type Consequences, listChanges, storeChange } from './changes.js';
 import { type Edit, readEditsSince, readVersion, storeEdit } from './documents.js';
+import { withoutSecrets } from './secrets.js';
 
 export interface ChangeRequest {
   readonly author: Author;
@@ -97,7 +98,7 @@ async function record(
     madeAt: new Date().toISOString(),
     author,
     ...credentials,
-    message: request.message,
+    message: request.message && (await withoutSecrets(tx, request.message)),
     summary,
     consequences: { details, values, access, losses, reverts },
   });

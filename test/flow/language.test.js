@@ -181,6 +181,7 @@ describe('bad source gets a place, a hint and near names', () => {
     ['const page = { rows: [1] }\nreturn list.count({ items: page })', 'FLOWSCRIPT_EXPECTED_ARRAY'],
     ['const a = 1\nif (a) { const a = 2 }', 'FLOWSCRIPT_SHADOWED_LOCAL'],
     ['return local.never', 'FLOWSCRIPT_LOCAL_NOT_WRITTEN'],
+    ['http.get({ url: config.url, headers: { Authorization: "Bearer abc" } })', 'FLOWSCRIPT_HARDCODED_CREDENTIAL'],
     ['flow.call({ flow: "Absent" })', 'UNKNOWN_ACTION'],
     ['return 1\nresult.late = 1', 'FLOWSCRIPT_UNREACHABLE'],
   ])('%s is warned of', async (body, code) => {

@@ -58,6 +58,7 @@ test.each([
   "call rest service get $Url auth basic 'ann' password '«pw»' timeout 3 returns nothing;",
   "call rest service get 'https://a.b/{1}?token={2}' with ({1} = 'items', {2} = '«abc»') returns nothing;",
   "call rest service get 'https://ann:' + '«pw»' + '@' + $Host + '/?access_token=' + $Token + '&a=b' returns nothing;",
+  "@caption 'Fetch' call rest service get 'https://ann:«pw»@a.b' returns nothing;",
   "call rest service get 'https://a.b:' + '8443' + '/a' returns nothing;",
   `call rest service post $Url body '{"user": "ann", "password": "«pw»", "token": "{1}"}' with ({1} = $T) returns nothing;`,
   "call rest service post $Url body 'grant_type=password&client_secret=«abc»' returns nothing;",

@@ -77,7 +77,7 @@ function shop() {
   );
   const http = node('HttpConfiguration', {
     HttpMethod: 'Get',
-    CustomLocationTemplate: node('StringTemplate', { Text: 'https://example.com' }),
+    CustomLocationTemplate: node('StringTemplate', { Text: 'https://example.com?api_key=in-address' }),
     UseHttpAuthentication: true,
     HttpAuthenticationUserName: "'me'",
     HttpAuthenticationPassword: `'${SECRET}'`,
@@ -198,7 +198,7 @@ test('a project is served, searched and catalogued without its passwords', async
   const { results } = await agent.call('query_mdl', { script });
   expect(results.at(-1).rows).toEqual([{ Name: 'Fetch' }, { Name: 'Seed' }]);
   expect(JSON.stringify(results.at(-2))).toContain('Shop.Order_Edit');
-  expect(JSON.stringify(results)).not.toContain(SECRET);
+  for (const value of [SECRET, 'in-address']) expect(JSON.stringify(results)).not.toContain(value);
   expect(JSON.stringify(await agent.call('search_model', { query: 'ordered' }))).toContain('Shop.Order');
   expect(JSON.stringify(await agent.call('find_references', { name: 'Shop.Order' }))).toContain('Shop.Seed');
   expect((await agent.call('query_records', { objectName: 'Shop.Order' })).records).toEqual([]);
@@ -208,12 +208,14 @@ test('a project is served, searched and catalogued without its passwords', async
 onEachEngine('an imported project', (engine) => {
   test('runs, with its users and its after-startup microflow', async () => {
     const [target, path] = [await engine.newTarget(), writeProject(shop())];
-    const { change, warnings } = await json(target, 'import', path);
-    expect([change, warnings.map(({ message }) => message)]).toEqual([
+    const { change, plan, warnings } = await json(target, 'import', path);
+    expect([change, plan.find((line) => line.includes('secret')), warnings.map(({ message }) => message)]).toEqual([
       1,
+      'Created secret: SHOP_FETCH_API_KEY (moved out of microflow Shop.Fetch)',
       [
         'In the constant Shop.MailPassword: Its value may be a password, and is left out.',
         'In the microflow Shop.Fetch: A password written into a REST call is left out.',
+        'The secret SHOP_FETCH_PASSWORD is not set. It is used by microflow Shop.Fetch.',
       ],
     ]);
     expect((await json(target, 'import', path)).change).toBeNull();

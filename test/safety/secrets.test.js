@@ -159,9 +159,11 @@ onEachEngine('credentials', (engine) => {
 
 test('the plan names what was moved, and applying the script or its description again changes nothing', async () => {
   const app = await newApp(sqlite, 'create module T;');
-  const applied = await app.apply(`${MODEL} describe module T with all;`);
+  const applied = await app.workspace.apply(`mdl 1; ${MODEL} describe module T with all;`, {
+    message: 'Use hush-stripe',
+  });
   expect(applied.plan).toContain('Created secret: T_SEND_AUTHORIZATION (moved out of microflow T.Send)');
-  expect(credentialsIn(JSON.stringify(applied))).toEqual([]);
+  expect(credentialsIn(JSON.stringify([applied, await app.call('list_changes')]))).toEqual([]);
   for (const again of [MODEL, applied.results[0].mdl]) expect((await app.apply(again)).change).toBeNull();
   expect((await app.create('Settings')).ApiKey).toBe('hush-default');
   const audit = await app.call('query_audit', { objectName: 'Settings' });

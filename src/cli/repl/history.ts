@@ -16,10 +16,12 @@ export function readHistory(): string[] {
   }
 }
 
-/** Leaves out the lines that may hold a password. */
+/** Leaves out the lines that may hold a credential. */
 export function writeHistory(lines: readonly string[]): void {
   const kept = lines.filter(
-    (line, index) => !/password|secret|token|:\/\/\S*@/i.test(line) && !/password:?\s*$/i.test(lines[index + 1] ?? ''),
+    (line, index) =>
+      !/passw|pwd|secret|token|[a-z_-]key|authorization|bearer|:\/\/\S*@/i.test(line) &&
+      !/password:?\s*$/i.test(lines[index + 1] ?? ''),
   );
   try {
     keepFromOthers(historyFile());

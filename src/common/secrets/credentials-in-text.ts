@@ -39,7 +39,7 @@ const PATTERNS: readonly Pattern[] = [
   { pattern: /:\/\/[^\s:/@?#]{0,200}:([^\s/?"]{1,500})@/dg, keyOf: () => 'password' },
   // A connection string.
   {
-    pattern: /; ?([\w .-]{1,60})=(?:"([^"]+)"|\{([^}]+)\}|([^;&"\r\n]+))/dg,
+    pattern: /; ?([\w .-]{1,60})=(?:"([^"]+)"|\{([^{}]+)\}|([^;&"\r\n]+))/dg,
     keyOf: (name) => ifNamed(name.replaceAll(' ', '')),
   },
   // A query, a form, or libpq's keywords.

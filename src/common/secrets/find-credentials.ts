@@ -128,7 +128,8 @@ class Scanner {
     else if (/\W/.test(text) || word === 'empty' || isCall || level.isCondition) level.operands.push(null);
     else {
       this.#endOperands();
-      Object.assign(level, { key: undefined, isDefault: false });
+      const name = NOT_LOOKED_AT.test(level.name) ? '' : level.name;
+      Object.assign(level, { name, key: undefined, isDefault: false });
     }
   }
 

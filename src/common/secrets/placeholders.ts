@@ -7,6 +7,10 @@ export const placeholderOf = (name: string): string => `[secret ${name}]`;
 /** As an environment variable can spell it: `Shop.ApiKey` is `SHOP_APIKEY`. */
 export const toSecretName = (text: string): string => text.toUpperCase().replace(/[^A-Z0-9_]+/g, '_');
 
+/** After the document and the name that the credential stands under in it. */
+export const secretNameAt = (document: string, key: string): string =>
+  toSecretName(key ? `${document}_${key}` : document);
+
 export const secretNamesIn = (text: string): string[] =>
   text.includes('[secret ') ? Array.from(text.matchAll(PLACEHOLDERS), ([, name = '']) => toSecretName(name)) : [];
 

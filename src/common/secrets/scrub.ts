@@ -4,6 +4,9 @@ const HIDDEN = '[secret]';
 /** So much of a value is enough to know it by where a text has been cut short. */
 const HEAD = 6;
 
+/** A shorter value would be found in texts that have nothing to do with it. */
+export const isDistinctive = ({ length }: string): boolean => length >= 8;
+
 /** The ways in which a value may be written into a request, or echoed by a server. */
 function spellings(value: string): string[] {
   const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);

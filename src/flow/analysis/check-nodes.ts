@@ -1,3 +1,5 @@
+import { isCredentialName } from '../../common/secrets/credential-names.js';
+import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import { actionName } from '../blocks/calls.js';
@@ -128,6 +130,14 @@ function checkFragment(node: FlowNode, { program, findings }: Checking): void {
 }
 
 function checkRequest(node: FlowNode, { findings }: Checking): void {
+  for (const [name, value] of isObject(node.headers) ? Object.entries(node.headers) : [])
+    if (isCredentialName(name) && isWrittenOut(value) && !hasPlaceholder(value))
+      findings.warn(
+        { node, key: 'headers' },
+        'FLOWSCRIPT_HARDCODED_CREDENTIAL',
+        `The header ${name} is written out in the source.`,
+        'It is moved into a secret when the flow is stored. Better, write secret("NAME") and have the owner set it.',
+      );
   if (/^https?:\/\/(?!localhost|127\.)/.test(toText(node.url)))
     findings.warn(
       { node, key: 'url' },

@@ -84,7 +84,7 @@ function changeList(action: Part): string[] {
   return [type === 'Add' ? `add ${value} to ${list}` : `remove ${value} from ${list}`];
 }
 
-function resultText(action: Part, language: string, note: (message: string) => void): string {
+function resultText(action: Part, context: Context, note: (message: string) => void): string {
   switch (action.kind) {
     case 'CreateListAction':
       return `create list of ${identifier(action.text('entity'))}`;
@@ -93,7 +93,7 @@ function resultText(action: Part, language: string, note: (message: string) => v
     case 'AggregateListAction':
       return aggregate(action);
     case 'RestCallAction':
-      return restCall(action, language, note);
+      return restCall(action, context, note);
     default:
       throw new NoForm(action.type ? `the activity ${action.type}` : 'an activity without an action');
   }
@@ -159,6 +159,6 @@ export function actionStatements(action: Part, context: Context, note: (message:
         `download file ${variable(action, 'fileDocumentVariableName')}${action.flag('showFileInBrowser') ? ' show in browser' : ''}`,
       ];
     default:
-      return [assigned(action, context) + (callText(action, context) ?? resultText(action, language, note))];
+      return [assigned(action, context) + (callText(action, context) ?? resultText(action, context, note))];
   }
 }

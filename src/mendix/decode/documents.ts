@@ -1,4 +1,3 @@
-import { isCredentialName } from '../../common/secrets/credential-names.js';
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
 import {
@@ -23,11 +22,7 @@ export function enumerationText({ name, folder, root }: Unit, { language }: Cont
 export function constantText({ name, folder, root }: Unit): ElementText {
   const type = flowType(root.part('type')) || root.text('type');
   const write: ElementText['write'] = (refused, note) => {
-    const isSecret =
-      type === 'String' &&
-      isCredentialName(name) &&
-      /(passw(or)?d|pwd|secret)$/i.test(name) &&
-      root.text('defaultValue') !== '';
+    const isSecret = type === 'String' && /(passw(or)?d|pwd|secret)$/i.test(name) && root.text('defaultValue') !== '';
     if (isSecret) note('Its value may be a password, and is left out.');
     const value = isSecret || refused.has('its value') ? '' : root.text('defaultValue');
     const text = type === 'Boolean' ? value.toLowerCase() : value;

@@ -1,3 +1,6 @@
+import { cached } from '../../common/collections.js';
+import { placeholderOf, secretNameAt } from '../../common/secrets/placeholders.js';
+import { replaceMdlCredentials } from '../../mdl/credentials.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import type { Part } from '../part.js';
 
@@ -21,6 +24,8 @@ export interface ElementText {
 /** What the text of a document depends on, outside the document. */
 export interface Context {
   readonly language: string;
+  /** Where the text is to run: the placeholder for a password that is left out, so that none is sent empty. */
+  readonly placeholderFor?: (key: string, password: string) => string;
   /** The project's documents, by name. A call may be older than the signature of what it calls. */
   readonly documents: ReadonlyMap<string, Part>;
 }
@@ -30,6 +35,23 @@ export const fixedText = (kind: string, name: string, ...texts: string[]): Eleme
   name,
   write: () => texts.map((text) => ({ text })),
 });
+
+/** For one document. Passwords that differ get different secrets. */
+export function placeholdersIn(document: string): NonNullable<Context['placeholderFor']> {
+  const passwords = new Map<string, string[]>();
+  return (key, password) => {
+    const name = secretNameAt(document, key);
+    const known = cached(passwords, name, () => []);
+    const number = known.indexOf(password) + 1 || known.push(password);
+    return placeholderOf(number === 1 ? name : `${name}_${number}`);
+  };
+}
+
+export function withPlaceholders({ kind, name, write }: ElementText): ElementText {
+  const replace = (text: string): string =>
+    replaceMdlCredentials({ kind, name, text }, ({ key }) => placeholderOf(secretNameAt(name, key)));
+  return { kind, name, write: (...given) => write(...given).map((line) => ({ ...line, text: replace(line.text) })) };
+}
 
 /** A stored document cannot hold NUL, and line ends are the editor's doing. */
 export const clean = (text: string): string => text.replaceAll('\0', '').replace(/\r\n?/g, '\n');

@@ -1,7 +1,7 @@
 import { DOCUMENT_TYPES, DOMAIN_MODEL, documentKey, JAVASCRIPT_ACTION, type Project, type Unit } from '../project.js';
 import { codeActionText, constantText, enumerationText } from './documents.js';
 import { domainTexts, VIEW_SOURCE } from './domain-model.js';
-import { type Context, type ElementText, fixedText, identifier } from './element-text.js';
+import { type Context, type ElementText, fixedText, identifier, placeholdersIn } from './element-text.js';
 import { flowText } from './microflow.js';
 import { pageText } from './page.js';
 import { MODULE_SECURITY, moduleRoleTexts, projectSecurityTexts, settingOf, settingsTexts } from './security.js';
@@ -35,17 +35,22 @@ export const holdsDomain = (type: string): boolean =>
 /** False for the types of unit that MDL has no element for. */
 export const isDecoded = (type: string): boolean => DECODERS.has(type) || type === DOMAIN_MODEL || type === VIEW_SOURCE;
 
-export function projectTexts({ modules, units }: Project): ElementText[] {
+export function projectTexts({ modules, units }: Project, { toRun = false } = {}): ElementText[] {
   const language = settingOf(units.find(({ type }) => type === SETTINGS)?.root, 'defaultLanguageCode') ?? 'en_US';
   // An excluded document may share its name with the one that is in use.
   const inUse = new Set(units.filter(({ root }) => !root.flag('excluded')).map(documentKey));
   const documents = units.filter((unit) => !unit.root.flag('excluded') || !inUse.has(documentKey(unit)));
-  const context = { language, documents: new Map(documents.map((unit) => [documentKey(unit), unit.root])) };
+  const context = {
+    language,
+    documents: new Map(documents.map((unit) => [documentKey(unit), unit.root])),
+  };
   return [
     ...modules.map(({ name }) => fixedText('module', name, `create or modify module ${identifier(name)};`)),
     ...domainTexts(units, language),
     ...[...DECODERS].flatMap(([type, decode]) =>
-      documents.filter((unit) => unit.type === type).flatMap((unit) => decode(unit, context)),
+      documents
+        .filter((unit) => unit.type === type)
+        .flatMap((unit) => decode(unit, toRun ? { ...context, placeholderFor: placeholdersIn(unit.name) } : context)),
     ),
   ];
 }

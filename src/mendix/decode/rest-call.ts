@@ -1,6 +1,6 @@
 import { isCredentialName } from '../../common/secrets/credential-names.js';
 import type { Part } from '../part.js';
-import { identifier, quoted } from './element-text.js';
+import { type Context, identifier, quoted } from './element-text.js';
 import { expression, template, variable } from './expressions.js';
 import { NoForm } from './flow-graph.js';
 
@@ -30,13 +30,17 @@ function result(action: Part): string {
   return `mapping ${identifier(mapping)} as ${type.kind === 'ListType' ? 'list of ' : ''}${entity}`;
 }
 
-export function restCall(action: Part, language: string, note: (message: string) => void): string {
+export function restCall(action: Part, { language, placeholderFor }: Context, note: (message: string) => void): string {
   const http = action.part('httpConfiguration');
   /** A credential that comes from a variable or a constant is only a name. */
   const credential = (part: Part, key: string): string => {
     if (/[$@]/.test(part.text(key).replace(/'[^']*'/g, ''))) return expression(part, key);
     note('A password written into a REST call is left out.');
-    return "''";
+    return quoted(
+      /[^'\s]/.test(part.text(key)) && placeholderFor
+        ? placeholderFor(part.text('key') || 'password', part.text(key))
+        : '',
+    );
   };
   const headers = http.parts('httpHeaderEntries').map((header) => {
     const isSecret = isCredentialName(header.text('key'));

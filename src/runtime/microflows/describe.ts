@@ -2,8 +2,8 @@ import { Unfit } from '../../common/scalar.js';
 import type { BoundFlow, ValueType } from '../../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, leadsToMany } from '../../mdl/model/domain.js';
 import type { Entity, EnumerationValue } from '../../mdl/model/elements.js';
-import { readDefault } from '../../mdl/model/values.js';
 import type { ActionDescription, ValueDescription } from '../actions/action.js';
+import { shownDefault } from '../records/defaults.js';
 import type { Session } from '../session.js';
 import { type Field, formFields } from './forms.js';
 import { homeOf } from './object-space.js';
@@ -27,10 +27,10 @@ const scalar = (dataType: string, values?: readonly EnumerationValue[]): ValueDe
 const listOf = (items: ValueDescription): ValueDescription => ({ type: 'array', items });
 
 function describeAttribute({ schema, now }: Session, { definition }: AttributeMember): ValueDescription {
-  const initial = definition.defaultValue && readDefault(schema.domain, definition, now);
+  const initial = definition.defaultValue && shownDefault(schema, definition, now);
   return {
     ...scalar(definition.type.name, schema.domain.enumerationValues(definition)),
-    ...(initial !== undefined && !(initial instanceof Unfit) && { default: initial }),
+    ...(initial !== undefined && initial !== null && !(initial instanceof Unfit) && { default: initial }),
   };
 }
 

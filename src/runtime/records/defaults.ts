@@ -1,5 +1,5 @@
 import { Unfit, type Value } from '../../common/scalar.js';
-import { fillPlaceholders } from '../../common/secrets/placeholders.js';
+import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
 import type { Attribute, Entity } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
@@ -11,6 +11,10 @@ export function defaultOf({ domain, secrets }: Schema, attribute: Attribute, now
   const value = readDefault(domain, attribute, now);
   return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
 }
+
+/** None if it holds a secret, because a client would send the placeholder back as a value. */
+export const shownDefault = ({ domain }: Schema, attribute: Attribute, now: Date): Value | Unfit =>
+  hasPlaceholder(attribute.defaultValue?.text ?? '') ? null : readDefault(domain, attribute, now);
 
 /** What a new object starts with. An AutoNumber is drawn only when it is stored. */
 export function initialValues({ schema, caller, now }: Session, entity: Entity): Map<Member, Value> {

@@ -8,9 +8,9 @@ import {
   type Member,
 } from '../../mdl/model/domain.js';
 import { bareName, type Entity } from '../../mdl/model/elements.js';
-import { readDefault } from '../../mdl/model/values.js';
 import type { Operation } from '../access/permissions.js';
 import type { Session } from '../session.js';
+import { shownDefault } from './defaults.js';
 import { ID_FIELD, reverseRelations } from './names.js';
 
 const OPERATIONS: readonly Operation[] = ['read', 'create', 'update', 'delete'];
@@ -36,7 +36,7 @@ function describeAttribute({ schema, now }: Session, member: AttributeMember): o
   const { definition } = member;
   const { type, required, unique, defaultValue } = definition;
   const isMoment = type.name === 'DateTime' && defaultValue?.text.startsWith('[%');
-  const initial = isMoment ? defaultValue?.text : readDefault(schema.domain, definition, now);
+  const initial = isMoment ? defaultValue?.text : shownDefault(schema, definition, now);
   const values = schema.domain.enumerationValues(definition);
   return {
     type: type.name,

@@ -13,7 +13,7 @@ import { secretUses } from './uses.js';
 export const hasSetSecrets = async (tx: Connection, change: number): Promise<boolean> =>
   (await readSecretVersions(tx)).some((version) => version.change === change);
 
-/** Gives back the values that the reverted change replaced. A value that was set since then stays. */
+/** Gives back the values that the reverted change replaced. One that was set since stays, and no hosts are lifted. */
 export async function revertSecrets(
   tx: Connection,
   reverted: number,
@@ -26,13 +26,12 @@ export async function revertSecrets(
     if (!made || !current) continue;
     const stays = (reason: string): number =>
       warnings.push({ severity: 'warning', code: 'secret', message: `The secret ${name} stays as it is: ${reason}.` });
-    if (current.value !== made.value || current.hosts !== made.hosts)
-      stays(`change ${current.change} has set it since`);
+    if (current.value !== made.value) stays(`change ${current.change} has changed it since`);
     else if (before && before.value === undefined) stays('its earlier value is gone');
-    else if (before?.value !== current.value || before?.hosts !== current.hosts) {
-      await storeSecret(tx, { ...before, name, change });
+    else if (before?.value !== current.value) {
+      await storeSecret(tx, { name, change, value: before?.value, hosts: current.hosts ?? before?.hosts });
       summary.push(`${before ? 'Restored' : 'Dropped'} secret: ${name}`);
-    }
+    } else if (before?.hosts !== current.hosts) stays('only "secret set" changes its hosts');
   }
   return { summary, warnings };
 }

@@ -1,1 +1,1 @@
-export const SECRET_LIMITS = { characters: 1024 * 1024 } as const;
+export const SECRET_LIMITS = { characters: 1024 * 1024, perDocument: 1000 } as const;

@@ -1,21 +1,25 @@
 import { randomBytes } from 'node:crypto';
-import { cached } from '../../common/collections.js';
+import { cached, groupBy } from '../../common/collections.js';
+import { overLimit } from '../../common/limits.js';
 import type { Replacer } from '../../common/secrets/find-credentials.js';
 import {
   fillPlaceholders,
   isFormat2Mark,
   placeholderOf,
+  secretNameAt,
   secretNamesIn,
   toSecretName,
 } from '../../common/secrets/placeholders.js';
 import { replaceMdlCredentials } from '../../mdl/credentials.js';
 import { fromDocument, MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
+import type { Element } from '../../mdl/model/elements.js';
 import { Model } from '../../mdl/model/model.js';
 import type { Connection } from '../../storage/database.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import { eraseSecret, storeSecret } from '../../workspace/secrets.js';
 import type { GuestLanguage } from '../parts.js';
+import { SECRET_LIMITS } from './limits.js';
 import { requireValue, type Secrets } from './secrets.js';
 
 const DRAFT_NAME = /_DRAFT_[0-9A-F]{8}$/;
@@ -38,6 +42,15 @@ export interface MoverContext {
 
 type Text = DocumentKey & Pick<Document, 'text'>;
 
+const printed = new WeakMap<Element, Document>();
+
+/** A script is looked at again for each of its queries. */
+function documentOf(element: Element): Document {
+  const document = printed.get(element) ?? toDocument(element);
+  printed.set(element, document);
+  return document;
+}
+
 const labelOf = ({ kind, name }: Text): string => `${kind} ${name}`;
 const idOf = ({ base, value }: Found): string => `${base} ${value}`;
 
@@ -59,7 +72,7 @@ export class SecretMover {
 
   /** The model with a placeholder for each credential in the elements that differ from `base`. */
   fromModel(base: Model, model: Model): Model {
-    const written = [...model.notIn(base)].map(toDocument);
+    const written = model.notIn(base).map(documentOf);
     const changed = this.from(written).filter((document, index) => document !== written[index]);
     if (changed.length === 0) return model;
     const result = new Model(model);
@@ -115,6 +128,8 @@ export class SecretMover {
     const all = new Map<string, Found>();
     this.#replace(document, keepsDrafts, (found) => String(all.set(idOf(found), found).size));
     if (all.size === 0) return document.text;
+    if (all.size > SECRET_LIMITS.perDocument && !this.#context.marks)
+      throw overLimit(`The ${labelOf(document)} holds too many credentials`, SECRET_LIMITS.perDocument);
     const [names, taken] = [new Map<string, string>(), new Set(secretNamesIn(document.text))];
     const assign = (choose: (found: Found) => string | undefined): void => {
       for (const [id, found] of all) {
@@ -124,8 +139,8 @@ export class SecretMover {
         taken.add(name);
       }
     };
-    const holding = ({ value }: Found): string[] =>
-      earlier.filter((name) => value !== undefined && secrets.stored(name)?.value === value);
+    const byValue = groupBy(new Set(earlier), (name) => secrets.stored(name)?.value);
+    const holding = ({ value }: Found): string[] => (value !== undefined && byValue.get(value)) || [];
     assign((found) => holding(found).find((name) => name.replace(/_\d+$/, '') === found.base || name === found.base));
     // The document may have been renamed since.
     assign((found) => holding(found).find((name) => !taken.has(name)));
@@ -143,7 +158,7 @@ export class SecretMover {
     const { secrets, languages, marks } = this.#context;
     const byPlace: Replacer = ({ key, value }) =>
       replace({
-        base: toSecretName(key ? `${document.name}_${key}` : document.name),
+        base: secretNameAt(document.name, key),
         value: isFormat2Mark(value) ? marks?.get(value) : value,
       });
     if (document.language === MDL_LANGUAGE) return replaceMdlCredentials(document, byPlace);

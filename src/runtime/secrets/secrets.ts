@@ -3,7 +3,7 @@ import { overLimit } from '../../common/limits.js';
 import { readScalar, Unfit } from '../../common/scalar.js';
 import { isCredentialName } from '../../common/secrets/credential-names.js';
 import { replaceInValue } from '../../common/secrets/find-credentials.js';
-import { Scrubber } from '../../common/secrets/scrub.js';
+import { isDistinctive, Scrubber } from '../../common/secrets/scrub.js';
 import type { Connection } from '../../storage/database.js';
 import { readSecretVersions, type SecretVersion } from '../../workspace/secrets.js';
 import { cannotRun } from '../actions/failures.js';
@@ -11,9 +11,6 @@ import { SECRET_LIMITS } from './limits.js';
 
 export const SECRET_VARIABLE = 'MODELWRIGHT_SECRET_';
 export const CONSTANT_VARIABLE = 'MODELWRIGHT_CONSTANT_';
-
-/** A shorter value would be found in texts that have nothing to do with it. */
-const DISTINCTIVE_LENGTH = 8;
 
 export interface Secret {
   readonly value: string;
@@ -112,6 +109,6 @@ export class Secrets {
       ...secretsInEnvironment().map(([, value]) => value.trim()),
       ...credentialsInConstants(),
     ];
-    return new Scrubber([...values.filter(({ length }) => length >= DISTINCTIVE_LENGTH), ...more]);
+    return new Scrubber([...values.filter(isDistinctive), ...more]);
   }
 }

@@ -1,5 +1,4 @@
-import { groupBy } from '../../common/collections.js';
-import { Scrubber } from '../../common/secrets/scrub.js';
+import { isDistinctive, Scrubber } from '../../common/secrets/scrub.js';
 import { type Connection, type Database, optionalText } from '../../storage/database.js';
 import { UNMOVED_SECRETS_NOTE } from '../../storage/format-3.js';
 import { raw, sql } from '../../storage/sql.js';
@@ -28,10 +27,13 @@ interface Upgrade {
 
 /** Plays the history again, so that each change has the secrets that it would have made today. */
 async function moveFromHistory({ tx, languages, marks, values }: Upgrade): Promise<Library> {
-  const rows = await tx.query(sql`SELECT document_id, language, kind, name, text, member_ids, change_id
-    FROM sys_revisions WHERE ${LANGUAGES} ORDER BY change_id, name`);
+  const changes = await tx.query(
+    sql`SELECT DISTINCT change_id FROM sys_revisions WHERE ${LANGUAGES} ORDER BY change_id`,
+  );
   let [documents, secrets] = [new Library(), new Secrets()];
-  for (const [change, own] of groupBy(rows, (row) => Number(row[6]))) {
+  for (const change of changes.map(([id]) => Number(id))) {
+    const own = await tx.query(sql`SELECT document_id, language, kind, name, text, member_ids
+      FROM sys_revisions WHERE change_id = ${change} AND ${LANGUAGES} ORDER BY name`);
     const written = own.filter((row) => row[4] !== null).map(toDocument);
     const gone = own.filter((row) => row[4] === null).map((row) => ({ document: toDocument(row), removed: true }));
     const mover = new SecretMover({ secrets, documents, languages, marks });
@@ -71,7 +73,7 @@ async function moveFromDrafts({ tx, languages, values }: Upgrade, documents: Lib
 
 /** A change's message may quote one, and its details an attribute's default. */
 async function scrubChanges({ tx, values }: Upgrade): Promise<void> {
-  const scrubber = new Scrubber([...values].filter(({ length }) => length >= 6));
+  const scrubber = new Scrubber([...values].filter(isDistinctive));
   for (const row of await tx.query(raw('SELECT message, consequences, id FROM sys_changes'))) {
     const [message, consequences] = row.map(optionalText);
     const [cleanMessage = null, cleanConsequences = null] = [
