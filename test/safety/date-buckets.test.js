@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { openWorkspace } from '../../src/index.ts';
 import { newApp } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
@@ -16,5 +17,19 @@ onEachEngine('date buckets', (engine) => {
     const groupBy = units.map((unit) => ({ field: 'Until', dateGranularity: unit, alias: unit }));
     const { rows } = await app.aggregate('Deal', { aggregations: COUNT, groupBy, timezone });
     expect(units.map((unit) => rows[0][unit])).toEqual(buckets);
+  });
+
+  test.each([
+    ['Europe/Berlin', '2026-12-31T23:30:00Z', '2026-12-31T23:00:00.000Z'],
+    ['America/Chicago', '2026-03-08T20:00:00Z', '2026-03-08T06:00:00.000Z'],
+    // Its clocks went from midnight straight to one.
+    ['America/Sao_Paulo', '2018-11-04T15:00:00Z', '2018-11-04T03:00:00.000Z'],
+  ])('{today} begins when the day does in %s', async (timezone, clock, start) => {
+    const app = await newApp(engine, 'create entity A.Deal (Until: DateTime);');
+    for (const ms of [-1, 0]) await app.create('Deal', { Until: new Date(Date.parse(start) + ms).toISOString() });
+    const workspace = await openWorkspace(app.target, { clock });
+    onTestFinished(() => workspace.close());
+    const query = { objectName: 'Deal', aggregations: COUNT, where: { Until: { $gte: '{today}' } }, timezone };
+    expect((await workspace.call('aggregate_records', query)).rows).toEqual([{ count: 1 }]);
   });
 });

@@ -127,7 +127,8 @@ function groupList(
 
   // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
   const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
-  const matches = and([isVisible(session, row), filterSql(session, row, where, cursor && new Date(cursor.startedAt))]);
+  const now = cursor ? new Date(cursor.startedAt) : session.now;
+  const matches = and([isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
   const outputs = joinSql(columns.map(({ output }, index) => sql`${output(raw(`c${index}`))} AS ${raw(`g${index}`)}`));
   const grouping = groups.length > 0 ? sql` GROUP BY ${joinSql(groups.map((_, index) => raw(index + 1)))}` : raw('');
   const grouped = sql`(SELECT ${outputs} FROM (${row.select(inputs, matches)}) records${grouping}) grouped`;

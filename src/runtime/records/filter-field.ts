@@ -13,7 +13,7 @@ import type { Session } from '../session.js';
 import { compare, type Typed, typedValue } from '../sql/compare.js';
 import type { Row } from '../sql/row.js';
 import { findQueryable, ID_FIELD, readId } from './names.js';
-import { CURRENT_USER, isPlaceholder, resolvePlaceholder } from './placeholders.js';
+import { type Clock, CURRENT_USER, isPlaceholder, resolvePlaceholder } from './placeholders.js';
 
 export const invalidFilter = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_FILTER', message, { hint });
@@ -68,20 +68,20 @@ export function readFlag(name: string, operand: unknown): boolean {
 export class FilterField {
   readonly #session: Session;
   readonly #row: Row;
-  readonly #now: Date;
+  readonly #clock: Clock;
   /** Absent for the id. */
   readonly #member: Member | undefined;
   readonly #name: string;
   readonly #typed: Typed;
   readonly #shown: Sql;
 
-  constructor(session: Session, row: Row, name: string, now: Date) {
+  constructor(session: Session, row: Row, name: string, clock: Clock) {
     const member = sameName(name, ID_FIELD) ? undefined : findQueryable(session, row.entity, name);
     if (member?.kind === 'set')
       throw invalidFilter(`${member.name} holds a list, which cannot be compared with a field.`);
     this.#session = session;
     this.#row = row;
-    this.#now = now;
+    this.#clock = clock;
     this.#member = member;
     this.#name = member?.name ?? ID_FIELD;
     this.#typed = member ? { sql: row.column(member), type: member.storedAs } : { sql: row.id, type: 'long' };
@@ -126,7 +126,7 @@ export class FilterField {
     if (typeof operand.$field !== 'string' || Object.keys(operand).length > 1) {
       throw invalidFilter(`Compare ${this.#name} with a value, or with another field as {"$field": "Name"}.`);
     }
-    const other = new FilterField(this.#session, this.#row, operand.$field, this.#now);
+    const other = new FilterField(this.#session, this.#row, operand.$field, this.#clock);
     const [mine, theirs] = [this.#typed.type, other.#typed.type];
     if (this.#isId !== other.#isId || (mine !== theirs && !(isNumeric(mine) && isNumeric(theirs)))) {
       throw invalidFilter(`${this.#name} and ${other.#name} have different types, so they cannot be compared.`);
@@ -164,7 +164,7 @@ export class FilterField {
         hint,
       );
     }
-    const input = resolvePlaceholder({ ...this.#session, now: this.#now }, operand);
+    const input = resolvePlaceholder(this.#session, operand, this.#clock);
     const read = input instanceof Unfit ? input : this.#readResolved(input);
     if (read instanceof Unfit) throw invalidFilter(read.about(`A value for ${this.#name}`));
     return read;

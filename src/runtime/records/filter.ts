@@ -8,6 +8,7 @@ import type { Session } from '../session.js';
 import type { Row } from '../sql/row.js';
 import { CONNECTIVES, FilterField, invalidFilter, NEGATIONS, readFlag } from './filter-field.js';
 import { findRelation, ID_FIELD, type Relation, splitPath } from './names.js';
+import type { Clock } from './placeholders.js';
 
 const QUANTIFIERS = ['$some', '$none', '$every'];
 
@@ -22,13 +23,13 @@ function operatorsOf(name: string, test: unknown): [string, unknown][] {
 
 class FilterCompiler {
   readonly #session: Session;
-  readonly #now: Date;
+  readonly #clock: Clock;
   #conditions = 0;
   #associations = 0;
 
-  constructor(session: Session, now: Date) {
+  constructor(session: Session, clock: Clock) {
     this.#session = session;
-    this.#now = now;
+    this.#clock = clock;
   }
 
   filter(row: Row, filter: unknown, depth: number): Sql {
@@ -68,7 +69,7 @@ class FilterCompiler {
 
   #field(row: Row, name: string, operator: string, operand: unknown): Sql {
     this.#count();
-    return new FilterField(this.#session, row, name, this.#now).test(operator, operand);
+    return new FilterField(this.#session, row, name, this.#clock).test(operator, operand);
   }
 
   /** Under an association stand operators on its ids, quantifiers, or a filter that some related record must match. */
@@ -135,8 +136,8 @@ class FilterCompiler {
 
 /**
  * A caller's filter as SQL. It can see only what the caller can: hidden records and fields count as absent.
- * `now` is for its placeholders alone. Access rules go by the session's time.
+ * `clock` is for its placeholders alone. Access rules go by the session's time.
  */
-export function filterSql(session: Session, row: Row, filter: unknown, now = session.now): Sql {
-  return filter === undefined ? TRUE : new FilterCompiler(session, now).filter(row, filter, 1);
+export function filterSql(session: Session, row: Row, filter: unknown, clock: Clock): Sql {
+  return filter === undefined ? TRUE : new FilterCompiler(session, clock).filter(row, filter, 1);
 }

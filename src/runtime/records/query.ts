@@ -48,7 +48,8 @@ function recordList(
 ): PagedList<Listed> {
   const { tx } = session;
   const row = new Row(session, entity);
-  const matches = and([isVisible(session, row), filterSql(session, row, where, cursor && new Date(cursor.startedAt))]);
+  const now = cursor ? new Date(cursor.startedAt) : session.now;
+  const matches = and([isVisible(session, row), filterSql(session, row, where, { now })]);
   const counting = row.select(raw('count(*)'), matches);
   const present = sortKeys(session, row, orderBy);
   const sorted = present.flatMap(({ member }) => member ?? []);

@@ -1,8 +1,9 @@
 import type Sqlite from 'better-sqlite3';
 import { isStorable } from '../../common/calendar.js';
+import { wallClock } from '../../common/time-zones.js';
 import type { DateBucket } from '../dialect.js';
-import { isoWeek, wallClock } from './clock.js';
 import { encodeDecimal, encodeUnits, toUnits } from './decimal.js';
+import { isoWeek } from './iso-week.js';
 import { registerViewFunctions } from './view-functions.js';
 
 function dateBucket(instant: string | null, bucket: DateBucket, timeZone: string): string | null {

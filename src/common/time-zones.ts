@@ -1,5 +1,5 @@
-import { addPeriods, startOf } from '../../common/calendar.js';
-import { cached } from '../../common/collections.js';
+import { addPeriods } from './calendar.js';
+import { cached } from './collections.js';
 
 const offsetFormats = new Map<string, Intl.DateTimeFormat>();
 
@@ -17,9 +17,12 @@ export function wallClock(instant: Date, timeZone: string): Date {
   return addPeriods(instant, sign === '-' ? -offset : offset, 'second');
 }
 
-/** An ISO week belongs to the year of its Thursday. */
-export function isoWeek(local: Date): { year: string; week: number } {
-  const thursday = addPeriods(startOf('week', local), 3, 'day');
-  const week = Math.floor((thursday.getTime() - startOf('year', thursday).getTime()) / 604_800_000) + 1;
-  return { year: thursday.toISOString().slice(0, 4), week };
+/** The instant at which the zone's clocks show this time. For a time that they skip, the one just after the gap. */
+export function fromWallClock(local: Date, timeZone: string): Date {
+  const withOffsetOf = (days: number): Date => {
+    const near = addPeriods(local, days, 'day');
+    return new Date(local.getTime() - (wallClock(near, timeZone).getTime() - near.getTime()));
+  };
+  const [before, after] = [withOffsetOf(-1), withOffsetOf(1)];
+  return [before, after].find((one) => wallClock(one, timeZone).getTime() === local.getTime()) ?? before;
 }
