@@ -5,7 +5,7 @@ import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/s
 import { parseRequest } from '../common/json.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { log } from '../common/log.js';
-import { shorten } from '../common/text.js';
+import { isObject, shorten } from '../common/text.js';
 import { localOwner } from '../runtime/caller.js';
 import type { ServerFacts } from '../tools/tool.js';
 import { createMcpServer, type Serving } from './mcp.js';
@@ -59,6 +59,23 @@ function traceMessages(transport: StdioServerTransport, trace: Trace): void {
   };
 }
 
+/** The SDK passes over a line that it cannot read, and its sender would take the silence for work under way. */
+function readMessage(transport: StdioServerTransport, line: string): void {
+  let json: unknown;
+  try {
+    json = parseRequest(line);
+    transport.onmessage?.(parseJSONRPCMessage(json));
+  } catch (cause) {
+    const id = isObject(json) && (typeof json.id === 'string' || typeof json.id === 'number') ? json.id : undefined;
+    const error =
+      cause instanceof SyntaxError
+        ? { code: ProtocolErrorCode.ParseError, message: 'A line of the input is not JSON.' }
+        : { code: ProtocolErrorCode.InvalidRequest, message: 'A line of the input is no JSON-RPC message.' };
+    log(`stdio: ${error.message}`);
+    void transport.send({ jsonrpc: '2.0', id, error });
+  }
+}
+
 /** Returns a function that takes the input's text, piece by piece, and hands the transport a message for each line. */
 function messageReader(transport: StdioServerTransport): (text: string) => void {
   let [line, bytes] = ['', 0];
@@ -70,12 +87,7 @@ function messageReader(transport: StdioServerTransport): (text: string) => void 
         return void transport.close();
       }
       if (!piece.endsWith('\n')) return;
-      try {
-        transport.onmessage?.(parseJSONRPCMessage(parseRequest(line)));
-      } catch (error) {
-        // As in the SDK, a line that is not JSON is passed over.
-        if (!(error instanceof SyntaxError)) transport.onerror?.(error as Error);
-      }
+      if (line.trim()) readMessage(transport, line);
       [line, bytes] = ['', 0];
     }
   };

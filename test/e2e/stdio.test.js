@@ -33,9 +33,7 @@ onEachEngine('stdio', (engine) => {
       },
       { id: 3, method: 'tools/call', params: { name: 'nothing' } },
     ];
-    server.stdin.write(
-      `${messages.map((message) => JSON.stringify({ jsonrpc: '2.0', ...message })).join('\nnot json\n')}\n`,
-    );
+    server.stdin.write(`${messages.map((message) => JSON.stringify({ jsonrpc: '2.0', ...message })).join('\n\n')}\n`);
     const replies = [];
     for await (const line of createInterface(server.stdout)) {
       if (replies.push(JSON.parse(line)) === 3) server.stdin.end();

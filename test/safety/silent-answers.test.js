@@ -25,3 +25,16 @@ test('--insecure-local admits no one who came by the public name', async () => {
   const statuses = [(await at('/mcp')).status, (await at('/mcp', { headers: { host: 'app.example.com' } })).status];
   expect(statuses).toEqual([200, 401]);
 });
+
+test('stdio answers a line that it cannot read, and goes on', async () => {
+  const { target } = await newApp(sqlite);
+  const params = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
+  const hello = JSON.stringify({ jsonrpc: '2.0', id: 2, method: 'initialize', params });
+  const input = `{"jsonrpc": "2.0", "id": 0,\n\n{"id": 1, "method": "tools/list"}\n${hello}\n`;
+  const { stdout } = await modelwright(['-p', target, 'serve'], { input });
+  expect(stdout.trim().split('\n').map(JSON.parse)).toMatchObject([
+    { error: { code: -32700 } },
+    { id: 1, error: { code: -32600 } },
+    { id: 2, result: {} },
+  ]);
+});
