@@ -15,10 +15,13 @@ test("a time without an offset is UTC, whatever the machine's zone", async () =>
     'January 31, 2026 09:30',
     'Sat, 31 Jan 2026 10:30:00 +0100',
   ];
-  const code = flow(`return { moments: ${JSON.stringify(texts)}.map(text => new Date(text)) }`);
+  const code = flow(
+    `return { moments: ${JSON.stringify(texts)}.map(text => new Date(text)), ms: '${texts[0]}'.getTime() }`,
+  );
   const call = ['-p', target, 'call', 'flow-code-run', '--params', JSON.stringify({ code })];
   const { stdout } = await modelwright(call, { env: { TZ: 'Asia/Tokyo' } });
-  expect(JSON.parse(stdout).result.moments).toEqual(texts.map(() => '2026-01-31T09:30:00.000Z'));
+  const moment = '2026-01-31T09:30:00.000Z';
+  expect(JSON.parse(stdout).result).toEqual({ moments: texts.map(() => moment), ms: Date.parse(moment) });
 });
 
 test('an export replaces an earlier version of a flow, but not one that was edited in the folder', async () => {
@@ -35,4 +38,12 @@ test('an export replaces an earlier version of a flow, but not one that was edit
   writeFileSync(file, flow('return { mine: true }'));
   expect(await exportVersion(3)).toEqual([1, flow('return { mine: true }')]);
   expect(await exportVersion(4, '--force')).toEqual([0, flow('return { n: 4 }')]);
+});
+
+test('a run of code that joins Decimals where it means to add them says so', async () => {
+  const app = await newApp(sqlite, 'create entity A.Order (Total: Decimal);');
+  const code = flow(`let sum = 0
+  for (const order of record.query({ objectName: "A.Order" }).records) sum += order.Total
+  return { sum }`);
+  expect((await app.call('flow-code-run', { code })).warnings).toMatchObject([{ code: 'FLOWSCRIPT_NUMBER_AS_TEXT' }]);
 });

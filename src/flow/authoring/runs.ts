@@ -1,6 +1,7 @@
 import { type ErrorBody, ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
+import type { FlowDiagnostic } from '../analysis/findings.js';
 import type { Frame } from '../engine/call.js';
 import { FlowRun, type Watching } from '../engine/flow-run.js';
 import type { Program } from '../engine/program.js';
@@ -12,7 +13,7 @@ import { type Bag, member } from '../values.js';
 import { type Desk, identify, type Sourcing, type Subject, subjectOf } from './desk.js';
 import { unmet } from './expectations.js';
 import { nodeKey, RESULT, readLearned, writeLearned } from './learned.js';
-import { refuseErrors, requireTree } from './report.js';
+import { refuseErrors, reportOf, requireTree } from './report.js';
 
 const COMPACT_CHARACTERS = 6000;
 
@@ -32,6 +33,7 @@ export interface Running extends Sourcing {
 
 interface Ready extends Subject {
   readonly program: Program;
+  readonly warnings: readonly FlowDiagnostic[];
 }
 
 interface Outcome {
@@ -46,7 +48,7 @@ const prepare = (desk: Desk, args: Sourcing): Promise<Ready> =>
     const checked = subject.project.check(subject.name, subject.source);
     // Under the code that the run itself would have failed with.
     refuseErrors(checked.diagnostics, 'it was not run', checked.diagnostics[0]?.code);
-    return { ...subject, program: requireTree(checked).program };
+    return { ...subject, program: requireTree(checked).program, warnings: reportOf(checked.diagnostics).warnings };
   });
 
 async function perform(
@@ -119,6 +121,8 @@ async function runOnce(desk: Desk, ready: Ready, args: Running): Promise<object>
     ...(error ? { ok: false, error } : shown('result', result, args)),
     ...identify(ready),
     committed: commit && !error,
+    // Code that is given with the call has had no other check.
+    ...(!ready.flow && ready.warnings.length > 0 && { warnings: ready.warnings }),
     ...details(outcome, args),
     ...(learned.length > 0 && { schemaUpdates: learned.map((nodeId) => ({ nodeId })) }),
   };

@@ -1,6 +1,6 @@
 import { FlowError } from '../errors.js';
 import { checkCount, checkLength, isCompound, isSame, orderKey, toList, toNumber, toText } from '../values.js';
-import { toMoment } from './functions.js';
+import { parseMoment, toMoment } from './functions.js';
 
 export type Callback = (first: unknown, second?: unknown, third?: unknown) => unknown;
 type Method<Receiver> = (receiver: Receiver, values: unknown[]) => unknown;
@@ -74,7 +74,7 @@ const TEXT_METHODS: Readonly<Record<string, Method<string>>> = {
   },
   toFixed: (text, [digits]) => Number(text).toFixed(Math.min(100, Math.max(0, toNumber(digits) || 0))),
   toISOString: toMoment,
-  getTime: (text) => Date.parse(text),
+  getTime: parseMoment,
 };
 
 function sort(items: unknown[], [compare]: unknown[]): unknown[] {
