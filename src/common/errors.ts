@@ -45,6 +45,8 @@ export interface ErrorBody {
   readonly message: string;
   readonly hint?: string;
   readonly diagnostics?: readonly Diagnostic[];
+  /** For a write from a stale copy: the record as it is now. */
+  readonly current?: Record<string, unknown>;
 }
 
 /** A refusal that is safe to show to the caller. Any other exception is a bug, and its text stays on the server. */
@@ -53,21 +55,23 @@ export class ModelwrightError extends Error {
   readonly code: AnyErrorCode;
   readonly hint: string | undefined;
   readonly diagnostics: readonly Diagnostic[] | undefined;
+  readonly current: ErrorBody['current'];
 
   constructor(
     code: AnyErrorCode,
     message: string,
-    details: { hint?: string; diagnostics?: readonly Diagnostic[]; cause?: unknown } = {},
+    details: Pick<ErrorBody, 'hint' | 'diagnostics' | 'current'> & { cause?: unknown } = {},
   ) {
     super(message, { cause: details.cause });
     this.code = code;
     this.hint = details.hint;
     this.diagnostics = details.diagnostics;
+    this.current = details.current;
   }
 
   toJSON(): ErrorBody {
-    const { code, message, hint, diagnostics } = this;
-    return { code, message, ...(hint && { hint }), ...(diagnostics && { diagnostics }) };
+    const { code, message, hint, diagnostics, current } = this;
+    return { code, message, ...(hint && { hint }), ...(diagnostics && { diagnostics }), ...(current && { current }) };
   }
 }
 

@@ -51,6 +51,7 @@ const CAPABILITIES = {
   workflows: ['create and change workflows', documents],
   security: ['change roles, demo users, the security level or the settings', REFUSED],
   revoke: ['take access away', REFUSED],
+  'write-checks': ['grant access with a check', never("Mendix's access rules have none.")],
   'document-access': ['grant access to microflows, pages or workflows', UNTRIED],
   'change-types': [
     'change the type of an attribute or a constant',

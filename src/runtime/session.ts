@@ -1,4 +1,5 @@
 import type { Connection } from '../storage/database.js';
+import { PendingWrites } from './access/pending-writes.js';
 import { type Permissions, permissionsFor } from './access/permissions.js';
 import { Trail } from './audit/trail.js';
 import type { Caller } from './caller.js';
@@ -17,11 +18,22 @@ export interface Session {
   readonly spent: { hashes: number; expandedRecords: number };
   /** One for each outermost call. */
   readonly trail: Trail;
+  /** Whoever ends the call has them judged. */
+  readonly pendingWrites: PendingWrites;
   /** Absent where no event handler fires, as in a change of the model. */
   readonly logic?: RecordLogic;
 }
 
 export function startSession(tx: Connection, schema: Schema, caller: Caller, now = new Date()): Session {
   const permissions = permissionsFor(schema, caller);
-  return { tx, schema, caller, permissions, now, spent: { hashes: 0, expandedRecords: 0 }, trail: new Trail() };
+  return {
+    tx,
+    schema,
+    caller,
+    permissions,
+    now,
+    spent: { hashes: 0, expandedRecords: 0 },
+    trail: new Trail(),
+    pendingWrites: new PendingWrites(),
+  };
 }

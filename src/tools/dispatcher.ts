@@ -6,6 +6,7 @@ import { isObject, quote } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import { parseArguments } from './arguments.js';
 import { type CallContext, Context } from './context.js';
+import { fitRecord } from './data/shared.js';
 import { isDryRun, splitKey } from './idempotency.js';
 import { type CallTrace, Metrics } from './metrics.js';
 import type { Introspection, PluginStatus, Prompt, Resource, Tool } from './tool.js';
@@ -33,7 +34,8 @@ type Scoped = Pick<Caller, 'scopes'>;
 
 /** What a caller may see of a failure. A bug's details go to the log, never to the caller. */
 export function toErrorBody(error: unknown, context: string): ErrorBody {
-  if (error instanceof ModelwrightError) return error.toJSON();
+  if (error instanceof ModelwrightError)
+    return { ...error.toJSON(), ...(error.current && { current: fitRecord(error.current) }) };
   logBug(context, error);
   return { code: 'INTERNAL_ERROR', message: 'The call failed through a fault of the server. Its log has the details.' };
 }

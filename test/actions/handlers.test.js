@@ -46,7 +46,7 @@ onEachEngine('event handlers and calculated attributes', (engine) => {
     const app = await newApp(engine, MODEL);
     const ann = await app.user('ann', ['Clerk']);
     const order = await ann.create('Order', { Name: 'tea' });
-    expect(order).toEqual({ id: order.id, Name: 'tea', Quantity: 0 });
+    expect(order).toEqual({ id: order.id, $version: 1, Name: 'tea', Quantity: 0 });
     await ann.update('Order', order.id, { Name: 'milk' });
     expect([await app.column('Order', 'Code'), await app.column('Order', 'Stage')]).toEqual([['MILK'], ['new']]);
     expect(await app.column('Log', 'Text')).toEqual(['saved TEA', 'saved MILK']);

@@ -104,6 +104,7 @@ const NEEDS = {
   'return-types': 'create or modify microflow Shop.Run () returns Integer begin return 1; end;',
   pages: "create page Shop.Other (Title: 'x') { dynamictext t (Content: 'x') };",
   security: 'create module role Shop.Boss;',
+  'write-checks': 'grant Shop.Clerk on Shop.Order (create) with check [Total > 0];',
   'document-access': 'grant execute on microflow Shop.Run to Shop.Clerk;',
   'change-types': 'alter entity Shop.Order modify attribute Total: Integer;',
   'name-swaps': 'alter entity Shop.Order drop attribute Total, rename attribute Spare to Total;',

@@ -58,7 +58,14 @@ onEachEngine('access', (engine) => {
   test('a hidden field looks like a missing one', async () => {
     const { ann } = await office(engine);
     const { id, ...note } = await ann.create('Note');
-    expect(note).toEqual({ $type: 'M.Note', Title: null, Approved: false, owner: ann.id, changedBy: ann.id });
+    expect(note).toEqual({
+      $type: 'M.Note',
+      $version: 1,
+      Title: null,
+      Approved: false,
+      owner: ann.id,
+      changedBy: ann.id,
+    });
     for (const attempt of [
       (field) => ann.query('Note', { where: { [field]: 1 } }),
       (field) => ann.query('Board', { where: { [`Board_Pinned.${field}`]: 1 } }),
@@ -100,7 +107,11 @@ onEachEngine('access', (engine) => {
     }
     expect((await refusal(ann.update('Note', note.id, { Approved: true }))).code).toBe('FORBIDDEN');
     expect((await refusal(ann.create('Note', { Salary: 1 }))).code).toBe('FORBIDDEN');
-    expect((await ann.update('Note', note.id, { ...note, Title: 'new' })).record).toEqual({ ...note, Title: 'new' });
+    expect((await ann.update('Note', note.id, { ...note, Title: 'new' })).record).toEqual({
+      ...note,
+      $version: 2,
+      Title: 'new',
+    });
     expect((await ann.query('Note')).total).toBe(1);
   });
 
@@ -178,7 +189,7 @@ onEachEngine('access', (engine) => {
     const memo = await app.create('Memo', { Title: 'memo', Salary: 5, owner: ann.id });
     expect((await ann.query('Note')).total).toBe(0);
     await app.apply('grant read (Salary) on entity M.Memo to M.Staff;');
-    expect((await ann.query('Note')).records).toEqual([{ id: memo.id, $type: 'M.Memo', Salary: '5' }]);
+    expect((await ann.query('Note')).records).toEqual([{ id: memo.id, $type: 'M.Memo', $version: 1, Salary: '5' }]);
     expect((await refusal(ann.update('Note', memo.id, { Title: 'x' }))).code).toBe('FORBIDDEN');
     expect((await refusal(ann.delete('Note', memo.id))).code).toBe('FORBIDDEN');
   });
@@ -211,8 +222,7 @@ onEachEngine('access', (engine) => {
     expect((await refusal(worker.create('Task', { Task_Person: trainee.id }))).code).toBe('VALIDATION_ERROR');
     expect(await worker.column('Task', 'Region')).toEqual(['own', 'recent']);
     expect(await trainee.column('Task', 'Region')).toEqual(['recent', 'old']);
-    // XPath does not limit create, so a record can be out of its maker's sight at once.
-    expect(Object.keys(await worker.create('Task'))).toEqual(['id']);
+    expect((await refusal(worker.create('Task'))).code).toBe('FORBIDDEN');
   });
 
   test("without the admin scope, no rule lets a user change roles or another user's name or password", async () => {
@@ -238,6 +248,7 @@ onEachEngine('access', (engine) => {
     const shown = await ann.get('Account', ben.id);
     expect((await ann.update('Account', ben.id, { ...shown, FullName: 'Ben' })).record).toEqual({
       ...shown,
+      $version: shown.$version + 1,
       FullName: 'Ben',
     });
     expect(shown).not.toHaveProperty('Password');

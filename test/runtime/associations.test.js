@@ -113,7 +113,9 @@ onEachEngine('associations', (engine) => {
     const rush = await app.create('Rush', { Name: 'rush', Fee: 5 });
     expect(await app.column('Order', '$type')).toEqual(['M.Order', 'M.Rush']);
     await app.update('Order', rush.id, { Name: 'faster' });
-    expect((await app.query('Rush', { where: { Name: 'faster' } })).records).toEqual([{ ...rush, Name: 'faster' }]);
+    expect((await app.query('Rush', { where: { Name: 'faster' } })).records).toEqual([
+      { ...rush, $version: 2, Name: 'faster' },
+    ]);
     expect((await refusal(app.get('Rush', plain.id))).code).toBe('NOT_FOUND');
   });
 

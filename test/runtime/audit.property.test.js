@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newApp } from '../support/app.js';
+import { newApp, withoutVersions } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
 const { SEED = 1, RUNS = 3 } = process.env;
@@ -56,7 +56,8 @@ onEachEngine('taking calls back', (engine) => {
     let restored = 0;
     const check = async (batches) => {
       const app = await newApp(engine, MODEL);
-      const state = async () => [(await app.query('Node')).records, (await app.query('Leaf')).records];
+      const state = async () =>
+        [(await app.query('Node')).records, (await app.query('Leaf')).records].map(withoutVersions);
       const [states, calls] = [[await state()], []];
       for (const steps of batches) {
         const operations = operationsOf(

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { purgeAudit } from '../../src/runtime/audit/purge.ts';
 import { openDatabase } from '../../src/storage/open.ts';
-import { newApp, refusal } from '../support/app.js';
+import { newApp, refusal, withoutVersions } from '../support/app.js';
 import { overHttp } from '../support/clients.js';
 import { serveHttp } from '../support/command.js';
 import { onEachEngine } from '../support/engines.js';
@@ -37,7 +37,7 @@ async function shop(engine) {
     audit,
     lastCall: async () => (await audit({ limit: 1 }))[0].call,
     restore: (call, more) => app.call('restore_records', { call, ...more }),
-    everything: () => Promise.all(OBJECTS.map(async (name) => (await app.query(name)).records)),
+    everything: () => Promise.all(OBJECTS.map(async (name) => withoutVersions((await app.query(name)).records))),
   };
 }
 

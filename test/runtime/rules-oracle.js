@@ -14,7 +14,7 @@ create module role P.A; create module role P.B;
 create user role A (P.A); create user role B (P.B);`;
 
 const text = (value) => value;
-const SCALARS = {
+export const SCALARS = {
   Name: { values: ['', 'ab', 'Ab', 'b%', 'é'], key: text },
   Qty: { values: [-1, 0, 2, 10], key: Number },
   Amount: { values: ['-10.5', '-2', '0', '2', '2.25', '10'], key: Number },
@@ -59,7 +59,7 @@ const fieldAndValue = (root) =>
 const literal = (name, value) => (SCALARS[name].key === Number ? value : `'${value}'`);
 
 /** `{ xpath, holds(row, world) }` */
-function condition(root, depth) {
+export function condition(root, depth) {
   const make = (xpath, holds) => ({ xpath, holds, toString: () => xpath });
   const userField = root === 'Doc' ? 'System.owner' : 'P.Team_Lead';
   const path = (link) => `P.${link}/P.${farRoot(root)}`;
@@ -144,7 +144,8 @@ export const rules = fc
 
 export function grantOf({ type, role, read, writesQty, condition }) {
   const rights = `read ${read === MEMBERS[type] ? '*' : `(${read})`}${writesQty ? ', write (Qty)' : ''}`;
-  return `grant ${rights} on entity P.${type} to P.${role}${condition ? ` where [${condition.xpath}]` : ''};`;
+  const where = condition ? ` where [${condition.xpath}]` : '';
+  return `grant ${rights} on entity P.${type} to P.${role}${where}${writesQty ? ' with check none' : ''};`;
 }
 
 const nullable = (values) => fc.constantFrom(null, ...values);

@@ -3,31 +3,9 @@ import { expect, test } from 'vitest';
 import { newApp, refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 import * as oracle from './rules-oracle.js';
+import { replaceRows } from './rules-rows.js';
 
 const { MEMBERS, isVisible, reachable, rootOf, seen, shows } = oracle;
-
-async function replaceRows(app, userIds, previous, { teams, docs }) {
-  const write = (operations) => app.call('batch_records', { operations });
-  if (previous.length > 0)
-    await write(previous.map(({ type, id }) => ({ op: 'delete', objectName: type, recordId: id })));
-  const insert = async (drafts) => {
-    const { results } = await write(drafts.map(({ type, ...data }) => ({ op: 'create', objectName: type, data })));
-    return drafts.map((draft, index) => ({ ...draft, id: results[index].id }));
-  };
-  const madeTeams = await insert(
-    teams.map((team) => ({ ...team, type: 'Team', Team_Lead: userIds[team.Team_Lead] ?? null })),
-  );
-  const madeDocs = await insert(
-    docs.map(({ Extra, ...doc }) => ({
-      ...doc,
-      ...(doc.type === 'Memo' && { Extra }),
-      owner: userIds[doc.owner] ?? null,
-      Doc_Team: madeTeams[doc.Doc_Team]?.id ?? null,
-      Doc_Viewers: doc.Doc_Viewers.map((position) => madeTeams[position].id),
-    })),
-  );
-  return [...madeTeams, ...madeDocs];
-}
 
 /** Whether the user can read the member on any record at all or, without a member, any record. */
 function canUse(world, root, member) {
@@ -40,6 +18,7 @@ function expectedRecord(world, root, row) {
   const value = (name) => (name === 'Doc_Viewers' ? reachable(world, row, name).map(({ id }) => id) : row[name]);
   return {
     id: row.id,
+    $version: row.version ?? 1,
     ...(root === 'Doc' && { $type: `P.${row.type}` }),
     ...Object.fromEntries(names.map((name) => [name, value(name)])),
   };
@@ -89,7 +68,7 @@ async function checkRecords(user, world, tally) {
     }
     if (oracle.matchingRules(world, row).some(({ writesQty }) => writesQty)) {
       await user.update(root, row.id, { Qty: 7 });
-      row.Qty = 7;
+      if (row.Qty !== 7) Object.assign(row, { Qty: 7, version: 2 });
       tally.updated++;
     } else {
       expect((await refusal(user.update(root, row.id, { Qty: 8 }))).code).toMatch(/FORBIDDEN|UNKNOWN_FIELD/);

@@ -31,6 +31,7 @@ onEachEngine('values', (engine) => {
     });
     expect(await app.get('M.Item', id)).toEqual({
       id,
+      $version: 1,
       Code: '🙂🙂🙂🙂🙂',
       Text: text,
       Qty: 12,

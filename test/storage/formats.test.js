@@ -33,6 +33,7 @@ onEachEngine('stored formats', (engine) => {
     expect(await demo.call('get_record', { objectName: 'Item', recordId: item.id })).toEqual({
       id: item.id,
       $type: 'S.Item',
+      $version: 1,
       Name: 'Café',
       Count: -3,
       Big: '9007199254740993',
@@ -46,7 +47,7 @@ onEachEngine('stored formats', (engine) => {
       Item_Viewers: [],
       owner: user.id,
     });
-    expect(gift).toEqual({ id: gift.id, $type: 'S.Gift', Name: 'Gift' });
+    expect(gift).toEqual({ id: gift.id, $type: 'S.Gift', $version: format < 3 ? 1 : 2, Name: 'Gift' });
     const create = { objectName: 'Item', data: { Name: 'New' } };
     expect((await demo.call('create_record', create)).record).toMatchObject({
       id: `${Number(gift.id) + 1}`,

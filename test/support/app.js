@@ -56,6 +56,9 @@ export async function runSql(target, text) {
   }
 }
 
+/** For comparing records across a restore, which raises their versions. */
+export const withoutVersions = (records) => records.map(({ $version, ...record }) => record);
+
 /** The coded error that the work ends in. Success, or any other exception, fails the test. */
 export async function refusal(work) {
   const outcome = await work.then(

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
-import { type BatchOperation, runBatch } from '../../runtime/records/batch.js';
+import { type BatchOperation, type BatchResult, runBatch } from '../../runtime/records/batch.js';
 import type { Runtime } from '../../runtime/runtime.js';
 import { createKey } from '../../runtime/users/keys.js';
 import { listUsers } from '../../runtime/users/users.js';
@@ -38,9 +38,12 @@ async function fill(runtime: Runtime): Promise<void> {
     string,
     BatchOperation[]
   >;
+  const written: BatchResult[] = [];
   for (const [user, operations] of Object.entries(byUser)) {
-    await runtime.write(await runtime.impersonate(user), (session) => runBatch(session, operations));
+    written.push(...(await runtime.write(await runtime.impersonate(user), (session) => runBatch(session, operations))));
   }
+  const params = { Order: written.find(({ object }) => object === 'CRM.Order')?.id };
+  await runtime.run(await runtime.impersonate('alice'), {}, (run) => run.callAction('CRM.ShipOrder', params));
 }
 
 function makeKeys(runtime: Runtime): Promise<DemoKey[]> {

@@ -74,11 +74,11 @@ function RecordForm({
   const save = async (): Promise<void> => {
     const data = editsOf(entries, drafts, !record);
     if (record && Object.keys(data).length === 0) return onClose();
-    await call(record ? 'update_record' : 'create_record', { ...which, data });
+    await call(record ? 'update_record' : 'create_record', { ...which, data: { ...data, $version: record?.$version } });
     onDone(record ? `Saved ${object.label} #${record.id}.` : `Added the ${object.label}.`);
   };
   const remove = async (): Promise<void> => {
-    await call('delete_record', which);
+    await call('delete_record', { ...which, version: record?.$version });
     onDone(`Deleted ${object.label} #${record?.id}.`);
   };
   if (isDeleting)

@@ -66,7 +66,7 @@ export class FolderFile {
     const before = append ? ((await stat(this.real).catch(() => undefined))?.size ?? 0) : 0;
     if (before + Buffer.byteLength(text, encoding) > FLOW_LIMITS.fileBytes)
       throw overLimit(`${quote(this.name)} would have too many bytes`, FLOW_LIMITS.fileBytes);
-    this.run.actOutside(`writing the file ${this.name}`);
+    await this.run.actOutside(`writing the file ${this.name}`);
     try {
       await makeFolder(dirname(this.real), PRIVATE_FOLDER);
       await writeFile(this.real, text, { encoding, flag: append ? 'a' : 'w', mode: PRIVATE_FILE, flush: true });

@@ -30,9 +30,12 @@ function onObject<T>(call: Call, work: (session: Session, entity: Entity) => Pro
 }
 
 /** A key that may not read records must not read them through a flow, whose result nothing can filter. */
-function reading<T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
-  if (call.frame.run.shared.session.caller.scopes.includes('data:read')) return onObject(call, work);
-  throw new FlowError('FORBIDDEN', `${call.step.block.name} needs the data:read scope.`);
+async function reading<T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
+  const { session } = call.frame.run.shared;
+  if (!session.caller.scopes.includes('data:read'))
+    throw new FlowError('FORBIDDEN', `${call.step.block.name} needs the data:read scope.`);
+  if (!(await session.pendingWrites.allowsReading(session))) await session.pendingWrites.assertSettled(session);
+  return onObject(call, work);
 }
 
 /** A write that fails leaves nothing behind, even when the flow catches the failure. */

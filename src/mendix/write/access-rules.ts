@@ -181,6 +181,7 @@ export function ruleTasks(change: Change, holder: Entity, { before, after, need 
           members,
         ),
     );
+    for (const { role, check } of isOwn ? entity.rules : []) if (check) need('write-checks', role.at, subject);
     for (const { role } of granted) need('access-rules', role.at, subject);
     const known = new Set(held && membersOf(before, held).map(({ id }) => id));
     const added = members.filter(

@@ -8,7 +8,7 @@ import {
   USER_ENTITY,
   USER_ROLE_ENTITY,
 } from '../../mdl/model/domain.js';
-import { type Entity, READ, type Rights, WRITE } from '../../mdl/model/elements.js';
+import { type Entity, READ, type Rights, WRITE, type WriteCheck } from '../../mdl/model/elements.js';
 import { grantsAtLeast, NO_RIGHTS, rightTo } from '../../mdl/model/rules.js';
 import type { XPath } from '../../mdl/model/xpath.js';
 import type { Caller } from '../caller.js';
@@ -19,6 +19,7 @@ export interface Grant {
   readonly type: Entity;
   readonly rights: Rights;
   readonly xpath?: XPath;
+  readonly check?: WriteCheck;
 }
 
 export type Operation = 'read' | 'create' | 'update' | 'delete';
@@ -50,6 +51,7 @@ export class Permissions {
   /** In lower case. */
   readonly #moduleRoles: ReadonlySet<string>;
   readonly #grants = new Map<Entity, Grant[]>();
+  readonly #ofType = new Map<Entity, Grant[]>();
   readonly #viewing = new Map<Entity, Grant[]>();
   readonly #reading = new Map<Entity, Map<Member, Grant[]>>();
   readonly #readable = new Map<Entity, Member[]>();
@@ -73,8 +75,13 @@ export class Permissions {
   grants(entity: Entity): readonly Grant[] {
     const { domain } = this.#schema;
     return cached(this.#grants, entity, () =>
-      entity.oql || domain.isStored(entity) ? domain.family(entity).flatMap((type) => this.#grantsOfType(type)) : [],
+      entity.oql || domain.isStored(entity) ? domain.family(entity).flatMap((type) => this.grantsOfType(type)) : [],
     );
+  }
+
+  /** For the records of exactly this stored entity or view. */
+  grantsOfType(type: Entity): readonly Grant[] {
+    return cached(this.#ofType, type, () => this.#findGrants(type));
   }
 
   /** The grants that make a record visible: those that let anything of it be read. */
@@ -159,7 +166,7 @@ export class Permissions {
     return member.kind !== 'set' || this.canReferTo(member.target);
   }
 
-  #grantsOfType(type: Entity): Grant[] {
+  #findGrants(type: Entity): Grant[] {
     const rules = type.rules.filter(({ role }) => this.#moduleRoles.has(role.text.toLowerCase()));
     if (type.oql || type.name.text === USER_ROLE_ENTITY) {
       // Neither can be written. Whoever may hand out roles has to see them.
@@ -168,7 +175,7 @@ export class Permissions {
     }
     return this.isOwner
       ? [{ type, rights: EVERYTHING }]
-      : rules.map((rule) => ({ type, rights: rule, xpath: rule.xpath }));
+      : rules.map((rule) => ({ type, rights: rule, xpath: rule.xpath, check: rule.check }));
   }
 }
 

@@ -138,12 +138,21 @@ export class Run {
 
   /** Takes back what `work` did if it throws a catchable error. No other error may be caught. */
   savepoint<T>(work: () => Promise<T>): Promise<T> {
-    return this.#tx.savepoint(work, isCatchable);
+    return this.#tx.savepoint(() => {
+      this.#rememberPendingWrites();
+      return work();
+    }, isCatchable);
   }
 
   /** To the innermost savepoint, or to the start of the run. */
-  rollBack(): Promise<void> {
-    return this.#tx.rollBack();
+  async rollBack(): Promise<void> {
+    await this.#tx.rollBack();
+    this.#rememberPendingWrites();
+  }
+
+  #rememberPendingWrites(): void {
+    const { pendingWrites } = this.session;
+    this.#tx.remember(pendingWrites, () => pendingWrites.capture());
   }
 
   /** Call before changing something in memory. `capture` is asked, once for each savepoint, how to put it back. */
@@ -152,8 +161,10 @@ export class Run {
   }
 
   /** Call before what a rollback cannot undo, such as writing a file. It stops a dry run, and rules out a restart. */
-  actOutside(what: string): void {
+  async actOutside(what: string): Promise<void> {
     this.#budget.check();
+    await this.#tx.catchUp();
+    await this.session.pendingWrites.assertSettled(this.session);
     if (this.#call.options.dryRun) throw new DryRunStop(what);
     this.#call.writer?.beforeSideEffect?.();
     this.#call.beforeActingOutside?.();
@@ -188,7 +199,7 @@ export class Run {
         signal: this.#call.options.signal,
         beforeSending: async (description) => {
           await this.#tx.rest();
-          this.actOutside(description);
+          await this.actOutside(description);
           isSent = true;
         },
       });
@@ -217,6 +228,7 @@ export class Run {
     let outcome: Pick<RunReport<T>, 'value' | 'stopped'>;
     try {
       outcome = { value: await work(this) };
+      await this.session.pendingWrites.assertInsideRules(this.session);
       this.#budget.check();
     } catch (error) {
       this.secrets.scrubError(error);

@@ -116,7 +116,9 @@ export class Runner {
         run ??= startRun();
         return run;
       });
-      return work({ ...session, logic });
+      const result = await work({ ...session, logic });
+      await session.pendingWrites.assertInsideRules(session);
+      return result;
     });
   }
 
@@ -141,7 +143,9 @@ export class Runner {
           hasActedOutside ||= call.hasActedOutside;
         }
       };
-      return work(whole, inPart);
+      const result = await work(whole, inPart);
+      await whole.pendingWrites.assertInsideRules(whole);
+      return result;
     });
   }
 

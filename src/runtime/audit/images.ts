@@ -15,6 +15,9 @@ export type Kept =
 /** By the member's id, which outlives renames. */
 export type Image = Record<string, Kept>;
 
+/** In the image of a deleted record that had been changed. Its space tells it from a member's id. */
+export const VERSION_KEY = 'record version';
+
 function optionIds(domain: Domain, member: Member): ReadonlyMap<string, string> | undefined {
   const type = member.kind === 'attribute' ? member.definition.type : undefined;
   return type?.name === 'Enumeration' ? domain.model.find('enumeration', type.enumeration.text)?.memberIds : undefined;

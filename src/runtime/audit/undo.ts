@@ -7,7 +7,7 @@ import { initialValues } from '../records/defaults.js';
 import type { LinkChange, RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
 import type { Entry } from './entries.js';
-import { fitsType, isIdList, isOption, type Kept, optionName, plainValue } from './images.js';
+import { fitsType, isIdList, isOption, type Kept, optionName, plainValue, VERSION_KEY } from './images.js';
 import { parkedKeys } from './parked.js';
 
 export const modelInTheWay = (what: string): ModelwrightError =>
@@ -63,5 +63,12 @@ export function undoingWrite(
     if (value instanceof Unfit) throw modelInTheWay(`an old value no longer fits ${type.name.text}.${member.name}`);
     values.set(member, value);
   }
-  return { type, id: recordId, isNew, values, links };
+  return {
+    type,
+    id: recordId,
+    isNew,
+    values,
+    links,
+    version: isNew ? Number(before[VERSION_KEY] ?? 1) + 1 : undefined,
+  };
 }

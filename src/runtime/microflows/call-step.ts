@@ -95,7 +95,7 @@ async function callJava(call: Activation, step: Call, values: readonly FlowValue
     );
   }
   const args = await jsonArguments(call, step, values);
-  run.actOutside(title);
+  await run.actOutside(title);
   const outcome = (async () => standIn(args, { user: caller.name }))().catch((error: unknown) => {
     const reason = shorten(error instanceof Error ? error.message : String(error), 500);
     run.log({ level: 'error', node: step.name, message: reason });

@@ -1,6 +1,7 @@
 import { plural } from '../../common/text.js';
 import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { VERSION_COLUMN } from '../../storage/format-3.js';
 import { and, joinSql, named, not, raw, type Sql, sql } from '../../storage/sql.js';
 import { type Slot, slotKey, TYPE_COLUMN } from '../schema/layout.js';
 import { endsOf } from '../schema/shapes.js';
@@ -26,15 +27,19 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
   const attributes = storedMembers(next.domain, entity).flatMap((member) =>
     member.kind === 'attribute' && !hasType(member, 'AutoNumber') ? [member] : [],
   );
-  const columns = joinSql([raw('id'), raw(TYPE_COLUMN), ...attributes.map((member) => next.column(member))]);
+  const version = named(VERSION_COLUMN.name);
+  const identity = [raw('id'), raw(TYPE_COLUMN), version];
+  const columns = joinSql([...identity, ...attributes.map((member) => next.column(member))]);
   const defaults = attributes.map((member) => tx.dialect.param(member.storedAs, initialValue(next.domain, member)));
   for (const type of types) {
-    const rows = sql`SELECT ${joinSql([raw('id'), raw(TYPE_COLUMN), ...defaults])} FROM ${next.table(type)} own
+    const rows = sql`SELECT ${joinSql([...identity, ...defaults])} FROM ${next.table(type)} own
       WHERE ${isOfType(next, [type])} AND NOT EXISTS (SELECT 1 FROM ${table} held WHERE held.id = own.id)`;
     if (migration.returned('table', entity.id)) {
-      // While the table was parked, deletes passed it by.
+      // While the table was parked, deletes and updates passed it by.
       await tx.query(sql`DELETE FROM ${table} WHERE ${isOfType(next, [type])}
         AND NOT EXISTS (SELECT 1 FROM ${next.table(type)} own WHERE own.id = ${table}.id)`);
+      await tx.query(sql`UPDATE ${table} SET ${version} = (SELECT own.${version} FROM ${next.table(type)} own
+        WHERE own.id = ${table}.id) WHERE ${isOfType(next, [type])}`);
     }
     const count = await migration.count(rows);
     if (count === 0) continue;

@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { outsideRule } from '../access/write-check.js';
 import type { Session } from '../session.js';
 import { createRecord } from './create.js';
 import { deleteRecord } from './delete.js';
@@ -11,6 +12,7 @@ export interface BatchOperation {
   readonly op: 'create' | 'update' | 'delete';
   readonly objectName: string;
   readonly recordId?: unknown;
+  readonly version?: number;
   readonly data?: Readonly<Record<string, unknown>>;
 }
 
@@ -22,15 +24,27 @@ async function runOperation(
   operation: BatchOperation,
   batchIds: BatchIds,
 ): Promise<WriteResult> {
-  const { op, data } = operation;
+  const { op, data, version } = operation;
+  if (version !== undefined && op !== 'delete')
+    throw new ModelwrightError('INVALID_ARGUMENT', `Only delete takes version. In an update, $version goes in data.`);
+  const options = { batchIds, origin: batchIds.length };
   const recordId = resolveBatchId(operation.recordId, batchIds);
-  if (op === 'create' && data && recordId === undefined) return createRecord(session, entity, data, { batchIds });
-  if (op === 'update' && data && recordId !== undefined)
-    return updateRecord(session, entity, recordId, data, { batchIds });
+  if (op === 'create' && data && recordId === undefined) return createRecord(session, entity, data, options);
+  if (op === 'update' && data && recordId !== undefined) return updateRecord(session, entity, recordId, data, options);
   if (op === 'delete' && !data && recordId !== undefined)
-    return { id: await deleteRecord(session, entity, recordId), dropped: [] };
+    return { id: await deleteRecord(session, entity, recordId, version), dropped: [] };
   const takes = { create: 'data and no recordId', update: 'recordId and data', delete: 'recordId and no data' }[op];
   throw new ModelwrightError('INVALID_ARGUMENT', `${op} takes ${takes}.`);
+}
+
+function inOperation(index: number | undefined, error: ModelwrightError): ModelwrightError {
+  const { code, message, current, cause } = error;
+  const hint = `No operation of the batch was applied.${error.hint ? ` ${error.hint}` : ''}`;
+  return new ModelwrightError(code, index === undefined ? message : `operations[${index}]: ${message}`, {
+    hint,
+    current,
+    cause,
+  });
 }
 
 /** In order, in the session's one transaction. An error names the operation that caused it. */
@@ -44,10 +58,10 @@ export async function runBatch(session: Session, operations: readonly BatchOpera
       results.push({ ...result, op: operation.op, object: entity.name.text });
       ids.push(result.id);
     } catch (error) {
-      if (!(error instanceof ModelwrightError)) throw error;
-      const hint = `No operation of the batch was applied.${error.hint ? ` ${error.hint}` : ''}`;
-      throw new ModelwrightError(error.code, `operations[${index}]: ${error.message}`, { hint, cause: error.cause });
+      throw error instanceof ModelwrightError ? inOperation(index, error) : error;
     }
   }
+  const [outside] = await session.pendingWrites.failing(session);
+  if (outside) throw inOperation(outside.origin, outsideRule(session, outside));
   return results;
 }

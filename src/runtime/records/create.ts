@@ -2,9 +2,12 @@ import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { afterWrite } from '../../mdl/model/rules.js';
 import type { Grant } from '../access/permissions.js';
+import { type CheckedWrite, withoutOpen } from '../access/write-check.js';
 import type { Session } from '../session.js';
 import { onTrial } from '../sql/trial.js';
+import { assertCascadeRights } from './cascade-rights.js';
 import { initialValues, stamps } from './defaults.js';
 import { givenMembers, type Input, readInput } from './input.js';
 import { hasHandlers, type RecordWrite } from './logic.js';
@@ -27,44 +30,65 @@ async function grantsOnTrial(session: Session, trial: RecordWrite): Promise<read
   });
 }
 
+/** The grants that let a member of a new record be set. */
+interface Setters {
+  /** Those that need no stored record: they allow create, or have no XPath. */
+  readonly starting: readonly Grant[];
+  /** False if whichever rule lets the record be created is enough. */
+  readonly needsOwnCheck: boolean;
+  /** Another rule may be needed, which has to match the record first. */
+  readonly isDoubtful: boolean;
+}
+
 /**
  * One caller's creation of records of one entity.
  *
- * XPath does not limit create. A field can be set if a rule that allows create can write it, or if a rule that
- * matches the new record without such fields can. Otherwise a value could grant the right to set itself.
+ * The new record must match a rule that allows create. A field can be set if such a rule can write it, or if a rule can
+ * that matches the new record both without such fields and with them. Otherwise a value could grant the right to set itself.
  */
 export class Creation {
   readonly entity: Entity;
   readonly initial: ReadonlyMap<Member, Value>;
   readonly required: readonly Member[];
   readonly hasHandlers: boolean;
-  /** What some rule lets the caller write, and the part of it that does not depend on the record. */
-  readonly #writable: ReadonlySet<Member>;
-  readonly #certain: ReadonlySet<Member>;
+  readonly #starting: readonly Grant[];
+  readonly #toCreate: CheckedWrite['required'];
+  /** For each member that some rule lets the caller write. */
+  readonly #setters = new Map<Member, Setters>();
 
   /** Throws if the caller may create none. */
   constructor(session: Session, entity: Entity) {
     refuseIfView(entity);
     const { permissions, schema } = session;
-    const grants = permissions.grants(entity).filter(({ type }) => type === entity);
+    const grants = permissions.grantsOfType(entity);
+    const creating = grants.filter(({ rights }) => rights.create);
     if (!permissions.allows(entity, 'create')) {
-      if (grants.some(({ rights }) => rights.create)) throw needsAdminScope('Creating a user');
+      if (creating.length > 0) throw needsAdminScope('Creating a user');
       throw new ModelwrightError('FORBIDDEN', `You may not create ${entity.name.text} records.`);
     }
-    const writtenBy = (some: readonly Grant[]): Set<Member> =>
-      new Set(schema.domain.members(entity).filter((one) => some.some((grant) => permissions.writes(grant, one))));
     this.entity = entity;
     this.initial = initialValues(session, entity);
     this.required = [...this.initial.keys()].filter((one) => one.kind === 'attribute' && one.definition.required);
     this.hasHandlers = hasHandlers(session, [entity], ['create', 'commit']);
-    this.#writable = writtenBy(grants);
-    this.#certain = writtenBy(grants.filter(({ rights, xpath }) => rights.create || !xpath));
+    this.#starting = grants.filter(({ rights, xpath }) => rights.create || !xpath);
+    this.#toCreate = withoutOpen([creating]);
+    for (const member of schema.domain.members(entity)) {
+      const writing = grants.filter((grant) => permissions.writes(grant, member));
+      if (writing.length === 0) continue;
+      const starting = writing.filter((grant) => this.#starting.includes(grant));
+      const needsOwnCheck = !creating.every((grant) => writing.includes(grant)) && starting.every(afterWrite);
+      this.#setters.set(member, {
+        starting,
+        needsOwnCheck,
+        isDoubtful: needsOwnCheck && writing.length > starting.length,
+      });
+    }
   }
 
   /** The given members that no rule lets the caller set. Naming oneself as the owner is harmless, and is dropped. */
   refusedMembers(input: Input): Member[] {
     return givenMembers(input).filter((member) => {
-      if (this.#writable.has(member)) return false;
+      if (this.#setters.has(member)) return false;
       if (member.system !== 'owner' || input.values.get(member) !== this.initial.get(member)) return true;
       input.values.delete(member);
       input.dropped.push(member.name);
@@ -72,13 +96,26 @@ export class Creation {
     });
   }
 
-  /** Whether the caller may set it only if a rule matches the new record. */
+  /** Whether the right to set it depends on the other records, so that it cannot be stored along with many. */
   isDoubtful(member: Member): boolean {
-    return this.#writable.has(member) && !this.#certain.has(member);
+    return this.#setters.get(member)?.isDoubtful ?? false;
+  }
+
+  /** `matching` are the grants that match the record without its doubtful members. */
+  checkOf(session: Session, id: string, input: Input, origin?: number, matching: readonly Grant[] = []): CheckedWrite {
+    let required = this.#toCreate;
+    for (const member of givenMembers(input)) {
+      const setters = this.#setters.get(member);
+      if (!setters?.needsOwnCheck) continue;
+      const others = matching.filter((grant) => session.permissions.writes(grant, member));
+      if (setters.starting.length + others.length === 0) throw mayNotSet(session, this.entity, member);
+      required = [...required, ...withoutOpen([[...setters.starting, ...others]])];
+    }
+    return { id, type: this.entity, isNew: true, grants: this.#starting, required, origin };
   }
 
   /** Checks and stores one record, and returns its id. */
-  async create(session: Session, input: Input, options: { id?: string; allowMissing?: boolean }): Promise<string> {
+  async create(session: Session, input: Input, options: WriteOptions & { id?: string }): Promise<string> {
     const { entity } = this;
     const [refused] = this.refusedMembers(input);
     if (refused) throw mayNotSet(session, entity, refused);
@@ -87,22 +124,26 @@ export class Creation {
     await validateInput(session, entity, input, logic || options.allowMissing ? NONE_REQUIRED : values);
     const id = options.id ?? (await newRecordId(session));
     const write = { type: entity, id, isNew: true, values, links: input.sets };
-    await this.#settleDoubts(session, input, write);
-    await (logic ? logic.commit(session, { ...write, values: input.values }) : storeGiven(session, write));
+    const check = this.checkOf(session, id, input, options.origin, await this.#matchingOnTrial(session, input, write));
+    await assertCascadeRights(session, write, []);
+    await session.pendingWrites.track([check], () =>
+      logic ? logic.commit(session, { ...write, values: input.values }) : storeGiven(session, write, input),
+    );
     return id;
   }
 
-  async #settleDoubts(session: Session, input: Input, write: RecordWrite): Promise<void> {
+  async #matchingOnTrial(session: Session, input: Input, write: RecordWrite): Promise<readonly Grant[]> {
     const doubtful = givenMembers(input).filter((member) => this.isDoubtful(member));
-    if (doubtful.length === 0) return;
+    if (doubtful.length === 0) return [];
     const isCertain = ([member]: readonly [Member, unknown]): boolean => !doubtful.includes(member);
     const matching = await grantsOnTrial(session, {
       ...write,
       values: new Map([...stamps(session, this.entity), ...this.initial, ...[...input.values].filter(isCertain)]),
       links: new Map([...input.sets].filter(isCertain)),
     });
-    const refused = doubtful.find((member) => !matching.some((grant) => session.permissions.writes(grant, member)));
-    if (refused) throw mayNotSet(session, this.entity, refused);
+    // A rule with a check of its own is not put to the record again, so it must not match through an incomplete one.
+    const isUnsure = matching.some(({ check }) => check) && (await session.pendingWrites.settle(session));
+    return isUnsure ? matching.filter(({ check }) => !check) : matching;
   }
 }
 
@@ -110,11 +151,13 @@ export async function createRecord(
   session: Session,
   entity: Entity,
   data: Data,
-  { batchIds = [], allowMissing }: WriteOptions = {},
+  { batchIds = [], ...options }: WriteOptions = {},
 ): Promise<WriteResult> {
   const creation = new Creation(session, entity);
   const input = await readInput(session, entity, data, batchIds);
   if (input.dropped.includes(ID_FIELD))
     throw new ModelwrightError('VALIDATION_ERROR', 'A new record gets its id from the server: leave id out.');
-  return { id: await creation.create(session, input, { allowMissing }), dropped: input.dropped };
+  if (input.increments)
+    throw new ModelwrightError('VALIDATION_ERROR', 'A new record has nothing for $inc to add to: give the value.');
+  return { id: await creation.create(session, input, options), dropped: input.dropped };
 }

@@ -4,31 +4,19 @@ import type { AssociationMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { raw, sql } from '../../storage/sql.js';
 import { audit, type Entry } from '../audit/entries.js';
-import { type Image, imageOf } from '../audit/images.js';
+import { type Image, imageOf, VERSION_KEY } from '../audit/images.js';
 import { keepParked } from '../audit/parked.js';
 import type { Session } from '../session.js';
 import { isAnyId } from '../sql/compare.js';
+import { withCascades } from './cascades.js';
 import { type Dependent, dependentsOf, idsByType, referredToBy } from './dependents.js';
+import { findToWrite } from './find-to-write.js';
 import { loadByIds, loadLinked } from './load.js';
 import { logicFor, type Records } from './logic.js';
 import { recordNotFound, refuseIfView } from './names.js';
-import { findRecord } from './read.js';
+import { refuseIfStale } from './stale.js';
+import { raisedVersions, raiseVersions } from './versions.js';
 import { needsAdminScope } from './write.js';
-
-/** Cascades are the model's decision, so they reach records whatever the caller's rights to those. */
-export async function withCascades(session: Session, start: Records): Promise<Records> {
-  const doomed = new Map(start);
-  for (let latest = start; latest.size > 0; ) {
-    const reached = new Map<string, Entity>();
-    const linked = [await dependentsOf(session, latest, 'cascade'), await referredToBy(session, latest, 'cascade')];
-    for (const { id, type } of linked.flat()) {
-      if (!doomed.has(id)) reached.set(id, type);
-      doomed.set(id, type);
-    }
-    latest = reached;
-  }
-  return doomed;
-}
 
 function prevented({ permissions }: Session, member: AssociationMember): ModelwrightError {
   const { declaredIn, name, definition } = member;
@@ -70,6 +58,8 @@ async function deletedEntries(session: Session, type: Entity, ids: readonly stri
       Object.assign(images.get(id) ?? {}, { [member.id]: targets });
     }
   }
+  for (const [id, version] of await raisedVersions(session, type, ids))
+    Object.assign(images.get(id) ?? {}, { [VERSION_KEY]: version });
   await keepParked(session, type, images);
   return [...images].map(([recordId, before]) => ({ op: 'delete', entityId: type.id, recordId, before }));
 }
@@ -84,15 +74,21 @@ async function erase(session: Session, doomed: Records, dependents: readonly Dep
       await tx.query(sql`DELETE FROM ${schema.table(table)} WHERE ${isAnyId(tx.dialect, raw('id'), ids)}`);
     }
   }
+  await raiseVersions(session, dependents);
   await audit(session, entries.flat());
 }
 
 /** Deletes exactly these records, with no regard to rights or event handlers. Add their cascades first. */
 export async function deleteRecords(session: Session, doomed: Records): Promise<void> {
+  await session.pendingWrites.beforeDeleting(session, doomed);
   const dependents = await dependentsOf(session, doomed);
   const blocker = dependents.find(({ member }) => member.definition.onDelete.action === 'restrict');
   if (blocker) throw prevented(session, blocker.member);
-  const [held] = await referredToBy(session, doomed, 'restrict');
+  const [held] = await referredToBy(
+    session,
+    doomed,
+    ({ definition }) => definition.onFromDelete?.action === 'restrict',
+  );
   if (held) throw stillPointing(session, held.member);
   await erase(session, doomed, dependents);
 }
@@ -103,13 +99,20 @@ export async function eraseRecords(session: Session, type: Entity, ids: readonly
   await erase(session, doomed, await dependentsOf(session, doomed));
 }
 
-export async function deleteRecord(session: Session, entity: Entity, recordId: unknown): Promise<string> {
+export async function deleteRecord(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  version?: unknown,
+): Promise<string> {
   refuseIfView(entity);
-  const found = await findRecord(session, entity, recordId, [], { allGrants: true });
+  const found = await findToWrite(session, entity, recordId, []);
   if (!found) throw recordNotFound(entity, recordId);
+  if (found.incomplete) await session.pendingWrites.assertSettled(session);
   if (!found.grants.some(({ rights }) => rights.delete)) {
     throw new ModelwrightError('FORBIDDEN', `You may not delete this ${entity.name.text} record.`);
   }
+  await refuseIfStale(session, entity, found, version);
   const doomed = await withCascades(session, new Map([[found.id, found.type]]));
   const types = [...new Set(doomed.values())];
   if (types.some((type) => session.permissions.needsAdmin(type))) throw needsAdminScope('Deleting a user');

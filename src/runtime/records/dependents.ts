@@ -26,17 +26,16 @@ function membersPointingAt({ domain }: Schema, target: Entity): AssociationMembe
   return [...domain.incoming(target), ...stamps];
 }
 
-/** The other records that point at any of these, through any association or those with one delete behaviour. */
+/** The other records that point at any of these, through any association or some. */
 export async function dependentsOf(
   session: Session,
   targets: Records,
-  action?: DeleteBehavior['action'],
+  isFollowed: (member: AssociationMember) => boolean = () => true,
 ): Promise<Dependent[]> {
   const { schema, tx } = session;
   const dependents: Dependent[] = [];
   for (const [targetType, ids] of idsByType(targets)) {
-    for (const member of membersPointingAt(schema, targetType)) {
-      if (action && member.definition.onDelete.action !== action) continue;
+    for (const member of membersPointingAt(schema, targetType).filter(isFollowed)) {
       const row = new Row(session, member.declaredIn);
       const key = row.farKey({ member, reversed: true });
       const pointing = row.select(sql`${row.id}, ${row.type}, ${key}`, isAnyId(tx.dialect, key, ids));
@@ -62,16 +61,17 @@ export const membersOnFromDelete = (
         member.kind !== 'attribute' && member.definition.onFromDelete?.action === action,
     );
 
-/** The other records that any of these point at, through the associations with that `on from delete`. */
+/** The other records that any of these point at, through some of their associations. */
 export async function referredToBy(
   session: Session,
   holders: Records,
-  action: DeleteBehavior['action'],
+  isFollowed: (member: AssociationMember) => boolean,
 ): Promise<Omit<Dependent, 'target'>[]> {
   const { schema, tx } = session;
   const found = [];
   for (const [holderType, ids] of idsByType(holders)) {
-    for (const member of membersOnFromDelete(schema.domain, holderType, action)) {
+    for (const member of schema.domain.members(holderType)) {
+      if (member.kind === 'attribute' || !isFollowed(member)) continue;
       const linked = await loadLinked(session, { member, reversed: false }, ids);
       const others = [...linked.values()].flat().filter((id) => !holders.has(id));
       if (others.length === 0) continue;

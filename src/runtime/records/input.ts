@@ -18,8 +18,9 @@ import { isVisible } from '../access/guards.js';
 import { isComputed } from '../access/permissions.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
+import { isIncrement, readIncrement } from './increments.js';
 import type { LinkChange } from './logic.js';
-import { findMember, ID_FIELD, NOTES_FIELD, readId, TYPE_FIELD } from './names.js';
+import { findMember, ID_FIELD, NOTES_FIELD, readId, TYPE_FIELD, VERSION_FIELD } from './names.js';
 import { CURRENT_USER, resolvePlaceholder } from './placeholders.js';
 
 /** With `replace`, `add` is the whole new list. */
@@ -35,6 +36,10 @@ export interface Input {
   readonly dropped: string[];
   /** For each member that was given with a fault, a sentence about it. */
   readonly faults: Map<Member, string>;
+  /** The members whose value is an amount to add. */
+  increments?: Set<Member>;
+  /** Of the copy that the data comes from. */
+  version?: unknown;
 }
 
 export const emptyInput = (): Input => ({ values: new Map(), sets: new Map(), dropped: [], faults: new Map() });
@@ -112,6 +117,7 @@ async function readMember(
   given: unknown,
   batchIds: BatchIds,
 ): Promise<Value | Unfit> {
+  if (isIncrement(given)) return readIncrement(member, given);
   if (member.kind === 'attribute') return readAttribute(session, member, given);
   return given === null ? null : readReference(session, member, given, batchIds);
 }
@@ -126,6 +132,10 @@ export async function readInput(
   const seen = new Set<Member>();
   for (const [name, given] of Object.entries(data)) {
     if (given === undefined) continue;
+    if (sameName(name, VERSION_FIELD)) {
+      input.version = given;
+      continue;
+    }
     if ([ID_FIELD, TYPE_FIELD, NOTES_FIELD].includes(name.toLowerCase())) {
       input.dropped.push(name.toLowerCase());
       continue;
@@ -147,6 +157,7 @@ export async function readInput(
       const value = await readMember(session, member, given, batchIds);
       if (value instanceof Unfit) reject(value);
       else input.values.set(member, value);
+      if (isIncrement(given)) input.increments = new Set(input.increments).add(member);
     }
   }
   return input;

@@ -24,6 +24,8 @@ export interface RecordWrite extends RecordKey {
   readonly links?: ReadonlyMap<AssociationMember, LinkChange>;
   /** AutoNumbers and stamps that the record brings from a dump, in place of new ones. */
   readonly kept?: ReadonlyMap<Member, Value>;
+  /** For a deleted record that returns. */
+  readonly version?: number;
 }
 
 /** The model's microflows, as the record tools need them. The caller's rights have been checked before each call. */

@@ -11,6 +11,8 @@ import type { Session } from '../session.js';
 export const ID_FIELD = 'id';
 /** The name of the record's own entity, where a query can return several. */
 export const TYPE_FIELD = '$type';
+/** Counts a record's changes, from 1. */
+export const VERSION_FIELD = '$version';
 /** By field: why it is missing or cut short, and how to get the rest. */
 export const NOTES_FIELD = '$notes';
 

@@ -15,7 +15,7 @@ import { and, type Cell, raw, type Sql, sql } from '../../storage/sql.js';
 import { isReachable, isReferable } from '../access/guards.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
-import { findRelation, ID_FIELD, NOTES_FIELD, type Relation, splitPath, TYPE_FIELD } from './names.js';
+import { findRelation, ID_FIELD, NOTES_FIELD, type Relation, splitPath, TYPE_FIELD, VERSION_FIELD } from './names.js';
 import { type FoundRecord, selection } from './select.js';
 
 export type RecordJson = Record<string, unknown>;
@@ -26,6 +26,7 @@ export interface Projection {
   readonly members: readonly Member[];
   /** The id, and the type where it can vary. */
   readonly withIdentity: boolean;
+  readonly withVersion?: boolean;
   readonly expansions: readonly { readonly relation: Relation; readonly projection: Projection }[];
 }
 
@@ -56,7 +57,10 @@ export function project(
       throw new ModelwrightError('FORBIDDEN', `You cannot read the records that ${relation.name} points at.`);
     }
     const members = listedMembers(session, entity);
-    return { relation, projection: project(session, { entity, members, withIdentity: true }, deeper, depth + 1) };
+    return {
+      relation,
+      projection: project(session, { entity, members, withIdentity: true, withVersion: true }, deeper, depth + 1),
+    };
   });
   const followed = expansions.flatMap(({ relation }) => (relation.reversed ? [] : [relation.member]));
   return { ...base, members: [...new Set([...base.members, ...followed])], expansions };
@@ -174,11 +178,12 @@ export async function presentRecords(
   projection: Projection,
   records: readonly FoundRecord[],
 ): Promise<RecordJson[]> {
-  const { entity, members, withIdentity, expansions } = projection;
+  const { entity, members, withIdentity, withVersion, expansions } = projection;
   const typeVaries = withIdentity && session.schema.domain.family(entity).length > 1;
   const shown = records.map((found): Shown => {
     const json: RecordJson = withIdentity ? { [ID_FIELD]: found.id } : {};
     if (typeVaries) json[TYPE_FIELD] = found.type.name.text;
+    if (withVersion && !entity.oql) json[VERSION_FIELD] = found.version;
     for (const [member, value] of found.values) json[member.name] = value;
     return { found, json };
   });

@@ -7,7 +7,7 @@ import { isVisible, shownValue } from '../access/guards.js';
 import type { Session } from '../session.js';
 import type { Typed } from '../sql/compare.js';
 import { Row } from '../sql/row.js';
-import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound } from './names.js';
+import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from './names.js';
 import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
 import { type FoundRecord, selection } from './select.js';
 
@@ -47,9 +47,14 @@ export function projectView(
   { fields, expand }: View,
   everything: readonly Member[],
 ): Projection {
-  const named = fields?.filter((name) => !sameName(name, ID_FIELD));
+  const asksFor = (field: string): boolean => !fields || fields.some((name) => sameName(name, field));
+  const named = fields?.filter((name) => !sameName(name, ID_FIELD) && !sameName(name, VERSION_FIELD));
   const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
-  return project(session, { entity, members, withIdentity: !fields || named?.length !== fields.length }, expand);
+  return project(
+    session,
+    { entity, members, withIdentity: asksFor(ID_FIELD), withVersion: asksFor(VERSION_FIELD) },
+    expand,
+  );
 }
 
 /** Undefined if the record is missing or hidden: the two must look alike. */
@@ -91,6 +96,7 @@ export async function getRecord(session: Session, entity: Entity, recordId: unkn
 export async function recordAfterWrite(session: Session, entity: Entity, id: string): Promise<RecordJson> {
   // A key that may only write must not read records back through its writes.
   if (!session.caller.scopes.includes('data:read')) return { [ID_FIELD]: id };
+  if (!(await session.pendingWrites.allowsReading(session))) return { [ID_FIELD]: id };
   return (
     (await viewRecord(session, id, projectView(session, entity, {}, listedMembers(session, entity)))) ?? {
       [ID_FIELD]: id,

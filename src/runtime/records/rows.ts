@@ -6,7 +6,8 @@ import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Session } from '../session.js';
 import { type InsertColumn, insertRows } from '../sql/insert.js';
-import type { LinkChange, RecordWrite } from './logic.js';
+import type { LinkChange, RecordKey, RecordWrite } from './logic.js';
+import { RAISE_VERSION, setVersion } from './versions.js';
 
 // The statements that write the rows of records, deletes apart. They check nothing, and leave no audit entry.
 
@@ -16,12 +17,16 @@ const [IDENTITY_COLUMNS, LINK_COLUMNS] = [asIds(raw(TYPE_COLUMN), raw('id')), as
 
 export async function updateRows(
   { schema, tx }: Session,
-  id: string,
+  { id, type }: RecordKey,
   values: Iterable<readonly [Member, Value]>,
+  { raisesVersion = true } = {},
 ): Promise<void> {
   const { param } = tx.dialect;
-  for (const [entity, own] of groupBy(values, ([member]) => member.declaredIn)) {
+  const byTable = groupBy(values, ([member]) => member.declaredIn);
+  for (const entity of raisesVersion ? schema.domain.lineage(type) : byTable.keys()) {
+    const own = byTable.get(entity) ?? [];
     const assignments = own.map(([member, value]) => sql`${schema.column(member)} = ${param(member.storedAs, value)}`);
+    if (raisesVersion) assignments.push(RAISE_VERSION);
     await tx.query(sql`UPDATE ${schema.table(entity)} SET ${joinSql(assignments)} WHERE id = ${param('long', id)}`);
   }
 }
@@ -31,11 +36,11 @@ export async function insertRecordRows(session: Session, records: readonly Recor
   const { schema, tx } = session;
   const waiting = new Set(records.map(({ id }) => id));
   // A foreign key refuses a reference to a record that is not there yet, so that one is set afterwards.
-  const later = new Map<string, [Member, Value][]>();
-  const valueNow = ({ id, values }: RecordWrite, member: Member): Value => {
-    const value = values.get(member) ?? null;
+  const later = new Map<RecordWrite, [Member, Value][]>();
+  const valueNow = (record: RecordWrite, member: Member): Value => {
+    const value = record.values.get(member) ?? null;
     if (member.kind === 'attribute' || !waiting.has(String(value))) return value;
-    cached(later, id, () => []).push([member, value]);
+    cached(later, record, () => []).push([member, value]);
     return null;
   };
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
@@ -52,7 +57,8 @@ export async function insertRecordRows(session: Session, records: readonly Recor
     }
     for (const { id } of own) waiting.delete(id);
   }
-  for (const [id, values] of later) await updateRows(session, id, values);
+  for (const [record, values] of later) await updateRows(session, record, values, { raisesVersion: false });
+  for (const record of records) if (record.version) await setVersion(session, record, record.version);
 }
 
 /** Returns the part of the change that was not so already. */

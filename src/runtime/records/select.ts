@@ -14,6 +14,7 @@ import { Row } from '../sql/row.js';
 export interface FoundRecord {
   readonly id: string;
   readonly type: Entity;
+  readonly version: number;
   /** The selected members that this record shows. Sets and calculated attributes are among them, but are filled in apart. */
   readonly values: ReadonlyMap<Member, Value>;
   /** The grants that match it; complete only if they were asked for. */
@@ -49,6 +50,7 @@ export function selection(
   const columns = [
     row.id,
     row.type,
+    row.version,
     ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(session, row, [grant])} THEN 1 ELSE 0 END`),
     ...stored.map((member) =>
       mayBeHuge(member) && !options.wholeValues ? clipped(row.column(member)) : row.column(member),
@@ -58,16 +60,16 @@ export function selection(
   const read = (cells: readonly Cell[]): FoundRecord => {
     const type = schema.typeOf(entity, Number(cells[1]));
     const grants = candidates.filter((grant) =>
-      grant.xpath ? Number(cells[2 + conditional.indexOf(grant)]) === 1 : grant.type === type,
+      grant.xpath ? Number(cells[3 + conditional.indexOf(grant)]) === 1 : grant.type === type,
     );
     const values = new Map<Member, Value>();
-    let index = 2 + conditional.length;
+    let index = 3 + conditional.length;
     for (const member of members) {
       const cell = hasColumn(member) ? cells[index++] : null;
       const shown = !perRecord || permissions.reading(entity, member).some((grant) => grants.includes(grant));
       if (shown) values.set(member, tx.dialect.decode(member.storedAs, cell));
     }
-    return { id: String(cells[0]), type, values, grants };
+    return { id: String(cells[0]), type, version: Number(cells[2]), values, grants };
   };
   return { columns: joinSql(columns), read };
 }

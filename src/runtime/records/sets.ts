@@ -26,6 +26,7 @@ export async function linkChanges(
   const changes = new Map<AssociationMember, LinkChange>(sets);
   for (const [member, { replace, add }] of sets) {
     if (!replace) continue;
+    await session.pendingWrites.beforeJudging(session, member.target, []);
     const [held, wanted] = [await visibleLinks(session, member, id), new Set(add)];
     changes.set(member, {
       add: add.filter((target) => !held.has(target)),

@@ -84,9 +84,10 @@ async function update(session: Session, write: RecordWrite, held: Values | undef
     after[member.id] = keep(domain, member, value, 'after');
     held.set(member, value);
   }
-  await updateRows(session, id, changed);
   await writeLinks(session, write, before, after);
-  return Object.keys(before).length > 0 ? { op: 'update', entityId: type.id, recordId: id, before, after } : undefined;
+  if (Object.keys(before).length === 0) return undefined;
+  await updateRows(session, write, changed);
+  return { op: 'update', entityId: type.id, recordId: id, before, after };
 }
 
 /** Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other. */
@@ -104,6 +105,7 @@ export async function writeRecords(session: Session, writes: readonly RecordWrit
     const entry = await update(session, write, held.get(write.id));
     if (entry) entries.push(entry);
   }
+  session.pendingWrites.noteStored(writes);
   await audit(session, entries);
 }
 

@@ -82,7 +82,19 @@ export async function validateInput(
     if (!input.faults.has(member)) faults.push(ruleFault(session, entity, member, value));
   }
   const checkIds = async (member: AssociationMember, ids: readonly string[]): Promise<void> => {
-    const missing = await missingIds(session, member, ids, isReferable);
+    const { pendingWrites } = session;
+    await pendingWrites.beforeJudging(session, member.target, ids);
+    // A record that this call has written is the caller's to complete, though no rule may show it yet.
+    const isPending = (id: string): boolean => pendingWrites.of(id) !== undefined;
+    const missing = [
+      ...(await missingIds(session, member, ids.filter(isPending))),
+      ...(await missingIds(
+        session,
+        member,
+        ids.filter((id) => !isPending(id)),
+        isReferable,
+      )),
+    ];
     if (missing.length > 0) faults.push(`${member.name} points at no record: ${listSome(missing.map(quote), 5)}.`);
   };
   for (const [member, value] of input.values) {

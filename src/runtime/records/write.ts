@@ -2,13 +2,17 @@ import { ModelwrightError } from '../../common/errors.js';
 import { sameName } from '../../common/text.js';
 import { type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { needsAdminToWrite } from '../access/permissions.js';
+import { type Grant, needsAdminToWrite } from '../access/permissions.js';
+import { type CheckedWrite, grantsToChange, withoutOpen } from '../access/write-check.js';
 import type { Session } from '../session.js';
-import { type BatchIds, givenMembers, readInput } from './input.js';
-import { logicFor, type RecordWrite } from './logic.js';
+import { assertCascadeRights } from './cascade-rights.js';
+import { findToWrite, type RecordToWrite } from './find-to-write.js';
+import { addIncrements } from './increments.js';
+import { type BatchIds, givenMembers, type Input, readInput } from './input.js';
+import { hasHandlers, logicFor, type RecordWrite } from './logic.js';
 import { ID_FIELD, readId, recordNotFound, refuseIfView } from './names.js';
-import { findRecord } from './read.js';
 import { linkChanges } from './sets.js';
+import { refuseIfStale } from './stale.js';
 import { storeRecords } from './store.js';
 import { refuseDuplicates } from './unique.js';
 import { NONE_REQUIRED, validateInput } from './validate.js';
@@ -25,6 +29,7 @@ export interface WriteOptions {
   readonly batchIds?: BatchIds;
   /** For the demo users of a script, which has no way to give their required fields. */
   readonly allowMissing?: boolean;
+  readonly origin?: CheckedWrite['origin'];
 }
 
 export const needsAdminScope = (what: string): ModelwrightError =>
@@ -37,13 +42,32 @@ export function mayNotSet({ permissions }: Session, entity: Entity, member: Memb
   return new ModelwrightError('FORBIDDEN', `You may not set ${member.name} on this ${entity.name.text} record.`);
 }
 
-/** Stores values that the caller gave, so an error may repeat them. */
-export async function storeGiven(session: Session, write: RecordWrite): Promise<void> {
-  await refuseDuplicates(session, [write], { quoteValue: true });
+/** Stores values that the caller gave, so an error may repeat them. It did not give the sum of an increment. */
+export async function storeGiven(session: Session, write: RecordWrite, { increments }: Input): Promise<void> {
+  await refuseDuplicates(session, [write], { quoteValue: !increments });
   await storeRecords(session, [write]);
 }
 
-/** Rights are those of the rules that match the record as it is before the update. */
+/** For each changed member, the grants of which one must still hold afterwards. */
+function requiredAfter(session: Session, found: RecordToWrite, changed: readonly Member[]): CheckedWrite['required'] {
+  const { type, grants, incomplete } = found;
+  const allowing = (member: Member): Grant[] =>
+    incomplete?.isNew
+      ? grants.filter((grant) => session.permissions.writes(grant, member))
+      : grantsToChange(session, type, member, grants);
+  return withoutOpen(changed.map(allowing));
+}
+
+/** Event handlers have acted on what an incomplete record holds, so it may be filled in but not rewritten. */
+function rewritesHandled(session: Session, { type, values, incomplete }: RecordToWrite, write: RecordWrite): boolean {
+  if (!incomplete || !hasHandlers(session, [type], ['create', 'commit'])) return false;
+  const removesLinks = [...(write.links?.values() ?? [])].some(({ remove }) => remove.length > 0);
+  return (
+    removesLinks || [...write.values].some(([member, value]) => ![null, value].includes(values.get(member) ?? null))
+  );
+}
+
+/** A rule that allows the change must match the record before it, and one must match when the call ends. */
 export async function updateRecord(
   session: Session,
   entity: Entity,
@@ -55,7 +79,7 @@ export async function updateRecord(
   const { permissions, caller } = session;
   const input = await readInput(session, entity, data, options.batchIds ?? []);
   const given = givenMembers(input);
-  const found = await findRecord(session, entity, recordId, given, { allGrants: true, wholeValues: true });
+  const found = await findToWrite(session, entity, recordId, given);
   if (!found) throw recordNotFound(entity, recordId);
   const { id, type, grants } = found;
   const namesAnotherId = ([name, value]: [string, unknown]): boolean =>
@@ -63,6 +87,8 @@ export async function updateRecord(
   if (Object.entries(data).some(namesAnotherId)) {
     throw new ModelwrightError('VALIDATION_ERROR', 'The id in data is not recordId, and an id cannot be changed.');
   }
+  await refuseIfStale(session, entity, found, input.version);
+  addIncrements(input, found.values);
   const isOtherUser = (member: Member): boolean =>
     member.declaredIn.name.text === USER_ENTITY &&
     !permissions.isAdmin &&
@@ -97,7 +123,13 @@ export async function updateRecord(
   await validateInput(session, entity, input, logic || options.allowMissing ? NONE_REQUIRED : input.values);
   if (input.values.size + input.sets.size > 0) {
     const write = { type, id, isNew: false, values: input.values, links };
-    await (logic ? logic.commit(session, write) : storeGiven(session, write));
+    if (rewritesHandled(session, found, write)) await session.pendingWrites.assertSettled(session);
+    await assertCascadeRights(session, { ...write, isNew: found.incomplete?.isNew ?? false }, grants);
+    const changed = givenMembers(input).filter((member) => !repeatsWhatIsShown(member));
+    const required = requiredAfter(session, found, changed);
+    await session.pendingWrites.track([{ id, type, isNew: false, grants, required, origin: options.origin }], () =>
+      logic ? logic.commit(session, write) : storeGiven(session, write, input),
+    );
   }
   return { id, dropped: input.dropped };
 }

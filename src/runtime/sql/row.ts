@@ -1,7 +1,8 @@
 import { cached } from '../../common/collections.js';
 import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { and, raw, type Sql, sql } from '../../storage/sql.js';
+import { VERSION_COLUMN } from '../../storage/format-3.js';
+import { and, quoteName, raw, type Sql, sql } from '../../storage/sql.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
@@ -33,6 +34,11 @@ export class Row {
 
   get type(): Sql {
     return raw(`${this.#alias}.${TYPE_COLUMN}`);
+  }
+
+  /** Always 1 for the row of a view, which cannot be written. */
+  get version(): Sql {
+    return raw(this.entity.oql ? 1 : `coalesce(${this.#alias}.${quoteName(VERSION_COLUMN.name)}, 1)`);
   }
 
   /** A record for a subquery of this one. */

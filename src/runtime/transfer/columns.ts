@@ -10,7 +10,7 @@ import {
   USER_ROLE_ENTITY,
 } from '../../mdl/model/domain.js';
 import { bareName, type Entity } from '../../mdl/model/elements.js';
-import { ID_FIELD, TYPE_FIELD } from '../records/names.js';
+import { ID_FIELD, TYPE_FIELD, VERSION_FIELD } from '../records/names.js';
 import type { Session } from '../session.js';
 import type { FileRow } from './files/table.js';
 import type { Findings } from './findings.js';
@@ -38,7 +38,7 @@ export interface FieldColumn {
   readonly fields: ReadonlyMap<Entity, Field>;
 }
 
-export type Column = FieldColumn | { readonly kind: 'id' | 'type' | 'skipped' | 'untitled' };
+export type Column = FieldColumn | { readonly kind: 'id' | 'type' | 'version' | 'skipped' | 'untitled' };
 
 /** A heading without its case, accents, spaces and punctuation. */
 const folded = (heading: string): string => plainLetters(heading).replace(/[^\p{L}\p{N}]/gu, '');
@@ -116,7 +116,7 @@ export class Columns {
   }
 
   isKnown(heading: string): boolean {
-    const isOwn = heading === TYPE_FIELD || folded(heading) === ID_FIELD;
+    const isOwn = heading === TYPE_FIELD || heading === VERSION_FIELD || folded(heading) === ID_FIELD;
     return isOwn || this.#stated.has(flagKey(heading)) || this.#candidates(heading).size > 0;
   }
 
@@ -173,6 +173,7 @@ export class Columns {
     if (name === undefined) return { kind: 'skipped' };
     if (name.trim() === '') return { kind: 'untitled' };
     if (name.trim().toLowerCase() === TYPE_FIELD) return { kind: 'type' };
+    if (name.trim().toLowerCase() === VERSION_FIELD) return { kind: 'version' };
     if (name.trim().toLowerCase() === ID_FIELD) return { kind: 'id' };
     const fields = new Map<Entity, Field>();
     for (const [type, candidates] of this.#candidates(name)) {

@@ -103,10 +103,15 @@ export class DraftReader {
     const { entity, keepsIds } = this.#settings;
     const columns = this.#settings.columns.of(row, this.#isCsv);
     const faults: Fault[] = row.fault ? [{ line: row.line, message: row.fault }] : [];
+    const input = emptyInput();
     let [type, label]: [Entity, string | undefined] = [entity, undefined];
     for (let at = 0; at < columns.length; at++) {
       const [kind, cell] = [columns[at]?.kind, row.cells[at]];
       if (kind === 'field' || kind === 'skipped' || isEmpty(cell)) continue;
+      if (kind === 'version') {
+        input.version = cell;
+        continue;
+      }
       const found = kind === 'type' ? this.#typeNamed(String(cell).trim()) : undefined;
       const place = { line: row.line, column: this.#isCsv ? at + 1 : undefined };
       if (kind === 'untitled')
@@ -126,7 +131,7 @@ export class DraftReader {
       columns,
       type,
       label,
-      input: emptyInput(),
+      input,
       pointers: [],
       kept,
       faults,

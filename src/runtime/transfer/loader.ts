@@ -20,7 +20,7 @@ import { type LateLink, Writer } from './writer.js';
 const ROWS_AT_ONCE = 256;
 
 /** A pointer at a row that may come further down the file. It holds on to little, as there can be one for each row. */
-interface Waiting extends Pick<Draft, 'type' | 'id' | 'isNew' | 'kept'> {
+interface Waiting extends Pick<Draft, 'type' | 'id' | 'isNew' | 'kept'>, Pick<LateLink, 'check'> {
   readonly pointer: Pointer;
   readonly place: Place;
   readonly untilEnd: boolean;
@@ -29,6 +29,7 @@ interface Waiting extends Pick<Draft, 'type' | 'id' | 'isNew' | 'kept'> {
 /** Takes a file's rows, block by block, into the session's transaction. */
 export class Loader {
   readonly writer: Writer;
+  readonly #session: Session;
   readonly #settings: DraftSettings;
   readonly #findings: Findings;
   readonly #identities: Identities;
@@ -39,6 +40,7 @@ export class Loader {
   #last: Draft | undefined;
 
   constructor(session: Session, inPart: InPart, identities: Identities, settings: DraftSettings) {
+    this.#session = session;
     this.#settings = settings;
     this.#findings = settings.findings;
     this.#identities = identities;
@@ -53,6 +55,8 @@ export class Loader {
       for (const rows of chunks(block, ROWS_AT_ONCE)) {
         await this.#loadRows(await this.#read(rows));
         this.#findings.stopIfFull();
+        // Only to hold on to little: a row that is outside its rule now may be completed by a later one.
+        await this.#session.pendingWrites.settle(this.#session);
       }
     }
     if (table.format === 'csv' && this.#last && isTotalsRow(this.#last)) {
@@ -65,6 +69,7 @@ export class Loader {
       await this.#link(some, true);
       this.#findings.stopIfFull();
     }
+    if (!this.#findings.hasFaults) await this.writer.reportOutsideRules();
     if (this.#highest && this.#identities.keepsIds) await this.#identities.reportRepeatedNumbers(this.#highest);
   }
 
@@ -146,7 +151,8 @@ export class Loader {
           this.#reader.placeOfMember(draft, pointer.member),
           this.#targets.mustWait(pointer, label !== undefined),
         ];
-        waiting.push({ type, id, isNew, kept: kept?.size ? kept : undefined, pointer, place, untilEnd });
+        const check = isNew ? this.#session.pendingWrites.of(id) : undefined;
+        waiting.push({ type, id, isNew, kept: kept?.size ? kept : undefined, pointer, place, untilEnd, check });
       }
       const isRenumbered = label !== undefined && !kept && isNew && this.#targets.hasOwnTargets;
       if (isRenumbered && !this.#targets.noteRenumbered(label, id))
@@ -160,10 +166,15 @@ export class Loader {
     const outcomes = await this.#targets.follow(waiting.map(({ pointer }) => pointer));
     const links: LateLink[] = [];
     for (const one of waiting) {
-      const { type, id, isNew, kept, pointer, place } = one;
+      const { type, id, isNew, kept, pointer, place, check } = one;
       const outcome = outcomes.get(pointer) ?? [];
       if (Array.isArray(outcome)) {
-        links.push({ write: { ...linkOf(type, id, pointer.member, outcome), kept }, place, completesNew: isNew });
+        links.push({
+          write: { ...linkOf(type, id, pointer.member, outcome), kept },
+          place,
+          completesNew: isNew,
+          check,
+        });
       } else if (outcome.isMissing && !isLast) {
         this.#waiting.push(one);
       } else {

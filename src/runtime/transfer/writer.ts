@@ -3,16 +3,19 @@ import { hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { raw } from '../../storage/sql.js';
+import { type CheckedWrite, outsideRule } from '../access/write-check.js';
 import { DryRunStop, isCatchable } from '../actions/failures.js';
 import type { InPart } from '../actions/runner.js';
+import { assertCascadeRights, needsDeleteRight } from '../records/cascade-rights.js';
 import { Creation } from '../records/create.js';
 import type { RecordWrite } from '../records/logic.js';
+import { VERSION_FIELD } from '../records/names.js';
 import { type OwnedWrite, storeInPlace, writeRecords } from '../records/store.js';
 import { findDuplicates } from '../records/unique.js';
 import { requiredFault } from '../records/validate.js';
 import { mayNotSet, updateRecord } from '../records/write.js';
 import type { Session } from '../session.js';
-import type { Draft, DraftReader } from './drafts.js';
+import type { Draft, DraftReader, Pointer } from './drafts.js';
 import type { Findings, Place } from './findings.js';
 
 /** A reference or a set that could not be given to its record when that was written. */
@@ -21,6 +24,8 @@ export interface LateLink {
   readonly place: Place;
   /** Of a record that this load has made, whose caller was allowed to set it then. */
   readonly completesNew: boolean;
+  /** What that new record had to match, and has to match again with the link. */
+  readonly check?: CheckedWrite;
 }
 
 /** Also releases the savepoints that event handlers leave, which would pile up. */
@@ -62,7 +67,9 @@ export class Writer {
   goesAlone({ isNew, type, input, pointers }: Draft): boolean {
     if (!isNew) return true;
     const creation = this.creationOf(type);
-    if (creation.hasHandlers || pointers.some(({ member }) => creation.isDoubtful(member))) return true;
+    const needsJudging = ({ member }: Pointer): boolean =>
+      creation.isDoubtful(member) || needsDeleteRight(this.#session, member);
+    if (creation.hasHandlers || pointers.some(needsJudging)) return true;
     for (const member of input.values.keys())
       if (creation.isDoubtful(member) || hasType(member, 'HashedString')) return true;
     return false;
@@ -71,6 +78,9 @@ export class Writer {
   /** Returns those that were stored. */
   async writeTogether(drafts: readonly Draft[]): Promise<Draft[]> {
     const checked = drafts.filter((draft) => this.#check(draft));
+    const checks = checked.map(({ type, id, input, row }) =>
+      this.creationOf(type).checkOf(this.#session, id, input, row.line),
+    );
     const writes = checked.map(({ type, id, input: { values, sets }, kept }): OwnedWrite => {
       for (const [member, value] of this.creationOf(type).initial)
         if (value !== null && !values.has(member)) values.set(member, value);
@@ -85,9 +95,9 @@ export class Writer {
       );
       refused.add(write.id);
     }
-    await storeInPlace(
-      this.#session,
-      writes.filter(({ id }) => !refused.has(id)),
+    const isAccepted = ({ id }: { id: string }): boolean => !refused.has(id);
+    await this.#session.pendingWrites.track(checks.filter(isAccepted), () =>
+      storeInPlace(this.#session, writes.filter(isAccepted)),
     );
     this.created += writes.length - refused.size;
     return checked.filter(({ id }) => !refused.has(id));
@@ -105,24 +115,45 @@ export class Writer {
       for (const { member, fault } of duplicates) this.#reject(draft, member, fault);
       if (duplicates.length > 0) return false;
     }
-    const isStored = await this.#attempt({ line: draft.row.line }, async (session) => {
-      if (!isNew) return updateRecord(session, type, id, dataOf(input.values, input.sets));
-      await this.creationOf(type).create(session, input, { id });
+    const origin = draft.row.line;
+    const isStored = await this.#attempt({ line: origin }, async (session) => {
+      if (!isNew)
+        return updateRecord(
+          session,
+          type,
+          id,
+          { ...dataOf(input.values, input.sets), [VERSION_FIELD]: input.version },
+          { origin },
+        );
+      await this.creationOf(type).create(session, input, { id, origin });
       return this.#keep({ type, id, kept });
     });
     if (isStored) this[isNew ? 'created' : 'updated']++;
     return isStored;
   }
 
-  async link(links: readonly LateLink[]): Promise<void> {
+  link(links: readonly LateLink[]): Promise<void> {
+    const checks = links.flatMap(({ check }) => check ?? []);
+    return this.#session.pendingWrites.track(checks, () => this.#link(links));
+  }
+
+  async #link(links: readonly LateLink[]): Promise<void> {
     const plain = new Map<RecordWrite, Place>();
     for (const { write, place, completesNew } of links) {
+      const members = [...write.values.keys(), ...(write.links?.keys() ?? [])];
+      if (completesNew && members.some((member) => needsDeleteRight(this.#session, member))) {
+        const mayPoint = await this.#attempt(place, (session) =>
+          assertCascadeRights(session, { ...write, isNew: true }, []),
+        );
+        if (!mayPoint) continue;
+      }
       if (completesNew && !this.creationOf(write.type).hasHandlers) {
         plain.set(write, place);
         continue;
       }
       await this.#attempt(place, async (session) => {
-        if (!completesNew) return updateRecord(session, write.type, write.id, dataOf(write.values, write.links));
+        if (!completesNew)
+          return updateRecord(session, write.type, write.id, dataOf(write.values, write.links), { origin: place.line });
         await session.logic?.commit(session, write);
         return this.#keep(write);
       });
@@ -131,6 +162,14 @@ export class Writer {
     for (const { write, fault } of duplicates) this.#findings.add({ ...plain.get(write), message: fault });
     for (const { write } of duplicates) plain.delete(write);
     await writeRecords(this.#session, [...plain.keys()]);
+  }
+
+  async reportOutsideRules(): Promise<void> {
+    for (const write of await this.#session.pendingWrites.failing(this.#session)) {
+      const { message, hint } = outsideRule(this.#session, write);
+      this.#findings.add({ line: write.origin, message, hint });
+      this.#findings.stopIfFull();
+    }
   }
 
   /** Reports what can be told without the database. False if there was anything. */
@@ -173,6 +212,7 @@ export class Writer {
   }
 
   #attempt(place: Place, work: (session: Session) => Promise<unknown>): Promise<boolean> {
+    const forgetWrites = this.#session.pendingWrites.capture();
     return inSavepoint(this.#session.tx, async () => {
       try {
         await this.#inPart(work);
@@ -185,6 +225,7 @@ export class Writer {
           return true;
         }
         if (!isCatchable(error)) throw error;
+        forgetWrites();
         this.#findings.add({ ...place, message: error.message, hint: error.hint });
         return false;
       }

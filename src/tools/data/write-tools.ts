@@ -12,6 +12,8 @@ import { argumentsOf, defineTool, openObject } from '../tool.js';
 import { narrowReplay } from './narrow-replay.js';
 import { data, fitRecord, objectName, recordId, withObject } from './shared.js';
 
+const version = z.int().min(1).optional();
+
 function droppedFields(object: string, fields: readonly string[]): object[] {
   return fields.length > 0 ? [{ object, fields, reason: 'readonly' }] : [];
 }
@@ -43,7 +45,8 @@ export const updateRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:write',
   effect: 'updates',
-  description: 'Changes the given fields of one record. null empties a field.',
+  description:
+    'Changes the given fields of one record. null empties a field, and {"$inc": n} adds to it. Put the $version that you read in data, so as not to overwrite a newer change.',
   input: argumentsOf({ objectName, recordId, data }),
   narrowReplay,
   handle: ({ objectName, recordId, data }, context) =>
@@ -59,11 +62,11 @@ export const deleteRecordTool = defineTool({
   scope: 'data:write',
   effect: 'destroys',
   description: 'Deletes one record, and those that the model deletes along with it.',
-  input: argumentsOf({ objectName, recordId }),
-  handle: ({ objectName, recordId }, context) =>
+  input: argumentsOf({ objectName, recordId, version: version.describe('The $version that you read') }),
+  handle: ({ objectName, recordId, version }, context) =>
     withObject('write', context, objectName, async (session, entity) => ({
       object: entity.name.text,
-      id: await deleteRecord(session, entity, recordId),
+      id: await deleteRecord(session, entity, recordId, version),
       success: true,
     })),
 });
@@ -83,6 +86,7 @@ export const batchRecordsTool = defineTool({
           op: z.enum(['create', 'update', 'delete']),
           objectName,
           recordId: recordId.optional(),
+          version: version.describe('For delete'),
           data: openObject('As in create_record').optional(),
         }),
       )

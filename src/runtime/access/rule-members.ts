@@ -1,0 +1,58 @@
+import { cached } from '../../common/collections.js';
+import type { BoundXPath, Condition, Operand } from '../../mdl/model/condition.js';
+import type { Member } from '../../mdl/model/domain.js';
+
+/** The members whose values decide whether a record matches an XPath. */
+export interface DecidingMembers {
+  /** Of the record itself. */
+  readonly own: Set<Member>;
+  /** Of the records that its paths lead to. */
+  readonly related: Set<Member>;
+  /** The associations that it follows backwards, over which it also reaches a new record. */
+  readonly incoming: Set<Member>;
+}
+
+function operandsOf(part: Condition | Operand): readonly (Condition | Operand)[] {
+  switch (part.kind) {
+    case 'and':
+    case 'or':
+      return part.operands;
+    case 'not':
+    case 'empty':
+      return [part.operand];
+    case 'compare':
+    case 'arithmetic':
+      return [part.left, part.right];
+    case 'text':
+      return [part.subject, part.search];
+    case 'if-empty':
+      return [part.whenEmpty, part.otherwise];
+    case 'exists':
+      return [part.where];
+    case 'shift':
+      return [part.instant, part.count];
+    case 'function':
+      return [part.argument];
+    default:
+      return [];
+  }
+}
+
+function find({ root, condition }: BoundXPath): DecidingMembers {
+  const found: DecidingMembers = { own: new Set(), related: new Set(), incoming: new Set() };
+  const visit = (part: Condition | Operand): void => {
+    if (part.kind === 'member') found[part.scope === root ? 'own' : 'related'].add(part.member);
+    if (part.kind === 'exists') {
+      const { member, reversed } = part.link;
+      found[part.from === root && !reversed ? 'own' : 'related'].add(member);
+      if (reversed) found.incoming.add(member);
+    }
+    for (const operand of operandsOf(part)) visit(operand);
+  };
+  visit(condition);
+  return found;
+}
+
+const known = new WeakMap<BoundXPath, DecidingMembers>();
+
+export const decidingMembers = (xpath: BoundXPath): DecidingMembers => cached(known, xpath, () => find(xpath));

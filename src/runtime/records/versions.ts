@@ -1,0 +1,42 @@
+import { groupBy } from '../../common/collections.js';
+import { VERSION_COLUMN } from '../../storage/format-3.js';
+import { named, raw, sql } from '../../storage/sql.js';
+import type { Session } from '../session.js';
+import { isAnyId } from '../sql/compare.js';
+import { Row } from '../sql/row.js';
+import type { RecordKey } from './logic.js';
+
+// A record's version stands in each of its rows, so that reading it through any generalization needs no join.
+
+const VERSION = named(VERSION_COLUMN.name);
+
+/** For the SET of an UPDATE. */
+export const RAISE_VERSION = sql`${VERSION} = coalesce(${VERSION}, 1) + 1`;
+
+export async function raiseVersions({ schema, tx }: Session, records: readonly RecordKey[]): Promise<void> {
+  for (const [type, own] of groupBy(records, ({ type }) => type)) {
+    const isOne = isAnyId(tx.dialect, raw('id'), [...new Set(own.map(({ id }) => id))]);
+    for (const entity of schema.domain.lineage(type))
+      await tx.query(sql`UPDATE ${schema.table(entity)} SET ${RAISE_VERSION} WHERE ${isOne}`);
+  }
+}
+
+/** For a deleted record that returns. It counts on, so that a copy from before its last change stays stale. */
+export async function setVersion({ schema, tx }: Session, { id, type }: RecordKey, version: number): Promise<void> {
+  const { param } = tx.dialect;
+  const assignment = sql`${VERSION} = ${param('integer', version)}`;
+  for (const entity of schema.domain.lineage(type))
+    await tx.query(sql`UPDATE ${schema.table(entity)} SET ${assignment} WHERE id = ${param('long', id)}`);
+}
+
+/** By id, for those of the records that have been changed. */
+export async function raisedVersions(
+  session: Session,
+  type: RecordKey['type'],
+  ids: readonly string[],
+): Promise<Map<string, number>> {
+  const row = new Row(session, type);
+  const isRaised = sql`${isAnyId(session.tx.dialect, row.id, ids)} AND ${row.version} > 1`;
+  const rows = await session.tx.query(row.select(sql`${row.id}, ${row.version}`, isRaised));
+  return new Map(rows.map(([id, version]) => [String(id), Number(version)]));
+}
