@@ -8,6 +8,7 @@ import { type Image, imageOf, VERSION_KEY } from '../audit/images.js';
 import { keepParked } from '../audit/parked.js';
 import type { Session } from '../session.js';
 import { isAnyId } from '../sql/compare.js';
+import { beforeDeletingUsers } from '../users/user-writes.js';
 import { withCascades } from './cascades.js';
 import { type Dependent, dependentsOf, idsByType, referredToBy } from './dependents.js';
 import { findToWrite } from './find-to-write.js';
@@ -80,6 +81,7 @@ async function erase(session: Session, doomed: Records, dependents: readonly Dep
 
 /** Deletes exactly these records, with no regard to rights or event handlers. Add their cascades first. */
 export async function deleteRecords(session: Session, doomed: Records): Promise<void> {
+  await beforeDeletingUsers(session, doomed);
   await session.pendingWrites.beforeDeleting(session, doomed);
   const dependents = await dependentsOf(session, doomed);
   const blocker = dependents.find(({ member }) => member.definition.onDelete.action === 'restrict');

@@ -8,6 +8,7 @@ import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
 import { audit, type Entry } from '../audit/entries.js';
 import { type Image, imageOf, keep } from '../audit/images.js';
 import type { Session } from '../session.js';
+import { beforeWritingUsers } from '../users/user-writes.js';
 import { stamps } from './defaults.js';
 import { hashText } from './hash.js';
 import { loadColumns, withIds } from './load.js';
@@ -92,6 +93,7 @@ async function update(session: Session, write: RecordWrite, held: Values | undef
 
 /** Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other. */
 export async function writeRecords(session: Session, writes: readonly RecordWrite[]): Promise<void> {
+  await beforeWritingUsers(session, writes);
   const [created, updated] = [writes.filter(({ isNew }) => isNew), writes.filter(({ isNew }) => !isNew)];
   const entries: Entry[] = [];
   await insertRecordRows(session, created);
