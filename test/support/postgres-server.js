@@ -106,6 +106,7 @@ export async function startPostgres({ files = {} } = {}) {
   start();
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    psql: program(programs, 'psql'),
     start,
     crash,
     stop() {

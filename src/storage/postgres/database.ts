@@ -5,11 +5,12 @@ import type { Connection, Database, TransactionMode } from '../database.js';
 import { outcomeUnknown } from '../failures.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import { Turnstile } from '../turnstile.js';
+import type { Client } from './client.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
 import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
 import { findOutcome, type TransactionId } from './outcome.js';
-import { type Client, Pool } from './pool.js';
+import { Pool } from './pool.js';
 import { type Beginning, beginnings, type WriteMode } from './settings.js';
 import { DEFAULT_MARK, survey } from './survey.js';
 import { type Address, readUrl } from './url.js';
@@ -122,7 +123,8 @@ class PostgresDatabase implements Database {
     const [begun, done] = await Promise.allSettled([client.send(this.#begin.read), perform(client, true, work)]);
     if (begun.status === 'rejected') throw begun.reason;
     if (done.status === 'rejected') throw done.reason;
-    await client.send('COMMIT');
+    // What was read stands, and so does a copy that was made of it, even if the connection is lost now.
+    await client.send('COMMIT').catch(() => {});
     return done.value;
   }
 

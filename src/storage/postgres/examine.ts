@@ -1,8 +1,9 @@
 import { TLSSocket } from 'node:tls';
 import type { Finding } from '../../common/finding.js';
 import { raw } from '../sql.js';
+import type { Client } from './client.js';
 import { translate, UTF8_HINT } from './errors.js';
-import { type Client, Pool } from './pool.js';
+import { Pool } from './pool.js';
 import { beginnings, FIXED_SETTINGS } from './settings.js';
 import { survey } from './survey.js';
 import { type Address, readUrl } from './url.js';

@@ -1,7 +1,7 @@
 import { storageFailure } from '../failures.js';
 import { raw, sql } from '../sql.js';
+import type { Client } from './client.js';
 import { stateOf, UTF8_HINT } from './errors.js';
-import type { Client } from './pool.js';
 import { setLocally, urlSettingsSql } from './settings.js';
 import type { Address } from './url.js';
 

@@ -5,6 +5,7 @@ export interface Address {
   /** The URL without the parameters that are read here. */
   readonly connectionString: string;
   readonly transports: readonly Transport[];
+  /** `channel_binding=require`: the server must prove, by the password, that it is the other end of the TLS channel. */
   readonly bindsChannel: boolean;
   /** From `options`. A pooler refuses those at start-up, so each transaction sets them. */
   readonly settings: ReadonlyMap<string, string>;
@@ -14,13 +15,13 @@ export interface Address {
 }
 
 /** The driver would read these in its own way, or send them at start-up. */
-const KEPT_FROM_DRIVER = /^(options|ssl(mode|rootcert|cert|key|crl|password)?|(statement|lock|idle_\w+)_timeout)$/;
+const KEPT_FROM_DRIVER = /^(options|ssl\w*|(statement|lock|idle_\w+)_timeout)=/;
 /** `-c name=value` or `--name=value`. A backslash makes the next character literal, a space included. */
 const SETTING = /(?<=^|\s)(?:-c\s*|--)([^\s=]+)=((?:\\.|[^\s\\])*)/g;
 
 export function readUrl(url: string): Address {
   // The class URL refuses the form with no host, by which a socket is named.
-  const [base = '', query] = url.split(/\?(.*)/s);
+  const [base = '', query = ''] = url.split(/\?(.*)/s);
   const parameters = new URLSearchParams(query);
   const options = parameters.get('options') ?? process.env.PGOPTIONS ?? '';
   const settings = new Map(
@@ -31,11 +32,11 @@ export function readUrl(url: string): Address {
   );
   const searchPath = settings.get('search_path');
   settings.delete('search_path');
-  const rest = new URLSearchParams([...parameters].filter(([name]) => !KEPT_FROM_DRIVER.test(name)));
+  const rest = query.split('&').filter((pair) => !KEPT_FROM_DRIVER.test(pair));
   return {
-    connectionString: `${base}?${rest}`,
+    connectionString: `${base}?${rest.join('&')}`,
     transports: transportsFor(parameters),
-    bindsChannel: /^(prefer|require)$/.test(parameters.get('channel_binding') ?? ''),
+    bindsChannel: (parameters.get('channel_binding') ?? process.env.PGCHANNELBINDING) === 'require',
     settings,
     searchPath,
     routing: options.replace(SETTING, '').trim(),

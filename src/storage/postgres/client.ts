@@ -1,0 +1,87 @@
+import { createHash } from 'node:crypto';
+import pg from 'pg';
+import { cached } from '../../common/collections.js';
+import { storageFailure, tooComplex } from '../failures.js';
+import type { Cell, Sql } from '../sql.js';
+import { stateOf } from './errors.js';
+
+const PREPARED_STATEMENTS = 500;
+/** SQLite's limit, so that both engines refuse the same requests. Past twice as many, the protocol's count wraps. */
+const MOST_PARAMETERS = 32_766;
+const UNBOUND = 'the server does not sign in with channel binding, which channel_binding=require asks for';
+
+type Result = pg.QueryArrayResult<Cell[]>;
+
+/** A connection to the server or to a pooler. Statements go out at once, without waiting for earlier answers. */
+export class Client extends pg.Client {
+  declare readonly processID: number;
+  declare readonly connectionParameters: { options: string | undefined };
+  /** Whether the server's session is this connection's alone. */
+  isDirect: boolean | undefined;
+  #awaitsBinding = false;
+  readonly #statementNames = new Map<string, string>();
+
+  constructor(config: pg.ClientConfig = {}) {
+    super(config);
+    // Otherwise the driver would send PGOPTIONS at start-up.
+    this.connectionParameters.options = config.options;
+    // A lost connection fails the query that uses it. Unheard, the event would end the process.
+    this.on('error', () => {});
+    if (config.enableChannelBinding) this.#requireChannelBinding();
+  }
+
+  /** Comes before any other statement. */
+  async checkServer(): Promise<void> {
+    if (this.#awaitsBinding) throw storageFailure(UNBOUND);
+    // A pooler greets its clients with a process id of its own making, as no one process serves them.
+    const { rows } = await this.send('SELECT pg_catalog.pg_backend_pid()');
+    this.isDirect = rows[0]?.[0] === this.processID;
+  }
+
+  /** Of several statements in one text, the last gives the result. */
+  async send(query: string | (pg.QueryConfig & { query_timeout?: number })): Promise<Result> {
+    // Statements that are sent together share one packet.
+    const { stream } = this.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+    try {
+      const config = typeof query === 'string' ? { text: query } : query;
+      const results: Result | Result[] = await this.query<Cell[]>({ ...config, rowMode: 'array' });
+      return Array.isArray(results) ? results.at(-1) : results;
+    } catch (error) {
+      throw stateOf(error) ? error : storageFailure('the connection to PostgreSQL was lost', error);
+    }
+  }
+
+  async run({ text, params }: Sql, mayPrepare = false): Promise<Cell[][]> {
+    if (params.length > MOST_PARAMETERS) throw tooComplex();
+    let count = 0;
+    const numbered = text.replace(/\?/g, () => `$${++count}`);
+    const prepares = mayPrepare && this.isDirect && (text.startsWith('SELECT') || params.length > 0);
+    return (await this.send({ name: prepares ? this.#nameOf(text) : undefined, text: numbered, values: [...params] }))
+      .rows;
+  }
+
+  /** The driver only offers it, and would give its password to a server that asked in another way. */
+  #requireChannelBinding(): void {
+    const refuse = (): unknown => this.connection.stream.destroy(new Error(UNBOUND));
+    this.#awaitsBinding = true;
+    this.connection
+      .on('authenticationCleartextPassword', refuse)
+      .on('authenticationMD5Password', refuse)
+      .on(
+        'authenticationSASL',
+        ({ mechanisms }: { mechanisms: string[] }) => mechanisms.includes('SCRAM-SHA-256-PLUS') || refuse(),
+      )
+      .on('authenticationSASLFinal', () => {
+        this.#awaitsBinding = false;
+      });
+  }
+
+  /** A hash of the text, so that in no session can a name stand for another statement. */
+  #nameOf(text: string): string | undefined {
+    const names = this.#statementNames;
+    if (names.size >= PREPARED_STATEMENTS) return names.get(text);
+    return cached(names, text, () => createHash('sha256').update(text).digest('base64url'));
+  }
+}
