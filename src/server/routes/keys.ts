@@ -17,6 +17,7 @@ const STATUS: Readonly<Record<string, number>> = {
   INVALID_ARGUMENT: 400,
   LIMIT_EXCEEDED: 400,
   IDEMPOTENCY_KEY_REUSED: 422,
+  OUTCOME_UNKNOWN: 503,
 };
 const NO_STORE = { 'cache-control': 'no-store' };
 
