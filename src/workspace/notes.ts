@@ -3,8 +3,10 @@ import { sql } from '../storage/sql.js';
 
 /** What a language has learned or measured. Notes are shared by all authors, and are in no history. */
 export async function readNotes(tx: Connection, prefix: string): Promise<Map<string, string>> {
+  // The first text past all that have the prefix. The highest character would not do: not every encoding has it.
+  const end = prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
   const rows = await tx.query(
-    sql`SELECT name, text FROM sys_notes WHERE name >= ${prefix} AND name < ${`${prefix}\u{10FFFF}`} ORDER BY name`,
+    sql`SELECT name, text FROM sys_notes WHERE name >= ${prefix} AND name < ${end} ORDER BY name`,
   );
   return new Map(rows.map(([name, text]) => [String(name), String(text)]));
 }
