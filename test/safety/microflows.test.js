@@ -41,14 +41,16 @@ test("a microflow's comments are kept, also through a rename", async () => {
   expect((await app.apply(text)).change).toBe(null);
 });
 
-test('a comment that may hold a credential is left out, with a warning', async () => {
+test('a comment is kept without the credential in it', async () => {
   const app = await newApp(sqlite);
   const { warnings } = await app.apply(`create microflow A.Call () begin
       -- call rest service get 'https://example.com' auth basic 'me' password 'hunter2' returns nothing;
       log 'off';
     end;`);
   expect(warnings).toMatchObject([{ line: 2, message: expect.stringContaining('not kept') }]);
-  expect((await app.mdl('describe microflow A.Call'))[0]).not.toContain('hunter2');
+  const [text] = await app.mdl('describe microflow A.Call');
+  expect(text).toContain("password '***' returns nothing;");
+  expect(await app.apply(text)).toMatchObject({ change: null, warnings: [] });
 });
 
 /** What a microflow with this body returns on the last day of 2026. */

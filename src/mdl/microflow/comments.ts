@@ -1,11 +1,8 @@
+import { replaceCredentials } from '../../common/secrets/find-credentials.js';
 import { Problem } from '../problems.js';
 import type { Span } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import type { Comment } from '../syntax/lexer.js';
-
-/** A statement that was switched off may hold a credential, which nothing would move out of a comment. */
-const CREDENTIAL = /password|pwd|secret|token|api.?key|authorization|bearer|:\/\/[^\s/]*@/i;
-const TEXT = /(?<!\w)'[^']+'/;
 
 function takeWhile({ lexer: { comments } }: Cursor, test: (comment: Comment) => boolean): Comment[] {
   const end = comments.findIndex((comment) => !test(comment));
@@ -30,9 +27,15 @@ export function takeComments(cursor: Cursor, place: 'before' | 'beside'): string
   const isTaken = ({ offset, startsLine }: Comment): boolean =>
     offset < next && (place === 'before' || offset < end || !startsLine);
   return takeWhile(cursor, isTaken).flatMap((comment) => {
-    if (!CREDENTIAL.test(comment.text) || !TEXT.test(comment.text)) return linesOf(comment);
-    const at = { source, offset: comment.offset };
-    cursor.problems.warn(new Problem('no-effect', at, 'This comment is not kept, as its quoted text may be a secret.'));
-    return [];
+    // A statement that was switched off may hold a credential, which nothing would move out of a comment.
+    const written = linesOf(comment);
+    const kept = written.map((line) => replaceCredentials(line, { syntax: 'mdl' }, () => '***'));
+    if (kept.join() !== written.join()) {
+      const at = { source, offset: comment.offset };
+      cursor.problems.warn(
+        new Problem('no-effect', at, 'A credential in this comment is not kept: *** stands for it.'),
+      );
+    }
+    return kept;
   });
 }
