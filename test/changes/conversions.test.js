@@ -21,8 +21,8 @@ onEachEngine('renames', (engine) => {
     expect(report).toMatchObject({ values: [], losses: [], access: [] });
     expect(report.plan).toContain('Renamed entity: M.Staff to Hr.Person');
     expect(report.details).toContain('Hr.Person: renames attribute Salary to Pay');
-    expect(await app.get('Hr.Person', id)).toEqual({ id, Name: 'Ann', Pay: '5' });
-    expect((await peer.query('Hr.Person')).records).toEqual([{ id, Name: 'Ann' }]);
+    expect(await app.get('Hr.Person', id)).toEqual({ id, $version: 1, Name: 'Ann', Pay: '5' });
+    expect((await peer.query('Hr.Person')).records).toEqual([{ id, $version: 1, Name: 'Ann' }]);
     expect(await app.sql('SELECT count(salary) FROM m$staff')).toEqual([['2']]);
   });
 
@@ -141,7 +141,10 @@ onEachEngine('hierarchies', (engine) => {
     await refusedFor(app.apply(leave, { confirm: true }), `1 record (id ${id})`);
     await app.delete('X', x.id);
     await app.apply(leave);
-    expect([(await app.query('P')).total, (await app.query('C')).records]).toEqual([0, [{ id, Own: '1' }]]);
+    expect([(await app.query('P')).total, (await app.query('C')).records]).toEqual([
+      0,
+      [{ id, $version: 2, Own: '1' }],
+    ]);
   });
 
   test("a dropped specialization's records are seen nowhere, and return with their references", async () => {
@@ -157,6 +160,9 @@ onEachEngine('hierarchies', (engine) => {
     expect([(await app.query('P')).total, await app.column('X', 'X_P')]).toEqual([0, [null]]);
     expect(JSON.stringify(await app.call('query_audit'))).not.toContain('secret');
     await app.call('revert_change', { change });
-    expect([await app.get('C', record.id), await app.column('X', 'X_P')]).toEqual([record, [record.id]]);
+    expect([await app.get('C', record.id), await app.column('X', 'X_P')]).toEqual([
+      { ...record, $version: 2 },
+      [record.id],
+    ]);
   });
 });

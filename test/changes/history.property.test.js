@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { newApp, refusal } from '../support/app.js';
+import { newApp, refusal, withoutVersions } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 import { Oracle, START } from './history-oracle.js';
 
@@ -145,8 +145,8 @@ async function compare({ app, reader, oracle }) {
   const { entity } = oracle.facts;
   if (!entity)
     return expect((await app.call('list_objects')).objects.map(({ name }) => name).join()).not.toMatch(/Item|Thing/);
-  expect((await app.query(entity)).records).toEqual(oracle.expected({ asReader: false }));
-  expect((await reader.query(entity)).records).toEqual(oracle.expected({ asReader: true }));
+  expect(withoutVersions((await app.query(entity)).records)).toEqual(oracle.expected({ asReader: false }));
+  expect(withoutVersions((await reader.query(entity)).records)).toEqual(oracle.expected({ asReader: true }));
   for (const [, { name }] of oracle.attributes.filter(([, { hidden }]) => hidden)) {
     expect((await refusal(reader.query(entity, { where: { [name]: null } }))).code).toBe('UNKNOWN_FIELD');
   }

@@ -36,8 +36,10 @@ onEachEngine('a revert out of order', (engine) => {
     await app.change(`alter entity M.T add attribute C: String default 'c', rename attribute A to Z;
       revoke M.Reader on M.T (read (Z)); rename entity M.T to U;`);
     await app.revert(dropped, false);
-    expect(JSON.stringify(await app.get('U', id))).toBe(JSON.stringify({ id, Z: 'a', Secret: 's', B: 'b', C: 'c' }));
-    expect(await reader.get('U', id)).toEqual({ id, B: 'b', C: 'c' });
+    expect(JSON.stringify(await app.get('U', id))).toBe(
+      JSON.stringify({ id, $version: 1, Z: 'a', Secret: 's', B: 'b', C: 'c' }),
+    );
+    expect(await reader.get('U', id)).toEqual({ id, $version: 1, B: 'b', C: 'c' });
     expect((await app.mdl('describe M.U')).join()).toContain('index (Secret)');
   });
 
@@ -49,7 +51,7 @@ onEachEngine('a revert out of order', (engine) => {
     );
     await app.change('alter entity M.T rename attribute Code to No; alter enumeration M.E add value C;');
     await app.revert(change);
-    expect(await app.get('T', id)).toEqual({ id, No: '007', Kind: 'A' });
+    expect(await app.get('T', id)).toEqual({ id, $version: 1, No: '007', Kind: 'A' });
     expect((await app.create('T', { Kind: 'C' })).Kind).toBe('C');
   });
 
@@ -152,8 +154,8 @@ onEachEngine('an attribute that moves within its hierarchy', (engine) => {
     const { id } = await app.create('Sub', { Name: 'n', Secret: 's' });
     await app.apply(MOVE_UP);
     expect([await reader.get('Sub', id), await boss.get('Sub', id)]).toEqual([
-      { id, Name: 'n' },
-      { id, Secret: 's' },
+      { id, $version: 1, Name: 'n' },
+      { id, $version: 1, Secret: 's' },
     ]);
   });
 
@@ -199,7 +201,7 @@ onEachEngine('a deleted record', (engine) => {
     expect((await refusal(app.restore(call))).message).toContain('The model has changed');
     await app.revert(change);
     await app.restore(call);
-    expect(await app.get('Sub', record.id)).toEqual(record);
+    expect(await app.get('Sub', record.id)).toEqual({ ...record, $version: 2 });
   });
 
   test("follows the renames of a parked attribute's enumeration", async () => {
@@ -233,7 +235,7 @@ onEachEngine('a record that is deleted around a conversion', (engine) => {
     const call = await app.remove('T', record.id);
     await app.revert(change);
     await app.restore(call);
-    expect(await app.get('T', record.id)).toEqual(record);
+    expect(await app.get('T', record.id)).toEqual({ ...record, $version: 2 });
   });
 
   test.each(CONVERSIONS)('keeps "%s" for the revert of a conversion to %s that it missed', async (Code, type, now) => {

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { sameName } from '../../common/text.js';
 import {
   type AccessRule,
@@ -47,7 +46,7 @@ const grantsWriting = (rights: Rights): boolean => rights.create || grantsAtLeas
 function restated(earlier: AccessRule, merged: AccessRule, { create, write }: RightList): AccessRule[] {
   const taken = ceiling({ create, delete: false, read: { all: false, members: [] }, write });
   const left = { ...earlier, ...withCeiling(earlier, { create, delete: false }, taken) };
-  const addsNothing = isDeepStrictEqual(printRights(addRights(merged, left)), printRights(merged));
+  const addsNothing = JSON.stringify(printRights(addRights(merged, left))) === JSON.stringify(printRights(merged));
   return grantsWriting(earlier) && !grantsWriting(left) && addsNothing ? [] : [left];
 }
 
