@@ -3,7 +3,7 @@ import { LIMITS } from '../common/limits.js';
 
 export function lockTimeout(): ModelwrightError {
   return new ModelwrightError('BUSY', `Another writer kept the workspace for over ${LIMITS.lockWaitMs / 1000} s.`, {
-    hint: 'Nothing was changed. Try again.',
+    hint: 'Nothing was changed. Try again, with the same idempotencyKey if you gave one.',
   });
 }
 
