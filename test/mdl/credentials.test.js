@@ -107,6 +107,7 @@ test.each([
   'const _flow = { tests: { one: { input: { password: "made-up" } } } }',
   'result.labels = { password: "Password", apiKey: "API key" }; result.token = reply.body["access_token"]',
   'http.get({ url, headers: { Authorization: "Bearer {{ config.token }}" } })',
+  '// const apiKey = "«abc»"\n// The password is the user\'s own, see https://a.b\nconst name = "ann"',
   'const broken = ({ password: "«abc»"',
 ])('in a flow: %s', (text) => expectFound(replaceFlowCredentials, 'flow', 'M.F', text));
 

@@ -166,6 +166,8 @@ test('the plan names what was moved, and applying the script or its description 
   expect(credentialsIn(JSON.stringify([applied, await app.call('list_changes')]))).toEqual([]);
   for (const again of [MODEL, applied.results[0].mdl]) expect((await app.apply(again)).change).toBeNull();
   expect((await app.create('Settings')).ApiKey).toBe('hush-default');
+  await app.apply("alter entity T.Settings add attribute Password: String default 'hush-added';");
+  expect(await app.column('Settings', 'Password')).toEqual(['hush-added']);
   const audit = await app.call('query_audit', { objectName: 'Settings' });
   expect(audit.entries[0].after.ApiKey).toBe('[secret]');
 });

@@ -79,9 +79,7 @@ class Scanner {
       this.#level.operands.push(token);
       if (isCredentialName(text) && /^[:=]$|^constant$/.test(previous?.text ?? '')) this.#level.mentioned = text;
     } else if (kind === 'block') {
-      if (!this.#options.onlyDefaults)
-        for (const one of new Scanner([...tokensOf(text, 'code', start)], { syntax: 'code' }).found)
-          this.found.push(one);
+      for (const one of findCredentials(text, { syntax: 'code' }, start)) this.found.push(one);
     } else if (kind === 'symbol') this.#takeSymbol(text, index);
     else if (syntax === 'mdl') this.#takeWord(text, index);
     else this.#level.operands.push(null);
@@ -224,6 +222,18 @@ class Scanner {
   }
 }
 
+function findCredentials(text: string, options: ScanOptions, offset = 0): Credential[] {
+  const scan = (tokens: readonly Token[]): Credential[] =>
+    new Scanner(
+      tokens.filter(({ kind }) => kind !== 'comment'),
+      options,
+    ).found;
+  const tokens = [...tokensOf(text, options.syntax, offset)];
+  // Code that is switched off keeps its credentials. MDL's parser leaves such comments out.
+  const comments = options.syntax === 'code' ? tokens.filter(({ kind }) => kind === 'comment') : [];
+  return [tokens, ...comments.map((comment) => [...tokensOf(comment.text, 'code', comment.start)])].flatMap(scan);
+}
+
 /** Most texts have none of these, and need no scan. */
 const MAY_HOLD_ONE = /pass|pwd|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
 
@@ -239,7 +249,7 @@ function splice(text: string, found: readonly Credential[], replace: Replacer): 
 /** Replaces each credential whose place shows that it is one, in the order of the text. The rest stays as it is. */
 export function replaceCredentials(text: string, options: ScanOptions, replace: Replacer): string {
   if (!MAY_HOLD_ONE.test(text)) return text;
-  return splice(text, new Scanner([...tokensOf(text, options.syntax)], options).found, replace);
+  return splice(text, findCredentials(text, options), replace);
 }
 
 /** The same for one value that is already read, and the name that it stands under. */

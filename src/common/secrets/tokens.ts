@@ -2,7 +2,7 @@
 export type Syntax = 'mdl' | 'code';
 
 export interface Token {
-  readonly kind: 'name' | 'string' | 'block' | 'symbol';
+  readonly kind: 'name' | 'string' | 'block' | 'symbol' | 'comment';
   /** Of a string or a `$$` block, what is between the quotes, escapes included. */
   readonly text: string;
   /** Where `text` starts. */
@@ -38,7 +38,10 @@ function* templateTokens(text: string, start: number): Generator<Token> {
 export function* tokensOf(source: string, syntax: Syntax, offset = 0): Generator<Token> {
   let end = 0;
   for (const { 0: text, index, groups = {} } of source.matchAll(TOKENS[syntax])) {
-    if (groups.comment) continue;
+    if (groups.comment) {
+      yield { kind: 'comment', text: text.slice(2), start: offset + index + 2, startsLine: false };
+      continue;
+    }
     const [start, startsLine] = [offset + index, source.slice(end, index).includes('\n')];
     end = index + text.length;
     const inside = (quote: number): string =>

@@ -109,7 +109,7 @@ export class Originals {
     if (!definition) return null;
     const { domain, member } = definition;
     if (member.definition.unique || hasType(member, 'AutoNumber')) return null;
-    return keep(domain, member, initialValue(domain, member), 'before');
+    return keep(domain, member, initialValue({ domain, secrets: this.#session.schema.secrets }, member), 'before');
   }
 
   #lastDefinition(slot: Slot): Promise<Definition | undefined> {

@@ -1,5 +1,6 @@
 import type { ApplyReport } from '../../common/results.js';
-import { toDocument } from '../../mdl/documents.js';
+import { hasPlaceholder } from '../../common/secrets/placeholders.js';
+import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
 import { adviceOn } from '../../mdl/plan/advice.js';
@@ -55,6 +56,25 @@ async function runAndMove({ schema, tx }: Session, script: Script): Promise<Scri
   return { ...result, model: mover.fromModel(base, result.model), mover };
 }
 
+/** A statement that writes a credential out differs from the stored placeholder, and yet may change nothing. */
+function withSecretLines(
+  output: ScriptResult['output'],
+  summary: readonly string[],
+  { documents }: Schema,
+): ScriptResult['output'] {
+  const modified = new Set(summary);
+  const isUnchanged = (line: string): boolean => {
+    const [, kind = '', name = ''] = /^Modified (.+?): (.+)/.exec(line) ?? [];
+    return !modified.has(line) && hasPlaceholder(documents.find({ language: MDL_LANGUAGE, kind, name })?.text ?? '');
+  };
+  return [
+    ...output.map((item) =>
+      typeof item === 'string' && isUnchanged(item) ? item.replace('Modified', 'Unchanged') : item,
+    ),
+    ...summary.filter((line) => /^\w+ secret: /.test(line)),
+  ];
+}
+
 export const editOf = ({ action, element }: ElementChange): Edit => ({
   document: toDocument(element),
   removed: action === 'Dropped',
@@ -76,7 +96,7 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
       if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
       const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords, mover });
       const risks = [...(outcome.risks ?? []), ...takeovers(previous.domain, domainOf(readBack), gone)];
-      const told = [...output, ...outcome.summary.filter((line) => /^\w+ secret: /.test(line))];
+      const told = withSecretLines(output, outcome.summary, previous);
       return { ...outcome, risks, output: told, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };
     },
   };

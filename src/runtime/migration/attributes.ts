@@ -1,10 +1,11 @@
 import { Unfit, type Value } from '../../common/scalar.js';
 import { plural } from '../../common/text.js';
 import { type AttributeMember, type Domain, hasType } from '../../mdl/model/domain.js';
-import { readDefault } from '../../mdl/model/values.js';
 import { queryColumn, runAll } from '../../storage/database.js';
 import { FALSE, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { defaultOf } from '../records/defaults.js';
 import { slotKey } from '../schema/layout.js';
+import type { Schema } from '../schema/schema.js';
 import { textLength } from '../schema/schema.js';
 import { columnIn, convertColumn } from './convert.js';
 import { isOfType, type Migration } from './migration.js';
@@ -12,8 +13,8 @@ import { labelOf, type WantedSlot } from './wanted-slots.js';
 
 const label = (member: AttributeMember): string => labelOf({ entity: member.declaredIn, member });
 
-export function initialValue(domain: Domain, member: AttributeMember): Value {
-  const value = readDefault(domain, member.definition, new Date());
+export function initialValue(schema: Pick<Schema, 'domain' | 'secrets'>, member: AttributeMember): Value {
+  const value = defaultOf(schema, member.definition, new Date());
   return value instanceof Unfit ? null : value;
 }
 
@@ -50,7 +51,7 @@ function newcomers(migration: Migration, member: AttributeMember): Sql {
 
 async function fillDefault(migration: Migration, member: AttributeMember): Promise<void> {
   const { tx, next } = migration;
-  const initial = hasType(member, 'AutoNumber') ? null : initialValue(next.domain, member);
+  const initial = hasType(member, 'AutoNumber') ? null : initialValue(next, member);
   // One default in several records would stop a unique attribute, and its values, from coming back.
   if (initial === null || (member.definition.unique && migration.returned('column', member.id))) return;
   const [table, column] = [next.table(member.declaredIn), next.column(member)];
@@ -91,7 +92,7 @@ async function startNumbering(migration: Migration, wanted: WantedSlot, member: 
   const last = next.layout.parked().findLast((slot) => slotKey(slot) === slotKey(wanted) && slot.shape === shape);
   const [carriedOn] =
     last && (live || migration.returned('column', element)) ? await tx.dialect.takeFromSequence(tx, last.name, 1) : [];
-  const first = BigInt(carriedOn ?? initialValue(next.domain, member) ?? 1);
+  const first = BigInt(carriedOn ?? initialValue(next, member) ?? 1);
   const upcoming = async (): Promise<string> => {
     const [highest] = await queryColumn(tx, sql`SELECT max(${column}) FROM ${table} HAVING count(${column}) > 0`);
     return String(highest !== undefined && BigInt(highest) >= first ? BigInt(highest) + 1n : first);

@@ -30,9 +30,8 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
   const version = named(VERSION_COLUMN.name);
   const identity = [raw('id'), raw(TYPE_COLUMN), version];
   const columns = joinSql([...identity, ...attributes.map((member) => next.column(member))]);
-  const defaults = attributes.map((member) => tx.dialect.param(member.storedAs, initialValue(next.domain, member)));
   for (const type of types) {
-    const rows = sql`SELECT ${joinSql([...identity, ...defaults])} FROM ${next.table(type)} own
+    const lacking = sql`FROM ${next.table(type)} own
       WHERE ${isOfType(next, [type])} AND NOT EXISTS (SELECT 1 FROM ${table} held WHERE held.id = own.id)`;
     if (migration.returned('table', entity.id)) {
       // While the table was parked, deletes and updates passed it by.
@@ -41,10 +40,12 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
       await tx.query(sql`UPDATE ${table} SET ${version} = (SELECT own.${version} FROM ${next.table(type)} own
         WHERE own.id = ${table}.id) WHERE ${isOfType(next, [type])}`);
     }
-    const count = await migration.count(rows);
+    const count = await migration.count(sql`SELECT id ${lacking}`);
     if (count === 0) continue;
+    // Only now, because a default may need a secret that is not set yet.
+    const defaults = attributes.map((member) => tx.dialect.param(member.storedAs, initialValue(next, member)));
     await suspendUniqueIndexes(migration, entity);
-    await tx.query(sql`INSERT INTO ${table} (${columns}) ${rows}`);
+    await tx.query(sql`INSERT INTO ${table} (${columns}) SELECT ${joinSql([...identity, ...defaults])} ${lacking}`);
     migration.joined.set(entity.id, [...(migration.joined.get(entity.id) ?? []), type]);
     migration.report.values.push(`Makes ${plural(count, 'record')} of ${type.name.text} also ${entity.name.text}`);
   }
@@ -80,7 +81,7 @@ function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: S
   }
   if (slot.kind !== 'column' || slot.table !== table) return [];
   const member = slot.parking ? undefined : held.get(slotKey(slot))?.member;
-  const initial = member?.kind === 'attribute' ? initialValue(previous.domain, member) : null;
+  const initial = member?.kind === 'attribute' ? initialValue(previous, member) : null;
   const differs =
     member && initial !== null && sql`${named(slot.name)} <> ${tx.dialect.param(member.storedAs, initial)}`;
   return [holders(slot, and([loses, ...(differs ? [differs] : [])]))];

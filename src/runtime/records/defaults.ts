@@ -7,7 +7,11 @@ import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
 
 /** With the secrets that it names. */
-export function defaultOf({ domain, secrets }: Schema, attribute: Attribute, now: Date): Value | Unfit {
+export function defaultOf(
+  { domain, secrets }: Pick<Schema, 'domain' | 'secrets'>,
+  attribute: Attribute,
+  now: Date,
+): Value | Unfit {
   const value = readDefault(domain, attribute, now);
   return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
 }

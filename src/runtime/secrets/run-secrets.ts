@@ -91,8 +91,10 @@ export class RunSecrets {
   /** In place, because an error's class and identity decide who may catch it. */
   scrubError(error: unknown): unknown {
     if (!(error instanceof ModelwrightError)) return error;
-    const { message, hint } = error;
+    const { message, hint, stack, cause } = error;
+    // `--verbose` prints the stack of the cause, which repeats its message.
+    this.scrubError(cause);
     const particulars = 'particulars' in error && { particulars: error.particulars };
-    return Object.assign(error, this.scrub({ message, hint, ...particulars }));
+    return Object.assign(error, this.scrub({ message, hint, stack, ...particulars }));
   }
 }
