@@ -8,5 +8,10 @@ const load = (): Promise<typeof import('../microflows/record-logic.js')> => impo
 export const logicIn = (run: () => Run): RecordLogic => ({
   commit: (_, write) => run().savepoint(async () => (await load()).commit(run(), write)),
   delete: (_, doomed) => run().savepoint(async () => (await load()).remove(run(), doomed)),
+  ask: (_, event, write) =>
+    run().savepoint(async () => {
+      await (await load()).ask(run(), event, write);
+      await run().rollBack();
+    }),
   calculate: async (_, records, members) => (await load()).calculate(run(), records, members),
 });

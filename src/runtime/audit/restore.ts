@@ -5,6 +5,7 @@ import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type Sql, sql } from '../../storage/sql.js';
 import { isComputed } from '../access/permissions.js';
+import type { InPart } from '../actions/runner.js';
 import { deleteRecords } from '../records/delete.js';
 import { dependentsOf } from '../records/dependents.js';
 import type { RecordWrite } from '../records/logic.js';
@@ -12,6 +13,7 @@ import { writeRecords } from '../records/store.js';
 import { validateWrites } from '../records/validate.js';
 import type { Session } from '../session.js';
 import { type Entry, readEntries, type StoredEntry } from './entries.js';
+import { Handlers } from './handlers.js';
 import { inTheWay, isStamp, laterWrites } from './later-writes.js';
 import { Originals } from './originals.js';
 import { emptyOriginals, restoreParked } from './parked.js';
@@ -119,7 +121,7 @@ export function* runsOf(steps: readonly Step[]): Generator<{ op: Entry['op']; ru
   if (op) yield { op, run: [...run.values()] };
 }
 
-async function undoCreates(session: Session, run: readonly Step[]): Promise<void> {
+async function undoCreates(session: Session, run: readonly Step[], handlers: Handlers): Promise<void> {
   const doomed = new Map(run.map(({ recordId, type }) => [recordId, type]));
   const [dependent] = await dependentsOf(session, doomed);
   if (dependent) {
@@ -130,6 +132,7 @@ async function undoCreates(session: Session, run: readonly Step[]): Promise<void
       'Take that back first.',
     );
   }
+  await handlers.requireDeletable(run);
   await deleteRecords(session, doomed);
 }
 
@@ -165,12 +168,16 @@ export async function writeBack(
   }
 }
 
-/** Takes back all that one call wrote, or nothing. No event handler runs. The restore is a call like any other. */
-export async function restoreCall(session: Session, call: string): Promise<Restored> {
+/**
+ * Takes back all that one call wrote, or nothing. The restore is a call like any other. Event handlers are asked in
+ * `inDryRun`, which must keep them from acting outside.
+ */
+export async function restoreCall(session: Session, call: string, inDryRun: InPart): Promise<Restored> {
   const steps = await readSteps(session, call);
   const later = await laterWrites(session.tx, steps);
   refuseIfOvertaken(call, steps, later);
   session.trail.restores = call;
+  const handlers = await Handlers.of(session, inDryRun, steps);
   const writtenSince = new Set(later.map(({ recordId }) => recordId));
   const undoing = (step: Step): RecordWrite => {
     const write = undoingWrite(session, step.type, step);
@@ -178,8 +185,9 @@ export async function restoreCall(session: Session, call: string): Promise<Resto
     return { ...write, values: new Map(values) };
   };
   for (const { op, run } of runsOf(steps)) {
-    await (op === 'create' ? undoCreates(session, run) : writeBack(session, run, run.map(undoing)));
+    await (op === 'create' ? undoCreates(session, run, handlers) : writeBack(session, run, run.map(undoing)));
   }
+  await handlers.requireCommittable();
   const count = (kind: Entry['op']): number =>
     new Set(steps.flatMap(({ op, recordId }) => (op === kind ? [recordId] : []))).size;
   return { recreated: count('delete'), updated: count('update'), deleted: count('create') };

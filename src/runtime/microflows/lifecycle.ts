@@ -96,6 +96,11 @@ export class Lifecycle {
     await this.#fireAll('after', 'rollback', objects);
   }
 
+  /** Runs only the before-handlers, and throws if one says no. */
+  async requireApproval(event: Event, object: LiveObject): Promise<void> {
+    if (!(await this.#fire('before', event, object.entity, object))) throw this.refusal(event);
+  }
+
   /** At the end of the outermost microflow. What was stored without a commit stays, so it must be valid too. */
   finish(): Promise<void> {
     const left = [...this.#autocommitted].filter(({ state }) => state === 'autocommitted');

@@ -35,6 +35,8 @@ export class ObjectSpace {
   generation = 0;
   /** Goes up at those times and at every write. */
   revision = 0;
+  /** A record that has its rows, but that a retrieve from the database must not find yet. */
+  uncommittedId: string | undefined;
   /** Null for an id that has no record. */
   readonly #byId = new Map<string, LiveObject | null>();
 

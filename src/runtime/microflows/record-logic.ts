@@ -1,4 +1,5 @@
 import { groupBy } from '../../common/collections.js';
+import { present } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
 import type { AttributeMember } from '../../mdl/model/domain.js';
 import type { Run } from '../actions/run.js';
@@ -56,6 +57,18 @@ export async function remove(run: Run, doomed: Records): Promise<void> {
   if (!(await lifecycle.delete(existing, { mayDeleteUsers: run.session.permissions.isAdmin })))
     throw lifecycle.refusal('delete');
   await lifecycle.finish();
+}
+
+export async function ask(run: Run, event: 'commit' | 'delete', write: RecordWrite): Promise<void> {
+  const { space, lifecycle } = new Interpreter(run);
+  const object = present((await loadAll(space, [write]))[0], 'the record');
+  if (write.isNew) {
+    // Its rows stay, so that the records that came back with it still point at it.
+    object.state = 'autocommitted';
+    space.uncommittedId = write.id;
+  }
+  await applyWrite(space, object, write);
+  await lifecycle.requireApproval(event, object);
 }
 
 export async function calculate(

@@ -81,9 +81,16 @@ export function retrieveStep(step: StepOf<'retrieve'>): Perform {
     const session = { ...call.run.session, now: call.now() };
     const asCaller = call.rights !== undefined;
     const options = { arguments: values, guards: asCaller ? { shownValue, isReachable } : undefined };
+    const { uncommittedId } = call.interpreter.space;
+    const isCommitted = (row: Row): Sql =>
+      uncommittedId && !entity.oql ? sql`${row.id} <> ${session.tx.dialect.param('long', uncommittedId)}` : TRUE;
     const query: LoadQuery = {
       where: (row) =>
-        and([asCaller ? isVisible(session, row) : TRUE, where ? conditionSql(session, row, where, options) : TRUE]),
+        and([
+          isCommitted(row),
+          asCaller ? isVisible(session, row) : TRUE,
+          where ? conditionSql(session, row, where, options) : TRUE,
+        ]),
       orderBy: (row) =>
         sort.map((key) => sortKey(sortValue(session, row, key, asCaller), key.descending ? 'desc' : 'asc')),
       offset: await offset(call),

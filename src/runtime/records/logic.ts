@@ -34,6 +34,8 @@ export interface RecordLogic {
   commit(session: Session, write: RecordWrite): Promise<void>;
   /** Deletes the records, which include their cascades, with their event handlers. */
   delete(session: Session, doomed: Records): Promise<void>;
+  /** Throws if a before-handler refuses the write. The record has its rows already, even if it counts as new. */
+  ask(session: Session, event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
   /** For each record, the value of each calculated attribute. The transaction may be one that cannot write. */
   calculate(session: Session, records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
 }
