@@ -24,7 +24,8 @@ async function figuresOf(target) {
     'BudgetOverride',
     'Transaction',
   ]) {
-    records[objectName] = await owner.call('query_records', { objectName: `Ledger.${objectName}`, limit: 200 });
+    const page = await owner.call('query_records', { objectName: `Ledger.${objectName}`, limit: 200 });
+    records[objectName] = { total: page.total, records: page.records };
   }
   const sums = await owner.call('aggregate_records', {
     objectName: 'Ledger.Transaction',
