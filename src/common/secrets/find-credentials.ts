@@ -3,7 +3,7 @@ import { HOLE, type Key, placesIn, withHoles, writtenParts } from './credentials
 import { type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
 
 /** A credential that is written out in a text. */
-export interface Credential {
+interface Credential {
   /** The name that it stands under. Empty where it is the value of the whole document. */
   readonly key: string;
   readonly value: string;

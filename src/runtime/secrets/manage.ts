@@ -77,6 +77,7 @@ export function setSecret(
       const name = resolveName(session, secret.name);
       const held = (await Secrets.read(session.tx)).stored(name);
       const value = requireValue(name, secret.value);
+      // Refuses an entry that names no host.
       new HostList(secret.hosts);
       const hosts = secret.hosts ? secret.hosts.join(',') || undefined : held?.hosts;
       await storeSecret(session.tx, { name, change, value, hosts });

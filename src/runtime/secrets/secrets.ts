@@ -20,7 +20,7 @@ export interface Secret {
 export const howToSet = (name: string): string =>
   `The owner sets it with "modelwright secret set ${name}", or in ${SECRET_VARIABLE}${name}.`;
 
-export const notSet = (name: string): ModelwrightError =>
+const notSet = (name: string): ModelwrightError =>
   cannotRun(new ModelwrightError('UNKNOWN_SECRET', `The secret ${name} is not set.`, { hint: howToSet(name) }));
 
 /** Refuses what one of the engines could not give back as it was. */
@@ -33,7 +33,7 @@ export function requireValue(name: string, value: string): string {
   return value;
 }
 
-export const splitHosts = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean);
+const splitHosts = (text = ''): string[] => text.split(/[\s,]+/).filter(Boolean);
 
 /** By name, the variables that start with the prefix and are not empty. */
 export function variablesWith(prefix: string): Map<string, string> {
