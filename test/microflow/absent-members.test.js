@@ -7,9 +7,9 @@ test("a seed written for Mendix's System.User runs, and its workflow entities ca
     sqlite,
     'create entity T.Sheet; create association T.Process from T.Sheet to System.Workflow;',
   );
-  const { result } = await app.perform(
+  const { result, messages } = await app.perform(
     'String',
-    `$A = create Administration.Account (Name = 'a', WebServiceUser = true, LastLogin = [%CurrentDateTime%]);
+    `$A = create Administration.Account (Name = 'a', IsAnonymous = false, WebServiceUser = true, LastLogin = [%CurrentDateTime%]);
     change $A (FullName = 'Ann', FailedLogins = 3) commit;
     retrieve $Tasks from System.WorkflowUserTask where [System.WorkflowUserTask_TargetUsers = $A];
     $Count = count($Tasks);
@@ -17,6 +17,9 @@ test("a seed written for Mendix's System.User runs, and its workflow entities ca
       + toString($A/System.User_Language/System.Language/Code = empty);`,
   );
   expect(result).toBe('Ann false 0 true');
+  expect(messages.map(({ text }) => text.split(':')[0])).toEqual(
+    ['WebServiceUser', 'LastLogin', 'FailedLogins'].map((name) => `${name} was not set`),
+  );
 });
 
 test("System.VerifyPassword knows a user's password, as the starter app's ChangeMyPassword needs", async () => {

@@ -9,7 +9,7 @@ import { type Found, requireMember, typeOfMember } from './bind-member.js';
 import type { BoundExpression, MemberChange, StepBody } from './bound.js';
 import type { Context } from './context.js';
 import type { ActivityOf, Assignment } from './tree.js';
-import { describeType, entityOf, typeOf, UNKNOWN } from './types.js';
+import { describeType, entityOf, literal, STRING, typeOf, UNKNOWN } from './types.js';
 import { read } from './variables.js';
 
 export const pathOf = (name: Written, steps: readonly Written[] = []): VariablePath => ({
@@ -57,12 +57,17 @@ function bindChanges(context: Context, entity: Entity | undefined, members: read
   });
 }
 
-/** Without the assignments that have no member to go to here, whose values are still checked. */
+/** Without the assignments that have no member to go to here, whose values are still checked. The caller is told. */
 function withoutAbsent(context: Context, entity: Entity | undefined, members: readonly Assignment[]): Assignment[] {
   return members.filter(({ name, value }) => {
     const absent = absentMember(context, entity, name);
-    if (absent) bindExpression(context, value, { type: absent.type, what: name.text });
-    return !absent;
+    if (!absent) return true;
+    const bound = bindExpression(context, value, { type: absent.type, what: name.text });
+    if (bound.kind !== 'literal' || absent.kind !== 'literal' || bound.value !== absent.value) {
+      const message = literal(STRING, `${name.text} was not set: users have no such field here.`);
+      context.before?.push({ kind: 'show-message', type: 'Warning', message });
+    }
+    return false;
   });
 }
 
