@@ -144,6 +144,48 @@ onEachEngine('a write stays inside its rule', (engine) => {
       }
     }
     expect((await app.query('Doc')).records).toMatchObject([{ Text: 'secret', Doc_Org: other }]);
+
+    // A seat that its own rule allows counts for the writes beside it.
+    const open = (await app.create('Org', { Open: true })).id;
+    await batch(clerk, create('Doc', { Doc_Org: open }), seat(open));
+  });
+
+  test('a write is not allowed by the very right that it would give', async () => {
+    const seats = (where) => `A.Seat_Org/A.Org/A.Seat_Org/A.Seat[A.Seat_User = '[%CurrentUser%]' and ${where}]`;
+    const app = await newApp(
+      engine,
+      `${ROLES}
+      create entity A.Org (Open: Boolean);
+      create entity A.Seat (Admin: Boolean, Note: String);
+      create association A.Seat_Org from A.Seat to A.Org;
+      create association A.Seat_User from A.Seat to System.User;
+      grant create, read * on entity A.Org to A.Clerk;
+      grant create, write * on entity A.Seat to A.Clerk where [${seats('Admin')} or A.Seat_Org/A.Org/Open];
+      grant write (Admin) on entity A.Seat to A.Clerk where [A.Seat_User = '[%CurrentUser%]' and not(Admin)];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const orgs = [];
+    for (const Open of [false, false, true]) orgs.push((await app.create('Org', { Open })).id);
+    const [other, visited, open] = orgs;
+    const admin = (Seat_Org) => create('Seat', { Seat_Org, Seat_User: clerk.id, Admin: true });
+    const guest = (await app.create('Seat', { Seat_Org: visited, Seat_User: clerk.id })).id;
+    const promote = update('Seat', guest, { Admin: true });
+
+    const founded = await batch(clerk, create('Org', {}), admin('{operation_0}'));
+    const [mine, seat] = founded.results.map(({ id }) => id);
+    for (const operations of [
+      [admin(other)],
+      [admin(other), admin(other)],
+      [admin(null), update('Seat', '{operation_0}', { Seat_Org: other })],
+      [update('Seat', seat, { Seat_Org: other })],
+      [promote],
+      [promote, admin(visited)],
+    ])
+      expect(await codeOf(batch(clerk, ...operations))).toBe('FORBIDDEN');
+
+    await clerk.update('Seat', seat, { ...(await clerk.get('Seat', seat)), Note: 'sent back whole' });
+    await batch(clerk, admin(open), create('Seat', { Seat_Org: mine }), create('Seat', { Seat_Org: mine }));
+    expect(await app.column('Seat', 'Seat_Org', { where: { Admin: true } })).toEqual([mine, open]);
   });
 
   test('a handler can complete a record, but cannot carry one outside for the caller', async () => {

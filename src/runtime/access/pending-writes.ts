@@ -1,17 +1,20 @@
+import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import type { Records, RecordWrite } from '../records/logic.js';
+import { newTargets, type Records, type RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
 import type { Grant } from './permissions.js';
 import { decidingMembers } from './rule-members.js';
-import { type CheckedWrite, failingWrites, outsideRule } from './write-check.js';
+import { type CheckedWrite, type Decides, failingWrites, outsideRule } from './write-check.js';
 
 /** Members that were stored while a write was pending, by the caller or by an event handler. */
 interface Stored {
   readonly id: string;
   readonly isNew: boolean;
   readonly members: readonly Member[];
+  /** Only for a record that this call has made: those of the members that point at an older one. */
+  readonly toOlder?: readonly Member[];
 }
 
 type Event = CheckedWrite | Stored;
@@ -22,7 +25,7 @@ class Log {
   readonly writes: CheckedWrite[] = [];
   /** By id: the first write of each record. */
   readonly records = new Map<string, CheckedWrite>();
-  readonly changedIds = new Set<string>();
+  readonly stored = new Map<string, Stored[]>();
   readonly changed = new Set<Member>();
   /** The associations that new records hold. */
   readonly linked = new Set<Member>();
@@ -30,13 +33,19 @@ class Log {
   add(event: Event): void {
     this.events.push(event);
     if ('members' in event) {
-      if (!event.isNew) this.changedIds.add(event.id);
+      cached(this.stored, event.id, () => []).push(event);
       for (const member of event.members) (event.isNew ? this.linked : this.changed).add(member);
       return;
     }
     this.writes.push(event);
     if (!this.records.has(event.id)) this.records.set(event.id, event);
   }
+
+  /** Records that the call has made may complete each other, as a new team and its first member do. */
+  readonly decides: Decides = (id, { related, incoming }) =>
+    (this.stored.get(id) ?? []).some(({ members, toOlder }) =>
+      toOlder ? toOlder.some((one) => incoming.has(one)) : members.some((one) => related.has(one)),
+    );
 
   /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
   affects({ schema }: Session, grants: readonly Grant[], isChanged: boolean): boolean {
@@ -59,6 +68,8 @@ class Log {
  */
 export class PendingWrites {
   #log = new Log();
+  /** The ids of the records that the call has made. */
+  readonly #made = new Set<string>();
   /** Writes whose event handlers are still running, and whether their record has been stored. */
   readonly #underWay = new Map<CheckedWrite, boolean>();
   /** It failed last time. Asking for it first keeps a long batch from judging all its writes at every step. */
@@ -80,13 +91,16 @@ export class PendingWrites {
     for (const write of tracked) this.#log.add(write);
   }
 
+  /** An update holds only the members that it has changed. */
   noteStored(writes: readonly RecordWrite[]): void {
+    for (const { id, isNew } of writes) if (isNew) this.#made.add(id);
     if (this.#isEmpty) return;
-    for (const { id, isNew, values, links } of writes) {
-      const members = [...values.keys()].filter(
-        (one) => !isNew || (one.kind !== 'attribute' && values.get(one) !== null),
-      );
-      this.#log.add({ id, isNew, members: [...members, ...(links?.keys() ?? [])] });
+    for (const write of writes) {
+      const { id, isNew, values, links } = write;
+      const targets = newTargets(write);
+      const members = isNew ? targets.map(([member]) => member) : [...values.keys(), ...(links?.keys() ?? [])];
+      const toOlder = targets.filter(([, ids]) => ids.some((one) => !this.#made.has(one))).map(([member]) => member);
+      this.#log.add({ id, isNew, members, toOlder: this.#made.has(id) ? toOlder : undefined });
     }
     const ids = new Set(writes.map(({ id }) => id));
     for (const write of this.#underWay.keys()) if (ids.has(write.id)) this.#underWay.set(write, true);
@@ -111,7 +125,7 @@ export class PendingWrites {
   async failing(session: Session): Promise<CheckedWrite[]> {
     if (this.#isEmpty) return [];
     const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
-    const failing = await failingWrites(session, [...this.#log.writes, ...stored]);
+    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#log.decides);
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
@@ -119,7 +133,8 @@ export class PendingWrites {
 
   /** Judges the writes now. Returns one that is outside its rule, if any is. */
   async settle(session: Session): Promise<CheckedWrite | undefined> {
-    if (this.#failed && (await failingWrites(session, [this.#failed])).length > 0) return this.#failed;
+    if (this.#failed && (await failingWrites(session, [this.#failed], this.#log.decides)).length > 0)
+      return this.#failed;
     return (await this.failing(session))[0];
   }
 
@@ -133,7 +148,7 @@ export class PendingWrites {
   async beforeJudging(session: Session, entity: Entity, ids: readonly string[]): Promise<void> {
     if (this.#isEmpty) return;
     const others = ids.filter((id) => !this.of(id));
-    const isChanged = others.some((id) => this.#log.changedIds.has(id));
+    const isChanged = others.some((id) => this.#log.stored.get(id)?.some(({ isNew }) => !isNew));
     const asksRules = others.length > 0 || ids.length === 0;
     if (asksRules && this.#log.affects(session, session.permissions.grants(entity), isChanged))
       await this.assertSettled(session);

@@ -4,13 +4,13 @@ import { listSome } from '../../common/text.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
-import { joinSql, sql, TRUE } from '../../storage/sql.js';
+import { and, joinSql, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { isAnyId } from '../sql/compare.js';
 import { conditionSql } from '../sql/condition.js';
 import { Row } from '../sql/row.js';
 import type { Grant } from './permissions.js';
-import { decidingMembers } from './rule-members.js';
+import { type DecidingMembers, decidingMembers } from './rule-members.js';
 
 const RECORDS_AT_ONCE = 2000;
 
@@ -39,14 +39,30 @@ export function grantsToChange(session: Session, type: Entity, member: Member, m
     .filter((grant) => permissions.writes(grant, member) && (!grant.check || matched.includes(grant)));
 }
 
-async function failingOfType(session: Session, type: Entity, writes: readonly CheckedWrite[]): Promise<CheckedWrite[]> {
-  const { schema, tx } = session;
+/** Whether what the call has stored in the record can decide an XPath whose paths lead to it. */
+export type Decides = (id: string, members: DecidingMembers) => boolean;
+
+/** The `doubted` records must not be what makes the grant's check hold. */
+function passesCheck(session: Session, row: Row, grant: Grant, doubted: readonly string[], decides: Decides): Sql {
+  const xpath = afterWrite(grant);
+  if (!xpath) return TRUE;
+  const bound = session.schema.condition(row.entity, xpath);
+  const members = decidingMembers(bound);
+  const ignoring = members.related.size > 0 ? doubted.filter((id) => decides(id, members)) : [];
+  const matches = conditionSql(session, row, bound);
+  return ignoring.length > 0 ? and([matches, conditionSql(session, row, bound, { ignoring })]) : matches;
+}
+
+async function failingOfType(
+  session: Session,
+  type: Entity,
+  writes: readonly CheckedWrite[],
+  passes: (row: Row, grant: Grant) => Sql,
+): Promise<CheckedWrite[]> {
+  const { tx } = session;
   const grants = [...new Set(writes.flatMap(({ required }) => required.flat()))];
   const row = new Row(session, type);
-  const flags = grants.map((grant) => {
-    const xpath = afterWrite(grant);
-    return sql`CASE WHEN ${xpath ? conditionSql(session, row, schema.condition(type, xpath)) : TRUE} THEN 1 ELSE 0 END`;
-  });
+  const flags = grants.map((grant) => sql`CASE WHEN ${passes(row, grant)} THEN 1 ELSE 0 END`);
   const isWritten = isAnyId(tx.dialect, row.id, [...new Set(writes.map(({ id }) => id))]);
   const rows = await tx.query(row.select(joinSql([row.id, ...flags]), isWritten));
   const byId = new Map(rows.map((cells) => [String(cells[0]), cells]));
@@ -57,15 +73,27 @@ async function failingOfType(session: Session, type: Entity, writes: readonly Ch
   });
 }
 
-/** The writes whose records, as they are now, are outside the rules that allowed them. */
-export async function failingWrites(session: Session, writes: readonly CheckedWrite[]): Promise<CheckedWrite[]> {
-  const failing = new Set<CheckedWrite>();
-  const conditional = writes.filter(({ required }) => required.length > 0);
-  for (const [type, own] of groupBy(conditional, ({ type }) => type)) {
-    for (const some of chunks(own, RECORDS_AT_ONCE))
-      for (const write of await failingOfType(session, type, some)) failing.add(write);
+/**
+ * The writes whose records, as they are now, are outside the rules that allowed them. A write counts towards a rule only
+ * once it has passed its own. Else, where members may add members, a stranger's new membership would allow itself.
+ */
+export async function failingWrites(
+  session: Session,
+  writes: readonly CheckedWrite[],
+  decides: Decides,
+): Promise<CheckedWrite[]> {
+  let doubted = writes.filter(({ required }) => required.length > 0);
+  for (let before = Infinity; doubted.length > 0 && doubted.length < before; ) {
+    const ids = [...new Set(doubted.map(({ id }) => id))];
+    const passes = (row: Row, grant: Grant): Sql => passesCheck(session, row, grant, ids, decides);
+    const failing = new Set<CheckedWrite>();
+    for (const [type, own] of groupBy(doubted, ({ type }) => type)) {
+      for (const some of chunks(own, RECORDS_AT_ONCE))
+        for (const write of await failingOfType(session, type, some, passes)) failing.add(write);
+    }
+    [before, doubted] = [doubted.length, doubted.filter((write) => failing.has(write))];
   }
-  return conditional.filter((write) => failing.has(write));
+  return doubted;
 }
 
 /** It names only fields that the caller can set, and neither a value nor the rule. */

@@ -8,7 +8,7 @@ import { deletesHolder, deletesTarget, withCascadeSources } from './cascades.js'
 import { idsByType } from './dependents.js';
 import { rightsTo } from './find-to-write.js';
 import { loadColumns, withIds } from './load.js';
-import type { Records, RecordWrite } from './logic.js';
+import { newTargets, type Records, type RecordWrite } from './logic.js';
 
 // A cascade deletes records whatever the caller's rights to them. So nobody may put a record that they cannot delete
 // in the way of one.
@@ -20,14 +20,6 @@ const deletes = (grants: readonly Grant[]): boolean => grants.some(({ rights }) 
 /** Whether setting the member on a new record needs more than the right to write it. */
 export const needsDeleteRight = ({ permissions }: Session, member: Member): boolean =>
   member.kind !== 'attribute' && deletesTarget(member) && !permissions.isOwner;
-
-function newTargets({ values, links }: RecordWrite): [AssociationMember, readonly string[]][] {
-  const targets: [AssociationMember, readonly string[]][] = [];
-  for (const [member, value] of values)
-    if (member.kind !== 'attribute' && value !== null) targets.push([member, [String(value)]]);
-  for (const [member, { add }] of links ?? []) if (add.length > 0) targets.push([member, add]);
-  return targets;
-}
 
 /** Whether any of the records, or any whose deletion would cascade to one of them, passes the test. */
 async function someSource(session: Session, records: Records, test: Test): Promise<boolean> {

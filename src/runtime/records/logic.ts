@@ -28,6 +28,15 @@ export interface RecordWrite extends RecordKey {
   readonly version?: number;
 }
 
+/** The ids that a write points its record at, for each association. */
+export function newTargets({ values, links }: RecordWrite): [AssociationMember, readonly string[]][] {
+  const targets: [AssociationMember, readonly string[]][] = [];
+  for (const [member, value] of values)
+    if (member.kind !== 'attribute' && value !== null) targets.push([member, [String(value)]]);
+  for (const [member, { add }] of links ?? []) if (add.length > 0) targets.push([member, add]);
+  return targets;
+}
+
 /** The model's microflows, as the record tools need them. The caller's rights have been checked before each call. */
 export interface RecordLogic {
   /** Validates and stores the write, with its event handlers. Its values are only those that the caller gave. */

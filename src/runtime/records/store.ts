@@ -91,6 +91,12 @@ async function update(session: Session, write: RecordWrite, held: Values | undef
   return { op: 'update', entityId: type.id, recordId: id, before, after };
 }
 
+function changedPart(write: RecordWrite, before: Image): RecordWrite {
+  const isChanged = ([{ id }]: readonly [Member, unknown]): boolean => id in before;
+  const [values, links] = [[...write.values].filter(isChanged), [...(write.links ?? [])].filter(isChanged)];
+  return { ...write, values: new Map(values), links: new Map(links) };
+}
+
 /** Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other. */
 export async function writeRecords(session: Session, writes: readonly RecordWrite[]): Promise<void> {
   await beforeWritingUsers(session, writes);
@@ -103,11 +109,14 @@ export async function writeRecords(session: Session, writes: readonly RecordWrit
     entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, after });
   }
   const held = await loadHeld(session, updated);
+  const changes: RecordWrite[] = [];
   for (const write of updated) {
     const entry = await update(session, write, held.get(write.id));
     if (entry) entries.push(entry);
+    changes.push(changedPart(write, entry?.before ?? {}));
   }
-  session.pendingWrites.noteStored(writes);
+  // No rule binds the owner, whose loads can be of any size.
+  if (!session.permissions.isOwner) session.pendingWrites.noteStored([...created, ...changes]);
   await audit(session, entries);
 }
 

@@ -5,7 +5,7 @@ import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain
 import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { literalPattern } from '../../storage/text-pattern.js';
 import type { Session } from '../session.js';
-import { compare, type Typed, typedValue } from './compare.js';
+import { compare, isAnyId, type Typed, typedValue } from './compare.js';
 import type { Row } from './row.js';
 
 const OPERATORS = { '+': '+', '-': '-', '*': '*', div: ':', mod: '%' } as const;
@@ -13,6 +13,8 @@ const OPERATORS = { '+': '+', '-': '-', '*': '*', div: ':', mod: '%' } as const;
 export interface ConditionOptions {
   /** The values of a retrieve's arguments, as they are stored. */
   readonly arguments?: readonly Value[];
+  /** The ids of records that no path may lead to. */
+  readonly ignoring?: readonly string[];
   /** Limits what the condition sees to what the caller may read. */
   readonly guards?: {
     shownValue(session: Session, row: Row, member: Member): Sql;
@@ -71,7 +73,8 @@ class ConditionCompiler {
         const near =
           link.member.kind === 'reference' && !link.reversed ? this.#column(from, link.member) : this.#row(from).id;
         const reachable = this.#options.guards?.isReachable(this.#session, far, link) ?? TRUE;
-        return far.exists(and([sql`${far.farKey(link)} = ${near}`, reachable, this.within(to, far, where)]));
+        const counts = this.#options.ignoring ? not(isAnyId(dialect, far.id, this.#options.ignoring)) : TRUE;
+        return far.exists(and([sql`${far.farKey(link)} = ${near}`, reachable, counts, this.within(to, far, where)]));
       }
     }
   }
