@@ -7,11 +7,21 @@ import { send } from '../support/http.js';
 const SCOPES = ['data:read', 'data:write', 'actions:execute', 'admin'];
 const NOT_MANAGED = { code: 'FORBIDDEN', hint: expect.stringContaining('manage all roles') };
 
-const microflow = (name, body) => `create microflow M.${name} ($Role: String, $User: String) begin
+const microflow = (
+  name,
+  body,
+  annotation = '',
+) => `${annotation} create microflow M.${name} ($Role: String, $User: String) begin
     retrieve $R from System.UserRole where [Name = $Role] first;
     retrieve $U from System.User where [Name = $User] first;
     ${body}
   end; grant execute on microflow M.${name} to M.Desk;`;
+
+const CHORES = {
+  SignUp: '$New = create Administration.Account (Name = $User, System.UserRoles = $R) commit;',
+  Block: 'change $U (Blocked = true) commit;',
+  Remove: 'delete $U;',
+};
 
 const OFFICE = `
   create module role M.Desk; create module role M.Clerk; create module role M.Boss;
@@ -19,10 +29,11 @@ const OFFICE = `
   create user role Steward (M.Desk) manage all roles;
   grant M.Desk on Administration.Account (create, delete, write *);
   ${microflow('Give', 'change $U (System.UserRoles = $R) commit;')}
-  ${microflow('SignUp', '$New = create Administration.Account (Name = $User, System.UserRoles = $R) commit;')}
+  ${Object.entries(CHORES)
+    .map(([name, body]) => microflow(name, body) + microflow(`${name}AsCaller`, body, '@applyentityaccess'))
+    .join('')}
   ${microflow('Enlist', 'change $R (System.UserRoles = $U); commit $U;')}
-  ${microflow('Block', 'change $U (Blocked = true) commit;')}
-  ${microflow('Remove', 'delete $U;')}
+  ${microflow('Reset', "change $U (Password = 'known') commit;")}
   ${microflow('Insist', 'change $U (System.UserRoles = $R); commit $U on error continue;')}`;
 
 /** Each user has the roles given, and `as` connects with a new admin key of one. */
@@ -66,14 +77,12 @@ onEachEngine('handing out roles', (engine) => {
       ['restore_records', { call }],
       ['create_key', { user: 'boss' }],
       action('Give', 'Boss', 'desk'),
-      action('SignUp', 'Boss', 'puppet'),
+      action('SignUpAsCaller', 'Boss', 'puppet'),
       ['run_action', { actionName: 'M.Promote' }],
     ]) {
       const { code, message } = await desk.refusal(...attempt);
       expect([code, message], JSON.stringify(attempt)).toEqual(['FORBIDDEN', expect.stringContaining('do not manage')]);
     }
-    const plain = await as('desk', ['actions:execute']);
-    expect(await plain.refusal(...action('SignUp', 'Boss', 'puppet'))).toMatchObject(NOT_MANAGED);
     expect((await desk.refusal(...action('Enlist', 'Boss', 'desk'))).message).toContain('Only the model can');
     await desk.call(...action('Insist', 'Boss', 'desk'));
     expect(await users()).toEqual(before);
@@ -86,8 +95,9 @@ onEachEngine('handing out roles', (engine) => {
     for (const attempt of [
       ...[...changes, { UserRoles: { add: ['Clerk'] } }].map((data) => ['update_record', change('boss', data)]),
       ['delete_record', { objectName: 'Account', recordId: ids.boss }],
-      action('Block', '', 'boss'),
-      action('Remove', '', 'boss'),
+      action('Reset', '', 'boss'),
+      action('BlockAsCaller', '', 'boss'),
+      action('RemoveAsCaller', '', 'boss'),
     ]) {
       expect(await desk.refusal(...attempt), JSON.stringify(attempt)).toMatchObject(NOT_MANAGED);
     }
@@ -96,6 +106,50 @@ onEachEngine('handing out roles', (engine) => {
     const asRead = await desk.call('get_record', { objectName: 'Account', recordId: ids.boss });
     await desk.call('update_record', change('boss', { ...asRead, FullName: 'The boss' }));
     expect((await app.get('Account', ids.boss)).FullName).toBe('The boss');
+  });
+
+  test("the author's microflow adds, blocks and deletes users whom its caller does not manage", async () => {
+    const { as, users } = await office(engine);
+    const [plain, admin] = [await as('desk', ['actions:execute']), await as('desk')];
+    for (const [agent, suffix, role] of [
+      [plain, '', 'Boss'],
+      [admin, 'AsCaller', 'Clerk'],
+    ]) {
+      const states = [];
+      for (const chore of Object.keys(CHORES)) {
+        await agent.call(...action(chore + suffix, role, 'new'));
+        states.push((await users()).find(({ name }) => name === 'new'));
+      }
+      expect(states).toMatchObject([{ roles: [role], enabled: true }, { enabled: false }, undefined]);
+    }
+    expect((await plain.refusal(...action('Give', 'Clerk', 'desk'))).message).toContain('admin scope');
+  });
+
+  test("an event handler gives the role that its author chose, and does not pass the caller's own write", async () => {
+    const { app, as, ids, users, change } = await office(engine);
+    await app.apply(`
+      create microflow M.Welcome ($A: Administration.Account) returns Boolean begin
+        if $A/FullName = 'Heir' then
+          retrieve $R from System.UserRole where [Name = 'Boss'] first; change $A (System.UserRoles = $R);
+        end if;
+        return true;
+      end;
+      create microflow M.Agree () returns Boolean begin return true; end;
+      alter entity Administration.Account add event handler on before commit call M.Welcome raise error;
+      alter entity Administration.Account add event handler on before delete call M.Agree raise error;`);
+    const desk = await as('desk');
+    await desk.call('create_record', { objectName: 'Account', data: { Name: 'heir', FullName: 'Heir' } });
+    const before = await users();
+    expect(before.find(({ name }) => name === 'heir').roles).toEqual(['Boss']);
+    for (const attempt of [
+      ['create_record', { objectName: 'Account', data: { Name: 'puppet', UserRoles: ['Boss'] } }],
+      ['update_record', change('desk', { UserRoles: { add: ['Boss'] } })],
+      ['update_record', change('boss', { Blocked: true })],
+      ['delete_record', { objectName: 'Account', recordId: ids.boss }],
+    ]) {
+      expect(await desk.refusal(...attempt), JSON.stringify(attempt)).toMatchObject(NOT_MANAGED);
+    }
+    expect(await users()).toEqual(before);
   });
 
   test('a key for another user works only while its maker could make it', async () => {

@@ -1,6 +1,6 @@
 import { cached, chunks } from '../../common/collections.js';
 import { ModelwrightError, present } from '../../common/errors.js';
-import { type AssociationMember, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { type AssociationMember, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../../mdl/model/elements.js';
 import type { FlowValue } from '../expressions/values.js';
 import { withCascades } from '../records/cascades.js';
@@ -68,26 +68,29 @@ export class Lifecycle {
   }
 
   /** With all that the model deletes along with them. Returns false if a handler kept any of them. */
-  async delete(given: readonly LiveObject[], { mayDeleteUsers }: { mayDeleteUsers: boolean }): Promise<boolean> {
+  async delete(given: readonly LiveObject[], { asCaller }: { asCaller: boolean }): Promise<boolean> {
     const distinct = [...new Set(given)].filter(({ state }) => state !== 'deleted');
     for (const { entity } of distinct) requireWritable(entity);
     const approved = await this.#fireAll('before', 'delete', distinct);
     const doomed = await this.#withCascades(approved);
-    if (!mayDeleteUsers && doomed.some(({ entity }) => this.#space.domain.isA(entity, USER_ENTITY)))
+    if (asCaller && doomed.some(({ entity }) => this.#space.session.permissions.needsAdmin(entity)))
       throw needsAdminScope('Deleting a user');
     const asked = new Set(distinct);
     const reached = doomed.filter((object) => !asked.has(object));
     // A record cannot stay without the one that it depends on, so one refusal keeps them all.
     if ((await this.#fireAll('before', 'delete', reached)).length < reached.length) return false;
     if (doomed.length > approved.length + reached.length) return false;
-    await this.#remove(doomed);
+    await this.#remove(doomed, { asCaller });
     await this.#fireAll('after', 'delete', doomed);
     return approved.length === distinct.length;
   }
 
   async rollBack(given: readonly LiveObject[]): Promise<void> {
     const objects = await this.#fireAll('before', 'rollback', given);
-    await this.#remove(objects.filter(({ isNew }) => isNew));
+    await this.#remove(
+      objects.filter(({ isNew }) => isNew),
+      { asCaller: false },
+    );
     for (const object of objects) {
       this.#space.touch(object);
       for (const [member, value] of object.original ?? []) object.values.set(member, value);
@@ -131,7 +134,7 @@ export class Lifecycle {
     return [...doomed];
   }
 
-  async #remove(objects: readonly LiveObject[]): Promise<void> {
+  async #remove(objects: readonly LiveObject[], options: { asCaller: boolean }): Promise<void> {
     const space = this.#space;
     const types = [...new Set(objects.map(({ entity }) => entity))];
     // Records that keep each other from being deleted can only go together.
@@ -146,7 +149,7 @@ export class Lifecycle {
     // Those that were reached by a cascade go first.
     for (const some of chunks(objects.toReversed(), atOnce ? objects.length : ROWS_PER_LOAD)) {
       const records = recordsOf(some.toReversed());
-      if (records.size > 0) await deleteRecords(space.session, records);
+      if (records.size > 0) await deleteRecords(space.session, records, options);
       space.revision++;
       for (const object of some) {
         space.touch(object);

@@ -7,6 +7,7 @@ import { associate, farEnds } from './associations.js';
 import { requireWritable } from './lifecycle.js';
 import { actionFailed, LiveObject, objectsOf, whenLoaded } from './live-object.js';
 import { forbidden, type ObjectRights } from './rights.js';
+import { guardUserChange } from './to-writes.js';
 
 type ApplyChanges = (call: Activation, object: LiveObject) => Promise<void>;
 
@@ -45,15 +46,13 @@ function compileChanges(changes: readonly MemberChange[], commit: Commit): Apply
       if (member.kind === 'attribute') {
         if (rights && !(await whenLoaded(() => rights.writes(object, member))))
           throw forbidden(space.session, 'set', object.entity, member);
+        if (rights) await guardUserChange(space, object, member, value);
         space.set(object, member, value);
       } else {
         const [link, wanted] = [{ member, reversed }, objectsOf(value)];
-        await associate(
-          space,
-          object,
-          link,
-          rights ? await allowedTargets(call, rights, object, link, wanted) : wanted,
-        );
+        const allowed = rights ? await allowedTargets(call, rights, object, link, wanted) : wanted;
+        if (rights) await guardUserChange(space, object, member, new Set(allowed));
+        await associate(space, object, link, allowed);
       }
     }
     if (commit !== 'no') await lifecycle.commit([object], commit === 'with events');
@@ -95,7 +94,7 @@ export function lifecycleStep(step: StepOf<'commit' | 'delete' | 'rollback'>): P
       await lifecycle.commit(objects, step.events);
     } else if (step.kind === 'delete') {
       if (call.rights) await requireDelete(call, call.rights, objects);
-      await lifecycle.delete(objects, { mayDeleteUsers: !call.rights || call.run.session.permissions.isAdmin });
+      await lifecycle.delete(objects, { asCaller: call.rights !== undefined });
     } else {
       await lifecycle.rollBack(objects);
     }

@@ -6,6 +6,7 @@ import type { Run } from '../actions/run.js';
 import { fromStored } from '../expressions/values.js';
 import { loadByIds } from '../records/load.js';
 import type { RecordKey, Records, RecordWrite } from '../records/logic.js';
+import { assertManagesUsers } from '../users/user-writes.js';
 import { farEnds, point } from './associations.js';
 import { Interpreter } from './interpreter.js';
 import { type LiveObject, whenLoaded } from './live-object.js';
@@ -39,6 +40,7 @@ async function applyWrite(space: ObjectSpace, object: LiveObject, { values, link
 }
 
 export async function commit(run: Run, write: RecordWrite): Promise<void> {
+  await assertManagesUsers(run.session, [write]);
   const { space, lifecycle } = new Interpreter(run);
   const object = write.isNew ? await lifecycle.create(write.type, write.id) : (await loadAll(space, [write]))[0];
   if (!object) throw lifecycle.refusal('create');
@@ -54,8 +56,7 @@ export async function remove(run: Run, doomed: Records): Promise<void> {
     [...doomed].map(([id, type]) => ({ id, type })),
   );
   const existing = objects.filter((object) => object !== undefined);
-  if (!(await lifecycle.delete(existing, { mayDeleteUsers: run.session.permissions.isAdmin })))
-    throw lifecycle.refusal('delete');
+  if (!(await lifecycle.delete(existing, { asCaller: true }))) throw lifecycle.refusal('delete');
   await lifecycle.finish();
 }
 

@@ -12,8 +12,9 @@ import { type FlowValue, toStored } from '../expressions/values.js';
 import { loadLinked } from '../records/load.js';
 import type { LinkChange, RecordWrite } from '../records/logic.js';
 import { needsAdminScope } from '../records/write.js';
-import type { Session } from '../session.js';
-import { type Held, LiveObject } from './live-object.js';
+import { assertManagesUsers, changedRoles } from '../users/user-writes.js';
+import { farEnds } from './associations.js';
+import { type Held, LiveObject, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
 
 /** Some members of an object, to be written. */
@@ -51,29 +52,54 @@ function columnValue(space: ObjectSpace, member: Member, held: Held): Value {
   return typeof held === 'string' ? held : null;
 }
 
-async function linkChange(space: ObjectSpace, object: LiveObject, member: AssociationMember): Promise<LinkChange> {
-  const [id, link] = [idOf(object), { member, reversed: false }];
-  const wanted = new Set(pointedAt(object.values.get(member)).map(idOf));
-  const held = new Set(object.hasRow ? (await loadLinked(space.session, link, [id])).get(id) : []);
+function difference(before: readonly string[], after: readonly string[]): LinkChange {
+  const [held, wanted] = [new Set(before), new Set(after)];
   return { add: [...wanted].filter((one) => !held.has(one)), remove: [...held].filter((one) => !wanted.has(one)) };
 }
 
-/** A key's scope, which no microflow sees past, as it does past entity rules. */
-function guardUser(
-  { caller, permissions, schema }: Session,
+async function linkChange(space: ObjectSpace, object: LiveObject, member: AssociationMember): Promise<LinkChange> {
+  const [id, link] = [idOf(object), { member, reversed: false }];
+  const held = object.hasRow ? (await loadLinked(space.session, link, [id])).get(id) : [];
+  return difference(held ?? [], pointedAt(object.values.get(member)).map(idOf));
+}
+
+/** Under entity access, a change of a user is the caller's own, and is judged as the record tools judge it. */
+export async function guardUserChange(
+  space: ObjectSpace,
   object: LiveObject,
-  { id, values, links }: RecordWrite,
-): void {
-  if (permissions.isAdmin || object.isMadeHere || !schema.domain.isA(object.entity, USER_ENTITY)) return;
-  const roles = [...(links ?? [])].find(([member]) => member === schema.userMember('UserRoles'))?.[1];
-  if (roles && roles.add.length + roles.remove.length > 0) throw needsAdminScope("Changing a user's roles");
-  if (caller.kind === 'user' && caller.userId === id) return;
-  const name = schema.userMember('Name');
-  if (
-    values.has(schema.userMember('Password')) ||
-    (values.has(name) && values.get(name) !== object.original?.get(name))
-  )
-    throw needsAdminScope("Changing another user's name or password");
+  member: Member,
+  held: Held,
+): Promise<void> {
+  if (member.declaredIn.name.text !== USER_ENTITY) return;
+  const key = { type: object.entity, id: object.id ?? '', isNew: object.isMadeHere };
+  if (member.kind !== 'set')
+    return assertManagesUsers(space.session, [
+      { ...key, values: new Map([[member, columnValue(space, member, held)]]) },
+    ]);
+  if (member !== space.session.schema.userMember('UserRoles')) return;
+  const present = await whenLoaded(() => farEnds(space, object, { member, reversed: false }));
+  const links = new Map([[member, difference(present.map(idOf), pointedAt(held).map(idOf))]]);
+  await assertManagesUsers(space.session, [{ ...key, values: new Map(), links }]);
+}
+
+/**
+ * Any microflow may add users with any role, and block or delete them, because its author has decided that. An existing
+ * user's roles, and another's name or password, need the admin scope and a caller who manages that user.
+ */
+async function guardUser({ session }: ObjectSpace, object: LiveObject, write: RecordWrite): Promise<void> {
+  const { caller, permissions, schema } = session;
+  const [name, password] = [schema.userMember('Name'), schema.userMember('Password')];
+  const values = new Map(
+    [...write.values].filter(
+      ([one, value]) => one === password || (one === name && value !== object.original?.get(name)),
+    ),
+  );
+  if (!permissions.isAdmin) {
+    if (changedRoles(session, write.links).length > 0) throw needsAdminScope("Changing a user's roles");
+    if (values.size > 0 && !(caller.kind === 'user' && caller.userId === write.id))
+      throw needsAdminScope("Changing another user's name or password");
+  }
+  await assertManagesUsers(session, [{ ...write, values }]);
 }
 
 export async function toWrites(space: ObjectSpace, changes: readonly Change[]): Promise<RecordWrite[]> {
@@ -86,8 +112,15 @@ export async function toWrites(space: ObjectSpace, changes: readonly Change[]): 
       if (member.kind === 'set') links = new Map(links).set(member, await linkChange(space, object, member));
       else values.set(member, columnValue(space, member, object.values.get(member)));
     }
-    const write = { type: object.entity, id: idOf(object), isNew: object.state === 'new', values, links };
-    guardUser(space.session, object, write);
+    const write = {
+      type: object.entity,
+      id: idOf(object),
+      isNew: object.state === 'new',
+      values,
+      links,
+      byMicroflow: true,
+    };
+    if (!object.isMadeHere && space.domain.isA(object.entity, USER_ENTITY)) await guardUser(space, object, write);
     writes.push(write);
   }
   return writes;

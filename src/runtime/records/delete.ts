@@ -80,8 +80,8 @@ async function erase(session: Session, doomed: Records, dependents: readonly Dep
 }
 
 /** Deletes exactly these records, with no regard to rights or event handlers. Add their cascades first. */
-export async function deleteRecords(session: Session, doomed: Records): Promise<void> {
-  await beforeDeletingUsers(session, doomed);
+export async function deleteRecords(session: Session, doomed: Records, { asCaller = true } = {}): Promise<void> {
+  if (asCaller) await beforeDeletingUsers(session, doomed);
   await session.pendingWrites.beforeDeleting(session, doomed);
   const dependents = await dependentsOf(session, doomed);
   const blocker = dependents.find(({ member }) => member.definition.onDelete.action === 'restrict');

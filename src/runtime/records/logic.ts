@@ -26,6 +26,8 @@ export interface RecordWrite extends RecordKey {
   readonly kept?: ReadonlyMap<Member, Value>;
   /** For a deleted record that returns. */
   readonly version?: number;
+  /** A microflow judges its own writes of users, because only it can tell its author's changes from its caller's. */
+  readonly byMicroflow?: boolean;
 }
 
 /** The ids that a write points its record at, for each association. */

@@ -9,8 +9,8 @@ import { isAnyId } from '../sql/compare.js';
 import { rankOf } from './rank.js';
 import { readUsersById, type User } from './read-users.js';
 
-// Every write of a record passes through here, whichever tool or microflow makes it. It is checked before it is
-// made, because a microflow can catch the refusal and go on.
+// Every write of a record passes through here. It is checked before it is made, because a microflow can catch the
+// refusal and go on.
 
 const MANAGE_HINT =
   'Ask the owner to do it, or to give one of your user roles "ManageableRoles: (Role, …)" or "manage all roles".';
@@ -58,15 +58,17 @@ async function assertMayChange(session: Session, user: User, { values, links }: 
     throw notManaged("You may not set this user's password, because it would open that user's own records to you.");
 }
 
-function changedRoles({ schema }: Session, links: RecordWrite['links']): string[] {
+export function changedRoles({ schema }: Session, links: RecordWrite['links']): string[] {
   return [...(links ?? [])].flatMap(([member, { add, remove }]) =>
     member === schema.userMember('UserRoles') ? [...add, ...remove] : [],
   );
 }
 
-async function assertMayWrite(session: Session, writes: readonly RecordWrite[]): Promise<void> {
+/** Refuses what concerns a role or a user that the caller does not manage. */
+export async function assertManagesUsers(session: Session, all: readonly RecordWrite[]): Promise<void> {
   const { caller } = session;
-  if (caller.kind === 'owner' || rankOf(session).managesAll) return;
+  const writes = all.filter(({ type }) => isUser(session, type));
+  if (writes.length === 0 || caller.kind === 'owner' || rankOf(session).managesAll) return;
   await assertManagesRoles(session, [...new Set(writes.flatMap(({ links }) => changedRoles(session, links)))]);
   const ofOthers = writes.filter(({ id, isNew }) => !isNew && id !== caller.userId);
   const users = await readUsersById(
@@ -89,7 +91,10 @@ async function unpauseDemoUsers({ tx, schema }: Session, writes: readonly Record
 export async function beforeWritingUsers(session: Session, all: readonly RecordWrite[]): Promise<void> {
   const writes = all.filter(({ type }) => isUser(session, type));
   if (writes.length === 0) return;
-  await assertMayWrite(session, writes);
+  await assertManagesUsers(
+    session,
+    writes.filter(({ byMicroflow }) => !byMicroflow),
+  );
   await unpauseDemoUsers(session, writes);
 }
 
