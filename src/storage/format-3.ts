@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { addAccessSources } from './access-sources.js';
+import { addAuditTransactions } from './audit-mark.js';
 import { type Connection, queryColumn, runAll } from './database.js';
 import type { ColumnDefinition } from './dialect.js';
 import { createIdempotencyTable } from './idempotency-table.js';
@@ -46,5 +47,6 @@ export async function createFormat3(tx: Connection): Promise<void> {
   await addAccessSources(tx);
   await createIdempotencyTable(tx);
   await addCursorKey(tx);
+  await addAuditTransactions(tx);
   await addSecrets(tx);
 }

@@ -9,6 +9,9 @@ export class Sql {
   ) {}
 }
 
+/** A read whose answer changes with any write. Work that goes on in another transaction need not get the same one. */
+export class VolatileSql extends Sql {}
+
 /** Joins fragments; any other interpolated value becomes a parameter. */
 export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | string | number | null)[]): Sql {
   let text = strings[0] ?? '';

@@ -57,7 +57,7 @@ export async function newService(answer) {
       body: (await incoming.toArray()).join(''),
     };
     requests.push(request);
-    const given = answer(request);
+    const given = await answer(request);
     const {
       status = 200,
       headers = { 'content-type': 'application/json' },

@@ -123,4 +123,24 @@ onEachEngine('Pages that follow a cursor', (engine) => {
       expect(paged).toEqual(whole);
     });
   }, 600_000);
+
+  test('give a limited user each record once, in the order of the first page, unless it is hidden on the way', async () => {
+    const { app, reader } = await filled(engine);
+    const ids = await app.column('Row', 'id');
+    const change = fc.tuple(fc.constantFrom(...ids), valuesOf(VALUES, { requiredKeys: [] }));
+    const walks = fc.tuple(orderBy(FIELDS), fc.integer({ min: 3, max: 9 }), fc.infiniteStream(change));
+    await check(walks, async ([orderBy, limit, changes]) => {
+      const visible = () => reader.column('Row', 'id', { orderBy, fields: ['id'] });
+      let [lasting, paged, cursor] = [await visible(), [], undefined];
+      do {
+        const page = await reader.query('Row', { orderBy, limit, cursor, fields: ['id'] });
+        [paged, cursor] = [[...paged, ...page.records.map(({ id }) => id)], page.nextCursor];
+        await app.update('Row', ...changes.next().value);
+        const now = await visible();
+        lasting = lasting.filter((id) => now.includes(id));
+      } while (cursor);
+      expect(paged.filter((id) => lasting.includes(id))).toEqual(lasting);
+      expect(new Set(paged).size).toBe(paged.length);
+    });
+  }, 600_000);
 });

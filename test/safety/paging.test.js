@@ -1,7 +1,10 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
+import { openDatabase } from '../../src/storage/open.ts';
+import { raw } from '../../src/storage/sql.ts';
+import { newService, newStudio } from '../flow/support.js';
 import { newApp, refusal } from '../support/app.js';
-import { onEachEngine } from '../support/engines.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
 
 const MODEL = `
 create entity P.Task (N: Integer, Done: Boolean, Price: Decimal, Text: String(unlimited), Due: DateTime, Hidden: Boolean);
@@ -27,6 +30,29 @@ async function withTasks(engine, count, dataOf = () => ({})) {
   }));
   await app.call('batch_records', { operations });
   return { ...app, ids: await app.column('Task', 'id', { fields: ['id'], limit: 1000 }) };
+}
+
+const BY_PRICE = { orderBy: [{ field: 'Price' }], limit: 2 };
+const LOCK = 7411;
+
+const TENANTS = `
+create entity P.Team (Name: String(20)); create entity P.Seat (Name: String(20));
+create entity P.Task (N: Integer, Price: Decimal, Owner: autoowner);
+create association P.Task_Team from P.Task to P.Team;
+create association P.Seat_Team from P.Seat to P.Team; create association P.Seat_User from P.Seat to System.User;
+create module role P.Owner; create user role Owner (P.Owner); create module role P.Tenant; create user role Tenant (P.Tenant);
+grant read *, write * on entity P.Task to P.Owner where [System.owner = '[%CurrentUser%]'];
+grant read *, write * on entity P.Task to P.Tenant where [P.Task_Team/P.Team/P.Seat_Team/P.Seat/P.Seat_User = '[%CurrentUser%]'];`;
+
+/** Ann owns six tasks of the first team, and has a seat in it and in the second. */
+async function withTenants(engine, role) {
+  const app = await newApp(engine, TENANTS);
+  const [ann, teams, ids] = [await app.user('ann', [role]), {}, []];
+  for (const Name of ['first', 'second', 'theirs']) teams[Name] = (await app.create('Team', { Name })).id;
+  for (const Seat_Team of [teams.first, teams.second]) await app.create('Seat', { Seat_Team, Seat_User: ann.id });
+  for (const N of upTo(6))
+    ids.push((await app.create('Task', { N, Price: N, Task_Team: teams.first, owner: ann.id })).id);
+  return { app, ann, ids, teams };
 }
 
 /** Follows the replies as an agent would: by the cursor if there is one, or else by the offset. */
@@ -88,7 +114,83 @@ onEachEngine('Paging', (engine) => {
       { orderBy: [{ field: 'Price' }], limit: 2 },
       publish,
     );
-    expect(numbers(records)).toEqual([0, 1, 2, 4, 5, 3]);
+    expect(numbers(records)).toEqual([0, 1, 2, 4, 5]);
+  });
+
+  test.each(['Owner', 'Tenant'])('keeps the places of moved records under the rule of an %s', async (role) => {
+    const { app, ann, ids } = await withTenants(engine, role);
+    const move = async () => {
+      await app.update('Task', ids[0], { Price: 100 });
+      await app.update('Task', ids[4], { Price: -1 });
+      await ann.update('Task', ids[5], { Price: -2 });
+    };
+    expect(numbers(await walkTasks(ann, BY_PRICE, move))).toEqual(upTo(6));
+  });
+
+  test('follows a record from one parent to another, and tells nothing by the place of one that was hidden', async () => {
+    const { app, ann, ids, teams } = await withTenants(engine, 'Tenant');
+    const hidden = await app.create('Task', { N: 6, Price: 3.5, Task_Team: teams.theirs });
+    const move = async () => {
+      await app.update('Task', ids[4], { Price: -1, Task_Team: teams.second });
+      await app.update('Task', hidden.id, { Price: 100, Task_Team: teams.first });
+    };
+    expect(numbers(await walkTasks(ann, BY_PRICE, move))).toEqual(upTo(6));
+  });
+
+  test('has to start again where it cannot tell whether a moved record was hidden', async () => {
+    const { app, ann, teams } = await withTenants(engine, 'Tenant');
+    const hidden = await app.create('Task', { N: 6, Price: 3.5, Task_Team: teams.theirs });
+    const { nextCursor: cursor } = await ann.query('Task', BY_PRICE);
+    await app.update('Task', hidden.id, { Price: 100 });
+    await app.create('Seat', { Seat_Team: teams.first, Seat_User: ann.id });
+    expect(await ann.column('Task', 'N', { ...BY_PRICE, cursor })).toEqual([2, 3]);
+    await app.create('Seat', { Seat_Team: teams.theirs, Seat_User: ann.id });
+    expect(await refusal(ann.query('Task', { ...BY_PRICE, cursor }))).toMatchObject({ code: 'CONFLICT' });
+  });
+
+  test('has to start again after a change of the model, which can move records unseen', async () => {
+    const app = await withTasks(engine, 4);
+    const [sorted, plain] = [await app.query('Task', BY_PRICE), await app.query('Task', { limit: 2 })];
+    await app.apply('create module Q;');
+    const again = app.query('Task', { ...BY_PRICE, cursor: sorted.nextCursor });
+    expect(await refusal(again)).toMatchObject({ code: 'CONFLICT' });
+    expect(await app.column('Task', 'N', { cursor: plain.nextCursor })).toEqual([2, 3]);
+  });
+
+  test.each([
+    ['query_records', { objectName: 'Open', orderBy: [{ field: 'Count' }] }],
+    [
+      'aggregate_records',
+      { objectName: 'Task', groupBy: ['N'], aggregations: [{ function: 'count' }], orderBy: [{ field: 'count' }] },
+    ],
+  ])('says so where %s cannot follow a row that moves', async (tool, args) => {
+    const app = await withTasks(engine, 4);
+    const { nextCursor: cursor } = await app.call(tool, { ...args, limit: 2 });
+    expect(await app.call(tool, { ...args, cursor })).not.toHaveProperty('note');
+    await app.create('Task', { N: 0 });
+    expect((await app.call(tool, { ...args, cursor })).note).toMatch(/twice or be missed/);
+  });
+
+  test.runIf(engine !== sqlite)('follows a write that was under way at the first page', async () => {
+    const app = await withTasks(engine, 6);
+    const other = await app.create('System.User', { Name: 'other' });
+    const database = await openDatabase(app.target);
+    onTestFinished(() => database.close());
+    // The write waits just before its commit, with its entry in the audit trail made.
+    await app.sql(`CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN PERFORM pg_advisory_xact_lock(${LOCK}); RETURN NULL; END'`);
+    await app.sql(`CREATE TRIGGER wait AFTER INSERT ON sys_audit FOR EACH ROW
+      WHEN (NEW.record_id = ${app.ids[4]}) EXECUTE FUNCTION wait()`);
+    const [first, moved] = await database.transaction('read', async (tx) => {
+      await tx.query(raw(`SELECT pg_advisory_xact_lock(${LOCK})`));
+      const moving = app.update('Task', app.ids[4], { Price: -1 });
+      const waiting = raw(`SELECT 1 FROM pg_locks WHERE objid = ${LOCK} AND NOT granted`);
+      await expect.poll(() => tx.query(waiting), { timeout: 20_000 }).toHaveLength(1);
+      await app.update('System.User', other.id, { Name: 'later' });
+      return [await app.query('Task', BY_PRICE), moving];
+    });
+    await moved;
+    expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
   });
 
   test('holds {now} at the first page', async () => {
@@ -189,6 +291,22 @@ onEachEngine('Paging', (engine) => {
     expect(await why(app, { orderBy: [{ field: 'N', order: 'desc' }] })).toMatch(/another query/);
     expect(await why(await app.user('ann', ['All']))).toMatch(/another user/);
     expect(await why(app, { offset: 1 })).toBe('Give cursor or offset, not both.');
+  });
+
+  test('lets a flow that has read a sorted page and sent a request write, whatever else is written meanwhile', async () => {
+    const service = await newService(async () => ({
+      made: await studio.must('create_record', { objectName: 'Other', data: {} }),
+    }));
+    const script = `${MODEL} create entity P.Other (N: Integer);`;
+    const studio = await newStudio({ engine, script, allowOutbound: [service.host] });
+    for (const N of upTo(2)) await studio.must('create_record', { objectName: 'Task', data: { N } });
+    const code = `function Main({ input, result }) {
+      const page = record.query({ objectName: "P.Task", orderBy: "N", limit: 1 })
+      http.post({ url: input.url, body: {} })
+      result.done = record.update({ objectName: "P.Task", recordId: page.records[0].id, data: { Done: true } }).Done
+    }`;
+    expect(await studio.run(code, { url: service.url }, { commit: true })).toEqual({ done: true });
+    expect(service.requests).toHaveLength(1);
   });
 
   test('gives a flow a cursor too', async () => {

@@ -77,8 +77,8 @@ async function query(call: Call): Promise<Bag> {
     const request = { ...viewOf(call), where: filterOf(call), orderBy, limit, cursor, offset };
     const { items: records, total, rest } = await queryRecords(session, entity, request);
     call.frame.run.spend(records.length);
-    const { nextCursor = null } = await rest(records.length);
-    return { records, total, hasMore: nextCursor !== null, nextCursor };
+    const { nextCursor = null, note } = await rest(records.length);
+    return { records, total, hasMore: nextCursor !== null, nextCursor, ...(note && { note }) };
   });
 }
 
@@ -114,6 +114,7 @@ export const RECORD_BLOCKS: CoreBlocks = {
         total: typed('integer'),
         hasMore: typed('boolean'),
         nextCursor: typed('string'),
+        note: typed('string'),
       }),
   },
   'record.get': {

@@ -1,4 +1,5 @@
 import { groupBy } from '../../common/collections.js';
+import type { BoundXPath } from '../../mdl/model/condition.js';
 import { type Link, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import { and, FALSE, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
@@ -7,15 +8,18 @@ import type { Row } from '../sql/row.js';
 import type { Grant } from './permissions.js';
 
 /** Whether the record matches any of the grants, all of which are of its entity or of specializations of it. */
-export function matchesAny(session: Session, row: Row, grants: readonly Grant[]): Sql {
+export function matchesAny(
+  session: Session,
+  row: Row,
+  grants: readonly Grant[],
+  test = (typed: Row, xpath: BoundXPath): Sql => conditionSql(session, typed, xpath),
+): Sql {
   const { schema } = session;
   const family = schema.domain.family(row.entity);
   const byType = [...groupBy(grants, ({ type }) => type)].map(([type, own]) => {
     const typed = type === row.entity ? row : row.nested(type);
-    const matches = or(
-      own.map(({ xpath }) => (xpath ? conditionSql(session, typed, schema.condition(type, xpath)) : TRUE)),
-    );
-    const direct = typed === row || matches === TRUE;
+    const matches = or(own.map(({ xpath }) => (xpath ? test(typed, schema.condition(type, xpath)) : TRUE)));
+    const direct = typed === row || matches === TRUE || matches === FALSE;
     return { type, matches: direct ? matches : typed.exists(and([sql`${typed.id} = ${row.id}`, matches])) };
   });
   if (family.length === 1) return byType[0]?.matches ?? FALSE;

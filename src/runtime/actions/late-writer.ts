@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, Database } from '../../storage/database.js';
-import type { Cell, Sql } from '../../storage/sql.js';
+import { type Cell, type Sql, VolatileSql } from '../../storage/sql.js';
 import type { Budget } from './budget.js';
 import { RUN_LIMITS } from './limits.js';
 
@@ -90,6 +90,7 @@ export class LateWriter {
       this.#snapshot = undefined;
       return snapshot.fail(error);
     });
+    if (statement instanceof VolatileSql) return rows;
     this.#cells += 1 + statement.params.length + rows.length * (rows[0]?.length ?? 0);
     if (this.#cells <= RUN_LIMITS.recheckedCells) this.#reads.push({ statement, rows });
     return rows;

@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
+import type { AuditMark } from '../../storage/audit-mark.js';
 import { queryColumn } from '../../storage/database.js';
 import { raw } from '../../storage/sql.js';
 import type { Schema } from '../schema/schema.js';
@@ -12,15 +13,15 @@ export interface Cursor {
   readonly query: string;
   /** When the first page was read, in milliseconds. */
   readonly startedAt: number;
-  /** The last entry of the audit trail at that time, or 0 where that does not matter. */
-  readonly lastEntry: number;
+  /** Where items can move: a digest of the model and the caller's roles at that time, and the state of the audit trail. */
+  readonly origin: readonly [basis: string, ...AuditMark] | null;
   /** The page follows the item with these sort keys. Empty at the start of the list. */
   readonly after: readonly Value[];
   /** Where keys cannot say the place: how many items come between `after` and the page, and a digest of its first. */
   readonly anchor?: readonly [skip: number, digest: string];
 }
 
-type Packed = [string, number, number, Cursor['after'], Cursor['anchor']?];
+type Packed = [string, number, Cursor['origin'], Cursor['after'], Cursor['anchor']?];
 
 const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 12];
@@ -35,8 +36,8 @@ async function keyOf({ schema, tx }: Session): Promise<Buffer> {
 }
 
 export async function writeCursor(session: Session, cursor: Cursor): Promise<string> {
-  const { query, startedAt, lastEntry, after, anchor } = cursor;
-  const packed: Packed = anchor ? [query, startedAt, lastEntry, after, anchor] : [query, startedAt, lastEntry, after];
+  const { query, startedAt, origin, after, anchor } = cursor;
+  const packed: Packed = anchor ? [query, startedAt, origin, after, anchor] : [query, startedAt, origin, after];
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, await keyOf(session), nonce, { authTagLength: TAG_BYTES });
   const parts = [nonce, cipher.update(JSON.stringify(packed)), cipher.final(), cipher.getAuthTag()];
@@ -49,8 +50,8 @@ export async function readCursor(session: Session, text: string): Promise<Cursor
     const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
     decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
     const json = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
-    const [query, startedAt, lastEntry, after, anchor] = JSON.parse(json.toString()) as Packed;
-    return { query, startedAt, lastEntry, after, anchor };
+    const [query, startedAt, origin, after, anchor] = JSON.parse(json.toString()) as Packed;
+    return { query, startedAt, origin, after, anchor };
   } catch {
     throw new ModelwrightError('INVALID_ARGUMENT', 'The cursor is damaged, or comes from another workspace.', {
       hint: "Send a reply's nextCursor exactly as it came, or leave cursor out to start again.",

@@ -3,6 +3,8 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Value } from '../../common/scalar.js';
 import { compareText, isObject } from '../../common/text.js';
+import { readAuditMark } from '../../storage/audit-mark.js';
+import { Past } from '../audit/past.js';
 import { authorOf } from '../caller.js';
 import type { Session } from '../session.js';
 import { type Cursor, readCursor, writeCursor } from './cursor.js';
@@ -26,16 +28,31 @@ export interface PagedList<Item> {
   keysOf(item: Item): readonly Value[];
   read(after: readonly Value[], offset: number, limit: number): Promise<Item[]>;
   count(): Promise<number>;
-  /** Asked once, for the first cursor. */
-  lastEntry?(): Promise<number>;
+  /** Set where a write can change an item's place: whether `read` keeps the item where it was at the first page. */
+  readonly moves?: 'followed' | 'unknown';
+}
+
+/** What a later page knows of the first. */
+export interface FirstPage {
+  readonly time: Date;
+  /** Only for a list with `moves`. */
+  readonly past?: Past;
 }
 
 export interface Page<Item> {
   readonly items: Item[];
   readonly total: number | undefined;
   /** How to go on, if anything follows the first `shown` items. Call it in the page's transaction. */
-  rest(shown: number): Promise<{ nextCursor?: string; nextOffset?: number }>;
+  rest(shown: number): Promise<{ nextCursor?: string; nextOffset?: number; note?: string }>;
 }
+
+const MAY_HAVE_MOVED =
+  'Records have changed since the first page. A row whose sort value changed may come twice or be missed: start again to be sure.';
+
+export const lostPlace = (why: string): ModelwrightError =>
+  new ModelwrightError('CONFLICT', `The cursor has lost its place: ${why}.`, {
+    hint: 'Leave cursor out to start again.',
+  });
 
 const inOrder = (_: string, value: unknown): unknown =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value;
@@ -55,28 +72,40 @@ async function findAnchor<Item>(
     .flatMap((item, index) => (digestOf(list.keysOf(item)) === digest ? [start + index] : []))
     .sort((a, b) => Math.abs(a - skip) - Math.abs(b - skip));
   if (nearest !== undefined) return nearest;
-  throw new ModelwrightError('CONFLICT', 'The cursor has lost its place: the row that was next has changed or gone.', {
-    hint: 'Leave cursor out to start again.',
-  });
+  throw lostPlace('the row that was next has changed or gone');
 }
 
-/** `listFor` gets the request's cursor, if it has one. */
+/** A change of these can move records without an entry in the audit trail. */
+const basisOf = ({ schema, caller }: Session): string =>
+  digestOf([schema.version, caller.kind === 'user' && caller.roleIds.toSorted()]);
+
+function firstPageOf(session: Session, { startedAt, origin }: Cursor): FirstPage {
+  const time = new Date(startedAt);
+  if (!origin) return { time };
+  const [, ...mark] = origin;
+  return { time, past: new Past(session, mark, time) };
+}
+
+/** `listFor` gets nothing for a first page. */
 export async function readPage<Item>(
   session: Session,
   request: PageRequest,
-  listFor: (cursor: Cursor | undefined) => PagedList<Item>,
+  listFor: (first: FirstPage | undefined) => PagedList<Item>,
 ): Promise<Page<Item>> {
   const { limit = LIMITS.defaultPageSize, offset = 0 } = request;
   if (request.cursor !== undefined && offset > 0)
     throw new ModelwrightError('INVALID_ARGUMENT', 'Give cursor or offset, not both.');
   const cursor = request.cursor === undefined ? undefined : await readCursor(session, request.cursor);
-  const list = listFor(cursor);
+  const first = cursor && firstPageOf(session, cursor);
+  const list = listFor(first);
   const digestOfQuery = (): string => digestOf([authorOf(session.caller).userId, list.query]);
   if (cursor && cursor.query !== digestOfQuery()) {
     throw new ModelwrightError('INVALID_ARGUMENT', 'The cursor belongs to another query, or to another user.', {
       hint: 'Repeat the call that gave it, with the same filter and order, and add cursor.',
     });
   }
+  if (cursor?.origin && cursor.origin[0] !== basisOf(session)) throw lostPlace('the model or your roles have changed');
+  const notes = list.moves === 'unknown' && (await first?.past?.hasWrites()) ? { note: MAY_HAVE_MOVED } : {};
 
   const { after = [], anchor } = cursor ?? {};
   let skip = anchor?.[0] ?? offset;
@@ -95,15 +124,15 @@ export async function readPage<Item>(
       const [last, next] = [found[shown - 1], found[shown]].map((item) =>
         item === undefined ? undefined : list.keysOf(item),
       );
-      if (!next) return {};
+      if (!next) return notes;
       const position = last && list.isDescending && positionBetween(last, next, list.isDescending);
       const nextCursor = await writeCursor(session, {
         query: cursor?.query ?? digestOfQuery(),
         startedAt: cursor?.startedAt ?? session.now.getTime(),
-        lastEntry: cursor?.lastEntry ?? (await list.lastEntry?.()) ?? 0,
+        origin: cursor?.origin ?? (list.moves ? [basisOf(session), ...(await readAuditMark(session.tx))] : null),
         ...(position ? { after: position } : { after, anchor: [skip + shown, digestOf(next)] }),
       });
-      return cursor ? { nextCursor } : { nextCursor, nextOffset: offset + shown };
+      return cursor ? { nextCursor, ...notes } : { nextCursor, nextOffset: offset + shown };
     },
   };
 }

@@ -8,9 +8,8 @@ import { queryNumber } from '../../storage/database.js';
 import type { DateBucket } from '../../storage/dialect.js';
 import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { isVisible } from '../access/guards.js';
-import type { Cursor } from '../paging/cursor.js';
 import { orderSql, rangesAfter } from '../paging/keyset.js';
-import { type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
+import { type FirstPage, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
 import { filterSql } from './filter.js';
@@ -110,7 +109,7 @@ function groupList(
   session: Session,
   entity: Entity,
   query: AggregateQuery,
-  cursor: Cursor | undefined,
+  first: FirstPage | undefined,
 ): PagedList<Group> {
   const { tx } = session;
   const { groupBy = [], orderBy = [], where } = query;
@@ -127,7 +126,7 @@ function groupList(
 
   // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
   const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
-  const now = cursor ? new Date(cursor.startedAt) : session.now;
+  const now = first?.time ?? session.now;
   const matches = and([isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
   const outputs = joinSql(columns.map(({ output }, index) => sql`${output(raw(`c${index}`))} AS ${raw(`g${index}`)}`));
   const grouping = groups.length > 0 ? sql` GROUP BY ${joinSql(groups.map((_, index) => raw(index + 1)))}` : raw('');
@@ -142,6 +141,7 @@ function groupList(
   return {
     query: ['groups', entity.id, where ?? {}, groupBy, query.aggregations, timeZone, keys],
     isDescending: keys.map(({ descending }) => descending),
+    moves: orderBy.some(({ field }) => positionOf(columns, field) >= groups.length) ? 'unknown' : undefined,
     keysOf: (group) => keys.map(({ name }) => group[name] ?? null),
     async read(after, offset, limit) {
       const follows = or(rangesAfter(tx.dialect, keys, after));
@@ -163,5 +163,5 @@ function groupList(
 
 export function aggregateRecords(session: Session, entity: Entity, query: AggregateQuery): Promise<Page<Group>> {
   requireRead(session, entity);
-  return readPage(session, query, (cursor) => groupList(session, entity, query, cursor));
+  return readPage(session, query, (first) => groupList(session, entity, query, first));
 }

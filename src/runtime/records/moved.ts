@@ -1,67 +1,50 @@
-import { hasType, type Member } from '../../mdl/model/domain.js';
-import { queryNumber } from '../../storage/database.js';
-import { and, not, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
-import { literalPattern } from '../../storage/text-pattern.js';
+import type { Member } from '../../mdl/model/domain.js';
+import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isVisible, shows } from '../access/guards.js';
-import { authorOf } from '../caller.js';
+import type { Past } from '../audit/past.js';
 import type { Session } from '../session.js';
 import type { Row } from '../sql/row.js';
 
-// A record whose sort field changes between two pages would come twice, or never. The audit trail says which records
-// have moved since the first page, and where they were.
-
-export const lastAuditEntry = ({ tx }: Session): Promise<number> =>
-  queryNumber(tx, raw('SELECT max(id) FROM sys_audit'));
+// A record whose sort field changes between two pages would come twice, or never. So it keeps the place that it had
+// at the first page. One that was hidden then is left out, because its place would tell what it held.
 
 export interface Moves {
   /** The record sorts by the values that it has now. */
   readonly hasStayed: Sql;
-  /** Absent where the records that have moved are left out. */
-  readonly former?: {
-    readonly hasMoved: Sql;
-    /** What the record held at the first page. */
-    valueOf(member: Member): Sql;
-  };
+  /** It sorts by `valueOf`. */
+  readonly keepsPlace: Sql;
+  /** It may have moved, and there is no telling what the caller saw of it. */
+  readonly isLost: Sql;
+  /** What the record showed the caller at the first page. */
+  valueOf(member: Member): Sql;
 }
 
-/** Otherwise a record, or its field, may have been hidden from the caller while it held the former value. */
-const maySeeFormerValues = (session: Session, row: Row, members: readonly Member[]): boolean =>
-  session.caller.scopes.includes('admin') ||
-  (isVisible(session, row) === TRUE && members.every((member) => shows(session, row, member) === TRUE));
-
-/** How the records have moved in an order by `members`, since an entry of the audit trail. */
-export function movesSince(session: Session, row: Row, members: readonly Member[], lastEntry: number): Moves {
-  const { dialect } = session.tx;
-  const since = dialect.param('long', lastEntry);
-  const changes = ({ id }: Member): Sql =>
-    sql`(a.op = 'update' AND ${dialect.matches(raw('a.before_image'), literalPattern('contains', `"${id}":`, false))})`;
-  // With + 0 the index on the record is the only one that applies. The other would be read anew for each record.
-  const entriesOfRecord = (condition: Sql): Sql =>
-    sql`FROM sys_audit a WHERE a.record_id = ${row.id} AND a.id + 0 > ${since} AND ${condition}`;
-  // The OFFSET keeps PostgreSQL from reading the whole trail into a hash table instead.
-  const hasEntry = (condition: Sql): Sql => sql`EXISTS (SELECT 1 ${entriesOfRecord(condition)} LIMIT 1 OFFSET 0)`;
-
-  if (!maySeeFormerValues(session, row, members)) {
-    const { userId = null, keyId = '' } = authorOf(session.caller);
-    const isOwn = sql`a.user_id = ${dialect.param('long', userId)} AND coalesce(a.key_id, '') = ${keyId}`;
-    const movedByCaller = members.map((one) => and([shows(session, row, one), hasEntry(and([isOwn, changes(one)]))]));
-    return { hasStayed: not(or(movedByCaller)) };
-  }
-
-  const changesAny = or(members.map(changes));
-  const types = session.schema.domain.family(row.entity).map(({ id }) => id);
+/** How the records have moved in an order by `members`. */
+export function movesSince(session: Session, past: Past, row: Row, members: readonly Member[]): Moves {
+  const { permissions } = session;
+  const { entity } = row;
+  const alwaysShown = members.filter((member) => shows(session, row, member) === TRUE);
+  const others = members.filter((member) => !alwaysShown.includes(member));
+  const showed = (member: Member): Sql => past.matched(row, permissions.reading(entity, member));
+  // A field that only some records show counts as empty in the others, so showing or hiding it is a move too.
+  const othersMoved = others.map(
+    (member) => sql`(CASE WHEN ${shows(session, row, member)}
+      THEN ${or([not(showed(member)), past.hasChanged(row, [member])])} ELSE ${showed(member)} END)`,
+  );
+  const isChanged = alwaysShown.length > 0 ? sql`${row.id} IN (${past.changedIds(entity, alwaysShown)})` : FALSE;
+  const hasMoved = or([isChanged, ...othersMoved]);
+  const viewing = permissions.viewing(entity);
+  const wasVisible = isVisible(session, row) === TRUE ? TRUE : and([not(past.isNew(row)), past.matched(row, viewing)]);
   return {
-    hasStayed: not(hasEntry(changesAny)),
-    former: {
-      hasMoved: sql`${row.id} IN (SELECT a.record_id FROM sys_audit a
-        WHERE a.id > ${since} AND ${dialect.isIn(raw('a.entity_id'), 'text', types)} AND ${changesAny})`,
-      valueOf(member) {
-        const path = hasType(member, 'Enumeration') ? [member.id, 'name'] : [member.id];
-        const before = dialect.fromJson(raw('a.before_image'), path, member.storedAs);
-        const first = sql`SELECT ${before} ${entriesOfRecord(changes(member))} ORDER BY a.id + 0 LIMIT 1`;
-        return sql`(CASE WHEN ${not(shows(session, row, member))} THEN NULL
-          WHEN ${hasEntry(changes(member))} THEN (${first}) ELSE ${row.column(member)} END)`;
-      },
-    },
+    hasStayed: not(or([past.hasChanged(row, alwaysShown), ...othersMoved])),
+    keepsPlace: and([hasMoved, wasVisible]),
+    isLost: or([
+      and([hasMoved, past.isRelinked(row, viewing)]),
+      ...others.map((member) => past.isRelinked(row, permissions.reading(entity, member))),
+    ]),
+    valueOf: (member) =>
+      others.includes(member)
+        ? sql`(CASE WHEN ${showed(member)} THEN ${past.valueOf(row, member)} END)`
+        : past.valueOf(row, member),
   };
 }

@@ -2,17 +2,16 @@ import type { Value } from '../../common/scalar.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
-import { and, type Cell, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
+import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { isVisible, shownValue } from '../access/guards.js';
-import type { Cursor } from '../paging/cursor.js';
 import { orderSql, rangesAfter, type SortKey, selectKey } from '../paging/keyset.js';
-import { type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
+import { type FirstPage, lostPlace, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
 import type { Session } from '../session.js';
 import type { Typed } from '../sql/compare.js';
 import { Row } from '../sql/row.js';
 import { countedIds } from '../views/view-sql.js';
 import { filterSql } from './filter.js';
-import { lastAuditEntry, movesSince } from './moved.js';
+import { movesSince } from './moved.js';
 import { ID_FIELD } from './names.js';
 import { listedMembers, presentRecords, type RecordJson } from './present.js';
 import { type Ordering, projectView, requireRead, scalarField, type View } from './read.js';
@@ -44,19 +43,18 @@ function recordList(
   entity: Entity,
   { where, orderBy = [] }: Query,
   members: readonly Member[],
-  cursor: Cursor | undefined,
+  first: FirstPage | undefined,
 ): PagedList<Listed> {
   const { tx } = session;
   const row = new Row(session, entity);
-  const now = cursor ? new Date(cursor.startedAt) : session.now;
+  const now = first?.time ?? session.now;
   const matches = and([isVisible(session, row), filterSql(session, row, where, { now })]);
   const counting = row.select(raw('count(*)'), matches);
   const present = sortKeys(session, row, orderBy);
   const sorted = present.flatMap(({ member }) => member ?? []);
-  const canMove = !entity.oql && sorted.length > 0;
-  const moves = cursor && canMove ? movesSince(session, row, sorted, cursor.lastEntry) : undefined;
-  const former = moves?.former;
-  const keys = present.map((key) => (former && key.member ? { ...key, sql: former.valueOf(key.member) } : key));
+  const moves = first?.past && !entity.oql ? movesSince(session, first.past, row, sorted) : undefined;
+  const keys = present.map((key) => (moves && key.member ? { ...key, sql: moves.valueOf(key.member) } : key));
+  const lost = and([moves?.isLost ?? FALSE, matches]);
 
   /** Each part has a SELECT of its own, because no index answers an OR of ranges in order. */
   const startingAfter = (after: readonly Value[], most: number): Sql => {
@@ -65,7 +63,7 @@ function recordList(
     const firstOf = (part: Sql, order: readonly SortKey[]): Sql =>
       sql`SELECT id FROM (${row.select(row.id, and([matches, part]))} ORDER BY ${orderSql(order)} LIMIT ${raw(most)}) part`;
     const parts = ranges.map((range) => firstOf(and([range, moves.hasStayed]), present));
-    if (former) parts.push(firstOf(and([former.hasMoved, or(rangesAfter(tx.dialect, keys, after))]), keys));
+    parts.push(firstOf(and([moves.keepsPlace, or(rangesAfter(tx.dialect, keys, after))]), keys));
     return sql`${row.id} IN (${joinSql(parts, ' UNION ALL ')})`;
   };
 
@@ -90,6 +88,8 @@ function recordList(
     isDescending: counted ? undefined : keys.map(({ descending }) => descending),
     keysOf: ({ cells }) => telling.map(({ type }, index) => tx.dialect.decode(type, cells.at(index - telling.length))),
     async read(after, offset, limit) {
+      if (lost !== FALSE && (await tx.query(sql`${row.select(raw(1), lost)} LIMIT 1`)).length > 0)
+        throw lostPlace('a record has changed, and so have the links through which you may read it');
       const condition = startingAfter(after, offset + limit);
       const { columns, read } = selection(session, row, members);
       const rows = await tx.query(sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
@@ -97,16 +97,14 @@ function recordList(
       return rows.map((cells) => ({ found: read(cells), cells }));
     },
     count: () => queryNumber(tx, counting),
-    lastEntry: canMove ? () => lastAuditEntry(session) : undefined,
+    moves: sorted.length > 0 || counted?.lasting.length === 0 ? (entity.oql ? 'unknown' : 'followed') : undefined,
   };
 }
 
 export async function queryRecords(session: Session, entity: Entity, query: Query): Promise<Page<RecordJson>> {
   requireRead(session, entity);
   const projection = projectView(session, entity, query, listedMembers(session, entity));
-  const page = await readPage(session, query, (cursor) =>
-    recordList(session, entity, query, projection.members, cursor),
-  );
+  const page = await readPage(session, query, (first) => recordList(session, entity, query, projection.members, first));
   const records = page.items.map(({ found }) => found);
   return { ...page, items: await presentRecords(session, projection, records) };
 }

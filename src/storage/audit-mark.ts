@@ -1,0 +1,43 @@
+import { type Connection, optionalText, runAll } from './database.js';
+import type { Dialect } from './dialect.js';
+import { raw, type Sql, sql, VolatileSql } from './sql.js';
+
+// SQLite numbers the entries of the audit trail in the order of their commits. On PostgreSQL an entry can be
+// committed after one with a higher number, so each names its transaction.
+
+/** Which entries a transaction could see. */
+export type AuditMark = readonly [lastEntry: number, snapshot?: string, ownTransaction?: string];
+
+/** Part of format 3. A copy of the workspace leaves the column out, since it has meaning on one server only. */
+export async function addAuditTransactions(tx: Connection): Promise<void> {
+  if (tx.dialect.name !== 'postgres') return;
+  await runAll(tx, [
+    raw('ALTER TABLE sys_audit ADD transaction_id xid8'),
+    raw('ALTER TABLE sys_audit ALTER transaction_id SET DEFAULT pg_current_xact_id()'),
+    raw('CREATE INDEX sys_audit_by_transaction ON sys_audit (transaction_id)'),
+  ]);
+}
+
+const READ_MARK = {
+  sqlite: new VolatileSql('SELECT max(id) FROM sys_audit'),
+  postgres: new VolatileSql(
+    'SELECT max(id), pg_current_snapshot()::text, pg_current_xact_id_if_assigned()::text FROM sys_audit',
+  ),
+};
+
+export async function readAuditMark(tx: Connection): Promise<AuditMark> {
+  const [[last, snapshot, own] = []] = await tx.query(READ_MARK[tx.dialect.name]);
+  return snapshot ? [Number(last), String(snapshot), optionalText(own) ?? '0'] : [Number(last)];
+}
+
+/**
+ * The condition that the entry `a` was not there at the mark, which was read at `time`. `id` spells the entry's id.
+ * The time rules out entries that pg_dump has brought from a server whose transactions had the same numbers.
+ */
+export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, time: Date, id: Sql): Sql {
+  const isNewer = sql`${id} > ${dialect.param('long', last)}`;
+  if (snapshot === undefined || dialect.name !== 'postgres') return isNewer;
+  return sql`(${isNewer} OR (a.transaction_id >= pg_snapshot_xmin(${snapshot}::pg_snapshot)
+    AND NOT pg_visible_in_snapshot(a.transaction_id, ${snapshot}::pg_snapshot) AND a.transaction_id <> ${own}::xid8
+    AND a.made_at > ${dialect.param('instant', time.toISOString())} - interval '1 day'))`;
+}
