@@ -143,6 +143,25 @@ describe.skipIf(!executablePath)('the console', { timeout: 120_000 }, () => {
     await page.getByText('This needs the model:read scope').waitFor();
   });
 
+  test("shows another's change of the same field before it saves over it, or deletes", async () => {
+    const { app, base } = await served('create entity M.Item (Name: String(50), Colour: String(50));');
+    const { id } = await app.create('Item', { Name: 'Kite', Colour: 'red' });
+    const { page, click, rows } = await signIn(base, OWNER_TOKEN, 'data/object/M.Item');
+    const alert = () => page.getByRole('alert').innerText();
+    await click(`#${id}`);
+    await page.getByLabel('Colour', { exact: true }).fill('green');
+    await app.update('Item', id, { Name: 'Drone', Colour: 'blue' });
+    await click('Delete…');
+    await click('Delete record');
+    expect(await alert()).toContain('Someone else has changed this record');
+    await click('Cancel');
+    await click('Save');
+    expect(await alert()).toContain('Someone else has changed Colour to "blue"');
+    expect(await app.column('Item', 'Colour')).toEqual(['blue']);
+    await click('Save');
+    await soon(rows).toEqual([expect.stringMatching(/Drone\s+green/)]);
+  });
+
   test('undoes a dropped attribute after showing the plan, and its values return', async () => {
     const { app, base } = await served('create entity M.Item (Name: String(50), Colour: String(50));');
     await app.create('Item', { Name: 'Kite', Colour: 'vermilion' });

@@ -1,5 +1,5 @@
-import { useState } from 'preact/hooks';
-import { isObject } from '../../common/text.js';
+import { useRef, useState } from 'preact/hooks';
+import { isObject, quote } from '../../common/text.js';
 import { useSession } from '../api.js';
 import { Failure, Loaded, useLoad, useTask } from '../ui/loading.js';
 import { Confirm, Dialog, Form } from '../ui/parts.js';
@@ -43,6 +43,10 @@ function editsOf(entries: readonly Entry[], drafts: Drafts, isNew: boolean): Val
   );
 }
 
+/** The edited fields that someone else has changed too. Sets are sent as additions and removals, which cannot clash. */
+const clashesOf = (entries: readonly Entry[], edits: Values, seen: Values, present: Values): Entry[] =>
+  entries.filter(({ name, input }) => name in edits && input.kind !== 'records' && seen[name] !== present[name]);
+
 /** The row of the list knows its references by name. */
 const withNames = (record: Values, row: Values = {}): Values =>
   Object.fromEntries(
@@ -71,13 +75,30 @@ function RecordForm({
   const [isDeleting, setIsDeleting] = useState(false);
   const task = useTask();
   const which = { objectName: object.name, recordId: record?.id };
+  /** The values that the user has been shown. */
+  const seen = useRef<Record<string, unknown>>({ ...record });
+  const update = async (edits: Values): Promise<unknown> => {
+    const present = await call<Values>('get_record', which);
+    const clashes = clashesOf(entries, edits, seen.current, present);
+    if (clashes.length === 0)
+      return call('update_record', { ...which, data: { ...edits, $version: present.$version } });
+    for (const { name } of clashes) seen.current[name] = present[name];
+    const changes = clashes.map(
+      ({ name, label }) => `${label} to ${present[name] === null ? 'nothing' : quote(present[name])}`,
+    );
+    throw new Error(
+      `Someone else has changed ${changes.join(', and ')}. Save again to replace that with what you entered.`,
+    );
+  };
   const save = async (): Promise<void> => {
     const data = editsOf(entries, drafts, !record);
     if (record && Object.keys(data).length === 0) return onClose();
-    await call(record ? 'update_record' : 'create_record', { ...which, data: { ...data, $version: record?.$version } });
+    await (record ? update(data) : call('create_record', { ...which, data }));
     onDone(record ? `Saved ${object.label} #${record.id}.` : `Added the ${object.label}.`);
   };
   const remove = async (): Promise<void> => {
+    if ((await call<Values>('get_record', which)).$version !== record?.$version)
+      throw new Error('Someone else has changed this record. Open it again to see it, before you delete it.');
     await call('delete_record', { ...which, version: record?.$version });
     onDone(`Deleted ${object.label} #${record?.id}.`);
   };
