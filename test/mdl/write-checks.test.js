@@ -50,6 +50,13 @@ test('checks add up within a script, and a later script states them anew', async
   expect(await grantsOf(app)).toEqual(first);
 });
 
+test('a later check replaces an earlier one however the XPath is spelled', async () => {
+  const app = await newApp(sqlite, `${MODEL} grant write (Status) ${DRAFT} with check none;`);
+  const narrower = `grant write (Status) ${DRAFT.replace('Status', 'status')} with check [Status = 'Sent'];`;
+  await app.apply(narrower);
+  expect(await grantsOf(app)).toEqual([narrower]);
+});
+
 test('the names in a check are resolved, follow a rename and keep their attribute from being dropped', async () => {
   const app = await newApp(sqlite, `${MODEL} grant create on entity A.Claim to A.Clerk with check [Amount < 5];`);
   const slip = await refusal(app.apply('grant create on entity A.Claim to A.Clerk with check [Amont < 9];'));

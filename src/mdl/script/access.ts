@@ -50,17 +50,21 @@ function restated(earlier: AccessRule, merged: AccessRule, { create, write }: Ri
   return grantsWriting(earlier) && !grantsWriting(left) && addsNothing ? [] : [left];
 }
 
-function grant(rules: readonly AccessRule[], statement: Access): readonly AccessRule[] {
+type Test = (rule: AccessRule) => boolean;
+
+function grant(rules: readonly AccessRule[], statement: Access, meansSame?: Test): readonly AccessRule[] {
   const { roles, rights, xpath, check } = statement;
-  const where = printXPath(xpath);
+  const hasSameText: Test = (rule) => printXPath(rule.xpath) === printXPath(xpath);
+  const hasSameCheck: Test = (rule) => printCheck(rule) === printCheck(statement);
   return roles.reduce((all, role) => {
-    const alike = all.filter((rule) => sameName(rule.role.text, role.text) && printXPath(rule.xpath) === where);
-    const held = alike.find((rule) => printCheck(rule) === printCheck(statement));
+    const own = all.filter((rule) => sameName(rule.role.text, role.text));
+    const held = own.find((rule) => hasSameText(rule) && hasSameCheck(rule));
     const merged = { role, xpath, check, ...addRights(held ?? NO_RIGHTS, granted(rights)) };
     // Within one script, checks add up like the rules themselves.
-    const isEarlier = (rule: AccessRule): boolean => alike.includes(rule) && rule.role.at.source !== role.at.source;
+    const earlier = own.filter((rule) => rule.role.at.source !== role.at.source && !hasSameCheck(rule));
+    const replaced = earlier.filter((rule) => hasSameText(rule) || meansSame?.(rule));
     const others = all.filter((rule) => rule !== held);
-    return [...others.flatMap((rule) => (isEarlier(rule) ? restated(rule, merged, rights) : rule)), merged];
+    return [...others.flatMap((rule) => (replaced.includes(rule) ? restated(rule, merged, rights) : rule)), merged];
   }, rules);
 }
 
@@ -71,9 +75,13 @@ function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
   );
 }
 
-/** A grant merges into the rule with the same role, XPath and check. Any other makes another rule. */
-export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access): E {
-  const rules = statement.kind === 'grant' ? grant(entity.rules, statement) : revoke(entity.rules, statement);
+/**
+ * A grant merges into the rule with the same role, XPath and check. Any other makes another rule.
+ * `meansSame` knows the rules whose XPath is the grant's in another spelling.
+ */
+export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access, meansSame?: Test): E {
+  const rules =
+    statement.kind === 'grant' ? grant(entity.rules, statement, meansSame) : revoke(entity.rules, statement);
   return { ...entity, rules: rules.filter(grantsAnything) };
 }
 

@@ -74,7 +74,9 @@ export function changeAccess(draft: Draft, written: AccessStatement): string {
       draft.problems.warn(new Problem('no-effect', statement.at, message));
     }
     draft.mentions.push({ entityId: entity.id, roles, members: [...read.members, ...write.members] });
-    draft.put(isGrant ? applyAccess(entity, statement) : revoke(draft, entity, statement), statement.at);
+    const meansSame = (rule: AccessRule): boolean =>
+      !!statement.xpath && meanTheSame(draft, entity, rule.xpath, statement.xpath);
+    draft.put(isGrant ? applyAccess(entity, statement, meansSame) : revoke(draft, entity, statement), statement.at);
   } else {
     draft.waitFor('entity', written.entity, () => changeAccess(draft, written));
   }
