@@ -3,9 +3,11 @@ import { heapHasRoom } from '../../common/heap.js';
 import { listSome, plural, quote } from '../../common/text.js';
 import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { afterWrite } from '../../mdl/model/rules.js';
 import { type Sql, sql } from '../../storage/sql.js';
 import { isComputed } from '../access/permissions.js';
 import type { InPart } from '../actions/runner.js';
+import { assertCascadeRights } from '../records/cascade-rights.js';
 import { deleteRecords } from '../records/delete.js';
 import { dependentsOf } from '../records/dependents.js';
 import type { RecordWrite } from '../records/logic.js';
@@ -42,10 +44,11 @@ export interface Restored {
 const conflict = (message: string, hint: string): ModelwrightError =>
   new ModelwrightError('CONFLICT', message, { hint: `Nothing was changed. ${hint}` });
 
-/** The records are not there, or not yet as they were, to be put to an XPath: only rules without one count. */
+/** The records are not there, or not yet as they were, to be put to an XPath: only rules without one, or a check, count. */
 function mayUndo({ permissions, schema }: Session, { type, op, before = {} }: Step): boolean {
-  const grants = permissions.grants(type).filter((grant) => grant.type === type && !grant.xpath);
-  if (op === 'create') return grants.some(({ rights }) => rights.delete);
+  const onAll = permissions.grantsOfType(type).filter(({ xpath }) => !xpath);
+  if (op === 'create') return onAll.some(({ rights }) => rights.delete);
+  const grants = onAll.filter((grant) => !afterWrite(grant));
   const written = schema.domain.members(type).filter((one) => one.id in before && !one.system && !isComputed(one));
   const writesAll = written.every((member) => grants.some((grant) => permissions.writes(grant, member)));
   return writesAll && grants.some(({ rights }) => op === 'update' || rights.create);
@@ -86,7 +89,7 @@ async function readSteps(session: Session, call: string): Promise<Step[]> {
     const step = { ...entry, type };
     if (session.permissions.isOwner || mayUndo(session, step)) return step;
     throw new ModelwrightError('FORBIDDEN', 'You may not make all the writes that take this call back.', {
-      hint: 'That needs rules without an XPath on every object that the call wrote, or the local owner.',
+      hint: 'That needs rules without an XPath or a check on every object that the call wrote, or the local owner.',
     });
   });
   return withOriginals(session, steps);
@@ -162,6 +165,7 @@ export async function writeBack(
       'Take back the write or the change that caused this first.',
     );
   });
+  for (const write of writes) if (!write.isNew) await assertCascadeRights(session, write, []);
   await writeRecords(session, writes);
   for (const { op, type, recordId, before = {} } of run) {
     await (op === 'delete' ? restoreParked : emptyOriginals)(session, type, recordId, before);
