@@ -5,11 +5,12 @@ import { closeSync, fsyncSync, mkdtempSync, openSync, rmSync, writeSync } from '
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openWorkspace } from '../dist/index.js';
-import { measure, resultOf, startServer, toolCall } from './harness.js';
+import { resultOf, startServer, toolCall } from './harness.js';
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 // Not the system's temporary folder, which may be in memory.
-const { DISK_FOLDER = here('..'), SYNC_DELAYS = '2,5', ROUNDS = '3' } = process.env;
+const { DISK_FOLDER = here('..'), SYNC_DELAYS = '2,5', ROUNDS = '21' } = process.env;
+const [WARM_UP_MS, ROUND_MS, MOST_CALLS] = [3000, 250, 200_000];
 
 const MODEL = `
 create entity Bench.Order (Title: String(100) not null, Amount: Decimal, owner: AutoOwner) index (owner, Amount);
@@ -59,15 +60,21 @@ async function serve(folder, options) {
     const reply = await server.post(toolCall('2025-11-25', key, 'create_record', { objectName: 'Order', data }));
     assert.equal(resultOf(reply).record.Title, data.Title);
   };
-  return { stop: server.stop, rate: async (writers) => (await measure(server, writers, create)).perSecond };
+  const rate = async (writers, ms = ROUND_MS) => {
+    const started = performance.now();
+    const calls = await server.repeat(MOST_CALLS, writers, create, started + ms);
+    return (1000 * calls) / (performance.now() - started);
+  };
+  return { stop: server.stop, rate };
 }
 
-/** The two servers take turns, so that a slow minute of the machine hits both. */
+/** The two servers take short turns, so that a slow moment of the machine hits both. */
 async function compare(folder, env) {
   const synced = await serve(folder, { env });
   const unsynced = await serve(folder, { env, preload: ['--import', new URL('no-sync.js', import.meta.url).href] });
   const rows = [];
   try {
+    for (const server of [synced, unsynced]) await server.rate(16, WARM_UP_MS);
     for (const writers of [16, 1]) {
       const rounds = [];
       while (rounds.length < Number(ROUNDS)) rounds.push([await synced.rate(writers), await unsynced.rate(writers)]);
