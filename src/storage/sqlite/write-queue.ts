@@ -51,6 +51,8 @@ export class WriteQueue {
   readonly #connection: SqliteConnection;
   readonly #waiting: Writer[] = [];
   #draining: Promise<void> | undefined;
+  #lastCommit = { writers: 0, ms: 0 };
+  #onArrival: (() => void) | undefined;
 
   constructor(connection: SqliteConnection) {
     this.#connection = connection;
@@ -59,6 +61,7 @@ export class WriteQueue {
   run<T>(position: 'any' | 'alone', work: (tx: Connection) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ position, work, resolve, reject });
+      this.#onArrival?.();
       this.#draining ??= this.#drain();
     });
   }
@@ -105,9 +108,11 @@ export class WriteQueue {
         // This also releases the savepoints that the writer left open, so the next one can use their names.
         if (hasSavepoints) this.#connection.queryNow(RELEASE);
         members.push({ writer: running, outcome });
-        running = hasSavepoints ? await this.#nextBefore(closes) : undefined;
+        running = hasSavepoints ? await this.#nextMember(members.length, closes) : undefined;
       }
+      const started = performance.now();
       this.#connection.commit();
+      this.#lastCommit = { writers: members.length, ms: performance.now() - started };
       for (const { writer, outcome } of members) {
         if ('error' in outcome) writer.reject(outcome.error);
         else writer.resolve(outcome.value);
@@ -120,10 +125,22 @@ export class WriteQueue {
     await unwinding;
   }
 
-  async #nextBefore(closes: number): Promise<Writer | undefined> {
+  async #nextMember(size: number, closes: number): Promise<Writer | undefined> {
     if (performance.now() > closes) return undefined;
     if (this.#waiting.length === 0) await nextTurn();
+    // The writers of the last group are likely on their way back. Waiting for one costs about what its own sync would.
+    if (this.#waiting.length === 0 && size < this.#lastCommit.writers)
+      await this.#arrivalWithin(Math.min(this.#lastCommit.ms, closes - performance.now()));
     return this.#waiting[0]?.position === 'any' ? this.#waiting.shift() : undefined;
+  }
+
+  async #arrivalWithin(ms: number): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.#onArrival = resolve;
+      timer = setTimeout(resolve, Math.max(1, ms));
+    });
+    clearTimeout(timer);
   }
 
   /** A member that was refused runs again, because the write that was in its way may be gone. */
