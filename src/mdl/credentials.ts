@@ -1,16 +1,25 @@
-import { isCredentialName } from '../common/secrets/credential-names.js';
-import { type Replacer, replaceCredentials } from '../common/secrets/find-credentials.js';
+import { keyNamed } from '../common/secrets/credential-names.js';
+import { isUnusual } from '../common/secrets/credentials-in-text.js';
+import { type Replacer, replaceCredentials, replaceInValue } from '../common/secrets/find-credentials.js';
 import { isOnlyStored } from './model/kinds.js';
 
 const WITH_VALUES = ['constant', 'microflow', 'nanoflow', 'java action', 'javascript action', 'module', 'settings'];
 /** They are stored as text, but the runtime reads them as they are. */
 const VALUE_RULES = ['regular expression', 'validation rule'];
 
+/** Documentation also shows made-up ones, such as `https://user:password@host`, and those stay. */
+const replaceInDocumentation = (text: string, replace: Replacer): string =>
+  text.replace(/(?<=^ *\/\*\*)[\s\S]*?(?=\*\/|$(?![\s\S]))/gm, (comment) =>
+    replaceInValue(comment, '', (found) => (isUnusual(found.value) ? replace(found) : found.value)),
+  );
+
 /** Works on the printed text, so it needs no case for each statement, and reads any revision in the history. */
 export function replaceMdlCredentials(
-  { kind, name, text }: { readonly kind: string; readonly name: string; readonly text: string },
+  document: { readonly kind: string; readonly name: string; readonly text: string },
   replace: Replacer,
 ): string {
+  const { kind, name } = document;
+  const text = document.text.includes('/**') ? replaceInDocumentation(document.text, replace) : document.text;
   if (kind === 'entity') {
     // Only a String's default can be one, and it is printed on its attribute's line.
     const replaceDefault = (line: string): string =>
@@ -18,6 +27,6 @@ export function replaceMdlCredentials(
     return text.replace(/^ +"?\w+"?: String\b.* default '.*$/gm, replaceDefault);
   }
   if (!(WITH_VALUES.includes(kind) || isOnlyStored(kind)) || VALUE_RULES.includes(kind)) return text;
-  const isCredential = kind === 'constant' && isCredentialName(name) && /\( Type: String\b/.test(text);
-  return replaceCredentials(text, { syntax: 'mdl', isCredential }, replace);
+  const constant = kind === 'constant' && /\( Type: String\b/.test(text) ? keyNamed(name) : undefined;
+  return replaceCredentials(text, { syntax: 'mdl', constant }, replace);
 }

@@ -20,6 +20,24 @@ test.each([
   ['AWSSecretAccessKey', '«a/b+c»'],
   ['ApiKeyProd', '«abc»'],
   ['Password2', '«abc»'],
+  ...['StripeKey', 'OpenAIKey', 'ApiKey_Azure', 'PasswordSmtp', 'GitHubPAT'].map((name) => [
+    name,
+    '«k_9fJ2mQ7xT4bW8cN1zR6v»',
+  ]),
+  ...['PublicKey', 'CacheKey', 'AccessKeyId', 'Build'].map((name) => [name, 'k_9fJ2mQ7xT4bW8cN1zR6v']),
+  ['TenantKey', '550e8400-e29b-41d4-a716-446655440000'],
+  ['WebhookSecret', '«https://example.com/hooks/9fJ2mQ7xT4bW8cN1zR6v»'],
+  ['Repository', 'https://«k_9fJ2mQ7xT4bW8cN1zR6v»@example.com/a'],
+  ['Db', 'Password=«my pass»;Server=db'],
+  ['OAuthToken', 'https://example.com/oauth/token'],
+  ['SubjectResetPassword', 'Your account'],
+  ['NewPassword', 'Choose a new password'],
+  ['HeaderApiKey', 'X-API-Key'],
+  ['GRANT_TYPE_REFRESH_TOKEN', 'refresh_token'],
+  ['SplitToken', ';'],
+  ['NameToken', '{%Name%}'],
+  ['ResetUrl', 'https://example.com/reset?token=${token}&api_key=%s'],
+  ['Plan', 'Basic Plan2026'],
   ['AuthHeader', 'Bearer «abc123def»'],
   ['Url', 'https://ann:«p@ss»@example.com/a'],
   ['Url', 'https://example.com/a?b=1&api_key=«abc»&c=2'],
@@ -69,6 +87,11 @@ test.each([
   "if $Password = '' then set $Text = 'empty'; end if;",
   "set $AccessToken = substring($Body, find($Body, 'access_token')); set $AuthToken = 'tok_' + $Id;",
   "change $Claim (Authorization = 'Approved', Secret = 'a plain remark', Token = ',');",
+  "change $Claim (PriorAuthorization = 'Approved', AccountKey = 'REV', QueueToken = 'A' + toString($N));",
+  "set $FeedbackPassword = $FeedbackPassword + 'Needs a digit. ';",
+  "if $Action = 'ResetPassword' then set $Value = 'abc'; end if;",
+  `call rest service get $Url header 'X-CSRF-Token' = 'Fetch' header 'X-Routing-Key' = 'orders' header 'Authorization' = 'Token token="' + $T + '"' returns nothing;`,
+  "call rest service get $Url auth basic '«k_9fJ2mQ7xT4bW8cN1zR6v»' password '' returns nothing;",
   "retrieve $L from M.Login where [ApiKey = 'abc123']; set $Pwd = '«abc»';",
   "show message 'Password: ' + $Password; log info 'Token refreshed: ' + $Token; validation feedback $A/Password message 'Too short';",
 ])('in a microflow: %s', (body) => {
@@ -94,6 +117,10 @@ test.each([
   ],
   ['page', "create page M.P (Title: 'Password') { textbox password (Label: 'Password', Attribute: Password) };"],
   ['java action', 'create java action M.J () as $$ String apiKey = "«abc»"; String name = "ann"; $$;'],
+  [
+    'entity',
+    '/**\n * From https://ann:«pw-123»@a.b, in the form https://user:password@host\n */\ncreate entity M.E ();',
+  ],
   ['enumeration', "create enumeration M.K (Password 'Password', ApiKey 'API key');"],
 ])('in a %s', (kind, text) => expectFound(replaceMdlCredentials, kind, 'M.X', text));
 
@@ -108,6 +135,10 @@ test.each([
   'result.labels = { password: "Password", apiKey: "API key" }; result.token = reply.body["access_token"]',
   'http.get({ url, headers: { Authorization: "Bearer {{ config.token }}" } })',
   '// const apiKey = "«abc»"\n// The password is the user\'s own, see https://a.b\nconst name = "ann"',
+  'const lineToken = "\\n"; const password = "\\t"; const apiKey = "\\u0000"',
+  'result.errors = { password: "Password is required" }; result.columns = { apiKey: "api_key" }; result.user = { password: "***" }',
+  'switch (kind) { case "password": return "masked" }',
+  'http.get({ url, query: { key: "«k_9fJ2mQ7xT4bW8cN1zR6v»" } }); const key = "orders-2026"',
   'const broken = ({ password: "«abc»"',
 ])('in a flow: %s', (text) => expectFound(replaceFlowCredentials, 'flow', 'M.F', text));
 

@@ -241,12 +241,18 @@ test("a module's settings, a file and a JavaScript block keep working without th
   const file = (path, content) => app.call('flow-resource-patch', { project: 'T', path: `libs/flow/${path}`, content });
   await file('engine.yaml', 'config:\n  crm:\n    password: hush-yaml\n');
   await file('resources/login.json', '{ "apiKey": "hush-json" }');
+  await file('resources/login.xml', '<Login><Password>hush-xml</Password></Login>\n');
   const code = `const _meta = { description: "Signs" }\n\nfunction run(ctx, node) {\n  const clientSecret = 'hush-script "\\'$'\n  return clientSecret\n}\n`;
   await app.call('flow-block-code-set', { project: 'T', name: 'crm.sign', code });
   const body =
-    'const signed = crm.sign({})\nconst login = asset.read({ path: "login.json" })\nreturn [config.crm.password, signed, JSON.parse(login).apiKey]';
+    'const signed = crm.sign({})\nconst login = asset.read({ path: "login.json" })\nconst xml = asset.read({ path: "login.xml" })\nreturn [config.crm.password, signed, JSON.parse(login).apiKey, xml]';
   await app.call('flow-set', { name: 'T.All', flowSource: `function All({ config }) {\n${body}\n}` });
-  expect(await app.result('All')).toEqual(['hush-yaml', `hush-script "'$`, 'hush-json']);
+  expect(await app.result('All')).toEqual([
+    'hush-yaml',
+    `hush-script "'$`,
+    'hush-json',
+    '<Login><Password>hush-xml</Password></Login>\n',
+  ]);
   expect((await copyOf(app.target, 'export')).holds).toEqual([]);
 });
 
@@ -293,6 +299,19 @@ test('no trace, log, message, error or dry run shows a secret', async () => {
   ];
   for (const one of shown) expect(JSON.stringify(one)).toContain('[secret]');
   expect(JSON.stringify(shown)).not.toContain('hush');
+});
+
+test('what is hidden in a text does not tell whether a guess at a secret was close', async () => {
+  const app = await newApp(
+    sqlite,
+    `create constant T.ApiKey type String default 'hush-k9fJ2mQ7xT4bW8cN1zR6vL3dS5';
+     create constant T.DbPassword type String default 'postgres'; create entity T.Note (Text: String);`,
+  );
+  const shown = async (text) => (await app.perform('Boolean', `show message '${text}'; return true;`)).messages[0].text;
+  expect(await shown('hush-k9…')).toBe(await shown('hush-k0…'));
+  expect(await shown('hush-k9fJ2mQ7xT4bW8cN1zR6…')).toBe(await shown('hush-k9fJ2mQ7xT4bW8cN1zR0…'));
+  await app.create('Note', { Text: 'Moved to postgres' });
+  expect((await app.call('query_audit', { objectName: 'Note' })).entries[0].after.Text).toBe('Moved to postgres');
 });
 
 test('a trace file holds no credential of a script or of a result', async () => {

@@ -1,15 +1,9 @@
-import { isCredentialName, wordsOf } from './credential-names.js';
+import { isCredentialName, type Key, wordsOf } from './credential-names.js';
 import { isFormat2Mark, PLACEHOLDERS } from './placeholders.js';
+import { isPlainWord } from './scrub.js';
 
 /** Stands for each character of what is only known at run time, such as a variable. */
 export const HOLE = '\uFFFC';
-
-/** The name that a value is given under. */
-export interface Key {
-  readonly name: string;
-  /** The name alone does not settle it, so the value must look like a credential too. */
-  readonly isAmbiguous?: boolean;
-}
 
 /** Where a credential belongs. It may hold holes, or nothing else. */
 export interface Place {
@@ -22,9 +16,25 @@ const TEMPLATE_HOLES = new RegExp(String.raw`\{\{[^{}]*\}\}|\{\d+\}|${PLACEHOLDE
 const SCHEME = /^(?:bearer|basic|token|digest|api-?key|key|bot|oauth|ssws|negotiate)(?: +|(?=\uFFFC))/i;
 /** A reference to a constant, a parameter or a part of a flow's scopes, or the name of a type. */
 const NO_VALUE =
-  /^(?:@\w+\.\w+|\$[A-Z][A-Za-z]*|\{\w+\}|(?:input|config|local|result|current)\.[\w.]+|string|text|number|integer|boolean|object|array|any|unknown|true|false|null|none|include|omit|same-origin)$/;
+  /^(?:@\w+\.\w+|\$[A-Z][A-Za-z]*|(?:input|config|local|result|current)\.[\w.]+|string\??|text|number|integer|boolean|object|array|any|unknown|true|false|null|none|include|omit|same-origin)$/;
 
-const looksRandom = (value: string): boolean => /^\S{6,}$/.test(value) && !/^\p{L}\p{Ll}*$/u.test(value);
+/** A gap that something else fills in, or a mask. */
+const GAP = /^(?:\$?\{%?[\w.]+%?\}|%s|:[a-z]+|\[[A-Z_]+\]|<[a-z _-]+>|\*+)$/;
+
+export const isUnusual = (value: string): boolean => /^\S{6,}$/.test(value) && !isPlainWord(value);
+
+/** A long run of letters and digits, or Base64 whose runs are broken by `-`, `_`, `+` or `/`. */
+function isGenerated(value: string): boolean {
+  if (!/^[\w+/=.~:-]{16,}$/.test(value) || value.includes('://')) return false;
+  const isMixed = (run: string): boolean => run.length >= 16 && /\d/.test(run) && /[a-z]/i.test(run);
+  return (
+    value.split(/[\W_]/).some(isMixed) || (value.match(/[a-z][A-Z]+\d|\d[A-Z]+[a-z]|[A-Z]\d[a-z]/g) ?? []).length >= 3
+  );
+}
+
+/** Such as where a token is fetched. One with a generated part may be a webhook's, which is a credential as a whole. */
+const isPlainAddress = (value: string): boolean =>
+  /^(?:https?:\/\/|\/[a-z/_-]+$)/.test(value) && !value.split('/').some(isGenerated);
 
 interface Pattern {
   /** Its last group that takes part is the value. */
@@ -37,9 +47,10 @@ const ifNamed = (name: string): string | undefined => (isCredentialName(name) ? 
 
 const PATTERNS: readonly Pattern[] = [
   { pattern: /:\/\/[^\s:/@?#]{0,200}:([^\s/?"]{1,500})@/dg, keyOf: () => 'password' },
+  { pattern: /:\/\/([\w-]{16,200})@/dg, keyOf: (value) => (isGenerated(value) ? 'token' : undefined) },
   // A connection string.
   {
-    pattern: /; ?([\w .-]{1,60})=(?:"([^"]+)"|\{([^{}]+)\}|([^;&"\r\n]+))/dg,
+    pattern: /(?:^(?=[^;]{1,200};)|; ?)([\w .-]{1,60})=(?:"([^"]+)"|\{([^{}]+)\}|([^;&"\r\n]+))/dg,
     keyOf: (name) => ifNamed(name.replaceAll(' ', '')),
   },
   // A query, a form, or libpq's keywords.
@@ -52,20 +63,30 @@ const PATTERNS: readonly Pattern[] = [
   { pattern: /<(?:\w{1,20}:)?(\w{1,60})(?: [^<>]{0,200})?>([^<]+)<\//dg, keyOf: ifNamed },
   {
     pattern: /(?:^|authorization: ?)(?:bearer|basic) ([\w.~+/=-]{8,})(?![^\s"\\])/dgi,
-    keyOf: (value) => (/\d|=|[a-z][A-Z]/.test(value) ? 'Authorization' : undefined),
+    keyOf: (value) => (/\d\D|=|[a-z][A-Z]|\d{5}/.test(value) ? 'Authorization' : undefined),
   },
 ];
 
 export const withHoles = (text: string): string => text.replace(TEMPLATE_HOLES, ({ length }) => HOLE.repeat(length));
 
-/** Such as `Password: 'Password'` among a form's captions. */
-const repeatsName = (name: string, value: string): boolean =>
-  /^\p{Lu}/u.test(value) && wordsOf(value).replaceAll(' ', '') === wordsOf(name).replaceAll(' ', '');
+/** Such as `Password: 'Password'` among captions, `apiKey: "api_key"` in a mapping, or `'Password is required'`. */
+function isAboutName(name: string, value: string): boolean {
+  if (value.length > 200) return false;
+  const [own, words] = [wordsOf(name), wordsOf(value.replaceAll('.', ''))];
+  if (/^\p{Lu}\p{Ll}* \p{L}/u.test(value) && words.split(' ').includes(own.replace(/.* /, ''))) return true;
+  return /^\p{Lu}|_/u.test(value) && words.replaceAll(' ', '') === own.replaceAll(' ', '');
+}
 
-function wholeValue(text: string, { name, isAmbiguous }: Key): Place | undefined {
+const isNoValue = (value: string): boolean => NO_VALUE.test(value) || GAP.test(value);
+
+function wholeValue(text: string, { name, needs }: Key): Place | undefined {
   const start = SCHEME.exec(text)?.[0].length ?? 0;
-  const isUnlikely = NO_VALUE.test(text) || repeatsName(name, text) || (isAmbiguous && !looksRandom(text));
-  return start === 0 && isUnlikely ? undefined : { key: name, start, end: text.length };
+  const written = text.replace(/\W?\uFFFC+\W?/g, '');
+  const place = { key: name, start, end: text.length };
+  if (needs === 'generated') return isGenerated(written) ? place : undefined;
+  if (start > 0) return place;
+  if (isNoValue(text) || isPlainAddress(text) || isAboutName(name, text)) return undefined;
+  return needs === 'any' || isUnusual(written) ? place : undefined;
 }
 
 /** In a text whose holes are marked: all of it if its key says so, and else what its own form shows. In order. */
@@ -78,7 +99,7 @@ export function placesIn(text: string, key: Key | undefined): Place[] {
     [...text.matchAll(pattern)].flatMap((match): Place[] => {
       const [start = 0, end = 0] = match.indices?.findLast(Boolean) ?? [];
       const value = text.slice(start, end);
-      const found = NO_VALUE.test(value) ? undefined : keyOf(match[1] ?? '', value);
+      const found = isNoValue(value) ? undefined : keyOf(match[1] ?? '', value);
       return found === undefined ? [] : [{ key: found, start: start + (SCHEME.exec(value)?.[0].length ?? 0), end }];
     }),
   );
@@ -97,6 +118,6 @@ export function writtenParts(text: string, { key, start, end }: Place): Place[] 
   const value = text.slice(start, end);
   if (!value.includes(HOLE)) return value.trim() === '' ? [] : [{ key, start, end }];
   return [...value.matchAll(/[\p{L}\p{N}][^\uFFFC]*/gu)]
-    .filter(({ 0: part, index }) => !(index + part.length < value.length && /[\s_:=./-]$/.test(part)))
+    .filter(({ 0: part, index }) => !(index + part.length < value.length && /[\s_:=./"-]$/.test(part)))
     .map(({ 0: part, index }) => ({ key, start: start + index, end: start + index + part.length }));
 }

@@ -1,5 +1,6 @@
-import { isAmbiguousName, isCredentialName } from './credential-names.js';
-import { HOLE, type Key, placesIn, withHoles, writtenParts } from './credentials-in-text.js';
+import { readScalar, Unfit } from '../scalar.js';
+import { isCredentialName, type Key, keyNamed } from './credential-names.js';
+import { HOLE, placesIn, withHoles, writtenParts } from './credentials-in-text.js';
 import { type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
 
 /** A credential that is written out in a text. */
@@ -16,8 +17,8 @@ export type Replacer = (credential: Pick<Credential, 'key' | 'value'>) => string
 
 export interface ScanOptions {
   readonly syntax: Syntax;
-  /** The document is a constant whose name says that it is a credential. */
-  readonly isCredential?: boolean;
+  /** Where the document is a constant, what its name says of its default. */
+  readonly constant?: Key;
   /** Looks only at what follows `default`. */
   readonly onlyDefaults?: boolean;
 }
@@ -77,7 +78,8 @@ class Scanner {
     if (syntax === 'code' && startsLine && kind !== 'symbol' && followsValue) this.#endValue();
     if (kind === 'string') {
       this.#level.operands.push(token);
-      if (isCredentialName(text) && /^[:=]$|^constant$/.test(previous?.text ?? '')) this.#level.mentioned = text;
+      const isValue = /^[:=]$|^constant$/.test(previous?.text ?? '') && !this.#level.isCondition;
+      if (isValue && isCredentialName(text)) this.#level.mentioned = text;
     } else if (kind === 'block') {
       for (const one of findCredentials(text, { syntax: 'code' }, start)) this.found.push(one);
     } else if (kind === 'symbol') this.#takeSymbol(text, index);
@@ -89,8 +91,10 @@ class Scanner {
     const level = this.#level;
     if ('([{'.includes(text)) this.#open(text, index);
     else if (')]}'.includes(text)) this.#close();
-    else if (text === ',' || text === ';') this.#endValue();
-    else if (COMPARISON.test(text) || (text === '=' && level.isCondition)) {
+    else if (text === ',' || text === ';' || (text === ':' && this.#tokens[index - 2]?.text === 'case')) {
+      this.#endValue();
+      if (text === ';') level.mentioned = undefined;
+    } else if (COMPARISON.test(text) || (text === '=' && level.isCondition)) {
       this.#endOperands(undefined);
       level.compared = this.#keyBefore(index);
     } else if (text === '?') {
@@ -116,10 +120,15 @@ class Scanner {
     else if (word === 'where' && !isKey) {
       this.#endValue();
       level.isXPath = true;
-    } else if (word === 'password' && !isKey) this.#startValue(text, { name: text });
-    else if (word === 'value' && !isKey) this.#startValue(text, this.#keyBefore(index));
+    } else if (word === 'password' && !isKey) {
+      this.#endOperands();
+      this.#startValue(text, keyNamed(text));
+    } else if (word === 'basic' && next?.kind === 'string') {
+      // Some services take their key as the user's name.
+      this.#startValue(text, { name: 'user', needs: 'generated' });
+    } else if (word === 'value' && !isKey) this.#startValue(text, this.#keyBefore(index));
     else if (word === 'default' && !isKey) {
-      this.#startValue(level.name, this.#keyOf(level.name));
+      this.#startValue(level.name, keyNamed(level.name));
       level.isDefault = true;
     } else if (word === 'begin') this.#endValue();
     else if (NOT_LOOKED_AT.test(text) && next?.kind === 'string') this.#startValue(text, undefined);
@@ -141,17 +150,14 @@ class Scanner {
   #keyBefore(index: number): Key | undefined {
     const [name, { owner, mentioned }] = [this.#nameBefore(index), this.#level];
     const parameter = this.#parameters.get(name);
-    if (parameter !== undefined) return { name: parameter };
-    if (name === 'DefaultValue' && this.#options.isCredential) return { name: '' };
-    if (name === 'default') return this.#keyOf(owner);
-    if (/^value$/i.test(name) && mentioned) return this.#keyOf(mentioned);
+    if (parameter !== undefined) return { name: parameter, needs: 'any' };
+    if (name === 'DefaultValue' && this.#options.constant) return this.#options.constant;
+    if (name === 'default') return keyNamed(owner);
+    if (/^value$/i.test(name) && mentioned) return keyNamed(mentioned);
     const isHeader = /headers$/i.test(owner) || this.#tokens[index - 2]?.text === 'header';
-    if (isHeader && /^(?:cookie|auth|.+-key)$/i.test(name) && !/idempotency/i.test(name)) return { name };
-    return isHeader && isCredentialName(name) ? { name } : this.#keyOf(name);
-  }
-
-  #keyOf(name: string): Key | undefined {
-    return isCredentialName(name) ? { name: name.replace(/.*\./, ''), isAmbiguous: isAmbiguousName(name) } : undefined;
+    if (isHeader && /^(?:cookie|auth|(?:.+-)?authorization)$/i.test(name)) return { name, needs: 'any' };
+    const key = keyNamed(name);
+    return isHeader && key?.needs === 'generated' && /-key$/i.test(name) ? { name, needs: 'unusual' } : key;
   }
 
   #open(bracket: string, index: number): void {
@@ -212,7 +218,8 @@ class Scanner {
         const [start, end] = [Math.max(part.start, offset) - offset, Math.min(part.end, limit) - offset];
         if (operand && start < end) {
           const value = unescaped(operand.text.slice(start, end), this.#options.syntax);
-          this.found.push({ key: part.key, value, start: operand.start + start, end: operand.start + end });
+          const own = part.key === this.#options.constant?.name ? '' : part.key;
+          this.found.push({ key: own, value, start: operand.start + start, end: operand.start + end });
         }
         // It goes on in the next operand.
         if (part.end > limit) break;
@@ -235,11 +242,16 @@ function findCredentials(text: string, options: ScanOptions, offset = 0): Creden
 }
 
 /** Most texts have none of these, and need no scan. */
-const MAY_HOLD_ONE = /pass|pwd|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
+const MAY_HOLD_ONE =
+  /pass|pwd|pat\b|salt|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
+
+/** Escapes can spell a blank or binary data, which no secret can hold. */
+const canBeStored = ({ value }: Credential): boolean =>
+  value.trim() !== '' && !(readScalar('text', value) instanceof Unfit);
 
 function splice(text: string, found: readonly Credential[], replace: Replacer): string {
   let [result, from] = ['', 0];
-  for (const credential of found.toSorted((a, b) => a.start - b.start)) {
+  for (const credential of found.filter(canBeStored).sort((a, b) => a.start - b.start)) {
     result += text.slice(from, credential.start) + replace(credential);
     from = credential.end;
   }
@@ -255,8 +267,7 @@ export function replaceCredentials(text: string, options: ScanOptions, replace: 
 /** The same for one value that is already read, and the name that it stands under. */
 export function replaceInValue(value: string, name: string, replace: Replacer): string {
   const text = withHoles(value);
-  const key = isCredentialName(name) ? { name, isAmbiguous: isAmbiguousName(name) } : undefined;
-  const parts = placesIn(text, key).flatMap((place) => writtenParts(text, place));
+  const parts = placesIn(text, keyNamed(name)).flatMap((place) => writtenParts(text, place));
   return splice(
     value,
     parts.map((part) => ({ ...part, value: value.slice(part.start, part.end) })),

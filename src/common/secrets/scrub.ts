@@ -4,8 +4,13 @@ const HIDDEN = '[secret]';
 /** So much of a value is enough to know it by where a text has been cut short. */
 const HEAD = 6;
 
-/** A shorter value would be found in texts that have nothing to do with it. */
-export const isDistinctive = ({ length }: string): boolean => length >= 8;
+/** No more of a longer start is compared, or a caller could learn the value from what is hidden, a character at a time. */
+const LONG_HEAD = 24;
+
+export const isPlainWord = (value: string): boolean => /^(?:\p{L}\p{Ll}{0,13}|\p{Lu}{1,14})$/u.test(value);
+
+/** Any other value would be found in texts that have nothing to do with it, and hiding it there would give it away. */
+export const isDistinctive = (value: string): boolean => value.length >= 8 && !isPlainWord(value);
 
 /** The ways in which a value may be written into a request, or echoed by a server. */
 function spellings(value: string): string[] {
@@ -29,8 +34,10 @@ function hide(text: string, spelling: string): string {
   const head = spelling.slice(0, HEAD);
   if (!whole.includes('…')) return whole;
   const hideCut = (part: string): string => {
-    const start = part.indexOf(head, Math.max(0, part.length - spelling.length));
-    return start >= 0 && spelling.startsWith(part.slice(start)) ? `${part.slice(0, start)}\0` : part;
+    const from = Math.max(0, part.length - spelling.length);
+    const long = part.indexOf(spelling.slice(0, LONG_HEAD), from);
+    const start = long >= 0 ? long : part.indexOf(head, Math.max(from, part.length - LONG_HEAD + 1));
+    return start >= 0 ? `${part.slice(0, start)}\0` : part;
   };
   return whole
     .split('…')

@@ -159,6 +159,7 @@ export const FILE_BLOCKS: CoreBlocks = {
       const { run, program } = call.frame;
       const name = call.text('path').replace(/^(libs\/flow\/resources\/|flow:\/\/)/, '');
       const content = program.source.surround.file('resource', name);
+      if (/\.(xml|txt)$/.test(name)) return run.fillSecrets(content);
       return /\.(json|ya?ml)$/.test(name) ? withSecretsInCode(run, content) : content;
     },
   },

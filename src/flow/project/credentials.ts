@@ -32,6 +32,7 @@ export function replaceFlowCredentials(document: Text, replace: Replacer): strin
   const { kind, text } = document;
   const path = pathOf(document);
   if (/\.ya?ml$/.test(path) || (kind === 'flow' && isDefinitionText(text))) return replaceInYaml(text, replace);
+  if (/\.(xml|txt)$/.test(path)) return replaceInValue(text, '', replace);
   return /\.js(on)?$/.test(path) ? replaceCredentials(text, { syntax: 'code' }, replace) : text;
 }
 
