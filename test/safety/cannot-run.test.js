@@ -18,6 +18,7 @@ const HANDLING = [
   "on error begin log 'failed'; end error",
   "on error without rollback begin log 'failed'; end error",
 ];
+const warning = (text) => [{ type: 'Warning', text: expect.stringContaining(text) }];
 const around = (statement) =>
   `create T.Fee (Paid = false) commit;\n${statement};\ncreate T.Fee (Paid = true) commit; return true;`;
 
@@ -59,14 +60,19 @@ test.each([
   expect(await app.column('Fee', 'Paid')).toEqual([]);
 });
 
-test('a host that is not allowed ends the call, while a service that fails can be handled', async () => {
+test('a host that is not allowed can be handled like a service that fails, and the caller is warned', async () => {
   const [allowed, other] = [await loopback((_, response) => response.writeHead(500).end()), await loopback(() => {})];
   const app = await newApp(sqlite, MODEL, { allowOutbound: [allowed.host] });
   const ask = ({ url }) =>
     app.perform('Boolean', around(`call rest service get '${url}' returns nothing on error continue`));
-  expect((await refusal(ask(other))).message).toContain('is not an allowed host');
-  expect(await app.column('Fee', 'Paid')).toEqual([]);
-  expect((await ask(allowed)).result).toBe(true);
+  expect(await ask(other)).toMatchObject({ result: true, messages: warning('is not an allowed host') });
+  expect(await ask(allowed)).toMatchObject({ result: true, messages: [] });
+});
+
+test('a pattern that Java refuses too can be handled', async () => {
+  const app = await newApp(sqlite, MODEL);
+  const check = "declare $Is Boolean = isMatch('a', '(a') on error continue";
+  expect((await app.perform('Boolean', around(check))).result).toBe(true);
 });
 
 const PAY = 'record.create({ objectName: "T.Fee", data: { Paid: true } })';
@@ -81,7 +87,7 @@ async function withFlows() {
 test.each([
   ['a Java action', 'action.call({ action: "T.Inner" })', undefined, /T\.Charge/],
   ['a missing flow', 'flow.call({ flow: "Gone" + (input.n ?? "") })', undefined, /Gone/],
-  ['files without a folder', 'file.withWriter({ path: "a.txt" })', undefined, /cannot use files/],
+  ['a placeholder without its secret', 'log({ message: "[secret GONE]" })', undefined, /GONE is not set/],
   [
     'a missing block, in JavaScript',
     'my.block({})',
@@ -108,16 +114,15 @@ test('a flow still catches what it throws itself, whatever the code', async () =
   expect(await studio.run(flow(body))).toBe('UNSUPPORTED');
 });
 
-test('no record rests on the answer of a mock, and a reader is told that it is one', async () => {
+test.each([
+  ['a mock block', 'pay.now({})', 'pay.now is a mock'],
+  ['email.mock', 'email.mock({ to: "a", subject: "b", body: "c" })', 'email.mock is a mock'],
+  ['a missing folder', 'file.withWriter({ path: "a.txt" })', 'cannot use files'],
+  ['an unset secret', 'http.get({ url: "http://127.0.0.1/", query: { key: secret("GONE") } })', 'GONE is not set'],
+])('a flow goes on after %s, and the caller is warned once', async (_, step, text) => {
   const { studio, run, column } = await withFlows();
   await studio.must('flow-block-mock', { name: 'pay.now', outputs: { type: 'boolean' }, mockValue: true });
-  const mail = 'email.mock({ to: "a", subject: "b", body: "c" })';
-  for (const body of [`pay.now({})\ntry { ${PAY} } catch (error) {}`, `${PAY}\npay.now({})`, `${mail}\n${PAY}`]) {
-    await studio.save('T.Main', flow(body));
-    expect((await refusal(run('T.Main'))).message).toMatch(/(pay\.now|email\.mock) is a mock/);
-    expect((await run('T.Main', {}, { dryRun: true })).changes).toHaveLength(1);
-  }
-  expect(await column('Fee', 'Paid')).toEqual([]);
-  await studio.save('T.Main', flow('return pay.now({})'));
-  expect(await run('T.Main')).toMatchObject({ result: true, messages: [{ text: expect.stringContaining('mock') }] });
+  await studio.save('T.Main', flow(`for (const turn of [1, 2]) { try { ${step} } catch (error) {} }\n${PAY}`));
+  expect((await run('T.Main')).messages).toEqual(warning(text));
+  expect(await column('Fee', 'Paid')).toEqual([true]);
 });

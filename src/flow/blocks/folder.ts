@@ -4,7 +4,6 @@ import { isDatabaseFile, pathInside } from '../../common/files.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
 import { makeFolder, PRIVATE_FILE, PRIVATE_FOLDER, syncFolder } from '../../common/write-files.js';
-import { cannotRun } from '../../runtime/actions/failures.js';
 import type { Run } from '../../runtime/actions/run.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
@@ -21,7 +20,7 @@ export class FolderFile {
   static async at(run: Run, path: string): Promise<FolderFile> {
     const { fileFolder } = run.settings;
     if (!fileFolder)
-      throw cannotRun(
+      throw run.notAllowed(
         new FlowError('FORBIDDEN', 'Flows cannot use files here.', {
           hint: 'The owner names their folder with --files or MODELWRIGHT_FILES.',
         }),

@@ -129,7 +129,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
       body: template('string', 'The text.'),
     },
     run(call) {
-      call.frame.run.shared.useMock('email.mock');
+      call.frame.run.useMock('email.mock');
       return { sent: true, to: call.text('to'), subject: call.text('subject'), body: call.text('body') };
     },
   },

@@ -40,6 +40,10 @@ export class FlowRun implements Surroundings {
     return this.shared.now();
   }
 
+  useMock(name: string): void {
+    this.shared.warn(`${name} is a mock: it did nothing, and its answer is made up.`);
+  }
+
   secretMark(name: string): string {
     if (!/^\w+$/.test(name)) throw new FlowError('UNKNOWN_SECRET', `${quote(name)} cannot be the name of a secret.`);
     return this.shared.secrets.mark(calledName(name));

@@ -58,7 +58,7 @@ export function projectBlock(document: ProjectBlock['document'], program: () => 
     document,
     isJavaScript: code !== undefined,
     run(call) {
-      if (meta.mock === true) call.frame.run.shared.useMock(name);
+      if (meta.mock === true) call.frame.run.useMock(name);
       return run(call);
     },
   };

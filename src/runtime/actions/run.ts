@@ -8,7 +8,7 @@ import { RunSecrets } from '../secrets/run-secrets.js';
 import type { Session } from '../session.js';
 import type { ActionTable } from './action.js';
 import type { Budget, BudgetOptions } from './budget.js';
-import { cannotRun, DryRunStop, isCatchable, TracedError, unsupported } from './failures.js';
+import { DryRunStop, isCatchable, TracedError } from './failures.js';
 import { RUN_LIMITS } from './limits.js';
 import { logicIn } from './logic.js';
 import { NewRecords } from './new-records.js';
@@ -64,7 +64,7 @@ export class Run {
   readonly #tx: RunTransaction;
   #depth = 0;
   #logged = 0;
-  readonly #mocks = new Set<string>();
+  readonly #warned = new Set<string>();
 
   constructor(call: Call, session: Session, access: Access) {
     this.#call = call;
@@ -73,7 +73,7 @@ export class Run {
     this.session = { ...session, tx: this.#tx, logic: logicIn(() => this) };
     this.newRecords = new NewRecords(this.session, this.#tx);
     this.settings = call.settings;
-    this.secrets = new RunSecrets(session.schema.secrets);
+    this.secrets = new RunSecrets(session.schema.secrets, (error) => this.notAllowed(error));
     this.trace = call.options.trace ? new Trace() : undefined;
     call.budget.startAttempt();
   }
@@ -171,16 +171,17 @@ export class Run {
     this.#call.hasActedOutside = true;
   }
 
-  /** Call before a mock answers. What it makes up may be shown, with a warning, but no record may rest on it. */
-  useMock(name: string): void {
-    const { dryRun, rollBack } = this.#call.options;
-    if (this.#mocks.has(name)) return;
-    if (!dryRun && !rollBack) {
-      const hint = 'Replace the mock, or try the call as a dry run or a test.';
-      this.#tx.refuseWrites(unsupported(`${name} is a mock, so a call that reaches it cannot change records.`, hint));
-    }
-    this.#mocks.add(name);
-    this.messages.add({ type: 'Warning', text: `${name} is a mock: it did nothing, and its answer is made up.` });
+  /** Tells the caller, once, of something that the result alone would hide. */
+  warn(text: string): void {
+    if (this.#warned.has(text) || this.messages.isFull) return;
+    this.#warned.add(text);
+    this.messages.add({ type: 'Warning', text: this.secrets.scrub(text) });
+  }
+
+  /** For a request or a file that the owner has not provided for. A handler may catch it, but the caller still hears of it. */
+  notAllowed<Failure extends ModelwrightError>(error: Failure): Failure {
+    this.warn(error.message);
+    return error;
   }
 
   /** Waits for something outside, but not past the run's time or its cancellation. */
@@ -190,7 +191,6 @@ export class Run {
   }
 
   async request(request: OutboundRequest): Promise<OutboundResponse> {
-    let isSent = false;
     try {
       return await sendRequest(request, {
         allowed: this.settings.allowedHosts,
@@ -200,13 +200,11 @@ export class Run {
         beforeSending: async (description) => {
           await this.#tx.rest();
           await this.actOutside(description);
-          isSent = true;
         },
       });
     } catch (error) {
       this.#budget.check();
-      // The owner has not allowed it, so the service was never asked.
-      throw !isSent && error instanceof ModelwrightError && error.code === 'FORBIDDEN' ? cannotRun(error) : error;
+      throw error instanceof ModelwrightError && error.code === 'FORBIDDEN' ? this.notAllowed(error) : error;
     }
   }
 

@@ -43,7 +43,6 @@ export class RunTransaction implements Connection {
   #innermost = newSavepoint();
   #writer: Connection | undefined;
   #putOff: (() => Promise<void>) | undefined;
-  #refusal: Error | undefined;
 
   constructor(dialect: Dialect, access: Access, budget: Budget) {
     this.dialect = dialect;
@@ -55,7 +54,6 @@ export class RunTransaction implements Connection {
     if (this.#putOff) await this.catchUp();
     if (this.#budget.isDue) await this.#budget.pause();
     if (onlyReads(statement)) return this.#writer ? this.#writer.query(statement) : this.#access.read(statement);
-    if (this.#refusal) throw this.#refusal;
     this.#writer ??= await this.#access.writer();
     if (this.#innermost.level === undefined) await this.#setSavepoint(this.#writer);
     return this.#writer.query(statement);
@@ -70,12 +68,6 @@ export class RunTransaction implements Connection {
     const write = this.#putOff;
     this.#putOff = undefined;
     await write?.();
-  }
-
-  /** Throws `refusal` if anything has been written, and otherwise at the first write. */
-  refuseWrites(refusal: Error): void {
-    if (this.#writer || this.#putOff) throw refusal;
-    this.#refusal = refusal;
   }
 
   rest(): Promise<void> {

@@ -42,6 +42,8 @@ const ANCHORS: Record<string, string> = {
   B: '\\B',
   R: `(?:\\r\\n|[${CLASSES.v}])`,
 };
+/** Flags, properties and escapes, of which Java knows more. Any other pattern that fails here fails there too. */
+const MAY_BE_JAVA_ONLY = /\(\?[a-z-]|\\[pPGXN]/;
 
 function property(name: string): string {
   const bare = name.replace(/^Is/, '');
@@ -198,12 +200,10 @@ export function translateRegex(pattern: string): JavaRegex {
     };
   } catch (error) {
     if (!(error instanceof SyntaxError || error instanceof RangeError)) throw error;
-    // Java may well accept it.
-    throw cannotRun(
-      new ExpressionError(
-        'A regular expression is not valid, or sets a flag such as (?i) elsewhere than at its start.',
-        pattern,
-      ),
+    const failure = new ExpressionError(
+      'A regular expression is not valid, or sets a flag such as (?i) elsewhere than at its start.',
+      pattern,
     );
+    throw MAY_BE_JAVA_ONLY.test(pattern) ? cannotRun(failure) : failure;
   }
 }

@@ -2,9 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { Scrubber } from '../../common/secrets/scrub.js';
 import type { Connection } from '../../storage/database.js';
-import { cannotRun } from '../actions/failures.js';
 import { HostList } from '../outbound/hosts.js';
-import { SECRET_VARIABLE, Secrets } from './secrets.js';
+import { notSet, SECRET_VARIABLE, Secrets } from './secrets.js';
 
 /**
  * The secrets as one run uses them. It never holds one that is bound to hosts, only a mark that a request swaps for
@@ -16,9 +15,11 @@ export class RunSecrets {
   #scrubber: Scrubber | undefined;
   readonly #used = new Set<string>();
   readonly #sent = new Set<string>();
+  readonly #notAllowed: (error: ModelwrightError) => ModelwrightError;
 
-  constructor(secrets: Secrets) {
+  constructor(secrets: Secrets, notAllowed: (error: ModelwrightError) => ModelwrightError) {
     this.#secrets = secrets;
+    this.#notAllowed = notAllowed;
   }
 
   /** A draft's secrets come with no change of the model, so the schema may not know them. */
@@ -54,11 +55,12 @@ export class RunSecrets {
   reveal(text: string, confinedTo: HostList[], encode: (value: string) => string = String): string {
     if (!this.#key) return text;
     return text.replace(new RegExp(`secret-(\\w+)-${this.#key}`, 'g'), (_, name: string) => {
+      if (!this.isSet(name)) throw this.#notAllowed(notSet(name));
       const { value, hosts } = this.#secrets.require(name);
       if (hosts) confinedTo.push(new HostList(hosts));
       else if (this.#secrets.stored(name)?.value === undefined) {
         const hint = `The owner sets ${SECRET_VARIABLE}${name}_HOSTS to the hosts that may be sent it.`;
-        throw cannotRun(new ModelwrightError('FORBIDDEN', `The secret ${name} is bound to no host.`, { hint }));
+        throw this.#notAllowed(new ModelwrightError('FORBIDDEN', `The secret ${name} is bound to no host.`, { hint }));
       }
       return encode(this.sent(value));
     });

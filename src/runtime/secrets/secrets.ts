@@ -20,8 +20,8 @@ export interface Secret {
 export const howToSet = (name: string): string =>
   `The owner sets it with "modelwright secret set ${name}", or in ${SECRET_VARIABLE}${name}.`;
 
-const notSet = (name: string): ModelwrightError =>
-  cannotRun(new ModelwrightError('UNKNOWN_SECRET', `The secret ${name} is not set.`, { hint: howToSet(name) }));
+export const notSet = (name: string): ModelwrightError =>
+  new ModelwrightError('UNKNOWN_SECRET', `The secret ${name} is not set.`, { hint: howToSet(name) });
 
 /** Refuses what one of the engines could not give back as it was. */
 export function requireValue(name: string, value: string): string {
@@ -90,7 +90,7 @@ export class Secrets {
 
   require(name: string): Secret {
     const secret = this.find(name);
-    if (!secret) throw notSet(name);
+    if (!secret) throw cannotRun(notSet(name));
     return secret;
   }
 
