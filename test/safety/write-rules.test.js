@@ -188,6 +188,24 @@ onEachEngine('a write stays inside its rule', (engine) => {
     expect(await app.column('Seat', 'Seat_Org', { where: { Admin: true } })).toEqual([mine, open]);
   });
 
+  test('a member can leave one of its organisations, and cannot add a strange one', async () => {
+    const app = await newApp(
+      engine,
+      `${ROLES}
+      create entity A.Org (Name: String);
+      create entity A.Seat (Note: String);
+      create association A.Seat_Orgs from A.Seat to A.Org type ReferenceSet;
+      create association A.Seat_User from A.Seat to System.User;
+      grant read * on entity A.Org to A.Clerk;
+      grant write * on entity A.Seat to A.Clerk where [A.Seat_Orgs/A.Org/A.Seat_Orgs/A.Seat/A.Seat_User = '[%CurrentUser%]'];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const [kept, left] = [(await app.create('Org')).id, (await app.create('Org')).id];
+    const { id } = await app.create('Seat', { Seat_Orgs: [kept, left], Seat_User: clerk.id });
+    await clerk.update('Seat', id, { Seat_Orgs: [kept] });
+    expect(await codeOf(clerk.update('Seat', id, { Seat_Orgs: [left] }))).toBe('FORBIDDEN');
+  });
+
   test('a handler can complete a record, but cannot carry one outside for the caller', async () => {
     const { app, clerk } = await books(
       engine,
@@ -266,6 +284,36 @@ onEachEngine('a write stays inside its rule', (engine) => {
     const error = await refusal(clerk.call('run_action', { actionName: 'Join', params: { org, user: clerk.id } }));
     expect(error.code).toBe('FORBIDDEN');
     expect(JSON.stringify(error)).not.toContain('secret');
+  });
+
+  test('a microflow with entity access gets no right from a write that is outside its rule', async () => {
+    const app = await newApp(
+      engine,
+      `${TENANTS}
+      revoke all on entity A.Org from A.Clerk where [${IS_MINE}];
+      create entity A.Digest (Text: String);
+      grant create, write * on entity A.Digest to A.Clerk;
+      @applyentityaccess
+      create microflow A.Sum ($Digest: A.Digest) returns Boolean begin
+        retrieve $Doc from A.Doc limit 1;
+        if $Doc != empty then change $Digest (Text = $Doc/Text); end if;
+        return true;
+      end;
+      alter entity A.Digest add event handler on before commit call A.Sum;`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const [other, open] = [(await app.create('Org')).id, (await app.create('Org', { Open: true })).id];
+    await app.create('Doc', { Text: 'secret', Doc_Org: other });
+    const visit = (Seat_Org) =>
+      batch(
+        clerk,
+        create('Seat', { Seat_Org, Seat_User: clerk.id }),
+        create('Digest', {}),
+        update('Seat', '{operation_0}', { Seat_Org: open }),
+      );
+    expect(await codeOf(visit(other))).toBe('FORBIDDEN');
+    await visit(open);
+    expect(await app.column('Digest', 'Text')).toEqual([null]);
   });
 
   test('a load names the rows that are outside their rule, also where a later row makes them so', async () => {

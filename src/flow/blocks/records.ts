@@ -34,7 +34,7 @@ async function reading<T>(call: Call, work: (session: Session, entity: Entity) =
   const { session } = call.frame.run.shared;
   if (!session.caller.scopes.includes('data:read'))
     throw new FlowError('FORBIDDEN', `${call.step.block.name} needs the data:read scope.`);
-  if (!(await session.pendingWrites.allowsReading(session))) await session.pendingWrites.assertSettled(session);
+  await session.pendingWrites.beforeReading(session);
   return onObject(call, work);
 }
 

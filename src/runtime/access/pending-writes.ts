@@ -13,8 +13,10 @@ interface Stored {
   readonly id: string;
   readonly isNew: boolean;
   readonly members: readonly Member[];
-  /** Only for a record that this call has made: those of the members that point at an older one. */
-  readonly toOlder?: readonly Member[];
+  /** Whether this call has made the record. */
+  readonly isMade: boolean;
+  /** The members that could give a right: of a record that is made, those that point at an older one. */
+  readonly gained: readonly Member[];
 }
 
 type Event = CheckedWrite | Stored;
@@ -43,8 +45,8 @@ class Log {
 
   /** Records that the call has made may complete each other, as a new team and its first member do. */
   readonly decides: Decides = (id, { related, incoming }) =>
-    (this.stored.get(id) ?? []).some(({ members, toOlder }) =>
-      toOlder ? toOlder.some((one) => incoming.has(one)) : members.some((one) => related.has(one)),
+    (this.stored.get(id) ?? []).some(({ isMade, gained }) =>
+      gained.some((one) => (isMade ? incoming : related).has(one)),
     );
 
   /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
@@ -99,8 +101,10 @@ export class PendingWrites {
       const { id, isNew, values, links } = write;
       const targets = newTargets(write);
       const members = isNew ? targets.map(([member]) => member) : [...values.keys(), ...(links?.keys() ?? [])];
-      const toOlder = targets.filter(([, ids]) => ids.some((one) => !this.#made.has(one))).map(([member]) => member);
-      this.#log.add({ id, isNew, members, toOlder: this.#made.has(id) ? toOlder : undefined });
+      const isMade = this.#made.has(id);
+      const pointing = targets.filter(([, ids]) => !isMade || ids.some((one) => !this.#made.has(one)));
+      const gained = [...(isMade ? [] : values.keys()), ...pointing.map(([member]) => member)];
+      this.#log.add({ id, isNew, members, isMade, gained });
     }
     const ids = new Set(writes.map(({ id }) => id));
     for (const write of this.#underWay.keys()) if (ids.has(write.id)) this.#underWay.set(write, true);
@@ -169,6 +173,11 @@ export class PendingWrites {
     throw new ModelwrightError('FORBIDDEN', `An earlier write has to be inside its rule before this step. ${message}`, {
       hint,
     });
+  }
+
+  /** Call before a step that may use any of the caller's rights. */
+  async beforeReading(session: Session): Promise<void> {
+    if (!(await this.allowsReading(session))) await this.assertSettled(session);
   }
 
   /** Whether a read would show only what the caller is entitled to. */

@@ -53,10 +53,12 @@ export class Interpreter {
   }
 
   async #activate({ flow, body, appliesEntityAccess }: Program, args: readonly FlowValue[]): Promise<Activation> {
-    const { isOwner } = this.run.session.permissions;
+    const { session } = this.run;
+    const { isOwner } = session.permissions;
     const [fault] = flow.errors;
     if (fault)
       throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`));
+    if (appliesEntityAccess) await session.pendingWrites.beforeReading(session);
     const slots = new Array<FlowValue>(flow.slots).fill(null);
     for (const [slot, value] of args.entries()) slots[slot] = value;
     const call = new Activation(this, flow, slots, appliesEntityAccess && !isOwner ? this.rights : undefined);
