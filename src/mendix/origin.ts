@@ -26,8 +26,6 @@ type Outcome = Written<ScriptOutcome>;
 /** Where a project is read from and, for Studio Pro, written to. */
 export interface ProjectSource {
   readonly name: string;
-  /** Nothing that is read can be written back, so a placeholder can stand for each credential. */
-  readonly isReadOnly?: boolean;
   /** As far as the script needs it, or all of it. The same object for as long as nothing has changed. */
   read(script?: Script): Promise<Project>;
   write(
@@ -41,7 +39,6 @@ const listsDomain = (statement: Statement): boolean =>
 
 export const fileSource = (file: ProjectFile): ProjectSource => ({
   name: basename(file.path),
-  isReadOnly: true,
   read: async (script) => (script?.statements.every(listsDomain) ? file.readDomain() : file.read()),
   write() {
     throw new ModelwrightError(
@@ -61,13 +58,13 @@ const needsOnlyModel = (statement: Statement): boolean =>
 const models = new WeakMap<Project, ProjectModel>();
 
 /** Unchecked, so that all of the project is shown, also what could not be run here. */
-function modelOf(project: Project, { isReadOnly }: ProjectSource): ProjectModel {
+function modelOf(project: Project): ProjectModel {
   const known =
     models.get(project) ??
     readModel(
       projectTexts(project)
         .filter(({ kind }) => kind !== 'rule')
-        .map((text) => (isReadOnly ? withPlaceholders(text) : text)),
+        .map((text) => withPlaceholders(text)),
       { checked: false },
     );
   models.set(project, known);
@@ -88,14 +85,14 @@ export class MendixOrigin implements Origin {
   }
 
   async refresh(): Promise<void> {
-    await this.#mirror(modelOf(await this.#source.read(), this.#source).model);
+    await this.#mirror(modelOf(await this.#source.read()).model);
   }
 
   async apply(caller: Caller, script: Script, options: ApplyOptions): Promise<Outcome> {
     if (script.writes) return { ...(await this.#source.write(script, options)), change: null, losses: [] };
     const isSimple = script.statements.every(needsOnlyModel);
     const project = await this.#source.read(isSimple ? script : undefined);
-    const { model, notes } = modelOf(project, this.#source);
+    const { model, notes } = modelOf(project);
     if (!isSimple) await this.#mirror(model);
     const told = [...damageOf(project), ...notesFor(script, notes)];
     try {

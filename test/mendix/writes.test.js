@@ -221,3 +221,16 @@ test("the skill's script applies, and the manual gives the limits that the code 
     .filter((one) => one.length > 2);
   expect(figures.map((figure) => Number(figure.replaceAll(',', '')))).toEqual(Object.values(MENDIX_LIMITS));
 });
+
+test('a credential is shown as a placeholder, which keeps its value when it is written back', async () => {
+  const { apply, ask, sent } = await newStudio();
+  await apply(`create constant Shop.ApiKey type String default 'hush''s';
+    create microflow Shop.Sign () begin declare $ApiKey String = 'hush-1'; set $ApiKey = 'hush-2'; end;`);
+  const described = `${await ask('describe constant Shop.ApiKey;')}\n${await ask('describe microflow Shop.Sign;')}`;
+  expect(described).not.toContain('hush');
+  sent();
+  await apply(described);
+  expect(sent()).toEqual([]);
+  expect((await refusal(apply(described.replace('SHOP_APIKEY', 'OTHER')))).code).toBe('UNKNOWN_SECRET');
+  expect(sent()).toEqual([]);
+});

@@ -47,9 +47,17 @@ export function placeholdersIn(document: string): NonNullable<Context['placehold
   };
 }
 
-export function withPlaceholders({ kind, name, write }: ElementText): ElementText {
+export function withPlaceholders(
+  { kind, name, write }: ElementText,
+  onEach?: (placeholder: string, value: string) => void,
+): ElementText {
+  const placeholderFor = placeholdersIn(name);
   const replace = (text: string): string =>
-    replaceMdlCredentials({ kind, name, text }, ({ key }) => placeholderOf(secretNameAt(name, key)));
+    replaceMdlCredentials({ kind, name, text }, ({ key, value }) => {
+      const placeholder = placeholderFor(key, value);
+      onEach?.(placeholder, value);
+      return placeholder;
+    });
   return { kind, name, write: (...given) => write(...given).map((line) => ({ ...line, text: replace(line.text) })) };
 }
 

@@ -14,6 +14,7 @@ import type { Journal } from '../studio/journal.js';
 import type { Studio } from '../studio/studio.js';
 import type { Change, Task } from '../write/task.js';
 import { Writer } from '../write/writer.js';
+import { withCredentials } from './credentials.js';
 import { type ElementName, type EndState, endStateOf, isNamed } from './end-state.js';
 import type { LiveProject } from './live-project.js';
 import { planTasks } from './plan-tasks.js';
@@ -43,7 +44,7 @@ function endState(script: Script, project: LiveProject, journal: Journal): EndSt
   }
   if (state instanceof ModelwrightError) throw state;
   requireKnownNames(state.result.warnings);
-  return state;
+  return { ...state, result: { ...state.result, model: withCredentials(state.result.model, state.base, texts) } };
 }
 
 /** Throws, before anything is sent, with all that this Studio Pro cannot do. */

@@ -1,0 +1,33 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { fillPlaceholders, hasPlaceholder, secretNamesIn } from '../../common/secrets/placeholders.js';
+import { fromDocument, toDocument } from '../../mdl/documents.js';
+import { Model } from '../../mdl/model/model.js';
+import { type ElementText, withPlaceholders } from '../decode/element-text.js';
+
+/** By the name in the placeholder that a reader is shown for each. */
+function credentialsIn(text: ElementText | undefined): Map<string, string> {
+  const values = new Map<string, string>();
+  const remember = (placeholder: string, value: string): unknown =>
+    values.set(secretNamesIn(placeholder).join(), value);
+  if (text) withPlaceholders(text, remember).write(new Map(), () => {});
+  return values;
+}
+
+/** Mendix has no placeholders, so one that is written back gets the credential that it stood for in its document. */
+export function withCredentials(model: Model, base: Model, texts: readonly ElementText[]): Model {
+  const filled = new Model(model);
+  for (const document of model.notIn(base).map(toDocument)) {
+    const { kind, name } = document;
+    if (!hasPlaceholder(document.text)) continue;
+    const values = credentialsIn(texts.find((one) => one.kind === kind && one.name === name));
+    const text = fillPlaceholders(document.text, (secret) => {
+      const value = values.get(secret);
+      if (value !== undefined) return value.replaceAll("'", "''");
+      throw new ModelwrightError('UNKNOWN_SECRET', `In Studio Pro, the ${kind} ${name} holds no secret ${secret}.`, {
+        hint: 'Nothing was changed. Use a constant, and give it its value in Studio Pro.',
+      });
+    });
+    filled.put(fromDocument({ ...document, text }));
+  }
+  return filled;
+}
