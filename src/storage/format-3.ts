@@ -34,6 +34,7 @@ async function addSecrets(tx: Connection): Promise<void> {
     { name: 'change_id', type: 'integer' },
     { name: 'value', type: 'text' },
     { name: 'hosts', type: 'text' },
+    { name: 'set_by_owner', type: 'integer' },
   ];
   await runAll(tx, [
     ...tx.dialect.createTables([{ name: 'sys_secrets', primaryKey: ['name', 'change_id'], columns }]),

@@ -11,24 +11,30 @@ export interface SecretVersion {
   readonly value?: string;
   /** The only hosts that may be sent it, with commas between them. */
   readonly hosts?: string;
+  /** By `secret set`, so no credential that is written in a document replaces it. */
+  readonly isSetByOwner?: boolean;
 }
 
 /** Oldest first. */
 export async function readSecretVersions(tx: Connection): Promise<SecretVersion[]> {
-  const rows = await tx.query(raw('SELECT name, change_id, value, hosts FROM sys_secrets ORDER BY change_id, name'));
-  return rows.map(([name, change, value, hosts]) => ({
+  const rows = await tx.query(
+    raw('SELECT name, change_id, value, hosts, set_by_owner FROM sys_secrets ORDER BY change_id, name'),
+  );
+  return rows.map(([name, change, value, hosts, byOwner]) => ({
     name: String(name),
     change: Number(change),
     value: optionalText(value),
     hosts: optionalText(hosts),
+    isSetByOwner: Number(byOwner) === 1,
   }));
 }
 
 export async function storeSecret(tx: Connection, version: SecretVersion): Promise<void> {
-  const { name, change, value = null, hosts = null } = version;
+  const { name, change, value = null, hosts = null, isSetByOwner } = version;
   await tx.query(sql`DELETE FROM sys_secrets WHERE name = ${name} AND change_id = ${change}`);
   await tx.query(
-    sql`INSERT INTO sys_secrets (name, change_id, value, hosts) VALUES (${name}, ${change}, ${value}, ${hosts})`,
+    sql`INSERT INTO sys_secrets (name, change_id, value, hosts, set_by_owner)
+      VALUES (${name}, ${change}, ${value}, ${hosts}, ${isSetByOwner ? 1 : 0})`,
   );
 }
 

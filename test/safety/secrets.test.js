@@ -121,6 +121,22 @@ onEachEngine('credentials', (engine) => {
     expect(credentialsIn(JSON.stringify([set, removed, listed]))).toEqual([]);
   });
 
+  test("that the owner has set are not replaced by a script's or a flow's", async () => {
+    const { app, send, server } = await served(engine);
+    await app.call('flow-set', { name: 'T.Fetch', flowSource: FLOW });
+    for (const name of ['T_STRIPEAPIKEY', 'T_SEND_AUTHORIZATION', 'T_FETCH_AUTHORIZATION'])
+      await secret(app.target, ['set', name], { input: 'hush-live' });
+    const again = await app.apply(MODEL);
+    expect([again.change, again.warnings.filter(({ code }) => code === 'secret').length]).toEqual([null, 2]);
+    const saved = await app.call('flow-set', { name: 'T.Fetch', flowSource: FLOW });
+    expect(JSON.stringify(saved.warnings)).toContain('T_FETCH_AUTHORIZATION keeps the value that the owner set');
+    expect((await send('Fetch', { url: server.url })).headers.authorization).toBe('Bearer hush-live');
+    const first = "call rest service get $Url header 'Authorization' = 'Bearer hush-other' returns nothing;";
+    await app.apply(MODEL.replace('begin', `begin ${first}`));
+    expect((await send()).headers).toMatchObject({ authorization: 'Bearer hush-live', 'x-stripe': 'hush-live' });
+    expect(server.requests.at(-2).headers.authorization).toBe('Bearer hush-other');
+  });
+
   test('that an earlier release left in text and history go on working, and leave both', async () => {
     const target = await engine.newTarget();
     const dump = [`storage/formats/2.${engine === sqlite ? 'sqlite' : 'postgres'}`, 'safety/format-2-credentials']
@@ -312,6 +328,13 @@ test('what is hidden in a text does not tell whether a guess at a secret was clo
   expect(await shown('hush-k9fJ2mQ7xT4bW8cN1zR6…')).toBe(await shown('hush-k9fJ2mQ7xT4bW8cN1zR0…'));
   await app.create('Note', { Text: 'Moved to postgres' });
   expect((await app.call('query_audit', { objectName: 'Note' })).entries[0].after.Text).toBe('Moved to postgres');
+});
+
+test('a reply that is kept for a retry holds no secret', async () => {
+  const app = await newApp(sqlite, "create microflow T.Read () returns String begin return '[secret PAY]'; end;");
+  vi.stubEnv('MODELWRIGHT_SECRET_PAY', 'hush-env');
+  expect((await app.call('run_action', { actionName: 'Read', idempotencyKey: 'one' })).result).toBe('hush-env');
+  expect((await copyOf(app.target, 'backup')).holds).toEqual([]);
 });
 
 test('a trace file holds no credential of a script or of a result', async () => {

@@ -52,7 +52,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   const keyChanges = await watchKeys(session);
   const ofSecrets = reverted
     ? await revertSecrets(tx, reverted.change, change)
-    : { summary: (await version.mover?.store(tx, change)) ?? [], warnings: [] };
+    : { summary: (await version.mover?.store(tx, change)) ?? [], warnings: version.mover?.warnings ?? [] };
   const secrets = await Secrets.read(tx);
 
   const { schema: next, report } = await migrate(

@@ -113,6 +113,7 @@ export async function proposeWrites(
     const secrets = await mover.store(tx, change);
     const warnings = [
       ...(await checkGuestDocuments(parts, next, stored)),
+      ...mover.warnings,
       ...(await warnOfUnset(parts, stored, await Secrets.read(tx))),
     ];
     const summary = [...edits.map((edit) => describeEdit(previous.documents, edit)), ...secrets];

@@ -44,16 +44,17 @@ export class Arguments {
   }
 
   /**
-   * A copy of a reply without the texts that hold an API key or a secret argument, and the names of those.
+   * A copy of a reply without the texts that hold an API key, a secret argument or a `known` one, and the names of those.
    * Undefined if there are too many secrets to look for.
    */
-  withoutSecrets(reply: object): { reply: object; leftOut: string[] } | undefined {
+  withoutSecrets(reply: object, known: Scrubber | undefined): { reply: object; leftOut: string[] } | undefined {
     if (this.#secrets.size > IDEMPOTENCY_LIMITS.secretArguments) return undefined;
     const scrubber = new Scrubber([...this.#secrets].filter(({ length }) => length >= SHORTEST_SECRET));
     const leftOut = new Set<string>();
     // A marked text could be written back as a value, so it is left out whole.
     const text = JSON.stringify(reply, (name, value: unknown) => {
-      if (typeof value !== 'string' || (!API_KEY.test(value) && scrubber.text(value) === value)) return value;
+      if (typeof value !== 'string') return value;
+      if (!API_KEY.test(value) && scrubber.text(known?.text(value) ?? value) === value) return value;
       leftOut.add(name);
       return undefined;
     });

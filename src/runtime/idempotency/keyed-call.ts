@@ -162,7 +162,8 @@ export class KeyedCall {
     // The model knows a password that its name does not show.
     this.#args.mayHoldSecrets ||= this.#sessions.some(({ spent }) => spent.hashes > 0);
     const fingerprint = await this.#args.fingerprint();
-    const outcome = JSON.stringify(await outcomeOf(tx, caller, this.#args, reply));
+    const secrets = this.#sessions.at(-1)?.schema.secrets.scrubber();
+    const outcome = JSON.stringify(await outcomeOf(tx, caller, this.#args, reply, secrets));
     const call = { id: this.#id, tool, state, savedAt: Date.now(), fingerprint, outcome };
     if (!(await (this.#holdsKey ? endCall : addCall)(tx, call))) throw new KeyTaken();
   }

@@ -1,6 +1,7 @@
 import { type ErrorBody, ModelwrightError } from '../../common/errors.js';
 import { isFailure } from '../../common/results.js';
 import type { Scope } from '../../common/scopes.js';
+import type { Scrubber } from '../../common/secrets/scrub.js';
 import { listSome } from '../../common/text.js';
 import type { Connection } from '../../storage/database.js';
 import { readConsequences } from '../../workspace/changes.js';
@@ -30,9 +31,16 @@ function bare(reply: object): object {
   return 'ok' in reply ? { ok: reply.ok } : {};
 }
 
-export async function outcomeOf(tx: Connection, caller: Caller, args: Arguments, whole: object): Promise<Outcome> {
+export async function outcomeOf(
+  tx: Connection,
+  caller: Caller,
+  args: Arguments,
+  whole: object,
+  secrets: Scrubber | undefined,
+): Promise<Outcome> {
   const rights = { scopes: caller.scopes, roleIds: roleIdsOf(caller), change: await readVersion(tx) };
-  const kept = JSON.stringify(whole).length <= IDEMPOTENCY_LIMITS.replyCharacters && args.withoutSecrets(whole);
+  const kept =
+    JSON.stringify(whole).length <= IDEMPOTENCY_LIMITS.replyCharacters && args.withoutSecrets(whole, secrets);
   if (!kept)
     return { ...rights, reply: bare(whole), note: 'Its reply was not kept: it was too long, or had too many secrets.' };
   const { reply, leftOut } = kept;

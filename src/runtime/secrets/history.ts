@@ -29,7 +29,7 @@ export async function revertSecrets(
     if (current.value !== made.value) stays(`change ${current.change} has changed it since`);
     else if (before && before.value === undefined) stays('its earlier value is gone');
     else if (before?.value !== current.value) {
-      await storeSecret(tx, { name, change, value: before?.value, hosts: current.hosts ?? before?.hosts });
+      await storeSecret(tx, { ...before, name, change, hosts: current.hosts ?? before?.hosts });
       summary.push(`${before ? 'Restored' : 'Dropped'} secret: ${name}`);
     } else if (before?.hosts !== current.hosts) stays('only "secret set" changes its hosts');
   }

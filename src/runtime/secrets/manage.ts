@@ -80,11 +80,11 @@ export function setSecret(
       // Refuses an entry that names no host.
       new HostList(secret.hosts);
       const hosts = secret.hosts ? secret.hosts.join(',') || undefined : held?.hosts;
-      await storeSecret(session.tx, { name, change, value, hosts });
+      await storeSecret(session.tx, { name, change, value, hosts, isSetByOwner: true });
       const entries = await listSecrets(runtime.parts, session);
       const { variable, usedBy = [] } = entries.find((entry) => entry.name === name) ?? {};
       const unset = entries.flatMap((entry) => (entry.status === 'unset' ? [entry.name] : []));
-      const isSame = held?.value === value && held.hosts === hosts;
+      const isSame = held?.value === value && held.hosts === hosts && held.isSetByOwner;
       return {
         summary: isSame ? [] : [`${held?.value === undefined ? 'Created' : 'Modified'} secret: ${name}`],
         losses: [],

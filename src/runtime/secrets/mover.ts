@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { cached, groupBy } from '../../common/collections.js';
+import type { Diagnostic } from '../../common/diagnostic.js';
 import { overLimit } from '../../common/limits.js';
 import type { Replacer } from '../../common/secrets/find-credentials.js';
 import {
@@ -60,7 +61,8 @@ const idOf = ({ base, value }: Found): string => `${base} ${value}`;
  */
 export class SecretMover {
   readonly #context: MoverContext;
-  readonly #moved = new Map<string, { value: string; from: string; hosts?: string }>();
+  readonly #moved = new Map<string, { value: string; from: string; hosts?: string; isSetByOwner?: boolean }>();
+  readonly #warnings: Diagnostic[] = [];
   readonly #fromDrafts = new Set<string>();
   /** By id, the documents of this change. */
   readonly #written = new Map<string, Document>();
@@ -106,12 +108,23 @@ export class SecretMover {
     return [...this.#moved].map(([name, { value }]) => [name, value]);
   }
 
+  /** For each credential that was passed over, because the owner has set its secret. */
+  get warnings(): readonly Diagnostic[] {
+    return this.#warnings;
+  }
+
   /** Returns a line for each secret that is new or has a new value. */
   async store(tx: Connection, change: number): Promise<string[]> {
     const lines: string[] = [];
-    for (const [name, { value, from, hosts }] of this.#moved) {
+    for (const [name, { value, from, hosts, isSetByOwner }] of this.#moved) {
       const held = this.#context.secrets.stored(name);
-      await storeSecret(tx, { name, change, value: requireValue(name, value), hosts: hosts ?? held?.hosts });
+      await storeSecret(tx, {
+        name,
+        change,
+        value: requireValue(name, value),
+        hosts: hosts ?? held?.hosts,
+        isSetByOwner,
+      });
       lines.push(`${held?.value === undefined ? 'Created' : 'Modified'} secret: ${name} (moved out of ${from})`);
     }
     for (const name of this.#fromDrafts) await eraseSecret(tx, name, 1);
@@ -144,14 +157,29 @@ export class SecretMover {
     assign((found) => holding(found).find((name) => name.replace(/_\d+$/, '') === found.base || name === found.base));
     // The document may have been renamed since.
     assign((found) => holding(found).find((name) => !taken.has(name)));
+    // The owner may have replaced it since, and that value must not move to another place.
+    if (!keepsDrafts)
+      assign(({ value = '' }) => earlier.find((name) => !taken.has(name) && secrets.hasHeld(name, value)));
     assign(({ base }) => newName(base, taken));
     for (const [id, { value }] of all) {
       const name = names.get(id) ?? '';
-      if (value !== undefined && secrets.stored(name)?.value !== value)
-        this.#moved.set(name, { value, from: labelOf(document) });
+      if (value !== undefined) this.#offer(name, value, labelOf(document));
       if (this.#users) cached(this.#users, name, () => new Set()).add(labelOf(document));
     }
     return this.#replace(document, keepsDrafts, (found) => placeholderOf(names.get(idOf(found)) ?? ''));
+  }
+
+  #offer(name: string, value: string, from: string): void {
+    const held = this.#context.secrets.stored(name);
+    if (held?.value === value) return;
+    if (!held?.isSetByOwner || held.value === undefined) this.#moved.set(name, { value, from });
+    else
+      this.#warnings.push({
+        severity: 'warning',
+        code: 'secret',
+        message: `The secret ${name} keeps the value that the owner set, not the one written in ${from}.`,
+        hint: `Write ${placeholderOf(name)} there. Only "modelwright secret set ${name}" changes it.`,
+      });
   }
 
   #replace(document: Text, keepsDrafts: boolean, replace: (found: Found) => string): string {
@@ -193,7 +221,7 @@ export class SecretMover {
   #followRename(before: Document | undefined, after: Document): void {
     if (before?.kind !== 'constant' || /DefaultValue: '(?!' )/.test(after.text)) return;
     const [from, to] = [toSecretName(before.name), toSecretName(after.name)];
-    const { value, hosts } = this.#context.secrets.stored(from) ?? {};
-    if (from !== to && value !== undefined) this.#moved.set(to, { value, hosts, from: `secret ${from}` });
+    const { value, hosts, isSetByOwner } = this.#context.secrets.stored(from) ?? {};
+    if (from !== to && value !== undefined) this.#moved.set(to, { value, hosts, isSetByOwner, from: `secret ${from}` });
   }
 }

@@ -73,6 +73,10 @@ export class Secrets {
     return this.#current.get(name);
   }
 
+  hasHeld(name: string, value: string): boolean {
+    return this.#versions.some((version) => version.name === name && version.value === value);
+  }
+
   storedNames(): string[] {
     return [...this.#current.values()].flatMap(({ name, value }) => (value === undefined ? [] : [name]));
   }
