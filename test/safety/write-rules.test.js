@@ -188,6 +188,32 @@ onEachEngine('a write stays inside its rule', (engine) => {
     expect(await app.column('Seat', 'Seat_Org', { where: { Admin: true } })).toEqual([mine, open]);
   });
 
+  test('new records allow each other only as far as they hang on no older one', async () => {
+    const seat = (where) => `A.Seat[A.Seat_User = '[%CurrentUser%]' and ${where}]`;
+    const app = await newApp(
+      engine,
+      `${ROLES}
+      create entity A.Org (Name: String); create entity A.Team (Name: String); create entity A.Seat (Admin: Boolean);
+      create association A.Team_Org from A.Team to A.Org;
+      create association A.Seat_Team from A.Seat to A.Team;
+      create association A.Seat_User from A.Seat to System.User;
+      grant create, read * on entity A.Org to A.Clerk;
+      grant create, write * on entity A.Team to A.Clerk;
+      grant create, write * on entity A.Seat to A.Clerk
+        where [not(Admin) or A.Seat_Team/A.Team/A.Team_Org/A.Org/A.Team_Org/A.Team/A.Seat_Team/${seat('Admin')}];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const org = (await app.create('Org')).id;
+    const team = (await app.create('Team', { Team_Org: org })).id;
+    const join = (Seat_Team, Admin) => create('Seat', { Seat_Team, Admin, Seat_User: clerk.id });
+    const found = (Team_Org) =>
+      batch(clerk, create('Org', {}), create('Team', { Team_Org }), join('{operation_1}', true));
+    const rise = () => batch(clerk, join(team, false), update('Seat', '{operation_0}', { Admin: true }));
+    expect([await codeOf(found(org)), await codeOf(rise())]).toEqual(['FORBIDDEN', 'FORBIDDEN']);
+    await found('{operation_0}');
+    expect(await app.column('Seat', 'Admin')).toEqual([true]);
+  });
+
   test('a member can leave one of its organisations, and cannot add a strange one', async () => {
     const app = await newApp(
       engine,

@@ -4,6 +4,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { newTargets, type Records, type RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
+import { MadeRecords } from './made-records.js';
 import type { Grant } from './permissions.js';
 import { decidingMembers } from './rule-members.js';
 import { type CheckedWrite, type Decides, failingWrites, outsideRule } from './write-check.js';
@@ -13,9 +14,7 @@ interface Stored {
   readonly id: string;
   readonly isNew: boolean;
   readonly members: readonly Member[];
-  /** Whether this call has made the record. */
-  readonly isMade: boolean;
-  /** The members that could give a right: of a record that is made, those that point at an older one. */
+  /** Without the sets that only lost links, which gives no right. */
   readonly gained: readonly Member[];
 }
 
@@ -43,12 +42,6 @@ class Log {
     if (!this.records.has(event.id)) this.records.set(event.id, event);
   }
 
-  /** Records that the call has made may complete each other, as a new team and its first member do. */
-  readonly decides: Decides = (id, { related, incoming }) =>
-    (this.stored.get(id) ?? []).some(({ isMade, gained }) =>
-      gained.some((one) => (isMade ? incoming : related).has(one)),
-    );
-
   /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
   affects({ schema }: Session, grants: readonly Grant[], isChanged: boolean): boolean {
     const overlap = (used: ReadonlySet<Member>, written: ReadonlySet<Member>): boolean =>
@@ -70,12 +63,15 @@ class Log {
  */
 export class PendingWrites {
   #log = new Log();
-  /** The ids of the records that the call has made. */
-  readonly #made = new Set<string>();
+  readonly #made = new MadeRecords();
   /** Writes whose event handlers are still running, and whether their record has been stored. */
   readonly #underWay = new Map<CheckedWrite, boolean>();
   /** It failed last time. Asking for it first keeps a long batch from judging all its writes at every step. */
   #failed: CheckedWrite | undefined;
+
+  readonly #decides: Decides = (id, { related, incoming }) =>
+    (this.#log.stored.get(id) ?? []).some(({ gained }) => gained.some((member) => related.has(member))) &&
+    this.#made.isReachedFromOlder(id, incoming);
 
   get #isEmpty(): boolean {
     return this.#log.events.length === 0 && this.#underWay.size === 0;
@@ -94,17 +90,14 @@ export class PendingWrites {
   }
 
   /** An update holds only the members that it has changed. */
-  noteStored(writes: readonly RecordWrite[]): void {
-    for (const { id, isNew } of writes) if (isNew) this.#made.add(id);
+  noteStored(session: Session, writes: readonly RecordWrite[]): void {
+    this.#made.note(session, writes);
     if (this.#isEmpty) return;
     for (const write of writes) {
       const { id, isNew, values, links } = write;
-      const targets = newTargets(write);
-      const members = isNew ? targets.map(([member]) => member) : [...values.keys(), ...(links?.keys() ?? [])];
-      const isMade = this.#made.has(id);
-      const pointing = targets.filter(([, ids]) => !isMade || ids.some((one) => !this.#made.has(one)));
-      const gained = [...(isMade ? [] : values.keys()), ...pointing.map(([member]) => member)];
-      this.#log.add({ id, isNew, members, isMade, gained });
+      const pointing = newTargets(write).map(([member]) => member);
+      const members = isNew ? pointing : [...values.keys(), ...(links?.keys() ?? [])];
+      this.#log.add({ id, isNew, members, gained: isNew ? pointing : [...values.keys(), ...pointing] });
     }
     const ids = new Set(writes.map(({ id }) => id));
     for (const write of this.#underWay.keys()) if (ids.has(write.id)) this.#underWay.set(write, true);
@@ -129,7 +122,7 @@ export class PendingWrites {
   async failing(session: Session): Promise<CheckedWrite[]> {
     if (this.#isEmpty) return [];
     const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
-    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#log.decides);
+    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#decides);
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
@@ -137,8 +130,7 @@ export class PendingWrites {
 
   /** Judges the writes now. Returns one that is outside its rule, if any is. */
   async settle(session: Session): Promise<CheckedWrite | undefined> {
-    if (this.#failed && (await failingWrites(session, [this.#failed], this.#log.decides)).length > 0)
-      return this.#failed;
+    if (this.#failed && (await failingWrites(session, [this.#failed], this.#decides)).length > 0) return this.#failed;
     return (await this.failing(session))[0];
   }
 

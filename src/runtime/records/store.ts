@@ -116,7 +116,7 @@ export async function writeRecords(session: Session, writes: readonly RecordWrit
     changes.push(changedPart(write, entry?.before ?? {}));
   }
   // No rule binds the owner, whose loads can be of any size.
-  if (!session.permissions.isOwner) session.pendingWrites.noteStored([...created, ...changes]);
+  if (!session.permissions.isOwner) session.pendingWrites.noteStored(session, [...created, ...changes]);
   await audit(session, entries);
 }
 
