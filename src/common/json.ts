@@ -75,3 +75,21 @@ export function parseRequest(text: string): unknown {
 
 /** An object that came out of `parseRequest`, with a `Numeral` for each long number. Any other value stays as it is. */
 export const asWritten = <T>(value: T): T => (exactForms.get(value as object) as T | undefined) ?? value;
+
+/** A copy without one key, for which `asWritten` still works. */
+export function without(object: Container, key: string): Container {
+  const { [key]: _, ...rest } = object;
+  if (exactForms.has(object)) exactForms.set(rest, without(asWritten(object), key));
+  return rest;
+}
+
+/** The numbers in a value from `parseRequest` that stand for another than was written. */
+export function roundedNumbers(value: unknown): Numeral[] {
+  const found: Numeral[] = [];
+  const parts = exactForms.has(value as object) ? [asWritten(value)] : [];
+  for (const part of parts) {
+    if (part instanceof Numeral) found.push(part);
+    else if (typeof part === 'object' && part !== null) for (const inner of Object.values(part)) parts.push(inner);
+  }
+  return found.filter((one) => one.wouldRound && !one.isPrintedFloat);
+}

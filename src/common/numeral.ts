@@ -1,5 +1,9 @@
 import Big from 'big.js';
 
+export const MOST_DECIMALS = 8;
+/** Beyond this many digits a JavaScript number may be the rounded form of another. */
+export const EXACT_DOUBLE_DIGITS = 15;
+const WHOLE = /^-?\d+$/;
 /** No JavaScript number has a longer spelling. */
 const LONGEST_SPELLING = 400;
 
@@ -19,19 +23,37 @@ export class Numeral {
     return Number(this.#text);
   }
 
-  /** Text, as a Long or a Decimal is. A floating-point number that was printed in full loses nothing as a number. */
-  toJSON(): string | number {
+  /** As a JavaScript number it would print as another. */
+  get wouldRound(): boolean {
     const number = this.valueOf();
-    return /\.\d{9}/.test(this.#text) && spells(this.#text, number, 17) ? number : this.#text;
+    if (WHOLE.test(this.#text)) return !Number.isSafeInteger(number);
+    return String(number) !== this.#text && !spells(this.#text, number);
+  }
+
+  /** It has more decimals than a Decimal holds, so it is no id and no stored amount. */
+  get isFloat(): boolean {
+    const { c: digits, e: exponent } = new Big(this.#text);
+    return digits.length - exponent - 1 > MOST_DECIMALS;
+  }
+
+  /** It is a JavaScript number, printed with the 17 digits that some languages always give one. */
+  get isPrintedFloat(): boolean {
+    return this.isFloat && spells(this.#text, this.valueOf(), 17);
+  }
+
+  /** Text, as a Long or a Decimal is, where a number would lose digits of one. */
+  toJSON(): string | number {
+    return this.wouldRound && !this.isFloat ? this.#text : this.valueOf();
   }
 }
 
 const spells = (text: string, number: number, digits?: number): boolean =>
   Number.isFinite(number) && text.length <= LONGEST_SPELLING && new Big(number.toPrecision(digits)).eq(text);
 
-/** The number that JSON text spells, unless it would print as another. */
+/** The number that JSON text spells, unless it would be rounded, or be refused by a Decimal as one that may have been. */
 export function numberOrNumeral(text: string): number | Numeral {
-  const number = Number(text);
-  const isKept = /^-?\d+$/.test(text) ? Number.isSafeInteger(number) : String(number) === text || spells(text, number);
-  return isKept ? number : new Numeral(text);
+  const numeral = new Numeral(text);
+  if (numeral.wouldRound) return numeral;
+  const isPlain = WHOLE.test(text) || numeral.isFloat || new Big(text).c.length <= EXACT_DOUBLE_DIGITS;
+  return isPlain ? Number(text) : numeral;
 }

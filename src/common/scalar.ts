@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import { instantText } from './calendar.js';
-import { Numeral } from './numeral.js';
+import { EXACT_DOUBLE_DIGITS, MOST_DECIMALS, Numeral } from './numeral.js';
 import { quote } from './text.js';
 
 /** The kinds of value that a column can hold. Record ids are `long`. */
@@ -25,14 +25,12 @@ export class Unfit {
   }
 }
 
-export const DECIMAL_DIGITS = { whole: 20, fraction: 8 } as const;
+export const DECIMAL_DIGITS = { whole: 20, fraction: MOST_DECIMALS } as const;
 const DECIMAL_BOUND = new Big(10).pow(DECIMAL_DIGITS.whole);
 const WHOLE_RANGES = {
   integer: [new Big('-2147483648'), new Big('2147483647')],
   long: [new Big('-9223372036854775808'), new Big('9223372036854775807')],
 } as const;
-/** Beyond this many digits a JavaScript number may be the rounded form of another. */
-const EXACT_DOUBLE_DIGITS = 15;
 const NUMERAL = /^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})(e[+-]?\d{1,3})?$/i;
 
 export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decimal' {

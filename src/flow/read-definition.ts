@@ -2,7 +2,7 @@ import { isObject, quote } from '../common/text.js';
 import { type Definition, type FlowNode, SLOTS } from './definition.js';
 import { FlowError, nearNames } from './errors.js';
 import { isName } from './syntax/tree.js';
-import { type Bag, copy, put } from './values.js';
+import { type Bag, copy, isNumber, put } from './values.js';
 
 const FLOW_KEYS = new Map([
   ['contracts', 'contracts'],
@@ -34,7 +34,7 @@ function tidyNode(node: unknown, pointer: string): void {
   }
   if (typeof node.block !== 'string' || !node.block.split('.').every(isName))
     throw invalid(pointer, `must name a block, not ${quote(node.block)}.`);
-  if (typeof node.id === 'number') node.id = String(node.id);
+  if (isNumber(node.id)) node.id = String(node.id);
   for (const key of ['id', 'out', 'comment', 'commentAfter']) {
     if (node[key] === null || (node[key] === '' && key !== 'comment')) delete node[key];
     if (node[key] !== undefined && typeof node[key] !== 'string') throw invalid(`${pointer}/${key}`, 'must be text.');

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import Big from 'big.js';
 import { ModelwrightError } from '../common/errors.js';
 import { heapHasRoom } from '../common/heap.js';
 import { parseExactJson } from '../common/json.js';
@@ -38,8 +39,12 @@ export const isNumber = (value: unknown): value is number | Numeral =>
 
 /** `===`, for which two long numbers are the same only if their digits are, since ids come that way. */
 export function isSame(left: unknown, right: unknown): boolean {
-  if (left instanceof Numeral && right instanceof Numeral) return String(left) === String(right);
+  if (left instanceof Numeral && right instanceof Numeral) return new Big(String(left)).eq(String(right));
   return isNumber(left) && isNumber(right) ? Number(left) === Number(right) : left === right;
+}
+
+export function negate(value: unknown): number | Numeral {
+  return value instanceof Numeral ? new Numeral(`-${value}`.replace('--', '')) : -toNumber(value);
 }
 
 /** Reads only what the value itself holds, so that no key leads to a prototype or a function. */
@@ -170,10 +175,10 @@ export function mergeDeep(base: unknown, change: unknown): unknown {
 /** A number that JavaScript would round becomes a `Numeral`. */
 export const readJson = (text: string): unknown => parseExactJson(text, numberOrNumeral);
 
-export function parseJson(text: string): unknown {
+export function parseJson(text: string, read = readJson): unknown {
   requireRoomToParse(text, 'json');
   try {
-    return readJson(text);
+    return read(text);
   } catch (error) {
     throw new FlowError('INVALID_JSON', `The text is not JSON: ${(error as Error).message}`);
   }

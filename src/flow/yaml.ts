@@ -11,13 +11,11 @@ const LONG_NUMBER: ScalarTag = {
   resolve: numberOrNumeral,
 };
 
-/** YAML, of which JSON is a part. In data, a long number keeps its digits. */
-export function parseYaml(text: string, code: string, { isData = false } = {}): unknown {
+/** YAML, of which JSON is a part. A long number keeps its digits. */
+export function parseYaml(text: string, code: string): unknown {
   requireRoomToParse(text, 'yaml');
   try {
-    return copy(
-      parse(text, { logLevel: 'error', customTags: (tags) => (isData ? [LONG_NUMBER, ...tags] : tags) }) ?? null,
-    );
+    return copy(parse(text, { logLevel: 'error', customTags: (tags) => [LONG_NUMBER, ...tags] }) ?? null);
   } catch (error) {
     const offset = error instanceof YAMLError ? error.pos[0] : undefined;
     throw new FlowError(code, `The text is not YAML: ${(error as Error).message.split('\n')[0]?.replace(/:$/, '')}.`, {

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../common/errors.js';
+import { roundedNumbers } from '../common/json.js';
 import type { Plugin, PluginTool } from '../common/plugin.js';
 import { SCOPES } from '../common/scopes.js';
-import { isObject } from '../common/text.js';
+import { isObject, quote } from '../common/text.js';
 import { parseArguments } from './arguments.js';
 import type { Dispatcher } from './dispatcher.js';
 import { argumentsOf, KEY_ARGUMENT, type Tool } from './tool.js';
@@ -31,6 +32,14 @@ function adopt(error: unknown): unknown {
   return new ModelwrightError(code, message, { hint });
 }
 
+/** A plug-in gets JavaScript numbers, and could not tell that one was rounded. */
+function refuseRounded(args: unknown): unknown {
+  const [rounded] = roundedNumbers(args);
+  if (!rounded) return args;
+  const message = `${quote(rounded)} has more digits than a JavaScript number holds exactly; send it as a string.`;
+  throw new ModelwrightError('INVALID_ARGUMENT', message);
+}
+
 function toTool(toolset: string, tool: PluginTool, builtIn: Dispatcher): Tool {
   const { name, description, input = { type: 'object' }, readOnly = false } = tool;
   return {
@@ -43,7 +52,7 @@ function toTool(toolset: string, tool: PluginTool, builtIn: Dispatcher): Tool {
     // A tool that declares the argument sees to it itself.
     idempotency: isObject(input.properties) && KEY_ARGUMENT in input.properties ? 'none' : 'at most once',
     description,
-    input: z.fromJSONSchema({ properties: {}, additionalProperties: false, ...input }),
+    input: z.preprocess(refuseRounded, z.fromJSONSchema({ properties: {}, additionalProperties: false, ...input })),
     async handle(args, { runtime, caller, signal }) {
       const user = { name: caller.name, ...(caller.kind === 'user' && { id: caller.userId }) };
       const call = async (other: string, otherArgs?: Record<string, unknown>): Promise<Record<string, unknown>> => {

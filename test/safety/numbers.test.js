@@ -128,6 +128,57 @@ test("a flow's inputs keep their digits", async () => {
   );
 });
 
+test('a number in the code of a flow is stored exactly or refused', async () => {
+  const studio = await newStudio({ script: MODEL });
+  const storing = (data) => `const _flow = { inputs: { D: { type: "number", default: ${DECIMAL} } } }
+    const FIXED = { D: -${DECIMAL} }
+    function Main({ input, result }) { result.D = record.create({ objectName: "N.Row", data: ${data} }).D }`;
+  for (const number of [DECIMAL, `true ? ${DECIMAL} : 0`, 'input.D', '-FIXED.D', '999_999_999_999.999_999_99'])
+    expect(await studio.run(storing(`{ D: ${number} }`))).toEqual({ D: DECIMAL });
+  for (const D of [`-${LONG}`, '12345678.12345678']) expect(await studio.run(storing(`{ D: ${D} }`))).toEqual({ D });
+  expect((await studio.failure(storing('{ I: 1.00000000000000001 }'))).message).toMatch(/must be a whole number/);
+
+  const node = `{ "block": "record.create", "objectName": "N.Row", "data": ${BARE}, "out": "result.row" }`;
+  await studio.save('N.Store', `{ "version": 1, "nodes": [${node}] }`);
+  expect((await studio.must('flow-run', { name: 'N.Store' })).result.row).toMatchObject(EXACT);
+  expect(await studio.code('N.Store')).toContain(`D: ${DECIMAL}`);
+});
+
+test('a long number is still a number to calculate with, in a flow and in a JavaScript block', async () => {
+  const studio = await newStudio({ script: MODEL });
+  await studio.block(
+    'number.twice',
+    `const _meta = { description: "Doubles.", properties: { of: { kind: "expression", type: "number" } }, outputs: { out: { type: "number" } } }
+    (function () { return { run: (ctx, node) => ctx.expr(node.of) + ctx.expr(node.of) } }())`,
+  );
+  const code = `function Main({ input, result }) {
+    const pi = JSON.parse(input.pi)
+    const id = JSON.parse("${LONG}")
+    result.numbers = [pi, number.twice({ of: pi }), number.twice({ of: id })]
+    result.same = [compare.notEqual({ left: id, right: ${LONG} }), pi == JSON.parse(input.pi + "0"), 0.10000000000000001 == "0.1"]
+  }`;
+  expect(await studio.run(code, { pi: '3.14159265358979323846' })).toEqual({
+    numbers: [Math.PI, 2 * Math.PI, 2 ** 54],
+    same: [false, true, true],
+  });
+});
+
+test('a plug-in is not handed a rounded number', async () => {
+  const [app, file] = [await newApp(sqlite, MODEL), join(scratchFolder(), 'plugin.mjs')];
+  const input = { type: 'object', properties: { D: { type: 'number' } } };
+  writeFileSync(
+    file,
+    `export default { name: 'own', tools: [{ name: 'store', description: 'Stores.', input: ${JSON.stringify(input)},
+      handle: (data, { call }) => call('create_record', { objectName: 'Row', data }) }] };`,
+  );
+  const store = async (args) =>
+    (await modelwright(['-p', app.target, '--plugin', file, 'call', 'store', '--params', args])).stdout;
+  for (const args of [`{"D":${DECIMAL}}`, `{"D":${DECIMAL},"idempotencyKey":"a"}`])
+    expect(await store(args)).toMatch(/send it as a string/);
+  await store('{"D":1.50000000000000000}');
+  expect(await app.column('Row', 'D')).toEqual(['1.5']);
+});
+
 test('a tool that takes floating-point numbers takes 17 digits', async () => {
   const app = await newApp(sqlite, MODEL);
   const [reply] = await DOORS.call(app, [['execute_gnn_model', '{"name":"Missing","gamma":0.12345678901234568}']]);

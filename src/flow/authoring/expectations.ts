@@ -1,7 +1,7 @@
 import type { ErrorBody } from '../../common/errors.js';
 import { isObject, shorten } from '../../common/text.js';
 import { select } from '../expressions/paths.js';
-import { member } from '../values.js';
+import { isSame, member } from '../values.js';
 
 const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'missing', 200);
 
@@ -19,7 +19,7 @@ function differences(expected: unknown, actual: unknown, path: string): string[]
     });
   if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length)
     return expected.flatMap((inner, index) => differences(inner, actual[index], `${path}[${index}]`));
-  return expected === (actual ?? null) ? [] : [`${path} is ${show(actual)}, and should be ${show(expected)}.`];
+  return isSame(expected, actual ?? null) ? [] : [`${path} is ${show(actual)}, and should be ${show(expected)}.`];
 }
 
 /** Why an outcome does not meet a test's `expect`: a part of the result, `{result}`, or `{error}` with a code. */

@@ -86,8 +86,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
   'yaml.parse': {
     description: 'The value that YAML text holds.',
     properties: TEXT,
-    run: async (call) =>
-      (await import('../yaml.js')).parseYaml(call.text('text'), 'YAML_PARSE_ERROR', { isData: true }),
+    run: async (call) => (await import('../yaml.js')).parseYaml(call.text('text'), 'YAML_PARSE_ERROR'),
   },
   'value.toText': {
     description: 'A value as text.',
@@ -112,7 +111,11 @@ export const VALUE_BLOCKS: CoreBlocks = {
     run: (call) => toFlag(call.get('value')),
   },
   'compare.equal': ofTwo('Whether two values are the same, type included.', 'boolean', isSame),
-  'compare.notEqual': ofTwo('Whether two values differ, if only in type.', 'boolean', (left, right) => left !== right),
+  'compare.notEqual': ofTwo(
+    'Whether two values differ, if only in type.',
+    'boolean',
+    (left, right) => !isSame(left, right),
+  ),
   'compare.greater': ofTwo('Whether left > right.', 'boolean', (left, right, { frame }) =>
     OPERATORS['>']?.(left, right, frame.run),
   ),

@@ -2,7 +2,7 @@ import { didYouMean } from '../../common/near-name.js';
 import { numberOrNumeral } from '../../common/numeral.js';
 import { isObject, quote } from '../../common/text.js';
 import { FlowError } from '../errors.js';
-import { type Bag, copy, isNothing, isNumber, mapValues, member, put } from '../values.js';
+import { type Bag, copy, isNothing, isNumber, isSame, mapValues, member, put } from '../values.js';
 
 /** `_flow.inputs`, where `city: "string"` is short for `city: { type: "string" }`. */
 export const inputDefinitions = (declared: Readonly<Bag>): Record<string, Bag> =>
@@ -37,7 +37,7 @@ function readValue(given: unknown, definition: Bag, path: string, faults: string
   const value = convert ? convert(given) : given;
   if (value === undefined)
     faults.push(`${path} must be ${/^[aio]/.test(String(type)) ? 'an' : 'a'} ${type}, not ${quote(given)}.`);
-  else if (Array.isArray(choices) && !choices.includes(value))
+  else if (Array.isArray(choices) && !choices.some((choice) => isSame(choice, value)))
     faults.push(`${path} must be one of ${choices.map(quote).join(', ')}.`);
   else if (Array.isArray(value) && isObject(items))
     return value.map((item, index) => readValue(item, items, `${path}[${index}]`, faults));

@@ -3,7 +3,16 @@ import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
 import { SCOPES } from '../definition.js';
 import { FlowError, unknownName } from '../errors.js';
-import { bare, boundNames, declaredWithin, dottedName, fixedKey, isFunction, rootOf } from '../syntax/tree.js';
+import {
+  bare,
+  boundNames,
+  declaredWithin,
+  dottedName,
+  fixedKey,
+  isFunction,
+  literalValue,
+  rootOf,
+} from '../syntax/tree.js';
 import { type Bag, checkLength, isNothing, member, put, toList, toText } from '../values.js';
 import { CONSTANTS, FUNCTIONS, toMoment } from './functions.js';
 import { type Callback, flatten, METHOD_NAMES, methodNamed, needsCallback, takesCallback } from './methods.js';
@@ -252,7 +261,7 @@ export function compile(node: AnyNode, context: Context): Evaluate {
   switch (node.type) {
     case 'Literal': {
       if (node.regex || node.bigint) throw unsupported(node.regex ? 'A regular expression' : 'A BigInt');
-      return literal(node.value);
+      return literal(literalValue(node));
     }
     case 'Identifier':
       return compileName(node.name, context);

@@ -1,6 +1,6 @@
 import { parseInstant } from '../../common/calendar.js';
 import { FlowError } from '../errors.js';
-import { isNothing, member, parseJson, toJson, toList, toNumber, toText } from '../values.js';
+import { isNothing, isNumber, member, parseJson, toJson, toList, toNumber, toText } from '../values.js';
 import type { Surroundings } from './scopes.js';
 
 export interface Builtin {
@@ -51,7 +51,7 @@ export function parseMoment(text: string): number {
 
 /** A moment is its ISO text in UTC, which is how records hold it too. */
 export function toMoment(value: unknown): string {
-  const date = new Date(typeof value === 'number' ? value : parseMoment(toText(value)));
+  const date = new Date(isNumber(value) ? Number(value) : parseMoment(toText(value)));
   if (Number.isNaN(date.getTime())) throw new FlowError('INVALID_DATE', `${toJson(value).slice(0, 60)} is not a date.`);
   return date.toISOString();
 }

@@ -1,5 +1,16 @@
 import { Numeral } from '../../common/numeral.js';
-import { checkLength, isCompound, isNothing, isNumber, isSame, member, orderKey, toNumber, toText } from '../values.js';
+import {
+  checkLength,
+  isCompound,
+  isNothing,
+  isNumber,
+  isSame,
+  member,
+  negate,
+  orderKey,
+  toNumber,
+  toText,
+} from '../values.js';
 import type { Surroundings } from './scopes.js';
 
 type Operator = (left: unknown, right: unknown, run: Surroundings) => unknown;
@@ -12,8 +23,9 @@ const operand = (value: unknown, other: unknown): string =>
 
 function looselyEqual(left: unknown, right: unknown): boolean {
   if (isCompound(left) || isCompound(right) || (isNumber(left) && isNumber(right))) return isSame(left, right);
+  const plain = (value: unknown): unknown => (value instanceof Numeral ? value.toJSON() : value);
   // biome-ignore lint/suspicious/noDoubleEquals: the language's equality is loose
-  return operand(left, right) == operand(right, left);
+  return plain(left) == plain(right);
 }
 
 function add(left: unknown, right: unknown, run: Surroundings): unknown {
@@ -65,7 +77,7 @@ export const STRICT_OPERATORS: typeof OPERATORS = {
 
 export const UNARY_OPERATORS: Readonly<Record<string, (value: unknown) => unknown>> = {
   '!': (value) => !value,
-  '-': (value) => -toNumber(value),
+  '-': negate,
   '+': toNumber,
   typeof: (value) => (isNumber(value) ? 'number' : typeof value),
 };

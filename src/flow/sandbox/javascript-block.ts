@@ -8,15 +8,15 @@ import { withSecretsInCode } from '../engine/secrets.js';
 import { FlowError } from '../errors.js';
 import { compilePath } from '../expressions/paths.js';
 import { compileProperty } from '../expressions/properties.js';
-import { type Bag, contentOf, copy, Handle, mapValues, toText } from '../values.js';
+import { type Bag, contentOf, copy, Handle, mapValues, toJson, toText } from '../values.js';
 import { type Host, runInSandbox } from './sandbox.js';
 
-/** Handles stay on this side. A script sees `{handle, $index}`, and gets the handle back for it. */
+/** Handles stay on this side. A script sees `{handle, $index}`, and gets the handle back for it. Its numbers are JavaScript's. */
 class Border {
   readonly #handles: Handle[] = [];
 
   out(value: unknown): unknown {
-    return copy(value, (handle) => ({ handle: handle.handle, $index: this.#handles.push(handle) - 1 }));
+    return copy(value, (handle) => ({ handle: handle.handle, $index: this.#handles.push(handle) - 1 }), Number);
   }
 
   in(value: unknown): unknown {
@@ -116,7 +116,7 @@ export async function runJavaScript(call: Call, file: string, code: string): Pro
   const defaults = Object.entries(block.properties).flatMap(([key, property]) =>
     key === 'out' ? [] : [[key, property.default]],
   );
-  const argument = JSON.stringify({ ...Object.fromEntries(defaults), ...node } as FlowNode);
+  const argument = toJson({ ...Object.fromEntries(defaults), ...node } as FlowNode);
   const border = new Border();
   const filled = (text: string): string => withSecretsInCode(call.frame.run, text);
   // A script's own node may hold a caller's values, in which a placeholder stays text.

@@ -157,7 +157,7 @@ function failureOf({ name, code, message, hint, status, details, stack }: Bag, f
 }
 
 async function answer(request: string, host: Host): Promise<string> {
-  const { name, values } = parseJson(request) as { name: string; values: unknown[] };
+  const { name, values } = parseJson(request, JSON.parse) as { name: string; values: unknown[] };
   try {
     return JSON.stringify({ value: await host(name, values) });
   } catch (error) {
@@ -192,7 +192,10 @@ export function runInSandbox(errand: Errand): Promise<unknown> {
       throw overLimit('JavaScript blocks are nested too deeply', FLOW_LIMITS.sandboxDepth);
     thread.depth++;
     try {
-      const { value, error } = parseJson(await converse(thread, errand)) as { value?: unknown; error?: Bag };
+      const { value, error } = parseJson(await converse(thread, errand), JSON.parse) as {
+        value?: unknown;
+        error?: Bag;
+      };
       if (error) throw failureOf(error, errand.job.file);
       return value;
     } catch (error) {

@@ -13,11 +13,13 @@ import {
   fixedEntries,
   fixedKey,
   isFunction,
+  literalValue,
   parseExpression,
   partsOf,
   rootOf,
   stringOf,
 } from '../syntax/tree.js';
+import { negate } from '../values.js';
 import { type Lowering, type Site, within } from './lowering.js';
 import { refuse, spliced } from './script.js';
 
@@ -144,7 +146,7 @@ export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, tex
   const [quoted, entries] = [stringOf(node), fixedEntries(node)];
   if (quoted !== undefined) return text(lowering, quoted, site);
   if (entries) return Object.fromEntries(entries.map(([key, { value }]) => [key, inner(value)]));
-  if (node.type === 'Literal' && !node.regex && !node.bigint) return node.value;
+  if (node.type === 'Literal' && !node.regex && !node.bigint) return literalValue(node);
   if (node.type === 'TemplateLiteral') return lowerTemplateLiteral(lowering, node, site);
   if (
     node.type === 'UnaryExpression' &&
@@ -152,7 +154,7 @@ export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, tex
     node.argument.type === 'Literal' &&
     Number(node.argument.value) > 0
   )
-    return -Number(node.argument.value);
+    return negate(literalValue(node.argument));
   if (node.type === 'ArrayExpression' && node.elements.every((item) => item && item.type !== 'SpreadElement'))
     return node.elements.map((item) => inner(item as AnyNode));
   return hole(rewrite(lowering, node, site));

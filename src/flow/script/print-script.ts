@@ -1,5 +1,6 @@
 import { type Definition, type FlowNode, type Helper, slotsOf } from '../definition.js';
 import { type FindDescriptor, withHelpers } from '../descriptor.js';
+import { copy, toJson } from '../values.js';
 import { commentLines, commentsWithin, isDirective } from './comments.js';
 import { Original } from './original.js';
 import { indentAt, patchObject, startsLine } from './patch-object.js';
@@ -13,8 +14,7 @@ const CONSTANTS = [
   ['flow', '_flow'],
 ] as const;
 
-export const printConstant = (name: string, value: unknown): string =>
-  `const ${name} = ${JSON.stringify(value, null, 2)}\n`;
+export const printConstant = (name: string, value: unknown): string => `const ${name} = ${toJson(value, 2)}\n`;
 
 const above = (comment: string | undefined): string =>
   commentLines(comment)
@@ -109,7 +109,11 @@ export function constantSplices(
     (name) => JSON.stringify(was.get(name)) !== JSON.stringify(now.get(name)),
   );
   const texts = changed.map(
-    (name) => [name, JSON.stringify(now.get(name), null, 2)?.replaceAll('\n', `\n${INDENT}`)] as const,
+    (name) =>
+      [
+        name,
+        now.get(name) === undefined ? undefined : toJson(now.get(name), 2).replaceAll('\n', `\n${INDENT}`),
+      ] as const,
   );
   return patchObject(script.source, written.object, new Map(texts));
 }
@@ -118,7 +122,7 @@ export function constantSplices(
 export function editScript(script: Script, blocks: FindDescriptor, change: (definition: Definition) => void): string {
   const { source, definition } = script;
   const original = new Original(script);
-  const before = structuredClone({ flow: definition.flow, meta: definition.meta });
+  const before = copy({ flow: definition.flow, meta: definition.meta });
   const heading = ({ name, params }: Helper): string => `${name}(${params})`;
   const helpers = new Map(
     [...script.helperSpans.keys()].map((helper) => [

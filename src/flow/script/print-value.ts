@@ -1,4 +1,5 @@
 import type { AnyNode } from 'acorn';
+import { Numeral } from '../../common/numeral.js';
 import { isObject } from '../../common/text.js';
 import { type Property, readingFor } from '../descriptor.js';
 import { asExpression } from '../expressions/properties.js';
@@ -70,6 +71,7 @@ function printTemplate(text: string, short: Short): string {
 function printTree(value: unknown, printText: (text: string) => string): string {
   if (typeof value === 'string') return printText(value);
   if (Array.isArray(value)) return `[${value.map((item) => printTree(item, printText)).join(', ')}]`;
+  if (value instanceof Numeral) return String(value);
   if (!isObject(value)) return JSON.stringify(value) ?? 'undefined';
   const entries = Object.entries(value).map(([key, inner]) => `${printKey(key)}: ${printTree(inner, printText)}`);
   return entries.length > 0 ? `{ ${entries.join(', ')} }` : '{}';

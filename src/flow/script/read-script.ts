@@ -15,9 +15,11 @@ import {
   fixedKey,
   isFunction,
   keyOf,
+  literalValue,
   partsOf,
   stringOf,
 } from '../syntax/tree.js';
+import { negate, toJson } from '../values.js';
 import { joinComments, withoutComments } from './comments.js';
 import { destructure } from './lower-assignment.js';
 import { lowerBody, takeComments } from './lower-body.js';
@@ -48,8 +50,8 @@ function literalOf(written: AnyNode, code: string): unknown {
   const entries = fixedEntries(node);
   if (entries) return Object.fromEntries(entries.map(([key, { value }]) => [key, literalOf(value, code)]));
   if (node.type === 'ArrayExpression') return node.elements.map((item) => item && literalOf(item, code));
-  if (node.type === 'Literal' && !node.regex && !node.bigint) return node.value;
-  if (node.type === 'UnaryExpression' && node.operator === '-') return -Number(literalOf(node.argument, code));
+  if (node.type === 'Literal' && !node.regex && !node.bigint) return literalValue(node);
+  if (node.type === 'UnaryExpression' && node.operator === '-') return negate(literalOf(node.argument, code));
   if (stringOf(node) !== undefined) return stringOf(node);
   throw refuse(
     code,
@@ -91,7 +93,7 @@ function readTopLevel(statements: readonly AnyNode[], script: Script, code: stri
         const [declared, value] = [dottedName(id) ?? '', bare(init ?? id)];
         const key = CONSTANT_KEYS.get(declared);
         if (isFunction(value)) top.functions.push({ name: declared, node: value, start, end });
-        else if (!key) top.constants.set(declared, `(${JSON.stringify(literalOf(value, 'UNSUPPORTED_TOP_LEVEL'))})`);
+        else if (!key) top.constants.set(declared, `(${toJson(literalOf(value, 'UNSUPPORTED_TOP_LEVEL'))})`);
         else if (value.type !== 'ObjectExpression')
           throw refuse('INVALID_METADATA', value, `${declared} must be an object.`, `Write const ${declared} = { … }.`);
         else {

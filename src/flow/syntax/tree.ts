@@ -1,5 +1,6 @@
-import type { AnyNode, Expression, Identifier, Pattern, Property } from 'acorn';
+import type { AnyNode, Expression, Identifier, Literal, Pattern, Property } from 'acorn';
 import { cached } from '../../common/collections.js';
+import { numberOrNumeral } from '../../common/numeral.js';
 import { FlowError } from '../errors.js';
 import { type CallWithChildren, parseLeadingExpression } from './parser.js';
 
@@ -8,6 +9,16 @@ export const isName = (text: string): boolean => /^[\p{ID_Start}_$][\p{ID_Contin
 /** Without the parentheses and chain marks around it. */
 export function bare<T extends AnyNode>(node: T): T | Expression {
   return node.type === 'ParenthesizedExpression' || node.type === 'ChainExpression' ? bare(node.expression) : node;
+}
+
+/** A number with more digits than JavaScript holds keeps them. */
+export function literalValue({ value, raw = '' }: Literal): unknown {
+  if (typeof value !== 'number') return value;
+  const json = raw
+    .replaceAll('_', '')
+    .replace(/^\./, '0.')
+    .replace(/\.(?!\d)/, '');
+  return /^(?!0\d)[\d.]{16,}(e[+-]?\d+)?$/i.test(json) ? numberOrNumeral(json) : value;
 }
 
 const isSyntax = (value: unknown): value is AnyNode => typeof value === 'object' && value !== null && 'type' in value;

@@ -29,7 +29,7 @@ export const GREP = {
 };
 export const RUN = {
   input: object.overwrite(asWritten).optional(),
-  config: object.optional(),
+  config: object.overwrite(asWritten).optional(),
   includeTrace: flag,
   includeFlow: flag,
   commit: flag,
