@@ -27,6 +27,8 @@ import { type Access, RunTransaction } from './transaction.js';
 export interface RunOptions extends BudgetOptions {
   /** Reports the record changes and takes them back. The run stops before anything that would leave the workspace. */
   readonly dryRun?: boolean;
+  /** Nothing leaves the workspace. A step that would do so fails, as if its service were down. */
+  readonly offline?: boolean;
   /** Keeps every other writer out from the start, in every process. */
   readonly alone?: boolean;
   /** Takes the record changes back, and lets requests out. */
@@ -80,6 +82,10 @@ export class Run {
 
   get remainingMs(): number {
     return this.#budget.remainingMs;
+  }
+
+  get isOffline(): boolean {
+    return this.#call.options.offline === true;
   }
 
   now(): Date {
@@ -163,6 +169,8 @@ export class Run {
   /** Call before what a rollback cannot undo, such as writing a file. It stops a dry run, and rules out a restart. */
   async actOutside(what: string): Promise<void> {
     this.#budget.check();
+    if (this.isOffline)
+      throw new ModelwrightError('REQUEST_FAILED', `Nothing may act outside the workspace here: ${what}.`);
     await this.#tx.catchUp();
     await this.session.pendingWrites.assertSettled(this.session);
     if (this.#call.options.dryRun) throw new DryRunStop(what);

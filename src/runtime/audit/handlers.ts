@@ -1,8 +1,8 @@
-import { groupBy } from '../../common/collections.js';
+import { cached, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
 import { hasType, isUnique, type Member } from '../../mdl/model/domain.js';
-import { DryRunStop, isCatchable } from '../actions/failures.js';
+import { isCatchable } from '../actions/failures.js';
 import type { InPart } from '../actions/runner.js';
 import { eraseRecords } from '../records/delete.js';
 import { loadByIds } from '../records/load.js';
@@ -10,13 +10,15 @@ import type { RecordKey, RecordWrite } from '../records/logic.js';
 import { writeRecords } from '../records/store.js';
 import type { Session } from '../session.js';
 import { onTrial } from '../sql/trial.js';
-import type { Entry } from './entries.js';
+import { canRefuse } from './can-refuse.js';
+import type { StoredEntry } from './entries.js';
+import { isLatest } from './later-writes.js';
 
 // A restore asks the model's before-handlers and takes only their answer. All that they write or change is taken back.
 
 type Event = 'commit' | 'delete';
 type Values = ReadonlyMap<Member, Value>;
-type Step = Entry & Pick<RecordKey, 'type'>;
+type Step = StoredEntry & Pick<RecordKey, 'type'>;
 
 /** A record that the call wrote. */
 interface Touched extends RecordKey {
@@ -40,21 +42,25 @@ function touchedBy(steps: readonly Step[]): Touched[] {
 
 export class Handlers {
   readonly #session: Session;
-  readonly #inDryRun: InPart;
+  readonly #offline: InPart;
+  readonly #canRefuse = new Map<string, boolean>();
   readonly #records = new Map<string, Touched>();
   /** By id: what the members that the call updated held before the restore. */
   #held = new Map<string, Values>();
+  /** Then a deleted record returns to just what it left, and no handler has anything new to judge. */
+  #isLatest = false;
 
-  private constructor(session: Session, inDryRun: InPart) {
+  private constructor(session: Session, offline: InPart) {
     this.#session = session;
-    this.#inDryRun = inDryRun;
+    this.#offline = offline;
   }
 
   /** Before the restore writes anything. */
-  static async of(session: Session, inDryRun: InPart, steps: readonly Step[]): Promise<Handlers> {
-    const handlers = new Handlers(session, inDryRun);
+  static async of(session: Session, offline: InPart, steps: readonly Step[]): Promise<Handlers> {
+    const handlers = new Handlers(session, offline);
     if (!steps.some((step) => handlers.#handles(step, step.op === 'create' ? 'delete' : 'commit'))) return handlers;
     for (const record of touchedBy(steps)) handlers.#records.set(record.id, record);
+    handlers.#isLatest = await isLatest(session.tx, steps);
     handlers.#held = await handlers.#updatedValues();
     return handlers;
   }
@@ -85,35 +91,31 @@ export class Handlers {
   /** Once all is written: each record is asked about as if it were committed last, so it finds the others in place. */
   async requireCommittable(): Promise<void> {
     const staying = [...this.#records.values()].filter(({ wasCreated }) => !wasCreated);
-    const asked = staying.filter((record) => this.#handles(record, 'commit'));
+    const asked = staying.filter((record) => !(record.wasDeleted && this.#isLatest) && this.#handles(record, 'commit'));
     if (asked.length === 0) return;
     const restored = await this.#updatedValues();
-    const firstRefusal = async (): Promise<ModelwrightError | undefined> => {
-      for (const { id, type, wasDeleted } of asked) {
-        const refusal = await this.#ask('commit', {
-          id,
-          type,
-          isNew: wasDeleted,
-          values: restored.get(id) ?? new Map(),
-        });
-        if (refusal) return refusal;
+    const ask = ({ id, type, wasDeleted }: Touched): Promise<ModelwrightError | undefined> =>
+      this.#ask('commit', { id, type, isNew: wasDeleted, values: restored.get(id) ?? new Map() });
+    const refused = new Set<Touched>();
+    for (const record of asked) if (await ask(record)) refused.add(record);
+    if (refused.size === 0) return;
+    // A handler that checks stock would count what the restore has booked already. So those go first, and the rest after.
+    await onTrial(this.#session.tx, async () => {
+      await this.#putBack(staying.filter((record) => !refused.has(record)));
+      for (const record of refused) {
+        const refusal = await ask(record);
+        if (refusal) throw refusal;
       }
-      return undefined;
-    };
-    const refusal = await firstRefusal();
-    if (!refusal) return;
-    // A handler that books stock would count what the restore has booked already. Records without one may come after it.
-    const others = staying.filter((record) => this.#held.has(record.id) && !this.#handles(record, 'commit'));
-    const passesEarlier = async (): Promise<boolean> => {
-      await this.#putBack(others);
-      return !(await firstRefusal());
-    };
-    if (others.length === 0 || !(await onTrial(this.#session.tx, passesEarlier))) throw refusal;
+    });
   }
 
   #handles({ type }: Pick<RecordKey, 'type'>, event: Event): boolean {
-    const handlers = this.#session.schema.domain.lineage(type).flatMap((entity) => entity.handlers);
-    return handlers.some((handler) => handler.moment === 'before' && handler.event === event);
+    const { domain } = this.#session.schema;
+    return domain
+      .lineage(type)
+      .flatMap((entity) => entity.handlers)
+      .filter((handler) => handler.moment === 'before' && handler.event === event)
+      .some(({ microflow: { text } }) => cached(this.#canRefuse, text, () => canRefuse(domain.model, text)));
   }
 
   /** Without what could not be put back for a moment: a unique value, a hash, or a reference to a record that goes. */
@@ -147,22 +149,16 @@ export class Handlers {
 
   /** As at any commit or delete, the database holds the record as it was before the call. */
   #ask(event: Event, write: RecordWrite): Promise<ModelwrightError | undefined> {
-    const conflict = (reason: string, hint: string): ModelwrightError =>
-      new ModelwrightError('CONFLICT', `${write.type.name.text} ${write.id} is in the way. ${reason}`, {
-        hint: `Nothing was changed. ${hint}`,
-      });
     return onTrial(this.#session.tx, async () => {
       await this.#putBack([write]);
       try {
-        await this.#inDryRun(async (part) => part.logic?.ask(part, event, write));
+        await this.#offline(async (part) => part.logic?.ask(part, event, write));
         return undefined;
       } catch (error) {
-        if (error instanceof DryRunStop) {
-          const reason = `Its before-${event} handler cannot be asked without acting outside the workspace: ${error.message}.`;
-          throw conflict(reason, 'Write the records with the record tools instead.');
-        }
         if (!isCatchable(error)) throw error;
-        return conflict(error.message, 'Remove the cause, then restore the call again.');
+        return new ModelwrightError('CONFLICT', `${write.type.name.text} ${write.id} is in the way. ${error.message}`, {
+          hint: 'Nothing was changed. Remove the cause, or drop the handler for the time of the restore.',
+        });
       }
     });
   }

@@ -3,6 +3,7 @@ import type { Connection } from '../../storage/database.js';
 import { raw, sql } from '../../storage/sql.js';
 import { readEntries, type StoredEntry } from './entries.js';
 import { isIdList } from './images.js';
+import { startOfCall } from './trail.js';
 
 /** Every write sets these two, so they are in nobody's way. */
 export const isStamp = (memberId: string): boolean => /\.changed(Date|By)$/.test(memberId);
@@ -25,6 +26,16 @@ export async function laterWrites(tx: Connection, entries: readonly StoredEntry[
   const onThem = isIn(raw('record_id'), 'long', [...new Set(entries.map(({ recordId }) => recordId))]);
   const after = sql`id > ${param('long', first.id)} AND call_id <> ${first.call}`;
   return stillInForce(await readEntries(tx, sql`${onThem} AND ${after} ORDER BY id`));
+}
+
+/** Whether nothing at all has been written since the call of these entries, to a record or to the model. */
+export async function isLatest(tx: Connection, [first]: readonly StoredEntry[]): Promise<boolean> {
+  if (!first) return false;
+  const { param } = tx.dialect;
+  const later =
+    await tx.query(sql`SELECT 1 FROM sys_audit WHERE id > ${param('long', first.id)} AND call_id <> ${first.call}
+    UNION ALL SELECT 1 FROM sys_changes WHERE made_at >= ${param('instant', startOfCall(first.call).toISOString())} LIMIT 1`);
+  return later.length === 0;
 }
 
 /** A member's id, or for a set its id with each target that left or joined. */

@@ -174,14 +174,14 @@ export async function writeBack(
 
 /**
  * Takes back all that one call wrote, or nothing. The restore is a call like any other. Event handlers are asked in
- * `inDryRun`, which must keep them from acting outside.
+ * `offline`, which must keep them from acting outside.
  */
-export async function restoreCall(session: Session, call: string, inDryRun: InPart): Promise<Restored> {
+export async function restoreCall(session: Session, call: string, offline: InPart): Promise<Restored> {
   const steps = await readSteps(session, call);
   const later = await laterWrites(session.tx, steps);
   refuseIfOvertaken(call, steps, later);
   session.trail.restores = call;
-  const handlers = await Handlers.of(session, inDryRun, steps);
+  const handlers = await Handlers.of(session, offline, steps);
   const writtenSince = new Set(later.map(({ recordId }) => recordId));
   const undoing = (step: Step): RecordWrite => {
     const write = undoingWrite(session, step.type, step);

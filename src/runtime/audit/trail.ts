@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto';
 
+/** By the real clock. An entry's own time is the application's, which can be stopped. */
+export const startOfCall = (call: string): Date => new Date(Number.parseInt(call.slice(5, -10), 36));
+
 /** What the audit entries of one outermost call have in common, besides its caller. */
 export class Trail {
   /** The action that is running, if the writes are its doing. */

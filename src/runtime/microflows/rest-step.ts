@@ -78,6 +78,8 @@ export function restStep(step: StepOf<'rest'>): Perform {
   const request = compileRequest(step);
   return async (call) => {
     const latest = call.flow.latestHttpResponse;
+    // It is only a notice, as nothing looks at its outcome.
+    if (call.run.isOffline && !result && !latest && step.onError?.kind !== 'handler') return;
     if (latest) call.slots[latest.slot] = null;
     const response = await call.run.request(await request(call));
     const object = latest || returns === 'response' ? await responseObject(call, response) : null;

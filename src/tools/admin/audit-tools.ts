@@ -51,8 +51,8 @@ export const restoreRecordsTool = defineTool({
     dryRun: z.boolean().optional(),
   }),
   handle: ({ call, dryRun = false }, { runtime, caller }) =>
-    runtime.writeBulk(caller, { dryRun: true }, async (session, inDryRun) => {
-      const restore = () => restoreCall(session, call, inDryRun);
+    runtime.writeBulk(caller, { offline: true }, async (session, offline) => {
+      const restore = () => restoreCall(session, call, offline);
       const counts = await (dryRun ? onTrial(session.tx, restore) : restore());
       return { restored: call, call: dryRun ? null : session.trail.call, dryRun, ...counts };
     }),
