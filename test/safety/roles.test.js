@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { newApp } from '../support/app.js';
 import { overHttp } from '../support/clients.js';
-import { onEachEngine, sqlite } from '../support/engines.js';
+import { json, modelwright } from '../support/command.js';
+import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
 import { send } from '../support/http.js';
 
 const SCOPES = ['data:read', 'data:write', 'actions:execute', 'admin'];
@@ -234,4 +237,87 @@ test('without a manage clause a role hands out those that add nothing to it, and
   expect(await given(desk)).toBe('Boss');
   await app.apply('rename user role Boss to Chief;');
   expect((await app.mdl('describe user role Desk;'))[0]).toContain('ManageableRoles: (Chief)');
+});
+
+const SMALL = `create module role M.Desk; create module role M.Clerk; create module role M.Other;
+  create user role Desk (M.Desk, M.Clerk); create user role Clerk (M.Clerk); create user role Other (M.Other);
+  create entity M.Doc (Title: String, IsCurrentUser: Boolean, owner: AutoOwner);
+  create microflow M.Mine () returns Boolean begin return $currentUser/Name = 'clerk'; end;`;
+const granted = (body) => `create microflow M.Run () begin ${body} end; grant execute on microflow M.Run to M.Clerk;`;
+const rule = (rest) => `grant M.Clerk on M.Doc (read *, write *) ${rest};`;
+const ifCaller = (xpath) =>
+  granted(`retrieve $All from System.User where ${xpath};`).replace('to M.Clerk', 'to M.Desk');
+const OWNERS_ROLES = 'System.owner/System.User/System.UserRoles';
+const ON_COMMIT = 'alter entity M.Doc add event handler on before commit call M.Mine raise error;';
+
+test.each([
+  ['a microflow that the role cannot reach asks who calls', granted(''), 'active'],
+  ['a rule has a name that looks like a token', rule("where [IsCurrentUser or Title = 'UserRoles']"), 'active'],
+  ['a rule asks for another role', rule(`where [${OWNERS_ROLES} = '[%UserRole_Other%]']`), 'active'],
+  ['a microflow asks for another role', ifCaller("[System.UserRoles = '[%UserRole_Other%]']"), 'active'],
+  [
+    'a sign-up gives the role',
+    granted(`retrieve $R from System.UserRole where [id = '[%UserRole_Clerk%]'] first;
+      $U = create System.User (Name = 'x', System.UserRoles = $R);`),
+    'active',
+  ],
+  [
+    'the maker sees only its own account',
+    "grant M.Desk on Administration.Account (read *) where [id = '[%CurrentUser%]'];",
+    'active',
+  ],
+  ['a handler that the role cannot set off asks who calls', `grant M.Clerk on M.Doc (read *); ${ON_COMMIT}`, 'active'],
+  ['a handler asks who calls', rule('') + ON_COMMIT, 'suspended'],
+  ['a called microflow asks who calls', granted('$Is = call microflow M.Mine();'), 'suspended'],
+  [
+    'the handler of what a microflow commits asks who calls',
+    granted('$D = create M.Doc () commit;') + ON_COMMIT,
+    'suspended',
+  ],
+  [
+    'a calculated attribute asks who calls',
+    'alter entity M.Doc add attribute IsMine: Boolean calculated by M.Mine; grant M.Clerk on M.Doc (read *);',
+    'suspended',
+  ],
+  ['a check asks who calls', rule("where [Title != empty] with check [System.owner = '[%CurrentUser%]']"), 'suspended'],
+  [
+    'a rule asks for one role by token and for this one by name',
+    rule(`where [${OWNERS_ROLES} = '[%UserRole_Other%]' or ${OWNERS_ROLES}/System.UserRole/Name = 'Clerk']`),
+    'suspended',
+  ],
+  ['a microflow asks for the role by name', ifCaller("[System.UserRoles/System.UserRole/Name = 'Clerk']"), 'suspended'],
+])("where %s, an admin's key for a user of a lesser role is as it should be", async (_, script, status) => {
+  const { app, as } = await served(sqlite, SMALL, { desk: ['Desk'], clerk: ['Clerk'] });
+  const desk = await as('desk');
+  const { id } = await desk.call('create_key', { user: 'clerk' });
+  await app.apply(script);
+  expect((await app.call('list_keys', {})).keys.find((key) => key.id === id).status).toBe(status);
+});
+
+test('a key that a flow would let act as its user is suspended, and the owner learns why and what to do', async () => {
+  const { app, as, works } = await served(sqlite, SMALL, { desk: ['Desk'], clerk: ['Clerk'] });
+  const key = await (await as('desk')).call('create_key', { user: 'clerk' });
+  await app.call('flow-set', { name: 'M.Who', flowSource: 'function Who({ result }) { result.name = request.user; }' });
+  await app.apply('grant execute on flow M.Who to M.Clerk;');
+  expect((await modelwright(['-p', app.target, 'key', 'list'])).stdout).toMatch(
+    new RegExp(`${key.id} is suspended.*ManageableRoles`),
+  );
+  expect(JSON.stringify(await json(app.target, 'doctor'))).toMatch(new RegExp(`suspended[^;]*${key.id}`));
+  await app.apply('create or modify user role Desk ( ModuleRoles: (M.Desk, M.Clerk), ManageableRoles: (Clerk) );');
+  expect(await works(key)).toBe(true);
+});
+
+test('a load as a user adds no user and gives no role', async () => {
+  const { app, ids, users } = await office(sqlite);
+  await app.apply('grant M.Desk on System.UserRole (read *);');
+  const [before, file] = [await users(), join(scratchFolder(), 'users.jsonl')];
+  for (const [row, ...flags] of [
+    [{ Name: 'puppet', UserRoles: ['Boss'] }],
+    [{ id: ids.desk, UserRoles: ['Boss'] }, '--update'],
+  ]) {
+    writeFileSync(file, JSON.stringify(row));
+    const { status, stderr } = await modelwright(['-p', app.target, 'load', 'Account', file, '--as', 'desk', ...flags]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('admin scope')]);
+  }
+  expect(await users()).toEqual(before);
 });

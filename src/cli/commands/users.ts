@@ -149,6 +149,7 @@ export function registerKeys(program: Command): void {
           };
         });
         printTable(rows, 'key');
+        for (const { id, reason } of keys) if (reason) print(`${id} is suspended. ${reason}`);
       }),
     );
   key

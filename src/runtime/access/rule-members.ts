@@ -38,6 +38,11 @@ function operandsOf(part: Condition | Operand): readonly (Condition | Operand)[]
   }
 }
 
+const hasCurrentUser = (part: Condition | Operand): boolean =>
+  part.kind === 'current-user' || operandsOf(part).some(hasCurrentUser);
+
+export const comparesWithUser = ({ condition }: BoundXPath): boolean => hasCurrentUser(condition);
+
 function find({ root, condition }: BoundXPath): DecidingMembers {
   const found: DecidingMembers = { own: new Set(), related: new Set(), incoming: new Set() };
   const visit = (part: Condition | Operand): void => {

@@ -11,6 +11,7 @@ import { flowNames } from '../changes/languages.js';
 import { checkGuestDocuments } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
 import type { Session } from '../session.js';
+import { type KeySummary, NOT_MANAGED } from '../users/key-state.js';
 import { listKeys } from '../users/keys.js';
 import { listUsers } from '../users/users.js';
 
@@ -99,19 +100,29 @@ async function checkDocuments(parts: Parts, { schema }: Session): Promise<Findin
 }
 
 async function checkKeys(session: Session): Promise<Finding> {
-  const lasting = (await listKeys(session)).filter(
+  const keys = await listKeys(session);
+  const lasting = keys.filter(
     ({ status, scopes, expiresAt }) =>
       status === 'active' && expiresAt === null && scopes.some((scope) => scope === 'admin' || scope === 'model:write'),
   );
-  if (lasting.length === 0) return finding('keys', [], 'no key with admin or model:write lasts for ever');
-  return {
-    check: 'keys',
-    status: 'warning',
-    detail: `admin or model:write, and no expiry: ${listSome(
-      lasting.map(({ id }) => id),
-      5,
-    )}`,
-  };
+  const warn = (what: string, some: readonly KeySummary[]): string[] =>
+    some.length > 0
+      ? [
+          `${what}: ${listSome(
+            some.map(({ id }) => id),
+            5,
+          )}`,
+        ]
+      : [];
+  const warnings = [
+    ...warn('admin or model:write, and no expiry', lasting),
+    ...warn(
+      'suspended, as the maker does not manage the user (see "key list")',
+      keys.filter(({ reason }) => reason === NOT_MANAGED),
+    ),
+  ];
+  if (warnings.length === 0) return finding('keys', [], 'no key with admin or model:write lasts for ever');
+  return { check: 'keys', status: 'warning', detail: warnings.join('; ') };
 }
 
 /** Looks for what other programs, a disk or an upgrade may have broken. It changes nothing. */

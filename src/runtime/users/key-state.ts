@@ -20,6 +20,8 @@ export interface KeySummary {
   readonly scopes: readonly Scope[];
   /** A key is suspended while its user is blocked, inactive or gone, or while its maker could not make it. */
   readonly status: KeyStatus;
+  /** Why it is suspended. */
+  readonly reason?: string;
   readonly createdAt: string;
   readonly expiresAt: string | null;
   readonly madeBy: string;
@@ -27,8 +29,13 @@ export interface KeySummary {
   readonly madeWith?: string;
 }
 
+export const NOT_MANAGED =
+  "Its maker does not manage its user, or cannot see it. Have the owner make a new key, or give the maker a role whose ManageableRoles name that user's roles and whose rules show that user.";
+
+type State = Pick<KeySummary, 'status' | 'reason'>;
+
 interface StoredKey {
-  readonly summary: Omit<KeySummary, 'user' | 'status'>;
+  readonly summary: Omit<KeySummary, 'user' | 'status' | 'reason'>;
   readonly userId: string;
   readonly isRevoked: boolean;
   /** The user whose OAuth token made it. */
@@ -70,17 +77,20 @@ async function withAncestors(session: Session, keys: readonly StoredKey[]): Prom
   return known;
 }
 
-/** The ids of those users that the maker could make a key for now. */
+/** The ids of those users that the maker may act as now. */
 async function delegable({ tx, schema, now }: Session, maker: User, users: readonly User[]): Promise<Set<string>> {
   const session = startSession(tx, schema, callerOf(maker, ['admin']), now);
-  const others = users.filter(({ id, roleIds }) => id !== maker.id && rankOf(session).mayActAsHolderOf(roleIds));
-  const [ids, isKnown] = [others.map(({ id }) => id), isKnownUser(session, raw('user_id'))];
-  if (ids.length === 0 || isKnown === TRUE) return new Set([maker.id, ...ids]);
-  const isAsked = tx.dialect.isIn(raw('user_id'), 'long', ids);
-  return new Set([
-    maker.id,
-    ...(await queryColumn(tx, sql`SELECT user_id FROM sys_keys WHERE ${isAsked} AND ${isKnown}`)),
-  ]);
+  const rank = rankOf(session);
+  const managed = users.filter(({ id, roleIds }) => id === maker.id || rank.mayActAsHolderOf(roleIds));
+  const allowed = new Set(managed.map(({ id }) => id));
+  const isKnown = isKnownUser(session, raw('user_id'));
+  if (isKnown === TRUE) return allowed;
+  const doubtful = managed.flatMap(({ id, roleIds }) => (id === maker.id || rank.gainsNothingAs(roleIds) ? [] : id));
+  if (doubtful.length === 0) return allowed;
+  const isAsked = tx.dialect.isIn(raw('user_id'), 'long', doubtful);
+  const known = new Set(await queryColumn(tx, sql`SELECT user_id FROM sys_keys WHERE ${isAsked} AND ${isKnown}`));
+  for (const id of doubtful) if (!known.has(id)) allowed.delete(id);
+  return allowed;
 }
 
 /** `where` is about the key that the statement calls `k`. */
@@ -91,22 +101,26 @@ export async function readKeys(session: Session, where: Sql): Promise<KeySummary
   const users = await readUsersById(session, [...userIds]);
   const parentOf = ({ summary }: StoredKey): StoredKey | undefined => keys.get(summary.madeWith ?? '');
 
-  const unsupported = new Set<StoredKey>();
+  const unsupported = new Map<StoredKey, string>();
   for (const [makerId, made] of groupBy(keys.values(), (key) => parentOf(key)?.userId ?? key.tokenUserId)) {
     if (makerId === undefined) continue;
     const [maker, holders] = [users.get(makerId), made.flatMap(({ userId }) => users.get(userId) ?? [])];
     const allowed = maker?.enabled ? await delegable(session, maker, holders) : undefined;
-    for (const key of made) if (!allowed?.has(key.userId)) unsupported.add(key);
+    for (const key of made)
+      if (!allowed?.has(key.userId))
+        unsupported.set(key, allowed ? NOT_MANAGED : 'Its maker is blocked, inactive or gone.');
   }
 
-  const statusOf = (key: StoredKey): KeyStatus => {
+  const stateOf = (key: StoredKey): State => {
     const [parent, { expiresAt }] = [parentOf(key), key.summary];
-    const inherited = parent ? statusOf(parent) : 'active';
-    if (key.isRevoked || inherited === 'revoked') return 'revoked';
-    if (expiresAt !== null && expiresAt <= session.now.toISOString()) return 'expired';
-    return users.get(key.userId)?.enabled && !unsupported.has(key) ? inherited : 'suspended';
+    const inherited: State = parent ? stateOf(parent) : { status: 'active' };
+    if (key.isRevoked || inherited.status === 'revoked') return { status: 'revoked' };
+    if (expiresAt !== null && expiresAt <= session.now.toISOString()) return { status: 'expired' };
+    const reason = users.get(key.userId)?.enabled ? unsupported.get(key) : 'Its user is blocked, inactive or gone.';
+    if (reason) return { status: 'suspended', reason };
+    return inherited.reason ? { ...inherited, reason: 'The key that it was made with is suspended.' } : inherited;
   };
-  return asked.map((key) => ({ ...key.summary, user: users.get(key.userId)?.name ?? null, status: statusOf(key) }));
+  return asked.map((key) => ({ ...key.summary, user: users.get(key.userId)?.name ?? null, ...stateOf(key) }));
 }
 
 /** Selects the ids of the keys that meet the condition, and of all that descend from those. */

@@ -195,15 +195,16 @@ export async function authenticate(
 ): Promise<UserCaller | undefined> {
   const { columns, from } = userSelect(schema);
   const now = connection.dialect.param('instant', new Date().toISOString());
-  const rows = await connection.query(sql`SELECT ${columns}, k.id, k.scopes, coalesce(k.parent_id, k.subject)
-    FROM ${from} JOIN sys_keys k ON k.user_id = u.id
+  // A key that the owner made, or that its user made with such a key, depends on no other user and not on the model.
+  const rows = await connection.query(sql`SELECT ${columns}, k.id, k.scopes,
+      CASE WHEN p.user_id = k.user_id THEN coalesce(p.parent_id, p.subject) ELSE coalesce(k.parent_id, k.subject) END
+    FROM ${from} JOIN sys_keys k ON k.user_id = u.id LEFT JOIN sys_keys p ON p.id = k.parent_id
     WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND k.dropped_with IS NULL
       AND (k.expires_at IS NULL OR k.expires_at > ${now})`);
   const [user] = toUsers(connection, rows);
   if (!user?.enabled) return undefined;
   const [id, scopes, source] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
   const caller = { ...callerOf(user, String(scopes).split(' ') as Scope[]), keyId: String(id) };
-  // Only a key that the owner did not make depends on other users and on the model.
   const isActive = async (session: Session): Promise<boolean> =>
     (await keyWithId(session, caller.keyId)).status === 'active';
   return source === null || (await inSession(caller, isActive)) ? caller : undefined;

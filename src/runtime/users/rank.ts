@@ -1,37 +1,23 @@
 import { cached } from '../../common/collections.js';
 import { sameName } from '../../common/text.js';
 import { USER_ENTITY } from '../../mdl/model/domain.js';
-import { type AccessRule, type Element, type Entity, rolesOf } from '../../mdl/model/elements.js';
-import type { Model } from '../../mdl/model/model.js';
-import { addRights, NO_RIGHTS, rightTo } from '../../mdl/model/rules.js';
-import { printXPath } from '../../mdl/print/print-xpath.js';
-import { mentionFinder } from '../../mdl/references/mentions.js';
+import { type AccessRule, type Element, type Entity, rolesOf, WRITE } from '../../mdl/model/elements.js';
+import { addRights, grantsAtLeast, NO_RIGHTS, rightTo, xpathsOf } from '../../mdl/model/rules.js';
 import type { Written } from '../../mdl/source.js';
 import { type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isReferable } from '../access/guards.js';
 import type { Permissions } from '../access/permissions.js';
+import { comparesWithUser } from '../access/rule-members.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
 import { Row } from '../sql/row.js';
+import { asksWhoCalls, isAskedFor, logicOf } from './user-dependence.js';
 
 type UserRole = Element<'user role'>;
 
 const includes = (names: readonly Written[], { text }: Written): boolean =>
   names.some((name) => sameName(name.text, text));
 const hasManageClause = (role: UserRole): boolean => role.manageAllRoles || role.manageableRoles.length > 0;
-const mentionsCurrentUser = mentionFinder(['CurrentUser']);
-
-/** Whether the model may ask who holds the role, which then gives more than its module roles do. */
-function isAskedFor(model: Model, { name }: UserRole): boolean {
-  const mentionsToken = mentionFinder([`UserRole_${name.text}`]);
-  const followsAnyRole = ({ xpath }: AccessRule): boolean => {
-    const text = printXPath(xpath);
-    return /\bUserRoles\b/i.test(text) && !/\[%UserRole_/i.test(text);
-  };
-  return [...model.elements()].some(
-    (one) => mentionsToken(one) || (one.kind === 'entity' && one.rules.some(followsAnyRole)),
-  );
-}
 
 /** Which user roles a caller manages. A role without a manage clause manages those that add nothing to it. */
 export class Rank {
@@ -40,7 +26,6 @@ export class Rank {
   readonly #permissions: Permissions;
   readonly #named: readonly Written[];
   readonly #withoutClause: readonly UserRole[];
-  readonly #managed = new Map<string, boolean>();
   readonly #personal = new Map<string, boolean>();
 
   constructor({ schema, caller, permissions }: Session) {
@@ -56,7 +41,7 @@ export class Rank {
 
   /** Whether the caller may give the role, and take it away. */
   manages(role: UserRole): boolean {
-    return this.#isGiven(role) || cached(this.#managed, role.id, () => this.#addsNothing(role));
+    return this.#isGiven(role) || this.#addsNothing(role);
   }
 
   /** Whether the caller may rename, block or delete a user with these roles, and revoke its keys. */
@@ -66,8 +51,12 @@ export class Rank {
 
   /** A key or a password also opens what is that user's own, so where there is such a thing the model must say so. */
   mayActAsHolderOf(roleIds: readonly string[]): boolean {
-    const isPersonal = (role: UserRole): boolean => cached(this.#personal, role.id, () => this.#isPersonal(role));
-    return this.#roles(roleIds).every((role) => this.#isGiven(role) || (this.manages(role) && !isPersonal(role)));
+    return this.#roles(roleIds).every((role) => this.#isGiven(role) || this.#opensNothing(role));
+  }
+
+  /** Whether acting as such a user gives the caller nothing, whichever user it is. */
+  gainsNothingAs(roleIds: readonly string[]): boolean {
+    return this.#roles(roleIds).every((role) => this.#opensNothing(role));
   }
 
   /** A dropped role gives nothing. */
@@ -79,35 +68,49 @@ export class Rank {
     return this.managesAll || includes(this.#named, name);
   }
 
+  #opensNothing(role: UserRole): boolean {
+    return this.#addsNothing(role) && !this.#isPersonal(role);
+  }
+
   #addsNothing(role: UserRole): boolean {
     if (this.#withoutClause.includes(role)) return true;
     if (this.#withoutClause.length === 0 || hasManageClause(role)) return false;
     const held = this.#withoutClause.flatMap(({ moduleRoles }) => moduleRoles);
-    return role.moduleRoles.every((one) => includes(held, one)) && !isAskedFor(this.#schema.domain.model, role);
+    return role.moduleRoles.every((one) => includes(held, one)) && !isAskedFor(this.#schema.domain, role);
   }
 
-  /** Whether one holder of the role can reach what another cannot. Any microflow may call the one that asks who runs it. */
-  #isPersonal({ moduleRoles }: UserRole): boolean {
-    const { model } = this.#schema.domain;
-    const microflows = model.all('microflow');
-    const runs = (element: Element): boolean => rolesOf(element).some((role) => includes(moduleRoles, role));
-    if ([...microflows, ...model.all('flow access')].some(runs) && microflows.some(mentionsCurrentUser)) return true;
-    const isPersonalRule = (entity: Entity, rule: AccessRule): boolean =>
-      entity.oql && mentionsCurrentUser(entity)
-        ? true
-        : /CurrentUser/i.test(printXPath(rule.xpath)) && !this.#hasOnAllRecords(entity, rule);
-    return model
-      .all('entity')
-      .some((entity) => entity.rules.some((rule) => includes(moduleRoles, rule.role) && isPersonalRule(entity, rule)));
+  /** Whether one holder of the role can reach what another cannot. */
+  #isPersonal({ id, moduleRoles }: UserRole): boolean {
+    return cached(this.#personal, id, () => {
+      const { domain } = this.#schema;
+      const rules = domain.model
+        .all('entity')
+        .flatMap((entity) =>
+          entity.rules.flatMap((rule) => (includes(moduleRoles, rule.role) ? { entity, rule } : [])),
+        );
+      if (rules.some(({ entity, rule }) => this.#isPersonalRule(entity, rule))) return true;
+      const actions = (['microflow', 'nanoflow', 'flow access'] as const)
+        .flatMap((kind): readonly Element[] => domain.model.all(kind))
+        .filter((action) => rolesOf(action).some((role) => includes(moduleRoles, role)));
+      const triggered = rules.flatMap(({ entity, rule }) =>
+        logicOf(domain, entity, rule.create || rule.delete || grantsAtLeast(rule, WRITE)),
+      );
+      return asksWhoCalls(this.#schema, [...actions, ...triggered]);
+    });
   }
 
-  #hasOnAllRecords(entity: Entity, rule: AccessRule): boolean {
+  /** Such a rule gives nothing to a caller who has the same rights to all records. */
+  #isPersonalRule(entity: Entity, rule: AccessRule): boolean {
+    if (!xpathsOf(rule).some((xpath) => comparesWithUser(this.#schema.condition(entity, xpath)))) return false;
     const held = this.#permissions
-      .grants(entity)
-      .filter(({ type, xpath }) => type === entity && !xpath)
+      .grantsOfType(entity)
+      .filter((grant) => xpathsOf(grant).length === 0)
       .reduce((sum, { rights }) => addRights(sum, rights), NO_RIGHTS);
-    const members = this.#schema.domain.members(entity);
-    return (held.delete || !rule.delete) && members.every(({ name }) => rightTo(held, name) >= rightTo(rule, name));
+    return (
+      (rule.create && !held.create) ||
+      (rule.delete && !held.delete) ||
+      this.#schema.domain.members(entity).some(({ name }) => rightTo(held, name) < rightTo(rule, name))
+    );
   }
 }
 

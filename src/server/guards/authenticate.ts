@@ -66,7 +66,7 @@ export function authenticator(
     const failure =
       oauth && JWT.test(secret ?? '')
         ? 'The token is expired, is not for this server, or has a subject that is linked to no active user.'
-        : 'The key is unknown, revoked or expired, its user is blocked, or its maker has lost the right to it.';
+        : 'The key is unknown, revoked or expired, its user is blocked, or its maker has lost the right to it. The owner sees which with: modelwright key list';
     const error = {
       code: 'UNAUTHENTICATED',
       message: secret ? failure : 'This server needs a key.',
