@@ -24,7 +24,7 @@ export function replaceMdlCredentials(
     // Only a String's default can be one, and it is printed on its attribute's line.
     const replaceDefault = (line: string): string =>
       replaceCredentials(line, { syntax: 'mdl', onlyDefaults: true }, replace);
-    return text.replace(/^ +"?\w+"?: String\b.* default '.*$/gm, replaceDefault);
+    return text.replace(/^[ ,]*"?\w+"?: String\b.* default '.*$/gm, replaceDefault);
   }
   if (!(WITH_VALUES.includes(kind) || isOnlyStored(kind)) || VALUE_RULES.includes(kind)) return text;
   const constant = kind === 'constant' && /\( Type: String\b/.test(text) ? keyNamed(name) : undefined;

@@ -37,6 +37,8 @@ test.each([
   ['SplitToken', ';'],
   ['NameToken', '{%Name%}'],
   ['ResetUrl', 'https://example.com/reset?token=${token}&api_key=%s'],
+  ['Login', 'Basic «YW5uOnB3MQ==»'],
+  ['Login', 'Bearer «abcdefg1»'],
   ['Plan', 'Basic Plan2026'],
   ['AuthHeader', 'Bearer «abc123def»'],
   ['Url', 'https://ann:«p@ss»@example.com/a'],

@@ -225,8 +225,13 @@ test("the skill's script applies, and the manual gives the limits that the code 
 test('a credential is shown as a placeholder, which keeps its value when it is written back', async () => {
   const { apply, ask, sent } = await newStudio();
   await apply(`create constant Shop.ApiKey type String default 'hush''s';
+    create entity Shop.Login (ApiKey: String(20) default 'hush-3', Pwd: String(20) default 'hush-4');
     create microflow Shop.Sign () begin declare $ApiKey String = 'hush-1'; set $ApiKey = 'hush-2'; end;`);
-  const described = `${await ask('describe constant Shop.ApiKey;')}\n${await ask('describe microflow Shop.Sign;')}`;
+  const described = (
+    await Promise.all(
+      ['constant Shop.ApiKey', 'entity Shop.Login', 'microflow Shop.Sign'].map((one) => ask(`describe ${one};`)),
+    )
+  ).join('\n');
   expect(described).not.toContain('hush');
   sent();
   await apply(described);

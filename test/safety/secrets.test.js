@@ -337,6 +337,16 @@ test('a reply that is kept for a retry holds no secret', async () => {
   expect((await copyOf(app.target, 'backup')).holds).toEqual([]);
 });
 
+test("a very short secret leaves a dry run's ids and values as they are", async () => {
+  const app = await newApp(
+    sqlite,
+    "create constant T.Pwd type String default '1'; create entity T.Note (Text: String);",
+  );
+  const steps = "$N = create T.Note (Text = '1 of 10') commit; return @T.Pwd != '';";
+  const { changes } = await app.perform('Boolean', steps, { dryRun: true });
+  expect(changes).toMatchObject([{ recordId: '1', after: { Text: '1 of 10' } }]);
+});
+
 test('a trace file holds no credential of a script or of a result', async () => {
   const [target, trace] = [await sqlite.newTarget(), join(scratchFolder(), 'trace.jsonl')];
   await json(target, '-c', 'create module T;');

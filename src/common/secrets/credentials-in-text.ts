@@ -62,8 +62,11 @@ const PATTERNS: readonly Pattern[] = [
   { pattern: /"([\w-]{1,60})\\?"\s{0,9}:\s{0,9}\\?"([^"\\]+)/dg, keyOf: ifNamed },
   { pattern: /<(?:\w{1,20}:)?(\w{1,60})(?: [^<>]{0,200})?>([^<]+)<\//dg, keyOf: ifNamed },
   {
-    pattern: /(?:^|authorization: ?)(?:bearer|basic) ([\w.~+/=-]{8,})(?![^\s"\\])/dgi,
-    keyOf: (value) => (/\d\D|=|[a-z][A-Z]|\d{5}/.test(value) ? 'Authorization' : undefined),
+    pattern: /(?:^|authorization: ?)(bearer|basic) ([\w.~+/=-]{8,})(?![^\s"\\])/dgi,
+    keyOf(scheme, value) {
+      const isOne = /basic/i.test(scheme) ? Buffer.from(value, 'base64').includes(':') : /\d|=|[a-z][A-Z]/.test(value);
+      return isOne ? 'Authorization' : undefined;
+    },
   },
 ];
 

@@ -1,6 +1,8 @@
 import { isObject } from '../text.js';
 
 const HIDDEN = '[secret]';
+/** Nearly every text holds a shorter value by chance. */
+const SHORTEST = 4;
 /** So much of a value is enough to know it by where a text has been cut short. */
 const HEAD = 6;
 
@@ -50,7 +52,7 @@ export class Scrubber {
   readonly #longestFirst: readonly string[];
 
   constructor(values: Iterable<string>) {
-    const all = new Set([...values].filter(Boolean).flatMap(spellings));
+    const all = new Set([...values].filter(({ length }) => length >= SHORTEST).flatMap(spellings));
     this.#longestFirst = [...all].sort((a, b) => b.length - a.length);
   }
 

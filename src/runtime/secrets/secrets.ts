@@ -106,7 +106,7 @@ export class Secrets {
     throw cannotRun(new ModelwrightError('FORBIDDEN', message));
   }
 
-  /** Knows each value that is or was set and is distinctive, and the given ones whatever their length. */
+  /** Knows each value that is or was set and is distinctive, and the given ones also if they are not. */
   scrubber(more: Iterable<string> = []): Scrubber {
     const values = [
       ...this.#versions.map(({ value = '' }) => value),
