@@ -46,6 +46,7 @@ export const LIMITS = {
   hunksPerPatch: 1000,
   linesPerPatch: 200_000,
   searchMs: 1000,
+  obstacleSearchMs: 5000,
   referenceDepth: 20,
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,

@@ -150,6 +150,10 @@ test('a handler that cannot say no is not run, and one that throws in a sub-micr
   await app.apply(`create microflow T.Check () begin throw 'Closed.'; end;
     create or modify microflow T.beforecommitRental ($It: T.Rental) returns Boolean begin call microflow T.Check (); return true; end;`);
   expect((await refusal(app.restore(call))).message).toContain('Closed.');
+  const { change } = await app.apply('alter entity T.Rental drop event handler on before commit;');
+  await app.restore(call);
+  await app.call('revert_change', { change });
+  expect((await refusal(app.create('Rental'))).message).toContain('Closed.');
 });
 
 onEachEngine('the latest delete', (engine) => {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { newApp, refusal } from '../support/app.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 
@@ -35,11 +35,24 @@ onEachEngine('a refused revert', (engine) => {
     await app.change('alter entity M.T add attribute Phone: String(20)');
     await app.change('revoke M.Reader on M.T (delete)');
     expect(namedIn(await refusal(app.revert(first)))).toEqual([second]);
+    const keyed = { change: first, idempotencyKey: 'undo-the-first' };
+    expect(namedIn(await refusal(app.call('revert_change', keyed)))).toEqual([second]);
     for (const change of [second, first]) await app.revert(change);
     const text = await app.text('entity M.T');
     expect(text).toMatch(/Email: String\(100\).*Phone/s);
     expect(text).not.toContain('delete');
   });
+});
+
+test('a refused revert names no change if the search for them runs out of time', async () => {
+  const app = await start(sqlite);
+  const first = await app.change(email('String(200)'));
+  await app.change(email('String(300)'));
+  let now = performance.now();
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 3000));
+  onTestFinished(() => clock.mockRestore());
+  const refused = await refusal(app.revert(first));
+  expect(refused).toMatchObject({ code: 'CONFLICT', message: expect.stringContaining('not enough to find which') });
 });
 
 test('a refused revert also names what is in the way of the change that it names', async () => {

@@ -137,6 +137,19 @@ function fromPlainParts(parts: unknown): Element {
   return element;
 }
 
+function differingParts(before: unknown, after: unknown, path: string): string[] {
+  if (spell(before) === spell(after)) return [];
+  if (!(before instanceof Map && after instanceof Map)) return [path];
+  const keys = new Set([...before.keys(), ...after.keys()]);
+  return [...keys].flatMap((key) => differingParts(before.get(key), after.get(key), `${path}${key}/`));
+}
+
+/** The parts that a change touched, as paths. That of a part starts with those of the parts around it. */
+export function touchedParts(before: Element, after: Element): string[] {
+  const [from, to] = [before, after].map((element) => (hasParts(element) ? toParts(element) : plainParts(element)));
+  return differingParts(from, to, '');
+}
+
 /** `current` without what led from `before` to `after`. Undefined if a later change has touched one of those places. */
 export function undoWithin(current: Element, before: Element, after: Element): Element | undefined {
   try {

@@ -1,6 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { cached, groupBy } from '../../common/collections.js';
-import { differencesBetween, laterChanges } from '../../workspace/history.js';
+import { LIMITS } from '../../common/limits.js';
+import { fromDocument, MDL_LANGUAGE } from '../../mdl/documents.js';
+import { touchedParts } from '../../mdl/plan/undo.js';
+import { type Difference, differencesBetween, laterChanges } from '../../workspace/history.js';
 import type { Parts } from '../parts.js';
 import type { Schema } from '../schema/schema.js';
 import type { Session } from '../session.js';
@@ -19,7 +22,50 @@ interface Step extends Obstacle {
   readonly from: Schema;
 }
 
-type Attempt = (schema: Schema, change: number) => Promise<Reversal | Refusal>;
+class OutOfTime extends Error {}
+
+function pathsOf({ before, after }: Difference): string[] {
+  const id = `${(before ?? after)?.id}/`;
+  if (!before || after?.language !== MDL_LANGUAGE) return [id];
+  return touchedParts(fromDocument(before), fromDocument(after)).map((path) => id + path);
+}
+
+/** Looks into changes, until the search has had its time. */
+class Trials {
+  readonly #parts: Parts;
+  readonly #session: Session;
+  readonly #ends = performance.now() + LIMITS.obstacleSearchMs;
+  readonly #differences = new Map<number, Promise<Difference[]>>();
+  readonly #paths = new Map<number, Promise<string[]>>();
+
+  constructor(parts: Parts, session: Session) {
+    this.#parts = parts;
+    this.#session = session;
+  }
+
+  async revert(schema: Schema, change: number): Promise<Reversal | Refusal> {
+    return reverse(this.#parts, schema, await this.#read(change));
+  }
+
+  /** The first of them that touched a part that the change touched too. */
+  async firstOverlapping(change: number, suspects: readonly Obstacle[]): Promise<Obstacle | undefined> {
+    const own = await this.#pathsOf(change);
+    const overlaps = (path: string): boolean => own.some((one) => one.startsWith(path) || path.startsWith(one));
+    for (const suspect of suspects) if ((await this.#pathsOf(suspect.change)).some(overlaps)) return suspect;
+    return undefined;
+  }
+
+  #pathsOf(change: number): Promise<string[]> {
+    return cached(this.#paths, change, async () => (await this.#read(change)).flatMap(pathsOf));
+  }
+
+  async #read(change: number): Promise<Difference[]> {
+    await setImmediate();
+    if (performance.now() > this.#ends) throw new OutOfTime();
+    return cached(this.#differences, change, () => differencesBetween(this.#session.tx, change - 1, change));
+  }
+}
+
 /** The later changes, newest first, that touched the documents that a refusal is about. Without one, all of them. */
 type Suspects = (refusal?: Refusal) => Obstacle[];
 
@@ -39,11 +85,11 @@ async function suspectsAfter({ tx, schema }: Session, reverted: number): Promise
 }
 
 /** Reverts the likeliest suspect until the change itself can go. The series is enough, but may hold too much. */
-async function clearWay(attempt: Attempt, suspects: Suspects, start: Schema, reverted: Obstacle): Promise<Step[]> {
+async function clearWay(trials: Trials, suspects: Suspects, start: Schema, reverted: Obstacle): Promise<Step[]> {
   const [steps, waiting, taken]: [Step[], Obstacle[], Set<number>] = [[], [reverted], new Set()];
   for (let schema = start, last = waiting.at(-1); last; last = waiting.at(-1)) {
     const { change } = last;
-    const outcome = await attempt(schema, change);
+    const outcome = await trials.revert(schema, change);
     if (!isRefusal(outcome)) {
       steps.push({ ...last, from: schema });
       schema = outcome.next;
@@ -51,7 +97,9 @@ async function clearWay(attempt: Attempt, suspects: Suspects, start: Schema, rev
       continue;
     }
     const isLeft = (one: Obstacle): boolean => one.change > change && !taken.has(one.change);
-    const next = suspects(outcome).find(isLeft) ?? suspects().find(isLeft);
+    const named = suspects(outcome).filter(isLeft);
+    // Each needless guess must be tried out again against all the rest, which takes quadratic time.
+    const next = (await trials.firstOverlapping(change, named)) ?? named[0] ?? suspects().find(isLeft);
     if (!next) return [];
     waiting.push(next);
     taken.add(next.change);
@@ -60,11 +108,11 @@ async function clearWay(attempt: Attempt, suspects: Suspects, start: Schema, rev
 }
 
 /** Undefined if one of them is refused. */
-async function inTurn(attempt: Attempt, start: Schema, series: readonly Obstacle[]): Promise<Step[] | undefined> {
+async function inTurn(trials: Trials, start: Schema, series: readonly Obstacle[]): Promise<Step[] | undefined> {
   const steps: Step[] = [];
   let schema = start;
   for (const one of series) {
-    const outcome = await attempt(schema, one.change);
+    const outcome = await trials.revert(schema, one.change);
     if (isRefusal(outcome)) return undefined;
     steps.push({ ...one, from: schema });
     schema = outcome.next;
@@ -73,26 +121,34 @@ async function inTurn(attempt: Attempt, start: Schema, series: readonly Obstacle
 }
 
 /** From the end, because a revert is only needed by those that follow it. The last is the one that was asked for. */
-async function withoutNeedless(attempt: Attempt, series: readonly Step[]): Promise<readonly Step[]> {
+async function withoutNeedless(trials: Trials, series: readonly Step[]): Promise<readonly Step[]> {
   let steps = series;
   for (const [index, { from }] of [...series.entries()].slice(0, -1).reverse()) {
-    const rest = await inTurn(attempt, from, steps.slice(index + 1));
+    const rest = await inTurn(trials, from, steps.slice(index + 1));
     if (rest) steps = [...steps.slice(0, index), ...rest];
   }
-  return steps.length < series.length ? withoutNeedless(attempt, steps) : steps;
+  return steps.length < series.length ? withoutNeedless(trials, steps) : steps;
 }
 
-/** The changes to revert first, in order. Together they are enough, and none of them can be left out. */
-export async function findObstacles(parts: Parts, session: Session, reverted: number): Promise<readonly Obstacle[]> {
-  const { tx, schema } = session;
-  const differences = new Map<number, ReturnType<typeof differencesBetween>>();
-  const attempt: Attempt = async (state, change) => {
-    await setImmediate();
-    return reverse(parts, state, await cached(differences, change, () => differencesBetween(tx, change - 1, change)));
-  };
+/**
+ * The changes to revert first, in order. Together they are enough, and none of them can be left out. Undefined if the
+ * search runs out of time.
+ */
+export async function findObstacles(
+  parts: Parts,
+  session: Session,
+  reverted: number,
+): Promise<readonly Obstacle[] | undefined> {
+  const { schema } = session;
+  const trials = new Trials(parts, session);
   const [suspects, asked] = [await suspectsAfter(session, reverted), { change: reverted, names: [] }];
-  const found = await clearWay(attempt, suspects, schema, asked);
-  // Reverts out of order can end in documents that history never had. Going straight back through it cannot.
-  const enough = found.length > 0 ? found : await inTurn(attempt, schema, [...suspects(), asked]);
-  return (await withoutNeedless(attempt, enough ?? [])).slice(0, -1);
+  try {
+    const found = await clearWay(trials, suspects, schema, asked);
+    // Reverts out of order can end in documents that history never had. Going straight back through it cannot.
+    const enough = found.length > 0 ? found : await inTurn(trials, schema, [...suspects(), asked]);
+    return (await withoutNeedless(trials, enough ?? [])).slice(0, -1);
+  } catch (error) {
+    if (error instanceof OutOfTime) return undefined;
+    throw error;
+  }
 }

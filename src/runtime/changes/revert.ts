@@ -1,4 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
 import { readChange } from '../../workspace/changes.js';
 import { differencesBetween } from '../../workspace/history.js';
@@ -13,8 +14,22 @@ import { findObstacles } from './obstacles.js';
 import { domainAt } from './past.js';
 import { isRefusal, type Refusal, reverse } from './reversal.js';
 
+/** Ends the write, so that no writer waits while the obstacles are looked for. */
+class Refused extends Error {
+  constructor(readonly refusal: Refusal) {
+    super();
+  }
+}
+
 async function explain(parts: Parts, session: Session, change: number, { error }: Refusal): Promise<ModelwrightError> {
   const obstacles = await findObstacles(parts, session, change);
+  if (!obstacles) {
+    const message = `Later changes are in the way of reverting change ${change}, and ${LIMITS.obstacleSearchMs} ms were not enough to find which.`;
+    return new ModelwrightError('CONFLICT', message, {
+      hint: 'Nothing was changed. Read the change with show_change, and write what you want as a script.',
+      diagnostics: error?.diagnostics,
+    });
+  }
   if (obstacles.length === 0) return error ?? new ModelwrightError('CONFLICT', `Change ${change} cannot be reverted.`);
   const described = obstacles.map((one) => `change ${one.change} (${listSome(one.names, 5)})`);
   return new ModelwrightError(
@@ -45,7 +60,7 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
     );
   }
   const reversal = await reverse(parts, schema, differences);
-  if (isRefusal(reversal)) throw await explain(parts, session, reverted, reversal);
+  if (isRefusal(reversal)) throw new Refused(reversal);
   const original = await domainAt(session, reverted - 1);
   return {
     edits: reversal.edits,
@@ -64,12 +79,18 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
 }
 
 /** Takes a change back, as a new change. What it parked returns, and what it added is parked. */
-export function revertChange(
+export async function revertChange(
   runtime: Runtime,
   caller: Caller,
   change: number,
   options: ApplyOptions,
 ): Promise<Written<ModelOutcome>> {
   const message = options.message ?? `Revert change ${change}`;
-  return runtime.change(caller, { ...options, message }, (session) => proposeRevert(runtime.parts, session, change));
+  const { parts } = runtime;
+  try {
+    return await runtime.change(caller, { ...options, message }, (session) => proposeRevert(parts, session, change));
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    throw await runtime.read(caller, (session) => explain(parts, session, change, error.refusal));
+  }
 }
