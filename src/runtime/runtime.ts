@@ -158,6 +158,7 @@ export class Runtime {
       throw new ModelwrightError(
         'INVALID_ARGUMENT',
         `No idempotencyKey can be kept with a write to ${this.#origin.name}.`,
+        { hint: 'Leave it out. If no answer comes, look at the model before you repeat the call.' },
       );
     const { KeyedCall } = await import('./idempotency/keyed-call.js');
     const through = (database: Database, watcher: CallWatcher): Runtime =>

@@ -65,7 +65,7 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
   const { caller, refresh, userAgent, ...transport } = connection;
   const server = new Server(SERVER_INFO, {
     capabilities: { tools: {}, resources: {}, prompts: {}, completions: {} },
-    instructions: instructionsFor(dispatcher, caller),
+    instructions: instructionsFor(dispatcher, runtime, caller),
   });
 
   const contextOf = async ({ envelope, signal }: { envelope?: unknown; signal: AbortSignal }): Promise<CallContext> => {

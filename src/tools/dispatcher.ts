@@ -157,9 +157,10 @@ export class Dispatcher implements Introspection {
     const { key, args: own } = splitKey(tool, given, context.idempotencyKey);
     const args = parseArguments(tool, own);
     const contextOf = (call: CallContext): Context => new Context(call, this, tool.name);
-    if (key === undefined || isDryRun(args)) return tool.handle(args, contextOf(context));
-    const { caller, signal } = context;
     const isOpaque = tool.idempotency === 'at most once';
+    // What a plug-in calls a dry run may write all the same.
+    if (key === undefined || (!isOpaque && isDryRun(args))) return tool.handle(args, contextOf(context));
+    const { caller, signal } = context;
     const mayHoldSecrets = isOpaque || tool.scope === 'model:write';
     const narrow = async (reply: object): Promise<object> => tool.narrowReplay?.(reply, contextOf(context)) ?? reply;
     return context.runtime.once(

@@ -21,9 +21,7 @@ function inputSchemaOf(tool: Tool): ToolListing['inputSchema'] {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
-  // An open schema lets a client send the key unlisted, and every word of the list costs tokens.
-  if (takesKey(tool) && schema.additionalProperties === false)
-    schema.properties = { ...schema.properties, [KEY_ARGUMENT]: { type: 'string' } };
+  if (takesKey(tool)) schema.properties = { ...schema.properties, [KEY_ARGUMENT]: { type: 'string' } };
   return { ...schema, type: 'object' };
 }
 
