@@ -22,7 +22,7 @@ export type InPart = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 
 /** Follows the work of one call that has an idempotency key. */
 export interface CallWatcher {
-  /** Whether the call now reads a model that it has changed, and may yet roll back. */
+  /** Whether the call is inside its write transaction, so that what it reads may yet be rolled back. */
   hasUncommittedWork(): boolean;
   sessionStarted(session: Session): void;
   /** May throw, to end the attempt before anything has left. */
@@ -74,7 +74,8 @@ export class Runner {
       const session = this.#startSession(this.#database, schema, caller);
       return new Run(call, session, access).perform(work);
     };
-    if (options.alone) {
+    // A call with a key that starts again has the write lock already, so the time for holding it runs from now.
+    if (options.alone || this.#watcher?.hasUncommittedWork()) {
       return this.#database.transaction('sole write', async (tx) => {
         startWriting(call, tx);
         return attempt(await this.#schemaIn(tx), accessTo(tx));
