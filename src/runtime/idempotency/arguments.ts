@@ -1,9 +1,11 @@
 import { createHmac } from 'node:crypto';
+import { cached } from '../../common/collections.js';
 import { isCredentialName } from '../../common/secrets/credential-names.js';
 import { Scrubber } from '../../common/secrets/scrub.js';
 import { compareText, isObject } from '../../common/text.js';
 import { hashText, matchesHash } from '../records/hash.js';
 import { IDEMPOTENCY_LIMITS } from './limits.js';
+import type { Quota } from './quota.js';
 
 const API_KEY = /\bmwk_[\w-]{9,}/;
 /** Nearly every reply holds a shorter text by chance. */
@@ -24,13 +26,21 @@ export class Arguments {
   #slowHash: Promise<string> | undefined;
 
   constructor(key: string, args: unknown, mayHoldSecrets: boolean) {
+    // A batch has the same names many times over.
+    const judged = new Map<string, boolean>();
     const text = JSON.stringify(args, (name, value: unknown) => {
-      if (typeof value === 'string' && value !== '' && isCredentialName(name)) this.#secrets.add(value);
+      if (typeof value === 'string' && value !== '' && cached(judged, name, () => isCredentialName(name)))
+        this.#secrets.add(value);
       return inOneOrder(value);
     });
     // The key is stored only as a hash, so with a random one the digest gives nothing away.
     this.#digest = createHmac('sha256', key).update(text).digest('base64');
     this.mayHoldSecrets = mayHoldSecrets || this.#secrets.size > 0;
+  }
+
+  /** Makes the slow hash while no lock is held, if the need for one shows already. */
+  async prepare(quota: Quota): Promise<void> {
+    if (this.mayHoldSecrets && !this.#slowHash) await quota.hashSlowly(() => this.fingerprint());
   }
 
   async fingerprint(): Promise<string> {
@@ -39,8 +49,8 @@ export class Arguments {
     return this.#slowHash;
   }
 
-  async match(fingerprint: string): Promise<boolean> {
-    return fingerprint === this.#digest || matchesHash(this.#digest, fingerprint);
+  async match(fingerprint: string, quota: Quota): Promise<boolean> {
+    return fingerprint === this.#digest || quota.hashSlowly(() => matchesHash(this.#digest, fingerprint));
   }
 
   /**

@@ -5,7 +5,6 @@ import { LIMITS } from '../../common/limits.js';
 import { isFailure } from '../../common/results.js';
 import { quote } from '../../common/text.js';
 import type { Connection, Database } from '../../storage/database.js';
-import { conflictAfterSending } from '../actions/failures.js';
 import type { CallWatcher } from '../actions/runner.js';
 import type { Caller } from '../caller.js';
 import type { Session } from '../session.js';
@@ -13,6 +12,7 @@ import { Arguments } from './arguments.js';
 import { LateCommit } from './late-commit.js';
 import { IDEMPOTENCY_LIMITS } from './limits.js';
 import { FailureAfterActing, type Outcome, outcomeOf, shownTo } from './outcome.js';
+import type { Quota } from './quota.js';
 import { addCall, endCall, type KeptCall, type KeptCalls } from './store.js';
 
 export interface KeyedRequest {
@@ -51,6 +51,8 @@ export class KeyedCall {
   readonly #request: KeyedRequest;
   readonly #perform: Perform;
   readonly #id: string;
+  readonly #holder: string;
+  readonly #quota: Quota;
   readonly #args: Arguments;
   readonly #sessions: Session[] = [];
   #holdsKey = false;
@@ -62,8 +64,9 @@ export class KeyedCall {
     this.#request = request;
     this.#perform = perform;
     // By user, not by API key, because a token may be renewed between a call and its retry.
-    const holder = caller.kind === 'user' ? caller.userId : 'owner';
-    this.#id = createHash('sha256').update(`${holder} ${key}`).digest('base64url');
+    this.#holder = caller.kind === 'user' ? caller.userId : 'owner';
+    this.#id = createHash('sha256').update(`${this.#holder} ${key}`).digest('base64url');
+    this.#quota = calls.quotaOf(this.#holder);
     this.#args = new Arguments(key, args, mayHoldSecrets);
   }
 
@@ -84,8 +87,8 @@ export class KeyedCall {
 
   /** Undefined if another call has taken the key meanwhile. */
   async #attempt(): Promise<object | undefined> {
-    // A slow hash is made now, while no lock is held.
-    await this.#args.fingerprint();
+    await this.#quota.assertRoom();
+    await this.#args.prepare(this.#quota);
     if (this.#request.isOpaque) return this.#attemptHoldingKey();
     // The work of a twin that came first can make this one fail, as when both delete a record.
     const isTaken = async (): Promise<boolean> => (await this.#calls.find(this.#id)) !== undefined;
@@ -102,8 +105,7 @@ export class KeyedCall {
   }
 
   async #attemptHoldingKey(): Promise<object | undefined> {
-    const running: KeptCall = { id: this.#id, tool: this.#request.tool, state: 'running', savedAt: Date.now() };
-    if (!(await this.#write((tx) => addCall(tx, running)))) return undefined;
+    if (!(await this.#write((tx) => addCall(tx, this.#entry('running'))))) return undefined;
     this.#holdsKey = true;
     this.#hasActedOutside = this.#request.isOpaque === true;
     // Where the end cannot be stored, the key stays running, and a retry is told that the outcome is unknown.
@@ -133,9 +135,7 @@ export class KeyedCall {
     const late = new LateCommit<object>(this.#calls.database, {
       run: (database) =>
         this.#perform(this.#holdsKey, this.#request.isOpaque ? undefined : [database, this.#watcher(database)]),
-      beforeRestart: () => {
-        if (this.#hasActedOutside) throw conflictAfterSending();
-      },
+      hasActedOutside: () => this.#hasActedOutside,
       beforeCommit: keep,
     });
     const reply = await late.result();
@@ -158,14 +158,18 @@ export class KeyedCall {
   }
 
   async #keep(tx: Connection, state: KeptCall['state'], reply: object): Promise<void> {
-    const { caller, tool } = this.#request;
     // The model knows a password that its name does not show.
     this.#args.mayHoldSecrets ||= this.#sessions.some(({ spent }) => spent.hashes > 0);
     const fingerprint = await this.#args.fingerprint();
     const secrets = this.#sessions.at(-1)?.schema.secrets.scrubber();
-    const outcome = JSON.stringify(await outcomeOf(tx, caller, this.#args, reply, secrets));
-    const call = { id: this.#id, tool, state, savedAt: Date.now(), fingerprint, outcome };
+    const outcome = JSON.stringify(await outcomeOf(tx, this.#request.caller, this.#args, reply, secrets));
+    const call = { ...this.#entry(state), fingerprint, outcome };
     if (!(await (this.#holdsKey ? endCall : addCall)(tx, call))) throw new KeyTaken();
+    this.#quota.add(outcome.length);
+  }
+
+  #entry(state: KeptCall['state']): KeptCall {
+    return { id: this.#id, holder: this.#holder, tool: this.#request.tool, state, savedAt: Date.now() };
   }
 
   #write<T>(work: (tx: Connection) => Promise<T>): Promise<T> {
@@ -177,7 +181,7 @@ export class KeyedCall {
       throw this.#reused(
         `by a call of ${tool} that ${state === 'done' ? 'succeeded' : 'failed'}, and whose reply was purged`,
       );
-    if (!(await this.#args.match(fingerprint))) throw this.#reused(`for ${tool} with other arguments`);
+    if (!(await this.#args.match(fingerprint, this.#quota))) throw this.#reused(`for ${tool} with other arguments`);
     const { caller, narrow } = this.#request;
     const { reply, note } = await shownTo(this.#calls.database, caller, JSON.parse(outcome) as Outcome);
     const ended = state === 'done' && !isFailure(reply) ? 'succeeded' : 'failed';

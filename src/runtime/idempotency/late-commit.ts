@@ -1,13 +1,14 @@
 import { type Connection, type Database, runAll, type TransactionMode } from '../../storage/database.js';
 import { type Cell, raw, type Sql } from '../../storage/sql.js';
+import { conflictAfterSending } from '../actions/failures.js';
 
 type Work<T> = (tx: Connection) => Promise<T>;
 
 export interface LateCommitSteps<Result> {
   /** All that a call does. It must use only the given database, and one transaction at a time. */
   run(database: LateCommit<Result>): Promise<Result>;
-  /** Throws if the call cannot run again after a conflict. */
-  beforeRestart(): void;
+  /** Once it is true, the call cannot run again after a conflict. */
+  hasActedOutside(): boolean;
   /** The last work of the call's transaction. */
   beforeCommit(tx: Connection, result: Result): Promise<void>;
 }
@@ -65,12 +66,14 @@ export class LateCommit<Result> implements Database {
   transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
     if (this.#open) return onlyReads(mode) ? work(this.#open.tx) : inSavepoint(this.#open.tx, work);
     if (onlyReads(mode)) return this.#database.transaction(mode, work);
+    // What cannot run again does not compete with other writers, and so cannot lose to one.
+    const isAlone = mode === 'write' && this.#steps.hasActedOutside();
     return new Promise((resolve, reject) => {
-      const committed: Promise<Result> = this.#database.transaction(mode, async (tx) => {
+      const committed: Promise<Result> = this.#database.transaction(isAlone ? 'sole write' : mode, async (tx) => {
         // After a conflict at the commit, the call has gone on with a value that no longer holds.
         const isRestart = this.hasWritten;
-        if (isRestart) this.#steps.beforeRestart();
-        else resolve(await work(tx));
+        if (isRestart && this.#steps.hasActedOutside()) throw conflictAfterSending();
+        if (!isRestart) resolve(await work(tx));
         this.#open = { tx, committed };
         const result = await (isRestart ? this.#steps.run(this) : this.#firstRun);
         await this.#steps.beforeCommit(tx, result);

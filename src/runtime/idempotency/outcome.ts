@@ -1,8 +1,9 @@
 import { type ErrorBody, ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
 import { isFailure } from '../../common/results.js';
 import type { Scope } from '../../common/scopes.js';
 import type { Scrubber } from '../../common/secrets/scrub.js';
-import { listSome } from '../../common/text.js';
+import { isObject, listSome } from '../../common/text.js';
 import type { Connection } from '../../storage/database.js';
 import { readConsequences } from '../../workspace/changes.js';
 import { readVersion } from '../../workspace/documents.js';
@@ -25,10 +26,24 @@ const FAILED: ErrorBody = { code: 'ACTION_FAILED', message: 'The call failed.' }
 
 const roleIdsOf = (caller: Caller): readonly string[] => (caller.kind === 'user' ? caller.roleIds : []);
 
-/** No more than whether the call worked. */
+const hasRecordId = (value: unknown): value is { id: string } =>
+  isObject(value) && typeof value.id === 'string' && /^\d{1,19}$/.test(value.id);
+
+/** Of a record, or of a list of records. */
+function idsOf(value: unknown): object | undefined {
+  if (hasRecordId(value)) return { id: value.id };
+  const isList = Array.isArray(value) && value.length > 0 && value.length <= LIMITS.batchOperations;
+  return isList && value.every(hasRecordId) ? value.map(idsOf) : undefined;
+}
+
+/** No more than whether the call worked, and the ids of its records, which a write tells even of a hidden one. */
 function bare(reply: object): object {
   if (isFailure(reply)) return { ok: false, error: FAILED };
-  return 'ok' in reply ? { ok: reply.ok } : {};
+  const records = Object.entries(reply).flatMap(([name, value]) => {
+    const ids = ['record', 'result', 'results'].includes(name) && idsOf(value);
+    return ids ? [[name, ids]] : [];
+  });
+  return { ...('ok' in reply && { ok: reply.ok }), ...idsOf(reply), ...Object.fromEntries(records) };
 }
 
 export async function outcomeOf(
@@ -42,7 +57,11 @@ export async function outcomeOf(
   const kept =
     JSON.stringify(whole).length <= IDEMPOTENCY_LIMITS.replyCharacters && args.withoutSecrets(whole, secrets);
   if (!kept)
-    return { ...rights, reply: bare(whole), note: 'Its reply was not kept: it was too long, or had too many secrets.' };
+    return {
+      ...rights,
+      reply: bare(whole),
+      note: 'The rest of its reply was not kept: it was too long, or had too many secrets.',
+    };
   const { reply, leftOut } = kept;
   const note = leftOut.length > 0 ? `Secrets are not kept, so this reply lacks: ${listSome(leftOut)}.` : undefined;
   return { ...rights, reply, note };
@@ -65,7 +84,7 @@ export async function shownTo(connection: Connection, caller: Caller, outcome: O
   return {
     ...outcome,
     reply: bare(outcome.reply),
-    note: 'Its reply is not shown, because your rights are not what they were.',
+    note: 'The rest of its reply is not shown, because your rights may not be what they were.',
   };
 }
 

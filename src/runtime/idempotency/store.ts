@@ -1,6 +1,8 @@
+import { cached } from '../../common/collections.js';
 import { type Connection, type Database, optionalText, queryNumber } from '../../storage/database.js';
 import { raw, type Sql, sql } from '../../storage/sql.js';
 import { IDEMPOTENCY_LIMITS } from './limits.js';
+import { Quota } from './quota.js';
 
 // No serializable transaction selects from this table. PostgreSQL would lock the index page that it read, and calls
 // with different keys would then conflict.
@@ -13,6 +15,8 @@ const SWEPT_AT_ONCE = 1000;
 export interface KeptCall {
   /** A hash of the caller and the key. */
   readonly id: string;
+  /** A user's id, or `owner`. */
+  readonly holder: string;
   readonly tool: string;
   /** Only a call that acts outside the workspace is stored while it runs, or after it has failed. */
   readonly state: 'running' | 'done' | 'failed';
@@ -24,14 +28,16 @@ export interface KeptCall {
   readonly outcome?: string;
 }
 
-const time = ({ dialect }: Connection, ms: number): Sql => dialect.param('long', String(ms));
+const long = ({ dialect }: Connection, value: number): Sql => dialect.param('long', String(value));
 const oldestKept = (): number => Date.now() - IDEMPOTENCY_LIMITS.keptMs;
-const isExpired = (connection: Connection): Sql => sql`saved_at < ${time(connection, oldestKept())}`;
+const isExpired = (connection: Connection): Sql => sql`saved_at < ${long(connection, oldestKept())}`;
 
 async function insert(tx: Connection, call: KeptCall, onConflict: Sql): Promise<boolean> {
-  const { id, tool, state, savedAt, fingerprint = null, outcome = null } = call;
-  const rows = await tx.query(sql`INSERT INTO sys_idempotency AS kept (id, tool, state, saved_at, fingerprint, outcome)
-    VALUES (${id}, ${tool}, ${state}, ${time(tx, savedAt)}, ${fingerprint}, ${outcome})
+  const { id, holder, tool, state, savedAt, fingerprint = null, outcome = null } = call;
+  const size = long(tx, outcome?.length ?? 0);
+  const rows = await tx.query(sql`INSERT INTO sys_idempotency AS kept
+    (id, holder, tool, state, saved_at, fingerprint, outcome, size)
+    VALUES (${id}, ${holder}, ${tool}, ${state}, ${long(tx, savedAt)}, ${fingerprint}, ${outcome}, ${size})
     ON CONFLICT (id) DO ${onConflict} RETURNING id`);
   return rows.length > 0;
 }
@@ -45,13 +51,15 @@ export const endCall = (tx: Connection, call: KeptCall): Promise<boolean> =>
     tx,
     call,
     raw(`UPDATE SET state = excluded.state, saved_at = excluded.saved_at, fingerprint = excluded.fingerprint,
-      outcome = excluded.outcome WHERE kept.state = 'running'`),
+      outcome = excluded.outcome, size = excluded.size WHERE kept.state = 'running'`),
   );
 
 /** Erases replies and fingerprints, and gives their number. The keys stay used, so no retry does its work again. */
 export async function purgeReplies(tx: Connection): Promise<number> {
   const count = await queryNumber(tx, raw('SELECT count(outcome) FROM sys_idempotency'));
-  await tx.query(raw('UPDATE sys_idempotency SET fingerprint = NULL, outcome = NULL WHERE outcome IS NOT NULL'));
+  await tx.query(
+    raw('UPDATE sys_idempotency SET fingerprint = NULL, outcome = NULL, size = 0 WHERE outcome IS NOT NULL'),
+  );
   return count;
 }
 
@@ -59,22 +67,28 @@ export async function purgeReplies(tx: Connection): Promise<number> {
 export class KeptCalls {
   readonly database: Database;
   readonly #timer = setInterval(() => this.#sweepAll().catch(() => {}), IDLE_SWEEP_MS).unref();
+  readonly #quotas = new Map<string, Quota>();
   #nextSweep = 0;
 
   constructor(database: Database) {
     this.database = database;
   }
 
+  quotaOf(holder: string): Quota {
+    return cached(this.#quotas, holder, () => new Quota(this.database, holder));
+  }
+
   async find(id: string): Promise<KeptCall | undefined> {
     if (Date.now() >= this.#nextSweep) await this.#sweep();
     const [row] = await this.database.query(
-      sql`SELECT tool, state, saved_at, fingerprint, outcome FROM sys_idempotency WHERE id = ${id}`,
+      sql`SELECT holder, tool, state, saved_at, fingerprint, outcome FROM sys_idempotency WHERE id = ${id}`,
     );
     if (!row) return undefined;
-    const [tool, state, savedAt, fingerprint, outcome] = row.map(optionalText);
+    const [holder, tool, state, savedAt, fingerprint, outcome] = row.map(optionalText);
     if (Number(savedAt) >= oldestKept())
       return {
         id,
+        holder: String(holder),
         tool: String(tool),
         state: state as KeptCall['state'],
         savedAt: Number(savedAt),
