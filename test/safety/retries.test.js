@@ -2,10 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
 import { ModelwrightError, openWorkspace } from '../../src/index.ts';
+import { RUN_LIMITS } from '../../src/runtime/actions/limits.ts';
+import { IDEMPOTENCY_LIMITS } from '../../src/runtime/idempotency/limits.ts';
 import { loopback } from '../actions/support.js';
+import { newStudio } from '../mendix/support.js';
 import { newApp, refusal, runSql } from '../support/app.js';
 import { CLIENTS, overHttp, overStdio } from '../support/clients.js';
-import { json } from '../support/command.js';
+import { json, modelwright } from '../support/command.js';
 import { onEachEngine, postgres, sqlite } from '../support/engines.js';
 import { serveAt } from '../support/http.js';
 
@@ -38,6 +41,24 @@ const note = (idempotencyKey, Text = 'one', more) => ({ objectName: 'Note', data
 const sending = (name, Url, idempotencyKey = 'k') => ({ actionName: `M.${name}`, params: { Url }, idempotencyKey });
 const stored = async (app) => (await app.sql('SELECT * FROM sys_idempotency')).flat().join(' ');
 const age = (app, ms) => app.sql(`UPDATE sys_idempotency SET saved_at = saved_at - ${ms}`);
+
+/** Until the test ends. */
+function lower(limits, name, value) {
+  const usual = limits[name];
+  limits[name] = value;
+  onTestFinished(() => {
+    limits[name] = usual;
+  });
+}
+
+/** On PostgreSQL, fails each commit that has added to the table, if the condition holds. */
+async function conflictAtCommit(app, table, condition) {
+  await app.sql(`CREATE FUNCTION conflict() RETURNS trigger LANGUAGE plpgsql AS
+    $$BEGIN IF ${condition} THEN RAISE serialization_failure; END IF; RETURN NULL; END$$`);
+  await app.sql(
+    `CREATE CONSTRAINT TRIGGER conflict AFTER INSERT ON "${table}" INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION conflict()`,
+  );
+}
 
 /** Another process's view of the same workspace. */
 async function replica(target, settings) {
@@ -165,15 +186,16 @@ onEachEngine('A call with an idempotency key', (engine) => {
     const [ann, bob] = [await app.user('ann', ['Writer', 'Extra']), await app.user('bob', ['Writer'])];
     const [anns, bobs] = [await ann.call('create_record', note('k')), await bob.call('create_record', note('k'))];
     expect(bobs.id).not.toBe(anns.id);
-    const withheld = { replayed: true, replayNote: expect.stringMatching(/succeeded.*not shown/) };
+    const marks = { replayed: true, replayNote: expect.stringMatching(/succeeded.*not shown/) };
+    const withheld = ({ id }) => ({ id, record: { id }, ...marks });
 
     const server = await serveAt(app.target);
     const keyOf = async (scopes) => (await app.workspace.createKey('ann', { scopes })).key;
     expect((await server.rpc(await keyOf(), 'create_record', note('k'))).result).toEqual({ ...anns, replayed: true });
-    expect((await server.rpc(await keyOf(['data:write']), 'create_record', note('k'))).result).toEqual(withheld);
+    expect((await server.rpc(await keyOf(['data:write']), 'create_record', note('k'))).result).toEqual(withheld(anns));
 
     await app.update('System.User', ann.id, { UserRoles: ['Writer'] });
-    expect(await ann.call('create_record', note('k'))).toEqual(withheld);
+    expect(await ann.call('create_record', note('k'))).toEqual(withheld(anns));
 
     const show = { actionName: 'M.Show', recordId: bobs.id };
     expect((await twice(bob, 'run_action', show)).result.Text).toBe('one');
@@ -181,8 +203,58 @@ onEachEngine('A call with an idempotency key', (engine) => {
     expect((await bob.call('run_action', { ...show, idempotencyKey: 'run_action-1' })).result).toEqual({ id: bobs.id });
     expect((await bob.call('create_record', note('k'))).record).toEqual({ id: bobs.id });
     await app.apply('revoke M.Writer on M.Note;');
-    expect(await bob.call('create_record', note('k'))).toEqual(withheld);
+    expect(await bob.call('create_record', note('k'))).toEqual(withheld(bobs));
     expect(await app.column('Note', 'id')).toHaveLength(2);
+  });
+
+  test('still learns the ids of its records when the rest of its reply is withheld', async () => {
+    const app = await newApp(engine, `${MODEL} grant execute on microflow M.Add to M.Writer;`);
+    const ann = await app.user('ann', ['Writer']);
+    const batch = { operations: [{ op: 'create', objectName: 'Note', data: {} }], idempotencyKey: 'a' };
+    const add = { actionName: 'M.Add', idempotencyKey: 'b' };
+    await ann.call('batch_records', batch);
+    await ann.call('run_action', add);
+    await app.apply('grant read * on entity M.Counter to M.Extra;');
+    const [first, second] = await app.column('Note', 'id');
+    const marks = { replayed: true, replayNote: expect.stringContaining('not shown') };
+    expect(await ann.call('batch_records', batch)).toEqual({ results: [{ id: first }], ...marks });
+    expect(await ann.call('run_action', add)).toEqual({ ok: true, result: { id: second }, ...marks });
+  });
+
+  test.each([
+    ['keysPerUser', 2, /too many idempotency keys/],
+    ['charactersPerUser', 3000, /too many characters/],
+  ])('is refused past the limit %s, while repeats and other users go on', async (name, limit, fault) => {
+    const app = await newApp(engine, MODEL);
+    await app.apply('alter entity M.Note add attribute Long: String(unlimited);');
+    const [, bob] = [await app.user('ann', ['Writer']), await app.user('bob', ['Writer'])];
+    lower(IDEMPOTENCY_LIMITS, name, limit);
+    const add = ({ call }, key) => call('create_record', note(key, '', { Long: 'a'.repeat(2000) }), { as: 'ann' });
+    for (const key of ['a', 'b']) await add(app.workspace, key);
+    for (const workspace of [app.workspace, await replica(app.target)]) {
+      expect(await refusal(add(workspace, 'c'))).toMatchObject({
+        code: 'LIMIT_EXCEEDED',
+        message: expect.stringMatching(fault),
+      });
+      expect((await add(workspace, 'a')).replayed).toBe(true);
+    }
+    await bob.call('create_record', note('c'));
+    expect(await app.column('Note', 'id')).toHaveLength(3);
+    await age(app, 25 * 3_600_000);
+    expect(await add(await replica(app.target), 'c')).not.toHaveProperty('replayed');
+  });
+
+  test('is removed by an idle server once it has expired, however many there are', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.call('create_record', note('k'));
+    await app.sql(`WITH RECURSIVE counted (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 2500)
+      INSERT INTO sys_idempotency (id, holder, tool, state, saved_at, size)
+      SELECT 'old' || n, 'owner', 'create_record', 'done', 0, 0 FROM counted`);
+    vi.useFakeTimers({ toFake: ['setInterval'] });
+    onTestFinished(() => vi.useRealTimers());
+    await replica(app.target);
+    vi.advanceTimersByTime(3_600_000).useRealTimers();
+    await expect.poll(() => app.sql('SELECT count(*) FROM sys_idempotency'), { timeout: 20_000 }).toEqual([['1']]);
   });
 
   test('keeps no new API key, no password and no quick hash of one', async () => {
@@ -269,13 +341,8 @@ onEachEngine('A call with an idempotency key', (engine) => {
 test.skipIf(!inject('postgresUrl'))('a conflict at the commit starts a call again, unless it has sent', async () => {
   const app = await newApp(postgres, MODEL);
   // A rollback leaves a sequence as it is, so every other commit fails.
-  for (const statement of [
-    'CREATE SEQUENCE commits',
-    `CREATE FUNCTION conflict() RETURNS trigger LANGUAGE plpgsql AS
-      'BEGIN IF nextval(''commits'') % 2 = 1 THEN RAISE serialization_failure; END IF; RETURN NULL; END'`,
-    `CREATE CONSTRAINT TRIGGER conflict AFTER INSERT ON "m$note" INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION conflict()`,
-  ])
-    await app.sql(statement);
+  await app.sql('CREATE SEQUENCE commits');
+  await conflictAtCommit(app, 'm$note', `nextval('commits') % 2 = 1`);
   const { id } = await twice(app, 'create_record', note());
   const { result } = await twice(app, 'run_action', { actionName: 'M.Add' });
   expect(await app.sql('SELECT last_value FROM commits')).toEqual([['4']]);
@@ -285,6 +352,64 @@ test.skipIf(!inject('postgresUrl'))('a conflict at the commit starts a call agai
   for (const _ of [1, 2])
     expect((await refusal(call('run_action', sending('WriteAndSend', service.url)))).code).toBe('CONFLICT');
   expect([service.requests.length, await app.column('Note', 'id')]).toEqual([1, [id, result.id]]);
+});
+
+test.skipIf(!inject('postgresUrl'))('a call that first writes after it has sent meets no conflict', async () => {
+  const app = await newApp(postgres);
+  const service = await loopback((_, response) => response.setHeader('content-type', 'application/json').end('{}'));
+  const code = `function Ask({ result }) { const a = http.request({ url: '${service.url}' }); result.a = a; return result; }`;
+  await app.call('flow-code-set', { qname: 'M.Ask', code });
+  // The tool notes the shape of the answer after the run.
+  await conflictAtCommit(app, 'sys_notes', `current_setting('transaction_isolation') = 'serializable'`);
+  const workspace = await replica(app.target, { allowOutbound: [service.host] });
+  expect((await twice(workspace, 'flow-code-run', { qname: 'M.Ask' })).schemaUpdates).toHaveLength(1);
+  expect(service.requests).toHaveLength(1);
+});
+
+test.skipIf(!inject('postgresUrl'))(
+  'an action that starts again has only the time of one that has written',
+  async () => {
+    const app = await newApp(
+      postgres,
+      `${MODEL} create microflow M.AddOrSpin () begin
+      retrieve $Counter from M.Counter limit 1;
+      while $Counter != empty begin retrieve $Notes from M.Note; end while;
+      $Note = create M.Note commit;
+    end;`,
+    );
+    // The first commit waits until there is a counter, and then fails.
+    const observer = new pg.Client(app.target);
+    await conflictAtCommit(
+      app,
+      'm$note',
+      `set_config('lock_timeout', '0', true) || pg_advisory_xact_lock(hashtext(current_schema()))::text = '0'`,
+    );
+    await observer.connect();
+    onTestFinished(() => observer.end());
+    await observer.query('SELECT pg_advisory_lock(hashtext(current_schema()))');
+    lower(RUN_LIMITS, 'runMs', 5000);
+    const refused = refusal(app.call('run_action', { actionName: 'M.AddOrSpin', idempotencyKey: 'k' }));
+    const waiting = `SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted AND objid = hashtext(current_schema())::oid`;
+    await expect.poll(async () => (await observer.query(waiting)).rowCount, { timeout: 20_000 }).toBe(1);
+    await app.create('Counter');
+    lower(RUN_LIMITS, 'writeLockMs', 200);
+    await observer.query('SELECT pg_advisory_unlock_all()');
+    expect((await refused).message).toMatch('after its first write');
+  },
+);
+
+test("one user's secret arguments do not keep another's writes waiting", async () => {
+  const app = await newApp(sqlite, MODEL);
+  const [ann, eve] = [await app.user('ann', ['Writer']), await app.user('eve', [])];
+  let refused = 0;
+  const many = Array.from({ length: 16 }, (_, index) =>
+    refusal(eve.call('create_record', note(`k${index}`, '', { Password: 'a' }))).then(() => refused++),
+  );
+  await Promise.race(many);
+  // This hash is made under the write lock.
+  await ann.create('Note', { Code: 'hunter22' });
+  expect(refused).toBeLessThan(10);
+  await Promise.all(many);
 });
 
 test.skipIf(!inject('postgresUrl'))('keys take no predicate lock, through which calls would conflict', async () => {
@@ -351,6 +476,12 @@ test('the Idempotency-Key header works on every route that writes', async () => 
   expect([again.status, again.json.data.id, again.json.data.key]).toEqual([201, made.json.data.id, undefined]);
   expect((await post('/api/v1/keys', 'key', { name: 'Another' })).status).toBe(422);
   expect((await app.call('list_keys')).totalCount).toBe(2);
+
+  const revoke = (id) =>
+    server.at(`/api/v1/keys/${id}`, { method: 'DELETE', key, headers: { 'idempotency-key': 'r' } });
+  const { data } = (await revoke(made.json.data.id)).json;
+  expect((await revoke(made.json.data.id)).json.data).toEqual({ ...data, replayed: true });
+  expect((await revoke('another')).status).toBe(422);
 });
 
 test('a long number keeps its digits beside a key, and counts with all of them', async () => {
@@ -385,7 +516,7 @@ test('the tools list the key, and those that cannot honour one refuse it', async
   const agent = await overStdio(target, ['--toolsets', 'data,model,gnn,flow-tree']);
   const { tools } = await agent.client.listTools();
   expect(tools.filter(({ inputSchema }) => inputSchema.properties?.idempotencyKey).map(({ name }) => name)).toEqual(
-    expect.arrayContaining(['create_record', 'run_action', 'apply_mdl', 'save_gnn_model']),
+    expect.arrayContaining(['create_record', 'run_action', 'apply_mdl', 'save_gnn_model', 'flow-set']),
   );
   for (const tool of ['list_objects', 'visualize_gnn_model', 'gnn_submit_job', 'flow-test'])
     expect((await agent.refusal(tool, { idempotencyKey: 'k' })).message).toMatch('idempotencyKey is not taken here');
@@ -395,6 +526,19 @@ test('the tools list the key, and those that cannot honour one refuse it', async
     ['k'.repeat(256), /limit is 255/],
   ])
     expect((await agent.refusal('create_record', note(key))).message).toMatch(fault);
+});
+
+test('a write to Studio Pro or a live KB refuses a key, and no agent is told to give one there', async () => {
+  const { studio, env, entities } = await newStudio();
+  const call = (target, tool, args, env) =>
+    modelwright(['-p', target, 'call', tool, '--params', JSON.stringify({ ...args, idempotencyKey: 'k' })], { env });
+  const { stdout } = await call(studio.url, 'apply_mdl', { script: 'create entity Shop.Line;' }, env);
+  expect([stdout, entities()]).toEqual([expect.stringMatching(/No idempotencyKey can be kept.*Leave it out/s), []]);
+  const target = await sqlite.newTarget();
+  const told = async (target) => (await overStdio(target)).client.getInstructions().includes('idempotencyKey');
+  expect([await told(target), await told(studio.url)]).toEqual([true, false]);
+  const procedure = { type: 'Procedure', name: 'Hello', confirm: true };
+  expect((await call(target, 'gx_create', procedure, { GX_KB_DATABASE: 'Kb' })).stdout).toMatch('is not taken here');
 });
 
 test("a plug-in's tool runs at most once for a key, unless it declares the argument itself", async () => {
@@ -408,7 +552,12 @@ test("a plug-in's tool runs at most once for a key, unless it declares the argum
   await app.workspace.addToolset({
     name: 'mine',
     tools: [
-      { name: 'add', description: 'Adds', input: taking({ fails: { type: 'boolean' } }), handle: add },
+      {
+        name: 'add',
+        description: 'Adds',
+        input: taking({ fails: { type: 'boolean' }, dry: { type: 'boolean' } }),
+        handle: add,
+      },
       {
         name: 'own',
         description: 'Echoes',
@@ -417,7 +566,8 @@ test("a plug-in's tool runs at most once for a key, unless it declares the argum
       },
     ],
   });
-  await twice(app, 'add', {});
+  // No one knows what a plug-in means by this name.
+  await twice(app, 'add', { dry: true });
   for (const _ of [1, 2])
     expect((await refusal(app.call('add', { fails: true, idempotencyKey: 'k' }))).message).toBe('It broke off.');
   expect(add).toHaveBeenCalledTimes(2);
