@@ -7,6 +7,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { ErrorBody } from '../common/errors.js';
 import { isFailure } from '../common/results.js';
+import type { Scope } from '../common/scopes.js';
 import { isObject, quote, shorten } from '../common/text.js';
 import type { Caller } from '../runtime/caller.js';
 import type { Runtime } from '../runtime/runtime.js';
@@ -59,6 +60,10 @@ export function clientName(envelope: unknown, fallback: string | undefined): str
   return name && shorten(name, LONGEST_CLIENT_NAME).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
 }
 
+/** An OAuth client asks for a further scope only when a call needs it, and its agent calls only what is listed. */
+const listedScopes = (caller: Caller): readonly Scope[] =>
+  caller.kind === 'user' && caller.token ? [...caller.scopes, 'admin'] : caller.scopes;
+
 /** The SDK wants a new server for each HTTP request, so this only binds a few handlers to the prebuilt table. */
 export function createMcpServer(serving: Serving, connection: Connection): Server {
   const { runtime, dispatcher } = serving;
@@ -73,7 +78,9 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
     return { runtime, caller: { ...(refresh ? await refresh() : caller), client }, signal: () => signal, ...transport };
   };
 
-  server.setRequestHandler('tools/list', () => ({ tools: dispatcher.tools(caller).map(listingOf) }));
+  server.setRequestHandler('tools/list', () => ({
+    tools: dispatcher.tools({ scopes: listedScopes(caller) }).map(listingOf),
+  }));
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const { json, text, isError } = await callTool(serving, params.name, params.arguments, contextOf(mcpReq));

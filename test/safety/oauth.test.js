@@ -108,8 +108,15 @@ describe('the official clients', () => {
 
       const { client, asked, connect } = signingIn(kind, url, { issuer, accessToken: await token('data:read') });
       await connect();
+      const listed = (await client.listTools()).tools.map(({ name }) => name);
+      const some = ['list_keys', 'query_mdl', 'apply_mdl', 'create_record'];
+      expect(some.filter((name) => listed.includes(name))).toEqual(['list_keys']);
       await expect(client.callTool({ name: 'list_keys', arguments: {} })).rejects.toThrow();
       expect(asked, kind.name).toEqual(['data:read admin']);
+
+      const admin = signingIn(kind, url, { issuer, accessToken: await token(asked[0]) });
+      await admin.connect();
+      expect((await admin.client.callTool({ name: 'list_keys', arguments: {} })).structuredContent.keys).toEqual([]);
     }
     expect((await get('/.well-known/oauth-protected-resource/mcp')).json.scopes_supported.join(' ')).toBe(DEFAULTS);
   });
