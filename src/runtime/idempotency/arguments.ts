@@ -8,8 +8,6 @@ import { IDEMPOTENCY_LIMITS } from './limits.js';
 import type { Quota } from './quota.js';
 
 const API_KEY = /\bmwk_[\w-]{9,}/;
-/** Nearly every reply holds a shorter text by chance. */
-const SHORTEST_SECRET = 4;
 
 function inOneOrder(value: unknown): unknown {
   if (typeof value === 'bigint') return String(value);
@@ -59,7 +57,7 @@ export class Arguments {
    */
   withoutSecrets(reply: object, known: Scrubber | undefined): { reply: object; leftOut: string[] } | undefined {
     if (this.#secrets.size > IDEMPOTENCY_LIMITS.secretArguments) return undefined;
-    const scrubber = new Scrubber([...this.#secrets].filter(({ length }) => length >= SHORTEST_SECRET));
+    const scrubber = new Scrubber(this.#secrets);
     const leftOut = new Set<string>();
     // A marked text could be written back as a value, so it is left out whole.
     const text = JSON.stringify(reply, (name, value: unknown) => {
