@@ -1,6 +1,6 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { newApp, refusal } from '../support/app.js';
+import { newApp } from '../support/app.js';
 import { modelwright } from '../support/command.js';
 import { sqlite } from '../support/engines.js';
 import { servedNotes } from '../support/http.js';
@@ -14,10 +14,11 @@ test('an empty file does not pass for a workspace, and stays as it is', async ()
   expect((await modelwright(['-p', target, '-c', 'create module A;'])).status).toBe(0);
 });
 
-test('a search in a kind that does not exist is refused, not answered with no hits', async () => {
+test('a search in a kind that no document has says so, and names the kinds', async () => {
   const app = await newApp(sqlite, 'create microflow A.Pay () begin end;');
-  const { hint } = await refusal(app.call('search_model', { query: 'pay', kind: 'microflows' }));
-  expect(hint).toContain('microflow');
+  const search = (kind) => app.call('search_model', { query: 'refund', kind });
+  expect((await search('microflows')).note).toContain('The kinds here: microflow');
+  expect(await search('microflow')).toEqual({ results: [], total: 0 });
 });
 
 test('--insecure-local admits no one who came by the public name', async () => {

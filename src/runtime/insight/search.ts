@@ -1,6 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
 import { quote, sameName } from '../../common/text.js';
-import { livesInModule } from '../../mdl/model/kinds.js';
 import type { Document } from '../../workspace/documents.js';
 import { type Hit, type SearchQuery, search } from '../../workspace/search.js';
 import { guestLanguagesOf } from '../changes/languages.js';
@@ -9,20 +7,20 @@ import type { Schema } from '../schema/schema.js';
 
 const searchables = new WeakMap<Document, Document>();
 
+/** Tells a kind that is misspelt, or has no document yet, from words that were not found. */
+export function noteOnKind({ documents }: Schema, kind: string, language?: string): string | undefined {
+  const kinds = [...new Set(documents.all(language).map((document) => document.kind))].sort();
+  if (kinds.some((one) => sameName(one, kind))) return undefined;
+  return `No document is of the kind ${quote(kind)}. The kinds here: ${kinds.join(', ') || 'none'}.`;
+}
+
 export async function searchDocuments(
   parts: Parts,
   { documents }: Schema,
   query: SearchQuery & { readonly language?: string; readonly kind?: string },
 ): Promise<Hit<Document>[]> {
   const { kind } = query;
-  const ofLanguage = documents.all(query.language);
-  const all = ofLanguage.filter((document) => kind === undefined || sameName(document.kind, kind));
-  if (kind !== undefined && all.length === 0 && !livesInModule(kind.toLowerCase())) {
-    const kinds = [...new Set(ofLanguage.map((document) => document.kind))].sort();
-    throw new ModelwrightError('INVALID_ARGUMENT', `No document is of the kind ${quote(kind)}.`, {
-      hint: `The kinds here: ${kinds.join(', ') || 'none'}.`,
-    });
-  }
+  const all = documents.all(query.language).filter((document) => kind === undefined || sameName(document.kind, kind));
   const languages = await guestLanguagesOf(parts, all);
   const searchable = (document: Document): Document => {
     const language = languages.get(document.language);

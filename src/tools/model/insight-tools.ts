@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { referenceGraph, resolveName } from '../../runtime/insight/references.js';
-import { searchDocuments } from '../../runtime/insight/search.js';
+import { noteOnKind, searchDocuments } from '../../runtime/insight/search.js';
 import type { Step } from '../../workspace/references.js';
 import { leadingThatFit, nextOffset } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
@@ -37,7 +37,8 @@ export const searchModelTool = defineTool({
           .slice(offset, offset + limit)
           .map(({ item: { language, kind, name }, snippets }) => ({ name, kind, language, snippets: snippets() })),
       );
-      return { results, total: hits.length, ...nextOffset(offset, results.length, hits.length) };
+      const note = query.kind !== undefined && noteOnKind(schema, query.kind, query.language);
+      return { results, total: hits.length, ...nextOffset(offset, results.length, hits.length), ...(note && { note }) };
     }),
 });
 
