@@ -39,6 +39,7 @@ test("a microflow's comments are kept, also through a rename", async () => {
     'end;',
   ]);
   expect((await app.apply(text)).change).toBe(null);
+  expect(await app.mdl('show microflows')).toMatchObject([[{ Activities: 4 }]]);
 });
 
 test('a comment is kept without the credential in it', async () => {
@@ -61,9 +62,14 @@ async function resultOf(body) {
   return result ?? error.message;
 }
 
-test('an object that is in a list twice is removed once', async () => {
+test.each([
+  ['$Item', 0],
+  ['$Gone', 0],
+  ['$Gone', 20],
+])('an object that is in a list twice is removed once, by %s with %i others', async (what, others) => {
   const body = `$Item = create A.Item (); $List = create list of A.Item; add $Item to $List; add $Item to $List;
-    remove $Item from $List; $Count = count($List); return toString($Count);`;
+    $Other = create A.Item (); $Gone = create list of A.Item; add $Item to $Gone; ${'add $Other to $Gone;'.repeat(others)}
+    remove ${what} from $List; $Count = count($List); return toString($Count);`;
   expect(await resultOf(body)).toBe('1');
 });
 
@@ -74,8 +80,11 @@ test('a year of two digits is up to 20 years ahead, to the day', async () => {
   );
 });
 
-test('an amount in another locale is never written with a dollar sign', async () => {
-  expect(await resultOf("return formatDecimal(5, '¤0.00', 'nl-NL');")).toContain("Write the currency's sign");
+test("an amount has the currency of its locale's region", async () => {
+  const amounts = (...locales) =>
+    `return ${locales.map((one) => `formatDecimal(5, '¤0.00 ¤¤ ', '${one}')`).join(' + ')};`;
+  expect(await resultOf(amounts('nl-NL', 'en_GB', 'en-CA'))).toBe('€5,00 EUR £5.00 GBP $5.00 CAD ');
+  expect(await resultOf(amounts('nl'))).toContain('whose currency is known');
 });
 
 test('a pattern passes the empty text', async () => {

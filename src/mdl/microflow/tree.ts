@@ -244,7 +244,9 @@ function blocksOf(activity: Activity): Block[] {
   return blocks.filter((block) => block !== undefined);
 }
 
-/** Every activity at any depth, in the order of the text. */
+/** Every activity at any depth, in the order of the text. A note is none. */
 export function activitiesOf(block: Block): Activity[] {
-  return block.flatMap((activity) => [activity, ...blocksOf(activity).flatMap(activitiesOf)]);
+  return block.flatMap((activity) =>
+    activity.kind === 'note' ? [] : [activity, ...blocksOf(activity).flatMap(activitiesOf)],
+  );
 }

@@ -1,4 +1,5 @@
 import Big from 'big.js';
+import { type Currency, currencyOf, DOLLAR } from './currencies.js';
 import { readDecimal } from './numbers.js';
 import { remembering, unquote } from './patterns.js';
 import { ExpressionError, type FlowNumber, toBig } from './values.js';
@@ -21,11 +22,11 @@ const AFFIX = "(?:'[^']*'|[^'#0,.;])*";
 const SUBPATTERN = `(${AFFIX})(?:([#0,]+|(?=\\.))(\\.[#0]*)?(?:E(0+))?(${AFFIX}))?`;
 const PATTERN = new RegExp(`^${SUBPATTERN}(?:;${SUBPATTERN})?$`);
 
-const affix = (written: string): string =>
-  written.replace(/''|'(?:[^']|'')*'|¤¤?/g, (part) => (part[0] === "'" ? unquote(part) : part === '¤' ? '$' : 'USD'));
 const zeros = (digits: string): number => digits.split('0').length - 1;
 
-const compile = remembering((pattern): Format => {
+function readPattern(pattern: string, { sign, code }: Currency): Format {
+  const affix = (written: string): string =>
+    written.replace(/''|'(?:[^']|'')*'|¤¤?/g, (part) => (part[0] === "'" ? unquote(part) : part === '¤' ? sign : code));
   const match = PATTERN.exec(pattern || '#,##0.###');
   const [, prefix = '', whole = '', fraction = '', exponent, suffix = '', negativePrefix, , , , negativeSuffix = ''] =
     match ?? [];
@@ -58,7 +59,9 @@ const compile = remembering((pattern): Format => {
     },
     exponent: exponent?.length,
   };
-});
+}
+
+const compile = remembering((pattern) => readPattern(pattern, DOLLAR));
 
 const separators = remembering((locale): { group: string; point: string } => {
   let parts: Intl.NumberFormatPart[];
@@ -82,15 +85,10 @@ function scientific(number: Big, { whole, fraction }: Format): { mantissa: Big; 
 
 /** Rounds half up, which is Mendix's default and not Java's. */
 export function formatDecimal(value: FlowNumber, pattern: string, locale?: string): string {
-  const format = compile(pattern);
-  const { whole, fraction } = format;
-  if (format.hasCurrency && locale && !/^en[-_]US$/i.test(locale)) {
-    throw new ExpressionError(
-      "¤ stands only for the dollar of en-US. Write the currency's sign, as in € #,##0.00.",
-      locale,
-    );
-  }
   const { group, point } = locale ? separators(locale) : { group: ',', point: '.' };
+  const inDollars = compile(pattern);
+  const format = locale && inDollars.hasCurrency ? readPattern(pattern, currencyOf(locale)) : inDollars;
+  const { whole, fraction } = format;
   const number = toBig(value).times(format.multiplier);
   const parts = format.exponent === undefined ? undefined : scientific(number.abs(), format);
   const shown = parts?.mantissa ?? number.abs().round(fraction.most, Big.roundHalfUp);

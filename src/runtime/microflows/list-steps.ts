@@ -1,3 +1,4 @@
+import { groupBy } from '../../common/collections.js';
 import { overLimit } from '../../common/limits.js';
 import type { BoundExpression, ListOperation, StepOf, Variable } from '../../mdl/microflow/bound.js';
 import { aggregate } from '../expressions/aggregate.js';
@@ -5,7 +6,7 @@ import { compileExpression } from '../expressions/compile.js';
 import { compareValues, type FlowValue } from '../expressions/values.js';
 import type { Activation, Perform } from './activation.js';
 import { OBJECT_LIMITS } from './limits.js';
-import { actionFailed, LiveObject, objectsOf } from './live-object.js';
+import { actionFailed, type LiveObject, objectsOf } from './live-object.js';
 
 type List = readonly LiveObject[];
 type Operate = (call: Activation, list: List) => FlowValue | Promise<FlowValue>;
@@ -142,28 +143,25 @@ export function listStep(step: StepOf<'list'>): Perform {
   };
 }
 
-/** Changes the list itself, so a microflow that passed it on sees the change. */
+/** Changes the list itself, so a microflow that passed it on sees the change. As in Mendix, a duplicate is removed once. */
 export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): Perform {
   const evaluate = compileExpression(value);
   return async (call) => {
-    const given = await call.value(evaluate);
-    const objects = [...objectsOf(given)];
+    const objects = [...objectsOf(await call.value(evaluate))];
     const list = objectsOf(call.slots[slot] ?? null);
     call.slots[slot] = list;
     if (kind === 'add') {
       requireRoom(list.length + objects.length);
       for (const object of objects) list.push(object);
-    } else if (given instanceof LiveObject) {
-      // As in Java, an object that is in the list twice is removed once.
-      if (list.includes(given)) list.splice(list.indexOf(given), 1);
     } else if (objects.length <= FEW) {
       for (const object of objects) {
-        for (let at = list.indexOf(object); at >= 0; at = list.indexOf(object, at)) list.splice(at, 1);
+        const at = list.indexOf(object);
+        if (at >= 0) list.splice(at, 1);
       }
     } else {
-      const leaving = new Set(objects);
+      const leaving = groupBy(objects, (object) => object);
       let kept = 0;
-      for (const object of list) if (!leaving.has(object)) list[kept++] = object;
+      for (const object of list) if (!leaving.get(object)?.pop()) list[kept++] = object;
       list.length = kept;
     }
   };
