@@ -177,7 +177,7 @@ onEachEngine('Paging', (engine) => {
     const database = await openDatabase(app.target);
     onTestFinished(() => database.close());
     // The write waits just before its commit, with its entry in the audit trail made.
-    await app.sql(`CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql
+    await app.sql(`CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
       AS 'BEGIN PERFORM pg_advisory_xact_lock(${LOCK}); RETURN NULL; END'`);
     await app.sql(`CREATE TRIGGER wait AFTER INSERT ON sys_audit FOR EACH ROW
       WHEN (NEW.record_id = ${app.ids[4]}) EXECUTE FUNCTION wait()`);
@@ -190,6 +190,10 @@ onEachEngine('Paging', (engine) => {
       return [await app.query('Task', BY_PRICE), moving];
     });
     await moved;
+    expect(await app.sql('SELECT record_id FROM sys_audit ORDER BY id DESC LIMIT 2')).toEqual([
+      [other.id],
+      [app.ids[4]],
+    ]);
     expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
   });
 
