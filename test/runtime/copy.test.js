@@ -51,7 +51,8 @@ const indexesOf = async (engine, target) => {
     engine === sqlite
       ? `SELECT name FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL`
       : `SELECT indexname FROM pg_indexes WHERE schemaname = current_schema() AND indexname NOT LIKE '%$key'`;
-  return (await runSql(target, list)).flat().sort();
+  const isOnBothEngines = (name) => name !== 'sys_audit_by_transaction';
+  return (await runSql(target, list)).flat().filter(isOnBothEngines).sort();
 };
 
 onEachEngine('copies', (engine) => {
