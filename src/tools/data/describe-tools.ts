@@ -27,8 +27,7 @@ export const describeObjectTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description:
-    "Gives an object's fields with their types, allowed values and documentation, its associations, and what you may do.",
+  description: "Gives an object's fields, allowed values, associations and documentation, and what you may do.",
   input: argumentsOf({ objectName, offset }),
   handle: ({ objectName, offset = 0 }, context) =>
     withObject('read', context, objectName, (session, entity) => {

@@ -32,7 +32,7 @@ export const queryRecordsTool = defineTool({
   scope: 'data:read',
   effect: 'reads',
   description:
-    'Finds records, a page at a time: repeat with cursor, as offset skips some when they change. Ids, Decimal, Long and AutoNumber values are strings; dates are UTC.',
+    'Finds records. Page with cursor, as offset may skip some. Ids, Decimal, Long and AutoNumber values are strings; dates are UTC.',
   input: argumentsOf({
     objectName,
     where: openObject(FILTER).optional(),
@@ -83,7 +83,7 @@ export const aggregateRecordsTool = defineTool({
       .max(LIMITS.sortFields)
       .optional(),
     where: openObject('As in query_records').optional(),
-    timezone: z.string().optional().describe('IANA name, for dateGranularity. Default UTC'),
+    timezone: z.string().optional().describe('IANA name. Default UTC'),
     orderBy,
     limit,
     cursor,
@@ -111,9 +111,7 @@ export const getRecordTool = defineTool({
     recordId,
     fields,
     expand,
-    part: argumentsOf({ field: z.string(), offset })
-      .optional()
-      .describe('Reads one value that is too long for a reply, in parts'),
+    part: argumentsOf({ field: z.string(), offset }).optional().describe('Reads a value too long for one reply'),
   }),
   handle: ({ objectName, recordId, part, ...view }, context) =>
     withObject('read', context, objectName, async (session, entity) => {

@@ -7,7 +7,7 @@ import type { Session } from '../../runtime/session.js';
 import { sizeOf } from '../reply-size.js';
 import { argumentsOf, openObject, type ToolContext } from '../tool.js';
 
-export const objectName = z.string().describe('Module.Entity');
+export const objectName = z.string();
 /** Ids look like numbers, and models send them as such. */
 export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
 export const offset = z.int().min(0).optional();
@@ -23,12 +23,12 @@ export const fields = z
   .min(1)
   .max(LIMITS.membersPerEntity)
   .optional()
-  .describe('Exactly these; name id to get it');
+  .describe('Exactly these, id and $version too');
 export const expand = z
   .array(z.string())
   .max(LIMITS.expandPaths)
   .optional()
-  .describe('Associations, in either direction, to return as records. Paths: "Line_Order.Order_Customer"');
+  .describe('Associations to return as records, either way: "Line_Order.Order_Customer"');
 export const data = openObject('Values by field name. A reference is an id; a set is a list of ids or {add, remove}');
 
 /** Runs `work` on the named object, in one transaction. */

@@ -44,9 +44,10 @@ export const updateRecordTool = defineTool({
   title: 'Update a record',
   toolset: 'data',
   scope: 'data:write',
-  effect: 'updates',
+  // With $inc, a repeat adds again, so clients must not be told that it is idempotent.
+  effect: 'adds',
   description:
-    'Changes the given fields of one record. null empties a field, and {"$inc": n} adds to it. Put the $version that you read in data, so as not to overwrite a newer change.',
+    'Changes the given fields. null empties one, {"$inc": n} adds to one. With $version in data, it overwrites no newer change.',
   input: argumentsOf({ objectName, recordId, data }),
   narrowReplay,
   handle: ({ objectName, recordId, data }, context) =>
