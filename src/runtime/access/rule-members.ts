@@ -1,6 +1,6 @@
 import { cached } from '../../common/collections.js';
 import type { BoundXPath, Condition, Operand } from '../../mdl/model/condition.js';
-import type { Member } from '../../mdl/model/domain.js';
+import type { Link, Member } from '../../mdl/model/domain.js';
 
 /** The members whose values decide whether a record matches an XPath. */
 export interface DecidingMembers {
@@ -10,6 +10,8 @@ export interface DecidingMembers {
   readonly related: Set<Member>;
   /** The associations that it follows backwards, over which it also reaches a new record. */
   readonly incoming: Set<Member>;
+  /** The references that it follows forwards, each before those that start at its end. */
+  readonly parents: Link[];
 }
 
 function operandsOf(part: Condition | Operand): readonly (Condition | Operand)[] {
@@ -44,13 +46,14 @@ const hasCurrentUser = (part: Condition | Operand): boolean =>
 export const comparesWithUser = ({ condition }: BoundXPath): boolean => hasCurrentUser(condition);
 
 function find({ root, condition }: BoundXPath): DecidingMembers {
-  const found: DecidingMembers = { own: new Set(), related: new Set(), incoming: new Set() };
+  const found: DecidingMembers = { own: new Set(), related: new Set(), incoming: new Set(), parents: [] };
   const visit = (part: Condition | Operand): void => {
     if (part.kind === 'member') found[part.scope === root ? 'own' : 'related'].add(part.member);
     if (part.kind === 'exists') {
       const { member, reversed } = part.link;
       found[part.from === root && !reversed ? 'own' : 'related'].add(member);
       if (reversed) found.incoming.add(member);
+      else if (member.kind === 'reference') found.parents.push(part.link);
     }
     for (const operand of operandsOf(part)) visit(operand);
   };
