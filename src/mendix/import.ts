@@ -10,10 +10,24 @@ import { Source } from '../mdl/source.js';
 import type { Caller } from '../runtime/caller.js';
 import { proposeScript, type ScriptOutcome } from '../runtime/changes/apply-script.js';
 import type { ApplyOptions, Runtime } from '../runtime/runtime.js';
+import type { Connection } from '../storage/database.js';
+import { readNotes, writeNote } from '../workspace/notes.js';
 import type { Written } from '../workspace/write-path.js';
 import { projectTexts } from './decode/project-texts.js';
 import { damageOf, ProjectFile, unreadDocuments, unreadSettings } from './project-file.js';
 import { leftOut, readModel } from './read-model.js';
+
+const IMPORTED_NOTE = 'mendix imported';
+
+const keyOf = ({ kind, name }: Element): string => `${kind} ${name.text.toLowerCase()}`;
+
+/** The keys of the elements that this import or an earlier one has brought. Any other was made here. */
+async function noteImported(tx: Connection, project: Model): Promise<Set<string>> {
+  const earlier = (await readNotes(tx, IMPORTED_NOTE)).get(IMPORTED_NOTE)?.split('\n') ?? [];
+  const keys = new Set([...earlier, ...[...project.elements()].map(keyOf)]);
+  await writeNote(tx, IMPORTED_NOTE, [...keys].join('\n'));
+  return keys;
+}
 
 /** The workspace's elements in the modules that the project has. */
 function inModulesOf(project: Model, workspace: Model): Element[] {
@@ -21,8 +35,8 @@ function inModulesOf(project: Model, workspace: Model): Element[] {
 }
 
 /** Grants only add, so a right that the project has taken away since the last import would stay without these. */
-function revokes(project: Model, workspace: Model): string[] {
-  return inModulesOf(project, workspace).flatMap((element) => {
+function revokes(project: Model, imported: readonly Element[]): string[] {
+  return imported.flatMap((element) => {
     const { kind, name } = element;
     const holders = element.kind === 'entity' ? element.rules.map(({ role }) => role) : rolesOf(element);
     const roles = new Set(holders.map(({ text }) => text).filter((role) => project.find('module role', role)));
@@ -50,10 +64,12 @@ export async function importProject(
   const { model, sources, notes } = readModel(projectTexts(project, { toRun: true }), { checked: true });
   const message = options.message ?? `Import ${basename(path)}`;
   let kept: Diagnostic[] = [];
-  const applied = await runtime.change(caller, { ...options, message }, (session) => {
+  const applied = await runtime.change(caller, { ...options, message }, async (session) => {
     const workspace = session.schema.domain.model;
     kept = extraElements(model, workspace);
-    const reset = new Source(revokes(model, workspace).join('\n'), { dialect: 1, stored: true });
+    const keys = await noteImported(session.tx, model);
+    const imported = inModulesOf(model, workspace).filter((one) => keys.has(keyOf(one)));
+    const reset = new Source(revokes(model, imported).join('\n'), { dialect: 1, stored: true });
     return proposeScript(runtime.parts, session, new Script([reset, ...sources]));
   });
   const output = applied.output.filter((line) => typeof line !== 'string' || !line.startsWith('Revoked '));

@@ -26,6 +26,7 @@ test('importing a project again takes away the rights that the project has taken
   const granted = ['Shop.Clerk'];
   await json(app.target, 'import', shop({ actions: { Pay: granted, Refund: granted, Wipe: granted } }));
   await app.apply(`create user role Clerk (Shop.Clerk);
+    create microflow Shop.MadeHere () begin end; grant execute on microflow Shop.MadeHere to Shop.Clerk;
     create module role Own.Auditor; create user role Auditor (Own.Auditor); grant read * on entity Shop.Order to Own.Auditor;`);
   const [clerk, auditor] = [await app.user('clerk', ['Clerk']), await app.user('auditor', ['Auditor'])];
   for (const Total of [5, 500]) await app.create('Order', { Total });
@@ -33,7 +34,7 @@ test('importing a project again takes away the rights that the project has taken
   const narrowed = shop({ xpath: '[Total < 100]', actions: { Pay: granted, Refund: [] } });
   const { warnings } = await json(app.target, 'import', narrowed);
   expect(await clerk.column('Order', 'Total')).toEqual([5]);
-  expect((await clerk.call('list_actions', {})).actions.map(({ name }) => name)).toEqual(['Shop.Pay']);
+  expect((await clerk.call('list_actions', {})).actions.map(({ name }) => name)).toEqual(['Shop.MadeHere', 'Shop.Pay']);
   expect(await auditor.column('Order', 'Total')).toEqual([5, 500]);
   expect(warnings.map(({ message }) => message).join()).toContain('kept: microflow Shop.Wipe');
   expect((await json(app.target, 'import', narrowed)).change).toBe(null);
