@@ -14,6 +14,8 @@ test("a time without an offset is UTC, whatever the machine's zone", async () =>
     '2026-01-31 09:30:00',
     'January 31, 2026 09:30',
     'Sat, 31 Jan 2026 10:30:00 +0100',
+    '31 Jan 2026 10:30 AM +0100',
+    '2026-01-31T09:30:00.0000000000',
   ];
   const code = flow(
     `return { moments: ${JSON.stringify(texts)}.map(text => new Date(text)), ms: '${texts[0]}'.getTime() }`,

@@ -45,8 +45,9 @@ const MATH: Readonly<Record<string, Builtin>> = {
 
 /** As `Date.parse`, but a time without an offset is UTC, as in the record tools, whatever the zone of the machine. */
 export function parseMoment(text: string): number {
-  const hasZone = /(?:\dZ|GMT|UTC|[ECMP][SD]T)\b|:\d\d(?:\.\d+)? ?[+-]\d/i.test(text);
-  return parseInstant(text)?.getTime() ?? Date.parse(hasZone ? text : `${text} UTC`);
+  const hasZone = /(?:\dZ|GMT|UTC|[ECMP][SD]T)\b|:\d\d(?:\.\d+)?(?: ?[AP]M)? ?[+-]\d/i.test(text);
+  const utc = /\dT\d/.test(text) ? 'Z' : ' UTC';
+  return parseInstant(text)?.getTime() ?? Date.parse(hasZone ? text : text + utc);
 }
 
 /** A moment is its ISO text in UTC, which is how records hold it too. */
