@@ -142,7 +142,9 @@ onEachEngine('no write is lost', (engine) => {
     const line = (data) => `${JSON.stringify({ ...data, Name: 'Tea' })}\n`;
     expect(await app.faults('Item', line(record), '--update')).toEqual(matching(/^1 .*has changed since you read it/));
     await app.load('Item', line(newer), '--update');
-    await app.load('Item', `id,$version,Name\n${record.id},3,Coffee\n`, '--update');
+    const edited = (await app.dump('Item', '--versions')).replace('Tea', 'Coffee');
+    await app.load('Item', edited, '--update');
+    expect(await app.faults('Item', edited, '--update')).toEqual(matching(/^2 .*has changed since you read it/));
     expect(await app.rows('Item', 'Name', 'Stock')).toEqual([['Coffee', 2]]);
   });
 });

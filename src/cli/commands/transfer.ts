@@ -54,6 +54,7 @@ export function registerTransfer(program: Command): void {
     .argument('<object>')
     .option('--as <user>', 'only what a user may read')
     .option('-o, --output <file>', 'instead of standard output; a .jsonl file gets JSON Lines')
+    .option('--versions', 'add $version, so that load --update overwrites no newer change')
     .option('--bom', 'start with the mark by which Excel knows UTF-8')
     .action(async (...args: Parameters<Handlers['dump']>) => (await handlers()).dump(...args));
 }

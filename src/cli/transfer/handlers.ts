@@ -68,7 +68,7 @@ async function toFile<T>(path: string, workspace: string, work: (write: Write) =
 
 export async function dump(
   objectName: string,
-  options: { as?: string; output?: string; bom?: true },
+  options: { as?: string; output?: string; bom?: true; versions?: true },
   command: Command,
 ): Promise<void> {
   const globals = globalsOf(command);
@@ -80,6 +80,7 @@ export async function dump(
       dumpObject(runtime, await callerFor(runtime, options.as), {
         objectName,
         format,
+        withVersions: options.versions,
         write(text, { done, total }) {
           progress.show('Dumping', done / (total || 1));
           return write(done === 0 && options.bom ? `\uFEFF${text}` : text);

@@ -20,6 +20,7 @@ import type { DumpedValue } from './files/write-rows.js';
 export interface Dumped {
   readonly id: string;
   readonly type: Entity;
+  readonly version: number;
   readonly values: Map<Member, DumpedValue>;
 }
 
@@ -40,7 +41,7 @@ async function readRecords(
   const { columns, read } = selection(session, row, members, { wholeValues: true });
   const [where, tail] = rest(row);
   const rows = await session.tx.query(sql`${row.select(columns, and([where, isVisible(session, row)]))} ${tail}`);
-  return rows.map(read).map(({ id, type, values }) => ({ id, type, values: new Map(values) }));
+  return rows.map(read).map(({ id, type, version, values }) => ({ id, type, version, values: new Map(values) }));
 }
 
 async function addSpecialized(session: Session, entity: Entity, records: readonly Dumped[]): Promise<void> {

@@ -6,7 +6,7 @@ import { raw } from '../../storage/sql.js';
 import { isVisible } from '../access/guards.js';
 import type { InPart } from '../actions/runner.js';
 import type { Caller } from '../caller.js';
-import { findObject, ID_FIELD, TYPE_FIELD } from '../records/names.js';
+import { findObject, ID_FIELD, TYPE_FIELD, VERSION_FIELD } from '../records/names.js';
 import { requireRead } from '../records/read.js';
 import type { Runtime } from '../runtime.js';
 import { textLength } from '../schema/schema.js';
@@ -19,6 +19,7 @@ import { type DumpedColumn, type DumpedValue, rowWriter } from './files/write-ro
 export interface DumpRequest {
   readonly objectName: string;
   readonly format: FileFormat;
+  readonly withVersions?: boolean;
   /** Resolves when more may be written, and to false if the reader has gone. */
   write(text: string, progress: { done: number; total: number }): Promise<boolean>;
 }
@@ -36,7 +37,7 @@ const PAGE = { characters: 1024 * 1024, rows: 1000, rowsOfLongValues: 64, rowsOf
 async function dumpIn(
   session: Session,
   inPart: InPart,
-  { objectName, format, write }: DumpRequest,
+  { objectName, format, withVersions, write }: DumpRequest,
 ): Promise<DumpReport> {
   const { schema, permissions, tx } = session;
   const entity = findObject(session, objectName);
@@ -52,14 +53,16 @@ async function dumpIn(
       heading: own.map(headingOf)[0] ?? '',
       isNumeric: own.every((member) => member.kind === 'attribute' && isNumeric(member.storedAs)),
     })),
+    ...(withVersions ? [{ heading: VERSION_FIELD, isNumeric: true }] : []),
   ];
   const writer = rowWriter(format, columns);
-  const lineOf = ({ id, type, values }: Dumped): string => {
+  const lineOf = ({ id, type, version, values }: Dumped): string => {
     const cells: DumpedValue[] = family.length > 1 ? [id, type.name.text] : [id];
     for (const own of shared) {
       const member = own.find((one) => values.has(one));
       cells.push(member && values.get(member));
     }
+    if (withVersions) cells.push(version);
     return writer.row(cells);
   };
 
