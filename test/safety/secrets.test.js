@@ -252,6 +252,18 @@ test("a draft's credential is tried without touching the saved flow's, and takes
   expect((await send('Fetch', input)).headers.authorization).toBe('Bearer hush-draft');
 });
 
+test("a credential in an object's key is moved, and is there again when the flow runs", async () => {
+  const app = await newApp(sqlite, 'create module T;');
+  const code = `function F({ input }) {
+    const names = { "https://ann:hush-key@example.com": "first" }
+    return { name: names[input.address] }
+  }`;
+  await app.call('flow-code-set', { qname: 'T.F', code });
+  expect((await app.call('flow-code-get', { qname: 'T.F' })).code).not.toContain('hush');
+  const input = { address: 'https://ann:hush-key@example.com' };
+  expect((await app.call('flow-code-run', { qname: 'T.F', input })).result).toEqual({ name: 'first' });
+});
+
 test("a module's settings, a file and a JavaScript block keep working without their credentials", async () => {
   const app = await newApp(sqlite, 'create module T;');
   const file = (path, content) => app.call('flow-resource-patch', { project: 'T', path: `libs/flow/${path}`, content });

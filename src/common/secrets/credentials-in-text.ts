@@ -48,6 +48,12 @@ const ifNamed = (name: string): string | undefined => (isCredentialName(name) ? 
 const PATTERNS: readonly Pattern[] = [
   { pattern: /:\/\/[^\s:/@?#]{0,200}:([^\s/?"]{1,500})@/dg, keyOf: () => 'password' },
   { pattern: /:\/\/([\w-]{16,200})@/dg, keyOf: (value) => (isGenerated(value) ? 'token' : undefined) },
+  // Whoever knows the address of a webhook or a bot can use it.
+  {
+    pattern: /:\/\/[^\s"?#]{0,200}?hooks?\b[^\s"?#]{0,200}\/([\w-]{16,200})/dgi,
+    keyOf: (value) => (isGenerated(value) ? 'webhook' : undefined),
+  },
+  { pattern: /\/bot(\d{5,20}:[\w-]{30,100})/dg, keyOf: () => 'token' },
   // A connection string.
   {
     pattern: /(?:^(?=[^;]{1,200};)|; ?)([\w .-]{1,60})=(?:"([^"]+)"|\{([^{}]+)\}|([^;&"\r\n]+))/dg,

@@ -63,7 +63,7 @@ function compileMember(node: MemberExpression, context: Context): Evaluate {
     return compileName(dottedName(node) ?? '', context);
   const owner = compile(node.object, context);
   const key = fixedKey(node.property, node.computed);
-  if (key === undefined) {
+  if (key === undefined || hasPlaceholder(key)) {
     const index = compile(node.property, context);
     return (scopes) => member(owner(scopes), toText(index(scopes)));
   }
@@ -103,7 +103,7 @@ function compileObject(node: ObjectExpression, context: Context): Evaluate {
       };
     }
     const [key, value] = [fixedKey(entry.key, entry.computed), compile(entry.value, context)];
-    if (key !== undefined) return (made, scopes) => put(made, key, value(scopes));
+    if (key !== undefined && !hasPlaceholder(key)) return (made, scopes) => put(made, key, value(scopes));
     const computed = compile(entry.key, context);
     return (made, scopes) => put(made, toText(computed(scopes)), value(scopes));
   });

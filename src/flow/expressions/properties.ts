@@ -38,10 +38,10 @@ function compileTree(value: unknown, part: (inner: unknown) => Evaluate): Evalua
     return (scopes) => items.map((item) => item(scopes));
   }
   if (!isObject(value)) return literal(value);
-  const entries = Object.entries(value).map(([key, inner]) => [key, part(inner)] as const);
+  const entries = Object.entries(value).map(([key, inner]) => [literal(key), part(inner)] as const);
   return (scopes) => {
     const made: Bag = {};
-    for (const [key, inner] of entries) put(made, key, inner(scopes));
+    for (const [key, inner] of entries) put(made, String(key(scopes)), inner(scopes));
     return made;
   };
 }
