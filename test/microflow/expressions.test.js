@@ -14,7 +14,12 @@ import { stored } from '../support/mdl.js';
 const domain = new Domain(
   stored(`create enumeration M.State (Open 'On loan', Closed); create constant M.Rate type Decimal default 0.21;`),
 );
-const host = { domain, now: () => new Date('2026-03-18T10:20:30.400Z'), currentUser: () => null };
+const host = {
+  domain,
+  now: () => new Date('2026-03-18T10:20:30.400Z'),
+  currentUser: () => null,
+  constant: ({ defaultValue }) => fromStored('decimal', defaultValue.text),
+};
 
 function compile(text) {
   const context = new Context(domain, {});
