@@ -1,6 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LIMITS } from '../../src/common/limits.ts';
 import { queryColumn, runAll } from '../../src/storage/database.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { raw, sql } from '../../src/storage/sql.ts';
@@ -62,6 +63,21 @@ test('writers that arrive together share a commit, and each failure takes back o
   expect(await outcomes(calls)).toEqual(['ok', 'SQLITE_CONSTRAINT_PRIMARYKEY', 'SQLITE_ERROR', 'ok']);
   expect(await stored()).toEqual(['a', 'c']);
   expect(commit).toHaveBeenCalledTimes(1);
+});
+
+test('queued writers wait for another process together, and a later one gets its own time', async () => {
+  const { target, add } = await newTable();
+  const other = new Sqlite(target).exec('BEGIN IMMEDIATE');
+  onTestFinished(() => other.close());
+  const query = vi.spyOn(SqliteConnection.prototype, 'query');
+  const queued = outcomes([add('a'), add('b'), add('c')]);
+  await vi.waitFor(() => expect(query).toHaveBeenCalled());
+  vi.spyOn(Date, 'now').mockReturnValue(Date.now() + LIMITS.lockWaitMs + 1);
+  const later = add('d');
+  expect(await queued).toEqual(['BUSY', 'BUSY', 'BUSY']);
+  await vi.waitFor(() => expect(query).toHaveBeenCalledTimes(4));
+  other.exec('ROLLBACK');
+  expect(await outcomes([later])).toEqual(['ok']);
 });
 
 test('no reader sees a write, and no refusal tells of it, before its commit', async () => {

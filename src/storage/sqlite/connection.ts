@@ -45,16 +45,16 @@ export class SqliteConnection implements Connection {
     registerFunctions(this.#handle);
   }
 
-  async query(statement: Sql): Promise<Cell[][]> {
-    let deadline: number | undefined;
+  /** `waitingSince` is given if the wait for another process began before this call. */
+  async query(statement: Sql, waitingSince?: number): Promise<Cell[][]> {
     for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       try {
         return this.#run(statement);
       } catch (error) {
         if (!isBusy(error)) throw translate(error);
       }
-      deadline ??= Date.now() + LIMITS.lockWaitMs;
-      if (Date.now() > deadline) throw lockTimeout();
+      waitingSince ??= Date.now();
+      if (Date.now() - waitingSince > LIMITS.lockWaitMs) throw lockTimeout();
       await sleep(pause);
     }
   }

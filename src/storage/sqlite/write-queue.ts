@@ -20,6 +20,7 @@ type Position = 'any' | 'first' | 'alone';
 
 interface Writer {
   readonly position: Position;
+  readonly arrivedAt: number;
   work(tx: Connection): Promise<unknown>;
   resolve(value: unknown): void;
   reject(reason: unknown): void;
@@ -52,6 +53,7 @@ export class WriteQueue {
   readonly #waiting: Writer[] = [];
   #draining: Promise<void> | undefined;
   #lastCommit = { writers: 0, ms: 0 };
+  #lockedOutSince: number | undefined;
   #onArrival: (() => void) | undefined;
 
   constructor(connection: SqliteConnection) {
@@ -60,7 +62,7 @@ export class WriteQueue {
 
   run<T>(position: 'any' | 'alone', work: (tx: Connection) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ position, work, resolve, reject });
+      this.#waiting.push({ position, arrivedAt: Date.now(), work, resolve, reject });
       this.#onArrival?.();
       this.#draining ??= this.#drain();
     });
@@ -86,7 +88,10 @@ export class WriteQueue {
     let running: Writer | undefined = first;
     let unwinding: Promise<unknown> | undefined;
     try {
-      await this.#connection.query(BEGIN);
+      // Queued writers wait for another process together, and not each for the whole limit in its turn.
+      this.#lockedOutSince ??= Date.now();
+      await this.#connection.query(BEGIN, Math.max(first.arrivedAt, this.#lockedOutSince));
+      this.#lockedOutSince = undefined;
       const closes = performance.now() + GROUP_MS;
       const hasSavepoints = first.position !== 'alone';
       while (running) {
