@@ -11,10 +11,10 @@ import { administer, startPostgres } from '../support/postgres-server.js';
 /** A workspace behind a relay. At the next COMMIT of an insert, the relay cuts it off and calls the test's `onCut`. */
 async function behindRelay(target) {
   const sockets = [];
-  const relay = { isDown: false, onCut: undefined };
+  const relay = { isDown: false, onCut: undefined, target };
   const server = createServer({ noDelay: true }, (near) => {
     if (relay.isDown) return near.destroy();
-    const far = connect({ host: '127.0.0.1', port: new URL(target).port, noDelay: true });
+    const far = connect({ host: '127.0.0.1', port: new URL(relay.target).port, noDelay: true });
     sockets.push(
       near.on('error', () => {}),
       far.on('error', () => {}),
@@ -100,6 +100,17 @@ describe.skipIf(!inject('postgresUrl'))('when the connection is cut around COMMI
     expect(await notes()).toMatchObject([{ Text: 'saved' }]);
   });
 
+  test('a server that took over the address is not believed about a commit that it never saw', async () => {
+    const successor = await startPostgres();
+    onTestFinished(() => successor.stop());
+    const { add, relay } = await behindRelay(await postgres.newTarget());
+    const adding = add('saved', (cut) => {
+      relay.target = successor.url;
+      return afterCommit(cut);
+    });
+    expect((await refusal(adding)).code).toBe('OUTCOME_UNKNOWN');
+  });
+
   test("after a crash, another transaction's commit under the same id is not taken for ours", async () => {
     // The log stays in memory until a commit, so the crash leaves no trace of the open transaction's id.
     const database = await startPostgres({ files: { 'postgresql.auto.conf': 'wal_writer_delay = 10s\n' } });
@@ -117,7 +128,7 @@ describe.skipIf(!inject('postgresUrl'))('when the connection is cut around COMMI
       relay.isDown = false;
       near.destroy();
     });
-    expect((await refusal(adding)).code).toMatch(/^(OUTCOME_UNKNOWN|STORAGE_ERROR)$/);
+    expect((await refusal(adding)).code).toBe('OUTCOME_UNKNOWN');
     expect(await notes()).toEqual([]);
   });
 });

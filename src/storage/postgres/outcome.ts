@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from '../sql.js';
-import { INVALID_PARAMETER_VALUE, stateOf } from './errors.js';
 import { Pool } from './pool.js';
 import type { Address } from './url.js';
 
@@ -26,17 +25,16 @@ async function ask(
   isAbandoned: boolean,
 ): Promise<Outcome | undefined> {
   const { id, startedAt, serverStartedAt } = transaction;
-  // After a failover or a crash, which resets the statistics, a lost transaction's id may be handed out again.
-  const [[isStandby, status, hasRestarted] = []] = await pool.runAlone(
+  // After a crash, which resets the statistics, or on another server, the id may be another transaction's or none's.
+  const [[isStandby, status] = []] = await pool.runAlone(
     begin,
-    sql`SELECT pg_is_in_recovery(), CASE WHEN NOT pg_is_in_recovery() THEN pg_xact_status(${id}::xid8) END,
-      pg_postmaster_start_time() <> ${serverStartedAt}::timestamptz OR stats_reset > ${startedAt}::timestamptz
-      FROM pg_stat_bgwriter`,
+    sql`SELECT pg_is_in_recovery(), CASE
+      WHEN pg_postmaster_start_time() <> ${serverStartedAt}::timestamptz OR stats_reset > ${startedAt}::timestamptz
+      THEN 'unknown' ELSE pg_xact_status(${id}::xid8) END FROM pg_stat_bgwriter`,
   );
   if (isStandby) return undefined;
-  if (status === 'aborted') return status;
-  if (status === 'committed') return hasRestarted ? 'unknown' : status;
-  if (isAbandoned && !hasRestarted) {
+  if (status === 'committed' || status === 'aborted' || status === 'unknown') return status;
+  if (isAbandoned) {
     await pool.runAlone(
       begin,
       sql`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
@@ -54,10 +52,7 @@ export async function findOutcome(address: Address, begin: string, transaction: 
   const late = sleep<Outcome>(PATIENCE_MS, 'unknown', { ref: false });
   try {
     for (let pause = 2; Date.now() - started < PATIENCE_MS; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      const asking = ask(pool, begin, transaction, Date.now() - started > ABANDONED_AFTER_MS).catch((error: unknown) =>
-        // The server has not come to this id, so the transaction left no trace in its log.
-        stateOf(error) === INVALID_PARAMETER_VALUE ? ('aborted' as const) : undefined,
-      );
+      const asking = ask(pool, begin, transaction, Date.now() - started > ABANDONED_AFTER_MS).catch(() => undefined);
       const outcome = await Promise.race([asking, late]);
       if (outcome) return outcome;
       await sleep(pause);
