@@ -1,11 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
-import { syncFolder } from '../common/write-files.js';
 import type { Runtime } from '../runtime/runtime.js';
-import { assertSelfContained, IN_MEMORY, isPostgresUrl } from '../storage/open.js';
+import { assertSelfContained, IN_MEMORY, isPostgresUrl, syncName } from '../storage/open.js';
 import { FORMATS } from './formats/all.js';
 import type { Format } from './formats/format.js';
 import type { Globals } from './globals.js';
@@ -70,7 +68,7 @@ export async function withFirstWrite<T>(
       () => false,
     );
     if (!isNamed) return await withRuntime(globals, 'create', work);
-    await syncFolder(dirname(target));
+    await syncName(target);
     return result;
   } finally {
     await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(aside + suffix, { force: true })));

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { syncFolder } from '../common/write-files.js';
 import type { Database } from './database.js';
-import { explainUnbuiltDriver, storageFailure } from './failures.js';
+import { explainUnbuiltDriver, outcomeUnknown, storageFailure } from './failures.js';
 import { upgradeFormat } from './format.js';
 
 export const IN_MEMORY = ':memory:';
@@ -36,3 +37,9 @@ export async function openDatabase(target: string): Promise<Database> {
 export function assertSelfContained(file: string): void {
   if (existsSync(`${file}-wal`)) throw storageFailure('its new file could not be completed, and the disk may be full');
 }
+
+/** For a SQLite file that has just got its name. */
+export const syncName = (file: string): Promise<void> =>
+  syncFolder(dirname(file)).catch((error: unknown) => {
+    throw outcomeUnknown("the disk did not confirm the new file's name", error);
+  });

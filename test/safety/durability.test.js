@@ -89,6 +89,13 @@ describe.skipIf(!inject('hasStrace'))('in a trace of system calls', () => {
     expect(reply).toMatchObject({ error: { code: 'OUTCOME_UNKNOWN' } });
   });
 
+  test('a copy whose name the disk does not confirm is reported as in doubt', async () => {
+    const [{ target }, folder] = [await newWorkspace(), realpathSync(scratchFolder())];
+    const failing = ['-P', folder, '-e', 'inject=fsync:error=EIO'];
+    const { reply } = await tracedRun(['-p', target, 'backup', join(folder, 'out')], failing);
+    expect(reply).toMatchObject({ error: { code: 'OUTCOME_UNKNOWN' } });
+  });
+
   test('a log that a killed process left is synced before anything in it is shown', async () => {
     const { target } = await newWorkspace();
     const killed = ['-P', `${target}-wal`, '-e', 'inject=fsync,fdatasync:signal=KILL:when=2'];

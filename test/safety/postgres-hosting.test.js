@@ -7,7 +7,7 @@ import { refusal } from '../support/app.js';
 import { json, modelwright } from '../support/command.js';
 import { inSchema, scratchFolder, sqlite } from '../support/engines.js';
 import { PGBOUNCER, startPgBouncer } from '../support/pgbouncer.js';
-import { administer, createGermanDatabase } from '../support/postgres-server.js';
+import { administer, createGermanDatabase, startPostgres } from '../support/postgres-server.js';
 
 const SERVER = inject('postgresUrl');
 const newName = () => `test_${randomBytes(8).toString('hex')}`;
@@ -106,6 +106,15 @@ describe.skipIf(!SERVER || !PGBOUNCER)('behind a transaction pooler', () => {
     expect(await administer(direct, 'SELECT text FROM "Old Shop"."a$note"')).toEqual([['old']]);
     expect(await state()).toEqual(before);
   });
+
+  test("a path in the session that leads away from the role's workspace is refused", async () => {
+    const direct = await newDatabase();
+    await open(direct, NOTES);
+    await administer(direct, 'CREATE SCHEMA tenant');
+    const url = await pooled(direct, 1);
+    await administer(url, 'SET search_path = tenant');
+    expect((await refusal(openWorkspace(url))).message).toContain('has used public, but the search path is now tenant');
+  });
 });
 
 describe.skipIf(!SERVER)("whatever the database's settings", () => {
@@ -139,7 +148,7 @@ describe.skipIf(!SERVER)("whatever the database's settings", () => {
     expect(await answers(await filled(url))).toEqual(expected);
 
     await administer(url, 'CREATE SCHEMA copy');
-    await configure(url, `datestyle = 'SQL, DMY'`, 'default_transaction_read_only = on');
+    await configure(url, `datestyle = 'SQL, DMY'`);
     const [file, clone] = [join(scratchFolder(), 'backup.db'), inSchema(url, 'copy')];
     await json(url, 'backup', file);
     await json(file, 'clone', clone);
@@ -196,6 +205,56 @@ describe.skipIf(!SERVER)("whatever the database's settings", () => {
     expect(await notes(await open(url))).toEqual(['first']);
     expect(await notes(await open(inSchema(url, 'shop,public'), NOTES))).toEqual([]);
     expect((await refusal(openWorkspace(inSchema(url, 'shpo')))).message).toContain('search_path=shpo names no schema');
+  });
+
+  test('a path that is pointed at another workspace opens that one', async () => {
+    const url = await newDatabase();
+    await addNote(await open(url, NOTES), 'old');
+    await administer(url, 'CREATE SCHEMA restored');
+    await addNote(await open(inSchema(url, 'restored'), NOTES), 'restored');
+    await configure(url, 'search_path = restored');
+    expect(await notes(await open(url))).toEqual(['restored']);
+  });
+
+  test('logins that act as one role each keep the workspace on their own path', async () => {
+    const [url, owner, logins] = [await newDatabase(), newName(), [newName(), newName()]];
+    await administer(url, `CREATE ROLE ${owner}`);
+    for (const username of logins) {
+      await administer(
+        url,
+        `CREATE ROLE ${username} LOGIN IN ROLE ${owner}; CREATE SCHEMA ${username} AUTHORIZATION ${owner};
+        ALTER ROLE ${username} SET role = ${owner}; ALTER ROLE ${username} SET search_path = ${username}`,
+      );
+      const workspace = await open(Object.assign(new URL(url), { username }).href, NOTES);
+      await addNote(workspace, username);
+      expect(await notes(workspace)).toEqual([username]);
+    }
+  });
+
+  test('a database that its administrator made read-only takes no write', async () => {
+    const url = await newDatabase();
+    await addNote(await open(inSchema(url, 'public'), NOTES), 'a');
+    await configure(url, 'default_transaction_read_only = on');
+    const reader = await open(url);
+    expect((await refusal(addNote(reader, 'b'))).message).toContain('read-only');
+    expect((await refusal(reader.apply('create entity A.Other;'))).message).toContain('read-only');
+    expect(await notes(reader)).toEqual(['a']);
+    expect((await doctor(url)).database).toMatch(/^warning: .*default_transaction_read_only/);
+  });
+
+  test('a standby can be read and backed up', async () => {
+    const server = await startPostgres();
+    onTestFinished(() => server.stop());
+    await addNote(await open(server.url, NOTES), 'a');
+    server.crash();
+    server.addFiles({ 'standby.signal': '' });
+    server.start();
+    const standby = await open(server.url);
+    expect((await refusal(addNote(standby, 'b'))).message).toContain('is a standby');
+    expect((await refusal(standby.apply('create entity A.Other;'))).message).toContain('is a standby');
+    const file = join(scratchFolder(), 'backup.db');
+    await json(server.url, 'backup', file);
+    expect(await notes(await open(file))).toEqual(['a']);
   });
 
   test('a URL that asks for read-only transactions gets them', async () => {

@@ -94,10 +94,13 @@ export async function startPostgres({ files = {} } = {}) {
 
   const port = await freePort();
   run('initdb', '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
-  for (const [name, text] of Object.entries(files)) {
-    writeFileSync(join(data, name), text, { mode: 0o600 });
-    if (account.uid) chownSync(join(data, name), account.uid, account.gid);
-  }
+  const addFiles = (texts) => {
+    for (const [name, text] of Object.entries(texts)) {
+      writeFileSync(join(data, name), text, { mode: 0o600 });
+      if (account.uid) chownSync(join(data, name), account.uid, account.gid);
+    }
+  };
+  addFiles(files);
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c autovacuum=off`;
   // A zone other than UTC shows any SQL that leans on the server's.
   const start = () =>
@@ -107,6 +110,7 @@ export async function startPostgres({ files = {} } = {}) {
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     psql: program(programs, 'psql'),
+    addFiles,
     start,
     crash,
     stop() {

@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
-import { PRIVATE_FILE, syncFolder } from '../../common/write-files.js';
+import { PRIVATE_FILE } from '../../common/write-files.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
-import { assertSelfContained, connect, isPostgresUrl } from '../../storage/open.js';
+import { assertSelfContained, connect, isPostgresUrl, syncName } from '../../storage/open.js';
 import { named, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { copyRows } from './copy-rows.js';
@@ -25,6 +24,8 @@ export interface CopyReport {
   readonly rows: number;
 }
 
+/** Its counts last a minute, and a standby cannot read it. */
+const NOT_COPIED = 'sys_rate_limits';
 const NOT_CLONED = ['sys_keys', 'sys_idempotency', 'sys_secrets'];
 
 const inTheWay = (what: string): ModelwrightError =>
@@ -45,6 +46,7 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
   ]);
   let rows = 0;
   for (const table of [...systemTables, ...tables]) {
+    if (table.name === NOT_COPIED) continue;
     if (withKeys || !NOT_CLONED.includes(table.name)) rows += await copyRows(source, tx, table);
   }
   await runAll(tx, creation.slice(tables.length));
@@ -77,7 +79,7 @@ async function copyToFile(session: Session, file: string, options: CopyOptions):
       throw error.code === 'EEXIST' ? inTheWay(`${file} exists`) : error;
     });
     await rename(partial, file);
-    await syncFolder(dirname(file));
+    await syncName(file);
     return report;
   } finally {
     await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(partial + suffix, { force: true })));

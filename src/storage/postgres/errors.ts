@@ -8,7 +8,8 @@ export const CONFLICTS = new Set(['40001', '40P01']);
 export const UNIQUE_VIOLATION = '23505';
 export const LOCK_NOT_AVAILABLE = '55P03';
 /** Such as a time zone that Node knows and the server does not. */
-export const INVALID_PARAMETER_VALUE = '22023';
+const INVALID_PARAMETER_VALUE = '22023';
+const FEATURE_NOT_SUPPORTED = '0A000';
 const QUERY_CANCELED = '57014';
 const UNTRANSLATABLE_CHARACTER = '22P05';
 
@@ -27,6 +28,10 @@ export function translate(error: unknown): unknown {
     return new ModelwrightError('INVALID_ARGUMENT', `PostgreSQL refused a value: ${error.message}.`);
   }
   if (state === UNTRANSLATABLE_CHARACTER) return storageFailure(error.message, error, UTF8_HINT);
+  // A standby refuses the BEGIN of a write with a code that many faults share.
+  if (state === FEATURE_NOT_SUPPORTED && error.routine?.endsWith('_check_hook')) {
+    return storageFailure('the server is a standby, which takes no writes', error);
+  }
   // A subquery with several rows, or an overflow, in a view.
   if (state === '21000' || state.startsWith('22')) return calculationFailed(error);
   // Connection, sign-in, missing database or schema, privilege, resources, shutdown, I/O, standby, session timeout.

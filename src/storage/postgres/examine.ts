@@ -13,7 +13,6 @@ type Settings = ReadonlyMap<string, { readonly ours: string; readonly usual: str
 
 /** Besides the fixed ones, each transaction overrides these values. */
 const OVERRIDDEN = {
-  default_transaction_read_only: 'on',
   synchronous_commit: 'off',
   session_replication_role: 'replica',
 };
@@ -23,8 +22,10 @@ const finding = (check: string, status: Finding['status'], detail: string): Find
 
 function checkServer(settings: Settings): Finding {
   const version = `PostgreSQL ${settings.get('server_version')?.ours}`;
-  return settings.get('in_hot_standby')?.ours === 'on'
-    ? finding('database', 'warning', `${version}, a standby that takes no writes`)
+  if (settings.get('in_hot_standby')?.ours === 'on')
+    return finding('database', 'warning', `${version}, a standby that takes no writes`);
+  return settings.get('default_transaction_read_only')?.ours === 'on'
+    ? finding('database', 'warning', `${version}, which takes no writes while default_transaction_read_only is on`)
     : finding('database', 'ok', version);
 }
 

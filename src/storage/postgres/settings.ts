@@ -25,10 +25,6 @@ export const setLocally = (settings: Iterable<readonly [string, string | number]
     .map(([name, value]) => `SET LOCAL ${pg.escapeIdentifier(name)} = ${pg.escapeLiteral(String(value))};`)
     .join(' ');
 
-/** A URL that asks for read-only transactions gets them. A server's default is overridden like any other. */
-export const urlSettingsSql = (settings: ReadonlyMap<string, string>): string =>
-  setLocally([...settings].map(([name, value]) => [name.replace(/^default_(?=transaction_read_only)/, ''), value]));
-
 const set = (settings: Record<string, string | number>): string => setLocally(Object.entries(settings));
 
 /**
@@ -37,9 +33,11 @@ const set = (settings: Record<string, string | number>): string => setLocally(Ob
  */
 const FOR_RECORDS = set({ statement_timeout: LIMITS.postgresStatementMs, hash_mem_multiplier: 64, jit: 'off' });
 const WAITING_FOR_LOCKS = set({ statement_timeout: 0, lock_timeout: LIMITS.lockWaitMs });
+/** It takes the transaction's snapshot, so it comes after the lock. */
+const UNLESS_READ_ONLY = `SELECT set_config('transaction_read_only', current_setting('default_transaction_read_only'), true);`;
 
 export type WriteMode = Exclude<TransactionMode, 'read' | 'long read'>;
-/** Besides the modes: one statement that writes on its own, and the making of the lock's table. */
+/** Besides the modes: one statement that writes on its own, and work on tables that needs no write lock. */
 export type Beginning = WriteMode | 'read' | 'lone write' | 'setup';
 
 /** The text that begins each kind of transaction, in one round trip. `extra` is SQL that sets more. */
@@ -52,13 +50,13 @@ export function beginnings(schema: string, extra: string): Record<Beginning, str
   // waited for a migration sees the migrated model.
   const lock = (mode: string): string => `${WAITING_FOR_LOCKS} LOCK TABLE sys_write_lock IN ${mode} MODE;`;
   const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
-  const writing = 'READ COMMITTED READ WRITE';
+  const write = (level: string, ...rest: string[]): string => begin(`${level} READ WRITE`, ...rest, UNLESS_READ_ONLY);
   return {
     read: begin('REPEATABLE READ READ ONLY', unlocked),
-    write: begin('SERIALIZABLE READ WRITE', lock('ROW SHARE'), set({ lock_timeout: ROW_WAIT_MS }), FOR_RECORDS),
-    'sole write': begin(writing, lock('EXCLUSIVE'), FOR_RECORDS),
-    exclusive: begin(writing, lock('EXCLUSIVE')),
-    'lone write': begin(writing, unlocked),
-    setup: begin(writing, WAITING_FOR_LOCKS),
+    write: write('SERIALIZABLE', lock('ROW SHARE'), set({ lock_timeout: ROW_WAIT_MS }), FOR_RECORDS),
+    'sole write': write('READ COMMITTED', lock('EXCLUSIVE'), FOR_RECORDS),
+    exclusive: write('READ COMMITTED', lock('EXCLUSIVE')),
+    'lone write': write('READ COMMITTED', unlocked),
+    setup: write('READ COMMITTED', WAITING_FOR_LOCKS),
   };
 }

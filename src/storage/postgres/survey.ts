@@ -2,7 +2,7 @@ import { storageFailure } from '../failures.js';
 import { raw, sql } from '../sql.js';
 import type { Client } from './client.js';
 import { stateOf, UTF8_HINT } from './errors.js';
-import { setLocally, urlSettingsSql } from './settings.js';
+import { setLocally } from './settings.js';
 import type { Address } from './url.js';
 
 const OLDEST_VERSION = 13;
@@ -24,37 +24,49 @@ interface Candidate {
   readonly schema: string;
   readonly hasLockTable: boolean;
   readonly hasWorkspace: boolean;
+  /** Logins that act as one shared role may each have a workspace of their own, so the login must be the owner. */
   readonly isOwn: boolean;
   readonly isMarked: boolean;
 }
 
 const CANDIDATES = sql`SELECT n.nspname, bool_or(c.relname = 'sys_write_lock'), bool_or(c.relname = 'sys_workspace'),
-    bool_and(pg_get_userbyid(c.relowner) = current_user), bool_or(obj_description(c.oid, 'pg_class') = ${DEFAULT_MARK})
+    bool_and(pg_get_userbyid(c.relowner) = ALL (ARRAY[current_user, session_user])),
+    bool_or(obj_description(c.oid, 'pg_class') = ${DEFAULT_MARK})
   FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.relname IN ('sys_write_lock', 'sys_workspace') AND c.relkind = 'r' GROUP BY 1 ORDER BY 1`;
 
 const SERVER = raw(`SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
-  current_setting('session_replication_role'), pg_is_in_recovery()`);
+  current_setting('session_replication_role'), pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean`);
 
-/** With no schema in the URL: the workspace that this role used before, or else the first on the search path. */
-function usualSchema(path: readonly string[], candidates: readonly Candidate[]): string | undefined {
+/** A pooler may have set the path for this client, or another client may have left it in the session. */
+const PATH = raw(`SELECT pg_catalog.unnest(pg_catalog.current_schemas(false)), source OPERATOR(pg_catalog.=) 'session'
+  FROM pg_catalog.pg_settings WHERE name OPERATOR(pg_catalog.=) 'search_path'`);
+
+/** With no schema in the URL: a workspace on the search path, or else the one that this role used before. */
+function usualSchema(
+  path: readonly string[],
+  isOfSession: boolean,
+  candidates: readonly Candidate[],
+): string | undefined {
   const workspaces = candidates.filter(({ hasWorkspace }) => hasWorkspace);
   const firstOnPath = (some: readonly Candidate[]): string | undefined =>
     path.find((name) => some.some(({ schema }) => schema === name));
   const marked = workspaces.filter(({ isOwn, isMarked }) => isOwn && isMarked);
   if (marked.length === 0) return firstOnPath(workspaces) ?? path[0];
-  const chosen = marked.length === 1 ? marked[0]?.schema : firstOnPath(marked);
+  const elsewhere = firstOnPath(workspaces) ?? (marked.length === 1 ? marked[0]?.schema : undefined);
+  const chosen = firstOnPath(marked) ?? (isOfSession ? undefined : elsewhere);
   if (chosen !== undefined) return chosen;
   throw storageFailure(
-    `the schemas ${marked.map(({ schema }) => schema).join(', ')} each hold one, and none is on the search path`,
+    `this role has used ${marked.map(({ schema }) => schema).join(', ')}, but the search path is now ${path.join(', ') || 'empty'}`,
     undefined,
-    'Name one in the URL: ?options=-c%20search_path%3DNAME.',
+    'Name the schema in the URL: ?options=-c%20search_path%3DNAME.',
   );
 }
 
 /** Refuses a server that cannot give right answers. It changes nothing. */
 export async function survey(client: Client, { settings, searchPath }: Address): Promise<Survey> {
-  const fromUrl = urlSettingsSql(settings);
+  // The URL, the role or the database may forbid writes. What a pooler's last client set does not count.
+  const fromUrl = `SET LOCAL default_transaction_read_only TO DEFAULT; ${setLocally(settings)}`;
   const timeouts = setLocally([
     ['statement_timeout', 0],
     ['idle_in_transaction_session_timeout', 0],
@@ -62,7 +74,7 @@ export async function survey(client: Client, { settings, searchPath }: Address):
   const [, , onPath, , [server = []], found] = await Promise.all([
     client.send(`BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; ${fromUrl} ${timeouts}`),
     searchPath !== undefined && client.run(sql`SELECT pg_catalog.set_config('search_path', ${searchPath}, true)`),
-    client.run(raw('SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))')),
+    client.run(PATH),
     client.send('SET LOCAL search_path = pg_catalog'),
     client.run(SERVER),
     client.run(CANDIDATES),
@@ -71,11 +83,12 @@ export async function survey(client: Client, { settings, searchPath }: Address):
     throw stateOf(error) ? storageFailure(error.message, error) : error;
   });
 
-  const [version, encoding, replicationRole, isStandby] = server;
+  const [version, encoding, replicationRole, isReadOnly] = server;
   if (Number(version) < OLDEST_VERSION) {
     throw storageFailure(`the server is PostgreSQL ${version}, and ${OLDEST_VERSION} or later is needed`);
   }
   const path = onPath.map(([name]) => String(name)).filter((name) => !name.startsWith('pg_'));
+  const isOfSession = onPath[0]?.[1] === true;
   const candidates = found.map(
     ([schema, hasLockTable, hasWorkspace, isOwn, isMarked]): Candidate => ({
       schema: String(schema),
@@ -85,7 +98,7 @@ export async function survey(client: Client, { settings, searchPath }: Address):
       isMarked: isMarked === true,
     }),
   );
-  const schema = searchPath === undefined ? usualSchema(path, candidates) : path[0];
+  const schema = searchPath === undefined ? usualSchema(path, isOfSession, candidates) : path[0];
   if (schema === undefined) {
     const which = searchPath === undefined ? 'the search path' : `search_path=${searchPath}`;
     const hint = 'Make it with CREATE SCHEMA, or grant USAGE and CREATE on it.';
@@ -105,7 +118,7 @@ export async function survey(client: Client, { settings, searchPath }: Address):
   if (Number(version) >= 17) overrides.push(['transaction_timeout', '0']);
   // As a replica, a session ignores foreign keys. Setting this needs a privilege, so it is done only where it matters.
   if (replicationRole === 'replica') overrides.push(['session_replication_role', 'origin']);
-  const mayMark = !isStandby && !settings.has('default_transaction_read_only') && (!here || here.isOwn);
+  const mayMark = !isReadOnly && !isOfSession && (!here || here.isOwn);
   return {
     schema,
     hasWorkspace: here?.hasWorkspace ?? false,
