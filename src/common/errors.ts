@@ -25,6 +25,7 @@ export type ErrorCode =
   | 'OUTCOME_UNKNOWN'
   | 'PATCH_REFUSED'
   | 'PLUGIN_FAILED'
+  | 'PURGE_INCOMPLETE'
   | 'RATE_LIMITED'
   | 'READ_ONLY'
   | 'REQUEST_FAILED'

@@ -57,9 +57,3 @@ export function calculationFailed(cause?: unknown): ModelwrightError {
     cause,
   });
 }
-
-export const lingering = (reason: string, cause?: unknown): ModelwrightError =>
-  new ModelwrightError('STORAGE_ERROR', `The purge is done, but its values may linger in the file: ${reason}`, {
-    hint: 'Purge again, with confirm.',
-    cause,
-  });

@@ -163,7 +163,7 @@ test('a purge that a reader keeps from clearing the file says so, and can be rep
   await app.change('alter entity M.Item drop attribute Code;');
   const reader = new Sqlite(app.target).exec('BEGIN; SELECT count(*) FROM sys_audit');
   const { status, stderr } = await modelwright(['-p', app.target, 'purge', '--confirm']);
-  expect([status, stderr]).toEqual([1, expect.stringContaining('may linger in the file')]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/may linger in its files.*PURGE_INCOMPLETE/)]);
   reader.close();
   await json(app.target, 'purge', '--confirm');
   for (const file of [app.target, `${app.target}-wal`]) expect(readFileSync(file).includes('EraseThis')).toBe(false);

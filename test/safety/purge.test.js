@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { newApp } from '../support/app.js';
-import { json } from '../support/command.js';
+import { json, modelwright } from '../support/command.js';
 import { postgres } from '../support/engines.js';
 import { administer } from '../support/postgres-server.js';
 
@@ -34,5 +34,18 @@ test.skipIf(!inject('postgresUrl'))(
     await reader.query('SELECT pg_sleep(0.5); COMMIT');
     await purging;
     expect([await holding('EraseThis'), await holding('KeepThis')]).toEqual([[], ['m$t']]);
+  },
+);
+
+test.skipIf(!inject('postgresUrl'))(
+  'a role that may not write the tables anew is told that values linger',
+  async () => {
+    const app = await newApp(postgres, 'create entity M.T (Name: String);');
+    await app.delete('T', (await app.create('T', { Name: 'EraseThis' })).id);
+    const [[username]] = await administer(app.target, 'SELECT current_schema()');
+    await administer(app.target, `CREATE ROLE ${username} LOGIN IN ROLE pg_read_all_data, pg_write_all_data`);
+    const target = Object.assign(new URL(app.target), { username }).href;
+    const { status, stderr } = await modelwright(['-p', target, 'purge', '--confirm']);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/must be owner.*PURGE_INCOMPLETE/)]);
   },
 );

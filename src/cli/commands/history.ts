@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
 import { differencesOfScript, reportOf } from '../../runtime/changes/apply-script.js';
@@ -82,8 +83,18 @@ async function showDiff(what: string[], { name }: { name?: string }, command: Co
 /** Erased values linger in the database's files until those are written anew. */
 export async function eraseFromFile(command: Command): Promise<void> {
   const { target } = globalsOf(command);
-  if (isPostgresUrl(target)) await (await import('../../storage/postgres/compact.js')).compactPostgres(target);
-  else await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+  try {
+    if (isPostgresUrl(target)) await (await import('../../storage/postgres/compact.js')).compactPostgres(target);
+    else await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+  } catch (cause) {
+    if (!(cause instanceof ModelwrightError)) throw cause;
+    // The cause's own code would say that nothing was changed.
+    const message = `The values are erased from the workspace, but may linger in its files. ${cause.message}`;
+    throw new ModelwrightError('PURGE_INCOMPLETE', message, {
+      hint: '"modelwright purge --confirm" finishes this. Without --confirm, it lists what else it would erase.',
+      cause,
+    });
+  }
 }
 
 export async function changeAndPrint(

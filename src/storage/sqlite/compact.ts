@@ -1,6 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { queryNumber, runAll } from '../database.js';
-import { lingering } from '../failures.js';
 import { raw } from '../sql.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 
@@ -11,13 +10,11 @@ export async function compactSqlite(file: string): Promise<void> {
   const connection = new SqliteConnection(file, { readonly: false });
   try {
     await runAll(connection, DURABLE_COMMITS);
-    await connection.query(raw('VACUUM')).catch((error: unknown) => {
-      throw error instanceof ModelwrightError ? lingering(error.message, error) : error;
-    });
+    await connection.query(raw('VACUUM'));
     // A checkpoint that has to wait for a reader says so in its row, and raises no error.
     await connection.query(raw(`PRAGMA busy_timeout = ${READER_WAIT_MS}`));
     if (await queryNumber(connection, raw('PRAGMA wal_checkpoint(TRUNCATE)')))
-      throw lingering('another process is still reading it.');
+      throw new ModelwrightError('BUSY', 'Another process is still reading the file.');
   } finally {
     connection.close();
   }
