@@ -25,6 +25,10 @@ create user role Buyer (S.Buyer);
 create demo user 'demo' password 'sample' (Buyer);
 grant create, read *, write * on entity S.Item to S.Buyer where [System.owner = '[%CurrentUser%]'];
 grant read (Name) on entity S.Gift to S.Buyer where [S.Item_Viewers = '[%CurrentUser%]'];
+grant write (Count) on entity S.Gift to S.Buyer where [Count = 1] with check [Count = 2];
+create user role Lead ( ModuleRoles: (S.Buyer), ManageableRoles: (Buyer) );
+create constant S.ApiKey type String default 'sample-secret';
+create microflow S.KeyLength () returns Integer begin return length(@S.ApiKey); end;
 create microflow S.Twice ($N: Integer) returns Integer begin return $N * 2; end;
 create view entity S.Names (Name: String(20)) as (select i.Name as Name from S.Item as i);
 create page S.Start (Title: 'Start', Layout: Atlas_Core.Atlas_Default) { dynamictext greeting (Content: 'Hello') };`;
@@ -57,7 +61,12 @@ async function fill(target) {
   const { id } = await workspace.call('create_record', { objectName: 'Gift', data: gift });
   await workspace.apply('alter entity S.Item drop attribute Gone;', { confirm: true });
   await workspace.createKey('demo');
-  await workspace.call('update_record', { objectName: 'Gift', recordId: id, data: { Note: 'Changed' } });
+  await workspace.call('update_record', {
+    objectName: 'Gift',
+    recordId: id,
+    data: { Note: 'Changed' },
+    idempotencyKey: 'sample',
+  });
   await workspace.call('flow-code-set', { qname: 'S.Answer', code: flowGiving(1) });
   await workspace.call('flow-code-promote', { qname: 'S.Answer' });
   await workspace.call('flow-code-set', { qname: 'S.Answer', code: flowGiving(2) });
@@ -77,9 +86,9 @@ try {
   run('psql', postgres.url, '-c', ANONYMISE);
   const dumps = {
     sqlite: run('sqlite3', file, '.dump'),
-    // Without its schema and session settings, so that it loads into any schema.
+    // Without its schema, the comment that marks that, and session settings, so that it loads into any schema.
     postgres: run('pg_dump', postgres.url, '--inserts', '--no-owner')
-      .replace(/^(--|SET |\\|SELECT pg_catalog.set_config).*\n/gm, '')
+      .replace(/^(--|SET |COMMENT |\\|SELECT pg_catalog.set_config).*\n/gm, '')
       .replaceAll('public.', '')
       .replace(/;\n\n+/g, ';\n')
       .trimStart(),

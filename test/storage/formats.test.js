@@ -119,4 +119,17 @@ onEachEngine('stored formats', (engine) => {
     for (const state of ['off', 'on']) await workspace.apply(`alter project security demo users ${state};`);
     expect((await workspace.call('list_users', {})).users).toMatchObject([{ enabled: active }]);
   });
+
+  test.each(FORMATS.slice(2))('format %i keeps checks, managed roles and secrets', async (format) => {
+    const owner = await overStdio(await restore(engine, format));
+    const { results } = await owner.call('query_mdl', {
+      script: 'describe S.Gift; describe user role Lead; describe S.ApiKey',
+    });
+    expect(results.map(({ mdl }) => mdl)).toEqual([
+      expect.stringContaining('with check [Count = 2]'),
+      expect.stringContaining('ManageableRoles: (Buyer)'),
+      expect.stringContaining('[secret S_APIKEY]'),
+    ]);
+    expect((await owner.call('run_action', { actionName: 'S.KeyLength' })).result).toBe('sample-secret'.length);
+  });
 });
