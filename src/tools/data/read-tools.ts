@@ -105,7 +105,7 @@ export const getRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description: 'Gets one record by its id.',
+  description: 'Gets one record by id.',
   input: argumentsOf({
     objectName,
     recordId,

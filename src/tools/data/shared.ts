@@ -11,7 +11,7 @@ export const objectName = z.string();
 /** Ids look like numbers, and models send them as such. */
 export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
 export const offset = z.int().min(0).optional();
-export const cursor = z.string().optional().describe("The last reply's nextCursor");
+export const cursor = z.string().optional().describe('The last nextCursor');
 export const total = z.boolean().optional().describe('false skips the count');
 export const limit = z.int().min(1).max(LIMITS.pageSize).optional().describe(`Default ${LIMITS.defaultPageSize}`);
 export const orderBy = z

@@ -30,7 +30,7 @@ export const createRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:write',
   effect: 'adds',
-  description: 'Creates one record. Fields that are left out get their defaults.',
+  description: 'Creates one record. Omitted fields get their defaults.',
   input: argumentsOf({ objectName, data }),
   narrowReplay,
   handle: ({ objectName, data }, context) =>
@@ -79,7 +79,7 @@ export const batchRecordsTool = defineTool({
   scope: 'data:write',
   effect: 'destroys',
   description:
-    'Creates, updates and deletes records in order, all or nothing. "{operation_0}" stands for the id from the first operation.',
+    'Creates, updates and deletes records in order, all or nothing. "{operation_0}" is the first operation\'s id.',
   input: argumentsOf({
     operations: z
       .array(
