@@ -36,7 +36,7 @@ onEachEngine('a converted data model', (engine) => {
     const reader = await app.create('Reader', { ReaderName: 'Ana', ReaderState: 'Barred', Reader_City: city.id });
     const book = await app.create('Book', { BookIsbn: '1' });
     const loan = await app.create('Loan', { Loan_Reader: reader.id, Loan_PickupCity: city.id });
-    expect(loan).toEqual({ id: loan.id, LoanId: '1', Loan_Reader: reader.id, Loan_PickupCity: city.id });
+    expect(loan).toEqual({ id: loan.id, $version: 1, LoanId: '1', Loan_Reader: reader.id, Loan_PickupCity: city.id });
     const line = { LoanBook_Loan: loan.id, LoanBook_Book: book.id, LoanFee: '1.5' };
     await app.update('LoanBook', (await app.create('LoanBook', line)).id, { LoanFee: '2' });
     expect(JSON.stringify(await refusal(app.create('LoanBook', line)))).toContain(

@@ -171,31 +171,33 @@ onEachEngine('Paging', (engine) => {
     expect((await app.call(tool, { ...args, cursor })).note).toMatch(/twice or be missed/);
   });
 
-  test.runIf(engine !== sqlite)('follows a write that was under way at the first page', async () => {
-    const app = await withTasks(engine, 6);
-    const other = await app.create('System.User', { Name: 'other' });
-    const database = await openDatabase(app.target);
-    onTestFinished(() => database.close());
-    // The write waits just before its commit, with its entry in the audit trail made.
-    await app.sql(`CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+  // On SQLite no write is under way while another commits.
+  if (engine !== sqlite)
+    test('follows a write that was under way at the first page', async () => {
+      const app = await withTasks(engine, 6);
+      const other = await app.create('System.User', { Name: 'other' });
+      const database = await openDatabase(app.target);
+      onTestFinished(() => database.close());
+      // The write waits just before its commit, with its entry in the audit trail made.
+      await app.sql(`CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
       AS 'BEGIN PERFORM pg_advisory_xact_lock(${LOCK}); RETURN NULL; END'`);
-    await app.sql(`CREATE TRIGGER wait AFTER INSERT ON sys_audit FOR EACH ROW
+      await app.sql(`CREATE TRIGGER wait AFTER INSERT ON sys_audit FOR EACH ROW
       WHEN (NEW.record_id = ${app.ids[4]}) EXECUTE FUNCTION wait()`);
-    const [first, moved] = await database.transaction('read', async (tx) => {
-      await tx.query(raw(`SELECT pg_advisory_xact_lock(${LOCK})`));
-      const moving = app.update('Task', app.ids[4], { Price: -1 });
-      const waiting = raw(`SELECT 1 FROM pg_locks WHERE objid = ${LOCK} AND NOT granted`);
-      await expect.poll(() => tx.query(waiting), { timeout: 20_000 }).toHaveLength(1);
-      await app.update('System.User', other.id, { Name: 'later' });
-      return [await app.query('Task', BY_PRICE), moving];
+      const [first, moved] = await database.transaction('read', async (tx) => {
+        await tx.query(raw(`SELECT pg_advisory_xact_lock(${LOCK})`));
+        const moving = app.update('Task', app.ids[4], { Price: -1 });
+        const waiting = raw(`SELECT 1 FROM pg_locks WHERE objid = ${LOCK} AND NOT granted`);
+        await expect.poll(() => tx.query(waiting), { timeout: 20_000 }).toHaveLength(1);
+        await app.update('System.User', other.id, { Name: 'later' });
+        return [await app.query('Task', BY_PRICE), moving];
+      });
+      await moved;
+      expect(await app.sql('SELECT record_id FROM sys_audit ORDER BY id DESC LIMIT 2')).toEqual([
+        [other.id],
+        [app.ids[4]],
+      ]);
+      expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
     });
-    await moved;
-    expect(await app.sql('SELECT record_id FROM sys_audit ORDER BY id DESC LIMIT 2')).toEqual([
-      [other.id],
-      [app.ids[4]],
-    ]);
-    expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
-  });
 
   test('holds {now} at the first page', async () => {
     const app = await withTasks(engine, 4, () => ({ Due: '2000-01-01' }));

@@ -182,7 +182,7 @@ export function ruleTasks(change: Change, holder: Entity, { before, after, need 
         ),
     );
     for (const { role, check } of isOwn ? entity.rules : []) if (check) need('write-checks', role.at, subject);
-    for (const { role } of granted) need('access-rules', role.at, subject);
+    for (const { role } of granted.filter(({ check }) => !check)) need('access-rules', role.at, subject);
     const known = new Set(held && membersOf(before, held).map(({ id }) => id));
     const added = members.filter(
       ({ id, kind, declaredIn }) => !known.has(id) && (kind === 'attribute' ? declaredIn.id : id) === change.element.id,

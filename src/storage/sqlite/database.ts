@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Database, runAll } from '../database.js';
 import { storageFailure } from '../failures.js';
@@ -25,7 +26,11 @@ export async function openSqliteInMemory(): Promise<Database> {
 }
 
 async function openForWriting(file: string): Promise<SqliteConnection> {
-  createPrivately(file);
+  if (!existsSync(file)) {
+    // A driver that does not load must fail before there is a file to leave behind.
+    new SqliteConnection(':memory:', { readonly: false }).close();
+    createPrivately(file);
+  }
   const connection = new SqliteConnection(file, { readonly: false });
   try {
     // Looked at first, so that a file that is not ours stays as it is.

@@ -1,14 +1,13 @@
 // Closing any descriptor of a database or its -shm drops all of the process's POSIX locks on that file. Another process
 // then takes itself for the last user, and deletes the log. So nothing here opens a file that SQLite may have locked.
-import { closeSync, existsSync, openSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, openSync, realpathSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { log } from '../../common/log.js';
 import { isOpenToOthers, keepFromOthers, PRIVATE_FILE } from '../../common/write-files.js';
 import { storageFailure } from '../failures.js';
 
-/** SQLite would let everyone read it. Its log and its -shm get this file's mode. */
+/** For a file that does not exist yet. SQLite would let everyone read it. Its log and its -shm get this file's mode. */
 export function createPrivately(file: string): void {
-  if (existsSync(file)) return;
   try {
     // In one step, so that no connection of this process can lock it before it is closed.
     closeSync(openSync(file, 'a', PRIVATE_FILE));
