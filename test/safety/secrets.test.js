@@ -50,6 +50,20 @@ async function copyOf(target, command) {
   return { copy, holds: credentialsUnder(dirname(copy)) };
 }
 
+async function ofFormat2(engine, edit = (dump) => dump) {
+  const target = await engine.newTarget();
+  const dump = [`storage/formats/2.${engine === sqlite ? 'sqlite' : 'postgres'}`, 'safety/format-2-credentials']
+    .map((name) => readFileSync(`test/${name}.sql`, 'utf8'))
+    .join('\n');
+  if (engine === sqlite) new Sqlite(target).exec(edit(dump)).close();
+  else {
+    const client = new pg.Client(target);
+    await client.connect();
+    await client.query(edit(dump)).finally(() => client.end());
+  }
+  return target;
+}
+
 const secret = (target, args, options) => modelwright(['-p', target, 'secret', ...args], options);
 
 async function served(engine, script = MODEL) {
@@ -138,16 +152,7 @@ onEachEngine('credentials', (engine) => {
   });
 
   test('that an earlier release left in text and history go on working, and leave both', async () => {
-    const target = await engine.newTarget();
-    const dump = [`storage/formats/2.${engine === sqlite ? 'sqlite' : 'postgres'}`, 'safety/format-2-credentials']
-      .map((name) => readFileSync(`test/${name}.sql`, 'utf8'))
-      .join('\n');
-    if (engine === sqlite) new Sqlite(target).exec(dump).close();
-    else {
-      const client = new pg.Client(target);
-      await client.connect();
-      await client.query(dump).finally(() => client.end());
-    }
+    const target = await ofFormat2(engine);
     expect([(await copyOf(target, 'export')).holds, (await copyOf(target, 'clone')).holds]).toEqual([[], []]);
 
     const server = await loopback((_, response) => response.end());
@@ -170,6 +175,16 @@ onEachEngine('credentials', (engine) => {
     await json(target, 'purge', '--confirm');
     const left = engine === sqlite ? credentialsUnder(dirname(target)) : (await copyOf(target, 'backup')).holds;
     expect(left).toEqual(['hush-config', 'hush-draft', 'hush-flow']);
+  });
+
+  test('that an earlier release took, though they are blank or very long, do not keep its workspace shut', async () => {
+    const edit = (dump) =>
+      dump.replace(/hush-(basic-2|marked)/g, ' ').replace("''hush-first", `''${'x'.repeat(2 ** 20 + 1)}`);
+    const server = await loopback((_, response) => response.end());
+    const workspace = await openWorkspace(await ofFormat2(engine, edit), { allowOutbound: [server.host] });
+    onTestFinished(() => workspace.close());
+    const { result } = await workspace.call('run_action', { actionName: 'Old.Send', params: { Url: server.url } });
+    expect([result, server.requests[0].headers.authorization]).toEqual(['hush-second  ', `Basic ${btoa('ann: ')}`]);
   });
 });
 

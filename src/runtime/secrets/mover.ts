@@ -118,13 +118,7 @@ export class SecretMover {
     const lines: string[] = [];
     for (const [name, { value, from, hosts, isSetByOwner }] of this.#moved) {
       const held = this.#context.secrets.stored(name);
-      await storeSecret(tx, {
-        name,
-        change,
-        value: requireValue(name, value),
-        hosts: hosts ?? held?.hosts,
-        isSetByOwner,
-      });
+      await storeSecret(tx, { name, change, value, hosts: hosts ?? held?.hosts, isSetByOwner });
       lines.push(`${held?.value === undefined ? 'Created' : 'Modified'} secret: ${name} (moved out of ${from})`);
     }
     for (const name of this.#fromDrafts) await eraseSecret(tx, name, 1);
@@ -172,6 +166,8 @@ export class SecretMover {
   #offer(name: string, value: string, from: string): void {
     const held = this.#context.secrets.stored(name);
     if (held?.value === value) return;
+    // An earlier format took a blank or a very long one, and its workspace must open.
+    if (!this.#context.marks) requireValue(name, value);
     if (!held?.isSetByOwner || held.value === undefined) this.#moved.set(name, { value, from });
     else
       this.#warnings.push({
