@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the sources of flows.
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replaceFlowCredentials } from '../../src/flow/project/credentials.ts';
 import { replaceMdlCredentials } from '../../src/mdl/credentials.ts';
@@ -154,4 +155,19 @@ test('in YAML, where a value gets quotes', () => {
   expect(replaceFlowCredentials({ kind: 'settings', name: 'M.engine', text }, ({ value }) => `«${value}»`)).toBe(
     'config:\n  apiKey: "«abc»" # mine\n  pin:\n    password: "«0123»"\n  url: "https://ann:«pw»@a.b"\n  name: ann\n',
   );
+});
+
+test('a string in code means the same once its credentials are filled in again, whatever escapes it has', () => {
+  const starts = ['https://h/?api_key=', 'a;Password=', '"password": "', '<Password>', 'https://u:', 'Bearer '];
+  const others = ['abc123XY', '@h', '</Password>', '{1}', '{{ a }}', ' ', '&', ';', '\\\n'];
+  const escapes = String.raw`\' \\ \n \v \x41 \u00e9 \u{1F600} \u{2764}`.split(' ');
+  const pieces = fc.constantFrom(...[...starts, ...others].map((one) => one.replaceAll('"', '\\"')), ...escapes);
+  const meaning = (code) => new Function(`return ${code}`)();
+  const property = fc.property(fc.constantFrom('note', 'password'), fc.array(pieces), (name, parts) => {
+    const [text, values] = [`({ ${name}: "${parts.join('')}" })`, []];
+    const replace = ({ value }) => `[secret ${values.push(value) - 1}]`;
+    const moved = meaning(replaceFlowCredentials({ kind: 'library', name: 'T.a', text }, replace))[name];
+    expect(moved.replace(/\[secret (\d+)\]/g, (_, index) => values[index])).toBe(meaning(text)[name]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -1,7 +1,7 @@
 import { readScalar, Unfit } from '../scalar.js';
 import { isCredentialName, type Key, keyNamed } from './credential-names.js';
 import { HOLE, placesIn, withHoles, writtenParts } from './credentials-in-text.js';
-import { type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
+import { outsideEscape, type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
 
 /** A credential that is written out in a text. */
 interface Credential {
@@ -215,7 +215,8 @@ class Scanner {
     for (const operand of operands) {
       const limit = offset + (operand?.text.length ?? 1);
       for (let part = parts[next]; part && part.start < limit; part = parts[++next]) {
-        const [start, end] = [Math.max(part.start, offset) - offset, Math.min(part.end, limit) - offset];
+        const within = (at: number): number => outsideEscape(operand?.text ?? '', at - offset, this.#options.syntax);
+        const [start, end] = [within(Math.max(part.start, offset)), within(Math.min(part.end, limit))];
         if (operand && start < end) {
           const value = unescaped(operand.text.slice(start, end), this.#options.syntax);
           const own = part.key === this.#options.constant?.name ? '' : part.key;

@@ -13,7 +13,7 @@ export interface Token {
 // These never fail: a draft or a logged request may hold any error, and its credentials must be found all the same.
 const TOKENS: Readonly<Record<Syntax, RegExp>> = {
   mdl: /(?<comment>--.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>'[^']*(?:''[^']*)*'?)|(?<block>\$\$[\s\S]*?(?:\$\$|$))|(?<name>\{\d+\}|"[^"\n]*"|[$@]?\w+(?:[./-]\w+)*)|[!<>]=|\S/g,
-  code: /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\\\n]*(?:\\.[^'\\\n]*)*'?)|(?<template>`[^`\\]*(?:\\[\s\S][^`\\]*)*`?)|(?<name>[\w$]+(?:\??\.[\w$]+)*)|[!=]==?|[<>]=|=>|\|\||&&|\?\?|\?\.|\S/g,
+  code: /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>"[^"\\\n]*(?:\\[\s\S][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?)|(?<template>`[^`\\]*(?:\\[\s\S][^`\\]*)*`?)|(?<name>[\w$]+(?:\??\.[\w$]+)*)|[!=]==?|[<>]=|=>|\|\||&&|\?\?|\?\.|\S/g,
 };
 
 /** As if its holes were in parentheses, between its texts. */
@@ -53,12 +53,30 @@ export function* tokensOf(source: string, syntax: Syntax, offset = 0): Generator
   }
 }
 
-const CONTROLS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' };
+const CONTROLS: Readonly<Record<string, string>> = {
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  b: '\b',
+  f: '\f',
+  v: '\v',
+  0: '\0',
+  '\n': '',
+};
+const ESCAPES = /\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|u\{(10[\da-fA-F]{4}|0?[\da-fA-F]{1,5})\}|([\s\S]))/g;
+const BEGUN_ESCAPE = /(?<=(?<!\\)(?:\\\\)*(\\(?:u[\da-fA-F]{0,3}|u\{[\da-fA-F]{0,6}|x[\da-fA-F]?)?))/y;
 
 /** What a part of a string's text means. */
 export const unescaped = (text: string, syntax: Syntax): string =>
   syntax === 'mdl'
     ? text.replaceAll("''", "'")
-    : text.replace(/\\(?:u([\da-f]{4})|x([\da-f]{2})|(.))/gi, (_, unit?: string, byte?: string, other = '') =>
-        other ? (CONTROLS[other] ?? other) : String.fromCharCode(Number.parseInt(unit ?? byte ?? '', 16)),
+    : text.replace(ESCAPES, (_, unit?: string, byte?: string, point?: string, other = '') =>
+        other ? (CONTROLS[other] ?? other) : String.fromCodePoint(Number.parseInt(unit ?? byte ?? point ?? '', 16)),
       );
+
+/** An offset in a string's text, or the start of the escape that it would cut in two. */
+export function outsideEscape(text: string, offset: number, syntax: Syntax): number {
+  if (syntax === 'mdl') return offset;
+  BEGUN_ESCAPE.lastIndex = offset;
+  return offset - (BEGUN_ESCAPE.exec(text)?.[1]?.length ?? 0);
+}
