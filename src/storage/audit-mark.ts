@@ -31,13 +31,13 @@ export async function readAuditMark(tx: Connection): Promise<AuditMark> {
 }
 
 /**
- * The condition that the entry `a` was not there at the mark, which was read at `time`. `id` spells the entry's id.
- * The time rules out entries that pg_dump has brought from a server whose transactions had the same numbers.
+ * The condition that the entry `a` was not there at the mark. `id` spells the entry's id. pg_dump brings along the
+ * transaction numbers of another server. Those that are still to come here are later than the row's own `xmin`.
  */
-export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, time: Date, id: Sql): Sql {
+export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, id: Sql): Sql {
   const isNewer = sql`${id} > ${dialect.param('long', last)}`;
   if (snapshot === undefined || dialect.name !== 'postgres') return isNewer;
   return sql`(${isNewer} OR (a.transaction_id >= pg_snapshot_xmin(${snapshot}::pg_snapshot)
-    AND NOT pg_visible_in_snapshot(a.transaction_id, ${snapshot}::pg_snapshot) AND a.transaction_id <> ${own}::xid8
-    AND a.made_at > ${dialect.param('instant', time.toISOString())} - interval '1 day'))`;
+    AND a.transaction_id < pg_snapshot_xmax(pg_current_snapshot()) AND age(a.xmin) <= age(a.transaction_id::xid)
+    AND NOT pg_visible_in_snapshot(a.transaction_id, ${snapshot}::pg_snapshot) AND a.transaction_id <> ${own}::xid8))`;
 }

@@ -4,7 +4,7 @@ import { addAuditTransactions } from './audit-mark.js';
 import { type Connection, queryColumn, runAll } from './database.js';
 import type { ColumnDefinition } from './dialect.js';
 import { createIdempotencyTable } from './idempotency-table.js';
-import { raw, sql } from './sql.js';
+import { raw, type Sql, sql } from './sql.js';
 
 /** In every entity's table. No attribute can have this name. It is empty until the record is first changed. */
 export const VERSION_COLUMN: ColumnDefinition = { name: '$version', type: 'integer' };
@@ -17,12 +17,11 @@ async function addVersionColumns(tx: Connection): Promise<void> {
   );
 }
 
+export const newCursorKey = (): Sql => sql`UPDATE sys_workspace SET cursor_key = ${randomBytes(32).toString('hex')}`;
+
 /** What paging cursors are encrypted with. It is in the workspace, so that every replica can read them. */
 async function addCursorKey(tx: Connection): Promise<void> {
-  await runAll(tx, [
-    tx.dialect.addColumn('sys_workspace', { name: 'cursor_key', type: 'text' }),
-    sql`UPDATE sys_workspace SET cursor_key = ${randomBytes(32).toString('hex')}`,
-  ]);
+  await runAll(tx, [tx.dialect.addColumn('sys_workspace', { name: 'cursor_key', type: 'text' }), newCursorKey()]);
 }
 
 /** While this note exists, the documents may still hold credentials. The runtime moves them, and removes it. */

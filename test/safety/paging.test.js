@@ -4,6 +4,7 @@ import { openDatabase } from '../../src/storage/open.ts';
 import { raw } from '../../src/storage/sql.ts';
 import { newService, newStudio } from '../flow/support.js';
 import { newApp, refusal } from '../support/app.js';
+import { json } from '../support/command.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 
 const MODEL = `
@@ -198,6 +199,30 @@ onEachEngine('Paging', (engine) => {
       ]);
       expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
     });
+
+  test.runIf(engine !== sqlite).each([10, 1e6, 3e9])(
+    'takes no write for a later one because pg_dump has brought it from a server %i transactions ahead',
+    async (ahead) => {
+      const app = await withTasks(engine, 4);
+      await app.update('Task', app.ids[0], { Price: 100 });
+      await app.sql(
+        `UPDATE sys_audit SET transaction_id = (pg_current_xact_id()::text::bigint + ${ahead})::text::xid8`,
+      );
+      const { nextCursor: cursor } = await app.query('Task', BY_PRICE);
+      for (const N of upTo(11)) await app.update('Task', app.ids[1], { N });
+      expect(await app.column('Task', 'N', { ...BY_PRICE, cursor })).toEqual([3, 0]);
+    },
+  );
+
+  test('has to start again in a backup, whose trail is not the one that the cursor knows', async () => {
+    const [app, copy] = [await withTasks(engine, 4), await engine.newTarget()];
+    await json(app.target, 'backup', copy);
+    const { nextCursor: cursor } = await app.query('Task', BY_PRICE);
+    const restored = await openWorkspace(copy);
+    onTestFinished(() => restored.close());
+    const again = restored.call('query_records', { objectName: 'Task', ...BY_PRICE, cursor });
+    expect((await refusal(again)).message).toMatch(/another workspace/);
+  });
 
   test('holds {now} at the first page', async () => {
     const app = await withTasks(engine, 4, () => ({ Due: '2000-01-01' }));

@@ -103,7 +103,7 @@ export class Past {
   }
 
   #isSince(id: string): Sql {
-    return isAfterMark(this.#session.tx.dialect, this.#mark, this.#session.now, raw(id));
+    return isAfterMark(this.#session.tx.dialect, this.#mark, raw(id));
   }
 
   #holds(image: string, { id }: Member): Sql {

@@ -6,6 +6,7 @@ import { PRIVATE_FILE } from '../../common/write-files.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
+import { newCursorKey } from '../../storage/format-3.js';
 import { assertSelfContained, connect, isPostgresUrl, syncName } from '../../storage/open.js';
 import { named, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
@@ -54,6 +55,8 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
     await runAll(tx, dialect.createSequence(name, await source.dialect.upcomingInSequence(source, name)));
   }
   await continueAuditNumbers(tx);
+  // A cursor names a state of the original's audit trail, and would skip or repeat records here.
+  await tx.query(newCursorKey());
   return { change: schema.version, rows };
 }
 
