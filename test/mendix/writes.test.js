@@ -239,3 +239,17 @@ test('a credential is shown as a placeholder, which keeps its value when it is w
   expect((await refusal(apply(described.replace('SHOP_APIKEY', 'OTHER')))).code).toBe('UNKNOWN_SECRET');
   expect(sent()).toEqual([]);
 });
+
+test('a query in a script that writes shows the same placeholders', async () => {
+  const { apply, ask } = await newStudio();
+  await apply(`create constant Shop.ApiKey type String default 'hush';
+    create microflow Shop.Sign () begin declare $ApiKey String = 'hush-1'; set $ApiKey = 'hush-2'; end;`);
+  const changed = (await ask('describe microflow Shop.Sign;')).replace('[secret SHOP_SIGN_APIKEY_2]', 'hush-3');
+  const reply = await apply(`${changed} describe constant Shop.ApiKey; describe microflow Shop.Sign;`);
+  expect(JSON.stringify(reply)).not.toContain('hush');
+  expect(JSON.stringify(reply).match(/(?<=\[secret )\w+/g)).toEqual([
+    'SHOP_APIKEY',
+    'SHOP_SIGN_APIKEY',
+    'SHOP_SIGN_APIKEY_2',
+  ]);
+});

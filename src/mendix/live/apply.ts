@@ -14,7 +14,6 @@ import type { Journal } from '../studio/journal.js';
 import type { Studio } from '../studio/studio.js';
 import type { Change, Task } from '../write/task.js';
 import { Writer } from '../write/writer.js';
-import { withCredentials } from './credentials.js';
 import { type ElementName, type EndState, endStateOf, isNamed } from './end-state.js';
 import type { LiveProject } from './live-project.js';
 import { planTasks } from './plan-tasks.js';
@@ -37,14 +36,14 @@ const describe = (change: Change): string =>
 function endState(script: Script, project: LiveProject, journal: Journal): EndState {
   // Studio Pro keeps an attribute's validation rules in step with it.
   const texts = projectTexts(project).filter(({ kind }) => kind !== 'rule' && kind !== 'validation rule');
-  let state = endStateOf(script, readModel(texts, { checked: false }).model, journal);
+  let state = endStateOf(script, readModel(texts, { checked: false }).model, texts, journal);
   // What our checks refuse in the project itself must not count against the script.
   if (state instanceof ModelwrightError && state.diagnostics?.some(({ code }) => code === 'in-use')) {
-    state = endStateOf(script, readModel(texts, { checked: true }).model, journal);
+    state = endStateOf(script, readModel(texts, { checked: true }).model, texts, journal);
   }
   if (state instanceof ModelwrightError) throw state;
   requireKnownNames(state.result.warnings);
-  return { ...state, result: { ...state.result, model: withCredentials(state.result.model, state.base, texts) } };
+  return state;
 }
 
 /** Throws, before anything is sent, with all that this Studio Pro cannot do. */

@@ -1,8 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { fillPlaceholders, hasPlaceholder, secretNamesIn } from '../../common/secrets/placeholders.js';
+import { replaceMdlCredentials } from '../../mdl/credentials.js';
 import { fromDocument, toDocument } from '../../mdl/documents.js';
+import type { Element } from '../../mdl/model/elements.js';
 import { Model } from '../../mdl/model/model.js';
-import { type ElementText, withPlaceholders } from '../decode/element-text.js';
+import { type ElementText, placeholdersIn, withPlaceholders } from '../decode/element-text.js';
 
 /** By the name in the placeholder that a reader is shown for each. */
 function credentialsIn(text: ElementText | undefined): Map<string, string> {
@@ -30,4 +32,25 @@ export function withCredentials(model: Model, base: Model, texts: readonly Eleme
     filled.put(fromDocument({ ...document, text }));
   }
   return filled;
+}
+
+/** A script is looked at again for each of its queries. */
+const shownForms = new WeakMap<Element, Element>();
+
+function shownForm(element: Element): Element {
+  const document = toDocument(element);
+  const placeholderFor = placeholdersIn(document.name);
+  const text = replaceMdlCredentials(document, ({ key, value }) => placeholderFor(key, value));
+  return text === document.text ? element : fromDocument({ ...document, text });
+}
+
+/** For the queries of a script that writes, and so runs on the credentials themselves. */
+export function withoutCredentials(model: Model): Model {
+  const shown = new Model(model);
+  for (const element of model.elements()) {
+    const form = shownForms.get(element) ?? shownForm(element);
+    shownForms.set(element, form);
+    if (form !== element) shown.put(form);
+  }
+  return shown;
 }

@@ -7,8 +7,10 @@ import { Model } from '../../mdl/model/model.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
 import type { Statement } from '../../mdl/syntax/statements.js';
 import { newDocumentId } from '../../workspace/documents.js';
+import type { ElementText } from '../decode/element-text.js';
 import { moduleName } from '../project.js';
 import type { Attempt, Journal } from '../studio/journal.js';
+import { withCredentials, withoutCredentials } from './credentials.js';
 import { documentOf, type Subject, subjectsOf } from './script-scope.js';
 
 export type ElementName = Pick<Subject, 'kind' | 'name'>;
@@ -27,9 +29,14 @@ export interface EndState {
 
 export const isNamed = (a: ElementName, b: ElementName): boolean => a.kind === b.kind && sameName(a.name, b.name);
 
-function attempt(script: Script, base: Model): EndState | ModelwrightError {
+function attempt(script: Script, base: Model, texts: readonly ElementText[]): EndState | ModelwrightError {
+  const filled = (model: Model): Model => withCredentials(model, base, texts);
   try {
-    return { base, result: script.run(base, { newId: newDocumentId }) };
+    const result = script.run(base, {
+      newId: newDocumentId,
+      withoutCredentials: (model) => withoutCredentials(filled(model)),
+    });
+    return { base, result: { ...result, model: filled(result.model) } };
   } catch (error) {
     if (error instanceof ModelwrightError && error.code === 'INVALID_SCRIPT') return error;
     throw error;
@@ -97,15 +104,20 @@ class Rewinder {
  * Where the script ends. Studio Pro has no transaction, so a script may meet some or all of its own work, on which
  * `create` and `alter` fail. For those statements it then runs from where it first began.
  */
-export function endStateOf(script: Script, live: Model, journal: Journal): EndState | ModelwrightError {
-  const refusal = attempt(script, live);
+export function endStateOf(
+  script: Script,
+  live: Model,
+  texts: readonly ElementText[],
+  journal: Journal,
+): EndState | ModelwrightError {
+  const refusal = attempt(script, live, texts);
   if (!(refusal instanceof ModelwrightError)) return refusal;
   const rewinder = new Rewinder(script, live, journal);
   let outcome: EndState | ModelwrightError = refusal;
   while (outcome instanceof ModelwrightError) {
     const errors = outcome.diagnostics?.filter(({ severity }) => severity === 'error') ?? [];
     if (!errors.map((error) => rewinder.rewindFor(statementAt(script, error))).includes(true)) return outcome;
-    outcome = attempt(script, new Model(rewinder.model));
+    outcome = attempt(script, new Model(rewinder.model), texts);
   }
   return { ...outcome, repeat: { refusal, settled: rewinder.settled } };
 }
