@@ -60,6 +60,24 @@ onEachEngine('demo users', (engine) => {
     expect(await app.sql('SELECT name FROM system$user WHERE password IS NOT NULL')).toEqual([['cy']]);
   });
 
+  test('one that is made again takes over nothing that was set up by hand after the drop', async () => {
+    const { app, ids, keys, working } = await withDemoUsers(engine);
+    await app.apply("drop demo user 'ann'; drop demo user 'bob';");
+    await app.update('System.User', ids[0], { Active: true });
+    await app.update('System.User', ids[1], { Active: true, Name: 'robert' });
+    keys.splice(0, 2, await app.workspace.createKey('ann'), await app.workspace.createKey('robert'));
+    const { plan } = await app.apply("create demo user 'ann' (V); create demo user 'bob' (V);");
+    expect(await working()).toEqual([false, true, true]);
+    expect(plan).toContain('Revoked 1 key');
+    const { users } = await app.call('list_users', {});
+    expect(Object.fromEntries(users.map(({ name, roles }) => [name, roles]))).toEqual({
+      ann: ['V'],
+      bob: ['V'],
+      cy: ['U'],
+      robert: ['U'],
+    });
+  });
+
   test('a revert of a revert brings their keys back, except those revoked by hand, and each plan says so', async () => {
     const { app, made, keys, working, revert } = await withDemoUsers(engine);
     await app.workspace.revokeKey(keys[0].id);

@@ -13,6 +13,8 @@ import { addUser, findUser, hasPassword } from './users.js';
 
 type DemoUser = Element<'demo user'>;
 
+const NO_ELEMENT = '';
+
 /** What a change did to the users, for its plan. */
 interface Tally {
   readonly deactivated: Set<string>;
@@ -102,18 +104,27 @@ async function resume(session: Session, record: User, tally: Tally): Promise<voi
   if (!tally.deactivated.delete(record.id)) tally.activated++;
 }
 
-/**
- * Its keys and OAuth links go too, or they would work for whoever is given the name next. They are marked with the
- * element's id, which a new demo user of that name does not have.
- */
-async function retire(session: Session, { id, name }: Element, tally: Tally): Promise<void> {
+/** Ends the keys and OAuth links of a demo user's record, until an element with the id `until` returns. */
+async function endAccess({ tx }: Session, name: string, until: string, tally: Tally): Promise<void> {
   const mark = (table: string): Promise<unknown[]> =>
-    session.tx.query(sql`UPDATE ${raw(table)} SET dropped_with = ${id} WHERE dropped_with IS NULL
-      AND user_id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name.text}) RETURNING user_id`);
+    tx.query(sql`UPDATE ${raw(table)} SET dropped_with = ${until} WHERE dropped_with IS NULL
+      AND user_id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name}) RETURNING user_id`);
   await mark('sys_keys');
   tally.unlinked += (await mark('sys_identities')).length;
+}
+
+async function retire(session: Session, { id, name }: Element, tally: Tally): Promise<void> {
+  await endAccess(session, name.text, id, tally);
   const record = await recordOf(session, name.text);
   if (record) await pause(session, record, tally);
+}
+
+/** The record of a dropped demo user may have been put to use since. One that was renamed is somebody else's now. */
+async function takeOverName(session: Session, { name }: Element, tally: Tally): Promise<void> {
+  const record = await recordOf(session, name.text);
+  if (!record) return;
+  if (sameName(record.name, name.text)) await endAccess(session, name.text, NO_ELEMENT, tally);
+  else await session.tx.query(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
 }
 
 async function bringBack({ tx }: Session, { id }: Element, tally: Tally): Promise<void> {
@@ -157,7 +168,10 @@ export async function syncDemoUsers(
   const tally: Tally = { deactivated: new Set(), activated: 0, leftInactive: 0, unlinked: 0, relinked: 0 };
   const demoUsers = changes.filter(({ element }) => element.kind === 'demo user');
   for (const { action, element } of demoUsers) if (action === 'Dropped') await retire(session, element, tally);
-  for (const { action, element } of demoUsers) if (action === 'Created') await bringBack(session, element, tally);
+  for (const { element } of demoUsers.filter(({ action }) => action === 'Created')) {
+    if (!isRevert) await takeOverName(session, element, tally);
+    await bringBack(session, element, tally);
+  }
 
   const switched = areOn(previous) !== areOn(model);
   // Renaming a role or an entity rewrites a demo user's text, and must not undo what an admin has done to its record.
