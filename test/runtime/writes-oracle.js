@@ -83,9 +83,10 @@ function without(rows, id) {
   return rows.filter((row) => row.id !== id).map((row) => (row.type === 'Team' ? row : cleared(row)));
 }
 
-function passes({ condition, check }, row, world) {
+/** It must hold as things are, and where its paths lead into one of the `views`. */
+function passes({ condition, check }, row, world, views) {
   const after = check ?? condition;
-  return after === null || after === 'none' || after.holds(row, world);
+  return after === null || after === 'none' || (after.holds(row, world) && views.some((one) => after.holds(row, one)));
 }
 
 /** A field is set by a rule that creates, or by one that matches the record without the fields that may need such a rule. */
@@ -108,11 +109,19 @@ function listsToCreate(world, own, made, data) {
 /**
  * Carries the operations out in memory. Rights come only from a state in which all earlier writes were inside their
  * rules, and the call has to end in such a state. `fault` says what the rules forbid, if anything.
+ * A single write must not be its own reason, so its rule must also hold where no path leads to its record, or where paths
+ * lead to the record as it was. The second is not always seen, and `strict` leaves it out.
  */
-export function judge(start, operations, ids) {
+export function judge(start, operations, ids, { strict = false } = {}) {
   let [world, trusted, pending] = [start, start, []];
   const find = ({ rows }, id) => rows.find((row) => row.id === id);
-  const isInside = ({ id, lists }) => lists.every((some) => some.some((one) => passes(one, find(world, id), world)));
+  const viewsFor = (id) => {
+    if (operations.length > 1) return [world];
+    const others = { ...world, rows: world.rows.filter((row) => row.id !== id) };
+    return strict ? [others] : [others, start];
+  };
+  const isInside = ({ id, lists }) =>
+    lists.every((some) => some.some((one) => passes(one, find(world, id), world, viewsFor(id))));
   for (const [index, { op, objectName, recordId, data }] of operations.entries()) {
     if (pending.every(isInside)) [trusted, pending] = [world, []];
     const id = recordId ?? ids[index];

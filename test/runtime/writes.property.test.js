@@ -57,7 +57,9 @@ onEachEngine('access rules', (engine) => {
         expect(rows).toEqual(world.rows);
         if (operations.length > 1 || !outcome.message.includes('outside the rules')) continue;
         // A check that refused everything would be safe too.
-        expect(writes.judge(world, operations, ['new']).fault, JSON.stringify(operations)).toBe('outside');
+        expect(writes.judge(world, operations, ['new'], { strict: true }).fault, JSON.stringify(operations)).toBe(
+          'outside',
+        );
         tally.outside++;
       }
     });
