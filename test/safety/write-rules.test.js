@@ -214,6 +214,58 @@ onEachEngine('a write stays inside its rule', (engine) => {
     expect(await app.column('Seat', 'Admin')).toEqual([true]);
   });
 
+  test('a new record does not allow itself through an older one that is made to point at it', async () => {
+    const app = await newApp(
+      engine,
+      `${ROLES}
+      create entity A.Org (Name: String); create entity A.Seat (Admin: Boolean, owner: AutoOwner);
+      create association A.Org_Seats from A.Org to A.Seat type ReferenceSet;
+      grant create, write * on entity A.Org to A.Clerk;
+      grant create, write (Admin) on entity A.Seat to A.Clerk
+        where [not(Admin) or A.Org_Seats/A.Org/A.Org_Seats/A.Seat[System.owner = '[%CurrentUser%]' and Admin]];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const org = (await app.create('Org')).id;
+    const join = (id, Admin) => [
+      create('Seat', { Admin }),
+      update('Org', id, { Org_Seats: { add: ['{operation_0}'] } }),
+    ];
+    expect(await codeOf(batch(clerk, ...join(org, true)))).toBe('FORBIDDEN');
+    await batch(clerk, ...join(org, false));
+    const founded = await batch(
+      clerk,
+      create('Seat', { Admin: true }),
+      create('Org', { Org_Seats: ['{operation_0}'] }),
+    );
+    await batch(clerk, ...join(founded.results[1].id, true));
+    expect(await app.column('Seat', 'Admin')).toEqual([false, true, true]);
+  });
+
+  test('a member can edit the membership that gives it the right to, but not move it or rise above it', async () => {
+    const mine = `A.Seat_Org/A.Org/A.Seat_Org/A.Seat[A.Seat_User = '[%CurrentUser%]' and Until > 2020]`;
+    const app = await newApp(
+      engine,
+      `${ROLES}
+      create entity A.Org (Name: String); create entity A.Seat (Until: Integer, Level: Integer);
+      create association A.Seat_Org from A.Seat to A.Org;
+      create association A.Seat_User from A.Seat to System.User;
+      grant read * on entity A.Org to A.Clerk;
+      grant write * on entity A.Seat to A.Clerk where [Level <= ${mine}/Level];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const [Seat_Org, other] = [(await app.create('Org')).id, (await app.create('Org')).id];
+    const own = (await app.create('Seat', { Seat_Org, Seat_User: clerk.id, Until: 2030, Level: 2 })).id;
+    const staff = (await app.create('Seat', { Seat_Org, Until: 2030, Level: 1 })).id;
+    await clerk.update('Seat', own, { Until: 2035 });
+    await batch(clerk, update('Seat', own, { Until: 2040 }), update('Seat', staff, { Until: 2040 }));
+    for (const data of [{ Level: 3 }, { Seat_Org: other }, { Until: 2000 }]) {
+      const change = update('Seat', own, data);
+      for (const operations of [[change], [change, update('Seat', own, { Until: data.Until ?? 2050 })]])
+        expect(await codeOf(batch(clerk, ...operations))).toBe('FORBIDDEN');
+    }
+    expect(await app.column('Seat', 'Until')).toEqual([2040, 2040]);
+  });
+
   test('a member can leave one of its organisations, and cannot add a strange one', async () => {
     const app = await newApp(
       engine,

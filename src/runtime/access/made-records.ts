@@ -4,45 +4,63 @@ import { afterWrite } from '../../mdl/model/rules.js';
 import { newTargets, type RecordWrite } from '../records/logic.js';
 import type { Session } from '../session.js';
 import type { Permissions } from './permissions.js';
-import { decidingMembers } from './rule-members.js';
+import { type DecidingMembers, decidingMembers } from './rule-members.js';
 
-const known = new WeakMap<Permissions, Set<Member>>();
+type Direction = 'incoming' | 'outgoing';
+type Followed = Pick<DecidingMembers, Direction>;
 
-/** The associations that any of the caller's checks follows backwards. */
-function followedBackwards({ permissions, schema }: Session): ReadonlySet<Member> {
+/** A step of a path that ends at a new record. */
+interface Step {
+  readonly from: string;
+  readonly member: Member;
+  readonly direction: Direction;
+}
+
+const known = new WeakMap<Permissions, Followed>();
+
+/** The associations that any of the caller's checks follows. */
+function followedByChecks({ permissions, schema }: Session): Followed {
   return cached(known, permissions, () => {
     const grants = permissions.objects().flatMap((entity) => permissions.grants(entity));
-    const members = grants.flatMap((grant) => {
+    const all = grants.flatMap((grant) => {
       const xpath = afterWrite(grant);
-      return xpath ? [...decidingMembers(schema.condition(grant.type, xpath)).incoming] : [];
+      return xpath ? decidingMembers(schema.condition(grant.type, xpath)) : [];
     });
-    return new Set(members);
+    const followed = (direction: Direction): Set<Member> => new Set(all.flatMap((one) => [...one[direction]]));
+    return { incoming: followed('incoming'), outgoing: followed('outgoing') };
   });
 }
 
 /** The records that a call has made. They may allow each other, as a new team and its first member do. */
 export class MadeRecords {
   readonly #ids = new Set<string>();
-  /** By id: all that the record has pointed at, over associations that a check follows backwards. */
-  readonly #targets = new Map<string, ReturnType<typeof newTargets>>();
+  /** By id: every step that has led to the record, over associations that a check follows. */
+  readonly #steps = new Map<string, Step[]>();
 
   note(session: Session, writes: readonly RecordWrite[]): void {
-    const followed = followedBackwards(session);
+    for (const { id, isNew } of writes) if (isNew) this.#ids.add(id);
+    const followed = followedByChecks(session);
+    if (followed.incoming.size + followed.outgoing.size === 0) return;
+    const add = (to: string, step: Step): void => {
+      if (this.#ids.has(to) && followed[step.direction].has(step.member)) cached(this.#steps, to, () => []).push(step);
+    };
     for (const write of writes) {
-      if (write.isNew) this.#ids.add(write.id);
-      if (followed.size === 0 || !this.#ids.has(write.id)) continue;
-      const targets = newTargets(write).filter(([member]) => followed.has(member));
-      if (targets.length > 0) cached(this.#targets, write.id, () => []).push(...targets);
+      for (const [member, targets] of newTargets(write)) {
+        for (const target of targets) {
+          add(write.id, { from: target, member, direction: 'incoming' });
+          add(target, { from: write.id, member, direction: 'outgoing' });
+        }
+      }
     }
   }
 
   /** Whether the record is older than the call, or a path that follows these associations leads to it from one that is. */
-  isReachedFromOlder(id: string, incoming: ReadonlySet<Member>): boolean {
+  isReachedFromOlder(id: string, followed: Followed): boolean {
     const reached = new Set([id]);
     for (const one of reached) {
       if (!this.#ids.has(one)) return true;
-      for (const [member, ids] of this.#targets.get(one) ?? [])
-        if (incoming.has(member)) for (const target of ids) reached.add(target);
+      for (const { from, member, direction } of this.#steps.get(one) ?? [])
+        if (followed[direction].has(member)) reached.add(from);
     }
     return false;
   }

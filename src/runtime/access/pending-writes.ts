@@ -7,7 +7,7 @@ import type { Session } from '../session.js';
 import { MadeRecords } from './made-records.js';
 import type { Grant } from './permissions.js';
 import { decidingMembers } from './rule-members.js';
-import { type CheckedWrite, type Decides, failingWrites, outsideRule } from './write-check.js';
+import { type CheckedWrite, type Effects, failingWrites, outsideRule } from './write-check.js';
 
 /** Members that were stored while a write was pending, by the caller or by an event handler. */
 interface Stored {
@@ -69,9 +69,17 @@ export class PendingWrites {
   /** It failed last time. Asking for it first keeps a long batch from judging all its writes at every step. */
   #failed: CheckedWrite | undefined;
 
-  readonly #decides: Decides = (id, { related, incoming }) =>
-    (this.#log.stored.get(id) ?? []).some(({ gained }) => gained.some((member) => related.has(member))) &&
-    this.#made.isReachedFromOlder(id, incoming);
+  readonly #effects: Effects = {
+    decides: (id, deciding) =>
+      this.#stored(id).some(({ isNew, gained }) => isNew || gained.some((member) => deciding.related.has(member))) &&
+      this.#made.isReachedFromOlder(id, deciding),
+    keepsOwn: (id, { own }) =>
+      !this.of(id)?.isNew && !this.#stored(id).some(({ members }) => members.some((member) => own.has(member))),
+  };
+
+  #stored(id: string): readonly Stored[] {
+    return this.#log.stored.get(id) ?? [];
+  }
 
   get #isEmpty(): boolean {
     return this.#log.events.length === 0 && this.#underWay.size === 0;
@@ -122,7 +130,7 @@ export class PendingWrites {
   async failing(session: Session): Promise<CheckedWrite[]> {
     if (this.#isEmpty) return [];
     const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
-    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#decides);
+    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#effects);
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
@@ -130,7 +138,7 @@ export class PendingWrites {
 
   /** Judges the writes now. Returns one that is outside its rule, if any is. */
   async settle(session: Session): Promise<CheckedWrite | undefined> {
-    if (this.#failed && (await failingWrites(session, [this.#failed], this.#decides)).length > 0) return this.#failed;
+    if (this.#failed && (await failingWrites(session, [this.#failed], this.#effects)).length > 0) return this.#failed;
     return (await this.failing(session))[0];
   }
 
@@ -144,7 +152,7 @@ export class PendingWrites {
   async beforeJudging(session: Session, entity: Entity, ids: readonly string[]): Promise<void> {
     if (this.#isEmpty) return;
     const others = ids.filter((id) => !this.of(id));
-    const isChanged = others.some((id) => this.#log.stored.get(id)?.some(({ isNew }) => !isNew));
+    const isChanged = others.some((id) => this.#stored(id).some(({ isNew }) => !isNew));
     const asksRules = others.length > 0 || ids.length === 0;
     if (asksRules && this.#log.affects(session, session.permissions.grants(entity), isChanged))
       await this.assertSettled(session);

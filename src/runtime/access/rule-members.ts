@@ -10,6 +10,8 @@ export interface DecidingMembers {
   readonly related: Set<Member>;
   /** The associations that it follows backwards, over which it also reaches a new record. */
   readonly incoming: Set<Member>;
+  /** The associations that it follows forwards from related records. */
+  readonly outgoing: Set<Member>;
   /** The references that it follows forwards, each before those that start at its end. */
   readonly parents: Link[];
 }
@@ -46,14 +48,21 @@ const hasCurrentUser = (part: Condition | Operand): boolean =>
 export const comparesWithUser = ({ condition }: BoundXPath): boolean => hasCurrentUser(condition);
 
 function find({ root, condition }: BoundXPath): DecidingMembers {
-  const found: DecidingMembers = { own: new Set(), related: new Set(), incoming: new Set(), parents: [] };
+  const found: DecidingMembers = {
+    own: new Set(),
+    related: new Set(),
+    incoming: new Set(),
+    outgoing: new Set(),
+    parents: [],
+  };
   const visit = (part: Condition | Operand): void => {
     if (part.kind === 'member') found[part.scope === root ? 'own' : 'related'].add(part.member);
     if (part.kind === 'exists') {
       const { member, reversed } = part.link;
       found[part.from === root && !reversed ? 'own' : 'related'].add(member);
       if (reversed) found.incoming.add(member);
-      else if (member.kind === 'reference') found.parents.push(part.link);
+      else if (part.from !== root) found.outgoing.add(member);
+      if (!reversed && member.kind === 'reference') found.parents.push(part.link);
     }
     for (const operand of operandsOf(part)) visit(operand);
   };

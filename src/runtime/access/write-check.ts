@@ -4,7 +4,7 @@ import { listSome } from '../../common/text.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
-import { and, joinSql, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { and, joinSql, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { isAnyId } from '../sql/compare.js';
 import { conditionSql } from '../sql/condition.js';
@@ -27,6 +27,8 @@ export interface CheckedWrite {
   readonly origin?: number;
 }
 
+const idsOf = (writes: readonly CheckedWrite[]): string[] => [...new Set(writes.map(({ id }) => id))];
+
 /** A list with a grant that has no check requires nothing. */
 export const withoutOpen = (lists: readonly (readonly Grant[])[]): (readonly Grant[])[] =>
   lists.filter((grants) => grants.every(afterWrite));
@@ -39,18 +41,35 @@ export function grantsToChange(session: Session, type: Entity, member: Member, m
     .filter((grant) => permissions.writes(grant, member) && (!grant.check || matched.includes(grant)));
 }
 
-/** Whether what the call has stored in the record can decide an XPath whose paths lead to it. */
-export type Decides = (id: string, members: DecidingMembers) => boolean;
+/** What the call has stored in a record means for an XPath. */
+export interface Effects {
+  /** Whether it can decide an XPath whose paths lead to the record. */
+  decides(id: string, members: DecidingMembers): boolean;
+  /** Whether the record has the values that it had in all the XPath's own members. */
+  keepsOwn(id: string, members: DecidingMembers): boolean;
+}
 
-/** The `doubted` records must not be what makes the grant's check hold. */
-function passesCheck(session: Session, row: Row, grant: Grant, doubted: readonly string[], decides: Decides): Sql {
+/** The `doubted` writes must not be what makes the grant's check hold. */
+function passesCheck(
+  session: Session,
+  row: Row,
+  grant: Grant,
+  doubted: readonly CheckedWrite[],
+  effects: Effects,
+): Sql {
   const xpath = afterWrite(grant);
   if (!xpath) return TRUE;
   const bound = session.schema.condition(row.entity, xpath);
   const members = decidingMembers(bound);
-  const ignoring = members.related.size > 0 ? doubted.filter((id) => decides(id, members)) : [];
+  const ignoring = members.related.size > 0 ? idsOf(doubted).filter((id) => effects.decides(id, members)) : [];
   const matches = conditionSql(session, row, bound);
-  return ignoring.length > 0 ? and([matches, conditionSql(session, row, bound, { ignoring })]) : matches;
+  if (ignoring.length === 0) return matches;
+  // These matched before for a reason that they did not supply, as when an admin extends its own membership.
+  const entitled = doubted.filter(
+    ({ id, isNew, grants }) => !isNew && !grant.check && grants.includes(grant) && effects.keepsOwn(id, members),
+  );
+  const isEntitled = isAnyId(session.tx.dialect, row.id, idsOf(entitled));
+  return and([matches, or([isEntitled, conditionSql(session, row, bound, { ignoring })])]);
 }
 
 async function failingOfType(
@@ -63,7 +82,7 @@ async function failingOfType(
   const grants = [...new Set(writes.flatMap(({ required }) => required.flat()))];
   const row = new Row(session, type);
   const flags = grants.map((grant) => sql`CASE WHEN ${passes(row, grant)} THEN 1 ELSE 0 END`);
-  const isWritten = isAnyId(tx.dialect, row.id, [...new Set(writes.map(({ id }) => id))]);
+  const isWritten = isAnyId(tx.dialect, row.id, idsOf(writes));
   const rows = await tx.query(row.select(joinSql([row.id, ...flags]), isWritten));
   const byId = new Map(rows.map((cells) => [String(cells[0]), cells]));
   return writes.filter(({ id, required }) => {
@@ -80,12 +99,11 @@ async function failingOfType(
 export async function failingWrites(
   session: Session,
   writes: readonly CheckedWrite[],
-  decides: Decides,
+  effects: Effects,
 ): Promise<CheckedWrite[]> {
   let doubted = writes.filter(({ required }) => required.length > 0);
   for (let before = Infinity; doubted.length > 0 && doubted.length < before; ) {
-    const ids = [...new Set(doubted.map(({ id }) => id))];
-    const passes = (row: Row, grant: Grant): Sql => passesCheck(session, row, grant, ids, decides);
+    const passes = (row: Row, grant: Grant): Sql => passesCheck(session, row, grant, doubted, effects);
     const failing = new Set<CheckedWrite>();
     for (const [type, own] of groupBy(doubted, ({ type }) => type)) {
       for (const some of chunks(own, RECORDS_AT_ONCE))
