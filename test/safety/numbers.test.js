@@ -156,10 +156,12 @@ test('a long number is still a number to calculate with, in a flow and in a Java
     const id = JSON.parse("${LONG}")
     result.numbers = [pi, number.twice({ of: pi }), number.twice({ of: id })]
     result.same = [compare.notEqual({ left: id, right: ${LONG} }), pi == JSON.parse(input.pi + "0"), 0.10000000000000001 == "0.1"]
+    result.kinds = [Number.isFinite(pi), Number.isInteger(pi), Number.isInteger(id), Number.isFinite(input.pi)]
   }`;
   expect(await studio.run(code, { pi: '3.14159265358979323846' })).toEqual({
     numbers: [Math.PI, 2 * Math.PI, 2 ** 54],
     same: [false, true, true],
+    kinds: [true, false, true, false],
   });
 });
 
