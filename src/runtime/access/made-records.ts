@@ -16,18 +16,20 @@ interface Step {
   readonly direction: Direction;
 }
 
-const known = new WeakMap<Permissions, Followed>();
+type Paths = Followed & Pick<DecidingMembers, 'related'>;
 
-/** The associations that any of the caller's checks follows. */
-function followedByChecks({ permissions, schema }: Session): Followed {
+const known = new WeakMap<Permissions, Paths>();
+
+/** What the paths of any of the caller's checks follow and read. */
+function followedByChecks({ permissions, schema }: Session): Paths {
   return cached(known, permissions, () => {
     const grants = permissions.objects().flatMap((entity) => permissions.grants(entity));
     const all = grants.flatMap((grant) => {
       const xpath = afterWrite(grant);
       return xpath ? decidingMembers(schema.condition(grant.type, xpath)) : [];
     });
-    const followed = (direction: Direction): Set<Member> => new Set(all.flatMap((one) => [...one[direction]]));
-    return { incoming: followed('incoming'), outgoing: followed('outgoing') };
+    const followed = (part: keyof Paths): Set<Member> => new Set(all.flatMap((one) => [...one[part]]));
+    return { incoming: followed('incoming'), outgoing: followed('outgoing'), related: followed('related') };
   });
 }
 
@@ -38,9 +40,10 @@ export class MadeRecords {
   readonly #steps = new Map<string, Step[]>();
 
   note(session: Session, writes: readonly RecordWrite[]): void {
-    for (const { id, isNew } of writes) if (isNew) this.#ids.add(id);
     const followed = followedByChecks(session);
-    if (followed.incoming.size + followed.outgoing.size === 0) return;
+    // Without a path no record decides for another, and a large load need not hold its ids.
+    if (followed.related.size === 0) return;
+    for (const { id, isNew } of writes) if (isNew) this.#ids.add(id);
     const add = (to: string, step: Step): void => {
       if (this.#ids.has(to) && followed[step.direction].has(step.member)) cached(this.#steps, to, () => []).push(step);
     };
