@@ -200,7 +200,7 @@ onEachEngine('Paging', (engine) => {
       expect(await app.column('Task', 'N', { ...BY_PRICE, limit: 9, cursor: first.nextCursor })).toEqual([2, 3, 4, 5]);
     });
 
-  test.runIf(engine !== sqlite).each([10, 1e6, 3e9])(
+  test.each(engine === sqlite ? [] : [10, 1e6, 3e9])(
     'takes no write for a later one because pg_dump has brought it from a server %i transactions ahead',
     async (ahead) => {
       const app = await withTasks(engine, 4);
