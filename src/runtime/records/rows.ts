@@ -7,7 +7,7 @@ import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Session } from '../session.js';
 import { type InsertColumn, insertRows } from '../sql/insert.js';
 import type { LinkChange, RecordKey, RecordWrite } from './logic.js';
-import { RAISE_VERSION, setVersion } from './versions.js';
+import { RAISE_VERSION, setVersions } from './versions.js';
 
 // The statements that write the rows of records, deletes apart. They check nothing, and leave no audit entry.
 
@@ -58,7 +58,7 @@ export async function insertRecordRows(session: Session, records: readonly Recor
     for (const { id } of own) waiting.delete(id);
   }
   for (const [record, values] of later) await updateRows(session, record, values, { raisesVersion: false });
-  for (const record of records) if (record.version) await setVersion(session, record, record.version);
+  await setVersions(session, records);
 }
 
 /** Returns the part of the change that was not so already. */

@@ -1,10 +1,10 @@
 import { groupBy } from '../../common/collections.js';
 import { VERSION_COLUMN } from '../../storage/format-3.js';
-import { named, raw, sql } from '../../storage/sql.js';
+import { named, raw, type Sql, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { isAnyId } from '../sql/compare.js';
 import { Row } from '../sql/row.js';
-import type { RecordKey } from './logic.js';
+import type { RecordKey, RecordWrite } from './logic.js';
 
 // A record's version stands in each of its rows, so that reading it through any generalization needs no join.
 
@@ -13,20 +13,21 @@ const VERSION = named(VERSION_COLUMN.name);
 /** For the SET of an UPDATE. */
 export const RAISE_VERSION = sql`${VERSION} = coalesce(${VERSION}, 1) + 1`;
 
-export async function raiseVersions({ schema, tx }: Session, records: readonly RecordKey[]): Promise<void> {
+async function assign({ schema, tx }: Session, records: readonly RecordKey[], assignment: Sql): Promise<void> {
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
     const isOne = isAnyId(tx.dialect, raw('id'), [...new Set(own.map(({ id }) => id))]);
     for (const entity of schema.domain.lineage(type))
-      await tx.query(sql`UPDATE ${schema.table(entity)} SET ${RAISE_VERSION} WHERE ${isOne}`);
+      await tx.query(sql`UPDATE ${schema.table(entity)} SET ${assignment} WHERE ${isOne}`);
   }
 }
 
-/** For a deleted record that returns. It counts on, so that a copy from before its last change stays stale. */
-export async function setVersion({ schema, tx }: Session, { id, type }: RecordKey, version: number): Promise<void> {
-  const { param } = tx.dialect;
-  const assignment = sql`${VERSION} = ${param('integer', version)}`;
-  for (const entity of schema.domain.lineage(type))
-    await tx.query(sql`UPDATE ${schema.table(entity)} SET ${assignment} WHERE id = ${param('long', id)}`);
+export const raiseVersions = (session: Session, records: readonly RecordKey[]): Promise<void> =>
+  assign(session, records, RAISE_VERSION);
+
+/** For deleted records that return. They count on, so that a copy from before their last change stays stale. */
+export async function setVersions(session: Session, records: readonly RecordWrite[]): Promise<void> {
+  for (const [version, own] of groupBy(records, ({ version }) => version))
+    if (version) await assign(session, own, sql`${VERSION} = ${session.tx.dialect.param('integer', version)}`);
 }
 
 /** By id, for those of the records that have been changed. */
