@@ -16,7 +16,7 @@ const ALL_RIGHTS: Grant['rights'] = { ...NO_RIGHTS, create: true, delete: true, 
 
 /** The caller's rules for objects of exactly this entity, non-persistent ones included. */
 export function grantsOfType({ schema, permissions }: Session, type: Entity): readonly Grant[] {
-  if (homeOf(schema.domain, type) !== 'memory') return permissions.grants(type).filter((grant) => grant.type === type);
+  if (homeOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
   // A response or an error is the run's own, and no script can give rights to it.
   if (permissions.isOwner || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
   return type.rules.filter(({ role }) => permissions.hasModuleRole(role.text)).map((rights) => ({ type, rights }));
