@@ -46,6 +46,16 @@ const wholeRuntime = {
   },
 };
 
+/** A folder's entry only passes names on. Unless esbuild knows that, whoever imports one name loads the whole folder. */
+const pureEntries = {
+  name: 'pure-entries',
+  setup({ onResolve }) {
+    onResolve({ filter: /^\..*\/index\.js$/ }, ({ importer, resolveDir, path }) =>
+      importer.endsWith('.ts') ? { path: join(resolveDir, path.replace(/js$/, 'ts')), sideEffects: false } : undefined,
+    );
+  },
+};
+
 if (existsSync('dist')) rmSync('dist', { recursive: true });
 
 const workers = readdirSync('src', { recursive: true })
@@ -58,7 +68,7 @@ const { metafile } = await build({
   outdir: 'dist',
   bundle: true,
   splitting: true,
-  plugins: [wholeRuntime],
+  plugins: [wholeRuntime, pureEntries],
   // Less to parse at each start. Names stay, for stack traces.
   minifyWhitespace: true,
   minifySyntax: true,

@@ -1,15 +1,18 @@
-import type { RunSettings } from '../runtime/actions/settings.js';
-import type { Parts } from '../runtime/parts.js';
-import { Runtime } from '../runtime/runtime.js';
+import type { RunSettings } from '../run/index.js';
+import { Runtime, type RuntimeParts } from '../runtime/index.js';
 import { NATIVE_BLOCKS } from './blocks.js';
 
-const PARTS: Parts = {
+const PARTS: RuntimeParts = {
   languages: {
     flow: async () => (await import('../flow/language.js')).flowLanguage(NATIVE_BLOCKS),
     genexus: async () => (await import('../genexus/language.js')).genexusLanguage,
     gnn: async () => (await import('../gnn/language.js')).gnnLanguage,
   },
-  actionKinds: [async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS)],
+  handlers: () => import('../microflows/record-logic.js'),
+  actionKinds: [
+    async () => (await import('../microflows/kind.js')).microflowKind,
+    async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
+  ],
 };
 
 /** Opens a workspace with every language joined to it. */

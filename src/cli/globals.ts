@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { RunSettings } from '../runtime/actions/settings.js';
-import { type Caller, localOwner } from '../runtime/caller.js';
+import { type Caller, localOwner } from '../core/index.js';
+import type { RunSettings } from '../run/index.js';
 import { isPostgresUrl } from '../storage/open.js';
 import { runSettingsOf } from './run-settings.js';
 

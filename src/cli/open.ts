@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
 import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
-import type { Runtime } from '../runtime/runtime.js';
+import type { Runtime } from '../runtime/index.js';
 import { assertSelfContained, IN_MEMORY, isPostgresUrl, syncName } from '../storage/open.js';
 import { FORMATS } from './formats/all.js';
 import type { Format } from './formats/format.js';

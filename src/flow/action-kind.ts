@@ -1,6 +1,5 @@
 import { isObject } from '../common/text.js';
-import type { Action, ActionDescription, ActionKind } from '../runtime/actions/action.js';
-import type { NativeBlock } from '../runtime/native-block.js';
+import type { Action, ActionDescription, ActionKind, NativeBlock } from '../run/index.js';
 import type { Document } from '../workspace/documents.js';
 import { FlowRun } from './engine/flow-run.js';
 import { inputDefinitions } from './engine/inputs.js';

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve, sep } from 'node:path';
+import type { ApplyOptions, DocumentWrite } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
 import { accessing, readTextFile } from '../common/files.js';
 import { listSome, sameName } from '../common/text.js';
 import { writeFiles } from '../common/write-files.js';
-import type { DocumentWrite } from '../runtime/changes/write-documents.js';
-import type { ApplyOptions } from '../runtime/runtime.js';
-import type { Session } from '../runtime/session.js';
+import type { Session } from '../records/index.js';
 import type { Document } from '../workspace/documents.js';
 import { revisionsOf } from '../workspace/history.js';
 import { type Desk, projectsOf } from './authoring/desk.js';

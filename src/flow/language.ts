@@ -1,5 +1,5 @@
-import type { NativeBlock } from '../runtime/native-block.js';
-import type { GuestLanguage } from '../runtime/parts.js';
+import type { GuestLanguage } from '../authoring/index.js';
+import type { NativeBlock } from '../run/index.js';
 import { checkDocument } from './project/check-document.js';
 import { replaceFlowCredentials, secretsCalledIn } from './project/credentials.js';
 import { extensionOf } from './project/files.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import type { ApplyOptions, DocumentsOutcome } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
-import type { Caller } from '../runtime/caller.js';
-import type { DocumentsOutcome } from '../runtime/changes/write-documents.js';
-import type { ApplyOptions, Runtime } from '../runtime/runtime.js';
+import type { Caller } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import type { Written } from '../workspace/write-path.js';
 import { importFile } from './edit/import.js';
 import { readExport, writeExport } from './format/files.js';

@@ -1,7 +1,7 @@
+import type { GuestLanguage } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
 import { sameName } from '../common/text.js';
-import type { GuestLanguage } from '../runtime/parts.js';
 import type { Document } from '../workspace/documents.js';
 import { uses } from './analysis/graph.js';
 import { KnowledgeBase } from './model/knowledge-base.js';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
+import type { DocumentWrite } from '../authoring/index.js';
 import { groupBy } from '../common/collections.js';
 import { ModelwrightError } from '../common/errors.js';
 import { listSome, plural } from '../common/text.js';
-import type { DocumentWrite } from '../runtime/changes/write-documents.js';
 import type { Library } from '../workspace/library.js';
 import { Slugs } from './artifact.js';
 import { findDocument, keyOf, requireUsableName } from './documents.js';

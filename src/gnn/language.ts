@@ -1,5 +1,5 @@
+import type { GuestLanguage } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
-import type { GuestLanguage } from '../runtime/parts.js';
 import type { Document } from '../workspace/documents.js';
 import { isError } from './check/findings.js';
 import { modelsOf } from './documents.js';

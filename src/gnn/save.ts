@@ -1,7 +1,8 @@
+import type { ApplyOptions } from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
 import { plural } from '../common/text.js';
-import type { Caller } from '../runtime/caller.js';
-import type { ApplyOptions, Runtime } from '../runtime/runtime.js';
+import type { Caller } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import type { Library } from '../workspace/library.js';
 import { requireRevision, revisionOf } from '../workspace/revision.js';
 import { checkModel } from './check/check.js';

@@ -1,4 +1,4 @@
-import type { NativeBlock } from '../runtime/native-block.js';
+import type { NativeBlock } from '../run/index.js';
 
 const listOf = (items: object): object => ({ type: 'array', items });
 const BELIEFS = listOf(listOf({ type: 'number' }));

@@ -1,37 +1,42 @@
+import type { ApplyOptions, Parts } from '../authoring/index.js';
+import {
+  answerQueries,
+  type DocumentsOutcome,
+  type DocumentWrite,
+  migrate,
+  moveOldCredentials,
+  proposeScript,
+  proposeWrites,
+  type ScriptOutcome,
+} from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
 import { DEFAULT_SCOPES } from '../common/scopes.js';
 import { quote } from '../common/text.js';
+import { authorOf, type Caller, Layout, Schema, SchemaCache, type UserCaller } from '../core/index.js';
+import { authenticate, findUserById, requireUser } from '../identity/index.js';
 import { builtInModel } from '../mdl/built-ins.js';
 import { Domain } from '../mdl/model/domain.js';
 import { Model } from '../mdl/model/model.js';
 import type { Script } from '../mdl/script/script.js';
+import type { Session } from '../records/index.js';
+import { callerOf, type User } from '../records/index.js';
+import type { ActionTable, KeyedRequest, Run, RunOptions, RunReport } from '../run/index.js';
+import {
+  type CallWatcher,
+  checkSettings,
+  type InPart,
+  KeptCalls,
+  Runner,
+  type RunnerParts,
+  type RunSettings,
+} from '../run/index.js';
 import type { Connection, Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import { raw } from '../storage/sql.js';
 import { Library } from '../workspace/library.js';
-import { type ChangeRequest, type Effects, type Proposal, type Written, writeChange } from '../workspace/write-path.js';
-import type { ActionTable } from './actions/action.js';
-import type { RunReport } from './actions/report.js';
-import type { Run, RunOptions } from './actions/run.js';
-import { type CallWatcher, type InPart, Runner } from './actions/runner.js';
-import { checkSettings, type RunSettings } from './actions/settings.js';
-import { authorOf, type Caller, type UserCaller } from './caller.js';
-import { answerQueries, proposeScript, type ScriptOutcome } from './changes/apply-script.js';
-import { type DocumentsOutcome, type DocumentWrite, proposeWrites } from './changes/write-documents.js';
-import type { KeyedRequest } from './idempotency/keyed-call.js';
-import { KeptCalls } from './idempotency/store.js';
-import { migrate } from './migration/migrate.js';
-import type { Parts } from './parts.js';
-import { Layout } from './schema/layout.js';
-import { Schema } from './schema/schema.js';
-import { SchemaCache } from './schema/schema-cache.js';
-import { moveOldCredentials } from './secrets/upgrade.js';
-import type { Session } from './session.js';
-import { authenticate } from './users/keys.js';
-import { callerOf, type User } from './users/read-users.js';
-import { findUserById, requireUser } from './users/users.js';
+import { type Effects, type Proposal, type Written, writeChange } from '../workspace/write-path.js';
 
-export type ApplyOptions = Omit<ChangeRequest, 'author'>;
+export type RuntimeParts = Parts & RunnerParts;
 
 /** Where the model really lives, when the workspace only holds a copy of it. */
 export interface Origin {
@@ -66,7 +71,7 @@ function actingAs(name: string, user: User | undefined): UserCaller {
 
 /** An open workspace, running whatever its model is at the moment of each call. */
 export class Runtime {
-  readonly parts: Parts;
+  readonly parts: RuntimeParts;
   readonly database: Database;
   readonly #runner: Runner;
   /** Good for the built-in tables only, which no change moves. */
@@ -74,7 +79,7 @@ export class Runtime {
   readonly #kept: KeptCalls;
   #origin: Origin | undefined;
 
-  private constructor(database: Database, parts: Parts, runner: Runner, anySchema: Schema, kept: KeptCalls) {
+  private constructor(database: Database, parts: RuntimeParts, runner: Runner, anySchema: Schema, kept: KeptCalls) {
     this.parts = parts;
     this.database = database;
     this.#runner = runner;
@@ -82,7 +87,7 @@ export class Runtime {
     this.#kept = kept;
   }
 
-  static async open(target: string, parts: Parts, settings: RunSettings = {}): Promise<Runtime> {
+  static async open(target: string, parts: RuntimeParts, settings: RunSettings = {}): Promise<Runtime> {
     const checked = checkSettings(settings, target);
     const database = await openDatabase(target);
     try {
@@ -160,7 +165,7 @@ export class Runtime {
         `No idempotencyKey can be kept with a write to ${this.#origin.name}.`,
         { hint: 'Leave it out. If no answer comes, look at the model before you repeat the call.' },
       );
-    const { KeyedCall } = await import('./idempotency/keyed-call.js');
+    const { KeyedCall } = await import('../run/idempotency/keyed-call.js');
     const through = (database: Database, watcher: CallWatcher): Runtime =>
       new Runtime(database, this.parts, this.#runner.through(database, watcher), this.#anySchema, this.#kept);
     return new KeyedCall(this.#kept, request, (holdsKey, view) =>

@@ -1,7 +1,7 @@
 import { isJsonContentType } from '@modelcontextprotocol/server';
 import { Hono } from 'hono';
 import { LIMITS, overLimit } from '../common/limits.js';
-import type { Caller } from '../runtime/caller.js';
+import type { Caller } from '../core/index.js';
 import type { CallContext } from '../tools/context.js';
 import { toErrorBody } from '../tools/dispatcher.js';
 import type { ServerFacts } from '../tools/tool.js';

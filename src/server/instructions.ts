@@ -1,5 +1,5 @@
-import type { Caller } from '../runtime/caller.js';
-import type { Runtime } from '../runtime/runtime.js';
+import type { Caller } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import { RECORDS_GUIDE } from '../tools/data/toolset.js';
 import type { Dispatcher } from '../tools/dispatcher.js';
 import { takesKey } from '../tools/idempotency.js';

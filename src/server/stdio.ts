@@ -6,7 +6,7 @@ import { parseRequest } from '../common/json.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { log } from '../common/log.js';
 import { isObject, shorten } from '../common/text.js';
-import { localOwner } from '../runtime/caller.js';
+import { localOwner } from '../core/index.js';
 import type { ServerFacts } from '../tools/tool.js';
 import { createMcpServer, type Serving } from './mcp.js';
 import type { Answering, Trace } from './trace.js';

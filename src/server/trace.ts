@@ -3,9 +3,9 @@ import { log } from '../common/log.js';
 import { Scrubber } from '../common/secrets/scrub.js';
 import { isObject, shorten } from '../common/text.js';
 import { keepFromOthers, PRIVATE_FILE } from '../common/write-files.js';
-import { localOwner } from '../runtime/caller.js';
-import type { Runtime } from '../runtime/runtime.js';
-import type { Schema } from '../runtime/schema/schema.js';
+import type { Schema } from '../core/index.js';
+import { localOwner } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import { redact, type Secrets } from './redact.js';
 
 export interface TraceOptions {

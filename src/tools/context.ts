@@ -1,5 +1,5 @@
-import type { Caller } from '../runtime/caller.js';
-import type { Runtime } from '../runtime/runtime.js';
+import type { Caller } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import { type FileReach, resolvePath } from './paths.js';
 import type { Introspection, ServerFacts, ToolContext } from './tool.js';
 

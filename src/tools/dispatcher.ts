@@ -3,7 +3,7 @@ import { logBug } from '../common/log.js';
 import { didYouMean } from '../common/near-name.js';
 import { isFailure } from '../common/results.js';
 import { isObject, quote } from '../common/text.js';
-import type { Caller } from '../runtime/caller.js';
+import type { Caller } from '../core/index.js';
 import { parseArguments } from './arguments.js';
 import { type CallContext, Context } from './context.js';
 import { fitRecord } from './data/shared.js';

@@ -2,7 +2,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { without } from '../common/json.js';
 import { overLimit } from '../common/limits.js';
 import { isObject, quote } from '../common/text.js';
-import { IDEMPOTENCY_LIMITS } from '../runtime/idempotency/limits.js';
+import { IDEMPOTENCY_LIMITS } from '../run/index.js';
 import { KEY_ARGUMENT, type Tool } from './tool.js';
 
 const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);

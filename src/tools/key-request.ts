@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LATEST_MS } from '../common/calendar.js';
 import { LIMITS } from '../common/limits.js';
-import type { NewKey } from '../runtime/users/keys.js';
+import type { NewKey } from '../identity/index.js';
 import { parseArguments } from './arguments.js';
 import { argumentsOf } from './tool.js';
 

@@ -3,8 +3,8 @@ import { asWritten } from '../common/json.js';
 import { nearName } from '../common/near-name.js';
 import type { Scope } from '../common/scopes.js';
 import { isObject, quote } from '../common/text.js';
-import type { Caller } from '../runtime/caller.js';
-import type { Runtime } from '../runtime/runtime.js';
+import type { Caller } from '../core/index.js';
+import type { Runtime } from '../runtime/index.js';
 import type { Metrics } from './metrics.js';
 
 /** How calls reach this process, and what guards them. */

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
-import { RUN_LIMITS } from '../../src/runtime/actions/limits.ts';
-import { localOwner } from '../../src/runtime/caller.ts';
-import { OBJECT_LIMITS } from '../../src/runtime/microflows/limits.ts';
-import { OUTBOUND_LIMITS } from '../../src/runtime/outbound/limits.ts';
+import { localOwner } from '../../src/core/caller.ts';
+import { OBJECT_LIMITS } from '../../src/microflows/limits.ts';
+import { RUN_LIMITS } from '../../src/run/limits.ts';
+import { OUTBOUND_LIMITS } from '../../src/run/outbound/limits.ts';
 import { refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 import { newApp } from './support.js';

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
-import { HostList } from '../../src/runtime/outbound/hosts.ts';
+import { HostList } from '../../src/run/outbound/hosts.ts';
 import { refusal } from '../support/app.js';
 import { sqlite } from '../support/engines.js';
 import { loopback, newApp } from './support.js';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { inject, onTestFinished } from 'vitest';
 import { mendixFormat } from '../../src/cli/formats/mendix.ts';
+import { localOwner } from '../../src/core/caller.ts';
 import { Script } from '../../src/mdl/script/script.ts';
 import { Source } from '../../src/mdl/source.ts';
-import { localOwner } from '../../src/runtime/caller.ts';
 import { scratchFolder } from '../support/engines.js';
 import { startStudioPro } from './stand-in/server.js';
 

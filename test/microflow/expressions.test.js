@@ -5,10 +5,10 @@ import { Context } from '../../src/mdl/microflow/context.ts';
 import { SIGNATURES } from '../../src/mdl/microflow/functions.ts';
 import { parseExpressionText } from '../../src/mdl/microflow/parse-expression.ts';
 import { Domain } from '../../src/mdl/model/domain.ts';
-import { aggregate } from '../../src/runtime/expressions/aggregate.ts';
-import { compileExpression } from '../../src/runtime/expressions/compile.ts';
-import { fillTemplate, toText } from '../../src/runtime/expressions/text.ts';
-import { fromStored, toStored } from '../../src/runtime/expressions/values.ts';
+import { aggregate } from '../../src/microflows/expressions/aggregate.ts';
+import { compileExpression } from '../../src/microflows/expressions/compile.ts';
+import { fillTemplate, toText } from '../../src/microflows/expressions/text.ts';
+import { fromStored, toStored } from '../../src/microflows/expressions/values.ts';
 import { stored } from '../support/mdl.js';
 
 const domain = new Domain(

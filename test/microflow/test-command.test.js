@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseXml } from '@rgrove/parse-xml';
 import { describe, expect, inject, test } from 'vitest';
-import { FLOW_LIMITS } from '../../src/mdl/microflow/limits.ts';
-import { EXPRESSION_LIMITS } from '../../src/runtime/expressions/limits.ts';
+import { MICROFLOW_LIMITS } from '../../src/mdl/microflow/limits.ts';
+import { EXPRESSION_LIMITS } from '../../src/microflows/expressions/limits.ts';
 import { newApp } from '../support/app.js';
 import { json, modelwright } from '../support/command.js';
 import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
@@ -91,7 +91,7 @@ test('a file without a case fails', async () => {
 
 test('the guide gives the limits that the code uses', () => {
   const documented = [...GUIDE.matchAll(/\| ([\d,]+) \|$/gm)].map(([, figure]) => Number(figure.replaceAll(',', '')));
-  expect(documented).toEqual(Object.values({ ...FLOW_LIMITS, ...EXPRESSION_LIMITS }));
+  expect(documented).toEqual(Object.values({ ...MICROFLOW_LIMITS, ...EXPRESSION_LIMITS }));
 });
 
 describe.skipIf(!inject('corpus'))('the corpus', () => {

@@ -10,6 +10,13 @@ const LAYERS = [
   ['tools'],
   ['mendix', 'genexus', 'gnn', 'flow'],
   ['runtime'],
+  ['authoring', 'operations'],
+  ['microflows'],
+  ['objects'],
+  ['run'],
+  ['identity'],
+  ['records'],
+  ['core'],
   ['mdl', 'workspace'],
   ['storage'],
   ['common'],
@@ -23,9 +30,10 @@ const files = readdirSync('src', { recursive: true })
   .filter((file) => /\.tsx?$/.test(file));
 
 const imports = files.flatMap((file) =>
-  [...readFileSync(`src/${file}`, 'utf8').matchAll(/(?:from |import\(?\s*)'([^' ]+)'/g)].map(([, name]) => {
+  [...readFileSync(`src/${file}`, 'utf8').matchAll(/(from |import\(?\s*)'([^' ]+)'/g)].map(([, word, name]) => {
     const isOurs = name.startsWith('.');
-    return { file, from: partOf(file), isOurs, to: isOurs ? partOf(posix.join(posix.dirname(file), name)) : name };
+    const path = posix.join(posix.dirname(file), name);
+    return { file, from: partOf(file), isOurs, isLazy: word.includes('('), path, to: isOurs ? partOf(path) : name };
   }),
 );
 
@@ -36,6 +44,12 @@ test('every source file belongs to a layer', () => {
 
 test('imports run one way', () => {
   expect(imports.filter(({ from, to, isOurs }) => isOurs && from !== to && layerOf(to) <= layerOf(from))).toEqual([]);
+});
+
+test('a folder that has an entry is imported through it, except for a file that is loaded on demand', () => {
+  const inner = imports.filter(({ from, to, isLazy }) => from !== to && !isLazy && files.includes(`${to}/index.ts`));
+  expect(inner.length).toBeGreaterThan(100);
+  expect(inner.filter(({ to, path }) => path !== `${to}/index.js`)).toEqual([]);
 });
 
 test('the language does no I/O and knows no storage', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { purgeAudit } from '../../src/runtime/audit/purge.ts';
+import { purgeAudit } from '../../src/records/audit/purge.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { newApp, refusal, withoutVersions } from '../support/app.js';
 import { overHttp } from '../support/clients.js';

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LOAD_LIMITS } from '../../src/runtime/transfer/limits.ts';
+import { LOAD_LIMITS } from '../../src/operations/transfer/limits.ts';
 import { modelwright } from '../support/command.js';
 import { scratchFolder } from '../support/engines.js';
 

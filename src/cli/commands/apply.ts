@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
+import type { ApplyOptions } from '../../authoring/index.js';
+import { reportOf, type ScriptOutcome } from '../../authoring/index.js';
 import { log } from '../../common/log.js';
 import type { Answer } from '../../common/results.js';
 import { Script } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
-import { reportOf, type ScriptOutcome } from '../../runtime/changes/apply-script.js';
-import type { ApplyOptions, Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import type { Written } from '../../workspace/write-path.js';
 import { readScript } from '../files.js';
 import { type Globals, globalsOf, owner, wholeNumber } from '../globals.js';

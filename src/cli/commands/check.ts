@@ -1,6 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Command, Option } from 'commander';
+import { flowNames, runScript } from '../../authoring/index.js';
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
@@ -11,8 +12,6 @@ import { builtInModel } from '../../mdl/built-ins.js';
 import { Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
-import { runScript } from '../../runtime/catalog/run-script.js';
-import { flowNames } from '../../runtime/changes/languages.js';
 import { newDocumentId } from '../../workspace/documents.js';
 import { readScript, readText } from '../files.js';
 import { flowFormat } from '../formats/flow.js';
@@ -86,7 +85,7 @@ async function checkFlow(file: string, globals: Globals): Promise<Diagnostics> {
 async function checkCases(file: string): Promise<Diagnostics | undefined> {
   const source = new Source(await readText(file), { file });
   if (!/^[\s/*]*@test\b/im.test(source.text)) return undefined;
-  const { parseTestFile } = await import('../../runtime/testing/test-file.js');
+  const { parseTestFile } = await import('../../authoring/testing/test-file.js');
   const problems = new Problems([source]);
   for (const { errors, warnings } of parseTestFile(source)) {
     for (const error of errors) problems.error(error);

@@ -26,7 +26,7 @@ export function registerCopy(program: Command): void {
       .argument('<target>', 'a new file, or the postgres:// URL of a database with no workspace', nonEmpty)
       .action(async (target: string, _options: unknown, command: Command) => {
         const globals = globalsOf(command);
-        const { copyWorkspace } = await import('../../runtime/copy/copy.js');
+        const { copyWorkspace } = await import('../../operations/copy/copy.js');
         const { change, rows } = await withRuntime(globals, 'existing', (runtime) =>
           runtime.read(owner(), (session) => copyWorkspace(session, target, { withKeys })),
         );

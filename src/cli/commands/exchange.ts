@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import { reportOf } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
-import { reportOf } from '../../runtime/changes/apply-script.js';
 import { FORMATS } from '../formats/all.js';
 import { folderFormat } from '../formats/folder.js';
 import type { ExportOptions, Format } from '../formats/format.js';

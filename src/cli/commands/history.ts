@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import type { ApplyOptions, DocumentDiff } from '../../authoring/index.js';
+import { differencesOfScript, reportOf } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
-import { differencesOfScript, reportOf } from '../../runtime/changes/apply-script.js';
-import type { DocumentDiff } from '../../runtime/insight/diffs.js';
-import type { ApplyOptions, Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { isPostgresUrl } from '../../storage/open.js';
 import { listChanges, readChange } from '../../workspace/changes.js';
 import type { Effects, Written } from '../../workspace/write-path.js';
@@ -40,7 +40,7 @@ async function recordedDiffs(
   range: string,
   name: string | undefined,
 ): Promise<(() => DocumentDiff)[]> {
-  const { diffsBetween } = await import('../../runtime/insight/diffs.js');
+  const { diffsBetween } = await import('../../authoring/insight/diffs.js');
   return runtime.read(owner(), async ({ tx, schema: { version } }) => {
     const [first = version, second = version] = (RANGE.exec(range) ?? [])
       .slice(1)
@@ -56,7 +56,7 @@ async function plannedDiffs(
   paths: readonly string[],
   name: string | undefined,
 ): Promise<(() => DocumentDiff)[]> {
-  const { diffsOf } = await import('../../runtime/insight/diffs.js');
+  const { diffsOf } = await import('../../authoring/insight/diffs.js');
   const script = await readScript(paths);
   return runtime.read(owner(), async (session) => diffsOf(await differencesOfScript(session, script), name));
 }
@@ -128,13 +128,13 @@ export function registerHistory(program: Command): void {
     .description('take a change back, as a new change')
     .argument('<change>', 'its number', changeNumber)
     .action(async (change: number, _options: unknown, command: Command) => {
-      const { revertChange } = await import('../../runtime/changes/revert.js');
+      const { revertChange } = await import('../../authoring/changes/revert.js');
       await changeAndPrint(command, (runtime, options) => revertChange(runtime, owner(), change, options));
     });
   addApplyOptions(program.command('purge'))
     .description('erase for good all parked data, the values in the audit trail, and unused secrets')
     .action(async (_options: unknown, command: Command) => {
-      const { purge } = await import('../../runtime/changes/purge.js');
+      const { purge } = await import('../../authoring/changes/purge.js');
       await changeAndPrint(command, async (runtime, options) => {
         const purged = await purge(runtime, owner(), options);
         // Also with nothing left to purge, so that a purge whose file could not be written anew can be repeated.

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { readScript } from '../files.js';
 import { displayName, globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';

@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { listSome } from '../../common/text.js';
-import { checkOverrides } from '../../runtime/secrets/constants.js';
+import { checkOverrides } from '../../core/index.js';
 import { readText } from '../files.js';
 import { collectList, globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
@@ -12,7 +12,7 @@ import { printJson, printTable } from '../output.js';
 import { addApplyOptions } from './apply.js';
 import { changeAndPrint, eraseFromFile } from './history.js';
 
-const manage = () => import('../../runtime/secrets/manage.js');
+const manage = () => import('../../authoring/secrets/manage.js');
 
 /** The terminal shows nothing of what is typed. */
 function ask(question: string): Promise<string> {

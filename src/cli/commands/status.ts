@@ -12,7 +12,7 @@ const OLDEST_NODE = '20.19';
 
 async function showStatus(_options: unknown, command: Command): Promise<void> {
   const globals = globalsOf(command);
-  const { statusOf } = await import('../../runtime/insight/status.js');
+  const { statusOf } = await import('../../authoring/insight/status.js');
   const status = await withRuntime(globals, 'existing', (runtime) => runtime.read(owner(), statusOf));
   const workspace = displayName(globals.target);
   if (globals.json) return printJson({ version: VERSION, workspace, ...status });
@@ -46,7 +46,7 @@ async function examineWorkspace(globals: Globals): Promise<Finding[]> {
     const storage = await examineStorage(globals.target);
     findings.push(...storage.findings);
     if (!storage.hasWorkspace) return report('warning', `there is no workspace at ${name} yet`);
-    const { examine } = await import('../../runtime/insight/status.js');
+    const { examine } = await import('../../authoring/insight/status.js');
     await withRuntime(globals, 'existing', async (runtime) => {
       findings.push(...(await runtime.read(owner(), (session) => examine(runtime.parts, session))));
     });

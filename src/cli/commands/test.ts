@@ -1,11 +1,11 @@
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
+import type { TestResult } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { compareText, plural } from '../../common/text.js';
 import { makeFolder, writeOutput } from '../../common/write-files.js';
 import { Source } from '../../mdl/source.js';
-import type { TestResult } from '../../runtime/testing/run-test.js';
 import { readText } from '../files.js';
 import { globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
@@ -29,7 +29,7 @@ function printResult({ status, name, file, line, message, warnings = [] }: TestR
 }
 
 async function writeJUnit(file: string, results: readonly TestResult[]): Promise<void> {
-  const { junitReport } = await import('../../runtime/testing/junit.js');
+  const { junitReport } = await import('../../authoring/testing/junit.js');
   try {
     await makeFolder(dirname(file));
     await writeOutput(file, (handle) => handle.writeFile(junitReport(results)));
@@ -45,8 +45,8 @@ async function runTests(paths: string[], options: { junit?: string }, command: C
   if (/\.mdl?$/i.test(options.junit ?? ''))
     command.error('error: --junit takes the name of the report, such as results.xml');
   const [{ parseTestFile }, { runTest }] = await Promise.all([
-    import('../../runtime/testing/test-file.js'),
-    import('../../runtime/testing/run-test.js'),
+    import('../../authoring/testing/test-file.js'),
+    import('../../authoring/testing/run-test.js'),
   ]);
   const files = (await Promise.all(paths.map(testFiles))).flat();
   const sources = await Promise.all(files.map(async (file) => new Source(await readText(file), { file })));

@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { parseRequest } from '../../common/json.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isFailure } from '../../common/results.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { readText } from '../files.js';
 import { globalsOf, owner } from '../globals.js';
 import { inMemory, isMissingFile, withFirstWrite, withRuntime } from '../open.js';

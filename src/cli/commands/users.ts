@@ -2,10 +2,18 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { DEFAULT_SCOPES, SCOPES } from '../../common/scopes.js';
-import type { Session } from '../../runtime/session.js';
-import { type Identity, linkIdentity, unlinkIdentity } from '../../runtime/users/identities.js';
-import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
-import { addUser, blockUser, listUsers } from '../../runtime/users/users.js';
+import {
+  addUser,
+  blockUser,
+  createKey,
+  type Identity,
+  linkIdentity,
+  listKeys,
+  listUsers,
+  revokeKey,
+  unlinkIdentity,
+} from '../../identity/index.js';
+import type { Session } from '../../records/index.js';
 import { collectList, globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
 import { print, printJson, printTable } from '../output.js';

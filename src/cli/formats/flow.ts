@@ -2,7 +2,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { NATIVE_BLOCKS } from '../../app/blocks.js';
 import { FLOW_FILE, isProject } from '../../flow/layout.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { owner } from '../globals.js';
 import type { Format } from './format.js';
 

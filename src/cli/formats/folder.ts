@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
+import type { Files } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { accessing, readTextFile } from '../../common/files.js';
 import { listSome, plural } from '../../common/text.js';
 import { makeFolder, syncFolder, writeFiles } from '../../common/write-files.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
-import type { Files } from '../../runtime/folder/to-files.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { owner } from '../globals.js';
 import type { Format } from './format.js';
 
@@ -78,7 +78,7 @@ export const folderFormat: Format = {
 
   async import(runtime, folder, options) {
     await requireManifest(folder);
-    const { proposeFiles } = await import('../../runtime/folder/from-files.js');
+    const { proposeFiles } = await import('../../authoring/folder/from-files.js');
     const files = new Map<string, string>();
     for (const path of await filesUnder(folder, languagesOf(runtime)))
       files.set(path, await readTextFile(join(folder, path), { asStored: true }));
@@ -88,7 +88,7 @@ export const folderFormat: Format = {
   async export(runtime, folder, { names, force }) {
     if (names)
       throw new ModelwrightError('INVALID_ARGUMENT', 'A folder always gets the whole model, so name no documents.');
-    const { toFiles } = await import('../../runtime/folder/to-files.js');
+    const { toFiles } = await import('../../authoring/folder/to-files.js');
     const documents = await runtime.read(owner(), ({ schema }) => schema.documents.all());
     const [files, languages] = [await toFiles(runtime.parts, documents), languagesOf(runtime)];
     const others = (await filesUnder(folder, languages)).filter((path) => !files.has(path));

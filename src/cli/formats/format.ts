@@ -1,5 +1,6 @@
+import type { ApplyOptions } from '../../authoring/index.js';
 import type { Diagnostic } from '../../common/diagnostic.js';
-import type { ApplyOptions, Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import type { Effects, Written } from '../../workspace/write-path.js';
 import type { Globals } from '../globals.js';
 

@@ -1,12 +1,13 @@
 import { createInterface, type Interface } from 'node:readline';
+import type { ApplyOptions } from '../../authoring/index.js';
+import { reportOf } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import type { Model } from '../../mdl/model/model.js';
 import { Script } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
-import { reportOf } from '../../runtime/changes/apply-script.js';
-import type { ApplyOptions, Runtime } from '../../runtime/runtime.js';
+import type { Runtime } from '../../runtime/index.js';
 import { newDocumentId } from '../../workspace/documents.js';
 import { printApplied } from '../commands/apply.js';
 import { displayName, type Globals, owner } from '../globals.js';

@@ -5,11 +5,16 @@ import { accessing } from '../../common/files.js';
 import { log } from '../../common/log.js';
 import { plural } from '../../common/text.js';
 import { writeOutput } from '../../common/write-files.js';
-import type { Caller } from '../../runtime/caller.js';
-import type { Runtime } from '../../runtime/runtime.js';
-import { dumpObject } from '../../runtime/transfer/dump.js';
-import { FILE_FORMATS, type FileFormat } from '../../runtime/transfer/files/table.js';
-import { type LoadReport, type LoadRequest, loadFile } from '../../runtime/transfer/load.js';
+import type { Caller } from '../../core/index.js';
+import {
+  dumpObject,
+  FILE_FORMATS,
+  type FileFormat,
+  type LoadReport,
+  type LoadRequest,
+  loadFile,
+} from '../../operations/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import { applyOptionsOf } from '../commands/apply.js';
 import { globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { ModelwrightError } from '../../common/errors.js';
 import { accessing } from '../../common/files.js';
 import { PRIVATE_FILE } from '../../common/write-files.js';
-import type { Pass, TextFile } from '../../runtime/transfer/files/table.js';
+import type { Pass, TextFile } from '../../operations/index.js';
 import type { ProgressBar } from './progress.js';
 
 const STANDARD_INPUT = '-';

@@ -1,8 +1,8 @@
 import { listSome, quote, sameName } from '../../common/text.js';
-import { authorOf, type Caller } from '../../runtime/caller.js';
-import type { NativeBlock } from '../../runtime/native-block.js';
-import type { Runtime } from '../../runtime/runtime.js';
-import type { Session } from '../../runtime/session.js';
+import { authorOf, type Caller } from '../../core/index.js';
+import type { Session } from '../../records/index.js';
+import type { NativeBlock } from '../../run/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
 import { type Draft, listDrafts, readDraft } from '../../workspace/drafts.js';
 import { revisionOf } from '../../workspace/revision.js';

@@ -1,7 +1,6 @@
-import { authorOf } from '../../runtime/caller.js';
-import { SecretMover } from '../../runtime/secrets/mover.js';
-import { Secrets } from '../../runtime/secrets/secrets.js';
-import type { Session } from '../../runtime/session.js';
+import { SecretMover } from '../../authoring/index.js';
+import { authorOf, Secrets } from '../../core/index.js';
+import type { Session } from '../../records/index.js';
 import { discardDraft, saveDraft } from '../../workspace/drafts.js';
 import { applyPatch } from '../../workspace/patch.js';
 import { revisionOf } from '../../workspace/revision.js';

@@ -1,4 +1,4 @@
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
 import { unifiedDiff } from '../../workspace/diff.js';
 import type { Definition } from '../definition.js';
 import { mutate } from '../edit/mutations.js';

@@ -1,5 +1,5 @@
 import { listSome, quote, sameName } from '../../common/text.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { search } from '../../workspace/search.js';

@@ -1,5 +1,5 @@
 import { listSome } from '../../common/text.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
 import { nodeAt } from '../edit/targets.js';
 import { FlowError } from '../errors.js';
 import { fillGaps, pathsIn, readShape, type Shape, UNKNOWN } from '../shape.js';

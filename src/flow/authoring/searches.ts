@@ -1,7 +1,7 @@
 import { LIMITS } from '../../common/limits.js';
 import { sameName, shorten } from '../../common/text.js';
 import { withinTime } from '../../common/time-limit.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
 import { listChanges } from '../../workspace/changes.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { compilePattern, type Searchable, search } from '../../workspace/search.js';

@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
 import { Analysis, type AnalysisOptions, type HookFacts } from '../analysis/analysis.js';
 import { allNodes, type Definition, type FlowNode } from '../definition.js';
 import { ownName, pathOf } from '../project/files.js';

@@ -1,6 +1,6 @@
 import { isObject, quote, sameName } from '../../common/text.js';
+import { cannotRun } from '../../core/index.js';
 import { bareName } from '../../mdl/model/elements.js';
-import { cannotRun } from '../../runtime/actions/failures.js';
 import { type CoreBlocks, required, text } from '../engine/block.js';
 import { type Call, runSteps } from '../engine/call.js';
 import type { Program } from '../engine/program.js';

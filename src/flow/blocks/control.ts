@@ -1,5 +1,5 @@
 import { isObject } from '../../common/text.js';
-import { isCatchable } from '../../runtime/actions/failures.js';
+import { isCatchable } from '../../core/index.js';
 import { propertiesOf } from '../definition.js';
 import {
   type CoreBlocks,

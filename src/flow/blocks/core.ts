@@ -1,4 +1,4 @@
-import type { NativeBlock } from '../../runtime/native-block.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { Block } from '../engine/block.js';
 import { readShape } from '../shape.js';
 import { copy, mapValues } from '../values.js';

@@ -4,7 +4,7 @@ import { isDatabaseFile, pathInside } from '../../common/files.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
 import { makeFolder, PRIVATE_FILE, PRIVATE_FOLDER, syncFolder } from '../../common/write-files.js';
-import type { Run } from '../../runtime/actions/run.js';
+import type { Run } from '../../run/index.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
 

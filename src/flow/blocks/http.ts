@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { isObject } from '../../common/text.js';
-import type { HostList } from '../../runtime/outbound/hosts.js';
+import type { HostList } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed } from '../engine/block.js';
 import type { Call } from '../engine/call.js';
 import { FlowError } from '../errors.js';

@@ -2,13 +2,18 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { createRecord } from '../../runtime/records/create.js';
-import { deleteRecord } from '../../runtime/records/delete.js';
-import { findObject } from '../../runtime/records/names.js';
-import { queryRecords } from '../../runtime/records/query.js';
-import { getRecord, type Ordering, recordAfterWrite, type View } from '../../runtime/records/read.js';
-import { updateRecord } from '../../runtime/records/write.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
+import {
+  createRecord,
+  deleteRecord,
+  findObject,
+  getRecord,
+  type Ordering,
+  queryRecords,
+  recordAfterWrite,
+  updateRecord,
+  type View,
+} from '../../records/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
 import type { Call } from '../engine/call.js';
 import { FlowError } from '../errors.js';

@@ -1,4 +1,4 @@
-import type { LogEntry } from '../../runtime/actions/settings.js';
+import type { LogEntry } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
 import type { Call } from '../engine/call.js';
 import { replaceAll } from '../expressions/methods.js';

@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
-import { isCannotRun, isCatchable } from '../../runtime/actions/failures.js';
+import { isCannotRun, isCatchable } from '../../core/index.js';
 import { FlowError } from '../errors.js';
 import type { Evaluate, Scopes } from '../expressions/scopes.js';
 import { FLOW_LIMITS } from '../limits.js';

@@ -2,7 +2,7 @@ import { getHeapStatistics } from 'node:v8';
 import { overLimit } from '../../common/limits.js';
 import { fillPlaceholders } from '../../common/secrets/placeholders.js';
 import { quote } from '../../common/text.js';
-import type { Run } from '../../runtime/actions/run.js';
+import type { Run } from '../../run/index.js';
 import type { FlowNode } from '../definition.js';
 import { FlowError } from '../errors.js';
 import type { Surroundings } from '../expressions/scopes.js';

@@ -1,6 +1,6 @@
 import { cached } from '../../common/collections.js';
 import { isObject } from '../../common/text.js';
-import { cannotRun } from '../../runtime/actions/failures.js';
+import { cannotRun } from '../../core/index.js';
 import { type Definition, type FlowNode, type Helper, propertiesOf, slotsOf } from '../definition.js';
 import { canonicalKey, propertyOf, readingFor } from '../descriptor.js';
 import { FlowError } from '../errors.js';

@@ -1,8 +1,9 @@
 import type { AnyNode } from 'acorn';
 import { quote } from '../../common/text.js';
+import { remembering } from '../../core/index.js';
 import { SCOPES } from '../definition.js';
 import { FlowError } from '../errors.js';
-import { attempt, bare, fixedKey, fixedPath, parseExpression, remembering, rootOf } from '../syntax/tree.js';
+import { attempt, bare, fixedKey, fixedPath, parseExpression, rootOf } from '../syntax/tree.js';
 import { type Bag, Handle, isCompound, isNothing, member, toText } from '../values.js';
 import { type Context, compile } from './compile.js';
 import type { Evaluate, Scopes } from './scopes.js';

@@ -1,9 +1,9 @@
 import { cached, groupBy } from '../../common/collections.js';
 import { isObject, listSome, quote, sameName } from '../../common/text.js';
+import type { Schema } from '../../core/index.js';
+import { cannotRun } from '../../core/index.js';
 import type { Domain } from '../../mdl/model/domain.js';
-import { cannotRun } from '../../runtime/actions/failures.js';
-import type { NativeBlock } from '../../runtime/native-block.js';
-import type { Schema } from '../../runtime/schema/schema.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { coreBlocks } from '../blocks/core.js';
 import type { Block } from '../engine/block.js';

@@ -1,5 +1,5 @@
 import { isObject } from '../../common/text.js';
-import { cannotRun } from '../../runtime/actions/failures.js';
+import { cannotRun } from '../../core/index.js';
 import { type FlowNode, slotsOf } from '../definition.js';
 import { propertyOf } from '../descriptor.js';
 import { type Call, runSteps } from '../engine/call.js';

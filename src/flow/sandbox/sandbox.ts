@@ -3,7 +3,7 @@ import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import { overLimit } from '../../common/limits.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
 import { shorten } from '../../common/text.js';
-import { cannotRun, isCatchable } from '../../runtime/actions/failures.js';
+import { cannotRun, isCatchable } from '../../core/index.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { type Bag, parseJson, toText } from '../values.js';

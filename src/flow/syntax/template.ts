@@ -1,7 +1,7 @@
 import type { Expression } from 'acorn';
+import { remembering } from '../../core/index.js';
 import { FlowError } from '../errors.js';
 import { parseLeadingExpression } from './parser.js';
-import { remembering } from './tree.js';
 
 /** One `{{ … }}`. The positions in `expression` count within `text`. */
 export interface Hole {

@@ -1,5 +1,5 @@
+import type { DocumentWrite } from '../../authoring/index.js';
 import { cached } from '../../common/collections.js';
-import type { DocumentWrite } from '../../runtime/changes/write-documents.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import type { Draft } from '../edit/draft.js';

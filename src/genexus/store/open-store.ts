@@ -1,5 +1,5 @@
-import type { Caller } from '../../runtime/caller.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import type { Caller } from '../../core/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import { connectionOf } from '../live/connection.js';
 import { LiveStore } from '../live/live-store.js';
 import { isOn, namesLiveKb, type Settings } from '../settings.js';

@@ -1,8 +1,8 @@
+import type { ApplyOptions, DocumentsOutcome } from '../../authoring/index.js';
 import { present } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
-import { authorOf, type Caller } from '../../runtime/caller.js';
-import type { DocumentsOutcome } from '../../runtime/changes/write-documents.js';
-import type { ApplyOptions, Runtime } from '../../runtime/runtime.js';
+import { authorOf, type Caller } from '../../core/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import { readChange } from '../../workspace/changes.js';
 import { differencesBetween, revisionsOf } from '../../workspace/history.js';
 import type { Written } from '../../workspace/write-path.js';

@@ -1,7 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { shorten } from '../../common/text.js';
-import { type OutboundResponse, sendRequest } from '../../runtime/outbound/client.js';
-import { HostList } from '../../runtime/outbound/hosts.js';
+import { HostList, type OutboundResponse, sendRequest } from '../../run/index.js';
 import { PROVIDERS, type Provider } from '../choices.js';
 import { GNN_LIMITS } from '../limits.js';
 

@@ -1,5 +1,5 @@
 /** `docs/microflows.md` gives the same figures to users. */
-export const FLOW_LIMITS = {
+export const MICROFLOW_LIMITS = {
   blockDepth: 100,
   expressionDepth: 200,
   expressionTerms: 1000,

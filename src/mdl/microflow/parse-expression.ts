@@ -3,7 +3,7 @@ import { Source, type Written } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { COMPARISONS, parseVariablePath } from '../syntax/parse-xpath.js';
 import { cursorOver } from '../syntax/passage.js';
-import { FLOW_LIMITS } from './limits.js';
+import { MICROFLOW_LIMITS } from './limits.js';
 import { parseFlowType } from './parse-type.js';
 import type { Call, Expression, Operator } from './tree.js';
 
@@ -34,8 +34,8 @@ class ExpressionParser {
   }
 
   #deeper(parse: () => Expression): Expression {
-    if (++this.#depth > FLOW_LIMITS.expressionDepth) {
-      const message = `An expression may go ${FLOW_LIMITS.expressionDepth} levels deep.`;
+    if (++this.#depth > MICROFLOW_LIMITS.expressionDepth) {
+      const message = `An expression may go ${MICROFLOW_LIMITS.expressionDepth} levels deep.`;
       throw new Problem('limit', this.#cursor.peek().at, message);
     }
     const expression = parse();
@@ -64,8 +64,8 @@ class ExpressionParser {
   #operand(): Expression {
     const cursor = this.#cursor;
     const { kind, key, text, at } = cursor.peek();
-    if (++this.#terms > FLOW_LIMITS.expressionTerms) {
-      throw new Problem('limit', at, `An expression may have ${FLOW_LIMITS.expressionTerms} terms.`);
+    if (++this.#terms > MICROFLOW_LIMITS.expressionTerms) {
+      throw new Problem('limit', at, `An expression may have ${MICROFLOW_LIMITS.expressionTerms} terms.`);
     }
     if (kind === 'variable') return parseVariablePath(cursor);
     if (kind === 'string' || kind === 'block' || kind === 'number' || kind === 'token') {

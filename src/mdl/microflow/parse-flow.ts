@@ -5,7 +5,7 @@ import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
 import { takePassage } from '../syntax/passage.js';
 import { forgetComments, takeComments } from './comments.js';
-import { FLOW_LIMITS } from './limits.js';
+import { MICROFLOW_LIMITS } from './limits.js';
 import { parseSimpleActivity, seesActivity } from './parse-activity.js';
 import { parseAnnotations, parseParameterName, seesBlockEnd, skip } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
@@ -22,8 +22,8 @@ class BlockParser {
 
   block(): Block {
     const cursor = this.#cursor;
-    if (++this.#depth > FLOW_LIMITS.blockDepth) {
-      throw new Problem('limit', cursor.peek().at, `Blocks may go ${FLOW_LIMITS.blockDepth} levels deep.`);
+    if (++this.#depth > MICROFLOW_LIMITS.blockDepth) {
+      throw new Problem('limit', cursor.peek().at, `Blocks may go ${MICROFLOW_LIMITS.blockDepth} levels deep.`);
     }
     const activities: Activity[] = [];
     for (;;) {
@@ -106,8 +106,8 @@ class BlockParser {
     };
     const values = (): Written[] => {
       const all = cursor.separated(value);
-      const extra = all[FLOW_LIMITS.expressionTerms];
-      if (extra) throw new Problem('limit', extra.at, `A when may have ${FLOW_LIMITS.expressionTerms} values.`);
+      const extra = all[MICROFLOW_LIMITS.expressionTerms];
+      if (extra) throw new Problem('limit', extra.at, `A when may have ${MICROFLOW_LIMITS.expressionTerms} values.`);
       return all;
     };
     const branches = [];

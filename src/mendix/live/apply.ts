@@ -1,3 +1,4 @@
+import type { ApplyOptions } from '../../authoring/index.js';
 import { groupBy } from '../../common/collections.js';
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
@@ -5,7 +6,6 @@ import { listSome, plural } from '../../common/text.js';
 import { Domain } from '../../mdl/model/domain.js';
 import { Problem, Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
-import type { ApplyOptions } from '../../runtime/runtime.js';
 import { refusing } from '../capabilities.js';
 import { projectTexts } from '../decode/project-texts.js';
 import { DOCUMENT_TYPES } from '../project.js';

@@ -1,8 +1,8 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { DEFAULT_SCOPES } from '../../common/scopes.js';
-import { type Caller, localOwner } from '../../runtime/caller.js';
-import type { Runtime } from '../../runtime/runtime.js';
+import { type Caller, localOwner } from '../../core/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import { API_MCP_PATH, MCP_PATH, requireSecureUrl } from '../addresses.js';
 import type { GuardOptions, OAuthOptions } from '../options.js';
 import { type HttpContext, refusal } from '../responses.js';

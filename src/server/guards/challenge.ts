@@ -1,6 +1,6 @@
 import { type Scope, TOKEN_SCOPES } from '../../common/scopes.js';
 import { isObject } from '../../common/text.js';
-import type { Caller } from '../../runtime/caller.js';
+import type { Caller } from '../../core/index.js';
 import type { Dispatcher } from '../../tools/dispatcher.js';
 import { API_MCP_PATH, MCP_PATH, RESOURCE_METADATA_PATH } from '../addresses.js';
 import { type HttpContext, refusal } from '../responses.js';

@@ -4,10 +4,10 @@ import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { TOKEN_SCOPES } from '../../common/scopes.js';
 import { isObject } from '../../common/text.js';
-import { localOwner, type UserCaller } from '../../runtime/caller.js';
-import type { Runtime } from '../../runtime/runtime.js';
-import { findUserByIdentity } from '../../runtime/users/identities.js';
-import { callerOf } from '../../runtime/users/read-users.js';
+import { localOwner, type UserCaller } from '../../core/index.js';
+import { findUserByIdentity } from '../../identity/index.js';
+import { callerOf } from '../../records/index.js';
+import type { Runtime } from '../../runtime/index.js';
 import { requireSecureUrl } from '../addresses.js';
 import type { OAuthOptions } from '../options.js';
 

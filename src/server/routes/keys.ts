@@ -1,8 +1,8 @@
 import { ModelwrightError } from '../../common/errors.js';
-import type { KeyedRequest } from '../../runtime/idempotency/keyed-call.js';
-import type { Session } from '../../runtime/session.js';
-import type { KeySummary } from '../../runtime/users/key-state.js';
-import { createKey, listKeys, revokeKey } from '../../runtime/users/keys.js';
+import type { KeySummary } from '../../identity/index.js';
+import { createKey, listKeys, revokeKey } from '../../identity/index.js';
+import type { Session } from '../../records/index.js';
+import type { KeyedRequest } from '../../run/index.js';
 import type { CallContext } from '../../tools/context.js';
 import { checkKey } from '../../tools/idempotency.js';
 import { readKeyRequest } from '../../tools/key-request.js';

@@ -1,7 +1,7 @@
 import type { ErrorBody } from '../../common/errors.js';
 import { isFailure } from '../../common/results.js';
 import { isObject, quote } from '../../common/text.js';
-import type { Caller } from '../../runtime/caller.js';
+import type { Caller } from '../../core/index.js';
 import { parseArguments } from '../../tools/arguments.js';
 import type { CallContext } from '../../tools/context.js';
 import { type Dispatcher, toErrorBody } from '../../tools/dispatcher.js';

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../common/limits.js';
 import { isObject, listSome } from '../../common/text.js';
-import type { RunReport } from '../../runtime/actions/report.js';
+import type { RunReport } from '../../run/index.js';
 import { sizeOf, textThatFits } from '../reply-size.js';
 
 // The action has run by now, so a reply that is too long is cut, and never refused.

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { AUDITED_OPERATIONS } from '../../runtime/audit/entries.js';
-import { queryAudit } from '../../runtime/audit/query.js';
-import { restoreCall } from '../../runtime/audit/restore.js';
-import { onTrial } from '../../runtime/sql/trial.js';
+import { onTrial } from '../../core/index.js';
+import { restoreCall } from '../../operations/index.js';
+import { AUDITED_OPERATIONS, queryAudit } from '../../records/index.js';
 import { cursor, limit, objectName, offset, recordId, total } from '../data/shared.js';
 import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';

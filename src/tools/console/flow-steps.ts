@@ -1,9 +1,9 @@
+import type { Schema } from '../../core/index.js';
 import { summaryOf } from '../../flow/authoring/outline.js';
 import { type FlowNode, slotsOf } from '../../flow/definition.js';
 import { Projects } from '../../flow/project/project.js';
 import { toText } from '../../flow/values.js';
-import type { NativeBlock } from '../../runtime/native-block.js';
-import type { Schema } from '../../runtime/schema/schema.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Branch, Step } from './graph.js';
 

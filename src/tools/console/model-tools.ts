@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
+import type { Schema } from '../../core/index.js';
 import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
-import type { NativeBlock } from '../../runtime/native-block.js';
-import type { Schema } from '../../runtime/schema/schema.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { offset } from '../data/shared.js';
 import { leadingThatFit, nextOffset, textThatFits } from '../reply-size.js';

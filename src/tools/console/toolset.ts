@@ -1,4 +1,4 @@
-import type { NativeBlock } from '../../runtime/native-block.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { ToolTable } from '../dispatcher.js';
 import { getDocumentGraphTool, getDocumentTool, getModelDiagramTool, listDocumentsTool } from './model-tools.js';
 import { getActivityTool, listViewingsTool, viewAsTool } from './oversight-tools.js';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { type Page, type PageRequest, readPage } from '../../runtime/paging/page.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
+import { type Page, type PageRequest, readPage } from '../../records/index.js';
 import { type Connection, queryNumber } from '../../storage/database.js';
 import { type Cell, sql, TRUE } from '../../storage/sql.js';
 import { writeNote } from '../../workspace/notes.js';

@@ -1,4 +1,4 @@
-import { describeObject, summarizeObject } from '../../runtime/records/describe.js';
+import { describeObject, summarizeObject } from '../../records/index.js';
 import { leadingThatFit, nextOffset } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 import { objectName, offset, withObject } from './shared.js';

@@ -1,8 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { isObject } from '../../common/text.js';
-import { findObject, ID_FIELD, NOTES_FIELD, TYPE_FIELD } from '../../runtime/records/names.js';
-import { getRecord } from '../../runtime/records/read.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
+import { findObject, getRecord, ID_FIELD, NOTES_FIELD, TYPE_FIELD } from '../../records/index.js';
 import type { ToolContext } from '../tool.js';
 
 const REFUSALS: readonly string[] = ['UNKNOWN_OBJECT', 'FORBIDDEN', 'NOT_FOUND'];

@@ -1,9 +1,7 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
-import { AGGREGATE_FUNCTIONS, aggregateRecords } from '../../runtime/records/aggregate.js';
-import { queryRecords } from '../../runtime/records/query.js';
-import { getLongValue, getRecord } from '../../runtime/records/read.js';
+import { AGGREGATE_FUNCTIONS, aggregateRecords, getLongValue, getRecord, queryRecords } from '../../records/index.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 import {

@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { findObject } from '../../runtime/records/names.js';
-import { addNote, type RecordJson } from '../../runtime/records/present.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
+import { addNote, findObject, type RecordJson } from '../../records/index.js';
 import { sizeOf } from '../reply-size.js';
 import { argumentsOf, openObject, type ToolContext } from '../tool.js';
 

@@ -2,12 +2,15 @@ import * as z from 'zod';
 import { groupBy } from '../../common/collections.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { runBatch } from '../../runtime/records/batch.js';
-import { createRecord } from '../../runtime/records/create.js';
-import { deleteRecord } from '../../runtime/records/delete.js';
-import { recordAfterWrite } from '../../runtime/records/read.js';
-import { updateRecord, type WriteResult } from '../../runtime/records/write.js';
-import type { Session } from '../../runtime/session.js';
+import type { Session } from '../../records/index.js';
+import {
+  createRecord,
+  deleteRecord,
+  recordAfterWrite,
+  runBatch,
+  updateRecord,
+  type WriteResult,
+} from '../../records/index.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 import { narrowReplay } from './narrow-replay.js';
 import { data, fitRecord, objectName, recordId, withObject } from './shared.js';

@@ -4,7 +4,7 @@ import { LIMITS } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
 import type { Desk } from '../../flow/authoring/desk.js';
 import type * as operations from '../../flow/authoring/operations.js';
-import type { NativeBlock } from '../../runtime/native-block.js';
+import type { NativeBlock } from '../../run/index.js';
 import { parseArguments } from '../arguments.js';
 import { leadingThatFit, sizeOf } from '../reply-size.js';
 import { argumentsOf, type Tool, type ToolContext } from '../tool.js';

@@ -1,4 +1,4 @@
-import type { NativeBlock } from '../../runtime/native-block.js';
+import type { NativeBlock } from '../../run/index.js';
 import type { ToolTable } from '../dispatcher.js';
 import { CODE_TOOLS } from './code-tools.js';
 import { toTool } from './flow-tool.js';

@@ -1,5 +1,5 @@
 import { VERSION } from '../../common/package.js';
-import type { Caller } from '../../runtime/caller.js';
+import type { Caller } from '../../core/index.js';
 import { listingOf } from '../listing.js';
 import type { Introspection } from '../tool.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { reportOf } from '../../authoring/index.js';
 import { LIMITS } from '../../common/limits.js';
-import { reportOf } from '../../runtime/changes/apply-script.js';
 import { leadingThatFit, sizeOf } from '../reply-size.js';
 import { fitAnswers } from './answers.js';
 

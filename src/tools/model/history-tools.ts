@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
-import { readPage } from '../../runtime/paging/page.js';
+import { readPage } from '../../records/index.js';
 import { type Change, countChanges, listChanges, readChange, readConsequences } from '../../workspace/changes.js';
 import { cursor } from '../data/shared.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
@@ -66,7 +66,7 @@ export const showChangeTool = defineTool({
   input: argumentsOf({ change: changeNumber, offset: z.int().min(0).optional() }),
   handle: ({ change, offset = 0 }, { runtime, caller }) =>
     runtime.read(caller, async ({ tx }) => {
-      const { diffsBetween } = await import('../../runtime/insight/diffs.js');
+      const { diffsBetween } = await import('../../authoring/insight/diffs.js');
       const { summary, ...made } = await readChange(tx, change);
       const { reverts, ...lists } = await readConsequences(tx, change);
       const fitted = Object.entries({ summary, ...lists }).map(([name, lines]) => [name, fitLines(lines)]);
@@ -97,7 +97,7 @@ export const revertChangeTool = defineTool({
     'Takes a change back, as a new change. Values that it dropped or converted return; what it added is parked.',
   input: argumentsOf({ change: changeNumber, ...changeArguments }),
   async handle({ change, ...options }, { runtime, caller }) {
-    const { revertChange } = await import('../../runtime/changes/revert.js');
+    const { revertChange } = await import('../../authoring/changes/revert.js');
     return fitReport(await revertChange(runtime, caller, change, options), options.dryRun);
   },
 });

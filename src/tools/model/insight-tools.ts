@@ -1,7 +1,6 @@
 import * as z from 'zod';
+import { noteOnKind, referenceGraph, resolveName, searchDocuments } from '../../authoring/index.js';
 import { LIMITS } from '../../common/limits.js';
-import { referenceGraph, resolveName } from '../../runtime/insight/references.js';
-import { noteOnKind, searchDocuments } from '../../runtime/insight/search.js';
 import type { Step } from '../../workspace/references.js';
 import { leadingThatFit, nextOffset } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';

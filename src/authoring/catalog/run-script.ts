@@ -1,0 +1,50 @@
+import { overLimit } from '../../common/limits.js';
+import type { TableRow } from '../../common/results.js';
+import type { Schema } from '../../core/index.js';
+import { isUntouched } from '../../mdl/built-ins.js';
+import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
+import { MDL_LIMITS } from '../../mdl/limits.js';
+import type { Domain } from '../../mdl/model/domain.js';
+import type { RunOptions, Script, ScriptResult } from '../../mdl/script/script.js';
+import { newDocumentId } from '../../workspace/documents.js';
+import { search } from '../../workspace/search.js';
+import { prepareSelect } from './select.js';
+
+/** The documents of every language, with MDL's as the script has left them so far. */
+function searchRows(schema: Schema, { model }: Domain, words: string): TableRow[] {
+  const pending = [...model.elements()].flatMap((element) => {
+    const stored = schema.domain.model.byId(element.id) === element ? schema.documents.get(element.id) : undefined;
+    return isUntouched(element) ? [] : (stored ?? toDocument(element));
+  });
+  const others = schema.documents.all().filter(({ language }) => language !== MDL_LANGUAGE);
+  return search([...pending, ...others], { query: words })
+    .slice(0, MDL_LIMITS.searchHits)
+    .map(({ item, snippets }) => {
+      const [best] = snippets();
+      return { Kind: item.kind, Name: item.name, Line: best?.line ?? null, Match: best?.text ?? null };
+    });
+}
+
+/** Runs a script on a workspace's model, with answers to its `search` and `select`. It stores nothing. */
+export async function runScript(
+  schema: Schema,
+  script: Script,
+  options: Pick<RunOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> = {},
+): Promise<ScriptResult> {
+  // Running a script is synchronous, so each select's rows are filled in afterwards.
+  const selects: { rows: TableRow[]; run: () => Promise<TableRow[]> }[] = [];
+  const result = script.run(schema.domain.model, {
+    newId: newDocumentId,
+    ...options,
+    search: (domain, words) => searchRows(schema, domain, words),
+    select: (domain, query) => {
+      if (selects.length === MDL_LIMITS.selectsPerScript)
+        throw overLimit('The script has too many selects', selects.length);
+      const rows: TableRow[] = [];
+      selects.push({ rows, run: prepareSelect(domain, query) });
+      return rows;
+    },
+  });
+  for (const { rows, run } of selects) rows.push(...(await run()));
+  return result;
+}

@@ -1,0 +1,116 @@
+import type { ApplyReport } from '../../common/results.js';
+import { hasPlaceholder } from '../../common/secrets/placeholders.js';
+import type { Schema } from '../../core/index.js';
+import { Secrets, withEdits } from '../../core/index.js';
+import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
+import { domainOf } from '../../mdl/model/domain.js';
+import type { Model } from '../../mdl/model/model.js';
+import { adviceOn } from '../../mdl/plan/advice.js';
+import { goneNames } from '../../mdl/plan/members.js';
+import { describeChange, type ElementChange, planChanges, sidesOf } from '../../mdl/plan/plan.js';
+import { takeovers } from '../../mdl/plan/takeovers.js';
+import type { RunOptions, Script, ScriptResult } from '../../mdl/script/script.js';
+import type { Session } from '../../records/index.js';
+import type { Edit } from '../../workspace/documents.js';
+import type { Difference } from '../../workspace/history.js';
+import type { Proposal, Written } from '../../workspace/write-path.js';
+import { runScript } from '../catalog/run-script.js';
+import type { Parts } from '../parts.js';
+import { SecretMover } from '../secrets/mover.js';
+import { carryOut, type ModelOutcome } from './carry-out.js';
+import { followRenames } from './guests.js';
+import { flowNames } from './languages.js';
+
+export interface ScriptOutcome extends ModelOutcome {
+  readonly output: ScriptResult['output'];
+}
+
+export function reportOf(written: Written<ModelOutcome & Partial<ScriptOutcome>>, dryRun = false): ApplyReport {
+  const {
+    change,
+    summary,
+    details = [],
+    values = [],
+    access = [],
+    losses,
+    risks = [],
+    warnings,
+    output = [],
+  } = written;
+  const results = output.filter((item) => typeof item !== 'string');
+  return { change, dryRun, plan: summary, details, values, access, losses, risks, warnings, results };
+}
+
+const run = (
+  schema: Schema,
+  script: Script,
+  options: Pick<RunOptions, 'withoutCredentials' | 'queriesOnly'>,
+): Promise<ScriptResult> => runScript(schema, script, { flows: flowNames(schema.documents), ...options });
+
+/** The model that results has placeholders, and the mover has the credentials that stood in their places. */
+async function runAndMove({ schema, tx }: Session, script: Script): Promise<ScriptResult & { mover: SecretMover }> {
+  const [context, base] = [{ secrets: await Secrets.read(tx), documents: schema.documents }, schema.domain.model];
+  const withoutCredentials = (model: Model): Model => new SecretMover(context).fromModel(base, model);
+  const [result, mover] = [await run(schema, script, { withoutCredentials }), new SecretMover(context)];
+  return { ...result, model: mover.fromModel(base, result.model), mover };
+}
+
+/** A statement that writes a credential out differs from the stored placeholder, and yet may change nothing. */
+function withSecretLines(
+  output: ScriptResult['output'],
+  summary: readonly string[],
+  { documents }: Schema,
+): ScriptResult['output'] {
+  const modified = new Set(summary);
+  const isUnchanged = (line: string): boolean => {
+    const [, kind = '', name = ''] = /^Modified (.+?): (.+)/.exec(line) ?? [];
+    return !modified.has(line) && hasPlaceholder(documents.find({ language: MDL_LANGUAGE, kind, name })?.text ?? '');
+  };
+  return [
+    ...output.map((item) =>
+      typeof item === 'string' && isUnchanged(item) ? item.replace('Modified', 'Unchanged') : item,
+    ),
+    ...summary.filter((line) => /^\w+ secret: /.test(line)),
+  ];
+}
+
+export const editOf = ({ action, element }: ElementChange): Edit => ({
+  document: toDocument(element),
+  removed: action === 'Dropped',
+});
+
+/** What a script asks of the workspace: its documents, and then the tables and user records that go with them. */
+export async function proposeScript(parts: Parts, session: Session, script: Script): Promise<Proposal<ScriptOutcome>> {
+  const { schema: previous } = session;
+  const base = previous.domain.model;
+  const { model, output, warnings, passwords, mover } = await runAndMove(session, script);
+  const changes = planChanges(base, model);
+  const gone = goneNames(changes);
+  return {
+    edits: [...changes.map(editOf), ...(await followRenames(parts, previous, gone))],
+    async carryOut(stored, change) {
+      // Every other process will build its model from the stored text, so this one does too, and nothing may be left.
+      const readBack = withEdits(base, previous.documents, stored);
+      const [left] = planChanges(model, readBack);
+      if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
+      const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords, mover });
+      const risks = [...(outcome.risks ?? []), ...takeovers(previous.domain, domainOf(readBack), gone)];
+      const told = withSecretLines(output, outcome.summary, previous);
+      return { ...outcome, risks, output: told, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };
+    },
+  };
+}
+
+/** The documents as they are and as the script would leave them. No stored value is looked at. */
+export async function differencesOfScript(session: Session, script: Script): Promise<Difference[]> {
+  const { model } = await runAndMove(session, script);
+  return planChanges(session.schema.domain.model, model)
+    .map(sidesOf)
+    .map(([before, after]) => ({ before: before && toDocument(before), after: after && toDocument(after) }));
+}
+
+/** Refuses a script that writes. */
+export const answerQueries = (
+  { schema }: Session,
+  script: Script,
+): Promise<Pick<ScriptOutcome, 'output' | 'warnings'>> => run(schema, script, { queriesOnly: true });

@@ -1,0 +1,97 @@
+import type { Diagnostic } from '../../common/diagnostic.js';
+import { type Caller, localOwner, Secrets } from '../../core/index.js';
+import { syncDemoUsers, watchKeys } from '../../identity/index.js';
+import { MDL_LANGUAGE } from '../../mdl/documents.js';
+import { type Domain, domainOf } from '../../mdl/model/domain.js';
+import type { Model } from '../../mdl/model/model.js';
+import { accessChanges } from '../../mdl/plan/access.js';
+import { detailsOf } from '../../mdl/plan/details.js';
+import { goneNames } from '../../mdl/plan/members.js';
+import { describeChange, planChanges } from '../../mdl/plan/plan.js';
+import { nameRoleRecords, parkRoleRecords, type Session, startSession } from '../../records/index.js';
+import type { Edit } from '../../workspace/documents.js';
+import type { Effects } from '../../workspace/write-path.js';
+import { migrate } from '../migration/migrate.js';
+import type { Parts } from '../parts.js';
+import { revertSecrets } from '../secrets/history.js';
+import type { SecretMover } from '../secrets/mover.js';
+import { warnOfUnset } from '../secrets/uses.js';
+import { checkGuestUses } from './guests.js';
+import { checkGuestDocuments, describeEdit } from './write-documents.js';
+
+export interface ModelOutcome extends Effects {
+  readonly warnings: readonly Diagnostic[];
+}
+
+export interface NextVersion {
+  readonly change: number;
+  /** As they were read back from storage. */
+  readonly edits: readonly Edit[];
+  /** The checked model that they give. */
+  readonly model: Model;
+  /** By the demo user's name. */
+  readonly passwords?: ReadonlyMap<string, string>;
+  /** Has the credentials that were written in the documents. */
+  readonly mover?: SecretMover;
+  /** The change that this one takes back, and the model as it was before that. */
+  readonly reverted?: { readonly change: number; readonly original: Domain };
+}
+
+/** No rule limits a change of the model, but the audit trail still names who made it. */
+const unlimited = ({ name, client, tool }: Caller): Caller => ({ ...localOwner(client), name, tool });
+
+/** Brings the tables and the user records in line with the next version's documents, and says what that did. */
+export async function carryOut(parts: Parts, session: Session, version: NextVersion): Promise<ModelOutcome> {
+  const { tx, schema: previous } = session;
+  const { change, edits, model, passwords = new Map(), reverted } = version;
+  const [domain, documents, caller] = [domainOf(model), previous.documents.with(edits), unlimited(session.caller)];
+  const changes = planChanges(previous.domain.model, model);
+  const keyChanges = await watchKeys(session);
+  const ofSecrets = reverted
+    ? await revertSecrets(tx, reverted.change, change)
+    : { summary: (await version.mover?.store(tx, change)) ?? [], warnings: version.mover?.warnings ?? [] };
+  const secrets = await Secrets.read(tx);
+
+  const { schema: next, report } = await migrate(
+    tx,
+    previous,
+    { version: change, domain, documents, secrets },
+    { caller, reverted: reverted?.change },
+  );
+  const warnings = [
+    ...(await checkGuestUses(parts, { previous, next }, goneNames(changes))),
+    ...(await checkGuestDocuments(parts, next, edits)),
+    ...ofSecrets.warnings,
+    ...(await warnOfUnset(parts, edits, secrets)),
+  ];
+  const inNext = startSession(tx, next, caller);
+  const returnedRoles = await nameRoleRecords(inNext, changes);
+  const userChanges = await syncDemoUsers(inNext, {
+    previous: previous.domain.model,
+    changes,
+    passwords,
+    isRevert: reverted !== undefined,
+  });
+  const lostRoles = await parkRoleRecords(inNext, changes);
+
+  const access = accessChanges(previous.domain, domain, changes, reverted?.original);
+  // A script says in so many words what it grants. A revert does not.
+  const widened = reverted === undefined ? [] : access.filter(({ widens }) => widens);
+  const guestEdits = edits.filter(({ document }) => document.language !== MDL_LANGUAGE);
+  return {
+    summary: [
+      ...changes.map(describeChange),
+      ...guestEdits.map((edit) => describeEdit(previous.documents, edit)),
+      ...ofSecrets.summary,
+      ...userChanges,
+      ...returnedRoles,
+      ...(await keyChanges(inNext)),
+    ],
+    details: detailsOf(changes),
+    values: report.values,
+    access: access.map(({ text }) => text),
+    losses: [...report.losses, ...lostRoles],
+    risks: [...report.risks, ...widened.map(({ text }) => `widens access: ${text}`)],
+    warnings,
+  };
+}

@@ -1,0 +1,103 @@
+import type { Diagnostic } from '../../common/diagnostic.js';
+import { ModelwrightError } from '../../common/errors.js';
+import { listSome, sameName } from '../../common/text.js';
+import type { Schema } from '../../core/index.js';
+import { MDL_LANGUAGE } from '../../mdl/documents.js';
+import type { GoneName } from '../../mdl/plan/members.js';
+import type { Document, Edit } from '../../workspace/documents.js';
+import type { Rename } from '../../workspace/language.js';
+import type { Edge } from '../../workspace/references.js';
+import { guestEdges, referenceGraph } from '../insight/references.js';
+import type { GuestLanguage, Parts } from '../parts.js';
+import { guestLanguagesOf } from './languages.js';
+
+// What a change of the application's model means for documents of other languages.
+
+/** The documents that can name things of the model: those whose language follows its renames. */
+async function dependants(parts: Parts, { documents }: Schema): Promise<[GuestLanguage, Document][]> {
+  const guests = Object.keys(parts.languages).flatMap((name) => documents.all(name));
+  const languages = [...(await guestLanguagesOf(parts, guests))].filter(([, language]) => language.rename);
+  return languages.flatMap(([name, language]) =>
+    documents.all(name).map((one): [GuestLanguage, Document] => [language, one]),
+  );
+}
+
+export async function followRenames(parts: Parts, previous: Schema, gone: readonly GoneName[]): Promise<Edit[]> {
+  const renames = gone.filter((name): name is Rename => name.to !== undefined);
+  if (renames.length === 0) return [];
+  return (await dependants(parts, previous)).flatMap(([language, document]) => {
+    const text = language.rename?.(document, renames, previous) ?? document.text;
+    return text === document.text ? [] : [{ document: { ...document, text }, removed: false }];
+  });
+}
+
+const describeUse = ({ source, target }: Edge): string =>
+  `${source.kind} ${source.name}${target.line === undefined ? '' : ` (line ${target.line})`}`;
+
+/** Refuses a drop of what a document that stays as it is still uses. One that a rename could not rewrite is flagged. */
+export async function checkGuestUses(
+  parts: Parts,
+  { previous, next }: { previous: Schema; next: Schema },
+  gone: readonly GoneName[],
+): Promise<Diagnostic[]> {
+  if (gone.length === 0) return [];
+  const edges = (await dependants(parts, previous))
+    .filter(([, document]) => next.documents.get(document.id) === document)
+    .flatMap(([language, document]) => guestEdges(previous, language, document))
+    .filter(({ target }) => target.language === MDL_LANGUAGE);
+  const diagnostics = gone.flatMap(({ kind, from, to }): Diagnostic[] => {
+    const users = [...new Set(edges.filter(({ target }) => sameName(target.name, from)).map(describeUse))];
+    if (users.length === 0 || isStillThere(next, from)) return [];
+    return [
+      to === undefined
+        ? { severity: 'error', code: 'in-use', message: `The ${kind} ${from} is still used by ${listSome(users)}.` }
+        : {
+            severity: 'warning',
+            code: 'in-use',
+            message: `${from} is now ${to}. Check its uses in ${listSome(users)}.`,
+          },
+    ];
+  });
+  const [error] = diagnostics.filter(({ severity }) => severity === 'error');
+  if (error) throw new ModelwrightError('INVALID_SCRIPT', `${error.message} Nothing was changed.`, { diagnostics });
+  return diagnostics;
+}
+
+/** Other languages go by name, so to them a thing that is dropped and made again has never gone. */
+function isStillThere({ domain: { model } }: Schema, name: string): boolean {
+  const cut = name.lastIndexOf('.');
+  const owner = model.find('entity', name.slice(0, cut)) ?? model.find('enumeration', name.slice(0, cut));
+  if (owner) return owner.memberIds.has(name.slice(cut + 1).toLowerCase());
+  return [...model.elements()].some((element) => sameName(element.name.text, name));
+}
+
+/** The uses, by documents that the edits leave alone, of other languages' documents that lose their name. */
+export async function strandedUses(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<Edge[]> {
+  const next = previous.documents.with(edits);
+  const gone = edits
+    .flatMap(({ document }) => previous.documents.get(document.id) ?? [])
+    .filter((document) => document.language !== MDL_LANGUAGE && !next.find(document));
+  if (gone.length === 0) return [];
+  const edited = new Set(edits.map(({ document }) => document.id));
+  return (await referenceGraph(parts, previous)).usedBy(gone).filter(({ source }) => {
+    const user = next.find(source);
+    return user && !edited.has(user.id);
+  });
+}
+
+/** A language looks after uses among its own documents. A grant that stayed behind would pass to the next of the name. */
+export async function refuseStrandingOthers(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<void> {
+  const uses = (await strandedUses(parts, previous, edits)).filter(
+    ({ source, target }) => source.language !== target.language,
+  );
+  const [first] = uses;
+  if (!first) return;
+  const users = [...new Set(uses.map(describeUse))];
+  throw new ModelwrightError(
+    'CONFLICT',
+    `The ${first.target.kind} ${first.target.name} is still used by ${listSome(users)}.`,
+    {
+      hint: 'Nothing was changed. Change those first, and revoke its grants.',
+    },
+  );
+}

@@ -1,0 +1,140 @@
+import type { Diagnostic } from '../../common/diagnostic.js';
+import { ModelwrightError, present } from '../../common/errors.js';
+import { compareText, isObject, listSome } from '../../common/text.js';
+import { withEdits } from '../../core/index.js';
+import { builtInModel } from '../../mdl/built-ins.js';
+import { MDL_LANGUAGE } from '../../mdl/documents.js';
+import type { Element } from '../../mdl/model/elements.js';
+import { MODULE_CONTENT } from '../../mdl/model/kinds.js';
+import { Model } from '../../mdl/model/model.js';
+import { adviceOn } from '../../mdl/plan/advice.js';
+import { planChanges } from '../../mdl/plan/plan.js';
+import { Script } from '../../mdl/script/script.js';
+import { Source } from '../../mdl/source.js';
+import type { Session } from '../../records/index.js';
+import { newDocumentId } from '../../workspace/documents.js';
+import type { Proposal } from '../../workspace/write-path.js';
+import { editOf } from '../changes/apply-script.js';
+import { carryOut, type ModelOutcome } from '../changes/carry-out.js';
+import { guestLanguagesOf } from '../changes/languages.js';
+import { type DocumentWrite, moverFor, toEdits } from '../changes/write-documents.js';
+import type { Parts } from '../parts.js';
+import { fromFileName } from './file-names.js';
+import { ABOUT_EXTENSION, type Files, MDL_EXTENSION } from './to-files.js';
+
+type Put = Extract<DocumentWrite, { put: unknown }>['put'];
+
+/** Kinds that are not listed come last. */
+const CREATION_ORDER: readonly string[] = ['module', 'module role', 'user role', 'fragment', ...MODULE_CONTENT];
+
+const isMdl = (path: string): boolean => path.startsWith(`${MDL_LANGUAGE}/`) && path.endsWith(MDL_EXTENSION);
+
+function scriptOf(files: Files): Script {
+  const rank = (path: string): number => {
+    const index = CREATION_ORDER.indexOf(fromFileName(path.split('/').at(-2) ?? ''));
+    return index < 0 ? CREATION_ORDER.length : index;
+  };
+  const paths = [...files.keys()].filter(isMdl).sort((a, b) => rank(a) - rank(b) || compareText(a, b));
+  return new Script(paths.map((file) => new Source(present(files.get(file), file), { file, lenient: true })));
+}
+
+/** An element that has a namesake in the workspace takes its ids, and with them its data. */
+function withIdsOf(current: Model, element: Element): Element {
+  const namesake = current.find(element.kind, element.name.text);
+  if (!namesake) return element;
+  const memberIds = new Map([...element.memberIds].map(([key, id]) => [key, namesake.memberIds.get(key) ?? id]));
+  return { ...element, id: namesake.id, memberIds };
+}
+
+function readAbout(path: string, text: string | undefined): Partial<Pick<Put, 'name' | 'memberIds'>> {
+  try {
+    const { name, memberIds = {} } = JSON.parse(text ?? '{}') as Record<string, unknown>;
+    const isFit =
+      (name === undefined || typeof name === 'string') &&
+      isObject(memberIds) &&
+      Object.values(memberIds).every((id) => typeof id === 'string');
+    if (isFit) return { ...(name !== undefined && { name }), memberIds: memberIds as Record<string, string> };
+  } catch {
+    // Reported below, like any other wrong content.
+  }
+  throw new ModelwrightError('INVALID_FILE', `${path} must be JSON with at most a name and an object of memberIds.`);
+}
+
+async function guestDocumentsIn(parts: Parts, files: Files): Promise<{ puts: Put[]; strays: string[] }> {
+  const candidates = [...files].flatMap(([path, text]) => {
+    const [language = '', kind = '', ...rest] = path.split('/');
+    const isOurs = Object.hasOwn(parts.languages, language) && rest.length === 1;
+    return isMdl(path) || path.endsWith(ABOUT_EXTENSION)
+      ? []
+      : [{ path, text, language, kind: fromFileName(kind), isOurs }];
+  });
+  const languages = await guestLanguagesOf(
+    parts,
+    candidates.filter(({ isOurs }) => isOurs),
+  );
+  const [puts, strays]: [Put[], string[]] = [[], []];
+  for (const { path, text, language, kind, isOurs } of candidates) {
+    const extension = isOurs ? languages.get(language)?.extensionOf(kind) : undefined;
+    if (extension === undefined || !path.endsWith(extension)) {
+      strays.push(path);
+      continue;
+    }
+    const stem = path.slice(0, path.length - extension.length);
+    const name = fromFileName(stem.slice(stem.lastIndexOf('/') + 1));
+    puts.push({ language, kind, name, text, ...readAbout(stem + ABOUT_EXTENSION, files.get(stem + ABOUT_EXTENSION)) });
+  }
+  return { puts, strays };
+}
+
+/**
+ * Makes the workspace's documents those of an exported folder. Unlike a script, a file states a whole document: a grant
+ * that it lacks is revoked, and a document that has no file is dropped.
+ */
+export async function proposeFiles(parts: Parts, session: Session, files: Files): Promise<Proposal<ModelOutcome>> {
+  const { domain, documents } = session.schema;
+  const { puts, strays } = await guestDocumentsIn(parts, files);
+  const flows = puts.flatMap(({ language, kind, name }) => (language === 'flow' && kind === 'flow' ? [name] : []));
+  const built = scriptOf(files).run(builtInModel(), { newId: newDocumentId, flows });
+  const asWritten = new Model();
+  for (const element of built.model.elements()) asWritten.put(withIdsOf(domain.model, element));
+  const mover = await moverFor(parts, session, puts);
+  const model = mover.fromModel(domain.model, asWritten);
+  const changes = planChanges(domain.model, model);
+
+  const kept = new Set(puts.map((put) => documents.find(put)));
+  const gone = documents.all().filter((document) => document.language !== MDL_LANGUAGE && !kept.has(document));
+  const guestEdits = toEdits(
+    documents,
+    [...puts.map((put) => ({ put })), ...gone.map((remove) => ({ remove }))],
+    mover,
+  );
+  const edits = [...changes.map(editOf), ...guestEdits];
+  const dropped = edits.flatMap(({ document, removed }) => (removed ? [`${document.kind} ${document.name}`] : []));
+  const skipped = strays.map(
+    (file): Diagnostic => ({
+      severity: 'warning',
+      code: 'no-effect',
+      file,
+      message: 'This file is no document, and was passed over.',
+    }),
+  );
+  return {
+    edits,
+    async carryOut(stored, change) {
+      const { passwords, warnings } = built;
+      const outcome = await carryOut(parts, session, {
+        change,
+        edits: stored,
+        model: withEdits(domain.model, documents, stored),
+        passwords,
+        mover,
+      });
+      const risks = dropped.length > 0 ? [`drops what the folder does not hold: ${listSome(dropped)}`] : [];
+      return {
+        ...outcome,
+        risks: [...(outcome.risks ?? []), ...risks],
+        warnings: [...skipped, ...warnings, ...adviceOn(changes), ...outcome.warnings],
+      };
+    },
+  };
+}

@@ -1,0 +1,23 @@
+// Changes of the model, their migrations, and what can be learned about a model.
+
+export { runScript } from './catalog/run-script.js';
+export {
+  answerQueries,
+  differencesOfScript,
+  editOf,
+  proposeScript,
+  reportOf,
+  type ScriptOutcome,
+} from './changes/apply-script.js';
+export { flowNames } from './changes/languages.js';
+export type { ApplyOptions } from './changes/model-writer.js';
+export { type DocumentsOutcome, type DocumentWrite, proposeWrites } from './changes/write-documents.js';
+export type { Files } from './folder/to-files.js';
+export type { DocumentDiff } from './insight/diffs.js';
+export { referenceGraph, resolveName } from './insight/references.js';
+export { noteOnKind, searchDocuments } from './insight/search.js';
+export { migrate } from './migration/migrate.js';
+export type { GuestLanguage, Parts } from './parts.js';
+export { SecretMover } from './secrets/mover.js';
+export { moveOldCredentials } from './secrets/upgrade.js';
+export type { TestResult } from './testing/run-test.js';

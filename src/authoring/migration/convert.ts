@@ -1,0 +1,82 @@
+import { isNumeric, type ScalarType, Unfit } from '../../common/scalar.js';
+import { plural } from '../../common/text.js';
+import type { Schema } from '../../core/index.js';
+import { convertsTo, convertValue, type Definition, isSame } from '../../core/index.js';
+import { type AttributeMember, hasType } from '../../mdl/model/domain.js';
+import { printType } from '../../mdl/print/print-element.js';
+import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { describeRecords, type Migration, SAMPLE_IDS } from './migration.js';
+import { labelOf } from './wanted-slots.js';
+
+const PAGE = 2000;
+
+/** Text that reads as another type, but does not survive it. */
+const DROPPED_PARTS = [
+  { applies: isNumeric, pattern: /^\s*(\+|-?0\d)/, part: 'the leading zeros or plus sign' },
+  {
+    applies: (type: ScalarType) => type === 'instant',
+    pattern: /[.,]\d{3}0*[1-9]/,
+    part: 'the digits past the millisecond',
+  },
+];
+
+/** An attribute, with the model and the column in which it has its values. */
+interface Column extends Definition {
+  readonly name: Sql;
+}
+
+export const columnIn = (schema: Schema, member: AttributeMember): Column => ({
+  domain: schema.domain,
+  member,
+  name: schema.column(member),
+});
+
+const convertsOnlyEmpty = ({ member }: Column): boolean => hasType(member, 'HashedString') || hasType(member, 'Binary');
+
+/**
+ * Reads every value of `source` as the type of `target`, and writes those that differ. With one column as both, that
+ * only checks them. A target that comes back from parking keeps each original whose converted value is unchanged.
+ */
+export async function convertColumn(migration: Migration, source: Column, target: Column): Promise<void> {
+  const { tx, next, report } = migration;
+  const { decode, param } = tx.dialect;
+  const { member } = target;
+  const [label, type] = [labelOf({ entity: member.declaredIn, member }), printType(member.definition.type)];
+  const table = next.table(member.declaredIn);
+  const reason = `${label} has values that do not fit ${type}`;
+  const holders = sql`SELECT id FROM ${table} WHERE ${source.name} IS NOT NULL`;
+  if (convertsOnlyEmpty(source) && (await migration.refuseIfAny(reason, holders))) return;
+  const isInPlace = source.name.text === target.name.text;
+  const drops = DROPPED_PARTS.find(({ applies }) => hasType(source.member, 'String') && applies(member.storedAs));
+  const lastParked = BigInt(migration.returned('column', member.id)?.parking?.lastId ?? 0);
+  const unfit: string[] = [];
+  let [converted, restored, cut] = [0, 0, 0];
+  for (let after: string | undefined = '0'; after !== undefined; ) {
+    const rows = await tx.query(sql`SELECT id, ${source.name}, ${target.name} FROM ${table}
+      WHERE id > ${param('long', after)} ORDER BY id LIMIT ${raw(PAGE)}`);
+    const writes: Sql[] = [];
+    for (const [id, sourceCell, targetCell] of rows) {
+      const [current, original] = [decode(source.member.storedAs, sourceCell), decode(member.storedAs, targetCell)];
+      const hasOriginal = !isInPlace && (original !== null || BigInt(String(id)) <= lastParked);
+      if (hasOriginal && convertsTo(original, source, current) && convertsTo(original, target, original)) {
+        if (original !== null || current !== null) restored++;
+        continue;
+      }
+      const value = convertValue(current, target);
+      if (drops?.pattern.test(String(current))) cut++;
+      if (value instanceof Unfit || (value !== null && convertsOnlyEmpty(target))) unfit.push(String(id));
+      else if (!isSame(value, original))
+        writes.push(sql`(${param('long', String(id))}, ${param(member.storedAs, value)})`);
+    }
+    converted += writes.length;
+    if (unfit.length === 0 && writes.length > 0) {
+      await tx.query(sql`UPDATE ${table} SET ${target.name} = written.column2
+        FROM (VALUES ${joinSql(writes)}) written WHERE ${table}.id = written.column1`);
+    }
+    after = rows.length === PAGE ? String(rows.at(-1)?.[0]) : undefined;
+  }
+  if (unfit.length > 0) migration.refuse(reason, describeRecords(unfit.length, unfit.slice(0, SAMPLE_IDS)));
+  if (drops && cut > 0) report.losses.push(`${drops.part} of ${plural(cut, 'value')} of ${label}`);
+  if (restored > 0) report.values.push(`Brings back ${plural(restored, 'original value')} of ${label}`);
+  if (converted > 0) report.values.push(`Converts ${plural(converted, 'value')} of ${label} to ${type}`);
+}

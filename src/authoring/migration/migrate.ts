@@ -1,0 +1,48 @@
+import { type Caller, Layout, localOwner, Schema } from '../../core/index.js';
+import type { Connection } from '../../storage/database.js';
+import { convertAssociations } from './associations.js';
+import { checkRequired, migrateNumbering, migrateValues } from './attributes.js';
+import { createSlots } from './create-slots.js';
+import { respellEnumerationValues } from './enumerations.js';
+import { joinGeneralizations, leaveGeneralizations } from './hierarchies.js';
+import { migrateIndexes } from './indexes.js';
+import { Migration, type MigrationReport } from './migration.js';
+import { copyMovedValues, movedMembers } from './moves.js';
+import { bringBackParked, parkUnwanted } from './park.js';
+import { putAwaySpecializations, restoreSpecializations } from './specializations.js';
+
+export interface MigrateOptions {
+  /** For the audit trail. */
+  readonly caller?: Caller;
+  /** The change that is being taken back, whose parked data returns. */
+  readonly reverted?: number;
+}
+
+/** Makes the tables fit the next model, inside the caller's exclusive transaction, or throws what is in the way. */
+export async function migrate(
+  tx: Connection,
+  previous: Schema,
+  next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
+  { caller = localOwner(), reverted }: MigrateOptions = {},
+): Promise<{ schema: Schema; report: MigrationReport }> {
+  // A layout of its own: the previous one is shared with running calls, and this transaction may yet roll back.
+  const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents, next.secrets);
+  const migration = new Migration(tx, previous, schema, reverted);
+  const moves = movedMembers(migration);
+  await parkUnwanted(migration, moves, await putAwaySpecializations(migration, caller));
+  if (reverted !== undefined) await bringBackParked(migration, reverted);
+  await createSlots(migration);
+  await respellEnumerationValues(migration, 'others');
+  await migrateValues(migration);
+  await respellEnumerationValues(migration, 'just parked');
+  await joinGeneralizations(migration);
+  await copyMovedValues(migration, moves);
+  await convertAssociations(migration);
+  await leaveGeneralizations(migration, moves);
+  await migrateNumbering(migration);
+  await checkRequired(migration);
+  await migrateIndexes(migration);
+  migration.throwIfRefused();
+  await restoreSpecializations(migration, caller);
+  return { schema, report: migration.report };
+}

@@ -1,0 +1,124 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { plural } from '../../common/text.js';
+import type { Schema } from '../../core/index.js';
+import { type Slot, type SlotKind, slotKey, TYPE_COLUMN } from '../../core/index.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { type ElementChange, planChanges } from '../../mdl/plan/plan.js';
+import { type Connection, queryColumn, queryNumber } from '../../storage/database.js';
+import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { affectedEntities } from './affected.js';
+import { type Slots, wantedSlots } from './wanted-slots.js';
+
+export const SAMPLE_IDS = 5;
+
+/** What a migration did to stored values, a line for each thing. */
+export interface MigrationReport {
+  /** Written, moved or brought back. */
+  readonly values: string[];
+  /** Taken out of use. */
+  readonly losses: string[];
+  /** What else needs `confirm`. */
+  readonly risks: string[];
+}
+
+export const describeRecords = (count: number, sampleIds: readonly string[]): string =>
+  `${plural(count, 'record')} (id ${sampleIds.join(', ')}${count > sampleIds.length ? ', …' : ''})`;
+
+/** The condition on a table's rows that their record is of exactly one of the types. */
+export const isOfType = (schema: Schema, types: readonly Entity[], alias?: Sql): Sql =>
+  sql`${alias ?? raw('')}${raw(`${alias ? '.' : ''}${TYPE_COLUMN}`)} IN (${joinSql(types.map((type) => raw(schema.typeNumber(type))))})`;
+
+/** What the steps of one migration share. The next schema's layout is filled in as they run. */
+export class Migration {
+  readonly report: MigrationReport = { values: [], losses: [], risks: [] };
+  readonly changes: readonly ElementChange[];
+  /** The affected entities in the previous model and in the next, and the slots that they have there. */
+  readonly before: readonly Entity[];
+  readonly after: readonly Entity[];
+  readonly held: Slots;
+  readonly wanted: Slots;
+  /** By the id of an entity: the types whose records have just been given a row in its table. */
+  readonly joined = new Map<string, readonly Entity[]>();
+  /** By `slotKey`, as they were while parked. */
+  readonly #returned = new Map<string, Slot>();
+  readonly #refusals: string[] = [];
+
+  constructor(
+    readonly tx: Connection,
+    readonly previous: Schema,
+    readonly next: Schema,
+    /** The change that is being taken back, whose parked data returns. */
+    readonly reverted?: number,
+  ) {
+    this.changes = planChanges(previous.domain.model, next.domain.model);
+    ({ before: this.before, after: this.after } = affectedEntities(previous.domain, next.domain, this.changes));
+    this.held = wantedSlots(previous.domain, this.before);
+    this.wanted = wantedSlots(next.domain, this.after);
+  }
+
+  get change(): number {
+    return this.next.version;
+  }
+
+  get isRefused(): boolean {
+    return this.#refusals.length > 0;
+  }
+
+  get hasReturns(): boolean {
+    return this.#returned.size > 0;
+  }
+
+  /** The affected entity as the previous model stored it, if it did. */
+  previousOf({ id }: Entity): Entity | undefined {
+    return this.held.get(slotKey({ kind: 'table', element: id }))?.entity;
+  }
+
+  /** The affected entity as the next model stores it, if it does. */
+  nextOf({ id }: Entity): Entity | undefined {
+    return this.wanted.get(slotKey({ kind: 'table', element: id }))?.entity;
+  }
+
+  async bringBack(slot: Slot): Promise<void> {
+    this.#returned.set(slotKey(slot), slot);
+    await this.next.layout.unpark(this.tx, this.change, slot);
+  }
+
+  returned(kind: SlotKind, element: string): Slot | undefined {
+    return this.#returned.get(slotKey({ kind, element }));
+  }
+
+  /** False for a table that this migration makes and leaves empty, which needs no look at its values. */
+  mayHoldRows({ id }: Entity): boolean {
+    return Boolean(this.previous.layout.find('table', id) ?? this.returned('table', id) ?? this.joined.get(id));
+  }
+
+  count(rows: Sql): Promise<number> {
+    return queryNumber(this.tx, sql`SELECT count(*) FROM (${rows}) counted`);
+  }
+
+  /** The count and the first few of the records whose `id` the statement selects. Undefined if there is none. */
+  async sample(ids: Sql): Promise<string | undefined> {
+    const distinct = sql`SELECT DISTINCT id FROM (${ids}) found`;
+    const count = await this.count(distinct);
+    if (count === 0) return undefined;
+    return describeRecords(count, await queryColumn(this.tx, sql`${distinct} ORDER BY id LIMIT ${SAMPLE_IDS}`));
+  }
+
+  refuse(reason: string, records: string): void {
+    this.#refusals.push(`${reason}: ${records}`);
+  }
+
+  /** `ids` selects the `id` of each record that is in the way. Returns whether there is one. */
+  async refuseIfAny(reason: string, ids: Sql): Promise<boolean> {
+    const records = await this.sample(ids);
+    if (records) this.refuse(reason, records);
+    return records !== undefined;
+  }
+
+  throwIfRefused(): void {
+    if (!this.isRefused) return;
+    throw new ModelwrightError('MIGRATION_REFUSED', `Stored records are in the way. ${this.#refusals.join('. ')}.`, {
+      hint: 'Nothing was changed. Correct or delete those records, then make the change again.',
+    });
+  }
+}

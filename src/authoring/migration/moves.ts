@@ -1,0 +1,66 @@
+import { plural } from '../../common/text.js';
+import { hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { printType } from '../../mdl/print/print-element.js';
+import { followMove } from '../../records/index.js';
+import { raw, sql } from '../../storage/sql.js';
+import { columnIn, convertColumn } from './convert.js';
+import { suspendUniqueIndexes } from './indexes.js';
+import { isOfType, type Migration } from './migration.js';
+import { labelOf } from './wanted-slots.js';
+
+/** For the records of `types`, a member is now declared higher or lower in the hierarchy. To users it is one field. */
+export interface Move {
+  readonly from: Member;
+  readonly to: Member;
+  /** Of the next model. */
+  readonly types: Entity[];
+}
+
+function isSameField(from: Member, to: Member): boolean {
+  if (from.declaredIn.id === to.declaredIn.id || isCalculated(from) || isCalculated(to)) return false;
+  if (from.system || to.system) return from.system === to.system;
+  if (from.kind !== 'attribute' || to.kind !== 'attribute') return false;
+  return printType(from.definition.type) === printType(to.definition.type);
+}
+
+export function movedMembers(migration: Migration): Move[] {
+  const { previous, next } = migration;
+  const moves = new Map<string, Move>();
+  for (const type of migration.after) {
+    const old = migration.previousOf(type);
+    if (!old) continue;
+    const [had, has] = [previous.domain.members(old), next.domain.members(type)];
+    for (const to of has.filter(({ id }) => !had.some((member) => member.id === id))) {
+      const from = previous.domain.member(old, to.name);
+      if (!from || has.some(({ id }) => id === from.id) || !isSameField(from, to)) continue;
+      const key = `${from.id} ${to.id}`;
+      moves.set(key, { from, to, types: [...(moves.get(key)?.types ?? []), type] });
+    }
+  }
+  return [...moves.values()];
+}
+
+/** The types whose values in the member's column live on in another. */
+export const typesMovedFrom = (moves: readonly Move[], memberId: string): Entity[] =>
+  moves.flatMap(({ from, types }) => (from.id === memberId ? types : []));
+
+export async function copyMovedValues(migration: Migration, moves: readonly Move[]): Promise<void> {
+  const { tx, previous, next } = migration;
+  for (const { from, to, types } of moves) {
+    const table = next.table(to.declaredIn);
+    const source = sql`${previous.table(from.declaredIn)} source WHERE ${isOfType(next, types, raw('source'))}`;
+    const count = await migration.count(sql`SELECT id FROM ${source} AND ${previous.column(from)} IS NOT NULL`);
+    await suspendUniqueIndexes(migration, to.declaredIn);
+    await tx.query(sql`UPDATE ${table} SET ${next.column(to)} = source.${previous.column(from)}
+      FROM ${source} AND source.id = ${table}.id`);
+    if (to.kind === 'attribute' && hasType(to, 'Enumeration')) {
+      // The same change may have dropped one of the values.
+      const column = columnIn(next, to);
+      await convertColumn(migration, column, column);
+    }
+    await followMove(tx, types, from, to);
+    const [old, now] = [from, to].map((member) => labelOf({ entity: member.declaredIn, member }));
+    if (count > 0) migration.report.values.push(`Moves ${plural(count, 'value')} of ${old} to ${now}`);
+  }
+}

@@ -1,0 +1,43 @@
+// The compiled schema, and access rules and views as SQL.
+
+export { isReachable, isReferable, isVisible, matchesAny, shownValue, shows } from './access/guards.js';
+export {
+  type Grant,
+  isComputed,
+  needsAdminToWrite,
+  type Operation,
+  Permissions,
+  permissionsFor,
+} from './access/permissions.js';
+export { comparesWithUser, type DecidingMembers, decidingMembers } from './access/rule-members.js';
+export { authorOf, type Caller, localOwner, type UserCaller } from './caller.js';
+export type { QueryContext } from './context.js';
+export { cannotRun, ExpressionError, isCannotRun, isCatchable, unsupported } from './failures.js';
+export { isMatch, matching } from './regex/match.js';
+export { remembering } from './regex/patterns.js';
+export { convertsTo, convertValue, type Definition, isSame } from './schema/convert-value.js';
+export { initialValue, initialValues, shownDefault, stamps } from './schema/defaults.js';
+export {
+  FROM_COLUMN,
+  foreignKeyIndexName,
+  Layout,
+  type Slot,
+  type SlotKind,
+  slotKey,
+  TO_COLUMN,
+  TYPE_COLUMN,
+} from './schema/layout.js';
+export { domainAt } from './schema/past.js';
+export { hasColumn, isLongText, Schema, textLength } from './schema/schema.js';
+export { SchemaCache, withEdits } from './schema/schema-cache.js';
+export { DROPPED_VALUE_MARK, endsOf, enumerationOf, isAssociation, shapeOf, storedTypeOf } from './schema/shapes.js';
+export { checkOverrides, isLeftEmpty, readOverride, variableOf } from './secrets/constants.js';
+export { SECRET_LIMITS } from './secrets/limits.js';
+export { howToSet, notSet, requireValue, SECRET_VARIABLE, Secrets, secretsInEnvironment } from './secrets/secrets.js';
+export { compare, isAnyId, type Typed, typedValue } from './sql/compare.js';
+export { conditionSql } from './sql/condition.js';
+export { type InsertColumn, insertRows } from './sql/insert.js';
+export { Row } from './sql/row.js';
+export { onTrial } from './sql/trial.js';
+export { queryOql } from './views/query-oql.js';
+export { countedIds } from './views/view-sql.js';

@@ -1,0 +1,48 @@
+import { Unfit, type Value } from '../../common/scalar.js';
+import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
+import { type AttributeMember, hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
+import type { Attribute, Entity } from '../../mdl/model/elements.js';
+import { readDefault } from '../../mdl/model/values.js';
+import type { QueryContext } from '../context.js';
+import type { Schema } from './schema.js';
+
+/** With the secrets that it names. */
+export function defaultOf(
+  { domain, secrets }: Pick<Schema, 'domain' | 'secrets'>,
+  attribute: Attribute,
+  now: Date,
+): Value | Unfit {
+  const value = readDefault(domain, attribute, now);
+  return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
+}
+
+/** None if it holds a secret, because a client would send the placeholder back as a value. */
+export const shownDefault = ({ domain }: Schema, attribute: Attribute, now: Date): Value | Unfit =>
+  hasPlaceholder(attribute.defaultValue?.text ?? '') ? null : readDefault(domain, attribute, now);
+
+/** What a new object starts with. An AutoNumber is drawn only when it is stored. */
+export function initialValues({ schema, caller, now }: QueryContext, entity: Entity): Map<Member, Value> {
+  const values = new Map<Member, Value>();
+  for (const member of schema.domain.members(entity)) {
+    if (member.system === 'owner') values.set(member, caller.kind === 'user' ? caller.userId : null);
+    else if (member.system === 'createdDate') values.set(member, now.toISOString());
+    else if (member.kind === 'attribute' && !hasType(member, 'AutoNumber') && !isCalculated(member)) {
+      const initial = defaultOf(schema, member.definition, now);
+      values.set(member, initial instanceof Unfit ? null : initial);
+    }
+  }
+  return values;
+}
+
+/** What every write of a record sets: who changed it last, and when. */
+export function stamps({ schema, caller, now }: QueryContext, entity: Entity): [Member, Value][] {
+  return schema.columnMembers(entity).flatMap((member): [Member, Value][] => {
+    if (member.system === 'changedDate') return [[member, now.toISOString()]];
+    return member.system === 'changedBy' ? [[member, caller.kind === 'user' ? caller.userId : null]] : [];
+  });
+}
+
+export function initialValue(schema: Pick<Schema, 'domain' | 'secrets'>, member: AttributeMember): Value {
+  const value = defaultOf(schema, member.definition, new Date());
+  return value instanceof Unfit ? null : value;
+}

@@ -1,0 +1,217 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { addPeriods, isStorable, parseInstant } from '../common/calendar.js';
+import { ModelwrightError, present } from '../common/errors.js';
+import { LIMITS, overLimit } from '../common/limits.js';
+import { didYouMean } from '../common/near-name.js';
+import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
+import { quote } from '../common/text.js';
+import type { Schema, UserCaller } from '../core/index.js';
+import type { Session } from '../records/index.js';
+import {
+  callerOf,
+  isKnownUser,
+  notManaged,
+  rankOf,
+  toUsers,
+  USER_COLUMN_COUNT,
+  type User,
+  userSelect,
+} from '../records/index.js';
+import { type Connection, queryNumber } from '../storage/database.js';
+import { FALSE, or, raw, type Sql, sql, TRUE } from '../storage/sql.js';
+import { findUserByIdentity, type Identity } from './identities.js';
+import { type KeySummary, readKeys, revokeWhere, withDescendants } from './key-state.js';
+import { findUser, requireUser } from './users.js';
+
+const KEY_START = 'mwk_';
+const KEY_BYTES = 32;
+/** Enough to tell keys apart in a list, and far too little to guess the rest from. */
+const SHOWN_CHARACTERS = 12;
+const DURATION_UNITS = { s: 'second', m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
+
+/** A key is 256 random bits, so a fast hash without salt is enough, and lets it be looked up. */
+const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
+const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
+
+export interface NewKey {
+  readonly user: string;
+  readonly name?: string;
+  readonly scopes?: readonly string[];
+  /** An ISO date or time, or a duration such as `90d`. */
+  readonly expires?: string;
+}
+
+/** What bounds a new key: the key or the token that it is made with. */
+interface Source extends Partial<Identity> {
+  readonly keyId?: string;
+  readonly expiresAt: string | null;
+}
+
+function readScope(name: string): Scope {
+  const scope = SCOPES.find((known) => known === name);
+  if (scope) return scope;
+  throw invalid(`There is no scope ${quote(name)}.${didYouMean(name, SCOPES)} The scopes: ${SCOPES.join(', ')}.`);
+}
+
+function readExpiry(text: string, now: Date): string {
+  const [, count, unit] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
+  const expiry = unit
+    ? addPeriods(now, Number(count), DURATION_UNITS[unit as keyof typeof DURATION_UNITS])
+    : parseInstant(text);
+  if (!expiry || !isStorable(expiry)) {
+    throw invalid(`An expiry is a date such as 2030-01-31 or a duration such as 90d or 12h, not ${quote(text)}.`);
+  }
+  if (expiry <= now) throw invalid(`The expiry ${expiry.toISOString()} is not in the future.`);
+  return expiry.toISOString();
+}
+
+/** A caller knows its own key and those that descend from it, and with the admin scope those of the users it knows. */
+function isInReach(session: Session): Sql {
+  const { caller, permissions } = session;
+  if (caller.kind === 'owner') return TRUE;
+  const own = caller.keyId ? sql`k.id IN (${withDescendants(sql`id = ${caller.keyId}`)})` : FALSE;
+  return or([own, permissions.isAdmin ? isKnownUser(session, raw('k.user_id')) : FALSE]);
+}
+
+export const listKeys = (session: Session): Promise<KeySummary[]> => readKeys(session, isInReach(session));
+
+/** Finds a key by its id, by the prefix that lists show, or by the key itself, as someone who found it would. */
+async function requireKey(session: Session, reference: string): Promise<KeySummary> {
+  const text = reference.replaceAll('\0', ' ');
+  const [key, twin] = await readKeys(
+    session,
+    sql`(k.id = ${text} OR k.prefix = ${text} OR k.hash = ${hashOf(text)}) AND ${isInReach(session)}`,
+  );
+  if (twin) throw invalid('Several keys have this prefix. Use the id.');
+  if (key) return key;
+  throw new ModelwrightError('NOT_FOUND', 'There is no such key.', {
+    hint: 'See them with list_keys, or: modelwright key list',
+  });
+}
+
+const forbidden = (message: string): ModelwrightError => new ModelwrightError('FORBIDDEN', message);
+
+const isCaller = ({ caller }: Session, user: User): boolean => caller.kind === 'user' && caller.userId === user.id;
+
+function refuseIfOutranked(session: Session, user: User): void {
+  if (isCaller(session, user) || rankOf(session).managesHolderOf(user.roleIds)) return;
+  throw notManaged(`The user ${quote(user.name)} has rights that you lack, in a role that your roles do not manage.`);
+}
+
+function scopesFor({ caller }: Session, asked: readonly string[] | undefined): Scope[] {
+  const scopes = [...new Set(asked?.map(readScope) ?? DEFAULT_SCOPES.filter((one) => caller.scopes.includes(one)))];
+  if (scopes.length === 0) throw invalid('A key needs at least one scope.');
+  if (caller.kind === 'owner') return scopes;
+  if (scopes.includes('model:write'))
+    throw forbidden('model:write can grant itself anything, so only the local owner issues it.');
+  const lacking = scopes.filter((scope) => !caller.scopes.includes(scope));
+  if (lacking.length > 0) throw forbidden(`A key cannot give a scope that it lacks itself: ${lacking.join(', ')}.`);
+  return scopes;
+}
+
+function expiryFor(now: Date, asked: string | undefined, latest: string | null): string | null {
+  const expiry = asked === undefined ? latest : readExpiry(asked, now);
+  if (latest === null || expiry === null || expiry <= latest) return expiry;
+  throw forbidden(`A key cannot outlive the key or token that makes it, which expires at ${latest}.`);
+}
+
+const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
+  present((await readKeys(session, sql`k.id = ${id}`))[0], 'a key');
+
+/** What a new key is made with. Read in this transaction, so that a revocation or an unlink cannot miss the new key. */
+async function sourceOf(session: Session): Promise<Source> {
+  const { caller, permissions, tx } = session;
+  if (caller.kind === 'owner') return { expiresAt: null };
+  if (caller.token) {
+    if (!permissions.isAdmin) throw forbidden('Making a key with a token needs the admin scope.');
+    const linked = await findUserByIdentity(session, caller.token);
+    if (linked?.id !== caller.userId) throw forbidden("Your token's subject is no longer linked to you.");
+    return caller.token;
+  }
+  if (!caller.keyId) throw forbidden('A key is made by the owner, or with a key or a token.');
+  const maker = await keyWithId(session, caller.keyId);
+  if (maker.status !== 'active') throw forbidden(`Your key is ${maker.status}.`);
+  // Each call with a key looks at all its makers.
+  const chain = await queryNumber(
+    tx,
+    sql`WITH RECURSIVE makers (id) AS (SELECT id FROM sys_keys WHERE id = ${maker.id}
+    UNION SELECT p.parent_id FROM sys_keys p JOIN makers ON p.id = makers.id) SELECT count(id) FROM makers`,
+  );
+  if (chain >= LIMITS.keyChain)
+    throw overLimit('The chain of keys is too long', LIMITS.keyChain, 'Make the key with an earlier one.');
+  return { keyId: maker.id, expiresAt: maker.expiresAt };
+}
+
+/** Without the admin scope, a caller makes keys only for itself, and only so many. */
+async function holderOf(session: Session, name: string): Promise<User> {
+  const { caller, permissions, tx, schema, now } = session;
+  if (caller.kind === 'owner' || permissions.isAdmin)
+    return requireUser(tx, schema, name, isKnownUser(session, raw('u.id')));
+  const user = await findUser(tx, schema, name);
+  if (user?.id !== caller.userId) throw forbidden('A key for another user needs the admin scope.');
+  const { param } = tx.dialect;
+  const held = await queryNumber(
+    tx,
+    sql`SELECT count(*) FROM sys_keys WHERE user_id = ${param('long', user.id)}
+    AND revoked_at IS NULL AND dropped_with IS NULL AND (expires_at IS NULL OR expires_at > ${param('instant', now.toISOString())})`,
+  );
+  if (held >= LIMITS.keysPerUser) throw overLimit('The user has too many keys', LIMITS.keysPerUser, 'Revoke some.');
+  return user;
+}
+
+/** The only time that the key itself is known: just its hash is stored. */
+export async function createKey(session: Session, request: NewKey): Promise<{ key: string } & KeySummary> {
+  const { tx, caller, now } = session;
+  const { param } = tx.dialect;
+  const scopes = scopesFor(session, request.scopes);
+  const source = await sourceOf(session);
+  const expiresAt = expiryFor(now, request.expires, source.expiresAt);
+  const user = await holderOf(session, request.user);
+  refuseIfOutranked(session, user);
+  if (!isCaller(session, user) && !rankOf(session).mayActAsHolderOf(user.roleIds))
+    throw notManaged(`A key for ${quote(user.name)} would open that user's own records to you.`);
+  if (!user.enabled) throw invalid(`The user ${quote(user.name)} is blocked or inactive, so the key would not work.`);
+  const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
+  const id = `key_${randomBytes(6).toString('hex')}`;
+  const madeBy = caller.kind === 'owner' && caller.byToken ? 'MODELWRIGHT_TOKEN' : caller.name;
+  await tx.query(sql`INSERT INTO sys_keys
+      (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at, parent_id, issuer, subject)
+    VALUES (${hashOf(key)}, ${id}, ${request.name ?? null}, ${key.slice(0, SHOWN_CHARACTERS)}, ${param('long', user.id)},
+      ${scopes.join(' ')}, ${param('instant', now.toISOString())}, ${madeBy}, ${param('instant', expiresAt)},
+      ${source.keyId ?? null}, ${source.issuer ?? null}, ${source.subject ?? null})`);
+  return { key, ...(await keyWithId(session, id)) };
+}
+
+export async function revokeKey(session: Session, reference: string): Promise<KeySummary> {
+  const key = await requireKey(session, reference);
+  const user = key.user === null ? undefined : await findUser(session.tx, session.schema, key.user);
+  if (user) refuseIfOutranked(session, user);
+  await revokeWhere(session, sql`id = ${key.id}`);
+  return { ...key, status: 'revoked' };
+}
+
+type InSession = (caller: UserCaller, work: (session: Session) => Promise<boolean>) => Promise<boolean>;
+
+/** Nothing is cached, so a revocation, a block or a change of roles holds from the next call, in every process. */
+export async function authenticate(
+  connection: Connection,
+  schema: Schema,
+  key: string,
+  inSession: InSession,
+): Promise<UserCaller | undefined> {
+  const { columns, from } = userSelect(schema);
+  const now = connection.dialect.param('instant', new Date().toISOString());
+  // A key that the owner made, or that its user made with such a key, depends on no other user and not on the model.
+  const rows = await connection.query(sql`SELECT ${columns}, k.id, k.scopes,
+      CASE WHEN p.user_id = k.user_id THEN coalesce(p.parent_id, p.subject) ELSE coalesce(k.parent_id, k.subject) END
+    FROM ${from} JOIN sys_keys k ON k.user_id = u.id LEFT JOIN sys_keys p ON p.id = k.parent_id
+    WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND k.dropped_with IS NULL
+      AND (k.expires_at IS NULL OR k.expires_at > ${now})`);
+  const [user] = toUsers(connection, rows);
+  if (!user?.enabled) return undefined;
+  const [id, scopes, source] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
+  const caller = { ...callerOf(user, String(scopes).split(' ') as Scope[]), keyId: String(id) };
+  const isActive = async (session: Session): Promise<boolean> =>
+    (await keyWithId(session, caller.keyId)).status === 'active';
+  return source === null || (await inSession(caller, isActive)) ? caller : undefined;
+}

@@ -1,0 +1,105 @@
+import { ModelwrightError } from '../common/errors.js';
+import { didYouMean } from '../common/near-name.js';
+import { quote } from '../common/text.js';
+import type { Schema } from '../core/index.js';
+import { ACCOUNT_ENTITY, USER_ENTITY } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import type { Session } from '../records/index.js';
+import {
+  createRecord,
+  findObject,
+  isKnownUser,
+  matchesHash,
+  readUsers,
+  type User,
+  updateRecord,
+  userColumn,
+  type WriteOptions,
+} from '../records/index.js';
+import { type Connection, queryColumn } from '../storage/database.js';
+import { and, raw, sql, TRUE } from '../storage/sql.js';
+
+export async function findUser(connection: Connection, schema: Schema, name: string): Promise<User | undefined> {
+  return (await readUsers(connection, schema, sql`${userColumn(schema, 'Name')} = ${name}`))[0];
+}
+
+export async function findUserById(connection: Connection, schema: Schema, id: string): Promise<User | undefined> {
+  return (await readUsers(connection, schema, sql`u.id = ${connection.dialect.param('long', id)}`))[0];
+}
+
+export async function hasPassword({ tx, schema }: Session, record: User, password: string): Promise<boolean> {
+  const users = schema.table(schema.domain.builtIn(USER_ENTITY));
+  const column = schema.column(schema.userMember('Password'));
+  const [hash = ''] = await queryColumn(
+    tx,
+    sql`SELECT ${column} FROM ${users} WHERE id = ${tx.dialect.param('long', record.id)}`,
+  );
+  return matchesHash(password, hash);
+}
+
+/** For the local owner and admins only: the error suggests the names of others `among` the users. */
+export async function requireUser(connection: Connection, schema: Schema, name: string, among = TRUE): Promise<User> {
+  const [user] = await readUsers(connection, schema, and([sql`${userColumn(schema, 'Name')} = ${name}`, among]));
+  if (user) return user;
+  const names = (await readUsers(connection, schema, among)).map((one) => one.name);
+  throw new ModelwrightError('NOT_FOUND', `There is no user ${quote(name)}.${didYouMean(name, names)}`, {
+    hint: 'Add one with: modelwright user add NAME --role USERROLE',
+  });
+}
+
+/** An Account is a System.User as well, so it fits associations to either. */
+function defaultUserEntity({ domain }: Schema): Entity {
+  const account = domain.builtIn(ACCOUNT_ENTITY);
+  return domain.isA(account, USER_ENTITY) ? account : domain.builtIn(USER_ENTITY);
+}
+
+export interface NewUser {
+  readonly name: string;
+  readonly roles: readonly string[];
+  readonly entity?: string;
+  /** Further fields of the user's record. */
+  readonly data?: Readonly<Record<string, unknown>>;
+}
+
+export async function addUser(
+  session: Session,
+  { name, roles, entity, data }: NewUser,
+  options?: WriteOptions,
+): Promise<string> {
+  const type = entity === undefined ? defaultUserEntity(session.schema) : findObject(session, entity);
+  if (!session.schema.domain.isA(type, USER_ENTITY)) {
+    throw new ModelwrightError(
+      'INVALID_ARGUMENT',
+      `${type.name.text} does not extend ${USER_ENTITY}, so it holds no users.`,
+    );
+  }
+  return (await createRecord(session, type, { ...data, Name: name, UserRoles: roles }, options)).id;
+}
+
+export async function blockUser(session: Session, name: string): Promise<string> {
+  const { tx, schema } = session;
+  const { id } = await requireUser(tx, schema, name);
+  return (await updateRecord(session, schema.domain.builtIn(USER_ENTITY), id, { Blocked: true })).id;
+}
+
+export interface UserSummary {
+  readonly id: string;
+  readonly name: string;
+  readonly entity: string;
+  readonly roles: readonly string[];
+  readonly enabled: boolean;
+}
+
+export async function listUsers(session: Session): Promise<UserSummary[]> {
+  const { tx, schema } = session;
+  const roles = schema.domain.model.all('user role');
+  return (await readUsers(tx, schema, isKnownUser(session, raw('u.id')))).map(
+    ({ id, name, typeNumber, roleIds, enabled }) => ({
+      id,
+      name,
+      entity: schema.typeOf(schema.domain.builtIn(USER_ENTITY), typeNumber).name.text,
+      roles: roles.filter((role) => roleIds.includes(role.id)).map((role) => role.name.text),
+      enabled,
+    }),
+  );
+}

@@ -1,0 +1,115 @@
+import type { ModelwrightError } from '../common/errors.js';
+import type { BoundFlow } from '../mdl/microflow/bound.js';
+import type { AttributeMember, Domain, Link, Member } from '../mdl/model/domain.js';
+import { isCalculated, leadsToMany, USER_ENTITY } from '../mdl/model/domain.js';
+import type { Element } from '../mdl/model/elements.js';
+import type { Run } from '../run/index.js';
+import { farEnds } from './associations.js';
+import { constantValue } from './constants.js';
+import type { Frame, Host, MicroflowObject, MicroflowValue } from './expressions/values.js';
+import type { Interpreter } from './interpreter.js';
+import { type LiveObject, Pending, whenLoaded } from './live-object.js';
+import { forbidden, type ObjectRights } from './rights.js';
+
+/** How a step ends: it falls through, leaves a loop or the microflow, or goes on at the merge with this label. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a step that falls through returns nothing at all.
+export type Outcome = void | typeof BREAK | typeof CONTINUE | typeof RETURN | string;
+export const BREAK = Symbol('break');
+export const CONTINUE = Symbol('continue');
+export const RETURN = Symbol('return');
+
+/** A compiled activity. It returns a promise only if it has to wait. */
+export type Perform = (call: Activation) => Outcome | Promise<Outcome>;
+
+/** One call of one microflow: its variables, and what its expressions see of the objects. */
+export class Activation implements Frame, Host {
+  readonly host: Host = this;
+  readonly interpreter: Interpreter;
+  readonly run: Run;
+  readonly domain: Domain;
+  readonly slots: MicroflowValue[];
+  readonly flow: Pick<BoundFlow, 'name' | 'latestError' | 'latestHttpResponse'>;
+  /** Set where entity access applies. */
+  readonly rights: ObjectRights | undefined;
+  result: MicroflowValue = null;
+  /** The error that is being handled. */
+  caught: ModelwrightError | undefined;
+  /** While a REST call is put together: the marks that it was given for secrets that are bound to hosts. */
+  requestMarks: Set<string> | undefined;
+  /** Calculated for the expression that is being evaluated, and for no other. */
+  #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
+
+  constructor(interpreter: Interpreter, flow: Activation['flow'], slots: MicroflowValue[], rights?: ObjectRights) {
+    this.interpreter = interpreter;
+    this.run = interpreter.run;
+    this.domain = interpreter.space.domain;
+    this.flow = flow;
+    this.slots = slots;
+    this.rights = rights;
+  }
+
+  /** Evaluates an expression. It is a promise only if something had to be loaded. */
+  value<T>(evaluate: (frame: Frame) => T): T | Promise<T> {
+    try {
+      return evaluate(this);
+    } catch (signal) {
+      if (!(signal instanceof Pending)) throw signal;
+      return this.#afterLoading(signal, evaluate);
+    }
+  }
+
+  now(): Date {
+    return this.run.now();
+  }
+
+  currentUser(): LiveObject | null {
+    const { caller } = this.run.session;
+    return caller.kind === 'user' ? this.interpreter.space.byId(this.domain.builtIn(USER_ENTITY), caller.userId) : null;
+  }
+
+  secret(name: string): string {
+    const { secrets } = this.run;
+    if (!this.requestMarks || !secrets.isBound(name)) return secrets.value(name);
+    const mark = secrets.mark(name);
+    this.requestMarks.add(mark);
+    return mark;
+  }
+
+  constant(constant: Element<'constant'>): MicroflowValue {
+    return constantValue(this, constant);
+  }
+
+  attribute(subject: MicroflowObject, member: AttributeMember): MicroflowValue {
+    const object = subject as LiveObject;
+    if (this.rights) this.#requireRead(this.rights, object, member);
+    if (!isCalculated(member)) return (object.values.get(member) ?? null) as MicroflowValue;
+    const known = this.#calculated.find((one) => one.object === object && one.member === member);
+    if (known) return known.value;
+    throw new Pending(async () => {
+      this.#calculated.push({ object, member, value: await this.interpreter.calculate(object, member) });
+    });
+  }
+
+  follow(subject: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null {
+    const [object, { rights }] = [subject as LiveObject, this];
+    if (rights && !link.reversed) this.#requireRead(rights, object, link.member);
+    const all = farEnds(this.interpreter.space, object, link);
+    const far = rights ? rights.reachable(all, link) : all;
+    return leadsToMany(link) ? far : (far[0] ?? null);
+  }
+
+  #requireRead(rights: ObjectRights, object: LiveObject, member: Member): void {
+    const isOwnAccount = member.declaredIn.name.text === USER_ENTITY && rights.isOwnUser(object);
+    if (!isOwnAccount && !rights.reads(object, member))
+      throw forbidden(this.run.session, 'read', object.entity, member);
+  }
+
+  async #afterLoading<T>(first: Pending, evaluate: (frame: Frame) => T): Promise<T> {
+    try {
+      await first.load();
+      return await whenLoaded(() => evaluate(this));
+    } finally {
+      this.#calculated = [];
+    }
+  }
+}

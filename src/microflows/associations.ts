@@ -1,0 +1,125 @@
+import { cached } from '../common/collections.js';
+import { type AssociationMember, type Domain, isOneToOne, type Link, leadsToMany } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import { loadLinked } from '../records/index.js';
+import { LiveObject, Pending, whenLoaded } from './live-object.js';
+import { homeOf, type ObjectSpace } from './object-space.js';
+
+// Associations as a microflow sees them: what the database holds, with the run's uncommitted changes laid over it.
+
+const exists = (object: LiveObject | null): object is LiveObject => object !== null && object.state !== 'deleted';
+
+async function storedFarEnds(space: ObjectSpace, { id = '' }: LiveObject, link: Link): Promise<LiveObject[]> {
+  const ids = (await loadLinked(space.session, link, [id])).get(id) ?? [];
+  return space.load(link.reversed ? link.member.declaredIn : link.member.target, ids);
+}
+
+function targetsOf(space: ObjectSpace, holder: LiveObject, member: AssociationMember): LiveObject[] {
+  const held = holder.values.get(member);
+  if (held instanceof Set) return [...held].filter(exists);
+  if (member.kind === 'set' && holder.hasRow) {
+    throw new Pending(async () => {
+      // A rollback may take back links that were written since the last savepoint.
+      space.touch(holder);
+      holder.values.set(member, new Set(await storedFarEnds(space, holder, { member, reversed: false })));
+    });
+  }
+  const target = typeof held === 'string' ? space.byId(member.target, held) : held;
+  return target instanceof LiveObject && exists(target) ? [target] : [];
+}
+
+function storedHoldersOf(space: ObjectSpace, target: LiveObject, member: AssociationMember): readonly LiveObject[] {
+  if (!target.hasRow || homeOf(space.domain, member.declaredIn) !== 'table') return [];
+  const loaded = target.storedHolders?.get(member);
+  if (loaded?.generation === space.generation) return loaded.objects;
+  throw new Pending(async () => {
+    const objects = await storedFarEnds(space, target, { member, reversed: true });
+    target.storedHolders ??= new Map();
+    target.storedHolders.set(member, { generation: space.generation, objects });
+  });
+}
+
+function holdersOf(space: ObjectSpace, target: LiveObject, member: AssociationMember): LiveObject[] {
+  const stored = new Set(storedHoldersOf(space, target, member));
+  const pointsAtIt = (holder: LiveObject): boolean => {
+    const held = holder.values.get(member);
+    if (held === undefined) return stored.has(holder);
+    return held instanceof Set ? held.has(target) : held === target || held === target.id;
+  };
+  const candidates = new Set([...stored, ...(target.assignedHolders?.get(member) ?? [])]);
+  return [...candidates].filter((holder) => exists(holder) && !holder.isWithdrawn && pointsAtIt(holder));
+}
+
+/** A new list. Throws `Pending` for what is not loaded. */
+export function farEnds(space: ObjectSpace, object: LiveObject, { member, reversed }: Link): LiveObject[] {
+  return (reversed ? holdersOf : targetsOf)(space, object, member);
+}
+
+/** Sets the holder's own end, and no other. */
+export function point(
+  space: ObjectSpace,
+  holder: LiveObject,
+  member: AssociationMember,
+  targets: readonly LiveObject[],
+): void {
+  space.set(holder, member, member.kind === 'set' ? new Set(targets) : (targets[0] ?? null));
+  for (const target of targets) {
+    target.assignedHolders ??= new Map();
+    cached(target.assignedHolders, member, () => new Set()).add(holder);
+  }
+}
+
+/** Changes what another object holds, to be committed with the object through which it was changed. */
+function pointFor(
+  space: ObjectSpace,
+  changed: LiveObject,
+  holder: LiveObject,
+  member: AssociationMember,
+  targets: readonly LiveObject[],
+): void {
+  point(space, holder, member, targets);
+  changed.companions ??= new Map();
+  cached(changed.companions, holder, () => new Set()).add(member);
+}
+
+/** Replaces what the object has at the far end of the link. */
+export async function associate(
+  space: ObjectSpace,
+  object: LiveObject,
+  link: Link,
+  wanted: readonly LiveObject[],
+): Promise<void> {
+  const { member } = link;
+  const far = leadsToMany(link) ? wanted : wanted.slice(0, 1);
+  const read = (from: LiveObject, reversed: boolean): Promise<LiveObject[]> =>
+    whenLoaded(() => farEnds(space, from, { member, reversed }));
+  if (!link.reversed) {
+    // The other end of a one-to-one association has room for one, so whoever held it lets go.
+    const rivals = isOneToOne(member) && far[0] ? await read(far[0], true) : [];
+    for (const rival of rivals) if (rival !== object) pointFor(space, object, rival, member, []);
+    return point(space, object, member, far);
+  }
+  const [present, kept] = [new Set(await read(object, true)), new Set(far)];
+  for (const holder of new Set([...present, ...kept])) {
+    if (present.has(holder) && kept.has(holder)) continue;
+    const others = member.kind === 'set' ? (await read(holder, false)).filter((target) => target !== object) : [];
+    pointFor(space, object, holder, member, kept.has(holder) ? [...others, object] : others);
+  }
+}
+
+const childLinks = new WeakMap<Domain, Map<Entity, Link[]>>();
+
+/** The ways back from an entity to the non-persistent objects that point at it, such as the lines of a form. */
+export function linksToChildren(domain: Domain, entity: Entity): readonly Link[] {
+  const known = childLinks.get(domain) ?? new Map<Entity, Link[]>();
+  childLinks.set(domain, known);
+  return cached(known, entity, () =>
+    domain.model
+      .all('entity')
+      .filter((holder) => homeOf(domain, holder) === 'memory')
+      .flatMap((holder) => domain.ownMembers(holder))
+      .filter((member) => member.kind !== 'attribute')
+      .filter(({ target, name }) => domain.lineage(entity).includes(target) && !domain.member(entity, name))
+      .map((member) => ({ member, reversed: true })),
+  );
+}

@@ -1,0 +1,124 @@
+import Big from 'big.js';
+import { ModelwrightError } from '../common/errors.js';
+import { Numeral } from '../common/numeral.js';
+import { readScalar, Unfit } from '../common/scalar.js';
+import { sameName, shorten } from '../common/text.js';
+import { cannotRun, isCannotRun, isCatchable, unsupported } from '../core/index.js';
+import { findUser, hasPassword } from '../identity/index.js';
+import type { StepOf, ValueType } from '../mdl/microflow/bound.js';
+import { VERIFY_PASSWORD } from '../mdl/system-module.js';
+import type { Activation, Perform } from './activation.js';
+import { compileExpression } from './expressions/compile.js';
+import type { MicroflowValue } from './expressions/values.js';
+import { actionFailed } from './live-object.js';
+import { ParamReader } from './params.js';
+import { Presenter } from './results.js';
+
+type Call = StepOf<'call'>;
+
+/** A flow gets the id of a record, since it reads records under the caller's rights. */
+async function jsonArguments(
+  call: Activation,
+  step: Call,
+  values: readonly MicroflowValue[],
+): Promise<Record<string, unknown>> {
+  const presenter = new Presenter(call.interpreter, undefined, { recordsAsIds: step.callee === 'microflow' });
+  const entries: [string, unknown][] = [];
+  for (const [index, { name, value }] of step.arguments.entries()) {
+    entries.push([name, await presenter.show(values[index] ?? null, value.type)]);
+  }
+  return Object.fromEntries(entries);
+}
+
+async function fromJson(call: Activation, step: Call, json: unknown, type: ValueType): Promise<MicroflowValue> {
+  if (json === undefined || json === null) return null;
+  if (type.kind === 'unknown') {
+    if (json instanceof Numeral) {
+      const digits = readScalar('decimal', json);
+      return digits instanceof Unfit ? fromJson(call, step, Number(json), type) : new Big(String(digits));
+    }
+    if (typeof json === 'number')
+      return Number.isSafeInteger(json) ? json : Number.isFinite(json) ? new Big(json) : null;
+    return typeof json === 'string' || typeof json === 'boolean' ? json : JSON.stringify(json);
+  }
+  try {
+    return await new ParamReader(call.interpreter, undefined).read('It', type, json);
+  } catch (error) {
+    if (!isCatchable(error)) throw error;
+    const why = call.run.session.permissions.isOwner ? ` ${error.message}` : '';
+    throw actionFailed(`The result of ${step.name} does not fit its type.${why}`);
+  }
+}
+
+async function callFlow(call: Activation, step: Call, values: readonly MicroflowValue[]): Promise<unknown> {
+  const { run, interpreter } = call;
+  const action = (await run.actions()).named(step.name);
+  if (!action) throw cannotRun(actionFailed(`The ${step.callee} ${step.name} does not exist, or is excluded.`));
+  const params = await jsonArguments(call, step, values);
+  try {
+    return await run.nested(action.name, () => action.run(run, params));
+  } catch (error) {
+    const mayRepeatHidden = values.length > 0 && !call.rights && !run.session.permissions.isOwner;
+    if (!mayRepeatHidden || !(isCatchable(error) || isCannotRun(error))) throw error;
+    run.log({ level: 'error', node: action.name, message: error.message });
+    throw new ModelwrightError(error.code, `The flow ${action.name} failed. The server's log has the reason.`, {
+      cause: error,
+    });
+  } finally {
+    interpreter.space.invalidate();
+  }
+}
+
+async function verifyPassword(
+  { run: { session } }: Activation,
+  step: Call,
+  values: readonly MicroflowValue[],
+): Promise<boolean> {
+  const given = (wanted: string): MicroflowValue =>
+    values[step.arguments.findIndex(({ name }) => sameName(name, wanted))] ?? null;
+  const [name, password] = [given('userName'), given('password')];
+  if (typeof name !== 'string' || typeof password !== 'string') return false;
+  const user = await findUser(session.tx, session.schema, name);
+  return user !== undefined && hasPassword(session, user, password);
+}
+
+async function callJava(call: Activation, step: Call, values: readonly MicroflowValue[]): Promise<unknown> {
+  const { run } = call;
+  const { caller, permissions } = run.session;
+  const title = `the ${step.callee === 'java action' ? 'Java' : 'JavaScript'} action ${step.name}`;
+  const standIn = run.settings.javaActions.get(step.name.toLowerCase());
+  if (!standIn && sameName(step.name, VERIFY_PASSWORD)) return verifyPassword(call, step, values);
+  if (!standIn) {
+    throw unsupported(
+      `Modelwright cannot run ${title}.`,
+      'A program that uses the library can register a function under that name, in javaActions.',
+    );
+  }
+  const args = await jsonArguments(call, step, values);
+  await run.actOutside(title);
+  const outcome = (async () => standIn(args, { user: caller.name }))().catch((error: unknown) => {
+    const reason = shorten(error instanceof Error ? error.message : String(error), 500);
+    run.log({ level: 'error', node: step.name, message: reason });
+    // Its text may hold what a user cannot read.
+    throw actionFailed(`The function for ${title} failed${permissions.isOwner ? `: ${reason}` : '.'}`);
+  });
+  return run.wait(outcome);
+}
+
+/** A call in a queue runs at once. */
+export function callStep(step: Call): Perform {
+  const { callee, name, result } = step;
+  const inputs = step.arguments.map(({ value }) => compileExpression(value));
+  const isNative = callee === 'microflow' || callee === 'nanoflow';
+  return async (call) => {
+    const values: MicroflowValue[] = [];
+    for (const evaluate of inputs) values.push(await call.value(evaluate));
+    const program = isNative ? call.interpreter.programs.find(callee, name) : undefined;
+    const value = program
+      ? await call.interpreter.call(program, values)
+      : await (isNative ? callFlow : callJava)(call, step, values).then((json) =>
+          result ? fromJson(call, step, json, result.type) : null,
+        );
+    if (result) call.slots[result.slot] = value;
+  };
+}

@@ -1,0 +1,236 @@
+import { isCatchable, unsupported } from '../core/index.js';
+import type { BoundExpression, Step, StepOf, Steps, Variable } from '../mdl/microflow/bound.js';
+import { noticeText } from '../run/index.js';
+import { type Activation, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
+import { callStep } from './call-step.js';
+import { clientStep, logStep, messageStep, validationStep } from './client-steps.js';
+import { compileExpression } from './expressions/compile.js';
+import { changeListStep, listStep } from './list-steps.js';
+import { actionFailed, LiveObject, objectsOf } from './live-object.js';
+import { changeStep, createStep, lifecycleStep } from './object-steps.js';
+import { restStep } from './rest-step.js';
+import { retrieveStep } from './retrieve-step.js';
+import { errorObject, locate, traced } from './step-report.js';
+
+// Bound steps become closures, once for each version of the model.
+
+export type Body = (call: Activation) => Promise<Outcome>;
+
+export function compileBlock(steps: Steps): Body {
+  const compiled = steps.map((step) => ({ step, perform: withErrorHandling(step) }));
+  const merges = new Map(steps.flatMap((step, index) => (step.kind === 'merge' ? [[step.label, index]] : [])));
+  return async (call) => {
+    const { run } = call;
+    for (let index = 0, next = compiled[0]; next; next = compiled[++index]) {
+      let outcome: ReturnType<Perform>;
+      try {
+        if (run.step()) await run.pause();
+        outcome = run.trace ? traced(run.trace, call, next.step, next.perform) : next.perform(call);
+        if (outcome instanceof Promise) outcome = await outcome;
+      } catch (error) {
+        throw locate(error, call, next.step);
+      }
+      if (outcome === undefined) continue;
+      const merge = typeof outcome === 'string' ? merges.get(outcome) : undefined;
+      if (merge === undefined) return outcome;
+      index = merge;
+    }
+    return undefined;
+  };
+}
+
+/** Takes back what failed, and goes on as if it had not been there. */
+const continuing =
+  (perform: Perform, result?: Variable): Body =>
+  async (call) => {
+    try {
+      return await call.run.savepoint(async () => perform(call));
+    } catch (error) {
+      if (!isCatchable(error)) throw error;
+      call.interpreter.space.invalidate();
+      if (result) call.slots[result.slot] = null;
+      return undefined;
+    }
+  };
+
+function withErrorHandling(step: Step): Perform {
+  const { onError } = step;
+  const perform = compileStep(step);
+  const result = 'result' in step ? step.result : undefined;
+  if (onError?.kind === 'continue' && step.kind !== 'loop' && step.kind !== 'while') return continuing(perform, result);
+  if (onError?.kind !== 'handler') return perform;
+  const handler = compileBlock(onError.body);
+  return async (call) => {
+    const { run, flow } = call;
+    try {
+      return await (onError.rollback ? perform(call) : run.savepoint(async () => perform(call)));
+    } catch (thrown) {
+      const error = locate(thrown, call, step);
+      if (!isCatchable(error)) throw error;
+      if (onError.rollback) await run.rollBack();
+      call.interpreter.space.invalidate();
+      call.caught = error;
+      if (result && step.kind !== 'assign') call.slots[result.slot] = null;
+      if (flow.latestError) call.slots[flow.latestError.slot] = errorObject(call, error);
+      return handler(call);
+    }
+  };
+}
+
+/** In a loop, `on error continue` goes on with the next turn. */
+function loopBody({ body, onError }: StepOf<'loop' | 'while'>): Body {
+  return onError?.kind === 'continue' ? continuing(compileBlock(body)) : compileBlock(body);
+}
+
+function loopStep(step: StepOf<'loop'>): Perform {
+  const [list, body] = [compileExpression(step.list), loopBody(step)];
+  return async (call) => {
+    for (const item of [...objectsOf(await call.value(list))]) {
+      if (call.run.step()) await call.run.pause();
+      call.slots[step.item.slot] = item;
+      const outcome = await body(call);
+      if (outcome === BREAK) break;
+      if (outcome !== undefined && outcome !== CONTINUE) return outcome;
+    }
+    return undefined;
+  };
+}
+
+function conditionOf(expression: BoundExpression): (call: Activation) => boolean | Promise<boolean> {
+  const evaluate = compileExpression(expression);
+  const decide = (frame: Parameters<typeof evaluate>[0]): boolean => {
+    const value = evaluate(frame);
+    // Empty counts as false, as it does inside an expression.
+    if (value === null || typeof value === 'boolean') return value === true;
+    throw actionFailed('A condition is neither true nor false.');
+  };
+  return (call) => call.value(decide);
+}
+
+function whileStep(step: StepOf<'while'>): Perform {
+  const [holds, body] = [conditionOf(step.condition), loopBody(step)];
+  return async (call) => {
+    while (await holds(call)) {
+      if (call.run.step()) await call.run.pause();
+      const outcome = await body(call);
+      if (outcome === BREAK) break;
+      if (outcome !== undefined && outcome !== CONTINUE) return outcome;
+    }
+    return undefined;
+  };
+}
+
+function ifStep(step: StepOf<'if'>): Perform {
+  const branches = step.branches.map(({ condition, body }) => [conditionOf(condition), compileBlock(body)] as const);
+  const otherwise = compileBlock(step.otherwise);
+  return async (call) => {
+    for (const [holds, body] of branches) if (await holds(call)) return await body(call);
+    return await otherwise(call);
+  };
+}
+
+function splitStep(step: StepOf<'split'>): Perform {
+  const subject = compileExpression(step.object);
+  const branches = new Map(step.branches.map(({ entity, body }) => [entity, compileBlock(body)]));
+  const otherwise = compileBlock(step.otherwise);
+  return async (call) => {
+    const object = await call.value(subject);
+    const types = object instanceof LiveObject ? call.domain.lineage(object.entity) : [];
+    return (types.map((type) => branches.get(type)).find(Boolean) ?? otherwise)(call);
+  };
+}
+
+function assignStep({ result: { slot }, value }: StepOf<'assign'>): Perform {
+  const evaluate = compileExpression(value);
+  return (call) => {
+    const result = call.value(evaluate);
+    if (result instanceof Promise) {
+      return result.then((loaded) => {
+        call.slots[slot] = loaded;
+      });
+    }
+    call.slots[slot] = result;
+    return undefined;
+  };
+}
+
+function returnStep({ value }: StepOf<'return'>): Perform {
+  const evaluate = value ? compileExpression(value) : () => null;
+  return async (call): Promise<Outcome> => {
+    call.result = await call.value(evaluate);
+    return RETURN;
+  };
+}
+
+function throwStep({ message }: StepOf<'throw'>): Perform {
+  const evaluate = compileExpression(message);
+  return async (call) => {
+    throw actionFailed(noticeText(String(await call.value(evaluate))));
+  };
+}
+
+function compileStep(step: Step): Perform {
+  switch (step.kind) {
+    case 'assign':
+      return assignStep(step);
+    case 'create-list':
+      return (call) => {
+        call.slots[step.result.slot] = [];
+      };
+    case 'create':
+      return createStep(step);
+    case 'change':
+      return changeStep(step);
+    case 'commit':
+    case 'delete':
+    case 'rollback':
+      return lifecycleStep(step);
+    case 'retrieve':
+      return retrieveStep(step);
+    case 'add':
+    case 'remove':
+      return changeListStep(step);
+    case 'list':
+      return listStep(step);
+    case 'if':
+      return ifStep(step);
+    case 'split':
+      return splitStep(step);
+    case 'loop':
+      return loopStep(step);
+    case 'while':
+      return whileStep(step);
+    case 'break':
+      return () => BREAK;
+    case 'continue':
+      return () => CONTINUE;
+    case 'merge':
+      return () => undefined;
+    case 'join':
+      return () => step.label;
+    case 'return':
+      return returnStep(step);
+    case 'throw':
+      return throwStep(step);
+    case 'raise':
+      return ({ caught }) => {
+        throw caught ?? actionFailed('The microflow raised an error.');
+      };
+    case 'call':
+      return callStep(step);
+    case 'rest':
+      return restStep(step);
+    case 'log':
+      return logStep(step);
+    case 'show-message':
+      return messageStep(step);
+    case 'validation':
+      return validationStep(step);
+    case 'client':
+      return clientStep(step);
+    case 'unsupported':
+      return () => {
+        throw unsupported(`Modelwright cannot run this activity: ${step.what}.`);
+      };
+  }
+}

@@ -1,0 +1,15 @@
+import { DECIMAL_ARITHMETIC, divide } from './numbers.js';
+import { compareValues, isNumber, type MicroflowNumber, type MicroflowValue } from './values.js';
+
+/** Empty values are left out. The sum of none is 0, and the others are empty then. */
+export function aggregate(
+  name: 'sum' | 'average' | 'minimum' | 'maximum',
+  all: readonly MicroflowValue[],
+): MicroflowValue {
+  const values = all.filter((value) => value !== null);
+  if (values.length === 0) return name === 'sum' ? 0 : null;
+  if (name === 'minimum') return values.reduce((a, b) => (compareValues(b, a) < 0 ? b : a));
+  if (name === 'maximum') return values.reduce((a, b) => (compareValues(b, a) > 0 ? b : a));
+  const sum = values.filter(isNumber).reduce<MicroflowNumber>(DECIMAL_ARITHMETIC['+'], 0);
+  return name === 'sum' ? sum : divide(sum, values.length);
+}

@@ -1,0 +1,146 @@
+import Big from 'big.js';
+import { present } from '../../common/errors.js';
+import { Unfit } from '../../common/scalar.js';
+import { quote } from '../../common/text.js';
+import { ExpressionError, isMatch } from '../../core/index.js';
+import type { BoundExpression } from '../../mdl/microflow/bound.js';
+import { findSignature } from '../../mdl/microflow/functions.js';
+import type { EnumerationDefinition } from '../../mdl/model/elements.js';
+import { readOption } from '../../mdl/model/values.js';
+import { aggregate } from './aggregate.js';
+import { formatDate, parseDate } from './date-format.js';
+import { DATE_FUNCTIONS } from './date-functions.js';
+import { formatDecimal, parseDecimal } from './decimal-format.js';
+import { checkTextLength } from './limits.js';
+import { abs, ceil, floor, pow, readDecimal, readWhole, round, sqrt } from './numbers.js';
+import { replace, substring, toText, trim, urlDecode, urlEncode } from './text.js';
+import type { Evaluate, MicroflowNumber, MicroflowObject, MicroflowValue } from './values.js';
+
+type Implementation = (...given: never[]) => MicroflowValue;
+
+const optional = (number: MicroflowNumber | undefined): number | undefined =>
+  number === undefined ? number : Number(number);
+const dateIn =
+  (standard: string) =>
+  (date: Date, pattern = standard): string =>
+    formatDate(date, pattern);
+
+/** Here an empty String counts as `''`, and any other empty argument is an error. */
+const STRICT: Record<string, Implementation> = {
+  ...DATE_FUNCTIONS,
+  trim,
+  toUpperCase: (text: string) => text.toUpperCase(),
+  toLowerCase: (text: string) => text.toLowerCase(),
+  substring: (text: string, start: MicroflowNumber, length?: MicroflowNumber) =>
+    substring(text, Number(start), optional(length)),
+  find: (text: string, part: string, from?: MicroflowNumber) => text.indexOf(part, optional(from)),
+  findLast: (text: string, part: string, from: MicroflowNumber = Infinity) =>
+    Number(from) < 0 ? -1 : text.lastIndexOf(part, Number(from)),
+  contains: (text: string, part: string) => text.includes(part),
+  startsWith: (text: string, part: string) => text.startsWith(part),
+  endsWith: (text: string, part: string) => text.endsWith(part),
+  isMatch,
+  replaceAll: (text: string, pattern: string, replacement: string) => replace(text, pattern, replacement, true),
+  replaceFirst: (text: string, pattern: string, replacement: string) => replace(text, pattern, replacement, false),
+  urlEncode,
+  urlDecode,
+  abs,
+  floor,
+  ceil,
+  pow,
+  sqrt,
+  round: (number: MicroflowNumber, places: MicroflowNumber = 0) => round(number, Number(places)),
+  min: (...values: MicroflowValue[]) => aggregate('minimum', values),
+  max: (...values: MicroflowValue[]) => aggregate('maximum', values),
+  random: () => new Big(Math.random()),
+  formatDecimal: (number: MicroflowNumber, pattern = '', locale?: string) => formatDecimal(number, pattern, locale),
+  formatDateTime: dateIn('M/d/yy, h:mm a'),
+  formatDate: dateIn('M/d/yy'),
+  formatTime: dateIn('h:mm a'),
+  isNew: (object: MicroflowObject) => object.isNew,
+  isSynced: (object: MicroflowObject) => !object.isNew,
+};
+
+/** Without a fallback, text that cannot be read is an error. The fallback may be `empty`. */
+function parsed(
+  name: string,
+  text: MicroflowValue | undefined,
+  value: MicroflowValue | undefined,
+  fallback: MicroflowValue | undefined,
+): MicroflowValue {
+  if (value !== undefined) return value;
+  if (fallback !== undefined) return fallback;
+  throw new ExpressionError(`${name} cannot read its text. Give it a default as its last argument.`, quote(text));
+}
+
+/** These have an answer for `empty`. */
+const LENIENT = new Map<string, Implementation>(
+  Object.entries({
+    length: (value: string | MicroflowObject[] | null) => value?.length ?? 0,
+    toString: toText,
+    getKey: toText,
+    parseInteger: (text: string | null, fallback?: MicroflowValue) =>
+      parsed('parseInteger', text, readWhole(text ?? ''), fallback),
+    parseDecimal: (text: string | null, second?: MicroflowValue, third?: MicroflowValue) =>
+      typeof second === 'string'
+        ? parsed('parseDecimal', text, parseDecimal(text ?? '', second), third)
+        : parsed('parseDecimal', text, readDecimal(text ?? ''), third === undefined ? second : third),
+  }),
+);
+
+function strictly(name: string, given: readonly Evaluate[]): Evaluate[] {
+  const { parameters } = present(findSignature(name), name);
+  return given.map((evaluate, index): Evaluate => {
+    if (parameters[index] === 'text') return (frame) => evaluate(frame) ?? '';
+    return (frame) => {
+      const value = evaluate(frame);
+      if (value === null) throw new ExpressionError(`Argument ${index + 1} of ${name} is empty.`);
+      return value;
+    };
+  });
+}
+
+function applying(implementation: Implementation, given: readonly Evaluate[]): Evaluate {
+  const call = implementation as (...values: MicroflowValue[]) => MicroflowValue;
+  const [a, b] = given;
+  if (a && given.length === 1) return (frame) => call(a(frame));
+  if (a && b && given.length === 2) return (frame) => call(a(frame), b(frame));
+  return (frame) => call(...given.map((evaluate) => evaluate(frame)));
+}
+
+function captions({ type }: BoundExpression): (key: MicroflowValue) => string {
+  const values = type.kind === 'enumeration' ? type.enumeration.values : [];
+  const byName = new Map<MicroflowValue, string | undefined>(values.map(({ name, caption }) => [name.text, caption]));
+  return (key) => byName.get(key) ?? toText(key);
+}
+
+const valueNamed =
+  ({ name, values }: EnumerationDefinition) =>
+  (text: MicroflowValue): MicroflowValue => {
+    const value = text === null || text === '' ? null : readOption(values, text);
+    if (value instanceof Unfit) throw new ExpressionError(`A text names no value of ${name.text}.`, quote(text));
+    return value;
+  };
+
+export function compileFunction(
+  { name, arguments: bound, type }: Extract<BoundExpression, { kind: 'function' }>,
+  given: readonly Evaluate[],
+): Evaluate {
+  if (name === 'valueNamed' && type.kind === 'enumeration') return applying(valueNamed(type.enumeration), given);
+  const lenient = name === 'getCaption' && bound[0] ? captions(bound[0]) : LENIENT.get(name);
+  if (lenient) return applying(lenient, given);
+  if (name === 'parseDateTime') {
+    return (frame) => {
+      const [text = null, pattern = null, fallback] = given.map((evaluate) => evaluate(frame));
+      return parsed(name, text, parseDate(toText(text), toText(pattern), frame.host.now()), fallback);
+    };
+  }
+  const evaluate = applying(present(STRICT[name], name), strictly(name, given));
+  if (!['urlEncode', 'toUpperCase', 'toLowerCase'].includes(name)) return evaluate;
+  // These can give a longer text than they were given.
+  return (frame) => {
+    const text = evaluate(frame) as string;
+    checkTextLength(text.length);
+    return text;
+  };
+}

@@ -1,0 +1,71 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { quote } from '../../common/text.js';
+import { ExpressionError, matching } from '../../core/index.js';
+import { formatDate } from './date-format.js';
+import { checkTextLength } from './limits.js';
+import { numberText } from './numbers.js';
+import { isNumber, type MicroflowValue } from './values.js';
+
+/** What `toString` gives. */
+export function toText(value: MicroflowValue): string {
+  if (typeof value === 'string') return value;
+  if (value === null) return '';
+  if (isNumber(value)) return numberText(value);
+  if (value instanceof Date) return formatDate(value, 'EEE MMM dd HH:mm:ss z yyyy');
+  if (Array.isArray(value)) return `a list of ${value.length}`;
+  return typeof value === 'boolean' ? String(value) : value.entity.name.text;
+}
+
+/** Mendix writes `null` for an empty side of `+`. */
+export function join(left: MicroflowValue, right: MicroflowValue): string {
+  const [a, b] = [toText(left ?? 'null'), toText(right ?? 'null')];
+  checkTextLength(a.length + b.length);
+  return a + b;
+}
+
+/** `{1}` stands for a parameter and `{{` for a brace. What a parameter holds is never read as a template. */
+export function fillTemplate(template: string, parameters: ReadonlyMap<number, string>): string {
+  let length = template.length;
+  return template.replace(/\{\{|\{(\d+)\}/g, (written, number?: string) => {
+    const text = number === undefined ? '{' : (parameters.get(Number(number)) ?? written);
+    length += text.length;
+    checkTextLength(length);
+    return text;
+  });
+}
+
+export function substring(text: string, start: number, length = text.length - start): string {
+  if (start >= 0 && length >= 0 && start + length <= text.length) return text.slice(start, start + length);
+  throw new ExpressionError(
+    'substring reaches outside its text.',
+    `from ${start}, ${length} of ${text.length} characters`,
+  );
+}
+
+/** Java trims control characters too, but no other spaces than the plain one. */
+export function trim(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && text.charCodeAt(start) <= 32) start++;
+  while (end > start && text.charCodeAt(end - 1) <= 32) end--;
+  return text.slice(start, end);
+}
+
+export const urlEncode = (text: string): string => new URLSearchParams([['', text]]).toString().slice(1);
+
+export function urlDecode(text: string): string {
+  if (!/%(?![\da-f]{2})/i.test(text)) return percentDecode(text.replaceAll('+', ' '));
+  throw new ExpressionError('urlDecode was given a % without two hexadecimal digits.', quote(text));
+}
+
+/** The replacement is plain text: Mendix has no `$1`. */
+export function replace(text: string, pattern: string, replacement: string, all: boolean): string {
+  let { length } = text;
+  const substitute = (matched: string): string => {
+    length += replacement.length - matched.length;
+    checkTextLength(length);
+    return replacement;
+  };
+  return matching(pattern, text, ({ anywhere }) =>
+    text.replace(all ? anywhere : new RegExp(anywhere, anywhere.flags.slice(1)), substitute),
+  );
+}

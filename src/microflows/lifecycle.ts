@@ -1,0 +1,198 @@
+import { cached, chunks } from '../common/collections.js';
+import { ModelwrightError, present } from '../common/errors.js';
+import { type AssociationMember, USER_ROLE_ENTITY } from '../mdl/model/domain.js';
+import type { Entity, EventHandler } from '../mdl/model/elements.js';
+import type { Records } from '../records/index.js';
+import { deleteRecords, idsByType, membersOnFromDelete, needsAdminScope, withCascades } from '../records/index.js';
+import { farEnds, linksToChildren } from './associations.js';
+import type { MicroflowValue } from './expressions/values.js';
+import { actionFailed, type LiveObject, whenLoaded } from './live-object.js';
+import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+import { requireValues, storeObjects } from './store-objects.js';
+
+type Event = EventHandler['event'];
+type Moment = EventHandler['moment'];
+
+const REASONS = 5;
+
+const recordsOf = (objects: readonly LiveObject[]): Records =>
+  new Map(objects.filter(({ hasRow }) => hasRow).map(({ id, entity }) => [present(id, 'an id'), entity]));
+
+export function requireWritable({ oql, name }: Entity): void {
+  if (oql) throw actionFailed('The objects of a view entity cannot be created, changed or deleted.');
+  if (name.text === USER_ROLE_ENTITY) throw actionFailed('Only the model can create, change or delete a user role.');
+}
+
+/** Creating, committing, deleting and rolling back objects, with the model's event handlers. */
+export class Lifecycle {
+  readonly #space: ObjectSpace;
+  readonly #callHandler: (name: string, object: LiveObject | null) => Promise<MicroflowValue>;
+  readonly #handlers = new Map<Entity, EventHandler[]>();
+  readonly #autocommitted = new Set<LiveObject>();
+
+  constructor(space: ObjectSpace, callHandler: (name: string, object: LiveObject | null) => Promise<MicroflowValue>) {
+    this.#space = space;
+    this.#callHandler = callHandler;
+  }
+
+  /** Null if a handler cancels it. */
+  async create(entity: Entity, id?: string): Promise<LiveObject | null> {
+    requireWritable(entity);
+    const hasHandlers = this.#handles(entity, 'create');
+    if (hasHandlers && !(await this.#fire('before', 'create', entity, null))) return null;
+    const object = this.#space.create(entity, id);
+    if (hasHandlers) await this.#fire('after', 'create', entity, object);
+    return object;
+  }
+
+  /** Returns the objects that no handler held back. */
+  async commit(given: readonly LiveObject[], withEvents: boolean): Promise<readonly LiveObject[]> {
+    const distinct = [...new Set(given)];
+    for (const { entity, state } of distinct) {
+      requireWritable(entity);
+      if (state === 'deleted') throw actionFailed('An object that has been deleted cannot be committed.');
+    }
+    const approved = withEvents ? await this.#fireAll('before', 'commit', distinct) : distinct;
+    const objects = approved.filter(({ state }) => state !== 'deleted');
+    const persistent = objects.filter(({ home }) => home === 'table');
+    for (const object of await storeObjects(this.#space, persistent)) this.#autocommitted.add(object);
+    for (const object of objects) {
+      this.#space.touch(object);
+      Object.assign(object, { state: 'committed', original: undefined, companions: undefined });
+    }
+    if (withEvents) await this.#fireAll('after', 'commit', objects);
+    return objects;
+  }
+
+  /** With all that the model deletes along with them. Returns false if a handler kept any of them. */
+  async delete(given: readonly LiveObject[], { asCaller }: { asCaller: boolean }): Promise<boolean> {
+    const distinct = [...new Set(given)].filter(({ state }) => state !== 'deleted');
+    for (const { entity } of distinct) requireWritable(entity);
+    const approved = await this.#fireAll('before', 'delete', distinct);
+    const doomed = await this.#withCascades(approved);
+    if (asCaller && doomed.some(({ entity }) => this.#space.session.permissions.needsAdmin(entity)))
+      throw needsAdminScope('Deleting a user');
+    const asked = new Set(distinct);
+    const reached = doomed.filter((object) => !asked.has(object));
+    // A record cannot stay without the one that it depends on, so one refusal keeps them all.
+    if ((await this.#fireAll('before', 'delete', reached)).length < reached.length) return false;
+    if (doomed.length > approved.length + reached.length) return false;
+    await this.#remove(doomed, { asCaller });
+    await this.#fireAll('after', 'delete', doomed);
+    return approved.length === distinct.length;
+  }
+
+  async rollBack(given: readonly LiveObject[]): Promise<void> {
+    const objects = await this.#fireAll('before', 'rollback', given);
+    await this.#remove(
+      objects.filter(({ isNew }) => isNew),
+      { asCaller: false },
+    );
+    for (const object of objects) {
+      this.#space.touch(object);
+      for (const [member, value] of object.original ?? []) object.values.set(member, value);
+      object.original = undefined;
+    }
+    await this.#fireAll('after', 'rollback', objects);
+  }
+
+  /** Runs only the before-handlers, and throws if one says no. */
+  async requireApproval(event: Event, object: LiveObject): Promise<void> {
+    if (!(await this.#fire('before', event, object.entity, object))) throw this.refusal(event);
+  }
+
+  /** At the end of the outermost microflow. What was stored without a commit stays, so it must be valid too. */
+  finish(): Promise<void> {
+    const left = [...this.#autocommitted].filter(({ state }) => state === 'autocommitted');
+    return requireValues(this.#space, left);
+  }
+
+  async #withCascades(objects: readonly LiveObject[]): Promise<LiveObject[]> {
+    const space = this.#space;
+    const doomed = new Set(objects);
+    // The database knows nothing of what objects without a row point at.
+    for (const object of doomed) {
+      for (const member of object.hasRow ? [] : membersOnFromDelete(space.domain, object.entity, 'cascade')) {
+        for (const target of await whenLoaded(() => farEnds(space, object, { member, reversed: false })))
+          doomed.add(target);
+      }
+    }
+    for (const some of chunks([...doomed], ROWS_PER_LOAD)) {
+      for (const [type, ids] of idsByType(await withCascades(space.session, recordsOf(some)))) {
+        for (const object of await space.load(type, ids)) doomed.add(object);
+      }
+    }
+    for (const object of doomed) {
+      for (const link of linksToChildren(space.domain, object.entity)) {
+        if (link.member.definition.onDelete.action !== 'cascade') continue;
+        for (const child of farEnds(space, object, link)) doomed.add(child);
+      }
+    }
+    return [...doomed];
+  }
+
+  async #remove(objects: readonly LiveObject[], options: { asCaller: boolean }): Promise<void> {
+    const space = this.#space;
+    const types = [...new Set(objects.map(({ entity }) => entity))];
+    // Records that keep each other from being deleted can only go together.
+    const blocksAnother = ({ definition, declaredIn }: AssociationMember): boolean =>
+      definition.onDelete.action === 'restrict' &&
+      types.some((type) => space.domain.lineage(type).includes(declaredIn));
+    const atOnce = types.some(
+      (type) =>
+        space.domain.incoming(type).some(blocksAnother) ||
+        membersOnFromDelete(space.domain, type, 'restrict').length > 0,
+    );
+    // Those that were reached by a cascade go first.
+    for (const some of chunks(objects.toReversed(), atOnce ? objects.length : ROWS_PER_LOAD)) {
+      const records = recordsOf(some.toReversed());
+      if (records.size > 0) await deleteRecords(space.session, records, options);
+      space.revision++;
+      for (const object of some) {
+        space.touch(object);
+        object.state = 'deleted';
+      }
+    }
+  }
+
+  #handlersOf(entity: Entity): readonly EventHandler[] {
+    return cached(this.#handlers, entity, () => this.#space.domain.lineage(entity).flatMap((one) => one.handlers));
+  }
+
+  #handles(entity: Entity, event: Event): boolean {
+    return this.#handlersOf(entity).some((handler) => handler.event === event);
+  }
+
+  async #fireAll(moment: Moment, event: Event, objects: readonly LiveObject[]): Promise<LiveObject[]> {
+    const approved: LiveObject[] = [];
+    for (const object of [...objects]) {
+      const { entity } = object;
+      if (this.#space.run.tick()) await this.#space.run.pause();
+      if (!this.#handles(entity, event) || (await this.#fire(moment, event, entity, object))) approved.push(object);
+    }
+    return approved;
+  }
+
+  /** False if a before-handler says no. */
+  async #fire(moment: Moment, event: Event, entity: Entity, object: LiveObject | null): Promise<boolean> {
+    for (const handler of this.#handlersOf(entity)) {
+      if (handler.moment !== moment || handler.event !== event) continue;
+      const answer = await this.#callHandler(handler.microflow.text, object);
+      if (moment === 'after' || answer !== false) continue;
+      if (handler.raiseError) throw this.refusal(event);
+      return false;
+    }
+    return true;
+  }
+
+  /** With what the run has told the user so far, which is where a handler gives its reason. */
+  refusal(event: Event): ModelwrightError {
+    const { validation, messages } = this.#space.run;
+    const reasons = [
+      ...validation.items.map(({ field, message }) => (field ? `${message} (${field})` : message)),
+      ...messages.items.map(({ text }) => text),
+    ].slice(-REASONS);
+    const why = reasons.length > 0 ? `: ${reasons.join('; ')}` : '.';
+    return new ModelwrightError('VALIDATION_ERROR', `The application's before-${event} rule refused${why}`);
+  }
+}

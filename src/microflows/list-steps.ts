@@ -1,0 +1,168 @@
+import { groupBy } from '../common/collections.js';
+import { overLimit } from '../common/limits.js';
+import type { BoundExpression, ListOperation, StepOf, Variable } from '../mdl/microflow/bound.js';
+import type { Activation, Perform } from './activation.js';
+import { aggregate } from './expressions/aggregate.js';
+import { compileExpression } from './expressions/compile.js';
+import { compareValues, type MicroflowValue } from './expressions/values.js';
+import { OBJECT_LIMITS } from './limits.js';
+import { actionFailed, type LiveObject, objectsOf } from './live-object.js';
+
+type List = readonly LiveObject[];
+type Operate = (call: Activation, list: List) => MicroflowValue | Promise<MicroflowValue>;
+
+/** Work on a longer list takes long enough for others to get a turn after it. */
+const LONG_LIST = 5000;
+/** So few are removed sooner by the engine's own search than by a walk through the list. */
+const FEW = 8;
+
+export function requireRoom(items: number): void {
+  if (items > OBJECT_LIMITS.listItems) throw overLimit('A list has too many objects', OBJECT_LIMITS.listItems);
+}
+
+/** A limit, an offset or an amount. Empty is none. */
+export function compileCount(expression?: BoundExpression): (call: Activation) => Promise<number | undefined> {
+  const evaluate = expression ? compileExpression(expression) : () => null;
+  return async (call) => {
+    const value = await call.value(evaluate);
+    if (value === null) return undefined;
+    if (!(Number(value) >= 0)) throw actionFailed('An amount or an offset is negative.');
+    return Math.min(Math.floor(Number(value)), Number.MAX_SAFE_INTEGER);
+  };
+}
+
+/** The expression's value for each object, up to the first that is `last`. */
+function compileEach(
+  item: Variable,
+  each: BoundExpression,
+  last?: boolean,
+): (call: Activation, list: List) => Promise<MicroflowValue[]> {
+  const evaluate = compileExpression(each);
+  return async (call, list) => {
+    const values: MicroflowValue[] = [];
+    await call.rights?.load(list);
+    for (const object of list) {
+      if (call.run.tick()) await call.run.pause();
+      call.slots[item.slot] = object;
+      const value = call.value(evaluate);
+      values.push(value instanceof Promise ? await value : value);
+      if (values.at(-1) === last) break;
+    }
+    return values;
+  };
+}
+
+function compileSort({ item, keys }: ListOperation & { name: 'sort' }): Operate {
+  const compiled = keys.map(({ each, descending }) => ({
+    valuesOf: compileEach(item, each),
+    sign: descending ? -1 : 1,
+  }));
+  return async (call, list) => {
+    const columns: { values: MicroflowValue[]; sign: number }[] = [];
+    for (const { valuesOf, sign } of compiled) columns.push({ values: await valuesOf(call, list), sign });
+    const compare = (a: number, b: number): number => {
+      for (const { values, sign } of columns) {
+        const order = compareValues(values[a] ?? null, values[b] ?? null);
+        if (order !== 0) return sign * order;
+      }
+      return 0;
+    };
+    return [...list.keys()].sort(compare).flatMap((index) => list[index] ?? []);
+  };
+}
+
+function compileReduce({ item, each, initial, accumulator }: ListOperation & { name: 'reduce' }): Operate {
+  const [start, next] = [compileExpression(initial), compileExpression(each)];
+  return async (call, list) => {
+    let value = await call.value(start);
+    for (const object of list) {
+      if (call.run.tick()) await call.run.pause();
+      call.slots[item.slot] = object;
+      call.slots[accumulator.slot] = value;
+      value = await call.value(next);
+    }
+    return value;
+  };
+}
+
+const WITH_OTHER = {
+  union: (list, other) => [...new Set([...list, ...other])],
+  intersect: (list, other) => [...new Set(list)].filter((object) => other.has(object)),
+  subtract: (list, other) => list.filter((object) => !other.has(object)),
+  equals: (list, other) => new Set(list).size === other.size && list.every((object) => other.has(object)),
+  contains: (list, other) => other.size > 0 && [...other].every((object) => list.includes(object)),
+} satisfies Record<string, (list: List, other: ReadonlySet<LiveObject>) => MicroflowValue>;
+
+function compileOperation(operation: ListOperation): Operate {
+  if ('other' in operation) {
+    const other = compileExpression(operation.other);
+    return async (call, list) => WITH_OTHER[operation.name](list, new Set(objectsOf(await call.value(other))));
+  }
+  switch (operation.name) {
+    case 'head':
+      return (_, list) => list[0] ?? null;
+    case 'tail':
+      return (_, list) => list.slice(1);
+    case 'count':
+      return (_, list) => list.length;
+    case 'range': {
+      const [offset, amount] = [compileCount(operation.offset), compileCount(operation.amount)];
+      return async (call, list) => {
+        const start = (await offset(call)) ?? 0;
+        return list.slice(start, start + ((await amount(call)) || Infinity));
+      };
+    }
+    case 'sort':
+      return compileSort(operation);
+    case 'reduce':
+      return compileReduce(operation);
+  }
+  const { name, item, each } = operation;
+  const valuesOf = compileEach(
+    item,
+    each,
+    name === 'find' || name === 'any' ? true : name === 'all' ? false : undefined,
+  );
+  return async (call, list) => {
+    const values = await valuesOf(call, list);
+    if (name === 'find') return list[values.indexOf(true)] ?? null;
+    if (name === 'filter') return list.filter((_, index) => values[index] === true);
+    if (name === 'any') return values.includes(true);
+    return name === 'all' ? values.every((value) => value === true) : aggregate(name, values);
+  };
+}
+
+export function listStep(step: StepOf<'list'>): Perform {
+  const [subject, operate] = [compileExpression(step.list), compileOperation(step.operation)];
+  return async (call) => {
+    const list = objectsOf(await call.value(subject));
+    const result = await operate(call, list);
+    if (Array.isArray(result)) requireRoom(result.length);
+    call.slots[step.result.slot] = result;
+    if (list.length > LONG_LIST) await call.run.pauseIfDue();
+  };
+}
+
+/** Changes the list itself, so a microflow that passed it on sees the change. As in Mendix, a duplicate is removed once. */
+export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): Perform {
+  const evaluate = compileExpression(value);
+  return async (call) => {
+    const objects = [...objectsOf(await call.value(evaluate))];
+    const list = objectsOf(call.slots[slot] ?? null);
+    call.slots[slot] = list;
+    if (kind === 'add') {
+      requireRoom(list.length + objects.length);
+      for (const object of objects) list.push(object);
+    } else if (objects.length <= FEW) {
+      for (const object of objects) {
+        const at = list.indexOf(object);
+        if (at >= 0) list.splice(at, 1);
+      }
+    } else {
+      const leaving = groupBy(objects, (object) => object);
+      let kept = 0;
+      for (const object of list) if (!leaving.get(object)?.pop()) list[kept++] = object;
+      list.length = kept;
+    }
+  };
+}

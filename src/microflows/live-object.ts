@@ -1,0 +1,90 @@
+import { ModelwrightError } from '../common/errors.js';
+import type { AssociationMember, Member } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import type { MicroflowObject, MicroflowValue } from './expressions/values.js';
+
+/** A reference holds an object, or the id of one that is not loaded. A set that is not loaded holds nothing. */
+export type Held = MicroflowValue | ReadonlySet<LiveObject> | undefined;
+
+/** An object is `autocommitted` if it was stored only because a committed one refers to it. */
+export type ObjectState = 'new' | 'autocommitted' | 'committed' | 'deleted';
+
+/** Where an entity's objects are kept. */
+export type Home = 'table' | 'view' | 'memory';
+
+/** An object in a run: the one instance of its record, with whatever has been changed and not committed. */
+export class LiveObject implements MicroflowObject {
+  readonly entity: Entity;
+  readonly home: Home;
+  /** Whether this run created it. */
+  readonly isMadeHere: boolean;
+  /** Drawn when it is first stored. */
+  id: string | undefined;
+  state: ObjectState;
+  values: Map<Member, Held>;
+  /** For each changed member, what it held at the last commit. */
+  original: Map<Member, Held> | undefined;
+  /** Its creation was rolled back, so what it points at does not list it until it is changed or committed again. */
+  isWithdrawn = false;
+  /** The space's generation in which its values were read. */
+  generation = 0;
+  /** The objects that were ever pointed at this one in memory, whether or not they still are. */
+  assignedHolders: Map<AssociationMember, Set<LiveObject>> | undefined;
+  /** The objects that pointed at this one in the database. */
+  storedHolders: Map<AssociationMember, { generation: number; objects: readonly LiveObject[] }> | undefined;
+  /** Associations that other objects hold, but that were changed through this one and are committed with it. */
+  companions: Map<LiveObject, Set<AssociationMember>> | undefined;
+
+  constructor(entity: Entity, home: Home, state: ObjectState, values: Map<Member, Held>, id?: string) {
+    this.entity = entity;
+    this.home = home;
+    this.isMadeHere = state === 'new';
+    this.state = state;
+    this.values = values;
+    this.id = id;
+  }
+
+  get isNew(): boolean {
+    return this.state === 'new' || this.state === 'autocommitted';
+  }
+
+  /** Whether the database has a row for it. */
+  get hasRow(): boolean {
+    return this.home !== 'memory' && this.state !== 'new' && this.state !== 'deleted';
+  }
+
+  /** Returns what puts it back as it is now. */
+  capture(): () => void {
+    const [{ id, state, isWithdrawn }, values] = [this, new Map(this.values)];
+    const original = this.original && new Map(this.original);
+    return () => Object.assign(this, { id, state, isWithdrawn, values, original });
+  }
+}
+
+/** Thrown where an expression needs something from the database. Once it is loaded, the expression starts again. */
+export class Pending {
+  constructor(readonly load: () => Promise<unknown>) {}
+}
+
+/** Repeats `attempt`, which must change nothing, until all that it needs is loaded. */
+export async function whenLoaded<T>(attempt: () => T): Promise<T> {
+  for (;;) {
+    try {
+      return attempt();
+    } catch (signal) {
+      if (!(signal instanceof Pending)) throw signal;
+      await signal.load();
+    }
+  }
+}
+
+export const actionFailed = (message: string, hint?: string): ModelwrightError =>
+  new ModelwrightError('ACTION_FAILED', message, { hint });
+
+/** The objects of a value that is one object, a list or empty. */
+export function objectsOf(value: MicroflowValue): LiveObject[] {
+  if (Array.isArray(value)) return value as LiveObject[];
+  if (value === null) return [];
+  if (value instanceof LiveObject) return [value];
+  throw actionFailed('A value that should be an object or a list is neither.');
+}

@@ -1,0 +1,140 @@
+import { chunks } from '../common/collections.js';
+import type { Value } from '../common/scalar.js';
+import { initialValues } from '../core/index.js';
+import { type Domain, hasType, type Member } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import type { Session } from '../records/index.js';
+import { loadByIds, type StoredRecord } from '../records/index.js';
+import type { Run } from '../run/index.js';
+import { fromStored, type MicroflowValue } from './expressions/values.js';
+import { type Held, type Home, LiveObject, Pending } from './live-object.js';
+
+/** Rows are fetched this many at a time, with a turn for other calls in between. */
+export const ROWS_PER_LOAD = 2000;
+const [BYTES_PER_OBJECT, BYTES_PER_MEMBER] = [400, 80];
+/** What a stored hash reads as, so that a microflow can tell whether there is one and no more. */
+const HIDDEN_HASH = '********';
+
+const textBytes = (value: Held): number => (typeof value === 'string' ? value.length : 0);
+
+export function homeOf(domain: Domain, entity: Entity): Home {
+  return entity.oql ? 'view' : domain.isStored(entity) ? 'table' : 'memory';
+}
+
+export function heldValue(member: Member, value: Value): MicroflowValue {
+  if (member.kind !== 'attribute' || value === null) return value;
+  return hasType(member, 'HashedString') ? HIDDEN_HASH : fromStored(member.storedAs, value);
+}
+
+/** The objects of one run: each record is there once, and every change can be put back by a rollback. */
+export class ObjectSpace {
+  readonly run: Run;
+  readonly session: Session;
+  readonly domain: Domain;
+  /** Goes up when the database may have changed behind the objects' backs. */
+  generation = 0;
+  /** Goes up at those times and at every write. */
+  revision = 0;
+  /** A record that has its rows, but that a retrieve from the database must not find yet. */
+  uncommittedId: string | undefined;
+  /** Null for an id that has no record. */
+  readonly #byId = new Map<string, LiveObject | null>();
+
+  constructor(run: Run) {
+    this.run = run;
+    this.session = run.session;
+    this.domain = run.session.schema.domain;
+  }
+
+  /** After a rollback, or after a flow has run. */
+  invalidate(): void {
+    this.generation++;
+    this.revision++;
+  }
+
+  create(entity: Entity, id?: string): LiveObject {
+    const initial = initialValues({ ...this.session, now: this.run.now() }, entity);
+    const object = this.#add(entity, 'new', initial, id);
+    // A rollback leaves it usable, with its values, as an object that was never committed.
+    this.run.remember(
+      object,
+      () => () => Object.assign(object, { id, state: 'new', isWithdrawn: true, original: undefined }),
+    );
+    return object;
+  }
+
+  /** The record's object. One that is already here keeps its uncommitted changes. */
+  adopt({ id, type, values }: StoredRecord): LiveObject {
+    const known = type.oql ? undefined : this.known(id);
+    if (known?.entity !== type) return this.#add(type, 'committed', values, id);
+    if (known.generation === this.generation) return known;
+    known.generation = this.generation;
+    for (const member of known.values.keys()) {
+      if (member.kind === 'set' && !known.original?.has(member)) known.values.delete(member);
+    }
+    for (const [member, value] of values) {
+      (known.original?.has(member) ? known.original : known.values).set(member, heldValue(member, value));
+    }
+    return known;
+  }
+
+  /** Undefined if it has not been looked for. */
+  known(id: string): LiveObject | null | undefined {
+    const object = this.#byId.get(id);
+    // A rollback takes a new object's id away, and the database may give it out again.
+    return object && object.id !== id ? undefined : object;
+  }
+
+  register(object: LiveObject, id: string): void {
+    object.id = id;
+    this.#byId.set(id, object);
+  }
+
+  /** For expressions: throws `Pending` if it is not loaded. */
+  byId(entity: Entity, id: string): LiveObject | null {
+    const object = this.known(id);
+    if (object === undefined) throw new Pending(() => this.load(entity, [id]));
+    return object;
+  }
+
+  /** In the order given, without those that do not exist. */
+  async load(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
+    const missing = ids.filter((id) => this.known(id)?.generation !== this.generation);
+    for (const some of chunks(missing, ROWS_PER_LOAD)) {
+      for (const record of await loadByIds(this.session, entity, some)) this.adopt(record);
+    }
+    for (const id of missing) if (this.known(id) === undefined) this.#byId.set(id, null);
+    return ids.flatMap((id) => this.known(id) ?? []);
+  }
+
+  /** Call before any change of the object. */
+  touch(object: LiveObject): void {
+    this.run.remember(object, () => object.capture());
+    object.isWithdrawn = false;
+  }
+
+  set(object: LiveObject, member: Member, value: Held): void {
+    const before = object.values.get(member);
+    this.touch(object);
+    this.run.allocate(textBytes(value) - textBytes(before));
+    if (object.state !== 'new') {
+      object.original ??= new Map();
+      if (!object.original.has(member)) object.original.set(member, before);
+    }
+    object.values.set(member, value);
+  }
+
+  #add(entity: Entity, state: 'new' | 'committed', stored: ReadonlyMap<Member, Value>, id?: string): LiveObject {
+    const values = new Map<Member, Held>();
+    let bytes = BYTES_PER_OBJECT;
+    for (const [member, value] of stored) {
+      values.set(member, heldValue(member, value));
+      bytes += BYTES_PER_MEMBER + textBytes(value);
+    }
+    this.run.allocate(bytes);
+    const object = new LiveObject(entity, homeOf(this.domain, entity), state, values, id);
+    object.generation = this.generation;
+    if (id !== undefined && object.home === 'table') this.register(object, id);
+    return object;
+  }
+}

@@ -1,0 +1,51 @@
+import { cached } from '../common/collections.js';
+import { bindFlow } from '../mdl/microflow/bind.js';
+import type { BoundFlow } from '../mdl/microflow/bound.js';
+import type { FlowDefinition } from '../mdl/microflow/tree.js';
+import type { Domain } from '../mdl/model/domain.js';
+import { type Body, compileBlock } from './compile.js';
+
+/** A microflow, ready to be run. */
+export interface Program {
+  readonly flow: BoundFlow;
+  readonly appliesEntityAccess: boolean;
+  readonly body: Body;
+}
+
+export const compileProgram = (flow: BoundFlow, appliesEntityAccess = false): Program => ({
+  flow,
+  appliesEntityAccess,
+  body: compileBlock(flow.errors.length > 0 ? [] : flow.body),
+});
+
+/** The microflows of one version of the model, each compiled when it is first needed. */
+export class Programs {
+  static readonly #byDomain = new WeakMap<Domain, Programs>();
+  readonly #domain: Domain;
+  readonly #compiled = new Map<FlowDefinition, Program>();
+
+  private constructor(domain: Domain) {
+    this.#domain = domain;
+  }
+
+  static of(domain: Domain): Programs {
+    const programs = Programs.#byDomain.get(domain) ?? new Programs(domain);
+    Programs.#byDomain.set(domain, programs);
+    return programs;
+  }
+
+  find(kind: FlowDefinition['kind'], name: string): Program | undefined {
+    const definition = this.#domain.model.find(kind, name);
+    return definition && !definition.excluded ? this.get(definition) : undefined;
+  }
+
+  get(definition: FlowDefinition): Program {
+    return cached(this.#compiled, definition, () =>
+      // Whether a flow of a called name exists shows when the call is reached. A nanoflow runs as its user.
+      compileProgram(
+        bindFlow(this.#domain, definition, { flows: () => true }),
+        definition.applyEntityAccess || definition.kind === 'nanoflow',
+      ),
+    );
+  }
+}

@@ -1,0 +1,91 @@
+import { ModelwrightError } from '../common/errors.js';
+import { cannotRun } from '../core/index.js';
+import type { BoundExpression, StepOf } from '../mdl/microflow/bound.js';
+import type { HostList, OutboundRequest, OutboundResponse } from '../run/index.js';
+import type { Activation, Perform } from './activation.js';
+import { associate } from './associations.js';
+import { compileExpression } from './expressions/compile.js';
+import { compileCount } from './list-steps.js';
+import type { LiveObject } from './live-object.js';
+import { systemObject } from './step-report.js';
+
+export function compileText(expression?: BoundExpression): (call: Activation) => Promise<string> {
+  const evaluate = expression ? compileExpression(expression) : () => null;
+  return async (call) => String((await call.value(evaluate)) ?? '');
+}
+
+async function responseObject(call: Activation, response: OutboundResponse): Promise<LiveObject> {
+  const { secrets } = call.run;
+  const object = systemObject(call, 'System.HttpResponse', {
+    StatusCode: response.status,
+    ReasonPhrase: secrets.scrubAnswer(response.statusText),
+    HttpVersion: 'HTTP/1.1',
+    Content: secrets.scrubAnswer(response.text()),
+  });
+  for (const [Key, Value] of response.headers) {
+    const header = systemObject(call, 'System.HttpHeader', { Key, Value: secrets.scrubAnswer(Value) });
+    const member = call.domain.member(header.entity, 'HttpHeaders');
+    if (member?.kind === 'reference')
+      await associate(call.interpreter.space, header, { member, reversed: false }, [object]);
+  }
+  return object;
+}
+
+/** A secret that is bound to hosts is only a mark in the expressions, and confines the request to those hosts. */
+function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<OutboundRequest> {
+  const { method, auth } = step;
+  const [url, body, seconds] = [compileText(step.url), compileText(step.body), compileCount(step.timeout)];
+  const [user, password] = [compileText(auth?.user), compileText(auth?.password)];
+  const namedHeaders = step.headers.map(({ name, value }) => ({ name, text: compileText(value) }));
+  return async (call) => {
+    const { secrets } = call.run;
+    const confinedTo: HostList[] = [];
+    const evaluate = async (text: typeof url): Promise<string> => {
+      const marks = new Set<string>();
+      call.requestMarks = marks;
+      const value = await text(call).finally(() => Object.assign(call, { requestMarks: undefined }));
+      if ([...marks].every((mark) => value.includes(mark))) return value;
+      const message = 'A secret that is bound to hosts can only be sent as it is, not changed or looked at.';
+      throw cannotRun(new ModelwrightError('FORBIDDEN', message));
+    };
+    const revealed = async (text: typeof url): Promise<string> => secrets.reveal(await evaluate(text), confinedTo);
+    const headers: [string, string][] = [];
+    for (const { name, text } of namedHeaders) headers.push([name, await revealed(text)]);
+    if (auth) {
+      const bound = confinedTo.length;
+      const credentials = Buffer.from(`${await revealed(user)}:${await revealed(password)}`).toString('base64');
+      headers.push([
+        'Authorization',
+        `Basic ${confinedTo.length > bound ? secrets.sent(credentials) : secrets.use(credentials)}`,
+      ]);
+    }
+    const content = await revealed(body);
+    return {
+      method,
+      url: secrets.revealInAddress(await evaluate(url), confinedTo),
+      headers,
+      body: step.body?.type.kind === 'Binary' ? Buffer.from(content, 'base64') : content,
+      timeoutMs: ((await seconds(call)) ?? 0) * 1000 || undefined,
+      confinedTo,
+    };
+  };
+}
+
+/** As in Mendix, a status of 400 or more is an error, and `$latestHttpResponse` has the response. */
+export function restStep(step: StepOf<'rest'>): Perform {
+  const { result, returns } = step;
+  const request = compileRequest(step);
+  return async (call) => {
+    const latest = call.flow.latestHttpResponse;
+    // It is only a notice, as nothing looks at its outcome.
+    if (call.run.isOffline && !result && !latest && step.onError?.kind !== 'handler') return;
+    if (latest) call.slots[latest.slot] = null;
+    const response = await call.run.request(await request(call));
+    const object = latest || returns === 'response' ? await responseObject(call, response) : null;
+    if (latest) call.slots[latest.slot] = object;
+    if (response.status >= 400)
+      throw new ModelwrightError('REQUEST_FAILED', `The service answered with status ${response.status}.`);
+    if (result && returns !== 'nothing')
+      call.slots[result.slot] = returns === 'string' ? call.run.secrets.scrubAnswer(response.text()) : object;
+  };
+}

@@ -1,0 +1,126 @@
+import { Unfit } from '../common/scalar.js';
+import type { ValueType } from '../mdl/microflow/bound.js';
+import {
+  type AttributeMember,
+  farEnd,
+  hasType,
+  isCalculated,
+  type Link,
+  leadsToMany,
+  type Member,
+} from '../mdl/model/domain.js';
+import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index.js';
+import { farEnds, linksToChildren } from './associations.js';
+import { isNumber, type MicroflowValue, toBig, toStored } from './expressions/values.js';
+import type { Interpreter } from './interpreter.js';
+import { OBJECT_LIMITS } from './limits.js';
+import { LiveObject, whenLoaded } from './live-object.js';
+import type { ObjectRights } from './rights.js';
+
+const BYTES_PER_FIELD = 50;
+
+/** Spelled as the record tools spell it: only an Integer is a JSON number. */
+function scalarJson(value: MicroflowValue, type: string): unknown {
+  if (value instanceof Date) return value.toISOString();
+  if (!isNumber(value)) return value;
+  return typeof value === 'number' && (type === 'Integer' || type === 'unknown') ? value : toBig(value).toFixed();
+}
+
+/** The objects above one in a result, and the link by which it was reached. */
+interface Path {
+  readonly above: readonly LiveObject[];
+  readonly link?: Link;
+}
+
+/** Turns values into JSON. With `rights`, it shows only what the caller may read. */
+export class Presenter {
+  readonly #interpreter: Interpreter;
+  readonly #rights: ObjectRights | undefined;
+  readonly #recordsAsIds: boolean;
+  #nested = 0;
+
+  constructor(interpreter: Interpreter, rights: ObjectRights | undefined, { recordsAsIds = false } = {}) {
+    this.#interpreter = interpreter;
+    this.#rights = rights;
+    this.#recordsAsIds = recordsAsIds;
+  }
+
+  /** An object that the caller may not see is null, and is left out of a list. */
+  async show(value: MicroflowValue, type: ValueType): Promise<unknown> {
+    if (!Array.isArray(value) && !(value instanceof LiveObject)) return scalarJson(value, type.kind);
+    const objects = ([value].flat() as LiveObject[]).filter(({ state }) => state !== 'deleted');
+    await this.#rights?.load(objects);
+    const shown: unknown[] = [];
+    for (const object of objects) {
+      if (!(await this.#may((rights) => rights.canReferTo(object)))) continue;
+      const asId = this.#recordsAsIds && object.hasRow && object.home === 'table';
+      const isSpecial = !('entity' in type) || type.entity !== object.entity;
+      shown.push(asId ? object.id : await this.#object(object, { above: [] }, isSpecial));
+    }
+    return Array.isArray(value) ? shown : (shown[0] ?? null);
+  }
+
+  async #may(ask: (rights: ObjectRights) => boolean): Promise<boolean> {
+    const rights = this.#rights;
+    return !rights || whenLoaded(() => ask(rights));
+  }
+
+  async #object(object: LiveObject, path: Path, namesType: boolean): Promise<RecordJson> {
+    const { run, space } = this.#interpreter;
+    const json: RecordJson = object.home === 'memory' ? {} : { [ID_FIELD]: object.hasRow ? object.id : null };
+    // A key that may not read records must not read them through an action.
+    if (this.#rights && object.home !== 'memory' && !run.session.caller.scopes.includes('data:read')) return json;
+    if (namesType && (await this.#may((rights) => rights.sees(object)))) json[TYPE_FIELD] = object.entity.name.text;
+    const members = space.domain.members(object.entity);
+    const isShown = (member: Member): boolean =>
+      member.storedAs !== 'binary' && !hasType(member, 'HashedString') && (this.#rights?.reads(object, member) ?? true);
+    run.allocate(members.length * BYTES_PER_FIELD);
+    if (run.step()) await run.pause();
+    for (const member of await whenLoaded(() => members.filter(isShown))) {
+      if (member.kind === 'attribute') json[member.name] = await this.#attribute(object, member);
+      else await this.#addRelated(json, object, { member, reversed: false }, path);
+    }
+    for (const link of object.home === 'memory' ? linksToChildren(space.domain, object.entity) : []) {
+      if (this.#rights?.knowsChildren(link) ?? true) await this.#addRelated(json, object, link, path);
+    }
+    return json;
+  }
+
+  async #attribute(object: LiveObject, member: AttributeMember): Promise<unknown> {
+    const held = isCalculated(member) ? await this.#interpreter.calculate(object, member) : object.values.get(member);
+    const value = (held ?? null) as MicroflowValue;
+    const rounded = member.storedAs === 'decimal' ? toStored('decimal', value) : undefined;
+    return rounded === undefined || rounded instanceof Unfit ? scalarJson(value, member.definition.type.name) : rounded;
+  }
+
+  /** A record is given by its id, and an object that has none in full. */
+  async #addRelated(json: RecordJson, object: LiveObject, link: Link, path: Path): Promise<void> {
+    const { name } = link.member;
+    if (path.link?.member === link.member && path.link.reversed !== link.reversed) return;
+    const held = link.reversed ? undefined : object.values.get(link.member);
+    const { space } = this.#interpreter;
+    // As in the record tools, the right to a record's reference is the right to the id in it.
+    const showsAnyId = object.home !== 'memory' && link.member.kind === 'reference';
+    if (showsAnyId && typeof held === 'string' && space.known(held) === undefined) {
+      json[name] = held;
+      return;
+    }
+    const far = await whenLoaded(() => {
+      const all = farEnds(space, object, link);
+      return !this.#rights || (showsAnyId && all[0]?.hasRow) ? all : this.#rights.reachable(all, link);
+    });
+    const above = [...path.above, object];
+    const inline = far.filter(({ hasRow }) => !hasRow);
+    if (inline.length > 0) {
+      this.#nested += inline.length;
+      const isTooMuch = above.length > OBJECT_LIMITS.shownDepth || this.#nested > OBJECT_LIMITS.shownObjects;
+      if (isTooMuch || inline.some((one) => above.includes(one)))
+        return addNote(json, name, 'Left out: it leads in a circle, or the result is too deep or too large.');
+    }
+    const shown: unknown[] = [];
+    for (const one of far) {
+      shown.push(one.hasRow ? one.id : await this.#object(one, { above, link }, one.entity !== farEnd(link)));
+    }
+    json[name] = leadsToMany(link) ? shown : (shown[0] ?? null);
+  }
+}

@@ -1,0 +1,103 @@
+import { Unfit, type Value } from '../common/scalar.js';
+import type { Row } from '../core/index.js';
+import { conditionSql, isReachable, isVisible, shownValue, shows } from '../core/index.js';
+import type { BoundRetrieve, StepOf } from '../mdl/microflow/bound.js';
+import { farEnd } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import type { Session } from '../records/index.js';
+import { type LoadQuery, loadColumns, loadRecords, sortKey } from '../records/index.js';
+import { and, type Sql, sql, TRUE } from '../storage/sql.js';
+import type { Perform } from './activation.js';
+import { compileExpression } from './expressions/compile.js';
+import { type MicroflowValue, toStored } from './expressions/values.js';
+import { OBJECT_LIMITS } from './limits.js';
+import { compileCount, requireRoom } from './list-steps.js';
+import { actionFailed, LiveObject } from './live-object.js';
+import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+
+/** No record has it, so an object that is not stored matches nothing. */
+const NO_ID = '-1';
+
+function argumentValue(storedAs: BoundRetrieve['arguments'][number]['storedAs'], value: MicroflowValue): Value {
+  if (value instanceof LiveObject) return (value.hasRow && value.id) || NO_ID;
+  const stored = toStored(storedAs, value);
+  if (stored instanceof Unfit) throw actionFailed('A variable in the XPath holds a value that no field can hold.');
+  return stored;
+}
+
+function sortValue(session: Session, row: Row, key: BoundRetrieve['sort'][number], asCaller: boolean): Sql {
+  const [link, ...links] = key.links;
+  if (!link) return asCaller ? shownValue(session, row, key.member) : row.column(key.member);
+  const far = row.nested(farEnd(link));
+  const isLinked = sql`${far.farKey(link)} = ${row.nearKey(link)}`;
+  const isShown = asCaller
+    ? [isReachable(session, far, link), link.reversed ? TRUE : shows(session, row, link.member)]
+    : [];
+  return sql`(${far.select(sortValue(session, far, { ...key, links }, asCaller), and([isLinked, ...isShown]))})`;
+}
+
+/** Rows in the order of their ids can be fetched a part at a time, each from where the last one ended. */
+async function loadInIdOrder(
+  space: ObjectSpace,
+  entity: Entity,
+  query: LoadQuery,
+  most: number,
+): Promise<LiveObject[]> {
+  const { session } = space;
+  const objects: LiveObject[] = [];
+  for (let part = query; ; ) {
+    const limit = Math.min(most - objects.length, ROWS_PER_LOAD);
+    const records = await loadRecords(session, entity, { ...part, limit });
+    for (const record of records) objects.push(space.adopt(record));
+    if (records.length < limit || objects.length === most) return objects;
+    const last = session.tx.dialect.param('long', records.at(-1)?.id ?? null);
+    part = { where: (row) => and([query.where?.(row) ?? TRUE, sql`${row.id} > ${last}`]) };
+  }
+}
+
+/** Past the first rows only ids are asked for, so that the rest can be fetched a part at a time. */
+async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, most: number): Promise<LiveObject[]> {
+  const { session } = space;
+  const atOnce = entity.oql ? most : Math.min(most, ROWS_PER_LOAD);
+  const objects = (await loadRecords(session, entity, { ...query, limit: atOnce })).map((one) => space.adopt(one));
+  if (objects.length < atOnce || atOnce === most) return objects;
+  const rest = { ...query, offset: (query.offset ?? 0) + atOnce, limit: most - atOnce };
+  const ids = (await loadColumns(session, entity, [], rest)).map(({ id }) => id);
+  requireRoom(atOnce + ids.length);
+  return objects.concat(await space.load(entity, ids));
+}
+
+/** The database judges by what is committed. An object that is already in the run comes back with its changes. */
+export function retrieveStep(step: StepOf<'retrieve'>): Perform {
+  const { entity, where, sort, first } = step;
+  const inputs = step.arguments.map(({ value, storedAs }) => ({ evaluate: compileExpression(value), storedAs }));
+  const load = sort.length > 0 || entity.oql ? loadSorted : loadInIdOrder;
+  const [limit, offset] = [compileCount(step.limit), compileCount(step.offset)];
+  return async (call) => {
+    const values: Value[] = [];
+    for (const { evaluate, storedAs } of inputs) values.push(argumentValue(storedAs, await call.value(evaluate)));
+    const session = { ...call.run.session, now: call.now() };
+    const asCaller = call.rights !== undefined;
+    const options = { arguments: values, guards: asCaller ? { shownValue, isReachable } : undefined };
+    const { uncommittedId } = call.interpreter.space;
+    const isCommitted = (row: Row): Sql =>
+      uncommittedId && !entity.oql ? sql`${row.id} <> ${session.tx.dialect.param('long', uncommittedId)}` : TRUE;
+    const query: LoadQuery = {
+      where: (row) =>
+        and([
+          isCommitted(row),
+          asCaller ? isVisible(session, row) : TRUE,
+          where ? conditionSql(session, row, where, options) : TRUE,
+        ]),
+      orderBy: (row) =>
+        sort.map((key) => sortKey(sortValue(session, row, key, asCaller), key.descending ? 'desc' : 'asc')),
+      offset: await offset(call),
+    };
+    // To Mendix, an amount of 0 is no limit.
+    const most = first ? 1 : Math.min((await limit(call)) || Infinity, OBJECT_LIMITS.listItems + 1);
+    const objects = await load(call.interpreter.space, entity, query, most);
+    requireRoom(objects.length);
+    await call.rights?.load(objects);
+    call.slots[step.result.slot] = first ? (objects[0] ?? null) : objects;
+  };
+}

@@ -1,0 +1,134 @@
+import { cached, chunks, groupBy } from '../common/collections.js';
+import { ModelwrightError } from '../common/errors.js';
+import type { Grant } from '../core/index.js';
+import { isAnyId, Row } from '../core/index.js';
+import { hasType, type Link, type Member, USER_ENTITY } from '../mdl/model/domain.js';
+import { type Entity, READ, WRITE } from '../mdl/model/elements.js';
+import { grantsAtLeast, NO_RIGHTS, rightTo } from '../mdl/model/rules.js';
+import type { Session } from '../records/index.js';
+import { selection } from '../records/index.js';
+import { type LiveObject, Pending } from './live-object.js';
+import { homeOf, type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+
+const ALL_RIGHTS: Grant['rights'] = { ...NO_RIGHTS, create: true, delete: true, others: WRITE };
+
+/** The caller's rules for objects of exactly this entity, non-persistent ones included. */
+export function grantsOfType({ schema, permissions }: Session, type: Entity): readonly Grant[] {
+  if (homeOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
+  // A response or an error is the run's own, and no script can give rights to it.
+  if (permissions.isOwner || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
+  return type.rules.filter(({ role }) => permissions.hasModuleRole(role.text)).map((rights) => ({ type, rights }));
+}
+
+export const anyReads = (grants: readonly Grant[], member: Member): boolean =>
+  !hasType(member, 'HashedString') && grants.some(({ rights }) => rightTo(rights, member.name) >= READ);
+
+export function anyWrites({ schema, permissions }: Session, grants: readonly Grant[], member: Member): boolean {
+  // Permissions knows only records, and so takes a set of non-persistent objects for one that is always empty.
+  if (member.kind === 'set' && homeOf(schema.domain, member.target) === 'memory')
+    return grants.some(({ rights }) => rightTo(rights, member.name) === WRITE);
+  return grants.some((grant) => permissions.writes(grant, member));
+}
+
+/** Whether the caller may learn that the entity exists. */
+export const knowsEntity = (session: Session, entity: Entity): boolean =>
+  session.permissions.grants(entity).length > 0 || grantsOfType(session, entity).length > 0;
+
+/** Names only what the caller knows of. */
+export function forbidden(session: Session, verb: string, entity: Entity, member?: Member): ModelwrightError {
+  const grants = grantsOfType(session, entity);
+  const object = grants.length > 0 ? `this ${entity.name.text} object` : 'this object';
+  const isKnown = member && (anyReads(grants, member) || anyWrites(session, grants, member));
+  const field = member ? `${isKnown ? member.name : 'a field'} of ` : '';
+  return new ModelwrightError('FORBIDDEN', `You may not ${verb} ${field}${object}.`);
+}
+
+/** What the caller's rules allow with each object. A stored one is judged by its row, as the record tools judge it. */
+export class ObjectRights {
+  readonly #space: ObjectSpace;
+  readonly #ofType = new Map<Entity, readonly Grant[]>();
+  readonly #matched = new Map<LiveObject, { revision: number; grants: readonly Grant[] }>();
+
+  constructor(space: ObjectSpace) {
+    this.#space = space;
+  }
+
+  /** Finds out about many objects at once. The questions below throw `Pending` for one that was not among them. */
+  async load(objects: readonly LiveObject[]): Promise<void> {
+    const { session, revision } = this.#space;
+    const open = objects.filter((object) => !this.#known(object));
+    for (const [type, own] of groupBy(open, ({ entity }) => entity)) {
+      for (const some of chunks(own, ROWS_PER_LOAD)) {
+        const row = new Row(session, type);
+        const { columns, read } = selection(session, row, [], { allGrants: true });
+        const ids = some.map(({ id = '' }) => id);
+        const rows = await session.tx.query(row.select(columns, isAnyId(session.tx.dialect, row.id, ids)));
+        const found = new Map(rows.map(read).map(({ id, grants }) => [id, grants]));
+        for (const object of some) this.#matched.set(object, { revision, grants: found.get(object.id ?? '') ?? [] });
+      }
+    }
+  }
+
+  sees(object: LiveObject): boolean {
+    return this.#grants(object).some(({ rights }) => grantsAtLeast(rights, READ));
+  }
+
+  isOwnUser({ id, hasRow, home }: LiveObject): boolean {
+    const { caller } = this.#space.session;
+    return hasRow && home === 'table' && caller.kind === 'user' && caller.userId === id;
+  }
+
+  /** Users can always refer to themselves. */
+  canReferTo(object: LiveObject): boolean {
+    return this.isOwnUser(object) || this.sees(object);
+  }
+
+  /** Those at the far end of a link that the caller may arrive at. Going backwards reads their own reference. */
+  reachable(objects: readonly LiveObject[], { member, reversed }: Link): LiveObject[] {
+    if (!objects.every((object) => this.#known(object))) throw new Pending(() => this.load(objects));
+    return objects.filter((object) => (reversed ? this.reads(object, member) : this.canReferTo(object)));
+  }
+
+  knowsChildren({ member }: Link): boolean {
+    return anyReads(this.#grantsOfType(member.declaredIn), member);
+  }
+
+  reads(object: LiveObject, member: Member): boolean {
+    return anyReads(this.#grants(object), member);
+  }
+
+  writes(object: LiveObject, member: Member): boolean {
+    const { session } = this.#space;
+    const isOtherUser = member.declaredIn.name.text === USER_ENTITY && !this.isOwnUser(object);
+    return (session.permissions.isAdmin || !isOtherUser) && anyWrites(session, this.#grants(object), member);
+  }
+
+  creates(type: Entity): boolean {
+    const mayMake = this.#grantsOfType(type).some(({ rights }) => rights.create);
+    return mayMake && !this.#space.session.permissions.needsAdmin(type);
+  }
+
+  deletes(object: LiveObject): boolean {
+    const mayDelete = this.#grants(object).some(({ rights }) => rights.delete);
+    return mayDelete && !this.#space.session.permissions.needsAdmin(object.entity);
+  }
+
+  #grantsOfType(type: Entity): readonly Grant[] {
+    return cached(this.#ofType, type, () => grantsOfType(this.#space.session, type));
+  }
+
+  #known(object: LiveObject): readonly Grant[] | undefined {
+    const grants = this.#grantsOfType(object.entity);
+    if (grants.every(({ xpath }) => !xpath)) return grants;
+    // XPath does not limit create, and can say nothing about an object that has no row.
+    if (!object.hasRow) return grants.filter(({ rights, xpath }) => rights.create || !xpath);
+    const matched = this.#matched.get(object);
+    return matched?.revision === this.#space.revision ? matched.grants : undefined;
+  }
+
+  #grants(object: LiveObject): readonly Grant[] {
+    const grants = this.#known(object);
+    if (!grants) throw new Pending(() => this.load([object]));
+    return grants;
+  }
+}

@@ -1,0 +1,73 @@
+import { ModelwrightError } from '../common/errors.js';
+import { plural, shorten } from '../common/text.js';
+import { ExpressionError } from '../core/index.js';
+import type { Step } from '../mdl/microflow/bound.js';
+import { printSimpleActivity } from '../mdl/microflow/print-activity.js';
+import type { Trace } from '../run/index.js';
+import type { Activation, Outcome, Perform } from './activation.js';
+import { isNumber, type MicroflowValue, toBig } from './expressions/values.js';
+import { LiveObject } from './live-object.js';
+
+const TRACED_CHARACTERS = 120;
+
+/** In the text that `describe` prints, which is the stored one under a line for its dialect. */
+const lineOf = ({ activity: { at } }: Step): number => at.source.locate(at.offset).line + (at.source.stored ? 1 : 0);
+
+/** An error that says at which activity it came about. */
+class LocatedError extends ModelwrightError {
+  constructor(
+    error: ModelwrightError,
+    readonly reason: string,
+    readonly place: string,
+  ) {
+    const code = error instanceof ExpressionError ? 'ACTION_FAILED' : error.code;
+    super(code, `${reason} (${place})`, { hint: error.hint, diagnostics: error.diagnostics, cause: error });
+  }
+}
+
+export function locate(error: unknown, { flow, run }: Activation, step: Step): unknown {
+  if (!(error instanceof ModelwrightError) || error instanceof LocatedError) return error;
+  // The value at fault may be one that a user cannot read.
+  const detail = error instanceof ExpressionError && run.session.permissions.isOwner ? error.detail : undefined;
+  const reason = detail ? `${error.message.replace(/\.$/, '')}: ${detail}.` : error.message;
+  return new LocatedError(error, reason, `in ${flow.name}, line ${lineOf(step)}`);
+}
+
+/** An object of one of the System module's non-persistent entities. */
+export function systemObject(call: Activation, entity: string, values: Record<string, MicroflowValue>): LiveObject {
+  const { space } = call.interpreter;
+  const object = space.create(space.domain.builtIn(entity));
+  for (const member of space.domain.members(object.entity)) {
+    if (member.name in values) space.set(object, member, values[member.name]);
+  }
+  return object;
+}
+
+export function errorObject(call: Activation, error: ModelwrightError): LiveObject {
+  const { reason, place } = error instanceof LocatedError ? error : { reason: error.message, place: '' };
+  return systemObject(call, 'System.Error', { ErrorType: error.code, Message: reason, Stacktrace: place });
+}
+
+function preview(value: MicroflowValue): unknown {
+  if (Array.isArray(value)) return `a list of ${plural(value.length, 'object')}`;
+  if (value instanceof LiveObject) return `${value.entity.name.text} ${value.hasRow ? value.id : '(not stored)'}`;
+  if (value instanceof Date) return value.toISOString();
+  if (typeof value === 'string') return shorten(value, TRACED_CHARACTERS);
+  return isNumber(value) && typeof value !== 'number' ? shorten(toBig(value).toFixed()) : value;
+}
+
+/** Performs the step, and adds it to the trace with the value that it gave. */
+export async function traced(trace: Trace, call: Activation, step: Step, perform: Perform): Promise<Outcome> {
+  const { activity } = step;
+  const caption =
+    'branches' in activity || activity.kind === 'loop' || activity.kind === 'while'
+      ? activity.kind
+      : printSimpleActivity(activity);
+  const entry = { action: call.flow.name, line: lineOf(step), step: shorten(caption, TRACED_CHARACTERS) };
+  trace.add(entry);
+  const outcome = await perform(call);
+  if (step.kind === 'return') Object.assign(entry, { detail: preview(call.result) });
+  else if ('result' in step && step.result)
+    Object.assign(entry, { detail: preview(call.slots[step.result.slot] ?? null) });
+  return outcome;
+}

@@ -1,0 +1,162 @@
+import { chunks, groupBy } from '../common/collections.js';
+import { present } from '../common/errors.js';
+import type { Value } from '../common/scalar.js';
+import { isComputed, stamps } from '../core/index.js';
+import { type AssociationMember, hasType, isUnique, type Member, USER_ENTITY } from '../mdl/model/domain.js';
+import type { RecordWrite } from '../records/index.js';
+import { loadColumns, storeRecords, validateWrites, withIds } from '../records/index.js';
+import type { LiveObject } from './live-object.js';
+import { heldValue, type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+import { type Change, changedMembers, idOf, pointedAt, toWrites } from './to-writes.js';
+
+/** The new objects that must be stored as well, because one that is being stored refers to them. */
+function newTargets(changes: readonly Change[]): Change[] {
+  const found = new Map(changes.map((change) => [change.object, change]));
+  const added: Change[] = [];
+  const follow = ({ object, members }: Change): void => {
+    for (const member of members) {
+      if (member.kind === 'attribute') continue;
+      for (const target of pointedAt(object.values.get(member))) {
+        if (target.state !== 'new' || found.has(target)) continue;
+        const change = { object: target, members: changedMembers(target) };
+        found.set(target, change);
+        added.push(change);
+      }
+    }
+  };
+  for (const change of changes) follow(change);
+  for (const change of added) follow(change);
+  return added;
+}
+
+function companionChanges(objects: readonly LiveObject[]): Change[] {
+  return objects
+    .flatMap((object) => [...(object.companions ?? [])])
+    .filter(([holder]) => holder.home === 'table' && holder.state !== 'deleted')
+    .filter(([holder, members]) => holder.hasRow || [...members].some((one) => pointedAt(holder.values.get(one))[0]))
+    .map(([holder, members]) => ({
+      object: holder,
+      members: changedMembers(holder).filter((member) => !holder.hasRow || members.has(member as AssociationMember)),
+    }))
+    .filter(({ members }) => members.length > 0);
+}
+
+function markStored(space: ObjectSpace, { object, members }: Change, stored: ReadonlyMap<Member, Value>): void {
+  space.touch(object);
+  for (const member of members) object.original?.delete(member);
+  for (const [member, value] of stored) {
+    // What the database derived or rounded.
+    if (isComputed(member) || member.storedAs === 'decimal') object.values.set(member, heldValue(member, value));
+  }
+  if (object.state === 'new') object.state = 'autocommitted';
+}
+
+/** Parts that can be written one after the other: none refers to a new object in a later one. */
+function inParts(changes: readonly Change[]): (readonly Change[])[] {
+  if (changes.length <= ROWS_PER_LOAD) return changes.length > 0 ? [changes] : [];
+  const places = new Map(changes.map(({ object }, place) => [object, object.hasRow ? 0 : place]));
+  const parts: Change[][] = [];
+  let [start, reach] = [0, 0];
+  for (const [place, { object, members }] of changes.entries()) {
+    for (const member of members) {
+      for (const far of pointedAt(object.values.get(member))) reach = Math.max(reach, places.get(far) ?? 0);
+    }
+    if (reach > place || (place + 1 - start < ROWS_PER_LOAD && place + 1 < changes.length)) continue;
+    parts.push(changes.slice(start, place + 1));
+    start = place + 1;
+  }
+  return parts;
+}
+
+/** True for a new record that gets no value from the database, and refers only to records known to be there. */
+function canWait(space: ObjectSpace, { isNew, links, type, values }: RecordWrite): boolean {
+  const isSettled = (member: Member): boolean => {
+    const value = values.get(member) ?? null;
+    if (hasType(member, 'AutoNumber')) return false;
+    if (value === null) return true;
+    if (member.kind === 'attribute') return !hasType(member, 'HashedString') && member.storedAs !== 'binary';
+    const target = space.known(String(value));
+    return Boolean(target?.hasRow) && target?.generation === space.generation;
+  };
+  return isNew && !links && space.session.schema.columnMembers(type).every(isSettled);
+}
+
+/** Returns the values as they are stored. */
+async function store(
+  space: ObjectSpace,
+  writes: readonly RecordWrite[],
+  allowMissing: boolean,
+): Promise<ReadonlyMap<Member, Value>[]> {
+  const session = { ...space.session, now: space.run.now() };
+  const { caller, schema } = session;
+  const getsOwner = ({ isNew, type }: RecordWrite): boolean =>
+    isNew && schema.columnMembers(type).some(({ system }) => system === 'owner');
+  if (caller.kind === 'user' && writes.some(getsOwner))
+    await space.load(schema.domain.builtIn(USER_ENTITY), [caller.userId]);
+  if (!writes.every((write) => canWait(space, write))) {
+    await validateWrites(session, writes, { allowMissing });
+    return storeRecords(session, writes);
+  }
+  // Checking that a reference points at something would take a statement.
+  const needsCheck = ([member]: [Member, Value]): boolean => member.kind === 'attribute' || isUnique(member);
+  const checked = writes.map((write) => ({ ...write, values: new Map([...write.values].filter(needsCheck)) }));
+  await validateWrites(session, checked, { allowMissing });
+  const stamped = writes.map((write) => {
+    const added = stamps(session, write.type);
+    return added.length > 0 ? { ...write, values: new Map([...write.values, ...added]) } : write;
+  });
+  space.run.newRecords.insertSoon(stamped);
+  return stamped.map(({ values }) => values);
+}
+
+/** With `allowMissing`, required values may still be empty. */
+async function write(space: ObjectSpace, changes: readonly Change[], allowMissing = false): Promise<void> {
+  for (const part of inParts(changes)) {
+    const unnumbered = part.filter(({ object }) => object.id === undefined);
+    const ids = await space.run.newRecords.takeIds(unnumbered.length);
+    for (const [index, { object }] of unnumbered.entries()) {
+      space.touch(object);
+      space.register(object, present(ids[index], 'a new id'));
+    }
+    const stored = await store(space, await toWrites(space, part), allowMissing);
+    space.revision++;
+    for (const [index, change] of part.entries()) markStored(space, change, present(stored[index], 'a write'));
+  }
+}
+
+/** The `required` rule, for objects that were stored without it. It judges their rows, not later changes. */
+export async function requireValues({ session }: ObjectSpace, objects: readonly LiveObject[]): Promise<void> {
+  for (const [type, own] of groupBy(objects, ({ entity }) => entity)) {
+    const required = session.schema
+      .columnMembers(type)
+      .filter((member) => member.kind === 'attribute' && member.definition.required);
+    for (const some of required.length > 0 ? chunks(own, ROWS_PER_LOAD) : []) {
+      const rows = await loadColumns(session, type, required, withIds(session, some.map(idOf)));
+      await validateWrites(
+        session,
+        rows.map((row) => ({ ...row, isNew: false })),
+      );
+    }
+  }
+}
+
+/** Writes what has changed in persistent objects. Returns the new objects that had to be stored along with them. */
+export async function storeObjects(space: ObjectSpace, objects: readonly LiveObject[]): Promise<LiveObject[]> {
+  const linked = objects.filter(({ companions }) => companions);
+  const letsGo = ({ object, members }: Change): boolean =>
+    object.hasRow && members.every((member) => object.values.get(member) === null);
+  // A unique index would refuse the new holder of a one-to-one association while the old one still has it.
+  if (linked.length > 0) await write(space, companionChanges(linked).filter(letsGo));
+  const changes = objects
+    .map((object) => ({ object, members: changedMembers(object) }))
+    .filter(({ object, members }) => members.length > 0 || object.state === 'new');
+  await space.run.pauseIfDue();
+  const others = new Map(companionChanges(linked).map((change) => [change.object, change]));
+  for (const object of objects) others.delete(object);
+  const unfinished = [...others.values(), ...newTargets([...changes, ...others.values()])];
+  const autocommitted = unfinished.map(({ object }) => object).filter(({ state }) => state === 'new');
+  const unchecked = objects.filter(({ state }) => unfinished.length > 0 || state === 'autocommitted');
+  await write(space, [...unfinished, ...changes], unfinished.length > 0);
+  if (unchecked.length > 0) await requireValues(space, unchecked);
+  return autocommitted;
+}

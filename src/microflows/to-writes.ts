@@ -1,0 +1,125 @@
+import { ModelwrightError, present } from '../common/errors.js';
+import { Unfit, type Value } from '../common/scalar.js';
+import {
+  type AssociationMember,
+  type AttributeMember,
+  hasType,
+  type Member,
+  USER_ENTITY,
+} from '../mdl/model/domain.js';
+import { readOption } from '../mdl/model/values.js';
+import type { LinkChange, RecordWrite } from '../records/index.js';
+import { assertManagesUsers, changedRoles, loadLinked, needsAdminScope } from '../records/index.js';
+import { farEnds } from './associations.js';
+import { type MicroflowValue, toStored } from './expressions/values.js';
+import { type Held, LiveObject, whenLoaded } from './live-object.js';
+import type { ObjectSpace } from './object-space.js';
+
+/** Some members of an object, to be written. */
+export interface Change {
+  readonly object: LiveObject;
+  readonly members: readonly Member[];
+}
+
+export const idOf = (object: LiveObject): string => present(object.id, 'the id of a stored object');
+export const changedMembers = ({ state, values, original }: LiveObject): Member[] => [
+  ...((state === 'new' ? values : original)?.keys() ?? []),
+];
+
+export function pointedAt(held: Held): LiveObject[] {
+  const objects = held instanceof Set ? [...held] : held instanceof LiveObject ? [held] : [];
+  return objects.filter(({ state }) => state !== 'deleted');
+}
+
+/** The value as its column holds it. The error does not repeat it, as the caller may have no right to read it. */
+export function storedValue({ session, domain }: ObjectSpace, member: AttributeMember, value: MicroflowValue): Value {
+  if (value === null) return hasType(member, 'Boolean') ? false : null;
+  const options = domain.enumerationValues(member.definition);
+  const stored = options ? readOption(options, value) : toStored(member.storedAs, value);
+  if (!(stored instanceof Unfit)) return stored;
+  const { permissions } = session;
+  const isKnown = permissions.isOwner || permissions.knows(member.declaredIn, member);
+  const fault = `A value does not fit in ${isKnown ? `${member.name} (${member.definition.type.name})` : 'its field'}.`;
+  throw new ModelwrightError('VALIDATION_ERROR', permissions.isOwner ? stored.about(member.name) : fault);
+}
+
+function columnValue(space: ObjectSpace, member: Member, held: Held): Value {
+  if (member.kind === 'attribute') return storedValue(space, member, (held ?? null) as MicroflowValue);
+  const target = typeof held === 'string' ? space.known(held) : held;
+  if (target instanceof LiveObject) return target.state === 'deleted' ? null : idOf(target);
+  return typeof held === 'string' ? held : null;
+}
+
+function difference(before: readonly string[], after: readonly string[]): LinkChange {
+  const [held, wanted] = [new Set(before), new Set(after)];
+  return { add: [...wanted].filter((one) => !held.has(one)), remove: [...held].filter((one) => !wanted.has(one)) };
+}
+
+async function linkChange(space: ObjectSpace, object: LiveObject, member: AssociationMember): Promise<LinkChange> {
+  const [id, link] = [idOf(object), { member, reversed: false }];
+  const held = object.hasRow ? (await loadLinked(space.session, link, [id])).get(id) : [];
+  return difference(held ?? [], pointedAt(object.values.get(member)).map(idOf));
+}
+
+/** Under entity access, a change of a user is the caller's own, and is judged as the record tools judge it. */
+export async function guardUserChange(
+  space: ObjectSpace,
+  object: LiveObject,
+  member: Member,
+  held: Held,
+): Promise<void> {
+  if (member.declaredIn.name.text !== USER_ENTITY) return;
+  const key = { type: object.entity, id: object.id ?? '', isNew: object.isMadeHere };
+  if (member.kind !== 'set')
+    return assertManagesUsers(space.session, [
+      { ...key, values: new Map([[member, columnValue(space, member, held)]]) },
+    ]);
+  if (member !== space.session.schema.userMember('UserRoles')) return;
+  const present = await whenLoaded(() => farEnds(space, object, { member, reversed: false }));
+  const links = new Map([[member, difference(present.map(idOf), pointedAt(held).map(idOf))]]);
+  await assertManagesUsers(space.session, [{ ...key, values: new Map(), links }]);
+}
+
+/**
+ * Any microflow may add users with any role, and block or delete them, because its author has decided that. An existing
+ * user's roles, and another's name or password, need the admin scope and a caller who manages that user.
+ */
+async function guardUser({ session }: ObjectSpace, object: LiveObject, write: RecordWrite): Promise<void> {
+  const { caller, permissions, schema } = session;
+  const [name, password] = [schema.userMember('Name'), schema.userMember('Password')];
+  const values = new Map(
+    [...write.values].filter(
+      ([one, value]) => one === password || (one === name && value !== object.original?.get(name)),
+    ),
+  );
+  if (!permissions.isAdmin) {
+    if (changedRoles(session, write.links).length > 0) throw needsAdminScope("Changing a user's roles");
+    if (values.size > 0 && !(caller.kind === 'user' && caller.userId === write.id))
+      throw needsAdminScope("Changing another user's name or password");
+  }
+  await assertManagesUsers(session, [{ ...write, values }]);
+}
+
+export async function toWrites(space: ObjectSpace, changes: readonly Change[]): Promise<RecordWrite[]> {
+  const writes: RecordWrite[] = [];
+  for (const { object, members } of changes) {
+    if (space.run.tick()) await space.run.pause();
+    const values = new Map<Member, Value>();
+    let links: Map<AssociationMember, LinkChange> | undefined;
+    for (const member of members) {
+      if (member.kind === 'set') links = new Map(links).set(member, await linkChange(space, object, member));
+      else values.set(member, columnValue(space, member, object.values.get(member)));
+    }
+    const write = {
+      type: object.entity,
+      id: idOf(object),
+      isNew: object.state === 'new',
+      values,
+      links,
+      byMicroflow: true,
+    };
+    if (!object.isMadeHere && space.domain.isA(object.entity, USER_ENTITY)) await guardUser(space, object, write);
+    writes.push(write);
+  }
+  return writes;
+}

@@ -1,0 +1,88 @@
+import { groupBy } from '../../common/collections.js';
+import { isNumeric } from '../../common/scalar.js';
+import type { Caller } from '../../core/index.js';
+import { isVisible, Row, textLength } from '../../core/index.js';
+import { hasType, type Member } from '../../mdl/model/domain.js';
+import type { Session } from '../../records/index.js';
+import { findObject, ID_FIELD, requireRead, TYPE_FIELD, VERSION_FIELD } from '../../records/index.js';
+import type { InPart } from '../../run/index.js';
+import { queryNumber } from '../../storage/database.js';
+import { raw } from '../../storage/sql.js';
+import type { BulkRunner } from './bulk-runner.js';
+import { type Dumped, nameOfTarget, readPage } from './dump-page.js';
+import type { FileFormat } from './files/table.js';
+import { type DumpedColumn, type DumpedValue, rowWriter } from './files/write-rows.js';
+
+export interface DumpRequest {
+  readonly objectName: string;
+  readonly format: FileFormat;
+  readonly withVersions?: boolean;
+  /** Resolves when more may be written, and to false if the reader has gone. */
+  write(text: string, progress: { done: number; total: number }): Promise<boolean>;
+}
+
+export interface DumpReport {
+  readonly object: string;
+  readonly records: number;
+  /** Hashed fields, which can never be read. */
+  readonly leftOut: readonly string[];
+}
+
+/** A page is sized by the one before it, to hold about this much. A view is worked out anew for each page. */
+const PAGE = { characters: 1024 * 1024, rows: 1000, rowsOfLongValues: 64, rowsOfView: 50_000 };
+
+async function dumpIn(
+  session: Session,
+  inPart: InPart,
+  { objectName, format, withVersions, write }: DumpRequest,
+): Promise<DumpReport> {
+  const { schema, permissions, tx } = session;
+  const entity = findObject(session, objectName);
+  requireRead(session, entity);
+  const family = schema.domain.family(entity);
+  const members = [...new Set([entity, ...family].flatMap((type) => permissions.readable(type)))];
+  const headingOf = (member: Member): string => (nameOfTarget(session, member) ? `${member.name}.Name` : member.name);
+  // Two specializations may each have a member of one name.
+  const shared = [...groupBy(members, (member) => headingOf(member).toLowerCase()).values()];
+  const columns: DumpedColumn[] = [
+    ...[ID_FIELD, ...(family.length > 1 ? [TYPE_FIELD] : [])].map((heading) => ({ heading, isNumeric: false })),
+    ...shared.map((own) => ({
+      heading: own.map(headingOf)[0] ?? '',
+      isNumeric: own.every((member) => member.kind === 'attribute' && isNumeric(member.storedAs)),
+    })),
+    ...(withVersions ? [{ heading: VERSION_FIELD, isNumeric: true }] : []),
+  ];
+  const writer = rowWriter(format, columns);
+  const lineOf = ({ id, type, version, values }: Dumped): string => {
+    const cells: DumpedValue[] = family.length > 1 ? [id, type.name.text] : [id];
+    for (const own of shared) {
+      const member = own.find((one) => values.has(one));
+      cells.push(member && values.get(member));
+    }
+    if (withVersions) cells.push(version);
+    return writer.row(cells);
+  };
+
+  const all = new Row(session, entity);
+  const total = await queryNumber(tx, all.select(raw('count(*)'), isVisible(session, all)));
+  const mayBeLong = members.some((member) => member.storedAs === 'binary' || textLength(member) === Infinity);
+  const most = entity.oql ? PAGE.rowsOfView : mayBeLong ? PAGE.rowsOfLongValues : PAGE.rows;
+  let [done, size, last]: [number, number, string | undefined] = [0, entity.oql || !mayBeLong ? most : 1, undefined];
+  let isOpen = await write(writer.header, { done, total });
+  while (isOpen && done < total) {
+    const records = await readPage(session, inPart, { entity, members, afterId: last, size });
+    if (records.length === 0) break;
+    const text = records.map(lineOf).join('');
+    [done, last] = [done + records.length, records.at(-1)?.id];
+    if (!entity.oql) size = Math.min(most, 2 * size, Math.ceil((records.length * PAGE.characters) / text.length));
+    isOpen = await write(text, { done, total });
+  }
+  const hashed = family.flatMap((type) =>
+    schema.domain.members(type).filter((one) => hasType(one, 'HashedString') && permissions.knows(type, one)),
+  );
+  return { object: entity.name.text, records: done, leftOut: [...new Set(hashed.map(({ name }) => name))] };
+}
+
+/** Every record that the caller can read, in the order of their ids, as they are at one moment. */
+export const dumpObject = (runtime: BulkRunner, caller: Caller, request: DumpRequest): Promise<DumpReport> =>
+  runtime.readBulk(caller, (session, inPart) => dumpIn(session, inPart, request));

@@ -1,0 +1,180 @@
+import { present } from '../../common/errors.js';
+import { quote } from '../../common/text.js';
+import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import type { Session } from '../../records/index.js';
+import { loadColumns, newRecordIds, withIds } from '../../records/index.js';
+import { queryColumn } from '../../storage/database.js';
+import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
+import { raw, sql } from '../../storage/sql.js';
+import type { Findings } from './findings.js';
+import { LOAD_LIMITS } from './limits.js';
+import { noteMovedIds, readMovedIds } from './moved-ids.js';
+import type { ParsedRow } from './parsed-rows.js';
+import { type Highest, keptNumber } from './survey.js';
+
+export interface IdOptions {
+  /** The file's ids only tell its rows apart. */
+  readonly newIds?: boolean;
+  /** A row with the id of a record changes that record. */
+  readonly update?: boolean;
+}
+
+type Labelled = ParsedRow & { readonly label: string };
+type Reject = (draft: ParsedRow, message: string, hint: string) => void;
+
+/** Gives each row its id, and keeps the sequences ahead of the ids and numbers that a file brings. */
+export class Identities {
+  /** As in the record tools, only the owner chooses ids. */
+  readonly keepsIds: boolean;
+  /** Those from here on were not in use before the load. */
+  readonly firstUnused: number;
+  highestKept = 0;
+  readonly #session: Session;
+  readonly #entity: Entity;
+  readonly #options: IdOptions;
+  readonly #findings: Findings;
+  readonly #numbered: readonly Member[];
+  /** The ids in the table of each other hierarchy lie in these ranges. */
+  #others: { root: Entity; lowest: number; highest: number }[] | undefined;
+
+  private constructor(session: Session, entity: Entity, options: IdOptions, findings: Findings, firstUnused: number) {
+    const { domain } = session.schema;
+    this.keepsIds = session.permissions.isOwner && !options.newIds;
+    this.firstUnused = firstUnused;
+    this.#session = session;
+    this.#entity = entity;
+    this.#options = options;
+    this.#findings = findings;
+    const members = new Set(domain.family(entity).flatMap((type) => domain.members(type)));
+    this.#numbered = [...members].filter((member) => hasType(member, 'AutoNumber'));
+  }
+
+  static async start(session: Session, entity: Entity, options: IdOptions, findings: Findings): Promise<Identities> {
+    const upcoming = await session.tx.dialect.upcomingInSequence(session.tx, RECORD_ID_SEQUENCE);
+    const identities = new Identities(session, entity, options, findings, Number(upcoming));
+    // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
+    await identities.reserve({ id: 0, numbers: new Map() });
+    return identities;
+  }
+
+  async reserve({ id, numbers }: Highest): Promise<void> {
+    const { tx, schema } = this.#session;
+    this.highestKept = id;
+    const wanted = this.#numbered.map((one) => [schema.slot('sequence', one).name, numbers.get(one) ?? 0] as const);
+    for (const [name, highest] of [[RECORD_ID_SEQUENCE, id] as const, ...wanted]) {
+      const upcoming = BigInt(await tx.dialect.upcomingInSequence(tx, name));
+      await tx.query(tx.dialect.restartSequence(name, String(upcoming > highest ? upcoming : highest + 1)));
+    }
+  }
+
+  async assign(drafts: readonly ParsedRow[], reject: Reject): Promise<void> {
+    const labelled = drafts.filter((draft): draft is Labelled => draft.label !== undefined);
+    if (labelled.length > 0 && this.keepsIds) await this.#keep(labelled, reject);
+    else if (this.#options.update)
+      for (const draft of labelled) Object.assign(draft, { id: draft.label, isNew: false });
+    else if (labelled.length > 0 && !this.#options.newIds)
+      this.#findings.warn('ids', {
+        message: "The rows got new ids: only the workspace's owner can keep a file's own.",
+      });
+    const unnumbered = drafts.filter(({ id, faults }) => id === '' && faults.length === 0);
+    const ids = await newRecordIds(this.#session, unnumbered.length);
+    for (const [at, draft] of unnumbered.entries()) draft.id = present(ids[at], 'a new id');
+    const moved = this.keepsIds ? labelled.filter(({ id, label, isNew }) => isNew && id !== '' && id !== label) : [];
+    if (moved.length === 0) return;
+    await noteMovedIds(this.#session, this.#entity, new Map(moved.map(({ label, id }) => [label, id])));
+    const message = `The id ${moved[0]?.label} belongs to a record of another object. Such rows got new ids.`;
+    this.#findings.warn('ids', {
+      line: moved[0]?.row.line,
+      message,
+      hint: 'Files that you load later find them by the old ones.',
+    });
+  }
+
+  /** Nothing but its sequence keeps an AutoNumber from repeating, and one that a file brings goes round it. */
+  async reportRepeatedNumbers({ numbers }: Highest): Promise<void> {
+    const { tx, schema } = this.#session;
+    for (const member of numbers.keys()) {
+      const [column, table] = [schema.column(member), schema.table(member.declaredIn)];
+      const [number] = await queryColumn(
+        tx,
+        sql`SELECT ${column} FROM ${table} WHERE ${column} IS NOT NULL GROUP BY 1 HAVING count(*) > 1 LIMIT 1`,
+      );
+      const hint = `Pass --skip ${member.name} to number the rows anew.`;
+      if (number !== undefined)
+        this.#findings.add({ message: `Two records would have the ${member.name} ${number}.`, hint });
+    }
+  }
+
+  async #keep(labelled: readonly Labelled[], reject: Reject): Promise<void> {
+    const { domain } = this.#session.schema;
+    const root = domain.lineage(this.#entity).at(-1) ?? this.#entity;
+    const labels = labelled.map(({ label }) => label).filter((label) => keptNumber(label) !== undefined);
+    const moved = await readMovedIds(this.#session, root, labels);
+    const found = await loadColumns(this.#session, root, [], withIds(this.#session, [...labels, ...moved.values()]));
+    const existing = new Map(found.map(({ id, type }) => [id, type]));
+    const usedBy = await this.#earlierUses(
+      root,
+      labels.filter((label) => Number(label) < this.firstUnused),
+    );
+    const seen = new Set<string>();
+    for (const draft of labelled) {
+      const { label, type } = draft;
+      const id = existing.has(label) ? label : (moved.get(label) ?? label);
+      const heldAs = existing.get(id);
+      if (keptNumber(label) === undefined) {
+        const range = `from 1 to ${LOAD_LIMITS.highestKeptId.toLocaleString('en-US')}`;
+        reject(
+          draft,
+          `An id is a whole number ${range}, not ${quote(label)}.`,
+          'Pass --new-ids, or put it into a field with --column "id=FIELD".',
+        );
+      } else if (seen.has(label) || (heldAs && Number(id) >= this.firstUnused)) {
+        reject(draft, `An earlier row has the id ${label} too.`, 'Pass --new-ids to load both.');
+      } else if (!heldAs) {
+        // A deleted user's keys would work for whoever gets its id.
+        const wasOwn = usedBy.get(label) === type.id && !domain.isA(type, USER_ENTITY);
+        if (!usedBy.has(label) || wasOwn) draft.id = label;
+      } else if (this.#options.update && domain.lineage(heldAs).includes(type)) {
+        Object.assign(draft, { id, isNew: false });
+      } else {
+        const hint = 'Pass --update to change records that exist, or --new-ids to add the rows as new ones.';
+        reject(
+          draft,
+          `${heldAs.name.text} has a record ${label} already.`,
+          this.#options.update ? "A record's type cannot be changed." : hint,
+        );
+      }
+      seen.add(label);
+    }
+  }
+
+  /** For each of the ids that a record has or had: the id of its entity. */
+  async #earlierUses(root: Entity, ids: readonly string[]): Promise<Map<string, string>> {
+    if (ids.length === 0) return new Map();
+    const { tx, schema } = this.#session;
+    const isAsked = tx.dialect.isIn(raw('record_id'), 'long', ids);
+    const audited = await tx.query(sql`SELECT DISTINCT record_id, entity_id FROM sys_audit WHERE ${isAsked}`);
+    const uses = new Map(audited.map(([id, entityId]) => [String(id), String(entityId)]));
+    // Roles, and records that are older than the audit trail, have no entry in it.
+    this.#others ??= await this.#rangesBeside(root);
+    for (const { root: other, lowest, highest } of this.#others) {
+      const within = ids.filter((id) => Number(id) >= lowest && Number(id) <= highest && !uses.has(id));
+      if (within.length === 0) continue;
+      const holding = sql`SELECT id FROM ${schema.table(other)} WHERE ${tx.dialect.isIn(raw('id'), 'long', within)}`;
+      for (const id of await queryColumn(tx, holding)) uses.set(id, other.id);
+    }
+    return uses;
+  }
+
+  async #rangesBeside(own: Entity): Promise<{ root: Entity; lowest: number; highest: number }[]> {
+    const { tx, schema } = this.#session;
+    const ranges = [];
+    for (const root of schema.domain.storedEntities().filter((one) => !one.generalization && one !== own)) {
+      const table = schema.table(root);
+      const [bounds] = await tx.query(sql`SELECT (SELECT min(id) FROM ${table}), (SELECT max(id) FROM ${table})`);
+      ranges.push({ root, lowest: Number(bounds?.[0]), highest: Number(bounds?.[1]) });
+    }
+    return ranges;
+  }
+}

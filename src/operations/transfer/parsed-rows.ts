@@ -1,0 +1,228 @@
+import { didYouMean } from '../../common/near-name.js';
+import { Unfit, type Value } from '../../common/scalar.js';
+import { quote, sameName } from '../../common/text.js';
+import { isComputed } from '../../core/index.js';
+import {
+  type AssociationMember,
+  type AttributeMember,
+  hasType,
+  isCalculated,
+  type Member,
+} from '../../mdl/model/domain.js';
+import { bareName, type Entity } from '../../mdl/model/elements.js';
+import type { Session } from '../../records/index.js';
+import { emptyInput, type Input, readAttribute, TYPE_FIELD } from '../../records/index.js';
+import type { Column, Columns, FieldColumn, Key } from './columns.js';
+import type { FileRow, Table } from './files/table.js';
+import { unmarkText } from './files/text-mark.js';
+import type { Fault, Findings, Place } from './findings.js';
+import { type Speller, tidyText } from './spelling/speller.js';
+
+/** A cell that names other records. */
+export interface Pointer {
+  readonly column: FieldColumn;
+  readonly member: AssociationMember;
+  readonly key: Key | undefined;
+  readonly names: readonly string[];
+  /** It stands as a dump writes it, so that digits are an id before they are anything else. */
+  readonly isDumped: boolean;
+}
+
+/** A row on its way to becoming a record. */
+export interface ParsedRow {
+  readonly row: FileRow;
+  readonly columns: readonly Column[];
+  readonly type: Entity;
+  /** The id that the file gives it. */
+  readonly label: string | undefined;
+  /** References are empty in here until their pointers have been followed. */
+  readonly input: Input;
+  readonly pointers: Pointer[];
+  readonly kept: Map<Member, Value> | undefined;
+  /** Those that belong to no member. */
+  readonly faults: Fault[];
+  /** Some cell says that its field is empty. */
+  hasEmptied: boolean;
+  id: string;
+  isNew: boolean;
+}
+
+const isEmpty = (cell: unknown): boolean => cell === '' || cell === null || cell === undefined;
+const isName = (cell: unknown): boolean => typeof cell === 'string' || Number.isSafeInteger(cell);
+
+const mayBeEmptyText = (member: Member): boolean => hasType(member, 'String') || hasType(member, 'Binary');
+
+function parseList(cell: string): unknown {
+  try {
+    return JSON.parse(cell);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Commas part the names only where nothing else does, because names hold them too. */
+function namesInSet(cell: unknown): unknown[] {
+  const list = typeof cell === 'string' && cell.startsWith('[') ? parseList(cell) : cell;
+  if (Array.isArray(list)) return list;
+  if (typeof cell !== 'string') return [cell];
+  return cell.split(/[;|\n]/.test(cell) ? /[;|\n]/ : ',').flatMap((name) => name.trim() || []);
+}
+
+export interface ParseSettings {
+  readonly entity: Entity;
+  readonly table: Table;
+  readonly columns: Columns;
+  readonly speller: Speller;
+  readonly keepsIds: boolean;
+  readonly update: boolean | undefined;
+  readonly findings: Findings;
+}
+
+/** Reads rows without the database, so a block can be read again once more is known about the file. */
+export class RowParser {
+  readonly #session: Session;
+  readonly #settings: ParseSettings;
+  readonly #isCsv: boolean;
+
+  constructor(session: Session, settings: ParseSettings) {
+    this.#session = session;
+    this.#settings = settings;
+    this.#isCsv = settings.table.format === 'csv';
+  }
+
+  placeOf({ row, columns }: Pick<ParsedRow, 'row' | 'columns'>, isIt: (column: Column) => boolean): Place {
+    return { line: row.line, column: (this.#isCsv && columns.findIndex(isIt) + 1) || undefined };
+  }
+
+  placeOfMember(draft: ParsedRow, member: Member): Place {
+    return this.placeOf(draft, (one) => one.kind === 'field' && one.fields.get(draft.type)?.member === member);
+  }
+
+  read(row: FileRow): ParsedRow {
+    const { entity, keepsIds } = this.#settings;
+    const columns = this.#settings.columns.of(row, this.#isCsv);
+    const faults: Fault[] = row.fault ? [{ line: row.line, message: row.fault }] : [];
+    const input = emptyInput();
+    let [type, label]: [Entity, string | undefined] = [entity, undefined];
+    for (let at = 0; at < columns.length; at++) {
+      const [kind, cell] = [columns[at]?.kind, row.cells[at]];
+      if (kind === 'field' || kind === 'skipped' || isEmpty(cell)) continue;
+      if (kind === 'version') {
+        input.version = cell;
+        continue;
+      }
+      const found = kind === 'type' ? this.#typeNamed(String(cell).trim()) : undefined;
+      const place = { line: row.line, column: this.#isCsv ? at + 1 : undefined };
+      if (kind === 'untitled')
+        faults.push({
+          ...place,
+          message: `${quote(cell)} stands in a column without a heading.`,
+          hint: 'Give it one, or pass --skip "".',
+        });
+      else if (!isName(cell)) faults.push({ ...place, message: `The ${kind} must be text, not ${quote(cell)}.` });
+      else if (found instanceof Unfit) faults.push({ ...place, message: found.about(TYPE_FIELD) });
+      else if (found) type = found;
+      else label = String(cell).trim();
+    }
+    const kept = keepsIds && label !== undefined ? new Map<Member, Value>() : undefined;
+    const draft: ParsedRow = {
+      row,
+      columns,
+      type,
+      label,
+      input,
+      pointers: [],
+      kept,
+      faults,
+      hasEmptied: false,
+      id: '',
+      isNew: true,
+    };
+    for (let at = 0; at < columns.length && faults.length === 0; at++) {
+      const column = columns[at];
+      if (column?.kind === 'field') this.#readCell(draft, column, row.cells[at]);
+    }
+    return draft;
+  }
+
+  #typeNamed(name: string): Entity | Unfit {
+    const { entity } = this.#settings;
+    const types = [...new Set(this.#session.permissions.grants(entity).map(({ type }) => type))];
+    const [type, other] = types.filter(({ name: { text } }) => sameName(text, name) || sameName(bareName(text), name));
+    if (type && !other) return type;
+    const suggestion = didYouMean(
+      name,
+      types.map((one) => one.name.text),
+    );
+    return new Unfit(`must be ${entity.name.text} or one of its specializations, not ${quote(name)}`, suggestion);
+  }
+
+  #readCell(draft: ParsedRow, column: FieldColumn, cell: unknown): void {
+    const field = column.fields.get(draft.type);
+    if (!field) {
+      const message = `${draft.type.name.text} has no field ${quote(column.heading)}.`;
+      const hint = `A ${TYPE_FIELD} column names the specialization of each row.`;
+      if (!isEmpty(cell)) draft.faults.push({ ...this.placeOf(draft, (one) => one === column), message, hint });
+      return;
+    }
+    const { member, key } = field;
+    if (isComputed(member) && !(draft.kept && (member.system || hasType(member, 'AutoNumber')))) {
+      const isExpected =
+        draft.kept !== undefined || isEmpty(cell) || (draft.label !== undefined && isCalculated(member));
+      if (!isExpected)
+        this.#settings.findings.warn(member.id, {
+          message: `${member.name} is filled in by the runtime, so its column was skipped.`,
+        });
+    } else if (cell === null || (cell === '' && (this.#isCsv || !mayBeEmptyText(member)))) {
+      this.#readEmpty(draft, member);
+    } else if (member.kind === 'attribute') {
+      this.#readValue(draft, member, cell);
+    } else {
+      const text = typeof cell === 'string' ? this.#text(draft, cell) : cell;
+      const names = member.kind === 'set' ? namesInSet(text) : [text];
+      const isDumped = draft.kept !== undefined && column.heading === member.name;
+      if (names.every(isName)) draft.pointers.push({ column, member, key, names: names.map(String), isDumped });
+      else
+        draft.input.faults.set(
+          member,
+          `${member.name} must name a record, by its id or a unique field, not ${quote(cell)}.`,
+        );
+    }
+  }
+
+  /** In a row with an id, and as JSON's null, it says that the field is empty. Otherwise it leaves the default. */
+  #readEmpty(draft: ParsedRow, member: Member): void {
+    const attribute = member.kind === 'attribute' ? member.definition : undefined;
+    const { findings, update } = this.#settings;
+    if (hasType(member, 'Boolean') && !update && /true/i.test(attribute?.defaultValue?.text ?? '')) {
+      const message = `Where ${member.name} is empty, it got its default, which is true.`;
+      findings.warn(member.id, { line: draft.row.line, message });
+    }
+    if (hasType(member, 'Boolean') || hasType(member, 'AutoNumber') || hasType(member, 'HashedString')) return;
+    if (this.#isCsv && (draft.label === undefined || (attribute?.required && !update))) return;
+    draft.hasEmptied = true;
+    if (member.kind === 'set') draft.input.sets.set(member, { replace: true, add: [], remove: [] });
+    else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, null);
+  }
+
+  #readValue(draft: ParsedRow, member: AttributeMember, cell: unknown): void {
+    const isText = member.storedAs === 'text' || member.storedAs === 'binary';
+    const spelled =
+      typeof cell === 'string'
+        ? this.#settings.speller.read(
+            member,
+            isText ? this.#text(draft, cell) : unmarkText(cell),
+            draft.label !== undefined,
+          )
+        : cell;
+    const value = spelled instanceof Unfit ? spelled : readAttribute(this.#session, member, spelled);
+    if (value instanceof Unfit) draft.input.faults.set(member, value.about(member.name));
+    else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, value);
+  }
+
+  /** A row with an id may be a dump's, whose text must come back to the letter. */
+  #text({ label }: ParsedRow, cell: string): string {
+    if (!this.#isCsv) return cell;
+    return label === undefined ? tidyText(unmarkText(cell)) : unmarkText(cell);
+  }
+}

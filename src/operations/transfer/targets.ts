@@ -1,0 +1,197 @@
+import { cached, groupBy } from '../../common/collections.js';
+import { Unfit, type Value } from '../../common/scalar.js';
+import { quote } from '../../common/text.js';
+import { isAnyId, isReferable, Row, shows } from '../../core/index.js';
+import type { AttributeMember } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { readValue } from '../../mdl/model/values.js';
+import type { Session } from '../../records/index.js';
+import { CURRENT_USER, ID_FIELD, readId, testsFor } from '../../records/index.js';
+import { queryColumn } from '../../storage/database.js';
+import { and, or, sql } from '../../storage/sql.js';
+import { type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
+import type { Identities } from './identities.js';
+import { readMovedIds } from './moved-ids.js';
+import type { Pointer } from './parsed-rows.js';
+
+/** The ids that a pointer names, or why it names none. A record that is missing may yet come. */
+export type Outcome = string[] | { readonly fault: string; readonly hint?: string; readonly isMissing?: boolean };
+
+type Match = { readonly key: Key; readonly id: string };
+
+const MOST_REMEMBERED = 20_000;
+
+const keyName = (key: Key): string => (key === ID_FIELD ? key : key.name);
+
+function settling({ column, member }: Pointer, keys: readonly Key[]): string {
+  return `Settle it with ${keys.map((key) => `--column "${column.heading}=${fieldName({ member, key })}"`).join(' or ')}.`;
+}
+
+/** Finds the records that cells name, among those that the caller may refer to. */
+export class Targets {
+  /** Whether a row of the file could point at another. */
+  readonly hasOwnTargets: boolean;
+  readonly #session: Session;
+  readonly #kin: ReadonlySet<Entity>;
+  readonly #identities: Identities;
+  /** Where rows get new ids: by the file's id, the one that its row got. */
+  readonly #renumbered = new Map<string, string>();
+  /** By column: the keys that all of its numbers so far have fitted. */
+  readonly #numberKeys = new Map<FieldColumn, readonly Key[]>();
+  /** By column and kind of row: what was found for earlier rows, where no later row can change it. */
+  readonly #remembered = new Map<string, Map<string, Match[]>>();
+  readonly #keys = new Map<Entity, Key[]>();
+
+  constructor(session: Session, entity: Entity, identities: Identities) {
+    this.#session = session;
+    this.#identities = identities;
+    const { domain } = session.schema;
+    this.#kin = new Set([...domain.lineage(entity), ...domain.family(entity)]);
+    const members = domain.family(entity).flatMap((type) => domain.members(type));
+    this.hasOwnTargets = members.some((one) => one.kind !== 'attribute' && this.staysInFile(one.target));
+  }
+
+  /** Whether a row of the file could be the target. */
+  staysInFile(target: Entity): boolean {
+    return this.#kin.has(target);
+  }
+
+  /** False if an earlier row has that label. */
+  noteRenumbered(label: string, id: string): boolean {
+    return cached(this.#renumbered, label, () => id) === id;
+  }
+
+  /** Whether a later row could give a number another meaning than it has now. */
+  mustWait(pointer: Pointer, isLabelled: boolean): boolean {
+    if (pointer.isDumped || !this.staysInFile(pointer.member.target)) return false;
+    const keys = this.#keysOf(pointer);
+    if (!keys.includes(ID_FIELD)) return false;
+    const mayBeLabel = isLabelled && !this.#identities.keepsIds;
+    return pointer.names.some(
+      (name) => (mayBeLabel && !this.#renumbered.has(name)) || (keys.length > 1 && readId(name)),
+    );
+  }
+
+  async follow(pointers: readonly Pointer[]): Promise<Map<Pointer, Outcome>> {
+    const outcomes = new Map<Pointer, Outcome>();
+    for (const ofColumn of groupBy(pointers, ({ column }) => column).values()) {
+      for (const ofMember of groupBy(ofColumn, ({ member }) => member).values()) {
+        for (const alike of groupBy(ofMember, ({ isDumped }) => isDumped).values()) {
+          const matches = await this.#match(alike);
+          for (const pointer of alike) outcomes.set(pointer, this.#judge(pointer, matches));
+        }
+      }
+    }
+    return outcomes;
+  }
+
+  #keysOf({ key, member: { target } }: Pointer): readonly Key[] {
+    return key ? [key] : cached(this.#keys, target, (): Key[] => [ID_FIELD, ...keysOf(this.#session, target)]);
+  }
+
+  #memoryFor({ column, member, isDumped }: Pointer): Map<string, Match[]> {
+    if (this.staysInFile(member.target)) return new Map();
+    const remembered = cached(this.#remembered, `${member.id} ${isDumped} ${column.heading}`, () => new Map());
+    if (remembered.size > MOST_REMEMBERED) remembered.clear();
+    return remembered;
+  }
+
+  async #match(pointers: readonly Pointer[]): Promise<Map<string, Match[]>> {
+    const [first] = pointers;
+    if (!first) return new Map();
+    const [matches, { target }] = [this.#memoryFor(first), first.member];
+    const unknown = new Set<string>();
+    for (const pointer of pointers) for (const name of pointer.names) if (!matches.has(name)) unknown.add(name);
+    let names = [...unknown];
+    for (const key of this.#keysOf(first)) {
+      const found = key === ID_FIELD ? await this.#byId(target, names) : await this.#byAttribute(target, key, names);
+      for (const [name, id] of found) cached(matches, name, () => []).push({ key, id });
+      if (key === ID_FIELD && first.isDumped) names = names.filter((name) => !found.has(name));
+    }
+    return matches;
+  }
+
+  #judge(pointer: Pointer, matches: ReadonlyMap<string, Match[]>): Outcome {
+    const { column, member } = pointer;
+    const ids: string[] = [];
+    for (const name of pointer.names) {
+      const found = matches.get(name) ?? [];
+      const [match] = found;
+      if (!match) {
+        const keys = this.#keysOf(pointer).map(keyName).join(' or ');
+        const fault = `${member.name} points at no record: no ${member.target.name.text} has the ${keys} ${quote(name)}.`;
+        return { fault, isMissing: true };
+      }
+      if (found.length === 1 && !readId(name)) {
+        ids.push(match.id);
+        continue;
+      }
+      const keys = found.map(({ key }) => key);
+      if (found.some(({ id }) => id !== match.id)) {
+        const fault = `${member.name} is ${quote(name)}, which is ${keys.map((key) => `one record's ${keyName(key)}`).join(' and ')}.`;
+        return { fault, hint: settling(pointer, keys) };
+      }
+      // Otherwise a wrong customer number could pass for an id.
+      if (!pointer.key && !pointer.isDumped && readId(name)) {
+        const before = this.#numberKeys.get(column) ?? keys;
+        const both = before.filter((key) => keys.includes(key));
+        if (both.length === 0) {
+          const fault = `${member.name} is ${quote(name)}, which is a record's ${keyName(match.key)}, where other rows give the ${before.map(keyName).join(' or ')}.`;
+          return { fault, hint: settling(pointer, [...before, ...keys]) };
+        }
+        this.#numberKeys.set(column, both);
+      }
+      ids.push(match.id);
+    }
+    return ids;
+  }
+
+  async #referable(target: Entity, wanted: ReadonlyMap<string, string>): Promise<Map<string, string>> {
+    if (wanted.size === 0) return new Map();
+    const session = this.#session;
+    const row = new Row(session, target);
+    const isWanted = and([isAnyId(session.tx.dialect, row.id, [...wanted.values()]), isReferable(session, row)]);
+    const found = new Set(await queryColumn(session.tx, row.select(row.id, isWanted)));
+    return new Map([...wanted].filter(([, id]) => found.has(id)));
+  }
+
+  async #byId(target: Entity, names: readonly string[]): Promise<Map<string, string>> {
+    const { caller } = this.#session;
+    const { highestKept, firstUnused } = this.#identities;
+    const isOwn = this.staysInFile(target);
+    const wanted = new Map<string, string>();
+    for (const name of names) {
+      const id = name === CURRENT_USER && caller.kind === 'user' ? caller.userId : readId(name.trim());
+      // Whoever wrote the file cannot have meant an id that this load has drawn.
+      const isDrawn = Number(id) >= firstUnused && Number(id) > highestKept;
+      const meant = (isOwn ? this.#renumbered.get(name) : undefined) ?? (isDrawn ? undefined : id);
+      if (meant) wanted.set(name, meant);
+    }
+    const found = await this.#referable(target, wanted);
+    const moved = await readMovedIds(
+      this.#session,
+      target,
+      names.filter((name) => !found.has(name) && readId(name)),
+    );
+    return new Map([...found, ...(await this.#referable(target, moved))]);
+  }
+
+  async #byAttribute(target: Entity, key: AttributeMember, names: readonly string[]): Promise<Map<string, string>> {
+    const session = this.#session;
+    const values = new Map<string, Value>();
+    for (const name of names) {
+      const value = readValue(session.schema.domain, key.definition.type, name);
+      if (!(value instanceof Unfit)) values.set(name, value);
+    }
+    if (values.size === 0) return new Map();
+    const row = new Row(session, target);
+    const column = row.column(key);
+    const isNamed = or(testsFor(session, key, column, [...values.values()]));
+    const where = and([isNamed, isReferable(session, row), shows(session, row, key)]);
+    const rows = await session.tx.query(row.select(sql`${column}, ${row.id}`, where));
+    const holders = new Map(rows.map(([cell, id]) => [session.tx.dialect.decode(key.storedAs, cell), String(id)]));
+    return new Map(
+      [...values].flatMap(([name, value]) => (holders.has(value) ? [[name, String(holders.get(value))] as const] : [])),
+    );
+  }
+}

@@ -1,0 +1,34 @@
+import type { Grant } from '../../core/index.js';
+import { decidingMembers, isAnyId } from '../../core/index.js';
+import { or, raw, sql } from '../../storage/sql.js';
+import { loadLinked } from '../load.js';
+import type { Session } from '../session.js';
+import { imageHolds } from './moves.js';
+
+// That a record matches a rule today says nothing of the time before a write to what the rule's XPath reads.
+
+/** By record id: the last entry that changed what the grant's XPath reads, in the record or in one that it belongs to. */
+export async function lastHandOvers(
+  session: Session,
+  { type, xpath }: Grant,
+  ids: readonly string[],
+): Promise<Map<string, number>> {
+  const { tx, schema } = session;
+  if (!xpath) return new Map();
+  const deciding = decidingMembers(schema.condition(type, xpath));
+  const related = new Map(ids.map((id) => [id, [id]]));
+  const all = (): string[] => [...new Set([...related.values()].flat())];
+  for (const link of deciding.parents) {
+    const linked = await loadLinked(session, link, all());
+    for (const [id, own] of related)
+      related.set(id, [...new Set([...own, ...own.flatMap((one) => linked.get(one) ?? [])])]);
+  }
+  const changesOne = or(
+    [...new Set([...deciding.own, ...deciding.related])].map(({ id }) => imageHolds(tx, 'after_image', id)),
+  );
+  const rows = await tx.query(sql`SELECT record_id, max(id) FROM sys_audit
+    WHERE op = 'update' AND ${isAnyId(tx.dialect, raw('record_id'), all())} AND ${changesOne} GROUP BY record_id`);
+  const last = new Map(rows.map(([record, entry]) => [String(record), Number(entry)]));
+  const latest = (own: readonly string[]): number => Math.max(...own.map((id) => last.get(id) ?? 0));
+  return new Map([...related].map(([id, own]) => [id, latest(own)]));
+}

@@ -1,0 +1,49 @@
+// Reading, writing and auditing records.
+
+export { AUDITED_OPERATIONS, type Entry, readEntries, type StoredEntry } from './audit/entries.js';
+export { isIdList } from './audit/images.js';
+export { followMove } from './audit/moves.js';
+export { purgeAudit } from './audit/purge.js';
+export { queryAudit, writesOfCall } from './audit/query.js';
+export { startOfCall } from './audit/trail.js';
+export { describeObject, summarizeObject } from './describe.js';
+export { type LoadQuery, loadByIds, loadColumns, loadLinked, loadRecords, type StoredRecord, withIds } from './load.js';
+export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
+export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfView, TYPE_FIELD, VERSION_FIELD } from './names.js';
+export { sortKey } from './paging/keyset.js';
+export { type Page, type PageRequest, readPage } from './paging/page.js';
+export { CURRENT_USER, resolvePlaceholder } from './placeholders.js';
+export { AGGREGATE_FUNCTIONS, aggregateRecords } from './read/aggregate.js';
+export { addNote, type RecordJson } from './read/present.js';
+export { queryRecords } from './read/query.js';
+export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, type View } from './read/read.js';
+export { selection } from './read/select.js';
+export { type CheckedWrite, outsideRule } from './rules/write-check.js';
+export { type Session, startSession } from './session.js';
+export { modelInTheWay, undoingWrite } from './undo/undo.js';
+export { conflict, runsOf, type Step, withOriginals, writeBack } from './undo/write-back.js';
+export { isKnownUser, rankOf } from './users/rank.js';
+export {
+  callerOf,
+  readUsers,
+  readUsersById,
+  toUsers,
+  USER_COLUMN_COUNT,
+  type User,
+  userColumn,
+  userSelect,
+} from './users/read-users.js';
+export { nameRoleRecords, parkRoleRecords, UNUSED_DEMO_USERS } from './users/role-records.js';
+export { assertManagesUsers, changedRoles, notManaged } from './users/user-writes.js';
+export { type BatchOperation, type BatchResult, runBatch } from './write/batch.js';
+export { assertCascadeRights, needsDeleteRight } from './write/cascade-rights.js';
+export { withCascades } from './write/cascades.js';
+export { Creation, createRecord } from './write/create.js';
+export { deleteRecord, deleteRecords, eraseRecords } from './write/delete.js';
+export { dependentsOf, idsByType, membersOnFromDelete } from './write/dependents.js';
+export { hashText, matchesHash } from './write/hash.js';
+export { emptyInput, type Input, readAttribute } from './write/input.js';
+export { newRecordIds, type OwnedWrite, storeInPlace, storeRecords, writeRecords } from './write/store.js';
+export { findDuplicates, testsFor } from './write/unique.js';
+export { requiredFault, validateWrites } from './write/validate.js';
+export { mayNotSet, needsAdminScope, updateRecord, type WriteOptions, type WriteResult } from './write/write.js';

@@ -1,0 +1,64 @@
+import type { Value } from '../common/scalar.js';
+import type { AssociationMember, AttributeMember, Member } from '../mdl/model/domain.js';
+import type { Entity, EventHandler } from '../mdl/model/elements.js';
+import type { Session } from './session.js';
+
+export interface RecordKey {
+  readonly id: string;
+  /** The record's own entity, which may be a specialization of the one that it was asked for by. */
+  readonly type: Entity;
+}
+
+/** The type of each record, by id. */
+export type Records = ReadonlyMap<string, Entity>;
+
+export interface LinkChange {
+  readonly add: readonly string[];
+  readonly remove: readonly string[];
+}
+
+export interface RecordWrite extends RecordKey {
+  readonly isNew: boolean;
+  /** A new record is empty where it has no value here, and any other keeps what it has. */
+  readonly values: ReadonlyMap<Member, Value>;
+  readonly links?: ReadonlyMap<AssociationMember, LinkChange>;
+  /** AutoNumbers and stamps that the record brings from a dump, in place of new ones. */
+  readonly kept?: ReadonlyMap<Member, Value>;
+  /** For a deleted record that returns. */
+  readonly version?: number;
+  /** A microflow judges its own writes of users, because only it can tell its author's changes from its caller's. */
+  readonly byMicroflow?: boolean;
+}
+
+/** The ids that a write points its record at, for each association. */
+export function newTargets({ values, links }: RecordWrite): [AssociationMember, readonly string[]][] {
+  const targets: [AssociationMember, readonly string[]][] = [];
+  for (const [member, value] of values)
+    if (member.kind !== 'attribute' && value !== null) targets.push([member, [String(value)]]);
+  for (const [member, { add }] of links ?? []) if (add.length > 0) targets.push([member, add]);
+  return targets;
+}
+
+/** The model's microflows, as the record tools need them. The caller's rights have been checked before each call. */
+export interface RecordLogic {
+  /** Validates and stores the write, with its event handlers. Its values are only those that the caller gave. */
+  commit(session: Session, write: RecordWrite): Promise<void>;
+  /** Deletes the records, which include their cascades, with their event handlers. */
+  delete(session: Session, doomed: Records): Promise<void>;
+  /** Throws if a before-handler refuses the write. The record has its rows already, even if it counts as new. */
+  ask(session: Session, event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
+  /** For each record, the value of each calculated attribute. The transaction may be one that cannot write. */
+  calculate(session: Session, records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
+}
+
+type Events = readonly EventHandler['event'][];
+
+/** Whether a record of any of these types has a handler for any of the events. */
+export function hasHandlers({ schema }: Session, types: readonly Entity[], events: Events): boolean {
+  const handlers = types.flatMap((type) => schema.domain.lineage(type)).flatMap((entity) => entity.handlers);
+  return handlers.some(({ event }) => events.includes(event));
+}
+
+/** The session's logic, where it has something to do. */
+export const logicFor = (session: Session, types: readonly Entity[], events: Events): RecordLogic | undefined =>
+  hasHandlers(session, types, events) ? session.logic : undefined;

@@ -1,0 +1,60 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { ModelwrightError } from '../../common/errors.js';
+import type { Value } from '../../common/scalar.js';
+import type { Schema } from '../../core/index.js';
+import type { AuditMark } from '../../storage/audit-mark.js';
+import { queryColumn } from '../../storage/database.js';
+import { raw } from '../../storage/sql.js';
+import type { Session } from '../session.js';
+
+/** Where a page starts. A caller gets it encrypted, so it can neither read one nor make one up. */
+export interface Cursor {
+  /** A digest of the caller and the query. */
+  readonly query: string;
+  /** When the first page was read, in milliseconds. */
+  readonly startedAt: number;
+  /** Where items can move: a digest of the model and the caller's roles at that time, and the state of the audit trail. */
+  readonly origin: readonly [basis: string, ...AuditMark] | null;
+  /** The page follows the item with these sort keys. Empty at the start of the list. */
+  readonly after: readonly Value[];
+  /** Where keys cannot say the place: how many items come between `after` and the page, and a digest of its first. */
+  readonly anchor?: readonly [skip: number, digest: string];
+}
+
+type Packed = [string, number, Cursor['origin'], Cursor['after'], Cursor['anchor']?];
+
+const CIPHER = 'aes-256-gcm';
+const [NONCE_BYTES, TAG_BYTES] = [12, 12];
+
+const keys = new WeakMap<Schema, Buffer>();
+
+async function keyOf({ schema, tx }: Session): Promise<Buffer> {
+  const key =
+    keys.get(schema) ?? Buffer.from((await queryColumn(tx, raw('SELECT cursor_key FROM sys_workspace'))).join(), 'hex');
+  keys.set(schema, key);
+  return key;
+}
+
+export async function writeCursor(session: Session, cursor: Cursor): Promise<string> {
+  const { query, startedAt, origin, after, anchor } = cursor;
+  const packed: Packed = anchor ? [query, startedAt, origin, after, anchor] : [query, startedAt, origin, after];
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, await keyOf(session), nonce, { authTagLength: TAG_BYTES });
+  const parts = [nonce, cipher.update(JSON.stringify(packed)), cipher.final(), cipher.getAuthTag()];
+  return Buffer.concat(parts).toString('base64url');
+}
+
+export async function readCursor(session: Session, text: string): Promise<Cursor> {
+  const [key, bytes] = [await keyOf(session), Buffer.from(text, 'base64url')];
+  try {
+    const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
+    decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
+    const json = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
+    const [query, startedAt, origin, after, anchor] = JSON.parse(json.toString()) as Packed;
+    return { query, startedAt, origin, after, anchor };
+  } catch {
+    throw new ModelwrightError('INVALID_ARGUMENT', 'The cursor is damaged, or comes from another workspace.', {
+      hint: "Send a reply's nextCursor exactly as it came, or leave cursor out to start again.",
+    });
+  }
+}

@@ -1,0 +1,166 @@
+import { readTimeZone } from '../../common/calculations.js';
+import { ModelwrightError, present } from '../../common/errors.js';
+import { didYouMean } from '../../common/near-name.js';
+import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
+import { quote, sameName } from '../../common/text.js';
+import { isVisible, Row } from '../../core/index.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { queryNumber } from '../../storage/database.js';
+import type { DateBucket } from '../../storage/dialect.js';
+import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
+import { orderSql, rangesAfter } from '../paging/keyset.js';
+import { type FirstPage, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
+import type { Session } from '../session.js';
+import { filterSql } from './filter.js';
+import { type Ordering, requireRead, scalarField } from './read.js';
+
+export const AGGREGATE_FUNCTIONS = ['count', 'sum', 'avg', 'min', 'max', 'count_distinct'] as const;
+
+interface Aggregation {
+  readonly function: (typeof AGGREGATE_FUNCTIONS)[number];
+  readonly field?: string;
+  readonly alias?: string;
+}
+
+interface Grouping {
+  readonly field: string;
+  readonly dateGranularity?: DateBucket;
+  readonly alias?: string;
+}
+
+export interface AggregateQuery extends PageRequest {
+  readonly aggregations: readonly Aggregation[];
+  readonly groupBy?: readonly (string | Grouping)[];
+  readonly where?: unknown;
+  readonly timezone?: string;
+  /** By the names in the result's rows. */
+  readonly orderBy?: readonly Ordering[];
+}
+
+/** A column of the result. `input` is selected from each record, and `output` is made of that over a group. */
+interface ResultColumn {
+  readonly name: string;
+  readonly input: Sql;
+  readonly output: (input: Sql) => Sql;
+  readonly type: ScalarType;
+  /** Sums are worked out as decimals, but one of Integers is returned as a number, like its parts. */
+  readonly asNumber?: boolean;
+  readonly isTotal?: boolean;
+}
+
+const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
+
+function groupColumn(
+  session: Session,
+  row: Row,
+  { field, dateGranularity, alias }: Grouping,
+  timeZone: string,
+): ResultColumn {
+  const { name, sql: input, type } = scalarField(session, row, field);
+  const column = { name: alias ?? name, input, output: (value: Sql) => value, type };
+  if (!dateGranularity) return column;
+  if (type !== 'instant') throw invalid(`${name} is no date, so it has no dateGranularity.`);
+  return { ...column, input: session.tx.dialect.dateBucket(input, dateGranularity, timeZone), type: 'text' };
+}
+
+function aggregateColumn(session: Session, row: Row, { function: kind, field, alias }: Aggregation): ResultColumn {
+  const counted = field === undefined || field === '*';
+  if (counted && kind !== 'count') throw invalid(`${kind} needs a field.`);
+  const source = scalarField(session, row, counted ? 'id' : field);
+  const column = { name: alias ?? (counted ? kind : `${kind}_${source.name}`), input: source.sql };
+  switch (kind) {
+    case 'count':
+      return { ...column, type: 'integer', output: (value) => sql`count(${value})` };
+    case 'count_distinct':
+      return { ...column, type: 'integer', output: (value) => sql`count(DISTINCT ${value})` };
+    case 'min':
+    case 'max':
+      if (source.type === 'boolean') throw invalid(`${source.name} is true or false, so it has no ${kind}.`);
+      return { ...column, type: source.type, output: (value) => sql`${raw(kind)}(${value})` };
+    case 'sum':
+    case 'avg': {
+      if (!isNumeric(source.type) || source.member?.kind !== 'attribute')
+        throw invalid(`${source.name} is no number, so it has no ${kind}.`);
+      const { sum, average } = session.tx.dialect;
+      return {
+        ...column,
+        type: 'decimal',
+        output: kind === 'sum' ? sum : average,
+        isTotal: true,
+        asNumber: kind === 'sum' && source.type === 'integer',
+      };
+    }
+  }
+}
+
+function positionOf(columns: readonly ResultColumn[], name: string): number {
+  const index = columns.findIndex((column) => sameName(column.name, name));
+  if (index >= 0) return index;
+  const names = columns.map((column) => column.name);
+  throw invalid(
+    `orderBy takes a name of the result (${names.join(', ')}), not ${quote(name)}.${didYouMean(name, names)}`,
+  );
+}
+
+type Group = Record<string, Value>;
+
+function groupList(
+  session: Session,
+  entity: Entity,
+  query: AggregateQuery,
+  first: FirstPage | undefined,
+): PagedList<Group> {
+  const { tx } = session;
+  const { groupBy = [], orderBy = [], where } = query;
+  const timeZone = readTimeZone(query.timezone ?? 'UTC');
+  if (!timeZone)
+    throw invalid(`timezone must be UTC or an IANA name such as Europe/Amsterdam, not ${quote(query.timezone)}.`);
+  const row = new Row(session, entity);
+  const groups = groupBy.map((one) =>
+    groupColumn(session, row, typeof one === 'string' ? { field: one } : one, timeZone),
+  );
+  const columns = [...groups, ...query.aggregations.map((one) => aggregateColumn(session, row, one))];
+  const repeated = columns.find(({ name }, index) => columns.findIndex((other) => sameName(other.name, name)) < index);
+  if (repeated) throw invalid(`Two columns of the result are named ${quote(repeated.name)}. Give one another alias.`);
+
+  // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
+  const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
+  const now = first?.time ?? session.now;
+  const matches = and([isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
+  const outputs = joinSql(columns.map(({ output }, index) => sql`${output(raw(`c${index}`))} AS ${raw(`g${index}`)}`));
+  const grouping = groups.length > 0 ? sql` GROUP BY ${joinSql(groups.map((_, index) => raw(index + 1)))}` : raw('');
+  const grouped = sql`(SELECT ${outputs} FROM (${row.select(inputs, matches)}) records${grouping}) grouped`;
+  const keys = [...orderBy, ...groups.map(({ name }): Ordering => ({ field: name }))].map(({ field, order }) => {
+    const position = positionOf(columns, field);
+    const { name, type, isTotal } = present(columns[position], field);
+    return { name, type, isTotal, sql: raw(`g${position}`), descending: order === 'desc' };
+  });
+  const ordering = keys.length > 0 ? sql`ORDER BY ${orderSql(keys)}` : raw('');
+
+  return {
+    query: ['groups', entity.id, where ?? {}, groupBy, query.aggregations, timeZone, keys],
+    isDescending: keys.map(({ descending }) => descending),
+    moves: orderBy.some(({ field }) => positionOf(columns, field) >= groups.length) ? 'unknown' : undefined,
+    keysOf: (group) => keys.map(({ name }) => group[name] ?? null),
+    async read(after, offset, limit) {
+      const follows = or(rangesAfter(tx.dialect, keys, after));
+      const rows = await tx.query(
+        sql`SELECT * FROM ${grouped} WHERE ${follows} ${ordering} LIMIT ${limit} OFFSET ${offset}`,
+      );
+      return rows.map((cells) =>
+        Object.fromEntries(
+          columns.map(({ name, type, asNumber }, index) => {
+            const value = tx.dialect.decode(type, cells[index]);
+            return [name, asNumber && Number.isSafeInteger(Number(value)) ? Number(value) : value];
+          }),
+        ),
+      );
+    },
+    count: () => queryNumber(tx, sql`SELECT count(*) FROM ${grouped}`),
+  };
+}
+
+export function aggregateRecords(session: Session, entity: Entity, query: AggregateQuery): Promise<Page<Group>> {
+  requireRead(session, entity);
+  return readPage(session, query, (first) => groupList(session, entity, query, first));
+}

@@ -1,0 +1,143 @@
+import { LIMITS, overLimit } from '../../common/limits.js';
+import { didYouMean } from '../../common/near-name.js';
+import { isObject, quote, sameName } from '../../common/text.js';
+import type { Row } from '../../core/index.js';
+import { isReachable, isReferable, shows } from '../../core/index.js';
+import { farEnd } from '../../mdl/model/domain.js';
+import { and, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { findRelation, ID_FIELD, type Relation, splitPath } from '../names.js';
+import type { Clock } from '../placeholders.js';
+import type { Session } from '../session.js';
+import { CONNECTIVES, FilterField, invalidFilter, NEGATIONS, readFlag } from './filter-field.js';
+
+const QUANTIFIERS = ['$some', '$none', '$every'];
+
+/** The operators on a field, with a bare value spelled out as `$eq`. */
+function operatorsOf(name: string, test: unknown): [string, unknown][] {
+  if (Array.isArray(test)) throw invalidFilter(`${name} cannot equal a list. Use {"$in": […]}.`);
+  if (!isObject(test) || '$field' in test) return [['$eq', test]];
+  const entries = Object.entries(test);
+  if (entries.length === 0) throw invalidFilter(`The test of ${name} is empty. Give a value or an operator.`);
+  return entries;
+}
+
+class FilterCompiler {
+  readonly #session: Session;
+  readonly #clock: Clock;
+  #conditions = 0;
+  #associations = 0;
+
+  constructor(session: Session, clock: Clock) {
+    this.#session = session;
+    this.#clock = clock;
+  }
+
+  filter(row: Row, filter: unknown, depth: number): Sql {
+    if (depth > LIMITS.filterDepth) throw overLimit('The filter is nested too deeply', LIMITS.filterDepth);
+    if (!isObject(filter))
+      throw invalidFilter(`A filter is an object such as {"Status": "Open"}, not ${quote(filter)}.`);
+    this.#count();
+    return and(Object.entries(filter).map(([key, test]) => this.#entry(row, key, test, depth)));
+  }
+
+  #count(): void {
+    if (++this.#conditions <= LIMITS.filterConditions) return;
+    throw overLimit(
+      'The filter has too many parts',
+      LIMITS.filterConditions,
+      'Use $in to test many values of one field.',
+    );
+  }
+
+  #entry(row: Row, key: string, test: unknown, depth: number): Sql {
+    if (key === '$not') return not(this.filter(row, test, depth + 1));
+    if (key === '$and' || key === '$or') {
+      if (!Array.isArray(test)) throw invalidFilter(`${key} takes a list of filters, not ${quote(test)}.`);
+      return (key === '$and' ? and : or)(test.map((part) => this.filter(row, part, depth + 1)));
+    }
+    if (key.startsWith('$')) {
+      const message = `${quote(key)} cannot stand in place of a field.${didYouMean(key, CONNECTIVES)}`;
+      throw invalidFilter(message, 'Operators go under a field: {"Amount": {"$gt": 5}}.');
+    }
+    const [name, rest] = splitPath(this.#session, row.entity, key);
+    const relation = sameName(name, ID_FIELD) ? undefined : findRelation(this.#session, row.entity, name);
+    if (relation) return this.#relation(row, relation, rest === undefined ? test : { $some: { [rest]: test } }, depth);
+    if (rest !== undefined)
+      throw invalidFilter(`${name} is no association, so the path ${quote(key)} cannot go through it.`);
+    return and(operatorsOf(name, test).map(([operator, operand]) => this.#field(row, name, operator, operand)));
+  }
+
+  #field(row: Row, name: string, operator: string, operand: unknown): Sql {
+    this.#count();
+    return new FilterField(this.#session, row, name, this.#clock).test(operator, operand);
+  }
+
+  /** Under an association stand operators on its ids, quantifiers, or a filter that some related record must match. */
+  #relation(row: Row, relation: Relation, test: unknown, depth: number): Sql {
+    const entries = operatorsOf(relation.name, test);
+    const isNested = ([key]: [string, unknown]): boolean => !key.startsWith('$') || CONNECTIVES.includes(key);
+    const nested = entries.filter(isNested);
+    const direct = entries.filter((entry) => !isNested(entry));
+    if (nested.length > 0) direct.push(['$some', Object.fromEntries(nested)]);
+    const isColumn = relation.member.kind === 'reference' && !relation.reversed;
+    return and(
+      direct.map(([operator, operand]) => {
+        if (QUANTIFIERS.includes(operator)) return this.#quantify(row, relation, operator, operand, depth);
+        return isColumn
+          ? this.#field(row, relation.name, operator, operand)
+          : this.#ids(row, relation, operator, operand);
+      }),
+    );
+  }
+
+  #quantify(row: Row, relation: Relation, quantifier: string, filter: unknown, depth: number): Sql {
+    const found = this.#any(row, relation, (far) => {
+      if (!this.#session.permissions.allows(far.entity, 'read')) {
+        throw invalidFilter(
+          `You cannot read the records that ${relation.name} points at, so you cannot filter on them.`,
+        );
+      }
+      const matches = this.filter(far, filter, depth + 1);
+      return and([isReachable(this.#session, far, relation), quantifier === '$every' ? not(matches) : matches]);
+    });
+    return quantifier === '$some' ? found : not(found);
+  }
+
+  /** A list of ids equals an id if it holds it, and is empty if it holds none. */
+  #ids(row: Row, relation: Relation, operator: string, operand: unknown): Sql {
+    const opposite = NEGATIONS.get(operator);
+    if (opposite) return not(this.#ids(row, relation, opposite, operand));
+    const holds = (test: (far: Row) => Sql): Sql =>
+      this.#any(row, relation, (far) => {
+        const listed = relation.reversed ? isReachable(this.#session, far, relation) : isReferable(this.#session, far);
+        return and([listed, test(far)]);
+      });
+    if (operator === '$exists' || (operator === '$eq' && operand === null)) {
+      const filled = holds(() => TRUE);
+      return operator === '$exists' && readFlag(relation.name, operand) ? filled : not(filled);
+    }
+    if (!['$eq', '$contains', '$in'].includes(operator)) {
+      const allowed = ['$eq', '$ne', '$in', '$nin', '$null', '$exists', ...QUANTIFIERS];
+      throw invalidFilter(`${quote(operator)} does not apply to ${relation.name}. Use ${allowed.join(', ')}.`);
+    }
+    return holds((far) => this.#field(far, ID_FIELD, operator === '$in' ? operator : '$eq', operand));
+  }
+
+  /** The subquery does not depend on the outer record, so each is run once however deeply they nest. */
+  #any(row: Row, relation: Relation, test: (far: Row) => Sql): Sql {
+    if (++this.#associations > LIMITS.filterAssociations) {
+      throw overLimit('The filter goes through too many associations', LIMITS.filterAssociations);
+    }
+    const far = row.nested(farEnd(relation));
+    const shown = relation.reversed ? TRUE : shows(this.#session, row, relation.member);
+    return and([shown, sql`${row.nearKey(relation)} IN (${far.select(far.farKey(relation), test(far))})`]);
+  }
+}
+
+/**
+ * A caller's filter as SQL. It can see only what the caller can: hidden records and fields count as absent.
+ * `clock` is for its placeholders alone. Access rules go by the session's time.
+ */
+export function filterSql(session: Session, row: Row, filter: unknown, clock: Clock): Sql {
+  return filter === undefined ? TRUE : new FilterCompiler(session, clock).filter(row, filter, 1);
+}

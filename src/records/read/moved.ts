@@ -1,0 +1,50 @@
+import type { Row } from '../../core/index.js';
+import { isVisible, shows } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
+import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
+import type { Past } from '../audit/past.js';
+import type { Session } from '../session.js';
+
+// A record whose sort field changes between two pages would come twice, or never. So it keeps the place that it had
+// at the first page. One that was hidden then is left out, because its place would tell what it held.
+
+export interface Moves {
+  /** The record sorts by the values that it has now. */
+  readonly hasStayed: Sql;
+  /** It sorts by `valueOf`. */
+  readonly keepsPlace: Sql;
+  /** It may have moved, and there is no telling what the caller saw of it. */
+  readonly isLost: Sql;
+  /** What the record showed the caller at the first page. */
+  valueOf(member: Member): Sql;
+}
+
+/** How the records have moved in an order by `members`. */
+export function movesSince(session: Session, past: Past, row: Row, members: readonly Member[]): Moves {
+  const { permissions } = session;
+  const { entity } = row;
+  const alwaysShown = members.filter((member) => shows(session, row, member) === TRUE);
+  const others = members.filter((member) => !alwaysShown.includes(member));
+  const showed = (member: Member): Sql => past.matched(row, permissions.reading(entity, member));
+  // A field that only some records show counts as empty in the others, so showing or hiding it is a move too.
+  const othersMoved = others.map(
+    (member) => sql`(CASE WHEN ${shows(session, row, member)}
+      THEN ${or([not(showed(member)), past.hasChanged(row, [member])])} ELSE ${showed(member)} END)`,
+  );
+  const isChanged = alwaysShown.length > 0 ? sql`${row.id} IN (${past.changedIds(entity, alwaysShown)})` : FALSE;
+  const hasMoved = or([isChanged, ...othersMoved]);
+  const viewing = permissions.viewing(entity);
+  const wasVisible = isVisible(session, row) === TRUE ? TRUE : and([not(past.isNew(row)), past.matched(row, viewing)]);
+  return {
+    hasStayed: not(or([past.hasChanged(row, alwaysShown), ...othersMoved])),
+    keepsPlace: and([hasMoved, wasVisible]),
+    isLost: or([
+      and([hasMoved, past.isRelinked(row, viewing)]),
+      ...others.map((member) => past.isRelinked(row, permissions.reading(entity, member))),
+    ]),
+    valueOf: (member) =>
+      others.includes(member)
+        ? sql`(CASE WHEN ${showed(member)} THEN ${past.valueOf(row, member)} END)`
+        : past.valueOf(row, member),
+  };
+}

@@ -1,0 +1,108 @@
+import type { Value } from '../../common/scalar.js';
+import type { Typed } from '../../core/index.js';
+import { countedIds, isVisible, Row, shownValue } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { queryNumber } from '../../storage/database.js';
+import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
+import { ID_FIELD } from '../names.js';
+import { orderSql, rangesAfter, type SortKey, selectKey } from '../paging/keyset.js';
+import { type FirstPage, lostPlace, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
+import type { Session } from '../session.js';
+import { filterSql } from './filter.js';
+import { movesSince } from './moved.js';
+import { listedMembers, presentRecords, type RecordJson } from './present.js';
+import { type Ordering, projectView, requireRead, scalarField, type View } from './read.js';
+import { type FoundRecord, selection } from './select.js';
+
+export interface Query extends View, PageRequest {
+  readonly where?: unknown;
+  readonly orderBy?: readonly Ordering[];
+}
+
+interface Listed {
+  readonly found: FoundRecord;
+  readonly cells: readonly Cell[];
+}
+
+type RecordKey = SortKey & { readonly member?: Member };
+
+/** The id settles ties, so that pages neither overlap nor skip. */
+function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): RecordKey[] {
+  const keys = [...orderBy, { field: ID_FIELD }].map(({ field, order }: Ordering) => {
+    const key = scalarField(session, row, field);
+    return { ...key, descending: order === 'desc', isId: !key.member };
+  });
+  return keys.slice(0, keys.findIndex(({ isId }) => isId) + 1);
+}
+
+function recordList(
+  session: Session,
+  entity: Entity,
+  { where, orderBy = [] }: Query,
+  members: readonly Member[],
+  first: FirstPage | undefined,
+): PagedList<Listed> {
+  const { tx } = session;
+  const row = new Row(session, entity);
+  const now = first?.time ?? session.now;
+  const matches = and([isVisible(session, row), filterSql(session, row, where, { now })]);
+  const counting = row.select(raw('count(*)'), matches);
+  const present = sortKeys(session, row, orderBy);
+  const sorted = present.flatMap(({ member }) => member ?? []);
+  const moves = first?.past && !entity.oql ? movesSince(session, first.past, row, sorted) : undefined;
+  const keys = present.map((key) => (moves && key.member ? { ...key, sql: moves.valueOf(key.member) } : key));
+  const lost = and([moves?.isLost ?? FALSE, matches]);
+
+  /** Each part has a SELECT of its own, because no index answers an OR of ranges in order. */
+  const startingAfter = (after: readonly Value[], most: number): Sql => {
+    const ranges = rangesAfter(tx.dialect, present, after);
+    if (!moves) return and([matches, or(ranges)]);
+    const firstOf = (part: Sql, order: readonly SortKey[]): Sql =>
+      sql`SELECT id FROM (${row.select(row.id, and([matches, part]))} ORDER BY ${orderSql(order)} LIMIT ${raw(most)}) part`;
+    const parts = ranges.map((range) => firstOf(and([range, moves.hasStayed]), present));
+    parts.push(firstOf(and([moves.keepsPlace, or(rangesAfter(tx.dialect, keys, after))]), keys));
+    return sql`${row.id} IN (${joinSql(parts, ' UNION ALL ')})`;
+  };
+
+  // Where the ids count a view's rows, a row is known by its values and by the records that it stems from.
+  const counted = countedIds(session, entity, row.id);
+  const telling: readonly Typed[] = counted
+    ? [
+        ...listedMembers(session, entity).map((member) => ({
+          sql: shownValue(session, row, member),
+          type: member.storedAs,
+        })),
+        ...counted.lasting.map((origin): Typed => ({ sql: origin, type: 'long' })),
+      ]
+    : keys;
+  return {
+    query: [
+      'records',
+      entity.id,
+      where ?? {},
+      present.map(({ member, type, descending }) => [member?.id, type, descending]),
+    ],
+    isDescending: counted ? undefined : keys.map(({ descending }) => descending),
+    keysOf: ({ cells }) => telling.map(({ type }, index) => tx.dialect.decode(type, cells.at(index - telling.length))),
+    async read(after, offset, limit) {
+      if (lost !== FALSE && (await tx.query(sql`${row.select(raw(1), lost)} LIMIT 1`)).length > 0)
+        throw lostPlace('a record has changed, and so have the links through which you may read it');
+      const condition = startingAfter(after, offset + limit);
+      const { columns, read } = selection(session, row, members);
+      const rows = await tx.query(sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
+        ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)} OFFSET ${offset}`);
+      return rows.map((cells) => ({ found: read(cells), cells }));
+    },
+    count: () => queryNumber(tx, counting),
+    moves: sorted.length > 0 || counted?.lasting.length === 0 ? (entity.oql ? 'unknown' : 'followed') : undefined,
+  };
+}
+
+export async function queryRecords(session: Session, entity: Entity, query: Query): Promise<Page<RecordJson>> {
+  requireRead(session, entity);
+  const projection = projectView(session, entity, query, listedMembers(session, entity));
+  const page = await readPage(session, query, (first) => recordList(session, entity, query, projection.members, first));
+  const records = page.items.map(({ found }) => found);
+  return { ...page, items: await presentRecords(session, projection, records) };
+}

@@ -1,0 +1,123 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { sameName } from '../../common/text.js';
+import type { Typed } from '../../core/index.js';
+import { isVisible, Row, shownValue } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { and, sql } from '../../storage/sql.js';
+import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from '../names.js';
+import type { Session } from '../session.js';
+import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
+import { type FoundRecord, selection } from './select.js';
+
+export interface Ordering {
+  readonly field: string;
+  readonly order?: 'asc' | 'desc';
+}
+
+export interface View {
+  /** Exactly these, without adding the id. */
+  readonly fields?: readonly string[];
+  readonly expand?: readonly string[];
+}
+
+export function requireRead({ permissions }: Session, entity: Entity): void {
+  if (!permissions.allows(entity, 'read'))
+    throw new ModelwrightError('FORBIDDEN', `You may not read ${entity.name.text}.`);
+}
+
+/** A field as one value that can be sorted, grouped or aggregated: empty on records that hide it. */
+export function scalarField(session: Session, row: Row, name: string): Typed & { name: string; member?: Member } {
+  if (sameName(name, ID_FIELD)) return { name: ID_FIELD, sql: row.id, type: 'long' };
+  const member = findQueryable(session, row.entity, name);
+  if (member.kind === 'set' || member.storedAs === 'binary') {
+    const holds = member.kind === 'set' ? 'a list' : 'binary data';
+    throw new ModelwrightError(
+      'INVALID_ARGUMENT',
+      `${member.name} holds ${holds}, which cannot be sorted, grouped or aggregated.`,
+    );
+  }
+  return { name: member.name, member, sql: shownValue(session, row, member), type: member.storedAs };
+}
+
+export function projectView(
+  session: Session,
+  entity: Entity,
+  { fields, expand }: View,
+  everything: readonly Member[],
+): Projection {
+  const asksFor = (field: string): boolean => !fields || fields.some((name) => sameName(name, field));
+  const named = fields?.filter((name) => !sameName(name, ID_FIELD) && !sameName(name, VERSION_FIELD));
+  const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
+  return project(
+    session,
+    { entity, members, withIdentity: asksFor(ID_FIELD), withVersion: asksFor(VERSION_FIELD) },
+    expand,
+  );
+}
+
+/** Undefined if the record is missing or hidden: the two must look alike. */
+export async function findRecord(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  members: readonly Member[],
+  options?: Parameters<typeof selection>[3],
+): Promise<FoundRecord | undefined> {
+  const row = new Row(session, entity);
+  const { columns, read } = selection(session, row, members, options);
+  const isIt = sql`${row.id} = ${session.tx.dialect.param('long', readId(recordId) ?? null)}`;
+  const [cells] = await session.tx.query(row.select(columns, and([isIt, isVisible(session, row)])));
+  return cells && read(cells);
+}
+
+async function viewRecord(
+  session: Session,
+  recordId: unknown,
+  projection: Projection,
+): Promise<RecordJson | undefined> {
+  const found = await findRecord(session, projection.entity, recordId, projection.members);
+  return found && (await presentRecords(session, projection, [found]))[0];
+}
+
+export async function getRecord(session: Session, entity: Entity, recordId: unknown, view: View): Promise<RecordJson> {
+  requireRead(session, entity);
+  const record = await viewRecord(
+    session,
+    recordId,
+    projectView(session, entity, view, session.permissions.readable(entity)),
+  );
+  if (!record) throw recordNotFound(entity, recordId);
+  return record;
+}
+
+/** A record after a write, which may have moved it out of the caller's sight: then only its id is left. */
+export async function recordAfterWrite(session: Session, entity: Entity, id: string): Promise<RecordJson> {
+  // A key that may only write must not read records back through its writes.
+  if (!session.caller.scopes.includes('data:read')) return { [ID_FIELD]: id };
+  if (!(await session.pendingWrites.allowsReading(session))) return { [ID_FIELD]: id };
+  return (
+    (await viewRecord(session, id, projectView(session, entity, {}, listedMembers(session, entity)))) ?? {
+      [ID_FIELD]: id,
+    }
+  );
+}
+
+/** The whole of one text or binary value, however long. */
+export async function getLongValue(
+  session: Session,
+  entity: Entity,
+  recordId: unknown,
+  field: string,
+): Promise<string> {
+  const member = findReadable(session, entity, field);
+  if (member.storedAs !== 'text' && member.storedAs !== 'binary') {
+    throw new ModelwrightError('INVALID_ARGUMENT', `${member.name} is neither text nor binary, so it has no parts.`);
+  }
+  const found = await findRecord(session, entity, recordId, [member], { wholeValues: true });
+  if (!found) throw recordNotFound(entity, recordId);
+  const [shown] = await presentRecords(session, project(session, { entity, members: [member], withIdentity: false }), [
+    found,
+  ]);
+  return String(shown?.[member.name] ?? '');
+}

@@ -1,0 +1,190 @@
+import { cached } from '../../common/collections.js';
+import { ModelwrightError } from '../../common/errors.js';
+import type { Grant } from '../../core/index.js';
+import { decidingMembers } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { newTargets, type Records, type RecordWrite } from '../logic.js';
+import type { Session } from '../session.js';
+import { MadeRecords } from './made-records.js';
+import { type CheckedWrite, type Effects, failingWrites, outsideRule } from './write-check.js';
+
+/** Members that were stored while a write was pending, by the caller or by an event handler. */
+interface Stored {
+  readonly id: string;
+  readonly isNew: boolean;
+  readonly members: readonly Member[];
+  /** Without the sets that only lost links, which gives no right. */
+  readonly gained: readonly Member[];
+}
+
+type Event = CheckedWrite | Stored;
+
+/** The events of a call since it was last inside its rules, and what follows from them. */
+class Log {
+  readonly events: Event[] = [];
+  readonly writes: CheckedWrite[] = [];
+  /** By id: the first write of each record. */
+  readonly records = new Map<string, CheckedWrite>();
+  readonly stored = new Map<string, Stored[]>();
+  readonly changed = new Set<Member>();
+  /** The associations that new records hold. */
+  readonly linked = new Set<Member>();
+
+  add(event: Event): void {
+    this.events.push(event);
+    if ('members' in event) {
+      cached(this.stored, event.id, () => []).push(event);
+      for (const member of event.members) (event.isNew ? this.linked : this.changed).add(member);
+      return;
+    }
+    this.writes.push(event);
+    if (!this.records.has(event.id)) this.records.set(event.id, event);
+  }
+
+  /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
+  affects({ schema }: Session, grants: readonly Grant[], isChanged: boolean): boolean {
+    const overlap = (used: ReadonlySet<Member>, written: ReadonlySet<Member>): boolean =>
+      [...used].some((member) => written.has(member));
+    return grants.some(({ type, xpath }) => {
+      if (!xpath) return false;
+      const { own, related, incoming } = decidingMembers(schema.condition(type, xpath));
+      return (
+        overlap(related, this.changed) || overlap(incoming, this.linked) || (isChanged && overlap(own, this.changed))
+      );
+    });
+  }
+}
+
+/**
+ * The writes of a call that have not yet been seen to be inside their rules. They are judged at its end, so that a later
+ * write can complete a record. Until then they must give the caller no right: else a batch could join another tenant,
+ * use that, and leave again. So whatever depends on them has them judged first.
+ */
+export class PendingWrites {
+  #log = new Log();
+  readonly #made = new MadeRecords();
+  /** Writes whose event handlers are still running, and whether their record has been stored. */
+  readonly #underWay = new Map<CheckedWrite, boolean>();
+  /** It failed last time. Asking for it first keeps a long batch from judging all its writes at every step. */
+  #failed: CheckedWrite | undefined;
+
+  readonly #effects: Effects = {
+    decides: (id, deciding) =>
+      this.#stored(id).some(({ isNew, gained }) => isNew || gained.some((member) => deciding.related.has(member))) &&
+      this.#made.isReachedFromOlder(id, deciding),
+    keepsOwn: (id, { own }) =>
+      !this.of(id)?.isNew && !this.#stored(id).some(({ members }) => members.some((member) => own.has(member))),
+  };
+
+  #stored(id: string): readonly Stored[] {
+    return this.#log.stored.get(id) ?? [];
+  }
+
+  get #isEmpty(): boolean {
+    return this.#log.events.length === 0 && this.#underWay.size === 0;
+  }
+
+  /** Has the writes checked that `store` makes. */
+  async track(writes: readonly CheckedWrite[], store: () => Promise<unknown>): Promise<void> {
+    const tracked = this.#isEmpty && writes.every(({ required }) => required.length === 0) ? [] : writes;
+    for (const write of tracked) this.#underWay.set(write, false);
+    try {
+      await store();
+    } finally {
+      for (const write of tracked) this.#underWay.delete(write);
+    }
+    for (const write of tracked) this.#log.add(write);
+  }
+
+  /** An update holds only the members that it has changed. */
+  noteStored(session: Session, writes: readonly RecordWrite[]): void {
+    this.#made.note(session, writes);
+    if (this.#isEmpty) return;
+    for (const write of writes) {
+      const { id, isNew, values, links } = write;
+      const pointing = newTargets(write).map(([member]) => member);
+      const members = isNew ? pointing : [...values.keys(), ...(links?.keys() ?? [])];
+      this.#log.add({ id, isNew, members, gained: isNew ? pointing : [...values.keys(), ...pointing] });
+    }
+    const ids = new Set(writes.map(({ id }) => id));
+    for (const write of this.#underWay.keys()) if (ids.has(write.id)) this.#underWay.set(write, true);
+  }
+
+  /** Returns what puts it back as it is now, for a rollback to a savepoint. */
+  capture(): () => void {
+    const [log, { length }] = [this.#log, this.#log.events];
+    return () => {
+      if (this.#log === log && log.events.length === length) return;
+      [this.#log, this.#failed] = [new Log(), undefined];
+      for (const event of log.events.slice(0, length)) this.#log.add(event);
+    };
+  }
+
+  /** The first pending write of the record. Its grants stand for the caller's rights until it has been judged. */
+  of(id: string): CheckedWrite | undefined {
+    return this.#log.records.get(id);
+  }
+
+  /** All the writes that are outside their rules now. If there are none, nothing is pending any more. */
+  async failing(session: Session): Promise<CheckedWrite[]> {
+    if (this.#isEmpty) return [];
+    const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
+    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#effects);
+    this.#failed = failing.at(-1);
+    if (failing.length === 0) this.#log = new Log();
+    return failing;
+  }
+
+  /** Judges the writes now. Returns one that is outside its rule, if any is. */
+  async settle(session: Session): Promise<CheckedWrite | undefined> {
+    if (this.#failed && (await failingWrites(session, [this.#failed], this.#effects)).length > 0) return this.#failed;
+    return (await this.failing(session))[0];
+  }
+
+  /** For the end of a call. */
+  async assertInsideRules(session: Session): Promise<void> {
+    const [first] = await this.failing(session);
+    if (first) throw outsideRule(session, first);
+  }
+
+  /** Call before the rules are put to these records. Those for which `of` has an answer afterwards must take that. */
+  async beforeJudging(session: Session, entity: Entity, ids: readonly string[]): Promise<void> {
+    if (this.#isEmpty) return;
+    const others = ids.filter((id) => !this.of(id));
+    const isChanged = others.some((id) => this.#stored(id).some(({ isNew }) => !isNew));
+    const asksRules = others.length > 0 || ids.length === 0;
+    if (asksRules && this.#log.affects(session, session.permissions.grants(entity), isChanged))
+      await this.assertSettled(session);
+  }
+
+  /** A record that is deleted could no longer be judged, while what its event handlers did would stay. */
+  async beforeDeleting(session: Session, doomed: Records): Promise<void> {
+    if (this.#isEmpty) return;
+    const isPending = [...doomed.keys()].some((id) => this.of(id));
+    if (isPending || [...this.#underWay.keys()].some(({ id }) => doomed.has(id))) await this.assertSettled(session);
+  }
+
+  /** For a step in the middle of a call that cannot be taken while a write is outside its rule. */
+  async assertSettled(session: Session): Promise<void> {
+    const failed = await this.settle(session);
+    if (!failed) return;
+    const { message, hint } = outsideRule(session, failed);
+    throw new ModelwrightError('FORBIDDEN', `An earlier write has to be inside its rule before this step. ${message}`, {
+      hint,
+    });
+  }
+
+  /** Call before a step that may use any of the caller's rights. */
+  async beforeReading(session: Session): Promise<void> {
+    if (!(await this.allowsReading(session))) await this.assertSettled(session);
+  }
+
+  /** Whether a read would show only what the caller is entitled to. */
+  async allowsReading(session: Session): Promise<boolean> {
+    if (this.#isEmpty) return true;
+    const { permissions } = session;
+    const isAffected = (entity: Entity): boolean => this.#log.affects(session, permissions.grants(entity), true);
+    return !permissions.objects().some(isAffected) || !(await this.settle(session));
+  }
+}

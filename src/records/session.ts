@@ -1,0 +1,32 @@
+import type { Caller, QueryContext, Schema } from '../core/index.js';
+import { permissionsFor } from '../core/index.js';
+import type { Connection } from '../storage/database.js';
+import { Trail } from './audit/trail.js';
+import type { RecordLogic } from './logic.js';
+import { PendingWrites } from './rules/pending-writes.js';
+
+/** One caller in one transaction. */
+export interface Session extends QueryContext {
+  /** Work that a call may only do so much of. */
+  readonly spent: { hashes: number; expandedRecords: number };
+  /** One for each outermost call. */
+  readonly trail: Trail;
+  /** Whoever ends the call has them judged. */
+  readonly pendingWrites: PendingWrites;
+  /** Absent where no event handler fires, as in a change of the model. */
+  readonly logic?: RecordLogic;
+}
+
+export function startSession(tx: Connection, schema: Schema, caller: Caller, now = new Date()): Session {
+  const permissions = permissionsFor(schema, caller);
+  return {
+    tx,
+    schema,
+    caller,
+    permissions,
+    now,
+    spent: { hashes: 0, expandedRecords: 0 },
+    trail: new Trail(),
+    pendingWrites: new PendingWrites(),
+  };
+}

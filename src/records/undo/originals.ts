@@ -1,0 +1,123 @@
+import { cached, groupBy } from '../../common/collections.js';
+import { Unfit } from '../../common/scalar.js';
+import type { Slot } from '../../core/index.js';
+import { convertsTo, type Definition, domainAt, initialValue, isAssociation, shapeOf } from '../../core/index.js';
+import { type Domain, hasType } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { type Image, isIdList, type Kept, keep, plainValue } from '../audit/images.js';
+import { hadRecord, partsOf, slotImageKey } from '../audit/parked.js';
+import type { Session } from '../session.js';
+import { modelInTheWay, valueAs } from './undo.js';
+
+// A record misses the conversions, and their reverts, that happen while it is deleted. It catches up as it returns.
+
+/** Gives the before-images of deleted records each form of a converted value, under the key that its column has today. */
+export class Originals {
+  readonly #session: Session;
+  readonly #domains = new Map<number, Promise<Domain>>();
+  /** Their ids, by the names of their tables. */
+  readonly #entities: ReadonlyMap<string, string>;
+
+  constructor(session: Session) {
+    this.#session = session;
+    const tables = session.schema.layout.live().filter(({ kind }) => kind === 'table');
+    this.#entities = new Map(tables.map(({ name, element }) => [name, element]));
+  }
+
+  async caughtUp(type: Entity, id: string, image: Image): Promise<Image> {
+    const { schema } = this.#session;
+    const columns = partsOf(schema, type).filter(({ slot }) => !isAssociation(slot));
+    const result = { ...image };
+    for (const [element, parts] of groupBy(columns, ({ slot }) => slot.element)) {
+      const live = schema.layout.find('column', element);
+      const current = live ?? parts.find(({ key }) => key === element)?.slot;
+      const slots = [...parts.map(({ slot }) => slot), ...(live ? [live] : [])].sort((a, b) => a.number - b.number);
+      if (current) Object.assign(result, await this.#forms(slots, current, id, image));
+    }
+    return result;
+  }
+
+  /** Of one attribute, which has had these columns. */
+  async #forms(slots: readonly Slot[], current: Slot, id: string, image: Image): Promise<Image> {
+    const { element } = current;
+    // The image names the other columns that there were by then, and later ones have higher numbers.
+    const source = slots.find((slot) => !(slotImageKey(slot) in image));
+    let kept = image[element];
+    if (kept === undefined) return current.parking ? { [element]: await this.#initial(current) } : {};
+    if (!source) return {};
+
+    const forms: Image = { [slotImageKey(source)]: kept };
+    let holder = source;
+    for (const slot of await this.#route(slots, source, current)) {
+      const original = image[slotImageKey(slot)];
+      if (original !== undefined && !isIdList(original) && (await this.#explains(original, holder, kept)))
+        [holder, kept] = [slot, original];
+      forms[slotImageKey(slot)] = holder === slot ? kept : ((await this.#converted(kept, slot)) ?? null);
+    }
+    // A column that it never had a value in may have been in use again, and is then taken to hold its original.
+    for (const slot of slots.filter((one) => isIdList(image[slotImageKey(one)]) && hadRecord(one, id)))
+      forms[slotImageKey(slot)] ??= (await this.#converted(kept, slot)) ?? null;
+
+    if (!current.parking || holder === current) return { ...forms, [element]: kept };
+    const parked = await this.#converted(kept, current);
+    // A hash or bytes stay in their own column.
+    if (parked === undefined && typeof kept !== 'object')
+      throw modelInTheWay(`an old value no longer fits ${current.name}, which has been dropped since`);
+    return { ...forms, [element]: parked ?? null };
+  }
+
+  /** The columns that lead from one to the other: back through reverted conversions, then on through new ones. */
+  async #route(slots: readonly Slot[], from: Slot, to: Slot): Promise<Slot[]> {
+    if (from === to) return [];
+    const [back, on] = [await this.#ancestry(slots, from), await this.#ancestry(slots, to)];
+    const fork = back.find((slot) => on.includes(slot));
+    return fork ? [...back.slice(1, back.indexOf(fork) + 1), ...on.slice(0, on.indexOf(fork)).reverse()] : [to];
+  }
+
+  /** The column, the one that it was converted from, and so on. */
+  async #ancestry(slots: readonly Slot[], slot: Slot): Promise<Slot[]> {
+    const before = await this.#definition(slot, slot.madeIn - 1);
+    const shape = before && shapeOf(before.domain, before.member);
+    const parent = slots.findLast(
+      (one) => one.number < slot.number && one.shape === shape && (one.parking?.change ?? Infinity) >= slot.madeIn,
+    );
+    return [slot, ...(parent ? await this.#ancestry(slots, parent) : [])];
+  }
+
+  /** Whether the holder's value is what the conversion made of the original. */
+  async #explains(original: Kept, holder: Slot, kept: Kept): Promise<boolean> {
+    const definition = await this.#definition(holder, holder.madeIn);
+    const held = definition && valueAs(definition, kept);
+    if (!definition || held === undefined || held instanceof Unfit) return false;
+    return convertsTo(plainValue(original), definition, held);
+  }
+
+  /** Undefined if it does not fit. */
+  async #converted(kept: Kept, slot: Slot): Promise<Kept | undefined> {
+    const definition = await this.#lastDefinition(slot);
+    const value = definition && valueAs(definition, kept);
+    if (!definition || value === undefined || value instanceof Unfit) return undefined;
+    return keep(definition.domain, definition.member, value, 'before');
+  }
+
+  /** For an attribute that the record never had. */
+  async #initial(slot: Slot): Promise<Kept> {
+    const definition = await this.#lastDefinition(slot);
+    if (!definition) return null;
+    const { domain, member } = definition;
+    if (member.definition.unique || hasType(member, 'AutoNumber')) return null;
+    return keep(domain, member, initialValue({ domain, secrets: this.#session.schema.secrets }, member), 'before');
+  }
+
+  #lastDefinition(slot: Slot): Promise<Definition | undefined> {
+    return this.#definition(slot, slot.parking ? slot.parking.change - 1 : this.#session.schema.version);
+  }
+
+  /** A slot keeps only its shape, but the history has the whole definition of its attribute. */
+  async #definition({ table, element }: Slot, change: number): Promise<Definition | undefined> {
+    const domain = await cached(this.#domains, change, () => domainAt(this.#session, change));
+    const owner = domain.model.byId(this.#entities.get(table) ?? '');
+    const member = owner?.kind === 'entity' ? domain.ownMembers(owner).find(({ id }) => id === element) : undefined;
+    return member?.kind === 'attribute' ? { domain, member } : undefined;
+  }
+}

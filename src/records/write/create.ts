@@ -1,0 +1,162 @@
+import { ModelwrightError } from '../../common/errors.js';
+import type { Value } from '../../common/scalar.js';
+import type { Grant } from '../../core/index.js';
+import { initialValues, onTrial, stamps } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { afterWrite } from '../../mdl/model/rules.js';
+import { hasHandlers, type RecordWrite } from '../logic.js';
+import { ID_FIELD, refuseIfView } from '../names.js';
+import { matchingGrants } from '../read/select.js';
+import { changeLinks, insertRecordRows } from '../rows.js';
+import { type CheckedWrite, withoutOpen } from '../rules/write-check.js';
+import type { Session } from '../session.js';
+import { assertCascadeRights } from './cascade-rights.js';
+import { givenMembers, type Input, readInput } from './input.js';
+import { newRecordId } from './store.js';
+import { refuseDuplicates } from './unique.js';
+import { NONE_REQUIRED, validateInput } from './validate.js';
+import { type Data, mayNotSet, needsAdminScope, storeGiven, type WriteOptions, type WriteResult } from './write.js';
+
+/** The grants that would match the new record. It is stored for as long as it takes to ask. */
+async function grantsOnTrial(session: Session, trial: RecordWrite): Promise<readonly Grant[]> {
+  const { tx } = session;
+  await refuseDuplicates(session, [trial], { quoteValue: true });
+  return onTrial(tx, async () => {
+    await insertRecordRows(session, [trial]);
+    for (const [member, change] of trial.links ?? []) await changeLinks(session, member, trial.id, change);
+    return (await matchingGrants(session, trial.type, [trial.id])).get(trial.id) ?? [];
+  });
+}
+
+/** The grants that let a member of a new record be set. */
+interface Setters {
+  /** Those that need no stored record: they allow create, or have no XPath. */
+  readonly starting: readonly Grant[];
+  /** False if whichever rule lets the record be created is enough. */
+  readonly needsOwnCheck: boolean;
+  /** Another rule may be needed, which has to match the record first. */
+  readonly isDoubtful: boolean;
+}
+
+/**
+ * One caller's creation of records of one entity.
+ *
+ * The new record must match a rule that allows create. A field can be set if such a rule can write it, or if a rule can
+ * that matches the new record both without such fields and with them. Otherwise a value could grant the right to set itself.
+ */
+export class Creation {
+  readonly entity: Entity;
+  readonly initial: ReadonlyMap<Member, Value>;
+  readonly required: readonly Member[];
+  readonly hasHandlers: boolean;
+  readonly #starting: readonly Grant[];
+  readonly #toCreate: CheckedWrite['required'];
+  /** For each member that some rule lets the caller write. */
+  readonly #setters = new Map<Member, Setters>();
+
+  /** Throws if the caller may create none. */
+  constructor(session: Session, entity: Entity) {
+    refuseIfView(entity);
+    const { permissions, schema } = session;
+    const grants = permissions.grantsOfType(entity);
+    const creating = grants.filter(({ rights }) => rights.create);
+    if (!permissions.allows(entity, 'create')) {
+      if (creating.length > 0) throw needsAdminScope('Creating a user');
+      throw new ModelwrightError('FORBIDDEN', `You may not create ${entity.name.text} records.`);
+    }
+    this.entity = entity;
+    this.initial = initialValues(session, entity);
+    this.required = [...this.initial.keys()].filter((one) => one.kind === 'attribute' && one.definition.required);
+    this.hasHandlers = hasHandlers(session, [entity], ['create', 'commit']);
+    this.#starting = grants.filter(({ rights, xpath }) => rights.create || !xpath);
+    this.#toCreate = withoutOpen([creating]);
+    for (const member of schema.domain.members(entity)) {
+      const writing = grants.filter((grant) => permissions.writes(grant, member));
+      if (writing.length === 0) continue;
+      const starting = writing.filter((grant) => this.#starting.includes(grant));
+      const needsOwnCheck = !creating.every((grant) => writing.includes(grant)) && starting.every(afterWrite);
+      this.#setters.set(member, {
+        starting,
+        needsOwnCheck,
+        isDoubtful: needsOwnCheck && writing.length > starting.length,
+      });
+    }
+  }
+
+  /** The given members that no rule lets the caller set. Naming oneself as the owner is harmless, and is dropped. */
+  refusedMembers(input: Input): Member[] {
+    return givenMembers(input).filter((member) => {
+      if (this.#setters.has(member)) return false;
+      if (member.system !== 'owner' || input.values.get(member) !== this.initial.get(member)) return true;
+      input.values.delete(member);
+      input.dropped.push(member.name);
+      return false;
+    });
+  }
+
+  /** Whether the right to set it depends on the other records, so that it cannot be stored along with many. */
+  isDoubtful(member: Member): boolean {
+    return this.#setters.get(member)?.isDoubtful ?? false;
+  }
+
+  /** `matching` are the grants that match the record without its doubtful members. */
+  checkOf(session: Session, id: string, input: Input, origin?: number, matching: readonly Grant[] = []): CheckedWrite {
+    let required = this.#toCreate;
+    for (const member of givenMembers(input)) {
+      const setters = this.#setters.get(member);
+      if (!setters?.needsOwnCheck) continue;
+      const others = matching.filter((grant) => session.permissions.writes(grant, member));
+      if (setters.starting.length + others.length === 0) throw mayNotSet(session, this.entity, member);
+      required = [...required, ...withoutOpen([[...setters.starting, ...others]])];
+    }
+    return { id, type: this.entity, isNew: true, grants: this.#starting, required, origin };
+  }
+
+  /** Checks and stores one record, and returns its id. */
+  async create(session: Session, input: Input, options: WriteOptions & { id?: string }): Promise<string> {
+    const { entity } = this;
+    const [refused] = this.refusedMembers(input);
+    if (refused) throw mayNotSet(session, entity, refused);
+    const values = new Map([...this.initial, ...input.values]);
+    const logic = this.hasHandlers ? session.logic : undefined;
+    await validateInput(session, entity, input, logic || options.allowMissing ? NONE_REQUIRED : values);
+    const id = options.id ?? (await newRecordId(session));
+    const write = { type: entity, id, isNew: true, values, links: input.sets };
+    const check = this.checkOf(session, id, input, options.origin, await this.#matchingOnTrial(session, input, write));
+    await assertCascadeRights(session, write, []);
+    await session.pendingWrites.track([check], () =>
+      logic ? logic.commit(session, { ...write, values: input.values }) : storeGiven(session, write, input),
+    );
+    return id;
+  }
+
+  async #matchingOnTrial(session: Session, input: Input, write: RecordWrite): Promise<readonly Grant[]> {
+    const doubtful = givenMembers(input).filter((member) => this.isDoubtful(member));
+    if (doubtful.length === 0) return [];
+    const isCertain = ([member]: readonly [Member, unknown]): boolean => !doubtful.includes(member);
+    const matching = await grantsOnTrial(session, {
+      ...write,
+      values: new Map([...stamps(session, this.entity), ...this.initial, ...[...input.values].filter(isCertain)]),
+      links: new Map([...input.sets].filter(isCertain)),
+    });
+    // A rule with a check of its own is not put to the record again, so it must not match through an incomplete one.
+    const isUnsure = matching.some(({ check }) => check) && (await session.pendingWrites.settle(session));
+    return isUnsure ? matching.filter(({ check }) => !check) : matching;
+  }
+}
+
+export async function createRecord(
+  session: Session,
+  entity: Entity,
+  data: Data,
+  { batchIds = [], ...options }: WriteOptions = {},
+): Promise<WriteResult> {
+  const creation = new Creation(session, entity);
+  const input = await readInput(session, entity, data, batchIds);
+  if (input.dropped.includes(ID_FIELD))
+    throw new ModelwrightError('VALIDATION_ERROR', 'A new record gets its id from the server: leave id out.');
+  if (input.increments)
+    throw new ModelwrightError('VALIDATION_ERROR', 'A new record has nothing for $inc to add to: give the value.');
+  return { id: await creation.create(session, input, options), dropped: input.dropped };
+}

@@ -1,0 +1,145 @@
+import { groupBy } from '../../common/collections.js';
+import { ModelwrightError, present } from '../../common/errors.js';
+import { LIMITS, overLimit } from '../../common/limits.js';
+import type { Value } from '../../common/scalar.js';
+import { stamps } from '../../core/index.js';
+import { FILE_ENTITY, hasType, type Member } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
+import { audit, type Entry } from '../audit/entries.js';
+import { type Image, imageOf, keep } from '../audit/images.js';
+import { loadColumns, withIds } from '../load.js';
+import type { RecordWrite } from '../logic.js';
+import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
+import type { Session } from '../session.js';
+import { beforeWritingUsers } from '../users/user-writes.js';
+import { hashText } from './hash.js';
+
+// Every create and update passes through here, and so leaves an audit entry. The values were checked before.
+
+export type { RecordWrite };
+
+type Values = Map<Member, Value>;
+export type OwnedWrite = RecordWrite & { readonly values: Values };
+
+export const newRecordIds = ({ tx }: Session, count: number): Promise<string[]> =>
+  tx.dialect.takeFromSequence(tx, RECORD_ID_SEQUENCE, count);
+
+export const newRecordId = async (session: Session): Promise<string> =>
+  present((await newRecordIds(session, 1))[0], 'a new id');
+
+const isDerived = (member: Member): boolean =>
+  hasType(member, 'AutoNumber') ||
+  hasType(member, 'HashedString') ||
+  (member.storedAs === 'binary' && member.declaredIn.name.text === FILE_ENTITY);
+
+/** What the runtime derives from writing one member, for writes of one type. */
+async function derive(session: Session, type: Entity, member: Member, writes: readonly OwnedWrite[]): Promise<void> {
+  const { schema, tx, spent } = session;
+  if (hasType(member, 'AutoNumber')) {
+    const created = writes.filter(({ isNew, kept }) => isNew && !kept?.has(member));
+    const numbers = await tx.dialect.takeFromSequence(tx, schema.slot('sequence', member).name, created.length);
+    for (const [index, { values }] of created.entries()) values.set(member, numbers[index] ?? null);
+  } else if (hasType(member, 'HashedString')) {
+    for (const { values } of writes.filter((write) => typeof write.values.get(member) === 'string')) {
+      if (++spent.hashes > LIMITS.hashesPerCall)
+        throw overLimit('The call sets too many hashed values', LIMITS.hashesPerCall);
+      values.set(member, await hashText(String(values.get(member))));
+    }
+  } else {
+    const sibling = (name: string): Member => present(schema.domain.member(type, name), name);
+    for (const { values } of writes.filter((write) => write.values.has(member))) {
+      values.set(sibling('HasContents'), values.get(member) !== null);
+      values.set(sibling('Size'), String(Buffer.byteLength(String(values.get(member) ?? ''), 'base64')));
+    }
+  }
+}
+
+/** By id: what the records hold now in the members that are about to be written. */
+async function loadHeld(session: Session, updates: readonly RecordWrite[]): Promise<Map<string, Values>> {
+  const held = new Map<string, Values>();
+  for (const [type, own] of groupBy(updates, ({ type }) => type)) {
+    const members = session.schema.columnMembers(type).filter((member) => own.some(({ values }) => values.has(member)));
+    const ids = own.map(({ id }) => id);
+    for (const { id, values } of await loadColumns(session, type, members, withIds(session, ids))) held.set(id, values);
+  }
+  return held;
+}
+
+async function writeLinks(session: Session, { id, links }: RecordWrite, before: Image, after: Image): Promise<void> {
+  for (const [member, change] of links ?? []) {
+    const { add, remove } = await changeLinks(session, member, id, change);
+    if (add.length + remove.length > 0) [before[member.id], after[member.id]] = [remove, add];
+  }
+}
+
+/** Undefined if the record was like that already. */
+async function update(session: Session, write: RecordWrite, held: Values | undefined): Promise<Entry | undefined> {
+  const { id, type, values } = write;
+  const { domain } = session.schema;
+  if (!held) throw new ModelwrightError('NOT_FOUND', 'A record that was to be changed has been deleted.');
+  const changed = [...values].filter(([member, value]) => held.has(member) && held.get(member) !== value);
+  const [before, after]: [Image, Image] = [{}, {}];
+  for (const [member, value] of changed) {
+    before[member.id] = keep(domain, member, held.get(member) ?? null, 'before');
+    after[member.id] = keep(domain, member, value, 'after');
+    held.set(member, value);
+  }
+  await writeLinks(session, write, before, after);
+  if (Object.keys(before).length === 0) return undefined;
+  await updateRows(session, write, changed);
+  return { op: 'update', entityId: type.id, recordId: id, before, after };
+}
+
+function changedPart(write: RecordWrite, before: Image): RecordWrite {
+  const isChanged = ([{ id }]: readonly [Member, unknown]): boolean => id in before;
+  const [values, links] = [[...write.values].filter(isChanged), [...(write.links ?? [])].filter(isChanged)];
+  return { ...write, values: new Map(values), links: new Map(links) };
+}
+
+/** Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other. */
+export async function writeRecords(session: Session, writes: readonly RecordWrite[]): Promise<void> {
+  await beforeWritingUsers(session, writes);
+  const [created, updated] = [writes.filter(({ isNew }) => isNew), writes.filter(({ isNew }) => !isNew)];
+  const entries: Entry[] = [];
+  await insertRecordRows(session, created);
+  for (const write of created) {
+    const after = imageOf(session.schema.domain, write.values, 'after');
+    if (write.links?.size) await writeLinks(session, write, {}, after);
+    entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, after });
+  }
+  const held = await loadHeld(session, updated);
+  const changes: RecordWrite[] = [];
+  for (const write of updated) {
+    const entry = await update(session, write, held.get(write.id));
+    if (entry) entries.push(entry);
+    changes.push(changedPart(write, entry?.before ?? {}));
+  }
+  // No rule binds the owner, whose loads can be of any size.
+  if (!session.permissions.isOwner) session.pendingWrites.noteStored(session, [...created, ...changes]);
+  await audit(session, entries);
+}
+
+/** Returns the values of each write as they were stored: with AutoNumbers, hashes and the stamps of the change. */
+export async function storeRecords(session: Session, given: readonly RecordWrite[]): Promise<Values[]> {
+  const writes = given.map((write): OwnedWrite => ({ ...write, values: new Map(write.values) }));
+  await storeInPlace(session, writes);
+  return writes.map(({ values }) => values);
+}
+
+/** The same, but what is derived goes into the writes' own values. */
+export async function storeInPlace(session: Session, writes: readonly OwnedWrite[]): Promise<void> {
+  for (const [type, own] of groupBy(writes, ({ type }) => type)) {
+    for (const [member, stamp] of stamps(session, type)) for (const { values } of own) values.set(member, stamp);
+    for (const member of session.schema.columnMembers(type).filter(isDerived)) await derive(session, type, member, own);
+  }
+  for (const { values, kept } of writes) if (kept) for (const [member, value] of kept) values.set(member, value);
+  await writeRecords(session, writes);
+}
+
+/** For a record that mirrors the model, whose own history tells of it: there is no audit entry. */
+export async function insertRecord(session: Session, type: Entity, values: RecordWrite['values']): Promise<string> {
+  const id = await newRecordId(session);
+  await insertRecordRows(session, [{ type, id, isNew: true, values }]);
+  return id;
+}

@@ -1,0 +1,22 @@
+// One call: its transaction, its budget and what it sends out.
+
+export {
+  type Action,
+  type ActionDescription,
+  type ActionKind,
+  type ActionParam,
+  ActionTable,
+  type ValueDescription,
+} from './action.js';
+export { DryRunStop } from './failures.js';
+export type { KeyedRequest } from './idempotency/keyed-call.js';
+export { IDEMPOTENCY_LIMITS } from './idempotency/limits.js';
+export { KeptCalls, purgeReplies } from './idempotency/store.js';
+export { RUN_LIMITS } from './limits.js';
+export type { NativeBlock } from './native-block.js';
+export { type OutboundRequest, type OutboundResponse, sendRequest } from './outbound/client.js';
+export { HostList } from './outbound/hosts.js';
+export { noticeText, type RunReport, Trace } from './report.js';
+export { Run, type RunOptions } from './run.js';
+export { type CallWatcher, type InPart, Runner, type RunnerParts } from './runner.js';
+export { checkSettings, type JavaAction, type LogEntry, type RunSettings } from './settings.js';

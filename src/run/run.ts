@@ -1,0 +1,264 @@
+import { ModelwrightError } from '../common/errors.js';
+import { overLimit } from '../common/limits.js';
+import type { Schema } from '../core/index.js';
+import { isCatchable } from '../core/index.js';
+import type { Session } from '../records/index.js';
+import { writesOfCall } from '../records/index.js';
+import type { Connection } from '../storage/database.js';
+import type { ActionTable } from './action.js';
+import type { Budget, BudgetOptions } from './budget.js';
+import { DryRunStop, TracedError } from './failures.js';
+import { RUN_LIMITS } from './limits.js';
+import { logicIn, type RecordHandlers } from './logic.js';
+import { NewRecords } from './new-records.js';
+import { type OutboundRequest, type OutboundResponse, sendRequest } from './outbound/client.js';
+import {
+  type Feedback,
+  type Message,
+  Notices,
+  noticeText,
+  type PageActivity,
+  type RunReport,
+  Trace,
+} from './report.js';
+import { RunSecrets } from './run-secrets.js';
+import type { CheckedSettings, LogEntry } from './settings.js';
+import { type Access, RunTransaction } from './transaction.js';
+
+export interface RunOptions extends BudgetOptions {
+  /** Reports the record changes and takes them back. The run stops before anything that would leave the workspace. */
+  readonly dryRun?: boolean;
+  /** Nothing leaves the workspace. A step that would do so fails, as if its service were down. */
+  readonly offline?: boolean;
+  /** Keeps every other writer out from the start, in every process. */
+  readonly alone?: boolean;
+  /** Takes the record changes back, and lets requests out. */
+  readonly rollBack?: boolean;
+  /** A microflow's trace shows what the caller may not read, so see to the right to it first. */
+  readonly trace?: boolean;
+}
+
+/** What all attempts of one outermost call share. */
+export interface Call {
+  readonly options: RunOptions;
+  readonly settings: CheckedSettings;
+  readonly budget: Budget;
+  /** Once it is true, the call cannot be started again. */
+  hasActedOutside: boolean;
+  readonly beforeActingOutside?: () => void;
+  /** The write transaction of the present attempt, once it has one. */
+  writer?: Connection;
+  readonly handlers: () => Promise<RecordHandlers<Run>>;
+  actions(schema: Schema): Promise<ActionTable>;
+}
+
+/** One attempt at one outermost call, shared by every microflow and flow that takes part in it. */
+export class Run {
+  /** With the caller's rights. Its transaction takes the write lock at the first write. */
+  readonly session: Session;
+  readonly settings: CheckedSettings;
+  readonly newRecords: NewRecords;
+  readonly secrets: RunSecrets;
+  readonly trace: Trace | undefined;
+  readonly messages = new Notices<Message>();
+  readonly validation = new Notices<Feedback>();
+  readonly pages = new Notices<PageActivity>();
+  readonly #call: Call;
+  readonly #budget: Budget;
+  readonly #tx: RunTransaction;
+  #depth = 0;
+  #logged = 0;
+  readonly #warned = new Set<string>();
+
+  constructor(call: Call, session: Session, access: Access) {
+    this.#call = call;
+    this.#budget = call.budget;
+    this.#tx = new RunTransaction(session.tx.dialect, access, call.budget);
+    this.session = { ...session, tx: this.#tx, logic: logicIn<Run>(() => this, call.handlers) };
+    this.newRecords = new NewRecords(this.session, this.#tx);
+    this.settings = call.settings;
+    this.secrets = new RunSecrets(session.schema.secrets, (error) => this.notAllowed(error));
+    this.trace = call.options.trace ? new Trace() : undefined;
+    call.budget.startAttempt();
+  }
+
+  get remainingMs(): number {
+    return this.#budget.remainingMs;
+  }
+
+  get isOffline(): boolean {
+    return this.#call.options.offline === true;
+  }
+
+  now(): Date {
+    return this.settings.now();
+  }
+
+  /** Counts a step: `if (run.step()) await run.pause()`. */
+  step(): boolean {
+    return this.#budget.step();
+  }
+
+  /** The same for a piece of a step, such as one item of a list, which only time limits. */
+  tick(): boolean {
+    return this.#budget.tick();
+  }
+
+  /** Lets other calls have a turn. Throws if the run was cancelled, or is out of time or memory. */
+  pause(): Promise<void> {
+    return this.#budget.pause();
+  }
+
+  async pauseIfDue(): Promise<void> {
+    if (this.#budget.isDue) await this.pause();
+  }
+
+  /** For the owner. No caller sees it. */
+  log(entry: LogEntry): void {
+    if (++this.#logged <= RUN_LIMITS.logEntries)
+      this.settings.log?.(this.secrets.scrub({ ...entry, message: noticeText(entry.message) }));
+    if (this.#logged === RUN_LIMITS.logEntries)
+      this.settings.log?.({ level: 'warning', node: 'Modelwright', message: 'The rest of this run is not logged.' });
+  }
+
+  /** Counts memory that the run will keep, by estimate. */
+  allocate(bytes: number): void {
+    this.#budget.allocate(bytes);
+  }
+
+  /** Runs one call inside another, up to the limit of depth. */
+  async nested<T>(name: string, work: () => Promise<T>): Promise<T> {
+    if (this.#depth >= RUN_LIMITS.callDepth) {
+      const hint = 'Look for a recursion that never ends.';
+      throw overLimit(`Calls are nested too deeply, at ${name}`, RUN_LIMITS.callDepth, hint);
+    }
+    this.#depth++;
+    try {
+      // Unwinds the stack, which would otherwise overflow before the limit.
+      await undefined;
+      return await work();
+    } catch (error) {
+      throw this.secrets.scrubError(error);
+    } finally {
+      this.#depth--;
+    }
+  }
+
+  /** Takes back what `work` did if it throws a catchable error. No other error may be caught. */
+  savepoint<T>(work: () => Promise<T>): Promise<T> {
+    return this.#tx.savepoint(() => {
+      this.#rememberPendingWrites();
+      return work();
+    }, isCatchable);
+  }
+
+  /** To the innermost savepoint, or to the start of the run. */
+  async rollBack(): Promise<void> {
+    await this.#tx.rollBack();
+    this.#rememberPendingWrites();
+  }
+
+  #rememberPendingWrites(): void {
+    const { pendingWrites } = this.session;
+    this.#tx.remember(pendingWrites, () => pendingWrites.capture());
+  }
+
+  /** Call before changing something in memory. `capture` is asked, once for each savepoint, how to put it back. */
+  remember(subject: object, capture: () => () => void): void {
+    this.#tx.remember(subject, capture);
+  }
+
+  /** Call before what a rollback cannot undo, such as writing a file. It stops a dry run, and rules out a restart. */
+  async actOutside(what: string): Promise<void> {
+    this.#budget.check();
+    if (this.isOffline)
+      throw new ModelwrightError('REQUEST_FAILED', `Nothing may act outside the workspace here: ${what}.`);
+    await this.#tx.flush();
+    await this.session.pendingWrites.assertSettled(this.session);
+    if (this.#call.options.dryRun) throw new DryRunStop(what);
+    this.#call.writer?.beforeSideEffect?.();
+    this.#call.beforeActingOutside?.();
+    this.#call.hasActedOutside = true;
+  }
+
+  /** Tells the caller, once, of something that the result alone would hide. */
+  warn(text: string): void {
+    if (this.#warned.has(text) || this.messages.isFull) return;
+    this.#warned.add(text);
+    this.messages.add({ type: 'Warning', text: this.secrets.scrub(text) });
+  }
+
+  /** For a request or a file that the owner has not provided for. A handler may catch it, but the caller still hears of it. */
+  notAllowed<Failure extends ModelwrightError>(error: Failure): Failure {
+    this.warn(error.message);
+    return error;
+  }
+
+  /** Waits for something outside, but not past the run's time or its cancellation. */
+  async wait<T>(outcome: Promise<T>): Promise<T> {
+    const [result] = await Promise.all([this.#budget.wait(outcome), this.#tx.releaseSnapshot()]);
+    return result;
+  }
+
+  async request(request: OutboundRequest): Promise<OutboundResponse> {
+    try {
+      return await sendRequest(request, {
+        allowed: this.settings.allowedHosts,
+        namesHosts: this.session.permissions.isOwner,
+        mostMs: this.remainingMs,
+        signal: this.#call.options.signal,
+        beforeSending: async (description) => {
+          await this.#tx.releaseSnapshot();
+          await this.actOutside(description);
+        },
+      });
+    } catch (error) {
+      this.#budget.check();
+      throw error instanceof ModelwrightError && error.code === 'FORBIDDEN' ? this.notAllowed(error) : error;
+    }
+  }
+
+  actions(): Promise<ActionTable> {
+    return this.#call.actions(this.session.schema);
+  }
+
+  /** JSON in and out. The caller needs the action's execute grant. */
+  async callAction(name: string, params: Readonly<Record<string, unknown>>): Promise<unknown> {
+    const action = (await this.actions()).find(this.session, name);
+    this.session.trail.action ??= action.name;
+    return this.nested(action.name, () => this.savepoint(() => action.run(this, params)));
+  }
+
+  /** The whole of an attempt. Its transaction is ended by whoever began it. */
+  async perform<T>(work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
+    const { dryRun, rollBack } = this.#call.options;
+    const { messages, validation, pages, trace } = this;
+    let outcome: Pick<RunReport<T>, 'value' | 'stopped'>;
+    try {
+      outcome = { value: await work(this) };
+      await this.session.pendingWrites.assertInsideRules(this.session);
+      this.#budget.check();
+    } catch (error) {
+      this.secrets.scrubError(error);
+      if (error instanceof ModelwrightError && trace) throw new TracedError(error, this.secrets.scrub(trace.steps));
+      if (!(error instanceof DryRunStop)) throw error;
+      outcome = { stopped: error.message };
+    }
+    await this.#tx.flush();
+    const mayRead = this.session.caller.scopes.includes('data:read');
+    const changes = dryRun
+      ? mayRead
+        ? await writesOfCall(this.session, () => this.#tx.rollBackAll())
+        : []
+      : undefined;
+    if (dryRun || rollBack) await this.#tx.rollBackAll();
+    return {
+      ...outcome,
+      messages,
+      validation,
+      pages,
+      trace: trace && this.secrets.scrub(trace.steps),
+      changes: changes && this.secrets.scrub(changes),
+    };
+  }
+}

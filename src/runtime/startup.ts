@@ -1,0 +1,39 @@
+import { ModelwrightError } from '../common/errors.js';
+import type { Caller } from '../core/index.js';
+import { RUN_LIMITS } from '../run/index.js';
+import type { Runtime } from './runtime.js';
+
+/** Servers that start together take turns, however long each takes. */
+async function runAlone(runtime: Runtime, owner: Caller, name: string): Promise<void> {
+  const patienceEnds = Date.now() + RUN_LIMITS.startupMs;
+  for (;;) {
+    try {
+      await runtime.run(owner, { alone: true, timeMs: RUN_LIMITS.startupMs }, async (run) => {
+        if ((await run.callAction(name, {})) === false)
+          throw new ModelwrightError('ACTION_FAILED', 'It returned false.');
+      });
+      return;
+    } catch (error) {
+      if (!(error instanceof ModelwrightError) || error.code !== 'BUSY' || Date.now() > patienceEnds) throw error;
+    }
+  }
+}
+
+/** Runs the model's after-startup microflow, if it has one, and returns its name. As in Mendix, false is a failure. */
+export async function runAfterStartup(runtime: Runtime, owner: Caller): Promise<string | undefined> {
+  const name = await runtime.read(
+    owner,
+    ({ schema }) => schema.domain.model.find('settings', 'app')?.afterStartup?.text,
+  );
+  if (name === undefined) return undefined;
+  try {
+    await runAlone(runtime, owner, name);
+  } catch (error) {
+    if (!(error instanceof ModelwrightError)) throw error;
+    throw new ModelwrightError(error.code, `The after-startup microflow ${name} failed. ${error.message}`, {
+      hint: `${error.hint ?? ''} Its changes were taken back. "serve --skip-startup" serves without it.`.trim(),
+      cause: error,
+    });
+  }
+  return name;
+}
