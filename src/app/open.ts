@@ -15,6 +15,6 @@ const PARTS: RuntimeParts = {
   ],
 };
 
-/** Opens a workspace with every language joined to it. */
+/** Opens a workspace with every language registered. */
 export const openRuntime = (target: string, settings: RunSettings = {}): Promise<Runtime> =>
   Runtime.open(target, PARTS, settings);

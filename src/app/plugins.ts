@@ -12,7 +12,7 @@ export interface Extensions {
   readonly plugins: readonly PluginStatus[];
 }
 
-/** The library's way in. A plug-in that is not fit is refused. */
+/** Adds a plug-in for the library's `addToolset`. Throws if the plug-in is not valid. */
 export function addPlugin({ tools, plugins }: Extensions, plugin: unknown): Extensions {
   const added = toolsOfPlugin(plugin, createDispatcher(), tools);
   return { tools: [...tools, ...added], plugins: [...plugins, { name: (plugin as PluginStatus).name }] };
@@ -25,7 +25,7 @@ async function defaultExportOf(file: string): Promise<unknown> {
   return typeof exported === 'function' ? exported() : exported;
 }
 
-/** A plug-in that fails is reported, and the rest runs. */
+/** Loads each plug-in file. One that fails is logged and skipped, so the others still run. */
 export async function loadPlugins(files: readonly string[]): Promise<Extensions> {
   let loaded: Extensions = { tools: [], plugins: [] };
   for (const file of files) {
@@ -34,7 +34,7 @@ export async function loadPlugins(files: readonly string[]): Promise<Extensions>
     } catch (failure) {
       const cause = failure instanceof Error ? failure.message : String(failure);
       log(`The plug-in ${file} did not load: ${cause}`, { level: 'error', plugin: file });
-      // Node's own messages name files by their absolute paths.
+      // Node's messages contain absolute paths, which callers must not see.
       const error = shorten(cause.replace(/(file:\/\/|[A-Z]:)?[\\/][^\s'"]*[\\/]/g, ''), 300);
       loaded = { ...loaded, plugins: [...loaded.plugins, { name: basename(file).replace(/\.\w+$/, ''), error }] };
     }

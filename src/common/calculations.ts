@@ -1,4 +1,4 @@
-// What a query can ask of a database, in terms that the languages and both engines share.
+// The operators and functions that a query can use. The languages and both database engines share these names.
 
 /** `:` keeps 20 places, and `div` drops the remainder. Both, like `%`, give null for a divisor of 0. */
 export type ArithmeticOperator = '+' | '-' | '*' | ':' | 'div' | '%';
@@ -12,7 +12,7 @@ export const DATE_PARTS = [
 ];
 export type DatePart = (typeof DATE_PARTS)[number];
 
-/** A date part takes an optional time zone, and so does `elapsed`: the milliseconds since Monday 0001-01-01. */
+/** A date part and `elapsed` take an optional time zone. `elapsed` is the milliseconds since Monday 0001-01-01. */
 export type SqlFunction =
   | DatePart
   | 'elapsed'

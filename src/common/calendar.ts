@@ -20,11 +20,11 @@ export function parseInstant(text: string): Date | undefined {
   return isStorable(instant) ? instant : undefined;
 }
 
-/** A date that every year has, alone or in the form in which instants are stored. */
+/** Matches a date that exists in every year, either alone or with a time in the stored form. */
 const PLAINLY_VALID =
   /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]|(?<!02-)(?:29|30)|(?<=(?:0[13578]|1[02])-)31)(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z)?$/;
 
-/** As `parseInstant`, in the stored form. Most need no Date, which is slow to make and to print. */
+/** Like `parseInstant`, but returns the stored text. It avoids making a Date where it can, because that is slow. */
 export function instantText(text: string): string | undefined {
   if (!PLAINLY_VALID.test(text)) return parseInstant(text)?.toISOString();
   return text.includes('T') ? text : `${text}T00:00:00.000Z`;
@@ -55,7 +55,7 @@ export function endOf(period: Period, instant: Date): Date {
   return new Date(addPeriods(startOf(period, instant), 1, period).getTime() - 1);
 }
 
-/** A day that the target month lacks becomes its last day. */
+/** Adds periods in UTC. If the target month is too short for the day, the result is that month's last day. */
 export function addPeriods(instant: Date, count: number, period: Period): Date {
   if (period !== 'month' && period !== 'quarter' && period !== 'year') {
     return new Date(instant.getTime() + count * MILLISECONDS[period]);

@@ -38,7 +38,7 @@ export type ErrorCode =
   | 'UNSUPPORTED'
   | 'VALIDATION_ERROR';
 
-/** A tool that is compatible with another product's also answers with that product's codes. */
+/** Tools that imitate another product's tools also return that product's error codes. */
 export type AnyErrorCode = ErrorCode | (string & NonNullable<unknown>);
 
 export interface ErrorBody {
@@ -46,7 +46,7 @@ export interface ErrorBody {
   readonly message: string;
   readonly hint?: string;
   readonly diagnostics?: readonly Diagnostic[];
-  /** For a write from a stale copy: the record as it is now. */
+  /** The record as it is now, when a write was refused because the caller's copy was stale. */
   readonly current?: Record<string, unknown>;
 }
 

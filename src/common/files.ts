@@ -28,9 +28,9 @@ export async function accessing<T>(verb: 'read' | 'write', path: string, work: (
 }
 
 export interface ReadOptions {
-  /** In messages. A server must not show its absolute paths. */
+  /** The name that messages use for the file. A server must not show its absolute paths. */
   readonly shownAs?: string;
-  /** The file is a document as it was stored: it may be larger, and a byte order mark is part of it. */
+  /** Reads the file as an exported document, which has a higher size limit and keeps its byte order mark. */
   readonly asStored?: boolean;
 }
 
@@ -45,7 +45,10 @@ export function readTextFile(path: string, { shownAs = path, asStored = false }:
   });
 }
 
-/** Follows links in as much of the path as exists. Undefined for a link that leads nowhere, which a write would follow. */
+/**
+ * Resolves symbolic links in the part of the path that exists. Returns undefined for a dangling link, because a write
+ * would follow it.
+ */
 export async function withoutLinks(path: string): Promise<string | undefined> {
   const exists = await lstat(path).then(Boolean, () => false);
   if (exists || dirname(path) === path) return realpath(path).catch(() => undefined);
@@ -54,15 +57,15 @@ export async function withoutLinks(path: string): Promise<string | undefined> {
 }
 
 /**
- * True for a SQLite database and the files beside it, which a process that has it open must not even read: closing one
- * drops the process's locks. Some file systems do not mind case.
+ * Whether the path is the SQLite database or one of its side files. A process that has the database open must not read
+ * these, because closing any of them drops the process's locks. Case is ignored, as some file systems ignore it.
  */
 export async function isDatabaseFile(path: string, database: string): Promise<boolean> {
   const [real, own] = await Promise.all([path, database].map(async (one) => (await withoutLinks(one))?.toLowerCase()));
   return ['', '-wal', '-shm', '-journal'].some((suffix) => real === own + suffix);
 }
 
-/** Where a path really leads, and its name from the folder on. Undefined if that is outside the folder. */
+/** Returns the real path and its name relative to the folder, or undefined if the path leads outside the folder. */
 export async function pathInside(folder: string, path: string): Promise<{ real: string; name: string } | undefined> {
   const root = await realpath(folder);
   const real = await withoutLinks(resolve(root, path));

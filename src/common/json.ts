@@ -1,21 +1,21 @@
 import { Numeral, numberOrNumeral } from './numeral.js';
 
-// JSON.parse rounds a long number, and on Node 20 does not tell its digits. Text that holds one is parsed a second
-// time, with those numbers in quotes. So syntax, depth, `__proto__` and repeated keys are all JSON.parse's to handle.
+// JSON.parse rounds long numbers, and on Node 20 a reviver cannot see their digits. So we parse a text that has one a
+// second time, with those numbers in quotes. JSON.parse still handles syntax, depth, `__proto__` and repeated keys.
 
 type Container = Record<string, unknown>;
 
 /** Sixteen digits or a large exponent, where a value can start. It may also match inside a string. */
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]{0,14}e[+-]?\d\d)/i;
 
-/** Just past the quote that ends the string. */
+/** Returns the offset just past the string's closing quote. */
 function endOfString(text: string, start: number): number {
   let at = start;
   while (text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
   return at + 1;
 }
 
-/** The text must be valid JSON. */
+/** Puts each long number in quotes. The text must be valid JSON. */
 function quoteLongNumbers(text: string): string {
   const tokens = /"|-?\d[\d.e+-]{3,}/gi;
   const parts: string[] = [];
@@ -30,7 +30,10 @@ function quoteLongNumbers(text: string): string {
   return parts.join('') + text.slice(copied);
 }
 
-/** The same value as `rounded`, with what `read` makes of each long number. `onPair` sees each object of the two. */
+/**
+ * Returns a copy of `rounded` in which each long number is replaced by `read(digits)`. Calls `onPair` with each object
+ * and its copy.
+ */
 function reparse(
   text: string,
   rounded: unknown,
@@ -57,15 +60,15 @@ function reparse(
 const storable = (digits: string): number | Numeral =>
   /^\d+$/.test(digits) ? numberOrNumeral(digits) : new Numeral(digits);
 
-/** As `JSON.parse`, but a long number is a `Numeral`, or what `read` makes of it. */
+/** Like `JSON.parse`, but passes the digits of each long number to `read`, which by default makes a `Numeral`. */
 export const parseExactJson = (text: string, read: (digits: string) => unknown = storable): unknown =>
   reparse(text, JSON.parse(text), read);
 
 const exactForms = new WeakMap<object, object>();
 
 /**
- * As `JSON.parse`, for a request. The protocol and most tools need plain numbers, so the exact ones are kept aside,
- * where `asWritten` finds them for the arguments that are stored.
+ * Parses a request like `JSON.parse`. The protocol and most tools need plain numbers, so the exact numbers are kept
+ * separately. A tool that stores its arguments gets them with `asWritten`.
  */
 export function parseRequest(text: string): unknown {
   const rounded: unknown = JSON.parse(text);
@@ -73,7 +76,10 @@ export function parseRequest(text: string): unknown {
   return rounded;
 }
 
-/** An object that came out of `parseRequest`, with a `Numeral` for each long number. Any other value stays as it is. */
+/**
+ * Returns the exact form of an object from `parseRequest`, with a `Numeral` for each long number. Other values are
+ * returned unchanged.
+ */
 export const asWritten = <T>(value: T): T => (exactForms.get(value as object) as T | undefined) ?? value;
 
 /** A copy without one key, for which `asWritten` still works. */
@@ -83,7 +89,7 @@ export function without(object: Container, key: string): Container {
   return rest;
 }
 
-/** The numbers in a value from `parseRequest` that stand for another than was written. */
+/** Lists the numbers that parsing has rounded in a value from `parseRequest`. */
 export function roundedNumbers(value: unknown): Numeral[] {
   const found: Numeral[] = [];
   const parts = exactForms.has(value as object) ? [asWritten(value)] : [];

@@ -31,7 +31,7 @@ export const LIMITS = {
   defaultPageSize: 50,
   pageSize: 1000,
   sortFields: 16,
-  /** The characters of a sort key that a cursor holds. */
+  /** How many characters of a sort key a cursor holds. */
   cursorText: 100,
   aggregations: 50,
   expandPaths: 20,

@@ -3,12 +3,12 @@ export type LogFormat = 'text' | 'json';
 
 let format: LogFormat = 'text';
 
-/** A server whose log a program collects writes one JSON object for each line. */
+/** The JSON format writes one object per line, for servers whose log is collected by a program. */
 export function setLogFormat(chosen: LogFormat): void {
   format = chosen;
 }
 
-/** Always to stderr: under stdio, stdout belongs to the protocol. Only the JSON form has the fields. */
+/** Logs to stderr, because stdout carries the protocol under stdio. `fields` appear only in the JSON format. */
 export function log(message: string, fields: { level?: LogLevel } & Record<string, unknown> = {}): void {
   const entry = (): object => ({ time: new Date().toISOString(), level: 'info', msg: message, ...fields });
   process.stderr.write(`${format === 'json' ? JSON.stringify(entry()) : message}\n`);

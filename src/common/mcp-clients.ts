@@ -2,7 +2,7 @@
 
 export type Connection =
   | { readonly command: string; readonly args: readonly string[] }
-  /** Without a key, the client takes it from elsewhere, so that the file can be shared. */
+  /** If `key` is absent, the configuration holds a placeholder instead, so that the file can be shared. */
   | { readonly url: string; readonly key?: string };
 
 export interface McpClient {
@@ -12,7 +12,7 @@ export interface McpClient {
   readonly where: string;
   /** The key under which its file lists the servers. */
   readonly list: 'mcpServers' | 'servers';
-  /** Stands for the key in a header. */
+  /** The text that replaces the key in a header when the file holds no key. */
   readonly keyPlaceholder: string;
 }
 
@@ -64,7 +64,8 @@ function entryOf(client: ClientName, connection: Connection): object {
   const Authorization = `Bearer ${key}`;
   if (client !== 'claude-desktop')
     return { ...(client !== 'cursor' && { type: 'http' }), url, headers: { Authorization } };
-  // Its file can only start programs, so a bridge carries the calls. On Windows it splits arguments at spaces.
+  // Claude Desktop can only start programs, so mcp-remote forwards the calls. On Windows it splits arguments at spaces,
+  // so the header's value goes in a variable.
   const header = ['--header', `Authorization:\${AUTH_HEADER}`];
   return {
     command: 'npx',

@@ -49,7 +49,7 @@ export function nearName(name: string, candidates: Iterable<string>): string | u
   return best;
 }
 
-/** A sentence to append to a message, with its leading space, or nothing. */
+/** Returns " Did you mean X?" with its leading space, or an empty string if no candidate is close. */
 export function didYouMean(name: string, candidates: Iterable<string>): string {
   const near = nearName(name, candidates);
   return near === undefined ? '' : ` Did you mean ${near}?`;

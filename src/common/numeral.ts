@@ -1,13 +1,13 @@
 import Big from 'big.js';
 
 export const MOST_DECIMALS = 8;
-/** Beyond this many digits a JavaScript number may be the rounded form of another. */
+/** A JavaScript number with more digits than this may have been rounded. */
 export const EXACT_DOUBLE_DIGITS = 15;
 const WHOLE = /^-?\d+$/;
-/** No JavaScript number has a longer spelling. */
+/** No JavaScript number needs more characters than this. */
 const LONGEST_SPELLING = 400;
 
-/** A number of JSON text that has too many digits to be trusted to a JavaScript number. It keeps them as written. */
+/** A JSON number with too many digits for a JavaScript number. It keeps the digits as they were written. */
 export class Numeral {
   readonly #text: string;
 
@@ -23,25 +23,25 @@ export class Numeral {
     return Number(this.#text);
   }
 
-  /** As a JavaScript number it would print as another. */
+  /** Whether converting it to a JavaScript number would change its value. */
   get wouldRound(): boolean {
     const number = this.valueOf();
     if (WHOLE.test(this.#text)) return !Number.isSafeInteger(number);
     return String(number) !== this.#text && !spells(this.#text, number);
   }
 
-  /** It has more decimals than a Decimal holds, so it is no id and no stored amount. */
+  /** Whether it has more decimals than a Decimal holds, in which case it cannot be an id or a stored amount. */
   get isFloat(): boolean {
     const { c: digits, e: exponent } = new Big(this.#text);
     return digits.length - exponent - 1 > MOST_DECIMALS;
   }
 
-  /** It is a JavaScript number, printed with the 17 digits that some languages always give one. */
+  /** Whether it is a float printed with 17 digits, as some languages print every float. */
   get isPrintedFloat(): boolean {
     return this.isFloat && spells(this.#text, this.valueOf(), 17);
   }
 
-  /** Text, as a Long or a Decimal is, where a number would lose digits of one. */
+  /** Gives a string, as for a Long or a Decimal, if a JavaScript number would lose digits that those types hold. */
   toJSON(): string | number {
     return this.wouldRound && !this.isFloat ? this.#text : this.valueOf();
   }
@@ -50,7 +50,7 @@ export class Numeral {
 const spells = (text: string, number: number, digits?: number): boolean =>
   Number.isFinite(number) && text.length <= LONGEST_SPELLING && new Big(number.toPrecision(digits)).eq(text);
 
-/** The number that JSON text spells, unless it would be rounded, or be refused by a Decimal as one that may have been. */
+/** Returns a plain number, unless that would be rounded or has so many digits that a Decimal would refuse it. */
 export function numberOrNumeral(text: string): number | Numeral {
   const numeral = new Numeral(text);
   if (numeral.wouldRound) return numeral;

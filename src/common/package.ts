@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 
-// The package finds itself by name, which works from the sources and from the bundle alike.
+// Resolving the package by its own name works both from the sources and from the bundle.
 const load = createRequire(import.meta.url);
 
 export const VERSION = (load('modelwright/package.json') as { version: string }).version;

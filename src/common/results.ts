@@ -18,15 +18,15 @@ export interface ApplyReport {
   readonly values: readonly string[];
   /** Who gains or loses access. */
   readonly access: readonly string[];
-  /** Stored values that go out of use. Any of them needs `confirm`. */
+  /** The stored values that the change parks. If there are any, it needs `confirm`. */
   readonly losses: readonly string[];
-  /** What else needs `confirm`, such as a revert that widens access. */
+  /** Other reasons why it needs `confirm`, such as a revert that widens access. */
   readonly risks: readonly string[];
   readonly warnings: readonly Diagnostic[];
   /** The answers to the script's queries, in order. */
   readonly results: readonly Answer[];
 }
 
-/** A tool may report a failure as its result, to say more beside the error. */
+/** A tool may return a failure as its result instead of throwing, so that it can add details. */
 export const isFailure = (result: object): result is { ok: false; error: unknown } =>
   'ok' in result && result.ok === false && 'error' in result;

@@ -7,12 +7,12 @@ import { quote } from './text.js';
 export type ScalarType = 'text' | 'integer' | 'long' | 'decimal' | 'boolean' | 'instant' | 'binary';
 
 /**
- * A value in its one spelling, which is also its JSON: `integer` is a number, `long` and `decimal` are digits,
- * `instant` is ISO text in UTC and `binary` is base64. So equal values are `===`.
+ * A value in canonical form, which is also its JSON: `integer` is a number, `long` and `decimal` are strings of digits,
+ * `instant` is ISO text in UTC and `binary` is base64. Equal values are therefore `===`.
  */
 export type Value = string | number | boolean | null;
 
-/** Why an input is no value of its type. */
+/** Says why an input is not a valid value of its type. */
 export class Unfit {
   constructor(
     readonly reason: string,
@@ -49,7 +49,7 @@ function readNumber(input: unknown): Big | Unfit {
 
 const digitsOf = (number: Big): string => (number.eq(0) ? '0' : number.toFixed());
 
-/** Most numbers are far inside their range and need no arithmetic, which would take most of a bulk load's time. */
+/** Most numbers are far inside their range. Matching them avoids big.js, which would dominate a bulk load's time. */
 const SMALL_WHOLE = /^-?[1-9]\d{0,8}$/;
 const SMALL_DECIMAL = /^(-?[1-9]\d{0,19})(?:(\.\d{0,7}[1-9])0*|\.0+)?$/;
 

@@ -5,5 +5,8 @@ export type Scope = (typeof SCOPES)[number];
 
 export const DEFAULT_SCOPES: readonly Scope[] = ['data:read', 'data:write', 'actions:execute'];
 
-/** What an OAuth token can carry. `model:write` can grant itself anything, so only the owner issues it. */
+/**
+ * The scopes that an OAuth token can carry. A holder of `model:write` can grant itself anything, so only the owner
+ * issues that scope.
+ */
 export const TOKEN_SCOPES: readonly Scope[] = SCOPES.filter((scope) => scope !== 'model:write');

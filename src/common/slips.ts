@@ -1,8 +1,8 @@
-// What word processors, chats and other locales leave in source text, which a parser can only call unexpected.
+// Hints for typing mistakes that word processors, chats and other locales cause in source text.
 
 export const DECIMAL_COMMA = 'A number has a decimal point and no thousands separators, as in 1234.5.';
 
-/** Names a character that cannot be told from another by looking at it. Undefined for any other. */
+/** Explains a character that is invisible or looks like another one. Returns undefined for any other character. */
 export function explainCharacter(character: string): string | undefined {
   const code = `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
   if (/[‘’“”„]/.test(character))

@@ -1,6 +1,6 @@
 import { Numeral } from './numeral.js';
 
-/** `12,345`. The first `toLocaleString` of a process costs 20 ms, which every command would pay. */
+/** Formats a count as `12,345`. It avoids `toLocaleString`, whose first call adds 20 ms to every command. */
 export const grouped = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
 
 /** `1 record`, `2 records`. */

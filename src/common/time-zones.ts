@@ -3,7 +3,7 @@ import { cached } from './collections.js';
 
 const offsetFormats = new Map<string, Intl.DateTimeFormat>();
 
-/** The instant shifted so that its UTC fields show the clock on the wall in the zone. */
+/** Shifts the instant so that its UTC fields show the local time in the zone. */
 export function wallClock(instant: Date, timeZone: string): Date {
   if (timeZone === 'UTC') return instant;
   const format = cached(
@@ -17,7 +17,7 @@ export function wallClock(instant: Date, timeZone: string): Date {
   return addPeriods(instant, sign === '-' ? -offset : offset, 'second');
 }
 
-/** The instant at which the zone's clocks show this time. For a time that they skip, the one just after the gap. */
+/** Returns the instant at which the zone's clocks show this time. A time that they skip maps to after the gap. */
 export function fromWallClock(local: Date, timeZone: string): Date {
   const withOffsetOf = (days: number): Date => {
     const near = addPeriods(local, days, 'day');

@@ -3,16 +3,19 @@ import { chmodSync, type Stats, statSync } from 'node:fs';
 import { type FileHandle, lstat, mkdir, open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 
-/** For what holds records or secrets. Windows ignores modes: there a file has the rights of its folder. */
+/** Modes for files that hold records or secrets. Windows ignores modes, and gives a file the rights of its folder. */
 export const [PRIVATE_FILE, PRIVATE_FOLDER] = [0o600, 0o700];
 
 const [PERMISSIONS, GROUP, OTHERS] = [0o777, 0o070, 0o007];
-/** What the usual umask makes. */
+/** The mode that a new file gets under the usual umask. */
 const DEFAULT_MODE = 0o644;
-/** A disk serves syncs that come together in one go. */
+/** Files are written in parallel, because a disk can serve simultaneous syncs together. */
 const FILES_AT_ONCE = 32;
 
-/** The mode of a file without the rights of others. Its group keeps its own, unless nobody chose to give them. */
+/**
+ * Returns the file's mode without the rights of other users. The group keeps its rights, unless they are only the
+ * default ones.
+ */
 function privateModeOf({ mode, gid }: Stats): number {
   const isByDefault = (mode & PERMISSIONS) === DEFAULT_MODE && gid === process.getegid?.();
   return isByDefault ? PRIVATE_FILE : mode & PERMISSIONS & ~OTHERS;
@@ -28,18 +31,18 @@ export function isOpenToOthers(path: string): boolean {
   }
 }
 
-/** For a file that we did not make, before anything private is written to it. */
+/** Removes other users' rights from an existing file. Call it before writing anything private to the file. */
 export function keepFromOthers(path: string): void {
   try {
     if (isOpenToOthers(path)) chmodSync(path, privateModeOf(statSync(path)));
   } catch {
-    // It is another user's, or its file system has no modes.
+    // The file belongs to another user, or its file system has no modes.
   }
 }
 
-/** Puts the names in a folder on disk. A new or renamed file can be lost until then, even if it was synced itself. */
+/** Syncs a folder's entries to disk. Until then a crash can lose a new or renamed file, even one that was synced. */
 export async function syncFolder(folder: string): Promise<void> {
-  // Node cannot sync a folder there.
+  // Node cannot sync a folder on Windows.
   if (process.platform === 'win32') return;
   try {
     const handle = await open(folder, 'r');
@@ -50,14 +53,14 @@ export async function syncFolder(folder: string): Promise<void> {
   }
 }
 
-/** Makes a folder and those above it that are missing, on disk. */
+/** Creates a folder and its missing parents, and syncs them to disk. */
 export async function makeFolder(folder: string, mode?: number): Promise<void> {
   const topmost = await mkdir(resolve(folder), { recursive: true, mode });
   if (topmost === undefined) return;
   for (let made = resolve(folder); made.length >= topmost.length; made = dirname(made)) await syncFolder(dirname(made));
 }
 
-/** Writes the files, by their paths in the folder, and puts them on disk. A new one takes the mode of its namesake in `like`. */
+/** Writes and syncs files, given by their paths in the folder. A new file gets the mode of the same path in `like`. */
 export async function writeFiles(folder: string, files: ReadonlyMap<string, string>, like = folder): Promise<void> {
   const folders = new Set([...files.keys()].map((path) => dirname(join(folder, path))));
   for (const one of folders) await makeFolder(one);
@@ -73,7 +76,7 @@ export async function writeFiles(folder: string, files: ReadonlyMap<string, stri
 type Fill<T> = (file: FileHandle) => Promise<T>;
 
 interface WriteOptions {
-  /** It holds records or secrets. */
+  /** Whether the file holds records or secrets. */
   readonly isPrivate?: boolean;
 }
 
@@ -83,13 +86,13 @@ async function takeRights(file: FileHandle, old: Stats, isPrivate: boolean): Pro
     () => true,
     () => false,
   );
-  // A file system without modes may refuse, which widens nothing.
+  // A file system without modes may refuse this. That is safe, because the file was created private.
   await file.chmod(hasSameGroup ? mode : mode & ~GROUP).catch(() => {});
 }
 
 /**
- * The file gets its name only when it is whole and on disk. Nobody may read it who could not read the file that it
- * replaces. A link in its place is replaced, not followed.
+ * Writes a temporary file, syncs it and renames it to `path`, so the file is never seen half-written. It grants no more
+ * rights than the file that it replaces. A symbolic link at `path` is replaced, not followed.
  */
 export async function replaceFile<T>(path: string, fill: Fill<T>, options: WriteOptions = {}): Promise<T> {
   const { isPrivate = false } = options;
@@ -117,7 +120,7 @@ export async function replaceFile<T>(path: string, fill: Fill<T>, options: Write
   return result;
 }
 
-/** As `replaceFile`, for a path that the owner gave. A link is followed, and a device or a pipe is written as it is. */
+/** Like `replaceFile`, for a path that the owner gave. It follows a link, and writes directly to a device or a pipe. */
 export async function writeOutput<T>(path: string, fill: Fill<T>, options?: WriteOptions): Promise<T> {
   const there = await stat(path).catch(() => undefined);
   if (!there || there.isFile()) return replaceFile(there ? await realpath(path) : path, fill, options);

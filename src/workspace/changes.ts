@@ -11,7 +11,7 @@ export interface Author {
   readonly client?: string;
 }
 
-/** What a change means beyond its documents. Each list has a line for each thing. */
+/** The effects of a change on data and access, as lines for people to read. */
 export interface Consequences {
   /** What differs inside the modified documents. */
   readonly details?: readonly string[];
@@ -20,7 +20,7 @@ export interface Consequences {
   /** Who gains or loses access. */
   readonly access?: readonly string[];
   readonly losses?: readonly string[];
-  /** The change that this one takes back. */
+  /** The number of the change that this one reverts. */
   readonly reverts?: number;
 }
 
@@ -30,7 +30,7 @@ export interface Change extends Omit<Author, 'name'> {
   readonly madeAt: string;
   readonly author: string;
   readonly message?: string;
-  /** What it did, a line for each thing. */
+  /** What the change did, one line per item. */
   readonly summary: readonly string[];
 }
 
@@ -43,7 +43,7 @@ export async function storeChange(tx: Connection, stored: Change & { consequence
   await tx.query(sql`UPDATE sys_workspace SET last_change = ${change}`);
 }
 
-/** The changes to any document that has ever had the name, under its other names too. */
+/** Selects the changes to every document that has ever had this name, including changes made under its other names. */
 const touching = (name: string | undefined): Sql =>
   name === undefined
     ? TRUE
@@ -71,7 +71,7 @@ export async function readChange(tx: Connection, change: number): Promise<Change
   throw new ModelwrightError('NOT_FOUND', `There is no change ${change}. The last is ${await readVersion(tx)}.`);
 }
 
-/** Apart from the change itself, because they can be long. */
+/** Consequences are read separately from the change, because they can be long. */
 export async function readConsequences(tx: Connection, change: number): Promise<Consequences> {
   const [text] = await queryColumn(tx, sql`SELECT coalesce(consequences, '{}') FROM sys_changes WHERE id = ${change}`);
   return JSON.parse(text ?? '{}') as Consequences;

@@ -12,7 +12,7 @@ export interface DocumentKey {
   readonly name: string;
 }
 
-/** One named piece of a model, in any language. Its id outlives renames. */
+/** One named piece of a model, in any language. Its id stays the same when it is renamed. */
 export interface Document extends DocumentKey {
   readonly id: string;
   readonly text: string;
@@ -31,7 +31,7 @@ const CONTENT = raw('language, kind, name, text, member_ids');
 
 export const newDocumentId = (): string => randomBytes(9).toString('base64url');
 
-/** Refuses what one of the engines could not give back as it was. */
+/** Throws if the document is too long, or holds text that one of the engines cannot store exactly. */
 export function requireStorable({ kind, name, text }: DocumentKey & Pick<Document, 'text'>): void {
   const label = `The ${kind} ${shorten(name)}`;
   if (text.length > LIMITS.documentCharacters) throw overLimit(`${label} is too long`, LIMITS.documentCharacters);
@@ -55,7 +55,7 @@ export function readVersion(tx: Connection): Promise<number> {
   return queryNumber(tx, LAST_CHANGE);
 }
 
-/** What a reader that knows version `since` must take in to be current. With 0, that is every document. */
+/** Returns the edits made after version `since`. With 0, that is every document. */
 export async function readEditsSince(tx: Connection, since: number): Promise<Edit[]> {
   const written = await tx.query(sql`SELECT id, ${CONTENT} FROM sys_documents WHERE change_id > ${since}`);
   const removed = await tx.query(sql`SELECT document_id, ${CONTENT} FROM sys_revisions

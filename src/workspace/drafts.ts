@@ -4,7 +4,7 @@ import { type Sql, sql, TRUE } from '../storage/sql.js';
 import type { Author } from './changes.js';
 import { type DocumentKey, requireStorable } from './documents.js';
 
-/** One author's working copy of a document, which need not exist yet. It may hold errors, and is in no history. */
+/** One author's working copy of a document, which may not exist yet. It may hold errors, and is not in the history. */
 export interface Draft extends DocumentKey {
   readonly text: string;
   /** The revision of the saved document that it started from. Absent if there was none. */
@@ -12,7 +12,7 @@ export interface Draft extends DocumentKey {
   readonly savedAt: string;
 }
 
-/** A user goes by its id, because a name can pass to someone else, or equal the owner's. */
+/** A user is identified by id, because a name can pass to someone else or equal the owner's. */
 const holderOf = ({ name, userId }: Author): string => (userId === undefined ? `owner ${name}` : `user ${userId}`);
 
 const isDraftOf = (author: Author, { language, kind, name }: DocumentKey): Sql =>

@@ -10,7 +10,7 @@ export interface Revision {
   readonly removed: boolean;
 }
 
-/** One document at two versions. It is absent from a version that does not have it. */
+/** One document at two versions. A side is absent if the document did not exist in that version. */
 export interface Difference {
   readonly before?: Document;
   readonly after?: Document;
@@ -33,7 +33,7 @@ export function revisionsOf(tx: Connection, documentId: string): Promise<Revisio
   return selectRevisions(tx, sql`document_id = ${documentId}`);
 }
 
-/** Each document that the changes after `from`, up to and with `to`, touched. */
+/** Returns each document that was touched by a change after `from`, up to and including `to`. */
 export async function differencesBetween(tx: Connection, from: number, to: number): Promise<Difference[]> {
   const statesAt = async (version: number): Promise<Map<string, Document>> => {
     const revisions = await selectRevisions(
@@ -52,7 +52,7 @@ export async function differencesBetween(tx: Connection, from: number, to: numbe
   }));
 }
 
-/** Which documents each change after `since` touched, with the names that they had then. Oldest first. */
+/** Lists the documents that each change after `since` touched, oldest first, under the names that they had then. */
 export async function laterChanges(
   tx: Connection,
   since: number,

@@ -4,37 +4,41 @@ import type { Document } from './documents.js';
 
 /** A document's use of something else. */
 export interface Reference {
-  /** The name of the document that is used or, for one of its members, that name, a dot and the member's name. */
+  /** The name of the document that is used, or `Document.Member` for one of its members. */
   readonly name: string;
   /** What the target is: a document's kind, or a member's, such as `attribute`. */
   readonly kind: string;
-  /** The target's language, where it is not the user's own. */
+  /** The target's language, if it differs from that of the document that uses it. */
   readonly language?: string;
   /** How it is used, in a word such as `call` or `retrieve`. */
   readonly use: string;
   readonly line?: number;
 }
 
-/** Names as in `Reference`. A member has an entry of its own only when its own name changes. */
+/** Names are written as in `Reference`. A member gets its own entry only when its own name changes. */
 export interface Rename {
   readonly kind: string;
   readonly from: string;
   readonly to: string;
 }
 
-/** How a language joins the workspace. `Version` is the version of the workspace that a document is read against. */
+/**
+ * What a language implements to store its documents in a workspace. `Version` is the state that they are read against.
+ */
 export interface Language<Version> {
-  /** Of its documents' files in an exported folder, with the dot. */
+  /** The file extension, with the dot, of this kind of document in an exported folder. */
   extensionOf(kind: string): string;
   /** Runs on every write, revert and import, against the version that would result. An error refuses the change. */
   check(written: readonly Document[], version: Version): readonly Diagnostic[];
   references(document: Document, version: Version): readonly Reference[];
-  /** The text after things of the application's model have been renamed. It is read against the version before. */
+  /**
+   * Returns the document's text after elements of the model were renamed. `version` is the state before the renames.
+   */
   rename?(document: Document, renames: readonly Rename[], version: Version): string;
-  /** The text with each credential that is written in it replaced. */
+  /** Returns the document's text with each literal credential replaced. */
   replaceCredentials?(document: Pick<Document, 'kind' | 'name' | 'text'>, replace: Replacer): string;
-  /** The secrets that it uses otherwise than by a placeholder. */
+  /** Lists the secrets that the document reads by a call, and not through a placeholder. */
   secretsCalledIn?(document: Pick<Document, 'kind' | 'name' | 'text'>): readonly string[] | 'any';
-  /** What a search reads, where the stored text is mostly markup. */
+  /** Returns the text to search, for documents whose stored text is mostly markup. */
   searchText?(document: Document): string;
 }

@@ -5,8 +5,8 @@ import type { Document, DocumentKey, Edit } from './documents.js';
 const keyOf = ({ language, kind, name }: DocumentKey): string => `${language}\n${kind}\n${name.toLowerCase()}`;
 
 /**
- * Every document of one version of the workspace. It never changes, and a document that a change leaves alone stays
- * the same object, so either can be the key of a WeakMap that keeps what was derived from it.
+ * All documents of one version of the workspace. It is immutable, and unchanged documents keep their identity across
+ * versions, so both can be keys of a WeakMap that caches derived data.
  */
 export class Library {
   readonly #byId: ReadonlyMap<string, Document>;
@@ -30,13 +30,13 @@ export class Library {
     return this.#byId.get(id);
   }
 
-  /** By name in any letter case. */
+  /** Finds a document by name, ignoring case. */
   find(key: DocumentKey): Document | undefined {
     this.#byName ??= new Map([...this.#byId.values()].map((document) => [keyOf(document), document]));
     return this.#byName.get(keyOf(key));
   }
 
-  /** In the order of their names. */
+  /** Lists the documents, sorted by name. */
   all(language?: string, kind?: string): readonly Document[] {
     return cached(this.#lists, `${language}\n${kind}`, () =>
       [...this.#byId.values()]

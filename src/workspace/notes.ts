@@ -1,9 +1,13 @@
 import type { Connection } from '../storage/database.js';
 import { sql } from '../storage/sql.js';
 
-/** What a language has learned or measured. Notes are shared by all authors, and are in no history. */
+/**
+ * Reads the notes whose names start with `prefix`. A note holds what a language has learned or measured. All authors
+ * share the notes, which are not in the history.
+ */
 export async function readNotes(tx: Connection, prefix: string): Promise<Map<string, string>> {
-  // The first text past all that have the prefix. The highest character would not do: not every encoding has it.
+  // `end` sorts just after every name with the prefix. Appending the highest character would fail in encodings that
+  // lack it.
   const end = prefix.slice(0, -1) + String.fromCharCode(prefix.charCodeAt(prefix.length - 1) + 1);
   const rows = await tx.query(
     sql`SELECT name, text FROM sys_notes WHERE name >= ${prefix} AND name < ${end} ORDER BY name`,

@@ -4,7 +4,7 @@ import { listSome, quote } from '../common/text.js';
 
 interface Hunk {
   readonly number: number;
-  /** Where its header says that it starts. Only a hunk with no old lines is placed by this. */
+  /** The start line from the hunk's header. It is used only to place a hunk that has no old lines. */
   readonly statedLine: number | undefined;
   readonly lines: { readonly mark: string; readonly text: string }[];
 }
@@ -26,7 +26,7 @@ function parseHunks(patch: string): Hunk[] {
     if (header) {
       hunks.push({ number: hunks.length + 1, statedLine: header[1] ? Number(header[1]) : undefined, lines: [] });
     } else if (!hunk || WRAPPER.test(line)) {
-      // File headers, and what agents put around a diff.
+      // Skip file headers, and the fences that agents put around a diff.
     } else if (line.startsWith('--- ') && lines[index + 1]?.startsWith('+++ ') && lines[index + 2]?.startsWith('@@')) {
       refuse('The patch is for more than one file.', 'Send one patch for each.');
     } else if (/^[ +-]|^$/.test(line)) {
@@ -61,7 +61,7 @@ class Lines {
     }
   }
 
-  /** The index of the first line of each of the first few matches. */
+  /** Returns the starting line index of each match, up to six. */
   find(run: readonly string[]): number[] {
     const wanted = `\n${run.map(this.normalize).join('\n')}\n`;
     const found: number[] = [];

@@ -8,14 +8,14 @@ export interface Edge {
   readonly target: Reference & { readonly language: string };
 }
 
-/** An edge that a walk reached, and after how many steps. */
+/** An edge that a walk of the graph reached, with its distance from the start. */
 export type Step = Edge & { readonly depth: number };
 
 type Node = Pick<DocumentKey, 'language' | 'name'>;
 
 const keyOf = ({ language, name }: Node): string => `${language}\n${name.toLowerCase()}`;
 
-/** Who uses what, in one version of the workspace. */
+/** The references between documents in one version of the workspace. */
 export class ReferenceGraph {
   readonly #outgoing: ReadonlyMap<string, readonly Edge[]>;
   readonly #incoming: ReadonlyMap<string, readonly Edge[]>;
@@ -33,12 +33,12 @@ export class ReferenceGraph {
     );
   }
 
-  /** What the documents use and, to the given depth, what that uses. */
+  /** Returns what the documents use, followed transitively up to `depth`. */
   uses(start: readonly Node[], depth = 1): Step[] {
     return walk(start, depth, this.#outgoing, ({ target }) => this.#documentOf(target));
   }
 
-  /** What uses the documents or members and, to the given depth, what uses that. */
+  /** Returns what uses the documents or members, followed transitively up to `depth`. */
   usedBy(start: readonly Node[], depth = 1): Step[] {
     return walk(start, depth, this.#incoming, ({ source }) => source);
   }
@@ -60,7 +60,7 @@ function walk(
   let frontier = [...seen];
   for (let depth = 1; depth <= mostDepth && frontier.length > 0; depth++) {
     const reached = frontier.flatMap((key) => edges.get(key) ?? []);
-    // Past the first step, only the way by which each document is first reached is of interest.
+    // After the first step, keep only the edges that reach a document for the first time.
     const fresh = reached.filter((edge) => depth === 1 || !seen.has(keyOf(farEnd(edge))));
     for (const edge of fresh) steps.push({ ...edge, depth });
     frontier = [...new Set(fresh.map((edge) => keyOf(farEnd(edge))))].filter((key) => !seen.has(key));

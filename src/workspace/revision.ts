@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { ModelwrightError } from '../common/errors.js';
 
-/** Names one state of a text: the SHA-256 of its UTF-8, in lower-case hex. */
+/** Identifies one state of a text by the SHA-256 of its UTF-8 bytes, in lower-case hex. */
 export const revisionOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
-/** Refuses a write that was made for another state of the text. Without an expectation, any state will do. */
+/** Throws if the text no longer has the revision that the caller expects. Passes if the caller expects none. */
 export function requireRevision(name: string, text: string | undefined, expected: string | undefined): void {
   if (expected === undefined) return;
   const current = text === undefined ? undefined : revisionOf(text);

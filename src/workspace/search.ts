@@ -94,7 +94,7 @@ function findWords<Item extends Searchable>(items: readonly Item[], query: strin
   return hits;
 }
 
-/** Refuses a faulty pattern with its cause. Run the result inside `withinTime`. */
+/** Compiles a search pattern, or throws with the reason why it is invalid. Run the result inside `withinTime`. */
 export function compilePattern({ query, caseSensitive }: SearchQuery): RegExp {
   try {
     return new RegExp(query, caseSensitive ? 'm' : 'im');
@@ -117,7 +117,9 @@ function findPattern<Item extends Searchable>(items: readonly Item[], pattern: R
   );
 }
 
-/** The items that match, best first. Pass the same objects each time: their folded text is kept. */
+/**
+ * Returns the items that match, best first. Pass the same objects each time, because their normalized text is cached.
+ */
 export function search<Item extends Searchable>(items: readonly Item[], query: SearchQuery): Hit<Item>[] {
   if (query.query.length > LIMITS.patternLength) throw overLimit('The search is too long', LIMITS.patternLength);
   const hits = query.regex ? findPattern(items, compilePattern(query)) : findWords(items, query.query);

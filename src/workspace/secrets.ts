@@ -5,13 +5,13 @@ import { raw, sql } from '../storage/sql.js';
 /** A secret as one change left it. No tool shows its value. */
 export interface SecretVersion {
   readonly name: string;
-  /** 0 for one that only a draft holds. */
+  /** The change that set it, or 0 if only a draft uses it. */
   readonly change: number;
   /** Absent once it is removed or erased. */
   readonly value?: string;
-  /** The only hosts that may be sent it, with commas between them. */
+  /** The hosts that it may be sent to, separated by commas. */
   readonly hosts?: string;
-  /** By `secret set`, so no credential that is written in a document replaces it. */
+  /** Whether it was set with `secret set`. If so, a credential written in a document does not replace it. */
   readonly isSetByOwner?: boolean;
 }
 
@@ -38,12 +38,14 @@ export async function storeSecret(tx: Connection, version: SecretVersion): Promi
   );
 }
 
-/** Its values from before the change. The rows stay, so that a revert can tell that there was a value. */
+/**
+ * Erases a secret's values from before the given change. The rows stay, so a revert can tell that there was a value.
+ */
 export async function eraseSecret(tx: Connection, name: string, before: number): Promise<void> {
   await tx.query(sql`UPDATE sys_secrets SET value = NULL WHERE name = ${name} AND change_id < ${before}`);
 }
 
-/** For a text that goes into the history. */
+/** Hides the values of secrets in a text that goes into the history. */
 export async function withoutSecrets(tx: Connection, text: string): Promise<string> {
   const values = (await readSecretVersions(tx)).map(({ value = '' }) => value);
   return new Scrubber(values.filter(isDistinctive)).text(text);

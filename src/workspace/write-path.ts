@@ -19,21 +19,23 @@ export interface ChangeRequest {
   readonly baseChange?: number;
 }
 
-/** What carrying out a proposal did beyond its documents. */
+/** The result of carrying out a proposal. */
 export interface Effects extends Consequences {
-  /** A line for each thing done. With no line, there is no change to record. */
+  /** One line for each thing done. If it is empty, no change is recorded. */
   readonly summary: readonly string[];
-  /** Stored values that went out of use, a line for each kind. Any needs `confirm`. */
+  /** The stored values that were parked, one line per kind. If there are any, the change needs `confirm`. */
   readonly losses: readonly string[];
-  /** What else needs `confirm`. Each completes the sentence "This change …". */
+  /** Other reasons why the change needs `confirm`. Each completes the sentence "This change …". */
   readonly risks?: readonly string[];
   readonly warnings?: readonly Diagnostic[];
 }
 
-/** A language's checked answer to "what should change?". */
+/** The checked edits that a language wants to make, and how to apply their effects. */
 export interface Proposal<Outcome extends Effects> {
   readonly edits: readonly Edit[];
-  /** Gets the edits as they were read back from storage, and brings the rest of the workspace in line with them. */
+  /**
+   * Receives the edits as read back from storage, and updates the rest of the workspace, such as its tables, to match.
+   */
   carryOut(stored: readonly Edit[], change: number): Promise<Outcome>;
 }
 

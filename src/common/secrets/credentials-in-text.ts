@@ -2,10 +2,10 @@ import { isCredentialName, type Key, wordsOf } from './credential-names.js';
 import { isFormat2Mark, PLACEHOLDERS } from './placeholders.js';
 import { isPlainWord } from './scrub.js';
 
-/** Stands for each character of what is only known at run time, such as a variable. */
+/** Replaces each character of a part that is only known at run time, such as a variable. Such a part is a "hole". */
 export const HOLE = '\uFFFC';
 
-/** Where a credential belongs. It may hold holes, or nothing else. */
+/** The range of a text where a credential belongs. It may consist partly or wholly of holes. */
 export interface Place {
   readonly key: string;
   readonly start: number;
@@ -18,7 +18,7 @@ const SCHEME = /^(?:bearer|basic|token|digest|api-?key|key|bot|oauth|ssws|negoti
 const NO_VALUE =
   /^(?:@\w+\.\w+|\$[A-Z][A-Za-z]*|(?:input|config|local|result|current)\.[\w.]+|string\??|text|number|integer|boolean|object|array|any|unknown|true|false|null|none|include|omit|same-origin)$/;
 
-/** A gap that something else fills in, or a mask. */
+/** A template parameter such as `${name}` or `%s`, or a mask such as `***`. */
 const GAP = /^(?:\$?\{%?[\w.]+%?\}|%s|:[a-z]+|\[[A-Z_]+\]|<[a-z _-]+>|\*+)$/;
 
 export const isUnusual = (value: string): boolean => /^\S{6,}$/.test(value) && !isPlainWord(value);
@@ -32,14 +32,17 @@ function isGenerated(value: string): boolean {
   );
 }
 
-/** Such as where a token is fetched. One with a generated part may be a webhook's, which is a credential as a whole. */
+/**
+ * Whether the value is an ordinary URL or path, such as a token endpoint. A URL with a generated part may be a webhook,
+ * which is itself a credential.
+ */
 const isPlainAddress = (value: string): boolean =>
   /^(?:https?:\/\/|\/[a-z/_-]+$)/.test(value) && !value.split('/').some(isGenerated);
 
 interface Pattern {
-  /** Its last group that takes part is the value. */
+  /** The last group that matches is the value. */
   readonly pattern: RegExp;
-  /** The key, if what was found is a credential. */
+  /** Returns the credential's name, or undefined if the match is not a credential. */
   keyOf(first: string, value: string): string | undefined;
 }
 
@@ -78,7 +81,10 @@ const PATTERNS: readonly Pattern[] = [
 
 export const withHoles = (text: string): string => text.replace(TEMPLATE_HOLES, ({ length }) => HOLE.repeat(length));
 
-/** Such as `Password: 'Password'` among captions, `apiKey: "api_key"` in a mapping, or `'Password is required'`. */
+/**
+ * Whether the value only repeats its name, as in `Password: 'Password'`, `apiKey: "api_key"` or `'Password is
+ * required'`.
+ */
 function isAboutName(name: string, value: string): boolean {
   if (value.length > 200) return false;
   const [own, words] = [wordsOf(name), wordsOf(value.replaceAll('.', ''))];
@@ -98,7 +104,10 @@ function wholeValue(text: string, { name, needs }: Key): Place | undefined {
   return needs === 'any' || isUnusual(written) ? place : undefined;
 }
 
-/** In a text whose holes are marked: all of it if its key says so, and else what its own form shows. In order. */
+/**
+ * Finds the credentials in a text whose holes are marked, in order. The whole text is one if its name says so;
+ * otherwise the patterns decide.
+ */
 export function placesIn(text: string, key: Key | undefined): Place[] {
   if (isFormat2Mark(text)) return [{ key: key?.name ?? 'password', start: 0, end: text.length }];
   const whole = key && wholeValue(text, key);
@@ -122,7 +131,7 @@ export function placesIn(text: string, key: Key | undefined): Place[] {
     });
 }
 
-/** The parts of a place that are written out. Beside a hole, a prefix such as `tok_` or a separator is no credential. */
+/** Returns the literal parts of a range. A prefix such as `tok_` or a separator next to a hole is left out. */
 export function writtenParts(text: string, { key, start, end }: Place): Place[] {
   const value = text.slice(start, end);
   if (!value.includes(HOLE)) return value.trim() === '' ? [] : [{ key, start, end }];

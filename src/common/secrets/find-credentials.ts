@@ -5,61 +5,61 @@ import { outsideEscape, type Syntax, type Token, tokensOf, unescaped } from './t
 
 /** A credential that is written out in a text. */
 interface Credential {
-  /** The name that it stands under. Empty where it is the value of the whole document. */
+  /** The name that it is assigned to. Empty if it is the value of the whole document. */
   readonly key: string;
   readonly value: string;
   readonly start: number;
   readonly end: number;
 }
 
-/** Gives the text that takes a credential's place. */
+/** Returns the text that replaces a credential. */
 export type Replacer = (credential: Pick<Credential, 'key' | 'value'>) => string;
 
 export interface ScanOptions {
   readonly syntax: Syntax;
-  /** Where the document is a constant, what its name says of its default. */
+  /** If the document is a constant whose name suggests a credential, that name. It applies to the default value. */
   readonly constant?: Key;
   /** Looks only at what follows `default`. */
   readonly onlyDefaults?: boolean;
 }
 
-/** What is known between one pair of brackets. */
+/** The scanner's state inside one pair of brackets. */
 interface Level {
   /** The name that these brackets are the value of. */
   readonly owner: string;
-  /** Nothing in them is looked at. */
+  /** Whether the contents of these brackets are ignored. */
   readonly isSkipped: boolean;
-  /** In force until the value ends. */
+  /** The credential name that applies until the current value ends. */
   key?: Key;
-  /** In force for the right side of a comparison only. */
+  /** The credential name that applies to the right side of a comparison. */
   compared?: Key;
   /** The last name that was given a value. */
   name: string;
-  /** The last text that is a credential's name, as in `{ name: 'X-API-Key', value: … }`. */
+  /** The last string that was a credential's name, as in `{ name: 'X-API-Key', value: … }`. */
   mentioned?: string;
   isCondition?: boolean;
   isXPath?: boolean;
   isDefault?: boolean;
   ternaries: number;
-  /** The operands of the `+` that is being read. Null is one that is no literal. */
+  /** The operands of the current `+` expression. Null stands for an operand that is not a literal. */
   operands: (Token | null)[];
 }
 
 /** Functions whose argument is as secret as their result. */
 const ENCODERS = /^(?:trim|urlEncode|toString|String|btoa|encodeURIComponent|Buffer\.from|\w*base64\w*)$/i;
-/** Texts for people, and the made-up data of a flow's tests. */
+/** Properties that are not scanned: texts for people, and the made-up data of a flow's tests. */
 const NOT_LOOKED_AT = /^@?(?:tests|description|documentation|caption|label|title|tooltip|placeholder|hint)$/i;
 const COMPARISON = /^(?:[!=]==?|[<>]=?)$/;
 const KEYWORDS = /^(?:if|then|else|elsif|return|empty)$/i;
 
-/** Reads tokens once, from left to right, and keeps track of the name whose value it is in. */
+/** Reads the tokens once, from left to right, and tracks which name the current value is assigned to. */
 class Scanner {
   readonly found: Credential[] = [];
   readonly #tokens: readonly Token[];
   readonly #options: ScanOptions;
   readonly #outer: Level[] = [];
   #level: Level = { owner: '', isSkipped: false, name: '', ternaries: 0, operands: [] };
-  /** The keys of the last template's parameters that stand where a credential belongs, by `{1}` and so on. */
+  /** Maps each parameter of the last template (`{1}` and so on) that stands in a credential's place to its name. */
   #parameters = new Map<string, string>();
 
   constructor(tokens: readonly Token[], options: ScanOptions) {
@@ -107,7 +107,7 @@ class Scanner {
     else if (text !== '+') this.#endOperands();
   }
 
-  /** In MDL, a bare word that is no function ends a value, as `returns` does after a header. */
+  /** In MDL, a bare word that is not a function ends the current value, as `returns` does after a header. */
   #takeWord(text: string, index: number): void {
     const [level, word] = [this.#level, text.toLowerCase()];
     const [previous, next] = [this.#tokens[index - 1], this.#tokens[index + 1]];
@@ -140,7 +140,7 @@ class Scanner {
     }
   }
 
-  /** In `a = `, `declare $a String = `, `$b/a = ` and `b["a"] = `, it is `a`. */
+  /** Returns the name that is assigned to: `a` in `a = `, `declare $a String = `, `$b/a = ` and `b["a"] = `. */
   #nameBefore(index: number): string {
     const [last, before] = [this.#tokens[index - 1], this.#tokens[index - 2]];
     const isSkipped = last?.text === ']' || (last?.text === 'String' && before?.text.startsWith('$'));
@@ -193,7 +193,7 @@ class Scanner {
     Object.assign(this.#level, { key: undefined, name: '', isXPath: false, isDefault: false, ternaries: 0 });
   }
 
-  /** Looks at the operands as the one text that they make, so that `'Bearer ' + 'abc'` is read as `Bearer abc`. */
+  /** Scans the operands as one joined text, so that `'Bearer ' + 'abc'` is read as `Bearer abc`. */
   #endOperands(...given: [key?: Key]): void {
     const level = this.#level;
     const [key] = given.length > 0 ? given : [level.compared ?? (level.isCondition ? undefined : level.key)];
@@ -222,7 +222,7 @@ class Scanner {
           const own = part.key === this.#options.constant?.name ? '' : part.key;
           this.found.push({ key: own, value, start: operand.start + start, end: operand.start + end });
         }
-        // It goes on in the next operand.
+        // The credential continues in the next operand.
         if (part.end > limit) break;
       }
       offset = limit;
@@ -237,7 +237,7 @@ function findCredentials(text: string, options: ScanOptions, offset = 0): Creden
       options,
     ).found;
   const tokens = [...tokensOf(text, options.syntax, offset)];
-  // Code that is switched off keeps its credentials. MDL's parser leaves such comments out.
+  // Commented-out code can still hold credentials. MDL's comments are skipped, because its parser drops them.
   const comments = options.syntax === 'code' ? tokens.filter(({ kind }) => kind === 'comment') : [];
   return [tokens, ...comments.map((comment) => [...tokensOf(comment.text, 'code', comment.start)])].flatMap(scan);
 }
@@ -246,7 +246,7 @@ function findCredentials(text: string, options: ScanOptions, offset = 0): Creden
 const MAY_HOLD_ONE =
   /pass|pwd|pat\b|salt|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
 
-/** Escapes can spell a blank or binary data, which no secret can hold. */
+/** Escapes can produce blank or binary text, which cannot be stored as a secret. */
 const canBeStored = ({ value }: Credential): boolean =>
   value.trim() !== '' && !(readScalar('text', value) instanceof Unfit);
 
@@ -259,13 +259,13 @@ function splice(text: string, found: readonly Credential[], replace: Replacer): 
   return result + text.slice(from);
 }
 
-/** Replaces each credential whose place shows that it is one, in the order of the text. The rest stays as it is. */
+/** Replaces each credential in the text, in order, and leaves the rest unchanged. */
 export function replaceCredentials(text: string, options: ScanOptions, replace: Replacer): string {
   if (!MAY_HOLD_ONE.test(text)) return text;
   return splice(text, findCredentials(text, options), replace);
 }
 
-/** The same for one value that is already read, and the name that it stands under. */
+/** Like `replaceCredentials`, for a single value and the name that it is assigned to. */
 export function replaceInValue(value: string, name: string, replace: Replacer): string {
   const text = withHoles(value);
   const parts = placesIn(text, keyNamed(name)).flatMap((place) => writtenParts(text, place));

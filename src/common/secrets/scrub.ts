@@ -1,17 +1,20 @@
 import { isObject } from '../text.js';
 
 const HIDDEN = '[secret]';
-/** Nearly every text holds a shorter value by chance. */
+/** Shorter values are not hidden, because nearly every text would contain one by chance. */
 const SHORTEST = 4;
-/** So much of a value is enough to know it by where a text has been cut short. */
+/** In a truncated text, this many leading characters are enough to recognise a value. */
 const HEAD = 6;
 
-/** No more of a longer start is compared, or a caller could learn the value from what is hidden, a character at a time. */
+/**
+ * At most this many leading characters are compared. Otherwise a caller could learn a value one character at a time, by
+ * watching what gets hidden.
+ */
 const LONG_HEAD = 24;
 
 export const isPlainWord = (value: string): boolean => /^(?:\p{L}\p{Ll}{0,13}|\p{Lu}{1,14})$/u.test(value);
 
-/** Any other value would be found in texts that have nothing to do with it, and hiding it there would give it away. */
+/** Whether the value is unlikely to occur by chance. Hiding a common word in unrelated texts would reveal it. */
 export const isDistinctive = (value: string): boolean => value.length >= 8 && !isPlainWord(value);
 
 /** The ways in which a value may be written into a request, or echoed by a server. */
@@ -30,7 +33,7 @@ function spellings(value: string): string[] {
   ];
 }
 
-/** Also where only its start stands before a `…`. */
+/** Hides the spelling in the text, including a truncated start of it that ends in `…`. */
 function hide(text: string, spelling: string): string {
   const whole = text.replaceAll(spelling, '\0');
   const head = spelling.slice(0, HEAD);
@@ -58,11 +61,11 @@ export class Scrubber {
 
   text(text: string): string {
     const found = this.#longestFirst.filter((spelling) => text.includes(spelling.slice(0, HEAD)));
-    // A NUL stands in until the end, so that a short value is not found again inside the replacement.
+    // Matches become NUL first, so that a short value is not found again inside the replacement text.
     return found.length === 0 ? text : found.reduce(hide, text).replaceAll('\0', HIDDEN);
   }
 
-  /** A copy of JSON. Its keys stay. */
+  /** Returns a copy of a JSON value with every string scrubbed. Object keys are not changed. */
   json<T>(value: T): T {
     if (this.#longestFirst.length === 0) return value;
     if (typeof value === 'string') return this.text(value) as T;

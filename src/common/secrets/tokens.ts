@@ -3,20 +3,21 @@ export type Syntax = 'mdl' | 'code';
 
 export interface Token {
   readonly kind: 'name' | 'string' | 'block' | 'symbol' | 'comment';
-  /** Of a string or a `$$` block, what is between the quotes, escapes included. */
+  /** For a string or a `$$` block, the text between the quotes, with its escapes unresolved. */
   readonly text: string;
   /** Where `text` starts. */
   readonly start: number;
   readonly startsLine: boolean;
 }
 
-// These never fail: a draft or a logged request may hold any error, and its credentials must be found all the same.
+// These patterns accept any input. A draft or a logged request may have syntax errors, and we must still find its
+// credentials.
 const TOKENS: Readonly<Record<Syntax, RegExp>> = {
   mdl: /(?<comment>--.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>'[^']*(?:''[^']*)*'?)|(?<block>\$\$[\s\S]*?(?:\$\$|$))|(?<name>\{\d+\}|"[^"\n]*"|[$@]?\w+(?:[./-]\w+)*)|[!<>]=|\S/g,
   code: /(?<comment>\/\/.*|\/\*[\s\S]*?(?:\*\/|$))|(?<string>"[^"\\\n]*(?:\\[\s\S][^"\\\n]*)*"?|'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?)|(?<template>`[^`\\]*(?:\\[\s\S][^`\\]*)*`?)|(?<name>[\w$]+(?:\??\.[\w$]+)*)|[!=]==?|[<>]=|=>|\|\||&&|\?\?|\?\.|\S/g,
 };
 
-/** As if its holes were in parentheses, between its texts. */
+/** Tokenizes a template literal as strings, with each `${…}` in parentheses between them. */
 function* templateTokens(text: string, start: number): Generator<Token> {
   const token = (kind: Token['kind'], own: string, at = start): Token => ({
     kind,
@@ -66,7 +67,7 @@ const CONTROLS: Readonly<Record<string, string>> = {
 const ESCAPES = /\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|u\{(10[\da-fA-F]{4}|0?[\da-fA-F]{1,5})\}|([\s\S]))/g;
 const BEGUN_ESCAPE = /(?<=(?<!\\)(?:\\\\)*(\\(?:u[\da-fA-F]{0,3}|u\{[\da-fA-F]{0,6}|x[\da-fA-F]?)?))/y;
 
-/** What a part of a string's text means. */
+/** Resolves the escapes in a part of a string literal. */
 export const unescaped = (text: string, syntax: Syntax): string =>
   syntax === 'mdl'
     ? text.replaceAll("''", "'")
@@ -74,7 +75,7 @@ export const unescaped = (text: string, syntax: Syntax): string =>
         other ? (CONTROLS[other] ?? other) : String.fromCodePoint(Number.parseInt(unit ?? byte ?? point ?? '', 16)),
       );
 
-/** An offset in a string's text, or the start of the escape that it would cut in two. */
+/** Returns the offset, moved back to the start of the escape sequence if it falls inside one. */
 export function outsideEscape(text: string, offset: number, syntax: Syntax): number {
   if (syntax === 'mdl') return offset;
   BEGUN_ESCAPE.lastIndex = offset;
