@@ -9,9 +9,11 @@ import { readShape } from './shape.js';
 import { attempt } from './syntax/tree.js';
 import { toText } from './values.js';
 
-/** Only what the flow declares: a shape worked out from its nodes could name fields that the caller may not see. */
+/**
+ * Describes only what the flow declares. A shape inferred from its nodes could name fields that the caller may not see.
+ */
 function describe(projects: Projects, document: Document): ActionDescription {
-  // A flow that a changed block has broken must not take the list of actions with it.
+  // A flow that no longer loads, because a block changed, must not make the whole list of actions fail.
   const program = attempt(() => projects.program(document));
   if (!program) return { params: [] };
   const { description, outputs } = program.source.definition.flow ?? {};

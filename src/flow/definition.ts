@@ -1,6 +1,6 @@
 import { isObject } from '../common/text.js';
 
-/** A call of a block. Its properties and slots sit directly on it. */
+/** One call of a block in a flow's tree. Its properties and slots are keys of the node itself. */
 export interface FlowNode {
   block: string;
   id?: string;
@@ -8,7 +8,7 @@ export interface FlowNode {
   disabled?: boolean;
   /** The comments above and inside the node's statement. */
   comment?: string;
-  /** The comments between it and the end of its list. */
+  /** The comments between the node and the end of its list. */
   commentAfter?: string;
   [key: string]: unknown;
 }
@@ -36,7 +36,7 @@ export const SCOPES: readonly string[] = ['input', 'config', 'local', 'result', 
 export const SLOTS: readonly string[] = ['nodes', 'then', 'else', 'fields', 'do', 'catch', 'finally', 'step'];
 const ATTRIBUTES = new Set(['id', 'uid', 'block', 'out', 'disabled', 'comment', 'commentAfter']);
 
-/** `fields` is a slot of `json.object` and a list of names for `record.query`, so the content decides too. */
+/** The key alone does not decide: `fields` is a slot in `json.object`, but a list of names in `record.query`. */
 const isSlot = (key: string, value: unknown): value is FlowNode[] =>
   Array.isArray(value) &&
   SLOTS.includes(key) &&

@@ -5,28 +5,28 @@ export interface Property {
   readonly kind?: string;
   readonly type?: string;
   readonly description?: string;
-  /** Stored as a node would store it. */
+  /** The default value, in the form in which a node stores it. */
   readonly default?: unknown;
   readonly required?: boolean;
-  /** Of a path: whether the block reads or writes it. */
+  /** For a path property, whether the block reads or writes the path. */
   readonly mode?: string;
   /** It is evaluated for each of the node's `items`, with the item as `current`. */
   readonly perItem?: boolean;
-  /** An expression, or else the text itself. */
+  /** The value is read as an expression if it is one, and otherwise as text. */
   readonly orText?: boolean;
 }
 
-/** What authors and the checks know of a block. */
+/** Describes a block to authors and to the checks. */
 export interface Descriptor {
   readonly name: string;
   readonly description: string;
   readonly origin: 'core' | 'project' | 'helper';
   readonly properties: Readonly<Record<string, Property>>;
-  /** Other names that a property goes by. */
+  /** Alternative names for properties. */
   readonly aliases?: Readonly<Record<string, string>>;
-  /** The first is where a trailing `{ }` goes. */
+  /** The names of the slots. A trailing `{ }` goes into the first. */
   readonly slots?: readonly string[];
-  /** It takes properties of any name. */
+  /** Whether the block accepts properties of any name. */
   readonly open?: boolean;
   readonly output?: Shape;
 }
@@ -50,7 +50,7 @@ export function readingOf(property: Property | undefined): Reading {
   return kind === 'schema' || kind === 'secret' ? 'verbatim' : 'template';
 }
 
-/** As `readingOf`, for one stored value. */
+/** Like `readingOf`, but also looks at the stored value. */
 export function readingFor(property: Property | undefined, stored: unknown): Reading {
   const isText =
     property?.orText &&
@@ -60,7 +60,7 @@ export function readingFor(property: Property | undefined, stored: unknown): Rea
   return isText ? 'template' : readingOf(property);
 }
 
-/** `list.take({ items, count?, offset? })` */
+/** Prints a block's signature, such as `list.take({ items, count?, offset? })`. */
 export function signatureOf({ name, properties, slots = [] }: Descriptor): string {
   const keys = Object.entries(properties).map(([key, { required }]) => (required ? key : `${key}?`));
   return `${name}({${keys.length > 0 ? ` ${keys.join(', ')} ` : ''}})${slots.length > 0 ? ' { … }' : ''}`;

@@ -10,14 +10,14 @@ interface Particulars {
   readonly status?: number;
   readonly details?: unknown;
   readonly cause?: unknown;
-  /** Where in the source text the fault is. */
+  /** The offset of the error in the source text. */
   readonly offset?: number;
 }
 
 /** A failure with one of the flow language's codes, or with a code that a flow threw itself. */
 export class FlowError extends ModelwrightError {
   readonly particulars: Particulars;
-  /** The id of the node that failed, and where it stands. The engine fills it in. */
+  /** The id, flow and line of the node that failed. The engine fills it in. */
   place: { readonly path?: string; readonly flow: string; readonly line?: number } | undefined;
 
   constructor(code: string, message: string, particulars: Particulars = {}) {

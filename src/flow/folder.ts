@@ -22,13 +22,13 @@ import { readShape } from './shape.js';
 import { attempt } from './syntax/tree.js';
 import { parseJson } from './values.js';
 
-/** Names the module of an exported folder, whatever the folder is called later. */
+/** This file records the module of an exported folder, so that the folder can be renamed. */
 const MODULE_FILE = 'libs/flow/module.txt';
 const SCHEMA_FILE = /^(?:libs\/flow|_flow)\/schemas\/([^/]+)\/([^/]+)\.out\.schema\.json$/;
 
 interface Found {
   readonly module: string | undefined;
-  /** From the project's folder on, with forward slashes. */
+  /** The path relative to the project's folder, with forward slashes. */
   readonly path: string;
   readonly absolute: string;
 }
@@ -55,7 +55,7 @@ async function filesOf(folder: string): Promise<Found[]> {
   return found;
 }
 
-/** One flow's file, a project, or a folder of those. */
+/** Lists the files under a path, which is a flow's file, a project, or a folder of those. */
 async function find(path: string): Promise<Found[]> {
   if (FLOW_FILE.test(path)) return [{ module: undefined, path: `libs/flows/${basename(path)}`, absolute: path }];
   if (isProject(path)) return filesOf(path);
@@ -71,7 +71,7 @@ function placeOf({ path }: Found): { kind: Kind; own: string } | undefined {
   return flow ? { kind: 'flow', own: flow } : documentAt(path);
 }
 
-/** Adds and replaces documents, as one change. Whatever the folder does not have stays. */
+/** Adds and replaces documents in one change. Documents that the folder lacks are kept. */
 export async function importFlows(desk: Desk, path: string, options: ApplyOptions) {
   const found = await find(path);
   if (found.length === 0)
@@ -122,7 +122,7 @@ export async function importFlows(desk: Desk, path: string, options: ApplyOption
 const isCore = ({ core }: Projects, { kind, own }: { kind: Kind; own: string }): boolean =>
   kind === 'type' ? isCoreType(own) : (kind === 'block' || kind === 'hooks') && core.has(own);
 
-/** Refuses to replace a document's file that was edited in the folder: the history does not hold that text. */
+/** Throws if a file was edited in the folder. Its text is not in the history, so overwriting it would lose the edit. */
 async function refuseOverwriting({ tx }: Session, documents: ReadonlyMap<string, Document>): Promise<void> {
   const edited: string[] = [];
   for (const [file, { id }] of [...documents].filter(([one]) => existsSync(one))) {
@@ -135,7 +135,9 @@ async function refuseOverwriting({ tx }: Session, documents: ReadonlyMap<string,
   });
 }
 
-/** One module goes into the folder itself, and several into a folder each. `names` are of modules or documents. */
+/**
+ * Exports one module into the folder itself, or several into a subfolder each. `names` selects modules or documents.
+ */
 export async function exportFlows(
   desk: Desk,
   folder: string,

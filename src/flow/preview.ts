@@ -1,7 +1,7 @@
 import { shorten } from '../common/text.js';
 import { copy, isCompound, mapValues } from './values.js';
 
-/** Whether the value's JSON has at most so many characters, about. It looks no further than that. */
+/** Whether the value's JSON is roughly within this many characters. It stops counting at the limit. */
 export function fits(value: unknown, characters: number): boolean {
   let room = characters;
   const visit = (item: unknown, depth: number): boolean => {
@@ -14,7 +14,7 @@ export function fits(value: unknown, characters: number): boolean {
   return visit(value, 0);
 }
 
-/** A copy that fits in about so many characters. Where it is cut, it says how much is missing. */
+/** Returns a copy that is cut down to about this many characters, and notes how much was left out. */
 export function preview(value: unknown, characters: number): unknown {
   if (typeof value === 'string') return value.length <= characters ? value : shorten(value, Math.min(500, characters));
   if (!isCompound(value) || fits(value, characters)) return copy(value);

@@ -64,7 +64,7 @@ function tidyHelper(helper: unknown, pointer: string): void {
   tidyList(helper.nodes, `${pointer}/nodes`);
 }
 
-/** Checks a definition, and brings the spellings that are accepted to the one form, in place. */
+/** Validates a definition, and normalizes its alternative spellings in place. */
 export function tidyDefinition(definition: unknown): asserts definition is Definition {
   if (!isObject(definition)) throw invalid('', `must be an object, not ${quote(definition)}.`);
   const unknown = Object.keys(definition).find((key) => !ROOT_KEYS.includes(key));
@@ -94,10 +94,10 @@ export function readDefinition(written: unknown): Definition {
   return definition;
 }
 
-/** No FlowScript starts with a key, a brace or a `#`. */
+/** Whether the text is YAML or JSON. FlowScript never starts with a key, a brace or a `#`. */
 export const isDefinitionText = (text: string): boolean => /^\s*(---|#(?!!)|\{|["']?\w+["']?\s*:)/.test(text);
 
-/** As it is stored: no byte order mark, line feeds, and one of them at the end. */
+/** Normalizes text for storage: no byte order mark, LF line ends, and exactly one at the end. */
 export const tidyText = (text: string): string =>
   `${text
     .replace(/^\uFEFF/, '')

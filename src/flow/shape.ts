@@ -2,12 +2,12 @@ import { isObject } from '../common/text.js';
 import { pathStep } from './syntax/tree.js';
 import { isNothing, isNumber, mapValues, member } from './values.js';
 
-/** The structure of a value, without any value. The tools call it a schema. */
+/** The type structure of a value. The tools call it a schema. */
 export interface Shape {
   readonly type: string;
   readonly properties?: Readonly<Record<string, Shape>>;
   readonly items?: Shape;
-  /** Of a stored record: its entity. */
+  /** For a stored record, its entity. */
   readonly objectName?: string;
   /** `decimal` for a number that a record gives as text. */
   readonly format?: string;
@@ -35,7 +35,7 @@ export const objectOf = (properties: Readonly<Record<string, unknown>>): Shape =
 });
 export const itemOf = (shape: Shape): Shape => shape.items ?? UNKNOWN;
 
-/** Cuts a shape off at the deepest level that is kept, and where it has grown too many parts. */
+/** Truncates a shape that is too deep or has too many parts. */
 export function trimmed(shape: Shape, levels = MOST_LEVELS, room = { parts: 2000 }): Shape {
   if (levels === 0 || room.parts-- <= 0) return { type: shape.type };
   if (shape.items) return listOf(trimmed(shape.items, levels - 1, room));
@@ -49,7 +49,7 @@ export function trimmed(shape: Shape, levels = MOST_LEVELS, room = { parts: 2000
 
 const isNumeric = ({ type }: Shape): boolean => type === 'integer' || type === 'number';
 
-/** Keys are united, and `unknown` yields. Where the types differ, `differing` decides. */
+/** Merges two shapes. Keys are united, a known type beats `unknown`, and `differing` settles conflicting types. */
 function combine(a: Shape, b: Shape, differing: (a: Shape, b: Shape) => Shape): Shape {
   if (a.type === 'unknown' || a === b) return b;
   if (b.type === 'unknown') return a;
@@ -68,7 +68,7 @@ export const mergeShapes = (a: Shape, b: Shape): Shape =>
 
 export const fillGaps = (shape: Shape, from: Shape): Shape => combine(shape, from, (kept) => kept);
 
-/** `leaf` may know better than the value does, as it does for a template. */
+/** Returns the shape of a value. `leaf` can override the shape of a string, as it does for a template. */
 export function shapeOf(value: unknown, leaf?: (text: string) => Shape, level = 0): Shape {
   if (typeof value === 'string') return leaf?.(value) ?? { type: 'string' };
   if (isNothing(value)) return value === null ? { type: 'null' } : UNKNOWN;
@@ -88,7 +88,7 @@ export function shapeAt(shape: Shape, keys: readonly string[]): Shape {
   }, shape);
 }
 
-/** The shape after `change` was made at a path inside it. */
+/** Returns a copy of the shape with `change` applied at a path. */
 export function withShapeAt(shape: Shape, [key, ...rest]: readonly string[], change: (was: Shape) => Shape): Shape {
   if (key === undefined) return change(shape);
   if (/^\d+$/.test(key) && shape.type !== 'object') return listOf(withShapeAt(itemOf(shape), rest, change));
@@ -98,7 +98,7 @@ export function withShapeAt(shape: Shape, [key, ...rest]: readonly string[], cha
   };
 }
 
-/** From what authors write: a schema, a type's name, or a bare map of fields. */
+/** Reads a shape as authors write it: a schema, a type's name, or a plain map of fields. */
 export function readShape(written: unknown): Shape {
   if (typeof written === 'string') return { type: TYPES.includes(written) ? written : 'unknown' };
   if (!isObject(written)) return UNKNOWN;

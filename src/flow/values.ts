@@ -13,7 +13,7 @@ export type Bag = Record<string, unknown>;
 
 const contents = new WeakMap<Handle, unknown>();
 
-/** A live thing, such as an open file. What it holds is kept aside, where no path leads. */
+/** A reference to a live resource, such as an open file. Its content is kept in a WeakMap, so no path can reach it. */
 export class Handle {
   constructor(
     readonly handle: string,
@@ -30,14 +30,14 @@ export function contentOf(value: unknown, type: string): unknown {
 
 export const isNothing = (value: unknown): value is null | undefined => value === null || value === undefined;
 
-/** A list or an object. A `Numeral` is neither: it is a number that keeps its digits until something calculates with it. */
+/** Whether the value is a list or an object. A `Numeral` counts as a number. */
 export const isCompound = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Numeral);
 
 export const isNumber = (value: unknown): value is number | Numeral =>
   typeof value === 'number' || value instanceof Numeral;
 
-/** `===`, for which two long numbers are the same only if their digits are, since ids come that way. */
+/** Like `===`, but compares two long numbers by their digits, because record ids can be such numbers. */
 export function isSame(left: unknown, right: unknown): boolean {
   if (left instanceof Numeral && right instanceof Numeral) return new Big(String(left)).eq(String(right));
   return isNumber(left) && isNumber(right) ? Number(left) === Number(right) : left === right;
@@ -53,7 +53,7 @@ export function member(value: unknown, key: string | number): unknown {
   return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? (value as Bag)[key] : undefined;
 }
 
-/** An assignment for which `__proto__` is a key like any other. */
+/** Sets a key, and treats `__proto__` like any other key. */
 export function put(target: Bag, key: string, value: unknown): void {
   if (key !== '__proto__') target[key] = value;
   else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
@@ -76,7 +76,10 @@ function requireRoom(bytes: number): void {
   });
 }
 
-/** A parser cannot be stopped, and a few megabytes of brackets become hundreds of megabytes of objects. */
+/**
+ * Checks for memory first: a parser cannot be stopped, and megabytes of brackets become hundreds of megabytes of
+ * objects.
+ */
 export function requireRoomToParse(text: string, syntax: keyof typeof PARSING): void {
   if (text.length < PARTS_BETWEEN_LOOKS) return;
   const [marks, bytesEach] = PARSING[syntax];
@@ -85,7 +88,7 @@ export function requireRoomToParse(text: string, syntax: keyof typeof PARSING): 
   requireRoom(parts * bytesEach);
 }
 
-/** A deep copy. It refuses a value that holds itself, or that shares its parts so often that it would never print. */
+/** Makes a deep copy. Throws if the value contains itself, or shares parts so often that its JSON would be huge. */
 export function copy<T>(
   value: T,
   onHandle: (handle: Handle) => unknown = (handle) => handle,
@@ -122,7 +125,7 @@ export function checkCount(items: number): void {
 }
 
 export function toJson(value: unknown, indent?: number): string {
-  // JSON.stringify cannot be given digits, so they pass through it as text, behind a mark that no other text has.
+  // JSON.stringify cannot write a long number. So write it as a string with a unique prefix, then remove the quotes.
   let mark: string | undefined;
   const marked = copy(value, undefined, (numeral) => {
     mark ??= randomUUID();
@@ -132,7 +135,7 @@ export function toJson(value: unknown, indent?: number): string {
   return mark ? json.replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1') : json;
 }
 
-/** As a template shows it: nothing for null, and compact JSON for objects and lists. */
+/** Converts a value as a template does: null to empty text, and objects and lists to compact JSON. */
 export function toText(value: unknown): string {
   if (typeof value === 'string') return value;
   if (isNothing(value)) return '';
@@ -144,7 +147,7 @@ export const toNumber = (value: unknown): number => (isCompound(value) ? Number.
 export const toFlag = (value: unknown): boolean =>
   typeof value === 'string' ? /^(true|1|yes|on)$/i.test(value.trim()) : Boolean(value);
 
-/** What a value is ordered by: numeric text counts as its number. */
+/** Returns the key that a value is sorted by. Numeric text sorts as its number. */
 export function orderKey(value: unknown): number | string {
   if (typeof value === 'number') return value;
   if (typeof value === 'boolean') return Number(value);

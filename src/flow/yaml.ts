@@ -3,7 +3,7 @@ import { numberOrNumeral } from '../common/numeral.js';
 import { FlowError } from './errors.js';
 import { copy, requireRoomToParse } from './values.js';
 
-/** Stands before YAML's own numbers, which would be rounded. */
+/** Matches long numbers before YAML's own number tags, which would round them. */
 const LONG_NUMBER: ScalarTag = {
   tag: 'tag:yaml.org,2002:float',
   default: true,
@@ -11,7 +11,7 @@ const LONG_NUMBER: ScalarTag = {
   resolve: numberOrNumeral,
 };
 
-/** YAML, of which JSON is a part. A long number keeps its digits. */
+/** Parses YAML or JSON. A long number keeps its digits. */
 export function parseYaml(text: string, code: string): unknown {
   requireRoomToParse(text, 'yaml');
   try {
@@ -24,7 +24,7 @@ export function parseYaml(text: string, code: string): unknown {
   }
 }
 
-/** Where the value at a path starts, or else the nearest value around it. */
+/** Returns a function that gives the offset of the value at a path, or else of its nearest ancestor. */
 export function yamlOffsets(text: string): (path: readonly string[]) => number | undefined {
   const document = parseDocument(text);
   const at = (path: readonly string[]): number | undefined => {

@@ -27,7 +27,7 @@ import { mapValues, mergeDeep, toText } from '../values.js';
 import { entityKey, findEntity, isWrittenOut, recordShape } from './entities.js';
 import { expressionShape, type Known } from './expression-shape.js';
 
-/** What a block's hooks say of one node. */
+/** What a block's hooks report about one node. */
 export interface HookFacts {
   readonly displayName?: string;
   readonly writes: readonly { path: string; schema?: unknown; sameAs?: unknown }[];
@@ -37,7 +37,7 @@ export interface AnalysisOptions {
   readonly domain: Domain;
   readonly learned?: (node: FlowNode) => Shape | undefined;
   readonly hooks?: ReadonlyMap<FlowNode, HookFacts>;
-  /** The node before which `seen` is taken, and the property for which. Without a node, at the end. */
+  /** The node, and optionally the property, at which `seen` is recorded. Without a node it is recorded at the end. */
   readonly target?: { readonly node?: FlowNode; readonly key?: string };
 }
 
@@ -50,7 +50,7 @@ export interface Read {
 const TEXT: Shape = { type: 'string' };
 const WALKS_OF_A_HELPER = 3;
 
-/** The scopes of one function. A scope's own keys are in a map, so a write does not copy the others. */
+/** The shapes of one function's scopes. Each scope keeps its keys in a map, so a write does not copy the other keys. */
 class ScopeShapes {
   readonly roots = new Map<string, Map<string, Shape>>();
   current: Shape = UNKNOWN;
@@ -84,7 +84,7 @@ class ScopeShapes {
   }
 }
 
-/** Walks a flow in order without running it, and carries shapes from node to node. */
+/** Infers the shape of each value by walking a flow's nodes in order, without running them. */
 export class Analysis {
   readonly reads: (Read & { readonly path: readonly string[]; readonly isMain: boolean; readonly isKnown: boolean })[] =
     [];
@@ -131,7 +131,9 @@ export class Analysis {
     return alwaysReturns || Object.keys(own.properties ?? {}).length === 0 ? returned : mergeShapes(returned, own);
   }
 
-  /** A few walks tell enough, and keep a recursion from going on. */
+  /**
+   * Walks a subject only the first few times, then reuses the result. That is accurate enough, and it ends recursion.
+   */
   #sometimes(subject: unknown, walk: () => Shape): Shape {
     const state = cached(this.#walks, subject, () => ({ count: 0, shape: UNKNOWN }));
     if (state.count++ < WALKS_OF_A_HELPER) state.shape = walk();
@@ -197,7 +199,7 @@ export class Analysis {
     if (reading === 'expression' && typeof stored === 'string' && !stored.trimStart().startsWith('{{'))
       return expression(stored);
     if (typeof stored === 'string') return template(stored);
-    // A shape samples a long list, but every read in it counts.
+    // `shapeOf` looks only at a sample of a long list, so visit every template first to record all reads.
     const shapes = new Map<string, Shape>();
     JSON.stringify(stored, (_, inner) =>
       typeof inner === 'string' ? cached(shapes, inner, () => template(inner)).type : inner,

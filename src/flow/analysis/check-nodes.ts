@@ -15,7 +15,7 @@ export interface Checking {
   readonly program: Program;
   readonly findings: Findings;
   readonly domain: Domain;
-  /** Of every flow and microflow. */
+  /** The names of all flows and microflows. */
   actionNames(): readonly string[];
 }
 
@@ -27,7 +27,7 @@ const CALLED = new Map([
   ['requestable.call', ['requestable']],
 ]);
 
-/** The key under which a node names a flow or microflow that it runs. */
+/** Returns the property in which a node names the flow or microflow that it calls. */
 export const calledKey = (node: FlowNode): string | undefined =>
   CALLED.get(node.block)?.find((key) => isWrittenOut(node[key]));
 
@@ -95,7 +95,7 @@ function checkRecordNames(node: FlowNode, { domain, findings }: Checking): void 
   }
 }
 
-/** Only a warning: of two actions that call each other, one has to be saved first. */
+/** An unknown name is only a warning: if two actions call each other, one has to be saved first. */
 function checkCalledName(node: FlowNode, { program, findings, actionNames }: Checking): void {
   const key = calledKey(node);
   if (!key) return;
@@ -170,7 +170,7 @@ function checkExits(nodes: readonly FlowNode[], findings: Findings, inLoop: bool
   }
 }
 
-/** What can be told of each node by itself. */
+/** Runs the checks that need only one node at a time. */
 export function checkNodes(checking: Checking): void {
   const { program, findings } = checking;
   const { definition } = program.source;

@@ -34,7 +34,7 @@ function checkInputs(inputs: Readonly<Record<string, unknown>>, findings: Findin
   }
 }
 
-/** The `_flow` constant. A misspelt `expect` is an error, because that test could never fail. */
+/** Checks the `_flow` constant. A misspelt `expect` is an error, because that test could never fail. */
 export function checkSettings({ flow = {} }: Definition, findings: Findings): void {
   for (const [setting, value] of Object.entries(flow)) {
     if (!FLOW_KEYS.includes(setting))

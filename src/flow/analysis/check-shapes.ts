@@ -90,7 +90,7 @@ function checkReads(analysis: Analysis, { program, findings }: Checking, isFragm
   }
 }
 
-/** What shows only when shapes are carried from node to node. None of it is certain, so all of it warns. */
+/** Runs the checks that need inferred shapes. Inference is not certain, so they give only warnings. */
 export function checkShapes(analysis: Analysis, checking: Checking, isFragment: boolean): void {
   const { domain, findings } = checking;
   checkGiven(analysis, checking);

@@ -14,7 +14,7 @@ const SHAPES: Readonly<Record<string, Shape>> = {
 
 export const isWrittenOut = (stored: unknown): stored is string => typeof stored === 'string' && !stored.includes('{{');
 
-/** The key under which a record block's node names its entity. */
+/** Returns the property in which a record block's node names its entity. */
 export const entityKey = (node: FlowNode): string | undefined =>
   node.block.startsWith('record.')
     ? ['objectName', 'entity', 'object'].find((key) => isWrittenOut(node[key]))
@@ -28,7 +28,7 @@ export function findEntity({ model }: Domain, name: string): Entity | undefined 
   return model.find('entity', name) ?? own[0] ?? matches[0];
 }
 
-/** An association that is followed backwards is a field too. */
+/** Finds a field of an entity. An association that is followed backwards counts as a field too. */
 export function fieldOf(
   domain: Domain,
   entity: Entity,
@@ -59,7 +59,7 @@ export function recordShape(domain: Domain, entity: Entity, expand: unknown = []
   };
 }
 
-/** A field that a node names. Without `member`, the entity has none of that name. */
+/** A field that a node names. `member` is absent if the entity has no such field. */
 export interface FieldUse {
   readonly key: string;
   readonly entity: Entity;

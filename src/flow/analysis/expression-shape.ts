@@ -16,11 +16,11 @@ import {
 } from '../syntax/tree.js';
 
 export interface Known {
-  /** The shape at a scope path, which counts as read. */
+  /** Returns the shape at a scope path, and records that the path is read. */
   at(path: readonly string[]): Shape;
-  /** Sees each key that is read of anything. */
+  /** Called for each key that the expression reads from any value. */
   member(owner: Shape, key: string): void;
-  /** Sees a `+` that looks like a sum and joins texts. */
+  /** Called for a `+` that looks like a sum but concatenates text. */
   joinsNumbers(): void;
 }
 
@@ -70,7 +70,7 @@ function callShape(node: CallExpression, known: Known, bound: Bound): Shape {
   return { type: Object.entries(METHOD_TYPES).find(([, names]) => names.test(method))?.[0] ?? 'unknown' };
 }
 
-/** What an expression gives, as far as its parts tell. It visits every part, so that all reads are seen. */
+/** Infers the shape of an expression's value. It visits every part, so that all reads are recorded. */
 export function expressionShape(written: AnyNode, known: Known, bound: Bound = new Map()): Shape {
   const node = bare(written);
   const of = (part: AnyNode): Shape => expressionShape(part, known, bound);

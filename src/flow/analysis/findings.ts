@@ -27,7 +27,7 @@ export class Findings {
     private readonly locate: (where: Where) => Position | undefined,
   ) {}
 
-  /** Errors first, and each kind in the order of the text. */
+  /** The diagnostics, errors first, then by line. */
   get all(): FlowDiagnostic[] {
     const rank = ({ severity }: Diagnostic): number => Number(severity !== 'error');
     return [...this.#found.values()].sort((a, b) => rank(a) - rank(b) || (a.line ?? 0) - (b.line ?? 0));

@@ -36,7 +36,7 @@ function requireBlock(project: Project, name: string): Block {
   return block;
 }
 
-/** A core block has no source. What stands for it is a block that hands its node over, ready to be changed. */
+/** Returns a block's source. A core block has none, so it gets a wrapper that calls it and is ready to be edited. */
 function codeOf(block: Block): string {
   if (isProjectBlock(block)) return block.document.text;
   const { name, description, properties, slots, open, output } = block;
@@ -53,7 +53,7 @@ function codeOf(block: Block): string {
   return `${printConstant('_meta', meta)}\n${body.join('\n')}\n`;
 }
 
-/** Text that cannot be read is left for the check to explain. */
+/** Changes a block's `_meta`. Text that does not parse is returned unchanged, and the check reports it later. */
 function withMeta(code: string, change: (meta: Bag) => Bag): string {
   const header = attempt(() => readHeader(code));
   if (!header) return code;
@@ -66,7 +66,7 @@ function withMeta(code: string, change: (meta: Bag) => Bag): string {
 const defined = (parts: Bag): Bag =>
   Object.fromEntries(Object.entries(parts).filter(([, value]) => value !== undefined));
 
-/** `make` gets the block's present text, if it has one. */
+/** Saves a block. `make` receives its current text, if it exists. */
 async function putBlock(
   desk: Desk,
   args: Named,
@@ -150,7 +150,7 @@ function metaIn(descriptorSource: string): Bag {
   return defined({ properties: props, runtime: member(implementation, 'runtime'), ...meta });
 }
 
-/** From a YAML descriptor and a body. `isNew` needs a body; otherwise either part may be left as it is. */
+/** Builds a block from a YAML descriptor and a body. A new block needs a body; an existing one may omit either part. */
 export function composeBlock(desk: Desk, args: InParts, isNew: boolean) {
   const { name, descriptorSource, implementationSource: body, hooksSource } = args;
   const hooks: Put[] = hooksSource ? [{ kind: 'hooks', own: name, text: hooksSource }] : [];
@@ -177,7 +177,7 @@ export const duplicateBlock = (desk: Desk, args: Placing & { fromName: string; t
 export async function mockBlock(desk: Desk, args: Described & { mockValue?: unknown }) {
   const { name, properties = {}, outputs = { type: 'object' }, description = 'A stand-in that gives a sample.' } = args;
   const meta = { description, mock: true, properties, outputs: outputsOf(outputs) };
-  // As JSON text, the sample stays data even where it holds {{ }}.
+  // The sample is embedded as JSON text, so that any {{ }} in it is not evaluated.
   const sample = JSON.stringify(JSON.stringify(args.mockValue ?? sampleOf(readShape(meta.outputs?.out))));
   const code = `${printConstant('_meta', meta)}\nfunction mock({ input }) {\n  return JSON.parse(${sample})\n}\n`;
   const saved = await putBlock(desk, { ...args, overwrite: args.overwrite ?? false }, () => code);

@@ -12,7 +12,7 @@ import type { Source } from '../project/load.js';
 import { type Project, Projects } from '../project/project.js';
 import { tidyText } from '../read-definition.js';
 
-/** Who is authoring, and where. */
+/** What every authoring operation needs: the workspace, the caller and the native blocks. */
 export interface Desk {
   readonly runtime: Runtime;
   readonly caller: Caller;
@@ -20,12 +20,12 @@ export interface Desk {
   readonly natives: readonly NativeBlock[];
 }
 
-/** The ways in which a tool is told which flow it is about. */
+/** The arguments with which a tool call names a flow. */
 export interface Naming {
   readonly project?: string;
   readonly name?: string;
   readonly qname?: string;
-  /** False selects the saved flow, although there is a draft. */
+  /** False selects the saved flow even if there is a draft. */
   readonly draft?: boolean;
 }
 
@@ -35,13 +35,13 @@ export interface Sourcing extends Naming {
   readonly definition?: object;
 }
 
-/** A flow's name, and what the caller has under it. */
+/** A flow's name, with its saved document and the caller's draft, where these exist. */
 export interface Flow {
   readonly key: DocumentKey;
   readonly project: Project;
   readonly saved?: Document;
   readonly draft?: Draft;
-  /** The draft's, else the saved flow's. */
+  /** The draft's text, or else the saved flow's. */
   readonly text?: string;
 }
 
@@ -67,7 +67,7 @@ async function qualify(desk: Desk, session: Session, { project, name, qname }: N
   return matches[0] ?? `${projects.moduleName(project)}.${written}`;
 }
 
-/** The flow need not exist. */
+/** Looks up a flow by name. The flow need not exist. */
 export async function findFlow(desk: Desk, session: Session, naming: Naming): Promise<Flow> {
   const name = await qualify(desk, session, naming);
   requireName('flow', name);
@@ -99,12 +99,12 @@ export function givenSource({ code, flowSource, definition }: Sourcing): Source 
   return text === undefined ? definition : tidyText(text);
 }
 
-/** What a tool works on: a source that it was given, or else the flow of that name. */
+/** What a tool works on: the source given in the call, or else the named flow. */
 export interface Subject {
   readonly name: string;
   readonly project: Project;
   readonly source: Source;
-  /** Absent for a given source. */
+  /** Absent if the source was given in the call. */
   readonly flow?: Flow;
 }
 
@@ -118,7 +118,7 @@ export async function subjectOf(desk: Desk, session: Session, sourcing: Sourcing
   return { name: key.name, project, source };
 }
 
-/** The fields that say what a reply is about. */
+/** Returns the fields that identify the flow in a reply. */
 export function identify({ name, source, flow }: Subject): object {
   return {
     qname: name,
@@ -127,7 +127,7 @@ export function identify({ name, source, flow }: Subject): object {
   };
 }
 
-/** Refuses a write that was made for another state of the text, and gives the current revision. */
+/** Throws, with the current revision, if the text no longer has the revision that the caller expects. */
 export function expectRevision(
   code: string,
   name: string,

@@ -19,13 +19,13 @@ export interface Placing {
   readonly dryRun?: boolean;
 }
 
-/** Without a `project`, a document that only one module has stays in that module. */
+/** Picks the module to save a document in: the named one, or else the one that already has the document. */
 export function homeOf(project: Project, { project: named }: Placing, kind: Kind, own: string): Project {
   const found = named === undefined ? project.visible(kind, own) : undefined;
   return found ? project.projects.around(found) : project;
 }
 
-/** Blocks and files have no drafts: what is valid is saved at once, as one change. The reply is about the first. */
+/** Saves blocks and files at once, as one change, because they have no drafts. The reply describes the first one. */
 export async function putDocuments(
   desk: Desk,
   placing: Placing,
@@ -46,7 +46,7 @@ export async function putDocuments(
       });
       [written] = puts;
       if (written) saved = { project: project.module, file: pathOf(written) };
-      // A block that calls itself is not known yet. The workspace checks again, once it is.
+      // A new block that calls itself is still unknown here. The workspace checks it again after it is stored.
       const isOwnName = ({ code, block }: { code: string; block?: string }) =>
         code === 'UNKNOWN_BLOCK' && block === first.own;
       refuseErrors(

@@ -35,7 +35,7 @@ export interface Writing extends Reporting {
 
 const revisionOrNull = (text: string | undefined): string | null => (text === undefined ? null : revisionOf(text));
 
-/** FlowScript is the only stored form, so a definition is printed. One that cannot be read throws. */
+/** Converts a source to FlowScript, which is the only stored form. Throws if a definition cannot be read. */
 export function asScript(project: Project, name: string, source: Source): string {
   if (typeof source === 'string' && !isDefinitionText(source)) return source;
   return printScript(load(project, name, source).program.source.definition, ownName(name), (block) =>
@@ -43,11 +43,11 @@ export function asScript(project: Project, name: string, source: Source): string
   );
 }
 
-/** Tells the author that the stored text is not the one that it gave. */
+/** Tells the author that credentials were moved out of the text into these secrets. */
 export const movedNote = (secrets: readonly string[]): { secrets?: readonly string[] } =>
   secrets.length > 0 ? { secrets } : {};
 
-/** Stores a draft, errors and all, and reports on it. */
+/** Stores a draft, even one with errors, and reports its diagnostics. */
 export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, given: string, writing: Writing) {
   const { key, project, saved, draft } = flow;
   const languages = new Map([[key.language, { replaceCredentials: replaceFlowCredentials }]]);
@@ -152,7 +152,7 @@ interface Saving extends Naming, Writing {
   readonly message?: string;
 }
 
-/** Replaces the saved flow by what `choose` gives, if that has no error, and drops the caller's draft. */
+/** Saves the text that `choose` returns as the flow, if it has no errors, and discards the caller's draft. */
 async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
   const { runtime, caller } = desk;
   let outcome: { flow: Flow; text: string } | undefined;
@@ -170,7 +170,7 @@ async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
   );
   const { flow } = outcome as NonNullable<typeof outcome>;
   const text = documents.find(flow.key)?.text ?? '';
-  // An edit that changes nothing is rolled back whole.
+  // An edit that changes nothing is rolled back, so the draft has to be discarded separately.
   if (change === null && flow.draft)
     await runtime.write(caller, ({ tx }) => discardDraft(tx, authorOf(caller), flow.key));
   const { name } = flow.key;
@@ -225,7 +225,7 @@ export async function deleteFlow(desk: Desk, args: Saving) {
   const { change } = await desk.runtime.edit(desk.caller, { message: args.message }, async (session) => {
     const { key, saved, text } = await requireFlow(desk, session, { ...args, draft: false });
     expectRevision('FLOW_CODE_REVISION_MISMATCH', key.name, text, args.revision);
-    // A grant goes by name, so it would pass to the next flow of that name.
+    // Grants refer to flows by name, so a leftover grant would apply to the next flow of that name.
     if (session.schema.domain.model.find('flow access', key.name))
       throw new FlowError('CONFLICT', `Roles may still execute ${key.name}.`, {
         hint: `First: revoke execute on flow ${key.name} from …`,
@@ -235,7 +235,7 @@ export async function deleteFlow(desk: Desk, args: Saving) {
   return { deleted: true, change };
 }
 
-/** Every flow as the caller sees it: a draft stands in for the saved flow. */
+/** Lists every flow as the caller sees it: the caller's draft replaces the saved flow. */
 export async function workingFlows(
   desk: Desk,
   session: Session,

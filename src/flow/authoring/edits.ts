@@ -42,7 +42,7 @@ function viewOf(subject: Subject, text: string, { program, analysis, linesOf }: 
   return { ...forms, children: outline(definition, { linesOf }), analysis: { reads, writes } };
 }
 
-/** Changes the tree of a flow's draft, which is started if there is none. Only the changed nodes' text changes. */
+/** Edits the tree of a flow's draft, starting a draft if there is none. Unchanged nodes keep their text. */
 export async function editDraft(desk: Desk, session: Session, args: Naming & Writing, change: Change) {
   const flow = await requireFlow(desk, session, args);
   expectRevision('FLOW_CODE_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
@@ -57,7 +57,7 @@ export const edit = (desk: Desk, args: Naming & Writing & Mutating) =>
     return { ...reply, ...view };
   });
 
-/** As `edit`, but nothing is stored. */
+/** Like `edit`, but stores nothing. */
 export const apply = (desk: Desk, args: Sourcing & Writing & Mutating) =>
   desk.runtime.read(desk.caller, async (session) => {
     const subject = await subjectOf(desk, session, args);

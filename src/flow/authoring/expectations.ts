@@ -5,7 +5,7 @@ import { isSame, member } from '../values.js';
 
 const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'missing', 200);
 
-/** An object must have the keys that are expected, and may have more. Everything else must be the same. */
+/** Lists the differences. An object may have more keys than expected; all other values must be equal. */
 function differences(expected: unknown, actual: unknown, path: string): string[] {
   if (
     isObject(expected) &&
@@ -22,7 +22,7 @@ function differences(expected: unknown, actual: unknown, path: string): string[]
   return isSame(expected, actual ?? null) ? [] : [`${path} is ${show(actual)}, and should be ${show(expected)}.`];
 }
 
-/** Why an outcome does not meet a test's `expect`: a part of the result, `{result}`, or `{error}` with a code. */
+/** Lists why an outcome fails a test's `expect`, which is part of the result, `{result}`, or `{error}` with a code. */
 export function unmet(expected: unknown, { result, error }: { result?: unknown; error?: ErrorBody }): string[] {
   const only = isObject(expected) && Object.keys(expected).length === 1 ? Object.keys(expected)[0] : undefined;
   const wanted = member(expected, only ?? '');

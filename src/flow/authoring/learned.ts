@@ -3,14 +3,14 @@ import { readNotes, writeNote } from '../../workspace/notes.js';
 import type { FlowNode } from '../definition.js';
 import { readShape, type Shape } from '../shape.js';
 
-/** Stands for the flow's own answer, where the other keys are nodes. */
+/** The key of the flow's own result. All other keys are nodes. */
 export const RESULT = 'result';
 
 const prefixOf = (flow: string): string => `flow schema ${flow.toLowerCase()}/`;
 
 export const nodeKey = ({ id, out }: FlowNode): string | undefined => id ?? out;
 
-/** The shapes that runs have shown, by node. They hold types and never values. */
+/** Reads the shapes that earlier runs recorded, by node. They hold types, never values. */
 export async function readLearned(tx: Connection, flow: string): Promise<Map<string, Shape>> {
   const notes = await readNotes(tx, prefixOf(flow));
   return new Map([...notes].map(([name, text]) => [name.slice(prefixOf(flow).length), readShape(JSON.parse(text))]));

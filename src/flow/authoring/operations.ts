@@ -1,4 +1,4 @@
-// All that the flow tools do, in one module, so that they load it with one import at their first call.
+// Re-exports every operation of the flow tools, so that the tools can load them lazily with one import.
 export {
   composeBlock,
   duplicateBlock,

@@ -54,7 +54,7 @@ function outlineNodes(nodes: readonly FlowNode[], base: string, depth: number, o
   });
 }
 
-/** The tree as people review it: the main function's nodes, and then each helper. */
+/** Outlines the tree for people to review: the main function's nodes, then each helper. */
 export function outline({ nodes, helpers = [] }: Definition, options: Outlining): object[] {
   const { maxDepth = 4 } = options;
   const functions = helpers.map(({ name, params, nodes: own }, index) => ({

@@ -21,7 +21,7 @@ export function reportOf(all: readonly FlowDiagnostic[], { maxDiagnostics = 8 }:
   };
 }
 
-/** What a flow takes and how it is tested. */
+/** Describes a flow's inputs and tests. */
 export function contractOf({ program, analysis }: Checked): object {
   if (!program) return {};
   const definitions = inputDefinitions(program.setting('inputs'));
@@ -49,7 +49,7 @@ export function refuseErrors(all: readonly FlowDiagnostic[], outcome: string, co
   });
 }
 
-/** A flow that could at least be read, whatever else is wrong with it. */
+/** Throws if the flow could not be parsed. Other errors are allowed. */
 export function requireTree(checked: Checked): Checked & Loaded {
   if (!checked.program) refuseErrors(checked.diagnostics, 'it has no tree');
   return checked as Checked & Loaded;

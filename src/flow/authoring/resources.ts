@@ -115,7 +115,7 @@ export async function deleteResource(desk: Desk, args: Addressing) {
   return { deleted: change !== null, change };
 }
 
-/** `extra` are texts that are no documents, by their address. */
+/** Searches a module's documents. `extra` holds further texts to search, by their address. */
 export const searchResources = (
   desk: Desk,
   args: Placing & Paging & { query?: string },

@@ -27,7 +27,7 @@ export interface Running extends Sourcing {
   readonly detail?: string;
   readonly includeFullResult?: boolean;
   readonly includeFullTrace?: boolean;
-  /** One of `_flow.tests` by its name, or true for all. */
+  /** The name of one of `_flow.tests`, or true for all. */
   readonly test?: string | boolean;
 }
 
@@ -46,7 +46,7 @@ const prepare = (desk: Desk, args: Sourcing): Promise<Ready> =>
   desk.runtime.read(desk.caller, async (session) => {
     const subject = await subjectOf(desk, session, args);
     const checked = subject.project.check(subject.name, subject.source);
-    // Under the code that the run itself would have failed with.
+    // Use the error code that the run itself would have failed with.
     refuseErrors(checked.diagnostics, 'it was not run', checked.diagnostics[0]?.code);
     return { ...subject, program: requireTree(checked).program, warnings: reportOf(checked.diagnostics).warnings };
   });
@@ -71,7 +71,7 @@ async function perform(
   }
 }
 
-/** A large value becomes a preview, and the reply says so. */
+/** Puts a value in the reply. A large one is replaced by a preview, and marked as such. */
 function shown(key: string, value: unknown, args: Running): Bag {
   const isFull = args.detail === 'full' || (key === 'result' ? args.includeFullResult : args.includeFullTrace);
   const room = isFull ? LIMITS.replyCharacters * 0.8 : COMPACT_CHARACTERS;
@@ -91,7 +91,7 @@ function details({ frame }: Outcome, args: Running): Bag {
   };
 }
 
-/** What is already learned stays, until it is reset. */
+/** Stores the shapes that a run recorded. Shapes stored earlier are kept until they are reset. */
 async function keepLearned(
   { runtime, caller }: Desk,
   flow: string,
@@ -121,7 +121,7 @@ async function runOnce(desk: Desk, ready: Ready, args: Running): Promise<object>
     ...(error ? { ok: false, error } : shown('result', result, args)),
     ...identify(ready),
     committed: commit && !error,
-    // Code that is given with the call has had no other check.
+    // Code given in the call has not been checked before, so report its warnings here.
     ...(!ready.flow && ready.warnings.length > 0 && { warnings: ready.warnings }),
     ...details(outcome, args),
     ...(learned.length > 0 && { schemaUpdates: learned.map((nodeId) => ({ nodeId })) }),
@@ -181,7 +181,7 @@ export async function run(desk: Desk, args: Running): Promise<object> {
   return args.test ? runTests(desk, ready, args) : runOnce(desk, ready, args);
 }
 
-/** The flow's own tests. With an input and no test's name, or without tests, one run that is rolled back. */
+/** Runs the flow's tests. If it has none, or the call gives an input and no test name, runs it once and rolls back. */
 export async function test(desk: Desk, args: Running): Promise<object> {
   const ready = await prepare(desk, args);
   const hasTests = Object.keys(ready.program.setting('tests')).length > 0;

@@ -20,7 +20,7 @@ type Sources = Partial<Record<'declared' | 'static' | 'learned', Shape>>;
 const knownPaths = (shape: Shape | undefined): string[] =>
   pathsIn(shape ?? UNKNOWN, 'result').flatMap(({ path, type }) => (type === 'unknown' ? [] : path));
 
-/** The richest source, with its gaps filled from the others. */
+/** Picks the wanted schema. The effective one is the most detailed, with its gaps filled from the others. */
 function choose(sources: Sources, wanted: Asking['source'] = 'effective'): { source: string; schema: Shape | null } {
   if (wanted !== 'effective') return { source: wanted, schema: sources[wanted] ?? null };
   const ranked = Object.entries(sources)

@@ -22,7 +22,7 @@ import { summaryOf } from './outline.js';
 
 type Item = Searchable & { readonly match: { readonly kind: string; readonly [key: string]: unknown } };
 
-/** The named flow, else those of the named module, else all. */
+/** Returns the named flow, or else the flows of the named module, or else all flows. */
 async function flowsIn(desk: Desk, session: Session, args: Naming & { scope?: string }) {
   const only = (args.qname ?? args.name) === undefined ? undefined : (await requireFlow(desk, session, args)).key.name;
   const module = args.scope === 'workspace' ? undefined : args.project;

@@ -12,12 +12,12 @@ import { type Desk, type Sourcing, type Subject, subjectOf } from './desk.js';
 import { nodeKey, readLearned } from './learned.js';
 import { requireTree } from './report.js';
 
-/** A flow with all that is known of it, for the tools that explain one. */
+/** A checked flow with its learned shapes and hook results, for the tools that explain a flow. */
 export interface Study extends Subject, Checked {
   readonly definition: Definition;
   readonly learned: ReadonlyMap<string, Shape>;
   readonly hooks: ReadonlyMap<FlowNode, HookFacts>;
-  /** With what was learned, and what hooks say. */
+  /** Infers shapes, using the learned shapes and the hook results. */
   analyse(options?: Partial<AnalysisOptions>): Analysis;
 }
 
@@ -36,7 +36,7 @@ export async function askHooks(project: Project, definition: Definition): Promis
     if (!hooks) continue;
     const { runInSandbox } = await import('../sandbox/sandbox.js');
     const job = { file: pathOf(hooks), code: hooks.text, entry: 'hooks', argument: JSON.stringify(nodes) } as const;
-    // Hooks only decorate, so one that fails must not hide the flow.
+    // Hooks only add labels and hints, so a failing hook must not stop the flow from being shown.
     const answers = await runInSandbox({ job, host: () => undefined, owner: job }).catch((error: Error) =>
       nodes.map(() => ({ displayName: `${name} (${error.message})`, writes: [] })),
     );

@@ -44,7 +44,7 @@ export const analyze = (desk: Desk, args: Sourcing) =>
     ...dataFlowOf(found.definition, found.analyse()),
   }));
 
-/** With `target: "engine"`, the module's documents by kind. */
+/** Returns a flow's outline or, with `target: "engine"`, the module's documents by kind. */
 export function tree(
   desk: Desk,
   args: Sourcing & Pick<Outlining, 'maxDepth' | 'detail'> & { target?: string },
@@ -78,7 +78,7 @@ interface Context extends Sourcing {
   readonly detail?: string;
 }
 
-/** The paths that can be read just before a node or, without one, at the end. */
+/** Lists the paths that can be read just before a node, or at the end if no node is given. */
 export const context = (desk: Desk, args: Context) =>
   studying(desk, args, (found) => {
     const placed =

@@ -10,7 +10,7 @@ import { type Bag, copy, member, toText } from '../values.js';
 
 const INPUT = { input: { kind: 'arguments', type: 'object', description: 'Its input, by name.' } };
 
-/** Of an action that the caller may run: the module's own, or else the one that the bare name fits. */
+/** Resolves the name of an action that the caller may run. It looks in the flow's module first, then in the others. */
 async function grantedName({ frame: { run, program } }: Call, written: string): Promise<string> {
   const [table, { session }] = [await run.shared.actions(), run.shared];
   const own = actionName(written, program.source.surround.module);
@@ -18,13 +18,13 @@ async function grantedName({ frame: { run, program } }: Call, written: string): 
   return table.find(session, isElsewhere ? written : own).name;
 }
 
-/** A name that is computed may come from the caller, who then needs the right to run that flow, or learns nothing of it. */
+/** A computed name may come from the caller. So the caller must be allowed to run that flow, or it looks missing. */
 async function callFlow(call: Call, written: string, key: string): Promise<unknown> {
   const { run, program, config } = call.frame;
   const { surround, name: own } = program.source;
   const isComputed = call.step.isFromScript || toText(call.step.node[key]).includes('{{');
   const name = isComputed && !run.shared.session.permissions.isOwner ? await grantedName(call, written) : written;
-  // A draft that calls itself means itself, and not what is saved.
+  // A draft that calls itself runs the draft, not the saved flow.
   const callee = sameName(actionName(name, surround.module), own) ? program : surround.flow(name);
   const frame = startFlow(run, callee, call.object('input'), config);
   return call.nested(() => finishFlow(frame));

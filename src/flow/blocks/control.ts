@@ -34,7 +34,7 @@ async function forEach(call: Call): Promise<unknown> {
     const goesOn = call.turn(items[index]);
     if (goesOn !== true && !(await goesOn)) break;
   }
-  // The loop's names end with it, as they do in JavaScript.
+  // Restore the loop's variables, whose scope ends with the loop as in JavaScript.
   if (outer[0] !== undefined) call.write('as', outer[0]);
   if (outer[1] !== undefined) call.write('index', outer[1]);
   return items;

@@ -36,7 +36,7 @@ async function withReader(call: Call): Promise<object> {
   return { path: file.name };
 }
 
-/** What is written is held back until the end, so a failure leaves no half-written file. */
+/** Buffers the output until the end, so that a failure leaves no half-written file. */
 async function withWriter(call: Call): Promise<object> {
   const encoding = member(ENCODINGS, call.text('charset').toLowerCase()) as BufferEncoding | undefined;
   if (!encoding) throw new FlowError('INVALID_ARGUMENT', 'A file can be written as UTF-8, ISO-8859-1 or UTF-16LE.');

@@ -13,7 +13,7 @@ export class FolderFile {
   private constructor(
     private readonly run: Run,
     private readonly real: string,
-    /** From the folder on, which is all that a caller may know. */
+    /** The path relative to the folder. Callers must not see the absolute path. */
     readonly name: string,
   ) {}
 

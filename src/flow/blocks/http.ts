@@ -14,7 +14,7 @@ interface Reply {
   readonly text: string;
 }
 
-/** A list gives its key once for each item, and null gives nothing. */
+/** Makes query or form pairs. A list repeats its key for each item, and null is left out. */
 const pairsOf = (values: Bag): [string, string][] =>
   Object.entries(values).flatMap(([key, value]) =>
     [value]
@@ -79,7 +79,7 @@ function bodyOf({ contentType, text: content }: Reply, scrub: (text: string) => 
   if (!/json/i.test(contentType) && !/^\s*[[{]/.test(content)) return content;
   requireRoomToParse(content, 'json');
   try {
-    // JSON has many ways to spell a character, so a secret may show only once it is parsed.
+    // JSON escapes can disguise a secret, so text that has them is normalized and scrubbed again.
     return readJson(content.includes('\\u') ? scrub(toJson(readJson(content))) : content);
   } catch {
     return content;

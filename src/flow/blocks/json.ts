@@ -30,7 +30,7 @@ import {
 export const SOURCE = { source: expression('unknown', 'The value.', required) };
 const VALUE_OR_NODES = { value: value('unknown', 'Without it, the value of its last node.') };
 
-/** Goes on with `value`, or with what the node's children give. */
+/** Calls `use` with the `value` property, or else with the value of the node's children. */
 const withValue = (call: Call, use: (value: unknown) => unknown): unknown =>
   call.has('nodes') && !call.has('value') ? after(call.slot('nodes'), use) : use(call.get('value'));
 const valueShape = (typing: Typing): Shape =>

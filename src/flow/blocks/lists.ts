@@ -26,7 +26,7 @@ function sort(call: Call): unknown[] {
   const sign = direction.startsWith('d') ? -1 : 1;
   const items = call.list();
   const keys = call.each('by', items).map(orderKey);
-  // Sorting places by keys that lie side by side touches far less memory than sorting pairs.
+  // Sorting indexes by an array of keys touches far less memory than sorting pairs.
   const places = keys.map((_, place) => place);
   if (keys.every((key) => typeof key === 'number'))
     places.sort((a, b) => sign * ((keys[a] as number) - (keys[b] as number)));

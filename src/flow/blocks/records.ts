@@ -34,7 +34,7 @@ function onObject<T>(call: Call, work: (session: Session, entity: Entity) => Pro
   return work(session, findObject(session, call.text('objectName')));
 }
 
-/** A key that may not read records must not read them through a flow, whose result nothing can filter. */
+/** Requires `data:read`. Otherwise a key without it could read records through a flow's result. */
 async function reading<T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
   const { session } = call.frame.run.shared;
   if (!session.caller.scopes.includes('data:read'))
@@ -43,7 +43,7 @@ async function reading<T>(call: Call, work: (session: Session, entity: Entity) =
   return onObject(call, work);
 }
 
-/** A write that fails leaves nothing behind, even when the flow catches the failure. */
+/** Each write has a savepoint, so a failed one leaves nothing behind even if the flow catches the error. */
 const writing = <T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> =>
   call.frame.run.shared.savepoint(() => onObject(call, work));
 
@@ -65,7 +65,7 @@ function orderingOf(given: unknown): Ordering {
   throw new FlowError('INVALID_ARGUMENT', 'orderBy takes field names, or { field, order: "asc" | "desc" }.');
 }
 
-/** A missing value must not drop its condition, which would then match every record. */
+/** Turns undefined into null. Otherwise the condition would be dropped, and the filter would match every record. */
 const filterOf = (call: Call): unknown =>
   JSON.parse(JSON.stringify(copy(call.object('where'), undefined, String), (_, inner) => inner ?? null));
 const dataOf = (call: Call): Bag => JSON.parse(JSON.stringify(copy(call.object('data'), undefined, String))) as Bag;

@@ -35,7 +35,7 @@ function targetOf(definition: Definition, { nodeId, property, path }: Bag, makes
   return spotAt(definition, base.length > 0 ? [...base, ...keysOf(property)] : [], makes);
 }
 
-/** A list, and how to find the index in it. That is asked after a moved node has left its old place. */
+/** Finds the list to insert into. `index` is a function, because a moved node must leave its old place first. */
 function destinationOf(
   definition: Definition,
   mutation: Bag,
@@ -67,7 +67,7 @@ function destinationOf(
   return { list, index: () => (wanted === 'end' ? list.length : Math.min(Number(wanted), list.length)) };
 }
 
-/** A copy whose ids no other node has. */
+/** Copies a node and its children, and gives them unused ids. */
 function duplicate(definition: Definition, node: FlowNode, { newId, patch }: Bag): FlowNode {
   const [made, taken] = [copy(node), new Set(allNodes(definition).map((one) => one.node.id))];
   for (const { node: inner } of nodesIn([made])) {
@@ -101,7 +101,7 @@ function transfer(definition: Definition, mutation: Bag, find: FindDescriptor): 
   to.list.splice(to.index(), 0, node);
 }
 
-/** In place, so that what is not named stays the node that it was. */
+/** Merges in place, so that the nodes that the change does not mention keep their identity. */
 function merge(target: Bag, change: Bag): void {
   for (const [key, value] of Object.entries(change)) put(target, key, mergeDeep(member(target, key), value));
 }

@@ -4,7 +4,7 @@ import { FlowError, unknownName } from '../errors.js';
 import { selectorKeys } from '../expressions/paths.js';
 import { type Bag, member, toText } from '../values.js';
 
-/** A key of an object or a place in a list, which need not be filled yet. */
+/** A key of an object or an index of a list. It may have no value yet. */
 export interface Spot {
   readonly owner: Bag | unknown[];
   readonly key: string;
@@ -27,7 +27,7 @@ export function nodeWithId(definition: Definition, id: unknown): Placed {
   });
 }
 
-/** From a JSON Pointer, a dotted path or a list of keys. */
+/** Splits a JSON Pointer, a dotted path or a list of keys into keys. */
 export function keysOf(path: unknown): readonly string[] {
   if (Array.isArray(path)) return path.map(toText);
   const text = toText(path);
@@ -40,7 +40,7 @@ export function keysOf(path: unknown): readonly string[] {
         .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
 }
 
-/** With `makes`, a slot or an object that is missing on the way is made. */
+/** Finds the target of a path. With `makes`, it creates the slots and objects that are missing on the way. */
 export function spotAt(root: object, keys: readonly string[], makes = false): Spot {
   const invalid = (): FlowError =>
     new FlowError('INVALID_MUTATION_PATH', `Nothing is at ${quote(`/${keys.join('/')}`)}.`, {

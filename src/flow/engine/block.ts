@@ -3,32 +3,32 @@ import type { Descriptor, Property } from '../descriptor.js';
 import type { Shape } from '../shape.js';
 import type { Call } from './call.js';
 
-/** What a block may ask, and tell, while a flow's shapes are worked out without running it. */
+/** What a block's `infer` can ask and record while shapes are inferred. */
 export interface Typing {
   readonly node: FlowNode;
-  /** Of a property's value. `item` is what `current` stands for in it. */
+  /** Returns the shape of a property's value. `item` is the shape of `current` inside it. */
   of(key: string, item?: Shape): Shape;
-  /** A property's value, where it is written out and not computed. */
+  /** Returns a property's value if it is a literal. */
   literal(key: string): unknown;
   /** Walks a slot, and gives the shape of its last node. */
   slot(name: string, item?: Shape): Shape;
-  /** Notes what goes to the path that a property names. */
+  /** Records the shape that is written to the path in a property. */
   write(key: string, shape: Shape): void;
   returns(shape?: Shape): void;
   /** Walks a slot whose `json.field` nodes build an object. */
   object(slot: string): Shape;
   field(key: string, shape: Shape): void;
-  /** Walks a slot with more in `config`. */
+  /** Walks a slot with extra keys in `config`. */
   configured(more: Shape, slot: string): Shape;
   fragment(name: string): Shape;
-  /** Of a record of the entity that the node names. */
+  /** Returns the shape of a record of the node's entity. */
   record(): Shape;
 }
 
 export interface Block extends Descriptor {
-  /** Its answer, or a promise of it. A block that need not wait gives no promise, which keeps loops quick. */
+  /** Returns the block's result. It returns a promise only if it has to wait, which keeps loops fast. */
   run(call: Call): unknown;
-  /** Where `output` does not say enough. It then walks the block's slots too. */
+  /** Infers the result's shape where `output` is not precise enough. It must also walk the block's slots. */
   infer?(typing: Typing): Shape;
 }
 

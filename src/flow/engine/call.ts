@@ -10,7 +10,7 @@ import { type Bag, copy, isNothing, mapValues, member, toFlag, toList, toNumber,
 import type { FlowRun } from './flow-run.js';
 import type { Program, Step } from './program.js';
 
-/** One running function: its scopes, and whether it is on its way out. */
+/** One running function: its scopes, and any pending return, break or continue. */
 export interface Frame extends Scopes {
   readonly run: FlowRun;
   program: Program;
@@ -19,7 +19,7 @@ export interface Frame extends Scopes {
   target: Bag | undefined;
 }
 
-/** What a block gets: one node in one frame. */
+/** What a block's `run` receives: one node, evaluated in one frame. */
 export class Call {
   constructor(
     readonly step: Step,
@@ -48,14 +48,14 @@ export class Call {
     return items;
   }
 
-  /** Null counts as empty. */
+  /** Evaluates a property as an object. Null counts as an empty one. */
   object(key: string): Bag {
     const value = this.get(key) ?? {};
     if (isObject(value)) return value;
     throw new FlowError('EXPECTED_OBJECT', `${key} of ${this.step.block.name} must be an object.`);
   }
 
-  /** A whole number, zero or more. */
+  /** Evaluates a property as a whole number of zero or more. */
   count(key: string): number | undefined {
     const value = this.get(key);
     if (isNothing(value) || value === '') return undefined;
@@ -68,7 +68,7 @@ export class Call {
     return mapValues(Object.fromEntries(this.step.values), (evaluate) => evaluate(this.frame));
   }
 
-  /** A property's value for each of the items. */
+  /** Evaluates a property once for each item, with the item as `current`. */
   each(key: string, items: readonly unknown[]): unknown[] {
     const [{ frame }, evaluate] = [this, this.step.values.get(key) as Evaluate];
     const outer = frame.current;
@@ -91,12 +91,12 @@ export class Call {
     this.step.places.get(key)?.write(this.frame, value);
   }
 
-  /** The value of a slot's last node, or a promise of it. */
+  /** Runs a slot, and returns the value of its last node or a promise of it. */
   slot(name: string): unknown {
     return runSteps(this.step.slots.get(name) ?? [], this.frame);
   }
 
-  /** Runs a loop's body with `current` set. False, or a promise of that, once the loop is to end. */
+  /** Runs a loop's body once with `current` set. Returns false, or a promise of false, when the loop must end. */
   turn(item: unknown): boolean | Promise<boolean> {
     const { frame } = this;
     const outer = frame.current;
@@ -146,7 +146,7 @@ async function endTurnLater(body: Promise<unknown>, frame: Frame, outer: unknown
   return endTurn(frame);
 }
 
-/** Says which node failed. What is not the flow's own fault passes through untouched. */
+/** Adds the failing node's location to an error. Errors that the flow did not cause are returned unchanged. */
 function placed(error: unknown, { node }: Step, { program }: Frame): unknown {
   let failure = error instanceof RangeError ? new FlowError('LIMIT_EXCEEDED', `${error.message}.`) : error;
   const isOwn =
@@ -215,7 +215,7 @@ async function runRest(pending: Promise<unknown>, steps: readonly Step[], frame:
   return last;
 }
 
-/** The value of the last step that ran. It is a promise only once a step has had to wait. */
+/** Runs the steps and returns the last value. The result is a promise only if a step had to wait. */
 export function runSteps(steps: readonly Step[], frame: Frame): unknown {
   let last: unknown;
   for (let index = 0; index < steps.length && !frame.exit; index++) {
@@ -229,7 +229,7 @@ export function newFrame(run: FlowRun, program: Program, input: Bag, config: Bag
   const request = {
     project: program.source.surround.module,
     user: run.shared.session.caller.name,
-    // The owner's folder is the project's, and its real path is nobody's business.
+    // The project's folder is the owner's folder, whose real path flows must not see.
     projectDir: '.',
     engineProjectDir: '.',
   };
@@ -248,7 +248,9 @@ export function newFrame(run: FlowRun, program: Program, input: Bag, config: Bag
   };
 }
 
-/** The body of a FlowScript block or a helper: what it returns, else its `result`, else its last node's value. */
+/**
+ * Runs a FlowScript block or a helper. Its value is what it returns, or else `result`, or else its last node's value.
+ */
 export function runAsBlock(call: Call, program: Program, steps: readonly Step[]): Promise<unknown> {
   const { run, config, current } = call.frame;
   const frame = newFrame(run, program, call.all(), config, current);

@@ -16,13 +16,13 @@ const UNITS_BETWEEN_LOOKS = 2048;
 
 export interface Watching {
   readonly trace?: boolean;
-  /** Answers that stand in for blocks, by a node's id or a block's name. */
+  /** Mock results for blocks, by node id or block name. */
   readonly mocks?: Readonly<Bag>;
-  /** Takes the shape of a good HTTP answer. */
+  /** Receives the shape of each successful HTTP response. */
   readonly learn?: (flow: string, node: FlowNode, shape: Shape) => void;
 }
 
-/** What one flow shares with the blocks and flows that it calls. */
+/** The state that a flow shares with the blocks and flows that it calls. */
 export class FlowRun implements Surroundings {
   /** The `trace` scope. */
   readonly trace: { nodes: Bag[]; probes?: Bag[]; logs?: Bag[]; omitted?: number } = { nodes: [] };
@@ -49,7 +49,7 @@ export class FlowRun implements Surroundings {
     return this.shared.secrets.mark(calledName(name));
   }
 
-  /** The value, or a mark for one that is bound to hosts. */
+  /** Returns a secret's value, or a marker if the secret may only be sent to certain hosts. */
   secret(name: string): string {
     const { secrets } = this.shared;
     return secrets.isBound(name) ? secrets.mark(name) : secrets.value(name);
@@ -59,7 +59,9 @@ export class FlowRun implements Surroundings {
     return fillPlaceholders(text, (name) => this.secret(name));
   }
 
-  /** Expressions never pause, so time and memory are looked at from here too. */
+  /**
+   * Counts work, and checks time and memory now and then. Expressions are synchronous, so nothing else can stop them.
+   */
   spend(units: number): void {
     this.#units += units;
     if (this.#units < UNITS_BETWEEN_LOOKS) return;
@@ -75,7 +77,7 @@ export class FlowRun implements Surroundings {
       );
   }
 
-  /** Adds to one of the trace's lists. A full list drops its middle, since a fault shows at the end. */
+  /** Adds to one of the trace's lists. A full list drops entries from its middle, because errors show at the end. */
   note(list: 'nodes' | 'probes' | 'logs', entry: Bag): void {
     const entries = this.trace[list] ?? [];
     this.trace[list] = entries;

@@ -13,7 +13,9 @@ function numberIn(value: unknown): unknown {
   return /^-?\d+(\.\d+)?$/.test(value.trim()) ? numberOrNumeral(value.trim()) : Number(value);
 }
 
-/** The value as its type, or undefined. Forms and URLs carry everything as text, so text that is plain enough converts. */
+/**
+ * Converts a value to each type, or gives undefined. Forms and URLs send only text, so unambiguous text is accepted.
+ */
 const CONVERSIONS: Readonly<Record<string, (value: unknown) => unknown>> = {
   string: (value) => (typeof value === 'string' || isNumber(value) ? String(value) : undefined),
   number: (value) => [numberIn(value)].filter(isNumber).find((number) => Number.isFinite(Number(number))),
@@ -54,7 +56,7 @@ function readFields(given: Readonly<Bag>, declared: Readonly<Bag>, prefix: strin
   return fields;
 }
 
-/** The run's own copy of the input, with defaults. An input that the flow neither declares nor `reads` is refused. */
+/** Copies the input and adds defaults. Throws for an input that the flow neither declares nor reads. */
 export function readInput(given: Readonly<Bag>, declared: Readonly<Bag>, reads: (name: string) => boolean): Bag {
   const names = Object.keys(declared);
   const faults = Object.keys(given)

@@ -1,10 +1,11 @@
-// Most nodes never wait. A promise for each would make a loop several times slower, so these take a value or a promise.
+// Helpers that accept a value or a promise. Most nodes never wait, and a promise for each would make loops several
+// times slower.
 
 export function after<T>(value: unknown, next: (value: unknown) => T): T | Promise<T> {
   return value instanceof Promise ? value.then(next) : next(value);
 }
 
-/** `try` and `finally`. */
+/** Like `try … finally`, for work that may return a promise. */
 export function finishing(work: () => unknown, finish: () => void): unknown {
   let value: unknown;
   try {

@@ -21,11 +21,11 @@ export interface Step {
   readonly places: ReadonlyMap<string, Place>;
   readonly slots: ReadonlyMap<string, readonly Step[]>;
   readonly out: Place | undefined;
-  /** A JavaScript block made it, so none of its values was written out by an author. */
+  /** Whether a JavaScript block made this step. Its values may then come from a caller, not from the flow's author. */
   readonly isFromScript?: boolean;
 }
 
-/** What a flow finds around it in its module. */
+/** What a flow can use from its module: settings, blocks, other flows and files. */
 export interface Surround {
   readonly module: string;
   readonly config: Bag;
@@ -39,7 +39,7 @@ export interface Surround {
   file(kind: 'library' | 'resource', name: string): string;
 }
 
-/** Takes a fault of a node, or of one of its properties, in place of its being thrown. */
+/** Receives the errors of a node or property, which are then not thrown. */
 export type Report = (error: FlowError, node: FlowNode, key?: string) => void;
 
 export interface ProgramSource {
@@ -47,13 +47,13 @@ export interface ProgramSource {
   readonly definition: Definition;
   readonly surround: Surround;
   readonly lineOf?: (node: FlowNode) => number | undefined;
-  /** Offered for a misspelt name. */
+  /** The names of the locals, to suggest for a misspelt name. */
   readonly locals?: readonly string[];
   /** Makes the block that runs one of the flow's own functions. */
   helper(helper: Helper, program: Program): Block;
 }
 
-/** Whether a value is a part of `input` or `config` itself, and not something made from one. */
+/** Whether a property evaluates to a part of `input` or `config` itself, and not to a new value. */
 function isBorrowed(stored: unknown): boolean {
   const only =
     typeof stored === 'string' && /input|config/.test(stored) && onlyHole(attempt(() => parseTemplate(stored)) ?? []);
@@ -76,7 +76,7 @@ export class Program {
     this.#helpers = new Map(definition.helpers?.map((helper) => [helper.name, source.helper(helper, this)]));
   }
 
-  /** A key of `_flow` that holds an object. */
+  /** Returns the object under a key of `_flow`, or an empty one. */
   setting(key: string): Bag {
     const value = this.source.definition.flow?.[key];
     return isObject(value) ? value : {};
@@ -117,14 +117,14 @@ export class Program {
       const reading = readingFor(propertyOf(block, key), stored);
       if (reading === 'path') places.set(key, compilePath(String(stored), this.context));
       const evaluate = compileProperty(reading, stored, this.context);
-      // A local that starts as a list of the input can then be added to, and the input stays as it came.
+      // Copy it, so that changing the local later does not change the input.
       values.set(key, node.block === 'set' && isBorrowed(stored) ? (scopes) => copy(evaluate(scopes)) : evaluate);
     };
     for (const [key, stored] of propertiesOf(node)) trying(key, () => add(canonicalKey(block, key), stored));
     for (const key in block?.properties) {
       const property = block.properties[key];
       if (property?.default === undefined || values.has(key) || key === 'out') continue;
-      // Authors give plain text as the default of an expression.
+      // Authors often give plain text as the default of an expression, so use the text if it does not compile.
       if (!attempt(() => [add(key, property.default)])) values.set(key, () => property.default);
     }
     const slots = new Map(

@@ -6,7 +6,7 @@ import { readInput } from './inputs.js';
 import type { Program } from './program.js';
 import { withSecrets } from './secrets.js';
 
-/** `input.name`, or `input` used whole or by a computed key. */
+/** Whether the flow reads `input.name`. Using `input` as a whole, or with a computed key, counts too. */
 function reads({ source }: Program, scope: 'input' | 'config', name: string): boolean {
   const pattern = new RegExp(String.raw`(?<![\w.$])${scope}(?!":)(?:\??\.([\w$]+)|(?![\w$]))`, 'g');
   return [...JSON.stringify(source.definition.nodes).matchAll(pattern)].some(
@@ -14,7 +14,7 @@ function reads({ source }: Program, scope: 'input' | 'config', name: string): bo
   );
 }
 
-/** The caller's `config` lies over the module's, and that over the flow's own `_flow.config`. */
+/** Starts a flow. The caller's `config` overrides the module's, which overrides the flow's own `_flow.config`. */
 export function startFlow(run: FlowRun, program: Program, given: Readonly<Bag>, config: Readonly<Bag> = {}): Frame {
   const declared = withSecrets(run, program.setting('inputs'), (name) => isNothing(member(given, name)));
   const input = readInput(given, declared, (name) => reads(program, 'input', name));
@@ -24,7 +24,7 @@ export function startFlow(run: FlowRun, program: Program, given: Readonly<Bag>, 
   return newFrame(run, program, input, copy(mergeDeep(filled(program.setting('config')), over)) as Bag);
 }
 
-/** The flow's answer: plain JSON that shares nothing with the run. */
+/** Runs the flow to its end, and returns a plain JSON copy of its result. */
 export async function finishFlow(frame: Frame): Promise<unknown> {
   await runSteps(frame.program.steps(), frame);
   return copy((frame.exit ? frame.exit.value : frame.result) ?? null, ({ handle }) => {

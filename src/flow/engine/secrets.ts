@@ -3,7 +3,7 @@ import { isObject } from '../../common/text.js';
 import { type Bag, mapValues } from '../values.js';
 import type { FlowRun } from './flow-run.js';
 
-/** The name in `secret("NAME")`, which may be given as its environment variable. */
+/** Normalizes the name in `secret("NAME")`, which may be written as its environment variable. */
 export const calledName = (name: string): string => toSecretName(name).replace(/^MODELWRIGHT_SECRET_/, '');
 
 function holdsPlaceholder(value: unknown): boolean {
@@ -18,8 +18,8 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
 }
 
 /**
- * Settings of the model's own, with their secrets. One that is not set stops only the flows that need its key. For the
- * others it is a mark, which fails in a request.
+ * Fills the secrets into settings from the model. A secret that is not set fails only the flows that read its setting.
+ * The others get a marker, which fails if it is sent in a request.
  */
 export function withSecrets(run: FlowRun, settings: Bag, isNeeded: (key: string) => boolean): Bag {
   if (!holdsPlaceholder(settings)) return settings;
@@ -31,7 +31,7 @@ export function withSecrets(run: FlowRun, settings: Bag, isNeeded: (key: string)
   );
 }
 
-/** A value stays text in any quotes of JavaScript, in JSON, and in YAML's double quotes. */
+/** Fills secrets into code, escaped so that they stay text in JavaScript strings, JSON and double-quoted YAML. */
 export const withSecretsInCode = (run: FlowRun, code: string): string =>
   fillPlaceholders(code, (name) =>
     run

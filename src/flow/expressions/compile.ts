@@ -19,7 +19,9 @@ import { type Callback, flatten, METHOD_NAMES, methodNamed, needsCallback, takes
 import { OPERATORS, STRICT_OPERATORS, UNARY_OPERATORS } from './operators.js';
 import type { Evaluate, Scopes } from './scopes.js';
 
-/** An arrow's parameter. Expressions never wait and arrows are not values, so one cell for each is enough. */
+/**
+ * Holds an arrow's parameter. One cell each is enough, because expressions are synchronous and arrows are not values.
+ */
 interface Cell {
   value: unknown;
 }
@@ -27,7 +29,7 @@ interface Cell {
 export interface Context {
   /** Whether `===` compares without converting. */
   readonly strict?: boolean;
-  /** The flow's locals, offered for a misspelt name. */
+  /** The flow's locals, to suggest for a misspelt name. */
   readonly locals?: readonly string[];
   readonly cells?: ReadonlyMap<string, Cell>;
   /** Inside an `a?.b` chain. */
@@ -142,7 +144,7 @@ function compilePattern(pattern: Pattern | null | undefined, context: Context): 
   };
 }
 
-/** The statements of an arrow's body. The answer is undefined until one of them returns. */
+/** Compiles a statement of an arrow's body. The result is undefined unless the statement returns. */
 function compileStatement(node: AnyNode, context: Context): (scopes: Scopes) => Cell | undefined {
   switch (node.type) {
     case 'ReturnStatement': {
@@ -239,7 +241,7 @@ function compileNew(node: NewExpression, context: Context): Evaluate {
 }
 
 /** Texts and values, one after the other. */
-/** A value that is written out in the flow. */
+/** Compiles a literal. Placeholders in its text are filled with secrets at run time. */
 export const literal = (value: unknown): Evaluate =>
   typeof value === 'string' && hasPlaceholder(value) ? ({ run }) => run.fillSecrets(value) : () => value;
 

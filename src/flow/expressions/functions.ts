@@ -4,7 +4,7 @@ import { isNothing, isNumber, member, parseJson, toJson, toList, toNumber, toTex
 import type { Surroundings } from './scopes.js';
 
 export interface Builtin {
-  /** The JSON type of its answer, where that is fixed. */
+  /** The JSON type of its result, if that is always the same. */
   readonly gives?: string;
   call(values: unknown[], run: Surroundings): unknown;
 }
@@ -43,14 +43,14 @@ const MATH: Readonly<Record<string, Builtin>> = {
   round: ofNumbers('number', (value, digits) => Math.round(value * 10 ** (digits || 0)) / 10 ** (digits || 0)),
 };
 
-/** As `Date.parse`, but a time without an offset is UTC, as in the record tools, whatever the zone of the machine. */
+/** Like `Date.parse`, but a time without an offset is UTC, as in the record tools, and not the machine's zone. */
 export function parseMoment(text: string): number {
   const hasZone = /(?:\dZ|GMT|UTC|[ECMP][SD]T)\b|:\d\d(?:\.\d+)?(?: ?[AP]M)? ?[+-]\d/i.test(text);
   const utc = /\dT\d/.test(text) ? 'Z' : ' UTC';
   return parseInstant(text)?.getTime() ?? Date.parse(hasZone ? text : text + utc);
 }
 
-/** A moment is its ISO text in UTC, which is how records hold it too. */
+/** Converts a value to ISO text in UTC, which is how flows and records both hold dates. */
 export function toMoment(value: unknown): string {
   const date = new Date(isNumber(value) ? Number(value) : parseMoment(toText(value)));
   if (Number.isNaN(date.getTime())) throw new FlowError('INVALID_DATE', `${toJson(value).slice(0, 60)} is not a date.`);

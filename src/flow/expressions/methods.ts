@@ -24,7 +24,7 @@ function join(items: readonly unknown[], separator: string): string {
   return texts.join(separator);
 }
 
-/** One level flatter. */
+/** Flattens a list by one level. */
 export function flatten(items: readonly unknown[]): unknown[] {
   checkCount(items.reduce<number>((count, item) => count + (Array.isArray(item) ? item.length : 1), 0));
   return items.flat();
@@ -124,7 +124,7 @@ export const METHOD_NAMES: readonly string[] = [
 export const needsCallback = (name: string): boolean => WITH_CALLBACK.includes(name);
 export const takesCallback = (name: string): boolean => needsCallback(name) || name === 'sort' || name === 'toSorted';
 
-/** A method of one of `METHOD_NAMES`. Null counts as empty text or as the empty list. */
+/** Returns the implementation of one of `METHOD_NAMES`. A null receiver counts as empty text or an empty list. */
 export function methodNamed(name: string): Method<unknown> {
   const onText = Object.hasOwn(TEXT_METHODS, name) ? TEXT_METHODS[name] : undefined;
   const onList = Object.hasOwn(LIST_METHODS, name) ? LIST_METHODS[name] : undefined;

@@ -15,7 +15,7 @@ import type { Surroundings } from './scopes.js';
 
 type Operator = (left: unknown, right: unknown, run: Surroundings) => unknown;
 
-/** Beside text a long number counts as its digits, and a list or an object as its JSON. */
+/** Prepares an operand: a list or an object becomes its JSON, and a long number next to text becomes its digits. */
 const operand = (value: unknown, other: unknown): string =>
   (isCompound(value) || (value instanceof Numeral && (typeof other === 'string' || isCompound(other)))
     ? toText(value)
@@ -68,7 +68,7 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
   in: (left, right) => member(right, toText(left)) !== undefined,
 };
 
-/** From `sourceVersion: 3` on. */
+/** The operators for `sourceVersion: 3` and later. */
 export const STRICT_OPERATORS: typeof OPERATORS = {
   ...OPERATORS,
   '===': isSame,

@@ -22,7 +22,7 @@ function parsePath(path: string): AnyNode | undefined {
   return parsed && rootOf(parsed) ? parsed : undefined;
 }
 
-/** A scope path's keys, root first. Undefined when one of them is computed. */
+/** Returns a scope path's keys, root first, or undefined if one of them is computed. */
 export function pathKeys(path: string): readonly string[] | undefined {
   if (/^[\w.]+$/.test(path)) return path.split('.').filter(Boolean);
   const parsed = parsePath(path);
@@ -53,7 +53,10 @@ function store(owner: unknown, key: string, value: unknown, path: string): void 
   (owner as Bag)[key] = value;
 }
 
-/** Reading is null-safe. Writing makes what is missing on the way: a list before index 0, else an object. */
+/**
+ * Compiles a scope path. Reading is null-safe. Writing creates missing parents: a list for index 0, otherwise an
+ * object.
+ */
 export function compilePath(path: string, context: Context): Place {
   const parsed = parsePath(path);
   const [root, ...keys] = parsed ? compileKeys(parsed, context) : selectorKeys(path);

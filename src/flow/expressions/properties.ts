@@ -6,10 +6,10 @@ import { type Bag, put } from '../values.js';
 import { type Context, compile, concatenation, literal } from './compile.js';
 import type { Evaluate } from './scopes.js';
 
-/** How a property's stored value is read. The many kinds that a descriptor may name come down to these. */
+/** How a property's stored value is evaluated. Every kind that a descriptor can name maps to one of these. */
 export type Reading = 'expression' | 'template' | 'path' | 'arguments' | 'verbatim';
 
-/** A syntax error names no text of its own. */
+/** Adds the text to a syntax error, which by itself has only an offset. */
 function naming(text: string, make: () => Evaluate): Evaluate {
   try {
     return make();
@@ -31,7 +31,7 @@ function compileTemplate(text: string, context: Context): Evaluate {
   });
 }
 
-/** Each evaluation makes its own lists and objects, so no run can change what the next one starts from. */
+/** Each evaluation creates new lists and objects, so one run cannot affect the next. */
 function compileTree(value: unknown, part: (inner: unknown) => Evaluate): Evaluate {
   if (Array.isArray(value)) {
     const items = value.map(part);
@@ -49,7 +49,7 @@ function compileTree(value: unknown, part: (inner: unknown) => Evaluate): Evalua
 export const isWrappedValue = (value: unknown): value is { value: unknown } =>
   isObject(value) && Object.keys(value).length === 1 && Object.hasOwn(value, 'value');
 
-/** In a call's `input`, text that is a valid expression is one, and `{value: v}` is `v`. */
+/** Compiles the text if it is a valid expression. That is how text in a call's `input` is read. */
 export const asExpression = (text: string, context: Context = {}): Evaluate | undefined =>
   text.includes('{{') ? undefined : attempt(() => compile(parseExpression(text), context));
 

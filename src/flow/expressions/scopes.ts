@@ -1,13 +1,13 @@
 import type { Bag } from '../values.js';
 
-/** What an expression may ask of the run around it. */
+/** The services that a running flow gives to its expressions. */
 export interface Surroundings {
   /** Counts work, and throws once the run is out of time or memory. */
   spend(units: number): void;
   now(): Date;
-  /** Text that stands for a secret until a request is sent. */
+  /** Returns a marker that stands for a secret until a request is sent. */
   secretMark(name: string): string;
-  /** For the placeholders in the flow's own text, never for those in a value. */
+  /** Fills in placeholders. Use it only on the flow's own text, never on a value. */
   fillSecrets(text: string): string;
 }
 

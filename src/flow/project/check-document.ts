@@ -98,7 +98,7 @@ function checkBlock(project: Project, document: Written, findings: Findings): Fl
       'The block gives { out: … }, so its callers get that wrapper.',
       'Return the value itself.',
     );
-  // As with Java, a project's block that cannot run here does not keep the rest of the project out.
+  // A block that needs Convertigo gets only a warning, as Java does, so that the rest of the project can be imported.
   return diagnostics.map((one) =>
     one.code === 'UNKNOWN_BLOCK' && isBoundToConvertigo(one.block ?? '') ? { ...one, severity: 'warning' } : one,
   );
@@ -117,7 +117,7 @@ function checkYaml({ kind, name, text }: Written, findings: Findings): void {
       findings.error({ setting }, code, `${setting} must hold keys and values.`, `Write ${setting}: {} for none.`);
 }
 
-/** Any document of the flow language, against the workspace that it is to be part of. */
+/** Checks any document of the flow language against the workspace that it will be saved in. */
 export function checkDocument(project: Project, document: Written): FlowDiagnostic[] {
   const { kind, name, text } = document;
   const findings = findingsOf(document);

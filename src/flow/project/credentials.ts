@@ -7,7 +7,7 @@ import { pathOf } from './files.js';
 
 type Text = Pick<Document, 'kind' | 'name' | 'text'>;
 
-/** A value that changes is written in double quotes, because a bare `[secret NAME]` would be a list. */
+/** Replaced values are written in double quotes, because YAML would read a bare `[secret NAME]` as a list. */
 function replaceInYaml(text: string, replace: Replacer): string {
   let [result, from] = ['', 0];
   visit(parseDocument(text), {
@@ -36,7 +36,7 @@ export function replaceFlowCredentials(document: Text, replace: Replacer): strin
   return /\.js(on)?$/.test(path) ? replaceCredentials(text, { syntax: 'code' }, replace) : text;
 }
 
-/** The names in `secret("NAME")`. Where one is computed, it may be any. */
+/** Lists the names in `secret("NAME")` calls, or returns 'any' if one of them is computed. */
 export function secretsCalledIn({ text }: Text): readonly string[] | 'any' {
   const names = Array.from(text.matchAll(/\bsecret\(\s*(?:\\?["'`]+(\w+)\\?["'`]+\s*\))?/g), ([, name]) => name);
   return names.every((name) => name !== undefined) ? names.map(calledName) : 'any';

@@ -4,7 +4,7 @@ import { FlowError } from '../errors.js';
 
 export const FLOW_LANGUAGE = 'flow';
 
-/** Each kind of document, and where Convertigo's folder layout keeps it. A document's name is `Module.` and its own. */
+/** Where Convertigo's folder layout keeps each kind of document. A document's full name is `Module.OwnName`. */
 const LAYOUT = {
   flow: { folder: 'libs/flows/', extension: '.flow.js' },
   block: { folder: 'libs/flow/blocks/', extension: '.block.js', dotted: true },
@@ -43,7 +43,7 @@ export function pathOf({ kind, name }: Pick<DocumentKey, 'kind' | 'name'>): stri
   return folder + (dotted ? ownName(name).replaceAll('.', '/') : ownName(name)) + extension;
 }
 
-/** Undefined for a path that is no part of the layout. Later versions of Convertigo have `_flow/` for `libs/flow`. */
+/** Returns the document that a path holds, if any. Later versions of Convertigo use `_flow/` for `libs/flow`. */
 export function documentAt(written: string): { kind: Kind; own: string } | undefined {
   const path = written.replace(/^_flow\/flows\//, 'libs/flows/').replace(/^_flow\//, 'libs/flow/');
   for (const kind of Object.keys(LAYOUT) as Kind[]) {
@@ -55,7 +55,7 @@ export function documentAt(written: string): { kind: Kind; own: string } | undef
   return undefined;
 }
 
-/** Names become paths in an export, so none can lead out of its folder. */
+/** Validates a name. Names become paths in an export, so they must not be able to leave the folder. */
 export function requireName(kind: string, name: string): void {
   const own =
     kind === 'block' || kind === 'hooks'

@@ -68,7 +68,7 @@ function yamlOffset(text: string, definition: Definition): (where: Where) => num
   };
 }
 
-/** Reads a source, and throws its first fault of syntax. */
+/** Parses a source, and throws at its first syntax error. */
 export function load(surround: Surround, name: string, source: Source): Loaded {
   const text = typeof source === 'string' ? source : undefined;
   const script =
@@ -102,7 +102,7 @@ export interface Checked extends Partial<Loaded> {
   readonly analysis?: Analysis;
 }
 
-/** The diagnostic for a fault that stopped the reading of a text. */
+/** Turns the error that stopped the parser into diagnostics. */
 export function syntaxDiagnostics(error: unknown, name: string, source: Source): FlowDiagnostic[] {
   if (!(error instanceof FlowError)) throw error;
   const findings = new Findings(name, (where) =>

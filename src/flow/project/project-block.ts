@@ -18,7 +18,7 @@ export interface ProjectBlock extends Block {
 
 export const isProjectBlock = (block: Block): block is ProjectBlock => block.origin === 'project';
 
-/** The script whose value is the object with `run`. Its lines are the file's. */
+/** Returns a script that evaluates to the object with `run`. It keeps the file's line numbers. */
 export function javaScriptOf({ source, javaScript }: Script): string | undefined {
   if (!javaScript) return undefined;
   return javaScript.isBare
@@ -33,7 +33,7 @@ function propertiesIn({ properties, props }: Bag): Record<string, Property> {
   );
 }
 
-/** `program` is asked for at the first run, so that blocks may call each other and themselves. */
+/** `program` is not called until the first run, so that blocks can call each other and themselves. */
 export function projectBlock(document: ProjectBlock['document'], program: () => Program): ProjectBlock {
   const header = readHeader(document.text);
   const { meta = {} } = header.definition;

@@ -22,7 +22,7 @@ const DEFAULT_MODULE = 'App';
 
 export const isBoundToConvertigo = (block: string): boolean => BOUND_TO_CONVERTIGO.test(block);
 
-/** All that the flow language has in one version of the workspace. Each part is read when it is first needed. */
+/** All flow documents in one version of the workspace. Each is parsed when it is first needed. */
 export class Projects {
   static readonly #bySchema = new WeakMap<Schema, Projects>();
   static readonly #cores = new WeakMap<readonly NativeBlock[], ReadonlyMap<string, Block>>();
@@ -48,7 +48,7 @@ export class Projects {
     return this.schema.documents.all(FLOW_LANGUAGE, kind);
   }
 
-  /** In every module. */
+  /** Finds the documents that have this own name, in any module. */
   named(kind: Kind, own: string): readonly Document[] {
     return (
       cached(this.#byOwnName, kind, () => groupBy(this.all(kind), ({ name }) => ownName(name).toLowerCase())).get(
@@ -57,7 +57,9 @@ export class Projects {
     );
   }
 
-  /** A module as it is already spelt. Without a name: the only one with flows, else the only one in the model. */
+  /**
+   * Returns a module's existing spelling. The default is the only module with flows, or else the model's only module.
+   */
   moduleName(written?: string): string {
     const withFlows = [...new Set(this.all().map(({ name }) => moduleOf(name)))];
     const inModel = this.schema.domain.model.all('module').map(({ name }) => name.text);
@@ -78,7 +80,7 @@ export class Projects {
     return cached(this.#programs, document, () => load(this.around(document), document.name, document.text).program);
   }
 
-  /** Undefined while its text cannot be read, as when it is being checked. */
+  /** Returns undefined if the block's text does not parse, which can happen while it is being checked. */
   block(document: Document): Block | undefined {
     return (
       cached(
@@ -90,7 +92,7 @@ export class Projects {
   }
 }
 
-/** One module's view: its own documents first, then those that only one other module has. */
+/** The flow documents as one module sees them: its own first, then those whose name only one other module has. */
 export class Project implements Checker {
   #settings: unknown;
   #lastChecked: { name: string; source: Source; checked: Checked } | undefined;
@@ -112,7 +114,9 @@ export class Project implements Checker {
     return this.#setting('bindings');
   }
 
-  /** Set, check, run and promote follow one another on one text, so the last answer is kept. Do not change it. */
+  /**
+   * Caches the last result, because set, check, run and promote usually get the same text. Do not mutate the result.
+   */
   check(name: string, source: Source): Checked {
     if (this.#lastChecked?.name !== name || this.#lastChecked.source !== source || typeof source !== 'string')
       this.#lastChecked = { name, source, checked: check(this, name, source) };
@@ -150,7 +154,7 @@ export class Project implements Checker {
       known.map((one) => ownName(one.name)),
       hint,
     );
-    // A resource is data, like a file. The rest is code.
+    // A missing resource is an ordinary error, like a missing file. Missing code means that the flow cannot run.
     throw kind === 'resource' ? error : cannotRun(error);
   }
 

@@ -10,7 +10,7 @@ import { type Use, type Uses, usesOf } from './uses.js';
 
 const over = ({ start, end }: AnyNode, text: string): Splice => ({ start, end, text });
 
-/** A key keeps its place, and `{ Name }` becomes `{ Title: Name }`. */
+/** Renames a key of an object. The shorthand `{ Name }` becomes `{ Title: Name }`. */
 function keySplice(entry: AnyNode, change: (key: string) => string): Splice[] {
   const key = entry.type === 'Property' ? fixedKey(entry.key, entry.computed) : undefined;
   if (entry.type !== 'Property' || key === undefined || change(key) === key) return [];
@@ -18,7 +18,7 @@ function keySplice(entry: AnyNode, change: (key: string) => string): Splice[] {
   return [over(entry.key, entry.shorthand ? `${text}: ${key}` : text)];
 }
 
-/** Where a record block's property names fields: as keys in data and filters, and as text in lists and orders. */
+/** Renames fields in a record block's property. They are keys in data and filters, and strings in lists and orders. */
 function namingSplices(written: AnyNode, key: string, change: (name: string) => string): Splice[] {
   const node = bare(written);
   const isKeyed = /^(data|values|where|filter)$/.test(key);
@@ -34,7 +34,7 @@ function namingSplices(written: AnyNode, key: string, change: (name: string) => 
     : [];
 }
 
-/** `.Name`, `["Name"]` and `{ Name }` in a pattern, in a statement but not in the statements inside it. */
+/** Renames `.Name`, `["Name"]` and `{ Name }` patterns in a statement, but not in the statements nested in it. */
 function readingSplices(node: AnyNode, change: (name: string) => string, isOwn: (inner: AnyNode) => boolean): Splice[] {
   const key = node.type === 'MemberExpression' ? fixedKey(node.property, node.computed) : undefined;
   const own = node.type === 'ObjectPattern' ? node.properties.flatMap((entry) => keySplice(entry, change)) : [];
@@ -54,7 +54,7 @@ function readingSplices(node: AnyNode, change: (name: string) => string, isOwn: 
   ];
 }
 
-/** Undefined where it is not certain which text is meant. */
+/** Returns the edits that rename one use, or undefined if its place in the text is not certain. */
 function splicesFor(use: Use, to: string, script: Script, { analysis }: Uses): Splice[] | undefined {
   const { node, key, written, kind } = use;
   if (kind === 'enumeration value') return use.literal && [over(use.literal, JSON.stringify(bareName(to)))];
@@ -95,7 +95,7 @@ function splicesFor(use: Use, to: string, script: Script, { analysis }: Uses): S
   return splices.length > 0 ? splices : undefined;
 }
 
-/** Rewrites every use or none. The workspace flags a document that still has the old name and was left as it is. */
+/** Renames either every use or none. The workspace reports an unchanged document that still uses the old name. */
 export function followRenames(project: Project, document: Document, renames: readonly Rename[]): string {
   const found = usesOf(project, document);
   const script = found?.loaded.script;

@@ -3,12 +3,12 @@ import type { FlowNode } from '../definition.js';
 import type { Script } from '../script/script.js';
 import { bare, fixedKey, keyOf, partsOf, stringOf } from '../syntax/tree.js';
 
-/** A text that a script writes out. */
+/** A string literal in a script. */
 export interface WrittenText {
   readonly node: FlowNode;
   readonly literal: AnyNode;
   readonly text: string;
-  /** The field that it is given to, as in `{ State: { $in: ["Open"] } }`, or compared with. */
+  /** The field that it is assigned to or compared with, as in `{ State: { $in: ["Open"] } }`. */
   readonly field?: string;
 }
 
@@ -17,7 +17,7 @@ function fieldRead(written: AnyNode): string | undefined {
   return node.type === 'MemberExpression' ? fixedKey(node.property, node.computed) : undefined;
 }
 
-/** The field that the parts of this syntax are values of. `outer` is the one that it is a value of itself. */
+/** Returns the field that this node's children are values of. `outer` is the same for the node itself. */
 function fieldWithin(syntax: AnyNode, outer: string | undefined): string | undefined {
   if (syntax.type === 'Property') return keyOf(syntax)?.startsWith('$') ? outer : keyOf(syntax);
   if (syntax.type === 'BinaryExpression' && /^[=!]==?$/.test(syntax.operator))

@@ -18,13 +18,13 @@ import type { Project } from './project.js';
 import { isProjectBlock } from './project-block.js';
 import { textsOf } from './texts.js';
 
-/** A reference, and how the node spells it. Without a `key` it is a field that an expression reads. */
+/** A reference, with its spelling in the node. If `key` is absent, it is a field that an expression reads. */
 export interface Use extends Reference {
   readonly node: FlowNode;
   readonly key?: string;
   readonly written: string;
   readonly member?: Member;
-  /** Of an enumeration's value: the text that certainly stands for it. */
+  /** For an enumeration value, the string literal that is known to mean it. */
   readonly literal?: AnyNode;
 }
 
@@ -69,7 +69,7 @@ function* usesOfNode(project: Project, node: FlowNode): Generator<Use> {
     yield { name: document.name, kind: document.kind, use: 'call', node, key: 'block', written: node.block };
 }
 
-/** The texts that spell a value of an enumeration whose field the flow uses, unless they are meant for another field. */
+/** Finds the strings that spell a value of an enumeration that the flow uses, except those meant for another field. */
 function valueUses(domain: Domain, script: Script, uses: readonly Use[]): Use[] {
   const fields = [...new Set(uses.flatMap(({ member }) => member ?? []))].map((member) => {
     const type = member.kind === 'attribute' ? member.definition.type : undefined;

@@ -11,7 +11,10 @@ import { compileProperty } from '../expressions/properties.js';
 import { type Bag, contentOf, copy, Handle, mapValues, toJson, toText } from '../values.js';
 import { type Host, runInSandbox } from './sandbox.js';
 
-/** Handles stay on this side. A script sees `{handle, $index}`, and gets the handle back for it. Its numbers are JavaScript's. */
+/**
+ * Converts values to and from the sandbox. A handle stays on the host, and the script sees `{handle, $index}` in its
+ * place. Long numbers become plain JavaScript numbers.
+ */
 class Border {
   readonly #handles: Handle[] = [];
 
@@ -26,7 +29,9 @@ class Border {
   }
 }
 
-/** A script passes values, so they are not rendered again. Only paths, and conditions on `current`, are read as code. */
+/**
+ * Calls a block for a script. Its arguments are values, not templates; only paths and conditions on `current` are code.
+ */
 async function callBlock({ frame }: Call, name: string, given: Bag): Promise<unknown> {
   const block = frame.program.block(name);
   const { out, ...properties } = given;
@@ -109,7 +114,7 @@ function hostOf(call: Call, border: Border): Host {
   };
 }
 
-/** Runs a `run(ctx, node)` body. It evaluates its own properties, so it gets them as the node stores them. */
+/** Runs a `run(ctx, node)` body. The script evaluates its own properties, so it gets them as the node stores them. */
 export async function runJavaScript(call: Call, file: string, code: string): Promise<unknown> {
   const { node, block } = call.step;
   const { shared } = call.frame.run;
@@ -119,7 +124,7 @@ export async function runJavaScript(call: Call, file: string, code: string): Pro
   const argument = toJson({ ...Object.fromEntries(defaults), ...node } as FlowNode);
   const border = new Border();
   const filled = (text: string): string => withSecretsInCode(call.frame.run, text);
-  // A script's own node may hold a caller's values, in which a placeholder stays text.
+  // A node that a script made may hold a caller's values, so its placeholders must not be filled in.
   const job = {
     file,
     code: filled(code),

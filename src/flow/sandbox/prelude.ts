@@ -1,6 +1,6 @@
 /**
- * The first code in every sandbox. It gives a function that takes the one way to the host, a script, the name of an
- * entry and its argument. Only JSON text crosses in either direction.
+ * The first code to run in every sandbox. It evaluates to a function that takes the host callback, a script, the name
+ * of an entry point and its argument. Only JSON text passes in either direction.
  */
 export const PRELUDE = `(function (ask, load, entry, argument) {
   'use strict';

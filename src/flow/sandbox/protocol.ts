@@ -2,13 +2,13 @@ import type { MessagePort } from 'node:worker_threads';
 
 export interface Setup {
   readonly port: MessagePort;
-  /** Raised after each message to the worker, which sleeps on it. */
+  /** Incremented after each message to the worker, which waits on it with `Atomics.wait`. */
   readonly bell: Int32Array;
   readonly memoryBytes: number;
   readonly stackBytes: number;
 }
 
-/** A script, and which of the functions of the object that it gives to call. */
+/** A script, and which function to call on the object that it evaluates to. */
 export interface Job {
   readonly file: string;
   readonly code: string;
@@ -17,7 +17,7 @@ export interface Job {
   readonly argument: string;
 }
 
-/** The worker sleeps after `ask` until an `answer` comes, but may first be given further jobs. */
+/** After `ask`, the worker blocks until it gets an `answer`. It may be given nested jobs before that. */
 export type ToWorker = { readonly job: Job } | { readonly answer: string };
 export type FromWorker =
   { readonly ready: true } | { readonly ask: string } | { readonly done: string } | { readonly died: string };

@@ -9,22 +9,22 @@ import { FLOW_LIMITS } from '../limits.js';
 import { type Bag, parseJson, toText } from '../values.js';
 import type { FromWorker, Job, Setup, ToWorker } from './protocol.js';
 
-/** Answers what a script asks of the host. It may give a promise. */
+/** Handles a script's call to the host. It may return a promise. */
 export type Host = (name: string, values: unknown[]) => unknown;
 
 export interface Errand {
   readonly job: Job;
   readonly host: Host;
-  /** Jobs with the same owner start inside one another, and so share a worker. */
+  /** Jobs with the same owner are nested in one another, so they share a worker. */
   readonly owner: object;
-  /** Waits, but no longer than the owner may. */
+  /** Awaits a promise within the owner's time limit. */
   readonly wait?: <T>(outcome: Promise<T>) => Promise<T>;
 }
 
 const tooMuchMemory = (file: string) =>
   overLimit(`${file} needs too many MiB of memory`, FLOW_LIMITS.sandboxBytes / 2 ** 20);
 
-/** A thread with QuickJS in it. Ending the thread is what makes the time limit hold, even inside a built-in. */
+/** A worker thread that runs QuickJS. Terminating it enforces the time limit, even inside a built-in function. */
 class Thread {
   readonly #worker: Worker;
   readonly #port: MessagePort;
@@ -62,14 +62,14 @@ class Thread {
     });
   }
 
-  /** Undefined if nothing comes back in time. */
+  /** Sends a message, and returns the reply or undefined after the timeout. */
   async exchange(message: ToWorker, milliseconds: number): Promise<FromWorker | undefined> {
     const reply = this.#next();
     this.#port.postMessage(message);
     Atomics.add(this.#bell, 0, 1);
     Atomics.notify(this.#bell, 0);
     let timer: NodeJS.Timeout | undefined;
-    // After a busy spell timers run before messages, so a reply that is already there gets one more turn.
+    // After the event loop was blocked, timers fire before messages. Wait one more turn for a reply that has arrived.
     const late = new Promise<undefined>((resolve) => {
       timer = setTimeout(() => setImmediate(resolve, undefined), milliseconds);
     });
@@ -185,7 +185,7 @@ async function converse(thread: Thread, { job, host }: Errand): Promise<string> 
   }
 }
 
-/** Runs a script where it can reach nothing but `host`. The time that the host takes is not the script's. */
+/** Runs a script that can reach nothing but `host`. Time spent in the host does not count against the script. */
 export function runInSandbox(errand: Errand): Promise<unknown> {
   return withThread(errand, async (thread) => {
     if (thread.depth >= FLOW_LIMITS.sandboxDepth)
@@ -199,7 +199,7 @@ export function runInSandbox(errand: Errand): Promise<unknown> {
       if (error) throw failureOf(error, errand.job.file);
       return value;
     } catch (error) {
-      // After a limit the thread may be in the middle of anything.
+      // After a limit was hit, the thread's state is unknown, so it is not reused.
       thread.isSpoilt ||= !isCatchable(error);
       throw error;
     } finally {

@@ -4,13 +4,13 @@ import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSSyncVariant, S
 import { PRELUDE } from './prelude.js';
 import type { FromWorker, Job, Setup, ToWorker } from './protocol.js';
 
-/** Node has it, and only the browser's types describe it. */
+/** Node has this global, but only the browser's type definitions declare it. */
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
 
 const PAGE_BYTES = 65_536;
 const { port, bell, memoryBytes, stackBytes } = workerData as Setup;
 
-// QuickJS's own memory limit does not hold. The maximum of the WebAssembly memory does.
+// QuickJS does not enforce its own memory limit, so we limit the WebAssembly memory instead.
 const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: memoryBytes / PAGE_BYTES });
 const quickJs = await newQuickJSWASMModuleFromVariant(
   newVariant(release as unknown as QuickJSSyncVariant, { wasmMemory }),

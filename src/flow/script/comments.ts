@@ -1,7 +1,7 @@
 import type { Comment } from 'acorn';
 import { firstIndex, type Span, spliced } from './script.js';
 
-/** `// @id name` and `// @flow-disabled` say what a statement has no other place for. */
+/** The comments `// @id name` and `// @flow-disabled` hold attributes that a statement has no syntax for. */
 const DIRECTIVE = /^ @(?:id (.+?)|(?:flow-)?disabled) ?$/;
 export const DISABLED = '// @flow-disabled';
 
@@ -40,7 +40,7 @@ export const commentLines = (text: unknown): string[] =>
         .map((line) => `//${DIRECTIVE.test(` ${line}`) ? '  ' : ' '}${line}`.trimEnd())
     : [];
 
-/** The same positions, with blanks where the comments were. */
+/** Replaces comments with spaces, so that all offsets stay the same. */
 export const withoutComments = (source: string, comments: readonly Comment[]): string =>
   spliced(
     source,
@@ -48,7 +48,7 @@ export const withoutComments = (source: string, comments: readonly Comment[]): s
     comments.map(({ start, end }) => ({ start, end, text: source.slice(start, end).replace(/[^\n]/g, ' ') })),
   );
 
-/** Past the comments that end the line at `offset`, if nothing else is on it. */
+/** Returns the offset after any comments that follow `offset` directly on the same line. */
 export function pastLineComments(source: string, comments: readonly Comment[], offset: number): number {
   let end = offset;
   for (let index = firstIndex(comments, ({ start }) => start >= offset); index < comments.length; index++) {

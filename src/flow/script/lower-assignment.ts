@@ -7,7 +7,7 @@ import { lowerValue, rewrite } from './lower-expression.js';
 import type { Lowering, Site, Target } from './lowering.js';
 import { refuse } from './script.js';
 
-/** `block({…}).a.b`: the call, and the keys after it. */
+/** Splits `block({…}).a.b` into the call and the keys after it. */
 function selectionOf(lowering: Lowering, node: AnyNode, site: Site): [AnyNode, string[]] | undefined {
   const inner = bare(node);
   if (lowering.blockCalled(inner, site)) return [inner, []];
@@ -65,7 +65,7 @@ export function declare(lowering: Lowering, pattern: Pattern, value: AnyNode | n
   }
 }
 
-/** `a = b`, `a += b` and `a++`. */
+/** Lowers `a = b`, `a += b` and `a++`. */
 export function reassign(lowering: Lowering, node: AssignmentExpression | UpdateExpression, site: Site): void {
   const left = node.type === 'UpdateExpression' ? node.argument : node.left;
   if (rootOf(left) === undefined)

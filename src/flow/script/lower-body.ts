@@ -13,7 +13,7 @@ import { lowerStatement } from './lower-statement.js';
 import type { Lowering, Site } from './lowering.js';
 import type { Body, Script, Span, Statement } from './script.js';
 
-/** The comments that some statement or body has already taken. Inner statements are lowered first. */
+/** The comments that already belong to a statement or a body. Inner statements are lowered first. */
 const taken = new WeakSet<object>();
 
 export function takeComments({ comments }: Script, span: Span): string | undefined {
@@ -41,7 +41,7 @@ function nameElseIfs(script: Script, node: FlowNode | undefined): void {
 const declaredBy = (node: AnyNode): string[] =>
   node.type === 'VariableDeclaration' ? node.declarations.flatMap(({ id }) => boundNames(id)) : [];
 
-/** The nodes of `{ … }` or of a lone statement, with their comments, and a record of where each was written. */
+/** Lowers `{ … }` or a single statement to nodes with their comments, and records where each was written. */
 export function lowerBody(lowering: Lowering, body: AnyNode, site: Site, isFunctionBody = false): FlowNode[] {
   const { script, code } = lowering.file;
   const braced = body.type === 'BlockStatement';

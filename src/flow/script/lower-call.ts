@@ -36,14 +36,14 @@ function readArguments(call: CallExpression, name: string, descriptor: Descripto
     : refuse('INVALID_BLOCK_CALL_SIGNATURE', call, `${name} takes exactly one object.`, hint);
 }
 
-/** `where: row => row.open` is `where: current.open`. */
+/** Rewrites `where: row => row.open` as `where: current.open`. */
 function perItem(value: AnyNode, site: Site): [AnyNode, Site] {
   const name = isFunction(value) && value.params.length === 1 ? dottedName(value.params[0] as AnyNode) : undefined;
   if (!isFunction(value) || !name || value.body.type === 'BlockStatement') return [value, within(site)];
   return [value.body, within(site, [[name, 'current']])];
 }
 
-/** A `list.map` that builds objects, or one or a `list.filter` that calls blocks, is a loop with a node for each part. */
+/** Lowers a `list.map` that builds objects, or a `list.map` or `list.filter` that calls blocks, to a loop of nodes. */
 function lowerListCall(
   lowering: Lowering,
   call: CallExpression,
@@ -101,7 +101,10 @@ function lowerListCall(
   return true;
 }
 
-/** Takes a key that is the node's own and not the block's. `$$id` always is; `id` unless the block needs the name. */
+/**
+ * Stores a key that is an attribute of the node, not a property of the block. `$$id` always is one; `id` is one unless
+ * the block has a property of that name.
+ */
 function takeAttribute(lowering: Lowering, node: Bag, key: string, value: AnyNode, site: Site): boolean {
   const name = key.replace(/^\$\$/, '');
   if (!NODE_KEYS.includes(name)) return false;

@@ -25,7 +25,7 @@ import { refuse, spliced } from './script.js';
 
 const USE_A_LOOP = 'Call the block in a for…of loop, or before this statement.';
 
-/** Adds a node that keeps a value. */
+/** Adds a `set` node that stores a value. */
 function keep(lowering: Lowering, node: AnyNode, site: Site, path: string): void {
   lowering.add(site, node, { block: 'set', path, value: lowerValue(lowering, node, site) });
 }
@@ -76,7 +76,9 @@ function lowerMapping(lowering: Lowering, node: CallExpression, site: Site): str
   return path;
 }
 
-/** Rewrites the names in an expression that calls no block. `inner` takes over wherever it gives text. */
+/**
+ * Rewrites the names in an expression that calls no block. Where `inner` returns text for a part, that text is used.
+ */
 export function renamed(
   code: string,
   node: AnyNode,
@@ -103,7 +105,7 @@ export function renamed(
   return key === text ? text : `${key}: ${text}`;
 }
 
-/** An expression's text, with scope paths for its names. Blocks that it calls become nodes before it. */
+/** Rewrites an expression's names as scope paths. The blocks that it calls become nodes that run before it. */
 export function rewrite(lowering: Lowering, node: AnyNode, site: Site): string {
   const resolve = (name: string) => lowering.resolve(name, site);
   if (!lowering.callsBlock(node, site)) return renamed(lowering.file.code, node, resolve);
@@ -122,7 +124,7 @@ export function rewrite(lowering: Lowering, node: AnyNode, site: Site): string {
   });
 }
 
-/** Quoted text may hold `{{ … }}`, and locals are known in there too. */
+/** Rewrites the names of locals inside the `{{ … }}` of a string. */
 function lowerText(lowering: Lowering, text: string, site: Site): string {
   const template = text.includes('{{') ? attempt(() => parseTemplate(text)) : undefined;
   const lowered = (part: Hole): string => renamed(part.text, part.expression, (name) => lowering.resolve(name, site));
@@ -132,14 +134,14 @@ function lowerText(lowering: Lowering, text: string, site: Site): string {
 
 function lowerTemplateLiteral(lowering: Lowering, node: TemplateLiteral, site: Site): string {
   const texts = node.quasis.map(({ value }) => value.cooked ?? '');
-  // Braces beside a hole would be misread, and a hole on its own would no longer be text.
+  // Braces next to a `{{ … }}` would be misread, and a `{{ … }}` on its own would keep its type instead of giving text.
   if (texts.some((text) => /\{\{|\{$/.test(text)) || (texts.length === 2 && texts.join('').trim() === ''))
     return hole(rewrite(lowering, node, site));
   const holes = node.expressions.map((part) => hole(rewrite(lowering, part, site)));
   return texts.map((text, index) => text + (holes[index] ?? '')).join('');
 }
 
-/** Literals stay as they are, at any depth, and the rest becomes `{{ … }}`. */
+/** Lowers a value. Literals stay as they are, at any depth, and everything else becomes `{{ … }}`. */
 export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, text = lowerText): unknown {
   const node = written.type === 'ParenthesizedExpression' ? written.expression : written;
   const inner = (part: AnyNode): unknown => lowerValue(lowering, part, site, text);
@@ -162,7 +164,7 @@ export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, tex
 
 const SCOPE_PATH = new RegExp(`^[\\s!(]*(?:\\w+\\()?(?:${SCOPES.join('|')})[.[]`);
 
-/** `by: "current.name"` means `by: current.name`. Other quoted text stays text, unless text makes no sense there. */
+/** Reads `by: "current.name"` as `by: current.name`. Other strings stay text, unless the property cannot take text. */
 function quotedExpression(
   lowering: Lowering,
   text: string,
@@ -176,7 +178,7 @@ function quotedExpression(
   return lowered && asExpression(lowered) ? lowered : undefined;
 }
 
-/** `x`, `$.x` and `/x` are `local.x`. */
+/** Lowers a path. `x`, `$.x` and `/x` all become `local.x`. */
 export function lowerPath(lowering: Lowering, node: AnyNode, site: Site): string {
   const quoted = stringOf(node);
   if (quoted === undefined && rootOf(node) === undefined)
@@ -187,12 +189,12 @@ export function lowerPath(lowering: Lowering, node: AnyNode, site: Site): string
   return SCOPES.includes(/^[^.[]*/.exec(path)?.[0] ?? '') ? path : `local.${path}`;
 }
 
-/** In a call's `input`, quoted text that would be taken for an expression by chance is marked as text. */
+/** In a call's `input`, a string that happens to be a valid expression is quoted, so that it stays text. */
 function argumentText(lowering: Lowering, text: string, site: Site): string {
   return !SCOPE_PATH.test(text) && asExpression(text) ? hole(JSON.stringify(text)) : lowerText(lowering, text, site);
 }
 
-/** What a node stores for a property that was written as `node`. */
+/** Returns the value that a node stores for a property whose syntax is `node`. */
 export function lowerProperty(lowering: Lowering, node: AnyNode, property: Property | undefined, site: Site): unknown {
   const reading = readingOf(property);
   if (reading === 'path') return lowerPath(lowering, node, site);

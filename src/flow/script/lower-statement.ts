@@ -46,7 +46,7 @@ function lowerIf(lowering: Lowering, node: IfStatement, site: Site): void {
   lowering.addIf(site, at(node, 'condition', node.test), condition, [then, otherwise], lowering.lineId('if', node));
 }
 
-/** A loop over `items` whose item, and then index, go to the patterns. */
+/** Lowers a loop over `items`. The two patterns receive the item and its index. */
 function lowerEach(
   lowering: Lowering,
   origin: Origin,
@@ -85,7 +85,7 @@ function lowerLoop(lowering: Lowering, node: WhileStatement | ForStatement, site
   let condition = node.test ? rewrite(lowering, node.test, inner) : 'true';
   const origin = at(node, 'condition', inner.into.length === 0 ? node.test : undefined);
   if (inner.into.length > 0) {
-    // The blocks in the condition have to run before each turn.
+    // The blocks that the condition calls must run before each iteration.
     const leave = within(site);
     lowering.add(leave, node, { block: 'break' });
     lowering.addIf(inner, node, `!(${condition})`, [leave.into]);
@@ -132,7 +132,7 @@ function lowerThrow(lowering: Lowering, node: ThrowStatement, site: Site): void 
   lowering.add(site, node, { block: 'throw', [key]: value && lowerValue(lowering, value, site) });
 }
 
-/** Whether the nodes of `return { a, b }`, which set one key after the other, could see each other's work. */
+/** Whether the value reads a key of `result` that it also sets. `return { a, b }` sets the keys one at a time. */
 function readsOwnKeys(value: AnyNode, keys: readonly string[]): boolean {
   const path = fixedPath(value);
   if (path) return path[0] === 'result' && (path[1] === undefined || keys.includes(path[1]));
@@ -190,7 +190,7 @@ function lowerMethodCall(lowering: Lowering, call: CallExpression, site: Site): 
   return true;
 }
 
-/** An expression that stands as a statement. */
+/** Lowers an expression statement. */
 function lowerEffect(lowering: Lowering, written: AnyNode, site: Site): void {
   const node = bare(written);
   if (node.type === 'AssignmentExpression' || node.type === 'UpdateExpression') reassign(lowering, node, site);
@@ -207,7 +207,7 @@ const INSTEAD: Readonly<Record<string, string>> = {
   DoWhileStatement: 'Use while (true) with a break.',
 };
 
-/** `isLast` is true of the last statement of a function. */
+/** `isLast` is true for the last statement of a function. */
 export function lowerStatement(lowering: Lowering, node: AnyNode, site: Site, isLast: boolean): void {
   switch (node.type) {
     case 'VariableDeclaration':

@@ -20,11 +20,11 @@ export interface File {
   readonly constants: ReadonlyMap<string, string>;
 }
 
-/** Where nodes are being added, and what the parameters of the arrows around them stand for. */
+/** The list that new nodes go into, and the meaning of the enclosing arrows' parameters. */
 export interface Site {
   readonly into: FlowNode[];
   readonly bound: ReadonlyMap<string, string>;
-  /** The names that the blocks of statements around this one have declared. */
+  /** The names that the enclosing statement blocks have declared. */
   readonly outer?: { has(name: string): boolean };
   /** Inside `list.forEach(item => { … })`, where `return` goes on to the next item. */
   readonly inCallback?: boolean;
@@ -32,7 +32,9 @@ export interface Site {
 
 const HOST_NAMES = /^(Math|Object|JSON|Number|Array|Date|String|Promise|console)$/;
 
-/** Turning one function into nodes. The statement and expression modules call each other through `steps`. */
+/**
+ * The state of lowering one function to nodes. The statement and expression modules call each other through `steps`.
+ */
 export class Lowering {
   readonly #declared = new Set<string>();
   readonly #aliases: Map<string, string>;
@@ -42,9 +44,9 @@ export class Lowering {
   constructor(
     readonly file: File,
     readonly steps: {
-      /** Adds the nodes of a call of a block, which write its answer to `out`. */
+      /** Adds the nodes for a call of a block, which write its result to `out`. */
       call(lowering: Lowering, call: CallExpression, site: Site, target: Target): void;
-      /** The nodes of a block of statements, or of a single one. */
+      /** Lowers a block of statements, or a single statement. */
       body(lowering: Lowering, body: AnyNode, site: Site): FlowNode[];
     },
     readonly firstLine: number,
@@ -56,7 +58,7 @@ export class Lowering {
     this.#aliases = new Map([...file.constants, ...early.map((name) => [name, `local.${name}`] as const), ...params]);
   }
 
-  /** From here on the name hides a scope or a parameter too. */
+  /** Declares a local. From here on, its name hides a scope or a parameter of the same name. */
   declare(name: string): string {
     this.#declared.add(name);
     this.#aliases.set(name, `local.${name}`);
@@ -67,12 +69,12 @@ export class Lowering {
     return this.#declared.has(name);
   }
 
-  /** What a name stands for. Undefined for an unknown one. */
+  /** Returns the scope path that a name stands for, or undefined for an unknown name. */
   resolve(name: string, { bound }: Site): string | undefined {
     return bound.get(name) ?? this.#aliases.get(name) ?? (SCOPES.includes(name) ? name : undefined);
   }
 
-  /** A local that the source does not use. */
+  /** Returns a new local whose name the source does not use. */
   temporary(): string {
     this.#words ??= new Set(this.file.code.match(/\bpart\d+\b/g));
     do this.#temporaries++;
@@ -80,7 +82,9 @@ export class Lowering {
     return `local.part${this.#temporaries}`;
   }
 
-  /** The name of the block that a node calls, if it calls one and not a function or a method. */
+  /**
+   * Returns the name of the block that a node calls, or undefined if it is a function call, a method call or no call.
+   */
   blockCalled(node: AnyNode, site: Site): string | undefined {
     const written = node.type === 'CallExpression' ? dottedName(node.callee) : undefined;
     if (node.type !== 'CallExpression' || written === undefined) return undefined;
@@ -102,7 +106,7 @@ export class Lowering {
     return someWithin(node, (inner) => this.blockCalled(inner, site) !== undefined);
   }
 
-  /** Leaves out what is undefined, so that a node holds only what was written. */
+  /** Adds a node without its undefined keys, so that it holds only what was written. */
   add({ into }: Site, origin: Origin, parts: FlowNode): FlowNode {
     const node = {} as FlowNode;
     for (const key in parts) if (parts[key] !== undefined) put(node, key, parts[key]);
@@ -116,17 +120,17 @@ export class Lowering {
     this.add(site, origin, { id, block: 'if', condition, then: yes, else: no });
   }
 
-  /** Such as `if3`, counting from the function's own first line. */
+  /** Makes an id such as `if3` from the line number, counted from the function's first line. */
   lineId(word: string, { start }: AnyNode): string {
     return word + (this.file.lines.at(start).line - this.firstLine + 1);
   }
 }
 
-/** Where a value goes. */
+/** Where a call's result is stored. */
 export interface Target {
   readonly out?: string;
   readonly id?: string;
-  /** The local that the statement brings into being. */
+  /** The local that the statement declares. */
   readonly fresh?: string;
 }
 

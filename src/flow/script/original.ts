@@ -2,7 +2,7 @@ import type { FlowNode } from '../definition.js';
 import { commentsWithin, isDirective } from './comments.js';
 import type { Body, Script, Statement } from './script.js';
 
-/** A script, and its nodes as they were before its tree was changed in place. */
+/** A snapshot of a script's nodes, taken before its tree is changed in place. */
 export class Original {
   readonly #before = new Map<FlowNode, ReadonlyMap<string, unknown>>();
 
@@ -10,7 +10,9 @@ export class Original {
     for (const node of script.statements.keys()) this.#before.set(node, this.#state(node));
   }
 
-  /** A list with a body of its own counts by identity: what happens inside it is that body's matter. */
+  /**
+   * A child list that has its own body is compared by identity, because changes inside it are handled with that body.
+   */
   #state(node: FlowNode): Map<string, unknown> {
     return new Map(
       Object.entries(node).map(([key, value]) => [key, this.bodyOf(value) ? value : JSON.stringify(value)]),
@@ -34,7 +36,7 @@ export class Original {
     return this.#before.get(node)?.has(key) ?? false;
   }
 
-  /** What stands between a statement and the one before it: line breaks, comments and its indent. */
+  /** Returns the text between a statement and the previous one: line breaks, comments and indentation. */
   leadOf({ from, start }: Statement): string {
     return this.script.source.slice(from, start);
   }

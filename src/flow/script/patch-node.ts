@@ -11,7 +11,7 @@ import type { Splice, Statement } from './script.js';
 
 const ATTRIBUTES = ['block', 'id', 'out', 'comment', 'commentAfter', 'disabled'];
 
-/** Of a node that was written as a call: its object's entries. */
+/** Patches a node that was written as a call, by editing the entries of its argument. */
 function patchCall(
   node: FlowNode,
   keys: string[],
@@ -28,7 +28,7 @@ function patchCall(
   return patchObject(original.script.source, object, new Map(keys.map((key) => [key, print(key)])));
 }
 
-/** Of a node that was written as JavaScript: its value, its condition or its items, or an `else` that it lacked. */
+/** Patches a node that was written as a JavaScript statement: its value, condition or items, or a new `else`. */
 function patchStatement(
   node: FlowNode,
   key: string,
@@ -49,7 +49,7 @@ function patchStatement(
   return text === undefined ? undefined : { start: span.start, end: span.end, text };
 }
 
-/** The changes to one node, made inside the text of its statement. Undefined where it has to be printed anew. */
+/** Returns the edits that apply a node's changes to its statement's text, or undefined if it must be printed again. */
 export function patchNode(
   node: FlowNode,
   statement: Statement,

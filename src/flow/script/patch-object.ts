@@ -36,7 +36,7 @@ export function patchObject(
   const last = kept.at(-1);
   if (added.length === 0) return splices;
   if (!last) return [...splices, { start: object.start + 1, end: object.start + 1, text: ` ${added.join(', ')} ` }];
-  // On lines of their own they go before the last entry, whose line then needs no new comma.
+  // In a multi-line object, new entries go before the last one, so that its line needs no new comma.
   if (!startsLine(source, last.start))
     return [...splices, { start: last.end, end: last.end, text: `, ${added.join(', ')}` }];
   const text = added.map((entry) => `${entry},\n${indentAt(source, last.start)}`).join('');

@@ -11,7 +11,7 @@ import { type Body, type Statement, spliced } from './script.js';
 interface Piece {
   readonly text: string;
   readonly nodeCount: number;
-  /** Where it ended in the source, if it is taken from there. */
+  /** Where the statement ended in the source, if its text was taken from there. */
   readonly sourceEnd?: number;
 }
 
@@ -19,7 +19,7 @@ const STARTS_A_LINE = /^[ \t;]*\n/;
 const onLines = (lines: readonly string[], indent: string): string =>
   lines.map((line) => `\n${indent}${line}`).join('');
 
-/** Prints the nodes of one function. With an original, whatever did not change keeps the text that it had. */
+/** Prints the nodes of one function. If the original script is given, unchanged nodes keep their text. */
 export class FunctionPrinter implements Printing {
   readonly short = new Set<string>();
   readonly #declaring = new Set<FlowNode>();
@@ -67,7 +67,7 @@ export class FunctionPrinter implements Printing {
     const [first] = statements;
     const indent = first && original.leadOf(first).includes('\n') ? indentAt(source, first.start) : outer + INDENT;
     const places = new Map(statements.map((statement, place) => [statement, place]));
-    // The comments above a statement that is gone may be about more than that statement, so they stay.
+    // Keep the comments above a removed statement, because they may describe more than that statement.
     const orphans = (from: number, to?: number): string => {
       const gone = statements.slice(from, to).filter((one) => !one.nodes.some((node) => this.#present.has(node)));
       return onLines(
@@ -95,7 +95,9 @@ export class FunctionPrinter implements Printing {
     );
   }
 
-  /** `home` is given for a statement that stays in its own body: where the text before it ended in the source. */
+  /**
+   * `home` is given if the statement stays in its original body. It holds where the previous piece ended in the source.
+   */
   #piece(nodes: FlowNode[], index: number, indent: string, home?: { after: number | undefined }): Piece {
     const { original } = this;
     const node = nodes[index] as FlowNode;
@@ -115,13 +117,16 @@ export class FunctionPrinter implements Printing {
     const [lead, own] = [original.leadOf(statement), `\n${indentAt(original.script.source, statement.start)}`];
     const kept =
       (home?.after === statement.from || STARTS_A_LINE.test(lead) ? lead : own + lead.replace(/^[\s;]+/, '')) + code;
-    // A template's lines are part of its text, so those are not moved.
+    // Do not re-indent a template literal, because its line breaks are part of its text.
     const text = home || kept.includes('`') ? kept : kept.replaceAll(own, `\n${indent}`);
     const after = onLines(commentLines(statement.nodes.at(-1)?.commentAfter), indent);
     return { text: text + after, nodeCount: statement.nodes.length, sourceEnd: after ? undefined : statement.to };
   }
 
-  /** A statement's own text with its changes, if its nodes still stand together at `index` and that text can say them. */
+  /**
+   * Returns a statement's original text with its changes applied. That fails if its nodes are no longer together at
+   * `index`, or if the text cannot express the changes.
+   */
   #keptCode(statement: Statement, nodes: FlowNode[], index: number, original: Original): string | undefined {
     const isLast = nodes === this.nodes && index + statement.nodes.length === nodes.length;
     if (statement.nodes.some((node, place) => node !== nodes[index + place]) || (statement.needsLastPlace && !isLast))
@@ -141,7 +146,7 @@ export class FunctionPrinter implements Printing {
     return spliced(source, { start: statement.start, end: statement.to }, [...patches.flat(), ...bodies]);
   }
 
-  /** A lone statement without braces gets them as soon as it is no longer that one statement. */
+  /** Prints a body that had no braces. It gets them unless it is still the same single statement. */
   #bareBody(nodes: FlowNode[], { statements: [only] }: Body, original: Original, indent: string): string {
     const code = only?.nodes.length === nodes.length ? this.#keptCode(only, nodes, 0, original) : undefined;
     return only && code !== undefined ? original.leadOf(only) + code : ` {${this.body(nodes, indent)}}`;

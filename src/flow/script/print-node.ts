@@ -62,7 +62,9 @@ function printTarget(node: FlowNode, path: string, printing: Printing): string {
   );
 }
 
-/** `$$id` where `id` would be taken for something else, and an empty one where it keeps a call from being unfolded. */
+/**
+ * Prints a node's id. It uses `$$id` where `id` would be misread, and an empty id to stop a call from being expanded.
+ */
 function printId(node: FlowNode, descriptor: Descriptor | undefined): string[] {
   const isMarked = node.block === 'return' || propertyOf(descriptor, 'recordId') !== undefined;
   const isNeeded = node.block === 'return' || (node.block === 'list.map' && localOf(node.out) !== undefined);
@@ -92,7 +94,7 @@ function printCall(node: FlowNode, printing: Printing, indent: string): string {
   return assigned ? `${printTarget(node, node.out ?? '', printing)} = ${call}` : call;
 }
 
-/** The statement that JavaScript has for a node, where it has one that says all of it. */
+/** Prints a node as a JavaScript statement, if there is one that can express the whole node. */
 function printNative(node: FlowNode, printing: Printing, indent: string, isLast: boolean): string | undefined {
   const body = (slot: string): string => `{${printing.body((node[slot] ?? []) as FlowNode[], indent)}}`;
   const expression = (key: string): string | undefined => {
@@ -146,7 +148,7 @@ function printNative(node: FlowNode, printing: Printing, indent: string, isLast:
       const value = node.value === undefined ? '' : printValue(node.value, printing.short);
       // An object would be read back as a node for each key.
       if (!has(node, 'value') || /^\(*\{/.test(value)) return undefined;
-      // Without an id, a last `return result` is no node at all.
+      // A final `return result` produces no node unless it has an id.
       const mark = isLast && value === 'result' ? `// @id ${node.id ?? 'returnValue'}\n${indent}` : '';
       return `${mark}return ${value}`.trimEnd();
     }
@@ -158,7 +160,7 @@ function printNative(node: FlowNode, printing: Printing, indent: string, isLast:
   }
 }
 
-/** One statement that is read back as exactly this node, apart from an id that it has no place for. */
+/** Prints one statement that parses back to exactly this node, except for an id that it has no syntax for. */
 export function printNode(node: FlowNode, printing: Printing, indent: string, isLast: boolean): string {
   return printNative(node, printing, indent, isLast) ?? printCall(node, printing, indent);
 }

@@ -25,7 +25,7 @@ function printHelper({ name, params, nodes, comment }: Helper, find: FindDescrip
   return `${above(comment)}function ${name}(${params.join(', ')}) {${new FunctionPrinter(find, nodes, params, original).body(nodes, '')}}\n`;
 }
 
-/** Pairs each wanted node with the one that its text was read back as. */
+/** Pairs each wanted node with the node that its printed text parsed back to. */
 function* pairs(wanted: readonly FlowNode[], read: readonly FlowNode[]): Generator<[FlowNode, FlowNode]> {
   for (const [index, node] of wanted.entries()) {
     const twin = read[index];
@@ -48,7 +48,7 @@ function idSplices(script: Script, wanted: Definition): Splice[] {
     const statement = statements.get(twin);
     return id !== undefined && id !== twin.id && statement?.nodes.at(-1) === twin ? [{ id, statement }] : [];
   });
-  // An `else if` takes its id from its `if`, so those that start a line go first.
+  // An `else if` takes its id from its `if`, so fix the statements that start a line first.
   const leading = wrong.filter(({ statement }) => startsLine(source, statement.start));
   return (leading.length > 0 ? leading : wrong).map(({ id, statement: { from, start } }) => {
     const old = commentsWithin(comments, { start: from, end: start }).findLast(
@@ -68,7 +68,7 @@ function idSplices(script: Script, wanted: Definition): Splice[] {
   });
 }
 
-/** Adds `// @id` wherever a node would be read back under another id, as an `if` is after its line has moved. */
+/** Adds `// @id` wherever a node would parse back with another id, such as an `if` that has moved to another line. */
 function keepingIds(source: string, wanted: Definition, find: FindDescriptor): string {
   let text = source;
   for (let round = 0; round < 20; round++) {
@@ -79,7 +79,7 @@ function keepingIds(source: string, wanted: Definition, find: FindDescriptor): s
   return text;
 }
 
-/** Tree to FlowScript. */
+/** Prints a tree as FlowScript. */
 export function printScript(definition: Definition, name: string, blocks: FindDescriptor): string {
   const { nodes, helpers = [] } = definition;
   const find = withHelpers(blocks, helpers);
@@ -118,7 +118,7 @@ export function constantSplices(
   return patchObject(script.source, written.object, new Map(texts));
 }
 
-/** Lets `change` alter a script's tree in place, and gives the source in which only that has changed. */
+/** Lets `change` edit a script's tree in place, and returns the source with only those edits applied. */
 export function editScript(script: Script, blocks: FindDescriptor, change: (definition: Definition) => void): string {
   const { source, definition } = script;
   const original = new Original(script);

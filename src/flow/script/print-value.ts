@@ -50,7 +50,7 @@ const escapeInTemplate = (text: string): string =>
     .slice(1, -1)
     .replace(/\\(.)|`|\$(?=\{)/g, (all, escaped) => (escaped === '"' ? '"' : escaped ? all : `\\${all}`));
 
-/** Whether source that spells this expression would be stored as something that means another thing. */
+/** Whether the expression has a string with `{{` in it, which would be parsed back as a template. */
 const hidesTemplate = (node: AnyNode): boolean => stringOf(node)?.includes('{{') ?? partsOf(node).some(hidesTemplate);
 
 function printTemplate(text: string, short: Short): string {
@@ -80,7 +80,7 @@ function printTree(value: unknown, printText: (text: string) => string): string 
 export const printValue = (value: unknown, short: Short): string =>
   printTree(value, (text) => printTemplate(text, short));
 
-/** Source that lowers to a stored value of the same meaning. */
+/** Prints a property as source that lowers back to a value with the same meaning. */
 export function printProperty(value: unknown, property: Property | undefined, short: Short): string {
   const reading = readingFor(property, value);
   if (reading === 'template') return printValue(value, short);
@@ -95,7 +95,7 @@ export function printProperty(value: unknown, property: Property | undefined, sh
   if (typeof value !== 'string' || value.trimStart().startsWith('{{')) return printValue(value, short);
   if (value.trim() === '') return 'undefined';
   const node = attempt(() => parseExpression(value));
-  // What does not parse goes in quoted, where the check finds it again.
+  // Text that does not parse is printed in quotes, so that the check still reports it.
   if (!node || node.type === 'SequenceExpression') return `[${JSON.stringify(`{{ ${value} }}`)}]`;
   const text = printParsed(value, node, short);
   const mayBeReread =

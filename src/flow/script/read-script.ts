@@ -141,7 +141,7 @@ function mainOf(functions: readonly Declared[]): Declared | undefined {
   return takesScopes.at(-1) ?? takesObject.at(-1) ?? functions.at(-1);
 }
 
-/** Names that loops written as `rows.forEach(row => { … })` bring along. */
+/** Lists the names that loops such as `rows.forEach(row => { … })` declare. */
 function callbackNames(node: AnyNode): string[] {
   const [callee, arrow] = node.type === 'CallExpression' ? [bare(node.callee), node.arguments[0]] : [];
   const isLoop = callee?.type === 'MemberExpression' && fixedKey(callee.property, callee.computed) === 'forEach';
@@ -213,10 +213,10 @@ function open(source: string): { script: Script; code: string; top: TopLevel } {
   return { script, code, top: readTopLevel(program.body, script, code) };
 }
 
-/** Only `_flow`, `_meta` and where a JavaScript body is. It needs to know no block. */
+/** Parses only `_flow`, `_meta` and the position of a JavaScript body, so it needs no block descriptors. */
 export const readHeader = (source: string): Script => open(source).script;
 
-/** FlowScript to tree. The first fault throws, with its offset. */
+/** Parses FlowScript into a tree. Throws at the first error, with its offset. */
 export function readScript(source: string, find: FindDescriptor): Script {
   const { script, code, top } = open(source);
   const main = mainOf(top.functions);
@@ -250,7 +250,7 @@ export function readScript(source: string, find: FindDescriptor): Script {
   return script;
 }
 
-/** The tree on its own, holding also the comments that belong to no statement. It uses the script up. */
+/** Returns the tree, with the comments that belong to no statement added to it. The script is unusable afterwards. */
 export function definitionOf(script: Script): Definition {
   const { definition, source } = script;
   for (const [nodes, { closingComment }] of script.bodies) {

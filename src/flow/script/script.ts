@@ -11,12 +11,12 @@ export interface Span {
 export interface Statement extends Span {
   readonly nodes: FlowNode[];
   readonly syntax: AnyNode;
-  /** Where the statement before it ended: the comments above it start after that. */
+  /** The end of the previous statement. The comments above this one start there. */
   readonly from: number;
-  /** Past a comment on its last line. */
+  /** The end of the statement, including a comment on its last line. */
   readonly to: number;
   readonly declares: readonly string[];
-  /** It became other nodes than it would anywhere else, because nothing follows it. */
+  /** Whether its nodes depend on its being the function's last statement. */
   readonly needsLastPlace: boolean;
 }
 
@@ -42,10 +42,10 @@ export interface Script {
   readonly comments: readonly Comment[];
   readonly definition: Definition;
   readonly origins: Map<FlowNode, Origin>;
-  /** By each of the statement's nodes. */
+  /** The statement that each node came from. */
   readonly statements: Map<FlowNode, Statement>;
   readonly bodies: Map<FlowNode[], Body>;
-  /** The locals that each function declares, by its nodes. */
+  /** The locals that each function declares, keyed by the function's list of nodes. */
   readonly locals: Map<FlowNode[], readonly string[]>;
   readonly helperSpans: Map<Helper, Span>;
   readonly constants: Map<'flow' | 'meta', Span & { readonly object: ObjectExpression }>;
@@ -53,7 +53,7 @@ export interface Script {
   readonly redeclared: { name: string; offset: number }[];
   /** The main function. */
   main: Span;
-  /** Of a JavaScript block: what gives its `run`, which may be that function itself. */
+  /** For a JavaScript block, the code that provides `run`. `isBare` means that it is the `run` function itself. */
   javaScript?: Span & { readonly isBare?: boolean };
 }
 
@@ -74,7 +74,7 @@ export class Lines {
   }
 }
 
-/** Of the first item that passes, in a list where all later ones pass too. */
+/** Binary search: returns the index of the first item that passes. All later items must pass too. */
 export function firstIndex<T>(items: readonly T[], test: (item: T) => boolean): number {
   let [low, high] = [0, items.length];
   while (low < high) {

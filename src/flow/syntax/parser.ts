@@ -14,10 +14,10 @@ import { overLimit } from '../../common/limits.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
 
-/** `block({ … }) { … }` */
+/** A call followed by a block of statements: `block({ … }) { … }`. */
 export type CallWithChildren = CallExpression & { children?: BlockStatement };
 
-/** What acorn's plugins may use and override, and its published types leave out. */
+/** The parts of acorn's parser that plugins use and override, which its published types leave out. */
 interface Internals {
   input: string;
   pos: number;
@@ -52,12 +52,12 @@ interface Internals {
 const Base = Parser as unknown as new (options: Options, input: string, start?: number) => Internals;
 const OPTIONS: Options = { ecmaVersion: 2023, preserveParens: true, allowHashBang: true };
 const DROPPED_WORDS = new Set<unknown>(['export', 'default', 'async', 'public', 'private']);
-/** The function `default`, and a block whose name is a keyword, called like any other block. */
+/** Matches a call of the function `default`, or of a block whose name is a keyword. */
 const KEYWORD_CALL = /default\s*\(|(?:if|while|try|break|continue)\s*\(\s*\{|(?:return|throw)\s*\(\s*\{\s*\$\$/y;
 const DOT = 46;
 const isDigit = (code: number): boolean => code >= 48 && code <= 57;
 
-/** JavaScript, and the few things that FlowScript has besides. */
+/** Parses JavaScript with FlowScript's extensions. */
 class FlowParser extends Base {
   #depth = 0;
 
@@ -101,7 +101,9 @@ class FlowParser extends Base {
     return this.#isKeywordCall() ? this.parseIdent(true) : super.parseExprAtom(...rest);
   }
 
-  /** Any block's children may be a loop's, so the check decides whether there is a loop to leave. */
+  /**
+   * The children of any block may be a loop body. So accept the statement here, and let the check look for the loop.
+   */
   override parseBreakContinueStatement(...rest: unknown[]): Node {
     this.labels.push({ kind: 'loop' });
     const parsed = super.parseBreakContinueStatement(...rest);
@@ -114,7 +116,7 @@ class FlowParser extends Base {
     return this.#leave(super.parseMaybeAssign(...rest));
   }
 
-  /** Every block is waited for, so `await` says nothing. */
+  /** Skips `await`, because every block is awaited anyway. */
   override parseMaybeUnary(...rest: unknown[]): Expression {
     if (this.isContextual('await')) this.next();
     this.#enter();
@@ -174,7 +176,7 @@ class FlowParser extends Base {
   }
 }
 
-/** Turns acorn's exception into one that says where the fault is. */
+/** Turns acorn's exception into a FlowError with the offset. */
 function reporting<T>(code: string, parse: () => T): T {
   try {
     return parse();
@@ -201,7 +203,7 @@ function pathExpression(path: string): Expression {
   return { type: 'MemberExpression', start: 0, end, object, property: name, computed: false, optional: false };
 }
 
-/** The expression that starts the text, and where the next token starts. */
+/** Parses the expression at the start of the text, and returns it with the offset of the next token. */
 export function parseLeadingExpression(text: string): { expression: Expression; next: number } {
   const [whole, path] = PLAIN_PATH.exec(text) ?? [];
   if (whole && path) return { expression: pathExpression(path), next: whole.length };

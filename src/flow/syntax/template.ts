@@ -3,7 +3,7 @@ import { remembering } from '../../core/index.js';
 import { FlowError } from '../errors.js';
 import { parseLeadingExpression } from './parser.js';
 
-/** One `{{ … }}`. The positions in `expression` count within `text`. */
+/** One `{{ … }}` of a template. The offsets in `expression` are relative to `text`. */
 export interface Hole {
   readonly text: string;
   readonly expression: Expression;
@@ -26,7 +26,7 @@ export const parseTemplate = remembering((text): Template => {
   return rest ? [...parts, rest] : parts;
 });
 
-/** The hole of a template that is one `{{ … }}` and blanks, whose value keeps its type. */
+/** Returns the hole if the template is just one `{{ … }}` and whitespace. Such a template keeps its value's type. */
 export function onlyHole(template: Template): Hole | undefined {
   const solid = template.filter((part) => typeof part !== 'string' || part.trim() !== '');
   return solid.length === 1 && typeof solid[0] !== 'string' ? solid[0] : undefined;

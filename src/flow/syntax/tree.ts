@@ -6,12 +6,12 @@ import { type CallWithChildren, parseLeadingExpression } from './parser.js';
 
 export const isName = (text: string): boolean => /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(text);
 
-/** Without the parentheses and chain marks around it. */
+/** Unwraps parentheses and optional-chain nodes. */
 export function bare<T extends AnyNode>(node: T): T | Expression {
   return node.type === 'ParenthesizedExpression' || node.type === 'ChainExpression' ? bare(node.expression) : node;
 }
 
-/** A number with more digits than JavaScript holds keeps them. */
+/** Returns a literal's value. A number that is too long for JavaScript keeps its digits. */
 export function literalValue({ value, raw = '' }: Literal): unknown {
   if (typeof value !== 'number') return value;
   const json = raw
@@ -25,7 +25,7 @@ const isSyntax = (value: unknown): value is AnyNode => typeof value === 'object'
 
 const childrenOf = ({ children }: CallWithChildren): AnyNode[] => (children ? [children] : []);
 
-/** The parts of a node that are evaluated, in source order. A member's or key's own name is none of them. */
+/** Returns the children of a node that are evaluated, in source order. Names of members and keys are left out. */
 export function partsOf(node: AnyNode): AnyNode[] {
   switch (node.type) {
     case 'Identifier':
@@ -75,7 +75,7 @@ export function rootOf(node: AnyNode): string | undefined {
   return inner.type === 'MemberExpression' ? rootOf(inner.object) : undefined;
 }
 
-/** The keys of a chain of members, root first, when all of them are written out. */
+/** Returns the keys of a member chain, root first, if none of them is computed. */
 export function fixedPath(node: AnyNode): string[] | undefined {
   const inner = bare(node);
   if (inner.type === 'Identifier') return [inner.name];
@@ -93,7 +93,7 @@ export function fixedKey(key: AnyNode, computed: boolean): string | undefined {
 export const keyOf = (entry: AnyNode): string | undefined =>
   entry.type === 'Property' ? fixedKey(entry.key, entry.computed) : undefined;
 
-/** An object literal's entries, when every key is written out. */
+/** Returns an object literal's entries, if none of its keys is computed. */
 export function fixedEntries(node: AnyNode): [string, Property][] | undefined {
   if (node.type !== 'ObjectExpression') return undefined;
   const entries = node.properties.map((entry) => [keyOf(entry), entry]);
@@ -156,7 +156,7 @@ export const parseExpression = remembering((text): Expression => {
   return expression;
 });
 
-/** Undefined where `read` refuses its text. */
+/** Returns undefined if `read` throws a FlowError. */
 export function attempt<T>(read: () => T): T | undefined {
   try {
     return read();
