@@ -4,8 +4,8 @@ import { Model } from './model/model.js';
 import { REST_OF_SYSTEM } from './system-module.js';
 
 /**
- * Every model starts from these. They are not stored until a script changes one, and their ids come from their
- * names, so a change to what has a table is a change of the stored format.
+ * Every model starts with these elements. They are stored only once a script changes one, and their ids come from their
+ * names. So changing one that has a table changes the stored format.
  */
 const BUILT_INS = `
 alter app security ( SecurityLevel: production, EnableDemoUsers: true );
@@ -59,7 +59,9 @@ create entity Administration.Account extends System.User (
 );
 `;
 
-/** Mendix stores these, and few applications use them. So they cost no tables until one of a group is mentioned. */
+/**
+ * Mendix stores these entities, but few applications use them. A group gets its tables only once a script mentions it.
+ */
 export const STORED_WHEN_USED = [
   [
     'System.Workflow',
@@ -100,7 +102,7 @@ export function builtInModel(): Model {
 
 export const isBuiltIn = ({ id }: { readonly id: string }): boolean => id.startsWith(ID_PREFIX);
 
-/** A built-in that no script has changed. */
+/** Whether the element is a built-in that no script has changed. */
 export const isUntouched = (element: Element): boolean =>
   builtInModel().find(element.kind, element.name.text) === element;
 

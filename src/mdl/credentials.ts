@@ -4,16 +4,19 @@ import { type Replacer, replaceCredentials, replaceInValue } from '../common/sec
 import { isOnlyStored } from './model/kinds.js';
 
 const WITH_VALUES = ['constant', 'microflow', 'nanoflow', 'java action', 'javascript action', 'module', 'settings'];
-/** They are stored as text, but the runtime reads them as they are. */
+/** These kinds are stored as text that the runtime uses literally, so nothing in them may be replaced. */
 const VALUE_RULES = ['regular expression', 'validation rule'];
 
-/** Documentation also shows made-up ones, such as `https://user:password@host`, and those stay. */
+/** Replaces credentials in doc comments, except for examples such as `https://user:password@host`. */
 const replaceInDocumentation = (text: string, replace: Replacer): string =>
   text.replace(/(?<=^ *\/\*\*)[\s\S]*?(?=\*\/|$(?![\s\S]))/gm, (comment) =>
     replaceInValue(comment, '', (found) => (isUnusual(found.value) ? replace(found) : found.value)),
   );
 
-/** Works on the printed text, so it needs no case for each statement, and reads any revision in the history. */
+/**
+ * Replaces credentials in the printed text. That needs no code per statement, and works for any revision in the
+ * history.
+ */
 export function replaceMdlCredentials(
   document: { readonly kind: string; readonly name: string; readonly text: string },
   replace: Replacer,
@@ -21,7 +24,7 @@ export function replaceMdlCredentials(
   const { kind, name } = document;
   const text = document.text.includes('/**') ? replaceInDocumentation(document.text, replace) : document.text;
   if (kind === 'entity') {
-    // Only a String's default can be one, and it is printed on its attribute's line.
+    // Only a String's default can be a credential, and it is printed on its attribute's line.
     const replaceDefault = (line: string): string =>
       replaceCredentials(line, { syntax: 'mdl', onlyDefaults: true }, replace);
     return text.replace(/^[ ,]*"?\w+"?: String\b.* default '.*$/gm, replaceDefault);

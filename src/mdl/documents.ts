@@ -25,7 +25,9 @@ export function toDocument(element: Element): MdlDocument {
   return { id, language: MDL_LANGUAGE, kind, name: name.text, text, memberIds: Object.fromEntries(memberIds) };
 }
 
-/** The definition that a statement starts. Those of the app and of a flow's access have no `create`. */
+/**
+ * Returns the definition that a statement starts. App settings, security and a flow's access start without `create`.
+ */
 function begunBy(statement: Statement, last: Definition | undefined): Definition | undefined {
   const app = { text: 'app', at: statement.at };
   switch (statement.kind) {
@@ -42,7 +44,7 @@ function begunBy(statement: Statement, last: Definition | undefined): Definition
   }
 }
 
-/** The statements after a definition are about it, whatever name they give. */
+/** Applies a statement that follows a definition to that definition, whatever name the statement gives. */
 function continued(definition: Definition, statement: Statement): Definition {
   switch (statement.kind) {
     case 'grant':
@@ -63,7 +65,7 @@ function continued(definition: Definition, statement: Statement): Definition {
 
 export class InvalidDocument extends Error {}
 
-/** Reads text that we printed ourselves, so any fault in it is ours. */
+/** Parses text that we printed ourselves, so any error in it is our bug. */
 export function readDefinitions(text: string): Definition[] {
   const source = new Source(text, { dialect: 1, stored: true });
   const problems = new Problems([source]);
@@ -78,7 +80,9 @@ export function readDefinitions(text: string): Definition[] {
 
 const storedTexts = new WeakMap<Element, string>();
 
-/** For looking up words in it, which should not cost printing a whole model that was just read. */
+/**
+ * Returns an element's text for searching. It reuses the stored text, to avoid printing a model that was just parsed.
+ */
 export const textOf = (element: Element): string => storedTexts.get(element) ?? printElement(element);
 
 export function fromDocument({ id, name, text, memberIds }: MdlDocument): Element {

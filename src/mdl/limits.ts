@@ -1,8 +1,8 @@
 /** `docs/mdl.md` gives the same figures to users. */
 export const MDL_LIMITS = {
-  /** Of widgets, menus and a workflow's branches. */
+  /** How deeply widgets, menus and a workflow's branches may nest. */
   nesting: 64,
-  /** With its fragments written out. */
+  /** Counted after fragments are expanded. */
   widgetsPerPage: 20_000,
   includeDepth: 16,
   includedScripts: 1000,

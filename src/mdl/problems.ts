@@ -27,14 +27,14 @@ export type ProblemCode =
   | 'unknown-name'
   | 'unsupported';
 
-/** One fault in a script. Thrown where it ends the work on a statement, collected where work goes on. */
+/** One error or warning in a script. It is thrown if it ends work on a statement, and collected otherwise. */
 export class Problem {
   constructor(
     readonly code: ProblemCode,
     readonly at: Span | undefined,
-    /** A function where the text is costly, as only the first problems are ever shown. */
+    /** A function if the text is costly to build, because only the first problems are shown. */
     readonly message: string | (() => string),
-    /** The name that could not be found, if that is the fault. */
+    /** The name that could not be found, if that is the problem. */
     readonly missing?: string,
   ) {}
 
@@ -57,17 +57,17 @@ export function catchProblem(work: () => void, report: (problem: Problem) => voi
   }
 }
 
-/** The last segment in lower case: what a qualified and a bare mention of one thing have in common. */
+/** Returns a name's last segment in lower case, which is the same for its qualified and bare forms. */
 export const bareKey = (name: string): string => name.slice(name.lastIndexOf('.') + 1).toLowerCase();
 
-/** A grant to several roles makes several rules, which share its faults. */
+/** A grant to several roles makes several rules, whose errors must be reported only once. */
 function addOnce(problems: Problem[], problem: Problem): void {
   const isRepeat = (other: Problem): boolean =>
     other.at === problem.at && other.code === problem.code && other.text === problem.text;
   if (!problems.some(isRepeat)) problems.push(problem);
 }
 
-/** Gathers all that is wrong with a script, so that one pass reports it. */
+/** Collects a script's errors and warnings, so that one pass reports them all. */
 export class Problems {
   readonly #sources: readonly Source[];
   readonly #namesMayBeElsewhere: boolean;
@@ -89,12 +89,12 @@ export class Problems {
     return this.#errors.length > 0;
   }
 
-  /** Enough is wrong that looking further only costs time. */
+  /** Whether the limit on errors is reached, so that checking can stop. */
   get full(): boolean {
     return this.#errors.length >= LIMITS.diagnostics;
   }
 
-  /** Notes a name whose definition has an error, so that its uses are not reported as unknown too. */
+  /** Suppresses "unknown name" errors for a name whose definition has an error. */
   excuse(name: string): void {
     this.#brokenNames.add(bareKey(name));
   }
@@ -114,12 +114,12 @@ export class Problems {
     catchProblem(work, (problem) => this.error(problem));
   }
 
-  /** In the order of the files, then of the text. */
+  /** Compares two positions by file order, then by offset. */
   isAfter(a: Span, b: Span): boolean {
     return (this.#sources.indexOf(a.source) - this.#sources.indexOf(b.source) || a.offset - b.offset) >= 0;
   }
 
-  /** Errors first, each kind in the order of the text. */
+  /** Returns the errors, then the warnings, each in text order. */
   diagnostics(): Diagnostic[] {
     return [...this.#describe('error', this.#errors), ...this.#describe('warning', this.#warnings)];
   }

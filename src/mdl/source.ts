@@ -9,7 +9,10 @@ export class Source {
   readonly dialect: MdlDialect;
   /** A stored document's lines mean nothing to the author of a script, so diagnostics never cite them. */
   readonly stored: boolean;
-  /** A page that Mendix could not build is only warned of. mxcli allows those in test files, so a workspace may hold some. */
+  /**
+   * Makes a page that Mendix could not build only a warning. mxcli allows those in test files, so workspaces may hold
+   * some.
+   */
   readonly lenient: boolean;
   #lineStarts: number[] | undefined;
 
@@ -17,7 +20,7 @@ export class Source {
     text: string,
     options: { file?: string; dialect?: MdlDialect; stored?: boolean; lenient?: boolean } = {},
   ) {
-    // Only where every line ends in CRLF is it the editor's doing; elsewhere it may be the content of a string.
+    // Convert CRLF only if every line ends in it. Otherwise it may be the content of a string.
     const asWritten = options.stored || /(?<!\r)\n/.test(text);
     this.text = (asWritten ? text : text.replaceAll('\r\n', '\n')).replace(/^\uFEFF/, '');
     this.file = options.file;
@@ -38,14 +41,14 @@ export interface Span {
   readonly offset: number;
 }
 
-/** A name or a literal as a script wrote it, with its place. */
+/** A name or a literal as the script wrote it, with its position. */
 export interface Written {
   readonly text: string;
   readonly at: Span;
 }
 
-/** A stretch of a script that is kept as text, and read again by whoever needs its parts. */
+/** A part of a script that is kept as text, and parsed again by whoever needs its contents. */
 export interface Passage extends Written {
-  /** Says how its strings are to be read. */
+  /** The dialect, which decides how its strings are escaped. */
   readonly dialect: MdlDialect;
 }

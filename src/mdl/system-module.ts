@@ -19,8 +19,8 @@ const QUEUE_TASK = `Sequence: Long, Status: System.QueueTaskStatus, QueueId: Str
   ScheduledEventName: String`;
 
 /**
- * What real projects use of Mendix's System module, and the runtime has no use for. Only microflows ever fill these
- * entities.
+ * The parts of Mendix's System module that real projects use and the runtime does not. Only microflows ever create
+ * objects of these entities.
  */
 export const REST_OF_SYSTEM = `
 create enumeration System.DeviceType (Phone, Tablet, Desktop);

@@ -9,7 +9,9 @@ import { differencesOf } from './suspects.js';
 const namesIn = (element: Element | undefined): string[] =>
   element ? [element.name, ...memberNames(element)].map(({ text }) => bareKey(text)) : [];
 
-/** Checks a model that no script has made, such as a revert's, against the sound one that it is to replace. */
+/**
+ * Checks a model that did not come from a script, such as a revert's. `base` is the valid model that it will replace.
+ */
 export function checkChange(base: Model, next: Model, flows: readonly string[] = []): Diagnostic[] {
   const problems = new Problems([]);
   const differences = differencesOf(base, next);

@@ -10,7 +10,7 @@ import { tokensOf } from '../syntax/passage.js';
 import { checkWorkflow } from '../workflows/check-workflow.js';
 import type { Checker } from './checker.js';
 
-/** Every Mendix app has its theme and much else from these, and no script brings them. */
+/** Every Mendix app has these modules, but no script defines them. */
 const PLATFORM = /^(Atlas_\w+|System)\./i;
 
 function describeStray(domain: Domain, { name, kind, of }: Stray): Problem {
@@ -34,7 +34,7 @@ function checkView(checker: Checker, view: Element<'page' | 'snippet' | 'fragmen
   checker.report({ errors: faults.filter((fault) => !isWarning(fault)), warnings });
 }
 
-/** In what is only stored, an unknown name is a warning, unless it is the script that takes the name away. */
+/** Checks a document that is stored but not run. An unknown name is a warning, unless this script removed the name. */
 export function checkDocument(checker: Checker, element: Element): void {
   const { domain } = checker;
   if ('excluded' in element && element.excluded) return;

@@ -110,7 +110,7 @@ export function checkEntity(checker: Checker, entity: Entity): void {
   const { domain } = checker;
   checker.attempt(() => checkGeneralization(domain, entity));
   for (const attribute of entity.attributes) checker.attempt(() => checkAttribute(checker, entity, attribute));
-  // With a hole in the hierarchy, every inherited name would be reported as well.
+  // If a generalization is unknown, every inherited name would be reported too.
   if (!domain.hasWholeLineage(entity)) return;
   checkMemberNames(checker, entity);
   if (entity.persistent && !domain.isStored(entity) && !isBuiltIn(entity)) {

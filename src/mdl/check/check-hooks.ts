@@ -7,7 +7,7 @@ import type { Checker } from './checker.js';
 const refuse = (name: Written, reason: string): Problem =>
   new Problem('invalid-definition', name.at, `${name.text} ${reason}.`);
 
-/** The runtime has only the record to give it. */
+/** Resolves a handler's microflow. The runtime can pass it only the record, so it may take nothing else. */
 function requireHook({ domain }: Checker, name: Written, entity: Entity): FlowDefinition {
   const microflow = domain.model.require('microflow', name);
   const [parameter, second] = microflow.parameters;

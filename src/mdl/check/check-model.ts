@@ -100,12 +100,12 @@ export function checkMentions({ mentions, model, domain, problems, removals }: D
   }
 }
 
-/** An association with an unknown end is no member of anything, which is not the fault of the rules that name it. */
+/** An association with an unknown end is not a member of any entity. Do not also report the rules that name it. */
 function excuseLooseAssociations({ model, problems }: Pending, suspects: readonly Element[]): void {
   const unknownEnds = ({ from, to }: Element<'association'>): Written[] =>
     [from, to].filter(({ text }) => !model.find('entity', text));
   const loose = suspects.filter((one) => one.kind === 'association').filter((one) => unknownEnds(one).length > 0);
-  // Excusing a name that an unknown end shares would hide the fault itself.
+  // If an unknown end has the same name as the association, suppressing that name would hide the real error.
   const faults = new Set(loose.flatMap(unknownEnds).map(({ text }) => bareKey(text)));
   for (const { name } of loose) if (!faults.has(bareKey(name.text))) problems.excuse(name.text);
 }

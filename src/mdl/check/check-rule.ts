@@ -9,7 +9,9 @@ import { printXPath } from '../print/print-xpath.js';
 import { Problem } from '../problems.js';
 import { type Checker, requireMember } from './checker.js';
 
-/** Along the path itself, which is the last operand at each step; the others are its predicates. */
+/**
+ * Whether the path can reach several records. It continues in the last operand of each step; the others are predicates.
+ */
 function reachesMany(condition: Condition | undefined): boolean {
   if (condition?.kind === 'and') return reachesMany(condition.operands.at(-1));
   return condition?.kind === 'exists' && (leadsToMany(condition.link) || reachesMany(condition.where));

@@ -10,20 +10,20 @@ import type { Span, Written } from '../source.js';
 
 const USERS_LISTED = 50;
 
-/** A model on its way to becoming the next one. A script's draft is such a thing. */
+/** What the checks need to know about a changed model. A script's `PendingModel` is one. */
 export interface Pending {
   readonly base: Model;
   readonly model: Model;
   readonly domain: Domain;
   readonly problems: Problems;
   readonly flows: readonly string[];
-  /** The names that went out of the model, by `bareKey`. */
+  /** The names that were removed from the model, by `bareKey`. */
   readonly removals: ReadonlyMap<string, { readonly at: Span | undefined }>;
   /** By element id, the statement that last changed it. The latest come last. */
   readonly changedAt: ReadonlyMap<string, Span>;
 }
 
-/** Who still uses each name that went out of the model. */
+/** Collects the elements that still use each removed name. */
 export class Holdouts {
   readonly #byName = new Map<string, { name: string; at: Span | undefined; users: Set<string> }>();
 
@@ -49,7 +49,7 @@ export class Checker {
   readonly #holdouts: Holdouts;
   /** Such as "entity Shop.Order". */
   readonly #subject: () => string;
-  /** The statement that is the reason for checking the element. */
+  /** The statement that made this check necessary. */
   readonly #cause: Span | undefined;
 
   constructor(pending: Pending, holdouts: Holdouts, subject: () => string, cause: Span | undefined) {
@@ -66,7 +66,7 @@ export class Checker {
     return new Checker(this.#pending, this.#holdouts, subject, this.#cause);
   }
 
-  /** A fault in text that the script did not write is the script's doing, and is reported at the statement behind it. */
+  /** Reports an error. One in stored text was caused by the script, so it is reported at the script's statement. */
   error(problem: Problem): void {
     if (this.holdsOut(problem)) return;
     const message = (): string => `The script would break the ${this.#subject()}: ${problem.text}`;
@@ -74,7 +74,9 @@ export class Checker {
     this.#pending.problems.error(isStored ? new Problem('in-use', this.#cause, message, problem.missing) : problem);
   }
 
-  /** Notes the element as a user of the missing name, if the script took that name away from under it. */
+  /**
+   * If the script removed the missing name after this element used it, records the element as a user and returns true.
+   */
   holdsOut({ at, missing }: Problem): boolean {
     const removal = missing === undefined ? undefined : this.#pending.removals.get(bareKey(missing));
     if (missing === undefined || !removal) return false;

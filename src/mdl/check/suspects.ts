@@ -8,7 +8,7 @@ import { mentionFinder, waysTo } from '../references/mentions.js';
 import type { Span } from '../source.js';
 import type { Pending } from './checker.js';
 
-/** A script that changes more is checked whole, which then costs no more than working out what it affects. */
+/** Above this many changes the whole model is checked, which then costs no more than finding the affected elements. */
 const MOST_CHANGES = 100;
 
 export interface Difference {
@@ -26,7 +26,7 @@ export function differencesOf(base: Model, next: Model): Difference[] {
 const shapeOf = ({ name, generalization, persistent, oql }: Entity): string =>
   [name.text, generalization?.text, persistent, oql?.text].join();
 
-/** The members that are gone, or are no longer what their users took them for. */
+/** Lists the members that were removed, or whose type or calculation changed. */
 function alteredMembers(before: Entity, after: Entity): string[] {
   const describe = ({ attributes, systemMembers }: Entity): [string, string][] => [
     ...attributes.map(({ name, type, calculated }): [string, string] => [
@@ -58,7 +58,7 @@ function reachOf(
     const lost = memberNames(before).filter(({ text }) => !kept.some((one) => sameName(one.text, text)));
     return { names: [before.name, ...lost].map(({ text }) => text) };
   }
-  // Something new can only change what a name meant: a bare association, or a type that is an entity or an enumeration.
+  // A new element can only change the meaning of a name: a bare association name, or an entity or enumeration type.
   const name = after?.name.text ?? '';
   const isRival =
     after?.kind === 'association' || (domain.model.find('entity', name) && domain.model.find('enumeration', name));
@@ -73,8 +73,8 @@ function holdersOf(domain: Domain, element: Element | undefined): readonly Entit
 }
 
 /**
- * The elements that the pending changes may have broken, each with the statement to blame. The base was sound, so
- * the rest still is, and a small change to a large model stays cheap.
+ * Returns the elements that the changes may have broken, each with the statement responsible. The base model was valid,
+ * so only these need checking, which keeps a small change to a large model cheap.
  */
 export function suspectsOf({ base, model, domain, changedAt }: Pending): Map<Element, Span | undefined> {
   const order = new Map([...changedAt.keys()].map((id, index) => [id, index]));

@@ -5,7 +5,7 @@ import type { BoundExpression } from './bound.js';
 import type { Context } from './context.js';
 import { BOOLEAN, DATE_TIME, INTEGER, literal } from './types.js';
 
-/** Mendix keeps these for signing users in, which keys do here. Each has the value that is true of every user. */
+/** Mendix uses these members for signing in, which keys do here. Each has one fixed value for every user. */
 const SIGN_IN_MEMBERS = new Map([
   ['webserviceuser', literal(BOOLEAN, false)],
   ['isanonymous', literal(BOOLEAN, false)],

@@ -96,7 +96,7 @@ function bindFollow(context: Context, { result, path }: ActivityOf<'follow'>): S
   return { kind: 'assign', result: context.declare(result, value.type), value };
 }
 
-/** An activity that leaves the order of the others alone. */
+/** Binds an activity that does not affect control flow. */
 export function bindActivity(
   context: Context,
   activity: ActivityOf<Exclude<Activity['kind'], ControlKind> | 'close-page' | 'show-home-page'>,

@@ -9,7 +9,7 @@ import type { Activity, ActivityOf, Block, ErrorHandling, FlowDefinition } from 
 import { BOOLEAN, describeType, EMPTY, entityOf, INTEGER, literal, typeOf } from './types.js';
 import { type Declared, read } from './variables.js';
 
-/** `goesOn` says whether some way leads past its end. */
+/** `goesOn` says whether execution can continue past the end of the steps. */
 interface Outcome<Body> {
   readonly steps: Body;
   readonly goesOn: boolean;
@@ -21,7 +21,7 @@ type Bodies = Outcome<readonly StepBody[]>;
 const ends = (step: StepBody): Bodies => ({ steps: [step], goesOn: false });
 const continues = (...steps: StepBody[]): Bodies => ({ steps, goesOn: true });
 
-/** Follows the ways through a flow: its decisions, loops, handlers and ends. */
+/** Binds a microflow's control flow: its decisions, loops, error handlers and ends. */
 export class BlockBinder {
   readonly #splits: { object: BoundExpression; entity: Entity | undefined }[] = [];
   readonly #blocks: Block[] = [];
@@ -67,7 +67,7 @@ export class BlockBinder {
     return { steps, goesOn };
   }
 
-  /** What `returns T as $Name` lets a flow return without saying so. */
+  /** Returns the variable of `returns T as $Name`, which a microflow may return implicitly. */
   namedResult(): BoundExpression | undefined {
     const { name, resultName } = this.flow;
     const isDeclared = resultName !== undefined && this.context.variables.find(resultName);
@@ -140,7 +140,7 @@ export class BlockBinder {
         return ends(this.#return(activity));
       default: {
         const steps = [bindActivity(context, activity as Parameters<typeof bindActivity>[1])].flat();
-        // What stands for a part that MDL cannot spell may hold the flow's ends.
+        // A placeholder for a part that MDL cannot express may contain the microflow's end events.
         const mayEnd = activity.kind === 'other' && activity.what === 'unsupported';
         return { steps, goesOn: kind !== 'throw' && !mayEnd };
       }

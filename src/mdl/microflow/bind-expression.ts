@@ -33,7 +33,7 @@ import {
 } from './types.js';
 import { read } from './variables.js';
 
-/** The type that a place needs, and how to name the place: `$Total`, `The condition`. */
+/** The type that an expression must have, and what a message calls its place, such as `$Total` or `The condition`. */
 export interface Wanted {
   readonly type: ValueType;
   readonly what: string;
@@ -45,7 +45,7 @@ const LARGEST_LONG = 2n ** 63n - 1n;
 const invalid = ({ at }: Pick<Expression, 'at'>, message: string): Problem =>
   new Problem('invalid-expression', at, message);
 
-/** Bare or qualified. */
+/** Binds a value of an enumeration, written bare or qualified. */
 export function bindEnumerationValue(
   context: Context,
   enumeration: Element<'enumeration'>,
@@ -133,7 +133,7 @@ function bindCall(context: Context, call: Call): BoundExpression {
   return bindFunction(context, call, given);
 }
 
-/** A long sum is a deep tree, so its left side is gone down without recursion. */
+/** A long sum is a deep tree, so this walks down its left side without recursion. */
 function bindChain(context: Context, last: Binary): BoundExpression {
   const chain: Binary[] = [];
   let first: Expression = last;
@@ -148,7 +148,7 @@ function bindChain(context: Context, last: Binary): BoundExpression {
   return chain.reduceRight(extend, bindGuarded(context, first));
 }
 
-/** `expected` lets a value of an enumeration be written bare or as text, and a token in quotes. */
+/** With `expected`, an enumeration value may be written bare or as a string, and a token may be in quotes. */
 function bindNode(context: Context, node: Expression, expected: ValueType | undefined): BoundExpression {
   switch (node.kind) {
     case 'string':
@@ -241,7 +241,7 @@ export function bindExpression(context: Context, node: Expression, wanted?: Want
 export const bindCondition = (context: Context, node: Expression): BoundExpression =>
   bindExpression(context, node, { type: BOOLEAN, what: 'A condition' });
 
-/** Always a String. Text that is worked out, and has no parameters, is no template: its braces stay as they are. */
+/** Binds a template to a String. Computed text without parameters is not a template, so its braces are kept. */
 export function bindTemplate(context: Context, template: Template): BoundExpression {
   const text = bindExpression(context, template.text);
   const parameters = new Map(template.parameters.map(({ number, value }) => [number, bindExpression(context, value)]));

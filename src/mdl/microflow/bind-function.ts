@@ -21,7 +21,7 @@ const NEEDS: Record<keyof typeof PARAMETER_KINDS, string> = {
   object: 'an object',
 };
 
-/** What people bring from other languages. */
+/** Hints for function names from other languages. */
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^(now|today|currentDateTime|getDate)$/i, 'The current time is [%CurrentDateTime%].'],
   [

@@ -36,7 +36,7 @@ const OTHER_NAMES = new Map([
 ]);
 const AGGREGATES = ['sum', 'average', 'minimum', 'maximum'];
 
-/** `find` and `contains` work on a list if their first argument is one, or may be one. */
+/** Whether the call is a list operation. `find` and `contains` are, if their first argument is or may be a list. */
 export function worksOnList(context: Context, call: Call): boolean {
   const [first, second] = call.arguments;
   if (isListOperation(call)) return true;

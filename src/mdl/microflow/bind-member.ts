@@ -12,7 +12,7 @@ import { describeType, typeOf, typeOfData, unsupported } from './types.js';
 
 export interface Found {
   readonly member: Member;
-  /** An association, seen from its TO end. */
+  /** Whether it is an association that is followed from its TO end. */
   readonly reversed: boolean;
 }
 
@@ -48,7 +48,7 @@ function mayExistInMendix(domain: Domain, entity: Entity, name: string): boolean
   return isOfSystem(entity.name.text);
 }
 
-/** Undefined if it is one of the members that only Mendix's System module has. Throws if it is unknown. */
+/** Resolves a member. Returns undefined for one that only Mendix's System module has, and throws for an unknown one. */
 export function requireMember(context: Context, entity: Entity, name: Written, use: string): Found | undefined {
   const { domain } = context;
   const found = findMember(domain, entity, name.text);
@@ -70,7 +70,7 @@ export function typeOfMember(domain: Domain, { member, reversed }: Found): Value
   return typeOf(leadsToMany({ member, reversed }) ? 'list' : 'object', farEnd({ member, reversed }));
 }
 
-/** Follows the steps as far as a list, and gives those that are left. */
+/** Follows the steps until one gives a list, and returns the remaining steps. */
 export function followSteps(
   context: Context,
   start: BoundExpression,
@@ -116,7 +116,7 @@ export function followSteps(
   return { value: object, rest };
 }
 
-/** The qualified names on the way still count as mentions. */
+/** Records the qualified names in the path as references, although the path cannot be resolved. */
 function unknownMember(context: Context, object: BoundExpression, steps: readonly Written[]): BoundExpression {
   for (const step of steps) context.find('association', step, 'read') ?? context.find('entity', step, 'read');
   return object.kind === 'unsupported'

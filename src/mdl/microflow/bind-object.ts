@@ -19,7 +19,7 @@ export const pathOf = (name: Written, steps: readonly Written[] = []): VariableP
   at: name.at,
 });
 
-/** The value at a path, which must be one of the kinds. */
+/** Binds a path whose value must be of one of the given kinds. */
 export function bindHolder(context: Context, path: VariablePath, ...kinds: ('object' | 'list')[]): BoundExpression {
   const value = bindExpression(context, path);
   const { type } = value;
@@ -57,7 +57,9 @@ function bindChanges(context: Context, entity: Entity | undefined, members: read
   });
 }
 
-/** Without the assignments that have no member to go to here, whose values are still checked. The caller is told. */
+/**
+ * Drops assignments to members that only Mendix has. Their values are still checked, and the run reports the omission.
+ */
 function withoutAbsent(context: Context, entity: Entity | undefined, members: readonly Assignment[]): Assignment[] {
   return members.filter(({ name, value }) => {
     const absent = absentMember(context, entity, name);
@@ -107,13 +109,13 @@ export function bindWrite(context: Context, activity: ActivityOf<'commit' | 'del
     : { kind: activity.kind, objects };
 }
 
-/** A path as the object that it leads to, and that object's member. */
+/** Splits a path into the path of an object and the name of that object's member. */
 export const splitPath = ({ name, steps }: VariablePath): [VariablePath, Written | undefined] => [
   pathOf(name, steps.slice(0, -1)),
   steps.at(-1),
 ];
 
-/** A reference set is changed by way of a copy of its list. */
+/** Binds `add` and `remove`. A reference set is changed through a copy of its list. */
 export function bindMembership(
   context: Context,
   { kind, value: node, list: path }: ActivityOf<'add' | 'remove'>,
@@ -132,7 +134,7 @@ export function bindMembership(
   ];
 }
 
-/** Changes the list itself, so that a caller who passed it sees the change. */
+/** Replaces a list's items in place, so that a caller who passed the list sees the change. */
 export function bindRefill(context: Context, name: Written, items?: BoundExpression): StepBody[] {
   const list = bindHolder(context, pathOf(name), 'list');
   if (list.kind !== 'variable') return [{ kind: 'unsupported', what: `a change of $${name.text}` }];

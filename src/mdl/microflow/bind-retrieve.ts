@@ -20,7 +20,7 @@ const call = (name: string, at: Span, ...given: Expression[]): Expression => ({
   at,
 });
 
-/** A term that names no member is an expression in another notation. */
+/** Converts an XPath term that names no member into a microflow expression. */
 function asExpression(term: Term): Expression {
   const { at } = term;
   switch (term.kind) {
@@ -90,7 +90,7 @@ function bindWhere(context: Context, entity: Entity, where: XPath): Pick<BoundRe
   const known = context.errors.length;
   const bound = bind(where);
   if (!bound) {
-    // Each part is checked apart, so that one fault does not hide the next.
+    // Check each part separately, so that one error does not hide the next.
     context.errors.length = known;
     for (const part of simpleParts(where)) bind(part);
   }

@@ -46,7 +46,9 @@ export function bindInContext(context: Context, flow: FlowDefinition): BoundFlow
   };
 }
 
-/** Resolves a flow against a model, and finds what is wrong with it. An `@excluded` one has no faults, and cannot be run. */
+/**
+ * Resolves a microflow against a model and collects its errors. An `@excluded` one has no errors, and cannot be run.
+ */
 export function bindFlow(domain: Domain, flow: FlowDefinition, options: BindOptions = {}): BoundFlow {
   const bound = bindInContext(new Context(domain, options), flow);
   if (!flow.excluded) return bound;

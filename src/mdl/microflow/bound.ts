@@ -9,7 +9,7 @@ import type { Problem } from '../problems.js';
 import type { Span } from '../source.js';
 import type { Activity, Callee, Commit, ErrorHandling, HttpMethod, LogLevel, MessageType, Primitive } from './tree.js';
 
-/** `empty` is the type of that literal. `unknown` fits everywhere: it comes from what is broken or cannot be run. */
+/** `empty` is the type of the `empty` literal. `unknown` fits every type, and marks what is broken or cannot be run. */
 export type ValueType =
   | { readonly kind: Primitive | 'empty' | 'unknown' }
   | { readonly kind: 'enumeration'; readonly enumeration: Element<'enumeration'> }
@@ -55,10 +55,13 @@ export type ExpressionBody =
   /** Fails with this reason when it is evaluated. */
   | { readonly kind: 'unsupported'; readonly reason: string };
 
-/** An expression with its names resolved. It changes nothing, so it can be evaluated again. */
+/** An expression with its names resolved. It has no side effects, so it can be evaluated again. */
 export type BoundExpression = ExpressionBody & { readonly type: ValueType };
 
-/** An association may be set from either end if both own it. A set takes an object or a list, and is replaced. */
+/**
+ * A member's new value. An association that both ends own can be set from either. A set is replaced by an object or a
+ * list.
+ */
 export interface MemberChange {
   readonly member: Member;
   readonly reversed: boolean;
@@ -70,7 +73,7 @@ export interface BoundRetrieve {
   readonly result: Variable;
   readonly entity: Entity;
   readonly where?: BoundXPath;
-  /** What the operands of kind `argument` in `where` stand for. An object is given by its id. */
+  /** The values of the `argument` operands in `where`. An object is passed as its id. */
   readonly arguments: readonly { readonly value: BoundExpression; readonly storedAs: ScalarType }[];
   /** Each link leads to one object at most. */
   readonly sort: readonly {
@@ -83,7 +86,7 @@ export interface BoundRetrieve {
   readonly offset?: BoundExpression;
 }
 
-/** Each makes a new list or value. `each` and the keys are evaluated with one object of the list in `item`. */
+/** Each operation gives a new list or value. `each` and the sort keys are evaluated per object, which is in `item`. */
 export type ListOperation =
   | { readonly name: 'head' | 'tail' | 'count' }
   | { readonly name: 'union' | 'intersect' | 'subtract' | 'equals' | 'contains'; readonly other: BoundExpression }
@@ -129,7 +132,7 @@ export type Steps = readonly Step[];
 export type StepBody =
   | BoundRetrieve
   | BoundRestCall
-  /** Also a `declare`, a `cast` and a retrieve over an association. */
+  /** `declare`, `cast` and a retrieve over an association are also bound to this. */
   | { readonly kind: 'assign'; readonly result: Variable; readonly value: BoundExpression }
   | { readonly kind: 'create-list'; readonly result: Variable }
   | {
@@ -155,13 +158,13 @@ export type StepBody =
       readonly list: BoundExpression;
       readonly operation: ListOperation;
     }
-  /** Also a `case`. */
+  /** A `case` is also bound to this. */
   | {
       readonly kind: 'if';
       readonly branches: readonly { readonly condition: BoundExpression; readonly body: Steps }[];
       readonly otherwise: Steps;
     }
-  /** The branch of the object's nearest type is taken; `otherwise` if it is empty, or none fits. */
+  /** Takes the branch of the object's nearest type, or `otherwise` if the object is empty or no branch fits. */
   | {
       readonly kind: 'split';
       readonly object: BoundExpression;
@@ -170,9 +173,9 @@ export type StepBody =
     }
   | { readonly kind: 'loop'; readonly item: Variable; readonly list: BoundExpression; readonly body: Steps }
   | { readonly kind: 'while'; readonly condition: BoundExpression; readonly body: Steps }
-  /** `raise` throws the error that is being handled again. */
+  /** `raise` rethrows the error that is being handled. */
   | { readonly kind: 'break' | 'continue' | 'raise' }
-  /** A join's merge stands in the join's own block, or in one around it. */
+  /** A join's merge is in the join's own block or in an enclosing one. */
   | { readonly kind: 'merge' | 'join'; readonly label: string }
   | { readonly kind: 'return'; readonly value?: BoundExpression }
   | { readonly kind: 'throw'; readonly message: BoundExpression }
@@ -197,7 +200,7 @@ export type StepBody =
       readonly member?: Member;
       readonly message: BoundExpression;
     }
-  /** What only a browser can do. */
+  /** Actions that only a browser can perform. */
   | {
       readonly kind: 'client';
       readonly action: 'show page' | 'close page' | 'show home page' | 'download file';
@@ -218,7 +221,7 @@ export type StepOf<Kind extends Step['kind']> = Step & { readonly kind: Kind };
 export interface BoundFlow {
   readonly name: string;
   readonly at: Span;
-  /** They have the first slots. */
+  /** The parameters take the first slots. */
   readonly parameters: readonly Variable[];
   readonly returns?: ValueType;
   readonly slots: number;

@@ -11,7 +11,7 @@ import { describeType, fits, INTEGER, typeOf, UNKNOWN, unsupported } from './typ
 import { read, Variables } from './variables.js';
 
 export interface BindOptions {
-  /** Whether a name that is no microflow's is that of a flow, which can be called like one. */
+  /** Whether a name belongs to a flow, which a microflow can call like another microflow. */
   readonly flows?: (name: string) => boolean;
 }
 
@@ -21,21 +21,21 @@ const NOT_PROVIDED = ['currentSession', 'currentDeviceType', 'latestSoapFault'];
 
 export const isOfSystem = (name: string): boolean => /^System\./i.test(name);
 
-/** What the check of one flow knows and has found. */
+/** The state of binding one microflow: its variables, references and problems. */
 export class Context {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
-  /** By the mention, as a part of the tree may be resolved twice. */
+  /** Keyed by the mention, because a part of the tree may be resolved twice. */
   readonly references = new Map<Written, Reference>();
   readonly variables = new Variables();
   readonly latest: { -readonly [Name in keyof typeof LATEST]?: Variable } = {};
-  /** The loops around the activity at hand. */
+  /** The loops around the current activity. */
   readonly loops: { index?: Variable; broken?: boolean }[] = [];
-  /** With jumps, the blocks no longer say which variables can be seen. */
+  /** If the microflow has jumps, its blocks no longer decide which variables are visible. */
   hasJumps = false;
-  /** In a list operation, the object whose members need no variable. */
+  /** Inside a list operation, the current item, whose members can be named without a variable. */
   item: Variable | undefined;
-  /** Steps to run before the activity at hand. Absent where an expression is evaluated repeatedly. */
+  /** Steps to run before the current activity. Absent where an expression is evaluated repeatedly. */
   before: StepBody[] | undefined;
 
   constructor(
@@ -51,7 +51,7 @@ export class Context {
     this.warnings.push(new Problem(code, at, message));
   }
 
-  /** Warns of what cannot be run, and gives an expression that fails with the same words. */
+  /** Warns that something cannot be run, and returns an expression that fails with the same message. */
   notRun(at: Span, what: string): BoundExpression {
     this.warn(at, `Modelwright cannot run ${what}. A call that gets here fails.`, 'not-run');
     return unsupported(`Modelwright cannot run ${what}.`);
@@ -75,7 +75,7 @@ export class Context {
     }
   }
 
-  /** For what is never run: its names still count as mentions, and its variables as declared. */
+  /** Binds code that is never run, and drops its problems. Its references and variables are still recorded. */
   quietly(work: () => void): void {
     const [errors, warnings] = [this.errors.length, this.warnings.length];
     work();
@@ -89,7 +89,7 @@ export class Context {
     return element;
   }
 
-  /** Reports an unknown name. Mendix's System module has more in it than ours, so there it only warns. */
+  /** Finds an element, or reports an unknown name. In System that is only a warning, because Mendix has more there. */
   require<Kind extends ElementKind>(kind: Kind, name: Written, use: string): Element<Kind> | undefined {
     const element = this.find(kind, name, use);
     if (!element) this.unknown(kind, name, kind);
@@ -113,7 +113,7 @@ export class Context {
     return resolved;
   }
 
-  /** Mendix refuses a name that is in use, but what is meant is plain: the variable gets a new value. */
+  /** Declares a variable. Mendix refuses a name that is in use; we warn, and assign to the existing variable. */
   declare({ text, at }: Written, type: ValueType): Variable {
     const { variables, domain } = this;
     const visible = variables.find(text);
@@ -129,7 +129,7 @@ export class Context {
     return variables.show(isTwin ? earlier : variables.allocate(text, type));
   }
 
-  /** A variable that the flow declares. */
+  /** Looks up a variable that the microflow declares. */
   variable({ text, at }: Written): Variable {
     const { variables } = this;
     const elsewhere = variables.ever.get(text);
@@ -172,7 +172,7 @@ export class Context {
   }
 }
 
-/** Unknown if the model lacks the name. */
+/** Resolves a written type. The result is `unknown` if the model lacks the name. */
 export function lookUpType({ model }: Domain, type: FlowType): ValueType {
   if (!('name' in type)) return type.kind === 'other' ? UNKNOWN : type;
   const entity = type.kind === 'enumeration' ? undefined : model.find('entity', type.name.text);

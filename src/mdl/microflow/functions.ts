@@ -42,7 +42,7 @@ export const MEASURED_UNITS = ['seconds', 'minutes', 'hours', 'days', 'weeks'] a
 
 const each = (units: readonly string[], name: (unit: string) => string): string => units.map(name).join(' ');
 
-/** Names, then parameters, of which `?` marks the optional ones and `+` one that repeats. */
+/** Each row has names, parameters and a result type. `?` marks an optional parameter, and `+` one that repeats. */
 const TABLE: readonly (readonly [string, string, Signature['returns']])[] = [
   ['not', 'Boolean', BOOLEAN],
   ['isNew isSynced', 'object', BOOLEAN],
@@ -90,7 +90,7 @@ export const SIGNATURES: ReadonlyMap<string, Signature> = new Map(
   }),
 );
 
-/** All time is UTC here, so a function's UTC twin is the function itself. */
+/** Finds a function by name. All times are UTC here, so a name ending in UTC means the same function. */
 export function findSignature(name: string): Signature | undefined {
   const key = name.toLowerCase();
   const twin = key.endsWith('utc') ? SIGNATURES.get(key.slice(0, -3)) : undefined;

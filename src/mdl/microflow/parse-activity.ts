@@ -23,7 +23,7 @@ type Parse = (cursor: Cursor, result: Written | undefined) => ActivityBody;
 const LOG_LEVELS: readonly LogLevel[] = ['trace', 'debug', 'info', 'warning', 'error', 'critical'];
 const MESSAGE_TYPES = { information: 'Information', info: 'Information', warning: 'Warning', error: 'Error' } as const;
 
-/** The activities that are kept as written. */
+/** The activities that are stored as written, and not run. */
 const OTHERS = `apply jump to, call external action, call web service, call workflow, execute database query,
   export to mapping, generate jump to, get workflow activity records, get workflow data, get workflows,
   import from mapping, lock workflow, notify workflow, open user task, open workflow, send email, send rest request,
@@ -217,7 +217,7 @@ function unknownActivity(cursor: Cursor): Problem {
   return new Problem('syntax', at, `No activity starts like this "${text}".${advice}`);
 }
 
-/** Any activity without blocks of its own, up to its error handling. */
+/** Parses an activity that has no blocks of its own, up to its error handling. */
 export function parseSimpleActivity(cursor: Cursor): ActivityBody {
   const startsWithVariable = cursor.peek().kind === 'variable';
   const afterSet = cursor.sees('set') && cursor.peek(1).kind === 'variable' ? 1 : 0;

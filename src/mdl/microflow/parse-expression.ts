@@ -9,7 +9,7 @@ import type { Call, Expression, Operator } from './tree.js';
 
 const operators = (...names: Operator[]): ReadonlyMap<string, Operator> => new Map(names.map((name) => [name, name]));
 const COMPARISON = new Map<string, Operator>(Object.entries(COMPARISONS));
-/** Loosest first. */
+/** The operators by precedence, lowest first. */
 const LEVELS = [
   operators('or'),
   operators('and'),
@@ -17,7 +17,7 @@ const LEVELS = [
   operators('+', '-'),
   operators('*', 'div', ':', 'mod', '/', '%'),
 ];
-/** Where a value is missing, these are the next part of the statement, and no name. */
+/** These words continue the statement, so they are not read as a name where a value is missing. */
 const CLOSING_WORDS = ['then', 'else', 'elsif', 'end', 'begin', 'and', 'or'];
 
 class ExpressionParser {

@@ -145,7 +145,7 @@ class BlockParser {
   }
 }
 
-/** Activities, up to the word that ends their block. */
+/** Parses activities up to the word that ends their block. */
 export const parseBlock = (cursor: Cursor): Block => new BlockParser(cursor).block();
 
 function parseParameter(cursor: Cursor): Parameter {
@@ -166,7 +166,7 @@ const CLAUSES = ['returns', 'folder', 'comment', 'begin', ';'];
 type Head = Pick<FlowDefinition, 'kind' | 'name'> &
   Partial<Pick<FlowDefinition, 'documentation' | 'applyEntityAccess' | 'excluded'>>;
 
-/** From after the name to after the last `end`. */
+/** Parses from after the name through the last `end`. */
 export function parseFlow(cursor: Cursor, head: Head): FlowDefinition {
   forgetComments(cursor, head.name.at);
   const folder = skip(cursor, 'folder') ? cursor.string() : undefined;

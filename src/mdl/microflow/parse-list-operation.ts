@@ -54,7 +54,7 @@ const OPERATIONS = new Map<string, Rest>([
   ['reduce', reduce],
 ]);
 
-/** What follows `$Name =`. The list operations of mdl 1, such as `head $List`, become the calls of mdl 0. */
+/** Parses what follows `$Name =`. List operations of mdl 1, such as `head $List`, become the calls of mdl 0. */
 export function parseAssignedValue(cursor: Cursor): Expression {
   const rest = cursor.peek(1).kind === 'variable' ? OPERATIONS.get(cursor.peek().key) : undefined;
   if (!rest) return parseExpression(cursor);

@@ -20,7 +20,7 @@ const clause = (words: string, value: Expression | undefined): string =>
   value ? `${words} ${printExpression(value)}` : '';
 const assignment = ({ name, value }: Assignment): string => `${name.text} = ${printExpression(value)}`;
 
-/** On one line if they fit, else one to a line. */
+/** Prints items in parentheses: on one line if they fit, otherwise one per line. */
 export function printItems(items: readonly string[], indent: string): string {
   const line = `(${items.join(', ')})`;
   if (items.length < 2 || indent.length + line.length <= WIDTH) return line;
@@ -76,7 +76,7 @@ function printRest({ method, url, headers, auth, body, timeout, returns }: RestC
   return lines.filter(Boolean).join(`\n${indent}  `);
 }
 
-/** Without its annotations, its error handling and its `;`. */
+/** Prints an activity without its annotations, error handling and `;`. */
 export function printSimpleActivity(activity: SimpleActivity, indent = ''): string {
   const into = 'result' in activity && activity.result ? `${variable(activity.result)} = ` : '';
   const commit = 'commit' in activity ? COMMITS[activity.commit] : '';

@@ -5,7 +5,7 @@ import type { Call, Expression, FlowType } from './tree.js';
 
 const KEYWORDS = /^(and|or|not|true|false|empty|null|if|then|else|elsif|end|begin)$/i;
 
-/** In quotes where it would be read as a keyword. */
+/** Quotes a name that would otherwise be read as a keyword. */
 export const printName = (name: string): string => (KEYWORDS.test(name) ? `"${name}"` : name);
 
 export function printFlowType(type: FlowType): string {
@@ -23,7 +23,7 @@ export function printFlowType(type: FlowType): string {
   }
 }
 
-/** One spelling for each function that is known. */
+/** Prints the name of a known function in its canonical spelling. */
 function printCalled(call: Call): string {
   const { text } = call.name;
   const known = findSignature(text)?.name;

@@ -5,7 +5,7 @@ import type { Activity, Annotation, Block, ErrorHandling, FlowDefinition, Parame
 
 const printAnnotation = ({ name, value }: Annotation): string => `@${name}${/^[^(]/.test(value) ? ' ' : ''}${value}`;
 
-/** Whole lines, each with its line break before it. */
+/** Prints a block as lines, each preceded by a line break. */
 function printBlock(block: Block, indent: string): string {
   const lines = block.flatMap((activity) => [
     ...(activity.comments ?? []).map((line) => `--${line}`),
@@ -59,7 +59,7 @@ function printActivity(activity: Activity, indent: string): string {
 const printParameter = ({ annotations, name, type }: Parameter): string =>
   [...annotations.map(printAnnotation), `$${name.text}: ${printFlowType(type)}`].join(' ');
 
-/** In mdl 1. The documentation is left to the caller's doc comment, unless `comment` asks for it as a clause. */
+/** Prints a microflow in mdl 1. The caller prints its doc comment, unless `comment` asks for a clause instead. */
 export function printFlow(flow: FlowDefinition, { comment = false } = {}): string {
   const { kind, name, parameters, returns, resultName, folder, documentation } = flow;
   const lines = [

@@ -8,7 +8,7 @@ export type Primitive = (typeof PRIMITIVES)[number];
 export type FlowType =
   | { readonly kind: Primitive }
   | { readonly kind: 'named' | 'enumeration' | 'list'; readonly name: Written }
-  /** What only Java actions take, such as `stringtemplate(sql)`. */
+  /** A type that only Java actions take, such as `stringtemplate(sql)`. */
   | { readonly kind: 'other'; readonly text: string };
 
 /** `:` is another spelling of `div`. Mendix refuses `/` and `%`, which scripts use for `div` and `mod`. */
@@ -19,7 +19,7 @@ export interface Call {
   readonly kind: 'call';
   readonly name: Written;
   readonly arguments: readonly Expression[];
-  /** What `reduce` starts from, and its type. */
+  /** The initial value of `reduce`, and its type. */
   readonly fold?: { readonly initial: Expression; readonly type: FlowType };
   readonly at: Span;
 }
@@ -55,7 +55,7 @@ export interface Assignment {
   readonly value: Expression;
 }
 
-/** Text in which `{1}` stands for the parameter numbered 1. */
+/** A text in which `{1}`, `{2}` and so on are replaced by parameters. */
 export interface Template {
   readonly text: Expression;
   readonly parameters: readonly { readonly number: number; readonly value: Expression }[];
@@ -114,7 +114,10 @@ export type ActivityBody =
   | Retrieve
   | RestCall
   | { readonly kind: 'declare'; readonly variable: Written; readonly type: FlowType; readonly value?: Expression }
-  /** With steps it changes a member. A list operation or an aggregate as its value declares the variable. */
+  /**
+   * If the target has steps, this changes a member. If the value is a list operation or aggregate, it declares the
+   * variable.
+   */
   | { readonly kind: 'set'; readonly target: VariablePath; readonly value: Expression }
   | {
       readonly kind: 'create';
@@ -157,13 +160,13 @@ export type ActivityBody =
       readonly branches: readonly { readonly entity: Written; readonly body: Block }[];
       readonly otherwise?: Block;
     }
-  /** Without a `variable`, it casts the object of the split that it stands in. */
+  /** Without a `variable`, it casts the object of the enclosing split. */
   | { readonly kind: 'cast'; readonly result: Written; readonly variable?: Written }
   | { readonly kind: 'loop'; readonly item: Written; readonly list: VariablePath; readonly body: Block }
   | { readonly kind: 'while'; readonly condition: Expression; readonly body: Block }
   /** A `note` is the annotations and comments at the end of a block, which belong to no activity. */
   | { readonly kind: 'break' | 'continue' | 'raise' | 'close-page' | 'show-home-page' | 'note' }
-  /** `join` goes on at the `merge` with its label. */
+  /** `join` continues at the `merge` with the same label. */
   | { readonly kind: 'merge' | 'join'; readonly label: Written }
   | { readonly kind: 'return'; readonly value?: Expression }
   | { readonly kind: 'throw'; readonly value: Expression }
@@ -191,7 +194,7 @@ export type ActivityBody =
     }
   | { readonly kind: 'validation'; readonly target: VariablePath; readonly message: Template }
   | { readonly kind: 'download'; readonly variable: Written; readonly inBrowser: boolean }
-  /** One that is kept as written and cannot be run. `what` is its first words, with which `passage` starts. */
+  /** An activity that is stored as written and cannot be run. `what` holds the first words of `passage`. */
   | { readonly kind: 'other'; readonly result?: Written; readonly what: string; readonly passage: Passage };
 
 export type Activity = ActivityBody & {
@@ -244,7 +247,7 @@ function blocksOf(activity: Activity): Block[] {
   return blocks.filter((block) => block !== undefined);
 }
 
-/** Every activity at any depth, in the order of the text. A note is none. */
+/** Lists every activity at any depth, in text order, without the notes. */
 export function activitiesOf(block: Block): Activity[] {
   return block.flatMap((activity) =>
     activity.kind === 'note' ? [] : [activity, ...blocksOf(activity).flatMap(activitiesOf)],

@@ -22,7 +22,7 @@ export const unsupported = (reason: string): BoundExpression => ({ kind: 'unsupp
 
 export const isWhole = ({ kind }: ValueType): boolean => kind === 'Integer' || kind === 'Long';
 export const isNumeric = (type: ValueType): boolean => isWhole(type) || type.kind === 'Decimal';
-/** Whether it fits everywhere. */
+/** Whether a value of this type fits every other type. */
 export const isOpen = ({ kind }: ValueType): boolean => kind === 'unknown' || kind === 'empty';
 
 export const typeOf = (kind: 'object' | 'list', entity: Entity | undefined): ValueType =>
@@ -38,7 +38,9 @@ export function typeOfData(domain: Domain, type: DataType): ValueType {
   return enumeration ? { kind: 'enumeration', enumeration } : UNKNOWN;
 }
 
-/** How a value travels to the database. Integer variables have 64 bits, and an object travels as its id. */
+/**
+ * Returns the type in which a value is sent to the database. Integer variables have 64 bits, and an object is its id.
+ */
 export function storedAs(type: ValueType): ScalarType | undefined {
   if (type.kind === 'unknown' || type.kind === 'empty' || type.kind === 'list') return undefined;
   if (type.kind === 'object' || type.kind === 'Integer') return 'long';
@@ -62,7 +64,7 @@ export function fits(domain: Domain, wanted: ValueType, given: ValueType): boole
   return domain.isA(given.entity, wanted.entity.name.text) || !domain.hasWholeLineage(given.entity);
 }
 
-/** The narrowest type that both fit. */
+/** Returns the narrowest type that both types fit. */
 export function commonType(domain: Domain, a: ValueType, b: ValueType): ValueType | undefined {
   if (a.kind === 'unknown' || b.kind === 'unknown') return UNKNOWN;
   if (a.kind === 'Integer' && b.kind === 'Long') return b;

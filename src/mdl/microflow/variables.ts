@@ -5,14 +5,14 @@ export const read = (variable: Variable): BoundExpression => ({ kind: 'variable'
 /** The variables that one block declares. */
 export type Declared = Map<string, Variable>;
 
-/** A flow's variables, and which of them can be seen from the activity at hand. */
+/** A microflow's variables, and which of them are visible from the current activity. */
 export class Variables {
   slots = 0;
-  /** The last variable of each name, in whatever block. */
+  /** The last variable of each name, visible or not. */
   readonly ever: Declared = new Map();
   readonly #blocks: Declared[] = [new Map()];
 
-  /** One that no name leads to. */
+  /** Allocates a variable without making its name visible. */
   allocate(name: string, type: ValueType): Variable {
     return { name, type, slot: this.slots++ };
   }
@@ -41,7 +41,7 @@ export class Variables {
     }
   }
 
-  /** After a decision, a variable can be seen if every way that leads on has declared it. */
+  /** After a decision, a variable is visible if every branch that continues has declared it. */
   merge([first, ...others]: readonly Declared[]): void {
     for (const [name, variable] of first ?? []) {
       if (others.every((other) => other.get(name) === variable)) this.show(variable);

@@ -13,7 +13,7 @@ export interface Hop {
   readonly predicates: readonly XPath[];
 }
 
-/** A path as associations to follow, then an attribute of the last record or, without one, that record itself. */
+/** A resolved path: the associations to follow, then an attribute of the last record, or else that record itself. */
 export interface BoundPath {
   readonly hops: readonly Hop[];
   readonly last: Scope;

@@ -30,7 +30,7 @@ function sideOf({ hops, last, attribute }: BoundPath): Side {
   const final = hops.at(-1);
   const record = { type: 'long', entity: last.entity, label: final?.link.member.name ?? 'id' } as const;
   const { member, reversed } = final?.link ?? {};
-  // A plain reference is a column of the record that holds it: no need to visit the far one.
+  // A plain reference is a column of the record that holds it, so the other record need not be joined.
   if (final && member?.kind === 'reference' && !reversed && !final.predicates.length && member.target === last.entity) {
     return { ...record, hops: hops.slice(0, -1), operand: { kind: 'member', scope: final.from, member } };
   }
@@ -50,9 +50,9 @@ export interface Argument {
   readonly entity?: Entity;
 }
 
-/** Works out the parts of an XPath that name no member. */
+/** Turns the parts of an XPath that name no member into arguments of the query. */
 export interface Outside {
-  /** Where it is compared with a record, text is that record's id. */
+  /** `isRecord` means that the term is compared with a record, so text is read as a record id. */
   value(term: Term, isRecord?: boolean): Argument;
   condition(xpath: XPath): Argument;
 }
@@ -127,7 +127,7 @@ export class SideBinder {
     return { hops, operand: { kind: 'function', name: part, argument: operand }, type: 'long' };
   }
 
-  /** A part of a calculation. Any number passes for a `long`. */
+  /** Binds an operand of a calculation. Any number is accepted for `long`. */
   #value(scope: Scope, term: Term, wanted: 'long' | 'text' | 'instant'): Omit<Side, 'label'> {
     const value = namesMember(term) ? this.side(scope, term) : this.#given(term, wanted);
     if (!value.entity && (wanted === 'long' ? isNumeric(value.type) : value.type === wanted)) return value;

@@ -170,7 +170,7 @@ function compareLiterals(operator: Comparison, left: Literal, right: Literal): C
   return { kind: 'constant', value: equal === (operator === '=') };
 }
 
-/** Resolves an XPath against an entity, or throws the problem with it. Only with `outside` may it have variables. */
+/** Resolves an XPath against an entity, or throws a Problem. Variables are allowed only if `outside` is given. */
 export function bindXPath(
   domain: Domain,
   entity: Entity,

@@ -5,7 +5,7 @@ import type { Entity } from './elements.js';
 import type { Moment } from './time-tokens.js';
 import type { Arithmetic, Comparison, MEMBER_FUNCTIONS, TextTest } from './xpath.js';
 
-/** A record that a condition speaks of. It is told from others of its entity by identity. */
+/** A record that a condition refers to. Two scopes of one entity are told apart by object identity. */
 export interface Scope {
   readonly entity: Entity;
 }
@@ -15,7 +15,7 @@ export type Operand =
   | { readonly kind: 'id'; readonly scope: Scope }
   | { readonly kind: 'value'; readonly type: ScalarType; readonly value: Value }
   | { readonly kind: 'moment'; readonly moment: Moment }
-  /** A value that the microflow works out, and gives with the query. */
+  /** A value that the microflow computes and passes with the query. */
   | { readonly kind: 'argument'; readonly index: number; readonly type: ScalarType }
   | {
       readonly kind: 'arithmetic';
@@ -49,7 +49,7 @@ export type Condition =
   | { readonly kind: 'text'; readonly test: TextTest; readonly subject: Operand; readonly search: Operand }
   /** An argument that is true or false. */
   | { readonly kind: 'argument'; readonly index: number }
-  /** Comparing with an empty argument asks another question than comparing with a value. */
+  /** Chooses between two conditions, because comparing with an empty argument differs from comparing with a value. */
   | { readonly kind: 'if-empty'; readonly index: number; readonly whenEmpty: Condition; readonly otherwise: Condition }
   | {
       readonly kind: 'exists';

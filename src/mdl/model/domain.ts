@@ -22,7 +22,7 @@ export const FILE_ENTITY = 'System.FileDocument';
 
 interface MemberBase {
   readonly id: string;
-  /** Bare: an association is a field named like it. */
+  /** The name without a module. An association is a field with the association's name. */
   readonly name: string;
   readonly declaredIn: Entity;
   readonly storedAs: ScalarType;
@@ -60,8 +60,8 @@ export const leadsToMany = ({ member, reversed }: Link): boolean =>
   member.kind === 'set' || (reversed && !isOneToOne(member));
 
 /**
- * What follows from a model's entities: hierarchies, members and links, each worked out on first use.
- * It tolerates a broken model, because the checks are built on it.
+ * The hierarchies, members and links of a model's entities, each computed on first use. It tolerates an invalid model,
+ * because the checks use it.
  */
 export class Domain {
   readonly model: Model;
@@ -142,7 +142,7 @@ export class Domain {
     return [...this.#membersByKey(entity).values()];
   }
 
-  /** By name in any case. An association's name may carry its module. */
+  /** Finds a member by name, ignoring case. An association's name may include its module. */
   member(entity: Entity, name: string): Member | undefined {
     const member = this.#membersByKey(entity).get(bareKey(name));
     if (!member || !name.includes('.')) return member;
@@ -207,7 +207,7 @@ export class Domain {
 
 const domains = new WeakMap<Model, Domain>();
 
-/** For a model that no longer changes, so that what was worked out for one query serves the next. */
+/** Returns a cached Domain. Use it only for a model that no longer changes. */
 export function domainOf(model: Model): Domain {
   const domain = domains.get(model) ?? new Domain(model);
   domains.set(model, domain);

@@ -10,7 +10,7 @@ export function withRoles<D extends Definition>(
   return { ...held, roles: [...all.values()] };
 }
 
-/** One that is stated again moves to the end, so a script that is run twice leaves what it left the first time. */
+/** Adds amendments. A repeated one moves to the end, so that running a script twice gives the same result. */
 export function withAmendments<D extends Definition>(held: D, stated: readonly Amendment[]): D {
   const all = new Map(amendmentsOf(held).map((one) => [one.key, one]));
   for (const amendment of stated) {

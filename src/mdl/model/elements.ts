@@ -77,14 +77,14 @@ export interface Rights {
 /** What a record must match after a write, where that is not the rule's own XPath. */
 export type WriteCheck = XPath | 'none';
 
-/** Identified by its role, its XPath and its check. A grant to several roles makes a rule for each. */
+/** A rule is identified by its role, XPath and check. A grant to several roles makes one rule for each. */
 export interface AccessRule extends Rights {
   readonly role: Written;
   readonly xpath?: XPath;
   readonly check?: WriteCheck;
 }
 
-/** An `alter` that we cannot carry out, and keep. A later one with the same key takes its place. */
+/** An `alter` that we store but cannot carry out. A later one with the same key replaces it. */
 export interface Amendment {
   readonly key: string;
   /** What follows the element's name. */
@@ -135,7 +135,7 @@ export interface EntityDefinition extends Named {
   readonly position?: readonly [x: string, y: string];
   readonly rules: readonly AccessRule[];
   readonly handlers: readonly EventHandler[];
-  /** Makes it a view entity, which has no table and so is not `persistent`. Without the enclosing parentheses. */
+  /** The query of a view entity, without the enclosing parentheses. A view has no table, so it is not `persistent`. */
   readonly oql?: Passage;
 }
 
@@ -170,7 +170,7 @@ export interface UserRoleDefinition extends Named {
   readonly manageableRoles: readonly Written[];
 }
 
-/** Its password is no part of the model. */
+/** A demo user. Its password is not part of the model. */
 export interface DemoUserDefinition extends Named {
   readonly kind: 'demo user';
   readonly entity?: Written;
@@ -184,12 +184,12 @@ export interface SecurityDefinition extends Named {
   readonly demoUsers: boolean;
 }
 
-/** The module roles that may run, view or call it. */
+/** The module roles that may run, view or call an element. */
 export interface Guarded {
   readonly roles: readonly Written[];
 }
 
-/** Who may run a flow, which is a document of another language and has the same name. */
+/** The roles that may run the flow of the same name. The flow itself is a document of another language. */
 export interface FlowAccessDefinition extends Named, Guarded {
   readonly kind: 'flow access';
 }
@@ -206,14 +206,14 @@ export interface KeptDefinition extends Kept, Guarded {
   readonly amendments: readonly Amendment[];
 }
 
-/** The signature is read from its body, so that calls can be checked. */
+/** A Java or JavaScript action. Its signature is parsed from its body, so that calls can be checked. */
 export interface CodeActionDefinition<Kind = 'java action' | 'javascript action'> extends Kept {
   readonly kind: Kind;
   readonly parameters: readonly { readonly name: Written; readonly type: FlowType }[];
   readonly returns?: FlowType;
 }
 
-/** Its name is `app`. */
+/** The application's settings. The element's name is always `app`. */
 export interface SettingsDefinition extends Named {
   readonly kind: 'settings';
   readonly afterStartup?: Written;
@@ -244,10 +244,10 @@ export type Definition =
 
 export type ElementKind = Definition['kind'];
 
-/** What a definition gains by joining a model. Stored data hangs on these ids, not on names. */
+/** The ids that a definition gets when it is added to a model. Stored data is tied to these ids, not to names. */
 export interface Identity {
   readonly id: string;
-  /** Of attributes or enumeration values, by their name in lower case. */
+  /** The ids of attributes or enumeration values, by their name in lower case. */
   readonly memberIds: ReadonlyMap<string, string>;
 }
 
@@ -276,7 +276,7 @@ export function memberNames(definition: Definition): Written[] {
   return definition.kind === 'enumeration' ? definition.values.map(({ name }) => name) : [];
 }
 
-/** Empty where there is no element. */
+/** Maps member ids to names. The map is empty if there is no element. */
 export function memberNamesById(element: Element | undefined): Map<string | undefined, Written> {
   return new Map(element && memberNames(element).map((name) => [element.memberIds.get(name.text.toLowerCase()), name]));
 }

@@ -75,7 +75,7 @@ export const livesInModule = (kind: string): boolean => IN_MODULES.has(kind);
 export const isKeptKind = (kind: string): kind is KeptKind => KEPT.has(kind);
 export const isGuardedKind = (kind: string): kind is GuardedKind => Object.hasOwn(GRANT_VERBS, kind);
 
-/** The runtime needs none of these, so one that is missing is only worth a warning. */
+/** Whether the runtime ignores this kind. A missing element of such a kind is only a warning. */
 export const isOnlyStored = (kind: string): boolean => ONLY_STORED.has(kind);
 
 export const hasFolder = (kind: string): boolean =>

@@ -24,13 +24,13 @@ const byName = (a: Element, b: Element): number => compareText(a.name.text, b.na
 const placeOf = ({ source, offset }: Span): string =>
   `on line ${source.locate(offset).line}${source.file === undefined ? '' : ` of ${source.file}`}`;
 
-/** The entities that an element hangs on, as keys. */
+/** Returns the index keys of the entities that an element refers to as an end or a generalization. */
 function tiesOf(element: Element): string[] {
   if (element.kind === 'association') return [keyOf('from', element.from.text), keyOf('to', element.to.text)];
   return element.kind === 'entity' && element.generalization ? [keyOf('extends', element.generalization.text)] : [];
 }
 
-/** A set of elements, found by kind and by name in any case. A script works on a copy. */
+/** A set of elements, found by kind and by name, ignoring case. A script works on a copy. */
 export class Model {
   readonly #elements: Map<string, Element>;
   readonly #byId: Map<string, Element>;
@@ -49,7 +49,7 @@ export class Model {
     return this.#elements.get(keyOf(kind, name)) as Element<Kind> | undefined;
   }
 
-  /** Whatever in a module has this name, the likeliest kind first. */
+  /** Finds an element of any kind by its qualified name, trying the most common kinds first. */
   named(name: string): Element | undefined {
     for (const kind of LIKELIEST_FIRST) {
       const element = this.find(kind, name);
@@ -62,7 +62,7 @@ export class Model {
     return this.#byId.get(id);
   }
 
-  /** Throws a problem with a near name where there is none. */
+  /** Finds an element, or throws a Problem that suggests a similar name. */
   require<Kind extends ElementKind>(kind: Kind, name: Written): Element<Kind> {
     const element = this.find(kind, name.text);
     if (element) return element;
@@ -71,7 +71,7 @@ export class Model {
 
   unknown(kind: ElementKind, name: Written): Problem {
     const unknown = unknownName(kind, name, () => this.all(kind).map((other) => other.name.text));
-    // The message is made when the script has ended, by when a later statement may have made the element.
+    // The message is built after the script has ended, when a later statement may have created the element.
     const message = (): string => {
       const later = this.find(kind, name.text)?.name.at;
       return later && !later.source.stored
@@ -81,13 +81,13 @@ export class Model {
     return new Problem(unknown.code, name.at, message, name.text);
   }
 
-  /** In the order of their names. */
+  /** Lists the elements of a kind, sorted by name. */
   all<Kind extends ElementKind>(kind: Kind): Element<Kind>[] {
     const sort = (): Element[] => [...this.#elements.values()].filter((one) => one.kind === kind).sort(byName);
     return [...cached(this.#sorted, kind, sort)] as Element<Kind>[];
   }
 
-  /** Those with this entity at that end, in the order of their names. */
+  /** Lists the associations that have this entity at the given end, sorted by name. */
   associations(end: 'from' | 'to', entity: string): Element<'association'>[] {
     return (this.#tied.get(keyOf(end, entity)) ?? []).toSorted(byName) as Element<'association'>[];
   }
@@ -101,14 +101,14 @@ export class Model {
     return this.#elements.values();
   }
 
-  /** The elements that the other model does not hold as the very same objects. */
+  /** Lists the elements that are not in the other model, compared by object identity. */
   notIn(other: Model): Element[] {
-    // A copy keeps the order of its original, which spares most look-ups.
+    // A copy keeps the order of its original, so comparing in step avoids most look-ups.
     const theirs = other.elements();
     return [...this.elements()].filter((one) => one !== theirs.next().value && one !== other.byId(one.id));
   }
 
-  /** Takes the place of the element with its name, and of the one with its id, which a rename leaves behind. */
+  /** Adds an element. It replaces the one with the same name and, after a rename, the one with the same id. */
   put(element: Element): void {
     const key = keyOf(element.kind, element.name.text);
     const namesake = this.#elements.get(key);

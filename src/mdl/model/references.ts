@@ -12,7 +12,7 @@ export interface Reference {
   readonly name: string;
   /** What the mention does with it, such as `call`, `retrieve` or `parameter`. */
   readonly use: string;
-  /** The mention, bare or qualified as it was written. Inside a string, its place may be that of the opening quote. */
+  /** The name as it was written. Inside a string, its position may be that of the opening quote. */
   readonly written: Written;
 }
 

@@ -30,7 +30,7 @@ export function addRights(held: Rights, granted: Rights): Rights {
   };
 }
 
-/** `revoke (read …, write …)` as a ceiling for each member: without `write` it can be read, without `read` not at all. */
+/** Applies a revoke as an upper limit per member: losing `write` leaves it readable, and losing `read` hides it. */
 export function withCeiling(held: Rights, revoked: { create: boolean; delete: boolean }, ceiling: Rights): Rights {
   return {
     create: held.create && !revoked.create,
@@ -48,7 +48,7 @@ export const grantsAnything = (rights: Rights): boolean =>
 
 type Conditions = Pick<AccessRule, 'xpath' | 'check'>;
 
-/** What a record must match after a write under the rule. Undefined if anything will do. */
+/** Returns what a record must match after a write under the rule, or undefined if there is no condition. */
 export const afterWrite = ({ xpath, check }: Conditions): XPath | undefined =>
   check === 'none' ? undefined : (check ?? xpath);
 

@@ -1,7 +1,7 @@
 import { addPeriods, endOf, isStorable, type Period, startOf } from '../../common/calendar.js';
 import type { Term } from './xpath.js';
 
-/** A moment that depends on when it is asked for. */
+/** A time that is relative to the current time. */
 export type Moment = (now: Date) => Date;
 
 const PERIODS = ['Minute', 'Hour', 'Day', 'Week', 'Month', 'Year'] as const;

@@ -19,7 +19,7 @@ export interface ValueRule {
   readonly message?: string;
 }
 
-/** The earlier form of the statement names only an entity. It has no meaning in Mendix either, and is only stored. */
+/** The statement's older form names only an entity. Mendix ignores that form too, so we only store it. */
 export const isValueRule = (definition: Definition): definition is Definition & KeptDefinition =>
   definition.kind === 'validation rule' && !definition.excluded && tokensOf(definition.body)[4]?.key === '.';
 

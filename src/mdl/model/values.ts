@@ -22,7 +22,7 @@ function countCharacters(text: string): number {
   return text.length - (text.match(/[\uD800-\uDBFF]/g)?.length ?? 0);
 }
 
-/** A value that fits the type: its kind, its length and its enumeration. */
+/** Reads a value and checks it against the type: its kind, length and enumeration. */
 export function readValue(domain: Domain, type: DataType, input: unknown): Value | Unfit {
   const options = domain.enumerationValues({ type });
   if (options) return readOption(options, input);

@@ -7,10 +7,10 @@ import type { Entity } from './elements.js';
 import type { Moment } from './time-tokens.js';
 import type { XPath } from './xpath.js';
 
-/** Two moments may agree on one day, such as the start of the week and two days ago, but not on all of these. */
+/** Two time tokens can be equal on one day, such as the start of the week and two days ago, but not on all of these. */
 const SOME_TIMES = ['2001-02-14T15:16:17.018Z', '2004-08-28T03:41:05.500Z', '2010-11-09T21:02:48.900Z'];
 
-/** The same text for all spellings of one XPath. Undefined if it cannot be resolved. */
+/** Returns a text that is equal for all spellings of one XPath, or undefined if the XPath cannot be resolved. */
 export function meaningOf(domain: Domain, entity: Entity, xpath: XPath): string | undefined {
   const scopes = new Map<unknown, number>();
   const plain = (key: string, value: unknown): unknown => {

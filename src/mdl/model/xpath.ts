@@ -73,7 +73,7 @@ export type XPath =
   | { readonly kind: 'not'; readonly operand: XPath }
   | { readonly kind: 'compare'; readonly operator: Comparison; readonly left: Term; readonly right: Term }
   | { readonly kind: 'text'; readonly test: TextTest; readonly subject: Term; readonly search: Term }
-  /** A Boolean, or a path that must lead somewhere. */
+  /** True if the term is a true Boolean, or a path that reaches a record. */
   | { readonly kind: 'holds'; readonly term: Term };
 
 /** The conditions that `and`, `or` and `not` connect. */

@@ -12,7 +12,7 @@ type Output = { readonly column: OutputColumn; readonly term: Term };
 
 const sourcesIn = (term: Term): Source[] => (term.kind === 'field' ? [term.source] : term.args.flatMap(sourcesIn));
 
-/** Whether the condition demands that a value of the source equals one of the sources before it. */
+/** Whether the condition requires a value of this source to equal a value of an earlier source. */
 function equates(condition: Term, source: Source): boolean {
   if (condition.kind === 'and') return condition.args.some((one) => equates(one, source));
   if (condition.kind !== 'compare' || condition.operator !== '=') return false;
@@ -27,7 +27,7 @@ function bindJoin(scope: Scope, binder: ExpressionBinder, { at, kind, source: wr
       : { source: scope.querySource(bindQuery(scope.view, written.query, scope.outer), at), on: [] };
   scope.name(source, alias);
   const conditions = on ? [...link, binder.condition(on)] : link;
-  // PostgreSQL can carry out no other.
+  // PostgreSQL supports a full join only on an equality.
   if (kind === 'full' && !conditions.some((condition) => equates(condition, source))) {
     throw invalid(at, 'The "on" of a full join needs an = between its two sides.');
   }
@@ -78,7 +78,7 @@ function positionOf({ terms }: ViewContext, columns: readonly OutputColumn[], it
   return position;
 }
 
-/** Also gives the position of the output for each item of `ordered`. */
+/** Binds a SELECT. Also returns the position of the output for each item of `ordered`. */
 function bindSelect(
   view: ViewContext,
   select: Select,

@@ -11,11 +11,11 @@ import type { JoinKind } from './tree.js';
 export interface Typed {
   /** `null` is the type of the literal, until its use gives it another. */
   readonly type: Exclude<ScalarType, 'binary'> | 'null';
-  /** Of an id: the entity of its record. */
+  /** For an id, the entity of its record. */
   readonly entity?: Entity;
-  /** Of text that names an enumeration's value. */
+  /** For text that names a value of an enumeration, that enumeration. */
   readonly enumeration?: Element<'enumeration'>;
-  /** The string literals that may be the value. They turn out to be mentions if it meets an enumeration. */
+  /** The string literals that the value may be. They become references if the value is compared with an enumeration. */
   readonly literals?: readonly Written[];
 }
 
@@ -25,13 +25,13 @@ export type Source = { readonly number: number } & (
       readonly entity: Entity;
       /** How it was reached from another source. */
       readonly link?: Link;
-      /** Those that the query uses. */
+      /** The members that the query uses. */
       readonly members: Member[];
     }
   | { readonly query: BoundQuery }
 );
 
-/** `link` is what a source that was reached over a link is joined by. A number is a column of a subquery. */
+/** `link` is the join column of a source that was reached over a link. A number is a column of a subquery. */
 export type Field = 'id' | 'link' | Member | number;
 
 export type Node =
@@ -60,7 +60,7 @@ export type Term = Node &
   Typed & {
     readonly at: Span;
     readonly args: readonly Term[];
-    /** Equal for terms of one view that say the same, which is how an output is matched with GROUP BY. */
+    /** A number that is equal for equivalent terms of one view. It matches outputs with the keys of GROUP BY. */
     readonly shape: number;
     /** How many terms it is made of. */
     readonly size: number;
@@ -77,7 +77,7 @@ export interface BoundJoin {
 export interface BoundSelect {
   readonly kind: 'select';
   readonly columns: readonly OutputColumn[];
-  /** One for each column, followed by what is selected only to be ordered by. */
+  /** One term for each column, followed by those that are selected only for ORDER BY. */
   readonly outputs: readonly Term[];
   readonly distinct: boolean;
   readonly from: readonly BoundJoin[];

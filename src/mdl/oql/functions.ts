@@ -63,7 +63,7 @@ export class Arguments {
     throw invalid(argument?.at ?? this.at, `${this.call.name} starts with one of ${units.join(', ').toUpperCase()}.`);
   }
 
-  /** Absent for UTC, which is also the default. */
+  /** Reads a time zone argument. Returns undefined for UTC, which is also the default. */
   zone(index: number): Term | undefined {
     if (index >= this.count) return undefined;
     const zone = readTimeZone(this.literal(index, 'a time zone'));
@@ -164,7 +164,7 @@ function locate(args: Arguments): Term {
   return terms.make({ kind: 'case' }, found, at, [isAbsent, found, terms.arithmetic('+', found, skipped, at)]);
 }
 
-/** A function that the engines work out as it is. Its last `optional` parameters can be left out. */
+/** Defines a function that maps directly to SQL. Its last `optional` parameters can be left out. */
 const plain =
   (name: SqlFunction, result: OqlType, parameters: readonly OqlType[], optional = 0) =>
   (args: Arguments): Term => {

@@ -2,8 +2,8 @@ import { type Source, type Term, termsOf } from './bound.js';
 import { invalid } from './terms.js';
 
 /**
- * The keys of a grouped SELECT, once it is sure that its outputs have one value for each group.
- * Grouping by a record's id also groups by those of its members that are used.
+ * Returns the keys of a grouped SELECT, and throws unless each output has one value per group. Grouping by a record's
+ * id also groups by those of its members that the query uses.
  */
 export function groupKeys(written: readonly Term[], outputs: readonly Term[], sources: readonly Source[]): Term[] {
   const keys = new Map(written.map((key) => [key.shape, key]));

@@ -1,6 +1,6 @@
 /** `docs/views.md` gives the same figures to users. */
 export const OQL_LIMITS = {
-  /** Of parentheses, functions, subqueries and chained arithmetic. */
+  /** The nesting depth of parentheses, functions, subqueries and chained arithmetic. */
   depth: 100,
   /** Terms of one view, with those of the views that it uses. */
   terms: 20_000,

@@ -14,7 +14,7 @@ const operation = (at: Span, operator: Operator, ...operands: Expression[]): Exp
   operands,
 });
 
-/** Expressions, by Mendix's precedence. Queries are left to the subclass, because each holds the other. */
+/** Parses expressions with Mendix's precedence. A subclass parses queries, because each can contain the other. */
 export abstract class ExpressionParser {
   #depth = 0;
 
@@ -114,7 +114,7 @@ export abstract class ExpressionParser {
     return this.#chain(['+', '-'], () => this.#chain(['*', ':', '%'], () => this.#signed()));
   }
 
-  /** Each link makes the tree one deeper. */
+  /** Parses a chain of operators. Each operator makes the tree one level deeper. */
   #chain(operators: readonly Operator[], operand: () => Expression): Expression {
     const outside = this.#depth;
     let left = operand();

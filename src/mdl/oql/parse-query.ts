@@ -16,7 +16,7 @@ const JOINS: Readonly<Record<string, JoinKind>> = {
   'full outer join': 'full',
 };
 
-/** Only these cannot be an alias that has no `as` before it. */
+/** An alias that is written without `as` can be any word but these. */
 const NO_ALIAS = [
   ...['select', 'from', 'where', 'group by', 'having', 'order by', 'limit', 'offset', 'union'],
   ...['on', 'join', 'inner', 'left', 'right', 'full', 'cross'],

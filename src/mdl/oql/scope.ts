@@ -14,7 +14,7 @@ type EntitySource = Extract<Source, { entity: Entity }>;
 /** What all the scopes of one view share. */
 export interface ViewContext {
   readonly terms: Terms;
-  /** The number for the next source. A view that it selects from is looked at for its size and for cycles. */
+  /** Returns the number of the next source. If the source is a view, checks its size and looks for cycles. */
   addSource(at: Span, entity?: Entity): number;
 }
 
@@ -23,13 +23,15 @@ export const joined = (names: readonly Written[]): Written => {
   return { text: names.map(({ text }) => text).join('.'), at };
 };
 
-/** Why the member has no column that a query could use, if so. */
+/** Returns why a query cannot read the member, or undefined if it can. */
 export function unselectable(member: Member): string | undefined {
   if (hasType(member, 'HashedString') || hasType(member, 'Binary')) return 'has a type that OQL cannot read';
   return isCalculated(member) ? 'is calculated, so OQL cannot read it' : undefined;
 }
 
-/** Forwards before backwards, unless the entity that is named next is only at the other end. */
+/**
+ * Finds an association, preferring the forward direction unless the next entity in the path is only at the other end.
+ */
 function findLink(domain: Domain, entity: Entity, name: string, next?: Written): Link | undefined {
   const own = domain.member(entity, name);
   const incoming = domain
@@ -49,7 +51,7 @@ const narrowed = (domain: Domain, far: Entity, named: Entity): Entity | undefine
 /** The sources of one SELECT, and the names that they give. */
 export class Scope {
   readonly joins: BoundJoin[] = [];
-  /** Gathers them while a clause that may hold any is bound. */
+  /** Collects the aggregates while a clause that allows them is being bound. */
   aggregates: Aggregate[] | undefined;
   readonly #named: { source: Source; alias?: string }[] = [];
   /** The joins that paths in expressions have made. */
@@ -80,7 +82,7 @@ export class Scope {
     return { number: this.view.addSource(at), query };
   }
 
-  /** What a path in FROM ends at, and the condition that ties it on. The steps before the last are joined already. */
+  /** Returns the source that a path in FROM ends at, with its join condition. The earlier steps are joined here. */
   pathSource(path: Path, kind: JoinKind): { source: Source; on: Term[] } {
     const [first = []] = path;
     if (path.length === 1) {
@@ -98,7 +100,9 @@ export class Scope {
     }
   }
 
-  /** Whether it is a bare name that a source has, which in `group by` comes before a column's alias. */
+  /**
+   * Whether the expression is a bare name of a source's member. In `group by`, such a name wins over a column's alias.
+   */
   isSourceName(expression: Expression): boolean {
     const [name, more] = expression.kind === 'path' ? expression.path.flat() : [];
     return name !== undefined && !more && this.sources.some((source) => this.#has(source, name, undefined));
@@ -165,7 +169,7 @@ export class Scope {
     return this.field(source, position, step.at);
   }
 
-  /** Takes an association, and the entity after it if that is named, off the steps. */
+  /** Consumes an association from the steps, and the entity after it if that is named. */
   #hop(
     near: Source,
     steps: readonly Written[],
@@ -209,7 +213,10 @@ export class Scope {
     return [source, rest];
   }
 
-  /** The source that a path starts at, which it may name by alias or entity or leave out, and its further steps. */
+  /**
+   * Returns the source that a path starts at, and the remaining steps. The path may name an alias, an entity or
+   * neither.
+   */
   #start([first = [], ...later]: Path): { source: Source; steps: readonly Written[] } {
     const [head, ...tail] = first as [Written, ...Written[]];
     // In `Module.Entity.Attribute` the last dot stands for a slash.

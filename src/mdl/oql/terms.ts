@@ -31,7 +31,7 @@ export const tooManyTerms = (at: Span): Problem =>
 
 export const totalSize = (terms: readonly Term[]): number => terms.reduce((sum, { size }) => sum + size, 0);
 
-/** The type that all fit in: for numbers the most precise. */
+/** Returns the type that all the terms fit. For numbers, that is the most precise one. */
 export function commonType(all: readonly Typed[], at: Span): Typed {
   const [first, ...others] = all.filter(({ type }) => type !== 'null');
   if (!first) return { type: 'null' };
@@ -45,7 +45,7 @@ export function commonType(all: readonly Typed[], at: Span): Typed {
   };
 }
 
-/** Makes the terms of one view, and gathers what it mentions on the way. */
+/** Creates the terms of one view, and collects its references and warnings. */
 export class Terms {
   readonly references: Reference[] = [];
   readonly warnings: Problem[] = [];
@@ -94,7 +94,7 @@ export class Terms {
     return literal?.type === type ? literal : this.make({ kind: 'convert' }, { type }, term.at, [term]);
   }
 
-  /** The term as a value of the type. Only null, a number or a literal can change its type unasked. */
+  /** Converts the term to the type, or throws. Only null, numbers and literals convert implicitly. */
   expect(term: Term, type: OqlType, user: string): Term {
     if (term.type === type || (isNumber(term.type) && isNumber(type))) return this.convert(term, type);
     const read = term.type === 'null' ? this.value(type, null, term.at) : this.#readText(term, type);
@@ -111,7 +111,7 @@ export class Terms {
     return { typed, terms: read.map((term) => this.convert(term, typed.type === 'null' ? 'text' : typed.type)) };
   }
 
-  /** Strings that meet an enumeration name its values. */
+  /** Records string literals that are compared with an enumeration as references to its values. */
   noteValues({ enumeration, literals = [] }: Typed): void {
     const names = enumeration?.values.map(({ name }) => name.text) ?? [];
     for (const written of enumeration ? literals : []) {

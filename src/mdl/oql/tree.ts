@@ -43,7 +43,7 @@ export type Column =
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full';
 
-/** The first of a FROM, and one after a comma, is an inner join on no condition. */
+/** The first source of a FROM, and any after a comma, is an inner join without a condition. */
 export interface Join {
   readonly at: Span;
   readonly kind: JoinKind;

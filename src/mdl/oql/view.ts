@@ -15,11 +15,11 @@ import { invalid, isNumber, nameOfType, Terms, tooManyTerms, totalSize } from '.
 export interface CheckedView {
   /** Absent if there is an error. */
   readonly view?: BoundView;
-  /** Binding stops at the first, as the rest may follow from it. */
+  /** At most one: binding stops at the first error, because the others may follow from it. */
   readonly errors: Problem[];
   readonly warnings: Problem[];
   readonly references: Reference[];
-  /** Both count the views that it uses. */
+  /** The size and the depth both include the views that it uses. */
   readonly size: number;
   readonly depth: number;
 }
@@ -89,7 +89,7 @@ function matchColumns(terms: Terms, entity: Entity, { columns }: BoundQuery, at:
 
 const CYCLE = 'invalid-definition';
 
-/** `within` holds the view that the text is of, and those whose queries have led to it. */
+/** `within` holds the view being bound and the views that use it, to detect cycles. */
 function bind(
   terms: Terms,
   oql: Passage,
@@ -121,7 +121,7 @@ function bind(
   return { query, size, depth };
 }
 
-/** For a query that is no view's. Throws its first problem. */
+/** Binds a stand-alone query, and throws its first problem. */
 export const bindOql = (domain: Domain, oql: Passage): BoundQuery => bind(new Terms(domain), oql, []).query;
 
 function check(domain: Domain, entity: Entity, within: readonly Entity[]): CheckedView {
@@ -134,7 +134,7 @@ function check(domain: Domain, entity: Entity, within: readonly Entity[]): Check
     bound = { view: { query, positions: matchColumns(terms, entity, query, oql.at) }, size, depth };
   };
   catchProblem(bindView, (problem) => errors.push(problem));
-  // An expression that stands for several, as the subject of a `case` does, is bound more than once.
+  // Remove duplicates. An expression can be bound several times, as the subject of a `case` is.
   const once = new Map(terms.references.map((one) => [`${one.written.at.offset} ${one.name}`, one]));
   return { ...bound, errors, warnings: terms.warnings, references: [...once.values()] };
 }

@@ -18,7 +18,7 @@ import {
   widgetsIn,
 } from './tree.js';
 
-/** `change` gives what takes each widget's place, after its children have had their turn. */
+/** Replaces each widget by what `change` returns, children first. */
 export function mapWidgets<H extends Holder>(
   holder: H,
   change: (widget: Widget, original: Widget) => readonly Widget[],
@@ -107,7 +107,7 @@ export function alterView<V extends ViewDefinition>(view: V, operation: PageOper
 
 const depthOf = ({ children }: Holder): number => children.reduce((most, one) => Math.max(most, 1 + depthOf(one)), 0);
 
-/** The fragment's widgets as one `use` has them: with its prefix, its arguments, and its own widgets in the slot. */
+/** Instantiates a fragment for one `use`: applies its prefix and arguments, and puts its own widgets in the slot. */
 function instanceOf(fragment: Holder, use: Widget, prefix: string): readonly Widget[] {
   const bound = ({ key, value }: Property): Property => ({ key, value: propertyOf(use, value.text) ?? value });
   return mapWidgets(fragment, (widget) => {
@@ -119,7 +119,7 @@ function instanceOf(fragment: Holder, use: Widget, prefix: string): readonly Wid
   }).children;
 }
 
-/** Writes out each `use fragment`. One that the model lacks stays as it is. */
+/** Expands each `use fragment`. One whose fragment is not in the model is left as it is. */
 export function withFragments<V extends ViewDefinition>(view: V, model: Model, at: Span): V {
   let count = 0;
   const expanded = mapWidgets(view, (widget) => {

@@ -7,7 +7,7 @@ import { type Holder, propertyOf, type Widget } from './tree.js';
 
 const BUTTON_STYLES = ['Default', 'Primary', 'Success', 'Warning', 'Danger', 'Info', 'Inverse'];
 
-/** A rule gives the widget's fault, if it has one. Each is something that Mendix refuses to build. */
+/** A rule returns the widget's error, if any. Each error is something that Mendix refuses to build. */
 type Rule = (widget: Widget, inControlBar: boolean) => string | false | undefined;
 
 const unknownButtonStyle: Rule = (widget) => {
@@ -63,7 +63,7 @@ export function checkWidgets({ children }: Holder, inControlBar = false): Proble
   return children.flatMap((widget) => {
     const subject = `The ${widget.kind}${widget.name ? ` ${widget.name.text}` : ''}`;
     const faults = RULES.flatMap((rule) => rule(widget, inControlBar) || []);
-    // An `alter page` is to blame for the property that it has set on a stored widget.
+    // If an `alter page` set a property on a stored widget, report the error there.
     const at =
       [widget, ...widget.properties.map(({ key }) => key)].find((one) => !one.at.source.stored)?.at ?? widget.at;
     const bindsRow = widget.kind === 'dataview' || widget.kind === 'listview';

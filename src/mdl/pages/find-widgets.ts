@@ -18,12 +18,12 @@ import {
 export const plainValue = (value: Passage | undefined): string | undefined =>
   value && (stringOf(value) ?? printValue(value));
 
-/** A pluggable widget goes by its id. */
+/** Returns a widget's kind or, for a pluggable widget, its id. */
 export const typeOfWidget = ({ kind, subject }: Widget): string => stringOf(subject) ?? kind;
 
 const isNamed = ({ name }: Widget, text: string): boolean => name !== undefined && sameName(name.text, text);
 
-/** Mendix stores no name for a grid's column, so its attribute and its caption name it too. */
+/** Mendix stores no name for a grid's column, so a column can also be found by its attribute or caption. */
 function findPart(holder: Widget, text: string): Widget | undefined {
   const shows = (part: Widget, key: string): boolean => {
     const value = plainValue(propertyOf(part, key))?.replaceAll('"', '') ?? '';
@@ -66,7 +66,7 @@ function meets(widget: Widget, { key, like, text }: WidgetFilter['conditions'][n
   return like ? isLike(value.toLowerCase(), text.toLowerCase()) : sameName(value, text);
 }
 
-/** The pages and snippets that have matching widgets, each with those. */
+/** Finds the pages and snippets that have matching widgets, and returns each with those widgets. */
 export function findWidgets(
   model: Model,
   { conditions, module }: WidgetFilter,

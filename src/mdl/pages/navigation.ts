@@ -8,7 +8,7 @@ export interface Navigation {
   readonly homes: { readonly kind: string; readonly target: string; readonly role?: string }[];
   /** `path` holds the captions from the top menu down. */
   readonly items: { readonly path: readonly string[]; readonly target?: string }[];
-  /** What could not be understood. It is kept all the same. */
+  /** The parts that could not be parsed. They are still stored. */
   readonly problems: Problem[];
 }
 

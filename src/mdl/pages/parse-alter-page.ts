@@ -24,7 +24,9 @@ function parseAssignment(cursor: Cursor, endsHere?: () => boolean): Property {
   return { key, value: parseValue(cursor, ['=', ':'], endsHere) };
 }
 
-/** In parentheses or, as mdl 0 has it, without. Then one of `stops` ends the last value. */
+/**
+ * Parses assignments in parentheses or, as in mdl 0, without them. Without them, one of `stops` ends the last value.
+ */
 function parseAssignments(cursor: Cursor, stops: readonly string[]): Property[] {
   if (cursor.sees('(')) return cursor.parenthesized(() => parseAssignment(cursor));
   const endsHere = (): boolean =>

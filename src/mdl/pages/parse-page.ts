@@ -12,7 +12,7 @@ function seesKey(cursor: Cursor, distance: number, signs: readonly string[]): bo
   return isName && signs.includes(cursor.peek(distance + 1).key);
 }
 
-/** A value may hold commas, as in `sort by A, B`, so only one that comes before the next key ends it. */
+/** A value may contain commas, as in `sort by A, B`. So only a comma before the next key ends it. */
 export function parseValue(cursor: Cursor, signs: readonly string[], endsHere = (): boolean => false): Passage {
   const first = cursor.peek();
   const value = takePassage(cursor, () => {

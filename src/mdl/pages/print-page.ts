@@ -31,7 +31,7 @@ function printProperty({ key, value }: Property): string {
   return `${name}: ${/attribute$/i.test(name) ? printPassage(value) : printValue(value)}`;
 }
 
-/** As lines, which may themselves hold the line breaks of a string. */
+/** Returns lines. A line may itself contain the line breaks of a string. */
 function printHolder(
   head: string,
   properties: readonly string[],

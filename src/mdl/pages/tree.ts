@@ -6,7 +6,7 @@ export interface Property {
   readonly value: Passage;
 }
 
-/** Every widget has this one shape, so that a kind which we have never seen is kept too. */
+/** All widgets share this shape, so that unknown kinds can be stored too. */
 export interface Widget {
   /** In lower case. */
   readonly kind: string;
@@ -38,7 +38,7 @@ export type Holder = Pick<Widget, 'properties' | 'children'>;
 export type WidgetAddress = Written;
 
 export type PageOperation =
-  /** Without a widget, of the page itself. */
+  /** Without a widget, this sets properties of the page itself. */
   | { readonly kind: 'set'; readonly widget?: WidgetAddress; readonly properties: readonly Property[] }
   | { readonly kind: 'design'; readonly widget: WidgetAddress; readonly properties: readonly Property[] }
   | { readonly kind: 'clear-design' | 'drop'; readonly widget: WidgetAddress }
@@ -59,7 +59,7 @@ export interface WidgetFilter {
 export const propertyOf = ({ properties }: Pick<Holder, 'properties'>, key: string): Passage | undefined =>
   properties.find((property) => sameName(property.key.text, key))?.value;
 
-/** Each widget before its children. */
+/** Lists all widgets, each before its children. */
 export function widgetsIn({ children }: Pick<Holder, 'children'>, all: Widget[] = []): Widget[] {
   for (const child of children) {
     all.push(child);

@@ -13,15 +13,18 @@ import type { ElementChange } from './plan.js';
 
 export interface AccessChange {
   readonly text: string;
-  /** A gain on something that was there before, or on something that returns and that the holder had no such right to. */
+  /**
+   * Whether it is a gain on an existing element, or on a restored one to which the holder did not have this right
+   * before.
+   */
   readonly widens: boolean;
 }
 
-/** One right of one holder. Compared by ids, so that a rename changes none. */
+/** One right of one role. Rights are compared by ids, so a rename changes none of them. */
 interface Holding {
   /** The same in both models for the same holder and right, whatever its condition. */
   readonly key: string;
-  /** What its XPath and its check mean. Empty for all records. */
+  /** The normalized XPath and check. Empty if the right covers all records. */
   readonly condition: string;
   readonly holder: Element;
   readonly verb: string;
@@ -126,7 +129,7 @@ function describeRights(holdings: readonly Holding[]): string {
     .join(', ');
 }
 
-/** The ids of the elements whose holdings a change can alter. An entity's rules also cover inherited members. */
+/** Returns the ids of the elements whose rights a change can alter. An entity's rules also cover inherited members. */
 function reachedIds(domains: readonly Domain[], changes: readonly ElementChange[]): Set<string> {
   const reachedIn = (domain: Domain, id: string): readonly Element[] => {
     const element = domain.model.byId(id);
@@ -138,7 +141,7 @@ function reachedIds(domains: readonly Domain[], changes: readonly ElementChange[
   );
 }
 
-/** Who gains and who loses access between two models. What a revert brings back comes from `original`. */
+/** Lists who gains and who loses access between two models. For a revert, `original` is the model being restored. */
 export function accessChanges(
   before: Domain,
   after: Domain,
@@ -165,7 +168,7 @@ export function accessChanges(
     const oldMembers = new Set(old?.kind === 'entity' ? before.members(old).map((member) => member.id) : []);
     const wasThere = ({ member, holder }: Holding): boolean =>
       holder === now || now?.kind === 'flow access' || (old !== undefined && (!member || oldMembers.has(member.id)));
-    // A role's name may have passed to another role, and a `*` may have been granted, while the values were parked.
+    // While the values were parked, a role's name may have passed to another role, or a `*` may have been granted.
     const once = original?.model.byId(id);
     const neverHeld = new Set(original && once ? notCoveredBy(holdingsOf(original, once), has) : []);
     return [

@@ -35,7 +35,7 @@ To keep the values and the rights, put this first: ${rename}`;
   });
 }
 
-/** Rules add up, so a new rule with an XPath takes nothing from one without. */
+/** Warns of a new rule with an XPath beside one without. Rules add up, so the new one restricts nothing. */
 function leftOpen(previous: Entity | undefined, entity: Entity): Diagnostic[] {
   const isOld = (role: string, xpath: string): boolean =>
     previous?.rules.some((rule) => sameName(rule.role.text, role) && printXPath(rule.xpath) === xpath) ?? false;
@@ -43,7 +43,7 @@ function leftOpen(previous: Entity | undefined, entity: Entity): Diagnostic[] {
     const { role, xpath } = rule;
     const open = entity.rules.find((other) => !other.xpath && !other.check && sameName(other.role.text, role.text));
     if (!xpath || !open || role.at.source.stored || isOld(role.text, printXPath(xpath))) return [];
-    // In one script, reading all and writing one's own is a design. Added to an open rule later, it is more often a slip.
+    // "Read all, write your own" in one script is deliberate. Adding the XPath rule later is more often a mistake.
     const { granted } = printRights(open);
     const addsNothing = printRights(addRights(open, rule)).granted === granted;
     if (!addsNothing && !isOld(role.text, printXPath(undefined))) return [];

@@ -58,7 +58,7 @@ function memberDetails(previous: Element, element: Element): string[] {
   });
 }
 
-/** What changes inside the modified elements that bear on data, a line for each thing. */
+/** Lists the changes that affect data inside the modified elements, one per line. */
 export function detailsOf(changes: readonly ElementChange[]): string[] {
   return changes.flatMap(({ element, previous }) =>
     previous

@@ -8,7 +8,7 @@ export interface MemberPair {
   readonly after?: Written;
 }
 
-/** A name that a change takes out of the model. Members are `Module.Element.Member`. */
+/** A name that a change removes from the model. Members are written `Module.Element.Member`. */
 export interface GoneName {
   readonly kind: string;
   readonly from: string;

@@ -4,9 +4,9 @@ import { printElement } from '../print/print-element.js';
 
 export interface ElementChange {
   readonly action: 'Created' | 'Modified' | 'Dropped';
-  /** As it will be or, if dropped, as it was. */
+  /** The element after the change or, if it is dropped, before it. */
   readonly element: Element;
-  /** As it was, if it is modified. */
+  /** The element before the change, if it is modified. */
   readonly previous?: Element;
 }
 

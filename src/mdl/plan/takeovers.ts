@@ -5,7 +5,7 @@ import { mentionFinder } from '../references/mentions.js';
 import { referencesOf } from '../references/references-of.js';
 import type { GoneName } from './members.js';
 
-/** A member's rights and index columns go with it, so they are no uses that could pass to another. */
+/** Whether the element uses the name. A member's grants and index columns are removed with it, so they do not count. */
 function uses(domain: Domain, element: Element, { kind, from }: GoneName): boolean {
   const isOwnPart = (use: string): boolean => kind !== 'module role' && (use === 'grant' || use === 'index');
   return referencesOf(element, domain).some(
@@ -14,8 +14,8 @@ function uses(domain: Domain, element: Element, { kind, from }: GoneName): boole
 }
 
 /**
- * What is renamed to the name of a dropped thing inherits its users, so a view or a rule may now read what was hidden.
- * Each line completes the sentence "This change …".
+ * Finds elements that are renamed to the name of a dropped one. They inherit its users, so a view or a rule may then
+ * read what was hidden. Each line completes the sentence "This change …".
  */
 export function takeovers(before: Domain, after: Domain, gone: readonly GoneName[]): string[] {
   const renamed = new Map(gone.map(({ kind, from, to }) => [`${kind} ${to?.toLowerCase()}`, from]));

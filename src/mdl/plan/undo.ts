@@ -5,8 +5,8 @@ import { printConditions } from '../print/print-rules.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
 
-// Takes one change back in an element that later changes have also touched, in other places.
-// The element becomes a tree of maps, whose leaves are taken or left whole.
+// Undoes one change in an element that later changes have touched in other places. It is a three-way merge: the element
+// becomes a tree of maps, and each leaf is taken whole from one version.
 
 type Parts = Map<string, unknown>;
 type Holder = Element<'entity' | 'enumeration'>;
@@ -24,7 +24,7 @@ const spell = (value: unknown): string | undefined =>
 
 function merge(before: unknown, after: unknown, current: unknown): unknown {
   if (spell(before) === spell(after)) return current;
-  // It is back already. A part that is missing may only have been renamed.
+  // The change is already undone. That is not certain for a missing part, which may only have been renamed.
   if (before !== undefined && spell(before) === spell(current)) return current;
   if (spell(after) === spell(current)) return before;
   if (!(before instanceof Map && after instanceof Map && current instanceof Map)) throw new Clash();
@@ -36,7 +36,7 @@ function merge(before: unknown, after: unknown, current: unknown): unknown {
 
 type Member = { readonly name: Written } & Partial<Entity['attributes'][number]>;
 
-/** By id, with a part for each trait. A default only means something in its kind of type, so those two go together. */
+/** Keys the members by id, with one part per trait. A default depends on its type, so the two form one part. */
 const memberParts = ({ memberIds }: Holder, members: readonly Member[]): Parts =>
   new Map(
     members.map(({ defaultValue, ...traits }) => [
@@ -53,7 +53,7 @@ function membersFrom(parts: unknown): { list: Member[]; names: Map<string, Writt
   return { list: members.map(([, member]) => member), names: new Map(members.map(([id, { name }]) => [id, name])) };
 }
 
-/** A right to one of the entity's own attributes goes by its id, and so follows it through renames. */
+/** Rights to the entity's own attributes are keyed by id, so they follow renames. */
 function ruleParts({ memberIds }: Entity, rule: AccessRule): [string, Parts] {
   const members = [...rule.members].map(([key, { name, right }]): [string, unknown] => {
     const id = memberIds.get(key);
@@ -106,7 +106,7 @@ function fromParts(parts: unknown): Element {
   return { ...objectOf<Element>(parts), ...rebuilt, memberIds } as Element;
 }
 
-/** A view's attributes hang on the columns of its query, so it is one whole. */
+/** Whether the element is merged member by member. A view is not, because its attributes depend on its query. */
 const hasParts = (element: Element): element is Holder =>
   element.kind === 'enumeration' || (element.kind === 'entity' && !element.oql);
 
@@ -115,7 +115,7 @@ const GRANT_LISTS = ['roles', 'moduleRoles', 'manageableRoles', 'userRoles', 'ru
 const grantKey = (grant: Written | AccessRule): string =>
   `${spell('role' in grant ? [grant.role, printConditions(grant)] : grant)}`;
 
-/** Any other element has its grants one by one. The rest is one whole, or for an association a part for each setting. */
+/** Splits any other element into one part per grant and one for the rest. An association has one part per setting. */
 function plainParts(element: Element): Parts {
   const lists = Object.entries(element).filter(([key]) => GRANT_LISTS.includes(key)) as [
     string,
@@ -132,7 +132,7 @@ function fromPlainParts(parts: unknown): Element {
   const { rest, ...lists } = objectOf<{ rest: Parts | { rest: Element } } & Record<string, unknown>>(parts);
   const grants = Object.fromEntries(Object.entries(lists).map(([key, list]) => [key, listOf(list)]));
   const element = { ...(rest instanceof Map ? objectOf<Element>(rest) : rest.rest), ...grants } as Element;
-  // It has no text without a role.
+  // A flow's access cannot be printed without a role.
   if (element.kind === 'flow access' && element.roles.length === 0) throw new Clash();
   return element;
 }
@@ -144,13 +144,16 @@ function differingParts(before: unknown, after: unknown, path: string): string[]
   return [...keys].flatMap((key) => differingParts(before.get(key), after.get(key), `${path}${key}/`));
 }
 
-/** The parts that a change touched, as paths. That of a part starts with those of the parts around it. */
+/** Lists the parts that a change touched, as paths. A part's path starts with the path of its parent. */
 export function touchedParts(before: Element, after: Element): string[] {
   const [from, to] = [before, after].map((element) => (hasParts(element) ? toParts(element) : plainParts(element)));
   return differingParts(from, to, '');
 }
 
-/** `current` without what led from `before` to `after`. Undefined if a later change has touched one of those places. */
+/**
+ * Returns `current` with the change from `before` to `after` undone, or undefined if a later change touched the same
+ * parts.
+ */
 export function undoWithin(current: Element, before: Element, after: Element): Element | undefined {
   try {
     return hasParts(before) && hasParts(after) && hasParts(current)

@@ -25,7 +25,7 @@ export const printOql = (oql: Passage): string => printPassage(oql, { lines: tru
 const printKept = (text: Passage, keywords?: ReadonlySet<string>): string =>
   printPassage(text, { lines: true, keywords });
 
-/** As a statement names it. */
+/** Prints a definition's kind and name as a statement writes them. */
 function subjectOf({ kind, name: { text } }: Definition): string {
   switch (kind) {
     case 'flow access':
@@ -58,17 +58,17 @@ function printStatement(definition: Definition): string {
     case 'workflow':
       return printWorkflow(definition);
   }
-  // All that is left otherwise is a flow's access, whose grant is its whole text.
+  // The only other kind is a flow's access, whose whole text is its grant.
   if (!isKeptAsText(definition)) return printGrant(definition) ?? '';
   return spaced('create or modify', subjectOf(definition), printKept(definition.body, KEYWORDS[definition.kind]));
 }
 
-/** The first statement of what is stored and not run, without its `;`. */
+/** Prints the first statement of a document that is stored but not run, without its `;`. */
 export function printDocument(definition: Definition): string {
   return `${'excluded' in definition && definition.excluded ? '@excluded\n' : ''}${printStatement(definition)}`;
 }
 
-/** A document that is kept as written cannot state a folder that it was moved to later. */
+/** A document that is stored as written may name an old folder, so a later move is printed as its own statement. */
 function printMove(definition: Definition): string | undefined {
   if (!isKeptAsText(definition) || definition.folder === folderIn(definition.body)) return undefined;
   const destination = definition.folder ? `folder ${printString(definition.folder)}` : `"${moduleOf(definition)}"`;

@@ -170,7 +170,7 @@ function printBody(definition: Definition, comment: string | undefined): string 
 /** The one statement that defines it. Grants and amendments are statements of their own. */
 export function printDefinition(definition: Definition): string {
   const { documentation = '' } = definition;
-  // What has no comment clause got its documentation from a doc comment, so that goes back into one.
+  // Kinds without a comment clause got their documentation from a doc comment, so it always fits in one.
   const lacksClause = isOnlyStored(definition.kind) || isKeptAsText(definition);
   if (lacksClause || fitsDocComment(documentation))
     return `${docComment(documentation)}${printBody(definition, undefined)};`;
@@ -183,7 +183,7 @@ export const printRest = (element: Element): string[] =>
 
 const printed = new WeakMap<Element, string>();
 
-/** The element's whole text. Two elements mean the same exactly when their texts are equal. */
+/** Prints the element's whole text. Two elements are equal exactly when their texts are. */
 export function printElement(element: Element): string {
   let text = printed.get(element);
   if (text === undefined) {

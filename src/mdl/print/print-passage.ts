@@ -4,7 +4,7 @@ import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
 import { printString } from './print-xpath.js';
 
 export interface Layout {
-  /** Keeps the line breaks, and indents each line by its brackets. Otherwise it is one line. */
+  /** Keeps the line breaks, and indents each line by its bracket depth. Otherwise the output is one line. */
   readonly lines?: boolean;
   /** How far its first line is indented. */
   readonly within?: number;
@@ -18,7 +18,9 @@ const DEEPEST_INDENT = 20;
 
 export const wordSet = (words: string): ReadonlySet<string> => new Set(words.split(/\s+/));
 
-/** An attribute may be called From or Count, and Mendix minds its case. */
+/**
+ * Whether a keyword is used as a name here. An attribute may be called From or Count, and its case matters to Mendix.
+ */
 function standsAsName(tokens: readonly Token[], index: number): boolean {
   const [before, after] = [tokens[index - 1]?.key, tokens[index + 1]?.key ?? ')'];
   if (before === '.' || before === '/' || /^([./:=<>]|[!<>]=|asc|desc)$/.test(after)) return true;
@@ -31,7 +33,7 @@ function printToken(tokens: readonly Token[], index: number, { keywords }: Layou
   return keywords?.has(token.key) && !standsAsName(tokens, index) ? token.key : spelling(token);
 }
 
-/** In mdl 1, without comments, and with spacing that does not depend on the author's editor. */
+/** Prints a passage in mdl 1, without comments and with normalized spacing. */
 export function printPassage(passage: Passage, layout: Layout = {}): string {
   const tokens = tokensOf(passage);
   /** The indentation of each line on which a bracket is still open. */

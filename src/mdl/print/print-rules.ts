@@ -33,8 +33,8 @@ export const printConditions = (rule: Conditions): string =>
   (rule.xpath ? ` where ${printXPath(rule.xpath)}` : '') + (rule.check ? ` with check ${printCheck(rule)}` : '');
 
 /**
- * Rules without an XPath or a check come first: their revoke lowers a role's other rules too, and the later grants
- * restore those.
+ * Sorts rules without an XPath or a check first. Their revoke also lowers the role's other rules, which the later
+ * grants then restore.
  */
 export function sortedRules({ rules }: Entity): AccessRule[] {
   return rules

@@ -63,10 +63,10 @@ function printExpression(xpath: XPath): string {
   }
 }
 
-/** One spelling for each XPath, so that the text can identify a rule. Empty where there is none. */
+/** Prints an XPath in canonical form, so that the text can identify a rule. Returns '' if there is no XPath. */
 export function printXPath(xpath: XPath | undefined): string {
   if (!xpath) return '';
-  // Adjacent groups mean "and", and need no parentheses that would nest deeper than the author's own text.
+  // Adjacent `[…]` groups mean "and". They avoid parentheses, which could nest deeper than the author's text did.
   const grouped = xpath.kind === 'and' && xpath.operands.some(({ kind }) => kind === 'or');
   return (grouped ? xpath.operands : [xpath]).map((part) => `[${printExpression(part)}]`).join('');
 }

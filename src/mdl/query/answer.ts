@@ -19,12 +19,12 @@ import { traceRows } from './trace.js';
 
 export interface CatalogQuery {
   readonly sql: string;
-  /** Those that it names. */
+  /** The catalog tables that the query names. */
   readonly tables: readonly CatalogTable[];
   readonly at: Span;
 }
 
-/** What the language cannot do alone. Without them, as when a script is only checked, these queries find nothing. */
+/** Queries that need I/O are handed in. Without them, as when a script is only checked, those queries find nothing. */
 export interface Engines {
   search?(domain: Domain, words: string): readonly TableRow[];
   select?(domain: Domain, query: CatalogQuery): readonly TableRow[];

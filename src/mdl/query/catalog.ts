@@ -62,7 +62,7 @@ const COMMON: Columns<Element> = {
 const elements = <Kind extends ElementKind>(kind: Kind, columns: Columns<Element<Kind>> = {}): CatalogTable =>
   table(pluralOf(kind).replaceAll(' ', '_'), (domain) => own(domain, kind), { ...COMMON, ...columns });
 
-/** McCabe's: one, and one more for each further way through. */
+/** Returns how much an activity adds to McCabe's complexity: one for each extra path. */
 function waysAdded(activity: Activity): number {
   const ways =
     'branches' in activity ? activity.branches.length : Number(activity.kind === 'loop' || activity.kind === 'while');

@@ -11,7 +11,7 @@ import type { Query } from '../syntax/statements.js';
 
 export const asScript = (statements: readonly string[]): Answer => ({ mdl: `${HEADER}\n${statements.join('\n\n')}\n` });
 
-/** In an order that Mendix's own tools can run too, where a name must exist before its use. */
+/** Prints a module with each name defined before its use, which Mendix's own tools require. */
 export function printModule(domain: Domain, module: Element): string[] {
   const depth = (element: Element): number =>
     element.kind === 'entity' ? domain.lineage(element).length + (element.oql ? 100 : 0) : 0;
@@ -21,7 +21,7 @@ export function printModule(domain: Domain, module: Element): string[] {
       .filter((element) => moduleOf(element) === module.name.text)
       .sort((a, b) => depth(a) - depth(b)),
   );
-  // Built-in entities are in every workspace, so what the module's roles may do with them travels with the module.
+  // Built-in entities are not printed, so the module's text must carry its roles' rules on them.
   const builtIns = domain.model
     .all('entity')
     .filter((entity) => isBuiltIn(entity) && !contents.includes(entity))

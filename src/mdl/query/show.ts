@@ -94,7 +94,7 @@ export const printParameters = ({
 }: Element<'microflow' | 'nanoflow' | 'java action' | 'javascript action'>): string =>
   parameters.map(({ name, type }) => `${name.text}: ${printFlowType(type)}`).join(', ');
 
-/** The columns that say more than where it is. */
+/** Returns the columns of a listing that are specific to the element's kind. */
 function detailsOf(domain: Domain, element: Element): TableRow {
   const Folder = folderOf(element) ?? null;
   switch (element.kind) {

@@ -7,7 +7,9 @@ import type { Reference } from '../model/references.js';
 import { referencesOf } from '../references/references-of.js';
 import type { Trace } from '../syntax/statements.js';
 
-/** One kind of use of one name by one element. `target` is the element that is, or holds, what is named. */
+/**
+ * One kind of use of one name by one element. `target` is the named element, or the one that holds the named member.
+ */
 export interface Use extends Pick<Reference, 'kind' | 'name' | 'use'> {
   readonly source: Element;
   readonly target: Element;
@@ -80,7 +82,7 @@ export function traceRows(domain: Domain, { trace, depth }: Trace, element: Elem
     const first = subjects
       .flatMap((one) => to.get(one) ?? [])
       .filter((use) => !inside.has(use.source) && (!member || use.name === member));
-    // An entity whose rule or handler is affected is still what it was to those who use it.
+    // Do not continue through an entity: a change to its rule or handler does not affect the elements that use it.
     const onward = ({ source }: Use): readonly Use[] =>
       source.kind === 'entity' && !source.oql ? [] : (to.get(source) ?? []);
     return walk(first, onward, 'source', most).map(([{ source, use, name }, Depth]) => ({

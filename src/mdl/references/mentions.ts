@@ -2,12 +2,12 @@ import { textOf } from '../documents.js';
 import { type Domain, USER_ENTITY } from '../model/domain.js';
 import { bareName, type Element, type Entity } from '../model/elements.js';
 
-/** Past this, one pattern for them all is slower than not narrowing the search. */
+/** Above this many words, one combined pattern is slower than not narrowing the search at all. */
 const MOST_WORDS = 300;
 
 /**
- * Gives the first of the names that an element's text holds. Whatever refers to something spells its name, so this
- * narrows a search of the model cheaply; it may say yes too often, but never too seldom.
+ * Returns a function that gives the first of the names found in an element's text. Every reference spells its target's
+ * name, so this narrows a search cheaply. It can give false positives, but no false negatives.
  */
 export function mentionFinder(names: Iterable<string>): (element: Element) => string | undefined {
   const words = [...new Set(Array.from(names, (name) => bareName(name).toLowerCase()))].filter((word) =>
@@ -19,7 +19,7 @@ export function mentionFinder(names: Iterable<string>): (element: Element) => st
   return (element) => pattern.exec(textOf(element))?.[0].toLowerCase();
 }
 
-/** The names through which a document can come by a record of the entity, and so at its members. */
+/** Lists the names through which a document can reach a record of the entity, and so its members. */
 export function waysTo(domain: Domain, entity: Entity): string[] {
   const { model } = domain;
   const kin = [...domain.lineage(entity), ...domain.family(entity)].map(({ name }) => name.text);

@@ -61,7 +61,7 @@ function ofEntity(domain: Domain, entity: Entity): Reference[] {
   ];
 }
 
-/** What a flow names that its binder has no use for: mappings, queues, services, and the flows of another language. */
+/** Finds the references that a microflow's binder skips: mappings, queues, services and flows. */
 function beyondTheRuntime(domain: Domain, { body }: FlowDefinition): Reference[] {
   const scanner = new Scanner(domain);
   const listed = activitiesOf(body).flatMap((activity): Reference[] => {
@@ -115,7 +115,7 @@ function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
   }
 }
 
-/** Every mention in the element of something that the model has. It never throws, however broken the model. */
+/** Lists an element's references to things in the model. It never throws, even for an invalid model. */
 export function referencesOf(element: Element, domain: Domain): Reference[] {
   return [
     ...ofDefinition(element, domain),

@@ -15,7 +15,7 @@ const always = (): boolean => true;
 
 const TEXT_KEYS = /^(caption|content|label|title|tooltip|url|class|style|placeholder)$/;
 const MEMBER_KEYS = /(attributes?|association|.params)$|^(attr|binds|visible|editable|content|caption)$/;
-/** These belong to the record around the widget. Its other properties belong to its own data source. */
+/** These properties refer to the enclosing record. A widget's other properties refer to its own data source. */
 const OUTER_KEYS = /^(attribute|association|attributeassociation|visible|editable|dynamicclasses|onchange)$/;
 const KIND_BY_KEY = new Map<string, ElementKind>([
   ['layout', 'layout'],
@@ -111,7 +111,7 @@ function scanWorkflow(scanner: Scanner, domain: Domain, workflow: WorkflowDefini
   }
 }
 
-/** Where each kind of kept document has the members of the entity that it has last named. */
+/** For each kind of stored-only document, the positions at which a name is a member of the last named entity. */
 const MEMBER_PLACES: Partial<Record<ElementKind, Scope['isMember']>> = {
   'import mapping': (_, after) => after?.key === '=',
   'export mapping': (before) => before?.key === '=',
@@ -122,7 +122,7 @@ const MEMBER_PLACES: Partial<Record<ElementKind, Scope['isMember']>> = {
 
 const NAVIGATION_USES = /\b(home|login|not\s+found|menu)\b/gi;
 
-/** The use of a name in a navigation profile is the clause that it stands in. */
+/** In a navigation profile, a reference's `use` is the clause that it is in. */
 function scanNavigation(scanner: Scanner, body: Passage): void {
   const clauses = [...body.text.matchAll(NAVIGATION_USES)];
   scanner.scan(body, { use: 'navigation' });

@@ -8,7 +8,7 @@ import type { Passage, Written } from '../source.js';
 import type { Token } from '../syntax/lexer.js';
 import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
 
-/** A name that leads nowhere. Unless `certain`, it may not be meant as a name at all. */
+/** A name that could not be resolved. Unless `certain` is set, it may not be meant as a name at all. */
 export interface Stray {
   readonly name: Written;
   readonly kind?: ElementKind;
@@ -18,13 +18,13 @@ export interface Stray {
 
 export interface Scope {
   readonly use: string;
-  /** Whose members the bare names and `$currentObject` mean. */
+  /** The entity that bare names and `$currentObject` refer to. */
   readonly entity?: Entity;
   /** By name in lower case, with the `$`. */
   readonly variables?: ReadonlyMap<string, Entity | undefined>;
   /** Whether a bare name between these tokens is a member. In an XPath's brackets each one is. */
   readonly isMember?: (before: Token | undefined, after: Token | undefined) => boolean;
-  /** An unknown member is worth a warning. */
+  /** Whether to warn of an unknown member. */
   readonly certain?: boolean;
   /** The kind that a qualified name has unless a word before it says otherwise. */
   readonly kind?: ElementKind;
@@ -32,7 +32,7 @@ export interface Scope {
   readonly isCode?: (text: string) => boolean;
 }
 
-/** What a word says of the name after it. */
+/** The keywords that give the kind, and sometimes the use, of the name after them. */
 const LEADS = new Map<string, readonly [kind: ElementKind, use?: string]>([
   ['microflow', ['microflow']],
   ['nanoflow', ['nanoflow']],
@@ -54,7 +54,7 @@ function isKeyword({ key }: Token, before: Token | undefined): boolean {
   return AFTER_A_VALUE.has(key) ? Boolean(followsValue) : NEVER_NAMES.has(key) && before !== undefined;
 }
 
-/** An escaped quote becomes a quote and a space, so that what stands inside keeps its place. */
+/** Returns a string's content. An escaped quote becomes a quote and a space, so that offsets stay the same. */
 function insideOf(string: Token): Passage {
   let isOpen = false;
   const text = spelling(string)
@@ -81,7 +81,7 @@ interface Reach {
   readonly member?: Member;
 }
 
-/** Finds the names in text whose grammar is Mendix's business: property values, clauses and whole kept documents. */
+/** Finds the names in text that we do not fully parse: property values, clauses and whole stored-only documents. */
 export class Scanner {
   readonly references: Reference[] = [];
   readonly strays: Stray[] = [];
@@ -95,7 +95,7 @@ export class Scanner {
     return type && 'name' in type ? this.#domain.model.find('entity', type.name.text) : undefined;
   }
 
-  /** Returns the entity that its first path leads to, which is what a data source gives. */
+  /** Scans a passage. Returns the entity that its first path leads to, which is the entity of a data source. */
   scan(passage: Passage, scope: Scope): Entity | undefined {
     const tokens = tokensOf(passage);
     const outer: Level[] = [];
@@ -129,7 +129,7 @@ export class Scanner {
     return first?.entity;
   }
 
-  /** Returns where it leads, if it starts with something known, and the index of the token after it. */
+  /** Scans a path. Returns where it leads, if its start is known, and the index of the token after it. */
   #path(tokens: readonly Token[], start: number, level: Level, scope: Scope): [Reach | undefined, number] {
     let index = start;
     const takeName = (): Written => {

@@ -11,7 +11,7 @@ import type { Span, Written } from '../source.js';
 import type { MemberRename, Rename } from '../syntax/statements.js';
 import { elementRespelling, memberRespelling, moduleRespelling, type Respelling, respelled } from './respell.js';
 
-/** The elements that change, as they will be. Only those that hold one name of each list are looked at. */
+/** Returns the rewritten elements. Only those whose text has a name from each list are examined. */
 function rewriteUsers(domain: Domain, respell: Respelling, at: Span, ...lists: readonly string[][]): Element[] {
   const finders = lists.map(mentionFinder);
   return [...domain.model.elements()]
@@ -27,7 +27,7 @@ function usersAfterRename(domain: Domain, element: Element, to: string, at: Span
   return rewriteUsers(domain, respell, at, [element.name.text]);
 }
 
-/** The new name in full. Throws if the element cannot have it. */
+/** Returns the new qualified name, or throws if the element cannot have it. */
 function newNameOf({ model }: Domain, element: Element, to: Written): string {
   const { kind, name } = element;
   const module = moduleOf(element);
@@ -60,7 +60,7 @@ function setName(draft: Draft, id: string, text: string, at: Span): void {
   draft.runWaiting(renamed);
 }
 
-/** An association's name is also that of a member, and rules list members by name. */
+/** An association's name is also a member's name, so old rules must not grant rights under the new name. */
 function freeAssociationName(draft: Draft, { name, from }: Element<'association'>, to: Written): void {
   const holder = draft.model.find('entity', from.text);
   if (!holder || sameName(bareName(name.text), bareName(to.text))) return;
@@ -96,7 +96,7 @@ function refuseTakenMember(domain: Domain, holder: Element<'entity' | 'enumerati
   if (rival) throw new Problem('already-exists', at, `${rival.name.text} already has a member ${text}.`);
 }
 
-/** By id, for each sound view that holds the name: how often it reads the attribute. */
+/** Counts how often each valid view that mentions the name reads the attribute, by view id. */
 function readsByView(domain: Domain, holder: Written, attribute: string, name: string): Map<string, number> {
   const views = [...domain.model.elements()]
     .filter((one): one is Element<'entity'> => one.kind === 'entity' && one.oql !== undefined)
@@ -110,7 +110,9 @@ function readsByView(domain: Domain, holder: Written, attribute: string, name: s
   );
 }
 
-/** In a query a bare name means the nearest source that has it, which a new name can change. */
+/**
+ * Throws if the new name would change what a view reads. In a query, a bare name means the nearest source that has it.
+ */
 function refuseCaptures(domain: Domain, holder: Written, to: Written, before: ReadonlyMap<string, number>): void {
   for (const [id, count] of readsByView(domain, holder, to.text, to.text)) {
     if ((before.get(id) ?? count) === count) continue;

@@ -11,16 +11,16 @@ import { referencesOf, ruleReferences } from '../references/references-of.js';
 import { scanDocument } from '../references/scan-documents.js';
 import { Source, type Span } from '../source.js';
 
-/** Gives a mention's new segments, or nothing if it stays as it is. */
+/** Returns the new segments of a name, or undefined if it stays as it is. */
 export type Respelling = (reference: Reference, segments: readonly string[]) => readonly string[] | undefined;
 
 const NAME = /(['@]*(?:\[%UserRole_)?)((?:"[^"\n]*"|`[^`\n]*`|\w+)(?:\.(?:"[^"\n]*"|`[^`\n]*`|\w+))*)/iy;
-/** As a bare name, one of these would be read as a part of the expression or the query around it. */
+/** These words must be quoted as bare names, or they would be read as keywords of an expression or a query. */
 const NEEDS_QUOTES = wordSet(
   'all and as asc by case desc distinct div else empty end false from group if in is join mod not null on or order select sort then true union when where',
 );
 
-/** The edit for the name that stands at the offset. Segments that stay keep their spelling. */
+/** Returns the edit for the name at the offset. Unchanged segments keep their spelling. */
 function editAt(
   text: string,
   offset: number,
@@ -66,8 +66,8 @@ function withTexts<T>(value: T, texts: ReadonlyMap<Span, string>): T {
 }
 
 /**
- * Rules are rewritten as data. As text, one rule can be a grant and a revoke that repeat an XPath, and if the two came
- * apart, the member that the revoke hides would be readable.
+ * Rewrites a rule as data, not as text. A printed rule can be a grant and a revoke that repeat one XPath, and if only
+ * one of them were rewritten, the member that the revoke hides would become readable.
  */
 function respellRule(domain: Domain, entity: Entity, rule: AccessRule, respell: Respelling): AccessRule {
   const texts = new Map<Span, string>();
@@ -95,7 +95,7 @@ function reread(element: Element, text: string, at: Span): Element {
   }
 }
 
-/** A name that leads nowhere yet still mentions its module, and should follow when that is renamed. */
+/** An unresolved name still mentions its module, so it must follow when the module is renamed. */
 function mentionsIn(domain: Domain, element: Element): Reference[] {
   const strays = isOnlyStored(element.kind) ? scanDocument(domain, element).strays : [];
   const modules = strays.map(
@@ -104,7 +104,7 @@ function mentionsIn(domain: Domain, element: Element): Reference[] {
   return [...referencesOf(element, domain), ...modules];
 }
 
-/** The element with its mentions respelled, or itself if it has none to change. `domain` still has the old names. */
+/** Returns the element with its references rewritten, or the same object if none change. `domain` has the old names. */
 export function respelled(domain: Domain, element: Element, respell: Respelling, at: Span): Element {
   const text = element.kind === 'entity' ? printDefinition(element) : printElement(element);
   const next = spliced(text, mentionsIn(domain, reread(element, text, at)), respell);

@@ -30,7 +30,7 @@ function ceiling({ read, write }: RightList): Rights {
   return { ...NO_RIGHTS, others, members };
 }
 
-/** The rules that a revoke speaks of: those of its roles, with the XPath and the check that it names. */
+/** Whether a revoke applies to a rule: the rule has one of its roles, and the XPath and check that it names. */
 function isRevokedBy(statement: Access, rule: AccessRule): boolean {
   const { roles, xpath, check } = statement;
   return (
@@ -42,7 +42,10 @@ function isRevokedBy(statement: Access, rule: AccessRule): boolean {
 
 const grantsWriting = (rights: Rights): boolean => rights.create || grantsAtLeast(rights, WRITE);
 
-/** Takes from an earlier rule the writes that a grant gives another check. Otherwise no script could narrow a check. */
+/**
+ * Removes from an earlier rule the writes that a grant restates with another check. Otherwise no script could narrow a
+ * check.
+ */
 function restated(earlier: AccessRule, merged: AccessRule, { create, write }: RightList): AccessRule[] {
   const taken = ceiling({ create, delete: false, read: { all: false, members: [] }, write });
   const left = { ...earlier, ...withCeiling(earlier, { create, delete: false }, taken) };
@@ -76,8 +79,8 @@ function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
 }
 
 /**
- * A grant merges into the rule with the same role, XPath and check. Any other makes another rule.
- * `meansSame` knows the rules whose XPath is the grant's in another spelling.
+ * Applies a grant or a revoke. A grant merges into the rule with the same role, XPath and check, or else makes a new
+ * rule. `meansSame` recognises rules whose XPath is the same in another spelling.
  */
 export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access, meansSame?: Test): E {
   const rules =

@@ -28,7 +28,7 @@ function updateWidgets(
   return `Updated ${plural(found.flatMap(({ widgets }) => widgets).length, 'widget')}`;
 }
 
-/** Changes what is stored and not run. */
+/** Alters a document that is stored but not run. */
 export function alterDocument(draft: Draft, statement: Placed<DocumentChange>): string {
   const { model } = draft;
   const { at } = statement;

@@ -36,7 +36,7 @@ function alterUserRole(draft: Draft, { name, add, roles }: Extract<Alter, { kind
   const isIn = (list: readonly Written[], { text }: Written): boolean => list.some((one) => sameName(one.text, text));
   if (add)
     return { ...role, moduleRoles: [...role.moduleRoles, ...roles.filter((one) => !isIn(role.moduleRoles, one))] };
-  // A misspelt role would otherwise leave the access in place without a word.
+  // Otherwise a misspelt role would silently leave the access in place.
   for (const one of roles) if (!isIn(role.moduleRoles, one)) draft.model.require('module role', one);
   return { ...role, moduleRoles: role.moduleRoles.filter((one) => !isIn(roles, one)) };
 }

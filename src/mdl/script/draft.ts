@@ -21,13 +21,13 @@ import { withoutRightsTo } from './access.js';
 export type Outcome = 'Created' | 'Modified' | 'Unchanged';
 
 export interface Removal {
-  /** The place to report whatever still uses the name. */
+  /** Where to report the elements that still use the name. */
   readonly at: Span;
   /** How many of the script's mentions came before it. */
   readonly mentionsBefore: number;
 }
 
-/** The entity that lost each member, and the member's name. */
+/** Lists each member that an entity lost, with the entity's id. */
 function lostMembers(model: Model, previous: Element, next: Element | undefined): [entityId: string, member: string][] {
   if (previous.kind === 'association') {
     const stays = next?.kind === 'association' && sameName(next.from.text, previous.from.text);
@@ -41,7 +41,7 @@ function lostMembers(model: Model, previous: Element, next: Element | undefined)
   ].map((member) => [next.id, member]);
 }
 
-/** All that may change of a System element is its rules, and that an entity gets its table. */
+/** Only a System element's rules may change, except that an entity may also get its table. */
 function keepsDefinition(previous: Element, next: Element): boolean {
   const getsTable =
     previous.kind === 'entity' &&
@@ -59,7 +59,7 @@ function withoutIndexColumn(entity: Entity, memberName: string): Entity {
   return { ...entity, indexes: indexes.filter((index) => index.length > 0) };
 }
 
-/** The model as a script has left it so far, and what the checks at the end need to know about the way there. */
+/** The model as the script's statements have left it so far, with the history that the final checks need. */
 export class Draft {
   readonly base: Model;
   readonly model: Model;
@@ -68,17 +68,19 @@ export class Draft {
   readonly flows: readonly string[];
   /** By element id, the statement that last changed it. The latest come last. */
   readonly changedAt = new Map<string, Span>();
-  /** The names that went out of the model, by `bareKey`. */
+  /** The names that were removed from the model, by `bareKey`. */
   readonly removals = new Map<string, Removal>();
-  /** Names that a grant or revoke listed. Rules do not keep them all, yet a misspelt one must be an error. */
+  /**
+   * The names that grants and revokes listed. Rules do not keep them all, but a misspelt one must still be an error.
+   */
   readonly mentions: { entityId?: string; roles: readonly Written[]; members: readonly Written[] }[] = [];
-  /** By the demo user's name. */
+  /** The passwords of demo users, by name. */
   readonly passwords = new Map<string, string>();
-  /** Whether the script has been told that pages are not run. */
+  /** Whether the warning that pages are not run has been given. */
   hasPages = false;
   /** By element id: the ids of the members that a definition left out, kept in case the script adds them again. */
   readonly #leftOutIds = new Map<string, Map<string, string>>();
-  /** The members that entities have lost. Their rights go at the end, unless the name has a meaning again. */
+  /** The members that entities have lost. Their rights are removed at the end, unless the name exists again by then. */
   readonly #leftOut: [entityId: string, member: string][] = [];
   /** By element id: the attributes that were dropped outright. */
   readonly #dropped = new Map<string, Set<string>>();
@@ -101,10 +103,9 @@ export class Draft {
   }
 
   /**
-   * Makes the definition the element of its name, which keeps the identity and the spelling that it had.
-   *
-   * A member that is `dropped` is gone at once, with its index columns. One that is only `left out` goes at the end of
-   * the script: scripts are run again, and a later statement often adds what the first definition lacks.
+   * Stores a definition under its name. An existing element keeps its id and its spelling. A `dropped` member is
+   * removed at once, with its index columns. A member that is only `left out` is removed at the end of the script,
+   * because scripts are run again, and a later statement often adds what the first definition lacks.
    */
   put(definition: Definition, at: Span, missingMembers: 'dropped' | 'left out' = 'dropped'): Outcome {
     const previous = this.model.find(definition.kind, definition.name.text);
@@ -144,7 +145,7 @@ export class Draft {
     return this.#leftOut.length === 0 ? this.domain : new Domain(this.#pruneLeftOut(new Model(this.model)));
   }
 
-  /** Puts off a grant or a revoke until the element is there. */
+  /** Defers a grant or a revoke until its element exists. */
   waitFor(kind: ElementKind, name: Written, run: () => void): void {
     cached(this.#waiting, `${kind} ${name.text.toLowerCase()}`, () => []).push({ kind, name, run });
   }
@@ -156,7 +157,7 @@ export class Draft {
     for (const { run } of waiting) run();
   }
 
-  /** For a statement whose element is missing. The runtime does without one that it only stores, so that is a warning. */
+  /** Handles a statement whose element is missing: an error, or a warning if the runtime does not need the element. */
   passOver(kind: ElementKind, name: Written): string {
     const problem = this.model.unknown(kind, name);
     if (!isOnlyStored(kind)) throw problem;
@@ -164,7 +165,7 @@ export class Draft {
     return `Unchanged ${kind}: ${name.text} (does not exist)`;
   }
 
-  /** Takes away the rights to a name that is about to go to another member, which must not inherit them. */
+  /** Removes the rights to a name that another member is about to take, so that it does not inherit them. */
   freeMemberName(entity: Entity, name: string, at: Span): void {
     this.#leftOutIds.get(entity.id)?.delete(name.toLowerCase());
     this.#dropped.get(entity.id)?.delete(name.toLowerCase());
@@ -178,7 +179,7 @@ export class Draft {
     this.#domain = undefined;
   }
 
-  /** Takes the rights to the members that were left out and have not come back. */
+  /** Removes the rights to members that were left out and not added again. */
   #pruneLeftOut(model: Model): Model {
     const orphaned = this.#leftOut.flatMap(([entityId, member]) =>
       this.#lacking(entityId, member).map(({ name }) => ({ name, member })),
@@ -187,7 +188,7 @@ export class Draft {
     return model;
   }
 
-  /** As it is, with no question asked of its name or its members. */
+  /** Stores an element as it is, without checking its name or its members. */
   store(element: Element, at: Span): void {
     this.model.put(element);
     this.#noteChange(element, at);
@@ -199,7 +200,7 @@ export class Draft {
     this.#domain = undefined;
   }
 
-  /** Any create makes its missing module. */
+  /** Returns the name with its module's existing spelling. Creates the module if it is missing. */
   nameInModule(definition: Pick<Definition, 'kind' | 'name'>): string {
     const { text, at } = definition.name;
     const module = moduleOf(definition);
@@ -226,7 +227,8 @@ export class Draft {
     for (const key of previous.memberIds.keys()) this.#leftOutIds.get(previous.id)?.delete(key);
     for (const [entity, member] of lostMembers(this.model, previous, next)) {
       this.noteRemoval(member, at);
-      // The values follow an attribute that moves within its hierarchy, and a system member that returns. So must the rights.
+      // An attribute that moves within its hierarchy keeps its values, as does a system member that is added again. So
+      // they keep their rights too.
       const mayReturn = previous.kind === 'entity';
       if (mayReturn) this.#leftOut.push([entity, member]);
       if (previous.memberIds.has(member)) cached(this.#dropped, entity, () => new Set()).add(member);
@@ -249,7 +251,7 @@ export class Draft {
     }
   }
 
-  /** The entity and its specializations, where the member's name no longer means anything. */
+  /** Lists the entity and its specializations that no longer have a member of this name. */
   #lacking(entityId: string, memberName: string): Entity[] {
     const entity = this.model.byId(entityId);
     const { domain } = this;

@@ -14,7 +14,7 @@ import type { Draft } from './draft.js';
 import { refile } from './filing.js';
 import { changeAccess, changeDocumentAccess } from './grants.js';
 
-/** A definition states the whole element, apart from what other statements set: grants, place and folder. */
+/** A definition replaces the whole element, except for what other statements set: grants, position and folder. */
 function keepingTheRest(definition: Definition, held: Element | undefined): Definition {
   if (!held) return definition;
   if (definition.kind === 'entity' && held.kind === 'entity') {
@@ -25,7 +25,7 @@ function keepingTheRest(definition: Definition, held: Element | undefined): Defi
   return isGuardedKind(held.kind) && 'roles' in filed ? { ...filed, roles: rolesOf(held) } : filed;
 }
 
-/** `@RenamedFrom` has done its work once the new name exists, so the script can be run again. */
+/** Applies `@RenamedFrom`. It does nothing once the new name exists, so the script can be run again. */
 function renameAnnotated(draft: Draft, definition: Definition, at: Span): void {
   for (const { name, renamedFrom } of definition.kind === 'entity' ? definition.attributes : []) {
     const held = renamedFrom && draft.model.find('entity', definition.name.text);
@@ -93,7 +93,7 @@ function rename(draft: Draft, { target, name, to }: Rename): string {
   return `Renamed ${target}: ${element.name.text} to ${renameElement(draft, element, to)}`;
 }
 
-/** Runs one statement on the draft, and says in a line what it did. */
+/** Runs one statement on the pending model, and returns a line that says what it did. */
 export function execute(draft: Draft, statement: Placed<Write>): string {
   switch (statement.kind) {
     case 'create':

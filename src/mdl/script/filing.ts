@@ -7,7 +7,7 @@ import type { Span, Written } from '../source.js';
 import type { Destination, Filing, Placed } from '../syntax/statements.js';
 import type { Draft } from './draft.js';
 
-/** Returns its name afterwards. */
+/** Moves an element, and returns its new name. */
 function moveTo(draft: Draft, element: Element, { module, folder }: Destination, at: Span): string {
   const into = module && draft.model.require('module', module).name.text;
   const name = into
@@ -18,7 +18,7 @@ function moveTo(draft: Draft, element: Element, { module, folder }: Destination,
   return name;
 }
 
-/** A folder is no element: it exists for as long as a document names it. */
+/** Lists a folder's contents. A folder is not an element: it exists for as long as a document names it. */
 function contentsOf({ model }: Draft, module: Written, path: string): Element[] {
   const { text } = model.require('module', module).name;
   const isInside = (folder = ''): boolean => sameName(`${folder}/`.slice(0, path.length + 1), `${path}/`);

@@ -19,7 +19,7 @@ import type { Access, AccessStatement, DocumentAccess, Placed } from '../syntax/
 import { applyAccess } from './access.js';
 import type { Draft } from './draft.js';
 
-/** The role in the model's spelling. Scripts written for mxcli count on each module having a role User. */
+/** Returns the role in the model's spelling. Scripts written for mxcli expect each module to have a role User. */
 function resolveRole(draft: Draft, role: Written, mayCreate: boolean): Written {
   const module = role.text.slice(0, role.text.indexOf('.'));
   const automatic = mayCreate && sameName(bareName(role.text), 'User') && draft.model.find('module', module);
@@ -84,7 +84,7 @@ export function changeAccess(draft: Draft, written: AccessStatement): string {
   return isGrant ? `Granted access on ${name} to ${names}` : `Revoked access on ${name} from ${names}`;
 }
 
-/** A flow is no element, so its roles are one, which exists for as long as there are any. */
+/** A flow is not an element, so its roles are stored as an element of their own, which exists while it has any. */
 function accessOfFlow(draft: Draft, { name, grant }: DocumentAccess): Definition {
   const held = draft.model.find('flow access', name.text);
   const flow = draft.flows.find((known) => sameName(known, name.text));

@@ -26,15 +26,15 @@ export interface ScriptResult {
   /** In the order of the statements: a line for each that writes, and an answer for each query. */
   readonly output: readonly (string | Answer)[];
   readonly warnings: readonly Diagnostic[];
-  /** By the demo user's name. */
+  /** The passwords of demo users, by name. */
   readonly passwords: ReadonlyMap<string, string>;
 }
 
 export interface RunOptions extends Engines {
   readonly newId: () => string;
-  /** Makes a statement that writes an error. */
+  /** Refuses every statement that writes. */
   readonly queriesOnly?: boolean;
-  /** For checking a script apart from its model: a name that it does not define is no error. */
+  /** Checks the script without its model, so a name that it does not define is not an error. */
   readonly namesMayBeElsewhere?: boolean;
   /** The names of the workspace's flows, which a script may grant and call. */
   readonly flows?: Iterable<string>;
@@ -44,7 +44,7 @@ export interface RunOptions extends Engines {
 
 /** One or more files, parsed. Running it does no I/O and leaves the given model as it was. */
 export class Script {
-  /** With those that it executes. */
+  /** The script's sources, including the files that it executes. */
   readonly sources: readonly Source[];
   readonly statements: readonly Statement[];
   readonly #syntaxProblems: Problems;
@@ -61,7 +61,7 @@ export class Script {
     this.#session = this.statements.filter((one) => one.kind === 'session');
   }
 
-  /** True also where no statement could be read. */
+  /** Whether it has no statements, which is also the case if none could be parsed. */
   get isEmpty(): boolean {
     return this.statements.length === 0;
   }
@@ -70,12 +70,12 @@ export class Script {
     return this.statements.some(isWrite);
   }
 
-  /** It has no statement for the model, and so needs no workspace. */
+  /** Whether no statement concerns the model, so that no workspace is needed. */
   get isSessionOnly(): boolean {
     return this.statements.every((one) => one.kind === 'session' && one.command !== 'status');
   }
 
-  /** Where its `connect` points. A Mendix project has two addresses: its file, and Studio Pro's server. */
+  /** Returns the target of its `connect`. A Mendix project has two kinds: its file, and Studio Pro's server. */
   connection(kind: Connection['kind']): string | undefined {
     const connections = this.#session.flatMap((one) => (one.command === 'connect' && one.connection) || []);
     return connections.find((one) => one.kind === kind)?.target;
@@ -135,7 +135,7 @@ export class Script {
     return { model: draft.model, output, warnings: problems.diagnostics(), passwords: draft.passwords };
   }
 
-  /** The rest of these are for whoever runs the script, who reads them from its properties. */
+  /** Runs a session statement. Those not handled here are read from the script's properties by whoever runs it. */
   #tell(draft: Draft, statement: Placed<SessionStatement>): string[] {
     if (statement.command === 'status') return [summarize(draft.model)];
     if (statement.command === 'help') return this.#host ? [this.#host.help(statement.topic)] : [];

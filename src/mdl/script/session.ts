@@ -4,14 +4,19 @@ import type { Source } from '../source.js';
 import { parseScript } from '../syntax/parse-script.js';
 import { isWrite, type Statement } from '../syntax/statements.js';
 
-/** What the command line lends a script. A tool lends none, so no caller of one can reach a file or another project. */
+/**
+ * The services that the command line gives a script. Tools give none, so their callers cannot reach files or other
+ * projects.
+ */
 export interface ScriptHost {
   /** For `execute script`. The path is relative to the file that names it. Throws a ModelwrightError. */
   read(path: string, from: Source): Source;
   help(topic: string): string;
 }
 
-/** Parses the sources, and each script that they execute, which it adds to them. Nothing runs after a file's `exit`. */
+/**
+ * Parses the sources and the scripts that they execute, which are added to `sources`. A file's `exit` ends the parsing.
+ */
 export function readStatements(sources: Source[], problems: Problems, host: ScriptHost | undefined): Statement[] {
   const statements: Statement[] = [];
   let included = 0;

@@ -15,8 +15,8 @@ function listChoices(choices: readonly string[]): string {
 }
 
 /**
- * The parser's place in the tokens. No word is reserved: a keyword is whatever the grammar asks for there.
- * It remembers what was asked for in vain, which is what a syntax error offers instead.
+ * The parser's position in the tokens. No word is reserved: a keyword is whatever the grammar expects at that point.
+ * The cursor remembers the words that it tried, so that a syntax error can suggest them.
  */
 export class Cursor {
   readonly lexer: Lexer;
@@ -25,7 +25,7 @@ export class Cursor {
   strict = false;
   /** The names that the current statement defines, as far as they have been read. */
   defining: string[] = [];
-  /** Set once the current statement is known to hold others, whose `;` do not end it. */
+  /** Set once the current statement is known to contain others, whose `;` do not end it. */
   hasBody = false;
   /** How many parentheses and braces are open. */
   depth = 0;
@@ -33,7 +33,7 @@ export class Cursor {
   previous: Token | undefined;
   readonly #ahead: Token[] = [];
   #tried: string[] = [];
-  /** Where the current statement starts. Stored text has no limit, and so none. */
+  /** Where the current statement starts. Unset for stored text, which has no limit on tokens. */
   #statementAt: Span | undefined;
   #tokens = 0;
 
@@ -63,7 +63,7 @@ export class Cursor {
     this.#tried = [];
     if (token.key === '(' || token.key === '{') this.depth++;
     else if (token.key === ')' || token.key === '}') this.depth--;
-    // Skipping the rest throws this again, which ends the reading of the script.
+    // Error recovery hits this limit again, which stops the parsing of the whole script.
     if (++this.#tokens > LIMITS.tokensPerStatement && this.#statementAt) {
       const message = `A statement may have ${LIMITS.tokensPerStatement} words, values and signs.`;
       throw new Problem('limit', this.#statementAt, message);
@@ -93,7 +93,7 @@ export class Cursor {
     if (!this.accept(phrase)) throw this.unexpected();
   }
 
-  /** The value that goes with the first of the phrases that comes next. */
+  /** Accepts the first of the phrases that comes next, and returns its value. */
   acceptOneOf<T>(choices: Readonly<Record<string, T>>): T | undefined {
     for (const phrase in choices) if (this.accept(phrase)) return choices[phrase];
     return undefined;
@@ -168,7 +168,7 @@ export class Cursor {
     return items;
   }
 
-  /** Adds a clause's properties to the earlier ones, among which they must not be yet. False if no clause is next. */
+  /** Parses one clause into `all`, and throws if it repeats a property. Returns false if no clause is next. */
   #clause<T extends object>(all: Partial<T>, parse: () => Partial<T> | undefined): boolean {
     const { at } = this.peek();
     const next = parse();
@@ -204,7 +204,7 @@ export class Cursor {
   }
 
   unexpected(what?: string): Problem {
-    // In `not nul`, the fault is the second word.
+    // In `not nul`, the error is at the second word.
     const { key } = this.peek();
     const begun = this.#tried.filter((phrase) => phrase.startsWith(`${key} `));
     if (begun.length > 0) {

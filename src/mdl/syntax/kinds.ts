@@ -35,13 +35,13 @@ export function acceptKind(cursor: Cursor): ElementKind | undefined {
   return kind;
 }
 
-/** Names a statement by its words up to the first name. */
+/** Makes the error for an unknown statement, quoting its words up to the first name. */
 export function unknownStatement(cursor: Cursor, verb: string, known: readonly string[]): Problem {
   const words: string[] = [];
   while (words.length < 3 && cursor.peek(words.length).kind === 'word' && !cursor.sees('.', words.length + 1)) {
     words.push(cursor.peek(words.length).text);
   }
-  // In `create entty M.A`, the uses of M.A are not at fault.
+  // After `create entty M.A`, do not also report the uses of M.A.
   if (cursor.sees('.', words.length + 1)) cursor.problems.excuse(cursor.peek(words.length + 2).text);
   if (words.length === 0) return cursor.unexpected(`what to ${verb}, such as "${known[0]}"`);
   const suggestion = didYouMean(words.join(' '), known) || didYouMean(words[0] ?? '', known);

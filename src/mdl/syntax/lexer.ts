@@ -3,7 +3,7 @@ import { explainCharacter } from '../../common/slips.js';
 import type { MdlDialect, Span } from '../source.js';
 
 export interface Token {
-  /** A `quoted` name is never a keyword. `invalid` carries its complaint as `text`. */
+  /** A `quoted` name is never a keyword. An `invalid` token has its error message as `text`. */
   readonly kind:
     | 'word'
     | 'quoted'
@@ -28,7 +28,7 @@ export interface Token {
 }
 
 export interface Comment {
-  /** With its marks. */
+  /** Including the comment markers. */
   readonly text: string;
   readonly offset: number;
   readonly startsLine: boolean;
@@ -44,7 +44,7 @@ const QUOTED = /"[^"\r\n]*"|`[^`\r\n]*`/y;
 const VARIABLE = /\$\w+/y;
 const TOKEN = /\[%\w+%\]/y;
 const SYMBOL = /<>|<=|>=|!=|->|[()[\]{},;:.@/*+\-=<>%|&?!#^~]/y;
-/** What directly follows a quote that was not meant to end its string. */
+/** Matches text right after a quote that suggests the quote was not meant to end the string. */
 const TEXT_GOES_ON = /(?!(?:and|or|then|else|not|required|unique|default|comment|folder)\b)\p{L}|\[%/iuy;
 const REST_OF_LINE = /[^\r\n]*/y;
 /** Lines that belong to another language. */
@@ -69,7 +69,7 @@ export function readDocComment(body: string): string {
     .trim();
 }
 
-/** It ends on the line that it starts on, so that the strings after it are not read inside out. */
+/** Ends a broken string on its first line. Otherwise the quotes of all later strings would be paired wrongly. */
 function scanBrokenString(text: string, start: number): Scanned {
   const line = matchAt(REST_OF_LINE, text, start) ?? '';
   const lastQuote = line.lastIndexOf("'");
@@ -101,7 +101,7 @@ function checkName(kind: 'word' | 'quoted', name: string, end: number): Scanned 
     return ['invalid', `A name may have ${LIMITS.nameLength} characters at most.`, end];
   if (IDENTIFIER.test(name) || (kind === 'word' && name.includes('-'))) return [kind, name, end];
   const hint = kind === 'quoted' ? " Double quotes mark a name; text goes in single quotes: 'like this'." : '';
-  // What stands in double quotes may be a password, so it is not repeated.
+  // Text in double quotes may be a password, so the message does not repeat it.
   const subject = kind === 'quoted' ? 'A name' : `${name} is no valid name: a name`;
   return ['invalid', `${subject} has only the letters A to Z, digits and _, and starts with no digit.${hint}`, end];
 }
@@ -150,13 +150,13 @@ const PLAIN_TOKENS = [
 /** Hands out tokens on demand, so that a header can change how later strings are read. It never throws. */
 export class Lexer {
   dialect: MdlDialect;
-  /** Those that have been passed, for a parser that keeps them to take out. */
+  /** The comments skipped so far. A parser that keeps comments takes them from here. */
   readonly comments: Comment[] = [];
   readonly #text: string;
   readonly #place: (offset: number) => Span;
   #offset = 0;
 
-  /** `place` says where an offset of `text` lies in the script, which differs for an XPath in quotes. */
+  /** `place` maps an offset of `text` to its position in the script. The two differ for an XPath in quotes. */
   constructor(text: string, dialect: MdlDialect, place: (offset: number) => Span) {
     this.#text = text;
     this.dialect = dialect;

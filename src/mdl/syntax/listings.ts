@@ -2,7 +2,7 @@ import { KEPT_IN_MODULES, MODULE_CONTENT, pluralOf } from '../model/kinds.js';
 import type { Cursor } from './cursor.js';
 import type { Listing } from './statements.js';
 
-/** Those that take `in Module`. */
+/** The listings that accept `in Module`. */
 export const PER_MODULE: Record<string, Listing> = {
   ...Object.fromEntries(MODULE_CONTENT.map((kind) => [pluralOf(kind), kind])),
   'ai models': 'model',

@@ -22,7 +22,7 @@ const OLDER_TYPE_NAMES = new Map<string, DataType['name']>([
   ['float', 'Decimal'],
   ['enum', 'Enumeration'],
 ]);
-/** What people bring from SQL and other languages. */
+/** Type names from SQL and other languages, with the type to suggest. */
 const FOREIGN_TYPE_NAMES = new Map([
   ['text', 'String'],
   ['varchar', 'String'],
@@ -77,7 +77,7 @@ export function parseLiteral(cursor: Cursor): Written | undefined {
   return cursor.dottedName('a value');
 }
 
-/** Brings a literal to the form in which the model keeps a default of that type. */
+/** Normalizes a literal to the form in which the model stores a default of that type. */
 export function asDefault(type: DataType, literal: Written | undefined): Written | undefined {
   if (!literal || type.name === 'String') return literal;
   const text = literal.text.trim();
@@ -96,7 +96,7 @@ type Constraints = Pick<Attribute, 'required' | 'unique' | 'defaultValue' | 'cal
   readonly nullable?: boolean;
 };
 
-/** Clauses of later releases that only Studio Pro has a use for. Reports one, and says whether there was one. */
+/** Skips, with a warning, a clause that only Studio Pro uses. Returns whether there was one. */
 export function passOverMendixClause(cursor: Cursor): boolean {
   const { at } = cursor.peek();
   const phrase = ['export level', 'not localized', 'localized'].find((one) => cursor.sees(one) && !cursor.sees(':', 1));

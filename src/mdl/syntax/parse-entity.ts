@@ -7,7 +7,9 @@ import { cursorOver, takePassage } from './passage.js';
 import { takeRest } from './recovery.js';
 import type { MemberDeclaration } from './statements.js';
 
-/** Moves to the comma or parenthesis that ends a broken attribute. False if the list seems never to be closed. */
+/**
+ * Skips to the comma or parenthesis that ends a broken attribute. Returns false if the list seems never to be closed.
+ */
 function skipMember(cursor: Cursor, enclosing: number): boolean {
   while (cursor.depth > enclosing || !(cursor.sees(',') || cursor.sees(')'))) {
     const { kind, key, startsLine } = cursor.peek();
@@ -91,7 +93,7 @@ export function parseHandler(cursor: Cursor): EventHandler {
   return { ...occasion, microflow, passesObject, raiseError: cursor.accept('raise error') };
 }
 
-/** Another way to write `owner: AutoOwner` and its kin. */
+/** Parses `system members (…)`, another way to write `owner: AutoOwner` and the like. */
 function parseSystemMembers(cursor: Cursor): MemberDeclaration[] {
   cursor.expect('system members');
   const names = Object.fromEntries(SYSTEM_MEMBER_NAMES.map((name) => [name.toLowerCase(), name]));
@@ -132,7 +134,7 @@ export function parseEntity(
   };
 }
 
-/** Parentheses around all of the query are no part of it, unlike those around the first half of a union. */
+/** Drops parentheses around the whole query, but not those around the first half of a union. */
 function parseOql(cursor: Cursor): Passage {
   const whole = takeRest(cursor);
   const inner = cursorOver(whole);

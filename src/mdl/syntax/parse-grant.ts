@@ -33,7 +33,7 @@ function parseRights(cursor: Cursor): RightList {
 
 const parseRoles = (cursor: Cursor): Written[] => cursor.separated(() => cursor.qualifiedName('module role'));
 
-/** A flow's name has as many parts as its own language gives it. */
+/** Parses a flow's name, which may have any number of dotted parts. */
 function parseFlowName(cursor: Cursor): Written {
   if (cursor.peek().kind === 'string') return cursor.take('string', "the flow's name");
   const { text, at } = cursor.name("the flow's name");

@@ -50,7 +50,7 @@ export function parseCodeAction(cursor: Cursor, head: Head<CodeActionDefinition>
 export function parseAmendment(cursor: Cursor): Amendment {
   const text = takeRest(cursor);
   if (text.text === '') throw cursor.unexpected('what to change');
-  // It is the same amendment with a credential as with the placeholder that the credential becomes.
+  // The key ignores credentials and placeholders, so that moving a credential to a secret does not change it.
   const bare = replaceCredentials(printPassage(text), { syntax: 'mdl' }, () => '');
   return { key: fillPlaceholders(bare, () => '').toLowerCase(), text };
 }
@@ -65,7 +65,7 @@ function parseStartup(cursor: Cursor): Written | null {
   throw new Problem('syntax', name.at, "The after-startup microflow is written as 'Module.Name'.");
 }
 
-/** Each `Key = value` is kept apart, so that setting a key again takes the place of its earlier value. */
+/** Each `Key = value` is stored separately, so that setting a key again replaces its earlier value. */
 export function parseSettings(cursor: Cursor): Alter {
   const first = cursor.peek();
   const start = cursor.peek(1).kind === 'string' ? 2 : 1;

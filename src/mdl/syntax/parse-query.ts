@@ -110,7 +110,7 @@ export function parseDescribe(cursor: Cursor): Query {
   return { kind: 'describe', target, name, withAll: isModule && cursor.accept('with all') };
 }
 
-/** The SQL is SQLite's, so only its end is looked for. */
+/** SQLite parses the SQL, so this only finds its end. */
 export function parseSelect(cursor: Cursor): Query {
   const first = cursor.previous ?? cursor.peek();
   takeRest(cursor);

@@ -67,7 +67,7 @@ function parsePreamble(cursor: Cursor): Preamble {
 }
 
 function parseTerminator(cursor: Cursor): void {
-  // A workflow's step ends with its own.
+  // A workflow's step has already consumed its own `;`.
   const ended = cursor.accept(';') || cursor.previous?.key === ';';
   if (cursor.sees('/')) {
     if (cursor.strict)

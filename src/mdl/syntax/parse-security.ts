@@ -6,7 +6,7 @@ import type { Alter, SecurityProperties } from './statements.js';
 
 type Head = Pick<UserRoleDefinition, 'name' | 'documentation'>;
 
-/** These have no module, and their names may be written as strings. */
+/** Parses a name that has no module, and may be written as a string. */
 export function parseLooseName(cursor: Cursor, kind: 'user role' | 'demo user' | 'configuration'): Written {
   const what = `the ${kind}'s name`;
   const name = cursor.peek().kind === 'string' ? cursor.take('string', what) : cursor.dottedName(what);
@@ -49,7 +49,7 @@ type DemoUser = DemoUserDefinition & { readonly password?: string };
 
 function parsePassword(cursor: Cursor): string {
   const { kind, at } = cursor.peek();
-  // The usual message would repeat the word that it found.
+  // The usual message would repeat the word that it found, which may be the password.
   if (kind !== 'string') throw new Problem('syntax', at, 'A password goes in single quotes.');
   return cursor.string();
 }

@@ -30,7 +30,7 @@ function parseHelp(cursor: Cursor): SessionStatement {
 
 const plain = (command: 'disconnect' | 'status' | 'exit') => (): SessionStatement => ({ kind: 'session', command });
 
-/** What speaks to the command line, and not to the model. */
+/** The statements that control the command-line session, and not the model. */
 export const SESSION_STATEMENTS: Record<string, (cursor: Cursor) => StatementBody> = {
   connect: parseConnect,
   disconnect: plain('disconnect'),

@@ -123,7 +123,7 @@ class XPathParser {
     if (this.#depth === 0 && cursor.sees('[')) return this.groups();
     let first: Term | undefined;
     if (cursor.sees('(')) {
-      // Only what follows tells `(A or B)` from `(A + B) * 2 > C`.
+      // Only the token after the parenthesis tells `(A or B)` from `(A + B) * 2 > C`.
       const inner = this.#enclosed('(', ')');
       if (inner.kind !== 'holds') return inner;
       first = inner.term;
@@ -226,7 +226,7 @@ class XPathParser {
   }
 }
 
-/** Where each character of a string's value stands in the script, given that an escape takes two. */
+/** Maps each offset in a string's value to its position in the script, allowing for two-character escapes. */
 function placeWithin({ at, text }: Written, dialect: MdlDialect): (offset: number) => Span {
   const escapePair = dialect === 0 ? /''|\\[nrt\\']/y : /''/y;
   const offsets = [at.offset + 1];

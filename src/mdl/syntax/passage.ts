@@ -8,7 +8,7 @@ const CLOSERS: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}'
 export const opens = ({ key }: Token): boolean => key === '(' || key === '[' || key === '{';
 export const closes = ({ key }: Token): boolean => key === ')' || key === ']' || key === '}';
 
-/** Its tokens have their places in the script that the passage came from. */
+/** Makes a cursor over a passage. Its tokens keep their positions in the original script. */
 export function cursorOver({ text, at, dialect }: Passage, problems = new Problems([])): Cursor {
   return new Cursor(
     new Lexer(text, dialect, (offset) => ({ source: at.source, offset: at.offset + offset })),
@@ -55,12 +55,12 @@ export function takePassage(cursor: Cursor, endsHere: () => boolean): Passage {
   }
 }
 
-/** For text that we have put together ourselves. */
+/** Makes a passage from text that we generated. */
 export function passageOf(text: string): Passage {
   return { text, at: { source: new Source(text, { dialect: 1, stored: true }), offset: 0 }, dialect: 1 };
 }
 
-/** Its content, if the passage is one string. */
+/** Returns the string's content, if the passage is a single string. */
 export function stringOf(passage: Passage | undefined): string | undefined {
   const [first, second] = passage ? tokensOf(passage) : [];
   return first?.kind === 'string' && !second ? first.text : undefined;

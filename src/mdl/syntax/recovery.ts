@@ -22,7 +22,10 @@ const OTHER_STARTS = [
 ];
 const BLOCK_ENDS = ['if', 'loop', 'while', 'case', 'split', 'error'];
 
-/** The clauses of an `alter` use these verbs too, but name their parts without a module. */
+/**
+ * Whether an element's name follows the verb. Clauses of an `alter` use the same verbs, but with names that have no
+ * module.
+ */
 function seesElement(cursor: Cursor): boolean {
   const [phrase, kind = ''] = kindAhead(cursor, 1) ?? [];
   if (!phrase) return false;
@@ -64,7 +67,7 @@ export function seesStatementEnd(cursor: Cursor): boolean {
   return startsLine && (seesStatement(cursor) || cursor.sees('@ position'));
 }
 
-/** The rest of a statement whose grammar we do not follow. Within `begin … end`, a `;` does not end it. */
+/** Takes the rest of a statement that we do not parse. A `;` inside `begin … end` does not end it. */
 export function takeRest(cursor: Cursor): Passage {
   let begin: Span | undefined;
   const rest = takePassage(cursor, () => {
@@ -77,8 +80,8 @@ export function takeRest(cursor: Cursor): Passage {
 }
 
 /**
- * Moves past a broken statement. Most end at the first `;`. One with a body may be full of them, so only the clear
- * start of another statement ends it.
+ * Skips a broken statement. Most end at the first `;`. A body can contain many, so a statement with a body ends only
+ * where another statement clearly starts.
  */
 export function skipStatement(cursor: Cursor): void {
   const mayHaveBody = cursor.defining.length === 0;

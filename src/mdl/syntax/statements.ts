@@ -22,7 +22,7 @@ export interface Create {
   readonly kind: 'create';
   readonly ifExists: 'fail' | 'modify' | 'skip';
   readonly definition: Definition;
-  /** A demo user's. It goes to the user's record as a hash, and nowhere else. */
+  /** A demo user's password. It is stored only as a hash, in the user's record. */
   readonly password?: string;
 }
 
@@ -36,11 +36,11 @@ export interface Drop {
 export interface Rename {
   readonly target: ElementKind;
   readonly name: Written;
-  /** With a module, it moves there too. */
+  /** If the new name has a module, the element moves to that module. */
   readonly to: Written;
 }
 
-/** Without a folder, the top of the module. Without a module, the one that it is in. */
+/** Where an element moves to. The default folder is the module's root, and the default module is the current one. */
 export interface Destination {
   readonly module?: Written;
   readonly folder?: string;
@@ -68,7 +68,7 @@ export type EntityAction =
   | { readonly kind: 'drop-member'; readonly name: Written; readonly ifExists: boolean }
   | { readonly kind: 'drop-default'; readonly name: Written }
   | { readonly kind: 'add-index'; readonly index: Index }
-  /** By its attributes, or as `idx1` by its position. */
+  /** An index is identified by its attributes, or by its position as in `idx1`. */
   | { readonly kind: 'drop-index'; readonly index: Index | Written; readonly ifExists: boolean; readonly at: Span }
   | { readonly kind: 'add-handler'; readonly handler: EventHandler; readonly ifMissing: boolean }
   | ({ readonly kind: 'drop-handler'; readonly ifExists: boolean; readonly at: Span } & Pick<
@@ -107,7 +107,7 @@ export type Alter =
   | { readonly kind: 'alter-security'; readonly properties: SecurityProperties }
   | DocumentChange;
 
-/** Of what is stored and not run. */
+/** A change to a document that is stored but not run. */
 export type DocumentChange =
   /** A null `afterStartup` clears it. */
   | {
@@ -143,7 +143,7 @@ export interface Access {
   readonly entity: Written;
   readonly roles: readonly Written[];
   readonly rights: RightList;
-  /** In a revoke, each of these limits it to the rules that have the same. */
+  /** In a revoke, the XPath and the check each limit it to the rules that have the same one. */
   readonly xpath?: XPath;
   readonly check?: WriteCheck;
 }
@@ -166,7 +166,7 @@ export type Listing =
   | 'security matrix'
   | 'version';
 
-/** Without a target, whatever has the name. */
+/** Without a `target`, the subject is the element of any kind that has this name. */
 export interface Subject {
   readonly target?: ElementKind;
   readonly name: Written;
@@ -199,7 +199,7 @@ export type Query =
   | { readonly kind: 'search'; readonly words: Written }
   | { readonly kind: 'select'; readonly sql: Passage }
   | { readonly kind: 'refresh' }
-  /** What only mxcli or Mendix can do, and leaves our model as it is. */
+  /** A statement that only mxcli or Mendix can run. It does not change the model. */
   | { readonly kind: 'skipped'; readonly what: string };
 
 export interface Connection {
@@ -210,7 +210,7 @@ export interface Connection {
 /** Only the command line takes these. */
 export type SessionStatement = { readonly kind: 'session' } & (
   | { readonly command: 'disconnect' | 'status' | 'exit' }
-  /** Without a connection, one of the forms that do nothing. */
+  /** `connection` is absent for the forms of `connect` that do nothing. */
   | { readonly command: 'connect'; readonly connection?: Connection }
   | { readonly command: 'set format'; readonly json: boolean }
   | { readonly command: 'help'; readonly topic: string }

@@ -13,7 +13,7 @@ import {
   type WorkflowOperation,
 } from './tree.js';
 
-/** Its name and its caption; a call goes by what it calls, and any step by its kind. */
+/** Lists the names that address a step: its name, its caption, its kind and, for a call, what it calls. */
 export function namesOfStep(step: Step): string[] {
   const subject = tokensOf(step.subject).map(({ text }) => text);
   const isCall = step.kind.startsWith('call');

@@ -35,23 +35,23 @@ export interface WorkflowDefinition {
   readonly roles: readonly Written[];
 }
 
-/** A step's name or caption, and which of several that have it. */
+/** A step's name or caption, with an ordinal if several steps have it. */
 export interface StepAddress extends Written {
   readonly ordinal?: number;
 }
 
 export type WorkflowOperation =
-  /** Without a step, of the workflow itself. */
+  /** Without a step, this sets clauses of the workflow itself. */
   | { readonly kind: 'set'; readonly step?: StepAddress; readonly clauses: readonly Clause[] }
   | { readonly kind: 'before' | 'after' | 'replace'; readonly step: StepAddress; readonly steps: readonly Step[] }
   | { readonly kind: 'add-branch'; readonly step: StepAddress; readonly branch: Branch }
-  /** Without a label, the last of its kind. */
+  /** Without a label, this drops the last branch of that kind. */
   | { readonly kind: 'drop-branch'; readonly step: StepAddress; readonly of: Branch['kind']; readonly label?: string };
 
 export const clauseOf = ({ clauses }: Pick<Step, 'clauses'>, key: string): Passage | undefined =>
   clauses.find((clause) => clause.key === key)?.value;
 
-/** Each step before those of its branches. */
+/** Lists all steps, each before those of its branches. */
 export function stepsIn({ steps }: Pick<Branch, 'steps'>, all: Step[] = []): Step[] {
   for (const step of steps) {
     all.push(step);
