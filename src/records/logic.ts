@@ -1,7 +1,7 @@
 import type { Value } from '../common/scalar.js';
+import type { QueryContext } from '../core/index.js';
 import type { AssociationMember, AttributeMember, Member } from '../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../mdl/model/elements.js';
-import type { Session } from './session.js';
 
 export interface RecordKey {
   readonly id: string;
@@ -42,23 +42,26 @@ export function newTargets({ values, links }: RecordWrite): [AssociationMember, 
 /** The model's microflows, as the record tools need them. The caller's rights have been checked before each call. */
 export interface RecordLogic {
   /** Validates and stores the write, with its event handlers. Its values are only those that the caller gave. */
-  commit(session: Session, write: RecordWrite): Promise<void>;
+  commit(write: RecordWrite): Promise<void>;
   /** Deletes the records, which include their cascades, with their event handlers. */
-  delete(session: Session, doomed: Records): Promise<void>;
+  delete(doomed: Records): Promise<void>;
   /** Throws if a before-handler refuses the write. The record has its rows already, even if it counts as new. */
-  ask(session: Session, event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
+  ask(event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
   /** For each record, the value of each calculated attribute. The transaction may be one that cannot write. */
-  calculate(session: Session, records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
+  calculate(records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
 }
 
 type Events = readonly EventHandler['event'][];
 
 /** Whether a record of any of these types has a handler for any of the events. */
-export function hasHandlers({ schema }: Session, types: readonly Entity[], events: Events): boolean {
+export function hasHandlers({ schema }: QueryContext, types: readonly Entity[], events: Events): boolean {
   const handlers = types.flatMap((type) => schema.domain.lineage(type)).flatMap((entity) => entity.handlers);
   return handlers.some(({ event }) => events.includes(event));
 }
 
 /** The session's logic, where it has something to do. */
-export const logicFor = (session: Session, types: readonly Entity[], events: Events): RecordLogic | undefined =>
-  hasHandlers(session, types, events) ? session.logic : undefined;
+export const logicFor = (
+  session: QueryContext & { readonly logic?: RecordLogic },
+  types: readonly Entity[],
+  events: Events,
+): RecordLogic | undefined => (hasHandlers(session, types, events) ? session.logic : undefined);

@@ -20,12 +20,12 @@ export const logicIn = <Run extends Savepoints>(
   run: () => Run,
   load: () => Promise<RecordHandlers<Run>>,
 ): RecordLogic => ({
-  commit: (_, write) => run().savepoint(async () => (await load()).commit(run(), write)),
-  delete: (_, doomed) => run().savepoint(async () => (await load()).remove(run(), doomed)),
-  ask: (_, event, write) =>
+  commit: (write) => run().savepoint(async () => (await load()).commit(run(), write)),
+  delete: (doomed) => run().savepoint(async () => (await load()).remove(run(), doomed)),
+  ask: (event, write) =>
     run().savepoint(async () => {
       await (await load()).ask(run(), event, write);
       await run().rollBack();
     }),
-  calculate: async (_, records, members) => (await load()).calculate(run(), records, members),
+  calculate: async (records, members) => (await load()).calculate(run(), records, members),
 });

@@ -1,16 +1,23 @@
 import { present } from '../../common/errors.js';
-import { USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Aggregate, BoundQuery, Field, Source, Term } from '../../mdl/oql/bound.js';
 import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { likePattern } from '../../storage/text-pattern.js';
 import type { QueryContext } from '../context.js';
-import type { Row } from '../sql/row.js';
 import { convert } from './convert.js';
+
+/** What a query needs of `Row`, which in turn reads views through this folder. */
+interface SourceRow {
+  readonly id: Sql;
+  column(member: Member): Sql;
+  farKey(link: Link): Sql;
+  select(columns: Sql, where: Sql): Sql;
+}
 
 export interface Surroundings {
   readonly context: QueryContext;
-  readonly rowOf: (entity: Entity) => Row;
+  readonly rowOf: (entity: Entity) => SourceRow;
   readonly querySql: (query: BoundQuery, around: Surroundings) => Sql;
   /** By shape: what stands for a group key or an aggregate, in the outputs of the SELECTs around. */
   readonly grouped: ReadonlyMap<number, Sql>;

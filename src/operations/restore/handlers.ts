@@ -147,7 +147,7 @@ export class Handlers {
     return onTrial(this.#session.tx, async () => {
       await this.#putBack([write]);
       try {
-        await this.#offline(async (part) => part.logic?.ask(part, event, write));
+        await this.#offline(async (part) => part.logic?.ask(event, write));
         return undefined;
       } catch (error) {
         if (!isCatchable(error)) throw error;

@@ -100,7 +100,7 @@ async function complete(
     if (member.kind === 'set') await addSet(session, member, holders);
     if (name) await putNames(session, member, name, holders);
     if (member.kind !== 'attribute') continue;
-    const calculated = await inPart(async (part) => part.logic?.calculate(part, holders, [member]));
+    const calculated = await inPart(async (part) => part.logic?.calculate(holders, [member]));
     for (const [at, { values }] of holders.entries()) values.set(member, calculated?.[at]?.[0] ?? null);
   }
 }

@@ -161,7 +161,7 @@ export class Writer {
       await this.#attempt(place, async (session) => {
         if (!completesNew)
           return updateRecord(session, write.type, write.id, dataOf(write.values, write.links), { origin: place.line });
-        await session.logic?.commit(session, write);
+        await session.logic?.commit(write);
         return this.#keep(write);
       });
     }

@@ -123,7 +123,7 @@ async function fillSet(session: Session, member: AssociationMember, holders: rea
 
 async function fillCalculated(session: Session, member: AttributeMember, holders: readonly Shown[]): Promise<void> {
   const records = holders.map(({ found }) => found);
-  const values = records.length > 0 ? await session.logic?.calculate(session, records, [member]) : [];
+  const values = records.length > 0 ? await session.logic?.calculate(records, [member]) : [];
   for (const [index, { json }] of holders.entries()) json[member.name] = values?.[index]?.[0] ?? null;
 }
 

@@ -1,10 +1,9 @@
 import { cached } from '../../common/collections.js';
-import type { Permissions } from '../../core/index.js';
+import type { Permissions, QueryContext } from '../../core/index.js';
 import { type DecidingMembers, decidingMembers } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import { afterWrite } from '../../mdl/model/rules.js';
 import { newTargets, type RecordWrite } from '../logic.js';
-import type { Session } from '../session.js';
 
 type Direction = 'incoming' | 'outgoing';
 type Followed = Pick<DecidingMembers, Direction>;
@@ -21,7 +20,7 @@ type Paths = Followed & Pick<DecidingMembers, 'related'>;
 const known = new WeakMap<Permissions, Paths>();
 
 /** What the paths of any of the caller's checks follow and read. */
-function followedByChecks({ permissions, schema }: Session): Paths {
+function followedByChecks({ permissions, schema }: QueryContext): Paths {
   return cached(known, permissions, () => {
     const grants = permissions.objects().flatMap((entity) => permissions.grants(entity));
     const all = grants.flatMap((grant) => {
@@ -39,8 +38,8 @@ export class MadeRecords {
   /** By id: every step that has led to the record, over associations that a check follows. */
   readonly #steps = new Map<string, Step[]>();
 
-  note(session: Session, writes: readonly RecordWrite[]): void {
-    const followed = followedByChecks(session);
+  note(context: QueryContext, writes: readonly RecordWrite[]): void {
+    const followed = followedByChecks(context);
     // Without a path no record decides for another, and a large load need not hold its ids.
     if (followed.related.size === 0) return;
     for (const { id, isNew } of writes) if (isNew) this.#ids.add(id);

@@ -1,11 +1,10 @@
 import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
-import type { Grant } from '../../core/index.js';
+import type { Grant, QueryContext } from '../../core/index.js';
 import { decidingMembers } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { newTargets, type Records, type RecordWrite } from '../logic.js';
-import type { Session } from '../session.js';
 import { MadeRecords } from './made-records.js';
 import { type CheckedWrite, type Effects, failingWrites, outsideRule } from './write-check.js';
 
@@ -43,7 +42,7 @@ class Log {
   }
 
   /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
-  affects({ schema }: Session, grants: readonly Grant[], isChanged: boolean): boolean {
+  affects({ schema }: QueryContext, grants: readonly Grant[], isChanged: boolean): boolean {
     const overlap = (used: ReadonlySet<Member>, written: ReadonlySet<Member>): boolean =>
       [...used].some((member) => written.has(member));
     return grants.some(({ type, xpath }) => {
@@ -98,8 +97,8 @@ export class PendingWrites {
   }
 
   /** An update holds only the members that it has changed. */
-  noteStored(session: Session, writes: readonly RecordWrite[]): void {
-    this.#made.note(session, writes);
+  noteStored(context: QueryContext, writes: readonly RecordWrite[]): void {
+    this.#made.note(context, writes);
     if (this.#isEmpty) return;
     for (const write of writes) {
       const { id, isNew, values, links } = write;
@@ -127,64 +126,64 @@ export class PendingWrites {
   }
 
   /** All the writes that are outside their rules now. If there are none, nothing is pending any more. */
-  async failing(session: Session): Promise<CheckedWrite[]> {
+  async failing(context: QueryContext): Promise<CheckedWrite[]> {
     if (this.#isEmpty) return [];
     const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
-    const failing = await failingWrites(session, [...this.#log.writes, ...stored], this.#effects);
+    const failing = await failingWrites(context, [...this.#log.writes, ...stored], this.#effects);
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
   }
 
   /** Judges the writes now. Returns one that is outside its rule, if any is. */
-  async settle(session: Session): Promise<CheckedWrite | undefined> {
-    if (this.#failed && (await failingWrites(session, [this.#failed], this.#effects)).length > 0) return this.#failed;
-    return (await this.failing(session))[0];
+  async settle(context: QueryContext): Promise<CheckedWrite | undefined> {
+    if (this.#failed && (await failingWrites(context, [this.#failed], this.#effects)).length > 0) return this.#failed;
+    return (await this.failing(context))[0];
   }
 
   /** For the end of a call. */
-  async assertInsideRules(session: Session): Promise<void> {
-    const [first] = await this.failing(session);
-    if (first) throw outsideRule(session, first);
+  async assertInsideRules(context: QueryContext): Promise<void> {
+    const [first] = await this.failing(context);
+    if (first) throw outsideRule(context, first);
   }
 
   /** Call before the rules are put to these records. Those for which `of` has an answer afterwards must take that. */
-  async beforeJudging(session: Session, entity: Entity, ids: readonly string[]): Promise<void> {
+  async beforeJudging(context: QueryContext, entity: Entity, ids: readonly string[]): Promise<void> {
     if (this.#isEmpty) return;
     const others = ids.filter((id) => !this.of(id));
     const isChanged = others.some((id) => this.#stored(id).some(({ isNew }) => !isNew));
     const asksRules = others.length > 0 || ids.length === 0;
-    if (asksRules && this.#log.affects(session, session.permissions.grants(entity), isChanged))
-      await this.assertSettled(session);
+    if (asksRules && this.#log.affects(context, context.permissions.grants(entity), isChanged))
+      await this.assertSettled(context);
   }
 
   /** A record that is deleted could no longer be judged, while what its event handlers did would stay. */
-  async beforeDeleting(session: Session, doomed: Records): Promise<void> {
+  async beforeDeleting(context: QueryContext, doomed: Records): Promise<void> {
     if (this.#isEmpty) return;
     const isPending = [...doomed.keys()].some((id) => this.of(id));
-    if (isPending || [...this.#underWay.keys()].some(({ id }) => doomed.has(id))) await this.assertSettled(session);
+    if (isPending || [...this.#underWay.keys()].some(({ id }) => doomed.has(id))) await this.assertSettled(context);
   }
 
   /** For a step in the middle of a call that cannot be taken while a write is outside its rule. */
-  async assertSettled(session: Session): Promise<void> {
-    const failed = await this.settle(session);
+  async assertSettled(context: QueryContext): Promise<void> {
+    const failed = await this.settle(context);
     if (!failed) return;
-    const { message, hint } = outsideRule(session, failed);
+    const { message, hint } = outsideRule(context, failed);
     throw new ModelwrightError('FORBIDDEN', `An earlier write has to be inside its rule before this step. ${message}`, {
       hint,
     });
   }
 
   /** Call before a step that may use any of the caller's rights. */
-  async beforeReading(session: Session): Promise<void> {
-    if (!(await this.allowsReading(session))) await this.assertSettled(session);
+  async beforeReading(context: QueryContext): Promise<void> {
+    if (!(await this.allowsReading(context))) await this.assertSettled(context);
   }
 
   /** Whether a read would show only what the caller is entitled to. */
-  async allowsReading(session: Session): Promise<boolean> {
+  async allowsReading(context: QueryContext): Promise<boolean> {
     if (this.#isEmpty) return true;
-    const { permissions } = session;
-    const isAffected = (entity: Entity): boolean => this.#log.affects(session, permissions.grants(entity), true);
-    return !permissions.objects().some(isAffected) || !(await this.settle(session));
+    const { permissions } = context;
+    const isAffected = (entity: Entity): boolean => this.#log.affects(context, permissions.grants(entity), true);
+    return !permissions.objects().some(isAffected) || !(await this.settle(context));
   }
 }

@@ -1,13 +1,12 @@
 import { chunks, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
-import type { Grant } from '../../core/index.js';
+import type { Grant, QueryContext } from '../../core/index.js';
 import { conditionSql, type DecidingMembers, decidingMembers, isAnyId, Row } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
 import { and, joinSql, or, type Sql, sql, TRUE } from '../../storage/sql.js';
-import type { Session } from '../session.js';
 
 const RECORDS_AT_ONCE = 2000;
 
@@ -31,8 +30,13 @@ export const withoutOpen = (lists: readonly (readonly Grant[])[]): (readonly Gra
   lists.filter((grants) => grants.every(afterWrite));
 
 /** The grants that let the member be changed. A `with check` counts only for records that its own rule matched. */
-export function grantsToChange(session: Session, type: Entity, member: Member, matched: readonly Grant[]): Grant[] {
-  const { permissions } = session;
+export function grantsToChange(
+  context: QueryContext,
+  type: Entity,
+  member: Member,
+  matched: readonly Grant[],
+): Grant[] {
+  const { permissions } = context;
   return permissions
     .grantsOfType(type)
     .filter((grant) => permissions.writes(grant, member) && (!grant.check || matched.includes(grant)));
@@ -48,7 +52,7 @@ export interface Effects {
 
 /** The `doubted` writes must not be what makes the grant's check hold. */
 function passesCheck(
-  session: Session,
+  context: QueryContext,
   row: Row,
   grant: Grant,
   doubted: readonly CheckedWrite[],
@@ -56,28 +60,28 @@ function passesCheck(
 ): Sql {
   const xpath = afterWrite(grant);
   if (!xpath) return TRUE;
-  const bound = session.schema.condition(row.entity, xpath);
+  const bound = context.schema.condition(row.entity, xpath);
   const members = decidingMembers(bound);
   const ignoring = members.related.size > 0 ? idsOf(doubted).filter((id) => effects.decides(id, members)) : [];
-  const matches = conditionSql(session, row, bound);
+  const matches = conditionSql(context, row, bound);
   if (ignoring.length === 0) return matches;
   // These matched before for a reason that they did not supply, as when an admin extends its own membership.
   const entitled = doubted.filter(
     ({ id, isNew, grants }) => !isNew && !grant.check && grants.includes(grant) && effects.keepsOwn(id, members),
   );
-  const isEntitled = isAnyId(session.tx.dialect, row.id, idsOf(entitled));
-  return and([matches, or([isEntitled, conditionSql(session, row, bound, { ignoring })])]);
+  const isEntitled = isAnyId(context.tx.dialect, row.id, idsOf(entitled));
+  return and([matches, or([isEntitled, conditionSql(context, row, bound, { ignoring })])]);
 }
 
 async function failingOfType(
-  session: Session,
+  context: QueryContext,
   type: Entity,
   writes: readonly CheckedWrite[],
   passes: (row: Row, grant: Grant) => Sql,
 ): Promise<CheckedWrite[]> {
-  const { tx } = session;
+  const { tx } = context;
   const grants = [...new Set(writes.flatMap(({ required }) => required.flat()))];
-  const row = new Row(session, type);
+  const row = new Row(context, type);
   const flags = grants.map((grant) => sql`CASE WHEN ${passes(row, grant)} THEN 1 ELSE 0 END`);
   const isWritten = isAnyId(tx.dialect, row.id, idsOf(writes));
   const rows = await tx.query(row.select(joinSql([row.id, ...flags]), isWritten));
@@ -94,17 +98,17 @@ async function failingOfType(
  * once it has passed its own. Else, where members may add members, a stranger's new membership would allow itself.
  */
 export async function failingWrites(
-  session: Session,
+  context: QueryContext,
   writes: readonly CheckedWrite[],
   effects: Effects,
 ): Promise<CheckedWrite[]> {
   let doubted = writes.filter(({ required }) => required.length > 0);
   for (let before = Infinity; doubted.length > 0 && doubted.length < before; ) {
-    const passes = (row: Row, grant: Grant): Sql => passesCheck(session, row, grant, doubted, effects);
+    const passes = (row: Row, grant: Grant): Sql => passesCheck(context, row, grant, doubted, effects);
     const failing = new Set<CheckedWrite>();
     for (const [type, own] of groupBy(doubted, ({ type }) => type)) {
       for (const some of chunks(own, RECORDS_AT_ONCE))
-        for (const write of await failingOfType(session, type, some, passes)) failing.add(write);
+        for (const write of await failingOfType(context, type, some, passes)) failing.add(write);
     }
     [before, doubted] = [doubted.length, doubted.filter((write) => failing.has(write))];
   }
@@ -113,7 +117,7 @@ export async function failingWrites(
 
 /** It names only fields that the caller can set, and neither a value nor the rule. */
 export function outsideRule(
-  { schema, permissions }: Session,
+  { schema, permissions }: QueryContext,
   { id, type, isNew, required }: CheckedWrite,
 ): ModelwrightError {
   const xpaths = required.flat().flatMap((grant) => afterWrite(grant) ?? []);

@@ -126,7 +126,7 @@ export class Creation {
     const check = this.checkOf(session, id, input, options.origin, await this.#matchingOnTrial(session, input, write));
     await assertCascadeRights(session, write, []);
     await session.pendingWrites.track([check], () =>
-      logic ? logic.commit(session, { ...write, values: input.values }) : storeGiven(session, write, input),
+      logic ? logic.commit({ ...write, values: input.values }) : storeGiven(session, write, input),
     );
     return id;
   }

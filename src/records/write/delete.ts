@@ -119,6 +119,6 @@ export async function deleteRecord(
   const types = [...new Set(doomed.values())];
   if (types.some((type) => session.permissions.needsAdmin(type))) throw needsAdminScope('Deleting a user');
   const logic = logicFor(session, types, ['delete']);
-  await (logic ? logic.delete(session, doomed) : deleteRecords(session, doomed));
+  await (logic ? logic.delete(doomed) : deleteRecords(session, doomed));
   return found.id;
 }

@@ -127,7 +127,7 @@ export async function updateRecord(
     const changed = givenMembers(input).filter((member) => !repeatsWhatIsShown(member));
     const required = requiredAfter(session, found, changed);
     await session.pendingWrites.track([{ id, type, isNew: false, grants, required, origin: options.origin }], () =>
-      logic ? logic.commit(session, write) : storeGiven(session, write, input),
+      logic ? logic.commit(write) : storeGiven(session, write, input),
     );
   }
   return { id, dropped: input.dropped };
