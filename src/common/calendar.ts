@@ -55,6 +55,16 @@ export function endOf(period: Period, instant: Date): Date {
   return new Date(addPeriods(startOf(period, instant), 1, period).getTime() - 1);
 }
 
+/** The Thursday of the instant's week in UTC. In ISO 8601 a week belongs to the year and month of its Thursday. */
+export const thursdayOf = (instant: Date): Date => addPeriods(startOf('week', instant), 3, 'day');
+
+/** The ISO 8601 week of the instant in UTC, and the year that the week belongs to. */
+export function isoWeek(instant: Date): { year: number; week: number } {
+  const thursday = thursdayOf(instant);
+  const week = Math.floor((thursday.getTime() - startOf('year', thursday).getTime()) / MILLISECONDS.week) + 1;
+  return { year: thursday.getUTCFullYear(), week };
+}
+
 /** Adds periods in UTC. If the target month is too short for the day, the result is that month's last day. */
 export function addPeriods(instant: Date, count: number, period: Period): Date {
   if (period !== 'month' && period !== 'quarter' && period !== 'year') {

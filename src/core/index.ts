@@ -14,7 +14,7 @@ export { authorOf, type Caller, localOwner, type UserCaller } from './caller.js'
 export type { QueryContext } from './context.js';
 export { cannotRun, ExpressionError, isCannotRun, isCatchable, unsupported } from './failures.js';
 export { isMatch, matching } from './regex/match.js';
-export { remembering } from './regex/patterns.js';
+export { memoizePattern } from './regex/patterns.js';
 export { convertsTo, convertValue, type Definition, isSame } from './schema/convert-value.js';
 export { initialValue, initialValues, shownDefault, stamps } from './schema/defaults.js';
 export {

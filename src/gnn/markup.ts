@@ -1,3 +1,5 @@
+import { escapeXml } from '../common/xml.js';
+
 /** Text that is already XML, SVG or HTML. */
 export class Markup {
   constructor(readonly text: string) {}
@@ -5,14 +7,11 @@ export class Markup {
 
 export type Content = Markup | string | number | null | undefined | false | readonly Content[];
 
-const NOT_IN_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
-const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
-
 function textOf(content: Content): string {
   if (content instanceof Markup) return content.text;
   if (typeof content === 'number') return String(content);
   if (typeof content !== 'string') return content ? content.map(textOf).join('') : '';
-  return content.replace(NOT_IN_XML, '\ufffd').replace(/[&<>"]/g, (char) => ENTITIES[char] ?? char);
+  return escapeXml(content, 'anywhere');
 }
 
 /** Escapes all that is put into it, except other markup. Attributes must use double quotes. */

@@ -1,16 +1,10 @@
 import { groupBy } from '../../common/collections.js';
+import { escapeXml } from '../../common/xml.js';
 import type { TestResult } from './run-test.js';
-
-/** XML has no way to write the other control characters. */
-const escapeXml = (text: string): string =>
-  text
-    .toWellFormed()
-    .replace(/[^\P{Cc}\t\n\r]|[\uFFFE\uFFFF]/gu, '\uFFFD')
-    .replace(/[&<>"\t\n\r]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 const attributes = (values: Readonly<Record<string, string | number>>): string =>
   Object.entries(values)
-    .map(([name, value]) => ` ${name}="${escapeXml(String(value))}"`)
+    .map(([name, value]) => ` ${name}="${escapeXml(String(value), 'attribute')}"`)
     .join('');
 
 const totals = (results: readonly TestResult[]): Record<string, number> => ({
@@ -24,7 +18,7 @@ function testCase({ name, file = '', line, status, message = '', milliseconds }:
   const head = `    <testcase${attributes({ name, classname: file, file, line, time: milliseconds / 1000 })}`;
   if (status === 'passed') return `${head}/>`;
   const tag = status === 'failed' ? 'failure' : 'error';
-  return `${head}>\n      <${tag}${attributes({ message })}>${escapeXml(message)}</${tag}>\n    </testcase>`;
+  return `${head}>\n      <${tag}${attributes({ message })}>${escapeXml(message, 'text')}</${tag}>\n    </testcase>`;
 }
 
 /** One suite for each file. */

@@ -1,9 +1,9 @@
 import { withinTime } from '../../common/time-limit.js';
 import { ExpressionError } from '../failures.js';
 import { type JavaRegex, translateRegex } from './java-regex.js';
-import { PATTERN_LIMITS, remembering } from './patterns.js';
+import { memoizePattern, PATTERN_LIMITS } from './patterns.js';
 
-const regexOf = remembering(translateRegex);
+const regexOf = memoizePattern(translateRegex);
 /** Setting a deadline costs more than most matches, so those that cannot be slow go without. */
 const HARMLESS_STEPS = 10_000_000;
 

@@ -1,18 +1,16 @@
-import { cached } from '../../common/collections.js';
 import { overLimit } from '../../common/limits.js';
+import { memoizeByText } from '../../common/memoize.js';
 
 /** `docs/microflows.md` gives the same figures to users. */
 export const PATTERN_LIMITS = { patternCharacters: 10_000, matchMs: 1000 } as const;
 
-const KEPT_PATTERNS = 500;
-
-/** Compiles each pattern once. Patterns may come from data, so only so many are kept. */
-export function remembering<T>(compile: (pattern: string) => T): (pattern: string) => T {
-  const known = new Map<string, T>();
-  return (pattern) => {
+/** Caches compiled patterns, and refuses one that is too long. */
+export function memoizePattern<T extends NonNullable<unknown>>(
+  compile: (pattern: string) => T,
+): (pattern: string) => T {
+  return memoizeByText((pattern) => {
     const { patternCharacters } = PATTERN_LIMITS;
     if (pattern.length > patternCharacters) throw overLimit('A pattern has too many characters', patternCharacters);
-    if (known.size >= KEPT_PATTERNS) known.clear();
-    return cached(known, pattern, () => compile(pattern));
-  };
+    return compile(pattern);
+  });
 }

@@ -1,6 +1,6 @@
 import type { AnyNode } from 'acorn';
+import { memoizeByText } from '../../common/memoize.js';
 import { quote } from '../../common/text.js';
-import { remembering } from '../../core/index.js';
 import { SCOPES } from '../definition.js';
 import { FlowError } from '../errors.js';
 import { attempt, bare, fixedKey, fixedPath, parseExpression, rootOf } from '../syntax/tree.js';
@@ -9,7 +9,7 @@ import { type Context, compile } from './compile.js';
 import type { Evaluate, Scopes } from './scopes.js';
 
 /** The keys of `rows[0].name`, `rows.0.name` or `["dc:title"]`. A key need not be a name. */
-export const selectorKeys = remembering((selector): readonly string[] =>
+export const selectorKeys = memoizeByText((selector): readonly string[] =>
   [...selector.replace(/^\$(?=[.[]|$)/, '').matchAll(/\[\s*(?:"([^"]*)"|'([^']*)'|([^\]]*))\s*\]|([^.[\]]+)/g)].map(
     ([, double, single, index, plain]) => double ?? single ?? index ?? plain ?? '',
   ),

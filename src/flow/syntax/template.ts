@@ -1,5 +1,5 @@
 import type { Expression } from 'acorn';
-import { remembering } from '../../core/index.js';
+import { memoizeByText } from '../../common/memoize.js';
 import { FlowError } from '../errors.js';
 import { parseLeadingExpression } from './parser.js';
 
@@ -12,7 +12,7 @@ export interface Hole {
 export type Template = readonly (string | Hole)[];
 
 /** The parser finds a hole's end, so an expression may hold braces and `}}` in its strings. */
-export const parseTemplate = remembering((text): Template => {
+export const parseTemplate = memoizeByText((text): Template => {
   const parts: (string | Hole)[] = [];
   let rest = text;
   for (let open = rest.indexOf('{{'); open >= 0 && rest.includes('}}', open); open = rest.indexOf('{{')) {

@@ -1,5 +1,5 @@
 import type { AnyNode, Expression, Identifier, Literal, Pattern, Property } from 'acorn';
-import { cached } from '../../common/collections.js';
+import { memoizeByText } from '../../common/memoize.js';
 import { numberOrNumeral } from '../../common/numeral.js';
 import { FlowError } from '../errors.js';
 import { type CallWithChildren, parseLeadingExpression } from './parser.js';
@@ -140,17 +140,7 @@ export const pathStep = (key: string): string =>
 
 export const printPath = ([root = '', ...keys]: readonly string[]): string => root + keys.map(pathStep).join('');
 
-/** Remembers recent answers, and forgets them all when they grow many. */
-export function remembering<T>(make: (text: string) => T): (text: string) => T {
-  const known = new Map<string, T>();
-  return (text) => {
-    if (text.length > 2000) return make(text);
-    if (known.size > 500) known.clear();
-    return cached(known, text, () => make(text));
-  };
-}
-
-export const parseExpression = remembering((text): Expression => {
+export const parseExpression = memoizeByText((text): Expression => {
   const { expression, next } = parseLeadingExpression(text);
   if (next < text.length) throw new FlowError('INVALID_EXPRESSION', 'Unexpected token.', { offset: next });
   return expression;

@@ -1,5 +1,5 @@
 import { cached, groupBy } from '../../common/collections.js';
-import { memoized } from '../memoized.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { isTrue } from '../model/properties.js';
@@ -30,7 +30,7 @@ function usesOf(kb: KnowledgeBase, user: GxObject, find: typeof resolve): Link[]
 
 export const uses = (kb: KnowledgeBase, user: GxObject): Link[] => usesOf(kb, user, resolve);
 
-const usersByTarget = memoized((kb: KnowledgeBase): ReadonlyMap<GxObject, readonly Link[]> => {
+const usersByTarget = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<GxObject, readonly Link[]> => {
   const users = new Map<GxObject, Link[]>();
   for (const user of kb.objects) {
     for (const { object, mentions } of usesOf(kb, user, resolveOwn))
@@ -47,7 +47,9 @@ function findUsers(kb: KnowledgeBase, target: GxObject): Link[] {
   });
 }
 
-const usersFinderOf = memoized((kb: KnowledgeBase) => memoized((target: GxObject) => findUsers(kb, target)));
+const usersFinderOf = memoizeByObject((kb: KnowledgeBase) =>
+  memoizeByObject((target: GxObject) => findUsers(kb, target)),
+);
 
 /** For one question, whose pages share one search. It reads only the objects that have the name in their text. */
 export const usedBy = (kb: KnowledgeBase, target: GxObject): readonly Link[] => usersFinderOf(kb)(target);

@@ -1,6 +1,6 @@
 import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { sameName } from '../../common/text.js';
-import { memoized } from '../memoized.js';
 import { BASIC_TYPES, LINK_PREFIXES } from '../model/data-types.js';
 import type { GxObject } from '../model/gx-object.js';
 import { DOTTED_NAME } from '../model/names.js';
@@ -177,7 +177,7 @@ function elementMentions(
 }
 
 /** Reads each child of an object's root once, when it is first asked for. */
-const readerOf = memoized((object: GxObject): ((child: Element) => readonly Mention[]) => {
+const readerOf = memoizeByObject((object: GxObject): ((child: Element) => readonly Mention[]) => {
   const components = new Set(
     variablesOf(object).flatMap(({ name, type }) => (type.startsWith('bc:') ? `&${name.toLowerCase()}` : [])),
   );
@@ -193,7 +193,7 @@ const readerOf = memoized((object: GxObject): ((child: Element) => readonly Ment
 });
 
 /** Every place in an object that may name another: code, data types, structures, forms, patterns and properties. */
-export const mentionsOf = memoized((object: GxObject): readonly Mention[] =>
+export const mentionsOf = memoizeByObject((object: GxObject): readonly Mention[] =>
   SILENT_TYPES.has(object.type) ? [] : object.root.children.flatMap(readerOf(object)),
 );
 

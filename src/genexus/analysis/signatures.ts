@@ -1,13 +1,13 @@
+import { memoizeByObject } from '../../common/memoize.js';
 import { plural } from '../../common/text.js';
 import { parenthesesOf, tokenize } from '../code/tokens.js';
-import { memoized } from '../memoized.js';
 import type { GxObject } from '../model/gx-object.js';
 import { parametersOf } from '../model/sections.js';
 import { childOf, textOf } from '../xml/tree.js';
 import type { Call } from './mention.js';
 
 /** The number of parameters of each `parm` rule. Undefined where the export does not tell. */
-const parameterCounts = memoized((object: GxObject): readonly number[] | undefined => {
+const parameterCounts = memoizeByObject((object: GxObject): readonly number[] | undefined => {
   if (object.type === 'DataSelector') return [parametersOf(object).length];
   if (!object.knownType?.parts?.includes('rules') || object.isGenerated('rules')) return undefined;
   const tokens = tokenize(textOf(childOf(object.part('rules'), 'Source')));

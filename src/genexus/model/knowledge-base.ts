@@ -1,10 +1,10 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { didYouMean } from '../../common/near-name.js';
 import { listSome, quote, sameName } from '../../common/text.js';
 import type { Envelope } from '../format/envelope.js';
 import { objectSpansOf } from '../format/object-spans.js';
-import { memoized } from '../memoized.js';
 import { GxObject } from './gx-object.js';
 import { qualify, splitName } from './names.js';
 import { chooseType, NO_GUID, type TypeChoice } from './object-types.js';
@@ -26,7 +26,7 @@ const byName = (objects: readonly GxObject[]): Map<string, GxObject[]> =>
   groupBy(objects, ({ name }) => name.toLowerCase());
 
 /** A packaged module holds a whole export. */
-const contentsOf = memoized(({ xml }: GxObject): GxObject[] => {
+const contentsOf = memoizeByObject(({ xml }: GxObject): GxObject[] => {
   const inner = xml.slice(Math.max(0, xml.indexOf('<ExportFile')), xml.lastIndexOf('</ExportFile>') + 1);
   return objectSpansOf(inner).map(({ start, end }) => new GxObject(inner.slice(start, end)));
 });

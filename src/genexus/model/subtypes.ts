@@ -1,4 +1,4 @@
-import { memoized } from '../memoized.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { childOf, childrenOf, textOf } from '../xml/tree.js';
 import type { KnowledgeBase } from './knowledge-base.js';
 
@@ -10,7 +10,7 @@ export interface Subtype {
 }
 
 /** By name in lower case. */
-export const subtypesOf = memoized((kb: KnowledgeBase): ReadonlyMap<string, Subtype> => {
+export const subtypesOf = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<string, Subtype> => {
   const subtypes = kb.ofType('SubtypeGroup').flatMap((group) =>
     childrenOf(group.part('groupStructure'), 'Subtype').map((one) => ({
       group: group.name,

@@ -1,10 +1,10 @@
 import type { DocumentWrite } from '../../authoring/index.js';
 import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import type { Draft } from '../edit/draft.js';
 import { Envelope } from '../format/envelope.js';
-import { memoized } from '../memoized.js';
 import { GxObject } from '../model/gx-object.js';
 import { KnowledgeBase } from '../model/knowledge-base.js';
 
@@ -13,14 +13,14 @@ export const LANGUAGE = 'genexus';
 export const ENVELOPE_KIND = 'ExportFile';
 
 /** A document gets another id when it comes back from a folder, so an object's id is kept among its `memberIds`. */
-export const objectOf = memoized(
+export const objectOf = memoizeByObject(
   ({ kind, text, memberIds }: Document) => new GxObject(text, { id: memberIds.object, typeName: kind }),
 );
 
 const objectDocumentsOf = (library: Library): Document[] =>
   library.all(LANGUAGE).filter(({ kind }) => kind !== ENVELOPE_KIND);
 
-const documentsByObject = memoized(
+const documentsByObject = memoizeByObject(
   (library: Library) => new Map(objectDocumentsOf(library).map((one) => [objectOf(one).id, one])),
 );
 
@@ -28,9 +28,9 @@ const documentsByObject = memoized(
 export const documentIdOf = (library: Library, { id }: GxObject): string =>
   documentsByObject(library).get(id)?.id ?? id;
 
-export const envelopeOf = memoized(({ name, text }: Document) => new Envelope(name, text));
+export const envelopeOf = memoizeByObject(({ name, text }: Document) => new Envelope(name, text));
 
-export const knowledgeBaseOf = memoized(
+export const knowledgeBaseOf = memoizeByObject(
   (library: Library) =>
     new KnowledgeBase(objectDocumentsOf(library).map(objectOf), library.all(LANGUAGE, ENVELOPE_KIND).map(envelopeOf)),
 );

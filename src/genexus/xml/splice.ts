@@ -1,4 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { escapeXml, NOT_IN_XML } from '../../common/xml.js';
 import type { Span } from './passage.js';
 import { attributeSpans, contentOf, type Element, parseElement, startTagAt } from './tree.js';
 
@@ -11,21 +12,16 @@ export type Attributes = Readonly<Record<string, string | undefined>>;
 export const CRLF = '\r\n';
 export const INDENT = '  ';
 
-const NOT_IN_XML = /[^\t\n\r\u0020-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
-const ESCAPES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
-
 function writable(text: string): string {
-  const codePoint = NOT_IN_XML.exec(text)?.[0].codePointAt(0);
+  const codePoint = text.match(NOT_IN_XML)?.[0].codePointAt(0);
   if (codePoint === undefined) return text;
   const character = `U+${codePoint.toString(16).toUpperCase().padStart(4, '0')}`;
   throw new ModelwrightError('INVALID_ARGUMENT', `The text holds the character ${character}, which XML cannot carry.`);
 }
 
-const escapeOne = (character: string): string => ESCAPES[character] ?? `&#${character.charCodeAt(0)};`;
+export const escapeText = (text: string): string => escapeXml(writable(text), 'text');
 
-export const escapeText = (text: string): string => writable(text).replace(/[&<>]/g, escapeOne);
-
-export const escapeAttribute = (text: string): string => writable(text).replace(/[&<>"'\t\r\n]/g, escapeOne);
+const escapeAttribute = (text: string): string => escapeXml(writable(text), 'attribute');
 
 export const cdata = (text: string): string => `<![CDATA[${writable(text).replaceAll(']]>', ']]]]><![CDATA[>')}]]>`;
 

@@ -1,4 +1,4 @@
-import { ExpressionError, remembering } from '../../core/index.js';
+import { ExpressionError, memoizePattern } from '../../core/index.js';
 
 export interface Currency {
   readonly code: string;
@@ -21,7 +21,7 @@ const SHARED = {
 
 export const DOLLAR: Currency = { code: 'USD', sign: '$' };
 
-export const currencyOf = remembering((locale): Currency => {
+export const currencyOf = memoizePattern((locale): Currency => {
   const tag = locale.replace('_', '-');
   const { region = '?' } = new Intl.Locale(tag);
   const code =

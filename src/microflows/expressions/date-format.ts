@@ -1,5 +1,5 @@
-import { addPeriods, isStorable, startOf } from '../../common/calendar.js';
-import { ExpressionError, remembering } from '../../core/index.js';
+import { addPeriods, isoWeek, isStorable, startOf, thursdayOf } from '../../common/calendar.js';
+import { ExpressionError, memoizePattern } from '../../core/index.js';
 import { unquote } from './quotes.js';
 
 /** A run of one letter of Java's SimpleDateFormat, or literal text. */
@@ -9,7 +9,7 @@ const MONTHS = 'January February March April May June July August September Octo
 const DAYS = 'Sunday Monday Tuesday Wednesday Thursday Friday Saturday'.split(' ');
 const DAY_MS = 86_400_000;
 
-const compile = remembering((pattern): Part[] =>
+const compile = memoizePattern((pattern): Part[] =>
   [...pattern.matchAll(/''|'(?:[^']|'')*'|([a-zA-Z])\1*|[^a-zA-Z']+|'/g)].map(([text, letter]) => {
     if (text === "'" || (letter && !'GyYMLwWDdFEuaHkKhmsSzZX'.includes(letter))) {
       throw new ExpressionError(
@@ -22,16 +22,14 @@ const compile = remembering((pattern): Part[] =>
 );
 
 const daysSince = (start: Date, date: Date): number => Math.floor((date.getTime() - start.getTime()) / DAY_MS);
-/** A week belongs to the year of its Thursday, as in ISO 8601. */
-const thursday = (date: Date): Date => addPeriods(startOf('week', date), 3, 'day');
 
 const NUMBERS: Record<string, (date: Date) => number> = {
   y: (date) => date.getUTCFullYear(),
-  Y: (date) => thursday(date).getUTCFullYear(),
+  Y: (date) => isoWeek(date).year,
   M: (date) => date.getUTCMonth() + 1,
   L: (date) => date.getUTCMonth() + 1,
-  w: (date) => Math.floor(daysSince(startOf('year', thursday(date)), thursday(date)) / 7) + 1,
-  W: (date) => Math.floor(daysSince(startOf('month', date), thursday(date)) / 7) + 1,
+  w: (date) => isoWeek(date).week,
+  W: (date) => Math.floor(daysSince(startOf('month', date), thursdayOf(date)) / 7) + 1,
   D: (date) => daysSince(startOf('year', date), date) + 1,
   d: (date) => date.getUTCDate(),
   F: (date) => Math.ceil(date.getUTCDate() / 7),

@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { ExpressionError, remembering } from '../../core/index.js';
+import { ExpressionError, memoizePattern } from '../../core/index.js';
 import { type Currency, currencyOf, DOLLAR } from './currencies.js';
 import { readDecimal } from './numbers.js';
 import { unquote } from './quotes.js';
@@ -62,9 +62,9 @@ function readPattern(pattern: string, { sign, code }: Currency): Format {
   };
 }
 
-const compile = remembering((pattern) => readPattern(pattern, DOLLAR));
+const compile = memoizePattern((pattern) => readPattern(pattern, DOLLAR));
 
-const separators = remembering((locale): { group: string; point: string } => {
+const separators = memoizePattern((locale): { group: string; point: string } => {
   let parts: Intl.NumberFormatPart[];
   try {
     parts = new Intl.NumberFormat([locale.replace('_', '-'), 'en-US']).formatToParts(1_234_567.5);

@@ -1,9 +1,8 @@
 import type Sqlite from 'better-sqlite3';
-import { isStorable } from '../../common/calendar.js';
+import { isoWeek, isStorable } from '../../common/calendar.js';
 import { wallClock } from '../../common/time-zones.js';
 import type { DateBucket } from '../dialect.js';
 import { encodeDecimal, encodeUnits, toUnits } from './decimal.js';
-import { isoWeek } from './iso-week.js';
 import { registerViewFunctions } from './view-functions.js';
 
 function dateBucket(instant: string | null, bucket: DateBucket, timeZone: string): string | null {
@@ -15,7 +14,7 @@ function dateBucket(instant: string | null, bucket: DateBucket, timeZone: string
   if (bucket === 'quarter') return `${day.slice(0, 4)}-Q${Math.floor(local.getUTCMonth() / 3) + 1}`;
   if (bucket !== 'week') return day.slice(0, { day: 10, month: 7, year: 4 }[bucket]);
   const { year, week } = isoWeek(local);
-  return `${year}-W${String(week).padStart(2, '0')}`;
+  return `${String(year).padStart(4, '0')}-W${String(week).padStart(2, '0')}`;
 }
 
 interface Total {

@@ -1,13 +1,12 @@
 import type Sqlite from 'better-sqlite3';
 import type { DatePart } from '../../common/calculations.js';
-import { addPeriods, isStorable, type Period, parseInstant, startOf } from '../../common/calendar.js';
+import { addPeriods, isoWeek, isStorable, type Period, parseInstant, startOf } from '../../common/calendar.js';
 import { DECIMAL_DIGITS } from '../../common/scalar.js';
 import { wallClock } from '../../common/time-zones.js';
 import { caseChange, INSTANT_PATTERN, MILLISECONDS_BEFORE_1970, NUMERAL_PATTERN } from '../calculator.js';
 import { calculationFailed } from '../failures.js';
 import { calculate, exactCell, type NumberCell, toDecimal, toWhole } from './arithmetic.js';
 import { decodeDecimal, toUnits } from './decimal.js';
-import { isoWeek } from './iso-week.js';
 
 const [NUMERAL, INSTANT] = [new RegExp(NUMERAL_PATTERN), new RegExp(INSTANT_PATTERN)];
 const LONGEST_PADDING = 2 ** 24;
