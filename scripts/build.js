@@ -86,7 +86,11 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 const page = await build({
-  entryPoints: ['src/console/main.tsx', 'src/console/icon.svg', { in: 'src/console/styles/main.css', out: 'main' }],
+  entryPoints: [
+    'src/web/console/main.tsx',
+    'src/web/console/icon.svg',
+    { in: 'src/web/console/styles/main.css', out: 'main' },
+  ],
   outdir: 'dist/console',
   loader: { '.svg': 'copy' },
   bundle: true,

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** Imports point down this list, and parts on one row do not import each other. */
 const LAYERS = [
   ['cli', 'index'],
-  ['server', 'console'],
+  ['server', 'web'],
   ['app'],
   ['tools'],
   ['mendix', 'genexus', 'gnn', 'flow'],
@@ -62,7 +62,7 @@ test.each([
   [/^@modelcontextprotocol\/client/, ['mendix']],
   [/^zod/, ['tools']],
   [/^commander/, ['cli']],
-  [/^preact/, ['console']],
+  [/^preact/, ['web']],
 ])('%s is used only in %s', (library, parts) => {
   expect(imports.filter(({ from, to }) => library.test(to) && !parts.includes(from))).toEqual([]);
 });

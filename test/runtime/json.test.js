@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asWritten, parseExactJson, parseRequest } from '../../src/common/json.ts';
-import { valueOfDraft } from '../../src/console/data/inputs.ts';
+import { valueOfDraft } from '../../src/web/console/data/inputs.ts';
 
 const LONG = ['-9007199254740993', '0.10000000000000001', '1E+400', '1.5e-30', '12345678.12345678'];
 

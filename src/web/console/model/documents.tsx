@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
-import { groupBy } from '../../common/collections.js';
-import type { DocumentName } from '../../tools/console/shapes.js';
+import { groupBy } from '../../../common/collections.js';
+import type { DocumentName } from '../../../tools/console/shapes.js';
 import { allOf, useSession } from '../api.js';
 import { href } from '../route.js';
 import { Loaded, useLoad, useSettled } from '../ui/loading.js';

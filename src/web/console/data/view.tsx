@@ -1,5 +1,5 @@
 import { useMemo, useState } from 'preact/hooks';
-import { groupBy } from '../../common/collections.js';
+import { groupBy } from '../../../common/collections.js';
 import { activeUsers, allOf, type Session, SessionContext, userLabel, useSession } from '../api.js';
 import { href, type Route } from '../route.js';
 import { Loaded, useLoad } from '../ui/loading.js';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { CLIENT_NAMES, type ClientName, clientConfig, keyAdvice, MCP_CLIENTS } from '../../common/mcp-clients.js';
+import { CLIENT_NAMES, type ClientName, clientConfig, keyAdvice, MCP_CLIENTS } from '../../../common/mcp-clients.js';
 import { serverUrl, useSession } from '../api.js';
 import { Copyable, Empty, Heading, Needs } from '../ui/parts.js';
 import { Switch } from '../ui/tabs.js';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Activity, Viewing } from '../../tools/console/shapes.js';
+import type { Activity, Viewing } from '../../../tools/console/shapes.js';
 import { useSession } from '../api.js';
 import type { Route } from '../route.js';
 import { Loaded, useLoad } from '../ui/loading.js';

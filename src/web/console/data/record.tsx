@@ -1,5 +1,5 @@
 import { useRef, useState } from 'preact/hooks';
-import { isObject, quote } from '../../common/text.js';
+import { isObject, quote } from '../../../common/text.js';
 import { useSession } from '../api.js';
 import { Failure, Loaded, useLoad, useTask } from '../ui/loading.js';
 import { Confirm, Dialog, Form } from '../ui/parts.js';

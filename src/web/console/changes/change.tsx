@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { DocumentName } from '../../tools/console/shapes.js';
+import type { DocumentName } from '../../../tools/console/shapes.js';
 import { useSession } from '../api.js';
 import { href } from '../route.js';
 import { Loaded, useLoad } from '../ui/loading.js';

@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import type { GraphNode } from '../../tools/console/shapes.js';
+import type { GraphNode } from '../../../tools/console/shapes.js';
 import { Empty } from '../ui/parts.js';
 import { Drawing, Edges } from './drawing.js';
 import { layOut, textWidth } from './layout.js';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { DocumentName, GraphNode } from '../../tools/console/shapes.js';
+import type { DocumentName, GraphNode } from '../../../tools/console/shapes.js';
 import { allOf, allPages, useSession } from '../api.js';
 import { href } from '../route.js';
 import { Loaded, useLoad } from '../ui/loading.js';

@@ -1,4 +1,4 @@
-import { shorten } from '../../common/text.js';
+import { shorten } from '../../../common/text.js';
 
 export interface Write {
   readonly op: 'create' | 'update' | 'delete';

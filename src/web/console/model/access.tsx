@@ -1,7 +1,7 @@
 import { Fragment } from 'preact';
 import { useState } from 'preact/hooks';
-import { groupBy } from '../../common/collections.js';
-import type { DocumentName } from '../../tools/console/shapes.js';
+import { groupBy } from '../../../common/collections.js';
+import type { DocumentName } from '../../../tools/console/shapes.js';
 import { type Call, useSession } from '../api.js';
 import { Loaded, useLoad } from '../ui/loading.js';
 import { Badge, Empty, Search, Select, Table } from '../ui/parts.js';

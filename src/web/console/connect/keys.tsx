@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { DEFAULT_SCOPES, SCOPES, type Scope } from '../../common/scopes.js';
+import { DEFAULT_SCOPES, SCOPES, type Scope } from '../../../common/scopes.js';
 import { activeUsers, allOf, type User, userLabel, useSession } from '../api.js';
 import { Failure, Loaded, useLoad, useTask } from '../ui/loading.js';
 import { Badge, Check, Confirm, Dialog, Empty, Form, Select, Table, When } from '../ui/parts.js';

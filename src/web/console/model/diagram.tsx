@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'preact/hooks';
-import { groupBy } from '../../common/collections.js';
-import type { DiagramEntity } from '../../tools/console/shapes.js';
+import { groupBy } from '../../../common/collections.js';
+import type { DiagramEntity } from '../../../tools/console/shapes.js';
 import { allOf, useSession } from '../api.js';
 import { Loaded, useLoad } from '../ui/loading.js';
 import { Check, Empty, Select } from '../ui/parts.js';

@@ -1,4 +1,4 @@
-import { isObject, plural } from '../../common/text.js';
+import { isObject, plural } from '../../../common/text.js';
 import { Badge } from '../ui/parts.js';
 import { type Field, labelOf, type Values } from './objects.js';
 

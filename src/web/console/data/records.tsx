@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { LIMITS } from '../../common/limits.js';
+import { LIMITS } from '../../../common/limits.js';
 import { useSession } from '../api.js';
 import { Loaded, useLoad, useSettled } from '../ui/loading.js';
 import { Pager, usePages } from '../ui/paging.js';

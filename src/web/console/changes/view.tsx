@@ -1,4 +1,4 @@
-import { plural } from '../../common/text.js';
+import { plural } from '../../../common/text.js';
 import { useSession } from '../api.js';
 import { go, href, type Route } from '../route.js';
 import { Loaded } from '../ui/loading.js';
