@@ -4,6 +4,7 @@ import { type Connection, type Database, queryNumber, runAll } from './database.
 import type { TableDefinition } from './dialect.js';
 import { storageFailure } from './failures.js';
 import { createFormat3 } from './format-3.js';
+import { createFormat4 } from './format-4.js';
 import { raw, sql } from './sql.js';
 
 export const WORKSPACE_TABLE = 'sys_workspace';
@@ -92,7 +93,12 @@ async function createFormat2(tx: Connection): Promise<void> {
 }
 
 /** Step n takes a workspace from format n to n + 1. A released step never changes: add another. */
-export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [createFormat1, createFormat2, createFormat3];
+export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [
+  createFormat1,
+  createFormat2,
+  createFormat3,
+  createFormat4,
+];
 
 async function readFormat(tx: Connection, newest: number): Promise<number> {
   if (!(await tx.dialect.listTables(tx)).includes(WORKSPACE_TABLE)) return 0;
