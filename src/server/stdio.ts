@@ -2,13 +2,14 @@ import { EventEmitter, once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { ProtocolErrorCode, parseJSONRPCMessage } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { ModelwrightError } from '../common/errors.js';
 import { parseRequest } from '../common/json.js';
-import { LIMITS, overLimit } from '../common/limits.js';
 import { log } from '../common/log.js';
 import { isObject, shorten } from '../common/text.js';
 import { localOwner } from '../core/index.js';
 import type { ServerFacts } from '../tools/tool.js';
 import { createMcpServer, type Serving } from './mcp.js';
+import { MessageReader } from './message-reader.js';
 import type { Answering, Trace } from './trace.js';
 
 export interface StdioServer {
@@ -76,21 +77,14 @@ function readMessage(transport: StdioServerTransport, line: string): void {
   }
 }
 
-/** Returns a function that takes the input's text, piece by piece, and hands the transport a message for each line. */
-function messageReader(transport: StdioServerTransport): (text: string) => void {
-  let [line, bytes] = ['', 0];
-  return (text) => {
-    for (const piece of text.split(/(?<=\n)/)) {
-      [line, bytes] = [line + piece, bytes + Buffer.byteLength(piece)];
-      if (bytes > LIMITS.requestBytes) {
-        transport.onerror?.(overLimit('A message has too many bytes', LIMITS.requestBytes));
-        return void transport.close();
-      }
-      if (!piece.endsWith('\n')) return;
-      if (line.trim()) readMessage(transport, line);
-      [line, bytes] = ['', 0];
-    }
-  };
+function refuseMessage(transport: StdioServerTransport, error: ModelwrightError, id?: string | number): void {
+  log(`stdio: ${error.message}`);
+  const { message } = error;
+  void transport.send({
+    jsonrpc: '2.0',
+    id,
+    error: { code: ProtocolErrorCode.InvalidRequest, message, data: error.toJSON() },
+  });
 }
 
 /** Serves the local owner or, with `user`, acts as that user. Path arguments must stay under `root`. */
@@ -115,12 +109,14 @@ export async function startStdio(
     process.stdin.destroy();
   };
 
-  const utf8 = new TextDecoder('utf-8', { fatal: true });
-  const readMessages = messageReader(transport);
+  const reader = new MessageReader({
+    onLine: (line) => line.trim() && readMessage(transport, line),
+    onRefused: (error, id) => refuseMessage(transport, error, id),
+  });
   const ended = new Promise((resolve) => process.stdin.on('end', resolve).on('close', resolve).on('error', resolve));
   process.stdin.on('data', (chunk: Buffer) => {
     try {
-      readMessages(utf8.decode(chunk, { stream: true }));
+      reader.read(chunk);
     } catch {
       log(`stdio: ${NOT_UTF8}`);
       void transport.send({ jsonrpc: '2.0', error: { code: ProtocolErrorCode.ParseError, message: NOT_UTF8 } });

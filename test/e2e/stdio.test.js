@@ -64,7 +64,8 @@ onEachEngine('a pipe', (engine) => {
 
   test('that is not UTF-8 is refused, and stores nothing', async () => {
     const app = await newApp(engine, MODEL);
-    expect(await piped(app.target, 'latin1', create)).toMatchObject([{ error: { code: -32700 } }]);
+    const replies = await piped(app.target, 'latin1', create);
+    expect(replies.filter(({ id }) => id !== 0)).toMatchObject([{ error: { code: -32700 } }]);
     expect((await app.query('A')).total).toBe(0);
   });
 });
