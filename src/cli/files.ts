@@ -2,7 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { ModelwrightError } from '../common/errors.js';
-import { accessing, decodeText, readTextFile } from '../common/files.js';
+import { decodeText, readTextFile, withFileErrors } from '../common/files.js';
 import { log } from '../common/log.js';
 import { compareText, listSome } from '../common/text.js';
 import { Script } from '../mdl/script/script.js';
@@ -14,7 +14,7 @@ const STANDARD_INPUT = '-';
 
 export function readText(path: string): Promise<string> {
   if (path !== STANDARD_INPUT) return readTextFile(path);
-  return accessing('read', 'standard input', async () => decodeText(await buffer(process.stdin)));
+  return withFileErrors('read', 'standard input', async () => decodeText(await buffer(process.stdin)));
 }
 
 async function scriptFiles(path: string): Promise<string[]> {
@@ -32,7 +32,7 @@ async function scriptFiles(path: string): Promise<string[]> {
 export async function readScript(paths: readonly string[]): Promise<Script> {
   const sources: Source[] = [];
   for (const path of paths) {
-    for (const file of await accessing('read', path, () => scriptFiles(path))) {
+    for (const file of await withFileErrors('read', path, () => scriptFiles(path))) {
       sources.push(new Source(await readText(file), { file: file === STANDARD_INPUT ? undefined : file }));
     }
   }

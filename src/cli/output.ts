@@ -1,7 +1,7 @@
 import { type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { log } from '../common/log.js';
 import { plural } from '../common/text.js';
-import type { Effects, Written } from '../workspace/write-path.js';
+import type { ChangeEffects, ChangeResult } from '../workspace/write-path.js';
 
 /** Text from a workspace must not be able to steer the terminal. */
 const plain = (text: string): string =>
@@ -24,7 +24,7 @@ export function logDiagnostics(diagnostics: readonly Diagnostic[]): void {
 }
 
 /** How a change ended, after its plan or its statements' own lines. */
-export function printOutcome(written: Written<Effects>, dryRun = false): void {
+export function printOutcome(written: ChangeResult<ChangeEffects>, dryRun = false): void {
   const { summary, details = [], values = [], access = [], losses, risks = [], warnings = [], change } = written;
   const sections = dryRun ? { Details: details, Values: values, Access: access } : { Values: values };
   for (const [title, lines] of Object.entries(sections)) {

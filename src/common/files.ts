@@ -14,7 +14,7 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Turns a failure of the file system into a refusal. `path` is how the message names the file. */
-export async function accessing<T>(verb: 'read' | 'write', path: string, work: () => Promise<T>): Promise<T> {
+export async function withFileErrors<T>(verb: 'read' | 'write', path: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -39,7 +39,7 @@ export const decodeText = (bytes: Uint8Array, ignoreBOM = false): string =>
 
 export function readTextFile(path: string, { shownAs = path, asStored = false }: ReadOptions = {}): Promise<string> {
   const limit = asStored ? LIMITS.documentCharacters : LIMITS.requestBytes;
-  return accessing('read', shownAs, async () => {
+  return withFileErrors('read', shownAs, async () => {
     if ((await stat(path)).size > limit) throw overLimit(`${shownAs} has too many bytes`, limit);
     return decodeText(await readFile(path), asStored);
   });
@@ -49,10 +49,10 @@ export function readTextFile(path: string, { shownAs = path, asStored = false }:
  * Resolves symbolic links in the part of the path that exists. Returns undefined for a dangling link, because a write
  * would follow it.
  */
-export async function withoutLinks(path: string): Promise<string | undefined> {
+export async function resolveLinks(path: string): Promise<string | undefined> {
   const exists = await lstat(path).then(Boolean, () => false);
   if (exists || dirname(path) === path) return realpath(path).catch(() => undefined);
-  const parent = await withoutLinks(dirname(path));
+  const parent = await resolveLinks(dirname(path));
   return parent && join(parent, basename(path));
 }
 
@@ -61,14 +61,14 @@ export async function withoutLinks(path: string): Promise<string | undefined> {
  * these, because closing any of them drops the process's locks. Case is ignored, as some file systems ignore it.
  */
 export async function isDatabaseFile(path: string, database: string): Promise<boolean> {
-  const [real, own] = await Promise.all([path, database].map(async (one) => (await withoutLinks(one))?.toLowerCase()));
+  const [real, own] = await Promise.all([path, database].map(async (one) => (await resolveLinks(one))?.toLowerCase()));
   return ['', '-wal', '-shm', '-journal'].some((suffix) => real === own + suffix);
 }
 
 /** Returns the real path and its name relative to the folder, or undefined if the path leads outside the folder. */
 export async function pathInside(folder: string, path: string): Promise<{ real: string; name: string } | undefined> {
   const root = await realpath(folder);
-  const real = await withoutLinks(resolve(root, path));
+  const real = await resolveLinks(resolve(root, path));
   if (real === undefined) return undefined;
   const name = relative(root, real);
   return name.split(sep)[0] === '..' || isAbsolute(name) ? undefined : { real, name: name.replaceAll(sep, '/') };

@@ -1,5 +1,5 @@
 /** One line of the doctor's report. */
-export interface Finding {
+export interface DoctorFinding {
   readonly check: string;
   readonly status: 'ok' | 'warning' | 'failed';
   readonly detail: string;

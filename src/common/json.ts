@@ -57,11 +57,11 @@ function reparse(
 }
 
 /** A safe integer stays a number, since it may be an id. */
-const storable = (digits: string): number | Numeral =>
+const toStorableNumber = (digits: string): number | Numeral =>
   /^\d+$/.test(digits) ? numberOrNumeral(digits) : new Numeral(digits);
 
 /** Like `JSON.parse`, but passes the digits of each long number to `read`, which by default makes a `Numeral`. */
-export const parseExactJson = (text: string, read: (digits: string) => unknown = storable): unknown =>
+export const parseExactJson = (text: string, read: (digits: string) => unknown = toStorableNumber): unknown =>
   reparse(text, JSON.parse(text), read);
 
 const exactForms = new WeakMap<object, object>();
@@ -72,7 +72,7 @@ const exactForms = new WeakMap<object, object>();
  */
 export function parseRequest(text: string): unknown {
   const rounded: unknown = JSON.parse(text);
-  reparse(text, rounded, storable, (plain, exact) => exactForms.set(plain, exact));
+  reparse(text, rounded, toStorableNumber, (plain, exact) => exactForms.set(plain, exact));
   return rounded;
 }
 

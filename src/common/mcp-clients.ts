@@ -1,6 +1,6 @@
 // How each MCP client is configured. The console and the `connect` command both print from here.
 
-export type Connection =
+export type ClientConnection =
   | { readonly command: string; readonly args: readonly string[] }
   /** If `key` is absent, the configuration holds a placeholder instead, so that the file can be shared. */
   | { readonly url: string; readonly key?: string };
@@ -58,7 +58,7 @@ export interface ClientConfig {
   readonly inputs?: readonly { readonly id: string }[];
 }
 
-function entryOf(client: ClientName, connection: Connection): object {
+function entryOf(client: ClientName, connection: ClientConnection): object {
   if ('command' in connection) return client === 'claude-desktop' ? connection : { type: 'stdio', ...connection };
   const { url, key = MCP_CLIENTS[client].keyPlaceholder } = connection;
   const Authorization = `Bearer ${key}`;
@@ -74,7 +74,7 @@ function entryOf(client: ClientName, connection: Connection): object {
   };
 }
 
-export function clientConfig(client: ClientName, connection: Connection, name = 'modelwright'): ClientConfig {
+export function clientConfig(client: ClientName, connection: ClientConnection, name = 'modelwright'): ClientConfig {
   const asksForKey = client === 'vscode' && 'url' in connection && connection.key === undefined;
   return {
     [MCP_CLIENTS[client].list]: { [name]: entryOf(client, connection) },

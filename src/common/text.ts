@@ -1,11 +1,11 @@
 import { Numeral } from './numeral.js';
 
 /** Formats a count as `12,345`. It avoids `toLocaleString`, whose first call adds 20 ms to every command. */
-export const grouped = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+export const formatCount = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
 
 /** `1 record`, `2 records`. */
 export function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 export function shorten(text: string, length = 60): string {

@@ -32,7 +32,7 @@ export function isOpenToOthers(path: string): boolean {
 }
 
 /** Removes other users' rights from an existing file. Call it before writing anything private to the file. */
-export function keepFromOthers(path: string): void {
+export function denyOtherUsers(path: string): void {
   try {
     if (isOpenToOthers(path)) chmodSync(path, privateModeOf(statSync(path)));
   } catch {
@@ -80,7 +80,7 @@ interface WriteOptions {
   readonly isPrivate?: boolean;
 }
 
-async function takeRights(file: FileHandle, old: Stats, isPrivate: boolean): Promise<void> {
+async function copyPermissions(file: FileHandle, old: Stats, isPrivate: boolean): Promise<void> {
   const mode = isPrivate ? privateModeOf(old) : old.mode & PERMISSIONS;
   const hasSameGroup = await file.chown(-1, old.gid).then(
     () => true,
@@ -105,7 +105,7 @@ export async function replaceFile<T>(path: string, fill: Fill<T>, options: Write
   let result: T;
   try {
     try {
-      if (old) await takeRights(file, old, isPrivate);
+      if (old) await copyPermissions(file, old, isPrivate);
       result = await fill(file);
       await file.sync();
     } finally {

@@ -4,7 +4,7 @@ import { basename, join, resolve, sep } from 'node:path';
 import type { ApplyOptions, DocumentWrite } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
-import { accessing, readTextFile } from '../common/files.js';
+import { readTextFile, withFileErrors } from '../common/files.js';
 import { listSome, sameName } from '../common/text.js';
 import { writeFiles } from '../common/write-files.js';
 import type { Session } from '../records/index.js';
@@ -46,7 +46,7 @@ async function moduleNameOf(folder: string): Promise<string> {
 async function filesOf(folder: string): Promise<Found[]> {
   const [module, found] = [await moduleNameOf(folder), [] as Found[]];
   for (const root of ROOTS.filter((one) => existsSync(join(folder, one)))) {
-    for (const inner of await accessing('read', folder, () => readdir(join(folder, root), { recursive: true }))) {
+    for (const inner of await withFileErrors('read', folder, () => readdir(join(folder, root), { recursive: true }))) {
       const [path, absolute] = [`${root}/${inner.replaceAll(sep, '/')}`, join(folder, root, inner)];
       if (!path.includes('/.') && (await stat(absolute).catch(() => undefined))?.isFile())
         found.push({ module, path, absolute });
@@ -59,7 +59,7 @@ async function filesOf(folder: string): Promise<Found[]> {
 async function find(path: string): Promise<Found[]> {
   if (FLOW_FILE.test(path)) return [{ module: undefined, path: `libs/flows/${basename(path)}`, absolute: path }];
   if (isProject(path)) return filesOf(path);
-  const inner = (await accessing('read', path, () => readdir(path)))
+  const inner = (await withFileErrors('read', path, () => readdir(path)))
     .filter((name) => !name.startsWith('.'))
     .map((name) => join(path, name))
     .filter((one) => FLOW_FILE.test(one) || isProject(one));
@@ -172,6 +172,6 @@ export async function exportFlows(
     }
     return made;
   });
-  await accessing('write', folder, () => writeFiles(folder, files));
+  await withFileErrors('write', folder, () => writeFiles(folder, files));
   return [...files.keys()];
 }

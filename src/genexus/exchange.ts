@@ -5,7 +5,7 @@ import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
 import type { Caller } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
-import type { Written } from '../workspace/write-path.js';
+import type { ChangeResult } from '../workspace/write-path.js';
 import { importFile } from './edit/import.js';
 import { readExport, writeExport } from './format/files.js';
 import type { GxObject } from './model/gx-object.js';
@@ -21,7 +21,7 @@ export async function importExport(
   caller: Caller,
   path: string,
   options: ApplyOptions,
-): Promise<Written<DocumentsOutcome>> {
+): Promise<ChangeResult<DocumentsOutcome>> {
   const file = await readExport(path);
   const message = options.message ?? `Import ${basename(path)}`;
   const { result, draft, ...outcome } = await new WorkspaceStore(runtime, caller).edit(

@@ -1,7 +1,7 @@
 import { lstat, readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { ModelwrightError } from '../common/errors.js';
-import { accessing, readTextFile } from '../common/files.js';
+import { readTextFile, withFileErrors } from '../common/files.js';
 import { overLimit } from '../common/limits.js';
 import { compareText } from '../common/text.js';
 import { makeFolder, replaceFile } from '../common/write-files.js';
@@ -35,12 +35,12 @@ export interface Candidate extends Place {
 
 /** The place itself if it is a file, or else the `.md` and `.gnn` files in it. Links and hidden files are passed over. */
 export async function findCandidates(place: Place, recursive = true): Promise<Candidate[]> {
-  if (!(await accessing('read', place.shown, () => stat(place.path))).isDirectory()) return [place];
+  if (!(await withFileErrors('read', place.shown, () => stat(place.path))).isDirectory()) return [place];
   const found: Candidate[] = [];
   const folders = [''];
   for (const folder of folders) {
     const { path, shown } = within(place, folder);
-    for (const entry of await accessing('read', shown, () => readdir(path, { withFileTypes: true }))) {
+    for (const entry of await withFileErrors('read', shown, () => readdir(path, { withFileTypes: true }))) {
       const relative = folder + entry.name;
       if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
       if (entry.isDirectory() && recursive) folders.push(`${relative}/`);
@@ -54,7 +54,7 @@ export async function findCandidates(place: Place, recursive = true): Promise<Ca
 
 /** By way of a temporary file, so that nobody sees half of it and a link in its place is replaced, not followed. */
 export function writeWhole({ path, shown }: Place, content: Artifact['content']): Promise<void> {
-  return accessing('write', shown, async () => {
+  return withFileErrors('write', shown, async () => {
     await makeFolder(dirname(path));
     await replaceFile(path, (file) => file.writeFile(content));
   });

@@ -1,4 +1,4 @@
-import { keyNamed } from '../common/secrets/credential-names.js';
+import { credentialName } from '../common/secrets/credential-names.js';
 import { isUnusual } from '../common/secrets/credentials-in-text.js';
 import { type Replacer, replaceCredentials, replaceInValue } from '../common/secrets/find-credentials.js';
 import { isOnlyStored } from './model/kinds.js';
@@ -30,6 +30,6 @@ export function replaceMdlCredentials(
     return text.replace(/^[ ,]*"?\w+"?: String\b.* default '.*$/gm, replaceDefault);
   }
   if (!(WITH_VALUES.includes(kind) || isOnlyStored(kind)) || VALUE_RULES.includes(kind)) return text;
-  const constant = kind === 'constant' && /\( Type: String\b/.test(text) ? keyNamed(name) : undefined;
+  const constant = kind === 'constant' && /\( Type: String\b/.test(text) ? credentialName(name) : undefined;
   return replaceCredentials(text, { syntax: 'mdl', constant }, replace);
 }

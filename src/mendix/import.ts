@@ -13,7 +13,7 @@ import { Source } from '../mdl/source.js';
 import type { Runtime } from '../runtime/index.js';
 import type { Connection } from '../storage/database.js';
 import { readNotes, writeNote } from '../workspace/notes.js';
-import type { Written } from '../workspace/write-path.js';
+import type { ChangeResult } from '../workspace/write-path.js';
 import { projectTexts } from './decode/project-texts.js';
 import { damageOf, ProjectFile, unreadDocuments, unreadSettings } from './project-file.js';
 import { leftOut, readModel } from './read-model.js';
@@ -60,7 +60,7 @@ export async function importProject(
   caller: Caller,
   path: string,
   options: ApplyOptions,
-): Promise<Written<ScriptOutcome>> {
+): Promise<ChangeResult<ScriptOutcome>> {
   const project = new ProjectFile(path).read();
   const { model, sources, notes } = readModel(projectTexts(project, { toRun: true }), { checked: true });
   const message = options.message ?? `Import ${basename(path)}`;

@@ -13,14 +13,14 @@ import type { Statement } from '../mdl/syntax/statements.js';
 import type { Session } from '../records/index.js';
 import type { Origin, Runtime } from '../runtime/index.js';
 import { newDocumentId } from '../workspace/documents.js';
-import type { Effects, Proposal, Written } from '../workspace/write-path.js';
+import type { ChangeEffects, ChangeResult, Proposal } from '../workspace/write-path.js';
 import { withPlaceholders } from './decode/element-text.js';
 import { projectTexts } from './decode/project-texts.js';
 import type { Project } from './project.js';
 import { damageOf, type ProjectFile } from './project-file.js';
 import { type ProjectModel, readModel } from './read-model.js';
 
-type Outcome = Written<ScriptOutcome>;
+type Outcome = ChangeResult<ScriptOutcome>;
 
 /** Where a project is read from and, for Studio Pro, written to. */
 export interface ProjectSource {
@@ -128,7 +128,7 @@ function tablesOf(model: Model): Domain {
 }
 
 /** The documents and empty tables. The model is unchecked, so nothing else of a change is worked out for it. */
-function proposeCopy({ tx, schema }: Session, model: Model): Proposal<Effects> {
+function proposeCopy({ tx, schema }: Session, model: Model): Proposal<ChangeEffects> {
   const changes = planChanges(schema.domain.model, model);
   return {
     edits: changes.map(editOf),

@@ -34,7 +34,7 @@ import type { Connection, Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import { raw } from '../storage/sql.js';
 import { Library } from '../workspace/library.js';
-import { type Effects, type Proposal, type Written, writeChange } from '../workspace/write-path.js';
+import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 
 export type RuntimeParts = Parts & RunnerParts;
 
@@ -43,7 +43,7 @@ export interface Origin {
   /** Such as a file's name, for messages. */
   readonly name: string;
   /** Takes every script, queries too. Without it, a script that writes is refused. */
-  apply?(caller: Caller, script: Script, options: ApplyOptions): Promise<Written<ScriptOutcome>>;
+  apply?(caller: Caller, script: Script, options: ApplyOptions): Promise<ChangeResult<ScriptOutcome>>;
   /** Brings the copy up to date, before each read. */
   refresh?(): Promise<void>;
   close?(): Promise<void>;
@@ -178,11 +178,11 @@ export class Runtime {
   }
 
   /** Every change of documents goes through here. `propose` runs with all other writers kept out. */
-  async change<Outcome extends Effects>(
+  async change<Outcome extends ChangeEffects>(
     caller: Caller,
     options: ApplyOptions,
     propose: (session: Session) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
-  ): Promise<Written<Outcome>> {
+  ): Promise<ChangeResult<Outcome>> {
     this.#refuseIfMirror();
     return writeChange(this.database, { ...options, author: authorOf(caller) }, async (tx) =>
       propose(await this.#runner.session(tx, caller)),
@@ -194,11 +194,11 @@ export class Runtime {
     caller: Caller,
     options: ApplyOptions,
     propose: (session: Session) => Promise<readonly DocumentWrite[]> | readonly DocumentWrite[],
-  ): Promise<Written<DocumentsOutcome>> {
+  ): Promise<ChangeResult<DocumentsOutcome>> {
     return this.change(caller, options, async (session) => proposeWrites(this.parts, session, await propose(session)));
   }
 
-  async apply(caller: Caller, script: Script, options: ApplyOptions = {}): Promise<Written<ScriptOutcome>> {
+  async apply(caller: Caller, script: Script, options: ApplyOptions = {}): Promise<ChangeResult<ScriptOutcome>> {
     if (this.#origin?.apply) return this.#origin.apply(caller, script, options);
     // Queries alone need no lock, and so never wait for a writer.
     if (!script.writes) return { ...(await this.query(caller, script)), change: null, summary: [], losses: [] };

@@ -2,7 +2,7 @@ import { appendFile } from 'node:fs/promises';
 import { log } from '../common/log.js';
 import { Scrubber } from '../common/secrets/scrub.js';
 import { isObject, shorten } from '../common/text.js';
-import { keepFromOthers, PRIVATE_FILE } from '../common/write-files.js';
+import { denyOtherUsers, PRIVATE_FILE } from '../common/write-files.js';
 import type { Schema } from '../core/index.js';
 import { localOwner } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
@@ -73,7 +73,7 @@ export class Trace {
   constructor(runtime: Runtime, options: TraceOptions) {
     this.#runtime = runtime;
     this.#options = options;
-    keepFromOthers(options.file);
+    denyOtherUsers(options.file);
   }
 
   request(message: unknown, batch?: { batchIndex: number; batchLength: number }): Answering {

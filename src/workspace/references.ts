@@ -3,13 +3,13 @@ import type { DocumentKey } from './documents.js';
 import type { Reference } from './language.js';
 
 /** One document's use of another, or of a member of one. */
-export interface Edge {
+export interface ReferenceEdge {
   readonly source: DocumentKey;
   readonly target: Reference & { readonly language: string };
 }
 
 /** An edge that a walk of the graph reached, with its distance from the start. */
-export type Step = Edge & { readonly depth: number };
+export type ReachedEdge = ReferenceEdge & { readonly depth: number };
 
 type Node = Pick<DocumentKey, 'language' | 'name'>;
 
@@ -17,11 +17,11 @@ const keyOf = ({ language, name }: Node): string => `${language}\n${name.toLower
 
 /** The references between documents in one version of the workspace. */
 export class ReferenceGraph {
-  readonly #outgoing: ReadonlyMap<string, readonly Edge[]>;
-  readonly #incoming: ReadonlyMap<string, readonly Edge[]>;
+  readonly #outgoing: ReadonlyMap<string, readonly ReferenceEdge[]>;
+  readonly #incoming: ReadonlyMap<string, readonly ReferenceEdge[]>;
   readonly #documents: ReadonlySet<string>;
 
-  constructor(documents: readonly DocumentKey[], edges: readonly Edge[]) {
+  constructor(documents: readonly DocumentKey[], edges: readonly ReferenceEdge[]) {
     this.#documents = new Set(documents.map(keyOf));
     this.#outgoing = groupBy(edges, ({ source }) => keyOf(source));
     // A use of a member is a use of its document too.
@@ -34,12 +34,12 @@ export class ReferenceGraph {
   }
 
   /** Returns what the documents use, followed transitively up to `depth`. */
-  uses(start: readonly Node[], depth = 1): Step[] {
+  uses(start: readonly Node[], depth = 1): ReachedEdge[] {
     return walk(start, depth, this.#outgoing, ({ target }) => this.#documentOf(target));
   }
 
   /** Returns what uses the documents or members, followed transitively up to `depth`. */
-  usedBy(start: readonly Node[], depth = 1): Step[] {
+  usedBy(start: readonly Node[], depth = 1): ReachedEdge[] {
     return walk(start, depth, this.#incoming, ({ source }) => source);
   }
 
@@ -52,11 +52,11 @@ export class ReferenceGraph {
 function walk(
   start: readonly Node[],
   mostDepth: number,
-  edges: ReadonlyMap<string, readonly Edge[]>,
-  farEnd: (edge: Edge) => Node,
-): Step[] {
+  edges: ReadonlyMap<string, readonly ReferenceEdge[]>,
+  farEnd: (edge: ReferenceEdge) => Node,
+): ReachedEdge[] {
   const seen = new Set(start.map(keyOf));
-  const steps: Step[] = [];
+  const steps: ReachedEdge[] = [];
   let frontier = [...seen];
   for (let depth = 1; depth <= mostDepth && frontier.length > 0; depth++) {
     const reached = frontier.flatMap((key) => edges.get(key) ?? []);

@@ -20,7 +20,7 @@ export interface ChangeRequest {
 }
 
 /** The result of carrying out a proposal. */
-export interface Effects extends Consequences {
+export interface ChangeEffects extends Consequences {
   /** One line for each thing done. If it is empty, no change is recorded. */
   readonly summary: readonly string[];
   /** The stored values that were parked, one line per kind. If there are any, the change needs `confirm`. */
@@ -31,7 +31,7 @@ export interface Effects extends Consequences {
 }
 
 /** The checked edits that a language wants to make, and how to apply their effects. */
-export interface Proposal<Outcome extends Effects> {
+export interface Proposal<Outcome extends ChangeEffects> {
   readonly edits: readonly Edit[];
   /**
    * Receives the edits as read back from storage, and updates the rest of the workspace, such as its tables, to match.
@@ -39,7 +39,7 @@ export interface Proposal<Outcome extends Effects> {
   carryOut(stored: readonly Edit[], change: number): Promise<Outcome>;
 }
 
-export type Written<Outcome> = Outcome & { readonly change: number | null };
+export type ChangeResult<Outcome> = Outcome & { readonly change: number | null };
 
 const MOST_RISKS = 10;
 
@@ -74,7 +74,7 @@ async function storeAndReadBack(tx: Connection, edits: readonly Edit[], change: 
   return stored;
 }
 
-function refuseUnconfirmed({ losses, risks = [], warnings = [] }: Effects): void {
+function refuseUnconfirmed({ losses, risks = [], warnings = [] }: ChangeEffects): void {
   const parks = losses.length > 0;
   const reasons = [
     ...(parks ? [`takes stored values out of use: ${listSome(losses)}`] : []),
@@ -92,7 +92,7 @@ async function record(
   tx: Connection,
   change: number,
   request: ChangeRequest,
-  { summary, details, values, access, losses, reverts }: Effects,
+  { summary, details, values, access, losses, reverts }: ChangeEffects,
 ): Promise<void> {
   const { name: author, ...credentials } = request.author;
   await storeChange(tx, {
@@ -109,11 +109,11 @@ async function record(
 }
 
 /** The one way to change documents, for every language: all or nothing, read back, and recorded as one change. */
-export async function writeChange<Outcome extends Effects>(
+export async function writeChange<Outcome extends ChangeEffects>(
   database: Database,
   request: ChangeRequest,
   propose: (tx: Connection) => Promise<Proposal<Outcome>>,
-): Promise<Written<Outcome>> {
+): Promise<ChangeResult<Outcome>> {
   const message = readScalar('text', request.message ?? '');
   if (message instanceof Unfit) throw new ModelwrightError('INVALID_ARGUMENT', message.about('The message'));
   try {

@@ -13,7 +13,7 @@ import type { RunOptions, Script, ScriptResult } from '../../mdl/script/script.j
 import type { Session } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
-import type { Proposal, Written } from '../../workspace/write-path.js';
+import type { ChangeResult, Proposal } from '../../workspace/write-path.js';
 import { runScript } from '../catalog/run-script.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
@@ -25,7 +25,7 @@ export interface ScriptOutcome extends ModelOutcome {
   readonly output: ScriptResult['output'];
 }
 
-export function reportOf(written: Written<ModelOutcome & Partial<ScriptOutcome>>, dryRun = false): ApplyReport {
+export function reportOf(written: ChangeResult<ModelOutcome & Partial<ScriptOutcome>>, dryRun = false): ApplyReport {
   const {
     change,
     summary,

@@ -10,7 +10,7 @@ import { goneNames } from '../../mdl/plan/members.js';
 import { describeChange, planChanges } from '../../mdl/plan/plan.js';
 import { nameRoleRecords, parkRoleRecords, type Session, startSession } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
-import type { Effects } from '../../workspace/write-path.js';
+import type { ChangeEffects } from '../../workspace/write-path.js';
 import { migrate } from '../migration/migrate.js';
 import type { Parts } from '../parts.js';
 import { revertSecrets } from '../secrets/history.js';
@@ -19,7 +19,7 @@ import { warnOfUnset } from '../secrets/uses.js';
 import { checkGuestUses } from './guests.js';
 import { checkGuestDocuments, describeEdit } from './write-documents.js';
 
-export interface ModelOutcome extends Effects {
+export interface ModelOutcome extends ChangeEffects {
   readonly warnings: readonly Diagnostic[];
 }
 

@@ -6,7 +6,7 @@ import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { GoneName } from '../../mdl/plan/members.js';
 import type { Document, Edit } from '../../workspace/documents.js';
 import type { Rename } from '../../workspace/language.js';
-import type { Edge } from '../../workspace/references.js';
+import type { ReferenceEdge } from '../../workspace/references.js';
 import { guestEdges, referenceGraph } from '../insight/references.js';
 import type { GuestLanguage, Parts } from '../parts.js';
 import { guestLanguagesOf } from './languages.js';
@@ -31,7 +31,7 @@ export async function followRenames(parts: Parts, previous: Schema, gone: readon
   });
 }
 
-const describeUse = ({ source, target }: Edge): string =>
+const describeUse = ({ source, target }: ReferenceEdge): string =>
   `${source.kind} ${source.name}${target.line === undefined ? '' : ` (line ${target.line})`}`;
 
 /** Refuses a drop of what a document that stays as it is still uses. One that a rename could not rewrite is flagged. */
@@ -72,7 +72,7 @@ function isStillThere({ domain: { model } }: Schema, name: string): boolean {
 }
 
 /** The uses, by documents that the edits leave alone, of other languages' documents that lose their name. */
-export async function strandedUses(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<Edge[]> {
+export async function strandedUses(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<ReferenceEdge[]> {
   const next = previous.documents.with(edits);
   const gone = edits
     .flatMap(({ document }) => previous.documents.get(document.id) ?? [])

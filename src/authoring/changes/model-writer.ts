@@ -1,6 +1,6 @@
 import type { Caller } from '../../core/index.js';
 import type { Session } from '../../records/index.js';
-import type { ChangeRequest, Effects, Proposal, Written } from '../../workspace/write-path.js';
+import type { ChangeEffects, ChangeRequest, ChangeResult, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 
 export type ApplyOptions = Omit<ChangeRequest, 'author'>;
@@ -9,9 +9,9 @@ export type ApplyOptions = Omit<ChangeRequest, 'author'>;
 export interface ModelWriter {
   readonly parts: Parts;
   read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T>;
-  change<Outcome extends Effects>(
+  change<Outcome extends ChangeEffects>(
     caller: Caller,
     options: ApplyOptions,
     propose: (session: Session) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
-  ): Promise<Written<Outcome>>;
+  ): Promise<ChangeResult<Outcome>>;
 }

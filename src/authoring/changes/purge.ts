@@ -5,7 +5,7 @@ import { purgeAudit } from '../../records/index.js';
 import { purgeReplies } from '../../run/index.js';
 import { type Connection, queryNumber, runAll } from '../../storage/database.js';
 import { joinSql, named, type Sql, sql } from '../../storage/sql.js';
-import type { Effects, Written } from '../../workspace/write-path.js';
+import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
 import { holders } from '../migration/park.js';
 import { purgeSecrets } from '../secrets/history.js';
 import type { ApplyOptions, ModelWriter } from './model-writer.js';
@@ -43,7 +43,11 @@ async function describeContents(tx: Connection, slots: readonly Slot[]): Promise
 }
 
 /** Erases for good all that is parked, the values in the audit trail, and the secrets that nothing uses. */
-export function purge(runtime: ModelWriter, caller: Caller, options: ApplyOptions): Promise<Written<Effects>> {
+export function purge(
+  runtime: ModelWriter,
+  caller: Caller,
+  options: ApplyOptions,
+): Promise<ChangeResult<ChangeEffects>> {
   return runtime.change(caller, options, (session) => ({
     edits: [],
     async carryOut(_stored, change) {

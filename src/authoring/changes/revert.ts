@@ -6,7 +6,7 @@ import { domainAt } from '../../core/index.js';
 import type { Session } from '../../records/index.js';
 import { readChange } from '../../workspace/changes.js';
 import { differencesBetween } from '../../workspace/history.js';
-import type { Proposal, Written } from '../../workspace/write-path.js';
+import type { ChangeResult, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { hasSetSecrets } from '../secrets/history.js';
 import { carryOut, type ModelOutcome } from './carry-out.js';
@@ -84,7 +84,7 @@ export async function revertChange(
   caller: Caller,
   change: number,
   options: ApplyOptions,
-): Promise<Written<ModelOutcome>> {
+): Promise<ChangeResult<ModelOutcome>> {
   const message = options.message ?? `Revert change ${change}`;
   const { parts } = runtime;
   try {

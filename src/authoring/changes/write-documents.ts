@@ -7,7 +7,7 @@ import { Schema, Secrets } from '../../core/index.js';
 import type { Session } from '../../records/index.js';
 import { type Document, type DocumentKey, type Edit, newDocumentId } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
-import type { Effects, Proposal } from '../../workspace/write-path.js';
+import type { ChangeEffects, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 import { warnOfUnset } from '../secrets/uses.js';
@@ -19,7 +19,7 @@ export type DocumentWrite =
   | { readonly put: DocumentKey & Pick<Document, 'text'> & Partial<Pick<Document, 'id' | 'memberIds'>> }
   | { readonly remove: Document };
 
-export interface DocumentsOutcome extends Effects {
+export interface DocumentsOutcome extends ChangeEffects {
   readonly warnings: readonly Diagnostic[];
   /** All of them, as they were read back after the change. */
   readonly documents: Library;

@@ -7,7 +7,7 @@ import { type Element, memberNames } from '../../mdl/model/elements.js';
 import { memberKindOf } from '../../mdl/plan/members.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
-import { type Edge, ReferenceGraph } from '../../workspace/references.js';
+import { type ReferenceEdge, ReferenceGraph } from '../../workspace/references.js';
 import { guestLanguagesOf } from '../changes/languages.js';
 import type { GuestLanguage, Parts } from '../parts.js';
 
@@ -15,20 +15,22 @@ const FLOW = 'flow';
 
 const keyOfElement = ({ kind, name }: Element): DocumentKey => ({ language: MDL_LANGUAGE, kind, name: name.text });
 
-function modelEdges({ domain }: Schema): Edge[] {
+function modelEdges({ domain }: Schema): ReferenceEdge[] {
   return [...domain.model.elements()].flatMap((element) => {
     const source = keyOfElement(element);
-    const references = referencesOf(element, domain).map(({ kind, name, use, written: { at } }): Edge['target'] => {
-      const language = String(kind) === FLOW ? FLOW : MDL_LANGUAGE;
-      return { language, kind, name, use, line: at.source.locate(at.offset).line };
-    });
+    const references = referencesOf(element, domain).map(
+      ({ kind, name, use, written: { at } }): ReferenceEdge['target'] => {
+        const language = String(kind) === FLOW ? FLOW : MDL_LANGUAGE;
+        return { language, kind, name, use, line: at.source.locate(at.offset).line };
+      },
+    );
     if (element.kind === 'flow access')
       references.push({ language: FLOW, kind: FLOW, name: source.name, use: 'grant' });
     return references.map((target) => ({ source, target }));
   });
 }
 
-export function guestEdges(schema: Schema, language: GuestLanguage, document: Document): Edge[] {
+export function guestEdges(schema: Schema, language: GuestLanguage, document: Document): ReferenceEdge[] {
   const { kind, name } = document;
   const source = { language: document.language, kind, name };
   return language

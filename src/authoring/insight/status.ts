@@ -1,6 +1,6 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
-import type { Finding } from '../../common/finding.js';
+import type { DoctorFinding } from '../../common/finding.js';
 import { listSome, plural } from '../../common/text.js';
 import { type KeySummary, listKeys, listUsers, NOT_MANAGED } from '../../identity/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
@@ -40,13 +40,13 @@ export async function statusOf(session: Session): Promise<WorkspaceStatus> {
   };
 }
 
-const finding = (check: string, faults: readonly string[], whenFine: string): Finding => ({
+const finding = (check: string, faults: readonly string[], whenFine: string): DoctorFinding => ({
   check,
   status: faults.length > 0 ? 'failed' : 'ok',
   detail: faults.length > 0 ? listSome(faults, 5) : whenFine,
 });
 
-async function checkSqliteFile({ tx }: Session): Promise<Finding> {
+async function checkSqliteFile({ tx }: Session): Promise<DoctorFinding> {
   const faults = (await queryColumn(tx, raw('PRAGMA quick_check'))).filter((line) => line !== 'ok');
   return finding(
     'database',
@@ -55,7 +55,7 @@ async function checkSqliteFile({ tx }: Session): Promise<Finding> {
   );
 }
 
-async function checkTables({ tx, schema: { layout } }: Session): Promise<Finding> {
+async function checkTables({ tx, schema: { layout } }: Session): Promise<DoctorFinding> {
   const existing = new Set(await tx.dialect.listTables(tx));
   const slots = [...layout.live(), ...layout.parked()];
   const tables = slots.filter(({ kind }) => kind === 'table' || kind === 'links');
@@ -76,7 +76,7 @@ async function checkTables({ tx, schema: { layout } }: Session): Promise<Finding
   return finding('tables', faults, `all ${plural(tables.length, 'table')} and their columns are there`);
 }
 
-async function checkDocuments(parts: Parts, { schema }: Session): Promise<Finding> {
+async function checkDocuments(parts: Parts, { schema }: Session): Promise<DoctorFinding> {
   const all = schema.documents.all();
   try {
     checkChange(builtInModel(), schema.domain.model, flowNames(schema.documents));
@@ -97,7 +97,7 @@ async function checkDocuments(parts: Parts, { schema }: Session): Promise<Findin
   }
 }
 
-async function checkKeys(session: Session): Promise<Finding> {
+async function checkKeys(session: Session): Promise<DoctorFinding> {
   const keys = await listKeys(session);
   const lasting = keys.filter(
     ({ status, scopes, expiresAt }) =>
@@ -124,7 +124,7 @@ async function checkKeys(session: Session): Promise<Finding> {
 }
 
 /** Looks for what other programs, a disk or an upgrade may have broken. It changes nothing. */
-export async function examine(parts: Parts, session: Session): Promise<Finding[]> {
+export async function examine(parts: Parts, session: Session): Promise<DoctorFinding[]> {
   return [
     ...(session.tx.dialect.name === 'sqlite' ? [await checkSqliteFile(session)] : []),
     await checkTables(session),

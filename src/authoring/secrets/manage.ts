@@ -15,7 +15,7 @@ import {
 import type { Session } from '../../records/index.js';
 import { HostList } from '../../run/index.js';
 import { eraseSecret, storeSecret } from '../../workspace/secrets.js';
-import type { Effects, Written } from '../../workspace/write-path.js';
+import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
 import type { ApplyOptions, ModelWriter } from '../changes/model-writer.js';
 import type { Parts } from '../parts.js';
 import { secretUses } from './uses.js';
@@ -76,7 +76,7 @@ export function setSecret(
   caller: Caller,
   secret: { name: string; value: string /** Undefined keeps those that it has. */; hosts?: readonly string[] },
   options: ApplyOptions,
-): Promise<Written<Effects>> {
+): Promise<ChangeResult<ChangeEffects>> {
   return runtime.change(caller, options, (session) => ({
     edits: [],
     async carryOut(_stored, change) {
@@ -109,7 +109,7 @@ export function removeSecret(
   caller: Caller,
   given: string,
   options: ApplyOptions,
-): Promise<Written<Effects>> {
+): Promise<ChangeResult<ChangeEffects>> {
   return runtime.change(caller, options, (session) => ({
     edits: [],
     async carryOut(_stored, change) {

@@ -6,14 +6,14 @@ import type { Answer } from '../../common/results.js';
 import { Script } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
 import type { Runtime } from '../../runtime/index.js';
-import type { Written } from '../../workspace/write-path.js';
+import type { ChangeResult } from '../../workspace/write-path.js';
 import { readScript } from '../files.js';
 import { type Globals, globalsOf, owner, wholeNumber } from '../globals.js';
 import { withFirstWrite, withRuntime } from '../open.js';
 import { logDiagnostics, print, printJson, printOutcome, printTable } from '../output.js';
 import { COMMAND_LINE, globalsFor } from '../repl/host.js';
 
-type Applied = Written<ScriptOutcome>;
+type Applied = ChangeResult<ScriptOutcome>;
 
 function applyScript(globals: Globals, script: Script, options: ApplyOptions): Promise<Applied> {
   const apply = (runtime: Runtime): Promise<Applied> => runtime.apply(owner(), script, options);

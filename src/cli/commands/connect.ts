@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Argument, type Command, InvalidArgumentError } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
-import { accessing, readTextFile } from '../../common/files.js';
+import { readTextFile, withFileErrors } from '../../common/files.js';
 import { log } from '../../common/log.js';
 import {
   CLIENT_NAMES,
   type ClientConfig,
+  type ClientConnection,
   type ClientName,
-  type Connection,
   clientConfig,
   keyAdvice,
   MCP_CLIENTS,
@@ -43,7 +43,7 @@ function passedOn({ plugins, mcp, settings: { allowOutbound = [], files, clock }
 }
 
 /** Desktop clients start a server in no particular folder and with a short PATH, so every path is absolute. */
-function localServer(globals: Globals, user: string | undefined): Connection {
+function localServer(globals: Globals, user: string | undefined): ClientConnection {
   const { target } = globals;
   const isUrl = isPostgresUrl(target) || /^https?:\/\//.test(target);
   if (isUrl && URL.canParse(target) && (new URL(target).password || new URL(target).searchParams.has('password'))) {
@@ -91,7 +91,7 @@ function merged(file: string, text: string, { list }: McpClient, added: ClientCo
 async function mergeInto(file: string, client: McpClient, added: ClientConfig, isPrivate: boolean): Promise<void> {
   const text = existsSync(file) ? await readTextFile(file) : '';
   const json = `${JSON.stringify(merged(file, text, client, added), null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
-  await accessing('write', file, async () => {
+  await withFileErrors('write', file, async () => {
     const content = text.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json;
     await makeFolder(dirname(file));
     await writeOutput(file, (handle) => handle.writeFile(content), { isPrivate });

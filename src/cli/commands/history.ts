@@ -8,7 +8,7 @@ import { listSome } from '../../common/text.js';
 import type { Runtime } from '../../runtime/index.js';
 import { isPostgresUrl } from '../../storage/open.js';
 import { listChanges, readChange } from '../../workspace/changes.js';
-import type { Effects, Written } from '../../workspace/write-path.js';
+import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
 import { readScript } from '../files.js';
 import { globalsOf, owner, wholeNumber } from '../globals.js';
 import { inMemory, isMissingFile, withRuntime } from '../open.js';
@@ -99,7 +99,7 @@ export async function eraseFromFile(command: Command): Promise<void> {
 
 export async function changeAndPrint(
   command: Command,
-  work: (runtime: Runtime, options: ApplyOptions) => Promise<Written<Effects>>,
+  work: (runtime: Runtime, options: ApplyOptions) => Promise<ChangeResult<ChangeEffects>>,
 ): Promise<void> {
   const [globals, options] = [globalsOf(command), applyOptionsOf(command)];
   const written = await withRuntime(globals, 'existing', (runtime) => work(runtime, options));

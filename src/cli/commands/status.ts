@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
-import type { Finding } from '../../common/finding.js';
+import type { DoctorFinding } from '../../common/finding.js';
 import { VERSION } from '../../common/package.js';
 import { isPostgresUrl } from '../../storage/open.js';
 import { displayName, type Globals, globalsOf, owner } from '../globals.js';
@@ -30,15 +30,15 @@ Active keys   ${activeKeys}
 Parked        ${parked > 0 ? `${parked} tables and columns ("purge --dry-run" lists them)` : 'nothing'}`);
 }
 
-async function examineStorage(target: string): Promise<{ hasWorkspace: boolean; findings: Finding[] }> {
+async function examineStorage(target: string): Promise<{ hasWorkspace: boolean; findings: DoctorFinding[] }> {
   if (!isPostgresUrl(target)) return { hasWorkspace: !isMissingFile(target), findings: [] };
   return (await import('../../storage/postgres/examine.js')).examinePostgres(target);
 }
 
-async function examineWorkspace(globals: Globals): Promise<Finding[]> {
+async function examineWorkspace(globals: Globals): Promise<DoctorFinding[]> {
   const name = displayName(globals.target);
-  const findings: Finding[] = [];
-  const report = (status: Finding['status'], detail: string): Finding[] => [
+  const findings: DoctorFinding[] = [];
+  const report = (status: DoctorFinding['status'], detail: string): DoctorFinding[] => [
     { check: 'workspace', status, detail },
     ...findings,
   ];
@@ -62,7 +62,7 @@ async function runDoctor(_options: unknown, command: Command): Promise<void> {
   const globals = globalsOf(command);
   const isNewEnough = process.versions.node.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0;
   const { plugins } = await dispatcherFor(globals);
-  const checks: Finding[] = [
+  const checks: DoctorFinding[] = [
     {
       check: 'node',
       status: isNewEnough ? 'ok' : 'failed',
@@ -70,7 +70,7 @@ async function runDoctor(_options: unknown, command: Command): Promise<void> {
     },
     ...(await examineWorkspace(globals)),
     ...plugins.map(
-      ({ name, error }): Finding => ({
+      ({ name, error }): DoctorFinding => ({
         check: `plug-in ${name}`,
         status: error ? 'failed' : 'ok',
         detail: error ?? 'it loads',

@@ -3,7 +3,7 @@ import { chmod, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import type { Files } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
-import { accessing, readTextFile } from '../../common/files.js';
+import { readTextFile, withFileErrors } from '../../common/files.js';
 import { listSome, plural } from '../../common/text.js';
 import { makeFolder, syncFolder, writeFiles } from '../../common/write-files.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
@@ -41,7 +41,7 @@ async function requireManifest(folder: string): Promise<void> {
 async function filesUnder(folder: string, languages: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
   for (const root of languages.map((language) => join(folder, language)).filter((path) => existsSync(path))) {
-    const entries = await accessing('read', root, () => readdir(root, { recursive: true, withFileTypes: true }));
+    const entries = await withFileErrors('read', root, () => readdir(root, { recursive: true, withFileTypes: true }));
     for (const entry of entries)
       if (!entry.isDirectory()) paths.push(relative(folder, join(entry.parentPath, entry.name)));
   }
@@ -103,7 +103,7 @@ export const folderFormat: Format = {
         },
       );
     }
-    await accessing('write', folder, () => replaceFolders(folder, languages, files));
+    await withFileErrors('write', folder, () => replaceFolders(folder, languages, files));
     const removed = others.length > 0 ? `, and removed ${plural(others.length, 'file')}` : '';
     return { summary: [`Wrote ${plural(documents.length, 'document')} to ${folder}${removed}.`], warnings: [] };
   },

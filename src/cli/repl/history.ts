@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { keepFromOthers, PRIVATE_FILE } from '../../common/write-files.js';
+import { denyOtherUsers, PRIVATE_FILE } from '../../common/write-files.js';
 
 export const HISTORY_SIZE = 1000;
 
@@ -24,7 +24,7 @@ export function writeHistory(lines: readonly string[]): void {
       !/password:?\s*$/i.test(lines[index + 1] ?? ''),
   );
   try {
-    keepFromOthers(historyFile());
+    denyOtherUsers(historyFile());
     writeFileSync(historyFile(), `${kept.reverse().join('\n')}\n`, { mode: PRIVATE_FILE });
   } catch {}
 }

@@ -1,7 +1,7 @@
 import { type FileHandle, stat } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
-import { accessing } from '../../common/files.js';
+import { withFileErrors } from '../../common/files.js';
 import { log } from '../../common/log.js';
 import { plural } from '../../common/text.js';
 import { writeOutput } from '../../common/write-files.js';
@@ -67,8 +67,8 @@ async function toFile<T>(path: string, workspace: string, work: (write: Write) =
   if (there && there.ino === own?.ino && there.dev === own.dev)
     throw new ModelwrightError('INVALID_ARGUMENT', `${path} is the workspace itself.`);
   const fill = (file: FileHandle): Promise<T> =>
-    work((text) => accessing('write', path, () => file.writeFile(text)).then(() => true));
-  return accessing('write', path, () => writeOutput(path, fill, { isPrivate: true }));
+    work((text) => withFileErrors('write', path, () => file.writeFile(text)).then(() => true));
+  return withFileErrors('write', path, () => writeOutput(path, fill, { isPrivate: true }));
 }
 
 export async function dump(

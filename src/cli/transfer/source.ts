@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ModelwrightError } from '../../common/errors.js';
-import { accessing } from '../../common/files.js';
+import { withFileErrors } from '../../common/files.js';
 import { PRIVATE_FILE } from '../../common/write-files.js';
 import type { Pass, TextFile } from '../../operations/index.js';
 import type { ProgressBar } from './progress.js';
@@ -35,7 +35,7 @@ async function* readText(
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw notInEncoding(name, encoding);
-    await accessing('read', name, () => Promise.reject(error));
+    await withFileErrors('read', name, () => Promise.reject(error));
   }
 }
 
@@ -53,12 +53,12 @@ export async function withTextFile<T>(
     const { size } = await stat(at);
     return { name, read: (pass) => readText(at, name, encoding, (bytes) => progress.show(LABELS[pass], bytes / size)) };
   };
-  if (path !== STANDARD_INPUT && (await accessing('read', name, () => stat(path))).isFile())
+  if (path !== STANDARD_INPUT && (await withFileErrors('read', name, () => stat(path))).isFile())
     return work(await opened(path));
-  const folder = await accessing('write', tmpdir(), () => mkdtemp(join(tmpdir(), 'modelwright-')));
+  const folder = await withFileErrors('write', tmpdir(), () => mkdtemp(join(tmpdir(), 'modelwright-')));
   try {
     const copy = join(folder, 'input');
-    await accessing('read', name, () =>
+    await withFileErrors('read', name, () =>
       pipeline(
         path === STANDARD_INPUT ? process.stdin : createReadStream(path),
         createWriteStream(copy, { mode: PRIVATE_FILE }),

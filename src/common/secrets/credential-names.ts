@@ -16,7 +16,7 @@ const LOOKALIKE =
 const AMBIGUOUS =
   /(?:^(?:top )?secret|(?<!(?:access|api|auth|bearer|bot|refresh) ?)token|authori[sz]ation|credentials?|(?:account|client|master|server|service) ?key)$/;
 /** Names of things that accompany a credential, such as its header's name or the subject of a reset mail. */
-const ABOUT_ONE =
+const ACCOMPANYING =
   /(?:^| )(?:header|grant type|subject|template|regex|pattern|length|endpoint|path|enable|err|validation|feedback) |(?:change|reset) password$/;
 /** Words that hint at a credential anywhere in a name, as in `StripeKey` and `PasswordSmtp`. */
 const RELATED = /password|secret|token|apikey|(?:^| )(?:key|pwd|pass|pat|salt)(?: |$)/;
@@ -41,16 +41,16 @@ export function isCredentialName(name: string): boolean {
 export type Evidence = 'any' | 'unusual' | 'generated';
 
 /** A name that suggests a credential, and what its value must look like to count as one. */
-export interface Key {
+export interface CredentialName {
   readonly name: string;
   readonly needs: Evidence;
 }
 
 /** Returns undefined if the name has nothing to do with credentials. */
-export function keyNamed(qualified: string): Key | undefined {
+export function credentialName(qualified: string): CredentialName | undefined {
   if (qualified.length > 200 || /\s/.test(qualified)) return undefined;
   const [name, words] = [qualified.replace(/.*\./, ''), wordsOf(qualified).replace(VARIANT, '')];
-  if (isCredentialName(qualified) && !ABOUT_ONE.test(words))
+  if (isCredentialName(qualified) && !ACCOMPANYING.test(words))
     return { name, needs: AMBIGUOUS.test(words) ? 'unusual' : 'any' };
   return RELATED.test(words) && !NEVER_SECRET.test(words) ? { name, needs: 'generated' } : undefined;
 }

@@ -1,4 +1,4 @@
-import { isCredentialName, type Key, wordsOf } from './credential-names.js';
+import { type CredentialName, isCredentialName, wordsOf } from './credential-names.js';
 import { isFormat2Mark, PLACEHOLDERS } from './placeholders.js';
 import { isPlainWord } from './scrub.js';
 
@@ -6,7 +6,7 @@ import { isPlainWord } from './scrub.js';
 export const HOLE = '\uFFFC';
 
 /** The range of a text where a credential belongs. It may consist partly or wholly of holes. */
-export interface Place {
+export interface CredentialRange {
   readonly key: string;
   readonly start: number;
   readonly end: number;
@@ -19,7 +19,7 @@ const NO_VALUE =
   /^(?:@\w+\.\w+|\$[A-Z][A-Za-z]*|(?:input|config|local|result|current)\.[\w.]+|string\??|text|number|integer|boolean|object|array|any|unknown|true|false|null|none|include|omit|same-origin)$/;
 
 /** A template parameter such as `${name}` or `%s`, or a mask such as `***`. */
-const GAP = /^(?:\$?\{%?[\w.]+%?\}|%s|:[a-z]+|\[[A-Z_]+\]|<[a-z _-]+>|\*+)$/;
+const TEMPLATE_OR_MASK = /^(?:\$?\{%?[\w.]+%?\}|%s|:[a-z]+|\[[A-Z_]+\]|<[a-z _-]+>|\*+)$/;
 
 export const isUnusual = (value: string): boolean => /^\S{6,}$/.test(value) && !isPlainWord(value);
 
@@ -92,9 +92,9 @@ function isAboutName(name: string, value: string): boolean {
   return /^\p{Lu}|_/u.test(value) && words.replaceAll(' ', '') === own.replaceAll(' ', '');
 }
 
-const isNoValue = (value: string): boolean => NO_VALUE.test(value) || GAP.test(value);
+const isNoValue = (value: string): boolean => NO_VALUE.test(value) || TEMPLATE_OR_MASK.test(value);
 
-function wholeValue(text: string, { name, needs }: Key): Place | undefined {
+function wholeValue(text: string, { name, needs }: CredentialName): CredentialRange | undefined {
   const start = SCHEME.exec(text)?.[0].length ?? 0;
   const written = text.replace(/\W?\uFFFC+\W?/g, '');
   const place = { key: name, start, end: text.length };
@@ -108,13 +108,13 @@ function wholeValue(text: string, { name, needs }: Key): Place | undefined {
  * Finds the credentials in a text whose holes are marked, in order. The whole text is one if its name says so;
  * otherwise the patterns decide.
  */
-export function placesIn(text: string, key: Key | undefined): Place[] {
+export function credentialRangesIn(text: string, key: CredentialName | undefined): CredentialRange[] {
   if (isFormat2Mark(text)) return [{ key: key?.name ?? 'password', start: 0, end: text.length }];
   const whole = key && wholeValue(text, key);
   if (whole) return [whole];
   if (!/[:=<]|^b/i.test(text)) return [];
   const places = PATTERNS.flatMap(({ pattern, keyOf }) =>
-    [...text.matchAll(pattern)].flatMap((match): Place[] => {
+    [...text.matchAll(pattern)].flatMap((match): CredentialRange[] => {
       const [start = 0, end = 0] = match.indices?.findLast(Boolean) ?? [];
       const value = text.slice(start, end);
       const found = isNoValue(value) ? undefined : keyOf(match[1] ?? '', value);
@@ -132,7 +132,7 @@ export function placesIn(text: string, key: Key | undefined): Place[] {
 }
 
 /** Returns the literal parts of a range. A prefix such as `tok_` or a separator next to a hole is left out. */
-export function writtenParts(text: string, { key, start, end }: Place): Place[] {
+export function literalParts(text: string, { key, start, end }: CredentialRange): CredentialRange[] {
   const value = text.slice(start, end);
   if (!value.includes(HOLE)) return value.trim() === '' ? [] : [{ key, start, end }];
   return [...value.matchAll(/[\p{L}\p{N}][^\uFFFC]*/gu)]

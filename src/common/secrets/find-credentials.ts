@@ -1,7 +1,7 @@
 import { readScalar, Unfit } from '../scalar.js';
-import { isCredentialName, type Key, keyNamed } from './credential-names.js';
-import { HOLE, placesIn, withHoles, writtenParts } from './credentials-in-text.js';
-import { outsideEscape, type Syntax, type Token, tokensOf, unescaped } from './tokens.js';
+import { type CredentialName, credentialName, isCredentialName } from './credential-names.js';
+import { credentialRangesIn, HOLE, literalParts, withHoles } from './credentials-in-text.js';
+import { outsideEscape, type ScanToken, type Syntax, scanTokens, unescapeString } from './tokens.js';
 
 /** A credential that is written out in a text. */
 interface Credential {
@@ -18,7 +18,7 @@ export type Replacer = (credential: Pick<Credential, 'key' | 'value'>) => string
 export interface ScanOptions {
   readonly syntax: Syntax;
   /** If the document is a constant whose name suggests a credential, that name. It applies to the default value. */
-  readonly constant?: Key;
+  readonly constant?: CredentialName;
   /** Looks only at what follows `default`. */
   readonly onlyDefaults?: boolean;
 }
@@ -30,9 +30,9 @@ interface Level {
   /** Whether the contents of these brackets are ignored. */
   readonly isSkipped: boolean;
   /** The credential name that applies until the current value ends. */
-  key?: Key;
+  key?: CredentialName;
   /** The credential name that applies to the right side of a comparison. */
-  compared?: Key;
+  compared?: CredentialName;
   /** The last name that was given a value. */
   name: string;
   /** The last string that was a credential's name, as in `{ name: 'X-API-Key', value: … }`. */
@@ -42,27 +42,27 @@ interface Level {
   isDefault?: boolean;
   ternaries: number;
   /** The operands of the current `+` expression. Null stands for an operand that is not a literal. */
-  operands: (Token | null)[];
+  operands: (ScanToken | null)[];
 }
 
 /** Functions whose argument is as secret as their result. */
 const ENCODERS = /^(?:trim|urlEncode|toString|String|btoa|encodeURIComponent|Buffer\.from|\w*base64\w*)$/i;
 /** Properties that are not scanned: texts for people, and the made-up data of a flow's tests. */
-const NOT_LOOKED_AT = /^@?(?:tests|description|documentation|caption|label|title|tooltip|placeholder|hint)$/i;
+const SKIPPED_NAMES = /^@?(?:tests|description|documentation|caption|label|title|tooltip|placeholder|hint)$/i;
 const COMPARISON = /^(?:[!=]==?|[<>]=?)$/;
 const KEYWORDS = /^(?:if|then|else|elsif|return|empty)$/i;
 
 /** Reads the tokens once, from left to right, and tracks which name the current value is assigned to. */
 class Scanner {
   readonly found: Credential[] = [];
-  readonly #tokens: readonly Token[];
+  readonly #tokens: readonly ScanToken[];
   readonly #options: ScanOptions;
   readonly #outer: Level[] = [];
   #level: Level = { owner: '', isSkipped: false, name: '', ternaries: 0, operands: [] };
   /** Maps each parameter of the last template (`{1}` and so on) that stands in a credential's place to its name. */
   #parameters = new Map<string, string>();
 
-  constructor(tokens: readonly Token[], options: ScanOptions) {
+  constructor(tokens: readonly ScanToken[], options: ScanOptions) {
     this.#tokens = tokens;
     this.#options = options;
     for (const [index, token] of tokens.entries()) this.#take(token, index);
@@ -70,7 +70,7 @@ class Scanner {
     this.#endValue();
   }
 
-  #take(token: Token, index: number): void {
+  #take(token: ScanToken, index: number): void {
     const { kind, text, start, startsLine } = token;
     const { syntax } = this.#options;
     const previous = this.#tokens[index - 1];
@@ -122,20 +122,20 @@ class Scanner {
       level.isXPath = true;
     } else if (word === 'password' && !isKey) {
       this.#endOperands();
-      this.#startValue(text, keyNamed(text));
+      this.#startValue(text, credentialName(text));
     } else if (word === 'basic' && next?.kind === 'string') {
       // Some services take their key as the user's name.
       this.#startValue(text, { name: 'user', needs: 'generated' });
     } else if (word === 'value' && !isKey) this.#startValue(text, this.#keyBefore(index));
     else if (word === 'default' && !isKey) {
-      this.#startValue(level.name, keyNamed(level.name));
+      this.#startValue(level.name, credentialName(level.name));
       level.isDefault = true;
     } else if (word === 'begin') this.#endValue();
-    else if (NOT_LOOKED_AT.test(text) && next?.kind === 'string') this.#startValue(text, undefined);
+    else if (SKIPPED_NAMES.test(text) && next?.kind === 'string') this.#startValue(text, undefined);
     else if (/\W/.test(text) || word === 'empty' || isCall || level.isCondition) level.operands.push(null);
     else {
       this.#endOperands();
-      const name = NOT_LOOKED_AT.test(level.name) ? '' : level.name;
+      const name = SKIPPED_NAMES.test(level.name) ? '' : level.name;
       Object.assign(level, { name, key: undefined, isDefault: false });
     }
   }
@@ -147,16 +147,16 @@ class Scanner {
     return ((isSkipped ? before : last)?.text ?? '').replace(/^.*\/|[$"]/g, '');
   }
 
-  #keyBefore(index: number): Key | undefined {
+  #keyBefore(index: number): CredentialName | undefined {
     const [name, { owner, mentioned }] = [this.#nameBefore(index), this.#level];
     const parameter = this.#parameters.get(name);
     if (parameter !== undefined) return { name: parameter, needs: 'any' };
     if (name === 'DefaultValue' && this.#options.constant) return this.#options.constant;
-    if (name === 'default') return keyNamed(owner);
-    if (/^value$/i.test(name) && mentioned) return keyNamed(mentioned);
+    if (name === 'default') return credentialName(owner);
+    if (/^value$/i.test(name) && mentioned) return credentialName(mentioned);
     const isHeader = /headers$/i.test(owner) || this.#tokens[index - 2]?.text === 'header';
     if (isHeader && /^(?:cookie|auth|(?:.+-)?authorization)$/i.test(name)) return { name, needs: 'any' };
-    const key = keyNamed(name);
+    const key = credentialName(name);
     return isHeader && key?.needs === 'generated' && /-key$/i.test(name) ? { name, needs: 'unusual' } : key;
   }
 
@@ -169,7 +169,7 @@ class Scanner {
     this.#outer.push(level);
     this.#level = {
       owner,
-      isSkipped: level.isSkipped || level.isXPath === true || NOT_LOOKED_AT.test(owner),
+      isSkipped: level.isSkipped || level.isXPath === true || SKIPPED_NAMES.test(owner),
       key: inherits ? level.key : undefined,
       isCondition: level.isCondition,
       name: '',
@@ -183,7 +183,7 @@ class Scanner {
     this.#level = this.#outer.pop() ?? this.#level;
   }
 
-  #startValue(name: string, key: Key | undefined): void {
+  #startValue(name: string, key: CredentialName | undefined): void {
     this.#endOperands(undefined);
     Object.assign(this.#level, { name, key });
   }
@@ -194,23 +194,23 @@ class Scanner {
   }
 
   /** Scans the operands as one joined text, so that `'Bearer ' + 'abc'` is read as `Bearer abc`. */
-  #endOperands(...given: [key?: Key]): void {
+  #endOperands(...given: [key?: CredentialName]): void {
     const level = this.#level;
     const [key] = given.length > 0 ? given : [level.compared ?? (level.isCondition ? undefined : level.key)];
     const operands = level.operands.splice(0);
     level.compared = undefined;
-    const isSkipped = level.isSkipped || level.isXPath || NOT_LOOKED_AT.test(level.name);
+    const isSkipped = level.isSkipped || level.isXPath || SKIPPED_NAMES.test(level.name);
     if (isSkipped || (this.#options.onlyDefaults && !level.isDefault) || !operands.some(Boolean)) return;
     const joined = operands.map((operand) => operand?.text ?? HOLE).join('');
     const text = withHoles(joined);
-    const places = placesIn(text, key);
+    const places = credentialRangesIn(text, key);
     if (/\{\d+\}/.test(joined)) {
       const parametersIn = (part: string): string[] => part.match(/\{\d+\}/g) ?? [];
       this.#parameters = new Map(
         places.flatMap(({ key, start, end }) => parametersIn(joined.slice(start, end)).map((one) => [one, key])),
       );
     }
-    const parts = places.flatMap((place) => writtenParts(text, place));
+    const parts = places.flatMap((place) => literalParts(text, place));
     let [offset, next] = [0, 0];
     for (const operand of operands) {
       const limit = offset + (operand?.text.length ?? 1);
@@ -218,7 +218,7 @@ class Scanner {
         const within = (at: number): number => outsideEscape(operand?.text ?? '', at - offset, this.#options.syntax);
         const [start, end] = [within(Math.max(part.start, offset)), within(Math.min(part.end, limit))];
         if (operand && start < end) {
-          const value = unescaped(operand.text.slice(start, end), this.#options.syntax);
+          const value = unescapeString(operand.text.slice(start, end), this.#options.syntax);
           const own = part.key === this.#options.constant?.name ? '' : part.key;
           this.found.push({ key: own, value, start: operand.start + start, end: operand.start + end });
         }
@@ -231,19 +231,19 @@ class Scanner {
 }
 
 function findCredentials(text: string, options: ScanOptions, offset = 0): Credential[] {
-  const scan = (tokens: readonly Token[]): Credential[] =>
+  const scan = (tokens: readonly ScanToken[]): Credential[] =>
     new Scanner(
       tokens.filter(({ kind }) => kind !== 'comment'),
       options,
     ).found;
-  const tokens = [...tokensOf(text, options.syntax, offset)];
+  const tokens = [...scanTokens(text, options.syntax, offset)];
   // Commented-out code can still hold credentials. MDL's comments are skipped, because its parser drops them.
   const comments = options.syntax === 'code' ? tokens.filter(({ kind }) => kind === 'comment') : [];
-  return [tokens, ...comments.map((comment) => [...tokensOf(comment.text, 'code', comment.start)])].flatMap(scan);
+  return [tokens, ...comments.map((comment) => [...scanTokens(comment.text, 'code', comment.start)])].flatMap(scan);
 }
 
 /** Most texts have none of these, and need no scan. */
-const MAY_HOLD_ONE =
+const MAY_HOLD_CREDENTIAL =
   /pass|pwd|pat\b|salt|secret|token|key|auth|credential|cookie|bearer|basic|:\/\/|[?&](?:sig|appid|code)/i;
 
 /** Escapes can produce blank or binary text, which cannot be stored as a secret. */
@@ -261,14 +261,14 @@ function splice(text: string, found: readonly Credential[], replace: Replacer): 
 
 /** Replaces each credential in the text, in order, and leaves the rest unchanged. */
 export function replaceCredentials(text: string, options: ScanOptions, replace: Replacer): string {
-  if (!MAY_HOLD_ONE.test(text)) return text;
+  if (!MAY_HOLD_CREDENTIAL.test(text)) return text;
   return splice(text, findCredentials(text, options), replace);
 }
 
 /** Like `replaceCredentials`, for a single value and the name that it is assigned to. */
 export function replaceInValue(value: string, name: string, replace: Replacer): string {
   const text = withHoles(value);
-  const parts = placesIn(text, keyNamed(name)).flatMap((place) => writtenParts(text, place));
+  const parts = credentialRangesIn(text, credentialName(name)).flatMap((place) => literalParts(text, place));
   return splice(
     value,
     parts.map((part) => ({ ...part, value: value.slice(part.start, part.end) })),

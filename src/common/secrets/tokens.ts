@@ -1,7 +1,7 @@
 /** `code` is JavaScript, JSON, Java and the like. */
 export type Syntax = 'mdl' | 'code';
 
-export interface Token {
+export interface ScanToken {
   readonly kind: 'name' | 'string' | 'block' | 'symbol' | 'comment';
   /** For a string or a `$$` block, the text between the quotes, with its escapes unresolved. */
   readonly text: string;
@@ -18,8 +18,8 @@ const TOKENS: Readonly<Record<Syntax, RegExp>> = {
 };
 
 /** Tokenizes a template literal as strings, with each `${…}` in parentheses between them. */
-function* templateTokens(text: string, start: number): Generator<Token> {
-  const token = (kind: Token['kind'], own: string, at = start): Token => ({
+function* templateTokens(text: string, start: number): Generator<ScanToken> {
+  const token = (kind: ScanToken['kind'], own: string, at = start): ScanToken => ({
     kind,
     text: own,
     start: at,
@@ -29,14 +29,14 @@ function* templateTokens(text: string, start: number): Generator<Token> {
   for (const { 0: hole, 1: inner = '', index } of text.matchAll(/\$\{([^{}]*)\}/g)) {
     yield token('string', text.slice(from, index), start + from);
     yield token('symbol', '(');
-    yield* tokensOf(inner, 'code', start + index + 2);
+    yield* scanTokens(inner, 'code', start + index + 2);
     yield token('symbol', ')');
     from = index + hole.length;
   }
   yield token('string', text.slice(from), start + from);
 }
 
-export function* tokensOf(source: string, syntax: Syntax, offset = 0): Generator<Token> {
+export function* scanTokens(source: string, syntax: Syntax, offset = 0): Generator<ScanToken> {
   let end = 0;
   for (const { 0: text, index, groups = {} } of source.matchAll(TOKENS[syntax])) {
     if (groups.comment) {
@@ -68,7 +68,7 @@ const ESCAPES = /\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|u\{(10[\da-fA-F]{4}|0?[\
 const BEGUN_ESCAPE = /(?<=(?<!\\)(?:\\\\)*(\\(?:u[\da-fA-F]{0,3}|u\{[\da-fA-F]{0,6}|x[\da-fA-F]?)?))/y;
 
 /** Resolves the escapes in a part of a string literal. */
-export const unescaped = (text: string, syntax: Syntax): string =>
+export const unescapeString = (text: string, syntax: Syntax): string =>
   syntax === 'mdl'
     ? text.replaceAll("''", "'")
     : text.replace(ESCAPES, (_, unit?: string, byte?: string, point?: string, other = '') =>

@@ -5,7 +5,7 @@ import { authorOf, type Caller } from '../../core/index.js';
 import type { Runtime } from '../../runtime/index.js';
 import { readChange } from '../../workspace/changes.js';
 import { differencesBetween, revisionsOf } from '../../workspace/history.js';
-import type { Written } from '../../workspace/write-path.js';
+import type { ChangeResult } from '../../workspace/write-path.js';
 import { Draft } from '../edit/draft.js';
 import { type Package, packageOf, type Selection } from '../format/select.js';
 import type { GxObject } from '../model/gx-object.js';
@@ -28,7 +28,7 @@ export class WorkspaceStore implements Store {
   async edit<Result>(
     plan: Plan<Result>,
     options: ApplyOptions = {},
-  ): Promise<Written<DocumentsOutcome> & Pick<Receipt<Result>, 'result' | 'draft'>> {
+  ): Promise<ChangeResult<DocumentsOutcome> & Pick<Receipt<Result>, 'result' | 'draft'>> {
     let planned: Pick<Receipt<Result>, 'result' | 'draft'> | undefined;
     const outcome = await this.runtime.edit(this.caller, options, ({ schema: { documents } }) => {
       const draft = new Draft(knowledgeBaseOf(documents), this.caller.name);

@@ -15,7 +15,7 @@ import {
 import { parseExpression } from './parse-expression.js';
 import { parseAssignedValue } from './parse-list-operation.js';
 import { parseRestCall } from './parse-rest.js';
-import { parseFlowType } from './parse-type.js';
+import { parseWrittenType } from './parse-type.js';
 import type { ActivityBody, Callee, Commit, LogLevel, Retrieve } from './tree.js';
 
 type Parse = (cursor: Cursor, result: Written | undefined) => ActivityBody;
@@ -137,7 +137,7 @@ const ACTIVITIES: Record<string, Parse> = {
   declare: (cursor) => {
     const variable = parseVariable(cursor);
     if (!skip(cursor, ':')) skip(cursor, 'as');
-    const type = parseFlowType(cursor);
+    const type = parseWrittenType(cursor);
     return { kind: 'declare', variable, type, value: cursor.accept('=') ? parseExpression(cursor) : undefined };
   },
   set: parseSet,

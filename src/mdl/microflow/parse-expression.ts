@@ -4,7 +4,7 @@ import type { Cursor } from '../syntax/cursor.js';
 import { COMPARISONS, parseVariablePath } from '../syntax/parse-xpath.js';
 import { cursorOver } from '../syntax/passage.js';
 import { MICROFLOW_LIMITS } from './limits.js';
-import { parseFlowType } from './parse-type.js';
+import { parseWrittenType } from './parse-type.js';
 import type { Call, Expression, Operator } from './tree.js';
 
 const operators = (...names: Operator[]): ReadonlyMap<string, Operator> => new Map(names.map((name) => [name, name]));
@@ -123,7 +123,7 @@ class ExpressionParser {
       cursor.expect('initial :');
       const initial = this.expression();
       cursor.expect(', returns :');
-      fold = { initial, type: parseFlowType(cursor) };
+      fold = { initial, type: parseWrittenType(cursor) };
       return [];
     });
     return { kind: 'call', name, arguments: parts.flat(), fold, at: name.at };

@@ -9,7 +9,7 @@ import { MICROFLOW_LIMITS } from './limits.js';
 import { parseSimpleActivity, seesActivity } from './parse-activity.js';
 import { parseAnnotations, parseParameterName, seesBlockEnd, skip } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
-import { parseFlowType } from './parse-type.js';
+import { parseWrittenType } from './parse-type.js';
 import type { Activity, ActivityBody, Block, ErrorHandling, FlowDefinition, Parameter } from './tree.js';
 
 class BlockParser {
@@ -152,11 +152,11 @@ function parseParameter(cursor: Cursor): Parameter {
   const annotations = parseAnnotations(cursor);
   const name = parseParameterName(cursor);
   cursor.expect(':');
-  return { name, type: parseFlowType(cursor), annotations };
+  return { name, type: parseWrittenType(cursor), annotations };
 }
 
 function parseReturns(cursor: Cursor): Pick<FlowDefinition, 'returns' | 'resultName'> {
-  const returns = skip(cursor, 'void') || skip(cursor, 'nothing') ? undefined : parseFlowType(cursor);
+  const returns = skip(cursor, 'void') || skip(cursor, 'nothing') ? undefined : parseWrittenType(cursor);
   return { returns, resultName: cursor.accept('as') ? parseParameterName(cursor).text : undefined };
 }
 
@@ -167,7 +167,7 @@ type Head = Pick<FlowDefinition, 'kind' | 'name'> &
   Partial<Pick<FlowDefinition, 'documentation' | 'applyEntityAccess' | 'excluded'>>;
 
 /** Parses from after the name through the last `end`. */
-export function parseFlow(cursor: Cursor, head: Head): FlowDefinition {
+export function parseMicroflow(cursor: Cursor, head: Head): FlowDefinition {
   forgetComments(cursor, head.name.at);
   const folder = skip(cursor, 'folder') ? cursor.string() : undefined;
   const parameters = cursor.sees('(') ? cursor.parenthesized(() => parseParameter(cursor)) : [];

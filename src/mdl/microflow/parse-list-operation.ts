@@ -1,7 +1,7 @@
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariablePath } from '../syntax/parse-xpath.js';
 import { parseExpression, withDirection } from './parse-expression.js';
-import { parseFlowType } from './parse-type.js';
+import { parseWrittenType } from './parse-type.js';
 import type { Call, Expression } from './tree.js';
 
 type Rest = (cursor: Cursor, list: Expression) => Pick<Call, 'arguments' | 'fold'>;
@@ -32,7 +32,7 @@ const reduce: Rest = (cursor, list) => {
   cursor.expect('from');
   const initial = parseExpression(cursor);
   cursor.expect('as');
-  const fold = { initial, type: parseFlowType(cursor) };
+  const fold = { initial, type: parseWrittenType(cursor) };
   return { ...after('using')(cursor, list), fold };
 };
 

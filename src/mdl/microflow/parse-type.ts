@@ -22,7 +22,7 @@ function parseJavaType(cursor: Cursor): FlowType {
 const isPlainType = (word: string): boolean =>
   ['date', 'enum', 'enumeration', 'currency', 'float', ...PRIMITIVES].some((name) => name.toLowerCase() === word);
 
-export function parseFlowType(cursor: Cursor, options: { java?: boolean } = {}): FlowType {
+export function parseWrittenType(cursor: Cursor, options: { java?: boolean } = {}): FlowType {
   if (cursor.sees('.', 1)) return { kind: 'named', name: cursor.qualifiedName('entity or enumeration') };
   if (options.java && !isPlainType(cursor.peek().key) && !(cursor.sees('list of') && cursor.sees('.', 3))) {
     return parseJavaType(cursor);

@@ -213,7 +213,7 @@ export interface Parameter {
   readonly annotations: readonly Annotation[];
 }
 
-interface Flow {
+interface MicroflowBase {
   readonly name: Written;
   readonly documentation?: string;
   readonly folder?: string;
@@ -228,11 +228,11 @@ interface Flow {
   readonly body: Block;
 }
 
-export interface MicroflowDefinition extends Flow {
+export interface MicroflowDefinition extends MicroflowBase {
   readonly kind: 'microflow';
 }
 
-export interface NanoflowDefinition extends Flow {
+export interface NanoflowDefinition extends MicroflowBase {
   readonly kind: 'nanoflow';
 }
 

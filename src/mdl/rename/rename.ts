@@ -6,7 +6,7 @@ import { checkView } from '../oql/view.js';
 import { Problem, unknownName } from '../problems.js';
 import { mentionFinder, waysTo } from '../references/mentions.js';
 import { unknownAttribute } from '../script/alter-entity.js';
-import type { Draft, Outcome } from '../script/draft.js';
+import type { Draft, PutOutcome } from '../script/draft.js';
 import type { Span, Written } from '../source.js';
 import type { MemberRename, Rename } from '../syntax/statements.js';
 import { elementRespelling, memberRespelling, moduleRespelling, type Respelling, respelled } from './respell.js';
@@ -127,7 +127,7 @@ export function renameMember(
   holder: Element<'entity' | 'enumeration'>,
   { name, to }: MemberRename,
   at: Span,
-): Outcome {
+): PutOutcome {
   const old = memberNames(holder).find(({ text }) => sameName(text, name.text))?.text;
   if (old === undefined) {
     if (holder.kind === 'entity') throw unknownAttribute(holder, name);

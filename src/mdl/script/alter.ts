@@ -6,7 +6,7 @@ import type { Span, Written } from '../source.js';
 import type { Alter, EnumerationAction, MemberRename } from '../syntax/statements.js';
 import { alterDocument } from './alter-document.js';
 import { alterEntity } from './alter-entity.js';
-import type { Draft, Outcome } from './draft.js';
+import type { Draft, PutOutcome } from './draft.js';
 
 type Enumeration = Element<'enumeration'>;
 
@@ -51,7 +51,7 @@ function alterInSteps<Kind extends 'entity' | 'enumeration', Action extends { ki
   step: (element: Element<Kind>, action: Action) => Definition,
 ): string {
   const { text } = draft.model.require<'entity' | 'enumeration'>(kind, name).name;
-  const outcomes: Outcome[] = [];
+  const outcomes: PutOutcome[] = [];
   for (const action of actions) {
     draft.problems.attempt(() => {
       if (isRename(action))

@@ -18,7 +18,7 @@ import { bareKey, Problem, type Problems } from '../problems.js';
 import type { Span, Written } from '../source.js';
 import { withoutRightsTo } from './access.js';
 
-export type Outcome = 'Created' | 'Modified' | 'Unchanged';
+export type PutOutcome = 'Created' | 'Modified' | 'Unchanged';
 
 export interface Removal {
   /** Where to report the elements that still use the name. */
@@ -107,7 +107,7 @@ export class Draft {
    * removed at once, with its index columns. A member that is only `left out` is removed at the end of the script,
    * because scripts are run again, and a later statement often adds what the first definition lacks.
    */
-  put(definition: Definition, at: Span, missingMembers: 'dropped' | 'left out' = 'dropped'): Outcome {
+  put(definition: Definition, at: Span, missingMembers: 'dropped' | 'left out' = 'dropped'): PutOutcome {
     const previous = this.model.find(definition.kind, definition.name.text);
     const name = { text: previous?.name.text ?? this.nameInModule(definition), at: definition.name.at };
     const keys = memberNames(definition).map(({ text }) => text.toLowerCase());

@@ -1,4 +1,4 @@
-import { parseFlow } from '../microflow/parse-flow.js';
+import { parseMicroflow } from '../microflow/parse-flow.js';
 import type { Definition, ElementKind, EntityDefinition } from '../model/elements.js';
 import { isKeptKind } from '../model/kinds.js';
 import { parseView } from '../pages/parse-page.js';
@@ -57,7 +57,7 @@ function parseBody(
   cursor.hasBody = true;
   const head = { ...plain, excluded };
   if (kind === 'microflow' || kind === 'nanoflow') {
-    const flow = parseFlow(cursor, {
+    const flow = parseMicroflow(cursor, {
       kind,
       ...plain,
       excluded: excluded ?? false,

@@ -1,7 +1,7 @@
 import { replaceCredentials } from '../../common/secrets/find-credentials.js';
 import { fillPlaceholders } from '../../common/secrets/placeholders.js';
 import { sameName } from '../../common/text.js';
-import { parseFlowType } from '../microflow/parse-type.js';
+import { parseWrittenType } from '../microflow/parse-type.js';
 import type { Amendment, CodeActionDefinition, Definition, KeptDefinition } from '../model/elements.js';
 import { printPassage } from '../print/print-passage.js';
 import { Problem } from '../problems.js';
@@ -36,12 +36,12 @@ export function parseCodeAction(cursor: Cursor, head: Head<CodeActionDefinition>
   const parameters = cursor.parenthesized(() => {
     const name = cursor.peek().kind === 'variable' ? cursor.next() : cursor.name("a parameter's name");
     cursor.expect(':');
-    const type = parseFlowType(cursor, { java: true });
+    const type = parseWrittenType(cursor, { java: true });
     takePassage(cursor, () => cursor.sees(','));
     return { name: { text: name.text.replace('$', ''), at: name.at }, type };
   });
   const returnsValue = cursor.accept('returns') && !cursor.accept('void') && !cursor.accept('nothing');
-  const returns = returnsValue ? parseFlowType(cursor, { java: true }) : undefined;
+  const returns = returnsValue ? parseWrittenType(cursor, { java: true }) : undefined;
   takeRest(cursor);
   const body = passageSince(cursor, first);
   return { ...head, parameters, returns, body, folder: folderIn(body) };

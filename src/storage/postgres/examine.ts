@@ -1,5 +1,5 @@
 import { TLSSocket } from 'node:tls';
-import type { Finding } from '../../common/finding.js';
+import type { DoctorFinding } from '../../common/finding.js';
 import { raw } from '../sql.js';
 import type { Client } from './client.js';
 import { translate, UTF8_HINT } from './errors.js';
@@ -18,9 +18,13 @@ const OVERRIDDEN = {
 };
 const LOCAL_HOST = /^(\/|localhost$|127\.[\d.]+$|::1$)/;
 
-const finding = (check: string, status: Finding['status'], detail: string): Finding => ({ check, status, detail });
+const finding = (check: string, status: DoctorFinding['status'], detail: string): DoctorFinding => ({
+  check,
+  status,
+  detail,
+});
 
-function checkServer(settings: Settings): Finding {
+function checkServer(settings: Settings): DoctorFinding {
   const version = `PostgreSQL ${settings.get('server_version')?.ours}`;
   if (settings.get('in_hot_standby')?.ours === 'on')
     return finding('database', 'warning', `${version}, a standby that takes no writes`);
@@ -29,7 +33,7 @@ function checkServer(settings: Settings): Finding {
     : finding('database', 'ok', version);
 }
 
-function checkEncoding(settings: Settings): Finding {
+function checkEncoding(settings: Settings): DoctorFinding {
   const encoding = settings.get('server_encoding')?.ours;
   if (encoding === 'UTF8') return finding('encoding', 'ok', encoding);
   return finding(
@@ -39,7 +43,7 @@ function checkEncoding(settings: Settings): Finding {
   );
 }
 
-function checkTls({ connection: { stream }, host, isDirect }: Client, { transports }: Address): Finding {
+function checkTls({ connection: { stream }, host, isDirect }: Client, { transports }: Address): DoctorFinding {
   const status = LOCAL_HOST.test(host) ? 'ok' : 'warning';
   const advice = status === 'ok' ? 'the address is local' : 'use sslmode=verify-full';
   if (!(stream instanceof TLSSocket)) return finding('tls', status, `not encrypted; ${advice}`);
@@ -53,7 +57,7 @@ function checkTls({ connection: { stream }, host, isDirect }: Client, { transpor
   );
 }
 
-function checkSettings(settings: Settings): Finding {
+function checkSettings(settings: Settings): DoctorFinding {
   const fixed = Object.entries(FIXED_SETTINGS);
   const ignored = fixed.filter(([name, value]) => settings.get(name)?.ours !== value).map(([name]) => name);
   if (ignored.length > 0) return finding('settings', 'failed', `a transaction cannot set ${ignored.join(', ')}`);
@@ -65,7 +69,7 @@ function checkSettings(settings: Settings): Finding {
   return finding('settings', 'ok', detail);
 }
 
-function checkDurability(settings: Settings): Finding {
+function checkDurability(settings: Settings): DoctorFinding {
   const off = ['fsync', 'full_page_writes'].filter((name) => settings.get(name)?.ours === 'off');
   if (off.length === 0) return finding('durability', 'ok', 'a write is on disk before it is answered');
   const risk = 'a power cut can lose answered writes and corrupt the database';
@@ -73,7 +77,7 @@ function checkDurability(settings: Settings): Finding {
 }
 
 /** How the server is reached and set up. It changes nothing. */
-export async function examinePostgres(url: string): Promise<{ hasWorkspace: boolean; findings: Finding[] }> {
+export async function examinePostgres(url: string): Promise<{ hasWorkspace: boolean; findings: DoctorFinding[] }> {
   const address = readUrl(url);
   const pool = new Pool(address, { max: 1 });
   try {

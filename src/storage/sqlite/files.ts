@@ -3,7 +3,7 @@
 import { closeSync, openSync, realpathSync, statSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { log } from '../../common/log.js';
-import { isOpenToOthers, keepFromOthers, PRIVATE_FILE } from '../../common/write-files.js';
+import { denyOtherUsers, isOpenToOthers, PRIVATE_FILE } from '../../common/write-files.js';
 import { storageFailure } from '../failures.js';
 
 /** For a file that does not exist yet. SQLite would let everyone read it. Its log and its -shm get this file's mode. */
@@ -17,10 +17,10 @@ export function createPrivately(file: string): void {
 }
 
 /** For a workspace that an earlier release made, or that was copied or checked out. */
-export function makePrivate(file: string): void {
+export function denyOtherUsers(file: string): void {
   const exposed = ['', '-wal', '-shm'].map((suffix) => realpathSync(file) + suffix).filter(isOpenToOthers);
   if (exposed.length === 0) return;
-  exposed.forEach(keepFromOthers);
+  exposed.forEach(denyOtherUsers);
   const outcome = exposed.some(isOpenToOthers) ? 'Its mode could not be changed.' : 'Now they cannot.';
   log(`All users of this machine could read ${file}. ${outcome}`, { level: 'warn' });
 }

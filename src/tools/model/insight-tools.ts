@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { noteOnKind, referenceGraph, resolveName, searchDocuments } from '../../authoring/index.js';
 import { LIMITS } from '../../common/limits.js';
-import type { Step } from '../../workspace/references.js';
+import type { ReachedEdge } from '../../workspace/references.js';
 import { leadingThatFit, nextOffset } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 
@@ -42,7 +42,7 @@ export const searchModelTool = defineTool({
 });
 
 /** One row for each document and kind of use, with all its lines. */
-function rowsOf(steps: readonly Step[], toRow: (step: Step) => object): object[] {
+function rowsOf(steps: readonly ReachedEdge[], toRow: (step: ReachedEdge) => object): object[] {
   const rows = new Map<string, { row: object; lines: Set<number> }>();
   for (const step of steps) {
     const row = { ...toRow(step), use: step.target.use, depth: step.depth };
