@@ -38,7 +38,7 @@ export async function importExport(
   return { ...outcome, warnings };
 }
 
-/** `Name`, `Module.Name` or `Type:Name`. */
+/** Finds an object by `Name`, `Module.Name` or `Type:Name`. */
 function named(kb: KnowledgeBase, written: string): GxObject {
   const colon = written.indexOf(':');
   return kb.require(written.slice(colon + 1), colon < 0 ? undefined : written.slice(0, colon));

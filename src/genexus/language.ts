@@ -11,7 +11,7 @@ import { parseElement } from './xml/tree.js';
 
 const NO_OTHERS = new KnowledgeBase([]);
 
-/** Only what would spoil an export. Code may be wrong, as it may in a KB: `gx_validate` reports that. */
+/** Checks only what would break an export. Code may have errors, as it may in a KB; `gx_validate` reports those. */
 function problemOf(document: Document): string | undefined {
   try {
     if (document.kind === ENVELOPE_KIND)

@@ -21,7 +21,7 @@ const VARIABLES = {
   msbuild: 'GX_MSBUILD',
 } as const;
 
-/** A `.env` comes with whatever folder was checked out, so it may not choose a program to run. */
+/** A `.env` file may come from an untrusted checkout, so it may not choose a program to run. */
 const NOT_FROM_DOT_ENV = new Set(['sqlcmd', 'msbuild']);
 
 export type Settings = { readonly [Name in keyof typeof VARIABLES]?: string };
@@ -35,39 +35,39 @@ function textOf(path: string): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
   } catch (cause) {
-    // A folder named .env is some other tool's.
+    // A folder named .env belongs to some other tool.
     if (['ENOENT', 'EISDIR', 'ENOTDIR'].includes((cause as NodeJS.ErrnoException).code ?? '')) return '';
     throw new ModelwrightError('NOT_CONFIGURED', `${basename(path)} cannot be read as UTF-8 text.`, { cause });
   }
 }
 
-/** Empty if there is no such file. */
+/** Reads a JSON object, or returns an empty one if the file does not exist. */
 export function readJson(path: string): Record<string, unknown> {
   const text = textOf(path).trim() || '{}';
   try {
     const value: unknown = JSON.parse(text);
     if (isObject(value)) return value;
   } catch {
-    // The parser's message can quote the file.
+    // The parser's message is not shown, because it can quote the file.
   }
   throw new ModelwrightError('NOT_CONFIGURED', `${basename(path)} does not hold a JSON object.`, {
     hint: 'In JSON, each backslash of a path is written twice.',
   });
 }
 
-/** Private, as it may name a database and its server. */
+/** The file is private, because it may name a database and its server. */
 export async function writeJson(path: string, value: object): Promise<void> {
   await makeFolder(dirname(path), PRIVATE_FOLDER);
   await replaceFile(path, (file) => file.writeFile(`${JSON.stringify(value, null, 2)}\n`), { isPrivate: true });
 }
 
-/** Until we have a config file of our own, that of gx18-mcp serves. */
+/** Reads our config file or, if there is none, that of gx18-mcp. */
 function readConfig(): Record<string, unknown> {
   const isOwn = process.env.GX_CONFIG || existsSync(configFile());
   return readJson(isOwn ? configFile() : join(settingsHome(), 'gx18-mcp', 'config.json'));
 }
 
-/** The environment wins over the working folder's `.env`, and that over the config file. */
+/** The environment overrides the working folder's `.env`, which overrides the config file. */
 export function readSettings(): Settings {
   const [dotEnv, config] = [parseEnv(textOf('.env')), readConfig()];
   return Object.fromEntries(
@@ -87,7 +87,7 @@ export function saveSettings(changes: Settings): Promise<void> {
   );
 }
 
-/** Anything but a clear no is a yes. */
+/** Any value but 0, false, no or off counts as on. */
 export const isOn = (value: string | undefined): boolean => value !== undefined && !/^(0|false|no|off)$/i.test(value);
 
 export const namesLiveKb = ({ kbPath, kbDatabase }: Settings): boolean => Boolean(kbPath || kbDatabase);

@@ -9,11 +9,11 @@ export interface Artifact {
 export function slugOf(name: string): string {
   const slug = name.replace(/[^\p{L}\p{N}_]+/gu, '-').replace(/^-|-$/g, '');
   const short = [...slug].slice(0, 48).join('') || 'model';
-  // Windows keeps these names for devices, whatever the extension.
+  // Windows reserves these names for devices, whatever the extension.
   return /^(?:con|prn|aux|nul|com\d|lpt\d)$/i.test(short) ? `${short}_` : short;
 }
 
-/** Hands out slugs that differ even where letter case does not count. */
+/** Gives out slugs that are unique even when case is ignored. */
 export class Slugs {
   readonly #taken: Set<string>;
 

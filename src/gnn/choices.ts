@@ -1,4 +1,5 @@
-// Apart from the code behind them, so that tools and commands can list them without loading it.
+// These lists are kept apart from their implementations, so that tools and commands can show them without loading
+// those.
 
 export const EXPORT_FORMATS = ['json', 'xml', 'graphml', 'gexf', 'pickle'] as const;
 export type ExportFormat = (typeof EXPORT_FORMATS)[number];
@@ -17,7 +18,7 @@ export type Analysis = (typeof ANALYSES)[number];
 export const PROVIDERS = ['ollama', 'openai'] as const;
 export type Provider = (typeof PROVIDERS)[number];
 
-/** In the order in which they run. */
+/** The steps, in the order in which they run. */
 export const PIPELINE_STEPS = {
   validate: 'Writes the findings and the resource estimate.',
   execute: 'Simulates the model, and writes the run.',

@@ -72,7 +72,7 @@ export function summaryOf(checked: CheckedModel) {
   return {
     modelName: titleOf(model),
     kind,
-    // It ends with a whole word.
+    // Cut after a whole word.
     summary: cut.replace(/[,.;:]? \S*…$|:$/, '…'),
     variables: model.variables.length,
     connections: model.connections.length,

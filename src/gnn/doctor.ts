@@ -26,7 +26,7 @@ async function probe(neededFor: string, look: () => Promise<object>): Promise<ob
   }
 }
 
-/** Checking, running, drawing and exporting need none of what this looks for. */
+/** Looks for the optional programs. Checking, running, drawing and exporting need none of them. */
 export async function diagnose(signal?: AbortSignal): Promise<object> {
   const patience = { seconds: PROBE_SECONDS, signal };
   const version = async (output: Promise<string>): Promise<object> => ({

@@ -24,7 +24,7 @@ export function findDocument(library: Library, name: string): Document {
 
 const CHECKED = new WeakMap<Document, readonly CheckedModel[]>();
 
-/** A flow may ask on every call, and a document never changes. */
+/** Returns a document's checked models. They are cached, because a flow may ask on every call. */
 export function modelsOf(document: Document): readonly CheckedModel[] {
   const models = CHECKED.get(document) ?? parseGnn(document.text).map((model) => checkModel(model, document.name));
   CHECKED.set(document, models);

@@ -14,7 +14,7 @@ export interface Estimate {
   readonly memoryBytes: number;
   /** Variables that are left out of those, because a size is an unbound symbol. */
   readonly unsized: readonly string[];
-  /** The rest is there for a model that can run. */
+  /** This field and those below are present only for a model that can run. */
   readonly policyLength?: number;
   readonly policies?: number;
   readonly operationsPerStep?: number;

@@ -9,7 +9,7 @@ import { findDocument, keyOf, requireUsableName } from './documents.js';
 import { MODEL_EXTENSION, placeAt, stemOf, within, writeWhole } from './files.js';
 import { loadFiles, noModelsIn } from './load.js';
 
-/** A model is named after its file or, where two files share a name, after its path in the folder. */
+/** Reads the models at a path. Each is named after its file or, if two files share a name, after its relative path. */
 export async function documentsAt(path: string): Promise<DocumentWrite[]> {
   const files: { stem: string; relative: string; text: string }[] = [];
   for await (const { shown, relative = shown, text, failure } of loadFiles([placeAt(path)])) {
@@ -29,7 +29,7 @@ export async function documentsAt(path: string): Promise<DocumentWrite[]> {
   });
 }
 
-/** One model to a file, or any number to a folder. Gives a line for each. */
+/** Writes one model to a file, or any number to a folder. Returns a line for each. */
 export async function writeDocuments(
   library: Library,
   path: string,

@@ -10,7 +10,7 @@ import { GNN_LIMITS } from './limits.js';
 
 export const MODEL_EXTENSION = /(?:\.gnn)?\.md$|\.gnn$/i;
 
-/** A path to open, and how its user wrote it. Only the second may go into a reply. */
+/** A path to open, and the path as the user wrote it. Only `shown` may go into a reply. */
 export interface Place {
   readonly path: string;
   readonly shown: string;
@@ -29,11 +29,11 @@ export const readText = ({ path, shown }: Place): Promise<string> => readTextFil
 
 /** A file that may hold a model. */
 export interface Candidate extends Place {
-  /** Its path from the folder that was searched. Absent for a file that was named itself. */
+  /** Its path relative to the folder that was searched. Absent if the file was named directly. */
   readonly relative?: string;
 }
 
-/** The place itself if it is a file, or else the `.md` and `.gnn` files in it. Links and hidden files are passed over. */
+/** Returns the path if it is a file, or else the `.md` and `.gnn` files in it. Links and hidden files are skipped. */
 export async function findCandidates(place: Place, recursive = true): Promise<Candidate[]> {
   if (!(await withFileErrors('read', place.shown, () => stat(place.path))).isDirectory()) return [place];
   const found: Candidate[] = [];
@@ -52,7 +52,9 @@ export async function findCandidates(place: Place, recursive = true): Promise<Ca
   return found.sort((a, b) => compareText(a.shown, b.shown));
 }
 
-/** By way of a temporary file, so that nobody sees half of it and a link in its place is replaced, not followed. */
+/**
+ * Writes through a temporary file, so that nobody sees half of it, and a link at the path is replaced, not followed.
+ */
 export function writeWhole({ path, shown }: Place, content: Artifact['content']): Promise<void> {
   return withFileErrors('write', shown, async () => {
     await makeFolder(dirname(path));
@@ -66,7 +68,7 @@ export async function writeArtifacts(folder: Place, artifacts: readonly Artifact
   return artifacts.map(({ name }) => within(folder, name).shown);
 }
 
-/** A folder of our own choosing, which must not lead out of the one that the user chose. */
+/** Returns a subfolder, and refuses a link, which could lead out of the folder that the user chose. */
 export async function subfolder(folder: Place, name: string): Promise<Place> {
   const place = within(folder, name);
   const found = await lstat(place.path).catch(() => undefined);

@@ -6,13 +6,16 @@ export interface Factor {
   readonly name: string;
   readonly tensorName: string;
   readonly states: readonly string[];
-  /** An uncontrolled factor has one. */
+  /** An uncontrolled factor has a single action. */
   readonly actions: readonly string[];
   /** B: next state, previous state, action. */
   readonly transition: Tensor;
   /** D. */
   readonly prior: Float64Array;
-  /** Dirichlet counts shaped as B. With them, B is the world's truth, which the agent has to learn. */
+  /**
+   * Dirichlet counts with the shape of B. If they are given, B drives the simulated world, and the agent has to learn
+   * it.
+   */
   readonly counts?: Tensor;
 }
 
@@ -58,7 +61,7 @@ export const actionCounts = ({ factors }: DiscreteModel): number[] => factors.ma
 
 export const jointActionCount = (model: DiscreteModel): number => product(actionCounts(model));
 
-/** The length of the policies of which there are `count`, if there is one. */
+/** Returns the policy length that gives exactly `count` policies, if there is one. */
 export function lengthOfPolicies(count: number, jointActions: number): number | undefined {
   const length = count === jointActions ? 1 : Math.round(Math.log(count) / Math.log(jointActions));
   return length >= 1 && jointActions ** length === count ? length : undefined;

@@ -13,7 +13,7 @@ export interface GraphNode {
   readonly comment: string;
 }
 
-/** By the field's conventional letter, or else by the group of the ontology term. */
+/** A variable's role comes from its conventional letter, or else from the group of its ontology term. */
 const ROLES: readonly (readonly [NodeRole, RegExp, RegExp])[] = [
   ['parameter', /^(?:[A-E]|p[A-E]|dirichlet)$/, /likelihood|dynamics|preferences|priors|precision|learning/],
   ['state', /^[sx]$/, /states/],

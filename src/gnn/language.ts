@@ -5,7 +5,7 @@ import { isError } from './check/findings.js';
 import { modelsOf } from './documents.js';
 import { isModel } from './syntax/parse.js';
 
-/** A faulty model may be stored, since that is how it gets mended. Its errors then come as warnings. */
+/** A model with errors may be stored, so that it can be fixed in place. Its errors are reported as warnings. */
 function check(document: Document): Diagnostic[] {
   const models = modelsOf(document);
   if (!models.some(({ model }) => isModel(model))) {

@@ -3,11 +3,11 @@ export const GNN_LIMITS = {
   characters: 16 * 1024 * 1024,
   lines: 500_000,
   modelsPerFile: 100,
-  /** And as many values in each section. */
+  /** This also limits the values in each section. */
   variables: 10_000,
   edges: 100_000,
   axes: 32,
-  /** Of all the tensors that `default=` fills, and of those that a run supplies. */
+  /** The total elements of the tensors that `default=` fills or that a run supplies. */
   filledElements: 4_000_000,
   factors: 200,
   policies: 100_000,

@@ -6,7 +6,7 @@ import { type GnnModel, titleOf } from './syntax/tree.js';
 
 export interface LoadedModel {
   readonly checked: CheckedModel;
-  /** What the files made from it are named after. */
+  /** The base name of the files that are made from the model. */
   readonly stem: string;
 }
 
@@ -29,7 +29,7 @@ export interface ModelFile extends Candidate {
   readonly failure?: ModelwrightError;
 }
 
-/** Undefined for a file that was only found in a folder and is something else, such as a README. */
+/** Returns undefined for a file that a folder search found and that is not a model, such as a README. */
 export async function loadFile(candidate: Candidate): Promise<ModelFile | undefined> {
   try {
     const text = await readText(candidate);
@@ -57,7 +57,7 @@ export async function* loadFiles(places: readonly Place[], recursive = true): As
   }
 }
 
-/** Anything that was meant as a model gets findings. Other text is refused. */
+/** Throws unless the text was meant as a model. Anything with a standard section gets diagnostics instead. */
 export function requireModel({ checked }: LoadedModel): void {
   if (checked.model.sections.some(({ isStandard }) => isStandard)) return;
   throw new ModelwrightError(

@@ -14,7 +14,7 @@ function textOf(content: Content): string {
   return escapeXml(content, 'anywhere');
 }
 
-/** Escapes all that is put into it, except other markup. Attributes must use double quotes. */
+/** A template tag that escapes every value except other markup. Attributes must use double quotes. */
 export const markup = (parts: TemplateStringsArray, ...contents: readonly Content[]): Markup =>
   new Markup(parts.map((part, index) => part + textOf(contents[index])).join(''));
 

@@ -1,7 +1,7 @@
 import type { CheckedModel } from './check/check.js';
 import { AXIS_ORDERS, type AxisOrder, inPymdpOrder, ORDER_KEYS, sameNumbers } from './check/transitions.js';
 
-/** The one order that gives every transition literal the meaning that it has now. */
+/** Returns an axis order under which every transition literal keeps its current meaning, if there is one. */
 function commonOrder({ scope, discrete }: CheckedModel): AxisOrder | undefined {
   const read = Object.entries(discrete.transitions).flatMap(([name, { order, stochasticOrders }]) => {
     const literal = scope.values.get(name)?.tensor;

@@ -1,4 +1,4 @@
-/** Mulberry32, which is short enough for the generated Python script to repeat, so that a seed means one run in both. */
+/** Mulberry32. It is short enough for the generated Python script to repeat, so a seed gives the same run in both. */
 export class Random {
   #state: number;
 

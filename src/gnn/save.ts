@@ -13,7 +13,7 @@ import { parseGnn } from './syntax/parse.js';
 
 export interface SaveOptions extends ApplyOptions {
   readonly name: string;
-  /** Refuses the write if the stored text is another by now. */
+  /** The write is refused if the stored text no longer has this revision. */
   readonly revision?: string;
   readonly allowErrors?: boolean;
 }

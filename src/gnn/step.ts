@@ -50,7 +50,7 @@ function readNumber(name: string, given: unknown, least: number, isWhole: boolea
   throw invalid(`${name} is ${quote(given)}, but must be a ${isWhole ? 'whole ' : ''}number from ${least} up.`);
 }
 
-/** One decision, with nothing kept between calls: the caller stores `nextPrior`, and passes it as the next `prior`. */
+/** Makes one decision, and keeps no state. The caller stores `nextPrior`, and passes it as the next `prior`. */
 export function decide(checked: CheckedModel, input: Readonly<Record<string, unknown>>): object {
   const prepared = prepareDiscrete(checked, {
     policyLength: readNumber('policyLength', input.policyLength, 1, true),

@@ -24,7 +24,7 @@ export function sum(values: Iterable<number>): number {
   return total;
 }
 
-/** The lowest index among equals. */
+/** Returns the index of the largest value, or the lowest such index if there is a tie. */
 export function indexOfLargest(values: ArrayLike<number>): number {
   let best = 0;
   for (let index = 1; index < values.length; index++) {
@@ -80,7 +80,10 @@ export function columnSums({ shape, data }: Tensor): Float64Array {
   return sums;
 }
 
-/** Sums of the same numbers differ in their last bits with their order. Dividing by them would make equal numbers unequal. */
+/**
+ * The last bits of a sum depend on the order of its terms. Without this rounding, normalising would make equal numbers
+ * unequal.
+ */
 const withoutSummingNoise = (total: number): number =>
   Math.abs(total - 1) < 0.01 ? Math.round(total * 2 ** 44) / 2 ** 44 : total;
 

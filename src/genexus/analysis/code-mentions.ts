@@ -3,7 +3,7 @@ import { type Brackets, parenthesesOf, type Token, tokenize } from '../code/toke
 import type { Passage } from '../xml/passage.js';
 import { CALL_STYLES, CALLABLE, type CallStyle, type Mention } from './mention.js';
 
-/** Rules and conditions end with `;`. In an expression every call is for its value. */
+/** The kind of code. Rules and conditions end with `;`, and in an expression every call is used for its value. */
 export type Grammar = 'statements' | 'rules' | 'expression' | 'provider' | 'api';
 
 export interface CodeContext {
@@ -24,7 +24,7 @@ class CodeReader {
   readonly #mentions: Mention[] = [];
   readonly #tokens: readonly Token[];
   readonly #parentheses: ReadonlyMap<number, Brackets>;
-  /** What an earlier token has settled about the name that starts at an index. */
+  /** The readings that earlier tokens have decided, by the index at which the name starts. */
   readonly #settled = new Map<number, Reading>();
 
   constructor(
@@ -74,7 +74,7 @@ class CodeReader {
     });
   }
 
-  /** `&Invoice.Line.Item(1).ProductId` */
+  /** Reads the members after a variable, as in `&Invoice.Line.Item(1).ProductId`. */
   #readMembers(variable: number): void {
     for (let dot = variable + 1; this.#keyAt(dot) === '.' && this.#isWord(dot + 1); ) {
       const close = this.#parentheses.get(dot + 2)?.close;
@@ -115,7 +115,7 @@ class CodeReader {
     return parentheses ? this.#readCall(index, end, parentheses) : { isCertain: false };
   }
 
-  /** In `For Each Invoice.Line, Customer` the names are transactions', whatever else has them. */
+  /** In `For Each Invoice.Line, Customer` the names mean transactions, even if other objects have them too. */
   #noteBaseLevels(keyword: number): undefined {
     for (let index = keyword + 1; this.#isWord(index) && !this.#tokens[index]?.startsLine; ) {
       if (KEYWORDS.has(this.#keyAt(index)) && this.#keyAt(index) !== 'order') return;
@@ -133,7 +133,9 @@ class CodeReader {
     return token !== undefined && !token.startsLine && !KEYWORDS.has(token.key) && token.key !== ',';
   }
 
-  /** What starts a data provider's line names a part of its output, and only in a transaction is that an attribute. */
+  /**
+   * A name at the start of a data provider's line is a part of its output. It is an attribute only in a transaction.
+   */
   #readOutput(end: number): Reading | undefined {
     const { outputType = 'SDT' } = this.context;
     const after = this.#keyAt(end);

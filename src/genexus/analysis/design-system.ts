@@ -7,7 +7,7 @@ import type { Word } from './mention.js';
 const HEADER = new RegExp(`^(\\s*(tokens|styles)\\s+)(${DOTTED_NAME})`, 'iu');
 const NOT_CODE = /\/\*.*?(?:\*\/|$)|\/\/[^\n]*|url\([^)\n]*\)?|"[^"\n]*"|'[^'\n]*'/gis;
 const IMPORT_BY_GUID = /@import\s+@?[\da-f]{8}-[\da-f]{4}-/gi;
-/** The IDE starts a section with this name, and saves it unchanged. */
+/** The IDE gives a new section this name, and saves it without replacing it. */
 const PLACEHOLDER = 'Name';
 
 const withoutComments = (text: string): string => text.replace(NOT_CODE, (found) => found.replace(/[^\n]/g, ' '));

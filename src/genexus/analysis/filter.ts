@@ -3,19 +3,19 @@ import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase, TypeArgument } from '../model/knowledge-base.js';
 
 export interface Filter {
-  /** Names, as SQL's LIKE takes them. */
+  /** A pattern for names, in the syntax of SQL's LIKE. */
   readonly pattern?: string;
   readonly exclude?: string;
   /** 0 is every type. */
   readonly type?: TypeArgument | readonly TypeArgument[];
-  /** With the modules inside it. */
+  /** The module to list, including its submodules. */
   readonly module?: string;
 }
 
 /** A KB has hundreds of these, so they are listed only when asked for by type. */
 const HIDDEN_TYPES = new Set(['ThemeClass', 'Attribute']);
 
-/** Goes back only to the last `%`, so no pattern takes long. */
+/** Compiles a LIKE pattern. It backtracks only to the last `%`, so no pattern is slow. */
 function matcherOf(like: string): (text: string) => boolean {
   const pattern = likePattern(like, true);
   return (text) => {

@@ -6,7 +6,7 @@ export interface Finding {
   readonly message: string;
 }
 
-/** Gives the line of each place in a text. Asked in the order of the places, it reads the text once. */
+/** Returns a function from an offset to its line. Called with rising offsets, it reads the text only once. */
 export function lineCounter(text: string): (index: number) => number {
   let [line, counted] = [1, 0];
   return (index) => {

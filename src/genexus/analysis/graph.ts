@@ -7,7 +7,7 @@ import type { Mention } from './mention.js';
 import { mentionsNaming, mentionsOf } from './mentions.js';
 import { resolve, resolveOwn } from './resolve.js';
 
-/** The other end of a use, and the places in the user that make it. */
+/** The object at the other end of a use, and the mentions that make the use. */
 export interface Link {
   readonly object: GxObject;
   readonly mentions: readonly Mention[];
@@ -20,7 +20,7 @@ export interface Reach {
   readonly previous?: Reach;
 }
 
-/** From the start to the object, both included. */
+/** Returns the objects on the way from the start to this one, including both. */
 export const pathTo = ({ object, previous }: Reach): GxObject[] => [...(previous ? pathTo(previous) : []), object];
 
 function usesOf(kb: KnowledgeBase, user: GxObject, find: typeof resolve): Link[] {
@@ -51,10 +51,10 @@ const usersFinderOf = memoizeByObject((kb: KnowledgeBase) =>
   memoizeByObject((target: GxObject) => findUsers(kb, target)),
 );
 
-/** For one question, whose pages share one search. It reads only the objects that have the name in their text. */
+/** Finds an object's users, reading only objects whose text has its name. The result is cached for paging. */
 export const usedBy = (kb: KnowledgeBase, target: GxObject): readonly Link[] => usersFinderOf(kb)(target);
 
-/** The same for many questions, from an index of the whole KB. */
+/** Like `usedBy`, but builds an index of the whole KB, which is faster for many targets. */
 export const usedByIndexed = (kb: KnowledgeBase, target: GxObject): readonly Link[] =>
   usersByTarget(kb).get(target) ?? [];
 
@@ -69,7 +69,7 @@ export function reach(start: GxObject, depth: number, step: (object: GxObject) =
   return [...found.values()].slice(1);
 }
 
-/** Something outside the KB can start it. */
+/** Whether something outside the KB can start the object. */
 function isEntryPoint(kb: KnowledgeBase, { type, properties, attributes, fullName }: GxObject): boolean {
   if (type === 'API' || isTrue(properties.get('IsMain'))) return true;
   if (/^(http|soap|commandline|command line)$/i.test(properties.get('CALL_PROTOCOL') ?? '')) return true;

@@ -59,7 +59,7 @@ function unusedVariables(object: GxObject): LintFinding[] {
     }));
 }
 
-/** What validation finds, and what is allowed but unwise. */
+/** Returns the findings of validation, plus warnings about code that is valid but unwise. */
 export function lint(kb: KnowledgeBase, object: GxObject): LintFinding[] {
   const sections = sectionsOf(object).filter(({ form }) => form === 'text' || form === 'conditions');
   const lines = new Map(sections.map((section) => [section.name, readSection(kb, object, section).split('\n')]));

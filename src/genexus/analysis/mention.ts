@@ -12,23 +12,23 @@ export interface Call {
   readonly count: number;
 }
 
-/** A place where an object's XML may name another object. What it names depends on the KB around it. */
+/** A place in an object's XML that may name another object. Which one it names depends on the rest of the KB. */
 export interface Mention {
   readonly section: string;
   readonly line: number;
-  /** The text that the words' places are in. */
+  /** The text that the words' offsets refer to. */
   readonly passage: Passage;
   /** A dotted name: perhaps modules, then the object, then perhaps its members. */
   readonly path: readonly Word[];
-  /** The types that it can be, where the place says so. Otherwise its form decides. */
+  /** The object types that the context allows. If absent, the form of the name decides. */
   readonly types?: readonly string[];
   /** In a data type the module follows a comma. The span is that of comma and module, and empty if there is none. */
   readonly module?: Word;
   /** The arguments, if parentheses follow. */
   readonly call?: Call;
-  /** True where it must name something. Elsewhere a name can also be a control's or the language's. */
+  /** Whether it must name an object. Otherwise it may also be a control or a word of the language. */
   readonly isCertain: boolean;
-  /** True in a property, where a name always stands with its modules. */
+  /** True in a property, where a name is always fully qualified. */
   readonly isAbsolute?: boolean;
 }
 

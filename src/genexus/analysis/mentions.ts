@@ -13,7 +13,7 @@ import { type CodeContext, codeMentions, type Grammar } from './code-mentions.js
 import { lineCounter } from './finding.js';
 import { type Mention, wordsOf } from './mention.js';
 
-/** Large, many, and without names of other objects that we can follow. */
+/** Types that are not scanned: they are large and numerous, and hold no references that we can follow. */
 const SILENT_TYPES = new Set([
   'Theme',
   'ThemeClass',
@@ -49,7 +49,7 @@ const CODE_VALUES = new Map<string, Grammar>([
     .map((name): [string, Grammar] => [name, 'expression']),
 ]);
 
-/** Those that can hold the plain name of an object, and its type. */
+/** Properties that can hold an object's plain name, with the type of that object. */
 const NAMING_VALUES = new Map([
   ['controltype', 'UserControl'],
   ['gxcontroltype', 'UserControl'],
@@ -176,7 +176,7 @@ function elementMentions(
   ];
 }
 
-/** Reads each child of an object's root once, when it is first asked for. */
+/** Returns an object's mention reader, which reads each child of the root once, on demand. */
 const readerOf = memoizeByObject((object: GxObject): ((child: Element) => readonly Mention[]) => {
   const components = new Set(
     variablesOf(object).flatMap(({ name, type }) => (type.startsWith('bc:') ? `&${name.toLowerCase()}` : [])),
@@ -197,9 +197,9 @@ export const mentionsOf = memoizeByObject((object: GxObject): readonly Mention[]
   SILENT_TYPES.has(object.type) ? [] : object.root.children.flatMap(readerOf(object)),
 );
 
-/** Those with a word of that name. Objects whose text lacks it are not even parsed, and such parts are not read. */
+/** Returns a finder for the mentions that contain this name. It skips objects and parts whose text lacks it. */
 export function mentionsNaming(name: string): (object: GxObject) => readonly Mention[] {
-  // Other letters can stand in XML as references.
+  // Match only the first ASCII word, because XML may write other letters as character references.
   const inText = new RegExp(/\w+/.exec(name)?.[0] ?? '', 'i');
   return (object) =>
     SILENT_TYPES.has(object.type) || !inText.test(object.xml)

@@ -8,14 +8,14 @@ import { CALL_STYLES, CALLABLE, type Mention, spell } from './mention.js';
 
 export interface Resolution {
   readonly target: GxObject;
-  /** How many words of the path name it. The rest are its members. */
+  /** How many words of the path name the object. The remaining words are its members. */
   readonly length: number;
 }
 
-/** Module names are short chains, and this keeps a long chain of members cheap. */
+/** The most words to try as an object's name, which keeps a long chain of members cheap. */
 const LONGEST_NAME = 12;
 
-/** The types that the path's first words can be, given what follows them; the likeliest first. */
+/** Returns the types that the path's first words can name, given what follows them, most likely first. */
 function typesFor({ types, call }: Mention, member: string | undefined): readonly string[] {
   if (types) return types;
   if (member === undefined) return call ? [...CALLABLE, 'Attribute'] : ['Attribute'];
@@ -25,7 +25,7 @@ function typesFor({ types, call }: Mention, member: string | undefined): readonl
   return ['Domain', 'Attribute', 'ExternalObject', 'API', 'Panel', ...(call ? ['Transaction'] : [])];
 }
 
-/** A control or an attribute can have a domain's name, but not its values. */
+/** A control or an attribute can share a domain's name, so a domain matches only if it has the member. */
 function hasMember(target: GxObject, member: string | undefined): boolean {
   if (target.type !== 'Domain' || member === undefined) return true;
   return DOMAIN_METHODS.has(member) || enumValuesOf(target.properties).some(({ name }) => sameName(name, member));
@@ -46,7 +46,7 @@ function search(kb: KnowledgeBase, user: GxObject, mention: Mention, inPackages:
   return undefined;
 }
 
-/** Among the KB's own objects, which saves opening its packaged modules. */
+/** Resolves a mention among the KB's own objects only, which avoids opening its packaged modules. */
 export const resolveOwn = (kb: KnowledgeBase, user: GxObject, mention: Mention): Resolution | undefined =>
   search(kb, user, mention, false);
 

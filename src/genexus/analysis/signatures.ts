@@ -20,7 +20,7 @@ const parameterCounts = memoizeByObject((object: GxObject): readonly number[] | 
 
 function argumentsFor(callee: GxObject, parameters: number, { style }: Call): number {
   if (callee.type === 'DataSelector') return parameters;
-  // A procedure's value is its last parameter. A data provider's is none of them.
+  // A procedure returns its value in its last parameter. A data provider's value is not a parameter.
   const all = parameters + Number(callee.type === 'DataProvider');
   return all + (style === 'value' ? -1 : style === 'submit' ? 1 : 0);
 }

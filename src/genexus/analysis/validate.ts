@@ -16,16 +16,16 @@ import { argumentProblem } from './signatures.js';
 
 const CODE_SECTIONS = new Set(['source', 'events', 'rules', 'conditions', 'parameters']);
 const FORM_VARIABLE = /\b(?:attribute|AttID)="&amp;(\w+)/gi;
-/** Suggesting a name compares it with all others, so only the first findings get one. */
+/** A suggestion compares a name with all others, so only the first findings get one. */
 const MOST_SUGGESTIONS = 20;
 
-/** The words that name the object: not a call's method, and not a level of a data type. */
+/** Returns the words that name the object, without a call's method or the level of a data type. */
 function namingWords({ path, module, call }: Mention): Mention['path'] {
   if (module) return path.slice(0, 1);
   return call && path.length > 1 && CALL_STYLES.has(path.at(-1)?.text.toLowerCase() ?? '') ? path.slice(0, -1) : path;
 }
 
-/** A control's method looks the same as `Module.Name(…)`, so only a module that we have tells them apart. */
+/** A control's method looks like `Module.Name(…)`, so such a call counts only if the KB has that module. */
 function isInModule(kb: KnowledgeBase, words: Mention['path']): boolean {
   const module = kb.exactly('Module', spell(words.slice(0, -1)));
   return module !== undefined && !module.attributes.PackagedModuleName;

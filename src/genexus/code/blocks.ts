@@ -41,7 +41,7 @@ const closersOf = (blocks: ReadonlyMap<string, Block>): Set<string> =>
 
 const [BRACKET_CLOSERS, STATEMENT_CLOSERS] = [closersOf(BRACKETS), closersOf(STATEMENTS)];
 
-/** The token's key where it can be a keyword, as it cannot in `Header.Visible = 0`. */
+/** Returns the token's key if it can be a keyword here. In `Header.Visible = 0`, for example, it cannot. */
 function keywordAt(tokens: readonly Token[], index: number): string {
   const [before, token, after] = [tokens[index - 1], tokens[index], tokens[index + 1]];
   if (token?.kind !== 'word' || before?.key === '.' || after?.key === '=') return '';
@@ -52,7 +52,7 @@ function keywordAt(tokens: readonly Token[], index: number): string {
   return token.key === 'do' ? `do ${after?.key}` : token.key;
 }
 
-/** Rules, conditions and data providers have brackets, but no statements. */
+/** Finds unbalanced blocks and brackets. Rules, conditions and data providers have brackets, but no statements. */
 export function imbalancesOf(tokens: readonly Token[], hasStatements: boolean): Imbalance[] {
   const found: Imbalance[] = [];
   const open: (Block & { line: number })[] = [];

@@ -24,7 +24,7 @@ export const RULES = words(`
   noPrompt noRead order output output_file parm printer prompt refCall refMsg search serial submit subtract update
   workfile_lines xorder`);
 
-/** Without their `&`. */
+/** The variables that GeneXus provides, without their `&`. */
 export const STANDARD_VARIABLES = words(`
   pgmName pgmDesc today time mode msg output page line err errMsg gxDbErr gxDbTxt gxDbSqlState gxOper gxErrTbl gxErrOpt
   gxRemove restMethod restCode restServiceName`);
@@ -32,5 +32,5 @@ export const STANDARD_VARIABLES = words(`
 /** What can follow a domain's name and a dot, besides its values. */
 export const DOMAIN_METHODS = words('convert elements enumerationDescription fromString');
 
-/** What GeneXus itself provides to stand before `.Create(…)` or `.Link(…)`. */
+/** GeneXus's own types that can come before `.Create(…)` or `.Link(…)`. */
 export const STATIC_TYPES = words('window form guid geoPoint geography');

@@ -54,7 +54,7 @@ function islandsOf({ text, start, line }: Token): Token[] {
   });
 }
 
-/** GeneXus source, rules, events and conditions, without their comments. */
+/** Tokenizes GeneXus source, rules, events or conditions, and drops the comments. */
 export function tokenize(code: string): Token[] {
   const tokens: Token[] = [];
   let [start, line, startsLine] = [0, 1, true];

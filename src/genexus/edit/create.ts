@@ -22,7 +22,7 @@ export interface Creation {
   readonly description?: string;
   readonly sections: Readonly<Record<string, string | undefined>>;
   readonly structure?: readonly Member[];
-  /** Of an SDT. */
+  /** For an SDT, whether it is a collection. */
   readonly isCollection?: boolean;
   readonly variables?: readonly Variable[];
 }
@@ -57,7 +57,7 @@ export function createObject(draft: Draft, creation: Creation): GxObject {
   return draft.current(object);
 }
 
-/** New GUIDs for the object and its own levels and items. Attributes belong to the KB, and keep theirs. */
+/** Gives new GUIDs to the object and its levels and items. Attributes belong to the whole KB, so they keep theirs. */
 function renewGuids(element: Element, renewed: Map<string, string>): Splice[] {
   const name = element.name === 'Level' ? 'Guid' : 'guid';
   const old = ['Object', 'Level', 'LevelInfo', 'Item'].includes(element.name) && element.attributes[name];

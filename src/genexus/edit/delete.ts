@@ -6,9 +6,9 @@ import type { Draft } from './draft.js';
 
 export interface Deletion {
   readonly object: GxObject;
-  /** What was generated for it, and goes with it. */
+  /** The objects that were generated for it, which are deleted too. */
   readonly owned: readonly GxObject[];
-  /** What is left pointing at any of them. */
+  /** The remaining objects that still use any of the deleted ones. */
   readonly users: readonly GxObject[];
 }
 

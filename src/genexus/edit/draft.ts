@@ -21,7 +21,7 @@ const PROGRAMS = new Set([
   'ExternalObject',
 ]);
 
-/** The changes of one write, before they are stored. Whatever it edits gets new stamps. */
+/** The changes of one write, before they are stored. Each edited object gets a new time stamp and checksum. */
 export class Draft {
   readonly written = new Map<string, GxObject>();
   readonly removed = new Map<string, GxObject>();
@@ -34,7 +34,7 @@ export class Draft {
     readonly now = new Date(),
   ) {}
 
-  /** The KB as it would be now. */
+  /** The KB with the changes so far. */
   get after(): KnowledgeBase {
     this.#after ??= new KnowledgeBase(
       [
@@ -53,13 +53,16 @@ export class Draft {
     return this.written.get(object.id) ?? object;
   }
 
-  /** GeneXus can skip an object that is not newer than its own, so this is later than `previous` whatever the clock says. */
+  /**
+   * Returns a time after `previous`, whatever the clock says. GeneXus may skip an import that is not newer than its
+   * copy.
+   */
   timeAfter(previous = ''): string {
     const time = Math.max(this.now.getTime(), (Date.parse(previous.replace(/Z?$/, 'Z')) || 0) + SECOND);
     return new Date(time).toISOString().replace(/\.\d+Z$/, '.0000000Z');
   }
 
-  /** As it is, stamps included. */
+  /** Adds an object unchanged, including its time stamp and checksum. */
   put(object: GxObject): GxObject {
     this.written.set(object.id, object);
     this.#after = undefined;
@@ -76,7 +79,7 @@ export class Draft {
     this.#after = undefined;
   }
 
-  /** `change` gets the object as earlier edits left it. If its splices alter nothing, neither do the stamps. */
+  /** Edits an object. `change` sees the earlier edits. If it changes nothing, the time stamp stays too. */
   edit(object: GxObject, change: (current: GxObject) => readonly Splice[]): GxObject {
     const current = this.current(object);
     const xml = spliced(current.xml, change(current));
@@ -88,7 +91,7 @@ export class Draft {
     return this.put(current.withXml(editXml(xml, (root) => setAttributes(root, stamps))));
   }
 
-  /** `self` is the object that is to get the name. */
+  /** Throws if the name is taken by an object other than `self`. */
   requireFreeName(type: string, module: string, name: string, self?: GxObject): void {
     const clashes = (other: string): boolean => other === type || (PROGRAMS.has(other) && PROGRAMS.has(type));
     const rival = this.after

@@ -6,13 +6,15 @@ import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { type Draft, NO_CHECKSUM } from './draft.js';
 
 export interface Import {
-  /** New or different. */
+  /** The objects that were new or different. */
   readonly imported: readonly GxObject[];
-  /** Those that differ from the KB's own, which was kept. */
+  /** The objects that differ from the KB's version, which was kept. */
   readonly skipped: readonly GxObject[];
 }
 
-/** A file takes the place of an earlier one of its name only if it has all that is left of that one. */
+/**
+ * Picks a name for a file's envelope. It replaces an earlier one only if it has all of that one's remaining objects.
+ */
 function envelopeName(kb: KnowledgeBase, { name, slots }: Envelope): string {
   for (let count = 1; ; count++) {
     const candidate = count === 1 ? name : `${name}~${count}`;
@@ -32,7 +34,7 @@ export function importFile(draft: Draft, { envelope, objects }: ExportFile, { ov
     const found = before.exactly(object.type, object.fullName);
     const namesake = found && !ids.has(found.id) ? found : undefined;
     const isSame = own?.xml === object.xml;
-    // With no checksum it was edited outside GeneXus, which therefore has yet to get it.
+    // An object without a checksum was edited outside GeneXus, so it still counts as changed.
     if (own && object.attributes.checksum === NO_CHECKSUM && (!isSame || before.isChanged(own)))
       stillChanged.add(object.id);
     if (isSame) continue;

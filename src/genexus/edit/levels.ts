@@ -5,7 +5,7 @@ import { append, remove, replace, type Splice } from '../xml/splice.js';
 import { childOf, type Element } from '../xml/tree.js';
 import { addChild, innerMargin } from './parts.js';
 
-/** The member's XML: its old element's after edits, or a new one's. */
+/** Returns a member's XML, by editing its old element or by making a new one. */
 export type MemberWriter = (member: Member, old: Element | undefined, margin: string) => string;
 
 export const invalidStructure = (message: string, hint?: string): ModelwrightError =>
@@ -28,7 +28,7 @@ export function checkMembers(
   }
 }
 
-/** Gives a level these members. One that it has already keeps its element, with its GUID and all that we do not know. */
+/** Sets a level's members. An existing member keeps its element, with its GUID and any content that we do not know. */
 export function setMembers(level: Element, members: readonly Member[], write: MemberWriter): Splice[] {
   const old = memberElementsOf(level);
   const keyOf = (name: string, isLevel: boolean): string => `${isLevel} ${name.toLowerCase()}`;

@@ -48,7 +48,7 @@ function splitConditions(text: string): string[] {
   return [0, ...cuts].map((start, index) => text.slice(start, cuts[index])).filter((piece) => piece !== '');
 }
 
-/** Gives one of a data selector's lists these items, and leaves what else it holds. */
+/** Replaces the items in one of a data selector's lists, and keeps the list's other content. */
 function setList(part: Element, listName: string, itemName: string, items: readonly (readonly string[])[]): Splice[] {
   const list = childOf(part, listName);
   const margin = innerMargin(part);
@@ -65,7 +65,7 @@ function parameterFields(written: string): string[] {
   return Object.entries(fields).map(([field, value]) => tag(field, {}, value));
 }
 
-/** For every section but a structure, which `setStructure` takes as data. */
+/** Sets a section's text. A structure is set with `setStructure` instead. */
 export function setSection(draft: Draft, object: GxObject, sectionName: string | undefined, text: string): GxObject {
   const section = requireSection(object, sectionName);
   if (text.length > GX_LIMITS.sectionCharacters) throw overLimit('The text is too long', GX_LIMITS.sectionCharacters);

@@ -15,7 +15,7 @@ const TRANSACTION_TEMPLATES: Partial<Record<PartName, string>> = {
   winForm: 'gx:TrnDefaultWinForm.dkt',
 };
 
-/** Where an object stands: its module's name, and the attributes that say so. */
+/** An object's location: its module's name, and the XML attributes that record it. */
 export interface Place {
   readonly module: string;
   readonly attributes: Attributes;
@@ -78,7 +78,7 @@ export interface NewObject {
   readonly properties?: PropertyValues;
 }
 
-/** With all of its type's parts, empty. An attribute has no place. */
+/** Creates an object with all the parts of its type, empty. An attribute has no location. */
 export function newObject(draft: Draft, { type, name, place = NOWHERE, description, properties }: NewObject): GxObject {
   const { guid: typeGuid, parts = [] } = present(typeNamed(type), `the type ${type}`);
   const isAttribute = type === 'Attribute';

@@ -25,7 +25,7 @@ const WITHOUT_MODULE = new Set(['Attribute', 'Table', 'SubtypeGroup']);
 export const canRename = (type: string): boolean => RENAMABLE.has(type);
 export const canMove = (type: string): boolean => canRename(type) && !WITHOUT_MODULE.has(type);
 
-/** Sets those of the attributes that hold the old name, or the description that was made from it. */
+/** Updates the attributes that hold the old name, or the default description made from it. */
 function following(element: Element, keys: readonly string[], from: string, to: string): Splice[] {
   const next = (value: string | undefined, key: string): string | undefined => {
     if (/description/i.test(key)) return value === describeName(from) ? describeName(to) : value;
@@ -54,7 +54,7 @@ function ownNameSplices(object: GxObject, to: string): Splice[] {
   ];
 }
 
-/** Changes what the object says of itself. Without a place, it stays where it is. */
+/** Sets an object's own name and location. Without a location, it stays where it is. */
 export function setIdentity(draft: Draft, object: GxObject, name: string, place?: Place): GxObject {
   return draft.edit(object, (current) => {
     const { root, attributes, properties, module } = current;
@@ -67,7 +67,7 @@ export function setIdentity(draft: Draft, object: GxObject, name: string, place?
   });
 }
 
-/** The splices that make a mention mean `target` in the KB as it is after the change. */
+/** Returns the edits that make a mention resolve to `target` after the change. */
 function respell(draft: Draft, user: GxObject, mention: Mention, length: number, target: GxObject): Splice[] {
   const { path, passage, module, isAbsolute } = mention;
   const span = { start: path[0]?.start ?? 0, end: path[length - 1]?.end ?? 0 };
@@ -75,7 +75,7 @@ function respell(draft: Draft, user: GxObject, mention: Mention, length: number,
     !sameName(path[length - 1]?.text ?? '', target.name) || draft.before.get(target.id)?.name !== target.name;
   if (module) {
     const suffix = target.module && `, ${target.module}`;
-    // An empty span stands at the very end of its text, so it is found through the word before it.
+    // An empty span at the very end of a text cannot be located, so use the end of the word before it.
     const { end } = passage.locate(path.at(-1) ?? span);
     return [
       ...(isRenamed ? [replace(passage.locate(span), target.name)] : []),
@@ -94,7 +94,10 @@ function respell(draft: Draft, user: GxObject, mention: Mention, length: number,
   );
 }
 
-/** Keeps every mention meaning what it meant: those of the objects, their own, and those that a new name would capture. */
+/**
+ * Keeps every mention resolving to the same object: mentions of these objects, mentions in them, and those that a new
+ * name would capture.
+ */
 function followMentions(draft: Draft, objects: readonly GxObject[]): Map<GxObject, Splice[]> {
   const finders = [...new Set(objects.flatMap((one) => [one.name, draft.current(one).name]))].map(mentionsNaming);
   const splices = new Map<GxObject, Splice[]>();
@@ -113,7 +116,7 @@ function followMentions(draft: Draft, objects: readonly GxObject[]): Map<GxObjec
   return splices;
 }
 
-/** An object's children name it as their parent, and the KB's own properties name its start-up object. */
+/** Updates the object's name where its children name their parent, and where the KB names its start-up object. */
 function followName(draft: Draft, object: GxObject): void {
   const { fullName } = draft.current(object);
   for (const child of draft.before.childrenOf(object))
@@ -139,7 +142,7 @@ function relocate(draft: Draft, relocations: readonly Relocation[]): void {
     draft.requireFreeName(object.type, place?.module ?? object.module, name, object);
   setIdentities();
   const rewrites = followMentions(draft, objects);
-  // Mentions are places in the texts as they were, so they are rewritten first and the identities set again.
+  // Mentions are offsets in the original texts, so rewrite them first, then set the names again.
   for (const object of objects) draft.put(object);
   for (const [user, splices] of rewrites) draft.edit(user, () => splices);
   setIdentities();
@@ -155,7 +158,7 @@ export function renameObject(draft: Draft, object: GxObject, name: string): GxOb
   return draft.current(object);
 }
 
-/** What belongs to the object, such as a transaction's pattern and its panels, moves along. */
+/** Moves an object together with what it owns, such as a transaction's pattern and its panels. */
 export function moveObject(draft: Draft, object: GxObject, module: string): GxObject {
   if (!canMove(object.type)) throw unsupported(object, 'moved');
   const place = placeIn(draft, module);

@@ -33,7 +33,7 @@ const LONGEST_NUMBER = 18;
 const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
-/** An SDT's collection is named by what its elements are called. */
+/** Whether the path of levels exists. An SDT's collection is named by its item name. */
 function hasLevels(level: Member, [first, ...rest]: readonly string[]): boolean {
   if (first === undefined) return true;
   const isElement = ({ name, itemName = `${name}Item` }: Member): boolean => sameName(itemName, first);
@@ -43,7 +43,9 @@ function hasLevels(level: Member, [first, ...rest]: readonly string[]): boolean 
   );
 }
 
-/** The link as GeneXus spells it. In `Sales.Order.Line`, each word can be a module's, the object's or a level's. */
+/**
+ * Returns a type link as GeneXus spells it. In `Sales.Order.Line`, each word may be a module, the object or a level.
+ */
 function findLink(kb: KnowledgeBase, prefix: string, name: string, module: string, from: string): string | undefined {
   const words = name.split('.');
   const type = LINK_PREFIXES[prefix] ?? '';
@@ -54,7 +56,7 @@ function findLink(kb: KnowledgeBase, prefix: string, name: string, module: strin
       return `${prefix}:${[target.name, ...levels].join('.')}${target.module && `, ${target.module}`}`;
     }
   }
-  // What the export leaves out can still be in the KB, as GeneXus's own modules always are.
+  // An object that is not in the export can still be in the KB, as GeneXus's own modules always are.
   const exists = /^GeneXus/.test(module) || kb.isKnownElsewhere(words[0] ?? '');
   return exists ? `${prefix}:${name}${module && `, ${module}`}` : undefined;
 }
@@ -78,7 +80,7 @@ function spellType(kb: KnowledgeBase, written: string, from: string): string {
   );
 }
 
-/** `Numeric(8.2)` and `Int` as a plain type and a size. */
+/** Normalizes `Numeric(8.2)` or `Int` to a plain type and a size. */
 function withSize(spec: TypeSpec): TypeSpec {
   const written = spec.type?.trim() ?? '';
   const type = SYNONYMS.get(written.toLowerCase()) ?? written;
@@ -111,8 +113,8 @@ function typeValues(type: string): PropertyValues {
 }
 
 /**
- * The properties that must change for something to get a type. What `given` leaves out stays. So does a link to a domain
- * or an attribute, unless a type is given that the link does not lead to.
+ * Returns the properties to change to set a type. What `given` leaves out is kept. A link to a domain or an attribute
+ * is kept too, unless `given` has a type that the link does not lead to.
  */
 export function retype(kb: KnowledgeBase, from: string, own: Properties, given: TypeSpec): PropertyValues {
   const { type: written, length, decimals, isCollection } = withSize(given);

@@ -24,7 +24,7 @@ function requireKeys({ name, structure = [] }: Member): void {
   for (const level of structure) if (level.structure) requireKeys(level);
 }
 
-/** The properties of the attribute's definition that the member wants changed. */
+/** Returns the properties of an attribute's definition that must change to match the member. */
 function definitionValues(kb: KnowledgeBase, member: Member, attribute?: GxObject): PropertyValues {
   const { name, autonumber, formula } = member;
   const own = attribute?.properties ?? new Map<string, string>();
@@ -44,7 +44,7 @@ function definitionValues(kb: KnowledgeBase, member: Member, attribute?: GxObjec
   };
 }
 
-/** Makes or changes the definitions, which belong to the whole KB. Returns them by name in lower case. */
+/** Creates or changes the attributes' definitions, which the whole KB shares. Returns them by name in lower case. */
 function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Map<string, GxObject> {
   const kb = draft.after;
   const had = namesIn(structureOf(kb, transaction));
@@ -79,7 +79,7 @@ function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Ma
   return defined;
 }
 
-/** GeneXus refuses a level that says something of an attribute that it does not have. */
+/** Finds the level's settings for attributes that are being dropped. GeneXus refuses a level that keeps them. */
 function leftovers(level: Element, members: readonly Member[]): Element[] {
   const dropped = new Set(memberElementsOf(level).map((one) => memberNameOf(one).toLowerCase()));
   for (const { name } of members) dropped.delete(name.toLowerCase());

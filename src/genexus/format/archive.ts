@@ -5,7 +5,8 @@ import { overLimit } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
 import { GX_LIMITS } from '../limits.js';
 
-// fflate's reader checks no checksum, and inflates all of an entry that lies about its size. So zlib does the reading.
+// We read zips with zlib, because fflate's reader verifies no checksum and fully inflates an entry that lies about its
+// size.
 
 interface Entry {
   readonly name: string;
@@ -62,7 +63,7 @@ function unpack(zip: Buffer, { isEncrypted, method, checksum, packedSize, size, 
 /** The bytes of the archive's one XML file. */
 export function readArchive(zip: Buffer): Buffer {
   try {
-    // macOS adds a hidden namesake to each file that it zips.
+    // macOS adds a hidden `._` file for each file that it zips.
     const entries = readDirectory(zip).filter(({ name }) => !/(^|\/)\._/.test(name));
     const [entry, another] = entries.filter(({ name }) => /\.xml$/i.test(name));
     if (entry && !another) return unpack(zip, entry);

@@ -17,7 +17,7 @@ import {
 import { childOf, childrenOf, contentOf, type Element, textOf, xmlOf } from '../xml/tree.js';
 import { Envelope, SLOT, slotOf } from './envelope.js';
 
-/** The root's children in GeneXus's order. A partial export has no others: they speak of the whole KB. */
+/** The root's children, in GeneXus's order. A partial export omits all others, because they describe the whole KB. */
 const SECTIONS = ['KMW', 'Source', 'Objects', 'Attributes', 'Dependencies', 'ObjectsIdentityMapping'];
 const GENEXUS_18 = '<MajorVersion>4</MajorVersion><MinorVersion>0</MinorVersion><Build>177934</Build>';
 
@@ -51,7 +51,7 @@ function addTo(xml: string, name: string, items: (margin: string) => readonly st
   });
 }
 
-/** What the other envelopes list in a section and the base does not. */
+/** Returns the items of a section that the other envelopes have and the base lacks. */
 function missingFrom(
   base: Envelope,
   others: readonly Envelope[],
@@ -64,7 +64,7 @@ function missingFrom(
   return [...missing.values()];
 }
 
-/** GeneXus needs to be told of each parent that the file does not hold. */
+/** GeneXus needs an identity entry for each parent that is not in the file. */
 function parentIdentities(objects: readonly GxObject[], known: ReadonlySet<string>, margin: string): string[] {
   const entries = objects.flatMap(({ attributes: { parentGuid, parent, parentType } }): [string, string][] => {
     if (!parentGuid || !parent || !parentType || parentGuid === ROOT_MODULE || known.has(parentGuid)) return [];
@@ -77,7 +77,7 @@ function parentIdentities(objects: readonly GxObject[], known: ReadonlySet<strin
 
 const byFormat = (a: Envelope, b: Envelope): number => a.format.localeCompare(b.format, 'en', { numeric: true });
 
-/** The envelopes that the objects came in: of several that hold one object, the one that fits the rest best. */
+/** Returns the envelopes that the objects were imported in. If several hold an object, the one that fits best wins. */
 function envelopesOf(objects: readonly GxObject[], envelopes: readonly Envelope[]): Envelope[] {
   const fit = (envelope: Envelope): number =>
     objects.reduce((sum, one) => sum + Number(envelope.slots.has(one.id)) + Number(envelope.holdsAsItIs(one)), 0);
@@ -98,8 +98,8 @@ function fillSlots(xml: string, objects: ReadonlyMap<string, GxObject>): string 
 }
 
 /**
- * An export of the objects, in the envelope that most of them came in. If they are all of one file's objects, unchanged,
- * and `isWhole`, it is that file.
+ * Builds an export of the objects, in the envelope that most of them were imported in. With `isWhole` and all of one
+ * file's objects unchanged, the result is exactly that file.
  */
 export function assemble(objects: readonly GxObject[], envelopes: readonly Envelope[], isWhole: boolean): string {
   const [base = emptyEnvelope(), ...others] = envelopesOf(objects, envelopes);

@@ -1,7 +1,9 @@
 import type { GxObject } from '../model/gx-object.js';
 import { childOf, childrenOf, type Element, parseElement, textOf } from '../xml/tree.js';
 
-/** Stands where an object stood: its id, and the fingerprint of the text that GeneXus is known to have. */
+/**
+ * Marks an object's place in an envelope, with its id and the fingerprint of the text that GeneXus is known to have.
+ */
 export const SLOT = /<\?gx-object (\S+) (\S+)\?>/g;
 const NOT_FROM_GENEXUS = '-';
 
@@ -13,7 +15,7 @@ export interface Identity {
   readonly guid: string;
 }
 
-/** All of an imported file but its objects. It is a document too, so that the file can leave as it came. */
+/** An imported file without its objects. It is stored as a document, so that the file can be exported unchanged. */
 export class Envelope {
   #root: Element | undefined;
   #slots: ReadonlyMap<string, string> | undefined;
@@ -50,7 +52,7 @@ export class Envelope {
     return this.slots.get(id) === fingerprint;
   }
 
-  /** Its XML, except that these objects go on counting as changed. */
+  /** Returns the XML without the fingerprints of these objects, so that they still count as changed. */
   withoutVouchingFor(ids: ReadonlySet<string>): string {
     const forget = (slot: string, id: string): string =>
       ids.has(id) ? `<?gx-object ${id} ${NOT_FROM_GENEXUS}?>` : slot;

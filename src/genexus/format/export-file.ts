@@ -6,7 +6,7 @@ import { childOf, childrenOf, type Element, parseElement, textOf } from '../xml/
 import { Envelope, slotOf } from './envelope.js';
 import { objectSpansOf } from './object-spans.js';
 
-/** An export, taken apart. Putting the objects back into the envelope gives the same text. */
+/** An export split into its envelope and its objects. Putting them together again gives the same text. */
 export interface ExportFile {
   readonly envelope: Envelope;
   readonly objects: readonly GxObject[];
@@ -20,7 +20,7 @@ const PROLOG_ITEM = /\s+|<\?.*?\?>|<!--.*?-->/gsy;
 const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_FILE', message, { hint });
 
-/** What can be refused without parsing. */
+/** Throws for the files that can be refused without parsing: empty ones, those with a DTD, and old formats. */
 export function refuseOtherFormats(xml: string): void {
   if (xml.trim() === '') throw invalid('It is empty.');
   const prologLength = [...xml.matchAll(PROLOG_ITEM)].reduce((length, [item]) => length + item.length, 0);
@@ -39,7 +39,7 @@ export function refuseOtherFormats(xml: string): void {
   }
 }
 
-/** All but the objects. */
+/** Parses the file without its objects. */
 function parseFrame(xml: string, spans: readonly Span[]): Element {
   try {
     return parseElement(
@@ -49,7 +49,7 @@ function parseFrame(xml: string, spans: readonly Span[]): Element {
       ),
     );
   } catch (error) {
-    // A tag that is left open makes the spans wrong, and only the whole text shows which tag it is.
+    // An unclosed tag makes the spans wrong. Parse the whole text, so that the error names the right tag.
     if (xml.length <= LONGEST_TO_EXPLAIN) parseElement(xml);
     throw error;
   }
@@ -62,7 +62,7 @@ function requireExport(root: Element): Element {
   return root;
 }
 
-/** An object is parsed when it is first looked into, or when the workspace checks it. */
+/** Splits an export. Each object is parsed later, when it is first read or when the workspace checks it. */
 export function parseExport(xml: string, name: string): ExportFile {
   const spans = objectSpansOf(xml);
   const kindNames = new Map(

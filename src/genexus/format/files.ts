@@ -15,7 +15,7 @@ const REASONS: Readonly<Record<string, string>> = {
   ENOSPC: 'the disk is full',
 };
 
-/** Names the file, but not its folder, in whatever goes wrong. */
+/** Runs `work`, and adds the file's name, but not its folder, to any error. */
 async function using<T>(verb: string, path: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
@@ -36,7 +36,7 @@ export function readExport(path: string): Promise<ExportFile> {
     const file = await readFile(path);
     const bytes = isArchive(file) ? readArchive(file) : file;
     const xml = bytes.toString('utf8');
-    // Format 2.1 is not UTF-8 either, and its version is the better reason to give.
+    // Format 2.1 is not UTF-8 either. Report its version, which is the more helpful error.
     refuseOtherFormats(xml);
     if (isUtf8(bytes)) return parseExport(xml, parse(path).name);
     throw new ModelwrightError('INVALID_FILE', 'It is neither a zip nor UTF-8 text.', {

@@ -7,8 +7,8 @@ const MARKUP = /<(?:!\[CDATA\[|!--|\?|(\/?)([^\s<>/"']+)[^<>"']*(?:(?:"[^<"]*"|'
 const ENDINGS: Readonly<Record<string, string>> = { '<![CDATA[': ']]>', '<!--': '-->', '<?': '?>' };
 
 /**
- * Where an export's own objects and attributes stand: not those inside its packaged modules. It only counts tags, so that
- * no tree of the whole file is ever built. The parser gets the pieces, and judges whether they are well-formed.
+ * Finds the spans of an export's own objects and attributes, leaving out those inside packaged modules. It only counts
+ * tags, so it never builds a tree of the whole file. The parser later checks that each piece is well-formed.
  */
 export function objectSpansOf(xml: string): Span[] {
   const spans: Span[] = [];

@@ -13,7 +13,7 @@ export interface Package {
   readonly warnings: readonly string[];
 }
 
-/** GeneXus cannot take a transaction without its attributes, or an object without a module that it does not have yet. */
+/** Adds what GeneXus needs to import the objects: a transaction's attributes, and any new modules. */
 export function withCompanions(
   kb: KnowledgeBase,
   objects: readonly GxObject[],

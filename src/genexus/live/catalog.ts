@@ -20,7 +20,7 @@ import {
 } from './queries.js';
 import { type Inside, STORED_TEXTS, storedObject } from './stored-object.js';
 
-/** Deeper than any tree of modules and folders. It only ends a cycle. */
+/** Deeper than any real tree of modules and folders. It only guards against a cycle. */
 const MOST_PARENTS = 100;
 
 /** A part's type has no namespace, and can have an object type's name. */
@@ -29,13 +29,13 @@ function objectTypeOf({ name, namespace }: TypeRow): string | undefined {
   return typeNamed(name)?.name ?? (namespace === 'Objects' ? name : undefined);
 }
 
-/** The objects that a live KB has at one moment. Its type ids are its own, so they are looked up by name. */
+/** The objects of a live KB at one moment. Type ids differ between KBs, so they are looked up by name. */
 export class Catalog {
   readonly #connection: Connection;
   readonly #types: ReadonlyMap<number, TypeRow>;
   readonly #rows: ReadonlyMap<string, ObjectRow>;
   readonly #rowsById: ReadonlyMap<string, ObjectRow>;
-  /** Names and properties only. */
+  /** The KB with only the names and properties of its objects. */
   readonly outline: KnowledgeBase;
 
   private constructor(connection: Connection, types: readonly TypeRow[], rows: readonly ObjectRow[]) {
@@ -119,7 +119,7 @@ export class Catalog {
       );
   }
 
-  /** The KB with the code, forms and uses of these objects. */
+  /** Returns the KB with the code, forms and uses of these objects loaded. */
   async withInsides(objects: readonly GxObject[]): Promise<KnowledgeBase> {
     const rows = objects.flatMap((object) => (object.knownType?.parts && this.rowOf(object)) || []);
     const textsOf = await this.#textsOf(rows);
@@ -146,7 +146,7 @@ export class Catalog {
   }
 }
 
-/** The KB with these objects in place of its own forms of them. */
+/** Returns the KB with these objects replacing its own versions of them. */
 export function overlaid(kb: KnowledgeBase, objects: readonly GxObject[], envelopes = kb.envelopes): KnowledgeBase {
   return new KnowledgeBase(
     [...new Map([...kb.objects, ...objects].map((object) => [object.id, object])).values()],

@@ -14,7 +14,7 @@ import { HOW_TO_PROVE } from './proof.js';
 import { totalOf, watchRevisions } from './revisions.js';
 import { execute, select, sqlName, sqlText } from './sqlcmd.js';
 
-/** In a clone's folder. It says what the clone is a copy of, and whether it has been opened. */
+/** A file in a clone's folder that records which KB it copies, and whether it has been opened. */
 const MARKER = 'modelwright-clone.json';
 const LOG_FILE = 1;
 
@@ -55,7 +55,7 @@ export async function cloneKb(original: Connection, path: string): Promise<{ fol
   const database = `${original.database.replace(/\W/g, '_').slice(0, 100)}_SPIKE_${randomBytes(4).toString('hex')}`;
   await mkdir(folder, { recursive: true });
   try {
-    // The connection file comes last: with the original's, the copy would open the original's database.
+    // Write the connection file last. With the original's file, the copy would open the original's database.
     const isCopied = (file: string): boolean =>
       !/\.(mdf|ldf)$/i.test(file) && !sameName(file, join(source, CONNECTION_FILE));
     await cp(source, folder, { recursive: true, filter: isCopied });
@@ -74,7 +74,10 @@ export async function cloneKb(original: Connection, path: string): Promise<{ fol
   }
 }
 
-/** The revisions that opening the clone adds. What GeneXus does to a KB at a first opening it does not repeat, so a clone serves once. */
+/**
+ * Counts the revisions that opening the clone adds. GeneXus changes a KB only when it first opens it, so a clone can be
+ * measured only once.
+ */
 export async function measureOpening(original: Connection, path: string): Promise<number> {
   const folder = resolve(path);
   const marker = readJson(join(folder, MARKER));

@@ -3,7 +3,7 @@ import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { facetsOf, PROPERTIES_FACET } from '../model/sections.js';
 
-/** GeneXus leaves out a property that has its default value, and writes these as it likes. */
+/** Properties that are not compared: GeneXus rewrites them freely, and omits those that have their default value. */
 const UNSTABLE_PROPERTIES = new Set(['IsDefault', 'AttMaxLen', 'AttAvgLen', 'Description']);
 
 function propertiesMissed(was: GxObject | undefined, wanted: GxObject, found: GxObject): string[] {
@@ -16,7 +16,7 @@ function propertiesMissed(was: GxObject | undefined, wanted: GxObject, found: Gx
   return [...names, ...(value !== before && now !== value ? ['Description'] : [])].map((name) => `property ${name}`);
 }
 
-/** What the draft changed and the KB, exported again, does not show. What it did not change is GeneXus's to normalise. */
+/** Lists the planned changes that a new export of the KB does not show. GeneXus may normalise everything else. */
 export function missedChanges({ before, after, written }: Draft, now: KnowledgeBase): string[] {
   return [...written.values()].flatMap((wanted) => {
     const [was, found] = [before.counterpartOf(wanted), now.counterpartOf(wanted)];

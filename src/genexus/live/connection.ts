@@ -41,7 +41,7 @@ export function connectionOf(settings: Settings): Connection {
   );
 }
 
-/** GeneXus opens the folder while we watch the database, so the two must be one KB. */
+/** Returns the KB's folder. GeneXus opens the folder while we watch the database, so both must be the same KB. */
 export function requireFolder({ folder, server, database }: Connection): string {
   if (!folder) throw notConfigured("GeneXus needs the KB's folder: set GX_KB_PATH.");
   const stated = databaseOf(folder);

@@ -16,7 +16,7 @@ export interface Check {
   readonly detail: string;
 }
 
-/** What only writes need is a warning when it is not set up. What was tried and went wrong is a failure. */
+/** Runs one check. If it is not set up, the status is `ifNotSetUp`. If it was tried and went wrong, it fails. */
 async function check(name: string, ifNotSetUp: Check['status'], work: () => string | Promise<string>): Promise<Check> {
   try {
     return { name, status: 'ok', detail: await work() };
@@ -63,7 +63,7 @@ async function checkOpening(connection: Connection): Promise<string> {
   return 'Opening a clone added no revision. Live writes are on.';
 }
 
-/** Starts GeneXus only on a clone, and only while that measurement is outstanding. */
+/** Checks the set-up of a live KB. It starts GeneXus only on a clone, and only if no safe opening is on record. */
 export async function examineLiveKb(settings: Settings): Promise<Check[]> {
   const database = await check('database', 'fail', async () => {
     const connection = connectionOf(settings);

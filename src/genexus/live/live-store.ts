@@ -17,10 +17,12 @@ import { WatchedGeneXus } from './watched.js';
 const BUILD_ERROR = /\berror\b[^:]{0,20}:/i;
 const MOST_BUILD_ERRORS = 50;
 
-/** Two runs at once would each see the other's revisions. */
+/** Runs are queued, because two at once would each see the other's revisions. */
 let lastRun: Promise<unknown> = Promise.resolve();
 
-/** Plans against objects that GeneXus has exported. What SQL gives is good enough to find out which those must be. */
+/**
+ * Runs the plan against objects that GeneXus has exported. A first pass on what SQL gives finds which those must be.
+ */
 async function planOnExports<Result>(
   genexus: WatchedGeneXus,
   plan: Plan<Result>,
@@ -42,7 +44,7 @@ async function planOnExports<Result>(
   }
 }
 
-/** Imports and deletes, and then believes only a new export. Returns the KB as that shows it. */
+/** Imports and deletes, then verifies the result with a new export. Returns the KB as that export shows it. */
 async function carryOut(genexus: WatchedGeneXus, draft: Draft): Promise<KnowledgeBase> {
   const written = [...draft.written.values()];
   // An import replaces an object of the same name by itself.
@@ -89,7 +91,7 @@ export class LiveStore implements Store {
       const { draft, result } = await planOnExports(genexus, plan, options);
       const kb = await carryOut(genexus, draft);
       const { kbUserId: expectedUserId = null, windowsUser: userName = '' } = genexus.identity;
-      // A deletion need not leave a revision, and then there is no author to read but the account that ran it.
+      // A deletion may leave no revision. The author is then taken to be the account that ran it.
       const [userId = expectedUserId] = genexus.authors;
       return { result, draft, kb, change: null, userId, expectedUserId, userName };
     });

@@ -12,11 +12,11 @@ import { type Connection, notConfigured, requireFolder } from './connection.js';
 import { inScratchFolder, type Run, run } from './program.js';
 
 const DEFAULT_INSTALL = String.raw`C:\Program Files (x86)\GeneXus\GeneXus18`;
-/** The log is in the user's language, so what we need from it stands behind a mark of our own. */
+/** The log is in the user's language, so we print what we need after a marker of our own. */
 const IMPORTED = 'MODELWRIGHT-IMPORTED:';
 const LISTABLE = new RegExp(`^${DOTTED_NAME}$`, 'u');
 
-/** GeneXus's tasks are 32-bit. */
+/** Returns the 32-bit MSBuild, because GeneXus's tasks are 32-bit. */
 export const msbuildPath = ({ msbuild }: Settings): string =>
   msbuild ??
   join(process.env.WINDIR ?? String.raw`C:\Windows`, 'Microsoft.NET', 'Framework', 'v4.0.30319', 'MSBuild.exe');
@@ -30,7 +30,7 @@ export function requireTargets(settings: Settings): string {
   throw notConfigured('GeneXus was not found: its folder must hold Genexus.Tasks.targets.', 'Set GX18_INSTALL_DIR.');
 }
 
-/** MSBuild would expand properties, items and wildcards in a value, and split it at `;`. */
+/** Escapes a value. MSBuild would otherwise expand properties, items and wildcards in it, and split it at `;`. */
 const literal = (text: string): string =>
   text.replace(/[%$@;'?*()]/g, (one) => `%${one.charCodeAt(0).toString(16).toUpperCase()}`);
 
@@ -59,7 +59,7 @@ export const TASKS = {
   delete: (objects: readonly GxObject[]): string[] => [
     tag('DeleteObject', { Objects: objectList(objects), IncludeChildren: 'false' }),
   ],
-  // BuildOne would reorganise the application's database without asking, and has no switch against it.
+  // BuildOne would reorganise the application's database without asking, and has no option to prevent that.
   build: (): string[] => [tag('BuildAll', { ForceRebuild: 'false', CompileMains: 'true', FailIfReorg: 'true' })],
 };
 

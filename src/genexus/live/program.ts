@@ -11,7 +11,7 @@ const SHOWN_CHARACTERS = 2000;
 
 export interface Run {
   readonly isOk: boolean;
-  /** The end of what it wrote to both streams. */
+  /** The end of its combined standard output and standard error. */
   readonly output: string;
 }
 
@@ -34,7 +34,7 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
   }
 }
 
-/** No shell stands between, so each argument stays one argument. */
+/** Runs a program without a shell, so that each argument stays one argument. */
 export function run({ path, variable, seconds }: Program, args: readonly string[], folder: string): Promise<Run> {
   return new Promise((resolve, reject) => {
     const child = spawn(path, args, { cwd: folder, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });

@@ -6,7 +6,8 @@ import { configFile, writeJson } from '../settings.js';
 import type { Connection } from './connection.js';
 import { targetsPath } from './msbuild.js';
 
-// A proof is the record that opening a clone of this KB with this GeneXus added no revision. An upgrade voids it.
+// A "proof" is the record that opening a clone of this KB with this GeneXus added no revision. Upgrading GeneXus
+// invalidates it.
 
 function proofFile({ settings, server, database }: Connection): string {
   const targets = targetsPath(settings);

@@ -2,14 +2,14 @@ import { chunks, groupBy } from '../../common/collections.js';
 import type { Connection } from './connection.js';
 import { select, sqlNumber } from './sqlcmd.js';
 
-// Every read of a live KB. Nothing but whole numbers is ever put into these texts: names are matched here, not in SQL.
+// All SQL reads of a live KB. Only whole numbers are put into these queries; names are matched in JavaScript.
 
 /** The trunk's design model. */
 const MODEL = 1;
 const ENTITIES_PER_QUERY = 400;
 const OF_USERS = "JOIN EntityType t ON t.EntityTypeId = v.EntityTypeId AND t.EntityTypeName = 'Udm.Types.User'";
 
-/** An id is local to its type, and a version to its entity. */
+/** An id is unique only within its type, and a version only within its entity. */
 export interface EntityKey {
   readonly typeId: number;
   readonly id: number;
@@ -62,7 +62,7 @@ const VERSION_COLUMNS = `v.EntityTypeId AS typeId, v.EntityId AS id, v.EntityVer
 
 const list = (numbers: readonly number[]): string => numbers.map(sqlNumber).join(', ');
 
-/** `query` gets the condition that the columns `<prefix>EntityTypeId` and `<prefix>EntityId` name one of the keys. */
+/** Runs a query for the keys, in chunks. `query` gets a condition on `<prefix>EntityTypeId` and `<prefix>EntityId`. */
 async function selectFor<Row>(
   connection: Connection,
   keys: readonly EntityKey[],
@@ -93,7 +93,7 @@ export const selectTypes = (connection: Connection): Promise<TypeRow[]> =>
     'SELECT EntityTypeId AS typeId, EntityTypeName AS name, EntityTypeNamespace AS namespace FROM EntityType',
   );
 
-/** The current version is the model's, which after a revert or in a branch is not the highest. */
+/** Selects each object's current version in the model. After a revert or in a branch, that is not the highest one. */
 export const selectObjects = (connection: Connection, typeIds: readonly number[]): Promise<ObjectRow[]> =>
   select(
     connection,
@@ -104,7 +104,7 @@ export const selectObjects = (connection: Connection, typeIds: readonly number[]
     WHERE m.ModelId = ${MODEL} AND m.EntityTypeId IN (${list(typeIds)})`,
   );
 
-/** Of the current versions, or of the one that is given. */
+/** Selects the parts of the objects' current versions, or of the given version. */
 export function selectParts(
   connection: Connection,
   objects: readonly EntityKey[],
@@ -156,7 +156,7 @@ export const selectVersions = (connection: Connection, object: EntityKey): Promi
 export const selectUsers = (connection: Connection): Promise<{ id: number; name: string }[]> =>
   select(connection, `SELECT DISTINCT v.EntityId AS id, v.EntityVersionName AS name FROM EntityVersion v ${OF_USERS}`);
 
-/** The Windows account that the server sees, which no variable of the environment can fake. */
+/** Returns the Windows account that the server sees. Unlike an environment variable, it cannot be faked. */
 export const selectLogin = async (connection: Connection): Promise<string | undefined> =>
   (await select<{ login: string | null }>(connection, 'SELECT SUSER_SNAME() AS login'))[0]?.login ?? undefined;
 

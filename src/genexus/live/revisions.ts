@@ -19,8 +19,8 @@ export const totalOf = (counts: readonly CountRow[]): number =>
   counts.reduce((sum, { revisions }) => sum + revisions, 0);
 
 /**
- * Starts counting. Each call of the result gives the revisions that the KB has gained since the last, for each entity and
- * author. They are counted, because an import sets their times from the file.
+ * Returns a function that gives the revisions added since its last call, by entity and author. Revisions are counted,
+ * not dated, because an import takes their times from the file.
  */
 export async function watchRevisions(connection: Connection): Promise<() => Promise<CountRow[]>> {
   const rowKey = (row: CountRow): string => `${keyOf(row)}/${row.userId}`;

@@ -2,8 +2,8 @@ import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 
 /**
- * T-SQL needs no `;` between statements, so these are all the reserved words that can start one, with those by which a
- * SELECT can store (INTO, NEXT VALUE FOR) or reach outside. A statement that starts with any other word needs a `;` before it.
+ * T-SQL needs no `;` between statements. So this lists every reserved word that can start one, and those with which a
+ * SELECT can write (INTO, NEXT VALUE FOR) or reach another server. Any other statement needs a `;` before it.
  */
 const FORBIDDEN = new Set(
   `add alter backup begin break bulk checkpoint close commit continue create dbcc deallocate declare delete deny disable drop
@@ -29,7 +29,10 @@ const refusal = (reason: string): ModelwrightError =>
     hint: 'A KB is never written by SQL. Put a name that is also a keyword in [brackets].',
   });
 
-/** The query as one line, made of the very tokens that were checked, so that the server cannot read it otherwise. */
+/**
+ * Checks that the query is one SELECT. Returns it rebuilt from the checked tokens, so the server cannot parse it
+ * differently.
+ */
 export function selectOnly(query: string): string {
   const tokens: string[] = [];
   for (let at = 0; at < query.length; at = TOKEN.lastIndex) {

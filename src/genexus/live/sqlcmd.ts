@@ -8,7 +8,7 @@ import { GX_LIMITS } from '../limits.js';
 import type { Connection } from './connection.js';
 import { failure, inScratchFolder, lastLines, run } from './program.js';
 
-/** sqlcmd gives meaning to what starts a line, so no value may hold a line end. */
+/** sqlcmd treats some line starts as commands, so no value may contain a line break. */
 function oneLine(text: string): string {
   if (!/\p{Cc}/u.test(text)) return text;
   throw new ModelwrightError('INVALID_ARGUMENT', `${quote(text)} holds a control character.`);
@@ -23,7 +23,7 @@ export function sqlNumber(value: number): string {
   return `${value}`;
 }
 
-/** sqlcmd reads its own command line, where these would start an option or end a value. */
+/** sqlcmd parses its own command line, where these characters would start an option or end a value. */
 function optionValue(text: string): string {
   if (!/^[-/]|"/.test(oneLine(text))) return text;
   throw new ModelwrightError('INVALID_ARGUMENT', `${quote(text)} cannot be the name of a server or a database.`);
@@ -58,7 +58,7 @@ export function execute({ settings, server, database }: Connection, batch: strin
 export async function select<Row>(connection: Connection, query: string, mostRows = 0): Promise<Row[]> {
   const opening = `SET NOCOUNT ON; SET XACT_ABORT ON; SET ROWCOUNT ${sqlNumber(mostRows)}; BEGIN TRANSACTION;`;
   const printed = await execute(connection, `${opening} ${query} FOR JSON PATH, INCLUDE_NULL_VALUES; ROLLBACK;`);
-  // The server cuts the JSON into rows. Headers and messages can stand around them, and no rows give no JSON.
+  // The server splits the JSON over rows, with headers and messages around them. An empty result has no JSON.
   const start = printed.search(/^\[\{/m);
   if (start < 0) return [];
   try {

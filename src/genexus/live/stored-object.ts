@@ -6,7 +6,10 @@ import { cdata, tag } from '../xml/splice.js';
 import { parseElement } from '../xml/tree.js';
 import type { ObjectRow } from './queries.js';
 
-/** The parts that a KB stores as text, and the names of their types there. The others are not in the export's form. */
+/**
+ * The parts that a KB stores as text, with the names of their types there. Other parts are stored in a different form
+ * from the export's.
+ */
 export const STORED_TEXTS: Partial<Record<PartName, RegExp>> = {
   procedureSource: /^Procedure$/i,
   providerSource: /^DataProviderSource$/i,
@@ -34,7 +37,7 @@ const STORED_TYPES: Readonly<Record<string, string>> = {
 /** What a read found inside an object. */
 export interface Inside {
   readonly texts: ReadonlyMap<PartName, string>;
-  /** As properties refer to objects: a type's GUID, a hyphen and a name. */
+  /** The objects that it uses, written as in a property: a type's GUID, a hyphen and a name. */
   readonly uses: readonly string[];
 }
 
@@ -60,7 +63,7 @@ function exportedProperties({ row, linkOf }: StoredObject): PropertyValues {
   };
 }
 
-/** An object in the export's form, as far as SQL can tell, so that all that reads exports can read it. It is never imported. */
+/** Builds an object's export XML from what SQL gives, so that the same code can read both. It is never imported. */
 function storedXml(stored: StoredObject): string {
   const { row, type, module, inside } = stored;
   const { guid, parts = [] } = typeNamed(type) ?? {};

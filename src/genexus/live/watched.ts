@@ -13,13 +13,13 @@ import { HOW_TO_PROVE, requireProof, revokeProof } from './proof.js';
 import { type CountRow, type EntityKey, keyOf, selectComponents } from './queries.js';
 import { type Identity, readIdentity, totalOf, watchRevisions } from './revisions.js';
 
-/** An import can save an object a second time, once what it refers to is there. */
+/** An import may save an object again, once the objects that it refers to exist. */
 const MOST_REVISIONS_EACH = 3;
-/** GeneXus derives tables and indexes from these, and saves them along. */
+/** GeneXus derives tables and indexes from these types, and saves them at the same time. */
 const SHAPE_TABLES = new Set(['Transaction', 'Attribute', 'SubtypeGroup']);
 const PHYSICAL = /^(Table|Index)/;
 
-/** GeneXus at work on a live KB. Revisions are counted around every run, and one that was not meant ends the work. */
+/** Runs GeneXus on a live KB. It counts revisions before and after every run, and stops at an unintended one. */
 export class WatchedGeneXus {
   /** The authors of the revisions that the runs have added. */
   readonly authors = new Set<number | null>();
@@ -83,7 +83,7 @@ export class WatchedGeneXus {
     )}`;
   }
 
-  /** Only `intended` objects may get revisions. They are checked even if MSBuild fails. */
+  /** Runs MSBuild tasks. Only `intended` objects may get revisions, which is checked even if MSBuild fails. */
   async run(step: string, tasks: readonly string[], intended: readonly GxObject[] = []): Promise<Run> {
     const result = await runTasks(this.connection, tasks);
     const added = await this.gained();

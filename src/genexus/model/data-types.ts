@@ -59,7 +59,7 @@ const numberOf = (text: string | undefined): number | undefined =>
 
 const ownType = (properties: Properties): string => (properties.get('ATTCUSTOMTYPE') || 'Numeric').replace(/^bas:/, '');
 
-/** As it is written: a link stays a link. */
+/** Returns the type as it is written, without following a link. */
 export function typeSpecOf(properties: Properties): TypeSpec & { readonly type: string } {
   const type = properties.get('idBasedOn') || ownType(properties);
   return {
@@ -82,7 +82,7 @@ function nextLink(kb: KnowledgeBase, properties: Properties, holder: GxObject | 
   return supertype ? `Attribute:${supertype}` : properties.get('idBasedOn') || undefined;
 }
 
-/** `holder` is the attribute or domain whose properties these are, if they are one's. */
+/** Follows a type's links. `holder` is the attribute or domain that has these properties, if any. */
 export function resolveType(kb: KnowledgeBase, own: Properties, holder?: GxObject): ResolvedType {
   const links: GxObject[] = [];
   let properties = own;
@@ -103,7 +103,7 @@ export function resolveType(kb: KnowledgeBase, own: Properties, holder?: GxObjec
 }
 
 export function enumValuesOf(properties: Properties): EnumValue[] {
-  // A description can hold both separators, so a value starts only where a value and a name follow.
+  // A description can contain both separators, so split only where a value and a name follow.
   return (properties.get('IDEnumDefinedValues') ?? '').split(/;(?=[^,;]*,[^,;]+,)/).flatMap((entry) => {
     const [value = '', name = '', ...rest] = entry.split(',');
     return name.trim() ? { value: value.trim(), name: name.trim(), description: rest.join(',').trim() } : [];

@@ -16,15 +16,15 @@ const GUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
-/** The start tag alone, so that listing objects does not parse them. */
+/** Parses only the start tag, so that listing objects stays cheap. */
 function headOf(xml: string): Pick<Element, 'name' | 'attributes'> {
   const start = xml.search(/\S/);
   return parseElement(startTagAt(xml, start).replace(/\/?>$/, '/>'));
 }
 
-/** One `<Object>` or `<Attribute>` of an export. Its XML is the truth; all else is read from it when asked for. */
+/** One `<Object>` or `<Attribute>` of an export. Everything about it is read from its XML on demand. */
 export class GxObject {
-  /** It outlives renames, and a second import finds it again. */
+  /** The id stays the same after a rename or a second import. */
   readonly id: string;
   readonly guid: string;
   readonly type: string;
@@ -56,7 +56,7 @@ export class GxObject {
     return qualify(this.module, this.name);
   }
 
-  /** For messages. */
+  /** The object's type and name, for messages. */
   get label(): string {
     return `${this.type} ${this.fullName}`;
   }

@@ -11,7 +11,10 @@ import { chooseType, NO_GUID, type TypeChoice } from './object-types.js';
 
 export type TypeArgument = string | number;
 
-/** These take their names from other objects, so a name without a type never means one of them while another has it. */
+/**
+ * These types borrow their names from other objects. A name without a type means one of them only if nothing else has
+ * it.
+ */
 const NAMESAKES = new Set([
   'Table',
   'Folder',
@@ -31,7 +34,7 @@ const contentsOf = memoizeByObject(({ xml }: GxObject): GxObject[] => {
   return objectSpansOf(inner).map(({ start, end }) => new GxObject(inner.slice(start, end)));
 });
 
-/** The objects of one version of a KB. It never changes, so what is derived from it can be kept. */
+/** The objects of one version of a KB. It is immutable, so data derived from it can be cached. */
 export class KnowledgeBase {
   readonly #byId: ReadonlyMap<string, GxObject>;
   readonly #byName: ReadonlyMap<string, readonly GxObject[]>;
@@ -55,20 +58,20 @@ export class KnowledgeBase {
     return this.objects.filter((object) => object.type === type);
   }
 
-  /** By the last part of the name, in any letter case. */
+  /** Finds objects by the last part of their name, ignoring case. */
   named(name: string): readonly GxObject[] {
     return this.#byName.get(name.toLowerCase()) ?? [];
   }
 
-  /** The same among the objects inside packaged modules, which can be used but not changed. */
+  /** Like `named`, for the objects inside packaged modules, which can be used but not changed. */
   packaged(name: string): readonly GxObject[] {
     this.#packagedByName ??= byName(this.ofType('Module').flatMap(contentsOf));
     return this.#packagedByName.get(name.toLowerCase()) ?? [];
   }
 
   /**
-   * What a name means when an object of module `from` uses it. GeneXus looks in that module and then in those around
-   * it, and accepts a name from elsewhere if only one object has it.
+   * Resolves a name that an object in module `from` uses. GeneXus looks in that module, then in its parents, and then
+   * accepts a name from elsewhere if only one object has it.
    */
   lookUp(type: string, written: string, from: string, { inPackages = true } = {}): GxObject | undefined {
     const { module: qualifier, name } = splitName(written);
@@ -104,7 +107,7 @@ export class KnowledgeBase {
     return [...found].slice(1);
   }
 
-  /** This KB's form of an object from another version or another KB. */
+  /** Finds this KB's version of an object from another version or another KB. */
   counterpartOf({ id, type, fullName }: GxObject): GxObject | undefined {
     return this.get(id) ?? this.exactly(type, fullName);
   }
@@ -120,7 +123,7 @@ export class KnowledgeBase {
     return this.#elsewhere.has(name.toLowerCase());
   }
 
-  /** Whether it differs from every imported form of it. */
+  /** Whether the object differs from every imported version of it. */
   isChanged(object: GxObject): boolean {
     return !this.envelopes.some((envelope) => envelope.holdsAsItIs(object));
   }
@@ -135,7 +138,7 @@ export class KnowledgeBase {
     return [...this.named(name), ...qualified];
   }
 
-  /** The one object that a caller means. */
+  /** Finds the one object that a caller's name means, or throws. */
   require(name: string, type?: TypeArgument): GxObject {
     const choice = type === undefined ? undefined : this.chooseType(type);
     const all = this.#candidates(name.trim());

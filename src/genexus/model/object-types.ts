@@ -41,10 +41,10 @@ export type PartName = keyof typeof PARTS;
 export interface ObjectType {
   readonly name: string;
   readonly guid: string;
-  /** The number by which gx18-mcp knows it. A live KB has numbers of its own. */
+  /** The type's number in gx18-mcp. A live KB numbers its types differently. */
   readonly number?: number;
   readonly aliases?: readonly string[];
-  /** In the order in which GeneXus writes them. */
+  /** The type's parts, in the order in which GeneXus writes them. */
   readonly parts?: readonly PartName[];
   readonly isCreatable?: boolean;
 }

@@ -8,17 +8,17 @@ import type { PartName } from './object-types.js';
 import { structureOf } from './structure.js';
 import { variablesOf } from './variables.js';
 
-/** How a section is held: as one text, as XML that we only show, or in a form of its own. */
+/** How a section is stored: as one text, as XML that we only show, or in a special form. */
 export type SectionForm = 'text' | 'xml' | 'structure' | 'variables' | 'conditions' | 'parameters';
 
-/** Something of an object that can be read by name. */
+/** A named part of an object that tools can read. */
 export interface Section {
   readonly name: string;
   readonly part: PartName;
   readonly form: SectionForm;
 }
 
-/** In the order in which they are shown. An object's first is its default. */
+/** The sections in display order. An object's first section is its default. */
 const SECTIONS: readonly Section[] = (
   [
     ['source', 'procedureSource', 'text'],
@@ -75,7 +75,7 @@ export function requireSection(object: GxObject, name?: string): Section {
   );
 }
 
-/** A data selector's conditions are held one by one, with or without the `;` that ends them in one text. */
+/** Joins a data selector's conditions. They are stored one by one, with or without a closing `;`. */
 function joinConditions(conditions: readonly string[]): string {
   const ended = (text: string): string => {
     const last = tokenize(text).at(-1);
@@ -91,7 +91,7 @@ export function parametersOf(selector: GxObject): string[] {
   );
 }
 
-/** A part's one text if that is all it holds, and otherwise its XML. */
+/** Returns a part's text if it holds only one, and otherwise its XML. */
 function shownXml(part: Element | undefined): string {
   const content = part?.children.filter(({ name }) => name !== 'Properties') ?? [];
   const [only, another] = content;
@@ -120,7 +120,9 @@ export function readSection(kb: KnowledgeBase, object: GxObject, { part, form }:
 
 export const PROPERTIES_FACET = 'object properties';
 
-/** All that can be read of an object, by section. Two objects with equal facets mean the same, whatever their stamps. */
+/**
+ * Returns an object's readable content, by section. Objects with equal content are equal, whatever their time stamps.
+ */
 export function facetsOf(kb: KnowledgeBase, object: GxObject, { textsOnly = false } = {}): Map<string, string> {
   const texts = sectionsOf(object)
     .filter(({ form }) => !textsOnly || form === 'text')

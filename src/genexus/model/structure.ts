@@ -69,6 +69,6 @@ export function structureOf(kb: KnowledgeBase, object: GxObject): Member {
   return object.type === 'SDT' ? sdtMember(level) : transactionMember(kb, level);
 }
 
-/** Of a transaction's level and of all below it. */
+/** Lists the attributes of a transaction's level and of all levels below it. */
 export const attributesIn = ({ structure = [] }: Member): Member[] =>
   structure.flatMap((one) => (one.structure ? attributesIn(one) : one));

@@ -2,7 +2,7 @@ import { memoizeByObject } from '../../common/memoize.js';
 import { childOf, childrenOf, textOf } from '../xml/tree.js';
 import type { KnowledgeBase } from './knowledge-base.js';
 
-/** An attribute that stands for another under a name of its own, and so in a role of its own. */
+/** An attribute that is another attribute under a different name, which gives it a different role. */
 export interface Subtype {
   readonly group: string;
   readonly name: string;

@@ -12,7 +12,7 @@ export const LANGUAGE = 'genexus';
 /** Every other kind of document is an object type's name. */
 export const ENVELOPE_KIND = 'ExportFile';
 
-/** A document gets another id when it comes back from a folder, so an object's id is kept among its `memberIds`. */
+/** A document gets a new id when it is imported from a folder, so the object's id is kept in its `memberIds`. */
 export const objectOf = memoizeByObject(
   ({ kind, text, memberIds }: Document) => new GxObject(text, { id: memberIds.object, typeName: kind }),
 );
@@ -42,7 +42,7 @@ export function writesOf(library: Library, { written, removed, envelopes }: Draf
   );
   const taken = new Set(staying.map(({ kind, name }) => keyOf(kind, name)));
   const repeats = new Map<string, { count: number }>();
-  // GeneXus lets a few objects of one type share a name, such as folders. Documents cannot.
+  // GeneXus lets some objects of one type share a name, such as folders, but document names must be unique.
   const freeName = ({ type, fullName }: GxObject): string => {
     const repeat = cached(repeats, keyOf(type, fullName), () => ({ count: 1 }));
     let name = fullName;

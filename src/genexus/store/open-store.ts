@@ -6,7 +6,10 @@ import { isOn, namesLiveKb, type Settings } from '../settings.js';
 import type { Store } from './store.js';
 import { WorkspaceStore } from './workspace-store.js';
 
-/** `GX_LIVE` decides. Without it, a configured KB is used only while the workspace has nothing of GeneXus. */
+/**
+ * Opens the store that `GX_LIVE` selects. By default a configured live KB is used only if the workspace has no GeneXus
+ * objects.
+ */
 export async function openStore(runtime: Runtime, caller: Caller, settings: Settings): Promise<Store> {
   const workspace = new WorkspaceStore(runtime, caller);
   const isEmpty = async (): Promise<boolean> => {

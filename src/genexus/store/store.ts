@@ -12,7 +12,7 @@ export interface Version {
   readonly description: string;
 }
 
-/** Makes a write's changes in a draft. It may run more than once. */
+/** Records a write's changes in an edit plan. It may run more than once. */
 export type Plan<Result> = (draft: Draft) => Result;
 
 export interface Receipt<Result> {
@@ -22,14 +22,14 @@ export interface Receipt<Result> {
   readonly kb: KnowledgeBase;
   /** The workspace's change. Null if nothing differed, and for a live KB. */
   readonly change: number | null;
-  /** Whose the write is, as read back. */
+  /** The write's author, as read back. */
   readonly userId: string | number | null;
-  /** Who was writing. Null if that is not known. */
+  /** The author that the write should have, or null if that is not known. */
   readonly expectedUserId: string | number | null;
   readonly userName: string;
 }
 
-/** Which objects a read must be able to look into. Of the others, names and properties will do. */
+/** Selects the objects whose contents must be loaded. For the others, names and properties are enough. */
 export type Needed = (kb: KnowledgeBase) => readonly GxObject[];
 
 export const EVERYTHING: Needed = (kb) => kb.objects;
@@ -37,13 +37,13 @@ export const EVERYTHING: Needed = (kb) => kb.objects;
 export interface WriteOptions {
   /** The objects that the plan starts from. */
   readonly needed?: Needed;
-  /** Whether the plan must know who uses them. */
+  /** Whether the plan needs every object's contents, to find the users of those objects. */
   readonly readsAll?: boolean;
-  /** For the workspace's history. */
+  /** The message for the workspace's history. */
   readonly message?: string;
 }
 
-/** Where a KB is: in the workspace, or live in GeneXus. */
+/** The storage of a KB: the workspace, or a live GeneXus installation. */
 export interface Store {
   readonly source: 'workspace' | 'live';
   read(needed?: Needed): Promise<KnowledgeBase>;

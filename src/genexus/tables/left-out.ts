@@ -74,7 +74,7 @@ function gapNotes(kb: KnowledgeBase, tables: readonly StoredTable[]): string[] {
   ];
 }
 
-/** Each becomes an association of its own, and nothing makes the two agree. */
+/** Notes references that share an attribute. Each becomes its own association, and nothing keeps them equal. */
 function sharedKeyNotes(tables: readonly StoredTable[]): string[] {
   return tables.flatMap(({ name, foreignKeys, attributes }) =>
     [...attributes].flatMap(([column, attribute]) => {
@@ -86,7 +86,7 @@ function sharedKeyNotes(tables: readonly StoredTable[]): string[] {
   );
 }
 
-/** What of the KB's data model the entities do not say. */
+/** Lists the parts of the KB's data model that the entities do not express. */
 export const leftOut = (kb: KnowledgeBase, tables: readonly StoredTable[]): string[] => [
   ...gapNotes(kb, tables),
   ...sharedKeyNotes(tables),

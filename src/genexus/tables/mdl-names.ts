@@ -1,4 +1,4 @@
-/** Gives out names that MDL takes, each once: GeneXus's can have accents, and can repeat across modules and kinds. */
+/** Gives out unique, valid MDL names. GeneXus's names can have accents, and can repeat across modules and kinds. */
 export class MdlNames {
   readonly #taken: Set<string>;
 

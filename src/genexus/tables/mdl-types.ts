@@ -29,7 +29,7 @@ export class MdlTypes {
     readonly names: MdlNames,
   ) {}
 
-  /** Only a table's whole key is numbered: elsewhere the domain of a key is just a number. */
+  /** Only a table's whole key becomes an AutoNumber. Elsewhere, a key's domain is a plain number. */
   of(name: string, isWholeKey: boolean): string {
     const attribute = this.kb.exactly('Attribute', name);
     if (!attribute) return this.#asText(`${name} is not defined in the export`);

@@ -3,7 +3,7 @@ import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { type Subtype, subtypesOf } from '../model/subtypes.js';
 import { nameKey, type Table, tablesOf } from './tables.js';
 
-/** GeneXus never declares one: a table refers to another by having its key. */
+/** GeneXus never declares a foreign key: a table refers to another by containing its key. */
 export interface ForeignKey {
   readonly target: Table;
   /** In the order of the target's key. */
@@ -14,7 +14,7 @@ export interface ForeignKey {
 
 export interface StoredTable extends Table {
   readonly foreignKeys: readonly ForeignKey[];
-  /** What it stores besides its foreign keys. The rest is computed, or looked up through a reference. */
+  /** The columns that it stores besides foreign keys. Other attributes are computed, or read through a reference. */
   readonly columns: readonly string[];
 }
 
@@ -56,7 +56,7 @@ class Schema {
     return cached(this.#reachable, table, () => this.#walk(table));
   }
 
-  /** Without those that another of them leads to. Of two that lead to each other, one stays. */
+  /** Drops the targets that can be reached through another one. Of two that reach each other, one is kept. */
   #nearest(table: Table, targets: readonly Table[]): Table[] {
     const kept = new Set(targets);
     const leadsTo = (from: Table, to: Table): boolean =>
@@ -93,7 +93,7 @@ class Schema {
     });
   }
 
-  /** Where two tables lead to each other, the one whose name comes first stores what both list. */
+  /** Whether the attribute is read through a reference. If two tables reach each other, the first by name stores it. */
   #isLookedUp(table: Table, name: string): boolean {
     return [...this.#reachableFrom(table)].some(
       (other) =>

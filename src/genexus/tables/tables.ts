@@ -4,21 +4,21 @@ import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { type Member, structureOf } from '../model/structure.js';
 import { childrenOf, textOf } from '../xml/tree.js';
 
-// A name means one thing in a whole KB, so attributes are their names here, in lower case.
+// An attribute's name is unique in a KB, so this file identifies attributes by their names in lower case.
 
 export interface Index {
   readonly name: string;
   readonly isUnique: boolean;
-  /** False for those that GeneXus makes for keys. */
+  /** Whether a user defined the index. GeneXus creates the others for keys. */
   readonly isUsers: boolean;
   readonly members: readonly string[];
 }
 
-/** What the levels with one key, of any transactions, have in common. */
+/** The table that all transaction levels with the same key share. */
 export interface Table {
   readonly name: string;
   readonly key: readonly string[];
-  /** The key and all that the levels list, stored here or not. */
+  /** The key and every attribute that the levels list, whether or not this table stores it. */
   readonly attributes: ReadonlyMap<string, Member>;
   /** The key of the level around it. */
   readonly parentKey?: readonly string[];
@@ -31,7 +31,7 @@ interface Level extends Omit<Table, 'attributes' | 'indexes'> {
 
 export const nameKey = ({ name }: { readonly name: string }): string => name.toLowerCase();
 
-/** The same for keys that differ only in order. */
+/** Returns an id that is the same for keys that differ only in order. */
 export const keyId = (key: readonly string[]): string => key.toSorted().join(' ');
 
 function levelsOf({ structure = [] }: Member, name: string, inherited?: readonly Member[]): Level[] {

@@ -74,7 +74,7 @@ class ScriptWriter {
     const isKey = table.key.includes(column);
     const type = this.#types.of(spelled(table, [column]).join(), isKey && table.key.length === 1);
     const isUnique = uniqueSetsOf(table).some((set) => keyId(set) === column);
-    // Outside its key GeneXus takes an empty value, whether or not the column allows null.
+    // Outside the key, GeneXus accepts an empty value whether or not the column allows null.
     const constraints = [isKey && type !== 'AutoNumber' && 'not null', isUnique && 'unique'];
     return [`  ${name}: ${type}`, ...constraints.filter(Boolean)].join(' ');
   }
@@ -98,7 +98,7 @@ ${isOneToOne ? ' owner Both' : ''} on delete ${isParent ? 'cascade' : 'restrict'
     ];
   }
 
-  /** MDL's `unique` is for one member, so a microflow that runs before each commit looks after the sets of several. */
+  /** MDL's `unique` covers one member, so a before-commit microflow checks the unique sets of several. */
   #uniquenessChecks(entity: Entity): string[] {
     return uniqueSetsOf(entity.table).flatMap((set) => {
       const [members, columns] = [this.#membersFor(entity, set), spelled(entity.table, set).join(', ')];

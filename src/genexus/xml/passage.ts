@@ -5,13 +5,13 @@ export interface Span {
   readonly end: number;
 }
 
-/** Text that remembers where it stands in an object's XML, however many layers of escaping lie between. */
+/** Unescaped text that can map its offsets back to the object's XML, through any number of layers of escaping. */
 export interface Passage {
   readonly text: string;
   locate(span: Span): Span;
 }
 
-/** A stretch of the outer text that starts at `at` in the inner one. */
+/** A range of the outer text, and the offset `at` which it starts in the inner text. */
 interface Piece extends Span {
   readonly at: number;
   readonly isLiteral: boolean;
@@ -38,7 +38,7 @@ function pieceAt(pieces: readonly Piece[], index: number): Piece {
   return present(pieces[low], 'a piece');
 }
 
-/** XML character data as text. Unlike a parser's, it keeps its line ends. */
+/** Decodes XML character data. Unlike a parser, it keeps the line ends as they are. */
 export function unescaped(outer: Passage, { start, end }: Span): Passage {
   const raw = outer.text.slice(start, end);
   const pieces: Piece[] = [];

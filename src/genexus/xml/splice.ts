@@ -30,13 +30,13 @@ const attributeList = (attributes: Attributes): string =>
     .map(([name, value]) => (value === undefined ? '' : ` ${name}="${escapeAttribute(value)}"`))
     .join('');
 
-/** `content` is XML. */
+/** Makes an element. `content` must already be XML. */
 export const tag = (name: string, attributes: Attributes, content?: string): string =>
   content === undefined
     ? `<${name}${attributeList(attributes)} />`
     : `<${name}${attributeList(attributes)}>${content}</${name}>`;
 
-/** An element with a line for each child. `margin` is the line end and the indentation that stand before it. */
+/** Makes an element with one child per line. `margin` is the line break and indentation before the element. */
 export const block = (name: string, attributes: Attributes, children: readonly string[], margin: string): string =>
   tag(name, attributes, children.map((child) => margin + INDENT + child).join('') + margin);
 

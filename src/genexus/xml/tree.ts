@@ -4,7 +4,7 @@ import { overLimit } from '../../common/limits.js';
 import { GX_LIMITS } from '../limits.js';
 import { type Passage, type Span, unescaped, wholePassage } from './passage.js';
 
-/** An element as a place in its source. Edits replace places, so all else stays as it was written. */
+/** An element with its span in the source. Edits replace spans, so everything else stays as it was written. */
 export interface Element extends Span {
   readonly name: string;
   readonly attributes: Readonly<Record<string, string | undefined>>;
@@ -27,7 +27,7 @@ function toElement(node: XmlElement, source: string, depth: number): Element {
 
 export function parseElement(source: string): Element {
   try {
-    // The parser copies a text once for each carriage return in it. Texts are read from the source, so it need see none.
+    // The parser copies a text once per carriage return, so hide those from it. We read texts from the source anyway.
     const { root } = parseXml(source.replaceAll('\r', ' '), { includeOffsets: true });
     return toElement(present(root ?? undefined, 'a root element'), source, 1);
   } catch (error) {

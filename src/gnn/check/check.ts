@@ -17,7 +17,7 @@ export interface CheckedModel {
   readonly model: GnnModel;
   readonly scope: Scope;
   readonly kind: ModelKind;
-  /** Errors first, then by line, and cut at the limit. The counts are of all. */
+  /** Sorted with errors first, then by line, and cut at the limit. The counts include those that were cut. */
   readonly diagnostics: readonly Diagnostic[];
   readonly errorCount: number;
   readonly warningCount: number;

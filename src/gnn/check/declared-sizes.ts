@@ -7,7 +7,7 @@ import type { Scope } from './scope.js';
 export function checkDeclaredSizes(scope: Scope, roles: Roles, findings: Findings): void {
   const sizesOf = (name: string): number[] => withoutOnes(scope.declaredShape(name) ?? []);
   const [outcomes, states, ...more] = sizesOf('A');
-  // A matrix C belongs to control theory. And what the values have shown is not said twice.
+  // Skip a model whose C is a matrix, which is control theory, and one whose values already gave a size error.
   const isPlain = roles.A[0]?.name === 'A' && states !== undefined && more.length === 0 && sizesOf('C').length < 2;
   if (!isPlain || findings.diagnostics.some(isAboutSizes)) return;
   const disagree = (name: string, fact: string): void => {

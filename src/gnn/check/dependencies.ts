@@ -20,8 +20,8 @@ function assign(sizes: readonly number[], order: readonly number[], factors: rea
 }
 
 /**
- * The factors on the trailing axes of a likelihood. Sizes usually tell. Where several factors have one size, a shared
- * suffix decides, then the connections, then a shared number, and last the order of the factors, which is a guess.
+ * Finds the factors on the trailing axes of a likelihood. Their sizes usually decide. If several have the same size, a
+ * shared suffix decides, then the connections, then a shared number, and last their order, which is a guess.
  */
 export function dependenciesOf(
   scope: Scope,

@@ -17,10 +17,10 @@ interface Read extends Member {
 }
 
 export interface DiscreteReading {
-  /** Absent when something stands in the way of a run. */
+  /** Absent if the model cannot be run. */
   readonly model?: DiscreteModel;
   readonly transitions: Readonly<Record<string, TransitionReading>>;
-  /** The values that the model is made of. */
+  /** The names of the values that the model uses. */
   readonly used: ReadonlySet<string>;
   /** What was supplied or guessed. */
   readonly assumptions: readonly string[];
@@ -28,7 +28,9 @@ export interface DiscreteReading {
 
 const named = (stem: string, suffix: string): string => (suffix ? `${stem}_${suffix}` : stem);
 
-/** The partner of a tensor has its suffix, unless both are the only ones of their letter, as `B_t` and `D` are. */
+/**
+ * Finds a tensor's partner by its suffix. If each is the only one of its letter, as `B_t` and `D` may be, they match.
+ */
 function partnerOf<T extends Member>(member: Member, peers: number, candidates: readonly T[]): T | undefined {
   const [only] = peers === 1 && candidates.length === 1 ? candidates : [];
   const isNumbered = only && [only, member].every(({ suffix }) => /\d$/.test(suffix));
@@ -144,7 +146,9 @@ class DiscreteReader {
     return sizes.map((size, index) => this.#stillFactor(sizes.length > 1 ? `f${index}` : '', size));
   }
 
-  /** The variable with a tensor's suffix. Beside the only tensor of its letter, the only variable of its letter will do. */
+  /**
+   * Finds the variable with a tensor's suffix. If the tensor is the only one of its letter, any sole variable matches.
+   */
   #variable(letter: 's' | 'o', suffix: string, isAlone: boolean): string {
     const name = named(letter, suffix);
     if (!isAlone || this.scope.has(name)) return name;
@@ -210,7 +214,10 @@ class DiscreteReader {
     };
   }
 
-  /** A bare E is over policies or joint actions. Those with a factor's suffix are over its actions, and multiply. */
+  /**
+   * A bare E is over policies or joint actions. An E with a factor's suffix is over its actions, and these are
+   * multiplied.
+   */
   #habit(habits: readonly Read[], factors: readonly NamedFactor[]): Float64Array | undefined {
     const bare = habits.find(({ suffix }) => suffix === '' || (factors.length === 1 && habits.length === 1));
     const actions = jointActionCount({ factors, modalities: [] });

@@ -28,7 +28,7 @@ export function statesWithoutTensors(
   });
 }
 
-/** The axes of a likelihood follow this order, so it comes from the states, whichever tensors they have. */
+/** Sorts the factors by their states' order, which is the order of a likelihood's axes. */
 export function inFactorOrder(scope: Scope, factors: readonly NamedFactor[]): NamedFactor[] {
   const { names } = scope;
   const areDeclared = factors.every(({ name }) => scope.has(name));

@@ -26,7 +26,7 @@ const CODES = {
 
 type Kind = keyof typeof CODES;
 
-/** What a check has found, and what it has seen to stand in the way of a run. */
+/** Collects a model's diagnostics, and the reasons why it cannot be run. */
 export class Findings {
   readonly diagnostics: Diagnostic[] = [];
   readonly obstacles: string[] = [];
@@ -39,13 +39,13 @@ export class Findings {
     this.diagnostics.push({ severity: 'warning', code: CODES[kind], line, message });
   }
 
-  /** An error that no normalising can mend. */
+  /** Reports an error that normalising cannot fix. */
   fatal(kind: Kind, line: number | undefined, message: string): undefined {
     this.error(kind, line, message);
     return this.cannotRun(message);
   }
 
-  /** Not a fault: a model may be written only to be read. */
+  /** Records why the model cannot run. That is not an error, because a model may be written only to be read. */
   cannotRun(reason: string): undefined {
     this.obstacles.push(reason);
     return undefined;

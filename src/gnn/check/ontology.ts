@@ -41,7 +41,7 @@ export interface Annotation extends TermVerdict {
 
 export function judgeTerm(term: string): TermVerdict {
   if (GROUP_OF.has(term)) return { term, status: 'standard', group: GROUP_OF.get(term) };
-  // A slip in a long term would otherwise pass as a refinement of a short one.
+  // Look for a typo first. Otherwise a misspelt long term would pass as a refinement of a short one.
   const alike = LONGEST_FIRST.filter(
     (known) => Math.abs(known.length - term.length) <= 1 && known[0] === term[0]?.toUpperCase(),
   );

@@ -46,7 +46,7 @@ export function hasNoNegative(scope: Scope, name: string, { data }: Tensor, find
   return least === 0;
 }
 
-/** Reports what keeps a tensor from being distributions over its first axis, and gives it normalised. */
+/** Reports an error unless the tensor holds distributions over its first axis, and returns it normalised. */
 export function asDistributions(scope: Scope, name: string, tensor: Tensor, findings: Findings): Tensor {
   if (hasNoNegative(scope, name, tensor, findings) && !sumsToOne(tensor)) {
     const rule = tensor.shape.length > 1 ? `Each column of ${name} must sum to 1` : `${name} must sum to 1`;

@@ -14,7 +14,9 @@ export type Roles = Readonly<Record<Letter, readonly Member[]>>;
 export type ModelKind = 'multi-agent' | 'hierarchical' | 'continuous' | 'learning' | 'factored' | 'flat';
 
 const MEMBER = /^([A-E])(?:_(.+)|(\d+))?$/;
-/** `A_prior` and its like are about a tensor, and are not another modality or factor. `D_prior` is D itself. */
+/**
+ * Names such as `A_prior` describe a tensor, and are not another modality or factor. `D_prior`, however, is D itself.
+ */
 const VARIANT = /(?:^|_)(?:prior|posterior|true|conc|counts|alpha|init|bar|hat|gp)$/;
 
 /** Control theory has an A, B and C too: x' = Ax + Bu and y = Cx. They hold no probabilities. */
@@ -23,7 +25,7 @@ function isControlSystem(scope: Scope): boolean {
   return a?.length === 2 && a[0] === a[1] && b?.length === 2 && b[0] !== b[1] && c?.length === 2;
 }
 
-/** A run takes its structure from names. Where a bare `A` has a value, `A_x` is something else. */
+/** Finds the tensors A to E by their names. If a bare `A` has a value, `A_x` is not one of them. */
 export function rolesOf(scope: Scope): Roles {
   const names = isControlSystem(scope) ? [] : scope.names;
   const membersOf = (letter: Letter): Member[] => {

@@ -64,7 +64,7 @@ export class Scope {
     const variable =
       this.variables.get(symbol) ?? this.variables.get(symbol === 'pi' ? 'π' : symbol.replace('π', 'pi'));
     const [first] = variable?.dimensions ?? [];
-    // A scalar such as `T[1]` stands for a number that the file does not give, and the depth ends a cycle.
+    // A scalar such as `T[1]` stands for a number that the file does not give. The depth limit stops cycles.
     return first === undefined || first === 1 || depth > GNN_LIMITS.axes ? undefined : this.#sizeOf(first, depth + 1);
   }
 

@@ -11,9 +11,9 @@ import { hasGaussianPart } from './roles.js';
 import { FILLINGS, type Scope } from './scope.js';
 
 const NEEDED_SECTIONS = ['ModelName', 'StateSpaceBlock', 'Connections'];
-/** Required too, but they only label the file, and real models do without them. */
+/** The notation requires these sections too, but they only label the file, and real models often omit them. */
 const LABEL_SECTIONS = ['GNNSection', 'GNNVersionAndFlags'];
-/** Each one is a search through all the names. */
+/** Suggestions are limited, because each one searches all the names. */
 const SUGGESTIONS = 5;
 const GAUSSIAN_NAMES = ['F', 'H', 'Q', 'R', 'prior_mean', 'prior_cov'];
 
@@ -51,7 +51,7 @@ function checkDeclarations(scope: Scope, findings: Findings): void {
   }
 }
 
-/** Each with the line on which it first occurs. */
+/** Returns the names that connections use but nothing declares, each with its first line. */
 export function undeclaredEnds(model: GnnModel): Map<string, number> {
   const declared = new Set(model.variables.map(({ name }) => name));
   const ends = new Map<string, number>();
@@ -97,7 +97,7 @@ function checkValues(scope: Scope, findings: Findings): void {
     const declared = scope.declaredShape(name);
     if (!variable || !tensor || !declared?.length || fitsDeclaration(name, tensor.shape, declared)) continue;
     const [have, want] = [tensor.shape, declared].map((shape) => shapeText(withoutOnes(shape)));
-    // Commas with and without a space after them, and no point.
+    // Guess at decimal commas if some commas have a space after them, some do not, and there is no point.
     const hasDecimalCommas = /\d,\d/.test(value.text) && /,\s/.test(value.text) && !value.text.includes('.');
     const advice = hasDecimalCommas ? ` ${DECIMAL_COMMA}` : '';
     const message = `The value of ${name} has the shape ${have}, but line ${variable.line} declares ${want}.${advice}`;

@@ -4,7 +4,10 @@ import type { Findings } from './findings.js';
 import { asDistributions, hasNoNegative, numbersOf, sumsToOne, wrongSums } from './probabilities.js';
 import type { Scope } from './scope.js';
 
-/** For each order in which B is written: its axes of next state, previous state and action, and the key's values. */
+/**
+ * For each order in which B can be written: the axes of next state, previous state and action, and the `b_tensor_order`
+ * values that select it.
+ */
 export const AXIS_ORDERS = {
   'next,prev,action': {
     axes: [0, 1, 2],
@@ -30,7 +33,7 @@ export interface TransitionReading {
   readonly decidedBy: 'key' | 'sums' | 'convention' | 'shape';
   /** The orders that fit the shape and sum to 1 over the next state. */
   readonly stochasticOrders: readonly AxisOrder[];
-  /** Whether those give the same tensor. Null when there is none. */
+  /** Whether those orders all give the same tensor. Null if there are none. */
   readonly ordersAgree: boolean | null;
 }
 
@@ -60,7 +63,7 @@ function withThreeAxesAtMost({ shape, data }: Tensor): Tensor {
   return { shape: kept, data };
 }
 
-/** The literal as next, previous, action; or undefined when its shape does not allow that order. */
+/** Reorders the literal to next, previous, action. Returns undefined if its shape does not allow the given order. */
 export function inPymdpOrder(literal: Tensor, order: TransitionReading['order']): Tensor | undefined {
   const { shape, data } = withThreeAxesAtMost(literal);
   if (order === 'next,prev')
@@ -113,7 +116,7 @@ function readThreeAxes(
   return { tensor: normalized(tensor), reading: { order, decidedBy, stochasticOrders, ordersAgree } };
 }
 
-/** The key is obeyed if given. Otherwise the sums decide, since neither the declaration nor the shape can. */
+/** Reads B in the stated order. Without one, the sums decide, because the declaration and the shape cannot. */
 export function readTransition(
   scope: Scope,
   name: string,
@@ -129,7 +132,7 @@ export function readTransition(
       `${name} has more than three axes. Transitions that depend on other factors are not run.`,
     );
   if (literal.shape.length === 3) {
-    // What `default=` fills has the declared order.
+    // A tensor that `default=` fills is always in the declared order.
     const order = scope.values.has(name) ? stated : 'next,prev,action';
     if (order === 'next,prev,action' && outer === 1) literal = { shape: [rows, columns, 1], data: literal.data };
     return readThreeAxes({ scope, name, stated: order, findings }, literal);

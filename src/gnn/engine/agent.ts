@@ -21,7 +21,7 @@ export interface DiscreteStep {
   readonly expectedFreeEnergy: readonly number[];
   readonly policyPosterior: readonly number[];
   readonly action: readonly number[];
-  /** The first actions of the best policies, when those are several. */
+  /** The first actions of the best policies, if several are tied. */
   readonly tiedActions: readonly (readonly number[])[];
   readonly impossibleObservation?: true;
   /** The true state, in a simulation. */

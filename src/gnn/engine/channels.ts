@@ -8,10 +8,10 @@ export type Beliefs = readonly Float64Array[];
 
 const copyOf = (tensor: Tensor | undefined): Tensor | undefined => tensor && { ...tensor, data: tensor.data.slice() };
 
-/** What the agent holds about one modality. With Dirichlet counts, its likelihood is their mean. */
+/** The agent's model of one observation modality. With Dirichlet counts, its likelihood is their mean. */
 export class Sense {
   readonly counts: Tensor | undefined;
-  /** Of the outcomes predicted by the latest `foresee`. */
+  /** The utility and information gain of the outcomes that the last `predict` gave. */
   utility = 0;
   infoGain = 0;
   #known: { operator: Operator; logarithms: Float64Array; ambiguity: Float64Array };
@@ -68,7 +68,7 @@ export class Sense {
   }
 }
 
-/** What the agent holds about how one factor moves. */
+/** The agent's model of one factor's transitions. */
 export class Dynamics {
   readonly counts: Tensor | undefined;
   /** One for each action. */

@@ -5,10 +5,10 @@ import { lastAxisSlice, sum } from '../tensor.js';
 import { operatorOf } from './operator.js';
 import { SWEEPS } from './perception.js';
 
-/** What other work costs, counted in multiplications. The benchmark compares the prediction with the clock. */
+/** The cost of other work, in multiplications. The benchmark compares this estimate with measured time. */
 const WEIGHT = { logarithm: 12, call: 40, listed: 25, step: 4000, boxed: 4 };
 
-/** The work of one step, and the numbers that its result holds. */
+/** The work of one step, and how many numbers its result holds. */
 export interface StepCost {
   readonly operations: number;
   readonly values: number;

@@ -51,7 +51,7 @@ function kalmanUpdate({ H, R }: GaussianModel, prior: Gaussian, observation: rea
   };
 }
 
-/** As with D, the model's prior is about the state that the first observation sees. */
+/** As with D, the model's prior describes the state at the first observation. */
 export function kalmanFilter(model: GaussianModel, observations: Matrix): GaussianStep[] {
   const { F, Q } = model;
   let { prior } = model;

@@ -18,7 +18,7 @@ class DenseOperator implements Operator {
     const { data } = this;
     const width = vector.length;
     let row = 0;
-    // Four rows at a time read the vector once, and keep four independent sums going.
+    // Taking four rows at a time reads the vector once, and keeps four independent sums.
     for (; row + 4 <= result.length; row += 4) {
       let a = 0;
       let b = 0;
@@ -45,7 +45,7 @@ class DenseOperator implements Operator {
   }
 }
 
-/** Most rows of real models are a floor, of zero or of noise, with a few peaks. Only the peaks are multiplied. */
+/** Most rows of real models are one constant, zero or noise, with a few peaks. This multiplies only the peaks. */
 class PeakOperator implements Operator {
   readonly cost: number;
   readonly #floors: Float64Array;

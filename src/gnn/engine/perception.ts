@@ -1,7 +1,7 @@
 import type { Beliefs, Sense } from './channels.js';
 import { dot, entropy, ln, softmax } from './vectors.js';
 
-/** As in pymdp's JAX agent, which does not stop early. */
+/** The fixed number of iterations, as in pymdp's JAX agent, which does not stop early. */
 export const SWEEPS = 16;
 
 /** Adds to one factor's `total` the log-likelihood of an outcome, averaged over the beliefs about the other factors. */

@@ -26,7 +26,7 @@ export type Prepared = { readonly notes: string[] } & (
   | { readonly engine: 'kalman'; readonly model: GaussianModel }
 );
 
-/** Keys that look as if they steered a run, with the argument that does. */
+/** Keys in a model that look like run settings but are ignored, with the argument to use instead. */
 const LOOKALIKE_KEYS = { planning_horizon: 'policyLength', policy_precision: 'gamma' } as const;
 
 function refusal(checked: CheckedModel, reason: string, hint?: string): ModelwrightError {
@@ -107,7 +107,7 @@ function choosePart(checked: CheckedModel, options: RunOptions): Prepared {
   return { engine: 'discrete', model: discrete.model, policyLength, gamma, notes };
 }
 
-/** Refuses a faulty model unless told to normalise it, and then says what was mended or passed over. */
+/** Refuses a model with errors unless `normalize` is set. The notes then say what was fixed or ignored. */
 export function prepare(checked: CheckedModel, options: RunOptions): Prepared {
   const prepared = choosePart(checked, options);
   const errors = checked.diagnostics.filter(isError);
@@ -121,7 +121,7 @@ export function prepare(checked: CheckedModel, options: RunOptions): Prepared {
   return prepared;
 }
 
-/** For callers that have no use for a Kalman filter. Of a model with both parts, they get the discrete one. */
+/** Prepares the discrete part of a model, for callers that cannot use a Kalman filter. */
 export function prepareDiscrete(checked: CheckedModel, options: RunOptions): Extract<Prepared, { engine: 'discrete' }> {
   const prepared = prepare(checked, { ...options, part: options.part ?? (checked.discrete.model && 'discrete') });
   if (prepared.engine === 'discrete') return prepared;

@@ -15,7 +15,7 @@ import { World } from './world.js';
 interface RunHeader {
   readonly modelName: string;
   readonly kind: ModelKind;
-  /** What was run only in part, supplied, or mended. */
+  /** Notes on what was left out of the run, supplied or fixed. */
   readonly notes: readonly string[];
   /** Present in a simulation. */
   readonly seed?: number;
@@ -57,7 +57,7 @@ export function checkIndices(what: string, row: readonly number[], sizes: readon
 export const outcomeCounts = (model: DiscreteModel): number[] =>
   model.modalities.map(({ outcomes }) => outcomes.length);
 
-/** How many steps the options ask for, once they are known to suit the model. */
+/** Returns the number of steps to run, after checking that the options fit the model. */
 export function stepCount(checked: CheckedModel, model: DiscreteModel | GaussianModel, options: RunOptions): number {
   const { observations, actions } = options;
   if (observations && (options.steps ?? observations.length) !== observations.length)

@@ -9,7 +9,7 @@ export function dot(a: Float64Array, b: Float64Array): number {
   return total;
 }
 
-/** In nats. Distributions tend to repeat a value, whose logarithm is then taken once. */
+/** The entropy in nats. Distributions often repeat a value, so its logarithm is computed only once. */
 export function entropy(probabilities: Float64Array): number {
   let total = 0;
   let previous = 0;
@@ -25,7 +25,7 @@ export function entropy(probabilities: Float64Array): number {
   return total;
 }
 
-/** In place. */
+/** Applies softmax in place. */
 export function softmax(values: Float64Array): Float64Array {
   let largest = -Infinity;
   let total = 0;

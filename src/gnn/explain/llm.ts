@@ -4,7 +4,7 @@ import { HostList, type OutboundResponse, sendRequest } from '../../run/index.js
 import { PROVIDERS, type Provider } from '../choices.js';
 import { GNN_LIMITS } from '../limits.js';
 
-/** An OpenAI-compatible server. Only the owner's environment names one: there is no default, and no argument does. */
+/** An OpenAI-compatible server. Only the owner's environment can name one; there is no default and no tool argument. */
 export interface Endpoint {
   readonly provider: Provider;
   /** Ends in a slash. */

@@ -79,7 +79,7 @@ function drawLegend(nodes: readonly GraphNode[], y: number): { content: Markup[]
 
 const keyOf = ({ source, target, kind, label: text = '' }: Edge): string => `${source} ${target} ${kind} ${text}`;
 
-/** Variables in no connection stand in rows below the rest, where they do not stretch the layout. */
+/** Draws the graph. Unconnected variables go in rows below the rest, so that they do not stretch the layout. */
 export function drawGraph(checked: CheckedModel): Markup {
   const nodes = nodesOf(checked);
   const edges = [...new Map(edgesOf(checked.model).map((edge) => [keyOf(edge), edge])).values()];

@@ -58,7 +58,7 @@ function subjectOf({ discrete, gaussian, scope }: CheckedModel, name: string, li
   return { tensor, meaning: (gaussian && GAUSSIAN_MEANINGS.get(name)) ?? scope.terms.get(name)?.text ?? '' };
 }
 
-/** One matrix of the tensor. Past the largest side, a cell is the mean of a block. */
+/** Returns one matrix of the tensor. If it is too large to draw, each cell is the mean of a block. */
 function panelOf({ shape: [rows = 1, columns = 1, ...rest], data }: Tensor, panel: number): Tensor {
   const [height, width, depth] = [Math.min(rows, MOST_SIDE), Math.min(columns, MOST_SIDE), product(rest)];
   const [totals, counts] = [new Float64Array(height * width), new Float64Array(height * width)];

@@ -8,7 +8,7 @@ export const ALARM = '#b42318';
 export const BLUE = '#1d5fa8';
 export const ORANGE = '#c2570c';
 
-/** Coordinates need no more than this. */
+/** Rounds a coordinate to one decimal, which is precise enough. */
 export const tidy = (value: number): number => Math.round(value * 10) / 10;
 
 /** There is no font to measure, so this errs on the wide side. */

@@ -16,7 +16,7 @@ import {
   widthOf,
 } from './svg.js';
 
-/** A picture, and a page's stepper, show a run's beginning. */
+/** Pictures and the stepper show only this many steps from the start of a run. */
 export const SHOWN_STEPS = 200;
 export const SHOWN_FACTORS = 8;
 
@@ -125,7 +125,7 @@ class Timeline {
     );
   }
 
-  /** The cursor is unseen until a page's stepper moves it. */
+  /** The cursor is hidden until a page's stepper moves it. */
   finish(title: string): Markup {
     const every = [1, 2, 5, 10].find((size) => this.#count / size <= 25) ?? 10;
     const ticks = Array.from({ length: Math.ceil(this.#count / every) }, (_, index) => index * every);

@@ -63,7 +63,7 @@ export interface PipelineSettings extends Omit<PipelineConfig, 'steps' | 'skip_s
   readonly steps: readonly PipelineStep[];
 }
 
-/** What is given wins over the file. */
+/** Merges the given settings over those of the config file. */
 export async function settingsOf(given: PipelineConfig, file?: Place): Promise<PipelineSettings> {
   const defined = Object.entries(given).filter(([, value]) => value !== undefined);
   const config: PipelineConfig = { ...(file && (await readConfig(file))), ...Object.fromEntries(defined) };

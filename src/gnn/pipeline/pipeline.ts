@@ -10,7 +10,7 @@ import type { Outcome } from './outcome.js';
 import { processModel } from './process-model.js';
 
 export interface Progress {
-  /** Of the Markdown files that were found, some of which may turn out to be no models. */
+  /** This counts all Markdown files that were found, including those that turn out not to be models. */
   readonly filesDone: number;
   readonly filesTotal: number;
   readonly outcomes: readonly Outcome[];
@@ -21,11 +21,11 @@ export interface PipelineRequest {
   readonly output: Place;
   readonly settings: PipelineSettings;
   readonly signal?: AbortSignal;
-  /** `latest` is what the file just done has added. */
+  /** `latest` holds the outcomes of the file that was just finished. */
   onProgress?(progress: Progress, latest: readonly Outcome[]): void;
 }
 
-/** A site is shared, so it names files from the folder that was searched, not from the author's disk. */
+/** A site is meant to be shared, so it shows relative paths, not the author's absolute ones. */
 const publicName = ({ relative, shown }: ModelFile): string => relative ?? basename(shown);
 
 async function publish(
@@ -56,7 +56,7 @@ async function publish(
   ];
 }
 
-/** Takes each model through the steps. The index comes last, so a cancelled run leaves none that promises more. */
+/** Runs the steps on each model. The index is written last, so a cancelled run leaves no index with missing pages. */
 export async function runPipeline(request: PipelineRequest): Promise<Outcome[]> {
   const { sources, output, settings, signal, onProgress } = request;
   const candidates = (await Promise.all(sources.map((source) => findCandidates(source)))).flat();

@@ -25,7 +25,7 @@ export interface Processed {
   run?: Run;
 }
 
-/** The reason, if the work fails. Even a bug must not stop the other models. */
+/** Runs `work`, and returns the reason if it fails. Even a bug must not stop the other models. */
 function attempt(work: () => void): string | undefined {
   try {
     work();
@@ -41,11 +41,11 @@ const json = (name: string, value: unknown): Artifact => ({ name, content: `${JS
 
 function runOptionsOf({ gaussian }: CheckedModel, settings: PipelineSettings): RunOptions {
   const { normalize, timesteps, seed, policyLength, gamma } = settings;
-  // One set of settings serves a whole folder, so those for planning must not keep a Kalman filter from running.
+  // The settings apply to a whole folder, so those for planning are left out for a Kalman filter, which refuses them.
   return { normalize, steps: timesteps, seed, ...(!gaussian && { policyLength, gamma }) };
 }
 
-/** Each step as pieces that can fail alone. */
+/** Splits each step into pieces that can fail independently. */
 function piecesOf(processed: Processed, settings: PipelineSettings): Record<PipelineStep, (() => unknown)[]> {
   const { checked, slug, artifacts, drawings, problems } = processed;
   const options = runOptionsOf(checked, settings);
@@ -76,7 +76,7 @@ function piecesOf(processed: Processed, settings: PipelineSettings): Record<Pipe
   };
 }
 
-/** Between pieces it lets a server answer other calls, and sees whether it was cancelled. */
+/** Runs the steps on one model. Between pieces it yields to other calls, and checks for cancellation. */
 export async function processModel(
   checked: CheckedModel,
   slug: string,

@@ -26,8 +26,8 @@ function stepsIn(output: string): PymdpStep[] {
 }
 
 /**
- * Runs the PyMDP script, then the native engine on the same observations and actions. Rounding decides ties, so the two
- * could not otherwise be compared.
+ * Runs the PyMDP script, then the native engine on the same observations and actions. Rounding breaks ties differently,
+ * so independent runs could not be compared.
  */
 export async function runWithPymdp(checked: CheckedModel, options: RunOptions, patience: Patience) {
   const { script, notes } = renderPymdp(checked, options);

@@ -1,6 +1,6 @@
 import type { Nested } from '../tensor.js';
 
-/** A string literal that Python and Julia both read. Whatever either could take for more than text is escaped. */
+/** Makes a string literal that is valid in Python and Julia. Every character that either could interpret is escaped. */
 export const stringLiteral = (text: string): string =>
   `"${text.toWellFormed().replace(/[^\p{L}\p{N} _.,:;()[\]'+\-=/]/gu, (char) => `\\U${(char.codePointAt(0) ?? 0).toString(16).padStart(8, '0')}`)}"`;
 

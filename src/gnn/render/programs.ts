@@ -13,11 +13,11 @@ export interface Patience {
   readonly signal?: AbortSignal;
 }
 
-/** The last line of a traceback says what went wrong. Paths in it stay on the server. */
+/** Returns the last line of a traceback, which says what went wrong, without the server's paths. */
 const lastWords = (stderr: string): string =>
   shorten((stderr.trim().split('\n').at(-1) ?? '').replace(/(?<![\w.])(?:[A-Z]:)?[\\/][^\s'")]+[\\/]/g, '…/'), 300);
 
-/** Its standard output. No shell is involved. */
+/** Runs a program without a shell, and returns its standard output. */
 export function runProgram(
   label: string,
   command: string,
@@ -43,7 +43,7 @@ export function runProgram(
   });
 }
 
-/** From a folder of its own, since Python imports from beside the script first. */
+/** Runs a script in an empty folder, because Python first imports from the script's own folder. */
 export async function runPython(script: string, patience: Patience): Promise<string> {
   const command = process.env[PYTHON_VARIABLE] || (process.platform === 'win32' ? 'python' : 'python3');
   const folder = await mkdtemp(join(tmpdir(), 'modelwright-'));

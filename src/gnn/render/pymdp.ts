@@ -108,7 +108,7 @@ const arrays = (tensors: readonly (Tensor | undefined)[]): string =>
   block(tensors.map((tensor) => array(tensor, '    ')));
 const vector = (data: Float64Array): Tensor => ({ shape: [data.length], data });
 
-/** Holds the tensors as they were checked, so the script needs nothing of the model's file. */
+/** Renders a script with the checked tensors in it, so that it does not need the model's file. */
 export function renderPymdp(checked: CheckedModel, options: RunOptions): { script: string; notes: string[] } {
   const { model, policyLength, gamma, notes } = prepareDiscrete(checked, options);
   const { factors, modalities } = model;

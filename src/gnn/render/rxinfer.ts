@@ -94,7 +94,7 @@ end
 `;
 }
 
-/** Its data are those of a native run with the same options. */
+/** Renders a script whose data come from a native run with the same options. */
 export function renderRxInfer(checked: CheckedModel, options: RunOptions): { script: string; notes: string[] } {
   const { model } = prepare(checked, options);
   const run = runModel(checked, options);

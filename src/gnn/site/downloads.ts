@@ -2,7 +2,7 @@ import { groupBy } from '../../common/collections.js';
 import { type Markup, markup } from '../markup.js';
 import { linkTo } from './layout.js';
 
-/** By the end of a file's name; the first that fits counts. */
+/** Groups the downloads by file extension. The first match wins. */
 const GROUPS: readonly (readonly [RegExp, string])[] = [
   [/\.(validation|run)\.json$/, 'Results'],
   [/\.(py|jl)$/, 'Programs'],
@@ -10,7 +10,7 @@ const GROUPS: readonly (readonly [RegExp, string])[] = [
   [/\.wav$/, 'Sound'],
 ];
 
-/** Each name starts with the slug, which is left out. */
+/** Lists the downloads. The link texts omit the slug that each name starts with. */
 export function downloads(slug: string, names: readonly string[]): Markup {
   const groups = groupBy(names, (name) => GROUPS.find(([end]) => end.test(name))?.[1] ?? 'The model');
   const link = (name: string): Markup =>

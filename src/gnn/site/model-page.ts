@@ -110,7 +110,7 @@ function files({ artifacts, slug, run, problems }: Processed): Content {
   );
 }
 
-/** Authors write them as comments. */
+/** Shows the equations, which authors write as comments. */
 function equations({ model }: CheckedModel): Content {
   const lines = sectionText(model, 'Equations')
     .split('\n')

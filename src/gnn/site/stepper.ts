@@ -11,7 +11,7 @@ const MOST_BARS = 12;
 interface Bar {
   readonly label: string;
   readonly value: number;
-  /** Where the prior stood. */
+  /** The value of the prior. */
   readonly before?: number;
   readonly isMarked: boolean;
 }
@@ -22,7 +22,7 @@ interface Frame {
   readonly groups: readonly { readonly title: string; readonly legend: string; readonly bars: readonly Bar[] }[];
 }
 
-/** Of many bars, the marked one and the longest, still in their order. */
+/** Keeps the marked bar and the longest ones, in their original order. */
 function foremost(bars: readonly Bar[]): Bar[] {
   const ranked = bars.toSorted((a, b) => Number(b.isMarked) - Number(a.isMarked) || b.value - a.value);
   const kept = new Set(ranked.slice(0, MOST_BARS));

@@ -13,13 +13,15 @@ const MOST_TONES = 12;
 const PENTATONIC = [0, 2, 4, 7, 9];
 const DEGREES = 20;
 
-/** Four octaves of the major pentatonic scale from 220 Hz, on which any chord is bearable. Then it starts again. */
+/**
+ * Maps a degree to four octaves of the major pentatonic scale from 220 Hz, on which no chord is harsh. It wraps around.
+ */
 function pitch(degree: number): number {
   const place = degree % DEGREES;
   return 220 * 2 ** (Math.floor(place / PENTATONIC.length) + (PENTATONIC[place % PENTATONIC.length] ?? 0) / 12);
 }
 
-/** A note for each variable: the larger, the lower; the more connected, the louder. */
+/** Makes a note for each variable. Larger variables are lower, and more connected ones are louder. */
 export function scoreOfModel({ model, scope }: CheckedModel): Beat[] {
   const ends = groupBy(
     edgesOf(model).flatMap(({ source, target }) => [source, target]),
@@ -32,7 +34,7 @@ export function scoreOfModel({ model, scope }: CheckedModel): Beat[] {
   });
 }
 
-/** A chord for each step, which is the belief. It trembles with the step's free energy. */
+/** Makes a chord from each step's belief. The step's free energy sets the tremolo. */
 export function scoreOfRun({ steps }: Run): Beat[] {
   return steps.slice(0, MOST_BEATS).map(({ posterior, variationalFreeEnergy }) => {
     const tones =
@@ -54,7 +56,7 @@ export function scoreOfRun({ steps }: Run): Beat[] {
   });
 }
 
-/** Of the run if asked for, or if the options describe one. */
+/** Scores the run if `of` asks for it or the options describe one, and otherwise the model. */
 export function scoreOf(checked: CheckedModel, options: RunOptions & { readonly of?: 'model' | 'run' }): Beat[] {
   const { observations, actions, steps, seed, policyLength, gamma, normalize, part } = options;
   const describesRun =

@@ -45,7 +45,7 @@ function samplesOf({ tones, tremolo }: Beat): Buffer {
   return bytes;
 }
 
-/** The header and then a beat at a time, so that a player can start before the end is made. */
+/** Yields the header, then one beat at a time, so that a player can start before the rest is generated. */
 export function* wavChunks(beats: readonly Beat[]): Generator<Buffer> {
   yield header(beats.length * BEAT * 2);
   for (const beat of beats) yield samplesOf(beat);

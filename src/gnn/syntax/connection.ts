@@ -48,7 +48,7 @@ function readGroup(cursor: Cursor): string[] | undefined {
   return isBracketed && !cursor.take(/\)/y) ? undefined : names;
 }
 
-/** `edgesSoFar` counts those of the earlier lines: two large groups make very many. */
+/** `edgesSoFar` counts the edges of earlier lines for the limit, because two large groups make very many. */
 export function parseConnection(text: string, line: number, edgesSoFar: number): Connection | undefined {
   const cursor = new Cursor(text);
   const links: { sources: string[]; targets: string[]; kind: EdgeKind }[] = [];

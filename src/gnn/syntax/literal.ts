@@ -13,7 +13,7 @@ class LiteralReader {
   readonly #numbers: Float64Array;
   #count = 0;
   #at = 0;
-  /** The length of the lists at each depth, and the items so far of each list that is open. */
+  /** The length of the lists at each depth, and the number of items so far in each open list. */
   readonly #shape: number[] = [];
   readonly #open: number[] = [];
   #numberDepth: number | undefined;
@@ -80,7 +80,10 @@ class LiteralReader {
     return true;
   }
 
-  /** The plain decimals that follow in the same list, and how many they are. Nearly all of a large model is this. */
+  /**
+   * Reads the plain decimals that follow in the same list, and returns their count. This is the hot path for large
+   * models.
+   */
   #readPlainRun(): number {
     const text = this.#text;
     const before = this.#count;
@@ -92,7 +95,7 @@ class LiteralReader {
     return this.#count - before;
   }
 
-  /** The usual form, without making a string. Up to 15 digits, the division gives just what `Number` would. */
+  /** Reads a plain decimal without making a string. Up to 15 digits, the division gives exactly what `Number` would. */
   #plainDecimal(start: number): number | undefined {
     let digits = 0;
     let whole = 0;
@@ -119,5 +122,5 @@ class LiteralReader {
   }
 }
 
-/** A tensor, a fault, or neither when the text is something other than numbers. Every pair of brackets is an axis. */
+/** Returns a tensor or an error, or neither if the text is not numbers. Every level of brackets is an axis. */
 export const readLiteral = (text: string): Pick<Assignment, 'tensor' | 'fault'> => new LiteralReader(text).read();

@@ -14,7 +14,7 @@ interface Statement {
   readonly section: string;
 }
 
-/** One at a time, so that a limit is met before the rest is read. */
+/** Yields statements one at a time, so that a limit is hit before the rest is read. */
 function* statementsOf(sections: readonly Section[]): Generator<Statement, undefined> {
   for (const { name, text, line } of sections) {
     for (const [index, written] of text.split('\n').entries()) {
@@ -73,7 +73,7 @@ function parseModel({ sections, comments }: Outline, frontMatter: string | null)
   };
 }
 
-/** The models of a text, of which there is always one at least. What cannot be read is listed, not refused. */
+/** Parses a text into at least one model. Lines that cannot be parsed are listed, not refused. */
 export function parseGnn(text: string): GnnModel[] {
   if (text.length > GNN_LIMITS.characters) throw overLimit('The model has too many characters', GNN_LIMITS.characters);
   const { frontMatter, outlines } = outlinesOf(text);

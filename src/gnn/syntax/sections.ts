@@ -61,7 +61,7 @@ function readSections(lines: readonly string[], first: number): OpenSection[] {
     const line = lines[index] ?? '';
     const mark = FENCE.exec(line)?.[1];
     if (mark && (!fence || mark.startsWith(fence))) fence = fence ? undefined : mark;
-    // A heading inside a code fence is quoted by a prose document, and opens nothing.
+    // A heading inside a code fence is only quoted, so it starts no section.
     const heading = fence ? undefined : headingOf(line);
     const isRule = !fence && RULE.test(line);
     if (heading) sections.push({ ...heading, line: index + 1, lines: [], followsRule });
@@ -71,7 +71,9 @@ function readSections(lines: readonly string[], first: number): OpenSection[] {
   return sections;
 }
 
-/** A rule is also Markdown's decoration, so it starts a model only where a standard section comes again. */
+/**
+ * A horizontal rule may be mere decoration, so it starts a new model only if a standard section is repeated after it.
+ */
 function splitAtRules(sections: readonly OpenSection[]): OpenSection[][] {
   const parts: OpenSection[][] = [];
   for (const section of sections) {

@@ -33,7 +33,7 @@ export interface Assignment {
   readonly name: string;
   readonly text: string;
   readonly tensor?: Tensor;
-  /** Why a value that sets out to be a tensor is none. */
+  /** Why a value that looks like a tensor is not a valid one. */
   readonly fault?: string;
   readonly line: number;
 }
@@ -74,7 +74,7 @@ export interface GnnModel {
 
 export const edgesOf = (model: GnnModel): Edge[] => model.connections.flatMap(({ edges }) => edges);
 
-/** Of a name given twice, the later value counts. */
+/** If a name is given twice, the later value wins. */
 export const byName = (assignments: readonly Assignment[]): Map<string, Assignment> =>
   new Map(assignments.map((assignment) => [assignment.name, assignment]));
 
