@@ -113,7 +113,7 @@ onEachEngine('queries', (engine) => {
         ],
       }),
     ).toBe('dacbe');
-    expect(await names({ orderBy: [{ field: 'Qty', order: 'desc' }] })).toBe('ebcad');
+    expect(await names({ orderBy: [{ field: 'Qty', order: 'desc' }] })).toBe('ecbad');
     expect(await query('Sale', { fields: ['name'], limit: 2, offset: 1 })).toEqual({
       object: 'M.Sale',
       records: [{ Name: 'b' }, { Name: 'c' }],

@@ -27,9 +27,9 @@ interface Listed {
 
 type RecordKey = SortKey & { readonly member?: Member };
 
-/** The id settles ties, so that pages neither overlap nor skip. */
+/** The id settles ties, so that pages neither overlap nor skip. It follows the last key, so that an index gives the order. */
 function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): RecordKey[] {
-  const keys = [...orderBy, { field: ID_FIELD }].map(({ field, order }: Ordering) => {
+  const keys = [...orderBy, { field: ID_FIELD, order: orderBy.at(-1)?.order }].map(({ field, order }: Ordering) => {
     const key = scalarField(session, row, field);
     return { ...key, descending: order === 'desc', isId: !key.member };
   });
