@@ -22,6 +22,8 @@ export interface IndexDefinition {
   readonly name: string;
   readonly table: string;
   readonly unique: boolean;
+  /** Equal keys are kept in the order of their ids, as SQLite always keeps them. */
+  readonly endsWithId?: boolean;
   /** `long` marks text that may not fit in an entry of a PostgreSQL index. */
   readonly columns: readonly { readonly name: string; readonly descending?: boolean; readonly long?: boolean }[];
 }

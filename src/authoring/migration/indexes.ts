@@ -1,78 +1,11 @@
-import { present } from '../../common/errors.js';
-import type { Slot } from '../../core/index.js';
-import { isLongText, type Schema, textLength } from '../../core/index.js';
-import type { Condition } from '../../mdl/model/condition.js';
-import { isUnique, type Member } from '../../mdl/model/domain.js';
+import type { Schema, Slot } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { IndexDefinition } from '../../storage/dialect.js';
 import { named, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
-import { labelOf, storedMembers } from './wanted-slots.js';
-
-interface WantedIndex {
-  readonly unique: boolean;
-  readonly keys: readonly { readonly member: Member; readonly descending?: boolean }[];
-}
-
-/** The attributes that a rule can be answered from. References are indexed anyway, and a Boolean selects too little. */
-function comparedAttributes(condition: Condition): Member[] {
-  switch (condition.kind) {
-    case 'and':
-    case 'or':
-      return condition.operands.flatMap(comparedAttributes);
-    case 'exists':
-      return comparedAttributes(condition.where);
-    case 'compare':
-      return (condition.operator === '!=' ? [] : [condition.left, condition.right]).flatMap((operand) => {
-        const member = operand.kind === 'member' ? operand.member : undefined;
-        return member?.kind === 'attribute' && member.storedAs !== 'boolean' ? [member] : [];
-      });
-    default:
-      return [];
-  }
-}
-
-function declaredIndexes({ domain }: Schema, entity: Entity): WantedIndex[] {
-  return [
-    ...storedMembers(domain, entity)
-      .filter(isUnique)
-      .map((member) => ({ unique: true, keys: [{ member }] })),
-    ...entity.indexes.map((index) => ({
-      unique: false,
-      keys: index.map(({ attribute, descending }) => ({
-        member: present(domain.member(entity, attribute.text), attribute.text),
-        descending,
-      })),
-    })),
-  ];
-}
-
-/** Those that the entities declare, and those that their rules need, on whatever table. */
-function wantedIndexes(schema: Schema, entities: readonly Entity[]): Map<string, WantedIndex> {
-  const leadsAnIndex = (member: Member): boolean =>
-    declaredIndexes(schema, member.declaredIn).some(({ keys }) => keys[0]?.member === member);
-  const forRules = entities
-    .flatMap((entity) =>
-      entity.rules.flatMap(({ xpath }) => (xpath ? [schema.condition(entity, xpath).condition] : [])),
-    )
-    .flatMap(comparedAttributes)
-    .filter((member) => schema.layout.find('column', member.id) && !leadsAnIndex(member));
-  const indexes = [
-    ...entities.flatMap((entity) => declaredIndexes(schema, entity)),
-    ...forRules.map((member) => ({ unique: false, keys: [{ member }] })),
-  ];
-  return new Map(indexes.map((index) => [JSON.stringify(define(schema, index)), index]));
-}
-
-function define(schema: Schema, { unique, keys }: WantedIndex): Omit<IndexDefinition, 'name'> {
-  const members = keys.map(({ member }) => member);
-  const columns = keys.map(({ member, descending = false }) => ({
-    name: schema.slot('column', member).name,
-    descending,
-    long: isLongText(members) && textLength(member) > 0,
-  }));
-  return { table: schema.slot('column', present(members[0], 'a key')).table, unique, columns };
-}
+import { defineIndex, wantedIndexes } from './wanted-indexes.js';
+import { labelOf } from './wanted-slots.js';
 
 async function refuseDuplicates(migration: Migration, member: Member): Promise<void> {
   const { next } = migration;
@@ -103,7 +36,7 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
   const { tx, previous, next, change, before, after } = migration;
   const tables = new Set([
     ...before.map((entity) => previous.slot('table', entity).name),
-    ...[...wantedIndexes(previous, before).values()].map((index) => define(previous, index).table),
+    ...[...wantedIndexes(previous, before).values()].map((index) => defineIndex(previous, index).table),
   ]);
   const existing = indexesOn(next, tables);
   const nearby = wantedIndexes(next, after);
@@ -117,7 +50,7 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
     if (index.unique) await refuseDuplicates(migration, first.member);
     // The values that were in the way are still there, and the index could fail on them.
     if (migration.isRefused) continue;
-    const definition = define(next, index);
+    const definition = defineIndex(next, index);
     const { table, columns } = definition;
     const name = `${table}$by_${columns.map((column) => column.name).join('_')}`;
     const slot = await next.layout.add(tx, change, { kind: 'index', element, shape: '', table, name });

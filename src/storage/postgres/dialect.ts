@@ -54,12 +54,13 @@ function addForeignKeys({ name, columns }: TableDefinition): Sql[] {
   return keys.length > 0 ? [raw(`ALTER TABLE ${quoteName(name)} ${keys.join(', ')}`)] : [];
 }
 
-function createIndex({ name, table, unique, columns }: IndexDefinition): Sql {
+function createIndex({ name, table, unique, columns, endsWithId }: IndexDefinition): Sql {
   // A B-tree entry holds about 2,700 bytes, so long text goes in as its digest.
   const keys = columns.map((column) => {
     if (column.long) return `md5(${quoteName(column.name)})`;
     return quoteName(column.name) + (column.descending ? ' DESC NULLS LAST' : ' NULLS FIRST');
   });
+  if (endsWithId) keys.push('id');
   return raw(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
 }
 

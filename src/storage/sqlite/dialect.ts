@@ -107,5 +107,6 @@ export const sqliteDialect: Dialect = {
   listForeignKeys: (tx) =>
     tx.query(sql`SELECT t.name, k."from", k."table" FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
       WHERE t.type = 'table'`),
-  listTables: (tx) => queryColumn(tx, raw(`SELECT name FROM sqlite_schema WHERE type = 'table'`)),
+  listTables: (tx) =>
+    queryColumn(tx, raw(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'`)),
 };

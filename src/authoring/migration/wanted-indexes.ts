@@ -1,0 +1,129 @@
+import { present } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
+import { isLongText, type Schema, textLength } from '../../core/index.js';
+import type { BoundXPath, Condition, Operand, Scope } from '../../mdl/model/condition.js';
+import { isUnique, type Member } from '../../mdl/model/domain.js';
+import { type Entity, READ } from '../../mdl/model/elements.js';
+import { grantsAtLeast } from '../../mdl/model/rules.js';
+import type { IndexDefinition } from '../../storage/dialect.js';
+import { storedMembers } from './wanted-slots.js';
+
+export interface WantedIndex {
+  readonly unique: boolean;
+  readonly keys: readonly { readonly member: Member; readonly descending?: boolean }[];
+}
+
+/** Each of these members gets a copy of every declared index, and each copy slows writes. */
+const MOST_LEADING_MEMBERS = 2;
+
+/** The attributes that a rule can be answered from. References are indexed anyway, and a Boolean selects too little. */
+function comparedAttributes(condition: Condition): Member[] {
+  switch (condition.kind) {
+    case 'and':
+    case 'or':
+      return condition.operands.flatMap(comparedAttributes);
+    case 'exists':
+      return comparedAttributes(condition.where);
+    case 'compare':
+      return (condition.operator === '!=' ? [] : [condition.left, condition.right]).flatMap((operand) => {
+        const member = operand.kind === 'member' ? operand.member : undefined;
+        return member?.kind === 'attribute' && member.storedAs !== 'boolean' ? [member] : [];
+      });
+    default:
+      return [];
+  }
+}
+
+const isCurrentUser = ({ kind }: Operand): boolean => kind === 'current-user';
+
+function mentionsUser(condition: Condition): boolean {
+  if (condition.kind === 'and' || condition.kind === 'or') return condition.operands.some(mentionsUser);
+  if (condition.kind === 'exists') return mentionsUser(condition.where);
+  return (
+    condition.kind === 'compare' && condition.operator === '=' && [condition.left, condition.right].some(isCurrentUser)
+  );
+}
+
+/** The record's own references that tell one user's records from another's, such as its owner or its company. */
+function referencesToUser(root: Scope, condition: Condition): Member[] {
+  if (!mentionsUser(condition)) return [];
+  if (condition.kind === 'and' || condition.kind === 'or')
+    return condition.operands.flatMap((operand) => referencesToUser(root, operand));
+  if (condition.kind === 'exists') {
+    const { member, reversed } = condition.link;
+    return condition.from === root && member.kind === 'reference' && !reversed ? [member] : [];
+  }
+  const operands = condition.kind === 'compare' ? [condition.left, condition.right] : [];
+  return operands.flatMap((operand) => (operand.kind === 'member' && operand.scope === root ? [operand.member] : []));
+}
+
+function declaredIndexes({ domain }: Schema, entity: Entity): WantedIndex[] {
+  return [
+    ...storedMembers(domain, entity)
+      .filter(isUnique)
+      .map((member) => ({ unique: true, keys: [{ member }] })),
+    ...entity.indexes.map((index) => ({
+      unique: false,
+      keys: index.map(({ attribute, descending }) => ({
+        member: present(domain.member(entity, attribute.text), attribute.text),
+        descending,
+      })),
+    })),
+  ];
+}
+
+const conditionsOf = (schema: Schema, entity: Entity, rules = entity.rules): BoundXPath[] =>
+  rules.flatMap(({ xpath }) => (xpath ? [schema.condition(entity, xpath)] : []));
+
+/**
+ * A user's list is filtered by the rule and by the call at once. So under the rule `[owner = user]`, the declared index
+ * (Status, Amount) also gives (owner, Status, Amount).
+ */
+function combinedIndexes(schema: Schema, entity: Entity): WantedIndex[] {
+  const reading = entity.rules.filter((rule) => grantsAtLeast(rule, READ));
+  const references = conditionsOf(schema, entity, reading).flatMap(({ root, condition }) =>
+    referencesToUser(root, condition),
+  );
+  return [...new Set(references)].slice(0, MOST_LEADING_MEMBERS).flatMap((leading) =>
+    declaredIndexes(schema, leading.declaredIn)
+      .filter(
+        ({ unique, keys }) =>
+          !unique && keys.length < LIMITS.indexColumns && keys.every(({ member }) => member !== leading),
+      )
+      .map(({ keys }) => ({
+        unique: false,
+        keys: [{ member: leading, descending: keys.at(-1)?.descending }, ...keys],
+      })),
+  );
+}
+
+/** Those that the entities declare, and those that their rules need, on whatever table. The key is the definition. */
+export function wantedIndexes(schema: Schema, entities: readonly Entity[]): Map<string, WantedIndex> {
+  const leadsAnIndex = (member: Member): boolean =>
+    declaredIndexes(schema, member.declaredIn).some(({ keys }) => keys[0]?.member === member);
+  const forRules = entities
+    .flatMap((entity) => conditionsOf(schema, entity))
+    .flatMap(({ condition }) => comparedAttributes(condition))
+    .filter((member) => schema.layout.find('column', member.id) && !leadsAnIndex(member));
+  const indexes = [
+    ...entities.flatMap((entity) => [...declaredIndexes(schema, entity), ...combinedIndexes(schema, entity)]),
+    ...forRules.map((member) => ({ unique: false, keys: [{ member }] })),
+  ];
+  return new Map(indexes.map((index) => [JSON.stringify(defineIndex(schema, index)), index]));
+}
+
+/**
+ * The id settles ties in the direction of the last sort key, and an index keeps its ids ascending. An index is read
+ * backwards as fast as forwards, so one that ends in a descending key is reversed as a whole.
+ */
+export function defineIndex(schema: Schema, { unique, keys }: WantedIndex): Omit<IndexDefinition, 'name'> {
+  const members = keys.map(({ member }) => member);
+  const isReversed = keys.at(-1)?.descending ?? false;
+  const columns = keys.map(({ member, descending = false }) => ({
+    name: schema.slot('column', member).name,
+    descending: descending !== isReversed,
+    long: isLongText(members) && textLength(member) > 0,
+  }));
+  const { table } = schema.slot('column', present(members[0], 'a key'));
+  return { table, unique, columns, ...(!unique && keys.length < LIMITS.indexColumns && { endsWithId: true }) };
+}

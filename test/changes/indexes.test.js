@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { newApp } from '../support/app.js';
+import { onEachEngine } from '../support/engines.js';
+
+const SHOP = `
+create entity Shop.Company (Name: String(50));
+create entity Shop.Purchase (Status: String(10), Amount: Integer, owner: AutoOwner) index (Status, Amount);
+create association Shop.Purchase_Company from Shop.Purchase to Shop.Company;
+create association Shop.Company_Staff from Shop.Company to System.User type ReferenceSet;
+create module role Shop.Clerk;
+create user role Clerk (Shop.Clerk);`;
+
+const OWN = `grant Shop.Clerk on Shop.Purchase (create, read *, write *) where [System.owner = '[%CurrentUser%]'];`;
+
+const DEFINITIONS = {
+  SQLite: `SELECT sql FROM sqlite_schema WHERE type = 'index' AND name LIKE 'shop$purchase$by%'`,
+  PostgreSQL: `SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema() AND indexname LIKE 'shop$purchase$by%'`,
+};
+
+onEachEngine('indexes', (engine) => {
+  const indexes = async (app) =>
+    (await app.sql(DEFINITIONS[engine.name]))
+      .map(([text]) => /\((.*)\)$/.exec(text)[1].replace(/"| NULLS \w+|, id$/g, ''))
+      .sort();
+
+  test('a declared index is also kept behind the reference by which a rule finds the user', async () => {
+    const app = await newApp(engine, SHOP);
+    expect(await indexes(app)).toEqual(['status, amount']);
+    await app.apply(OWN);
+    expect(await indexes(app)).toEqual(['owner, status, amount', 'status, amount']);
+    await app.apply(`revoke Shop.Clerk on Shop.Purchase; grant Shop.Clerk on Shop.Purchase (read *)
+      where [Shop.Purchase_Company/Shop.Company/Shop.Company_Staff = '[%CurrentUser%]'];`);
+    expect(await indexes(app)).toEqual(['purchase_company, status, amount', 'status, amount']);
+    await app.apply('alter entity Shop.Purchase drop index (Status, Amount);');
+    expect(await indexes(app)).toEqual([]);
+  });
+
+  test('a rule that excludes the user, or lets it read nothing, adds no index', async () => {
+    const app = await newApp(
+      engine,
+      `${SHOP} grant Shop.Clerk on Shop.Purchase (read *) where [System.owner != '[%CurrentUser%]'];
+      grant Shop.Clerk on Shop.Purchase (delete) where [System.owner = '[%CurrentUser%]'];`,
+    );
+    expect(await indexes(app)).toEqual(['status, amount']);
+  });
+
+  test('an index that ends in a descending key is kept reversed', async () => {
+    const app = await newApp(engine, SHOP.replace('Amount);', 'Amount desc);'));
+    expect(await indexes(app)).toEqual(['status DESC, amount']);
+  });
+
+  test('ties follow the direction of the last sort key, across pages', async () => {
+    const app = await newApp(engine, SHOP);
+    const ids = [];
+    for (const Amount of [1, 2, 2, 2, null, null]) ids.push((await app.create('Purchase', { Amount })).id);
+    const pages = async (order) => {
+      const found = [];
+      let cursor;
+      do {
+        const page = await app.query('Purchase', { orderBy: [{ field: 'Amount', order }], limit: 1, cursor });
+        found.push(...page.records.map(({ id }) => ids.indexOf(id)));
+        cursor = page.nextCursor;
+      } while (cursor);
+      return found;
+    };
+    expect(await pages('asc')).toEqual([4, 5, 0, 1, 2, 3]);
+    expect(await pages('desc')).toEqual([3, 2, 1, 0, 5, 4]);
+  });
+});
