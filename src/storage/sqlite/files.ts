@@ -17,7 +17,7 @@ export function createPrivately(file: string): void {
 }
 
 /** For a workspace that an earlier release made, or that was copied or checked out. */
-export function denyOtherUsers(file: string): void {
+export function makePrivate(file: string): void {
   const exposed = ['', '-wal', '-shm'].map((suffix) => realpathSync(file) + suffix).filter(isOpenToOthers);
   if (exposed.length === 0) return;
   exposed.forEach(denyOtherUsers);
