@@ -1,23 +1,18 @@
-import { type CsvError, type Options, Parser } from 'csv-parse';
-import { parse } from 'csv-parse/sync';
 import { quote } from '../../../common/text.js';
 import type { Findings } from '../findings.js';
 import { LOAD_LIMITS } from '../limits.js';
+import { type CsvFault, splitRecords } from './csv-records.js';
 import { type FileRow, LINE_END, type Pass, type Table, type TextFile } from './table.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** Excel reads this as the delimiter, and does not show it. */
 const SEP_LINE = /^"?sep=([^\r\n"])"?[,;\t]*[\r\n]/i;
 
-const optionsFor = (delimiter: string): Options => ({
-  delimiter,
-  record_delimiter: ['\r\n', '\n', '\r'],
-  trim: true,
-  relax_column_count: true,
-  // An inch mark in a cell without quotes.
-  relax_quotes: true,
-  max_record_size: LOAD_LIMITS.rowBytes,
-});
+const SYNTAX_FAULTS: Record<CsvFault, string> = {
+  'open quote': 'A cell of this row starts with a quote that is never closed.',
+  'text after quote': 'A cell of this row goes on after its closing quote. Inside quotes, a quote is written twice.',
+};
+const TOO_LONG = `The row has more than ${LOAD_LIMITS.rowBytes.toLocaleString('en-US')} bytes, or a quote that is never closed.`;
 
 interface Header {
   readonly line: number;
@@ -26,15 +21,6 @@ interface Header {
   readonly delimiter: string;
   readonly headings: string[];
   readonly known: number;
-}
-
-function firstRecord(text: string, delimiter: string): string[] {
-  try {
-    return parse(text, { ...optionsFor(delimiter), to: 1 })[0] ?? [];
-  } catch {
-    // With another delimiter, or as a title, the line need not be CSV.
-    return [];
-  }
 }
 
 /** The first of the lines that name the most fields. */
@@ -47,7 +33,8 @@ function findHeader(
   let best: Header | undefined;
   for (const [index, offset] of offsets.slice(0, LOAD_LIMITS.linesAboveHeader + 1).entries()) {
     for (const delimiter of delimiters) {
-      const headings = firstRecord(head.slice(offset), delimiter);
+      // With another delimiter, or as a title, the line need not be CSV.
+      const [headings = []] = splitRecords(head.slice(offset), delimiter, true, 1).records;
       const known = new Set(headings.filter(isKnown)).size;
       const splitsBetter = best?.offset === offset && known === best.known && headings.length > best.headings.length;
       if (known > (best?.known ?? 0) || splitsBetter) best = { line: index + 1, offset, delimiter, headings, known };
@@ -57,43 +44,31 @@ function findHeader(
   return best;
 }
 
-/** Keeps its records until they are taken, where a stream would drop those before an error. */
-class BlockParser extends Parser {
-  readonly records: string[][] = [];
-
-  override push(record: string[] | null): boolean {
-    if (record) this.records.push(record);
-    return true;
-  }
-
-  /** Undefined ends the text. */
-  feed(text: string | undefined): Promise<Error | null | undefined> {
-    return new Promise((resolve) => (text === undefined ? this.end(resolve) : this.write(text, resolve)));
-  }
-}
-
-function syntaxFault(error: Error): string {
-  const { code } = error as CsvError;
-  if (code === 'CSV_MAX_RECORD_SIZE')
-    return `The row has more than ${LOAD_LIMITS.rowBytes.toLocaleString('en-US')} bytes, or a quote that is never closed.`;
-  if (code === 'CSV_QUOTE_NOT_CLOSED') return 'A cell of this row starts with a quote that is never closed.';
-  return 'A cell of this row goes on after its closing quote. Inside quotes, a quote is written twice.';
-}
-
-/** The parser counts CR LF inside a cell as two. */
 function linesOf(cells: readonly string[]): number {
   let lines = 1;
   for (const cell of cells) if (LINE_END.test(cell)) lines += cell.split(LINE_END).length - 1;
   return lines;
 }
 
-async function* textFrom(file: TextFile, pass: Pass, offset: number): AsyncGenerator<string | undefined> {
-  let skipped = 0;
+/** The records from the header on. A fault ends them. */
+async function* readRecords(
+  file: TextFile,
+  pass: Pass,
+  { offset, delimiter }: Header,
+): AsyncGenerator<{ records: string[][]; fault?: string }> {
+  let [rest, toSkip, wanted] = ['', offset, 0];
   for await (const text of file.read(pass)) {
-    if (skipped + text.length > offset) yield text.slice(Math.max(0, offset - skipped));
-    skipped += text.length;
+    rest += text.slice(toSkip);
+    toSkip = Math.max(0, toSkip - text.length);
+    if (rest.length < wanted) continue;
+    const { records, end, fault } = splitRecords(rest, delimiter, false);
+    rest = rest.slice(end);
+    yield { records, fault: fault ? SYNTAX_FAULTS[fault] : rest.length > LOAD_LIMITS.rowBytes ? TOO_LONG : undefined };
+    // A long record is split again only when it has doubled, so that the time stays linear.
+    wanted = Math.min(2 * rest.length, LOAD_LIMITS.rowBytes + 1);
   }
-  yield undefined;
+  const { records, fault } = splitRecords(rest, delimiter, true);
+  yield { records, fault: fault && SYNTAX_FAULTS[fault] };
 }
 
 async function* readRows(file: TextFile, pass: Pass, header: Header, findings: Findings): AsyncGenerator<FileRow[]> {
@@ -109,17 +84,15 @@ async function* readRows(file: TextFile, pass: Pass, header: Header, findings: F
   // Files that were joined end to end repeat their header.
   const isHeader = (cells: string[]): boolean => needed > 1 && headings.every((heading, at) => cells[at] === heading);
 
-  const parser = new BlockParser(optionsFor(delimiter)).on('error', () => {});
   let line = header.line;
-  for await (const text of textFrom(file, pass, header.offset)) {
-    const error = await parser.feed(text);
+  for await (const { records, fault } of readRecords(file, pass, header)) {
     const rows: FileRow[] = [];
-    for (const cells of parser.records.splice(0)) {
+    for (const cells of records) {
       if (line > header.line && cells.some(Boolean) && !isHeader(cells)) rows.push(rowOf(line, cells));
       line += linesOf(cells);
     }
     if (rows.length > 0) yield rows;
-    if (error) findings.stopAt({ line, message: syntaxFault(error) });
+    if (fault) findings.stopAt({ line, message: fault });
   }
 }
 
