@@ -89,7 +89,7 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
     const { toolsets = DEFAULT_TOOLSETS.http, allowTools, allowResources, readOnly } = options;
     const served = { toolsets, allowTools, allowResources, readOnly, plugins: added.plugins, remote: true };
     const serving = { runtime, dispatcher: createDispatcher(served, added.tools) };
-    if (!readOnly) await runAfterStartup(runtime, owner);
+    if (!readOnly) await runAfterStartup(runtime);
     return serving;
   };
   return {

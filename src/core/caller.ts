@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { SCOPES, type Scope } from '../common/scopes.js';
+import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
 import type { Author } from '../workspace/changes.js';
 
 interface CallerBase {
@@ -21,10 +21,31 @@ export interface UserCaller extends CallerBase {
   readonly token?: { readonly issuer: string; readonly subject: string; readonly expiresAt: string };
 }
 
-/** The local owner, whom no rule limits, or a user of the application. */
-export type Caller = (CallerBase & { readonly kind: 'owner'; readonly byToken?: boolean }) | UserCaller;
+/** The person who holds the workspace. No rule limits the owner. */
+interface OwnerCaller extends CallerBase {
+  readonly kind: 'owner';
+  readonly byToken?: boolean;
+}
 
-function systemUserName(): string {
+/** The application itself, for work that nobody asked for. It passes rules as the owner does. */
+interface SystemCaller extends CallerBase {
+  readonly kind: 'system';
+}
+
+/** Someone who has not signed in. A guest has the model's guest role, if it names one. */
+interface GuestCaller extends CallerBase {
+  readonly kind: 'guest';
+}
+
+/** Test for the kinds that are allowed, never for those that are not, so that a new kind starts with no rights. */
+export type Caller = OwnerCaller | SystemCaller | UserCaller | GuestCaller;
+
+export const SYSTEM: Caller = { kind: 'system', name: '(system)', scopes: SCOPES };
+export const GUEST: Caller = { kind: 'guest', name: '(guest)', scopes: DEFAULT_SCOPES };
+
+export const userIdOf = (caller: Caller): string | null => (caller.kind === 'user' ? caller.userId : null);
+
+function osUserName(): string {
   try {
     return userInfo().username;
   } catch {
@@ -34,10 +55,10 @@ function systemUserName(): string {
 }
 
 export function localOwner(client?: string): Caller {
-  return { kind: 'owner', name: systemUserName(), scopes: SCOPES, client };
+  return { kind: 'owner', name: osUserName(), scopes: SCOPES, client };
 }
 
 export function authorOf(caller: Caller): Author {
   const { name, client } = caller;
-  return caller.kind === 'owner' ? { name, client } : { name, client, userId: caller.userId, keyId: caller.keyId };
+  return caller.kind === 'user' ? { name, client, userId: caller.userId, keyId: caller.keyId } : { name, client };
 }

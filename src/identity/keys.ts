@@ -69,6 +69,7 @@ function readExpiry(text: string, now: Date): string {
 function isInReach(session: Session): Sql {
   const { caller, permissions } = session;
   if (caller.kind === 'owner') return TRUE;
+  if (caller.kind !== 'user') return FALSE;
   const own = caller.keyId ? sql`k.id IN (${withDescendants(sql`id = ${caller.keyId}`)})` : FALSE;
   return or([own, permissions.isAdmin ? isKnownUser(session, raw('k.user_id')) : FALSE]);
 }
@@ -122,13 +123,13 @@ const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
 async function sourceOf(session: Session): Promise<Source> {
   const { caller, permissions, tx } = session;
   if (caller.kind === 'owner') return { expiresAt: null };
-  if (caller.token) {
+  if (caller.kind === 'user' && caller.token) {
     if (!permissions.isAdmin) throw forbidden('Making a key with a token needs the admin scope.');
     const linked = await findUserByIdentity(session, caller.token);
     if (linked?.id !== caller.userId) throw forbidden("Your token's subject is no longer linked to you.");
     return caller.token;
   }
-  if (!caller.keyId) throw forbidden('A key is made by the owner, or with a key or a token.');
+  if (caller.kind !== 'user' || !caller.keyId) throw forbidden('A key is made by the owner, or with a key or a token.');
   const maker = await keyWithId(session, caller.keyId);
   if (maker.status !== 'active') throw forbidden(`Your key is ${maker.status}.`);
   // Each call with a key looks at all its makers.
@@ -148,7 +149,7 @@ async function holderOf(session: Session, name: string): Promise<User> {
   if (caller.kind === 'owner' || permissions.isAdmin)
     return requireUser(tx, schema, name, isKnownUser(session, raw('u.id')));
   const user = await findUser(tx, schema, name);
-  if (user?.id !== caller.userId) throw forbidden('A key for another user needs the admin scope.');
+  if (!user || !isCaller(session, user)) throw forbidden('A key for another user needs the admin scope.');
   const { param } = tx.dialect;
   const held = await queryNumber(
     tx,

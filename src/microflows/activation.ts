@@ -63,8 +63,7 @@ export class Activation implements Frame, Host {
   }
 
   currentUser(): LiveObject | null {
-    const { caller } = this.run.session;
-    return caller.kind === 'user' ? this.interpreter.space.byId(this.domain.builtIn(USER_ENTITY), caller.userId) : null;
+    return this.interpreter.space.currentUser();
   }
 
   secret(name: string): string {

@@ -1,7 +1,7 @@
 import { chunks } from '../common/collections.js';
 import type { Value } from '../common/scalar.js';
 import { initialValues } from '../core/index.js';
-import { type Domain, hasType, type Member } from '../mdl/model/domain.js';
+import { type Domain, hasType, type Member, USER_ENTITY } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { Session } from '../records/index.js';
 import { loadByIds, type StoredRecord } from '../records/index.js';
@@ -39,6 +39,7 @@ export class ObjectSpace {
   uncommittedId: string | undefined;
   /** Null for an id that has no record. */
   readonly #byId = new Map<string, LiveObject | null>();
+  #guest: LiveObject | undefined;
 
   constructor(run: Run) {
     this.run = run;
@@ -95,6 +96,17 @@ export class ObjectSpace {
     const object = this.known(id);
     if (object === undefined) throw new Pending(() => this.load(entity, [id]));
     return object;
+  }
+
+  /** `$currentUser`, which is empty for the owner and the system. Throws `Pending` if it is not loaded. */
+  currentUser(): LiveObject | null {
+    const { caller, permissions } = this.session;
+    const users = this.domain.builtIn(USER_ENTITY);
+    if (caller.kind === 'user') return this.byId(users, caller.userId);
+    if (permissions.isOwner) return null;
+    // An empty value would equal every empty owner. A deleted object equals nothing, and is never stored or linked.
+    this.#guest ??= new LiveObject(users, 'table', 'deleted', new Map());
+    return this.#guest;
   }
 
   /** In the order given, without those that do not exist. */

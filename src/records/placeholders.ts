@@ -50,7 +50,9 @@ export function resolvePlaceholder({ caller, now }: Session, input: unknown, clo
   if (input === CURRENT_USER) {
     return caller.kind === 'user'
       ? caller.userId
-      : new Unfit(`cannot be ${input}: the workspace's owner is not a user`);
+      : new Unfit(
+          `cannot be ${input}: the ${caller.kind === 'owner' ? "workspace's owner" : caller.kind} is not a user`,
+        );
   }
   const moment = momentOf(input, clock);
   if (moment && isStorable(moment)) return moment.toISOString();

@@ -1,14 +1,14 @@
 import { ModelwrightError } from '../common/errors.js';
-import type { Caller } from '../core/index.js';
+import { SYSTEM } from '../core/index.js';
 import { RUN_LIMITS } from '../run/index.js';
 import type { Runtime } from './runtime.js';
 
 /** Servers that start together take turns, however long each takes. */
-async function runAlone(runtime: Runtime, owner: Caller, name: string): Promise<void> {
+async function runAlone(runtime: Runtime, name: string): Promise<void> {
   const patienceEnds = Date.now() + RUN_LIMITS.startupMs;
   for (;;) {
     try {
-      await runtime.run(owner, { alone: true, timeMs: RUN_LIMITS.startupMs }, async (run) => {
+      await runtime.run(SYSTEM, { alone: true, timeMs: RUN_LIMITS.startupMs }, async (run) => {
         if ((await run.callAction(name, {})) === false)
           throw new ModelwrightError('ACTION_FAILED', 'It returned false.');
       });
@@ -20,14 +20,14 @@ async function runAlone(runtime: Runtime, owner: Caller, name: string): Promise<
 }
 
 /** Runs the model's after-startup microflow, if it has one, and returns its name. As in Mendix, false is a failure. */
-export async function runAfterStartup(runtime: Runtime, owner: Caller): Promise<string | undefined> {
+export async function runAfterStartup(runtime: Runtime): Promise<string | undefined> {
   const name = await runtime.read(
-    owner,
+    SYSTEM,
     ({ schema }) => schema.domain.model.find('settings', 'app')?.afterStartup?.text,
   );
   if (name === undefined) return undefined;
   try {
-    await runAlone(runtime, owner, name);
+    await runAlone(runtime, name);
   } catch (error) {
     if (!(error instanceof ModelwrightError)) throw error;
     throw new ModelwrightError(error.code, `The after-startup microflow ${name} failed. ${error.message}`, {

@@ -119,7 +119,7 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
       });
     const unknown = await runtime.read(owner(), ({ schema }) => checkOverrides(schema.domain));
     for (const warning of unknown) log(warning, { level: 'warn' });
-    if (!readOnly && !options.skipStartup && !runtime.isMirror) await runAfterStartup(runtime, owner());
+    if (!readOnly && !options.skipStartup && !runtime.isMirror) await runAfterStartup(runtime);
     const serving = { runtime, dispatcher, trace: await traceOf(runtime, options) };
     await (transport === 'http' ? serveHttp(serving, options, globals) : serveStdio(serving, options));
     await serving.trace?.flush();

@@ -8,11 +8,20 @@ import {
   USER_ENTITY,
   USER_ROLE_ENTITY,
 } from '../../mdl/model/domain.js';
-import { type Entity, READ, type Rights, WRITE, type WriteCheck } from '../../mdl/model/elements.js';
-import { grantsAtLeast, NO_RIGHTS, rightTo } from '../../mdl/model/rules.js';
+import {
+  type AccessRule,
+  type Element,
+  type Entity,
+  READ,
+  type Rights,
+  WRITE,
+  type WriteCheck,
+} from '../../mdl/model/elements.js';
+import { grantsAtLeast, NO_RIGHTS, rightTo, xpathsOf } from '../../mdl/model/rules.js';
 import type { XPath } from '../../mdl/model/xpath.js';
 import type { Caller } from '../caller.js';
 import type { Schema } from '../schema/schema.js';
+import { negatesUser } from './rule-members.js';
 
 /** Rights to those records of exactly one type that match an XPath. A specialization inherits no rule. */
 export interface Grant {
@@ -43,10 +52,19 @@ export function isComputed(member: Member): boolean {
 export const needsAdminToWrite = (member: Member): boolean =>
   isIn(member, USER_ENTITY) && ADMIN_ONLY_USER_MEMBERS.includes(member.name);
 
+function userRolesOf({ domain: { model } }: Schema, caller: Caller): Element<'user role'>[] {
+  if (caller.kind === 'user') return model.all('user role').filter(({ id }) => caller.roleIds.includes(id));
+  const guestRole = caller.kind === 'guest' && model.find('security', 'app')?.guestRole;
+  const role = guestRole && model.find('user role', guestRole.text);
+  return role ? [role] : [];
+}
+
 /** What one set of roles may do in one schema, before any record is looked at. */
 export class Permissions {
+  /** True for the owner and for the system, whom no rule limits. */
   readonly isOwner: boolean;
   readonly isAdmin: boolean;
+  readonly #isGuest: boolean;
   readonly #schema: Schema;
   /** In lower case. */
   readonly #moduleRoles: ReadonlySet<string>;
@@ -59,11 +77,10 @@ export class Permissions {
 
   constructor(schema: Schema, caller: Caller) {
     this.#schema = schema;
-    this.isOwner = caller.kind === 'owner';
-    this.isAdmin = caller.scopes.includes('admin');
-    const held = schema.domain.model
-      .all('user role')
-      .filter(({ id }) => caller.kind === 'user' && caller.roleIds.includes(id));
+    this.isOwner = caller.kind === 'owner' || caller.kind === 'system';
+    this.#isGuest = caller.kind === 'guest';
+    this.isAdmin = !this.#isGuest && caller.scopes.includes('admin');
+    const held = userRolesOf(schema, caller);
     this.#moduleRoles = new Set(held.flatMap(({ moduleRoles }) => moduleRoles.map(({ text }) => text.toLowerCase())));
   }
 
@@ -166,8 +183,14 @@ export class Permissions {
     return member.kind !== 'set' || this.canReferTo(member.target);
   }
 
+  #holds(type: Entity, rule: AccessRule): boolean {
+    if (!this.hasModuleRole(rule.role.text)) return false;
+    // A guest has no user, so a rule about everyone else's records would match them all, the guest's own included.
+    return !this.#isGuest || !xpathsOf(rule).some((xpath) => negatesUser(this.#schema.condition(type, xpath)));
+  }
+
   #findGrants(type: Entity): Grant[] {
-    const rules = type.rules.filter(({ role }) => this.#moduleRoles.has(role.text.toLowerCase()));
+    const rules = type.rules.filter((rule) => this.#holds(type, rule));
     if (type.oql || type.name.text === USER_ROLE_ENTITY) {
       // Neither can be written. Whoever may hand out roles has to see them.
       if (type.oql ? this.isOwner : this.isAdmin) return [{ type, rights: READ_ONLY }];
@@ -184,6 +207,6 @@ const bySchema = new WeakMap<Schema, Map<string, Permissions>>();
 export function permissionsFor(schema: Schema, caller: Caller): Permissions {
   const known = bySchema.get(schema) ?? new Map<string, Permissions>();
   bySchema.set(schema, known);
-  const roles = caller.kind === 'owner' ? '*' : caller.roleIds.toSorted().join();
+  const roles = caller.kind === 'user' ? caller.roleIds.toSorted().join() : caller.kind;
   return cached(known, `${caller.scopes.includes('admin')} ${roles}`, () => new Permissions(schema, caller));
 }

@@ -47,6 +47,14 @@ const hasCurrentUser = (part: Condition | Operand): boolean =>
 
 export const comparesWithUser = ({ condition }: BoundXPath): boolean => hasCurrentUser(condition);
 
+function hasNegatedUser(part: Condition | Operand): boolean {
+  const negates = part.kind === 'not' || (part.kind === 'compare' && part.operator === '!=');
+  return negates ? hasCurrentUser(part) : operandsOf(part).some(hasNegatedUser);
+}
+
+/** Whether `[%CurrentUser%]` stands under `not` or `!=`, where an empty value would make the comparison true. */
+export const negatesUser = ({ condition }: BoundXPath): boolean => hasNegatedUser(condition);
+
 function find({ root, condition }: BoundXPath): DecidingMembers {
   const found: DecidingMembers = {
     own: new Set(),

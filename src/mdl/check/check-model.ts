@@ -74,6 +74,11 @@ function checkElement(checker: Checker, element: Element): void {
       if (entity) checker.attempt(() => checkUserEntity(checker, entity));
       break;
     }
+    case 'security': {
+      const { guestRole } = element;
+      if (guestRole) checker.attempt(() => domain.model.require('user role', guestRole));
+      break;
+    }
     case 'microflow':
     case 'nanoflow':
       checker.report(

@@ -182,6 +182,8 @@ export interface SecurityDefinition extends Named {
   /** Kept for Mendix. The runtime applies the rules at every level. */
   readonly level: 'off' | 'prototype' | 'production';
   readonly demoUsers: boolean;
+  /** The user role of callers who have not signed in. Without one they have no rights. */
+  readonly guestRole?: Written;
 }
 
 /** The module roles that may run, view or call an element. */

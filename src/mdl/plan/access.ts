@@ -88,6 +88,8 @@ function holdingsOf(domain: Domain, element: Element | undefined): Holding[] {
     return [...resolve('module role', element.moduleRoles).map(membership), ...managed.map(management)];
   }
   if (element.kind === 'demo user') return resolve('user role', element.userRoles).map(membership);
+  if (element.kind === 'security')
+    return resolve('user role', element.guestRole ? [element.guestRole] : []).map(membership);
   const { kind } = element;
   if (!isGuardedKind(kind)) return [];
   const place = `on ${kind.replace(' access', '')} ${element.name.text}`;
@@ -106,6 +108,7 @@ function notCoveredBy(others: readonly Holding[], holdings: readonly Holding[]):
 }
 
 function describeHolder(model: Model, { kind, name }: Element): string {
+  if (kind === 'security') return 'Every guest';
   if (kind !== 'module role') return `The ${kind} ${name.text}`;
   const bundles = model
     .all('user role')

@@ -157,8 +157,11 @@ function printBody(definition: Definition, comment: string | undefined): string 
       const entity = definition.entity ? `Entity: ${definition.entity.text}, ` : '';
       return `create or modify demo user ${printString(name)} ( ${entity}UserRoles: ${names(definition.userRoles)} )`;
     }
-    case 'security':
-      return `alter app security ( SecurityLevel: ${definition.level}, EnableDemoUsers: ${definition.demoUsers} )`;
+    case 'security': {
+      const { level, demoUsers, guestRole } = definition;
+      const guests = guestRole ? `, EnableGuestAccess: true, GuestUserRole: ${guestRole.text}` : '';
+      return `alter app security ( SecurityLevel: ${level}, EnableDemoUsers: ${demoUsers}${guests} )`;
+    }
     case 'microflow':
     case 'nanoflow':
       return printFlow(definition, { comment: comment !== undefined }).replace(/;$/, '');

@@ -164,7 +164,11 @@ export function showRows(
     case 'version':
       return [{ Modelwright: VERSION, Dialects: 'mdl 0, mdl 1' }];
     case 'project security':
-      return model.all('security').map(({ level, demoUsers }) => ({ SecurityLevel: level, DemoUsers: demoUsers }));
+      return model.all('security').map(({ level, demoUsers, guestRole }) => ({
+        SecurityLevel: level,
+        DemoUsers: demoUsers,
+        ...(guestRole && { GuestUserRole: guestRole.text }),
+      }));
     case 'security matrix':
       return asOneTable((['entity', ...Object.keys(GRANT_VERBS)] as ElementKind[]).flatMap(all).flatMap(accessRows));
     case 'settings':

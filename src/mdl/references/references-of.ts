@@ -102,6 +102,8 @@ function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
         ...named(domain, 'entity', element.entity, 'user'),
         ...element.userRoles.flatMap((role) => named(domain, 'user role', role, 'role')),
       ];
+    case 'security':
+      return named(domain, 'user role', element.guestRole, 'role');
     case 'microflow':
     case 'nanoflow':
       return [...bindFlow(domain, element).references, ...beyondTheRuntime(domain, element)];

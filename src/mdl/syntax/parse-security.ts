@@ -84,8 +84,17 @@ export function parseSecurityChange(cursor: Cursor): Alter {
     level: cursor.expectOneOf({ off: 'off', prototype: 'prototype', production: 'production' } as const),
   });
   const demoUsers = (): SecurityProperties => ({ demoUsers: cursor.boolean() });
-  const properties = cursor.sees('(')
-    ? cursor.properties<SecurityProperties>({ securitylevel: level, enabledemousers: demoUsers })
-    : cursor.expectOneOf({ level, 'demo users': demoUsers })();
-  return { kind: 'alter-security', properties };
+  if (!cursor.sees('('))
+    return { kind: 'alter-security', properties: cursor.expectOneOf({ level, 'demo users': demoUsers })() };
+  const { at } = cursor.peek();
+  const { guestAccess, guestRole, ...properties } = cursor.properties<SecurityProperties & { guestAccess: boolean }>({
+    securitylevel: level,
+    enabledemousers: demoUsers,
+    enableguestaccess: () => ({ guestAccess: cursor.boolean() }),
+    guestuserrole: () => ({ guestRole: parseLooseName(cursor, 'user role') }),
+  });
+  if (guestAccess === false) return { kind: 'alter-security', properties: { ...properties, guestRole: undefined } };
+  if (Boolean(guestAccess) !== Boolean(guestRole))
+    throw new Problem('syntax', at, 'Guest access needs both EnableGuestAccess: true and GuestUserRole: Role.');
+  return { kind: 'alter-security', properties: { ...properties, ...(guestRole && { guestRole }) } };
 }

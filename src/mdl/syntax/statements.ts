@@ -84,7 +84,7 @@ export type EnumerationAction =
   | { readonly kind: 'set'; readonly documentation: string };
 
 export type AssociationProperties = Partial<Omit<AssociationDefinition, 'kind' | 'name'>>;
-export type SecurityProperties = Partial<Pick<SecurityDefinition, 'level' | 'demoUsers'>>;
+export type SecurityProperties = Partial<Pick<SecurityDefinition, 'level' | 'demoUsers' | 'guestRole'>>;
 
 export type Alter =
   | {

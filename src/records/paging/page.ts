@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Value } from '../../common/scalar.js';
 import { compareText, isObject } from '../../common/text.js';
-import { authorOf } from '../../core/index.js';
+import { userIdOf } from '../../core/index.js';
 import { readAuditMark } from '../../storage/audit-mark.js';
 import { Past } from '../audit/past.js';
 import type { Session } from '../session.js';
@@ -98,7 +98,7 @@ export async function readPage<Item>(
   const cursor = request.cursor === undefined ? undefined : await readCursor(session, request.cursor);
   const first = cursor && firstPageOf(session, cursor);
   const list = listFor(first);
-  const digestOfQuery = (): string => digestOf([authorOf(session.caller).userId, list.query]);
+  const digestOfQuery = (): string => digestOf([userIdOf(session.caller) ?? session.caller.kind, list.query]);
   if (cursor && cursor.query !== digestOfQuery()) {
     throw new ModelwrightError('INVALID_ARGUMENT', 'The cursor belongs to another query, or to another user.', {
       hint: 'Repeat the call that gave it, with the same filter and order, and add cursor.',

@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { isAnyId } from '../../core/index.js';
+import { isAnyId, userIdOf } from '../../core/index.js';
 import { USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { raw, sql } from '../../storage/sql.js';
@@ -68,9 +68,9 @@ export function changedRoles({ schema }: Session, links: RecordWrite['links']): 
 export async function assertManagesUsers(session: Session, all: readonly RecordWrite[]): Promise<void> {
   const { caller } = session;
   const writes = all.filter(({ type }) => isUser(session, type));
-  if (writes.length === 0 || caller.kind === 'owner' || rankOf(session).managesAll) return;
+  if (writes.length === 0 || rankOf(session).managesAll) return;
   await assertManagesRoles(session, [...new Set(writes.flatMap(({ links }) => changedRoles(session, links)))]);
-  const ofOthers = writes.filter(({ id, isNew }) => !isNew && id !== caller.userId);
+  const ofOthers = writes.filter(({ id, isNew }) => !isNew && id !== userIdOf(caller));
   const users = await readUsersById(
     session,
     ofOthers.map(({ id }) => id),
@@ -99,9 +99,9 @@ export async function beforeWritingUsers(session: Session, all: readonly RecordW
 }
 
 export async function beforeDeletingUsers(session: Session, doomed: Records): Promise<void> {
-  const { caller } = session;
-  if (caller.kind === 'owner') return;
-  const ids = [...doomed].flatMap(([id, type]) => (isUser(session, type) && id !== caller.userId ? id : []));
+  const { caller, permissions } = session;
+  if (permissions.isOwner) return;
+  const ids = [...doomed].flatMap(([id, type]) => (isUser(session, type) && id !== userIdOf(caller) ? id : []));
   for (const { roleIds } of (await readUsersById(session, ids)).values()) {
     if (!rankOf(session).managesHolderOf(roleIds)) throw outranked('delete');
   }

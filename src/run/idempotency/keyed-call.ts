@@ -41,6 +41,14 @@ class KeyNeeded extends Error {}
 
 const ignore = (): undefined => undefined;
 
+/** By user, not by API key, because a token may be renewed between a call and its retry. */
+function holderOf(caller: Caller): string {
+  if (caller.kind === 'user') return caller.userId;
+  if (caller.kind === 'owner' || caller.kind === 'system') return caller.kind;
+  // Guests cannot be told apart, so one would get another's reply.
+  throw new ModelwrightError('FORBIDDEN', 'An idempotencyKey needs a caller who has signed in.');
+}
+
 /**
  * One call with an idempotency key. The key and the reply are stored in the transaction of the work, so of two calls
  * only one commits. What is sent out cannot be rolled back: before its first such step the call starts again, having
@@ -63,8 +71,7 @@ export class KeyedCall {
     this.#calls = calls;
     this.#request = request;
     this.#perform = perform;
-    // By user, not by API key, because a token may be renewed between a call and its retry.
-    this.#holder = caller.kind === 'user' ? caller.userId : 'owner';
+    this.#holder = holderOf(caller);
     this.#id = createHash('sha256').update(`${this.#holder} ${key}`).digest('base64url');
     this.#quota = calls.quotaOf(this.#holder);
     this.#args = new Arguments(key, args, mayHoldSecrets);

@@ -44,7 +44,7 @@ export function askForScopes(
   body: unknown,
   { dispatcher, caller, baseUrl }: { dispatcher: Dispatcher; caller: Caller; baseUrl(): string },
 ): Response | undefined {
-  if (caller.kind === 'owner' || !caller.token) return undefined;
+  if (caller.kind !== 'user' || !caller.token) return undefined;
   const needed = [body].flat().map((message) => scopeNeededFor(dispatcher, message));
   const missing = TOKEN_SCOPES.filter((scope) => needed.includes(scope) && !caller.scopes.includes(scope));
   if (missing.length === 0) return undefined;
