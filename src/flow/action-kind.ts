@@ -4,7 +4,7 @@ import type { Document } from '../workspace/documents.js';
 import { FlowRun } from './engine/flow-run.js';
 import { inputDefinitions } from './engine/inputs.js';
 import { finishFlow, startFlow } from './engine/run-flow.js';
-import { Projects } from './project/project.js';
+import { FlowProjects } from './project/project.js';
 import { readShape } from './shape.js';
 import { attempt } from './syntax/tree.js';
 import { toText } from './values.js';
@@ -12,7 +12,7 @@ import { toText } from './values.js';
 /**
  * Describes only what the flow declares. A shape inferred from its nodes could name fields that the caller may not see.
  */
-function describe(projects: Projects, document: Document): ActionDescription {
+function describe(projects: FlowProjects, document: Document): ActionDescription {
   // A flow that no longer loads, because a block changed, must not make the whole list of actions fail.
   const program = attempt(() => projects.program(document));
   if (!program) return { params: [] };
@@ -33,7 +33,7 @@ function describe(projects: Projects, document: Document): ActionDescription {
 /** Every saved flow is an action. */
 export const flowActions = (natives: readonly NativeBlock[]): ActionKind => ({
   actions(schema) {
-    const projects = Projects.of(schema, natives);
+    const projects = FlowProjects.of(schema, natives);
     return projects.all('flow').map(
       (document): Action => ({
         kind: 'flow',

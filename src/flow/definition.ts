@@ -1,7 +1,7 @@
 import { isObject } from '../common/text.js';
 
 /** One call of a block in a flow's tree. Its properties and slots are keys of the node itself. */
-export interface FlowNode {
+export interface FlowTreeNode {
   block: string;
   id?: string;
   out?: string;
@@ -17,11 +17,11 @@ export interface Helper {
   name: string;
   params: string[];
   comment?: string;
-  nodes: FlowNode[];
+  nodes: FlowTreeNode[];
 }
 
 /** A flow as a tree. It is plain JSON. */
-export interface Definition {
+export interface FlowDefinition {
   version: 1;
   comment?: string;
   /** The `_flow` constant. */
@@ -29,21 +29,21 @@ export interface Definition {
   /** The `_meta` constant of a block. */
   meta?: Record<string, unknown>;
   helpers?: Helper[];
-  nodes: FlowNode[];
+  nodes: FlowTreeNode[];
 }
 
-export const SCOPES: readonly string[] = ['input', 'config', 'local', 'result', 'current', 'request', 'trace'];
+export const FLOW_SCOPES: readonly string[] = ['input', 'config', 'local', 'result', 'current', 'request', 'trace'];
 export const SLOTS: readonly string[] = ['nodes', 'then', 'else', 'fields', 'do', 'catch', 'finally', 'step'];
 const ATTRIBUTES = new Set(['id', 'uid', 'block', 'out', 'disabled', 'comment', 'commentAfter']);
 
 /** The key alone does not decide: `fields` is a slot in `json.object`, but a list of names in `record.query`. */
-const isSlot = (key: string, value: unknown): value is FlowNode[] =>
+const isSlot = (key: string, value: unknown): value is FlowTreeNode[] =>
   Array.isArray(value) &&
   SLOTS.includes(key) &&
   value.every((item) => isObject(item) && typeof item.block === 'string');
 
-export function slotsOf(node: FlowNode): [string, FlowNode[]][] {
-  const slots: [string, FlowNode[]][] = [];
+export function slotsOf(node: FlowTreeNode): [string, FlowTreeNode[]][] {
+  const slots: [string, FlowTreeNode[]][] = [];
   for (const key in node) {
     const value = node[key];
     if (isSlot(key, value) && (key !== 'fields' || value.length > 0 || node.block === 'json.object'))
@@ -52,7 +52,7 @@ export function slotsOf(node: FlowNode): [string, FlowNode[]][] {
   return slots;
 }
 
-export function propertiesOf(node: FlowNode): [string, unknown][] {
+export function nodeProperties(node: FlowTreeNode): [string, unknown][] {
   const properties: [string, unknown][] = [];
   for (const key in node) {
     const value = node[key];
@@ -62,13 +62,13 @@ export function propertiesOf(node: FlowNode): [string, unknown][] {
 }
 
 /** A node, with the list that holds it and its JSON Pointer. */
-export interface Placed {
-  readonly node: FlowNode;
-  readonly list: FlowNode[];
+export interface LocatedNode {
+  readonly node: FlowTreeNode;
+  readonly list: FlowTreeNode[];
   readonly pointer: string;
 }
 
-export function nodesIn(list: FlowNode[], base = '/nodes', found: Placed[] = []): Placed[] {
+export function nodesIn(list: FlowTreeNode[], base = '/nodes', found: LocatedNode[] = []): LocatedNode[] {
   list.forEach((node, index) => {
     const pointer = `${base}/${index}`;
     found.push({ node, list, pointer });
@@ -78,7 +78,7 @@ export function nodesIn(list: FlowNode[], base = '/nodes', found: Placed[] = [])
 }
 
 /** The main function's nodes and then each helper's, parents before their children. */
-export function allNodes({ nodes, helpers = [] }: Definition): Placed[] {
+export function allNodes({ nodes, helpers = [] }: FlowDefinition): LocatedNode[] {
   const found = nodesIn(nodes);
   for (const [index, helper] of helpers.entries()) nodesIn(helper.nodes, `/helpers/${index}/nodes`, found);
   return found;

@@ -1,7 +1,7 @@
-import { asExpression, type Reading } from './expressions/properties.js';
+import { asExpression, type Evaluation } from './expressions/properties.js';
 import type { Shape } from './shape.js';
 
-export interface Property {
+export interface BlockProperty {
   readonly kind?: string;
   readonly type?: string;
   readonly description?: string;
@@ -21,7 +21,7 @@ export interface Descriptor {
   readonly name: string;
   readonly description: string;
   readonly origin: 'core' | 'project' | 'helper';
-  readonly properties: Readonly<Record<string, Property>>;
+  readonly properties: Readonly<Record<string, BlockProperty>>;
   /** Alternative names for properties. */
   readonly aliases?: Readonly<Record<string, string>>;
   /** The names of the slots. A trailing `{ }` goes into the first. */
@@ -39,25 +39,25 @@ const own = <T>(table: Readonly<Record<string, T>> | undefined, key: string): T 
 export const canonicalKey = (descriptor: Descriptor | undefined, key: string): string =>
   own(descriptor?.aliases, key) ?? key;
 
-export const propertyOf = (descriptor: Descriptor | undefined, key: string): Property | undefined =>
+export const blockProperty = (descriptor: Descriptor | undefined, key: string): BlockProperty | undefined =>
   own(descriptor?.properties, canonicalKey(descriptor, key));
 
 const COMPUTED_TYPES = ['array', 'object', 'boolean', 'number', 'integer'];
 
-export function readingOf(property: Property | undefined): Reading {
+export function evaluationOf(property: BlockProperty | undefined): Evaluation {
   const kind = property?.kind ?? (COMPUTED_TYPES.includes(property?.type ?? '') ? 'expression' : 'template');
   if (kind === 'expression' || kind === 'path' || kind === 'arguments') return kind;
   return kind === 'schema' || kind === 'secret' ? 'verbatim' : 'template';
 }
 
-/** Like `readingOf`, but also looks at the stored value. */
-export function readingFor(property: Property | undefined, stored: unknown): Reading {
+/** Like `evaluationOf`, but also looks at the stored value. */
+export function evaluationFor(property: BlockProperty | undefined, stored: unknown): Evaluation {
   const isText =
     property?.orText &&
     typeof stored === 'string' &&
     !/^["'`(]|\b(local|input|config|result|current)\b[.[]|^current$/.test(stored) &&
     !asExpression(stored);
-  return isText ? 'template' : readingOf(property);
+  return isText ? 'template' : evaluationOf(property);
 }
 
 /** Prints a block's signature, such as `list.take({ items, count?, offset? })`. */

@@ -3,7 +3,7 @@ import { type ErrorBody, ModelwrightError } from '../common/errors.js';
 import { nearName } from '../common/near-name.js';
 import { quote } from '../common/text.js';
 
-interface Particulars {
+interface FlowErrorDetails {
   readonly hint?: string;
   readonly diagnostics?: readonly Diagnostic[];
   readonly candidates?: readonly string[];
@@ -16,11 +16,11 @@ interface Particulars {
 
 /** A failure with one of the flow language's codes, or with a code that a flow threw itself. */
 export class FlowError extends ModelwrightError {
-  readonly particulars: Particulars;
+  readonly particulars: FlowErrorDetails;
   /** The id, flow and line of the node that failed. The engine fills it in. */
   place: { readonly path?: string; readonly flow: string; readonly line?: number } | undefined;
 
-  constructor(code: string, message: string, particulars: Particulars = {}) {
+  constructor(code: string, message: string, particulars: FlowErrorDetails = {}) {
     super(code, message, particulars);
     this.particulars = particulars;
   }
@@ -47,7 +47,7 @@ export function nearNames(name: string, known: Iterable<string>): string[] {
   return found;
 }
 
-export function unknownName(
+export function unknownNameError(
   code: string,
   what: string,
   name: string,

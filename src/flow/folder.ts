@@ -10,14 +10,14 @@ import { writeFiles } from '../common/write-files.js';
 import type { Session } from '../records/index.js';
 import type { Document } from '../workspace/documents.js';
 import { revisionsOf } from '../workspace/history.js';
-import { type Desk, projectsOf } from './authoring/desk.js';
-import { asScript } from './authoring/drafts.js';
+import { type AuthoringContext, projectsOf } from './authoring/context.js';
+import { toFlowScript } from './authoring/drafts.js';
 import { readLearned, writeLearned } from './authoring/learned.js';
 import { FLOW_FILE, isProject, ROOTS } from './layout.js';
-import { documentAt, type Kind, keyOf, moduleOf, ownName, pathOf } from './project/files.js';
-import type { Projects } from './project/project.js';
+import { documentAt, documentPath, flowDocumentKey, type Kind, moduleOfName, ownName } from './project/files.js';
+import type { FlowProjects } from './project/project.js';
 import { isCoreType } from './project/types.js';
-import { tidyText } from './read-definition.js';
+import { normalizeText } from './read-definition.js';
 import { readShape } from './shape.js';
 import { attempt } from './syntax/tree.js';
 import { parseJson } from './values.js';
@@ -72,18 +72,18 @@ function placeOf({ path }: Found): { kind: Kind; own: string } | undefined {
 }
 
 /** Adds and replaces documents in one change. Documents that the folder lacks are kept. */
-export async function importFlows(desk: Desk, path: string, options: ApplyOptions) {
+export async function importFlows(authoring: AuthoringContext, path: string, options: ApplyOptions) {
   const found = await find(path);
   if (found.length === 0)
     throw new ModelwrightError('INVALID_FILE', `${path} has no .flow.js file, and none under libs/flows or libs/flow.`);
   const isKnown = (file: Found): boolean => placeOf(file) !== undefined || SCHEMA_FILE.test(file.path);
   const files = await Promise.all(
-    found.filter(isKnown).map(async (file) => ({ ...file, text: tidyText(await readTextFile(file.absolute)) })),
+    found.filter(isKnown).map(async (file) => ({ ...file, text: normalizeText(await readTextFile(file.absolute)) })),
   );
   const skipped = found.filter((file) => !isKnown(file) && file.path !== MODULE_FILE).map((file) => file.path);
   const ownCore: string[] = [];
-  const written = await desk.runtime.edit(desk.caller, options, async (session) => {
-    const projects = projectsOf(desk, session);
+  const written = await authoring.runtime.edit(authoring.caller, options, async (session) => {
+    const projects = projectsOf(authoring, session);
     const writes: DocumentWrite[] = [];
     for (const file of files) {
       const [module, place, [, flow, key]] = [
@@ -95,10 +95,10 @@ export async function importFlows(desk: Desk, path: string, options: ApplyOption
         await writeLearned(session.tx, `${module}.${flow}`, decodeURIComponent(key), readShape(parseJson(file.text)));
       else if (place && isCore(projects, place)) ownCore.push(file.path);
       else if (place) {
-        const documentKey = keyOf(place.kind, module, place.own);
+        const documentKey = flowDocumentKey(place.kind, module, place.own);
         const text =
           place.kind === 'flow'
-            ? (attempt(() => asScript(projects.project(module), documentKey.name, file.text)) ?? file.text)
+            ? (attempt(() => toFlowScript(projects.project(module), documentKey.name, file.text)) ?? file.text)
             : file.text;
         writes.push({ put: { ...documentKey, text } });
       }
@@ -119,15 +119,15 @@ export async function importFlows(desk: Desk, path: string, options: ApplyOption
   };
 }
 
-const isCore = ({ core }: Projects, { kind, own }: { kind: Kind; own: string }): boolean =>
+const isCore = ({ core }: FlowProjects, { kind, own }: { kind: Kind; own: string }): boolean =>
   kind === 'type' ? isCoreType(own) : (kind === 'block' || kind === 'hooks') && core.has(own);
 
 /** Throws if a file was edited in the folder. Its text is not in the history, so overwriting it would lose the edit. */
 async function refuseOverwriting({ tx }: Session, documents: ReadonlyMap<string, Document>): Promise<void> {
   const edited: string[] = [];
   for (const [file, { id }] of [...documents].filter(([one]) => existsSync(one))) {
-    const text = tidyText(await readTextFile(file));
-    if (!(await revisionsOf(tx, id)).some(({ document }) => tidyText(document.text) === text)) edited.push(file);
+    const text = normalizeText(await readTextFile(file));
+    if (!(await revisionsOf(tx, id)).some(({ document }) => normalizeText(document.text) === text)) edited.push(file);
   }
   if (edited.length === 0) return;
   throw new ModelwrightError('CONFLICT', `The workspace has never held the text of ${listSome(edited)}.`, {
@@ -139,14 +139,14 @@ async function refuseOverwriting({ tx }: Session, documents: ReadonlyMap<string,
  * Exports one module into the folder itself, or several into a subfolder each. `names` selects modules or documents.
  */
 export async function exportFlows(
-  desk: Desk,
+  authoring: AuthoringContext,
   folder: string,
   { names, force }: { readonly names?: readonly string[]; readonly force?: boolean },
 ): Promise<string[]> {
-  const files = await desk.runtime.read(desk.caller, async (session) => {
-    const all = projectsOf(desk, session).all();
+  const files = await authoring.runtime.read(authoring.caller, async (session) => {
+    const all = projectsOf(authoring, session).all();
     const isNamed = (name: string) => (document: Document) =>
-      sameName(name, document.name) || sameName(name, moduleOf(document.name));
+      sameName(name, document.name) || sameName(name, moduleOfName(document.name));
     const missing = names?.find((name) => !all.some(isNamed(name)));
     if (missing || all.length === 0)
       throw new ModelwrightError(
@@ -154,16 +154,19 @@ export async function exportFlows(
         missing ? `No flow, block or module with flows is named ${missing}.` : 'The workspace has no flows.',
       );
     const chosen = all.filter((document) => names?.some((name) => isNamed(name)(document)) ?? true);
-    const isSeveral = new Set(chosen.map(({ name }) => moduleOf(name))).size > 1;
-    const place = ({ name }: Document, path: string): string => (isSeveral ? `${moduleOf(name)}/${path}` : path);
+    const isSeveral = new Set(chosen.map(({ name }) => moduleOfName(name))).size > 1;
+    const place = ({ name }: Document, path: string): string => (isSeveral ? `${moduleOfName(name)}/${path}` : path);
     if (!force)
-      await refuseOverwriting(session, new Map(chosen.map((one) => [join(folder, place(one, pathOf(one))), one])));
+      await refuseOverwriting(
+        session,
+        new Map(chosen.map((one) => [join(folder, place(one, documentPath(one))), one])),
+      );
     const made = new Map<string, string>();
     for (const document of chosen) {
-      const module = moduleOf(document.name);
+      const module = moduleOfName(document.name);
       const add = (path: string, text: string) => made.set(place(document, path), text);
       add(MODULE_FILE, `${module}\n`);
-      add(pathOf(document), document.text);
+      add(documentPath(document), document.text);
       for (const [key, shape] of document.kind === 'flow' ? await readLearned(session.tx, document.name) : [])
         add(
           `libs/flow/schemas/${ownName(document.name)}/${encodeURIComponent(key)}.out.schema.json`,

@@ -1,10 +1,10 @@
 import type { GuestLanguage } from '../authoring/index.js';
 import type { NativeBlock } from '../run/index.js';
-import { checkDocument } from './project/check-document.js';
+import { checkFlowDocument } from './project/check-document.js';
 import { replaceFlowCredentials, secretsCalledIn } from './project/credentials.js';
 import { extensionOf } from './project/files.js';
-import { Projects } from './project/project.js';
-import { followRenames } from './project/rename.js';
+import { FlowProjects } from './project/project.js';
+import { applyRenames } from './project/rename.js';
 import { usesOf } from './project/uses.js';
 
 export const flowLanguage = (natives: readonly NativeBlock[]): GuestLanguage => ({
@@ -12,9 +12,9 @@ export const flowLanguage = (natives: readonly NativeBlock[]): GuestLanguage => 
   replaceCredentials: replaceFlowCredentials,
   secretsCalledIn,
   check: (written, schema) =>
-    written.flatMap((document) => checkDocument(Projects.of(schema, natives).around(document), document)),
+    written.flatMap((document) => checkFlowDocument(FlowProjects.of(schema, natives).projectOf(document), document)),
   references(document, schema) {
-    const found = usesOf(Projects.of(schema, natives).around(document), document);
+    const found = usesOf(FlowProjects.of(schema, natives).projectOf(document), document);
     return (found?.uses ?? []).map(({ name, kind, language, use, node, key }) => ({
       name,
       kind,
@@ -24,5 +24,5 @@ export const flowLanguage = (natives: readonly NativeBlock[]): GuestLanguage => 
     }));
   },
   rename: (document, renames, schema) =>
-    followRenames(Projects.of(schema, natives).around(document), document, renames),
+    applyRenames(FlowProjects.of(schema, natives).projectOf(document), document, renames),
 });

@@ -2,7 +2,7 @@ import { shorten } from '../common/text.js';
 import { copy, isCompound, mapValues } from './values.js';
 
 /** Whether the value's JSON is roughly within this many characters. It stops counting at the limit. */
-export function fits(value: unknown, characters: number): boolean {
+export function fitsInCharacters(value: unknown, characters: number): boolean {
   let room = characters;
   const visit = (item: unknown, depth: number): boolean => {
     room -= typeof item === 'string' ? item.length + 3 : isCompound(item) ? 4 : String(item).length + 1;
@@ -17,7 +17,7 @@ export function fits(value: unknown, characters: number): boolean {
 /** Returns a copy that is cut down to about this many characters, and notes how much was left out. */
 export function preview(value: unknown, characters: number): unknown {
   if (typeof value === 'string') return value.length <= characters ? value : shorten(value, Math.min(500, characters));
-  if (!isCompound(value) || fits(value, characters)) return copy(value);
+  if (!isCompound(value) || fitsInCharacters(value, characters)) return copy(value);
   if (Array.isArray(value)) {
     const { length } = value;
     if (characters < 200) return { type: 'array', length };

@@ -1,8 +1,8 @@
 import { isObject, quote } from '../common/text.js';
-import { type Definition, type FlowNode, SLOTS } from './definition.js';
+import { type FlowDefinition, type FlowTreeNode, SLOTS } from './definition.js';
 import { FlowError, nearNames } from './errors.js';
 import { isName } from './syntax/tree.js';
-import { type Bag, copy, isNumber, put } from './values.js';
+import { copy, isNumber, type PlainObject, put } from './values.js';
 
 const FLOW_KEYS = new Map([
   ['contracts', 'contracts'],
@@ -22,7 +22,7 @@ const invalid = (pointer: string, fault: string): FlowError =>
     hint: 'A definition is {version: 1, nodes: [{id, block, …}]}.',
   });
 
-function tidyNode(node: unknown, pointer: string): void {
+function normalizeNode(node: unknown, pointer: string): void {
   if (!isObject(node)) throw invalid(pointer, `must be a node, not ${quote(node)}.`);
   if (isObject(node.props)) {
     for (const [key, value] of Object.entries(node.props)) if (!Object.hasOwn(node, key)) put(node, key, value);
@@ -46,26 +46,26 @@ function tidyNode(node: unknown, pointer: string): void {
     const children = node[slot];
     if (children === null) delete node[slot];
     else if (Array.isArray(children) && children.some((child) => isObject(child) && (slot !== 'fields' || child.block)))
-      tidyList(children, `${pointer}/${slot}`);
+      normalizeList(children, `${pointer}/${slot}`);
   }
 }
 
-function tidyList(nodes: unknown, pointer: string): asserts nodes is FlowNode[] {
+function normalizeList(nodes: unknown, pointer: string): asserts nodes is FlowTreeNode[] {
   if (!Array.isArray(nodes)) throw invalid(pointer, 'must be a list of nodes.');
-  for (const [index, node] of nodes.entries()) tidyNode(node, `${pointer}/${index}`);
+  for (const [index, node] of nodes.entries()) normalizeNode(node, `${pointer}/${index}`);
 }
 
-function tidyHelper(helper: unknown, pointer: string): void {
+function normalizeHelper(helper: unknown, pointer: string): void {
   if (!isObject(helper) || typeof helper.name !== 'string' || !isName(helper.name))
     throw invalid(pointer, 'must have a plain name.');
   helper.params ??= Object.keys(isObject(helper.props) ? helper.props : {});
   if (!Array.isArray(helper.params) || !helper.params.every((param) => typeof param === 'string' && isName(param)))
     throw invalid(`${pointer}/params`, 'must be a list of plain names.');
-  tidyList(helper.nodes, `${pointer}/nodes`);
+  normalizeList(helper.nodes, `${pointer}/nodes`);
 }
 
 /** Validates a definition, and normalizes its alternative spellings in place. */
-export function tidyDefinition(definition: unknown): asserts definition is Definition {
+export function normalizeDefinition(definition: unknown): asserts definition is FlowDefinition {
   if (!isObject(definition)) throw invalid('', `must be an object, not ${quote(definition)}.`);
   const unknown = Object.keys(definition).find((key) => !ROOT_KEYS.includes(key));
   if (unknown !== undefined)
@@ -77,20 +77,20 @@ export function tidyDefinition(definition: unknown): asserts definition is Defin
     if (definition[key] !== undefined && !isObject(definition[key])) throw invalid(`/${key}`, 'must be an object.');
   for (const [written, key] of FLOW_KEYS) {
     if (definition[written] === undefined) continue;
-    definition.flow = { ...(definition.flow as Bag), [key]: definition[written] };
+    definition.flow = { ...(definition.flow as PlainObject), [key]: definition[written] };
     delete definition[written];
   }
   definition.version = 1;
   definition.nodes ??= [];
-  tidyList(definition.nodes, '/nodes');
+  normalizeList(definition.nodes, '/nodes');
   const { helpers = [] } = definition;
   if (!Array.isArray(helpers)) throw invalid('/helpers', 'must be a list.');
-  for (const [index, helper] of helpers.entries()) tidyHelper(helper, `/helpers/${index}`);
+  for (const [index, helper] of helpers.entries()) normalizeHelper(helper, `/helpers/${index}`);
 }
 
-export function readDefinition(written: unknown): Definition {
+export function readDefinition(written: unknown): FlowDefinition {
   const definition: unknown = copy(written);
-  tidyDefinition(definition);
+  normalizeDefinition(definition);
   return definition;
 }
 
@@ -98,7 +98,7 @@ export function readDefinition(written: unknown): Definition {
 export const isDefinitionText = (text: string): boolean => /^\s*(---|#(?!!)|\{|["']?\w+["']?\s*:)/.test(text);
 
 /** Normalizes text for storage: no byte order mark, LF line ends, and exactly one at the end. */
-export const tidyText = (text: string): string =>
+export const normalizeText = (text: string): string =>
   `${text
     .replace(/^\uFEFF/, '')
     .replace(/\r\n?/g, '\n')

@@ -1,6 +1,6 @@
 import { isObject } from '../common/text.js';
 import { pathStep } from './syntax/tree.js';
-import { isNothing, isNumber, mapValues, member } from './values.js';
+import { isNullish, isNumber, mapValues, member } from './values.js';
 
 /** The type structure of a value. The tools call it a schema. */
 export interface Shape {
@@ -27,22 +27,24 @@ export const TYPES: readonly string[] = [
   'unknown',
 ];
 
-export const UNKNOWN: Shape = { type: 'unknown' };
-export const listOf = (items: Shape): Shape => ({ type: 'array', items });
-export const objectOf = (properties: Readonly<Record<string, unknown>>): Shape => ({
+export const UNKNOWN_SHAPE: Shape = { type: 'unknown' };
+export const listShape = (items: Shape): Shape => ({ type: 'array', items });
+export const objectShape = (properties: Readonly<Record<string, unknown>>): Shape => ({
   type: 'object',
   properties: properties as Record<string, Shape>,
 });
-export const itemOf = (shape: Shape): Shape => shape.items ?? UNKNOWN;
+export const itemOf = (shape: Shape): Shape => shape.items ?? UNKNOWN_SHAPE;
 
 /** Truncates a shape that is too deep or has too many parts. */
-export function trimmed(shape: Shape, levels = MOST_LEVELS, room = { parts: 2000 }): Shape {
+export function truncateShape(shape: Shape, levels = MOST_LEVELS, room = { parts: 2000 }): Shape {
   if (levels === 0 || room.parts-- <= 0) return { type: shape.type };
-  if (shape.items) return listOf(trimmed(shape.items, levels - 1, room));
+  if (shape.items) return listShape(truncateShape(shape.items, levels - 1, room));
   return shape.properties
     ? {
         ...shape,
-        properties: mapValues(shape.properties, (inner) => trimmed(inner, levels - 1, room)) as Shape['properties'],
+        properties: mapValues(shape.properties, (inner) =>
+          truncateShape(inner, levels - 1, room),
+        ) as Shape['properties'],
       }
     : shape;
 }
@@ -54,16 +56,16 @@ function combine(a: Shape, b: Shape, differing: (a: Shape, b: Shape) => Shape): 
   if (a.type === 'unknown' || a === b) return b;
   if (b.type === 'unknown') return a;
   if (a.type !== b.type) return differing(a, b);
-  if (a.type === 'array') return listOf(combine(itemOf(a), itemOf(b), differing));
+  if (a.type === 'array') return listShape(combine(itemOf(a), itemOf(b), differing));
   if (!a.properties || !b.properties) return a.properties ? a : b;
   const united = mapValues(b.properties, (inner, key) => combine(shapeAt(a, [key]), inner, differing));
-  return { ...a, ...b, ...objectOf({ ...a.properties, ...united }) };
+  return { ...a, ...b, ...objectShape({ ...a.properties, ...united }) };
 }
 
 export const mergeShapes = (a: Shape, b: Shape): Shape =>
   combine(a, b, (left, right) => {
     if (left.type === 'null' || right.type === 'null') return left.type === 'null' ? right : left;
-    return isNumeric(left) && isNumeric(right) ? { type: 'number' } : UNKNOWN;
+    return isNumeric(left) && isNumeric(right) ? { type: 'number' } : UNKNOWN_SHAPE;
   });
 
 export const fillGaps = (shape: Shape, from: Shape): Shape => combine(shape, from, (kept) => kept);
@@ -71,40 +73,42 @@ export const fillGaps = (shape: Shape, from: Shape): Shape => combine(shape, fro
 /** Returns the shape of a value. `leaf` can override the shape of a string, as it does for a template. */
 export function shapeOf(value: unknown, leaf?: (text: string) => Shape, level = 0): Shape {
   if (typeof value === 'string') return leaf?.(value) ?? { type: 'string' };
-  if (isNothing(value)) return value === null ? { type: 'null' } : UNKNOWN;
+  if (isNullish(value)) return value === null ? { type: 'null' } : UNKNOWN_SHAPE;
   if (isNumber(value)) return { type: Number.isInteger(value) ? 'integer' : 'number' };
   if (typeof value !== 'object') return { type: typeof value };
-  if (level >= MOST_LEVELS) return UNKNOWN;
+  if (level >= MOST_LEVELS) return UNKNOWN_SHAPE;
   const inner = (item: unknown): Shape => shapeOf(item, leaf, level + 1);
-  if (Array.isArray(value)) return listOf(value.slice(0, SAMPLED_ITEMS).map(inner).reduce(mergeShapes, UNKNOWN));
-  return objectOf(mapValues(Object.fromEntries(Object.entries(value).slice(0, MOST_KEYS)), inner));
+  if (Array.isArray(value))
+    return listShape(value.slice(0, SAMPLED_ITEMS).map(inner).reduce(mergeShapes, UNKNOWN_SHAPE));
+  return objectShape(mapValues(Object.fromEntries(Object.entries(value).slice(0, MOST_KEYS)), inner));
 }
 
 export function shapeAt(shape: Shape, keys: readonly string[]): Shape {
   return keys.reduce((owner, key) => {
-    if (key === 'length' && owner.type !== 'object') return owner.type === 'unknown' ? UNKNOWN : { type: 'integer' };
-    if (owner.type === 'array') return /^\d+$/.test(key) ? itemOf(owner) : UNKNOWN;
-    return (member(owner.properties, key) as Shape | undefined) ?? UNKNOWN;
+    if (key === 'length' && owner.type !== 'object')
+      return owner.type === 'unknown' ? UNKNOWN_SHAPE : { type: 'integer' };
+    if (owner.type === 'array') return /^\d+$/.test(key) ? itemOf(owner) : UNKNOWN_SHAPE;
+    return (member(owner.properties, key) as Shape | undefined) ?? UNKNOWN_SHAPE;
   }, shape);
 }
 
 /** Returns a copy of the shape with `change` applied at a path. */
 export function withShapeAt(shape: Shape, [key, ...rest]: readonly string[], change: (was: Shape) => Shape): Shape {
   if (key === undefined) return change(shape);
-  if (/^\d+$/.test(key) && shape.type !== 'object') return listOf(withShapeAt(itemOf(shape), rest, change));
+  if (/^\d+$/.test(key) && shape.type !== 'object') return listShape(withShapeAt(itemOf(shape), rest, change));
   return {
     ...(shape.properties && shape),
-    ...objectOf({ ...shape.properties, [key]: withShapeAt(shapeAt(shape, [key]), rest, change) }),
+    ...objectShape({ ...shape.properties, [key]: withShapeAt(shapeAt(shape, [key]), rest, change) }),
   };
 }
 
 /** Reads a shape as authors write it: a schema, a type's name, or a plain map of fields. */
 export function readShape(written: unknown): Shape {
   if (typeof written === 'string') return { type: TYPES.includes(written) ? written : 'unknown' };
-  if (!isObject(written)) return UNKNOWN;
-  if (typeof written.type !== 'string') return objectOf(mapValues(written, readShape));
-  if (written.type === 'array') return listOf(readShape(written.items));
-  return isObject(written.properties) ? objectOf(mapValues(written.properties, readShape)) : readShape(written.type);
+  if (!isObject(written)) return UNKNOWN_SHAPE;
+  if (typeof written.type !== 'string') return objectShape(mapValues(written, readShape));
+  if (written.type === 'array') return listShape(readShape(written.items));
+  return isObject(written.properties) ? objectShape(mapValues(written.properties, readShape)) : readShape(written.type);
 }
 
 /** Every path inside a shape, with its type. A list's items are at `[0]`. */

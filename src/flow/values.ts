@@ -9,7 +9,7 @@ import { isObject } from '../common/text.js';
 import { FlowError } from './errors.js';
 import { FLOW_LIMITS } from './limits.js';
 
-export type Bag = Record<string, unknown>;
+export type PlainObject = Record<string, unknown>;
 
 const contents = new WeakMap<Handle, unknown>();
 
@@ -23,12 +23,12 @@ export class Handle {
   }
 }
 
-export function contentOf(value: unknown, type: string): unknown {
+export function handleContent(value: unknown, type: string): unknown {
   if (value instanceof Handle && value.handle === type) return contents.get(value);
   throw new FlowError('INVALID_HANDLE', `A handle<${type}> is needed here.`);
 }
 
-export const isNothing = (value: unknown): value is null | undefined => value === null || value === undefined;
+export const isNullish = (value: unknown): value is null | undefined => value === null || value === undefined;
 
 /** Whether the value is a list or an object. A `Numeral` counts as a number. */
 export const isCompound = (value: unknown): value is object =>
@@ -38,7 +38,7 @@ export const isNumber = (value: unknown): value is number | Numeral =>
   typeof value === 'number' || value instanceof Numeral;
 
 /** Like `===`, but compares two long numbers by their digits, because record ids can be such numbers. */
-export function isSame(left: unknown, right: unknown): boolean {
+export function strictlyEqual(left: unknown, right: unknown): boolean {
   if (left instanceof Numeral && right instanceof Numeral) return new Big(String(left)).eq(String(right));
   return isNumber(left) && isNumber(right) ? Number(left) === Number(right) : left === right;
 }
@@ -50,22 +50,27 @@ export function negate(value: unknown): number | Numeral {
 /** Reads only what the value itself holds, so that no key leads to a prototype or a function. */
 export function member(value: unknown, key: string | number): unknown {
   if (typeof value === 'string') return Object.hasOwn(Object(value), key) ? value[key as number] : undefined;
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? (value as Bag)[key] : undefined;
+  return typeof value === 'object' && value !== null && Object.hasOwn(value, key)
+    ? (value as PlainObject)[key]
+    : undefined;
 }
 
 /** Sets a key, and treats `__proto__` like any other key. */
-export function put(target: Bag, key: string, value: unknown): void {
+export function put(target: PlainObject, key: string, value: unknown): void {
   if (key !== '__proto__') target[key] = value;
   else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-export function mapValues<T>(source: Readonly<Record<string, T>>, change: (value: T, key: string) => unknown): Bag {
-  const made: Bag = {};
+export function mapValues<T>(
+  source: Readonly<Record<string, T>>,
+  change: (value: T, key: string) => unknown,
+): PlainObject {
+  const made: PlainObject = {};
   for (const key of Object.keys(source)) put(made, key, change(source[key] as T, key));
   return made;
 }
 
-const PARTS_BETWEEN_LOOKS = 2 ** 16;
+const PARTS_BETWEEN_CHECKS = 2 ** 16;
 /** The characters that start a part of a value in each syntax, and about how many bytes its parser needs for one. */
 const PARSING = { json: [',[{', 48], xml: ['<=', 300], yaml: ['\n,:[{', 1000] } as const;
 
@@ -81,7 +86,7 @@ function requireRoom(bytes: number): void {
  * objects.
  */
 export function requireRoomToParse(text: string, syntax: keyof typeof PARSING): void {
-  if (text.length < PARTS_BETWEEN_LOOKS) return;
+  if (text.length < PARTS_BETWEEN_CHECKS) return;
   const [marks, bytesEach] = PARSING[syntax];
   let parts = 0;
   for (const mark of marks) for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) parts++;
@@ -98,7 +103,7 @@ export function copy<T>(
   let characters = 0;
   const visit = (item: unknown, depth: number): unknown => {
     if (++parts > FLOW_LIMITS.valueParts) throw overLimit('A value has too many parts', FLOW_LIMITS.valueParts);
-    if (parts % PARTS_BETWEEN_LOOKS === 0) requireRoom(0);
+    if (parts % PARTS_BETWEEN_CHECKS === 0) requireRoom(0);
     if (typeof item === 'string' || item instanceof Numeral) characters += String(item).length;
     if (characters > 4 * FLOW_LIMITS.textCharacters)
       throw overLimit('A value holds too many characters', 4 * FLOW_LIMITS.textCharacters);
@@ -108,8 +113,8 @@ export function copy<T>(
       throw overLimit('A value holds itself, or is nested too deeply', FLOW_LIMITS.valueDepth);
     if (Array.isArray(item)) return item.map((inner) => visit(inner, depth + 1));
     if (item instanceof Handle) return onHandle(item);
-    const made: Bag = {};
-    for (const key of Object.keys(item)) put(made, key, visit((item as Bag)[key], depth + 1));
+    const made: PlainObject = {};
+    for (const key of Object.keys(item)) put(made, key, visit((item as PlainObject)[key], depth + 1));
     return made;
   };
   return visit(value, 0) as T;
@@ -138,7 +143,7 @@ export function toJson(value: unknown, indent?: number): string {
 /** Converts a value as a template does: null to empty text, and objects and lists to compact JSON. */
 export function toText(value: unknown): string {
   if (typeof value === 'string') return value;
-  if (isNothing(value)) return '';
+  if (isNullish(value)) return '';
   return isCompound(value) ? toJson(value) : String(value);
 }
 
@@ -159,7 +164,7 @@ export function orderKey(value: unknown): number | string {
 /** Null counts as the empty list. Anything else that is not a list is a mistake. */
 export function toList(value: unknown, what: string): unknown[] {
   if (Array.isArray(value)) return value;
-  if (isNothing(value)) return [];
+  if (isNullish(value)) return [];
   throw new FlowError(
     'EXPECTED_ARRAY',
     `${what} must be a list, not ${isObject(value) ? 'an object' : `a ${typeof value}`}.`,

@@ -24,11 +24,11 @@ export async function importExport(
 ): Promise<ChangeResult<DocumentsOutcome>> {
   const file = await readExport(path);
   const message = options.message ?? `Import ${basename(path)}`;
-  const { result, draft, ...outcome } = await new WorkspaceStore(runtime, caller).edit(
-    (draft) => importFile(draft, file),
+  const { result, plan, ...outcome } = await new WorkspaceStore(runtime, caller).edit(
+    (plan) => importFile(plan, file),
     { ...options, message },
   );
-  const { before } = draft;
+  const { before } = plan;
   const overwritten = result.imported
     .flatMap(({ id }) => before.get(id) ?? [])
     .filter((object) => before.isChanged(object));

@@ -5,7 +5,7 @@ import { sameName } from '../common/text.js';
 import type { Document } from '../workspace/documents.js';
 import { uses } from './analysis/graph.js';
 import { KnowledgeBase } from './model/knowledge-base.js';
-import { facetsOf } from './model/sections.js';
+import { contentBySection } from './model/sections.js';
 import { ENVELOPE_KIND, envelopeOf, knowledgeBaseOf, objectOf } from './store/documents.js';
 import { parseElement } from './xml/tree.js';
 
@@ -52,6 +52,6 @@ export const genexusLanguage: GuestLanguage = {
   },
   searchText(document) {
     if (document.kind === ENVELOPE_KIND || document.kind === 'Module') return '';
-    return [...facetsOf(NO_OTHERS, objectOf(document)).values()].join('\n');
+    return [...contentBySection(NO_OTHERS, objectOf(document)).values()].join('\n');
   },
 };

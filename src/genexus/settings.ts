@@ -42,7 +42,7 @@ function textOf(path: string): string {
 }
 
 /** Reads a JSON object, or returns an empty one if the file does not exist. */
-export function readJson(path: string): Record<string, unknown> {
+export function readJsonFile(path: string): Record<string, unknown> {
   const text = textOf(path).trim() || '{}';
   try {
     const value: unknown = JSON.parse(text);
@@ -64,7 +64,7 @@ export async function writeJson(path: string, value: object): Promise<void> {
 /** Reads our config file or, if there is none, that of gx18-mcp. */
 function readConfig(): Record<string, unknown> {
   const isOwn = process.env.GX_CONFIG || existsSync(configFile());
-  return readJson(isOwn ? configFile() : join(settingsHome(), 'gx18-mcp', 'config.json'));
+  return readJsonFile(isOwn ? configFile() : join(settingsHome(), 'gx18-mcp', 'config.json'));
 }
 
 /** The environment overrides the working folder's `.env`, which overrides the config file. */

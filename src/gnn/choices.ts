@@ -10,10 +10,10 @@ export type Framework = (typeof FRAMEWORKS)[number];
 export const PICTURES = ['graph', 'matrices', 'ontology', 'beliefs', 'free-energy'] as const;
 export type Picture = (typeof PICTURES)[number];
 
-export const PARTS = ['discrete', 'gaussian'] as const;
+export const MODEL_PARTS = ['discrete', 'gaussian'] as const;
 
 export const ANALYSES = ['comprehensive', 'summary', 'complexity', 'connections', 'improvements'] as const;
-export type Analysis = (typeof ANALYSES)[number];
+export type AnalysisKind = (typeof ANALYSES)[number];
 
 export const PROVIDERS = ['ollama', 'openai'] as const;
 export type Provider = (typeof PROVIDERS)[number];

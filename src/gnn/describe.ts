@@ -2,18 +2,18 @@ import { shorten } from '../common/text.js';
 import type { CheckedModel } from './check/check.js';
 import { undeclaredEnds } from './check/structure.js';
 import { estimate } from './estimate.js';
-import { type Assignment, byName, edgesOf, sectionText, titleOf } from './syntax/tree.js';
+import { byName, edgesOf, type GnnAssignment, sectionText, titleOf } from './syntax/tree.js';
 import { toNested } from './tensor.js';
 
 const isRunnable = ({ discrete, gaussian }: CheckedModel): boolean => (discrete.model ?? gaussian) !== undefined;
 
 /** A model as plain data. A literal of more than `mostNumbers` numbers gives only its shape. */
 export function describeModel({ model, kind, discrete }: CheckedModel, mostNumbers = Infinity) {
-  const plainValue = ({ tensor, text }: Assignment) => {
+  const plainValue = ({ tensor, text }: GnnAssignment) => {
     if (!tensor) return text;
     return tensor.data.length > mostNumbers ? { shape: tensor.shape, omitted: true } : toNested(tensor);
   };
-  const valuesOf = (assignments: readonly Assignment[]) =>
+  const valuesOf = (assignments: readonly GnnAssignment[]) =>
     Object.fromEntries([...byName(assignments)].map(([name, assignment]) => [name, plainValue(assignment)]));
   return {
     modelName: model.modelName,

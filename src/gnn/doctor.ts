@@ -28,17 +28,17 @@ async function probe(neededFor: string, look: () => Promise<object>): Promise<ob
 
 /** Looks for the optional programs. Checking, running, drawing and exporting need none of them. */
 export async function diagnose(signal?: AbortSignal): Promise<object> {
-  const patience = { seconds: PROBE_SECONDS, signal };
+  const limits = { seconds: PROBE_SECONDS, signal };
   const version = async (output: Promise<string>): Promise<object> => ({
     version: (await output).trim().split(' ').at(-1),
   });
   const [python, pymdp, julia, llm] = await Promise.all([
     probe(`execute_pymdp_simulation; ${PYTHON_VARIABLE} names it`, () =>
-      version(runPython('import platform; print(platform.python_version())', patience)),
+      version(runPython('import platform; print(platform.python_version())', limits)),
     ),
-    probe('execute_pymdp_simulation', () => version(runPython(PYMDP_PROBE, patience))),
+    probe('execute_pymdp_simulation', () => version(runPython(PYMDP_PROBE, limits))),
     probe('running a rendered RxInfer.jl model yourself', () =>
-      version(runProgram('Julia', 'julia', ['--version'], patience)),
+      version(runProgram('Julia', 'julia', ['--version'], limits)),
     ),
     probe('analyze_gnn_with_llm', async () => {
       const endpoint = configuredEndpoint();

@@ -4,10 +4,10 @@ import { didYouMean } from '../common/near-name.js';
 import { plural, quote } from '../common/text.js';
 import type { Document, DocumentKey } from '../workspace/documents.js';
 import type { Library } from '../workspace/library.js';
-import { type CheckedModel, checkModel } from './check/check.js';
+import { type CheckedModel, checkGnnModel } from './check/check.js';
 import { parseGnn } from './syntax/parse.js';
 
-export const keyOf = (name: string): DocumentKey => ({ language: 'gnn', kind: 'model', name });
+export const gnnDocumentKey = (name: string): DocumentKey => ({ language: 'gnn', kind: 'model', name });
 
 export function requireUsableName(name: string): void {
   if (name.length <= LIMITS.nameLength && /^[^\s\p{Cc}](?:\P{Cc}*[^\s\p{Cc}])?$/u.test(name)) return;
@@ -16,7 +16,7 @@ export function requireUsableName(name: string): void {
 }
 
 export function findDocument(library: Library, name: string): Document {
-  const document = library.find(keyOf(name));
+  const document = library.find(gnnDocumentKey(name));
   if (document) return document;
   const names = library.all('gnn').map((one) => one.name);
   throw new ModelwrightError('NOT_FOUND', `The workspace has no GNN model ${quote(name)}.${didYouMean(name, names)}`);
@@ -26,7 +26,7 @@ const CHECKED = new WeakMap<Document, readonly CheckedModel[]>();
 
 /** Returns a document's checked models. They are cached, because a flow may ask on every call. */
 export function modelsOf(document: Document): readonly CheckedModel[] {
-  const models = CHECKED.get(document) ?? parseGnn(document.text).map((model) => checkModel(model, document.name));
+  const models = CHECKED.get(document) ?? parseGnn(document.text).map((model) => checkGnnModel(model, document.name));
   CHECKED.set(document, models);
   return models;
 }

@@ -5,18 +5,18 @@ import { ModelwrightError } from '../common/errors.js';
 import { listSome, plural } from '../common/text.js';
 import type { Library } from '../workspace/library.js';
 import { Slugs } from './artifact.js';
-import { findDocument, keyOf, requireUsableName } from './documents.js';
-import { MODEL_EXTENSION, placeAt, stemOf, within, writeWhole } from './files.js';
+import { findDocument, gnnDocumentKey, requireUsableName } from './documents.js';
+import { MODEL_EXTENSION, pathUnder, stemOf, userPath, writeAtomically } from './files.js';
 import { loadFiles, noModelsIn } from './load.js';
 
 /** Reads the models at a path. Each is named after its file or, if two files share a name, after its relative path. */
 export async function documentsAt(path: string): Promise<DocumentWrite[]> {
   const files: { stem: string; relative: string; text: string }[] = [];
-  for await (const { shown, relative = shown, text, failure } of loadFiles([placeAt(path)])) {
+  for await (const { shown, relative = shown, text, failure } of loadFiles([userPath(path)])) {
     if (failure) throw failure;
     files.push({ stem: stemOf(shown), relative, text });
   }
-  if (files.length === 0) throw noModelsIn([placeAt(path)]);
+  if (files.length === 0) throw noModelsIn([userPath(path)]);
   const namesakes = groupBy(files, ({ stem }) => stem.toLowerCase());
   const names = new Set<string>();
   return files.map(({ stem, relative, text }) => {
@@ -25,7 +25,7 @@ export async function documentsAt(path: string): Promise<DocumentWrite[]> {
     if (names.has(name.toLowerCase()))
       throw new ModelwrightError('CONFLICT', `Two files would both be stored as ${name}.`);
     names.add(name.toLowerCase());
-    return { put: { ...keyOf(name), text } };
+    return { put: { ...gnnDocumentKey(name), text } };
   });
 }
 
@@ -47,13 +47,13 @@ export async function writeDocuments(
   const files = documents.map(({ name, text }) => ({
     name,
     text,
-    place: isFile ? placeAt(path) : within(placeAt(path), `${slugs.claim(name)}.md`),
+    place: isFile ? userPath(path) : pathUnder(userPath(path), `${slugs.claim(name)}.md`),
   }));
   const taken = force ? undefined : files.find(({ place }) => existsSync(place.path));
   if (taken)
     throw new ModelwrightError('CONFLICT', `${taken.place.shown} is already there.`, {
       hint: 'Replace it with --force.',
     });
-  for (const { place, text } of files) await writeWhole(place, text);
+  for (const { place, text } of files) await writeAtomically(place, text);
   return files.map(({ name, place }) => `Wrote model ${name} to ${place.shown}`);
 }

@@ -11,40 +11,40 @@ import { GNN_LIMITS } from './limits.js';
 export const MODEL_EXTENSION = /(?:\.gnn)?\.md$|\.gnn$/i;
 
 /** A path to open, and the path as the user wrote it. Only `shown` may go into a reply. */
-export interface Place {
+export interface UserPath {
   readonly path: string;
   readonly shown: string;
 }
 
-export const placeAt = (path: string): Place => ({ path, shown: path });
+export const userPath = (path: string): UserPath => ({ path, shown: path });
 
-export const within = ({ path, shown }: Place, name: string): Place => ({
+export const pathUnder = ({ path, shown }: UserPath, name: string): UserPath => ({
   path: join(path, name),
   shown: join(shown, name).replaceAll('\\', '/'),
 });
 
 export const stemOf = (path: string): string => basename(path).replace(MODEL_EXTENSION, '');
 
-export const readText = ({ path, shown }: Place): Promise<string> => readTextFile(path, { shownAs: shown });
+export const readModelText = ({ path, shown }: UserPath): Promise<string> => readTextFile(path, { shownAs: shown });
 
 /** A file that may hold a model. */
-export interface Candidate extends Place {
+export interface Candidate extends UserPath {
   /** Its path relative to the folder that was searched. Absent if the file was named directly. */
   readonly relative?: string;
 }
 
 /** Returns the path if it is a file, or else the `.md` and `.gnn` files in it. Links and hidden files are skipped. */
-export async function findCandidates(place: Place, recursive = true): Promise<Candidate[]> {
+export async function findCandidates(place: UserPath, recursive = true): Promise<Candidate[]> {
   if (!(await withFileErrors('read', place.shown, () => stat(place.path))).isDirectory()) return [place];
   const found: Candidate[] = [];
   const folders = [''];
   for (const folder of folders) {
-    const { path, shown } = within(place, folder);
+    const { path, shown } = pathUnder(place, folder);
     for (const entry of await withFileErrors('read', shown, () => readdir(path, { withFileTypes: true }))) {
       const relative = folder + entry.name;
       if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
       if (entry.isDirectory() && recursive) folders.push(`${relative}/`);
-      if (entry.isFile() && MODEL_EXTENSION.test(entry.name)) found.push({ ...within(place, relative), relative });
+      if (entry.isFile() && MODEL_EXTENSION.test(entry.name)) found.push({ ...pathUnder(place, relative), relative });
     }
     if (found.length + folders.length > GNN_LIMITS.filesPerFolder)
       throw overLimit(`${place.shown} holds too many folders and Markdown files`, GNN_LIMITS.filesPerFolder);
@@ -55,7 +55,7 @@ export async function findCandidates(place: Place, recursive = true): Promise<Ca
 /**
  * Writes through a temporary file, so that nobody sees half of it, and a link at the path is replaced, not followed.
  */
-export function writeWhole({ path, shown }: Place, content: Artifact['content']): Promise<void> {
+export function writeAtomically({ path, shown }: UserPath, content: Artifact['content']): Promise<void> {
   return withFileErrors('write', shown, async () => {
     await makeFolder(dirname(path));
     await replaceFile(path, (file) => file.writeFile(content));
@@ -63,14 +63,14 @@ export function writeWhole({ path, shown }: Place, content: Artifact['content'])
 }
 
 /** Gives the files' paths as their user would write them. */
-export async function writeArtifacts(folder: Place, artifacts: readonly Artifact[]): Promise<string[]> {
-  for (const { name, content } of artifacts) await writeWhole(within(folder, name), content);
-  return artifacts.map(({ name }) => within(folder, name).shown);
+export async function writeArtifacts(folder: UserPath, artifacts: readonly Artifact[]): Promise<string[]> {
+  for (const { name, content } of artifacts) await writeAtomically(pathUnder(folder, name), content);
+  return artifacts.map(({ name }) => pathUnder(folder, name).shown);
 }
 
 /** Returns a subfolder, and refuses a link, which could lead out of the folder that the user chose. */
-export async function subfolder(folder: Place, name: string): Promise<Place> {
-  const place = within(folder, name);
+export async function subfolder(folder: UserPath, name: string): Promise<UserPath> {
+  const place = pathUnder(folder, name);
   const found = await lstat(place.path).catch(() => undefined);
   if (found?.isSymbolicLink())
     throw new ModelwrightError('INVALID_ARGUMENT', `Cannot write ${place.shown}: it is a link.`);

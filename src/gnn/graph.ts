@@ -4,7 +4,7 @@ import { undeclaredEnds } from './check/structure.js';
 export type NodeRole = 'state' | 'observation' | 'parameter' | 'action' | 'objective' | 'other' | 'undeclared';
 
 /** A variable, or a name that only a connection has. */
-export interface GraphNode {
+export interface VariableNode {
   readonly name: string;
   readonly role: NodeRole;
   readonly dimensions: string;
@@ -22,7 +22,7 @@ const ROLES: readonly (readonly [NodeRole, RegExp, RegExp])[] = [
   ['objective', /^[FG]$/, /objectives/],
 ];
 
-export function nodesOf({ model, scope, annotations }: CheckedModel): GraphNode[] {
+export function nodesOf({ model, scope, annotations }: CheckedModel): VariableNode[] {
   const annotated = new Map(annotations.map((annotation) => [annotation.variable, annotation]));
   const declared = [...scope.variables.values()].map(({ name, dimensions, type, comment = '' }) => {
     const { term = '', group = '' } = annotated.get(name) ?? {};

@@ -1,6 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
-import { type CheckedModel, checkModel } from './check/check.js';
-import { type Candidate, findCandidates, type Place, readText, stemOf } from './files.js';
+import { type CheckedModel, checkGnnModel } from './check/check.js';
+import { type Candidate, findCandidates, readModelText, stemOf, type UserPath } from './files.js';
 import { isModel, parseGnn } from './syntax/parse.js';
 import { type GnnModel, titleOf } from './syntax/tree.js';
 
@@ -16,7 +16,7 @@ function loadModels(models: readonly GnnModel[], file?: string): LoadedModel[] {
       file === undefined ? [] : stemOf(file),
       file === undefined || models.length > 1 ? titleOf(model) : [],
     ];
-    return { checked: checkModel(model, file), stem: parts.flat().join('-') };
+    return { checked: checkGnnModel(model, file), stem: parts.flat().join('-') };
   });
 }
 
@@ -30,9 +30,9 @@ export interface ModelFile extends Candidate {
 }
 
 /** Returns undefined for a file that a folder search found and that is not a model, such as a README. */
-export async function loadFile(candidate: Candidate): Promise<ModelFile | undefined> {
+export async function loadModelFile(candidate: Candidate): Promise<ModelFile | undefined> {
   try {
-    const text = await readText(candidate);
+    const text = await readModelText(candidate);
     const models = parseGnn(text);
     if (candidate.relative !== undefined && !models.some(isModel)) return undefined;
     return { ...candidate, text, models: loadModels(models, candidate.shown) };
@@ -42,16 +42,16 @@ export async function loadFile(candidate: Candidate): Promise<ModelFile | undefi
   }
 }
 
-export const noModelsIn = (places: readonly Place[]): ModelwrightError =>
+export const noModelsIn = (places: readonly UserPath[]): ModelwrightError =>
   new ModelwrightError('NOT_FOUND', `There is no GNN model in ${places.map(({ shown }) => shown).join(', ')}.`, {
     hint: 'A model is a .md or .gnn file with a "## StateSpaceBlock" section.',
   });
 
 /** One file at a time, so that a large folder need not fit in memory. */
-export async function* loadFiles(places: readonly Place[], recursive = true): AsyncGenerator<ModelFile> {
+export async function* loadFiles(places: readonly UserPath[], recursive = true): AsyncGenerator<ModelFile> {
   for (const place of places) {
     for (const candidate of await findCandidates(place, recursive)) {
-      const file = await loadFile(candidate);
+      const file = await loadModelFile(candidate);
       if (file) yield file;
     }
   }

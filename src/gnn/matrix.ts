@@ -8,16 +8,16 @@ export const inner = (a: Vector, b: Vector): number =>
 export const addVectors = (a: Vector, b: Vector, scale = 1): number[] =>
   a.map((value, index) => value + scale * (b[index] ?? 0));
 
-export const add = (a: Matrix, b: Matrix, scale = 1): Matrix =>
+export const addMatrices = (a: Matrix, b: Matrix, scale = 1): Matrix =>
   a.map((row, index) => addVectors(row, b[index] ?? [], scale));
 
 export const transpose = (matrix: Matrix): Matrix =>
   (matrix[0] ?? []).map((_, column) => matrix.map((row) => row[column] ?? 0));
 
-export const apply = (matrix: Matrix, vector: Vector): number[] => matrix.map((row) => inner(row, vector));
+export const timesVector = (matrix: Matrix, vector: Vector): number[] => matrix.map((row) => inner(row, vector));
 
 /** a · bᵀ, which needs no columns. */
-export const timesTransposed = (a: Matrix, b: Matrix): Matrix => a.map((row) => apply(b, row));
+export const timesTransposed = (a: Matrix, b: Matrix): Matrix => a.map((row) => timesVector(b, row));
 
 /** a · covariance · aᵀ: the covariance of a transformed variable. */
 export const transformed = (a: Matrix, covariance: Matrix): Matrix =>

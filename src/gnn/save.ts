@@ -5,9 +5,9 @@ import type { Caller } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
 import type { Library } from '../workspace/library.js';
 import { requireRevision, revisionOf } from '../workspace/revision.js';
-import { checkModel } from './check/check.js';
+import { checkGnnModel } from './check/check.js';
 import { isError } from './check/findings.js';
-import { findDocument, keyOf, modelsOf, requireUsableName } from './documents.js';
+import { findDocument, gnnDocumentKey, modelsOf, requireUsableName } from './documents.js';
 import { withOrderKeys } from './order-key.js';
 import { parseGnn } from './syntax/parse.js';
 
@@ -29,10 +29,10 @@ export async function saveModel(
   requireUsableName(name);
   const notes: string[] = [];
   const { change, summary, documents } = await runtime.edit(caller, request, ({ schema }) => {
-    const stored = schema.documents.find(keyOf(name));
+    const stored = schema.documents.find(gnnDocumentKey(name));
     requireRevision(name, stored?.text, revision);
     const written = write(schema.documents);
-    const models = parseGnn(written).map((model) => checkModel(model, name));
+    const models = parseGnn(written).map((model) => checkGnnModel(model, name));
     const errors = models.flatMap(({ diagnostics }) => diagnostics.filter(isError));
     if (errors[0] && !allowErrors) {
       throw new ModelwrightError(
@@ -52,7 +52,7 @@ export async function saveModel(
       notes.push(
         `b_tensor_order was added to ModelParameters.${isGuess ? ' The sums allow several orders: check that it is the one you mean.' : ''}`,
       );
-    return [{ put: { ...keyOf(stored?.name ?? name), text } }];
+    return [{ put: { ...gnnDocumentKey(stored?.name ?? name), text } }];
   });
   const document = findDocument(documents, name);
   const diagnostics = modelsOf(document).flatMap((model) => model.diagnostics);

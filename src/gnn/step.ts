@@ -6,7 +6,7 @@ import { Agent } from './engine/agent.js';
 import { discreteCost, refuseLongRun } from './engine/cost.js';
 import { prepareDiscrete } from './engine/prepare.js';
 import { checkIndices, outcomeCounts } from './engine/run.js';
-import { toList } from './engine/vectors.js';
+import { toNumberArray } from './engine/vectors.js';
 import type { DiscreteModel } from './generative.js';
 import { sum } from './tensor.js';
 
@@ -68,7 +68,7 @@ export function decide(checked: CheckedModel, input: Readonly<Record<string, unk
     beliefs: posterior,
     action,
     actionLabels: action.map((index, factor) => model.factors[factor]?.actions[index]),
-    nextPrior: agent.prior.map(toList),
+    nextPrior: agent.prior.map(toNumberArray),
     policyPosterior,
     variationalFreeEnergy,
   };

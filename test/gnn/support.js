@@ -2,14 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { checkModel } from '../../src/gnn/check/check.ts';
+import { checkGnnModel } from '../../src/gnn/check/check.ts';
 import { parseGnn } from '../../src/gnn/syntax/parse.ts';
 import { ROOT } from '../support/command.js';
 
 export const EXAMPLES = join(ROOT, 'examples/gnn');
 export const example = (name) => readFileSync(join(EXAMPLES, `${name}.md`), 'utf8');
 
-export const checked = (text) => checkModel(parseGnn(text)[0]);
+export const checked = (text) => checkGnnModel(parseGnn(text)[0]);
 
 /** A model of these values, which are nested lists or text. `sections` adds to it or replaces parts. */
 export function modelOf(values, sections = {}) {

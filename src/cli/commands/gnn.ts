@@ -1,5 +1,12 @@
 import { type Command, InvalidArgumentError, Option, type OptionValues } from 'commander';
-import { DEFAULT_REPORT_FOLDER, EXPORT_FORMATS, FRAMEWORKS, PARTS, PICTURES, STEP_NAMES } from '../../gnn/choices.js';
+import {
+  DEFAULT_REPORT_FOLDER,
+  EXPORT_FORMATS,
+  FRAMEWORKS,
+  MODEL_PARTS,
+  PICTURES,
+  STEP_NAMES,
+} from '../../gnn/choices.js';
 import { collectList, wholeNumber } from '../globals.js';
 
 type Handlers = typeof import('../gnn/handlers.js');
@@ -51,7 +58,7 @@ const addRun = (command: Command): Command =>
     .option('--observations <list>', 'follow these instead of simulating: 0,2,1 or [[0,1],[2,0]]', rows)
     .option('--actions <list>', "take these in place of the agent's choice", rows)
     .option('--steps <count>', 'how many to simulate', wholeNumber(1, 2 ** 31))
-    .addOption(new Option('--part <part>', 'of a model that has both').choices(PARTS));
+    .addOption(new Option('--part <part>', 'of a model that has both').choices(MODEL_PARTS));
 
 export function registerGnn(program: Command): void {
   const gnn = program

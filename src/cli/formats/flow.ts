@@ -6,7 +6,7 @@ import type { Runtime } from '../../runtime/index.js';
 import { owner } from '../globals.js';
 import type { Format } from './format.js';
 
-const deskOf = (runtime: Runtime) => ({ runtime, caller: owner(), natives: NATIVE_BLOCKS });
+const authoringContextOf = (runtime: Runtime) => ({ runtime, caller: owner(), natives: NATIVE_BLOCKS });
 
 /** Convertigo's layout: one flow's file, a project's folder, or a folder of those. */
 export const flowFormat = {
@@ -16,10 +16,10 @@ export const flowFormat = {
     return isProject(path) || readdirSync(path).some((name) => FLOW_FILE.test(name) || isProject(join(path, name)));
   },
   import: async (runtime, path, options) =>
-    (await import('../../flow/folder.js')).importFlows(deskOf(runtime), path, options),
+    (await import('../../flow/folder.js')).importFlows(authoringContextOf(runtime), path, options),
   async export(runtime, path, options) {
     return {
-      summary: await (await import('../../flow/folder.js')).exportFlows(deskOf(runtime), path, options),
+      summary: await (await import('../../flow/folder.js')).exportFlows(authoringContextOf(runtime), path, options),
       warnings: [],
     };
   },

@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { placeAt } from '../../gnn/files.js';
+import { userPath } from '../../gnn/files.js';
 import { type LoadedModel, loadFiles, loadText, noModelsIn, requireModel } from '../../gnn/load.js';
 import { readText } from '../files.js';
 import { logDiagnostics } from '../output.js';
@@ -15,11 +15,11 @@ export async function readEntries(paths: readonly string[]): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const path of paths) {
     if (path === '-') entries.push(...loadText(await readText(path)).map((model) => ({ ...model, file: path })));
-    for await (const { shown: file, models, failure } of loadFiles(path === '-' ? [] : [placeAt(path)])) {
+    for await (const { shown: file, models, failure } of loadFiles(path === '-' ? [] : [userPath(path)])) {
       entries.push(...(failure ? [{ file, failure }] : models.map((model) => ({ ...model, file }))));
     }
   }
-  if (entries.length === 0) throw noModelsIn(paths.map(placeAt));
+  if (entries.length === 0) throw noModelsIn(paths.map(userPath));
   return entries;
 }
 

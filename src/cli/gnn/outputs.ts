@@ -3,10 +3,10 @@ import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { type Artifact, Slugs } from '../../gnn/artifact.js';
 import { EXPORT_FORMATS, type ExportFormat, type Framework, PICTURES, type Picture } from '../../gnn/choices.js';
-import type { RunOptions } from '../../gnn/engine/prepare.js';
+import type { GnnRunOptions } from '../../gnn/engine/prepare.js';
 import { runModel } from '../../gnn/engine/run.js';
 import { exportModel } from '../../gnn/export/export.js';
-import { placeAt, writeArtifacts } from '../../gnn/files.js';
+import { userPath, writeArtifacts } from '../../gnn/files.js';
 import { renderModel } from '../../gnn/render/render.js';
 import { scoreOf } from '../../gnn/sound/score.js';
 import { toWav, wavChunks } from '../../gnn/sound/wav.js';
@@ -14,7 +14,7 @@ import { globalsOf } from '../globals.js';
 import { print, printJson } from '../output.js';
 import { type FileModel, forEachModel, logNotes, readEntries } from './each-model.js';
 
-interface Options extends RunOptions {
+interface Options extends GnnRunOptions {
   readonly output?: string;
 }
 
@@ -37,7 +37,7 @@ async function produce(
   await forEachModel(entries, async (model) => {
     const artifacts = make(model, slugs.claim(model.stem));
     if (artifacts[0] === undefined) throw new ModelwrightError('NOT_FOUND', 'There is nothing to write.');
-    if (folder !== undefined) return written.push(...(await writeArtifacts(placeAt(folder), artifacts)));
+    if (folder !== undefined) return written.push(...(await writeArtifacts(userPath(folder), artifacts)));
     if (entries.length > 1 || artifacts.length > 1)
       command.error('error: there are several files to write. Name a folder with -o');
     const { content } = artifacts[0];

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { log } from '../../common/log.js';
 import { plural } from '../../common/text.js';
 import { DEFAULT_REPORT_FOLDER } from '../../gnn/choices.js';
-import { placeAt, within } from '../../gnn/files.js';
+import { pathUnder, userPath } from '../../gnn/files.js';
 import type { PipelineConfig } from '../../gnn/pipeline/config.js';
-import type { Outcome } from '../../gnn/pipeline/outcome.js';
+import type { ModelOutcome } from '../../gnn/pipeline/outcome.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson } from '../output.js';
 
@@ -14,7 +14,7 @@ interface Options extends PipelineConfig {
   readonly config?: string;
 }
 
-function lineOf({ file, status, errorCount = 0, warningCount = 0, problems }: Outcome): string {
+function lineOf({ file, status, errorCount = 0, warningCount = 0, problems }: ModelOutcome): string {
   const counts = status === 'faulty' ? ` (${plural(errorCount, 'error')}, ${plural(warningCount, 'warning')})` : '';
   const steps = [...new Set(problems.flatMap(({ step }) => step ?? []))];
   const reason = status === 'unreadable' ? `. ${problems[0]?.message}` : '';
@@ -30,10 +30,13 @@ export async function report(
     import('../../gnn/pipeline/config.js'),
     import('../../gnn/pipeline/pipeline.js'),
   ]);
-  const settings = await settingsOf({ ...given, skip_steps: skip }, config === undefined ? undefined : placeAt(config));
+  const settings = await settingsOf(
+    { ...given, skip_steps: skip },
+    config === undefined ? undefined : userPath(config),
+  );
   const models = await runPipeline({
-    sources: paths.map(placeAt),
-    output: placeAt(output),
+    sources: paths.map(userPath),
+    output: userPath(output),
     settings,
     onProgress({ filesDone, filesTotal }, latest) {
       for (const outcome of latest) log(`[${filesDone}/${filesTotal}] ${lineOf(outcome)}`);
@@ -41,7 +44,7 @@ export async function report(
   });
   const faulty = models.filter(({ status }) => status !== 'sound').length;
   if (settings.strict && faulty > 0) process.exitCode = 1;
-  const start = within(placeAt(output), settings.steps.includes('website') ? 'index.html' : 'summary.json').shown;
+  const start = pathUnder(userPath(output), settings.steps.includes('website') ? 'index.html' : 'summary.json').shown;
   if (globalsOf(command).json) printJson({ output, start, models });
   else print(`${plural(models.length, 'model')}, ${faulty} faulty. Open ${start}`);
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { RunOptions } from '../../gnn/engine/prepare.js';
-import { type DiscreteRun, type GaussianRun, type Run, runModel } from '../../gnn/engine/run.js';
+import type { GnnRunOptions } from '../../gnn/engine/prepare.js';
+import { type DiscreteRun, type GaussianRun, type GnnRun, runModel } from '../../gnn/engine/run.js';
 import { indexOfLargest, rounded } from '../../gnn/tensor.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson, printTable } from '../output.js';
@@ -39,14 +39,14 @@ function gaussianRows({ steps }: GaussianRun): Rows {
   }));
 }
 
-function printRun(file: string, result: Run): void {
+function printRun(file: string, result: GnnRun): void {
   logNotes(file, result.notes);
   const orders = result.engine === 'discrete' ? Object.entries(result.transitions) : [];
   print([result.modelName, ...orders.map(([name, { order }]) => `${name} read as ${order}`)].join('; '));
   printTable(result.engine === 'discrete' ? discreteRows(result) : gaussianRows(result), 'step');
 }
 
-export async function run(paths: string[], options: RunOptions, command: Command): Promise<void> {
+export async function run(paths: string[], options: GnnRunOptions, command: Command): Promise<void> {
   const { json } = globalsOf(command);
   const entries = await readEntries(paths);
   const results: object[] = [];

@@ -3,17 +3,17 @@ import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import { actionName } from '../blocks/calls.js';
-import { allNodes, type FlowNode, nodesIn, propertiesOf, slotsOf } from '../definition.js';
+import { allNodes, type FlowTreeNode, nodeProperties, nodesIn, slotsOf } from '../definition.js';
 import { canonicalKey, type Descriptor, signatureOf } from '../descriptor.js';
-import type { Program } from '../engine/program.js';
-import { FlowError, unknownName } from '../errors.js';
+import type { FlowProgram } from '../engine/program.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import { toText } from '../values.js';
-import { entityKey, fieldsNamed, findEntity, isWrittenOut } from './entities.js';
-import type { Findings } from './findings.js';
+import { entityKey, fieldsNamed, findEntity, isLiteralText } from './entities.js';
+import type { FlowDiagnostics } from './findings.js';
 
-export interface Checking {
-  readonly program: Program;
-  readonly findings: Findings;
+export interface CheckContext {
+  readonly program: FlowProgram;
+  readonly findings: FlowDiagnostics;
   readonly domain: Domain;
   /** The names of all flows and microflows. */
   actionNames(): readonly string[];
@@ -28,19 +28,19 @@ const CALLED = new Map([
 ]);
 
 /** Returns the property in which a node names the flow or microflow that it calls. */
-export const calledKey = (node: FlowNode): string | undefined =>
-  CALLED.get(node.block)?.find((key) => isWrittenOut(node[key]));
+export const calledKey = (node: FlowTreeNode): string | undefined =>
+  CALLED.get(node.block)?.find((key) => isLiteralText(node[key]));
 
-function checkProperties(node: FlowNode, block: Descriptor, { findings }: Checking): void {
+function checkProperties(node: FlowTreeNode, block: Descriptor, { findings }: CheckContext): void {
   const [names, hint] = [Object.keys(block.properties), () => `Write ${signatureOf(block)}.`];
-  const given = propertiesOf(node).map(([key]) => key);
+  const given = nodeProperties(node).map(([key]) => key);
   const unknown = block.open ? [] : given.filter((key) => !names.includes(canonicalKey(block, key)));
   for (const key of unknown) {
     const code = block.origin === 'project' ? 'FLOWSCRIPT_PROJECT_BLOCK_PROPERTY_UNKNOWN' : 'UNKNOWN_BLOCK_PROPERTY';
     findings.add(
       block.origin === 'project' ? 'warning' : 'error',
       { node, key },
-      unknownName(code, `property of ${block.name}:`, key, names, hint()),
+      unknownNameError(code, `property of ${block.name}:`, key, names, hint()),
     );
   }
   const missing = names.filter(
@@ -61,7 +61,7 @@ function checkProperties(node: FlowNode, block: Descriptor, { findings }: Checki
       );
 }
 
-function checkRecordNames(node: FlowNode, { domain, findings }: Checking): void {
+function checkRecordNames(node: FlowTreeNode, { domain, findings }: CheckContext): void {
   const key = entityKey(node);
   if (!key) return;
   const entity = findEntity(domain, toText(node[key]));
@@ -70,7 +70,7 @@ function checkRecordNames(node: FlowNode, { domain, findings }: Checking): void 
     findings.add(
       'error',
       { node, key },
-      unknownName(
+      unknownNameError(
         'UNKNOWN_OBJECT',
         'object',
         toText(node[key]),
@@ -84,7 +84,7 @@ function checkRecordNames(node: FlowNode, { domain, findings }: Checking): void 
       findings.add(
         'error',
         { node, key: use.key },
-        unknownName(
+        unknownNameError(
           'UNKNOWN_FIELD',
           `field of ${use.entity.name.text}:`,
           use.name,
@@ -96,24 +96,30 @@ function checkRecordNames(node: FlowNode, { domain, findings }: Checking): void 
 }
 
 /** An unknown name is only a warning: if two actions call each other, one has to be saved first. */
-function checkCalledName(node: FlowNode, { program, findings, actionNames }: Checking): void {
+function checkCalledName(node: FlowTreeNode, { program, findings, actionNames }: CheckContext): void {
   const key = calledKey(node);
   if (!key) return;
   const [written, known] = [toText(node[key]), [program.source.name, ...actionNames()]];
-  const ending = written.includes('.') ? actionName(written, program.source.surround.module) : `.${written}`;
+  const ending = written.includes('.') ? actionName(written, program.source.environment.module) : `.${written}`;
   if (!known.some((name) => name.toLowerCase().endsWith(ending.toLowerCase())))
     findings.add(
       'warning',
       { node, key },
-      unknownName('UNKNOWN_ACTION', 'flow or microflow', written, known, 'It must be saved before this node runs.'),
+      unknownNameError(
+        'UNKNOWN_ACTION',
+        'flow or microflow',
+        written,
+        known,
+        'It must be saved before this node runs.',
+      ),
     );
 }
 
-function checkFragment(node: FlowNode, { program, findings }: Checking): void {
+function checkFragment(node: FlowTreeNode, { program, findings }: CheckContext): void {
   const done = new Set<string>();
-  const visit = (user: FlowNode, trail: readonly string[]): void => {
-    if (user.block !== 'fragment.use' || !isWrittenOut(user.fragment)) return;
-    const { name, definition } = program.source.surround.fragment(user.fragment).source;
+  const visit = (user: FlowTreeNode, trail: readonly string[]): void => {
+    if (user.block !== 'fragment.use' || !isLiteralText(user.fragment)) return;
+    const { name, definition } = program.source.environment.fragment(user.fragment).source;
     if (trail.includes(name))
       throw new FlowError('RECURSIVE_FRAGMENT', `The fragment ${name} uses itself.`, {
         hint: 'For recursion, use a function or a block.',
@@ -129,9 +135,9 @@ function checkFragment(node: FlowNode, { program, findings }: Checking): void {
   }
 }
 
-function checkRequest(node: FlowNode, { findings }: Checking): void {
+function checkRequest(node: FlowTreeNode, { findings }: CheckContext): void {
   for (const [name, value] of isObject(node.headers) ? Object.entries(node.headers) : [])
-    if (isCredentialName(name) && isWrittenOut(value) && !hasPlaceholder(value))
+    if (isCredentialName(name) && isLiteralText(value) && !hasPlaceholder(value))
       findings.warn(
         { node, key: 'headers' },
         'FLOWSCRIPT_HARDCODED_CREDENTIAL',
@@ -147,7 +153,7 @@ function checkRequest(node: FlowNode, { findings }: Checking): void {
     );
 }
 
-function checkExits(nodes: readonly FlowNode[], findings: Findings, inLoop: boolean): void {
+function checkExits(nodes: readonly FlowTreeNode[], findings: FlowDiagnostics, inLoop: boolean): void {
   const live = nodes.filter(({ disabled }) => !disabled);
   const dead = live.find((_, index) => EXITS.includes(live[index - 1]?.block ?? ''));
   if (dead)
@@ -171,23 +177,23 @@ function checkExits(nodes: readonly FlowNode[], findings: Findings, inLoop: bool
 }
 
 /** Runs the checks that need only one node at a time. */
-export function checkNodes(checking: Checking): void {
-  const { program, findings } = checking;
+export function checkNodes(context: CheckContext): void {
+  const { program, findings } = context;
   const { definition } = program.source;
   const requests = new Map<string, number>();
   for (const { nodes } of [definition, ...(definition.helpers ?? [])]) {
     program.steps(nodes, (error, node, key) => findings.add('error', { node, key }, error));
     checkExits(nodes, findings, false);
   }
-  const off = new Set<FlowNode>();
+  const off = new Set<FlowTreeNode>();
   for (const { node } of allNodes(definition)) {
     if (node.disabled) for (const inner of nodesIn([node])) off.add(inner.node);
     const block = program.block(node.block);
     if (off.has(node) || !block) continue;
-    checkProperties(node, block, checking);
-    checkRecordNames(node, checking);
-    checkCalledName(node, checking);
-    checkFragment(node, checking);
+    checkProperties(node, block, context);
+    checkRecordNames(node, context);
+    checkCalledName(node, context);
+    checkFragment(node, context);
     if (node.block === 'set' && Array.isArray(node.value) && node.value.length >= 10 && node.value.every(isObject))
       findings.warn(
         { node },
@@ -196,7 +202,7 @@ export function checkNodes(checking: Checking): void {
         'Put it in _flow.config, or in records.',
       );
     if (!node.block.startsWith('http.')) continue;
-    checkRequest(node, checking);
+    checkRequest(node, context);
     requests.set(node.block, (requests.get(node.block) ?? 0) + 1);
     if (requests.get(node.block) === 4)
       findings.warn(

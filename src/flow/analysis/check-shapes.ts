@@ -1,11 +1,11 @@
 import { isObject } from '../../common/text.js';
-import { propertyOf } from '../descriptor.js';
-import { unknownName } from '../errors.js';
+import { blockProperty } from '../descriptor.js';
+import { unknownNameError } from '../errors.js';
 import { pathsIn } from '../shape.js';
 import { toText } from '../values.js';
-import type { Analysis } from './analysis.js';
-import type { Checking } from './check-nodes.js';
+import type { CheckContext } from './check-nodes.js';
 import { fieldOf, findEntity } from './entities.js';
+import type { ShapeInference } from './shape-inference.js';
 
 const FAMILIES: Readonly<Record<string, string>> = {
   integer: 'number',
@@ -16,11 +16,11 @@ const FAMILIES: Readonly<Record<string, string>> = {
   object: 'object',
 };
 
-function checkGiven(analysis: Analysis, { program, findings }: Checking): void {
+function checkGiven(analysis: ShapeInference, { program, findings }: CheckContext): void {
   for (const [node, given] of analysis.given) {
     const block = program.block(node.block);
     for (const [key, shape] of given) {
-      const { type = '', perItem } = propertyOf(block, key) ?? {};
+      const { type = '', perItem } = blockProperty(block, key) ?? {};
       const [wanted, actual] = [FAMILIES[type], FAMILIES[shape.type]];
       if (key === 'by' && perItem && /^["']/.test(toText(node.by)))
         findings.warn(
@@ -55,7 +55,7 @@ function checkGiven(analysis: Analysis, { program, findings }: Checking): void {
   }
 }
 
-function checkReads(analysis: Analysis, { program, findings }: Checking, isFragment: boolean): void {
+function checkReads(analysis: ShapeInference, { program, findings }: CheckContext, isFragment: boolean): void {
   const { meta } = program.source.definition;
   const declared = meta ? (meta.properties ?? meta.props) : program.setting('inputs');
   const written = new Set([...analysis.writes].map((path) => /^local\.([\w$]+)/.exec(path)?.[1] ?? ''));
@@ -73,13 +73,19 @@ function checkReads(analysis: Analysis, { program, findings }: Checking, isFragm
       findings.add(
         'warning',
         { node, key },
-        unknownName(code, 'input', name, Object.keys(isObject(declared) ? declared : {}), `Declare it in ${place}.`),
+        unknownNameError(
+          code,
+          'input',
+          name,
+          Object.keys(isObject(declared) ? declared : {}),
+          `Declare it in ${place}.`,
+        ),
       );
     } else if (root === 'local' && seesAllWrites && !written.has(name))
       findings.add(
         'warning',
         { node, key },
-        unknownName(
+        unknownNameError(
           'FLOWSCRIPT_LOCAL_NOT_WRITTEN',
           'local',
           name,
@@ -91,10 +97,10 @@ function checkReads(analysis: Analysis, { program, findings }: Checking, isFragm
 }
 
 /** Runs the checks that need inferred shapes. Inference is not certain, so they give only warnings. */
-export function checkShapes(analysis: Analysis, checking: Checking, isFragment: boolean): void {
-  const { domain, findings } = checking;
-  checkGiven(analysis, checking);
-  checkReads(analysis, checking, isFragment);
+export function checkShapes(analysis: ShapeInference, context: CheckContext, isFragment: boolean): void {
+  const { domain, findings } = context;
+  checkGiven(analysis, context);
+  checkReads(analysis, context, isFragment);
   for (const read of analysis.joinedNumbers)
     findings.warn(
       read,
@@ -110,7 +116,7 @@ export function checkShapes(analysis: Analysis, checking: Checking, isFragment: 
     findings.add(
       'warning',
       { node, key },
-      unknownName(
+      unknownNameError(
         'UNKNOWN_FIELD',
         `field of ${owner.objectName}:`,
         name,

@@ -1,8 +1,8 @@
 import { isObject, sameName } from '../../common/text.js';
 import type { Domain, Member } from '../../mdl/model/domain.js';
 import { bareName, type Entity } from '../../mdl/model/elements.js';
-import type { FlowNode } from '../definition.js';
-import { listOf, objectOf, type Shape, UNKNOWN } from '../shape.js';
+import type { FlowTreeNode } from '../definition.js';
+import { listShape, objectShape, type Shape, UNKNOWN_SHAPE } from '../shape.js';
 
 const NUMERIC_TEXT: Shape = { type: 'string', format: 'decimal' };
 const SHAPES: Readonly<Record<string, Shape>> = {
@@ -12,12 +12,13 @@ const SHAPES: Readonly<Record<string, Shape>> = {
   long: NUMERIC_TEXT,
 };
 
-export const isWrittenOut = (stored: unknown): stored is string => typeof stored === 'string' && !stored.includes('{{');
+export const isLiteralText = (stored: unknown): stored is string =>
+  typeof stored === 'string' && !stored.includes('{{');
 
 /** Returns the property in which a record block's node names its entity. */
-export const entityKey = (node: FlowNode): string | undefined =>
+export const entityKey = (node: FlowTreeNode): string | undefined =>
   node.block.startsWith('record.')
-    ? ['objectName', 'entity', 'object'].find((key) => isWrittenOut(node[key]))
+    ? ['objectName', 'entity', 'object'].find((key) => isLiteralText(node[key]))
     : undefined;
 
 export function findEntity({ model }: Domain, name: string): Entity | undefined {
@@ -45,16 +46,18 @@ export function fieldOf(
 export function recordShape(domain: Domain, entity: Entity, expand: unknown = []): Shape {
   const fields = domain.members(entity).map(({ name, kind, storedAs }) => {
     const one = (kind === 'attribute' && SHAPES[storedAs]) || { type: 'string' };
-    return [name, kind === 'set' ? listOf(one) : one];
+    return [name, kind === 'set' ? listShape(one) : one];
   });
-  const expanded = (Array.isArray(expand) ? expand.filter(isWrittenOut) : []).map((path) => {
+  const expanded = (Array.isArray(expand) ? expand.filter(isLiteralText) : []).map((path) => {
     const [name = '', ...rest] = path.split('.');
     const { member, leadsTo } = fieldOf(domain, entity, name) ?? {};
-    const far = leadsTo ? recordShape(domain, leadsTo, rest.length > 0 ? [rest.slice(0, 8).join('.')] : []) : UNKNOWN;
-    return [member?.name ?? name, member?.kind === 'reference' && leadsTo === member.target ? far : listOf(far)];
+    const far = leadsTo
+      ? recordShape(domain, leadsTo, rest.length > 0 ? [rest.slice(0, 8).join('.')] : [])
+      : UNKNOWN_SHAPE;
+    return [member?.name ?? name, member?.kind === 'reference' && leadsTo === member.target ? far : listShape(far)];
   });
   return {
-    ...objectOf(Object.fromEntries([['id', { type: 'string' }], ...fields, ...expanded])),
+    ...objectShape(Object.fromEntries([['id', { type: 'string' }], ...fields, ...expanded])),
     objectName: entity.name.text,
   };
 }
@@ -68,10 +71,10 @@ export interface FieldUse {
 }
 
 /** Every field that a record block's node names in its data, filter, order and view. */
-export function fieldsNamed(domain: Domain, start: Entity, node: FlowNode): FieldUse[] {
+export function fieldsNamed(domain: Domain, start: Entity, node: FlowTreeNode): FieldUse[] {
   const uses: FieldUse[] = [];
   const follow = (key: string, entity: Entity | undefined, path: unknown): Entity | undefined => {
-    if (!entity || !isWrittenOut(path) || path.startsWith('$') || sameName(path, 'id')) return undefined;
+    if (!entity || !isLiteralText(path) || path.startsWith('$') || sameName(path, 'id')) return undefined;
     const [first = '', second, ...rest] = path.split(/[./]/);
     const isQualified = second !== undefined && fieldOf(domain, entity, `${first}.${second}`) !== undefined;
     const [name, after] = isQualified ? [`${first}.${second}`, rest] : [first, [second ?? [], rest].flat()];

@@ -1,21 +1,21 @@
 import type { AnyNode, CallExpression } from 'acorn';
-import { FUNCTIONS } from '../expressions/functions.js';
-import { itemOf, listOf, mergeShapes, objectOf, type Shape, shapeAt, shapeOf, UNKNOWN } from '../shape.js';
+import { FLOW_FUNCTIONS } from '../expressions/functions.js';
+import { itemOf, listShape, mergeShapes, objectShape, type Shape, shapeAt, shapeOf, UNKNOWN_SHAPE } from '../shape.js';
 import {
-  bare,
   boundNames,
   declaredWithin,
   dottedName,
+  evaluatedChildren,
   fixedKey,
   fixedPath,
   isFunction,
-  keyOf,
-  partsOf,
+  literalString,
+  propertyKey,
   someWithin,
-  stringOf,
+  unwrap,
 } from '../syntax/tree.js';
 
-export interface Known {
+export interface ShapeSource {
   /** Returns the shape at a scope path, and records that the path is read. */
   at(path: readonly string[]): Shape;
   /** Called for each key that the expression reads from any value. */
@@ -32,53 +32,54 @@ const METHOD_TYPES: Readonly<Record<string, RegExp>> = {
   integer: /^(\w*[iI]ndex(Of)?|localeCompare|getTime|push|unshift)$/,
 };
 
-function callbackShape(node: AnyNode | undefined, values: readonly Shape[], known: Known, bound: Bound): Shape {
-  if (!node || !isFunction(node)) return UNKNOWN;
+function callbackShape(node: AnyNode | undefined, values: readonly Shape[], known: ShapeSource, bound: Bound): Shape {
+  if (!node || !isFunction(node)) return UNKNOWN_SHAPE;
   const inner = new Map([
     ...bound,
     ...[...node.params.flatMap(boundNames), ...declaredWithin(node.body)].map((name): [string, Shape] => [
       name,
-      UNKNOWN,
+      UNKNOWN_SHAPE,
     ]),
   ]);
   node.params.forEach((param, index) => {
-    const value = values[index] ?? UNKNOWN;
+    const value = values[index] ?? UNKNOWN_SHAPE;
     if (param.type === 'Identifier') inner.set(param.name, value);
-    for (const entry of param.type === 'ObjectPattern' ? param.properties : []) known.member(value, keyOf(entry) ?? '');
+    for (const entry of param.type === 'ObjectPattern' ? param.properties : [])
+      known.member(value, propertyKey(entry) ?? '');
   });
   return expressionShape(node.body, known, inner);
 }
 
-function callShape(node: CallExpression, known: Known, bound: Bound): Shape {
-  const callee = bare(node.callee);
-  const builtin = FUNCTIONS.get(dottedName(callee) ?? '');
+function callShape(node: CallExpression, known: ShapeSource, bound: Bound): Shape {
+  const callee = unwrap(node.callee);
+  const builtin = FLOW_FUNCTIONS.get(dottedName(callee) ?? '');
   const receiver =
-    !builtin && callee.type === 'MemberExpression' ? expressionShape(callee.object, known, bound) : UNKNOWN;
+    !builtin && callee.type === 'MemberExpression' ? expressionShape(callee.object, known, bound) : UNKNOWN_SHAPE;
   const method = callee.type === 'MemberExpression' ? (fixedKey(callee.property, callee.computed) ?? '') : '';
   const item = itemOf(receiver);
-  const given = [method === 'reduce' ? UNKNOWN : item, /reduce|sort/i.test(method) ? item : { type: 'integer' }];
+  const given = [method === 'reduce' ? UNKNOWN_SHAPE : item, /reduce|sort/i.test(method) ? item : { type: 'integer' }];
   const values = node.arguments.map((part) =>
     isFunction(part) ? callbackShape(part, given, known, bound) : expressionShape(part, known, bound),
   );
-  if (dottedName(callee) === 'default') return values.reduce(mergeShapes, UNKNOWN);
-  if (builtin) return builtin.gives === 'array' ? listOf(UNKNOWN) : { type: builtin.gives ?? 'unknown' };
-  if (method === 'map') return listOf(values[0] ?? UNKNOWN);
-  if (method === 'split') return listOf({ type: 'string' });
-  if (/^(filter|sort|toSorted|reverse|toReversed)$/.test(method)) return listOf(item);
+  if (dottedName(callee) === 'default') return values.reduce(mergeShapes, UNKNOWN_SHAPE);
+  if (builtin) return builtin.gives === 'array' ? listShape(UNKNOWN_SHAPE) : { type: builtin.gives ?? 'unknown' };
+  if (method === 'map') return listShape(values[0] ?? UNKNOWN_SHAPE);
+  if (method === 'split') return listShape({ type: 'string' });
+  if (/^(filter|sort|toSorted|reverse|toReversed)$/.test(method)) return listShape(item);
   if (/^(slice|concat)$/.test(method)) return receiver;
   if (/^(find|findLast|at|pop|shift)$/.test(method)) return item;
   return { type: Object.entries(METHOD_TYPES).find(([, names]) => names.test(method))?.[0] ?? 'unknown' };
 }
 
 /** Infers the shape of an expression's value. It visits every part, so that all reads are recorded. */
-export function expressionShape(written: AnyNode, known: Known, bound: Bound = new Map()): Shape {
-  const node = bare(written);
+export function expressionShape(written: AnyNode, known: ShapeSource, bound: Bound = new Map()): Shape {
+  const node = unwrap(written);
   const of = (part: AnyNode): Shape => expressionShape(part, known, bound);
   const path = fixedPath(node);
   if (path && !bound.has(path[0] ?? '')) return known.at(path);
   switch (node.type) {
     case 'Identifier':
-      return bound.get(node.name) ?? UNKNOWN;
+      return bound.get(node.name) ?? UNKNOWN_SHAPE;
     case 'Literal':
       return shapeOf(node.value);
     case 'MemberExpression': {
@@ -90,30 +91,30 @@ export function expressionShape(written: AnyNode, known: Known, bound: Bound = n
     case 'CallExpression':
       return callShape(node, known, bound);
     case 'ArrayExpression':
-      return listOf(
-        partsOf(node)
+      return listShape(
+        evaluatedChildren(node)
           .map((part) => (part.type === 'SpreadElement' ? itemOf(of(part.argument)) : of(part)))
-          .reduce(mergeShapes, UNKNOWN),
+          .reduce(mergeShapes, UNKNOWN_SHAPE),
       );
     case 'ObjectExpression': {
       const entries = node.properties.flatMap((entry) => {
         if (entry.type === 'SpreadElement') return Object.entries(of(entry.argument).properties ?? {});
-        const [key, shape] = [keyOf(entry), partsOf(entry).map(of).at(-1)];
+        const [key, shape] = [propertyKey(entry), evaluatedChildren(entry).map(of).at(-1)];
         return key === undefined ? [] : [[key, shape]];
       });
-      return objectOf(Object.fromEntries(entries));
+      return objectShape(Object.fromEntries(entries));
     }
     default: {
-      const parts = partsOf(node).map(of);
+      const parts = evaluatedChildren(node).map(of);
       const isSum =
         node.type === 'BinaryExpression' &&
         node.operator === '+' &&
         parts.every(({ type, format }) => type !== 'string' || format);
-      if (isSum && parts.some(({ format }) => format) && !someWithin(node, (part) => stringOf(part) !== undefined))
+      if (isSum && parts.some(({ format }) => format) && !someWithin(node, (part) => literalString(part) !== undefined))
         known.joinsNumbers();
       if (node.type === 'TemplateLiteral' || node.type === 'NewExpression') return { type: 'string' };
       if (node.type === 'ConditionalExpression') return parts.slice(1).reduce(mergeShapes);
-      return node.type === 'LogicalExpression' && node.operator !== '&&' ? parts.reduce(mergeShapes) : UNKNOWN;
+      return node.type === 'LogicalExpression' && node.operator !== '&&' ? parts.reduce(mergeShapes) : UNKNOWN_SHAPE;
     }
   }
 }

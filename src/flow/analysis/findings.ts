@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
-import type { FlowNode } from '../definition.js';
+import type { FlowTreeNode } from '../definition.js';
 import type { FlowError } from '../errors.js';
 
 export interface Position {
@@ -8,8 +8,8 @@ export interface Position {
 }
 
 /** A node, a property of one, an offset in the text, or the `_flow` or `_meta` constant. */
-export type Where =
-  { readonly node: FlowNode; readonly key?: string } | { readonly offset: number } | { readonly setting: string };
+export type DiagnosticTarget =
+  { readonly node: FlowTreeNode; readonly key?: string } | { readonly offset: number } | { readonly setting: string };
 
 export interface FlowDiagnostic extends Diagnostic {
   /** The node's id. */
@@ -19,12 +19,12 @@ export interface FlowDiagnostic extends Diagnostic {
 }
 
 /** Gathers the diagnostics of one document. */
-export class Findings {
+export class FlowDiagnostics {
   readonly #found = new Map<string, FlowDiagnostic>();
 
   constructor(
     private readonly file: string,
-    private readonly locate: (where: Where) => Position | undefined,
+    private readonly locate: (where: DiagnosticTarget) => Position | undefined,
   ) {}
 
   /** The diagnostics, errors first, then by line. */
@@ -35,7 +35,7 @@ export class Findings {
 
   add(
     severity: Diagnostic['severity'],
-    where: Where,
+    where: DiagnosticTarget,
     { code, message, particulars: { hint, candidates } }: Pick<FlowError, 'code' | 'message' | 'particulars'>,
   ): void {
     const about = 'node' in where && {
@@ -57,11 +57,11 @@ export class Findings {
     this.#found.set(`${position?.line} ${about ? about.path : ''} ${message}`, diagnostic);
   }
 
-  error(where: Where, code: string, message: string, hint: string): void {
+  error(where: DiagnosticTarget, code: string, message: string, hint: string): void {
     this.add('error', where, { code, message, particulars: { hint } });
   }
 
-  warn(where: Where, code: string, message: string, hint: string): void {
+  warn(where: DiagnosticTarget, code: string, message: string, hint: string): void {
     this.add('warning', where, { code, message, particulars: { hint } });
   }
 }

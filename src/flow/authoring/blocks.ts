@@ -1,46 +1,46 @@
 import { isObject } from '../../common/text.js';
 import { revisionOf } from '../../workspace/revision.js';
-import type { Block } from '../engine/block.js';
+import type { FlowBlock } from '../engine/block.js';
 import { FlowError } from '../errors.js';
-import { pathOf } from '../project/files.js';
-import type { Project } from '../project/project.js';
+import { documentPath } from '../project/files.js';
+import type { FlowProject } from '../project/project.js';
 import { isProjectBlock } from '../project/project-block.js';
-import { isDefinitionText, tidyText } from '../read-definition.js';
+import { isDefinitionText, normalizeText } from '../read-definition.js';
 import { constantSplices, printConstant } from '../script/print-script.js';
 import { readHeader } from '../script/read-script.js';
 import { spliced } from '../script/script.js';
-import { readShape, sampleOf, UNKNOWN } from '../shape.js';
+import { readShape, sampleOf, UNKNOWN_SHAPE } from '../shape.js';
 import { attempt } from '../syntax/tree.js';
-import { type Bag, member } from '../values.js';
+import { member, type PlainObject } from '../values.js';
 import { parseYaml } from '../yaml.js';
 import { describeBlock } from './catalog.js';
-import { type Desk, expectRevision, projectOf } from './desk.js';
-import { type Placing, type Put, putDocuments } from './documents.js';
-import { asScript, patched } from './drafts.js';
+import { type AuthoringContext, expectRevision, projectOf } from './context.js';
+import { type DocumentToSave, type ProjectArgs, putDocuments } from './documents.js';
+import { patched, toFlowScript } from './drafts.js';
 
-interface Named extends Placing {
+interface BlockNameArgs extends ProjectArgs {
   readonly name: string;
   readonly revision?: string;
   readonly overwrite?: boolean;
 }
 
-interface Described extends Named {
-  readonly properties?: Bag;
-  readonly outputs?: Bag;
+interface BlockDescriptionArgs extends BlockNameArgs {
+  readonly properties?: PlainObject;
+  readonly outputs?: PlainObject;
   readonly description?: string;
 }
 
-function requireBlock(project: Project, name: string): Block {
+function requireBlock(project: FlowProject, name: string): FlowBlock {
   const block = project.block(name);
   if (!block) throw project.unknownBlock(name);
   return block;
 }
 
 /** Returns a block's source. A core block has none, so it gets a wrapper that calls it and is ready to be edited. */
-function codeOf(block: Block): string {
+function codeOf(block: FlowBlock): string {
   if (isProjectBlock(block)) return block.document.text;
   const { name, description, properties, slots, open, output } = block;
-  const meta = { description, properties, slots, dynamicProperties: open, outputs: { out: output ?? UNKNOWN } };
+  const meta = { description, properties, slots, dynamicProperties: open, outputs: { out: output ?? UNKNOWN_SHAPE } };
   const body = [
     '(function () {',
     '  return {',
@@ -54,7 +54,7 @@ function codeOf(block: Block): string {
 }
 
 /** Changes a block's `_meta`. Text that does not parse is returned unchanged, and the check reports it later. */
-function withMeta(code: string, change: (meta: Bag) => Bag): string {
+function withMeta(code: string, change: (meta: PlainObject) => PlainObject): string {
   const header = attempt(() => readHeader(code));
   if (!header) return code;
   const { meta } = header.definition;
@@ -63,18 +63,18 @@ function withMeta(code: string, change: (meta: Bag) => Bag): string {
   return spliced(code, { start: 0, end: code.length }, constantSplices(header, 'meta', meta, next));
 }
 
-const defined = (parts: Bag): Bag =>
+const defined = (parts: PlainObject): PlainObject =>
   Object.fromEntries(Object.entries(parts).filter(([, value]) => value !== undefined));
 
 /** Saves a block. `make` receives its current text, if it exists. */
 async function putBlock(
-  desk: Desk,
-  args: Named,
-  make: (text: string | undefined, project: Project) => string,
-  more: Put[] = [],
+  authoring: AuthoringContext,
+  args: BlockNameArgs,
+  make: (text: string | undefined, project: FlowProject) => string,
+  more: DocumentToSave[] = [],
 ) {
   const { name, overwrite, revision } = args;
-  const saved = await putDocuments(desk, args, { kind: 'block', own: name }, (project) => {
+  const saved = await putDocuments(authoring, args, { kind: 'block', own: name }, (project) => {
     if (project.projects.core.has(name))
       throw new FlowError('BLOCK_NOT_EDITABLE', `${name} is a core block, which cannot be changed.`, {
         hint: 'flow-block-duplicate copies it under another name.',
@@ -90,14 +90,17 @@ async function putBlock(
   return { name, ...saved };
 }
 
-function existing(text: string | undefined, project: Project, name: string): string {
+function existing(text: string | undefined, project: FlowProject, name: string): string {
   if (text === undefined) throw project.unknownBlock(name);
   return text;
 }
 
-export const getBlock = (desk: Desk, { project, name, detail = 'compact' }: Named & { detail?: string }) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const block = requireBlock(projectOf(desk, session, project), name);
+export const getBlock = (
+  authoring: AuthoringContext,
+  { project, name, detail = 'compact' }: BlockNameArgs & { detail?: string },
+) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const block = requireBlock(projectOf(authoring, session, project), name);
     return {
       name,
       ...describeBlock(block, detail),
@@ -105,10 +108,10 @@ export const getBlock = (desk: Desk, { project, name, detail = 'compact' }: Name
     };
   });
 
-export const getBlockCode = (desk: Desk, { project, name }: Named) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const block = requireBlock(projectOf(desk, session, project), name);
-    const codeFile = isProjectBlock(block) ? pathOf(block.document) : undefined;
+export const getBlockCode = (authoring: AuthoringContext, { project, name }: BlockNameArgs) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const block = requireBlock(projectOf(authoring, session, project), name);
+    const codeFile = isProjectBlock(block) ? documentPath(block.document) : undefined;
     return {
       name,
       code: codeOf(block),
@@ -118,28 +121,29 @@ export const getBlockCode = (desk: Desk, { project, name }: Named) =>
     };
   });
 
-const outputsOf = (outputs: Bag | undefined): Bag | undefined => (outputs && !outputs.out ? { out: outputs } : outputs);
+const outputsOf = (outputs: PlainObject | undefined): PlainObject | undefined =>
+  outputs && !outputs.out ? { out: outputs } : outputs;
 
-export function setBlockCode(desk: Desk, args: Described & { code: string }) {
+export function setBlockCode(authoring: AuthoringContext, args: BlockDescriptionArgs & { code: string }) {
   const { properties, outputs, description } = args;
-  return putBlock(desk, args, () =>
-    withMeta(tidyText(args.code), (meta) => ({
+  return putBlock(authoring, args, () =>
+    withMeta(normalizeText(args.code), (meta) => ({
       ...meta,
       ...defined({ description, properties, outputs: outputsOf(outputs) }),
     })),
   );
 }
 
-export const patchBlockCode = (desk: Desk, args: Named & { patch?: string; code?: string }) =>
-  putBlock(desk, args, (text, project) => patched(existing(text, project, args.name), args));
+export const patchBlockCode = (authoring: AuthoringContext, args: BlockNameArgs & { patch?: string; code?: string }) =>
+  putBlock(authoring, args, (text, project) => patched(existing(text, project, args.name), args));
 
-interface InParts extends Named {
+interface BlockPartsArgs extends BlockNameArgs {
   readonly descriptorSource?: string;
   readonly implementationSource?: string;
   readonly hooksSource?: string;
 }
 
-function metaIn(descriptorSource: string): Bag {
+function metaIn(descriptorSource: string): PlainObject {
   const written = parseYaml(descriptorSource, 'INVALID_DESCRIPTOR');
   if (!isObject(written))
     throw new FlowError(
@@ -151,36 +155,39 @@ function metaIn(descriptorSource: string): Bag {
 }
 
 /** Builds a block from a YAML descriptor and a body. A new block needs a body; an existing one may omit either part. */
-export function composeBlock(desk: Desk, args: InParts, isNew: boolean) {
+export function composeBlock(authoring: AuthoringContext, args: BlockPartsArgs, isNew: boolean) {
   const { name, descriptorSource, implementationSource: body, hooksSource } = args;
-  const hooks: Put[] = hooksSource ? [{ kind: 'hooks', own: name, text: hooksSource }] : [];
-  const make = (text: string | undefined, project: Project): string => {
+  const hooks: DocumentToSave[] = hooksSource ? [{ kind: 'hooks', own: name, text: hooksSource }] : [];
+  const make = (text: string | undefined, project: FlowProject): string => {
     const old = isNew ? '' : existing(text, project, name);
     const code =
       body === undefined
         ? old
         : isDefinitionText(body)
-          ? asScript(project, `${project.module}.${name}`, body)
-          : tidyText(body);
+          ? toFlowScript(project, `${project.module}.${name}`, body)
+          : normalizeText(body);
     return withMeta(code, (meta) =>
       descriptorSource === undefined ? { ...readHeader(old).definition.meta, ...meta } : metaIn(descriptorSource),
     );
   };
-  return putBlock(desk, { ...args, overwrite: args.overwrite ?? !isNew }, make, hooks);
+  return putBlock(authoring, { ...args, overwrite: args.overwrite ?? !isNew }, make, hooks);
 }
 
-export const duplicateBlock = (desk: Desk, args: Placing & { fromName: string; toName: string; overwrite?: boolean }) =>
-  putBlock(desk, { ...args, name: args.toName, overwrite: args.overwrite ?? false }, (_, project) =>
+export const duplicateBlock = (
+  authoring: AuthoringContext,
+  args: ProjectArgs & { fromName: string; toName: string; overwrite?: boolean },
+) =>
+  putBlock(authoring, { ...args, name: args.toName, overwrite: args.overwrite ?? false }, (_, project) =>
     withMeta(codeOf(requireBlock(project, args.fromName)), (meta) => ({ ...meta, name: undefined })),
   );
 
-export async function mockBlock(desk: Desk, args: Described & { mockValue?: unknown }) {
+export async function mockBlock(authoring: AuthoringContext, args: BlockDescriptionArgs & { mockValue?: unknown }) {
   const { name, properties = {}, outputs = { type: 'object' }, description = 'A stand-in that gives a sample.' } = args;
   const meta = { description, mock: true, properties, outputs: outputsOf(outputs) };
   // The sample is embedded as JSON text, so that any {{ }} in it is not evaluated.
   const sample = JSON.stringify(JSON.stringify(args.mockValue ?? sampleOf(readShape(meta.outputs?.out))));
   const code = `${printConstant('_meta', meta)}\nfunction mock({ input }) {\n  return JSON.parse(${sample})\n}\n`;
-  const saved = await putBlock(desk, { ...args, overwrite: args.overwrite ?? false }, () => code);
+  const saved = await putBlock(authoring, { ...args, overwrite: args.overwrite ?? false }, () => code);
   return {
     ...saved,
     mock: true,

@@ -1,29 +1,29 @@
 import { sameName } from '../../common/text.js';
 import { search } from '../../workspace/search.js';
 import { signatureOf } from '../descriptor.js';
-import type { Block } from '../engine/block.js';
-import { moduleOf } from '../project/files.js';
-import type { Project } from '../project/project.js';
+import type { FlowBlock } from '../engine/block.js';
+import { moduleOfName } from '../project/files.js';
+import type { FlowProject } from '../project/project.js';
 import { isProjectBlock } from '../project/project-block.js';
 import { mapValues, toText } from '../values.js';
-import { type Desk, projectOf } from './desk.js';
+import { type AuthoringContext, projectOf } from './context.js';
 
-export interface Paging {
+export interface PageArgs {
   readonly limit?: number;
   readonly cursor?: string;
 }
 
-export function page<T>(all: readonly T[], { limit, cursor }: Paging, usual: number) {
+export function pageOfItems<T>(all: readonly T[], { limit, cursor }: PageArgs, usual: number) {
   const start = Math.max(0, Number.parseInt(cursor ?? '0', 10) || 0);
   const items = all.slice(start, start + (limit ?? usual));
   const end = start + items.length;
   return { items, total: all.length, ...(end < all.length && { nextCursor: String(end) }) };
 }
 
-const metaOf = (block: Block) => (isProjectBlock(block) ? block.meta : {});
-const providerOf = (block: Block): string => (isProjectBlock(block) ? moduleOf(block.document.name) : 'core');
+const metaOf = (block: FlowBlock) => (isProjectBlock(block) ? block.meta : {});
+const providerOf = (block: FlowBlock): string => (isProjectBlock(block) ? moduleOfName(block.document.name) : 'core');
 
-export const searchText = (block: Block): string =>
+export const searchText = (block: FlowBlock): string =>
   [
     signatureOf(block),
     block.description,
@@ -31,7 +31,7 @@ export const searchText = (block: Block): string =>
     toText(metaOf(block).tags),
   ].join('\n');
 
-export function describeBlock(block: Block, detail = 'summary'): object {
+export function describeBlock(block: FlowBlock, detail = 'summary'): object {
   const { name, description, properties, output, slots, origin } = block;
   const summary = {
     block: name,
@@ -55,7 +55,7 @@ export function describeBlock(block: Block, detail = 'summary'): object {
   return { ...summary, props, ...(output && { outputs: { out: output } }), ...(slots?.length && { slots }), ...more };
 }
 
-interface Browsing extends Paging {
+interface CatalogArgs extends PageArgs {
   readonly project?: string;
   readonly query?: string;
   readonly namespace?: string;
@@ -66,9 +66,9 @@ interface Browsing extends Paging {
 }
 
 export function blocksMatching(
-  project: Project,
-  { query, namespace, provider, origin, includePrivate }: Browsing,
-): Block[] {
+  project: FlowProject,
+  { query, namespace, provider, origin, includePrivate }: CatalogArgs,
+): FlowBlock[] {
   const blocks = project
     .blocks()
     .filter(
@@ -85,10 +85,10 @@ export function blocksMatching(
   ).map(({ item }) => item.block);
 }
 
-export const catalog = (desk: Desk, args: Browsing) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const { items, ...paging } = page(
-      blocksMatching(projectOf(desk, session, args.project), args),
+export const catalog = (authoring: AuthoringContext, args: CatalogArgs) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const { items, ...paging } = pageOfItems(
+      blocksMatching(projectOf(authoring, session, args.project), args),
       args,
       (args.detail ?? 'summary') === 'summary' ? 200 : 40,
     );
@@ -99,9 +99,9 @@ export const catalog = (desk: Desk, args: Browsing) =>
     };
   });
 
-export const listMocks = (desk: Desk, args: Browsing) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const mocks = projectOf(desk, session, args.project)
+export const listMocks = (authoring: AuthoringContext, args: CatalogArgs) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const mocks = projectOf(authoring, session, args.project)
       .blocks()
       .filter((block) => metaOf(block).mock === true);
     return { total: mocks.length, mocks: mocks.map((block) => ({ name: block.name, ...describeBlock(block) })) };

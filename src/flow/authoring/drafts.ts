@@ -6,29 +6,29 @@ import { applyPatch } from '../../workspace/patch.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { FlowError } from '../errors.js';
 import { replaceFlowCredentials } from '../project/credentials.js';
-import { ownName, pathOf } from '../project/files.js';
-import { load, type Source } from '../project/load.js';
-import type { Project } from '../project/project.js';
-import { isDefinitionText, tidyText } from '../read-definition.js';
+import { documentPath, ownName } from '../project/files.js';
+import { type FlowSource, loadFlow } from '../project/load.js';
+import type { FlowProject } from '../project/project.js';
+import { isDefinitionText, normalizeText } from '../read-definition.js';
 import { printScript } from '../script/print-script.js';
 import { attempt } from '../syntax/tree.js';
 import {
-  type Desk,
-  draftsOf,
+  type AuthoringContext,
   expectRevision,
-  type Flow,
+  type FlowNameArgs,
+  type FlowSourceArgs,
   findFlow,
+  flowDraftsOf,
   givenSource,
   identify,
-  type Naming,
+  type NamedFlow,
   projectsOf,
   requireFlow,
-  type Sourcing,
-  subjectOf,
-} from './desk.js';
-import { contractOf, type Reporting, refuseErrors, reportOf } from './report.js';
+  targetFlowOf,
+} from './context.js';
+import { checkReport, contractOf, type ReportOptions, refuseErrors } from './report.js';
 
-export interface Writing extends Reporting {
+export interface WriteArgs extends ReportOptions {
   readonly revision?: string;
   readonly dryRun?: boolean;
 }
@@ -36,19 +36,19 @@ export interface Writing extends Reporting {
 const revisionOrNull = (text: string | undefined): string | null => (text === undefined ? null : revisionOf(text));
 
 /** Converts a source to FlowScript, which is the only stored form. Throws if a definition cannot be read. */
-export function asScript(project: Project, name: string, source: Source): string {
+export function toFlowScript(project: FlowProject, name: string, source: FlowSource): string {
   if (typeof source === 'string' && !isDefinitionText(source)) return source;
-  return printScript(load(project, name, source).program.source.definition, ownName(name), (block) =>
+  return printScript(loadFlow(project, name, source).program.source.definition, ownName(name), (block) =>
     project.block(block),
   );
 }
 
 /** Tells the author that credentials were moved out of the text into these secrets. */
-export const movedNote = (secrets: readonly string[]): { secrets?: readonly string[] } =>
+export const movedSecretsNote = (secrets: readonly string[]): { secrets?: readonly string[] } =>
   secrets.length > 0 ? { secrets } : {};
 
 /** Stores a draft, even one with errors, and reports its diagnostics. */
-export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, given: string, writing: Writing) {
+export async function writeDraft({ tx, caller, schema }: Session, flow: NamedFlow, given: string, writing: WriteArgs) {
   const { key, project, saved, draft } = flow;
   const languages = new Map([[key.language, { replaceCredentials: replaceFlowCredentials }]]);
   const mover = new SecretMover({ secrets: await Secrets.read(tx), documents: schema.documents, languages });
@@ -57,7 +57,7 @@ export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, gi
   const baseRevision = draft ? draft.baseRevision : saved && revisionOf(saved.text);
   const checked = project.check(key.name, text);
   if (!writing.dryRun) await saveDraft(tx, authorOf(caller), { ...key, text, baseRevision });
-  const report = reportOf(checked.diagnostics, writing);
+  const report = checkReport(checked.diagnostics, writing);
   const next = report.ok
     ? 'Try it with flow-code-run, then save it with flow-code-promote.'
     : 'Correct it with flow-code-patch. The saved flow is as it was.';
@@ -69,7 +69,7 @@ export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, gi
     revision: revisionOf(text),
     oldRevision: revisionOrNull(flow.text),
     ...contractOf(checked),
-    ...movedNote(secrets),
+    ...movedSecretsNote(secrets),
     next,
   };
   return { reply, checked, text };
@@ -78,53 +78,54 @@ export async function writeDraft({ tx, caller, schema }: Session, flow: Flow, gi
 export function patched(text: string, { patch, code }: { patch?: string; code?: string }): string {
   if ((patch === undefined) === (code === undefined))
     throw new FlowError('INVALID_ARGUMENT', 'Give either a patch or the whole new text.');
-  return tidyText(code ?? applyPatch(text, patch ?? ''));
+  return normalizeText(code ?? applyPatch(text, patch ?? ''));
 }
 
-export const getCode = (desk: Desk, naming: Naming) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const { key, text, draft } = await requireFlow(desk, session, naming);
+export const getCode = (authoring: AuthoringContext, naming: FlowNameArgs) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const { key, text, draft } = await requireFlow(authoring, session, naming);
     return {
       qname: key.name,
       code: text,
       revision: revisionOf(text),
       draft: draft !== undefined,
-      codeFile: pathOf(key),
+      codeFile: documentPath(key),
     };
   });
 
-export const setCode = (desk: Desk, args: Naming & Writing & { code: string }) =>
-  desk.runtime.write(desk.caller, async (session) => {
-    const [flow, text] = [await findFlow(desk, session, args), tidyText(args.code)];
+export const setCode = (authoring: AuthoringContext, args: FlowNameArgs & WriteArgs & { code: string }) =>
+  authoring.runtime.write(authoring.caller, async (session) => {
+    const [flow, text] = [await findFlow(authoring, session, args), normalizeText(args.code)];
     expectRevision('FLOW_CODE_DRAFT_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
-    return (await writeDraft(session, flow, attempt(() => asScript(flow.project, flow.key.name, text)) ?? text, args))
-      .reply;
+    return (
+      await writeDraft(session, flow, attempt(() => toFlowScript(flow.project, flow.key.name, text)) ?? text, args)
+    ).reply;
   });
 
 export const patchCode = (
-  desk: Desk,
-  args: Naming & Writing & { patch?: string; code?: string },
+  authoring: AuthoringContext,
+  args: FlowNameArgs & WriteArgs & { patch?: string; code?: string },
   mismatch = 'FLOW_CODE_REVISION_MISMATCH',
 ) =>
-  desk.runtime.write(desk.caller, async (session) => {
-    const flow = await requireFlow(desk, session, args);
+  authoring.runtime.write(authoring.caller, async (session) => {
+    const flow = await requireFlow(authoring, session, args);
     expectRevision(mismatch, flow.key.name, flow.text, args.revision);
     return (await writeDraft(session, flow, patched(flow.text, args), args)).reply;
   });
 
-export const checkCode = (desk: Desk, args: Sourcing & Reporting) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const subject = await subjectOf(desk, session, args);
+export const checkCode = (authoring: AuthoringContext, args: FlowSourceArgs & ReportOptions) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const subject = await targetFlowOf(authoring, session, args);
     const checked = subject.project.check(subject.name, subject.source);
-    return { ...reportOf(checked.diagnostics, args), ...identify(subject), ...contractOf(checked) };
+    return { ...checkReport(checked.diagnostics, args), ...identify(subject), ...contractOf(checked) };
   });
 
-const hasMoved = ({ draft, saved }: Flow): boolean =>
+const hasMoved = ({ draft, saved }: NamedFlow): boolean =>
   draft !== undefined && draft.text !== saved?.text && (draft.baseRevision ?? null) !== revisionOrNull(saved?.text);
 
-export const status = (desk: Desk, naming: Naming) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const flow = await findFlow(desk, session, naming);
+export const status = (authoring: AuthoringContext, naming: FlowNameArgs) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const flow = await findFlow(authoring, session, naming);
     const { key, saved, draft } = flow;
     return {
       qname: key.name,
@@ -137,30 +138,30 @@ export const status = (desk: Desk, naming: Naming) =>
     };
   });
 
-export const discard = (desk: Desk, args: Naming & Writing) =>
-  desk.runtime.write(desk.caller, async (session) => {
-    const { key, saved, text } = await findFlow(desk, session, args);
+export const discard = (authoring: AuthoringContext, args: FlowNameArgs & WriteArgs) =>
+  authoring.runtime.write(authoring.caller, async (session) => {
+    const { key, saved, text } = await findFlow(authoring, session, args);
     expectRevision('FLOW_CODE_DRAFT_REVISION_MISMATCH', key.name, text, args.revision);
     return {
       qname: key.name,
-      discarded: await discardDraft(session.tx, authorOf(desk.caller), key),
+      discarded: await discardDraft(session.tx, authorOf(authoring.caller), key),
       revision: revisionOrNull(saved?.text),
     };
   });
 
-interface Saving extends Naming, Writing {
+interface SaveArgs extends FlowNameArgs, WriteArgs {
   readonly message?: string;
 }
 
 /** Saves the text that `choose` returns as the flow, if it has no errors, and discards the caller's draft. */
-async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
-  const { runtime, caller } = desk;
-  let outcome: { flow: Flow; text: string } | undefined;
+async function save(authoring: AuthoringContext, args: SaveArgs, choose: (flow: NamedFlow) => string) {
+  const { runtime, caller } = authoring;
+  let outcome: { flow: NamedFlow; text: string } | undefined;
   const { change, warnings, documents, secrets } = await runtime.edit(
     caller,
     { message: args.message },
     async (session) => {
-      const flow = await findFlow(desk, session, args);
+      const flow = await findFlow(authoring, session, args);
       expectRevision('FLOW_CODE_DRAFT_REVISION_MISMATCH', flow.key.name, flow.text, args.revision);
       outcome = { flow, text: choose(flow) };
       refuseErrors(flow.project.check(flow.key.name, outcome.text).diagnostics, 'the saved flow is as it was');
@@ -182,15 +183,15 @@ async function save(desk: Desk, args: Saving, choose: (flow: Flow) => string) {
       revision: revisionOf(text),
       change,
       warnings,
-      ...movedNote(secrets),
+      ...movedSecretsNote(secrets),
       registration: { action: name },
       next,
     },
   };
 }
 
-export async function promote(desk: Desk, args: Saving & { force?: boolean }) {
-  const { reply } = await save(desk, args, (flow) => {
+export async function promote(authoring: AuthoringContext, args: SaveArgs & { force?: boolean }) {
+  const { reply } = await save(authoring, args, (flow) => {
     const { draft, key, saved } = flow;
     if (!draft)
       throw new FlowError('FLOW_CODE_DRAFT_MISSING', `You have no draft of ${key.name}.`, {
@@ -211,19 +212,19 @@ export async function promote(desk: Desk, args: Saving & { force?: boolean }) {
   return { promoted: true, draftRevision: reply.revision, draftCleared: true, ...reply };
 }
 
-export async function setFlow(desk: Desk, args: Saving & Sourcing) {
+export async function setFlow(authoring: AuthoringContext, args: SaveArgs & FlowSourceArgs) {
   const source = givenSource(args);
   if (source === undefined) throw new FlowError('INVALID_ARGUMENT', 'Give a definition or a flowSource.');
-  const { text, reply } = await save(desk, args, ({ project, key }) => {
+  const { text, reply } = await save(authoring, args, ({ project, key }) => {
     refuseErrors(project.check(key.name, source).diagnostics, 'the saved flow is as it was');
-    return asScript(project, key.name, source);
+    return toFlowScript(project, key.name, source);
   });
-  return { written: true, file: pathOf({ kind: 'flow', name: reply.qname }), code: text, ...reply };
+  return { written: true, file: documentPath({ kind: 'flow', name: reply.qname }), code: text, ...reply };
 }
 
-export async function deleteFlow(desk: Desk, args: Saving) {
-  const { change } = await desk.runtime.edit(desk.caller, { message: args.message }, async (session) => {
-    const { key, saved, text } = await requireFlow(desk, session, { ...args, draft: false });
+export async function deleteFlow(authoring: AuthoringContext, args: SaveArgs) {
+  const { change } = await authoring.runtime.edit(authoring.caller, { message: args.message }, async (session) => {
+    const { key, saved, text } = await requireFlow(authoring, session, { ...args, draft: false });
     expectRevision('FLOW_CODE_REVISION_MISMATCH', key.name, text, args.revision);
     // Grants refer to flows by name, so a leftover grant would apply to the next flow of that name.
     if (session.schema.domain.model.find('flow access', key.name))
@@ -237,15 +238,15 @@ export async function deleteFlow(desk: Desk, args: Saving) {
 
 /** Lists every flow as the caller sees it: the caller's draft replaces the saved flow. */
 export async function workingFlows(
-  desk: Desk,
+  authoring: AuthoringContext,
   session: Session,
 ): Promise<{ name: string; text: string; draft: boolean; saved: boolean }[]> {
   const flows = new Map(
-    projectsOf(desk, session)
+    projectsOf(authoring, session)
       .all('flow')
       .map(({ name, text }) => [name.toLowerCase(), { name, text, draft: false, saved: true }]),
   );
-  for (const { name, text } of await draftsOf(session))
+  for (const { name, text } of await flowDraftsOf(session))
     flows.set(name.toLowerCase(), { name, text, draft: true, saved: flows.has(name.toLowerCase()) });
   return [...flows.values()];
 }

@@ -1,7 +1,7 @@
 import type { ErrorBody } from '../../common/errors.js';
 import { isObject, shorten } from '../../common/text.js';
-import { select } from '../expressions/paths.js';
-import { isSame, member } from '../values.js';
+import { selectAt } from '../expressions/paths.js';
+import { member, strictlyEqual } from '../values.js';
 
 const show = (value: unknown): string => shorten(JSON.stringify(value) ?? 'missing', 200);
 
@@ -15,15 +15,20 @@ function differences(expected: unknown, actual: unknown, path: string): string[]
   )
     return Object.entries(expected).flatMap(([key, inner]) => {
       const found = member(actual, key);
-      return differences(inner, found === undefined ? select(actual, key) : found, `${path}.${key}`);
+      return differences(inner, found === undefined ? selectAt(actual, key) : found, `${path}.${key}`);
     });
   if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length)
     return expected.flatMap((inner, index) => differences(inner, actual[index], `${path}[${index}]`));
-  return isSame(expected, actual ?? null) ? [] : [`${path} is ${show(actual)}, and should be ${show(expected)}.`];
+  return strictlyEqual(expected, actual ?? null)
+    ? []
+    : [`${path} is ${show(actual)}, and should be ${show(expected)}.`];
 }
 
 /** Lists why an outcome fails a test's `expect`, which is part of the result, `{result}`, or `{error}` with a code. */
-export function unmet(expected: unknown, { result, error }: { result?: unknown; error?: ErrorBody }): string[] {
+export function unmetExpectations(
+  expected: unknown,
+  { result, error }: { result?: unknown; error?: ErrorBody },
+): string[] {
   const only = isObject(expected) && Object.keys(expected).length === 1 ? Object.keys(expected)[0] : undefined;
   const wanted = member(expected, only ?? '');
   if (error && only === 'error')

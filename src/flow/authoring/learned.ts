@@ -1,6 +1,6 @@
 import type { Connection } from '../../storage/database.js';
 import { readNotes, writeNote } from '../../workspace/notes.js';
-import type { FlowNode } from '../definition.js';
+import type { FlowTreeNode } from '../definition.js';
 import { readShape, type Shape } from '../shape.js';
 
 /** The key of the flow's own result. All other keys are nodes. */
@@ -8,7 +8,7 @@ export const RESULT = 'result';
 
 const prefixOf = (flow: string): string => `flow schema ${flow.toLowerCase()}/`;
 
-export const nodeKey = ({ id, out }: FlowNode): string | undefined => id ?? out;
+export const nodeKey = ({ id, out }: FlowTreeNode): string | undefined => id ?? out;
 
 /** Reads the shapes that earlier runs recorded, by node. They hold types, never values. */
 export async function readLearned(tx: Connection, flow: string): Promise<Map<string, Shape>> {

@@ -1,18 +1,20 @@
 import { shorten } from '../../common/text.js';
-import type { Analysis, HookFacts } from '../analysis/analysis.js';
-import { allNodes, type Definition, type FlowNode, propertiesOf, slotsOf } from '../definition.js';
+import type { HookFacts, ShapeInference } from '../analysis/shape-inference.js';
+import { allNodes, type FlowDefinition, type FlowTreeNode, nodeProperties, slotsOf } from '../definition.js';
 import { printPath } from '../syntax/tree.js';
 import { toText } from '../values.js';
 
-export interface Outlining {
+export interface OutlineOptions {
   readonly maxDepth?: number;
   readonly detail?: string;
-  readonly hooks?: ReadonlyMap<FlowNode, HookFacts>;
-  readonly linesOf?: (node: FlowNode) => readonly number[] | undefined;
+  readonly hooks?: ReadonlyMap<FlowTreeNode, HookFacts>;
+  readonly linesOf?: (node: FlowTreeNode) => readonly number[] | undefined;
 }
 
-export function summaryOf(node: FlowNode): string {
-  const parts = propertiesOf(node).map(([key, value]) => `${key}: ${shorten(toText(value).replace(/\s+/g, ' '), 50)}`);
+export function nodeSummary(node: FlowTreeNode): string {
+  const parts = nodeProperties(node).map(
+    ([key, value]) => `${key}: ${shorten(toText(value).replace(/\s+/g, ' '), 50)}`,
+  );
   return `${shorten(`${node.block} ${parts.join(', ')}`.trimEnd(), 140)}${node.out ? ` -> ${node.out}` : ''}`;
 }
 
@@ -21,7 +23,7 @@ const withChildren = (childCount: number, depth: number, children: () => object[
   ...(childCount > 0 && depth > 1 && { children: children() }),
 });
 
-function outlineNodes(nodes: readonly FlowNode[], base: string, depth: number, options: Outlining): object[] {
+function outlineNodes(nodes: readonly FlowTreeNode[], base: string, depth: number, options: OutlineOptions): object[] {
   return nodes.map((node, index) => {
     const { id, block, comment, disabled } = node;
     const [path, slots] = [`${base}[${index}]`, slotsOf(node)];
@@ -42,20 +44,20 @@ function outlineNodes(nodes: readonly FlowNode[], base: string, depth: number, o
       kind: 'node',
       type: block,
       path,
-      summary: options.hooks?.get(node)?.displayName || summaryOf(node),
+      summary: options.hooks?.get(node)?.displayName || nodeSummary(node),
       nodeId: id,
       block,
       lines: options.linesOf?.(node),
       comment,
       disabled,
-      ...(options.detail === 'full' && { properties: Object.fromEntries(propertiesOf(node)), out: node.out }),
+      ...(options.detail === 'full' && { properties: Object.fromEntries(nodeProperties(node)), out: node.out }),
       ...(only ? withChildren(only[1].length, depth, () => inside(only)) : withChildren(slots.length, depth, folders)),
     };
   });
 }
 
 /** Outlines the tree for people to review: the main function's nodes, then each helper. */
-export function outline({ nodes, helpers = [] }: Definition, options: Outlining): object[] {
+export function outline({ nodes, helpers = [] }: FlowDefinition, options: OutlineOptions): object[] {
   const { maxDepth = 4 } = options;
   const functions = helpers.map(({ name, params, nodes: own }, index) => ({
     name,
@@ -68,7 +70,7 @@ export function outline({ nodes, helpers = [] }: Definition, options: Outlining)
   return [...outlineNodes(nodes, 'nodes', maxDepth, options), ...functions];
 }
 
-export function dataFlowOf(definition: Definition, analysis: Analysis) {
+export function dataFlowOf(definition: FlowDefinition, analysis: ShapeInference) {
   const nodes = allNodes(definition).map(({ node, pointer }) => ({ node, pointer }));
   const written = nodes.flatMap(({ node }) =>
     (node.out ?? (node.block === 'set' ? node.path : undefined))

@@ -2,13 +2,13 @@ import { plural } from '../../common/text.js';
 import { type FlowDiagnostic, hasErrors } from '../analysis/findings.js';
 import { inputDefinitions } from '../engine/inputs.js';
 import { FlowError } from '../errors.js';
-import type { Checked, Loaded } from '../project/load.js';
+import type { CheckedFlow, LoadedFlow } from '../project/load.js';
 
-export interface Reporting {
+export interface ReportOptions {
   readonly maxDiagnostics?: number;
 }
 
-export function reportOf(all: readonly FlowDiagnostic[], { maxDiagnostics = 8 }: Reporting = {}) {
+export function checkReport(all: readonly FlowDiagnostic[], { maxDiagnostics = 8 }: ReportOptions = {}) {
   const diagnostics = all.slice(0, maxDiagnostics);
   const warnings = all.filter(({ severity }) => severity === 'warning').slice(0, maxDiagnostics);
   return {
@@ -22,7 +22,7 @@ export function reportOf(all: readonly FlowDiagnostic[], { maxDiagnostics = 8 }:
 }
 
 /** Describes a flow's inputs and tests. */
-export function contractOf({ program, analysis }: Checked): object {
+export function contractOf({ program, analysis }: CheckedFlow): object {
   if (!program) return {};
   const definitions = inputDefinitions(program.setting('inputs'));
   const read =
@@ -41,7 +41,7 @@ export function refuseErrors(all: readonly FlowDiagnostic[], outcome: string, co
   const isSyntax =
     errors.length === 1 && !first.block && /^(FLOWSCRIPT_|DUPLICATE_|INVALID_(DEF|ARG)|LIMIT_)/.test(first.code);
   const message = `${plural(errors.length, 'error')}, so ${outcome}. ${first.line ? `Line ${first.line}: ` : ''}${first.message}`;
-  const { ok: _, warnings: __, ...details } = reportOf(all);
+  const { ok: _, warnings: __, ...details } = checkReport(all);
   throw new FlowError(code ?? (isSyntax ? first.code : 'FLOWSCRIPT_VALIDATION_FAILED'), message, {
     hint: first.hint,
     diagnostics: details.diagnostics,
@@ -50,7 +50,7 @@ export function refuseErrors(all: readonly FlowDiagnostic[], outcome: string, co
 }
 
 /** Throws if the flow could not be parsed. Other errors are allowed. */
-export function requireTree(checked: Checked): Checked & Loaded {
+export function requireTree(checked: CheckedFlow): CheckedFlow & LoadedFlow {
   if (!checked.program) refuseErrors(checked.diagnostics, 'it has no tree');
-  return checked as Checked & Loaded;
+  return checked as CheckedFlow & LoadedFlow;
 }

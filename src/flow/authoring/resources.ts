@@ -3,19 +3,19 @@ import type { Session } from '../../records/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { search } from '../../workspace/search.js';
-import { FlowError, unknownName } from '../errors.js';
-import { documentAt, type Kind, moduleOf, pathOf } from '../project/files.js';
-import type { Project } from '../project/project.js';
+import { FlowError, unknownNameError } from '../errors.js';
+import { documentAt, documentPath, type Kind, moduleOfName } from '../project/files.js';
+import type { FlowProject } from '../project/project.js';
 import { propertyTypes } from '../project/types.js';
 import { usesOf } from '../project/uses.js';
 import { member, toText } from '../values.js';
 import { parseYaml } from '../yaml.js';
-import { type Paging, page } from './catalog.js';
-import { type Desk, expectRevision, projectOf } from './desk.js';
-import { homeOf, type Placing, putDocuments } from './documents.js';
+import { type PageArgs, pageOfItems } from './catalog.js';
+import { type AuthoringContext, expectRevision, projectOf } from './context.js';
+import { type ProjectArgs, putDocuments, targetProject } from './documents.js';
 import { patched } from './drafts.js';
 
-interface Addressing extends Placing {
+interface ResourceArgs extends ProjectArgs {
   readonly path?: string;
   readonly uri?: string;
   readonly baseHash?: string;
@@ -23,7 +23,7 @@ interface Addressing extends Placing {
 
 const EMPTY_SETTINGS = 'version: 1\nbindings: {}\nconfig: {}\n';
 
-function addressOf({ path, uri }: Addressing): { kind: Kind; own: string; path: string } {
+function addressOf({ path, uri }: ResourceArgs): { kind: Kind; own: string; path: string } {
   const written = (path ?? uri ?? '')
     .replaceAll('\\', '/')
     .replace(/^flow:\/\/(.*?)(\.\w+)?$/, (_, name, extension = '.md') => `libs/flow/resources/${name}${extension}`);
@@ -39,19 +39,19 @@ function addressOf({ path, uri }: Addressing): { kind: Kind; own: string; path: 
   });
 }
 
-const textAt = (project: Project, { kind, own }: { kind: Kind; own: string }): string | undefined =>
+const textAt = (project: FlowProject, { kind, own }: { kind: Kind; own: string }): string | undefined =>
   project.own(kind, own)?.text ?? (kind === 'settings' ? EMPTY_SETTINGS : undefined);
 
-function requireText(desk: Desk, session: Session, args: Addressing) {
+function requireText(authoring: AuthoringContext, session: Session, args: ResourceArgs) {
   const address = addressOf(args);
-  const project = homeOf(projectOf(desk, session, args.project), args, address.kind, address.own);
+  const project = targetProject(projectOf(authoring, session, args.project), args, address.kind, address.own);
   const text = textAt(project, address);
   if (text !== undefined) return { ...address, project, text };
-  throw unknownName(
+  throw unknownNameError(
     'RESOURCE_NOT_FOUND',
     'file',
     address.path,
-    project.projects.all(address.kind).map(pathOf),
+    project.projects.all(address.kind).map(documentPath),
     'flow-resource-search finds files.',
   );
 }
@@ -66,13 +66,19 @@ export function excerpt(
   return { content, hash: revisionOf(text), truncated: content.length < text.length, contentLength: text.length };
 }
 
-export const getResource = (desk: Desk, args: Addressing & { maxBytes?: number; allowLarge?: boolean }) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const { path, project, text } = requireText(desk, session, args);
+export const getResource = (
+  authoring: AuthoringContext,
+  args: ResourceArgs & { maxBytes?: number; allowLarge?: boolean },
+) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const { path, project, text } = requireText(authoring, session, args);
     return { path, project: project.module, ...excerpt(text, args) };
   });
 
-export async function patchResource(desk: Desk, args: Addressing & { patch?: string; content?: string }) {
+export async function patchResource(
+  authoring: AuthoringContext,
+  args: ResourceArgs & { patch?: string; content?: string },
+) {
   const address = addressOf(args);
   let old: string | undefined;
   const {
@@ -80,7 +86,7 @@ export async function patchResource(desk: Desk, args: Addressing & { patch?: str
     warnings,
     file: _,
     ...saved
-  } = await putDocuments(desk, args, address, (project) => {
+  } = await putDocuments(authoring, args, address, (project) => {
     old = textAt(project, address);
     expectRevision('RESOURCE_BASE_HASH_MISMATCH', address.path, old, args.baseHash);
     return [{ ...address, text: patched(old ?? '', { patch: args.patch, code: args.content }) }];
@@ -97,14 +103,16 @@ export async function patchResource(desk: Desk, args: Addressing & { patch?: str
   };
 }
 
-export async function deleteResource(desk: Desk, args: Addressing) {
-  const { change } = await desk.runtime.edit(desk.caller, { dryRun: args.dryRun }, (session) => {
-    const { project, kind, own, path, text } = requireText(desk, session, args);
+export async function deleteResource(authoring: AuthoringContext, args: ResourceArgs) {
+  const { change } = await authoring.runtime.edit(authoring.caller, { dryRun: args.dryRun }, (session) => {
+    const { project, kind, own, path, text } = requireText(authoring, session, args);
     expectRevision('RESOURCE_BASE_HASH_MISMATCH', path, text, args.baseHash);
     const document = project.own(kind, own);
     const isUser = (one: Document) =>
       one !== document &&
-      usesOf(project.projects.around(one), one)?.uses.some((use) => use.kind === kind && use.name === document?.name);
+      usesOf(project.projects.projectOf(one), one)?.uses.some(
+        (use) => use.kind === kind && use.name === document?.name,
+      );
     const users = project.projects
       .all()
       .filter(isUser)
@@ -117,44 +125,44 @@ export async function deleteResource(desk: Desk, args: Addressing) {
 
 /** Searches a module's documents. `extra` holds further texts to search, by their address. */
 export const searchResources = (
-  desk: Desk,
-  args: Placing & Paging & { query?: string },
+  authoring: AuthoringContext,
+  args: ProjectArgs & PageArgs & { query?: string },
   extra: ReadonlyMap<string, string>,
 ) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const documents = projectOf(desk, session, args.project)
+  authoring.runtime.read(authoring.caller, (session) => {
+    const documents = projectOf(authoring, session, args.project)
       .projects.all()
-      .filter(({ kind, name }) => kind !== 'flow' && sameName(moduleOf(name), args.project ?? moduleOf(name)));
+      .filter(({ kind, name }) => kind !== 'flow' && sameName(moduleOfName(name), args.project ?? moduleOfName(name)));
     const all = [
       ...documents.map((one) => ({
-        name: pathOf(one),
+        name: documentPath(one),
         text: one.text,
-        about: { path: pathOf(one), kind: one.kind, project: moduleOf(one.name) },
+        about: { path: documentPath(one), kind: one.kind, project: moduleOfName(one.name) },
       })),
       ...[...extra].map(([uri, text]) => ({ name: uri, text, about: { uri, kind: 'guide' } })),
     ];
     const hits = args.query?.trim()
       ? search(all, { query: args.query })
       : all.map((item) => ({ item, snippets: () => [] }));
-    const { items, ...paging } = page<(typeof hits)[number]>(hits, args, 10);
+    const { items, ...paging } = pageOfItems<(typeof hits)[number]>(hits, args, 10);
     return {
       ...paging,
       resources: items.map(({ item, snippets }) => ({ ...item.about, snippet: snippets()[0]?.text })),
     };
   });
 
-export const listTypes = (desk: Desk, args: Placing) =>
-  desk.runtime.read(desk.caller, (session) => ({
-    types: propertyTypes(projectOf(desk, session, args.project).projects),
+export const listTypes = (authoring: AuthoringContext, args: ProjectArgs) =>
+  authoring.runtime.read(authoring.caller, (session) => ({
+    types: propertyTypes(projectOf(authoring, session, args.project).projects),
   }));
 
-export const getType = (desk: Desk, { project: module, name }: Placing & { name: string }) =>
-  desk.runtime.read(desk.caller, (session) => {
-    const project = projectOf(desk, session, module);
+export const getType = (authoring: AuthoringContext, { project: module, name }: ProjectArgs & { name: string }) =>
+  authoring.runtime.read(authoring.caller, (session) => {
+    const project = projectOf(authoring, session, module);
     const types = propertyTypes(project.projects);
     const descriptor = types.find((type) => type.name === name);
     if (!descriptor)
-      throw unknownName(
+      throw unknownNameError(
         'UNKNOWN_TYPE',
         'type',
         name,
@@ -165,11 +173,11 @@ export const getType = (desk: Desk, { project: module, name }: Placing & { name:
   });
 
 export async function createType(
-  desk: Desk,
-  args: Placing & { name?: string; descriptorSource: string; overwrite?: boolean },
+  authoring: AuthoringContext,
+  args: ProjectArgs & { name?: string; descriptorSource: string; overwrite?: boolean },
 ) {
   const own = args.name ?? toText(member(parseYaml(args.descriptorSource, 'INVALID_TYPE'), 'name'));
-  const saved = await putDocuments(desk, args, { kind: 'type', own }, (project) => {
+  const saved = await putDocuments(authoring, args, { kind: 'type', own }, (project) => {
     if (project.own('type', own) && !args.overwrite)
       throw new FlowError('DUPLICATE_TYPE', `There is already a type ${own}.`, {
         hint: 'To replace it, add overwrite: true.',

@@ -2,24 +2,24 @@ import { type ErrorBody, ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
 import type { FlowDiagnostic } from '../analysis/findings.js';
-import type { Frame } from '../engine/call.js';
-import { FlowRun, type Watching } from '../engine/flow-run.js';
-import type { Program } from '../engine/program.js';
+import type { FlowFrame } from '../engine/call.js';
+import { FlowRun, type RunObservers } from '../engine/flow-run.js';
+import type { FlowProgram } from '../engine/program.js';
 import { finishFlow, startFlow } from '../engine/run-flow.js';
-import { FlowError, unknownName } from '../errors.js';
-import { fits, preview } from '../preview.js';
+import { FlowError, unknownNameError } from '../errors.js';
+import { fitsInCharacters, preview } from '../preview.js';
 import { type Shape, shapeOf } from '../shape.js';
-import { type Bag, member } from '../values.js';
-import { type Desk, identify, type Sourcing, type Subject, subjectOf } from './desk.js';
-import { unmet } from './expectations.js';
+import { member, type PlainObject } from '../values.js';
+import { type AuthoringContext, type FlowSourceArgs, identify, type TargetFlow, targetFlowOf } from './context.js';
+import { unmetExpectations } from './expectations.js';
 import { nodeKey, RESULT, readLearned, writeLearned } from './learned.js';
-import { refuseErrors, reportOf, requireTree } from './report.js';
+import { checkReport, refuseErrors, requireTree } from './report.js';
 
 const COMPACT_CHARACTERS = 6000;
 
-export interface Running extends Sourcing {
-  readonly input?: Bag;
-  readonly config?: Bag;
+export interface RunArgs extends FlowSourceArgs {
+  readonly input?: PlainObject;
+  readonly config?: PlainObject;
   readonly includeTrace?: boolean;
   readonly includeFlow?: boolean;
   readonly commit?: boolean;
@@ -31,37 +31,37 @@ export interface Running extends Sourcing {
   readonly test?: string | boolean;
 }
 
-interface Ready extends Subject {
-  readonly program: Program;
+interface PreparedRun extends TargetFlow {
+  readonly program: FlowProgram;
   readonly warnings: readonly FlowDiagnostic[];
 }
 
 interface Outcome {
   readonly result?: unknown;
   readonly error?: ErrorBody;
-  readonly frame?: Frame;
+  readonly frame?: FlowFrame;
 }
 
-const prepare = (desk: Desk, args: Sourcing): Promise<Ready> =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const subject = await subjectOf(desk, session, args);
+const prepare = (authoring: AuthoringContext, args: FlowSourceArgs): Promise<PreparedRun> =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const subject = await targetFlowOf(authoring, session, args);
     const checked = subject.project.check(subject.name, subject.source);
     // Use the error code that the run itself would have failed with.
     refuseErrors(checked.diagnostics, 'it was not run', checked.diagnostics[0]?.code);
-    return { ...subject, program: requireTree(checked).program, warnings: reportOf(checked.diagnostics).warnings };
+    return { ...subject, program: requireTree(checked).program, warnings: checkReport(checked.diagnostics).warnings };
   });
 
 async function perform(
-  { runtime, caller, signal }: Desk,
-  { program }: Ready,
-  { input = {}, config, commit }: Running,
-  watching: Watching,
+  { runtime, caller, signal }: AuthoringContext,
+  { program }: PreparedRun,
+  { input = {}, config, commit }: RunArgs,
+  observers: RunObservers,
 ): Promise<Outcome> {
-  let frame: Frame | undefined;
+  let frame: FlowFrame | undefined;
   try {
     const { value } = await runtime.run(caller, { rollBack: !commit, signal }, async (run) => {
       await run.secrets.refresh(run.session.tx);
-      frame = startFlow(new FlowRun(run, watching), program, input, config);
+      frame = startFlow(new FlowRun(run, observers), program, input, config);
       return finishFlow(frame);
     });
     return { result: value, frame };
@@ -72,18 +72,18 @@ async function perform(
 }
 
 /** Puts a value in the reply. A large one is replaced by a preview, and marked as such. */
-function shown(key: string, value: unknown, args: Running): Bag {
+function shown(key: string, value: unknown, args: RunArgs): PlainObject {
   const isFull = args.detail === 'full' || (key === 'result' ? args.includeFullResult : args.includeFullTrace);
   const room = isFull ? LIMITS.replyCharacters * 0.8 : COMPACT_CHARACTERS;
-  if (fits(value, room)) return { [key]: preview(value, room) };
-  const size = fits(value, 50_000_000) ? JSON.stringify(value).length : undefined;
+  if (fitsInCharacters(value, room)) return { [key]: preview(value, room) };
+  const size = fitsInCharacters(value, 50_000_000) ? JSON.stringify(value).length : undefined;
   return { [key]: preview(value, room), [`${key}Compacted`]: true, [`${key}Chars`]: size };
 }
 
-function details({ frame }: Outcome, args: Running): Bag {
+function details({ frame }: Outcome, args: RunArgs): PlainObject {
   const { nodes, ...notes } = frame?.run.trace ?? {};
   const trace = args.includeTrace ? { nodes, ...notes } : notes;
-  const shownOf = (key: string, value: unknown): Bag =>
+  const shownOf = (key: string, value: unknown): PlainObject =>
     frame?.run.shared.secrets.scrub(shown(key, value, args)) ?? shown(key, value, args);
   return {
     ...(Object.keys(trace).length > 0 && shownOf('trace', trace)),
@@ -93,7 +93,7 @@ function details({ frame }: Outcome, args: Running): Bag {
 
 /** Stores the shapes that a run recorded. Shapes stored earlier are kept until they are reset. */
 async function keepLearned(
-  { runtime, caller }: Desk,
+  { runtime, caller }: AuthoringContext,
   flow: string,
   shapes: ReadonlyMap<string, Shape>,
 ): Promise<string[]> {
@@ -106,17 +106,17 @@ async function keepLearned(
   });
 }
 
-async function runOnce(desk: Desk, ready: Ready, args: Running): Promise<object> {
+async function runOnce(authoring: AuthoringContext, ready: PreparedRun, args: RunArgs): Promise<object> {
   const shapes = new Map<string, Shape>();
-  const learn: Watching['learn'] = (flow, node, shape) => {
+  const learn: RunObservers['learn'] = (flow, node, shape) => {
     const key = nodeKey(node);
     if (flow === ready.name && key && node.out && !shapes.has(key)) shapes.set(key, shape);
   };
   const commit = args.commit ?? (ready.flow !== undefined && !ready.flow.draft);
-  const outcome = await perform(desk, ready, { ...args, commit }, { trace: args.includeTrace, learn });
+  const outcome = await perform(authoring, ready, { ...args, commit }, { trace: args.includeTrace, learn });
   const { result, error } = outcome;
   if (args.learnResultSchema && !error) shapes.set(RESULT, shapeOf(result));
-  const learned = ready.flow ? await keepLearned(desk, ready.name, shapes) : [];
+  const learned = ready.flow ? await keepLearned(authoring, ready.name, shapes) : [];
   return {
     ...(error ? { ok: false, error } : shown('result', result, args)),
     ...identify(ready),
@@ -128,14 +128,19 @@ async function runOnce(desk: Desk, ready: Ready, args: Running): Promise<object>
   };
 }
 
-async function runTest(desk: Desk, ready: Ready, [name, test]: [string, unknown], args: Running) {
-  const part = (key: string): Bag => (isObject(member(test, key)) ? (member(test, key) as Bag) : {});
+async function runTest(
+  authoring: AuthoringContext,
+  ready: PreparedRun,
+  [name, test]: [string, unknown],
+  args: RunArgs,
+) {
+  const part = (key: string): PlainObject => (isObject(member(test, key)) ? (member(test, key) as PlainObject) : {});
   const [mocks, expected] = [{ ...part('mock'), ...part('mocks') }, member(test, 'expect')];
   const given = { input: { ...part('input'), ...args.input }, config: { ...args.config, ...part('config') } };
-  const outcome = await perform(desk, ready, given, { mocks, trace: args.includeTrace });
+  const outcome = await perform(authoring, ready, given, { mocks, trace: args.includeTrace });
   const unused = outcome.error ? [] : Object.keys(mocks).filter((key) => !outcome.frame?.run.usedMocks.has(key));
   const failures = [
-    ...unmet(expected, outcome),
+    ...unmetExpectations(expected, outcome),
     ...unused.map((key) => `The mock ${key} is the id or the block of no node that ran.`),
   ];
   const answer = outcome.error ? { error: outcome.error } : shown('result', outcome.result, args);
@@ -150,13 +155,13 @@ async function runTest(desk: Desk, ready: Ready, [name, test]: [string, unknown]
 }
 
 /** Each test has a run of its own, which is always rolled back. */
-async function runTests(desk: Desk, ready: Ready, args: Running): Promise<object> {
+async function runTests(authoring: AuthoringContext, ready: PreparedRun, args: RunArgs): Promise<object> {
   const all = Object.entries(ready.program.setting('tests'));
   const chosen = all.filter(([name]) => typeof args.test !== 'string' || name === args.test);
   const hint = 'Write tests: { name: { input, mock, expect } } in _flow.';
   if (all.length === 0) throw new FlowError('UNKNOWN_TEST', `${ready.name} has no tests.`, { hint });
   if (chosen.length === 0)
-    throw unknownName(
+    throw unknownNameError(
       'UNKNOWN_TEST',
       'test',
       String(args.test),
@@ -164,7 +169,7 @@ async function runTests(desk: Desk, ready: Ready, args: Running): Promise<object
       hint,
     );
   const tests = [];
-  for (const test of chosen) tests.push(await runTest(desk, ready, test, args));
+  for (const test of chosen) tests.push(await runTest(authoring, ready, test, args));
   const passed = tests.filter(({ ok }) => ok).length;
   return {
     ok: passed === tests.length,
@@ -176,16 +181,16 @@ async function runTests(desk: Desk, ready: Ready, args: Running): Promise<object
   };
 }
 
-export async function run(desk: Desk, args: Running): Promise<object> {
-  const ready = await prepare(desk, args);
-  return args.test ? runTests(desk, ready, args) : runOnce(desk, ready, args);
+export async function run(authoring: AuthoringContext, args: RunArgs): Promise<object> {
+  const ready = await prepare(authoring, args);
+  return args.test ? runTests(authoring, ready, args) : runOnce(authoring, ready, args);
 }
 
 /** Runs the flow's tests. If it has none, or the call gives an input and no test name, runs it once and rolls back. */
-export async function test(desk: Desk, args: Running): Promise<object> {
-  const ready = await prepare(desk, args);
+export async function test(authoring: AuthoringContext, args: RunArgs): Promise<object> {
+  const ready = await prepare(authoring, args);
   const hasTests = Object.keys(ready.program.setting('tests')).length > 0;
   return (args.test ?? (hasTests && !args.input))
-    ? runTests(desk, ready, args)
-    : runOnce(desk, ready, { ...args, commit: args.commit ?? false });
+    ? runTests(authoring, ready, args)
+    : runOnce(authoring, ready, { ...args, commit: args.commit ?? false });
 }

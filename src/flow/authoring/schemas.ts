@@ -2,14 +2,14 @@ import { listSome } from '../../common/text.js';
 import type { Session } from '../../records/index.js';
 import { nodeAt } from '../edit/targets.js';
 import { FlowError } from '../errors.js';
-import { fillGaps, pathsIn, readShape, type Shape, UNKNOWN } from '../shape.js';
-import { type Desk, findFlow, identify, type Naming, type Sourcing } from './desk.js';
-import type { Writing } from './drafts.js';
+import { fillGaps, pathsIn, readShape, type Shape, UNKNOWN_SHAPE } from '../shape.js';
+import { type AuthoringContext, type FlowNameArgs, type FlowSourceArgs, findFlow, identify } from './context.js';
+import type { WriteArgs } from './drafts.js';
 import { editDraft } from './edits.js';
+import { analyzeFlow, type FlowAnalysis } from './flow-analysis.js';
 import { nodeKey, RESULT, readLearned, writeLearned } from './learned.js';
-import { type Study, study } from './study.js';
 
-interface Asking extends Sourcing, Writing {
+interface SchemaArgs extends FlowSourceArgs, WriteArgs {
   readonly source?: 'effective' | 'declared' | 'static' | 'learned';
   readonly action?: 'read' | 'adopt' | 'remove' | 'reset';
   readonly schema?: object;
@@ -18,22 +18,28 @@ interface Asking extends Sourcing, Writing {
 type Sources = Partial<Record<'declared' | 'static' | 'learned', Shape>>;
 
 const knownPaths = (shape: Shape | undefined): string[] =>
-  pathsIn(shape ?? UNKNOWN, 'result').flatMap(({ path, type }) => (type === 'unknown' ? [] : path));
+  pathsIn(shape ?? UNKNOWN_SHAPE, 'result').flatMap(({ path, type }) => (type === 'unknown' ? [] : path));
 
 /** Picks the wanted schema. The effective one is the most detailed, with its gaps filled from the others. */
-function choose(sources: Sources, wanted: Asking['source'] = 'effective'): { source: string; schema: Shape | null } {
+function choose(
+  sources: Sources,
+  wanted: SchemaArgs['source'] = 'effective',
+): { source: string; schema: Shape | null } {
   if (wanted !== 'effective') return { source: wanted, schema: sources[wanted] ?? null };
   const ranked = Object.entries(sources)
     .filter(([, shape]) => shape)
     .sort(([, a], [, b]) => knownPaths(b).length - knownPaths(a).length);
-  return { source: ranked[0]?.[0] ?? 'static', schema: ranked.map(([, shape]) => shape).reduce(fillGaps, UNKNOWN) };
+  return {
+    source: ranked[0]?.[0] ?? 'static',
+    schema: ranked.map(([, shape]) => shape).reduce(fillGaps, UNKNOWN_SHAPE),
+  };
 }
 
 function warningsOf(schema: Shape | null, { declared, ...found }: Sources): object[] {
-  const paths = pathsIn(schema ?? UNKNOWN, 'result');
+  const paths = pathsIn(schema ?? UNKNOWN_SHAPE, 'result');
   const unknown = paths.filter(({ type }) => type === 'unknown').map(({ path }) => path);
   const missing = declared
-    ? knownPaths(choose(found).schema ?? UNKNOWN).filter(
+    ? knownPaths(choose(found).schema ?? UNKNOWN_SHAPE).filter(
         (path) => !pathsIn(declared, 'result').some((one) => one.path === path),
       )
     : [];
@@ -56,11 +62,11 @@ function warningsOf(schema: Shape | null, { declared, ...found }: Sources): obje
   ].filter((warning) => warning !== false);
 }
 
-function resultSchema(found: Study, args: Asking) {
+function resultSchema(found: FlowAnalysis, args: SchemaArgs) {
   const { outputs } = found.definition.flow ?? {};
   const sources: Sources = {
     declared: outputs === undefined ? undefined : readShape(outputs),
-    static: found.analyse(args.source === 'static' ? { learned: undefined } : {}).result,
+    static: found.inferShapes(args.source === 'static' ? { learned: undefined } : {}).result,
     learned: found.learned.get(RESULT),
   };
   const chosen = choose(
@@ -76,21 +82,27 @@ function resultSchema(found: Study, args: Asking) {
   };
 }
 
-function inTransaction<T>(desk: Desk, { action = 'read' }: Asking, work: (session: Session) => Promise<T>): Promise<T> {
-  return action === 'read' ? desk.runtime.read(desk.caller, work) : desk.runtime.write(desk.caller, work);
+function inTransaction<T>(
+  authoring: AuthoringContext,
+  { action = 'read' }: SchemaArgs,
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  return action === 'read'
+    ? authoring.runtime.read(authoring.caller, work)
+    : authoring.runtime.write(authoring.caller, work);
 }
 
-function requireNamed({ flow }: Study): void {
+function requireNamed({ flow }: FlowAnalysis): void {
   if (!flow)
     throw new FlowError('INVALID_ARGUMENT', 'Only the schema of a stored flow can be changed.', {
       hint: 'Give its qname, and no source.',
     });
 }
 
-export const outputSchema = (desk: Desk, args: Asking) =>
-  inTransaction(desk, args, async (session) => {
+export const outputSchema = (authoring: AuthoringContext, args: SchemaArgs) =>
+  inTransaction(authoring, args, async (session) => {
     const { action = 'read' } = args;
-    const found = await study(desk, session, args);
+    const found = await analyzeFlow(authoring, session, args);
     if (action === 'read') return resultSchema(found, args);
     requireNamed(found);
     const { sources } = resultSchema(found, args);
@@ -100,30 +112,30 @@ export const outputSchema = (desk: Desk, args: Asking) =>
     if (action === 'adopt' && !outputs) throw new FlowError('NOT_FOUND', `There is no ${args.source} schema to adopt.`);
     if (action === 'reset') await writeLearned(session.tx, found.name, RESULT, null);
     else
-      await editDraft(desk, session, args, (definition) => {
+      await editDraft(authoring, session, args, (definition) => {
         if (action === 'adopt' || definition.flow)
           definition.flow = { ...definition.flow, outputs: action === 'adopt' ? outputs : undefined };
       });
     return {
-      ...resultSchema(await study(desk, session, args), { ...args, source: 'effective' }),
+      ...resultSchema(await analyzeFlow(authoring, session, args), { ...args, source: 'effective' }),
       action,
       ...(action === 'reset' ? { deleted: found.learned.has(RESULT) } : { written: true }),
     };
   });
 
 export const nodeOutputSchema = (
-  desk: Desk,
-  args: Asking & { nodeId?: string; nodePointer?: string; property?: string },
+  authoring: AuthoringContext,
+  args: SchemaArgs & { nodeId?: string; nodePointer?: string; property?: string },
 ) =>
-  inTransaction(desk, args, async (session) => {
+  inTransaction(authoring, args, async (session) => {
     const { action = 'read', property = 'out' } = args;
-    const found = await study(desk, session, args);
+    const found = await analyzeFlow(authoring, session, args);
     const { node, pointer } = nodeAt(found.definition, { id: args.nodeId, path: args.nodePointer });
     const key = nodeKey(node) ?? pointer;
     const sources: Sources = {
       learned: found.learned.get(key),
       static: found
-        .analyse({ learned: (other) => (other === node ? undefined : found.learned.get(nodeKey(other) ?? '')) })
+        .inferShapes({ learned: (other) => (other === node ? undefined : found.learned.get(nodeKey(other) ?? '')) })
         .outputs.get(node),
       declared: found.project.block(node.block)?.output,
     };
@@ -147,9 +159,9 @@ export const nodeOutputSchema = (
     return { ...identify(found), ...choose(sources, action === 'read' ? args.source : undefined), target, sources };
   });
 
-export const resetSchemas = (desk: Desk, args: Naming & { node?: string }) =>
-  desk.runtime.write(desk.caller, async (session) => {
-    const { name } = (await findFlow(desk, session, args)).key;
+export const resetSchemas = (authoring: AuthoringContext, args: FlowNameArgs & { node?: string }) =>
+  authoring.runtime.write(authoring.caller, async (session) => {
+    const { name } = (await findFlow(authoring, session, args)).key;
     const keys = [...(await readLearned(session.tx, name)).keys()].filter((key) => key === (args.node ?? key));
     for (const key of keys) await writeLearned(session.tx, name, key, null);
     return { qname: name, deleted: keys.length > 0, nodes: keys };

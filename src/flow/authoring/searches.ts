@@ -5,38 +5,44 @@ import type { Session } from '../../records/index.js';
 import { listChanges } from '../../workspace/changes.js';
 import { revisionOf } from '../../workspace/revision.js';
 import { compilePattern, type Searchable, search } from '../../workspace/search.js';
-import { allNodes, propertiesOf } from '../definition.js';
+import { allNodes, nodeProperties } from '../definition.js';
 import { signatureOf } from '../descriptor.js';
-import { moduleOf, ownName, pathOf } from '../project/files.js';
-import { load } from '../project/load.js';
-import type { Project } from '../project/project.js';
+import { documentPath, moduleOfName, ownName } from '../project/files.js';
+import { loadFlow } from '../project/load.js';
+import type { FlowProject } from '../project/project.js';
 import { propertyTypes } from '../project/types.js';
 import { pathsIn } from '../shape.js';
 import { attempt } from '../syntax/tree.js';
 import { toText } from '../values.js';
-import { blocksMatching, type Paging, page, searchText } from './catalog.js';
-import { type Desk, type Naming, projectOf, requireFlow } from './desk.js';
+import { blocksMatching, type PageArgs, pageOfItems, searchText } from './catalog.js';
+import { type AuthoringContext, type FlowNameArgs, projectOf, requireFlow } from './context.js';
 import { workingFlows } from './drafts.js';
 import { readLearned } from './learned.js';
-import { summaryOf } from './outline.js';
+import { nodeSummary } from './outline.js';
 
 type Item = Searchable & { readonly match: { readonly kind: string; readonly [key: string]: unknown } };
 
 /** Returns the named flow, or else the flows of the named module, or else all flows. */
-async function flowsIn(desk: Desk, session: Session, args: Naming & { scope?: string }) {
-  const only = (args.qname ?? args.name) === undefined ? undefined : (await requireFlow(desk, session, args)).key.name;
+async function flowsIn(authoring: AuthoringContext, session: Session, args: FlowNameArgs & { scope?: string }) {
+  const only =
+    (args.qname ?? args.name) === undefined ? undefined : (await requireFlow(authoring, session, args)).key.name;
   const module = args.scope === 'workspace' ? undefined : args.project;
-  return (await workingFlows(desk, session)).filter(({ name }) =>
-    only ? name === only : sameName(moduleOf(name), module ?? moduleOf(name)),
+  return (await workingFlows(authoring, session)).filter(({ name }) =>
+    only ? name === only : sameName(moduleOfName(name), module ?? moduleOfName(name)),
   );
 }
 
-function flowItems(project: Project, name: string, text: string): Item[] {
-  const definition = attempt(() => load(project, name, text))?.program.source.definition;
+function flowItems(project: FlowProject, name: string, text: string): Item[] {
+  const definition = attempt(() => loadFlow(project, name, text))?.program.source.definition;
   const kind = ownName(name).startsWith('sample_') ? 'sample' : 'flow';
   const nodes = (definition ? allNodes(definition) : []).map(({ node, pointer: path }) => ({
     name: node.id ?? '',
-    text: [node.block, node.out, node.comment, ...propertiesOf(node).map(([key, value]) => `${key}: ${toText(value)}`)]
+    text: [
+      node.block,
+      node.out,
+      node.comment,
+      ...nodeProperties(node).map(([key, value]) => `${key}: ${toText(value)}`),
+    ]
       .filter(Boolean)
       .join('\n'),
     match: {
@@ -45,7 +51,7 @@ function flowItems(project: Project, name: string, text: string): Item[] {
       nodeId: node.id,
       path,
       block: node.block,
-      summary: summaryOf(node),
+      summary: nodeSummary(node),
       next: 'flow-code-rg shows its lines.',
     },
   }));
@@ -64,19 +70,19 @@ function flowItems(project: Project, name: string, text: string): Item[] {
   ];
 }
 
-interface Searching extends Naming, Paging {
+interface SearchArgs extends FlowNameArgs, PageArgs {
   readonly query: string;
   readonly kinds?: readonly string[];
   readonly scope?: string;
   readonly context?: number;
 }
 
-export const searchAll = (desk: Desk, args: Searching) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const project = projectOf(desk, session, args.project);
+export const searchAll = (authoring: AuthoringContext, args: SearchArgs) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const project = projectOf(authoring, session, args.project);
     const items: Item[] = [];
-    for (const { name, text } of await flowsIn(desk, session, args)) {
-      items.push(...flowItems(project.projects.around({ name }), name, text));
+    for (const { name, text } of await flowsIn(authoring, session, args)) {
+      items.push(...flowItems(project.projects.projectOf({ name }), name, text));
       for (const [nodeId, shape] of await readLearned(session.tx, name))
         items.push({
           name: nodeId,
@@ -100,7 +106,7 @@ export const searchAll = (desk: Desk, args: Searching) =>
       items.filter(({ match }) => args.kinds?.includes(match.kind) ?? true),
       args,
     );
-    const { items: found, ...paging } = page(
+    const { items: found, ...paging } = pageOfItems(
       hits.sort((a, b) => Number(b.item.match.kind === 'sample') - Number(a.item.match.kind === 'sample')),
       args,
       20,
@@ -119,7 +125,7 @@ export const searchAll = (desk: Desk, args: Searching) =>
     };
   });
 
-interface Grepping extends Naming, Paging {
+interface GrepArgs extends FlowNameArgs, PageArgs {
   readonly pattern: string;
   readonly regex?: boolean;
   readonly caseSensitive?: boolean;
@@ -127,7 +133,7 @@ interface Grepping extends Naming, Paging {
   readonly namespace?: string;
 }
 
-function grep(texts: readonly { about: object; text: string }[], args: Grepping): object {
+function grep(texts: readonly { about: object; text: string }[], args: GrepArgs): object {
   const { pattern, regex, caseSensitive, context = 2 } = args;
   const test = compilePattern({
     query: regex ? pattern : pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
@@ -139,7 +145,7 @@ function grep(texts: readonly { about: object; text: string }[], args: Grepping)
       return lines.flatMap((line, index) => (test.test(line) ? { ...one, lines, index } : []));
     }),
   );
-  const { items, ...paging } = page(hits, args, 20);
+  const { items, ...paging } = pageOfItems(hits, args, 20);
   const extracts = items.map(({ about, text, lines, index }) => {
     const [from, to] = [Math.max(0, index - context), Math.min(lines.length, index + context + 1)];
     return {
@@ -154,43 +160,46 @@ function grep(texts: readonly { about: object; text: string }[], args: Grepping)
   return { ...paging, extracts };
 }
 
-export const grepFlows = (desk: Desk, args: Grepping) =>
-  desk.runtime.read(desk.caller, async (session) =>
+export const grepFlows = (authoring: AuthoringContext, args: GrepArgs) =>
+  authoring.runtime.read(authoring.caller, async (session) =>
     grep(
-      (await flowsIn(desk, session, args)).map(({ name, text, draft }) => ({ about: { qname: name, draft }, text })),
+      (await flowsIn(authoring, session, args)).map(({ name, text, draft }) => ({
+        about: { qname: name, draft },
+        text,
+      })),
       args,
     ),
   );
 
-export const grepBlocks = (desk: Desk, args: Grepping) =>
-  desk.runtime.read(desk.caller, (session) => {
+export const grepBlocks = (authoring: AuthoringContext, args: GrepArgs) =>
+  authoring.runtime.read(authoring.caller, (session) => {
     const { name: only, namespace = '', project } = args;
-    const blocks = projectOf(desk, session, project)
+    const blocks = projectOf(authoring, session, project)
       .projects.all('block')
       .filter(
         ({ name }) =>
           ownName(name) === (only ?? ownName(name)) &&
           ownName(name).startsWith(namespace) &&
-          sameName(moduleOf(name), project ?? moduleOf(name)),
+          sameName(moduleOfName(name), project ?? moduleOfName(name)),
       );
     return grep(
-      blocks.map(({ name, text }) => ({ about: { name: ownName(name), project: moduleOf(name) }, text })),
+      blocks.map(({ name, text }) => ({ about: { name: ownName(name), project: moduleOfName(name) }, text })),
       args,
     );
   });
 
-export const listFlows = (desk: Desk, args: Naming & Paging) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const { items, ...paging } = page(await flowsIn(desk, session, args), args, 200);
+export const listFlows = (authoring: AuthoringContext, args: FlowNameArgs & PageArgs) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const { items, ...paging } = pageOfItems(await flowsIn(authoring, session, args), args, 200);
     const flows = [];
     for (const { name, text, draft, saved } of items) {
-      const flow = await requireFlow(desk, session, { qname: name });
+      const flow = await requireFlow(authoring, session, { qname: name });
       const lastModified =
         flow.draft?.savedAt ?? (await listChanges(session.tx, { name, limit: 1, offset: 0 }))[0]?.madeAt;
       flows.push({
         name: ownName(name),
         qname: name,
-        file: pathOf(flow.key),
+        file: documentPath(flow.key),
         size: Buffer.byteLength(text),
         lastModified,
         draft,

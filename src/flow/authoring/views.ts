@@ -1,26 +1,33 @@
-import { SCOPES } from '../definition.js';
+import { FLOW_SCOPES } from '../definition.js';
 import { nodeAt } from '../edit/targets.js';
-import { pathOf } from '../project/files.js';
-import { load } from '../project/load.js';
+import { documentPath } from '../project/files.js';
+import { loadFlow } from '../project/load.js';
 import { definitionOf } from '../script/read-script.js';
-import { pathsIn, UNKNOWN } from '../shape.js';
+import { pathsIn, UNKNOWN_SHAPE } from '../shape.js';
 import { printYaml } from '../yaml.js';
-import { type Desk, identify, projectOf, type Sourcing, type Subject, subjectOf } from './desk.js';
-import { asScript } from './drafts.js';
-import { dataFlowOf, type Outlining, outline } from './outline.js';
-import { type Reporting, reportOf } from './report.js';
-import { studying } from './study.js';
+import {
+  type AuthoringContext,
+  type FlowSourceArgs,
+  identify,
+  projectOf,
+  type TargetFlow,
+  targetFlowOf,
+} from './context.js';
+import { toFlowScript } from './drafts.js';
+import { withFlowAnalysis } from './flow-analysis.js';
+import { dataFlowOf, type OutlineOptions, outline } from './outline.js';
+import { checkReport, type ReportOptions } from './report.js';
 
 /** The same flow as FlowScript, as a tree and as YAML. */
-export function formsOf({ project, name, source }: Subject): object {
-  const { script, program } = load(project, name, source);
+export function formsOf({ project, name, source }: TargetFlow): object {
+  const { script, program } = loadFlow(project, name, source);
   const definition = script ? definitionOf(script) : program.source.definition;
-  return { code: asScript(project, name, source), definition, source: printYaml(definition) };
+  return { code: toFlowScript(project, name, source), definition, source: printYaml(definition) };
 }
 
-export const compilerView = (desk: Desk, args: Sourcing & Reporting) =>
-  desk.runtime.read(desk.caller, async (session) => {
-    const subject = await subjectOf(desk, session, args);
+export const compilerView = (authoring: AuthoringContext, args: FlowSourceArgs & ReportOptions) =>
+  authoring.runtime.read(authoring.caller, async (session) => {
+    const subject = await targetFlowOf(authoring, session, args);
     const { diagnostics, program, analysis } = subject.project.check(subject.name, subject.source);
     const { reads, writes } =
       program && analysis ? dataFlowOf(program.source.definition, analysis) : { reads: [], writes: [] };
@@ -29,33 +36,33 @@ export const compilerView = (desk: Desk, args: Sourcing & Reporting) =>
         ? formsOf(subject)
         : { code: subject.source };
     return {
-      ...reportOf(diagnostics, args),
+      ...checkReport(diagnostics, args),
       ...identify(subject),
-      file: pathOf({ kind: 'flow', name: subject.name }),
+      file: documentPath({ kind: 'flow', name: subject.name }),
       ...forms,
       analysis: { reads, writes },
     };
   });
 
-export const analyze = (desk: Desk, args: Sourcing) =>
-  studying(desk, args, (found) => ({
-    ...reportOf(found.diagnostics),
+export const analyze = (authoring: AuthoringContext, args: FlowSourceArgs) =>
+  withFlowAnalysis(authoring, args, (found) => ({
+    ...checkReport(found.diagnostics),
     ...identify(found),
-    ...dataFlowOf(found.definition, found.analyse()),
+    ...dataFlowOf(found.definition, found.inferShapes()),
   }));
 
 /** Returns a flow's outline or, with `target: "engine"`, the module's documents by kind. */
 export function tree(
-  desk: Desk,
-  args: Sourcing & Pick<Outlining, 'maxDepth' | 'detail'> & { target?: string },
+  authoring: AuthoringContext,
+  args: FlowSourceArgs & Pick<OutlineOptions, 'maxDepth' | 'detail'> & { target?: string },
 ): Promise<object> {
   if (args.target !== 'engine')
-    return studying(desk, args, (found) => ({
+    return withFlowAnalysis(authoring, args, (found) => ({
       ...identify(found),
       children: outline(found.definition, { ...args, hooks: found.hooks, linesOf: found.linesOf }),
     }));
-  return desk.runtime.read(desk.caller, (session) => {
-    const { projects, module } = projectOf(desk, session, args.project);
+  return authoring.runtime.read(authoring.caller, (session) => {
+    const { projects, module } = projectOf(authoring, session, args.project);
     const documents = projects.all().filter(({ name }) => name.startsWith(`${module}.`));
     return {
       project: module,
@@ -63,14 +70,14 @@ export function tree(
         name: one.name,
         kind: one.kind,
         type: one.kind,
-        path: pathOf(one),
+        path: documentPath(one),
         childCount: 0,
       })),
     };
   });
 }
 
-interface Context extends Sourcing {
+interface Context extends FlowSourceArgs {
   readonly node?: string;
   readonly path?: string;
   readonly property?: string;
@@ -79,15 +86,15 @@ interface Context extends Sourcing {
 }
 
 /** Lists the paths that can be read just before a node, or at the end if no node is given. */
-export const context = (desk: Desk, args: Context) =>
-  studying(desk, args, (found) => {
+export const context = (authoring: AuthoringContext, args: Context) =>
+  withFlowAnalysis(authoring, args, (found) => {
     const placed =
       (args.node ?? args.path) === undefined ? undefined : nodeAt(found.definition, { id: args.node, path: args.path });
     const target = { node: placed?.node, key: args.property };
-    const [{ seen }, fixed] = [found.analyse({ target }), found.analyse({ target, learned: undefined }).seen];
-    const scopes = (args.include ?? SCOPES).map((root) => {
-      const known = new Map(pathsIn(fixed[root] ?? UNKNOWN, root).map(({ path, type }) => [path, type]));
-      const paths = pathsIn(seen[root] ?? UNKNOWN, root).map(({ path, type }) => ({
+    const [{ seen }, fixed] = [found.inferShapes({ target }), found.inferShapes({ target, learned: undefined }).seen];
+    const scopes = (args.include ?? FLOW_SCOPES).map((root) => {
+      const known = new Map(pathsIn(fixed[root] ?? UNKNOWN_SHAPE, root).map(({ path, type }) => [path, type]));
+      const paths = pathsIn(seen[root] ?? UNKNOWN_SHAPE, root).map(({ path, type }) => ({
         path,
         type,
         confidence: type === 'unknown' ? 'unknown' : known.get(path) === type ? 'static' : 'learned',

@@ -2,43 +2,43 @@ import { isObject, quote, sameName } from '../../common/text.js';
 import { cannotRun } from '../../core/index.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { type CoreBlocks, required, text } from '../engine/block.js';
-import { type Call, runSteps } from '../engine/call.js';
-import type { Program } from '../engine/program.js';
+import { type BlockCall, runSteps } from '../engine/call.js';
+import type { FlowProgram } from '../engine/program.js';
 import { finishFlow, startFlow } from '../engine/run-flow.js';
 import { FlowError } from '../errors.js';
-import { type Bag, copy, member, toText } from '../values.js';
+import { copy, member, type PlainObject, toText } from '../values.js';
 
 const INPUT = { input: { kind: 'arguments', type: 'object', description: 'Its input, by name.' } };
 
 /** Resolves the name of an action that the caller may run. It looks in the flow's module first, then in the others. */
-async function grantedName({ frame: { run, program } }: Call, written: string): Promise<string> {
+async function grantedName({ frame: { run, program } }: BlockCall, written: string): Promise<string> {
   const [table, { session }] = [await run.shared.actions(), run.shared];
-  const own = actionName(written, program.source.surround.module);
+  const own = actionName(written, program.source.environment.module);
   const isElsewhere = !table.named(own) && table.granted(session).some(({ name }) => sameName(bareName(name), written));
   return table.find(session, isElsewhere ? written : own).name;
 }
 
 /** A computed name may come from the caller. So the caller must be allowed to run that flow, or it looks missing. */
-async function callFlow(call: Call, written: string, key: string): Promise<unknown> {
+async function callFlow(call: BlockCall, written: string, key: string): Promise<unknown> {
   const { run, program, config } = call.frame;
-  const { surround, name: own } = program.source;
+  const { environment, name: own } = program.source;
   const isComputed = call.step.isFromScript || toText(call.step.node[key]).includes('{{');
   const name = isComputed && !run.shared.session.permissions.isOwner ? await grantedName(call, written) : written;
   // A draft that calls itself runs the draft, not the saved flow.
-  const callee = sameName(actionName(name, surround.module), own) ? program : surround.flow(name);
+  const callee = sameName(actionName(name, environment.module), own) ? program : environment.flow(name);
   const frame = startFlow(run, callee, call.object('input'), config);
   return call.nested(() => finishFlow(frame));
 }
 
-function contractOf(program: Program, name: string): unknown {
+function contractOf(program: FlowProgram, name: string): unknown {
   const contracts = program.source.definition.flow?.contracts;
   if (!Array.isArray(contracts)) return member(contracts, name);
   return contracts.find((one) => (member(one, 'name') ?? member(one, 'contract')) === name);
 }
 
-function implementationOf({ frame: { program, config } }: Call, contract: string): string {
+function implementationOf({ frame: { program, config } }: BlockCall, contract: string): string {
   const names = [contract, contract.replace(/@\d+$/, '')];
-  const bindings = [program.setting('bindings'), config.bindings, program.source.surround.bindings];
+  const bindings = [program.setting('bindings'), config.bindings, program.source.environment.bindings];
   const found = [
     ...bindings.flatMap((table) => names.map((name) => member(table, name))),
     ...names.map((name) => member(contractOf(program, name), 'defaultImplementation')),
@@ -51,9 +51,9 @@ function implementationOf({ frame: { program, config } }: Call, contract: string
   );
 }
 
-async function useFragment(call: Call): Promise<unknown> {
+async function useFragment(call: BlockCall): Promise<unknown> {
   const { frame } = call;
-  const [outer, fragment] = [frame.program, frame.program.source.surround.fragment(call.text('fragment'))];
+  const [outer, fragment] = [frame.program, frame.program.source.environment.fragment(call.text('fragment'))];
   frame.program = fragment;
   try {
     return await call.nested(() => runSteps(fragment.steps(), frame));
@@ -66,7 +66,7 @@ async function useFragment(call: Call): Promise<unknown> {
 export const actionName = (name: string, module: string): string =>
   name.lastIndexOf('.') > 0 ? name.replace(/^\./, '') : `${module}.${name.replace(/^\./, '')}`;
 
-async function callAction(call: Call, key: string, params: Bag): Promise<unknown> {
+async function callAction(call: BlockCall, key: string, params: PlainObject): Promise<unknown> {
   const name = await grantedName(call, call.text(key));
   return (await call.nested(() => call.frame.run.shared.callAction(name, copy(params)))) ?? null;
 }
@@ -97,7 +97,7 @@ export const CALL_BLOCKS: CoreBlocks = {
     description: "Runs a fragment's nodes in place, with the same scopes.",
     properties: { fragment: text('string', 'Its name.', required) },
     run: useFragment,
-    infer: (typing) => typing.fragment(toText(typing.literal('fragment'))),
+    infer: (inference) => inference.fragment(toText(inference.literal('fragment'))),
   },
   'action.call': {
     description: 'Runs a microflow or a flow that the caller may execute, in the same transaction.',

@@ -1,6 +1,6 @@
 import { isObject } from '../../common/text.js';
 import { isCatchable } from '../../core/index.js';
-import { propertiesOf } from '../definition.js';
+import { nodeProperties } from '../definition.js';
 import {
   type CoreBlocks,
   expression,
@@ -12,26 +12,26 @@ import {
   value,
   writtenPath,
 } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { FlowError } from '../errors.js';
 import { selectorKeys } from '../expressions/paths.js';
-import { itemOf, mergeShapes, objectOf, UNKNOWN, withShapeAt } from '../shape.js';
-import { type Bag, copy, isNothing, member, mergeDeep, toNumber, toText } from '../values.js';
+import { itemOf, mergeShapes, objectShape, UNKNOWN_SHAPE, withShapeAt } from '../shape.js';
+import { copy, isNullish, member, mergeDeep, type PlainObject, toNumber, toText } from '../values.js';
 
-const CAUGHT = objectOf({
+const CAUGHT = objectShape({
   code: typed('string'),
   message: typed('string'),
   status: typed('integer'),
-  details: UNKNOWN,
+  details: UNKNOWN_SHAPE,
 });
 
-async function forEach(call: Call): Promise<unknown> {
+async function forEach(call: BlockCall): Promise<unknown> {
   const items = call.list();
   const outer = [call.read('as'), call.read('index')];
   for (let index = 0; index < items.length; index++) {
     call.write('as', items[index]);
     call.write('index', index);
-    const goesOn = call.turn(items[index]);
+    const goesOn = call.iterate(items[index]);
     if (goesOn !== true && !(await goesOn)) break;
   }
   // Restore the loop's variables, whose scope ends with the loop as in JavaScript.
@@ -40,7 +40,7 @@ async function forEach(call: Call): Promise<unknown> {
   return items;
 }
 
-async function attempt(call: Call): Promise<unknown> {
+async function attempt(call: BlockCall): Promise<unknown> {
   const { frame } = call;
   const finish = async (): Promise<void> => {
     const { exit } = frame;
@@ -62,25 +62,25 @@ async function attempt(call: Call): Promise<unknown> {
   }
 }
 
-function raise(call: Call): never {
+function raise(call: BlockCall): never {
   const caught = call.get('error');
   const part = (key: string): unknown => call.get(key) ?? (isObject(caught) ? member(caught, key) : undefined);
   const [code, status, hint] = [toText(part('code')) || 'FLOW_THROW', part('status'), toText(part('hint'))];
   throw new FlowError(code, toText(part('message') ?? caught) || 'The flow failed.', {
     hint: hint || undefined,
-    status: isNothing(status) ? undefined : toNumber(status),
+    status: isNullish(status) ? undefined : toNumber(status),
     details: copy(part('details')),
   });
 }
 
-async function withConfig(call: Call): Promise<unknown> {
+async function withConfig(call: BlockCall): Promise<unknown> {
   const { frame } = call;
   const { overrides, ...others } = call.all();
   const outer = frame.config;
   const branches = Object.entries(others).map(([path, branch]) =>
     selectorKeys(path).reduceRight((inner, key) => ({ [key]: inner }), branch),
   );
-  frame.config = [overrides ?? {}, ...branches].reduce(mergeDeep, outer) as Bag;
+  frame.config = [overrides ?? {}, ...branches].reduce(mergeDeep, outer) as PlainObject;
   try {
     return await call.slot('then');
   } finally {
@@ -105,9 +105,9 @@ export const CONTROL_BLOCKS: CoreBlocks = {
       call.write('path', stored);
       return stored;
     },
-    infer(typing) {
-      const shape = typing.of('value');
-      typing.write('path', shape);
+    infer(inference) {
+      const shape = inference.of('value');
+      inference.write('path', shape);
       return shape;
     },
   },
@@ -116,7 +116,7 @@ export const CONTROL_BLOCKS: CoreBlocks = {
     properties: { condition: expression('unknown', 'What decides.', required) },
     slots: ['then', 'else'],
     run: (call) => (call.get('condition') ? call.slot('then') : call.has('else') ? call.slot('else') : undefined),
-    infer: (typing) => mergeShapes(typing.slot('then'), typing.slot('else')),
+    infer: (inference) => mergeShapes(inference.slot('then'), inference.slot('else')),
   },
   forEach: {
     description: 'Runs its nodes for each item, which is current. Also written as for…of.',
@@ -124,11 +124,11 @@ export const CONTROL_BLOCKS: CoreBlocks = {
     aliases: { in: 'items' },
     slots: ['nodes', 'do'],
     run: forEach,
-    infer(typing) {
-      const items = typing.of('items');
-      typing.write('as', itemOf(items));
-      typing.write('index', typed('integer'));
-      typing.slot(typing.node.do ? 'do' : 'nodes', itemOf(items));
+    infer(inference) {
+      const items = inference.of('items');
+      inference.write('as', itemOf(items));
+      inference.write('index', typed('integer'));
+      inference.slot(inference.node.do ? 'do' : 'nodes', itemOf(items));
       return items;
     },
   },
@@ -137,7 +137,7 @@ export const CONTROL_BLOCKS: CoreBlocks = {
     properties: { condition: expression('unknown', 'Looked at before each turn.', required) },
     slots: ['nodes', 'step'],
     async run(call) {
-      while (call.get('condition') && (await call.turn(call.frame.current)))
+      while (call.get('condition') && (await call.iterate(call.frame.current)))
         if (call.has('step')) await call.slot('step');
     },
   },
@@ -149,11 +149,11 @@ export const CONTROL_BLOCKS: CoreBlocks = {
     properties: { as: writtenPath('Gets {code, message, status, details}.') },
     slots: ['nodes', 'catch', 'finally'],
     run: attempt,
-    infer(typing) {
-      const last = typing.slot('nodes');
-      typing.write('as', CAUGHT);
-      const shape = mergeShapes(last, typing.slot('catch'));
-      typing.slot('finally');
+    infer(inference) {
+      const last = inference.slot('nodes');
+      inference.write('as', CAUGHT);
+      const shape = mergeShapes(last, inference.slot('catch'));
+      inference.slot('finally');
       return shape;
     },
   },
@@ -165,9 +165,9 @@ export const CONTROL_BLOCKS: CoreBlocks = {
       call.frame.exit = { kind: 'return', value: answer };
       return answer;
     },
-    infer(typing) {
-      typing.returns(typing.node.value === undefined ? undefined : typing.of('value'));
-      return UNKNOWN;
+    infer(inference) {
+      inference.returns(inference.node.value === undefined ? undefined : inference.of('value'));
+      return UNKNOWN_SHAPE;
     },
   },
   throw: {
@@ -188,14 +188,16 @@ export const CONTROL_BLOCKS: CoreBlocks = {
     open: true,
     slots: ['then'],
     run: withConfig,
-    infer(typing) {
-      const keys = propertiesOf(typing.node).map(([key]) => key);
+    infer(inference) {
+      const keys = nodeProperties(inference.node).map(([key]) => key);
       const more = keys.reduce(
         (shape, key) =>
-          withShapeAt(shape, key === 'overrides' ? [] : selectorKeys(key), (was) => mergeShapes(was, typing.of(key))),
-        UNKNOWN,
+          withShapeAt(shape, key === 'overrides' ? [] : selectorKeys(key), (was) =>
+            mergeShapes(was, inference.of(key)),
+          ),
+        UNKNOWN_SHAPE,
       );
-      return typing.configured(more, 'then');
+      return inference.configured(more, 'then');
     },
   },
 };

@@ -1,5 +1,5 @@
 import type { NativeBlock } from '../../run/index.js';
-import type { Block } from '../engine/block.js';
+import type { FlowBlock } from '../engine/block.js';
 import { readShape } from '../shape.js';
 import { copy, mapValues } from '../values.js';
 import { CALL_BLOCKS } from './calls.js';
@@ -24,18 +24,18 @@ const OWN = {
   ...FILE_BLOCKS,
 };
 
-function fromNative(native: NativeBlock): Block {
+function fromNative(native: NativeBlock): FlowBlock {
   return {
     name: native.name,
     description: native.description,
     origin: 'core',
-    properties: mapValues(native.properties, (property) => ({ kind: 'value', ...property })) as Block['properties'],
+    properties: mapValues(native.properties, (property) => ({ kind: 'value', ...property })) as FlowBlock['properties'],
     output: native.output && readShape(native.output),
     run: async (call) => copy(await native.run(copy(call.all()), call.frame.run.shared.session)),
   };
 }
 
-export function coreBlocks(natives: readonly NativeBlock[]): Map<string, Block> {
-  const own = Object.entries(OWN).map(([name, block]): Block => ({ ...block, name, origin: 'core' }));
+export function coreBlocks(natives: readonly NativeBlock[]): Map<string, FlowBlock> {
+  const own = Object.entries(OWN).map(([name, block]): FlowBlock => ({ ...block, name, origin: 'core' }));
   return new Map([...own, ...natives.map(fromNative)].map((block) => [block.name, block]));
 }

@@ -1,9 +1,9 @@
 import { type CoreBlocks, expression, required, template, text, typed, value, writtenPath } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { withSecretsInCode } from '../engine/secrets.js';
 import { FlowError } from '../errors.js';
-import { objectOf } from '../shape.js';
-import { checkLength, contentOf, Handle, member } from '../values.js';
+import { objectShape } from '../shape.js';
+import { checkLength, Handle, handleContent, member } from '../values.js';
 import { FolderFile } from './folder.js';
 
 interface Reader {
@@ -22,11 +22,11 @@ const READER = { reader: expression('unknown', 'From file.withReader.', { defaul
 const ENCODINGS = { 'utf-8': 'utf8', utf8: 'utf8', 'iso-8859-1': 'latin1', latin1: 'latin1', 'utf-16le': 'utf16le' };
 const aliases = { file: 'path' };
 
-const fileOf = (call: Call): Promise<FolderFile> => FolderFile.at(call.frame.run.shared, call.text('path'));
-const nextLine = (call: Call): string | undefined =>
-  (contentOf(call.get('reader'), 'file.reader') as Reader).lines.next().value;
+const fileOf = (call: BlockCall): Promise<FolderFile> => FolderFile.at(call.frame.run.shared, call.text('path'));
+const nextLine = (call: BlockCall): string | undefined =>
+  (handleContent(call.get('reader'), 'file.reader') as Reader).lines.next().value;
 
-async function withReader(call: Call): Promise<object> {
+async function withReader(call: BlockCall): Promise<object> {
   const file = await fileOf(call);
   const lines = (await file.text(call.text('charset'))).split(/\r\n|[\r\n]/);
   if (lines.at(-1) === '') lines.pop();
@@ -37,7 +37,7 @@ async function withReader(call: Call): Promise<object> {
 }
 
 /** Buffers the output until the end, so that a failure leaves no half-written file. */
-async function withWriter(call: Call): Promise<object> {
+async function withWriter(call: BlockCall): Promise<object> {
   const encoding = member(ENCODINGS, call.text('charset').toLowerCase()) as BufferEncoding | undefined;
   if (!encoding) throw new FlowError('INVALID_ARGUMENT', 'A file can be written as UTF-8, ISO-8859-1 or UTF-16LE.');
   const file = await fileOf(call);
@@ -60,8 +60,8 @@ async function withWriter(call: Call): Promise<object> {
   return { path: file.name };
 }
 
-function write(call: Call): unknown {
-  const writer = contentOf(call.get('writer'), 'file.writer') as Writer;
+function write(call: BlockCall): unknown {
+  const writer = handleContent(call.get('writer'), 'file.writer') as Writer;
   if (writer.isClosed) throw new FlowError('INVALID_HANDLE', 'The file is closed: write inside its file.withWriter.');
   writer.pending += call.text('value') + (call.flag('newline') ? '\n' : '');
   checkLength(writer.pending.length);
@@ -84,13 +84,13 @@ export const FILE_BLOCKS: CoreBlocks = {
       let count = 0;
       for (let line = nextLine(call); line !== undefined; line = nextLine(call)) {
         count++;
-        if (!(await call.turn(line))) break;
+        if (!(await call.iterate(line))) break;
       }
       return { count };
     },
-    infer(typing) {
-      typing.slot('nodes', typed('string'));
-      return objectOf({ count: typed('integer') });
+    infer(inference) {
+      inference.slot('nodes', typed('string'));
+      return objectShape({ count: typed('integer') });
     },
   },
   'file.readLine': {
@@ -100,7 +100,7 @@ export const FILE_BLOCKS: CoreBlocks = {
       line: writtenPath('Also gets the line.'),
       eof: writtenPath('Also gets whether the file has ended.'),
     },
-    output: objectOf({ line: typed('string'), eof: typed('boolean') }),
+    output: objectShape({ line: typed('string'), eof: typed('boolean') }),
     run(call) {
       const line = nextLine(call) ?? null;
       call.write('line', line);
@@ -133,7 +133,7 @@ export const FILE_BLOCKS: CoreBlocks = {
       newline: text('boolean', 'Ends the line.'),
       flush: text('boolean', 'Saves the file now.'),
     },
-    output: objectOf({ written: typed('boolean') }),
+    output: objectShape({ written: typed('boolean') }),
     run: write,
   },
   'file.writeIfChanged': {
@@ -143,7 +143,7 @@ export const FILE_BLOCKS: CoreBlocks = {
       content: template('string', 'The text.', required),
       dryRun: value('boolean', 'Only says whether it would change.'),
     },
-    output: objectOf({ path: typed('string'), changed: typed('boolean') }),
+    output: objectShape({ path: typed('string'), changed: typed('boolean') }),
     async run(call) {
       const [file, content] = [await fileOf(call), call.text('content')];
       const changed = (await file.read()) !== content;
@@ -158,7 +158,7 @@ export const FILE_BLOCKS: CoreBlocks = {
     run(call) {
       const { run, program } = call.frame;
       const name = call.text('path').replace(/^(libs\/flow\/resources\/|flow:\/\/)/, '');
-      const content = program.source.surround.file('resource', name);
+      const content = program.source.environment.file('resource', name);
       if (/\.(xml|txt)$/.test(name)) return run.fillSecrets(content);
       return /\.(json|ya?ml)$/.test(name) ? withSecretsInCode(run, content) : content;
     },

@@ -2,10 +2,10 @@ import { fileURLToPath } from 'node:url';
 import { isObject } from '../../common/text.js';
 import type { HostList } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { FlowError } from '../errors.js';
-import { objectOf, shapeOf, UNKNOWN } from '../shape.js';
-import { type Bag, isNothing, readJson, requireRoomToParse, toJson, toText } from '../values.js';
+import { objectShape, shapeOf, UNKNOWN_SHAPE } from '../shape.js';
+import { isNullish, type PlainObject, readJson, requireRoomToParse, toJson, toText } from '../values.js';
 import { FolderFile } from './folder.js';
 
 interface Reply {
@@ -15,11 +15,11 @@ interface Reply {
 }
 
 /** Makes query or form pairs. A list repeats its key for each item, and null is left out. */
-const pairsOf = (values: Bag): [string, string][] =>
+const pairsOf = (values: PlainObject): [string, string][] =>
   Object.entries(values).flatMap(([key, value]) =>
     [value]
       .flat()
-      .filter((one) => !isNothing(one))
+      .filter((one) => !isNullish(one))
       .map((one): [string, string] => [key, toText(one)]),
   );
 
@@ -33,14 +33,14 @@ function pathIn(url: string): string {
   }
 }
 
-async function readFileUrl(call: Call, url: string): Promise<Reply> {
+async function readFileUrl(call: BlockCall, url: string): Promise<Reply> {
   const file = await FolderFile.at(call.frame.run.shared, pathIn(url));
   const content = await file.read();
   const contentType = file.name.endsWith('.json') ? 'application/json' : 'text/plain';
   return { status: content === undefined ? 404 : 200, contentType, text: content ?? '' };
 }
 
-async function send(call: Call, method: string, address: string): Promise<Reply> {
+async function send(call: BlockCall, method: string, address: string): Promise<Reply> {
   const { shared } = call.frame.run;
   const { secrets } = shared;
   const confinedTo: HostList[] = [];
@@ -86,7 +86,7 @@ function bodyOf({ contentType, text: content }: Reply, scrub: (text: string) => 
   }
 }
 
-async function request(call: Call, method: string): Promise<Bag> {
+async function request(call: BlockCall, method: string): Promise<PlainObject> {
   const { run, program } = call.frame;
   const url = call.text('url').trim();
   const reply = await (/^file:/i.test(url) ? readFileUrl(call, url) : send(call, method, url));
@@ -98,7 +98,7 @@ async function request(call: Call, method: string): Promise<Bag> {
     text: reply.text,
   };
   run.spend(reply.text.length >> 6);
-  if (status < 400) run.watching.learn?.(program.source.name, call.step.node, shapeOf(answer));
+  if (status < 400) run.observers.learn?.(program.source.name, call.step.node, shapeOf(answer));
   return answer;
 }
 
@@ -118,7 +118,12 @@ const http = (
     readTimeoutMs: expression('integer', 'By default, 60000.'),
     connectTimeoutMs: expression('integer', 'Added to readTimeoutMs.'),
   },
-  output: objectOf({ status: typed('integer'), contentType: typed('string'), body: UNKNOWN, text: typed('string') }),
+  output: objectShape({
+    status: typed('integer'),
+    contentType: typed('string'),
+    body: UNKNOWN_SHAPE,
+    text: typed('string'),
+  }),
   run: (call) => request(call, method ?? call.text('method')),
 });
 

@@ -1,23 +1,23 @@
 import {
   type CoreBlocks,
   expression,
+  type InferenceContext,
   required,
-  type Typing,
   template,
   text,
   typed,
   value,
   writtenPath,
 } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
-import { after, finishing } from '../engine/now-or-later.js';
+import type { BlockCall } from '../engine/call.js';
+import { thenOrNow, withFinally } from '../engine/maybe-promise.js';
 import { FlowError } from '../errors.js';
-import { select, selectorKeys } from '../expressions/paths.js';
-import { listOf, objectOf, readShape, type Shape, shapeAt, UNKNOWN } from '../shape.js';
+import { selectAt, selectorKeys } from '../expressions/paths.js';
+import { listShape, objectShape, readShape, type Shape, shapeAt, UNKNOWN_SHAPE } from '../shape.js';
 import {
-  type Bag,
   checkCount,
-  isNothing,
+  isNullish,
+  type PlainObject,
   parseJson,
   put,
   readJson,
@@ -27,37 +27,37 @@ import {
   toText,
 } from '../values.js';
 
-export const SOURCE = { source: expression('unknown', 'The value.', required) };
+export const SOURCE_PROPERTY = { source: expression('unknown', 'The value.', required) };
 const VALUE_OR_NODES = { value: value('unknown', 'Without it, the value of its last node.') };
 
 /** Calls `use` with the `value` property, or else with the value of the node's children. */
-const withValue = (call: Call, use: (value: unknown) => unknown): unknown =>
-  call.has('nodes') && !call.has('value') ? after(call.slot('nodes'), use) : use(call.get('value'));
-const valueShape = (typing: Typing): Shape =>
-  typing.node.value === undefined ? typing.slot('nodes') : typing.of('value');
+const withValue = (call: BlockCall, use: (value: unknown) => unknown): unknown =>
+  call.has('nodes') && !call.has('value') ? thenOrNow(call.slot('nodes'), use) : use(call.get('value'));
+const valueShape = (inference: InferenceContext): Shape =>
+  inference.node.value === undefined ? inference.slot('nodes') : inference.of('value');
 
-function selected(typing: Typing, fallback: string): Shape {
-  const path = typing.node.path === undefined ? fallback : typing.literal('path');
-  return typeof path === 'string' ? shapeAt(typing.of('source'), selectorKeys(path)) : UNKNOWN;
+function selected(inference: InferenceContext, fallback: string): Shape {
+  const path = inference.node.path === undefined ? fallback : inference.literal('path');
+  return typeof path === 'string' ? shapeAt(inference.of('source'), selectorKeys(path)) : UNKNOWN_SHAPE;
 }
 
-function buildObject(call: Call): unknown {
+function buildObject(call: BlockCall): unknown {
   const { frame } = call;
   const outer = frame.target;
-  const made: Bag = {};
+  const made: PlainObject = {};
   frame.target = made;
-  const built = finishing(
+  const built = withFinally(
     () => call.slot('fields'),
     () => {
       frame.target = outer;
     },
   );
-  return after(built, () => made);
+  return thenOrNow(built, () => made);
 }
 
-function safeParse(call: Call): Bag {
+function safeParse(call: BlockCall): PlainObject {
   const given = call.get('text');
-  const failed = (why: string): Bag => ({
+  const failed = (why: string): PlainObject => ({
     ok: false,
     value: {},
     error: [call.text('errorPrefix'), why].filter(Boolean).join(' '),
@@ -81,7 +81,7 @@ export const JSON_BLOCKS: CoreBlocks = {
     properties: {},
     slots: ['fields'],
     run: buildObject,
-    infer: (typing) => typing.object('fields'),
+    infer: (inference) => inference.object('fields'),
   },
   'json.field': {
     description: 'Adds a key to the json.object around it.',
@@ -95,9 +95,9 @@ export const JSON_BLOCKS: CoreBlocks = {
         return field;
       });
     },
-    infer(typing) {
-      const [key, shape] = [typing.literal('key'), valueShape(typing)];
-      if (key !== undefined) typing.field(toText(key), shape);
+    infer(inference) {
+      const [key, shape] = [inference.literal('key'), valueShape(inference)];
+      if (key !== undefined) inference.field(toText(key), shape);
       return shape;
     },
   },
@@ -113,9 +113,9 @@ export const JSON_BLOCKS: CoreBlocks = {
         checkCount(items.push(item ?? null));
         return items;
       }),
-    infer(typing) {
-      const shape = listOf(valueShape(typing));
-      typing.write('path', shape);
+    infer(inference) {
+      const shape = listShape(valueShape(inference));
+      inference.write('path', shape);
       return shape;
     },
   },
@@ -130,34 +130,38 @@ export const JSON_BLOCKS: CoreBlocks = {
       call.write('path', items);
       return items;
     },
-    infer(typing) {
-      const shape = listOf(readShape(typing.node.itemType));
-      typing.write('path', shape);
+    infer(inference) {
+      const shape = listShape(readShape(inference.node.itemType));
+      inference.write('path', shape);
       return shape;
     },
   },
   'json.select': {
     description: 'The value at a path inside another.',
-    properties: { ...SOURCE, path: { kind: 'selector', type: 'string', description: 'Such as rows[0].name.' } },
-    run: (call) => select(call.get('source'), call.text('path')) ?? null,
-    infer: (typing) => selected(typing, ''),
+    properties: {
+      ...SOURCE_PROPERTY,
+      path: { kind: 'selector', type: 'string', description: 'Such as rows[0].name.' },
+    },
+    run: (call) => selectAt(call.get('source'), call.text('path')) ?? null,
+    infer: (inference) => selected(inference, ''),
   },
   'json.items': {
     description: 'Always a list: the one at a path, else the source itself. Nulls are dropped.',
     properties: {
-      ...SOURCE,
+      ...SOURCE_PROPERTY,
       path: text('string', 'Where the list is.', { default: 'items' }),
       includeScalar: expression('boolean', 'Makes a lone value a list of one.', { default: true }),
     },
     run(call) {
       const source = call.get('source');
-      const found = select(source, call.text('path')) ?? source;
+      const found = selectAt(source, call.text('path')) ?? source;
       return (Array.isArray(found) ? found : call.flag('includeScalar') ? [found] : []).filter(
-        (item) => !isNothing(item),
+        (item) => !isNullish(item),
       );
     },
-    infer: (typing) =>
-      [selected(typing, 'items'), typing.of('source')].find(({ type }) => type === 'array') ?? listOf(UNKNOWN),
+    infer: (inference) =>
+      [selected(inference, 'items'), inference.of('source')].find(({ type }) => type === 'array') ??
+      listShape(UNKNOWN_SHAPE),
   },
   'json.parse': {
     description: 'The value that JSON text holds. What is not text passes through.',
@@ -174,7 +178,7 @@ export const JSON_BLOCKS: CoreBlocks = {
       errorPrefix: template('string', 'Goes before the error.'),
       truncated: expression('boolean', 'Says that the text is incomplete.'),
     },
-    output: objectOf({ ok: typed('boolean'), value: UNKNOWN, error: typed('string') }),
+    output: objectShape({ ok: typed('boolean'), value: UNKNOWN_SHAPE, error: typed('string') }),
     run: safeParse,
   },
   'json.stringify': {

@@ -1,26 +1,26 @@
 import {
   type CoreBlocks,
   expression,
+  type InferenceContext,
   ITEMS,
   required,
-  type Typing,
   template,
   text,
   typed,
   value,
 } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { FlowError } from '../errors.js';
 import { compareKeys, flatten } from '../expressions/methods.js';
-import { select, selectorKeys } from '../expressions/paths.js';
-import { itemOf, listOf, type Shape, shapeAt } from '../shape.js';
-import { isCompound, isNothing, orderKey, toJson, toNumber, toText } from '../values.js';
+import { selectAt, selectorKeys } from '../expressions/paths.js';
+import { itemOf, listShape, type Shape, shapeAt } from '../shape.js';
+import { isCompound, isNullish, orderKey, toJson, toNumber, toText } from '../values.js';
 
-const item = (typing: Typing): Shape => itemOf(typing.of('items'));
-const sameItems = (typing: Typing): Shape => listOf(item(typing));
+const item = (inference: InferenceContext): Shape => itemOf(inference.of('items'));
+const sameItems = (inference: InferenceContext): Shape => listShape(item(inference));
 const perItem = { perItem: true } as const;
 
-function sort(call: Call): unknown[] {
+function sort(call: BlockCall): unknown[] {
   const direction = call.text('direction').toLowerCase();
   if (!/^(a|de)sc(ending)?$/.test(direction)) throw new FlowError('INVALID_ARGUMENT', 'direction must be asc or desc.');
   const sign = direction.startsWith('d') ? -1 : 1;
@@ -42,7 +42,7 @@ function holds(value: unknown, test: (text: string) => boolean, depth = 0): bool
   );
 }
 
-function search(call: Call): unknown[] {
+function search(call: BlockCall): unknown[] {
   const fold = call.flag('caseSensitive') ? String : (part: string) => part.toLowerCase();
   const query = fold(call.text('query'));
   const test = (part: string): boolean => {
@@ -70,7 +70,7 @@ const BLOCKS: CoreBlocks = {
     description: 'A value made from each item.',
     properties: { ...ITEMS, select: expression('unknown', 'Of current.', { default: 'current', ...perItem }) },
     run: (call) => call.each('select', call.list()),
-    infer: (typing) => listOf(typing.of('select', item(typing))),
+    infer: (inference) => listShape(inference.of('select', item(inference))),
   },
   'list.sort': {
     description: 'A sorted copy. Numeric text counts as its number, and null comes first.',
@@ -105,10 +105,10 @@ const BLOCKS: CoreBlocks = {
     },
     run(call) {
       const [path, fallback] = [call.text('path'), call.get('defaultValue')];
-      const values = call.list().map((one) => select(one, path) ?? fallback ?? null);
+      const values = call.list().map((one) => selectAt(one, path) ?? fallback ?? null);
       return call.flag('skipMissing') ? values.filter((one) => one !== null) : values;
     },
-    infer: (typing) => listOf(shapeAt(item(typing), selectorKeys(toText(typing.literal('path') ?? '?')))),
+    infer: (inference) => listShape(shapeAt(item(inference), selectorKeys(toText(inference.literal('path') ?? '?')))),
   },
   'list.compact': {
     description: 'Flattens one level, and drops null and blank items.',
@@ -120,11 +120,11 @@ const BLOCKS: CoreBlocks = {
     run(call) {
       const blank = ['null', 'undefined', ...(call.flag('skipEmptyString') ? [''] : [])];
       const items = call.flag('flatten') ? flatten(call.list()) : call.list();
-      return items.filter((one) => !isNothing(one) && !(typeof one === 'string' && blank.includes(one.trim())));
+      return items.filter((one) => !isNullish(one) && !(typeof one === 'string' && blank.includes(one.trim())));
     },
-    infer(typing) {
-      const opens = item(typing).type === 'array' && String(typing.node.flatten) !== 'false';
-      return opens ? item(typing) : sameItems(typing);
+    infer(inference) {
+      const opens = item(inference).type === 'array' && String(inference.node.flatten) !== 'false';
+      return opens ? item(inference) : sameItems(inference);
     },
   },
   'list.search': {

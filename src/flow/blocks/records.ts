@@ -15,10 +15,10 @@ import {
   type View,
 } from '../../records/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { FlowError } from '../errors.js';
-import { listOf, objectOf } from '../shape.js';
-import { type Bag, copy, isNothing, toText } from '../values.js';
+import { listShape, objectShape } from '../shape.js';
+import { copy, isNullish, type PlainObject, toText } from '../values.js';
 
 const OBJECT = { objectName: text('string', 'Module.Entity', required) };
 const RECORD = { ...OBJECT, recordId: value('unknown', "The record's id.", required) };
@@ -29,13 +29,13 @@ const VIEW = {
 };
 const aliases = { entity: 'objectName', object: 'objectName', values: 'data', filter: 'where' };
 
-function onObject<T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
+function onObject<T>(call: BlockCall, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
   const { session } = call.frame.run.shared;
   return work(session, findObject(session, call.text('objectName')));
 }
 
 /** Requires `data:read`. Otherwise a key without it could read records through a flow's result. */
-async function reading<T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
+async function reading<T>(call: BlockCall, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> {
   const { session } = call.frame.run.shared;
   if (!session.caller.scopes.includes('data:read'))
     throw new FlowError('FORBIDDEN', `${call.step.block.name} needs the data:read scope.`);
@@ -44,16 +44,16 @@ async function reading<T>(call: Call, work: (session: Session, entity: Entity) =
 }
 
 /** Each write has a savepoint, so a failed one leaves nothing behind even if the flow catches the error. */
-const writing = <T>(call: Call, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> =>
+const writing = <T>(call: BlockCall, work: (session: Session, entity: Entity) => Promise<T>): Promise<T> =>
   call.frame.run.shared.savepoint(() => onObject(call, work));
 
-function names(call: Call, key: string, most: number): string[] | undefined {
+function names(call: BlockCall, key: string, most: number): string[] | undefined {
   const given = call.list(key).map(toText);
   if (given.length > most) throw overLimit(`${key} has too many names`, most);
   return given.length > 0 ? given : undefined;
 }
 
-const viewOf = (call: Call): View => ({
+const viewOf = (call: BlockCall): View => ({
   fields: names(call, 'fields', LIMITS.membersPerEntity),
   expand: names(call, 'expand', LIMITS.expandPaths),
 });
@@ -66,11 +66,12 @@ function orderingOf(given: unknown): Ordering {
 }
 
 /** Turns undefined into null. Otherwise the condition would be dropped, and the filter would match every record. */
-const filterOf = (call: Call): unknown =>
+const filterOf = (call: BlockCall): unknown =>
   JSON.parse(JSON.stringify(copy(call.object('where'), undefined, String), (_, inner) => inner ?? null));
-const dataOf = (call: Call): Bag => JSON.parse(JSON.stringify(copy(call.object('data'), undefined, String))) as Bag;
+const dataOf = (call: BlockCall): PlainObject =>
+  JSON.parse(JSON.stringify(copy(call.object('data'), undefined, String))) as PlainObject;
 
-async function query(call: Call): Promise<Bag> {
+async function query(call: BlockCall): Promise<PlainObject> {
   const [limit, offset] = [
     call.count('limit') ?? LIMITS.pageSize,
     Math.min(call.count('offset') ?? 0, Number.MAX_SAFE_INTEGER),
@@ -87,11 +88,11 @@ async function query(call: Call): Promise<Bag> {
   });
 }
 
-async function get(call: Call): Promise<unknown> {
+async function get(call: BlockCall): Promise<unknown> {
   const id = call.get('recordId');
   try {
     return await reading(call, async (session, entity) =>
-      isNothing(id) ? null : getRecord(session, entity, id, viewOf(call)),
+      isNullish(id) ? null : getRecord(session, entity, id, viewOf(call)),
     );
   } catch (error) {
     if (error instanceof ModelwrightError && error.code === 'NOT_FOUND') return null;
@@ -113,9 +114,9 @@ export const RECORD_BLOCKS: CoreBlocks = {
     },
     aliases,
     run: query,
-    infer: (typing) =>
-      objectOf({
-        records: listOf(typing.record()),
+    infer: (inference) =>
+      objectShape({
+        records: listShape(inference.record()),
         total: typed('integer'),
         hasMore: typed('boolean'),
         nextCursor: typed('string'),
@@ -127,7 +128,7 @@ export const RECORD_BLOCKS: CoreBlocks = {
     properties: { ...RECORD, ...VIEW },
     aliases,
     run: get,
-    infer: (typing) => typing.record(),
+    infer: (inference) => inference.record(),
   },
   'record.create': {
     description: "Stores a new record under the caller's rights, and gives it.",
@@ -137,7 +138,7 @@ export const RECORD_BLOCKS: CoreBlocks = {
       writing(call, async (session, entity) =>
         recordAfterWrite(session, entity, (await createRecord(session, entity, dataOf(call))).id),
       ),
-    infer: (typing) => typing.record(),
+    infer: (inference) => inference.record(),
   },
   'record.update': {
     description: 'Changes fields of a stored record, and gives it.',
@@ -147,13 +148,13 @@ export const RECORD_BLOCKS: CoreBlocks = {
       writing(call, async (session, entity) =>
         recordAfterWrite(session, entity, (await updateRecord(session, entity, call.get('recordId'), dataOf(call))).id),
       ),
-    infer: (typing) => typing.record(),
+    infer: (inference) => inference.record(),
   },
   'record.delete': {
     description: 'Deletes a stored record.',
     properties: RECORD,
     aliases,
-    output: objectOf({ id: typed('string') }),
+    output: objectShape({ id: typed('string') }),
     run: (call) =>
       writing(call, async (session, entity) => ({ id: await deleteRecord(session, entity, call.get('recordId')) })),
   },

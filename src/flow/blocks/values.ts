@@ -1,10 +1,10 @@
 import type { LogEntry } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
-import type { Call } from '../engine/call.js';
+import type { BlockCall } from '../engine/call.js';
 import { replaceAll } from '../expressions/methods.js';
 import { OPERATORS } from '../expressions/operators.js';
-import { listOf, objectOf } from '../shape.js';
-import { isNothing, isSame, toFlag, toJson, toNumber, toText } from '../values.js';
+import { listShape, objectShape } from '../shape.js';
+import { isNullish, strictlyEqual, toFlag, toJson, toNumber, toText } from '../values.js';
 
 const TEXT = { text: template('string', 'The text.', required) };
 const VALUE = { value: value('unknown', 'The value.', required) };
@@ -14,7 +14,7 @@ const LEVELS: readonly LogEntry['level'][] = ['trace', 'debug', 'info', 'warning
 const ofTwo = (
   description: string,
   type: string,
-  combine: (left: unknown, right: unknown, call: Call) => unknown,
+  combine: (left: unknown, right: unknown, call: BlockCall) => unknown,
 ): CoreBlocks[string] => ({
   description,
   properties: { left: value('unknown', 'The first.', required), right: value('unknown', 'The second.', required) },
@@ -22,7 +22,7 @@ const ofTwo = (
   run: (call) => combine(call.get('left'), call.get('right'), call),
 });
 
-function log(call: Call): object {
+function log(call: BlockCall): object {
   const level = call.text('level').toLowerCase();
   const message = call.text('message') + (call.has('data') ? ` ${toJson(call.get('data'))}` : '');
   const { run, program } = call.frame;
@@ -43,7 +43,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
       trim: expression('boolean', 'Trims each.', { default: true }),
       skipEmpty: expression('boolean', 'Drops empty ones.', { default: true }),
     },
-    output: listOf(typed('string')),
+    output: listShape(typed('string')),
     run(call) {
       const lines = call.text('text').split(/\r\n|[\r\n]/);
       const kept = call.flag('trim') ? lines.map((line) => line.trim()) : lines;
@@ -76,7 +76,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
     description: 'Fills in the {{ }} of a text or a structure.',
     properties: { template: template('unknown', 'The template.', required) },
     run: (call) => call.get('template'),
-    infer: (typing) => typing.of('template'),
+    infer: (inference) => inference.of('template'),
   },
   'xml.parse': {
     description: 'XML as an object. Attributes go under attr, and repeated elements become a list.',
@@ -100,7 +100,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
     output: typed('number'),
     run: (call) =>
       [call.get('value'), call.get('fallback'), 0]
-        .filter((one) => !isNothing(one))
+        .filter((one) => !isNullish(one))
         .map(toNumber)
         .find(Number.isFinite),
   },
@@ -110,11 +110,11 @@ export const VALUE_BLOCKS: CoreBlocks = {
     output: typed('boolean'),
     run: (call) => toFlag(call.get('value')),
   },
-  'compare.equal': ofTwo('Whether two values are the same, type included.', 'boolean', isSame),
+  'compare.equal': ofTwo('Whether two values are the same, type included.', 'boolean', strictlyEqual),
   'compare.notEqual': ofTwo(
     'Whether two values differ, if only in type.',
     'boolean',
-    (left, right) => !isSame(left, right),
+    (left, right) => !strictlyEqual(left, right),
   ),
   'compare.greater': ofTwo('Whether left > right.', 'boolean', (left, right, { frame }) =>
     OPERATORS['>']?.(left, right, frame.run),
@@ -144,7 +144,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
       call.frame.run.note('probes', { label: call.text('label'), value: probed });
       return probed;
     },
-    infer: (typing) => typing.of('value'),
+    infer: (inference) => inference.of('value'),
   },
   log: {
     description: "Writes a line to the server's log.",
@@ -154,7 +154,7 @@ export const VALUE_BLOCKS: CoreBlocks = {
       data: value('unknown', 'Added as JSON.'),
       logger: text('string', 'Has no effect: there is one log.'),
     },
-    output: objectOf({ level: typed('string'), message: typed('string') }),
+    output: objectShape({ level: typed('string'), message: typed('string') }),
     run: log,
   },
 };

@@ -1,13 +1,13 @@
 import { parseXml, XmlElement, XmlError, XmlText } from '@rgrove/parse-xml';
 import { FlowError } from '../errors.js';
-import { type Bag, member, put, requireRoomToParse } from '../values.js';
+import { member, type PlainObject, put, requireRoomToParse } from '../values.js';
 
 function elementValue({ attributes, children }: XmlElement): unknown {
   const text = children
     .map((child) => (child instanceof XmlText ? child.text : ''))
     .join('')
     .trim();
-  const made: Bag = Object.keys(attributes).length > 0 ? { attr: { ...attributes } } : {};
+  const made: PlainObject = Object.keys(attributes).length > 0 ? { attr: { ...attributes } } : {};
   for (const child of children) {
     if (!(child instanceof XmlElement)) continue;
     const [earlier, value] = [member(made, child.name), elementValue(child)];
@@ -18,7 +18,7 @@ function elementValue({ attributes, children }: XmlElement): unknown {
   return text ? { text, ...made } : made;
 }
 
-export function xmlToJson(xml: string): Bag {
+export function xmlToJson(xml: string): PlainObject {
   if (xml.trim() === '') return {};
   requireRoomToParse(xml, 'xml');
   try {

@@ -1,12 +1,12 @@
 import { overLimit } from '../../common/limits.js';
 import { isObject, quote } from '../../common/text.js';
-import { allNodes, type Definition, type FlowNode, nodesIn, SLOTS } from '../definition.js';
+import { allNodes, type FlowDefinition, type FlowTreeNode, nodesIn, SLOTS } from '../definition.js';
 import type { FindDescriptor } from '../descriptor.js';
-import { FlowError, unknownName } from '../errors.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
-import { tidyDefinition } from '../read-definition.js';
-import { type Bag, copy, member, mergeDeep, put, toText } from '../values.js';
-import { keysOf, nodeAt, nodeWithId, type Spot, spotAt } from './targets.js';
+import { normalizeDefinition } from '../read-definition.js';
+import { copy, member, mergeDeep, type PlainObject, put, toText } from '../values.js';
+import { type MutationTarget, nodeAt, nodeWithId, splitPathKeys, targetAt } from './targets.js';
 
 const KEYS = [
   'op',
@@ -30,15 +30,15 @@ const KEYS = [
 const badTarget = (message: string, hint = 'flow-tree shows the ids and paths.'): FlowError =>
   new FlowError('INVALID_MUTATION_TARGET', message, { hint });
 
-function targetOf(definition: Definition, { nodeId, property, path }: Bag, makes: boolean): Spot {
-  const base = nodeId === undefined ? keysOf(path) : keysOf(nodeWithId(definition, nodeId).pointer);
-  return spotAt(definition, base.length > 0 ? [...base, ...keysOf(property)] : [], makes);
+function targetOf(definition: FlowDefinition, { nodeId, property, path }: PlainObject, makes: boolean): MutationTarget {
+  const base = nodeId === undefined ? splitPathKeys(path) : splitPathKeys(nodeWithId(definition, nodeId).pointer);
+  return targetAt(definition, base.length > 0 ? [...base, ...splitPathKeys(property)] : [], makes);
 }
 
 /** Finds the list to insert into. `index` is a function, because a moved node must leave its old place first. */
 function destinationOf(
-  definition: Definition,
-  mutation: Bag,
+  definition: FlowDefinition,
+  mutation: PlainObject,
   find: FindDescriptor,
 ): { list: unknown[]; index(): number } {
   const { op, beforeNodeId, afterNodeId, parentNodeId, slot, path, index = 'end' } = mutation;
@@ -46,7 +46,7 @@ function destinationOf(
     const { list, node } = nodeWithId(definition, beforeNodeId ?? afterNodeId);
     return { list, index: () => (list.includes(node) ? list.indexOf(node) + Number(beforeNodeId === undefined) : -1) };
   }
-  let spot = spotAt(definition, keysOf(path ?? 'nodes'), true);
+  let spot = targetAt(definition, splitPathKeys(path ?? 'nodes'), true);
   if (parentNodeId !== undefined) {
     const { node } = nodeWithId(definition, parentNodeId);
     const slots = find(node.block)?.slots ?? (find(node.block) ? [] : SLOTS);
@@ -68,7 +68,7 @@ function destinationOf(
 }
 
 /** Copies a node and its children, and gives them unused ids. */
-function duplicate(definition: Definition, node: FlowNode, { newId, patch }: Bag): FlowNode {
+function duplicate(definition: FlowDefinition, node: FlowTreeNode, { newId, patch }: PlainObject): FlowTreeNode {
   const [made, taken] = [copy(node), new Set(allNodes(definition).map((one) => one.node.id))];
   for (const { node: inner } of nodesIn([made])) {
     const base = `${inner.id}Copy`;
@@ -76,10 +76,10 @@ function duplicate(definition: Definition, node: FlowNode, { newId, patch }: Bag
       inner.id = count === 1 ? base : base + count;
     taken.add(inner.id);
   }
-  return { ...(mergeDeep(made, copy(patch ?? {})) as FlowNode), ...(newId !== undefined && { id: toText(newId) }) };
+  return { ...(mergeDeep(made, copy(patch ?? {})) as FlowTreeNode), ...(newId !== undefined && { id: toText(newId) }) };
 }
 
-function transfer(definition: Definition, mutation: Bag, find: FindDescriptor): void {
+function transfer(definition: FlowDefinition, mutation: PlainObject, find: FindDescriptor): void {
   const { node, list } = nodeAt(definition, {
     id: mutation.fromNodeId ?? (mutation.from === undefined ? mutation.nodeId : undefined),
     path: mutation.from,
@@ -102,20 +102,20 @@ function transfer(definition: Definition, mutation: Bag, find: FindDescriptor): 
 }
 
 /** Merges in place, so that the nodes that the change does not mention keep their identity. */
-function merge(target: Bag, change: Bag): void {
+function merge(target: PlainObject, change: PlainObject): void {
   for (const [key, value] of Object.entries(change)) put(target, key, mergeDeep(member(target, key), value));
 }
 
-function givenValue({ value, op }: Bag): unknown {
+function givenValue({ value, op }: PlainObject): unknown {
   if (value === undefined) throw new FlowError('MISSING_MUTATION', `${op ?? 'replace'} needs a value.`);
   return copy(value);
 }
 
-type Operation = (definition: Definition, mutation: Bag, find: FindDescriptor) => void;
+type Operation = (definition: FlowDefinition, mutation: PlainObject, find: FindDescriptor) => void;
 
 const replace: Operation = (definition, mutation) => {
   const { owner, key } = targetOf(definition, mutation, true);
-  put(owner as Bag, key, givenValue(mutation));
+  put(owner as PlainObject, key, givenValue(mutation));
 };
 const remove: Operation = (definition, mutation) => {
   const { owner, key } = targetOf(definition, mutation, false);
@@ -144,7 +144,7 @@ const OPERATIONS = new Map<string, Operation>(
       const target = member(owner, key);
       if (isObject(target) && isObject(change))
         merge(target, isObject(change.props) ? { ...change, ...change.props } : change);
-      else put(owner as Bag, key, change);
+      else put(owner as PlainObject, key, change);
     },
     setEnabled(definition, { nodeId, path, enabled, value }) {
       nodeAt(definition, { id: nodeId, path }).node.disabled = (enabled ?? value) === false;
@@ -152,7 +152,7 @@ const OPERATIONS = new Map<string, Operation>(
   } satisfies Record<string, Operation>),
 );
 
-function flattened(mutations: unknown): Bag[] {
+function flattened(mutations: unknown): PlainObject[] {
   if (!Array.isArray(mutations) || mutations.length === 0 || !mutations.every(isObject))
     throw new FlowError('MISSING_MUTATION', 'Give a mutation, or a list of mutations.', {
       hint: 'Such as {op: "replace", nodeId, property, value}.',
@@ -161,14 +161,14 @@ function flattened(mutations: unknown): Bag[] {
 }
 
 /** Changes the definition in place, one mutation after the other. */
-export function mutate(definition: Definition, mutations: unknown, find: FindDescriptor): void {
+export function mutate(definition: FlowDefinition, mutations: unknown, find: FindDescriptor): void {
   const all = flattened(copy(mutations));
   if (all.length > FLOW_LIMITS.mutations) throw overLimit('There are too many mutations', FLOW_LIMITS.mutations);
   for (const mutation of all) {
     const [op, unknown] = [toText(mutation.op ?? 'replace'), Object.keys(mutation).find((key) => !KEYS.includes(key))];
     const operation = OPERATIONS.get(op);
     if (!operation)
-      throw unknownName(
+      throw unknownNameError(
         'UNKNOWN_MUTATION_OP',
         'op',
         op,
@@ -176,8 +176,14 @@ export function mutate(definition: Definition, mutations: unknown, find: FindDes
         `Use ${[...OPERATIONS.keys()].join(', ')} or batch.`,
       );
     if (unknown)
-      throw unknownName('INVALID_ARGUMENT', 'key of a mutation:', unknown, KEYS, 'See flow://guide/search-and-edit.');
+      throw unknownNameError(
+        'INVALID_ARGUMENT',
+        'key of a mutation:',
+        unknown,
+        KEYS,
+        'See flow://guide/search-and-edit.',
+      );
     operation(definition, mutation, find);
-    tidyDefinition(definition);
+    normalizeDefinition(definition);
   }
 }

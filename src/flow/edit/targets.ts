@@ -1,20 +1,20 @@
 import { isObject, listSome, quote } from '../../common/text.js';
-import { allNodes, type Definition, type Placed, SLOTS } from '../definition.js';
-import { FlowError, unknownName } from '../errors.js';
+import { allNodes, type FlowDefinition, type LocatedNode, SLOTS } from '../definition.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import { selectorKeys } from '../expressions/paths.js';
-import { type Bag, member, toText } from '../values.js';
+import { member, type PlainObject, toText } from '../values.js';
 
 /** A key of an object or an index of a list. It may have no value yet. */
-export interface Spot {
-  readonly owner: Bag | unknown[];
+export interface MutationTarget {
+  readonly owner: PlainObject | unknown[];
   readonly key: string;
 }
 
-export function nodeWithId(definition: Definition, id: unknown): Placed {
+export function nodeWithId(definition: FlowDefinition, id: unknown): LocatedNode {
   const all = allNodes(definition);
   const [only, ...others] = all.filter(({ node }) => node.id === id);
   if (!only)
-    throw unknownName(
+    throw unknownNameError(
       'UNKNOWN_NODE_ID',
       'node',
       toText(id),
@@ -28,7 +28,7 @@ export function nodeWithId(definition: Definition, id: unknown): Placed {
 }
 
 /** Splits a JSON Pointer, a dotted path or a list of keys into keys. */
-export function keysOf(path: unknown): readonly string[] {
+export function splitPathKeys(path: unknown): readonly string[] {
   if (Array.isArray(path)) return path.map(toText);
   const text = toText(path);
   if (!text.startsWith('/')) return selectorKeys(text);
@@ -41,7 +41,7 @@ export function keysOf(path: unknown): readonly string[] {
 }
 
 /** Finds the target of a path. With `makes`, it creates the slots and objects that are missing on the way. */
-export function spotAt(root: object, keys: readonly string[], makes = false): Spot {
+export function targetAt(root: object, keys: readonly string[], makes = false): MutationTarget {
   const invalid = (): FlowError =>
     new FlowError('INVALID_MUTATION_PATH', `Nothing is at ${quote(`/${keys.join('/')}`)}.`, {
       hint: 'flow-tree shows the paths.',
@@ -65,9 +65,9 @@ export function spotAt(root: object, keys: readonly string[], makes = false): Sp
 }
 
 /** The node with that id, or else at that path. */
-export function nodeAt(definition: Definition, { id, path }: { id?: unknown; path?: unknown }): Placed {
+export function nodeAt(definition: FlowDefinition, { id, path }: { id?: unknown; path?: unknown }): LocatedNode {
   if (id !== undefined) return nodeWithId(definition, id);
-  const pointer = `/${keysOf(path).join('/')}`;
+  const pointer = `/${splitPathKeys(path).join('/')}`;
   const found = allNodes(definition).find((placed) => placed.pointer === pointer);
   if (found) return found;
   throw new FlowError('INVALID_MUTATION_PATH', `No node is at ${quote(pointer)}.`, {

@@ -1,11 +1,11 @@
-import type { FlowNode } from '../definition.js';
-import type { Descriptor, Property } from '../descriptor.js';
+import type { FlowTreeNode } from '../definition.js';
+import type { BlockProperty, Descriptor } from '../descriptor.js';
 import type { Shape } from '../shape.js';
-import type { Call } from './call.js';
+import type { BlockCall } from './call.js';
 
 /** What a block's `infer` can ask and record while shapes are inferred. */
-export interface Typing {
-  readonly node: FlowNode;
+export interface InferenceContext {
+  readonly node: FlowTreeNode;
   /** Returns the shape of a property's value. `item` is the shape of `current` inside it. */
   of(key: string, item?: Shape): Shape;
   /** Returns a property's value if it is a literal. */
@@ -25,18 +25,18 @@ export interface Typing {
   record(): Shape;
 }
 
-export interface Block extends Descriptor {
+export interface FlowBlock extends Descriptor {
   /** Returns the block's result. It returns a promise only if it has to wait, which keeps loops fast. */
-  run(call: Call): unknown;
+  run(call: BlockCall): unknown;
   /** Infers the result's shape where `output` is not precise enough. It must also walk the block's slots. */
-  infer?(typing: Typing): Shape;
+  infer?(inference: InferenceContext): Shape;
 }
 
-export type CoreBlocks = Readonly<Record<string, Omit<Block, 'name' | 'origin'>>>;
+export type CoreBlocks = Readonly<Record<string, Omit<FlowBlock, 'name' | 'origin'>>>;
 
 const kind =
   (name: string) =>
-  (type: string, description: string, more: Partial<Property> = {}): Property => ({
+  (type: string, description: string, more: Partial<BlockProperty> = {}): BlockProperty => ({
     kind: name,
     type,
     description,
@@ -48,7 +48,7 @@ export const template = kind('template');
 export const value = kind('value');
 export const text = kind('text');
 export const required = { required: true } as const;
-export const writtenPath = (description: string, more: Partial<Property> = {}): Property =>
+export const writtenPath = (description: string, more: Partial<BlockProperty> = {}): BlockProperty =>
   kind('path')('string', description, { mode: 'write', ...more });
 export const ITEMS = { items: expression('array', 'The list. Null counts as empty.', required) };
 export const typed = (type: string): Shape => ({ type });

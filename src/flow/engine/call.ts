@@ -3,27 +3,27 @@ import { overLimit } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
 import { isCannotRun, isCatchable } from '../../core/index.js';
 import { FlowError } from '../errors.js';
-import type { Evaluate, Scopes } from '../expressions/scopes.js';
+import type { FlowEvaluator, Scopes } from '../expressions/scopes.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { preview } from '../preview.js';
-import { type Bag, copy, isNothing, mapValues, member, toFlag, toList, toNumber, toText } from '../values.js';
+import { copy, isNullish, mapValues, member, type PlainObject, toFlag, toList, toNumber, toText } from '../values.js';
 import type { FlowRun } from './flow-run.js';
-import type { Program, Step } from './program.js';
+import type { CompiledNode, FlowProgram } from './program.js';
 
 /** One running function: its scopes, and any pending return, break or continue. */
-export interface Frame extends Scopes {
+export interface FlowFrame extends Scopes {
   readonly run: FlowRun;
-  program: Program;
+  program: FlowProgram;
   exit: { readonly kind: 'return' | 'break' | 'continue'; readonly value?: unknown } | undefined;
   /** The object that `json.field` adds to. */
-  target: Bag | undefined;
+  target: PlainObject | undefined;
 }
 
 /** What a block's `run` receives: one node, evaluated in one frame. */
-export class Call {
+export class BlockCall {
   constructor(
-    readonly step: Step,
-    readonly frame: Frame,
+    readonly step: CompiledNode,
+    readonly frame: FlowFrame,
   ) {}
 
   has(key: string): boolean {
@@ -49,7 +49,7 @@ export class Call {
   }
 
   /** Evaluates a property as an object. Null counts as an empty one. */
-  object(key: string): Bag {
+  object(key: string): PlainObject {
     const value = this.get(key) ?? {};
     if (isObject(value)) return value;
     throw new FlowError('EXPECTED_OBJECT', `${key} of ${this.step.block.name} must be an object.`);
@@ -58,19 +58,19 @@ export class Call {
   /** Evaluates a property as a whole number of zero or more. */
   count(key: string): number | undefined {
     const value = this.get(key);
-    if (isNothing(value) || value === '') return undefined;
+    if (isNullish(value) || value === '') return undefined;
     if (Number.isNaN(toNumber(value)))
       throw new FlowError('EXPECTED_NUMBER', `${key} of ${this.step.block.name} must be a number.`);
     return Math.max(0, Math.floor(toNumber(value)));
   }
 
-  all(): Bag {
+  all(): PlainObject {
     return mapValues(Object.fromEntries(this.step.values), (evaluate) => evaluate(this.frame));
   }
 
   /** Evaluates a property once for each item, with the item as `current`. */
   each(key: string, items: readonly unknown[]): unknown[] {
-    const [{ frame }, evaluate] = [this, this.step.values.get(key) as Evaluate];
+    const [{ frame }, evaluate] = [this, this.step.values.get(key) as FlowEvaluator];
     const outer = frame.current;
     try {
       return items.map((item) => {
@@ -97,7 +97,7 @@ export class Call {
   }
 
   /** Runs a loop's body once with `current` set. Returns false, or a promise of false, when the loop must end. */
-  turn(item: unknown): boolean | Promise<boolean> {
+  iterate(item: unknown): boolean | Promise<boolean> {
     const { frame } = this;
     const outer = frame.current;
     frame.current = item;
@@ -110,7 +110,7 @@ export class Call {
     } finally {
       if (!waiting) frame.current = outer;
     }
-    return waiting ? endTurnLater(waiting, frame, outer) : endTurn(frame);
+    return waiting ? endIterationLater(waiting, frame, outer) : endIteration(frame);
   }
 
   /** Runs another function inside this one. */
@@ -131,23 +131,23 @@ export class Call {
   }
 }
 
-function endTurn(frame: Frame): boolean {
+function endIteration(frame: FlowFrame): boolean {
   const kind = frame.exit?.kind;
   if (kind !== 'return') frame.exit = undefined;
   return kind !== 'return' && kind !== 'break';
 }
 
-async function endTurnLater(body: Promise<unknown>, frame: Frame, outer: unknown): Promise<boolean> {
+async function endIterationLater(body: Promise<unknown>, frame: FlowFrame, outer: unknown): Promise<boolean> {
   try {
     await body;
   } finally {
     frame.current = outer;
   }
-  return endTurn(frame);
+  return endIteration(frame);
 }
 
 /** Adds the failing node's location to an error. Errors that the flow did not cause are returned unchanged. */
-function placed(error: unknown, { node }: Step, { program }: Frame): unknown {
+function withNodeLocation(error: unknown, { node }: CompiledNode, { program }: FlowFrame): unknown {
   let failure = error instanceof RangeError ? new FlowError('LIMIT_EXCEEDED', `${error.message}.`) : error;
   const isOwn =
     isCatchable(failure) ||
@@ -165,11 +165,11 @@ function placed(error: unknown, { node }: Step, { program }: Frame): unknown {
   return failure;
 }
 
-function answer(step: Step, frame: Frame): unknown {
+function answer(step: CompiledNode, frame: FlowFrame): unknown {
   const { run } = frame;
-  const { mocks } = run.watching;
+  const { mocks } = run.observers;
   const key = mocks && [step.node.id ?? '', step.block.name].find((name) => member(mocks, name) !== undefined);
-  if (key === undefined) return step.block.run(new Call(step, frame));
+  if (key === undefined) return step.block.run(new BlockCall(step, frame));
   run.usedMocks.add(key);
   const thrown = member(mocks?.[key], '$throw');
   if (thrown === undefined) {
@@ -180,19 +180,19 @@ function answer(step: Step, frame: Frame): unknown {
   throw new FlowError(toText(member(thrown, 'code')) || 'FLOW_THROW', toText(member(thrown, 'message') ?? thrown));
 }
 
-function record({ node }: Step, { run, program }: Frame, result: unknown): void {
+function record({ node }: CompiledNode, { run, program }: FlowFrame, result: unknown): void {
   const line = program.source.lineOf?.(node);
-  if (run.watching.trace) run.note('nodes', { id: node.id, block: node.block, line, result });
+  if (run.observers.trace) run.note('nodes', { id: node.id, block: node.block, line, result });
   else run.shared.trace?.add({ action: program.source.name, line, step: node.block, detail: preview(result, 500) });
 }
 
-function conclude(step: Step, frame: Frame, value: unknown): unknown {
+function conclude(step: CompiledNode, frame: FlowFrame, value: unknown): unknown {
   if (value !== undefined && step.out) step.out.write(frame, value);
-  if (frame.run.watching.trace || frame.run.shared.trace) record(step, frame, value);
+  if (frame.run.observers.trace || frame.run.shared.trace) record(step, frame, value);
   return value;
 }
 
-function runStep(step: Step, frame: Frame): unknown {
+function runStep(step: CompiledNode, frame: FlowFrame): unknown {
   const { run } = frame;
   try {
     run.spend(1);
@@ -200,13 +200,13 @@ function runStep(step: Step, frame: Frame): unknown {
     if (!(value instanceof Promise)) return conclude(step, frame, value);
     return value
       .then((awaited) => conclude(step, frame, awaited))
-      .catch((error) => Promise.reject(placed(error, step, frame)));
+      .catch((error) => Promise.reject(withNodeLocation(error, step, frame)));
   } catch (error) {
-    throw placed(error, step, frame);
+    throw withNodeLocation(error, step, frame);
   }
 }
 
-async function runRest(pending: Promise<unknown>, steps: readonly Step[], frame: Frame): Promise<unknown> {
+async function runRest(pending: Promise<unknown>, steps: readonly CompiledNode[], frame: FlowFrame): Promise<unknown> {
   let last = await pending;
   for (const step of steps) {
     if (frame.exit) break;
@@ -216,18 +216,24 @@ async function runRest(pending: Promise<unknown>, steps: readonly Step[], frame:
 }
 
 /** Runs the steps and returns the last value. The result is a promise only if a step had to wait. */
-export function runSteps(steps: readonly Step[], frame: Frame): unknown {
+export function runSteps(steps: readonly CompiledNode[], frame: FlowFrame): unknown {
   let last: unknown;
   for (let index = 0; index < steps.length && !frame.exit; index++) {
-    last = runStep(steps[index] as Step, frame);
+    last = runStep(steps[index] as CompiledNode, frame);
     if (last instanceof Promise) return runRest(last, steps.slice(index + 1), frame);
   }
   return last;
 }
 
-export function newFrame(run: FlowRun, program: Program, input: Bag, config: Bag, current: unknown = null): Frame {
+export function newFrame(
+  run: FlowRun,
+  program: FlowProgram,
+  input: PlainObject,
+  config: PlainObject,
+  current: unknown = null,
+): FlowFrame {
   const request = {
-    project: program.source.surround.module,
+    project: program.source.environment.module,
     user: run.shared.session.caller.name,
     // The project's folder is the owner's folder, whose real path flows must not see.
     projectDir: '.',
@@ -251,7 +257,7 @@ export function newFrame(run: FlowRun, program: Program, input: Bag, config: Bag
 /**
  * Runs a FlowScript block or a helper. Its value is what it returns, or else `result`, or else its last node's value.
  */
-export function runAsBlock(call: Call, program: Program, steps: readonly Step[]): Promise<unknown> {
+export function runAsBlock(call: BlockCall, program: FlowProgram, steps: readonly CompiledNode[]): Promise<unknown> {
   const { run, config, current } = call.frame;
   const frame = newFrame(run, program, call.all(), config, current);
   return call.nested(async () => {

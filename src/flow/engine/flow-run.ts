@@ -3,29 +3,31 @@ import { overLimit } from '../../common/limits.js';
 import { fillPlaceholders } from '../../common/secrets/placeholders.js';
 import { quote } from '../../common/text.js';
 import type { Run } from '../../run/index.js';
-import type { FlowNode } from '../definition.js';
+import type { FlowTreeNode } from '../definition.js';
 import { FlowError } from '../errors.js';
-import type { Surroundings } from '../expressions/scopes.js';
+import type { ExpressionHost } from '../expressions/scopes.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { preview } from '../preview.js';
 import type { Shape } from '../shape.js';
-import type { Bag } from '../values.js';
+import type { PlainObject } from '../values.js';
 import { calledName } from './secrets.js';
 
-const UNITS_BETWEEN_LOOKS = 2048;
+const UNITS_BETWEEN_CHECKS = 2048;
 
-export interface Watching {
+export interface RunObservers {
   readonly trace?: boolean;
   /** Mock results for blocks, by node id or block name. */
-  readonly mocks?: Readonly<Bag>;
+  readonly mocks?: Readonly<PlainObject>;
   /** Receives the shape of each successful HTTP response. */
-  readonly learn?: (flow: string, node: FlowNode, shape: Shape) => void;
+  readonly learn?: (flow: string, node: FlowTreeNode, shape: Shape) => void;
 }
 
 /** The state that a flow shares with the blocks and flows that it calls. */
-export class FlowRun implements Surroundings {
+export class FlowRun implements ExpressionHost {
   /** The `trace` scope. */
-  readonly trace: { nodes: Bag[]; probes?: Bag[]; logs?: Bag[]; omitted?: number } = { nodes: [] };
+  readonly trace: { nodes: PlainObject[]; probes?: PlainObject[]; logs?: PlainObject[]; omitted?: number } = {
+    nodes: [],
+  };
   readonly usedMocks = new Set<string>();
   depth = 0;
   #units = 0;
@@ -33,7 +35,7 @@ export class FlowRun implements Surroundings {
 
   constructor(
     readonly shared: Run,
-    readonly watching: Watching = {},
+    readonly observers: RunObservers = {},
   ) {}
 
   now(): Date {
@@ -64,7 +66,7 @@ export class FlowRun implements Surroundings {
    */
   spend(units: number): void {
     this.#units += units;
-    if (this.#units < UNITS_BETWEEN_LOOKS) return;
+    if (this.#units < UNITS_BETWEEN_CHECKS) return;
     this.#units = 0;
     if (this.shared.remainingMs === 0) throw new FlowError('LIMIT_EXCEEDED', 'The flow ran out of time.');
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
@@ -78,7 +80,7 @@ export class FlowRun implements Surroundings {
   }
 
   /** Adds to one of the trace's lists. A full list drops entries from its middle, because errors show at the end. */
-  note(list: 'nodes' | 'probes' | 'logs', entry: Bag): void {
+  note(list: 'nodes' | 'probes' | 'logs', entry: PlainObject): void {
     const entries = this.trace[list] ?? [];
     this.trace[list] = entries;
     if (entries.length >= FLOW_LIMITS.traceEntries) {

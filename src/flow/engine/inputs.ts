@@ -2,11 +2,11 @@ import { didYouMean } from '../../common/near-name.js';
 import { numberOrNumeral } from '../../common/numeral.js';
 import { isObject, quote } from '../../common/text.js';
 import { FlowError } from '../errors.js';
-import { type Bag, copy, isNothing, isNumber, isSame, mapValues, member, put } from '../values.js';
+import { copy, isNullish, isNumber, mapValues, member, type PlainObject, put, strictlyEqual } from '../values.js';
 
 /** `_flow.inputs`, where `city: "string"` is short for `city: { type: "string" }`. */
-export const inputDefinitions = (declared: Readonly<Bag>): Record<string, Bag> =>
-  mapValues(declared, (written) => (isObject(written) ? written : { type: written })) as Record<string, Bag>;
+export const inputDefinitions = (declared: Readonly<PlainObject>): Record<string, PlainObject> =>
+  mapValues(declared, (written) => (isObject(written) ? written : { type: written })) as Record<string, PlainObject>;
 
 function numberIn(value: unknown): unknown {
   if (typeof value !== 'string' || value.trim() === '') return value;
@@ -28,10 +28,10 @@ const CONVERSIONS: Readonly<Record<string, (value: unknown) => unknown>> = {
 
 export const INPUT_TYPES: readonly string[] = [...Object.keys(CONVERSIONS), 'any', 'unknown'];
 
-function readValue(given: unknown, definition: Bag, path: string, faults: string[]): unknown {
+function readValue(given: unknown, definition: PlainObject, path: string, faults: string[]): unknown {
   const { type, items, properties, enum: choices } = definition;
-  if (isNothing(given) && definition.default !== undefined) return copy(definition.default);
-  if (isNothing(given)) {
+  if (isNullish(given) && definition.default !== undefined) return copy(definition.default);
+  if (isNullish(given)) {
     if (definition.required === true) faults.push(`${path} is required.`);
     return given;
   }
@@ -39,7 +39,7 @@ function readValue(given: unknown, definition: Bag, path: string, faults: string
   const value = convert ? convert(given) : given;
   if (value === undefined)
     faults.push(`${path} must be ${/^[aio]/.test(String(type)) ? 'an' : 'a'} ${type}, not ${quote(given)}.`);
-  else if (Array.isArray(choices) && !choices.some((choice) => isSame(choice, value)))
+  else if (Array.isArray(choices) && !choices.some((choice) => strictlyEqual(choice, value)))
     faults.push(`${path} must be one of ${choices.map(quote).join(', ')}.`);
   else if (Array.isArray(value) && isObject(items))
     return value.map((item, index) => readValue(item, items, `${path}[${index}]`, faults));
@@ -47,7 +47,12 @@ function readValue(given: unknown, definition: Bag, path: string, faults: string
   return value;
 }
 
-function readFields(given: Readonly<Bag>, declared: Readonly<Bag>, prefix: string, faults: string[]): Bag {
+function readFields(
+  given: Readonly<PlainObject>,
+  declared: Readonly<PlainObject>,
+  prefix: string,
+  faults: string[],
+): PlainObject {
   const fields = { ...given };
   for (const [name, definition] of Object.entries(inputDefinitions(declared))) {
     const value = readValue(member(given, name), definition, prefix + name, faults);
@@ -57,7 +62,11 @@ function readFields(given: Readonly<Bag>, declared: Readonly<Bag>, prefix: strin
 }
 
 /** Copies the input and adds defaults. Throws for an input that the flow neither declares nor reads. */
-export function readInput(given: Readonly<Bag>, declared: Readonly<Bag>, reads: (name: string) => boolean): Bag {
+export function readFlowInput(
+  given: Readonly<PlainObject>,
+  declared: Readonly<PlainObject>,
+  reads: (name: string) => boolean,
+): PlainObject {
   const names = Object.keys(declared);
   const faults = Object.keys(given)
     .filter((name) => names.length > 0 && !names.includes(name) && !reads(name))

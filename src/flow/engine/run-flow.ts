@@ -1,13 +1,13 @@
 import { FlowError } from '../errors.js';
-import { type Bag, copy, isNothing, member, mergeDeep } from '../values.js';
-import { type Frame, newFrame, runSteps } from './call.js';
+import { copy, isNullish, member, mergeDeep, type PlainObject } from '../values.js';
+import { type FlowFrame, newFrame, runSteps } from './call.js';
 import type { FlowRun } from './flow-run.js';
-import { readInput } from './inputs.js';
-import type { Program } from './program.js';
+import { readFlowInput } from './inputs.js';
+import type { FlowProgram } from './program.js';
 import { withSecrets } from './secrets.js';
 
 /** Whether the flow reads `input.name`. Using `input` as a whole, or with a computed key, counts too. */
-function reads({ source }: Program, scope: 'input' | 'config', name: string): boolean {
+function reads({ source }: FlowProgram, scope: 'input' | 'config', name: string): boolean {
   const pattern = new RegExp(String.raw`(?<![\w.$])${scope}(?!":)(?:\??\.([\w$]+)|(?![\w$]))`, 'g');
   return [...JSON.stringify(source.definition.nodes).matchAll(pattern)].some(
     ([, key]) => key === undefined || key === name,
@@ -15,17 +15,22 @@ function reads({ source }: Program, scope: 'input' | 'config', name: string): bo
 }
 
 /** Starts a flow. The caller's `config` overrides the module's, which overrides the flow's own `_flow.config`. */
-export function startFlow(run: FlowRun, program: Program, given: Readonly<Bag>, config: Readonly<Bag> = {}): Frame {
-  const declared = withSecrets(run, program.setting('inputs'), (name) => isNothing(member(given, name)));
-  const input = readInput(given, declared, (name) => reads(program, 'input', name));
-  const filled = (own: Bag): Bag =>
+export function startFlow(
+  run: FlowRun,
+  program: FlowProgram,
+  given: Readonly<PlainObject>,
+  config: Readonly<PlainObject> = {},
+): FlowFrame {
+  const declared = withSecrets(run, program.setting('inputs'), (name) => isNullish(member(given, name)));
+  const input = readFlowInput(given, declared, (name) => reads(program, 'input', name));
+  const filled = (own: PlainObject): PlainObject =>
     withSecrets(run, own, (key) => !Object.hasOwn(config, key) && reads(program, 'config', key));
-  const over = { ...filled(program.source.surround.config), ...config };
-  return newFrame(run, program, input, copy(mergeDeep(filled(program.setting('config')), over)) as Bag);
+  const over = { ...filled(program.source.environment.config), ...config };
+  return newFrame(run, program, input, copy(mergeDeep(filled(program.setting('config')), over)) as PlainObject);
 }
 
 /** Runs the flow to its end, and returns a plain JSON copy of its result. */
-export async function finishFlow(frame: Frame): Promise<unknown> {
+export async function finishFlow(frame: FlowFrame): Promise<unknown> {
   await runSteps(frame.program.steps(), frame);
   return copy((frame.exit ? frame.exit.value : frame.result) ?? null, ({ handle }) => {
     throw new FlowError('RUNTIME_HANDLE_IN_RESULT', `A handle<${handle}> cannot be part of a result.`, {

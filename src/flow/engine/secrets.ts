@@ -1,6 +1,6 @@
 import { fillPlaceholders, hasPlaceholder, toSecretName } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
-import { type Bag, mapValues } from '../values.js';
+import { mapValues, type PlainObject } from '../values.js';
 import type { FlowRun } from './flow-run.js';
 
 /** Normalizes the name in `secret("NAME")`, which may be written as its environment variable. */
@@ -21,7 +21,7 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
  * Fills the secrets into settings from the model. A secret that is not set fails only the flows that read its setting.
  * The others get a marker, which fails if it is sent in a request.
  */
-export function withSecrets(run: FlowRun, settings: Bag, isNeeded: (key: string) => boolean): Bag {
+export function withSecrets(run: FlowRun, settings: PlainObject, isNeeded: (key: string) => boolean): PlainObject {
   if (!holdsPlaceholder(settings)) return settings;
   const { secrets } = run.shared;
   return mapValues(settings, (value, key) =>

@@ -1,23 +1,23 @@
 import type { AnyNode, CallExpression, MemberExpression, NewExpression, ObjectExpression, Pattern } from 'acorn';
 import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
-import { SCOPES } from '../definition.js';
-import { FlowError, unknownName } from '../errors.js';
+import { FLOW_SCOPES } from '../definition.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import {
-  bare,
   boundNames,
   declaredWithin,
   dottedName,
   fixedKey,
   isFunction,
   literalValue,
-  rootOf,
+  rootName,
+  unwrap,
 } from '../syntax/tree.js';
-import { type Bag, checkLength, isNothing, member, put, toList, toText } from '../values.js';
-import { CONSTANTS, FUNCTIONS, toMoment } from './functions.js';
+import { checkLength, isNullish, member, type PlainObject, put, toList, toText } from '../values.js';
+import { CONSTANTS, FLOW_FUNCTIONS, toMoment } from './functions.js';
 import { type Callback, flatten, METHOD_NAMES, methodNamed, needsCallback, takesCallback } from './methods.js';
 import { OPERATORS, STRICT_OPERATORS, UNARY_OPERATORS } from './operators.js';
-import type { Evaluate, Scopes } from './scopes.js';
+import type { FlowEvaluator, Scopes } from './scopes.js';
 
 /**
  * Holds an arrow's parameter. One cell each is enough, because expressions are synchronous and arrows are not values.
@@ -26,7 +26,7 @@ interface Cell {
   value: unknown;
 }
 
-export interface Context {
+export interface CompileContext {
   /** Whether `===` compares without converting. */
   readonly strict?: boolean;
   /** The flow's locals, to suggest for a misspelt name. */
@@ -36,7 +36,7 @@ export interface Context {
   readonly optional?: boolean;
 }
 
-const ROOTS: Readonly<Record<string, Evaluate>> = {
+const ROOTS: Readonly<Record<string, FlowEvaluator>> = {
   input: (scopes) => scopes.input,
   config: (scopes) => scopes.config,
   local: (scopes) => scopes.local,
@@ -50,17 +50,17 @@ const USE_A_BLOCK = 'For what expressions lack, write a JavaScript block: see fl
 const unsupported = (what: string): FlowError =>
   new FlowError('INVALID_EXPRESSION', `${what} cannot be used in an expression.`, { hint: USE_A_BLOCK });
 
-function compileName(name: string, context: Context): Evaluate {
+function compileName(name: string, context: CompileContext): FlowEvaluator {
   const cell = context.cells?.get(name);
   if (cell) return () => cell.value;
-  if (SCOPES.includes(name)) return ROOTS[name] as Evaluate;
+  if (FLOW_SCOPES.includes(name)) return ROOTS[name] as FlowEvaluator;
   if (CONSTANTS.has(name)) return () => CONSTANTS.get(name);
-  const known = [...(context.locals ?? []), ...(context.cells?.keys() ?? []), ...SCOPES];
-  const hint = `Declare it with const or let, put text in quotes, or start from a scope: ${SCOPES.join(', ')}.`;
-  throw unknownName('INVALID_EXPRESSION', 'name', name, known, hint);
+  const known = [...(context.locals ?? []), ...(context.cells?.keys() ?? []), ...FLOW_SCOPES];
+  const hint = `Declare it with const or let, put text in quotes, or start from a scope: ${FLOW_SCOPES.join(', ')}.`;
+  throw unknownNameError('INVALID_EXPRESSION', 'name', name, known, hint);
 }
 
-function compileMember(node: MemberExpression, context: Context): Evaluate {
+function compileMember(node: MemberExpression, context: CompileContext): FlowEvaluator {
   if (node.object.type === 'Identifier' && node.object.name === 'Math')
     return compileName(dottedName(node) ?? '', context);
   const owner = compile(node.object, context);
@@ -73,11 +73,11 @@ function compileMember(node: MemberExpression, context: Context): Evaluate {
   // No prototype has this key, so a plain read is safe.
   return (scopes) => {
     const value = owner(scopes);
-    return typeof value === 'object' && value !== null ? (value as Bag)[key] : undefined;
+    return typeof value === 'object' && value !== null ? (value as PlainObject)[key] : undefined;
   };
 }
 
-function compileList(nodes: readonly (AnyNode | null)[], context: Context): (scopes: Scopes) => unknown[] {
+function compileList(nodes: readonly (AnyNode | null)[], context: CompileContext): (scopes: Scopes) => unknown[] {
   const items = nodes.map((node) =>
     node ? compile(node.type === 'SpreadElement' ? node.argument : node, context) : () => null,
   );
@@ -93,8 +93,8 @@ function compileList(nodes: readonly (AnyNode | null)[], context: Context): (sco
   };
 }
 
-function compileObject(node: ObjectExpression, context: Context): Evaluate {
-  const writers = node.properties.map((entry): ((made: Bag, scopes: Scopes) => void) => {
+function compileObject(node: ObjectExpression, context: CompileContext): FlowEvaluator {
+  const writers = node.properties.map((entry): ((made: PlainObject, scopes: Scopes) => void) => {
     if (entry.type === 'SpreadElement') {
       const source = compile(entry.argument, context);
       return (made, scopes) => {
@@ -110,7 +110,7 @@ function compileObject(node: ObjectExpression, context: Context): Evaluate {
     return (made, scopes) => put(made, toText(computed(scopes)), value(scopes));
   });
   return (scopes) => {
-    const made: Bag = {};
+    const made: PlainObject = {};
     for (const write of writers) write(made, scopes);
     return made;
   };
@@ -118,7 +118,7 @@ function compileObject(node: ObjectExpression, context: Context): Evaluate {
 
 type Bind = (value: unknown, scopes: Scopes) => void;
 
-function compilePattern(pattern: Pattern | null | undefined, context: Context): Bind {
+function compilePattern(pattern: Pattern | null | undefined, context: CompileContext): Bind {
   if (!pattern) return () => {};
   if (pattern.type === 'Identifier') {
     const cell = context.cells?.get(pattern.name) as Cell;
@@ -145,7 +145,7 @@ function compilePattern(pattern: Pattern | null | undefined, context: Context): 
 }
 
 /** Compiles a statement of an arrow's body. The result is undefined unless the statement returns. */
-function compileStatement(node: AnyNode, context: Context): (scopes: Scopes) => Cell | undefined {
+function compileStatement(node: AnyNode, context: CompileContext): (scopes: Scopes) => Cell | undefined {
   switch (node.type) {
     case 'ReturnStatement': {
       const value = node.argument && compile(node.argument, context);
@@ -176,8 +176,8 @@ function compileStatement(node: AnyNode, context: Context): (scopes: Scopes) => 
   }
 }
 
-function compileCallback(node: AnyNode, context: Context): (scopes: Scopes) => Callback {
-  const builtin = FUNCTIONS.get(dottedName(node) ?? '');
+function compileCallback(node: AnyNode, context: CompileContext): (scopes: Scopes) => Callback {
+  const builtin = FLOW_FUNCTIONS.get(dottedName(node) ?? '');
   if (builtin) return (scopes) => (item) => builtin.call([item], scopes.run);
   if (!isFunction(node))
     throw new FlowError('INVALID_EXPRESSION', 'An arrow is needed here, such as item => item.name.');
@@ -189,7 +189,7 @@ function compileCallback(node: AnyNode, context: Context): (scopes: Scopes) => C
   const inner = { ...context, cells, optional: false };
   const [first, second, third] = node.params.map((param) => compilePattern(param, inner));
   const statements = node.body.type === 'BlockStatement' && compileStatement(node.body, inner);
-  const body: Evaluate = statements ? (scopes) => statements(scopes)?.value : compile(node.body, inner);
+  const body: FlowEvaluator = statements ? (scopes) => statements(scopes)?.value : compile(node.body, inner);
   return (scopes) => (a, b, c) => {
     scopes.run.spend(1);
     first?.(a, scopes);
@@ -206,11 +206,11 @@ function metered(scopes: Scopes, given: unknown, answer: unknown): unknown {
   return answer;
 }
 
-function compileCall(node: CallExpression, context: Context): Evaluate {
-  const callee = bare(node.callee);
+function compileCall(node: CallExpression, context: CompileContext): FlowEvaluator {
+  const callee = unwrap(node.callee);
   const name = dottedName(callee) ?? '';
-  const root = rootOf(callee) ?? '';
-  const builtin = context.cells?.has(root) ? undefined : FUNCTIONS.get(name);
+  const root = rootName(callee) ?? '';
+  const builtin = context.cells?.has(root) ? undefined : FLOW_FUNCTIONS.get(name);
   if (builtin) {
     const list = compileList(node.arguments, context);
     return (scopes) => {
@@ -219,21 +219,22 @@ function compileCall(node: CallExpression, context: Context): Evaluate {
     };
   }
   if (callee.type !== 'MemberExpression' || /^(Math|Object|JSON|Number|Array|Date)$/.test(root))
-    throw unknownName('INVALID_EXPRESSION', 'function', name, FUNCTIONS.keys(), USE_A_BLOCK);
+    throw unknownNameError('INVALID_EXPRESSION', 'function', name, FLOW_FUNCTIONS.keys(), USE_A_BLOCK);
   const key = fixedKey(callee.property, callee.computed) ?? '';
-  if (!METHOD_NAMES.includes(key)) throw unknownName('INVALID_EXPRESSION', 'method', key, METHOD_NAMES, USE_A_BLOCK);
+  if (!METHOD_NAMES.includes(key))
+    throw unknownNameError('INVALID_EXPRESSION', 'method', key, METHOD_NAMES, USE_A_BLOCK);
   const [method, owner] = [methodNamed(key), compile(callee.object, context)];
   const [first, ...rest] = node.arguments;
-  const callback = (first ? takesCallback(key) : needsCallback(key)) && compileCallback(bare(first ?? node), context);
+  const callback = (first ? takesCallback(key) : needsCallback(key)) && compileCallback(unwrap(first ?? node), context);
   const list = compileList(callback ? rest : node.arguments, context);
   return (scopes) => {
     const receiver = owner(scopes);
-    if (context.optional && isNothing(receiver)) return undefined;
+    if (context.optional && isNullish(receiver)) return undefined;
     return metered(scopes, receiver, method(receiver, callback ? [callback(scopes), ...list(scopes)] : list(scopes)));
   };
 }
 
-function compileNew(node: NewExpression, context: Context): Evaluate {
+function compileNew(node: NewExpression, context: CompileContext): FlowEvaluator {
   if (dottedName(node.callee) !== 'Date' || node.arguments.length > 1)
     throw unsupported('Except in new Date(moment), new');
   const moment = node.arguments[0] && compile(node.arguments[0], context);
@@ -242,11 +243,11 @@ function compileNew(node: NewExpression, context: Context): Evaluate {
 
 /** Texts and values, one after the other. */
 /** Compiles a literal. Placeholders in its text are filled with secrets at run time. */
-export const literal = (value: unknown): Evaluate =>
+export const compileLiteral = (value: unknown): FlowEvaluator =>
   typeof value === 'string' && hasPlaceholder(value) ? ({ run }) => run.fillSecrets(value) : () => value;
 
-export function concatenation(written: readonly (string | Evaluate)[]): Evaluate {
-  const parts = written.map((part) => (typeof part === 'string' && hasPlaceholder(part) ? literal(part) : part));
+export function concatenation(written: readonly (string | FlowEvaluator)[]): FlowEvaluator {
+  const parts = written.map((part) => (typeof part === 'string' && hasPlaceholder(part) ? compileLiteral(part) : part));
   return (scopes) => {
     let text = '';
     for (const part of parts) {
@@ -259,11 +260,11 @@ export function concatenation(written: readonly (string | Evaluate)[]): Evaluate
 }
 
 /** Turns an expression into closures, once. No code is generated, and every name is resolved here. */
-export function compile(node: AnyNode, context: Context): Evaluate {
+export function compile(node: AnyNode, context: CompileContext): FlowEvaluator {
   switch (node.type) {
     case 'Literal': {
       if (node.regex || node.bigint) throw unsupported(node.regex ? 'A regular expression' : 'A BigInt');
-      return literal(literalValue(node));
+      return compileLiteral(literalValue(node));
     }
     case 'Identifier':
       return compileName(node.name, context);

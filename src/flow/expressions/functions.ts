@@ -1,12 +1,12 @@
 import { parseInstant } from '../../common/calendar.js';
 import { FlowError } from '../errors.js';
-import { isNothing, isNumber, member, parseJson, toJson, toList, toNumber, toText } from '../values.js';
-import type { Surroundings } from './scopes.js';
+import { isNullish, isNumber, member, parseJson, toJson, toList, toNumber, toText } from '../values.js';
+import type { ExpressionHost } from './scopes.js';
 
 export interface Builtin {
   /** The JSON type of its result, if that is always the same. */
   readonly gives?: string;
-  call(values: unknown[], run: Surroundings): unknown;
+  call(values: unknown[], run: ExpressionHost): unknown;
 }
 
 const ofTexts = (gives: string, call: (text: string, other: string) => unknown): Builtin => ({
@@ -57,7 +57,7 @@ export function toMoment(value: unknown): string {
   return date.toISOString();
 }
 
-export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
+export const FLOW_FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>([
   ...Object.entries(MATH),
   ...Object.entries(MATH).map(([name, builtin]): [string, Builtin] => [`Math.${name}`, builtin]),
   ...Object.entries<Builtin>({
@@ -69,7 +69,7 @@ export const FUNCTIONS: ReadonlyMap<string, Builtin> = new Map<string, Builtin>(
     endsWith: ofTexts('boolean', (text, part) => text.endsWith(part)),
     length,
     'list.length': length,
-    default: { call: ([value, fallback]) => (isNothing(value) || value === '' ? fallback : value) },
+    default: { call: ([value, fallback]) => (isNullish(value) || value === '' ? fallback : value) },
     json: { gives: 'string', call: ([value]) => toJson(value) },
     now: { gives: 'string', call: (_, run) => run.now().toISOString() },
     secret: { gives: 'string', call: ([name], run) => run.secretMark(toText(name)) },

@@ -1,5 +1,5 @@
 import { FlowError } from '../errors.js';
-import { checkCount, checkLength, isCompound, isSame, orderKey, toList, toNumber, toText } from '../values.js';
+import { checkCount, checkLength, isCompound, orderKey, strictlyEqual, toList, toNumber, toText } from '../values.js';
 import { parseMoment, toMoment } from './functions.js';
 
 export type Callback = (first: unknown, second?: unknown, third?: unknown) => unknown;
@@ -103,8 +103,8 @@ const LIST_METHODS: Readonly<Record<string, Method<unknown[]>>> = {
   toSorted: (items, values) => sort([...items], values),
   reverse: (items) => items.reverse(),
   toReversed: (items) => items.toReversed(),
-  includes: (items, [item]) => items.some((one) => isSame(one, item)),
-  indexOf: (items, [item]) => items.findIndex((one) => isSame(one, item)),
+  includes: (items, [item]) => items.some((one) => strictlyEqual(one, item)),
+  indexOf: (items, [item]) => items.findIndex((one) => strictlyEqual(one, item)),
   slice: (items, [from, to]) => items.slice(optional(from), optional(to)),
   at: (items, [index]) => items.at(toNumber(index)),
   concat: (items, values) => flatten([items, ...values]),

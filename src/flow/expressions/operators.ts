@@ -2,18 +2,18 @@ import { Numeral } from '../../common/numeral.js';
 import {
   checkLength,
   isCompound,
-  isNothing,
+  isNullish,
   isNumber,
-  isSame,
   member,
   negate,
   orderKey,
+  strictlyEqual,
   toNumber,
   toText,
 } from '../values.js';
-import type { Surroundings } from './scopes.js';
+import type { ExpressionHost } from './scopes.js';
 
-type Operator = (left: unknown, right: unknown, run: Surroundings) => unknown;
+type Operator = (left: unknown, right: unknown, run: ExpressionHost) => unknown;
 
 /** Prepares an operand: a list or an object becomes its JSON, and a long number next to text becomes its digits. */
 const operand = (value: unknown, other: unknown): string =>
@@ -22,13 +22,13 @@ const operand = (value: unknown, other: unknown): string =>
     : value) as string;
 
 function looselyEqual(left: unknown, right: unknown): boolean {
-  if (isCompound(left) || isCompound(right) || (isNumber(left) && isNumber(right))) return isSame(left, right);
+  if (isCompound(left) || isCompound(right) || (isNumber(left) && isNumber(right))) return strictlyEqual(left, right);
   const plain = (value: unknown): unknown => (value instanceof Numeral ? value.toJSON() : value);
   // biome-ignore lint/suspicious/noDoubleEquals: the language's equality is loose
   return plain(left) == plain(right);
 }
 
-function add(left: unknown, right: unknown, run: Surroundings): unknown {
+function add(left: unknown, right: unknown, run: ExpressionHost): unknown {
   if (typeof left === 'number' && typeof right === 'number') return left + right;
   const sum = operand(left, right) + operand(right, left);
   if (typeof sum === 'string') {
@@ -39,7 +39,7 @@ function add(left: unknown, right: unknown, run: Surroundings): unknown {
 }
 
 const key = (value: unknown): number =>
-  (typeof value === 'number' || isNothing(value) ? value : orderKey(value)) as number;
+  (typeof value === 'number' || isNullish(value) ? value : orderKey(value)) as number;
 
 /** Two texts compare as numbers only when both are numeric. */
 function ordering(test: (left: number, right: number) => boolean): Operator {
@@ -71,8 +71,8 @@ export const OPERATORS: Readonly<Record<string, Operator>> = {
 /** The operators for `sourceVersion: 3` and later. */
 export const STRICT_OPERATORS: typeof OPERATORS = {
   ...OPERATORS,
-  '===': isSame,
-  '!==': (left, right) => !isSame(left, right),
+  '===': strictlyEqual,
+  '!==': (left, right) => !strictlyEqual(left, right),
 };
 
 export const UNARY_OPERATORS: Readonly<Record<string, (value: unknown) => unknown>> = {

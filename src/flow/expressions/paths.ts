@@ -1,12 +1,12 @@
 import type { AnyNode } from 'acorn';
 import { memoizeByText } from '../../common/memoize.js';
 import { quote } from '../../common/text.js';
-import { SCOPES } from '../definition.js';
+import { FLOW_SCOPES } from '../definition.js';
 import { FlowError } from '../errors.js';
-import { attempt, bare, fixedKey, fixedPath, parseExpression, rootOf } from '../syntax/tree.js';
-import { type Bag, Handle, isCompound, isNothing, member, toText } from '../values.js';
-import { type Context, compile } from './compile.js';
-import type { Evaluate, Scopes } from './scopes.js';
+import { attempt, fixedKey, fixedPath, parseFlowExpression, rootName, unwrap } from '../syntax/tree.js';
+import { Handle, isCompound, isNullish, member, type PlainObject, toText } from '../values.js';
+import { type CompileContext, compile } from './compile.js';
+import type { FlowEvaluator, Scopes } from './scopes.js';
 
 /** The keys of `rows[0].name`, `rows.0.name` or `["dc:title"]`. A key need not be a name. */
 export const selectorKeys = memoizeByText((selector): readonly string[] =>
@@ -15,11 +15,11 @@ export const selectorKeys = memoizeByText((selector): readonly string[] =>
   ),
 );
 
-export const select = (value: unknown, selector: string): unknown => selectorKeys(selector).reduce(member, value);
+export const selectAt = (value: unknown, selector: string): unknown => selectorKeys(selector).reduce(member, value);
 
 function parsePath(path: string): AnyNode | undefined {
-  const parsed = attempt(() => parseExpression(path));
-  return parsed && rootOf(parsed) ? parsed : undefined;
+  const parsed = attempt(() => parseFlowExpression(path));
+  return parsed && rootName(parsed) ? parsed : undefined;
 }
 
 /** Returns a scope path's keys, root first, or undefined if one of them is computed. */
@@ -29,15 +29,15 @@ export function pathKeys(path: string): readonly string[] | undefined {
   return parsed ? fixedPath(parsed) : selectorKeys(path);
 }
 
-function compileKeys(node: AnyNode, context: Context): (string | Evaluate)[] {
-  const inner = bare(node);
-  if (inner.type !== 'MemberExpression') return [rootOf(inner) ?? ''];
+function compileKeys(node: AnyNode, context: CompileContext): (string | FlowEvaluator)[] {
+  const inner = unwrap(node);
+  if (inner.type !== 'MemberExpression') return [rootName(inner) ?? ''];
   const key = fixedKey(inner.property, inner.computed) ?? compile(inner.property, context);
   return [...compileKeys(inner.object, context), key];
 }
 
-export interface Place {
-  read: Evaluate;
+export interface PathAccessor {
+  read: FlowEvaluator;
   write(scopes: Scopes, value: unknown): void;
 }
 
@@ -50,22 +50,22 @@ function store(owner: unknown, key: string, value: unknown, path: string): void 
     throw invalid(path, `what should hold ${quote(key)} is not an object or a list`);
   if (Array.isArray(owner) && !(/^(0|[1-9]\d*)$/.test(key) && Number(key) <= owner.length))
     throw invalid(path, `a list of ${owner.length} takes an index from 0 to ${owner.length}`);
-  (owner as Bag)[key] = value;
+  (owner as PlainObject)[key] = value;
 }
 
 /**
  * Compiles a scope path. Reading is null-safe. Writing creates missing parents: a list for index 0, otherwise an
  * object.
  */
-export function compilePath(path: string, context: Context): Place {
+export function compilePath(path: string, context: CompileContext): PathAccessor {
   const parsed = parsePath(path);
   const [root, ...keys] = parsed ? compileKeys(parsed, context) : selectorKeys(path);
-  if (typeof root !== 'string' || !SCOPES.includes(root))
+  if (typeof root !== 'string' || !FLOW_SCOPES.includes(root))
     throw new FlowError('INVALID_SCOPE_PATH', `${quote(path)} does not start with a scope.`, {
       hint: 'Start it with local. or result., or declare the name with let.',
     });
   if (keys.includes('__proto__')) throw invalid(path, '__proto__ is not a key');
-  const scope = compile(parseExpression(root), context);
+  const scope = compile(parseFlowExpression(root), context);
   const fixed = keys.every((key) => typeof key === 'string') ? keys : undefined;
   const resolve = (scopes: Scopes): string[] =>
     fixed ?? keys.map((key) => (typeof key === 'string' ? key : toText(key(scopes))));
@@ -79,7 +79,7 @@ export function compilePath(path: string, context: Context): Place {
       for (let index = 0; index < names.length; index++) {
         const [key, following] = [names[index] as string, names[index + 1]];
         let next = following === undefined ? value : member(owner, key);
-        if (following !== undefined && isNothing(next)) next = keys[index + 1] === '0' ? [] : {};
+        if (following !== undefined && isNullish(next)) next = keys[index + 1] === '0' ? [] : {};
         store(owner, key, next, path);
         owner = next;
       }

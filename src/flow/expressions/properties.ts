@@ -1,16 +1,16 @@
 import { isObject, quote } from '../../common/text.js';
 import { FlowError } from '../errors.js';
-import { onlyHole, parseTemplate } from '../syntax/template.js';
-import { attempt, parseExpression } from '../syntax/tree.js';
-import { type Bag, put } from '../values.js';
-import { type Context, compile, concatenation, literal } from './compile.js';
-import type { Evaluate } from './scopes.js';
+import { onlyHole, parseFlowTemplate } from '../syntax/template.js';
+import { attempt, parseFlowExpression } from '../syntax/tree.js';
+import { type PlainObject, put } from '../values.js';
+import { type CompileContext, compile, compileLiteral, concatenation } from './compile.js';
+import type { FlowEvaluator } from './scopes.js';
 
 /** How a property's stored value is evaluated. Every kind that a descriptor can name maps to one of these. */
-export type Reading = 'expression' | 'template' | 'path' | 'arguments' | 'verbatim';
+export type Evaluation = 'expression' | 'template' | 'path' | 'arguments' | 'verbatim';
 
 /** Adds the text to a syntax error, which by itself has only an offset. */
-function naming(text: string, make: () => Evaluate): Evaluate {
+function withTextInErrors(text: string, make: () => FlowEvaluator): FlowEvaluator {
   try {
     return make();
   } catch (error) {
@@ -21,10 +21,10 @@ function naming(text: string, make: () => Evaluate): Evaluate {
   }
 }
 
-function compileTemplate(text: string, context: Context): Evaluate {
-  if (!text.includes('{{')) return literal(text);
-  return naming(text, () => {
-    const template = parseTemplate(text);
+function compileTemplate(text: string, context: CompileContext): FlowEvaluator {
+  if (!text.includes('{{')) return compileLiteral(text);
+  return withTextInErrors(text, () => {
+    const template = parseFlowTemplate(text);
     const only = onlyHole(template);
     if (only) return compile(only.expression, context);
     return concatenation(template.map((part) => (typeof part === 'string' ? part : compile(part.expression, context))));
@@ -32,15 +32,15 @@ function compileTemplate(text: string, context: Context): Evaluate {
 }
 
 /** Each evaluation creates new lists and objects, so one run cannot affect the next. */
-function compileTree(value: unknown, part: (inner: unknown) => Evaluate): Evaluate {
+function compileTree(value: unknown, part: (inner: unknown) => FlowEvaluator): FlowEvaluator {
   if (Array.isArray(value)) {
     const items = value.map(part);
     return (scopes) => items.map((item) => item(scopes));
   }
-  if (!isObject(value)) return literal(value);
-  const entries = Object.entries(value).map(([key, inner]) => [literal(key), part(inner)] as const);
+  if (!isObject(value)) return compileLiteral(value);
+  const entries = Object.entries(value).map(([key, inner]) => [compileLiteral(key), part(inner)] as const);
   return (scopes) => {
-    const made: Bag = {};
+    const made: PlainObject = {};
     for (const [key, inner] of entries) put(made, String(key(scopes)), inner(scopes));
     return made;
   };
@@ -50,15 +50,17 @@ export const isWrappedValue = (value: unknown): value is { value: unknown } =>
   isObject(value) && Object.keys(value).length === 1 && Object.hasOwn(value, 'value');
 
 /** Compiles the text if it is a valid expression. That is how text in a call's `input` is read. */
-export const asExpression = (text: string, context: Context = {}): Evaluate | undefined =>
-  text.includes('{{') ? undefined : attempt(() => compile(parseExpression(text), context));
+export const asExpression = (text: string, context: CompileContext = {}): FlowEvaluator | undefined =>
+  text.includes('{{') ? undefined : attempt(() => compile(parseFlowExpression(text), context));
 
-export function compileProperty(reading: Reading, value: unknown, context: Context): Evaluate {
-  const inner = (as: Reading) => (part: unknown) => compileProperty(as, part, context);
+export function compileProperty(reading: Evaluation, value: unknown, context: CompileContext): FlowEvaluator {
+  const inner = (as: Evaluation) => (part: unknown) => compileProperty(as, part, context);
   switch (reading) {
     case 'expression':
       if (typeof value !== 'string' || /^\s*(\{\{|\[secret )/.test(value)) return inner('template')(value);
-      return value.trim() === '' ? () => undefined : naming(value, () => compile(parseExpression(value), context));
+      return value.trim() === ''
+        ? () => undefined
+        : withTextInErrors(value, () => compile(parseFlowExpression(value), context));
     case 'arguments':
       if (typeof value === 'string') return asExpression(value, context) ?? compileTemplate(value, context);
       return compileTree(value, (part) =>

@@ -1,7 +1,7 @@
-import type { Bag } from '../values.js';
+import type { PlainObject } from '../values.js';
 
 /** The services that a running flow gives to its expressions. */
-export interface Surroundings {
+export interface ExpressionHost {
   /** Counts work, and throws once the run is out of time or memory. */
   spend(units: number): void;
   now(): Date;
@@ -12,14 +12,14 @@ export interface Surroundings {
 }
 
 export interface Scopes {
-  input: Bag;
-  config: Bag;
-  local: Bag;
+  input: PlainObject;
+  config: PlainObject;
+  local: PlainObject;
   result: unknown;
   current: unknown;
-  readonly request: Bag;
-  readonly trace: Bag;
-  readonly run: Surroundings;
+  readonly request: PlainObject;
+  readonly trace: PlainObject;
+  readonly run: ExpressionHost;
 }
 
-export type Evaluate = (scopes: Scopes) => unknown;
+export type FlowEvaluator = (scopes: Scopes) => unknown;

@@ -1,30 +1,30 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { isObject, quote } from '../../common/text.js';
 import type { Document } from '../../workspace/documents.js';
-import { Findings, type FlowDiagnostic } from '../analysis/findings.js';
-import { FlowError, unknownName } from '../errors.js';
+import { type FlowDiagnostic, FlowDiagnostics } from '../analysis/findings.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import { readHeader } from '../script/read-script.js';
 import { Lines } from '../script/script.js';
 import { parseProgram } from '../syntax/parser.js';
-import { type Bag, member, toText } from '../values.js';
+import { member, type PlainObject, toText } from '../values.js';
 import { parseYaml } from '../yaml.js';
-import { isKind, ownName, requireName } from './files.js';
-import { check, syntaxDiagnostics } from './load.js';
-import { isBoundToConvertigo, type Project } from './project.js';
+import { isKind, ownName, requireDocumentName } from './files.js';
+import { checkFlow, syntaxDiagnostics } from './load.js';
+import { type FlowProject, isBoundToConvertigo } from './project.js';
 import { projectBlock } from './project-block.js';
 import { isCoreType, propertyTypes } from './types.js';
 
 type Written = Pick<Document, 'kind' | 'name' | 'text'>;
 
-function findingsOf({ name, text }: Written): Findings {
-  return new Findings(name, (where) =>
+function findingsOf({ name, text }: Written): FlowDiagnostics {
+  return new FlowDiagnostics(name, (where) =>
     new Lines(text).at(
       'offset' in where ? where.offset : 'setting' in where ? Math.max(0, text.indexOf(where.setting)) : 0,
     ),
   );
 }
 
-function warnOfJava({ text }: Written, findings: Findings): void {
+function warnOfJava({ text }: Written, findings: FlowDiagnostics): void {
   const offset = text.search(
     /\b(Packages\.|java\.(io|lang|util|n\w+|security|time|text)\b|JavaImporter|importClass|importPackage)/,
   );
@@ -37,7 +37,7 @@ function warnOfJava({ text }: Written, findings: Findings): void {
     );
 }
 
-function checkMeta(project: Project, document: Written, meta: Bag, findings: Findings): void {
+function checkMeta(project: FlowProject, document: Written, meta: PlainObject, findings: FlowDiagnostics): void {
   const own = ownName(document.name);
   const { properties, output } = projectBlock(document, () => project.flow(own));
   if (project.projects.core.has(own))
@@ -60,7 +60,7 @@ function checkMeta(project: Project, document: Written, meta: Bag, findings: Fin
       findings.add(
         'warning',
         { setting: 'kind' },
-        unknownName(
+        unknownNameError(
           'FLOW_BLOCK_PROPERTY_UNKNOWN',
           'kind of property',
           toText(kind),
@@ -85,12 +85,12 @@ function checkMeta(project: Project, document: Written, meta: Bag, findings: Fin
     );
 }
 
-function checkBlock(project: Project, document: Written, findings: Findings): FlowDiagnostic[] {
+function checkBlock(project: FlowProject, document: Written, findings: FlowDiagnostics): FlowDiagnostic[] {
   const header = readHeader(document.text);
   checkMeta(project, document, header.definition.meta ?? {}, findings);
   if (header.javaScript) warnOfJava(document, findings);
   if (header.javaScript) return [];
-  const { diagnostics, analysis } = check(project, document.name, document.text);
+  const { diagnostics, analysis } = checkFlow(project, document.name, document.text);
   if (Object.keys(analysis?.result.properties ?? {}).join() === 'out')
     findings.warn(
       { offset: 0 },
@@ -104,7 +104,7 @@ function checkBlock(project: Project, document: Written, findings: Findings): Fl
   );
 }
 
-function checkYaml({ kind, name, text }: Written, findings: Findings): void {
+function checkYaml({ kind, name, text }: Written, findings: FlowDiagnostics): void {
   const [code, start] = [`INVALID_${kind.toUpperCase()}`, { offset: 0 }];
   const written = parseYaml(text, code);
   if (!isObject(written)) throw new FlowError(code, `A ${kind} file must hold keys and values.`);
@@ -118,19 +118,19 @@ function checkYaml({ kind, name, text }: Written, findings: Findings): void {
 }
 
 /** Checks any document of the flow language against the workspace that it will be saved in. */
-export function checkDocument(project: Project, document: Written): FlowDiagnostic[] {
+export function checkFlowDocument(project: FlowProject, document: Written): FlowDiagnostic[] {
   const { kind, name, text } = document;
   const findings = findingsOf(document);
   try {
     if (!isKind(kind))
       throw new FlowError('INVALID_ARGUMENT', `The flow language has no documents of the kind ${quote(kind)}.`);
-    requireName(kind, name);
+    requireDocumentName(kind, name);
     if (kind === 'flow' && project.domain.model.find('microflow', name))
       throw new FlowError('CONFLICT', `${name} is a microflow, and two actions cannot share a name.`, {
         hint: 'Choose another name.',
       });
     if (kind === 'flow' || kind === 'fragment')
-      return check(project, name, text, { isFragment: kind === 'fragment' }).diagnostics;
+      return checkFlow(project, name, text, { isFragment: kind === 'fragment' }).diagnostics;
     const inner = kind === 'block' ? checkBlock(project, document, findings) : [];
     if (kind === 'type' || kind === 'settings') checkYaml(document, findings);
     if (kind === 'library' || kind === 'hooks') {

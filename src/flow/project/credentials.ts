@@ -3,7 +3,7 @@ import { type Replacer, replaceCredentials, replaceInValue } from '../../common/
 import type { Document } from '../../workspace/documents.js';
 import { calledName } from '../engine/secrets.js';
 import { isDefinitionText } from '../read-definition.js';
-import { pathOf } from './files.js';
+import { documentPath } from './files.js';
 
 type Text = Pick<Document, 'kind' | 'name' | 'text'>;
 
@@ -30,7 +30,7 @@ function replaceInYaml(text: string, replace: Replacer): string {
 
 export function replaceFlowCredentials(document: Text, replace: Replacer): string {
   const { kind, text } = document;
-  const path = pathOf(document);
+  const path = documentPath(document);
   if (/\.ya?ml$/.test(path) || (kind === 'flow' && isDefinitionText(text))) return replaceInYaml(text, replace);
   if (/\.(xml|txt)$/.test(path)) return replaceInValue(text, '', replace);
   return /\.js(on)?$/.test(path) ? replaceCredentials(text, { syntax: 'code' }, replace) : text;

@@ -30,15 +30,15 @@ const placeOf = (kind: string): Place => LAYOUT[kind as Kind] ?? LAYOUT.resource
 
 export const isKind = (kind: string): kind is Kind => Object.hasOwn(LAYOUT, kind);
 export const extensionOf = (kind: string): string => placeOf(kind).extension || '.txt';
-export const moduleOf = (name: string): string => name.slice(0, name.indexOf('.'));
+export const moduleOfName = (name: string): string => name.slice(0, name.indexOf('.'));
 export const ownName = (name: string): string => name.slice(name.indexOf('.') + 1);
-export const keyOf = (kind: Kind, module: string, own: string): DocumentKey => ({
+export const flowDocumentKey = (kind: Kind, module: string, own: string): DocumentKey => ({
   language: FLOW_LANGUAGE,
   kind,
   name: `${module}.${own}`,
 });
 
-export function pathOf({ kind, name }: Pick<DocumentKey, 'kind' | 'name'>): string {
+export function documentPath({ kind, name }: Pick<DocumentKey, 'kind' | 'name'>): string {
   const { folder, extension, dotted } = placeOf(kind);
   return folder + (dotted ? ownName(name).replaceAll('.', '/') : ownName(name)) + extension;
 }
@@ -56,14 +56,14 @@ export function documentAt(written: string): { kind: Kind; own: string } | undef
 }
 
 /** Validates a name. Names become paths in an export, so they must not be able to leave the folder. */
-export function requireName(kind: string, name: string): void {
+export function requireDocumentName(kind: string, name: string): void {
   const own =
     kind === 'block' || kind === 'hooks'
       ? /^[A-Za-z_$][\w$]*(\.[\w$]+)*$/
       : kind === 'flow'
         ? /^[\w-]+(\.[\w-]+)*$/
         : /^[\p{L}\w-][\p{L}\w .-]*(\/[\p{L}\w-][\p{L}\w .-]*)*$/u;
-  if (name.length > 200 || !/^[A-Za-z_]\w*$/.test(moduleOf(name)) || !own.test(ownName(name)))
+  if (name.length > 200 || !/^[A-Za-z_]\w*$/.test(moduleOfName(name)) || !own.test(ownName(name)))
     throw new FlowError('INVALID_ARGUMENT', `${quote(name)} cannot be the name of a ${kind}.`, {
       hint: 'Use letters, digits and _, as in Sales.ImportOrders.',
     });

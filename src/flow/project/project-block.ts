@@ -1,32 +1,32 @@
 import { isObject } from '../../common/text.js';
 import type { Document } from '../../workspace/documents.js';
-import type { Property } from '../descriptor.js';
-import type { Block } from '../engine/block.js';
+import type { BlockProperty } from '../descriptor.js';
+import type { FlowBlock } from '../engine/block.js';
 import { runAsBlock } from '../engine/call.js';
-import type { Program } from '../engine/program.js';
+import type { FlowProgram } from '../engine/program.js';
 import { readHeader } from '../script/read-script.js';
-import type { Script } from '../script/script.js';
+import type { FlowScript } from '../script/script.js';
 import { readShape } from '../shape.js';
-import { type Bag, member, toText } from '../values.js';
-import { ownName, pathOf } from './files.js';
+import { member, type PlainObject, toText } from '../values.js';
+import { documentPath, ownName } from './files.js';
 
-export interface ProjectBlock extends Block {
-  readonly meta: Bag;
+export interface ProjectBlock extends FlowBlock {
+  readonly meta: PlainObject;
   readonly document: Pick<Document, 'kind' | 'name' | 'text'>;
   readonly isJavaScript: boolean;
 }
 
-export const isProjectBlock = (block: Block): block is ProjectBlock => block.origin === 'project';
+export const isProjectBlock = (block: FlowBlock): block is ProjectBlock => block.origin === 'project';
 
 /** Returns a script that evaluates to the object with `run`. It keeps the file's line numbers. */
-export function javaScriptOf({ source, javaScript }: Script): string | undefined {
+export function javaScriptOf({ source, javaScript }: FlowScript): string | undefined {
   if (!javaScript) return undefined;
   return javaScript.isBare
     ? `${source};({ run })`
     : `${source.slice(0, javaScript.start)};${source.slice(javaScript.start)}`;
 }
 
-function propertiesIn({ properties, props }: Bag): Record<string, Property> {
+function propertiesIn({ properties, props }: PlainObject): Record<string, BlockProperty> {
   const written = Object.entries([properties, props].find(isObject) ?? {});
   return Object.fromEntries(
     written.filter(([key]) => key !== 'out').map(([key, one]) => [key, isObject(one) ? one : { type: toText(one) }]),
@@ -34,14 +34,14 @@ function propertiesIn({ properties, props }: Bag): Record<string, Property> {
 }
 
 /** `program` is not called until the first run, so that blocks can call each other and themselves. */
-export function projectBlock(document: ProjectBlock['document'], program: () => Program): ProjectBlock {
+export function projectBlock(document: ProjectBlock['document'], program: () => FlowProgram): ProjectBlock {
   const header = readHeader(document.text);
   const { meta = {} } = header.definition;
   const code = javaScriptOf(header);
   const slots = [meta.slots, meta.children].find(Array.isArray) ?? [];
   const name = ownName(document.name);
-  const run: Block['run'] = code
-    ? async (call) => (await import('../sandbox/javascript-block.js')).runJavaScript(call, pathOf(document), code)
+  const run: FlowBlock['run'] = code
+    ? async (call) => (await import('../sandbox/javascript-block.js')).runJavaScript(call, documentPath(document), code)
     : (call) => runAsBlock(call, program(), program().steps());
   return {
     name,

@@ -6,14 +6,14 @@ import type { Domain } from '../../mdl/model/domain.js';
 import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { coreBlocks } from '../blocks/core.js';
-import type { Block } from '../engine/block.js';
-import type { Program } from '../engine/program.js';
-import { FlowError, unknownName } from '../errors.js';
+import type { FlowBlock } from '../engine/block.js';
+import type { FlowProgram } from '../engine/program.js';
+import { FlowError, unknownNameError } from '../errors.js';
 import { attempt } from '../syntax/tree.js';
-import { type Bag, member } from '../values.js';
+import { member, type PlainObject } from '../values.js';
 import { parseYaml } from '../yaml.js';
-import { FLOW_LANGUAGE, type Kind, moduleOf, ownName } from './files.js';
-import { type Checked, type Checker, check, load, type Source } from './load.js';
+import { FLOW_LANGUAGE, type Kind, moduleOfName, ownName } from './files.js';
+import { type CheckEnvironment, type CheckedFlow, checkFlow, type FlowSource, loadFlow } from './load.js';
 import { projectBlock } from './project-block.js';
 
 const BOUND_TO_CONVERTIGO =
@@ -23,24 +23,24 @@ const DEFAULT_MODULE = 'App';
 export const isBoundToConvertigo = (block: string): boolean => BOUND_TO_CONVERTIGO.test(block);
 
 /** All flow documents in one version of the workspace. Each is parsed when it is first needed. */
-export class Projects {
-  static readonly #bySchema = new WeakMap<Schema, Projects>();
-  static readonly #cores = new WeakMap<readonly NativeBlock[], ReadonlyMap<string, Block>>();
-  readonly #projects = new Map<string, Project>();
-  readonly #programs = new Map<Document, Program>();
-  readonly #blocks = new Map<Document, Block | null>();
+export class FlowProjects {
+  static readonly #bySchema = new WeakMap<Schema, FlowProjects>();
+  static readonly #cores = new WeakMap<readonly NativeBlock[], ReadonlyMap<string, FlowBlock>>();
+  readonly #projects = new Map<string, FlowProject>();
+  readonly #programs = new Map<Document, FlowProgram>();
+  readonly #blocks = new Map<Document, FlowBlock | null>();
   readonly #byOwnName = new Map<Kind, Map<string, Document[]>>();
 
   private constructor(
     readonly schema: Schema,
-    readonly core: ReadonlyMap<string, Block>,
+    readonly core: ReadonlyMap<string, FlowBlock>,
   ) {}
 
-  static of(schema: Schema, natives: readonly NativeBlock[]): Projects {
-    const core = Projects.#cores.get(natives) ?? coreBlocks(natives);
-    Projects.#cores.set(natives, core);
-    const projects = Projects.#bySchema.get(schema) ?? new Projects(schema, core);
-    Projects.#bySchema.set(schema, projects);
+  static of(schema: Schema, natives: readonly NativeBlock[]): FlowProjects {
+    const core = FlowProjects.#cores.get(natives) ?? coreBlocks(natives);
+    FlowProjects.#cores.set(natives, core);
+    const projects = FlowProjects.#bySchema.get(schema) ?? new FlowProjects(schema, core);
+    FlowProjects.#bySchema.set(schema, projects);
     return projects;
   }
 
@@ -61,27 +61,31 @@ export class Projects {
    * Returns a module's existing spelling. The default is the only module with flows, or else the model's only module.
    */
   moduleName(written?: string): string {
-    const withFlows = [...new Set(this.all().map(({ name }) => moduleOf(name)))];
+    const withFlows = [...new Set(this.all().map(({ name }) => moduleOfName(name)))];
     const inModel = this.schema.domain.model.all('module').map(({ name }) => name.text);
     if (written !== undefined) return [...inModel, ...withFlows].find((name) => sameName(name, written)) ?? written;
     const own = inModel.filter((name) => name !== 'System' && name !== 'Administration');
     return [withFlows, own].find((names) => names.length === 1)?.[0] ?? DEFAULT_MODULE;
   }
 
-  project(module: string): Project {
-    return cached(this.#projects, module.toLowerCase(), () => new Project(this, module));
+  project(module: string): FlowProject {
+    return cached(this.#projects, module.toLowerCase(), () => new FlowProject(this, module));
   }
 
-  around({ name }: Pick<Document, 'name'>): Project {
-    return this.project(moduleOf(name));
+  projectOf({ name }: Pick<Document, 'name'>): FlowProject {
+    return this.project(moduleOfName(name));
   }
 
-  program(document: Document): Program {
-    return cached(this.#programs, document, () => load(this.around(document), document.name, document.text).program);
+  program(document: Document): FlowProgram {
+    return cached(
+      this.#programs,
+      document,
+      () => loadFlow(this.projectOf(document), document.name, document.text).program,
+    );
   }
 
   /** Returns undefined if the block's text does not parse, which can happen while it is being checked. */
-  block(document: Document): Block | undefined {
+  block(document: Document): FlowBlock | undefined {
     return (
       cached(
         this.#blocks,
@@ -93,12 +97,12 @@ export class Projects {
 }
 
 /** The flow documents as one module sees them: its own first, then those whose name only one other module has. */
-export class Project implements Checker {
+export class FlowProject implements CheckEnvironment {
   #settings: unknown;
-  #lastChecked: { name: string; source: Source; checked: Checked } | undefined;
+  #lastChecked: { name: string; source: FlowSource; checked: CheckedFlow } | undefined;
 
   constructor(
-    readonly projects: Projects,
+    readonly projects: FlowProjects,
     readonly module: string,
   ) {}
 
@@ -106,24 +110,24 @@ export class Project implements Checker {
     return this.projects.schema.domain;
   }
 
-  get config(): Bag {
+  get config(): PlainObject {
     return this.#setting('config');
   }
 
-  get bindings(): Bag {
+  get bindings(): PlainObject {
     return this.#setting('bindings');
   }
 
   /**
    * Caches the last result, because set, check, run and promote usually get the same text. Do not mutate the result.
    */
-  check(name: string, source: Source): Checked {
+  check(name: string, source: FlowSource): CheckedFlow {
     if (this.#lastChecked?.name !== name || this.#lastChecked.source !== source || typeof source !== 'string')
-      this.#lastChecked = { name, source, checked: check(this, name, source) };
+      this.#lastChecked = { name, source, checked: checkFlow(this, name, source) };
     return this.#lastChecked.checked;
   }
 
-  #setting(key: string): Bag {
+  #setting(key: string): PlainObject {
     const text = this.own('settings', 'engine')?.text;
     this.#settings ??= (text && attempt(() => parseYaml(text, 'INVALID_SETTINGS'))) || {};
     const value = member(this.#settings, key);
@@ -131,7 +135,7 @@ export class Project implements Checker {
   }
 
   own(kind: Kind, own: string): Document | undefined {
-    return this.projects.named(kind, own).find(({ name }) => sameName(moduleOf(name), this.module));
+    return this.projects.named(kind, own).find(({ name }) => sameName(moduleOfName(name), this.module));
   }
 
   visible(kind: Kind, own: string): Document | undefined {
@@ -144,10 +148,10 @@ export class Project implements Checker {
     const found =
       this.visible(kind, name) ?? this.projects.schema.documents.find({ language: FLOW_LANGUAGE, kind, name });
     if (found) return found;
-    const known = this.projects.all(kind).filter((one) => sameName(moduleOf(one.name), this.module));
+    const known = this.projects.all(kind).filter((one) => sameName(moduleOfName(one.name), this.module));
     const hint =
       kind === 'flow' ? 'Only a promoted flow can be called.' : 'flow-resource-patch with content makes one.';
-    const error = unknownName(
+    const error = unknownNameError(
       `UNKNOWN_${kind.toUpperCase()}`,
       kind,
       name,
@@ -158,12 +162,12 @@ export class Project implements Checker {
     throw kind === 'resource' ? error : cannotRun(error);
   }
 
-  block(name: string): Block | undefined {
+  block(name: string): FlowBlock | undefined {
     const document = this.projects.core.has(name) ? undefined : this.visible('block', name);
     return document && ownName(document.name) === name ? this.projects.block(document) : this.projects.core.get(name);
   }
 
-  blocks(): Block[] {
+  blocks(): FlowBlock[] {
     const names = new Set([
       ...this.projects.all('block').map(({ name }) => ownName(name)),
       ...this.projects.core.keys(),
@@ -172,7 +176,7 @@ export class Project implements Checker {
   }
 
   unknownBlock(name: string, others: readonly string[] = []): FlowError {
-    const modules = this.projects.named('block', name).map((one) => moduleOf(one.name));
+    const modules = this.projects.named('block', name).map((one) => moduleOfName(one.name));
     if (modules.length > 1)
       return new FlowError(
         'UNKNOWN_BLOCK',
@@ -182,14 +186,20 @@ export class Project implements Checker {
     const hint = isBoundToConvertigo(name)
       ? "Blocks that need Convertigo's own server do not exist here."
       : 'flow-catalog lists the blocks. flow-block-code-set makes one, and flow-block-mock a stand-in.';
-    return unknownName('UNKNOWN_BLOCK', 'block', name, [...others, ...this.blocks().map((block) => block.name)], hint);
+    return unknownNameError(
+      'UNKNOWN_BLOCK',
+      'block',
+      name,
+      [...others, ...this.blocks().map((block) => block.name)],
+      hint,
+    );
   }
 
-  flow(name: string): Program {
+  flow(name: string): FlowProgram {
     return this.projects.program(this.#require('flow', name));
   }
 
-  fragment(name: string): Program {
+  fragment(name: string): FlowProgram {
     return this.projects.program(this.#require('fragment', name));
   }
 

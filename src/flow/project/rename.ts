@@ -3,10 +3,10 @@ import { sameName } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Rename } from '../../workspace/language.js';
-import { type Script, type Splice, spliced } from '../script/script.js';
-import { bare, fixedKey, partsOf, stringOf } from '../syntax/tree.js';
-import type { Project } from './project.js';
-import { type Use, type Uses, usesOf } from './uses.js';
+import { type FlowScript, type Splice, spliced } from '../script/script.js';
+import { evaluatedChildren, fixedKey, literalString, unwrap } from '../syntax/tree.js';
+import type { FlowProject } from './project.js';
+import { type FlowReference, type Uses, usesOf } from './uses.js';
 
 const over = ({ start, end }: AnyNode, text: string): Splice => ({ start, end, text });
 
@@ -20,9 +20,9 @@ function keySplice(entry: AnyNode, change: (key: string) => string): Splice[] {
 
 /** Renames fields in a record block's property. They are keys in data and filters, and strings in lists and orders. */
 function namingSplices(written: AnyNode, key: string, change: (name: string) => string): Splice[] {
-  const node = bare(written);
+  const node = unwrap(written);
   const isKeyed = /^(data|values|where|filter)$/.test(key);
-  const text = isKeyed ? undefined : stringOf(node);
+  const text = isKeyed ? undefined : literalString(node);
   if (text !== undefined) return change(text) === text ? [] : [over(node, JSON.stringify(change(text)))];
   if (node.type === 'Property')
     return [
@@ -30,7 +30,7 @@ function namingSplices(written: AnyNode, key: string, change: (name: string) => 
       ...(/^(data|values)$/.test(key) ? [] : namingSplices(node.value, key, change)),
     ];
   return /^(Object|Array)Expression$/.test(node.type)
-    ? partsOf(node).flatMap((part) => namingSplices(part, key, change))
+    ? evaluatedChildren(node).flatMap((part) => namingSplices(part, key, change))
     : [];
 }
 
@@ -42,20 +42,20 @@ function readingSplices(node: AnyNode, change: (name: string) => string, isOwn: 
     node.type === 'MemberExpression' &&
     key !== undefined &&
     change(key) !== key &&
-    (bare(node.object).type !== 'Identifier' ||
+    (unwrap(node.object).type !== 'Identifier' ||
       !/^(local|result|input|config)$/.test((node.object as { name?: string }).name ?? ''))
   )
     own.push(over(node.property, node.computed ? JSON.stringify(change(key)) : change(key)));
   return [
     ...own,
-    ...partsOf(node)
+    ...evaluatedChildren(node)
       .filter(isOwn)
       .flatMap((part) => readingSplices(part, change, isOwn)),
   ];
 }
 
 /** Returns the edits that rename one use, or undefined if its place in the text is not certain. */
-function splicesFor(use: Use, to: string, script: Script, { analysis }: Uses): Splice[] | undefined {
+function splicesFor(use: FlowReference, to: string, script: FlowScript, { analysis }: Uses): Splice[] | undefined {
   const { node, key, written, kind } = use;
   if (kind === 'enumeration value') return use.literal && [over(use.literal, JSON.stringify(bareName(to)))];
   const name =
@@ -96,7 +96,7 @@ function splicesFor(use: Use, to: string, script: Script, { analysis }: Uses): S
 }
 
 /** Renames either every use or none. The workspace reports an unchanged document that still uses the old name. */
-export function followRenames(project: Project, document: Document, renames: readonly Rename[]): string {
+export function applyRenames(project: FlowProject, document: Document, renames: readonly Rename[]): string {
   const found = usesOf(project, document);
   const script = found?.loaded.script;
   if (!found || !script) return document.text;

@@ -1,11 +1,11 @@
 import type { AnyNode } from 'acorn';
-import type { FlowNode } from '../definition.js';
-import type { Script } from '../script/script.js';
-import { bare, fixedKey, keyOf, partsOf, stringOf } from '../syntax/tree.js';
+import type { FlowTreeNode } from '../definition.js';
+import type { FlowScript } from '../script/script.js';
+import { evaluatedChildren, fixedKey, literalString, propertyKey, unwrap } from '../syntax/tree.js';
 
 /** A string literal in a script. */
 export interface WrittenText {
-  readonly node: FlowNode;
+  readonly node: FlowTreeNode;
   readonly literal: AnyNode;
   readonly text: string;
   /** The field that it is assigned to or compared with, as in `{ State: { $in: ["Open"] } }`. */
@@ -13,24 +13,24 @@ export interface WrittenText {
 }
 
 function fieldRead(written: AnyNode): string | undefined {
-  const node = bare(written);
+  const node = unwrap(written);
   return node.type === 'MemberExpression' ? fixedKey(node.property, node.computed) : undefined;
 }
 
 /** Returns the field that this node's children are values of. `outer` is the same for the node itself. */
 function fieldWithin(syntax: AnyNode, outer: string | undefined): string | undefined {
-  if (syntax.type === 'Property') return keyOf(syntax)?.startsWith('$') ? outer : keyOf(syntax);
+  if (syntax.type === 'Property') return propertyKey(syntax)?.startsWith('$') ? outer : propertyKey(syntax);
   if (syntax.type === 'BinaryExpression' && /^[=!]==?$/.test(syntax.operator))
     return fieldRead(syntax.left) ?? fieldRead(syntax.right);
   return /^(Object|Array|Conditional|Parenthesized)Expression$/.test(syntax.type) ? outer : undefined;
 }
 
-export function textsOf({ statements }: Script): WrittenText[] {
+export function textsOf({ statements }: FlowScript): WrittenText[] {
   const firstNodes = new Map([...statements].toReversed().map(([node, { syntax }]) => [syntax, node]));
-  const textsIn = (node: FlowNode, syntax: AnyNode, field?: string): WrittenText[] => {
-    const text = stringOf(syntax);
+  const textsIn = (node: FlowTreeNode, syntax: AnyNode, field?: string): WrittenText[] => {
+    const text = literalString(syntax);
     if (text !== undefined) return [{ node, literal: syntax, text, field }];
-    const parts = partsOf(syntax).filter((part) => !firstNodes.has(part));
+    const parts = evaluatedChildren(syntax).filter((part) => !firstNodes.has(part));
     return parts.flatMap((part) => textsIn(node, part, fieldWithin(syntax, field)));
   };
   return [...firstNodes].flatMap(([syntax, node]) => textsIn(node, syntax));

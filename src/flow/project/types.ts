@@ -1,9 +1,9 @@
 import { isObject } from '../../common/text.js';
 import { attempt } from '../syntax/tree.js';
-import type { Bag } from '../values.js';
+import type { PlainObject } from '../values.js';
 import { parseYaml } from '../yaml.js';
-import { moduleOf, ownName } from './files.js';
-import type { Projects } from './project.js';
+import { moduleOfName, ownName } from './files.js';
+import type { FlowProjects } from './project.js';
 
 const CORE: readonly (readonly [name: string, type: string, description: string])[] = [
   ['array', 'array', 'A list.'],
@@ -24,10 +24,10 @@ const CORE: readonly (readonly [name: string, type: string, description: string]
 export const isCoreType = (name: string): boolean => CORE.some(([core]) => core === name);
 
 /** A property type documents a kind of property and names its editor. It never changes how a value is read. */
-export function propertyTypes(projects: Projects): (Bag & { name: string; origin: string })[] {
+export function propertyTypes(projects: FlowProjects): (PlainObject & { name: string; origin: string })[] {
   const own = projects.all('type').map(({ name, text }) => {
     const written = attempt(() => parseYaml(text, 'INVALID_TYPE'));
-    return { ...(isObject(written) && written), name: ownName(name), origin: 'project', project: moduleOf(name) };
+    return { ...(isObject(written) && written), name: ownName(name), origin: 'project', project: moduleOfName(name) };
   });
   return [...own, ...CORE.map(([name, type, description]) => ({ name, type, description, origin: 'core' }))];
 }

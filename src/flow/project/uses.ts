@@ -4,23 +4,23 @@ import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Domain, Member } from '../../mdl/model/domain.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Reference } from '../../workspace/language.js';
-import { Analysis } from '../analysis/analysis.js';
 import { calledKey } from '../analysis/check-nodes.js';
 import { entityKey, fieldOf, fieldsNamed, findEntity } from '../analysis/entities.js';
+import { ShapeInference } from '../analysis/shape-inference.js';
 import { actionName } from '../blocks/calls.js';
-import { allNodes, type FlowNode } from '../definition.js';
-import type { Script } from '../script/script.js';
+import { allNodes, type FlowTreeNode } from '../definition.js';
+import type { FlowScript } from '../script/script.js';
 import { attempt } from '../syntax/tree.js';
 import { toText } from '../values.js';
 import { ownName } from './files.js';
-import { type Loaded, load } from './load.js';
-import type { Project } from './project.js';
+import { type LoadedFlow, loadFlow } from './load.js';
+import type { FlowProject } from './project.js';
 import { isProjectBlock } from './project-block.js';
 import { textsOf } from './texts.js';
 
 /** A reference, with its spelling in the node. If `key` is absent, it is a field that an expression reads. */
-export interface Use extends Reference {
-  readonly node: FlowNode;
+export interface FlowReference extends Reference {
+  readonly node: FlowTreeNode;
   readonly key?: string;
   readonly written: string;
   readonly member?: Member;
@@ -28,13 +28,13 @@ export interface Use extends Reference {
   readonly literal?: AnyNode;
 }
 
-function memberTarget(member: Member): Pick<Use, 'name' | 'kind' | 'language' | 'member'> {
+function memberTarget(member: Member): Pick<FlowReference, 'name' | 'kind' | 'language' | 'member'> {
   const name =
     member.kind === 'attribute' ? `${member.declaredIn.name.text}.${member.name}` : member.definition.name.text;
   return { name, kind: member.kind === 'attribute' ? 'attribute' : 'association', language: MDL_LANGUAGE, member };
 }
 
-function* usesOfNode(project: Project, node: FlowNode): Generator<Use> {
+function* usesOfNode(project: FlowProject, node: FlowTreeNode): Generator<FlowReference> {
   const { domain } = project;
   const [named, called, block] = [entityKey(node), calledKey(node), project.block(node.block)];
   const entity = named && findEntity(domain, toText(node[named]));
@@ -70,7 +70,7 @@ function* usesOfNode(project: Project, node: FlowNode): Generator<Use> {
 }
 
 /** Finds the strings that spell a value of an enumeration that the flow uses, except those meant for another field. */
-function valueUses(domain: Domain, script: Script, uses: readonly Use[]): Use[] {
+function valueUses(domain: Domain, script: FlowScript, uses: readonly FlowReference[]): FlowReference[] {
   const fields = [...new Set(uses.flatMap(({ member }) => member ?? []))].map((member) => {
     const type = member.kind === 'attribute' ? member.definition.type : undefined;
     const enumeration =
@@ -81,7 +81,7 @@ function valueUses(domain: Domain, script: Script, uses: readonly Use[]): Use[] 
   return textsOf(script).flatMap(({ node, literal, text, field = '' }) => {
     const meant = fields.filter(({ name }) => sameName(name, field));
     const enumerations = new Set((meant.length > 0 ? meant : fields).map(({ enumeration }) => enumeration));
-    return [...enumerations].flatMap((enumeration): Use[] => {
+    return [...enumerations].flatMap((enumeration): FlowReference[] => {
       const value = enumeration?.values.find(({ name }) => sameName(name.text, text));
       if (!enumeration || !value) return [];
       const name = `${enumeration.name.text}.${value.name.text}`;
@@ -102,19 +102,21 @@ function valueUses(domain: Domain, script: Script, uses: readonly Use[]): Use[] 
 }
 
 export interface Uses {
-  readonly loaded: Loaded;
-  readonly analysis: Analysis;
-  readonly uses: readonly Use[];
+  readonly loaded: LoadedFlow;
+  readonly analysis: ShapeInference;
+  readonly uses: readonly FlowReference[];
 }
 
 /** Undefined for a document that has no nodes. */
-export function usesOf(project: Project, { kind, name, text }: Document): Uses | undefined {
-  const loaded = ['flow', 'block', 'fragment'].includes(kind) ? attempt(() => load(project, name, text)) : undefined;
+export function usesOf(project: FlowProject, { kind, name, text }: Document): Uses | undefined {
+  const loaded = ['flow', 'block', 'fragment'].includes(kind)
+    ? attempt(() => loadFlow(project, name, text))
+    : undefined;
   if (!loaded) return undefined;
   const { domain } = project;
   const nodes = new Set(allNodes(loaded.program.source.definition).map(({ node }) => node));
-  const analysis = new Analysis(loaded.program, { domain });
-  const reads = analysis.members.flatMap(({ node, owner, name: written }): Use[] => {
+  const analysis = new ShapeInference(loaded.program, { domain });
+  const reads = analysis.members.flatMap(({ node, owner, name: written }): FlowReference[] => {
     const entity = owner.objectName && nodes.has(node) && findEntity(domain, owner.objectName);
     const member = entity && fieldOf(domain, entity, written)?.member;
     return member && !member.system ? [{ ...memberTarget(member), use: 'read', node, written }] : [];

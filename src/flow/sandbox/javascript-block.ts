@@ -1,21 +1,21 @@
 import { isObject } from '../../common/text.js';
 import { cannotRun } from '../../core/index.js';
-import { type FlowNode, slotsOf } from '../definition.js';
-import { propertyOf } from '../descriptor.js';
-import { type Call, runSteps } from '../engine/call.js';
-import type { Step } from '../engine/program.js';
+import { type FlowTreeNode, slotsOf } from '../definition.js';
+import { blockProperty } from '../descriptor.js';
+import { type BlockCall, runSteps } from '../engine/call.js';
+import type { CompiledNode } from '../engine/program.js';
 import { withSecretsInCode } from '../engine/secrets.js';
 import { FlowError } from '../errors.js';
 import { compilePath } from '../expressions/paths.js';
 import { compileProperty } from '../expressions/properties.js';
-import { type Bag, contentOf, copy, Handle, mapValues, toJson, toText } from '../values.js';
-import { type Host, runInSandbox } from './sandbox.js';
+import { copy, Handle, handleContent, mapValues, type PlainObject, toJson, toText } from '../values.js';
+import { runInSandbox, type SandboxHost } from './sandbox.js';
 
 /**
  * Converts values to and from the sandbox. A handle stays on the host, and the script sees `{handle, $index}` in its
  * place. Long numbers become plain JavaScript numbers.
  */
-class Border {
+class SandboxCodec {
   readonly #handles: Handle[] = [];
 
   out(value: unknown): unknown {
@@ -25,18 +25,20 @@ class Border {
   in(value: unknown): unknown {
     if (this.#handles.length === 0 || typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.in(item));
-    return this.#handles[Number((value as Bag).$index)] ?? mapValues(value as Bag, (inner) => this.in(inner));
+    return (
+      this.#handles[Number((value as PlainObject).$index)] ?? mapValues(value as PlainObject, (inner) => this.in(inner))
+    );
   }
 }
 
 /**
  * Calls a block for a script. Its arguments are values, not templates; only paths and conditions on `current` are code.
  */
-async function callBlock({ frame }: Call, name: string, given: Bag): Promise<unknown> {
+async function callBlock({ frame }: BlockCall, name: string, given: PlainObject): Promise<unknown> {
   const block = frame.program.block(name);
   const { out, ...properties } = given;
   const isCode = (key: string): boolean => {
-    const property = propertyOf(block, key);
+    const property = blockProperty(block, key);
     return (
       typeof properties[key] === 'string' &&
       (property?.kind === 'path' ||
@@ -50,7 +52,7 @@ async function callBlock({ frame }: Call, name: string, given: Bag): Promise<unk
     block: name,
     out: toText(out) || undefined,
   };
-  const [compiled] = frame.program.compile([node]) as [Step];
+  const [compiled] = frame.program.compile([node]) as [CompiledNode];
   const values = new Map(compiled.values);
   for (const key of keys) if (!isCode(key)) values.set(block?.aliases?.[key] ?? key, () => properties[key]);
   const step = { ...compiled, values, node: { ...properties, ...node }, isFromScript: true };
@@ -61,7 +63,7 @@ async function callBlock({ frame }: Call, name: string, given: Bag): Promise<unk
   return last;
 }
 
-function hostOf(call: Call, border: Border): Host {
+function hostOf(call: BlockCall, codec: SandboxCodec): SandboxHost {
   const { frame, step } = call;
   const { context, source } = frame.program;
   const evaluate = (reading: 'expression' | 'template') => (stored: unknown) =>
@@ -86,13 +88,13 @@ function hostOf(call: Call, border: Border): Host {
       );
     },
     stopped: () => frame.exit !== undefined,
-    lib: (name) => withSecretsInCode(frame.run, source.surround.file('library', toText(name))),
+    lib: (name) => withSecretsInCode(frame.run, source.environment.file('library', toText(name))),
     returnValue(value) {
       frame.exit = { kind: 'return', value };
       return value;
     },
     createHandle: (type, content) => new Handle(`script.${toText(type)}`, content),
-    handleValue: (handle, type) => contentOf(handle, `script.${toText(type)}`),
+    handleValue: (handle, type) => handleContent(handle, `script.${toText(type)}`),
     callBlock: (name, given) => callBlock(call, toText(name), isObject(given) ? given : {}),
     runAs: (name) =>
       runSteps(frame.program.compile([{ ...step.node, id: undefined, out: undefined, block: toText(name) }]), frame),
@@ -109,20 +111,20 @@ function hostOf(call: Call, border: Border): Host {
   return async (name, values) => {
     if (frame.run.shared.step()) await frame.run.shared.pause();
     frame.run.spend(256);
-    const [first, second] = values.map((value) => border.in(value));
-    return border.out(await services[name]?.(first, second));
+    const [first, second] = values.map((value) => codec.in(value));
+    return codec.out(await services[name]?.(first, second));
   };
 }
 
 /** Runs a `run(ctx, node)` body. The script evaluates its own properties, so it gets them as the node stores them. */
-export async function runJavaScript(call: Call, file: string, code: string): Promise<unknown> {
+export async function runJavaScript(call: BlockCall, file: string, code: string): Promise<unknown> {
   const { node, block } = call.step;
   const { shared } = call.frame.run;
   const defaults = Object.entries(block.properties).flatMap(([key, property]) =>
     key === 'out' ? [] : [[key, property.default]],
   );
-  const argument = toJson({ ...Object.fromEntries(defaults), ...node } as FlowNode);
-  const border = new Border();
+  const argument = toJson({ ...Object.fromEntries(defaults), ...node } as FlowTreeNode);
+  const codec = new SandboxCodec();
   const filled = (text: string): string => withSecretsInCode(call.frame.run, text);
   // A node that a script made may hold a caller's values, so its placeholders must not be filled in.
   const job = {
@@ -134,9 +136,9 @@ export async function runJavaScript(call: Call, file: string, code: string): Pro
   const { current, config } = call.frame;
   const answer = await call
     .nested(() =>
-      runInSandbox({ job, host: hostOf(call, border), owner: shared, wait: (outcome) => shared.wait(outcome) }),
+      runInSandbox({ job, host: hostOf(call, codec), owner: shared, wait: (outcome) => shared.wait(outcome) }),
     )
     .finally(() => Object.assign(call.frame, { current, config }));
   call.frame.run.spend(4096);
-  return border.in(answer);
+  return codec.in(answer);
 }

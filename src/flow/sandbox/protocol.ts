@@ -3,13 +3,13 @@ import type { MessagePort } from 'node:worker_threads';
 export interface Setup {
   readonly port: MessagePort;
   /** Incremented after each message to the worker, which waits on it with `Atomics.wait`. */
-  readonly bell: Int32Array;
+  readonly wakeSignal: Int32Array;
   readonly memoryBytes: number;
   readonly stackBytes: number;
 }
 
 /** A script, and which function to call on the object that it evaluates to. */
-export interface Job {
+export interface SandboxJob {
   readonly file: string;
   readonly code: string;
   readonly entry: 'run' | 'hooks' | 'load';
@@ -18,6 +18,6 @@ export interface Job {
 }
 
 /** After `ask`, the worker blocks until it gets an `answer`. It may be given nested jobs before that. */
-export type ToWorker = { readonly job: Job } | { readonly answer: string };
+export type ToWorker = { readonly job: SandboxJob } | { readonly answer: string };
 export type FromWorker =
   { readonly ready: true } | { readonly ask: string } | { readonly done: string } | { readonly died: string };

@@ -6,15 +6,15 @@ import { shorten } from '../../common/text.js';
 import { cannotRun, isCatchable } from '../../core/index.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
-import { type Bag, parseJson, toText } from '../values.js';
-import type { FromWorker, Job, Setup, ToWorker } from './protocol.js';
+import { type PlainObject, parseJson, toText } from '../values.js';
+import type { FromWorker, SandboxJob, Setup, ToWorker } from './protocol.js';
 
 /** Handles a script's call to the host. It may return a promise. */
-export type Host = (name: string, values: unknown[]) => unknown;
+export type SandboxHost = (name: string, values: unknown[]) => unknown;
 
-export interface Errand {
-  readonly job: Job;
-  readonly host: Host;
+export interface SandboxRequest {
+  readonly job: SandboxJob;
+  readonly host: SandboxHost;
   /** Jobs with the same owner are nested in one another, so they share a worker. */
   readonly owner: object;
   /** Awaits a promise within the owner's time limit. */
@@ -28,17 +28,17 @@ const tooMuchMemory = (file: string) =>
 class Thread {
   readonly #worker: Worker;
   readonly #port: MessagePort;
-  readonly #bell = new Int32Array(new SharedArrayBuffer(4));
+  readonly #wakeSignal = new Int32Array(new SharedArrayBuffer(4));
   #take: ((message: FromWorker) => void) | undefined;
   readonly ready: Promise<FromWorker>;
-  isSpoilt = false;
+  isBroken = false;
   depth = 0;
 
   constructor() {
     const { port1, port2 } = new MessageChannel();
     const workerData: Setup = {
       port: port2,
-      bell: this.#bell,
+      wakeSignal: this.#wakeSignal,
       memoryBytes: FLOW_LIMITS.sandboxBytes,
       stackBytes: FLOW_LIMITS.sandboxStackBytes,
     };
@@ -66,8 +66,8 @@ class Thread {
   async exchange(message: ToWorker, milliseconds: number): Promise<FromWorker | undefined> {
     const reply = this.#next();
     this.#port.postMessage(message);
-    Atomics.add(this.#bell, 0, 1);
-    Atomics.notify(this.#bell, 0);
+    Atomics.add(this.#wakeSignal, 0, 1);
+    Atomics.notify(this.#wakeSignal, 0);
     let timer: NodeJS.Timeout | undefined;
     // After the event loop was blocked, timers fire before messages. Wait one more turn for a reply that has arrived.
     const late = new Promise<undefined>((resolve) => {
@@ -100,7 +100,7 @@ function release(): void {
 }
 
 async function withThread<T>(
-  { owner, wait = (outcome) => outcome }: Errand,
+  { owner, wait = (outcome) => outcome }: SandboxRequest,
   work: (thread: Thread) => Promise<T>,
 ): Promise<T> {
   const held = leases.get(owner);
@@ -118,19 +118,19 @@ async function withThread<T>(
   thread.setBusy(true);
   try {
     const first = await thread.ready;
-    thread.isSpoilt = 'died' in first;
+    thread.isBroken = 'died' in first;
     if ('died' in first) throw new Error(`The sandbox did not start: ${first.died}`);
     return await work(thread);
   } finally {
     leases.delete(owner);
     thread.setBusy(false);
-    if (thread.isSpoilt) thread.end();
+    if (thread.isBroken) thread.end();
     else idle.push(thread);
     release();
   }
 }
 
-function failureOf({ name, code, message, hint, status, details, stack }: Bag, file: string): Error {
+function failureOf({ name, code, message, hint, status, details, stack }: PlainObject, file: string): Error {
   const text = shorten(toText(message), 2000);
   if (/out of memory|^null$/.test(text) && !code) return tooMuchMemory(file);
   if (text === 'stack overflow')
@@ -156,7 +156,7 @@ function failureOf({ name, code, message, hint, status, details, stack }: Bag, f
   );
 }
 
-async function answer(request: string, host: Host): Promise<string> {
+async function answer(request: string, host: SandboxHost): Promise<string> {
   const { name, values } = parseJson(request, JSON.parse) as { name: string; values: unknown[] };
   try {
     return JSON.stringify({ value: await host(name, values) });
@@ -166,7 +166,7 @@ async function answer(request: string, host: Host): Promise<string> {
   }
 }
 
-async function converse(thread: Thread, { job, host }: Errand): Promise<string> {
+async function runJob(thread: Thread, { job, host }: SandboxRequest): Promise<string> {
   let left: number = FLOW_LIMITS.sandboxMs;
   for (let message: ToWorker = { job }; ; ) {
     const started = performance.now();
@@ -186,21 +186,21 @@ async function converse(thread: Thread, { job, host }: Errand): Promise<string> 
 }
 
 /** Runs a script that can reach nothing but `host`. Time spent in the host does not count against the script. */
-export function runInSandbox(errand: Errand): Promise<unknown> {
-  return withThread(errand, async (thread) => {
+export function runInSandbox(request: SandboxRequest): Promise<unknown> {
+  return withThread(request, async (thread) => {
     if (thread.depth >= FLOW_LIMITS.sandboxDepth)
       throw overLimit('JavaScript blocks are nested too deeply', FLOW_LIMITS.sandboxDepth);
     thread.depth++;
     try {
-      const { value, error } = parseJson(await converse(thread, errand), JSON.parse) as {
+      const { value, error } = parseJson(await runJob(thread, request), JSON.parse) as {
         value?: unknown;
-        error?: Bag;
+        error?: PlainObject;
       };
-      if (error) throw failureOf(error, errand.job.file);
+      if (error) throw failureOf(error, request.job.file);
       return value;
     } catch (error) {
       // After a limit was hit, the thread's state is unknown, so it is not reused.
-      thread.isSpoilt ||= !isCatchable(error);
+      thread.isBroken ||= !isCatchable(error);
       throw error;
     } finally {
       thread.depth--;

@@ -2,13 +2,13 @@ import { receiveMessageOnPort, workerData } from 'node:worker_threads';
 import release from '@jitl/quickjs-wasmfile-release-sync';
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSSyncVariant, Scope } from 'quickjs-emscripten-core';
 import { PRELUDE } from './prelude.js';
-import type { FromWorker, Job, Setup, ToWorker } from './protocol.js';
+import type { FromWorker, SandboxJob, Setup, ToWorker } from './protocol.js';
 
 /** Node has this global, but only the browser's type definitions declare it. */
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
 
 const PAGE_BYTES = 65_536;
-const { port, bell, memoryBytes, stackBytes } = workerData as Setup;
+const { port, wakeSignal, memoryBytes, stackBytes } = workerData as Setup;
 
 // QuickJS does not enforce its own memory limit, so we limit the WebAssembly memory instead.
 const wasmMemory = new WebAssembly.Memory({ initial: 256, maximum: memoryBytes / PAGE_BYTES });
@@ -20,15 +20,15 @@ const send = (message: FromWorker): void => port.postMessage(message);
 
 function receive(): ToWorker {
   for (;;) {
-    const rung = Atomics.load(bell, 0);
+    const seen = Atomics.load(wakeSignal, 0);
     const received = receiveMessageOnPort(port);
     if (received) return received.message as ToWorker;
-    Atomics.wait(bell, 0, rung);
+    Atomics.wait(wakeSignal, 0, seen);
   }
 }
 
 /** Each job has a runtime of its own, so nothing that one script leaves behind reaches the next. */
-function perform({ file, code, entry, argument }: Job): string {
+function perform({ file, code, entry, argument }: SandboxJob): string {
   return Scope.withScope((scope) => {
     const runtime = scope.manage(quickJs.newRuntime());
     runtime.setMaxStackSize(stackBytes);

@@ -1,22 +1,27 @@
 import type { AnyNode, AssignmentExpression, Pattern, UpdateExpression } from 'acorn';
 import { pathKeys } from '../expressions/paths.js';
 import { hole } from '../syntax/template.js';
-import { bare, fixedKey, keyOf, pathStep, printPath, rootOf } from '../syntax/tree.js';
+import { fixedKey, pathStep, printPath, propertyKey, rootName, unwrap } from '../syntax/tree.js';
 import { lowerCall } from './lower-call.js';
 import { lowerValue, rewrite } from './lower-expression.js';
-import type { Lowering, Site, Target } from './lowering.js';
+import type { Lowering, LoweringSite, ResultTarget } from './lowering.js';
 import { refuse } from './script.js';
 
 /** Splits `block({…}).a.b` into the call and the keys after it. */
-function selectionOf(lowering: Lowering, node: AnyNode, site: Site): [AnyNode, string[]] | undefined {
-  const inner = bare(node);
+function selectionOf(lowering: Lowering, node: AnyNode, site: LoweringSite): [AnyNode, string[]] | undefined {
+  const inner = unwrap(node);
   if (lowering.blockCalled(inner, site)) return [inner, []];
   const key = inner.type === 'MemberExpression' ? fixedKey(inner.property, inner.computed) : undefined;
   const owner = inner.type === 'MemberExpression' && key !== undefined && selectionOf(lowering, inner.object, site);
   return owner ? [owner[0], [...owner[1], key]] : undefined;
 }
 
-export function assign(lowering: Lowering, value: AnyNode, site: Site, target: Target & { out: string }): void {
+export function assign(
+  lowering: Lowering,
+  value: AnyNode,
+  site: LoweringSite,
+  target: ResultTarget & { out: string },
+): void {
   const { id, out, fresh } = target;
   const [call, keys = []] = selectionOf(lowering, value, site) ?? [];
   if (call?.type === 'CallExpression' && keys.length === 0) lowerCall(lowering, call, site, target);
@@ -31,7 +36,7 @@ export function assign(lowering: Lowering, value: AnyNode, site: Site, target: T
 }
 
 /** Gives each name of a pattern its part of the value at `source`. */
-export function destructure(lowering: Lowering, pattern: Pattern, source: string, site: Site): void {
+export function destructure(lowering: Lowering, pattern: Pattern, source: string, site: LoweringSite): void {
   if (pattern.type === 'Identifier') {
     lowering.add(site, pattern, {
       id: pattern.name,
@@ -44,13 +49,22 @@ export function destructure(lowering: Lowering, pattern: Pattern, source: string
   } else if (pattern.type === 'ArrayPattern') {
     for (const [index, part] of pattern.elements.entries())
       if (part) destructure(lowering, part, `${source}[${index}]`, site);
-  } else if (pattern.type === 'ObjectPattern' && pattern.properties.every((entry) => keyOf(entry) !== undefined)) {
+  } else if (
+    pattern.type === 'ObjectPattern' &&
+    pattern.properties.every((entry) => propertyKey(entry) !== undefined)
+  ) {
     for (const entry of pattern.properties)
-      if (entry.type === 'Property') destructure(lowering, entry.value, source + pathStep(keyOf(entry) ?? ''), site);
+      if (entry.type === 'Property')
+        destructure(lowering, entry.value, source + pathStep(propertyKey(entry) ?? ''), site);
   } else throw refuse('UNSUPPORTED_ASSIGNMENT', pattern, 'A pattern cannot hold ... or [key].', 'Name each part.');
 }
 
-export function declare(lowering: Lowering, pattern: Pattern, value: AnyNode | null | undefined, site: Site): void {
+export function declare(
+  lowering: Lowering,
+  pattern: Pattern,
+  value: AnyNode | null | undefined,
+  site: LoweringSite,
+): void {
   if (pattern.type === 'Identifier') {
     const { name } = pattern;
     const out = `local.${name}`;
@@ -58,7 +72,7 @@ export function declare(lowering: Lowering, pattern: Pattern, value: AnyNode | n
     else lowering.add(site, pattern, { id: name, block: 'set', path: out });
     lowering.declare(name);
   } else if (value) {
-    const isPlace = rootOf(value) !== undefined;
+    const isPlace = rootName(value) !== undefined;
     const source = isPlace ? rewrite(lowering, value, site) : lowering.temporary();
     if (!isPlace) assign(lowering, value, site, { out: source });
     destructure(lowering, pattern, source, site);
@@ -66,9 +80,9 @@ export function declare(lowering: Lowering, pattern: Pattern, value: AnyNode | n
 }
 
 /** Lowers `a = b`, `a += b` and `a++`. */
-export function reassign(lowering: Lowering, node: AssignmentExpression | UpdateExpression, site: Site): void {
+export function reassign(lowering: Lowering, node: AssignmentExpression | UpdateExpression, site: LoweringSite): void {
   const left = node.type === 'UpdateExpression' ? node.argument : node.left;
-  if (rootOf(left) === undefined)
+  if (rootName(left) === undefined)
     throw refuse(
       'UNSUPPORTED_ASSIGNMENT',
       left,

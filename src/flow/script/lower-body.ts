@@ -1,5 +1,5 @@
 import type { AnyNode } from 'acorn';
-import type { FlowNode } from '../definition.js';
+import type { FlowTreeNode } from '../definition.js';
 import { boundNames } from '../syntax/tree.js';
 import {
   commentsWithin,
@@ -10,27 +10,27 @@ import {
   readDirectives,
 } from './comments.js';
 import { lowerStatement } from './lower-statement.js';
-import type { Lowering, Site } from './lowering.js';
-import type { Body, Script, Span, Statement } from './script.js';
+import type { Lowering, LoweringSite } from './lowering.js';
+import type { FlowScript, ScriptBody, ScriptStatement, Span } from './script.js';
 
 /** The comments that already belong to a statement or a body. Inner statements are lowered first. */
 const taken = new WeakSet<object>();
 
-export function takeComments({ comments }: Script, span: Span): string | undefined {
+export function claimComments({ comments }: FlowScript, span: Span): string | undefined {
   if (comments.length === 0) return undefined;
   const free = commentsWithin(comments, span).filter((comment) => !taken.has(comment) && !isDirective(comment));
   for (const comment of free) taken.add(comment);
   return commentText(free);
 }
 
-function annotate(node: FlowNode | undefined, key: 'comment' | 'commentAfter', text: string | undefined): void {
+function annotate(node: FlowTreeNode | undefined, key: 'comment' | 'commentAfter', text: string | undefined): void {
   if (node && text !== undefined) node[key] = joinComments(text, node[key]);
 }
 
 /** An `else if` is named after the `if` before it, because it has no line of its own to carry an id. */
-function nameElseIfs(script: Script, node: FlowNode | undefined): void {
+function nameElseIfs(script: FlowScript, node: FlowTreeNode | undefined): void {
   for (let [branch, count] = [node, 2]; branch?.block === 'if' && Array.isArray(branch.else); count++) {
-    const [body, next] = [script.bodies.get(branch.else), branch.else.at(-1) as FlowNode | undefined];
+    const [body, next] = [script.bodies.get(branch.else), branch.else.at(-1) as FlowTreeNode | undefined];
     const written = body?.statements[0];
     if (!written || body.braced || !/^\s*if\b/.test(script.source.slice(written.from, written.start + 3))) return;
     if (next) next.id = `${node?.id}_${count}`;
@@ -42,14 +42,19 @@ const declaredBy = (node: AnyNode): string[] =>
   node.type === 'VariableDeclaration' ? node.declarations.flatMap(({ id }) => boundNames(id)) : [];
 
 /** Lowers `{ … }` or a single statement to nodes with their comments, and records where each was written. */
-export function lowerBody(lowering: Lowering, body: AnyNode, site: Site, isFunctionBody = false): FlowNode[] {
+export function lowerBody(
+  lowering: Lowering,
+  body: AnyNode,
+  site: LoweringSite,
+  isFunctionBody = false,
+): FlowTreeNode[] {
   const { script, code } = lowering.file;
   const braced = body.type === 'BlockStatement';
   const written = braced ? body.body.filter(({ type }) => type !== 'EmptyStatement') : [body];
   let start = body.start + 1;
   if (!braced) for (start = body.start; /\s/.test(code.charAt(start - 1)); ) start--;
   const hasPrelude = site.into.length > 0;
-  const statements: Statement[] = [];
+  const statements: ScriptStatement[] = [];
   const own = new Set<string>();
   const outer = { has: (name: string) => own.has(name) || site.outer?.has(name) === true };
   let from = braced ? pastLineComments(script.source, script.comments, start) : start;
@@ -60,7 +65,7 @@ export function lowerBody(lowering: Lowering, body: AnyNode, site: Site, isFunct
     const isLast = isFunctionBody && statement === written.at(-1) && inner.type === 'ReturnStatement';
     const endsQuietly = isLast && !id && !directives.id && !directives.disabled;
     const declares = declaredBy(inner);
-    const nodes: FlowNode[] = [];
+    const nodes: FlowTreeNode[] = [];
     if (inner.type === 'VariableDeclaration' && inner.kind !== 'var')
       for (const name of declares) if (site.outer?.has(name)) script.redeclared.push({ name, offset: inner.start });
     for (const name of declares) own.add(name);
@@ -71,7 +76,7 @@ export function lowerBody(lowering: Lowering, body: AnyNode, site: Site, isFunct
     if (directives.disabled) for (const node of nodes) node.disabled = true;
     nameElseIfs(script, last);
     const to = braced ? pastLineComments(script.source, script.comments, statement.end) : statement.end;
-    annotate(nodes[0], 'comment', takeComments(script, { start: from, end: to }));
+    annotate(nodes[0], 'comment', claimComments(script, { start: from, end: to }));
     const record = {
       start: statement.start,
       end: statement.end,
@@ -89,8 +94,8 @@ export function lowerBody(lowering: Lowering, body: AnyNode, site: Site, isFunct
   }
   const end = braced ? body.end - 1 : body.end;
   const closingComment =
-    isFunctionBody && site.into.length === 0 ? undefined : takeComments(script, { start: from, end });
-  const record: Body = { start, end, braced, statements, closingComment };
+    isFunctionBody && site.into.length === 0 ? undefined : claimComments(script, { start: from, end });
+  const record: ScriptBody = { start, end, braced, statements, closingComment };
   if (hasPrelude) annotate(site.into.at(-1), 'commentAfter', closingComment);
   else script.bodies.set(site.into, record);
   return site.into;

@@ -1,12 +1,12 @@
 import type { AnyNode, CallExpression, ObjectExpression } from 'acorn';
-import { type FlowNode, SLOTS } from '../definition.js';
-import { type Descriptor, propertyOf, signatureOf } from '../descriptor.js';
+import { type FlowTreeNode, SLOTS } from '../definition.js';
+import { blockProperty, type Descriptor, signatureOf } from '../descriptor.js';
 import type { CallWithChildren } from '../syntax/parser.js';
 import { hole } from '../syntax/template.js';
-import { bare, dottedName, fixedEntries, isFunction, stringOf } from '../syntax/tree.js';
-import { type Bag, put } from '../values.js';
+import { dottedName, fixedEntries, isFunction, literalString, unwrap } from '../syntax/tree.js';
+import { type PlainObject, put } from '../values.js';
 import { lowerPath, lowerProperty, lowerValue, rewrite } from './lower-expression.js';
-import { capitalised, type Lowering, type Site, type Target, within } from './lowering.js';
+import { capitalised, type Lowering, type LoweringSite, nestedSite, type ResultTarget } from './lowering.js';
 import { refuse } from './script.js';
 
 interface Arguments {
@@ -18,7 +18,7 @@ const NODE_KEYS = ['id', 'out', 'comment', 'disabled'];
 
 /** A block takes one object. One of the flow's own functions also takes its parameters in order. */
 function readArguments(call: CallExpression, name: string, descriptor: Descriptor | undefined): Arguments {
-  const first = call.arguments[0] && bare(call.arguments[0]);
+  const first = call.arguments[0] && unwrap(call.arguments[0]);
   const entries = call.arguments.length === 1 && first ? fixedEntries(first) : undefined;
   const params = Object.keys(descriptor?.properties ?? {});
   if (descriptor?.origin === 'helper' && call.arguments.length <= params.length) {
@@ -37,10 +37,10 @@ function readArguments(call: CallExpression, name: string, descriptor: Descripto
 }
 
 /** Rewrites `where: row => row.open` as `where: current.open`. */
-function perItem(value: AnyNode, site: Site): [AnyNode, Site] {
+function perItem(value: AnyNode, site: LoweringSite): [AnyNode, LoweringSite] {
   const name = isFunction(value) && value.params.length === 1 ? dottedName(value.params[0] as AnyNode) : undefined;
-  if (!isFunction(value) || !name || value.body.type === 'BlockStatement') return [value, within(site)];
-  return [value.body, within(site, [[name, 'current']])];
+  if (!isFunction(value) || !name || value.body.type === 'BlockStatement') return [value, nestedSite(site)];
+  return [value.body, nestedSite(site, [[name, 'current']])];
 }
 
 /** Lowers a `list.map` that builds objects, or a `list.map` or `list.filter` that calls blocks, to a loop of nodes. */
@@ -49,29 +49,29 @@ function lowerListCall(
   call: CallExpression,
   name: string,
   { values }: Arguments,
-  site: Site,
-  target: Target,
+  site: LoweringSite,
+  target: ResultTarget,
 ): boolean {
   const key = { 'list.map': 'select', 'list.filter': 'where' }[name];
   const [written, source] = [values.get(key ?? ''), values.get('items')];
   if (!written || !source) return false;
   const [each, inner] = perItem(written, site);
-  const fields = name === 'list.map' && target.fresh ? fixedEntries(bare(each)) : undefined;
+  const fields = name === 'list.map' && target.fresh ? fixedEntries(unwrap(each)) : undefined;
   if (!lowering.callsBlock(each, inner) && !(fields && values.size === 2)) return false;
 
-  const text = (option: string) => (values.has(option) ? stringOf(values.get(option) as AnyNode) : undefined);
+  const text = (option: string) => (values.has(option) ? literalString(values.get(option) as AnyNode) : undefined);
   const items = lowerProperty(lowering, source, { kind: 'expression', type: 'array' }, site);
   const path = target.fresh ? `local.${target.fresh}` : lowering.temporary();
   const id = (word: string, after = '') => target.fresh && word + capitalised(target.fresh) + after;
   const item = target.fresh ? `${path}Item` : lowering.temporary();
-  const called = lowering.blockCalled(bare(each), inner);
+  const called = lowering.blockCalled(unwrap(each), inner);
   if (name === 'list.filter') {
-    const [condition, then] = [rewrite(lowering, each, inner), within(inner)];
+    const [condition, then] = [rewrite(lowering, each, inner), nestedSite(inner)];
     lowering.add(then, each, { id: id('push'), block: 'json.push', path, value: hole('current') });
     lowering.addIf(inner, each, condition, [then.into]);
   } else {
     if (fields) {
-      const slot = within(inner);
+      const slot = nestedSite(inner);
       for (const [field, { value }] of fields)
         lowering.add(slot, value, {
           id: field,
@@ -82,7 +82,7 @@ function lowerListCall(
       lowering.add(inner, each, { id: `${target.fresh}Item`, block: 'json.object', out: item, fields: slot.into });
     } else if (called) {
       const blockId = id('map', called.split('.').map(capitalised).join(''));
-      lowerCall(lowering, bare(each) as CallExpression, inner, { out: item, id: blockId });
+      lowerCall(lowering, unwrap(each) as CallExpression, inner, { out: item, id: blockId });
     }
     const value = fields || called ? hole(item) : lowerValue(lowering, each, inner);
     lowering.add(inner, each, { id: id('push'), block: 'json.push', path, value });
@@ -105,12 +105,18 @@ function lowerListCall(
  * Stores a key that is an attribute of the node, not a property of the block. `$$id` always is one; `id` is one unless
  * the block has a property of that name.
  */
-function takeAttribute(lowering: Lowering, node: Bag, key: string, value: AnyNode, site: Site): boolean {
+function takeAttribute(
+  lowering: Lowering,
+  node: PlainObject,
+  key: string,
+  value: AnyNode,
+  site: LoweringSite,
+): boolean {
   const name = key.replace(/^\$\$/, '');
   if (!NODE_KEYS.includes(name)) return false;
   if (name === 'out') node.out = lowerPath(lowering, value, site);
   else if (name === 'disabled' && value.type === 'Literal') node.disabled = value.value === true || undefined;
-  else if (stringOf(value) !== undefined) node[name] = stringOf(value) || undefined;
+  else if (literalString(value) !== undefined) node[name] = literalString(value) || undefined;
   else {
     const hint = `${name} belongs to the node, not to the block. Give the block's property another name.`;
     throw refuse('INVALID_ARGUMENTS', value, `${name} must be written out.`, hint);
@@ -121,22 +127,22 @@ function takeAttribute(lowering: Lowering, node: Bag, key: string, value: AnyNod
 export function lowerCall(
   lowering: Lowering,
   call: CallWithChildren,
-  site: Site,
-  target: Target,
+  site: LoweringSite,
+  target: ResultTarget,
   called?: string,
 ): void {
   const name = called ?? lowering.blockCalled(call, site) ?? '';
   const descriptor = lowering.file.find(name);
   const given = readArguments(call, name, descriptor);
   if (lowerListCall(lowering, call, name, given, site, target)) return;
-  const node: FlowNode = { id: target.id, block: name };
+  const node: FlowTreeNode = { id: target.id, block: name };
   const values = new Map<string, AnyNode>();
   const slots: [string, AnyNode][] = [];
   for (const [written, value] of given.values) {
     // In `record.get({ id: order.id })` the id can only be the record's.
-    const isRecordId = written === 'id' && propertyOf(descriptor, 'recordId') && !given.values.has('recordId');
+    const isRecordId = written === 'id' && blockProperty(descriptor, 'recordId') && !given.values.has('recordId');
     const key = isRecordId ? 'recordId' : written.replace(/^\$\$/, '');
-    const property = propertyOf(descriptor, key);
+    const property = blockProperty(descriptor, key);
     values.set(key, value);
     if (!isRecordId && takeAttribute(lowering, node, written, value, site)) continue;
     if (isFunction(value) && !property?.perItem) {
@@ -157,7 +163,7 @@ export function lowerCall(
   if (call.children) slots.push([descriptor?.slots?.[0] ?? 'nodes', call.children]);
   const second = node.out !== undefined && target.out !== node.out ? target.out : undefined;
   node.out ??= target.out;
-  for (const [slot, body] of slots) node[slot] = lowering.steps.body(lowering, body, within(site));
+  for (const [slot, body] of slots) node[slot] = lowering.steps.body(lowering, body, nestedSite(site));
   lowering.add(site, { start: call.start, values, calledWith: given.argument }, node);
   if (second) lowering.add(site, call, { block: 'set', path: second, value: hole(node.out ?? '') });
 }

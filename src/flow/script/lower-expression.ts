@@ -1,40 +1,40 @@
 import type { AnyNode, CallExpression, ConditionalExpression, LogicalExpression, TemplateLiteral } from 'acorn';
-import { SCOPES } from '../definition.js';
-import { type Property, readingOf } from '../descriptor.js';
-import { FUNCTIONS } from '../expressions/functions.js';
+import { FLOW_SCOPES } from '../definition.js';
+import { type BlockProperty, evaluationOf } from '../descriptor.js';
+import { FLOW_FUNCTIONS } from '../expressions/functions.js';
 import { asExpression } from '../expressions/properties.js';
-import { type Hole, hole, onlyHole, parseTemplate } from '../syntax/template.js';
+import { type Hole, hole, onlyHole, parseFlowTemplate } from '../syntax/template.js';
 import {
   attempt,
-  bare,
   boundNames,
   declaredWithin,
   dottedName,
+  evaluatedChildren,
   fixedEntries,
   fixedKey,
   isFunction,
+  literalString,
   literalValue,
-  parseExpression,
-  partsOf,
-  rootOf,
-  stringOf,
+  parseFlowExpression,
+  rootName,
+  unwrap,
 } from '../syntax/tree.js';
 import { negate } from '../values.js';
-import { type Lowering, type Site, within } from './lowering.js';
+import { type Lowering, type LoweringSite, nestedSite } from './lowering.js';
 import { refuse, spliced } from './script.js';
 
 const USE_A_LOOP = 'Call the block in a for…of loop, or before this statement.';
 
 /** Adds a `set` node that stores a value. */
-function keep(lowering: Lowering, node: AnyNode, site: Site, path: string): void {
+function keep(lowering: Lowering, node: AnyNode, site: LoweringSite, path: string): void {
   lowering.add(site, node, { block: 'set', path, value: lowerValue(lowering, node, site) });
 }
 
 /** `a && block({…})` and the like become an `if`, so that the block runs only when it should. */
-function lowerChoice(lowering: Lowering, node: LogicalExpression | ConditionalExpression, site: Site): string {
+function lowerChoice(lowering: Lowering, node: LogicalExpression | ConditionalExpression, site: LoweringSite): string {
   const path = lowering.temporary();
   const branch = (part: AnyNode) => {
-    const inner = within(site);
+    const inner = nestedSite(site);
     keep(lowering, part, inner, path);
     return inner.into;
   };
@@ -50,8 +50,8 @@ function lowerChoice(lowering: Lowering, node: LogicalExpression | ConditionalEx
 }
 
 /** `rows.map(row => block({…}))` and `filter` become a loop. */
-function lowerMapping(lowering: Lowering, node: CallExpression, site: Site): string | undefined {
-  const [callee, arrow] = [bare(node.callee), node.arguments[0]];
+function lowerMapping(lowering: Lowering, node: CallExpression, site: LoweringSite): string | undefined {
+  const [callee, arrow] = [unwrap(node.callee), node.arguments[0]];
   if (callee.type !== 'MemberExpression' || !arrow || !isFunction(arrow) || !lowering.callsBlock(arrow, site))
     return undefined;
   const method = fixedKey(callee.property, callee.computed);
@@ -60,14 +60,14 @@ function lowerMapping(lowering: Lowering, node: CallExpression, site: Site): str
     throw refuse('UNSUPPORTED_SYNTAX', arrow, 'Only map and filter, with item => value, can call a block.', USE_A_LOOP);
   const items = rewrite(lowering, callee.object, site);
   const [path, as, index] = [lowering.temporary(), lowering.temporary(), names[1] && lowering.temporary()];
-  const inner = within(
+  const inner = nestedSite(
     site,
     names.slice(0, 2).map((name, place) => [name ?? '', (place === 0 ? as : index) ?? '']),
   );
   if (method === 'map')
     lowering.add(inner, arrow, { block: 'json.push', path, value: lowerValue(lowering, arrow.body, inner) });
   else {
-    const [condition, then] = [rewrite(lowering, arrow.body, inner), within(inner)];
+    const [condition, then] = [rewrite(lowering, arrow.body, inner), nestedSite(inner)];
     lowering.add(then, arrow, { block: 'json.push', path, value: hole(as) });
     lowering.addIf(inner, arrow, condition, [then.into]);
   }
@@ -96,8 +96,8 @@ export function renamed(
   const isFunctionName = (part: AnyNode): boolean =>
     node.type === 'CallExpression' &&
     part === node.callee &&
-    (part.type === 'Identifier' || FUNCTIONS.has(dottedName(part) ?? ''));
-  const splices = partsOf(node)
+    (part.type === 'Identifier' || FLOW_FUNCTIONS.has(dottedName(part) ?? ''));
+  const splices = evaluatedChildren(node)
     .filter((part) => !isFunctionName(part))
     .map((part) => ({ start: part.start, end: part.end, text: renamed(code, part, resolve, inner) }));
   const text = spliced(code, node, splices);
@@ -106,7 +106,7 @@ export function renamed(
 }
 
 /** Rewrites an expression's names as scope paths. The blocks that it calls become nodes that run before it. */
-export function rewrite(lowering: Lowering, node: AnyNode, site: Site): string {
+export function rewrite(lowering: Lowering, node: AnyNode, site: LoweringSite): string {
   const resolve = (name: string) => lowering.resolve(name, site);
   if (!lowering.callsBlock(node, site)) return renamed(lowering.file.code, node, resolve);
   return renamed(lowering.file.code, node, resolve, (part) => {
@@ -119,20 +119,20 @@ export function rewrite(lowering: Lowering, node: AnyNode, site: Site): string {
     if (isFunction(part) && lowering.callsBlock(part, site))
       throw refuse('UNSUPPORTED_SYNTAX', part, 'This function cannot call a block.', USE_A_LOOP);
     if (part.type !== 'LogicalExpression' && part.type !== 'ConditionalExpression') return undefined;
-    const isNeeded = partsOf(part).some((operand, index) => index > 0 && lowering.callsBlock(operand, site));
+    const isNeeded = evaluatedChildren(part).some((operand, index) => index > 0 && lowering.callsBlock(operand, site));
     return isNeeded ? lowerChoice(lowering, part, site) : undefined;
   });
 }
 
 /** Rewrites the names of locals inside the `{{ … }}` of a string. */
-function lowerText(lowering: Lowering, text: string, site: Site): string {
-  const template = text.includes('{{') ? attempt(() => parseTemplate(text)) : undefined;
+function lowerText(lowering: Lowering, text: string, site: LoweringSite): string {
+  const template = text.includes('{{') ? attempt(() => parseFlowTemplate(text)) : undefined;
   const lowered = (part: Hole): string => renamed(part.text, part.expression, (name) => lowering.resolve(name, site));
   if (!template?.some((part) => typeof part !== 'string' && lowered(part) !== part.text)) return text;
   return template.map((part) => (typeof part === 'string' ? part : hole(lowered(part)))).join('');
 }
 
-function lowerTemplateLiteral(lowering: Lowering, node: TemplateLiteral, site: Site): string {
+function lowerTemplateLiteral(lowering: Lowering, node: TemplateLiteral, site: LoweringSite): string {
   const texts = node.quasis.map(({ value }) => value.cooked ?? '');
   // Braces next to a `{{ … }}` would be misread, and a `{{ … }}` on its own would keep its type instead of giving text.
   if (texts.some((text) => /\{\{|\{$/.test(text)) || (texts.length === 2 && texts.join('').trim() === ''))
@@ -142,10 +142,10 @@ function lowerTemplateLiteral(lowering: Lowering, node: TemplateLiteral, site: S
 }
 
 /** Lowers a value. Literals stay as they are, at any depth, and everything else becomes `{{ … }}`. */
-export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, text = lowerText): unknown {
+export function lowerValue(lowering: Lowering, written: AnyNode, site: LoweringSite, text = lowerText): unknown {
   const node = written.type === 'ParenthesizedExpression' ? written.expression : written;
   const inner = (part: AnyNode): unknown => lowerValue(lowering, part, site, text);
-  const [quoted, entries] = [stringOf(node), fixedEntries(node)];
+  const [quoted, entries] = [literalString(node), fixedEntries(node)];
   if (quoted !== undefined) return text(lowering, quoted, site);
   if (entries) return Object.fromEntries(entries.map(([key, { value }]) => [key, inner(value)]));
   if (node.type === 'Literal' && !node.regex && !node.bigint) return literalValue(node);
@@ -162,53 +162,58 @@ export function lowerValue(lowering: Lowering, written: AnyNode, site: Site, tex
   return hole(rewrite(lowering, node, site));
 }
 
-const SCOPE_PATH = new RegExp(`^[\\s!(]*(?:\\w+\\()?(?:${SCOPES.join('|')})[.[]`);
+const SCOPE_PATH = new RegExp(`^[\\s!(]*(?:\\w+\\()?(?:${FLOW_SCOPES.join('|')})[.[]`);
 
 /** Reads `by: "current.name"` as `by: current.name`. Other strings stay text, unless the property cannot take text. */
 function quotedExpression(
   lowering: Lowering,
   text: string,
-  { type, perItem }: Property,
-  site: Site,
+  { type, perItem }: BlockProperty,
+  site: LoweringSite,
 ): string | undefined {
   const needsValue = ['array', 'object', 'boolean', 'integer', 'number'].includes(type ?? '');
   if (!needsValue && !SCOPE_PATH.test(text) && !(perItem && text === 'current')) return undefined;
-  const parsed = attempt(() => parseExpression(text));
+  const parsed = attempt(() => parseFlowExpression(text));
   const lowered = parsed && renamed(text, parsed, (name) => lowering.resolve(name, site));
   return lowered && asExpression(lowered) ? lowered : undefined;
 }
 
 /** Lowers a path. `x`, `$.x` and `/x` all become `local.x`. */
-export function lowerPath(lowering: Lowering, node: AnyNode, site: Site): string {
-  const quoted = stringOf(node);
-  if (quoted === undefined && rootOf(node) === undefined)
+export function lowerPath(lowering: Lowering, node: AnyNode, site: LoweringSite): string {
+  const quoted = literalString(node);
+  if (quoted === undefined && rootName(node) === undefined)
     throw refuse('INVALID_ARGUMENTS', node, 'A path is needed here.', 'Write "result.name", or result.rows[key].');
   const path =
     quoted?.replace(/^\$\.|^\//, '').replaceAll(quoted.startsWith('/') ? '/' : '.', '.') ??
     rewrite(lowering, node, site);
-  return SCOPES.includes(/^[^.[]*/.exec(path)?.[0] ?? '') ? path : `local.${path}`;
+  return FLOW_SCOPES.includes(/^[^.[]*/.exec(path)?.[0] ?? '') ? path : `local.${path}`;
 }
 
 /** In a call's `input`, a string that happens to be a valid expression is quoted, so that it stays text. */
-function argumentText(lowering: Lowering, text: string, site: Site): string {
+function argumentText(lowering: Lowering, text: string, site: LoweringSite): string {
   return !SCOPE_PATH.test(text) && asExpression(text) ? hole(JSON.stringify(text)) : lowerText(lowering, text, site);
 }
 
 /** Returns the value that a node stores for a property whose syntax is `node`. */
-export function lowerProperty(lowering: Lowering, node: AnyNode, property: Property | undefined, site: Site): unknown {
-  const reading = readingOf(property);
+export function lowerProperty(
+  lowering: Lowering,
+  node: AnyNode,
+  property: BlockProperty | undefined,
+  site: LoweringSite,
+): unknown {
+  const reading = evaluationOf(property);
   if (reading === 'path') return lowerPath(lowering, node, site);
   if (reading === 'arguments') return lowerValue(lowering, node, site, argumentText);
   if (reading === 'verbatim') return lowerValue(lowering, node, site, (_, text) => text);
   if (reading === 'template') {
     const isWord =
-      ['text', 'requestable'].includes(property?.kind ?? '') && !lowering.resolve(rootOf(node) ?? '', site);
+      ['text', 'requestable'].includes(property?.kind ?? '') && !lowering.resolve(rootName(node) ?? '', site);
     const word = isWord ? dottedName(node) : undefined;
     return word && word !== 'undefined' ? word : lowerValue(lowering, node, site);
   }
-  const quoted = stringOf(node);
+  const quoted = literalString(node);
   if (quoted !== undefined) {
-    const only = onlyHole(attempt(() => parseTemplate(lowerText(lowering, quoted, site))) ?? []);
+    const only = onlyHole(attempt(() => parseFlowTemplate(lowerText(lowering, quoted, site))) ?? []);
     return only?.text ?? quotedExpression(lowering, quoted, property ?? {}, site) ?? JSON.stringify(quoted);
   }
   if (node.type !== 'ObjectExpression' && node.type !== 'ArrayExpression') return rewrite(lowering, node, site);

@@ -11,35 +11,35 @@ import type {
   TryStatement,
   WhileStatement,
 } from 'acorn';
-import type { FlowNode } from '../definition.js';
+import type { FlowTreeNode } from '../definition.js';
 import { hole } from '../syntax/template.js';
 import {
-  bare,
   dottedName,
+  evaluatedChildren,
   fixedEntries,
   fixedKey,
   fixedPath,
   isFunction,
-  partsOf,
   printPath,
-  rootOf,
+  rootName,
   someWithin,
+  unwrap,
 } from '../syntax/tree.js';
 import { assign, declare, destructure, reassign } from './lower-assignment.js';
 import { lowerCall } from './lower-call.js';
 import { lowerValue, rewrite } from './lower-expression.js';
-import { capitalised, type Lowering, type Site, within } from './lowering.js';
-import { type Origin, refuse } from './script.js';
+import { capitalised, type Lowering, type LoweringSite, nestedSite } from './lowering.js';
+import { type NodeOrigin, refuse } from './script.js';
 
-const at = (node: AnyNode, key: string, value: AnyNode | null | undefined): Origin => ({
+const at = (node: AnyNode, key: string, value: AnyNode | null | undefined): NodeOrigin => ({
   start: node.start,
   values: new Map(value ? [[key, value]] : []),
 });
 
-const bodyOf = (lowering: Lowering, body: AnyNode, site: Site): FlowNode[] =>
-  lowering.steps.body(lowering, body, within(site));
+const bodyOf = (lowering: Lowering, body: AnyNode, site: LoweringSite): FlowTreeNode[] =>
+  lowering.steps.body(lowering, body, nestedSite(site));
 
-function lowerIf(lowering: Lowering, node: IfStatement, site: Site): void {
+function lowerIf(lowering: Lowering, node: IfStatement, site: LoweringSite): void {
   const condition = rewrite(lowering, node.test, site);
   const then = bodyOf(lowering, node.consequent, site);
   const otherwise = node.alternate ? bodyOf(lowering, node.alternate, site) : undefined;
@@ -49,13 +49,13 @@ function lowerIf(lowering: Lowering, node: IfStatement, site: Site): void {
 /** Lowers a loop over `items`. The two patterns receive the item and its index. */
 function lowerEach(
   lowering: Lowering,
-  origin: Origin,
+  origin: NodeOrigin,
   items: string,
   [item, position]: readonly Pattern[],
   body: AnyNode,
-  site: Site,
+  site: LoweringSite,
 ): void {
-  const inner = within(site);
+  const inner = nestedSite(site);
   const name = item && dottedName(item);
   const as = name ? lowering.declare(name) : undefined;
   if (item && !name) destructure(lowering, item, 'current', inner);
@@ -71,7 +71,7 @@ function lowerEach(
   });
 }
 
-function lowerForEach(lowering: Lowering, node: ForOfStatement | ForInStatement, site: Site): void {
+function lowerForEach(lowering: Lowering, node: ForOfStatement | ForInStatement, site: LoweringSite): void {
   const item = node.left.type === 'VariableDeclaration' ? (node.left.declarations[0]?.id as Pattern) : node.left;
   const source = rewrite(lowering, node.right, site);
   if (node.type === 'ForOfStatement')
@@ -79,14 +79,14 @@ function lowerForEach(lowering: Lowering, node: ForOfStatement | ForInStatement,
   else lowerEach(lowering, node, `Object.keys(${source})`, [item], node.body, site);
 }
 
-function lowerLoop(lowering: Lowering, node: WhileStatement | ForStatement, site: Site): void {
+function lowerLoop(lowering: Lowering, node: WhileStatement | ForStatement, site: LoweringSite): void {
   if (node.type === 'ForStatement' && node.init) lowerStatement(lowering, node.init, site, false);
-  const [inner, step] = [within(site), within(site)];
+  const [inner, step] = [nestedSite(site), nestedSite(site)];
   let condition = node.test ? rewrite(lowering, node.test, inner) : 'true';
   const origin = at(node, 'condition', inner.into.length === 0 ? node.test : undefined);
   if (inner.into.length > 0) {
     // The blocks that the condition calls must run before each iteration.
-    const leave = within(site);
+    const leave = nestedSite(site);
     lowering.add(leave, node, { block: 'break' });
     lowering.addIf(inner, node, `!(${condition})`, [leave.into]);
     condition = 'true';
@@ -103,9 +103,9 @@ function lowerLoop(lowering: Lowering, node: WhileStatement | ForStatement, site
   });
 }
 
-function lowerTry(lowering: Lowering, node: TryStatement, site: Site): void {
+function lowerTry(lowering: Lowering, node: TryStatement, site: LoweringSite): void {
   const nodes = bodyOf(lowering, node.block, site);
-  const [param, inner] = [node.handler?.param, within(site)];
+  const [param, inner] = [node.handler?.param, nestedSite(site)];
   const as = param ? (param.type === 'Identifier' ? lowering.declare(param.name) : lowering.temporary()) : undefined;
   if (param && as && param.type !== 'Identifier') destructure(lowering, param, as, inner);
   lowering.add(site, node, {
@@ -118,8 +118,8 @@ function lowerTry(lowering: Lowering, node: TryStatement, site: Site): void {
   });
 }
 
-function lowerThrow(lowering: Lowering, node: ThrowStatement, site: Site): void {
-  const thrown = bare(node.argument);
+function lowerThrow(lowering: Lowering, node: ThrowStatement, site: LoweringSite): void {
+  const thrown = unwrap(node.argument);
   if (fixedEntries(thrown)) {
     const call = { ...node, type: 'CallExpression', arguments: [thrown] } as unknown as CallExpression;
     lowerCall(lowering, call, site, {}, 'throw');
@@ -136,11 +136,11 @@ function lowerThrow(lowering: Lowering, node: ThrowStatement, site: Site): void 
 function readsOwnKeys(value: AnyNode, keys: readonly string[]): boolean {
   const path = fixedPath(value);
   if (path) return path[0] === 'result' && (path[1] === undefined || keys.includes(path[1]));
-  return partsOf(value).some((part) => readsOwnKeys(part, keys));
+  return evaluatedChildren(value).some((part) => readsOwnKeys(part, keys));
 }
 
-function lowerReturn(lowering: Lowering, node: ReturnStatement, site: Site, isLast: boolean): void {
-  const value = node.argument ? bare(node.argument) : undefined;
+function lowerReturn(lowering: Lowering, node: ReturnStatement, site: LoweringSite, isLast: boolean): void {
+  const value = node.argument ? unwrap(node.argument) : undefined;
   if (site.inCallback) {
     if (value) lowerEffect(lowering, value, site);
     lowering.add(site, node, { block: 'continue' });
@@ -167,8 +167,8 @@ function lowerReturn(lowering: Lowering, node: ReturnStatement, site: Site, isLa
   lowering.add(site, node, { id: 'returnValue', block: 'return', value: value && lowerValue(lowering, value, site) });
 }
 
-function lowerMethodCall(lowering: Lowering, call: CallExpression, site: Site): boolean {
-  const [callee, [first, ...rest]] = [bare(call.callee), call.arguments];
+function lowerMethodCall(lowering: Lowering, call: CallExpression, site: LoweringSite): boolean {
+  const [callee, [first, ...rest]] = [unwrap(call.callee), call.arguments];
   if (callee.type !== 'MemberExpression' || !first) return false;
   const method = fixedKey(callee.property, callee.computed);
   if (dottedName(callee.object) === 'console') {
@@ -179,7 +179,7 @@ function lowerMethodCall(lowering: Lowering, call: CallExpression, site: Site): 
       ...site,
       inCallback: true,
     });
-  } else if (method === 'push' && rootOf(callee.object) && rest.length === 0 && first.type !== 'SpreadElement') {
+  } else if (method === 'push' && rootName(callee.object) && rest.length === 0 && first.type !== 'SpreadElement') {
     const path = rewrite(lowering, callee.object, site).replaceAll('?.', '.');
     lowering.add(site, at(call, 'value', first), {
       block: 'json.push',
@@ -191,8 +191,8 @@ function lowerMethodCall(lowering: Lowering, call: CallExpression, site: Site): 
 }
 
 /** Lowers an expression statement. */
-function lowerEffect(lowering: Lowering, written: AnyNode, site: Site): void {
-  const node = bare(written);
+function lowerEffect(lowering: Lowering, written: AnyNode, site: LoweringSite): void {
+  const node = unwrap(written);
   if (node.type === 'AssignmentExpression' || node.type === 'UpdateExpression') reassign(lowering, node, site);
   else if (node.type === 'SequenceExpression') for (const part of node.expressions) lowerEffect(lowering, part, site);
   else if (node.type === 'CallExpression' && lowering.blockCalled(node, site)) lowerCall(lowering, node, site, {});
@@ -208,7 +208,7 @@ const INSTEAD: Readonly<Record<string, string>> = {
 };
 
 /** `isLast` is true for the last statement of a function. */
-export function lowerStatement(lowering: Lowering, node: AnyNode, site: Site, isLast: boolean): void {
+export function lowerStatement(lowering: Lowering, node: AnyNode, site: LoweringSite, isLast: boolean): void {
   switch (node.type) {
     case 'VariableDeclaration':
       for (const { id, init } of node.declarations) {

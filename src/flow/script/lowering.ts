@@ -1,15 +1,15 @@
 import type { AnyNode, CallExpression } from 'acorn';
-import { type FlowNode, SCOPES } from '../definition.js';
+import { FLOW_SCOPES, type FlowTreeNode } from '../definition.js';
 import type { FindDescriptor } from '../descriptor.js';
-import { FUNCTIONS } from '../expressions/functions.js';
+import { FLOW_FUNCTIONS } from '../expressions/functions.js';
 import { METHOD_NAMES } from '../expressions/methods.js';
-import { bare, dottedName, someWithin } from '../syntax/tree.js';
+import { dottedName, someWithin, unwrap } from '../syntax/tree.js';
 import { put } from '../values.js';
-import type { Lines, Origin, Script } from './script.js';
+import type { FlowScript, Lines, NodeOrigin } from './script.js';
 
 /** What the functions of one file share. */
 export interface File {
-  readonly script: Script;
+  readonly script: FlowScript;
   /** The source without its comments. */
   readonly code: string;
   readonly lines: Lines;
@@ -21,8 +21,8 @@ export interface File {
 }
 
 /** The list that new nodes go into, and the meaning of the enclosing arrows' parameters. */
-export interface Site {
-  readonly into: FlowNode[];
+export interface LoweringSite {
+  readonly into: FlowTreeNode[];
   readonly bound: ReadonlyMap<string, string>;
   /** The names that the enclosing statement blocks have declared. */
   readonly outer?: { has(name: string): boolean };
@@ -45,16 +45,16 @@ export class Lowering {
     readonly file: File,
     readonly steps: {
       /** Adds the nodes for a call of a block, which write its result to `out`. */
-      call(lowering: Lowering, call: CallExpression, site: Site, target: Target): void;
+      call(lowering: Lowering, call: CallExpression, site: LoweringSite, target: ResultTarget): void;
       /** Lowers a block of statements, or a single statement. */
-      body(lowering: Lowering, body: AnyNode, site: Site): FlowNode[];
+      body(lowering: Lowering, body: AnyNode, site: LoweringSite): FlowTreeNode[];
     },
     readonly firstLine: number,
     /** All locals share one scope, so a name is a local from the function's first line on. */
     readonly locals: readonly string[],
     params: ReadonlyMap<string, string>,
   ) {
-    const early = locals.filter((name) => !SCOPES.includes(name));
+    const early = locals.filter((name) => !FLOW_SCOPES.includes(name));
     this.#aliases = new Map([...file.constants, ...early.map((name) => [name, `local.${name}`] as const), ...params]);
   }
 
@@ -70,8 +70,8 @@ export class Lowering {
   }
 
   /** Returns the scope path that a name stands for, or undefined for an unknown name. */
-  resolve(name: string, { bound }: Site): string | undefined {
-    return bound.get(name) ?? this.#aliases.get(name) ?? (SCOPES.includes(name) ? name : undefined);
+  resolve(name: string, { bound }: LoweringSite): string | undefined {
+    return bound.get(name) ?? this.#aliases.get(name) ?? (FLOW_SCOPES.includes(name) ? name : undefined);
   }
 
   /** Returns a new local whose name the source does not use. */
@@ -85,37 +85,43 @@ export class Lowering {
   /**
    * Returns the name of the block that a node calls, or undefined if it is a function call, a method call or no call.
    */
-  blockCalled(node: AnyNode, site: Site): string | undefined {
+  blockCalled(node: AnyNode, site: LoweringSite): string | undefined {
     const written = node.type === 'CallExpression' ? dottedName(node.callee) : undefined;
     if (node.type !== 'CallExpression' || written === undefined) return undefined;
     const [root = '', ...rest] = written.split('.');
     const name = [this.file.imports.get(root) ?? root, ...rest].join('.');
     const [first] = node.arguments;
-    const takesObject = node.arguments.length <= 1 && (!first || bare(first).type === 'ObjectExpression');
+    const takesObject = node.arguments.length <= 1 && (!first || unwrap(first).type === 'ObjectExpression');
     const isValue = rest.length > 0 && this.resolve(root, site) !== undefined;
     const known = this.file.find(name);
     if (known?.origin === 'helper') return name;
-    if (FUNCTIONS.has(name) || HOST_NAMES.test(root)) return undefined;
+    if (FLOW_FUNCTIONS.has(name) || HOST_NAMES.test(root)) return undefined;
     if (known) return isValue && !(takesObject && first) ? undefined : name;
     if (isValue)
       return takesObject && first && rest.length === 1 && !METHOD_NAMES.includes(rest[0] ?? '') ? name : undefined;
     return takesObject && (first || !METHOD_NAMES.includes(rest.at(-1) ?? '')) ? name : undefined;
   }
 
-  callsBlock(node: AnyNode, site: Site): boolean {
+  callsBlock(node: AnyNode, site: LoweringSite): boolean {
     return someWithin(node, (inner) => this.blockCalled(inner, site) !== undefined);
   }
 
   /** Adds a node without its undefined keys, so that it holds only what was written. */
-  add({ into }: Site, origin: Origin, parts: FlowNode): FlowNode {
-    const node = {} as FlowNode;
+  add({ into }: LoweringSite, origin: NodeOrigin, parts: FlowTreeNode): FlowTreeNode {
+    const node = {} as FlowTreeNode;
     for (const key in parts) if (parts[key] !== undefined) put(node, key, parts[key]);
     into.push(node);
     this.file.script.origins.set(node, origin);
     return node;
   }
 
-  addIf(site: Site, origin: Origin, condition: string, [yes, no]: (FlowNode[] | undefined)[], id?: string): void {
+  addIf(
+    site: LoweringSite,
+    origin: NodeOrigin,
+    condition: string,
+    [yes, no]: (FlowTreeNode[] | undefined)[],
+    id?: string,
+  ): void {
     // biome-ignore lint/suspicious/noThenProperty: the slot has this name, and holds no function
     this.add(site, origin, { id, block: 'if', condition, then: yes, else: no });
   }
@@ -127,14 +133,14 @@ export class Lowering {
 }
 
 /** Where a call's result is stored. */
-export interface Target {
+export interface ResultTarget {
   readonly out?: string;
   readonly id?: string;
   /** The local that the statement declares. */
   readonly fresh?: string;
 }
 
-export const within = (site: Site, bound: Iterable<readonly [string, string]> = []): Site => ({
+export const nestedSite = (site: LoweringSite, bound: Iterable<readonly [string, string]> = []): LoweringSite => ({
   ...site,
   into: [],
   bound: new Map([...site.bound, ...bound]),

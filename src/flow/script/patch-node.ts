@@ -1,60 +1,60 @@
 import type { ObjectExpression } from 'acorn';
-import { type FlowNode, propertiesOf, SLOTS } from '../definition.js';
-import { propertyOf } from '../descriptor.js';
-import { keyOf } from '../syntax/tree.js';
+import { type FlowTreeNode, nodeProperties, SLOTS } from '../definition.js';
+import { blockProperty } from '../descriptor.js';
+import { propertyKey } from '../syntax/tree.js';
 import { commentsWithin } from './comments.js';
 import type { Original } from './original.js';
 import { indentAt, patchObject } from './patch-object.js';
-import type { Printing } from './print-node.js';
-import { printExpression, printProperty, printValue } from './print-value.js';
-import type { Splice, Statement } from './script.js';
+import type { PrintContext } from './print-node.js';
+import { printFlowExpression, printFlowValue, printProperty } from './print-value.js';
+import type { ScriptStatement, Splice } from './script.js';
 
 const ATTRIBUTES = ['block', 'id', 'out', 'comment', 'commentAfter', 'disabled'];
 
 /** Patches a node that was written as a call, by editing the entries of its argument. */
 function patchCall(
-  node: FlowNode,
+  node: FlowTreeNode,
   keys: string[],
   object: ObjectExpression,
   original: Original,
-  printing: Printing,
+  context: PrintContext,
 ): Splice[] | undefined {
-  const [written, properties] = [object.properties.map(keyOf), new Map(propertiesOf(node))];
+  const [written, properties] = [object.properties.map(propertyKey), new Map(nodeProperties(node))];
   if (keys.some((key) => (original.had(node, key) ? !written.includes(key) : !properties.has(key)))) return undefined;
   const print = (key: string): string | undefined =>
     properties.has(key)
-      ? printProperty(node[key], propertyOf(printing.find(node.block), key), printing.short)
+      ? printProperty(node[key], blockProperty(context.find(node.block), key), context.short)
       : undefined;
   return patchObject(original.script.source, object, new Map(keys.map((key) => [key, print(key)])));
 }
 
 /** Patches a node that was written as a JavaScript statement: its value, condition or items, or a new `else`. */
 function patchStatement(
-  node: FlowNode,
+  node: FlowTreeNode,
   key: string,
-  statement: Statement,
+  statement: ScriptStatement,
   original: Original,
-  printing: Printing,
+  context: PrintContext,
 ): Splice | undefined {
   const { source, origins } = original.script;
   const [value, span] = [node[key], origins.get(node)?.values?.get(key)];
   if (key === 'else' && !original.had(node, key) && original.bodyOf(node.then)?.braced) {
-    const text = ` else {${printing.body(value as FlowNode[], indentAt(source, statement.start))}}`;
+    const text = ` else {${context.body(value as FlowTreeNode[], indentAt(source, statement.start))}}`;
     return { start: statement.end, end: statement.end, text };
   }
   if (!span || value === undefined) return undefined;
-  const expression = typeof value === 'string' ? printExpression(value, printing.short) : undefined;
+  const expression = typeof value === 'string' ? printFlowExpression(value, context.short) : undefined;
   const text =
-    key === 'value' ? printValue(value, printing.short) : expression?.startsWith('{') ? undefined : expression;
+    key === 'value' ? printFlowValue(value, context.short) : expression?.startsWith('{') ? undefined : expression;
   return text === undefined ? undefined : { start: span.start, end: span.end, text };
 }
 
 /** Returns the edits that apply a node's changes to its statement's text, or undefined if it must be printed again. */
 export function patchNode(
-  node: FlowNode,
-  statement: Statement,
+  node: FlowTreeNode,
+  statement: ScriptStatement,
   original: Original,
-  printing: Printing,
+  context: PrintContext,
 ): Splice[] | undefined {
   const keys = original.changedKeys(node);
   if (keys.length === 0) return [];
@@ -67,7 +67,7 @@ export function patchNode(
   if (calledWith)
     return keys.some((key) => SLOTS.includes(key) && key !== 'fields')
       ? undefined
-      : patchCall(node, keys, calledWith, original, printing);
-  const splices = keys.map((key) => patchStatement(node, key, statement, original, printing));
+      : patchCall(node, keys, calledWith, original, context);
+  const splices = keys.map((key) => patchStatement(node, key, statement, original, context));
   return splices.every((splice) => splice !== undefined) ? splices : undefined;
 }

@@ -1,5 +1,5 @@
 import type { ObjectExpression } from 'acorn';
-import { keyOf } from '../syntax/tree.js';
+import { propertyKey } from '../syntax/tree.js';
 import { printKey } from './print-value.js';
 import type { Splice } from './script.js';
 
@@ -18,10 +18,10 @@ export function patchObject(
 ): Splice[] {
   const splices: Splice[] = [];
   const kept = object.properties.filter(
-    (entry) => !changes.has(keyOf(entry) ?? '') || changes.get(keyOf(entry) ?? '') !== undefined,
+    (entry) => !changes.has(propertyKey(entry) ?? '') || changes.get(propertyKey(entry) ?? '') !== undefined,
   );
   for (const entry of object.properties) {
-    const [key, { start, end }] = [keyOf(entry) ?? '', entry];
+    const [key, { start, end }] = [propertyKey(entry) ?? '', entry];
     const text = changes.get(key);
     if (!kept.includes(entry)) {
       const after = /^\s*,[ \t]*|^/.exec(source.slice(end))?.[0] ?? '';
@@ -29,7 +29,7 @@ export function patchObject(
       splices.push({ start: isOwnLine ? source.lastIndexOf('\n', start) : start, end: end + after.length, text: '' });
     } else if (text !== undefined) splices.push({ start, end, text: `${printKey(key)}: ${text}` });
   }
-  const known = new Set(object.properties.map(keyOf));
+  const known = new Set(object.properties.map(propertyKey));
   const added = [...changes]
     .filter(([key, text]) => !known.has(key) && text !== undefined)
     .map(([key, text]) => `${printKey(key)}: ${text}`);

@@ -1,11 +1,11 @@
-import { type FlowNode, nodesIn, slotsOf } from '../definition.js';
+import { type FlowTreeNode, nodesIn, slotsOf } from '../definition.js';
 import type { FindDescriptor } from '../descriptor.js';
 import { commentLines, DISABLED, pastLineComments } from './comments.js';
 import type { Original } from './original.js';
 import { patchNode } from './patch-node.js';
 import { indentAt } from './patch-object.js';
-import { canDeclare, firstWriters, INDENT, localWritten, type Printing, printNode } from './print-node.js';
-import { type Body, type Statement, spliced } from './script.js';
+import { canDeclare, firstWriters, INDENT, localWritten, type PrintContext, printNode } from './print-node.js';
+import { type ScriptBody, type ScriptStatement, spliced } from './script.js';
 
 /** The text of one statement, with the line break before it. */
 interface Piece {
@@ -20,14 +20,14 @@ const onLines = (lines: readonly string[], indent: string): string =>
   lines.map((line) => `\n${indent}${line}`).join('');
 
 /** Prints the nodes of one function. If the original script is given, unchanged nodes keep their text. */
-export class FunctionPrinter implements Printing {
+export class FunctionPrinter implements PrintContext {
   readonly short = new Set<string>();
-  readonly #declaring = new Set<FlowNode>();
-  readonly #present: ReadonlySet<FlowNode>;
+  readonly #declaring = new Set<FlowTreeNode>();
+  readonly #present: ReadonlySet<FlowTreeNode>;
 
   constructor(
     readonly find: FindDescriptor,
-    private readonly nodes: FlowNode[],
+    private readonly nodes: FlowTreeNode[],
     params: readonly string[],
     private readonly original?: Original,
   ) {
@@ -46,11 +46,11 @@ export class FunctionPrinter implements Printing {
     }
   }
 
-  declares(node: FlowNode): boolean {
+  declares(node: FlowTreeNode): boolean {
     return this.#declaring.has(node);
   }
 
-  body(nodes: FlowNode[], outer: string): string {
+  body(nodes: FlowTreeNode[], outer: string): string {
     const body = this.original?.bodyOf(nodes);
     if (this.original && body?.braced) return this.#changedBody(nodes, body, this.original, outer);
     let text = '';
@@ -62,7 +62,12 @@ export class FunctionPrinter implements Printing {
     return `${text}\n${outer}`;
   }
 
-  #changedBody(nodes: FlowNode[], { start, end, statements }: Body, original: Original, outer: string): string {
+  #changedBody(
+    nodes: FlowTreeNode[],
+    { start, end, statements }: ScriptBody,
+    original: Original,
+    outer: string,
+  ): string {
     const { source, comments } = original.script;
     const [first] = statements;
     const indent = first && original.leadOf(first).includes('\n') ? indentAt(source, first.start) : outer + INDENT;
@@ -79,7 +84,7 @@ export class FunctionPrinter implements Printing {
     let [text, passed] = [source.slice(start, opening), 0];
     let sourceEnd: number | undefined = opening;
     for (let index = 0; index < nodes.length; ) {
-      const place = places.get(original.statementOf(nodes[index]) as Statement);
+      const place = places.get(original.statementOf(nodes[index]) as ScriptStatement);
       const piece = this.#piece(nodes, index, indent, place === undefined ? undefined : { after: sourceEnd });
       text += orphans(passed, place ?? passed) + piece.text;
       passed = Math.max(passed, (place ?? -1) + 1);
@@ -98,9 +103,9 @@ export class FunctionPrinter implements Printing {
   /**
    * `home` is given if the statement stays in its original body. It holds where the previous piece ended in the source.
    */
-  #piece(nodes: FlowNode[], index: number, indent: string, home?: { after: number | undefined }): Piece {
+  #piece(nodes: FlowTreeNode[], index: number, indent: string, home?: { after: number | undefined }): Piece {
     const { original } = this;
-    const node = nodes[index] as FlowNode;
+    const node = nodes[index] as FlowTreeNode;
     const statement = original?.statementOf(node);
     const code = original && statement && this.#keptCode(statement, nodes, index, original);
     if (!original || !statement || code === undefined) {
@@ -127,7 +132,7 @@ export class FunctionPrinter implements Printing {
    * Returns a statement's original text with its changes applied. That fails if its nodes are no longer together at
    * `index`, or if the text cannot express the changes.
    */
-  #keptCode(statement: Statement, nodes: FlowNode[], index: number, original: Original): string | undefined {
+  #keptCode(statement: ScriptStatement, nodes: FlowTreeNode[], index: number, original: Original): string | undefined {
     const isLast = nodes === this.nodes && index + statement.nodes.length === nodes.length;
     if (statement.nodes.some((node, place) => node !== nodes[index + place]) || (statement.needsLastPlace && !isLast))
       return undefined;
@@ -147,7 +152,7 @@ export class FunctionPrinter implements Printing {
   }
 
   /** Prints a body that had no braces. It gets them unless it is still the same single statement. */
-  #bareBody(nodes: FlowNode[], { statements: [only] }: Body, original: Original, indent: string): string {
+  #bareBody(nodes: FlowTreeNode[], { statements: [only] }: ScriptBody, original: Original, indent: string): string {
     const code = only?.nodes.length === nodes.length ? this.#keptCode(only, nodes, 0, original) : undefined;
     return only && code !== undefined ? original.leadOf(only) + code : ` {${this.body(nodes, indent)}}`;
   }

@@ -1,4 +1,4 @@
-import { type Definition, type FlowNode, type Helper, slotsOf } from '../definition.js';
+import { type FlowDefinition, type FlowTreeNode, type Helper, slotsOf } from '../definition.js';
 import { type FindDescriptor, withHelpers } from '../descriptor.js';
 import { copy, toJson } from '../values.js';
 import { commentLines, commentsWithin, isDirective } from './comments.js';
@@ -6,8 +6,8 @@ import { Original } from './original.js';
 import { indentAt, patchObject, startsLine } from './patch-object.js';
 import { FunctionPrinter } from './print-function.js';
 import { canDeclare, INDENT } from './print-node.js';
-import { readScript } from './read-script.js';
-import { type Script, type Splice, spliced } from './script.js';
+import { parseFlowScript } from './read-script.js';
+import { type FlowScript, type Splice, spliced } from './script.js';
 
 const CONSTANTS = [
   ['meta', '_meta'],
@@ -26,16 +26,19 @@ function printHelper({ name, params, nodes, comment }: Helper, find: FindDescrip
 }
 
 /** Pairs each wanted node with the node that its printed text parsed back to. */
-function* pairs(wanted: readonly FlowNode[], read: readonly FlowNode[]): Generator<[FlowNode, FlowNode]> {
+function* pairs(
+  wanted: readonly FlowTreeNode[],
+  read: readonly FlowTreeNode[],
+): Generator<[FlowTreeNode, FlowTreeNode]> {
   for (const [index, node] of wanted.entries()) {
     const twin = read[index];
     if (twin?.block !== node.block) return;
     yield [node, twin];
-    for (const [slot, children] of slotsOf(node)) yield* pairs(children, (twin[slot] ?? []) as FlowNode[]);
+    for (const [slot, children] of slotsOf(node)) yield* pairs(children, (twin[slot] ?? []) as FlowTreeNode[]);
   }
 }
 
-function idSplices(script: Script, wanted: Definition): Splice[] {
+function idSplices(script: FlowScript, wanted: FlowDefinition): Splice[] {
   const { source, definition, statements, comments } = script;
   const helpers = (wanted.helpers ?? []).map(({ name, nodes }) => [
     nodes,
@@ -69,10 +72,10 @@ function idSplices(script: Script, wanted: Definition): Splice[] {
 }
 
 /** Adds `// @id` wherever a node would parse back with another id, such as an `if` that has moved to another line. */
-function keepingIds(source: string, wanted: Definition, find: FindDescriptor): string {
+function keepingIds(source: string, wanted: FlowDefinition, find: FindDescriptor): string {
   let text = source;
   for (let round = 0; round < 20; round++) {
-    const splices = idSplices(readScript(text, find), wanted);
+    const splices = idSplices(parseFlowScript(text, find), wanted);
     if (splices.length === 0) break;
     text = spliced(text, { start: 0, end: text.length }, splices);
   }
@@ -80,7 +83,7 @@ function keepingIds(source: string, wanted: Definition, find: FindDescriptor): s
 }
 
 /** Prints a tree as FlowScript. */
-export function printScript(definition: Definition, name: string, blocks: FindDescriptor): string {
+export function printScript(definition: FlowDefinition, name: string, blocks: FindDescriptor): string {
   const { nodes, helpers = [] } = definition;
   const find = withHelpers(blocks, helpers);
   const body = new FunctionPrinter(find, nodes, []).body(nodes, '');
@@ -97,7 +100,7 @@ export function printScript(definition: Definition, name: string, blocks: FindDe
 
 /** Changes the keys of `_flow` or `_meta` that differ from `before`. */
 export function constantSplices(
-  script: Script,
+  script: FlowScript,
   key: 'flow' | 'meta',
   before: object | undefined,
   after: object | undefined,
@@ -119,7 +122,11 @@ export function constantSplices(
 }
 
 /** Lets `change` edit a script's tree in place, and returns the source with only those edits applied. */
-export function editScript(script: Script, blocks: FindDescriptor, change: (definition: Definition) => void): string {
+export function editScript(
+  script: FlowScript,
+  blocks: FindDescriptor,
+  change: (definition: FlowDefinition) => void,
+): string {
   const { source, definition } = script;
   const original = new Original(script);
   const before = copy({ flow: definition.flow, meta: definition.meta });
@@ -135,7 +142,7 @@ export function editScript(script: Script, blocks: FindDescriptor, change: (defi
   if (definition.nodes !== mainNodes) mainNodes.splice(0, Infinity, ...definition.nodes);
 
   const find = withHelpers(blocks, definition.helpers);
-  const bodyOf = (nodes: FlowNode[], params: readonly string[]): Splice | undefined => {
+  const bodyOf = (nodes: FlowTreeNode[], params: readonly string[]): Splice | undefined => {
     const body = script.bodies.get(nodes);
     return body && { ...body, text: new FunctionPrinter(find, nodes, params, original).body(nodes, '') };
   };

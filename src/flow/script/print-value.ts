@@ -1,24 +1,24 @@
 import type { AnyNode } from 'acorn';
 import { Numeral } from '../../common/numeral.js';
 import { isObject } from '../../common/text.js';
-import { type Property, readingFor } from '../descriptor.js';
+import { type BlockProperty, evaluationFor } from '../descriptor.js';
 import { asExpression } from '../expressions/properties.js';
-import { onlyHole, parseTemplate } from '../syntax/template.js';
+import { onlyHole, parseFlowTemplate } from '../syntax/template.js';
 import {
   attempt,
   boundNames,
   declaredWithin,
   dottedName,
+  evaluatedChildren,
   isFunction,
   isName,
-  parseExpression,
-  partsOf,
-  stringOf,
+  literalString,
+  parseFlowExpression,
 } from '../syntax/tree.js';
 import { type Splice, spliced } from './script.js';
 
 /** The locals that may be printed without `local.`. */
-export type Short = ReadonlySet<string>;
+export type ShortLocals = ReadonlySet<string>;
 
 export const printKey = (key: string): string => (isName(key) ? key : JSON.stringify(key));
 
@@ -27,12 +27,12 @@ function shortenings(node: AnyNode, short: (name: string) => boolean): Splice[] 
     node.type === 'MemberExpression' && dottedName(node.object) === 'local' ? dottedName(node)?.slice(6) : undefined;
   if (name && short(name)) return [{ start: node.start, end: node.end, text: name }];
   const own = isFunction(node) ? [...node.params.flatMap(boundNames), ...declaredWithin(node.body)] : [];
-  return partsOf(node).flatMap((part) =>
+  return evaluatedChildren(node).flatMap((part) =>
     shortenings(part, own.length > 0 ? (inner) => short(inner) && !own.includes(inner) : short),
   );
 }
 
-const printParsed = (text: string, node: AnyNode, short: Short): string =>
+const printParsed = (text: string, node: AnyNode, short: ShortLocals): string =>
   spliced(
     text,
     node,
@@ -40,8 +40,8 @@ const printParsed = (text: string, node: AnyNode, short: Short): string =>
   );
 
 /** Undefined for text that is no expression. */
-export function printExpression(text: string, short: Short): string | undefined {
-  const node = attempt(() => parseExpression(text));
+export function printFlowExpression(text: string, short: ShortLocals): string | undefined {
+  const node = attempt(() => parseFlowExpression(text));
   return node && node.type !== 'SequenceExpression' ? printParsed(text, node, short) : undefined;
 }
 
@@ -51,10 +51,11 @@ const escapeInTemplate = (text: string): string =>
     .replace(/\\(.)|`|\$(?=\{)/g, (all, escaped) => (escaped === '"' ? '"' : escaped ? all : `\\${all}`));
 
 /** Whether the expression has a string with `{{` in it, which would be parsed back as a template. */
-const hidesTemplate = (node: AnyNode): boolean => stringOf(node)?.includes('{{') ?? partsOf(node).some(hidesTemplate);
+const hidesTemplate = (node: AnyNode): boolean =>
+  literalString(node)?.includes('{{') ?? evaluatedChildren(node).some(hidesTemplate);
 
-function printTemplate(text: string, short: Short): string {
-  const template = text.includes('{{') ? attempt(() => parseTemplate(text)) : undefined;
+function printTemplate(text: string, short: ShortLocals): string {
+  const template = text.includes('{{') ? attempt(() => parseFlowTemplate(text)) : undefined;
   if (!template?.some((part) => typeof part !== 'string')) return JSON.stringify(text);
   const only = onlyHole(template);
   if (only) {
@@ -77,29 +78,29 @@ function printTree(value: unknown, printText: (text: string) => string): string 
   return entries.length > 0 ? `{ ${entries.join(', ')} }` : '{}';
 }
 
-export const printValue = (value: unknown, short: Short): string =>
+export const printFlowValue = (value: unknown, short: ShortLocals): string =>
   printTree(value, (text) => printTemplate(text, short));
 
 /** Prints a property as source that lowers back to a value with the same meaning. */
-export function printProperty(value: unknown, property: Property | undefined, short: Short): string {
-  const reading = readingFor(property, value);
-  if (reading === 'template') return printValue(value, short);
+export function printProperty(value: unknown, property: BlockProperty | undefined, short: ShortLocals): string {
+  const reading = evaluationFor(property, value);
+  if (reading === 'template') return printFlowValue(value, short);
   if (reading === 'verbatim') return printTree(value, JSON.stringify);
   if (reading === 'path')
-    return (String(value).includes('[local.') && printExpression(String(value), short)) || JSON.stringify(value);
+    return (String(value).includes('[local.') && printFlowExpression(String(value), short)) || JSON.stringify(value);
   if (reading === 'arguments')
     return printTree(
       value,
-      (text) => (asExpression(text) && printExpression(text, short)) || printTemplate(text, short),
+      (text) => (asExpression(text) && printFlowExpression(text, short)) || printTemplate(text, short),
     );
-  if (typeof value !== 'string' || value.trimStart().startsWith('{{')) return printValue(value, short);
+  if (typeof value !== 'string' || value.trimStart().startsWith('{{')) return printFlowValue(value, short);
   if (value.trim() === '') return 'undefined';
-  const node = attempt(() => parseExpression(value));
+  const node = attempt(() => parseFlowExpression(value));
   // Text that does not parse is printed in quotes, so that the check still reports it.
   if (!node || node.type === 'SequenceExpression') return `[${JSON.stringify(`{{ ${value} }}`)}]`;
   const text = printParsed(value, node, short);
   const mayBeReread =
-    stringOf(node) === undefined
+    literalString(node) === undefined
       ? /^[[{]/.test(text) && hidesTemplate(node)
       : /[.[{]|^.current.$/.test(text) ||
         (property?.type !== undefined && property.type !== 'string' && property.type !== 'unknown');

@@ -1,32 +1,32 @@
 import type { AnyNode, Function as FunctionNode, ImportDeclaration, ObjectExpression, Pattern } from 'acorn';
 import { overLimit } from '../../common/limits.js';
 import { DECIMAL_COMMA, explainCharacter } from '../../common/slips.js';
-import { allNodes, type Definition, type FlowNode, type Helper, SCOPES } from '../definition.js';
+import { allNodes, FLOW_SCOPES, type FlowDefinition, type FlowTreeNode, type Helper } from '../definition.js';
 import { type FindDescriptor, withHelpers } from '../descriptor.js';
 import { FlowError } from '../errors.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { parseProgram } from '../syntax/parser.js';
 import {
-  bare,
   boundNames,
   declaredWithin,
   dottedName,
+  evaluatedChildren,
   fixedEntries,
   fixedKey,
   isFunction,
-  keyOf,
+  literalString,
   literalValue,
-  partsOf,
-  stringOf,
+  propertyKey,
+  unwrap,
 } from '../syntax/tree.js';
 import { negate, toJson } from '../values.js';
 import { joinComments, withoutComments } from './comments.js';
 import { destructure } from './lower-assignment.js';
-import { lowerBody, takeComments } from './lower-body.js';
+import { claimComments, lowerBody } from './lower-body.js';
 import { lowerCall } from './lower-call.js';
 import { lowerValue } from './lower-expression.js';
-import { type File, Lowering, type Site } from './lowering.js';
-import { Lines, refuse, type Script, type Span } from './script.js';
+import { type File, Lowering, type LoweringSite } from './lowering.js';
+import { type FlowScript, Lines, refuse, type Span } from './script.js';
 
 interface Declared extends Span {
   readonly name: string;
@@ -46,13 +46,13 @@ const CONSTANT_KEYS = new Map<string, 'flow' | 'meta'>([
 ]);
 
 function literalOf(written: AnyNode, code: string): unknown {
-  const node = bare(written);
+  const node = unwrap(written);
   const entries = fixedEntries(node);
   if (entries) return Object.fromEntries(entries.map(([key, { value }]) => [key, literalOf(value, code)]));
   if (node.type === 'ArrayExpression') return node.elements.map((item) => item && literalOf(item, code));
   if (node.type === 'Literal' && !node.regex && !node.bigint) return literalValue(node);
   if (node.type === 'UnaryExpression' && node.operator === '-') return negate(literalOf(node.argument, code));
-  if (stringOf(node) !== undefined) return stringOf(node);
+  if (literalString(node) !== undefined) return literalString(node);
   throw refuse(
     code,
     node,
@@ -68,11 +68,11 @@ function readImport({ specifiers, source }: ImportDeclaration, imports: Map<stri
   }
 }
 
-function readTopLevel(statements: readonly AnyNode[], script: Script, code: string): TopLevel {
+function readTopLevel(statements: readonly AnyNode[], script: FlowScript, code: string): TopLevel {
   const top: TopLevel = { functions: [], imports: new Map(), constants: new Map() };
   for (const statement of statements) {
     const { start, end } = statement;
-    const expression = statement.type === 'ExpressionStatement' ? bare(statement.expression) : undefined;
+    const expression = statement.type === 'ExpressionStatement' ? unwrap(statement.expression) : undefined;
     const name = (expression && dottedName(expression)) ?? '';
     if (
       statement.type === 'FunctionDeclaration' &&
@@ -85,12 +85,12 @@ function readTopLevel(statements: readonly AnyNode[], script: Script, code: stri
     else if ('isShortImport' in statement && statement.isShortImport) top.imports.set(name.replace(/.*\./, ''), name);
     else if (
       expression?.type === 'ObjectExpression' ||
-      (expression?.type === 'CallExpression' && isFunction(bare(expression.callee)))
+      (expression?.type === 'CallExpression' && isFunction(unwrap(expression.callee)))
     )
       script.javaScript = { start, end };
     else if (statement.type === 'VariableDeclaration') {
       for (const { id, init } of statement.declarations) {
-        const [declared, value] = [dottedName(id) ?? '', bare(init ?? id)];
+        const [declared, value] = [dottedName(id) ?? '', unwrap(init ?? id)];
         const key = CONSTANT_KEYS.get(declared);
         if (isFunction(value)) top.functions.push({ name: declared, node: value, start, end });
         else if (!key) top.constants.set(declared, `(${toJson(literalOf(value, 'UNSUPPORTED_TOP_LEVEL'))})`);
@@ -122,7 +122,7 @@ function parametersOf({ params }: FunctionNode): { name: string; pattern: Patter
   const [first] = params.map(withoutDefault);
   const patterns =
     first?.type === 'ObjectPattern' && params.length === 1
-      ? first.properties.map((entry) => [keyOf(entry), entry.type === 'Property' ? entry.value : entry] as const)
+      ? first.properties.map((entry) => [propertyKey(entry), entry.type === 'Property' ? entry.value : entry] as const)
       : params.map((pattern) => [dottedName(withoutDefault(pattern)), pattern] as const);
   return patterns.map(([name, pattern]) => {
     if (name !== undefined) return { name, pattern };
@@ -137,28 +137,30 @@ function parametersOf({ params }: FunctionNode): { name: string; pattern: Patter
 
 function mainOf(functions: readonly Declared[]): Declared | undefined {
   const takesObject = functions.filter(({ node }) => node.params.map(withoutDefault)[0]?.type === 'ObjectPattern');
-  const takesScopes = takesObject.filter(({ node }) => parametersOf(node).some(({ name }) => SCOPES.includes(name)));
+  const takesScopes = takesObject.filter(({ node }) =>
+    parametersOf(node).some(({ name }) => FLOW_SCOPES.includes(name)),
+  );
   return takesScopes.at(-1) ?? takesObject.at(-1) ?? functions.at(-1);
 }
 
 /** Lists the names that loops such as `rows.forEach(row => { … })` declare. */
 function callbackNames(node: AnyNode): string[] {
-  const [callee, arrow] = node.type === 'CallExpression' ? [bare(node.callee), node.arguments[0]] : [];
+  const [callee, arrow] = node.type === 'CallExpression' ? [unwrap(node.callee), node.arguments[0]] : [];
   const isLoop = callee?.type === 'MemberExpression' && fixedKey(callee.property, callee.computed) === 'forEach';
   return [
     ...(isLoop && arrow && isFunction(arrow) ? arrow.params.flatMap(boundNames) : []),
-    ...partsOf(node).flatMap(callbackNames),
+    ...evaluatedChildren(node).flatMap(callbackNames),
   ];
 }
 
-function lowerFunction(file: File, { node, start }: Declared, isMain: boolean): FlowNode[] {
-  const sourceOf = (name: string): string => (isMain && SCOPES.includes(name) ? name : `input.${name}`);
+function lowerFunction(file: File, { node, start }: Declared, isMain: boolean): FlowTreeNode[] {
+  const sourceOf = (name: string): string => (isMain && FLOW_SCOPES.includes(name) ? name : `input.${name}`);
   const params = parametersOf(node);
   const plain = params.filter(({ pattern }) => pattern.type === 'Identifier');
   const aliases = new Map(plain.map(({ name, pattern }) => [dottedName(pattern) ?? name, sourceOf(name)]));
   const locals = [...declaredWithin(node.body), ...(file.code.includes('.forEach') ? callbackNames(node.body) : [])];
   const lowering = new Lowering(file, { call: lowerCall, body: lowerBody }, file.lines.at(start).line, locals, aliases);
-  const site: Site = { into: [], bound: new Map() };
+  const site: LoweringSite = { into: [], bound: new Map() };
   for (const { name, pattern } of params)
     if (pattern.type !== 'Identifier') destructure(lowering, pattern, sourceOf(name), site);
   file.script.locals.set(site.into, [...locals, ...aliases.keys()]);
@@ -194,12 +196,12 @@ function parse(source: string): ReturnType<typeof parseProgram> {
   }
 }
 
-function open(source: string): { script: Script; code: string; top: TopLevel } {
+function open(source: string): { script: FlowScript; code: string; top: TopLevel } {
   const { program, comments } = parse(source);
-  const script: Script = {
+  const script: FlowScript = {
     source,
     comments,
-    definition: { version: 1 } as Definition,
+    definition: { version: 1 } as FlowDefinition,
     origins: new Map(),
     statements: new Map(),
     bodies: new Map(),
@@ -214,10 +216,10 @@ function open(source: string): { script: Script; code: string; top: TopLevel } {
 }
 
 /** Parses only `_flow`, `_meta` and the position of a JavaScript body, so it needs no block descriptors. */
-export const readHeader = (source: string): Script => open(source).script;
+export const readHeader = (source: string): FlowScript => open(source).script;
 
 /** Parses FlowScript into a tree. Throws at the first error, with its offset. */
-export function readScript(source: string, find: FindDescriptor): Script {
+export function parseFlowScript(source: string, find: FindDescriptor): FlowScript {
   const { script, code, top } = open(source);
   const main = mainOf(top.functions);
   if (!main || script.javaScript)
@@ -251,7 +253,7 @@ export function readScript(source: string, find: FindDescriptor): Script {
 }
 
 /** Returns the tree, with the comments that belong to no statement added to it. The script is unusable afterwards. */
-export function definitionOf(script: Script): Definition {
+export function definitionOf(script: FlowScript): FlowDefinition {
   const { definition, source } = script;
   for (const [nodes, { closingComment }] of script.bodies) {
     const last = nodes.at(-1);
@@ -270,9 +272,9 @@ export function definitionOf(script: Script): Definition {
       ...starts.filter((offset) => offset <= start),
       script.main.end <= start ? script.main.end : 0,
     );
-    const comment = takeComments(script, { start: from, end });
+    const comment = claimComments(script, { start: from, end });
     if (comment !== undefined) helper.comment = comment;
   }
-  const comment = takeComments(script, { start: 0, end: source.length });
+  const comment = claimComments(script, { start: 0, end: source.length });
   return comment === undefined ? definition : { ...definition, comment };
 }

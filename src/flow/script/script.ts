@@ -1,5 +1,5 @@
 import type { AnyNode, Comment, ObjectExpression } from 'acorn';
-import type { Definition, FlowNode, Helper } from '../definition.js';
+import type { FlowDefinition, FlowTreeNode, Helper } from '../definition.js';
 import { FlowError } from '../errors.js';
 
 export interface Span {
@@ -8,8 +8,8 @@ export interface Span {
 }
 
 /** One statement of the source, and the nodes that it became. */
-export interface Statement extends Span {
-  readonly nodes: FlowNode[];
+export interface ScriptStatement extends Span {
+  readonly nodes: FlowTreeNode[];
   readonly syntax: AnyNode;
   /** The end of the previous statement. The comments above this one start there. */
   readonly from: number;
@@ -21,15 +21,15 @@ export interface Statement extends Span {
 }
 
 /** The statements of one list of nodes. The span lies inside the braces. */
-export interface Body extends Span {
+export interface ScriptBody extends Span {
   readonly braced: boolean;
-  readonly statements: readonly Statement[];
+  readonly statements: readonly ScriptStatement[];
   /** The comments after its last statement. */
   readonly closingComment?: string;
 }
 
 /** Where a node's properties were written. */
-export interface Origin {
+export interface NodeOrigin {
   readonly start: number;
   readonly values?: ReadonlyMap<string, AnyNode>;
   /** The object that its block was called with. */
@@ -37,16 +37,16 @@ export interface Origin {
 }
 
 /** A tree, and how it maps to the text that it was read from. */
-export interface Script {
+export interface FlowScript {
   readonly source: string;
   readonly comments: readonly Comment[];
-  readonly definition: Definition;
-  readonly origins: Map<FlowNode, Origin>;
+  readonly definition: FlowDefinition;
+  readonly origins: Map<FlowTreeNode, NodeOrigin>;
   /** The statement that each node came from. */
-  readonly statements: Map<FlowNode, Statement>;
-  readonly bodies: Map<FlowNode[], Body>;
+  readonly statements: Map<FlowTreeNode, ScriptStatement>;
+  readonly bodies: Map<FlowTreeNode[], ScriptBody>;
   /** The locals that each function declares, keyed by the function's list of nodes. */
-  readonly locals: Map<FlowNode[], readonly string[]>;
+  readonly locals: Map<FlowTreeNode[], readonly string[]>;
   readonly helperSpans: Map<Helper, Span>;
   readonly constants: Map<'flow' | 'meta', Span & { readonly object: ObjectExpression }>;
   /** Declarations that would hide an outer one in JavaScript, and here overwrite it. */

@@ -9,10 +9,10 @@ export interface Hole {
   readonly expression: Expression;
 }
 
-export type Template = readonly (string | Hole)[];
+export type FlowTemplate = readonly (string | Hole)[];
 
 /** The parser finds a hole's end, so an expression may hold braces and `}}` in its strings. */
-export const parseTemplate = memoizeByText((text): Template => {
+export const parseFlowTemplate = memoizeByText((text): FlowTemplate => {
   const parts: (string | Hole)[] = [];
   let rest = text;
   for (let open = rest.indexOf('{{'); open >= 0 && rest.includes('}}', open); open = rest.indexOf('{{')) {
@@ -27,7 +27,7 @@ export const parseTemplate = memoizeByText((text): Template => {
 });
 
 /** Returns the hole if the template is just one `{{ … }}` and whitespace. Such a template keeps its value's type. */
-export function onlyHole(template: Template): Hole | undefined {
+export function onlyHole(template: FlowTemplate): Hole | undefined {
   const solid = template.filter((part) => typeof part !== 'string' || part.trim() !== '');
   return solid.length === 1 && typeof solid[0] !== 'string' ? solid[0] : undefined;
 }

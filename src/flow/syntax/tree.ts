@@ -7,8 +7,8 @@ import { type CallWithChildren, parseLeadingExpression } from './parser.js';
 export const isName = (text: string): boolean => /^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(text);
 
 /** Unwraps parentheses and optional-chain nodes. */
-export function bare<T extends AnyNode>(node: T): T | Expression {
-  return node.type === 'ParenthesizedExpression' || node.type === 'ChainExpression' ? bare(node.expression) : node;
+export function unwrap<T extends AnyNode>(node: T): T | Expression {
+  return node.type === 'ParenthesizedExpression' || node.type === 'ChainExpression' ? unwrap(node.expression) : node;
 }
 
 /** Returns a literal's value. A number that is too long for JavaScript keeps its digits. */
@@ -26,7 +26,7 @@ const isSyntax = (value: unknown): value is AnyNode => typeof value === 'object'
 const childrenOf = ({ children }: CallWithChildren): AnyNode[] => (children ? [children] : []);
 
 /** Returns the children of a node that are evaluated, in source order. Names of members and keys are left out. */
-export function partsOf(node: AnyNode): AnyNode[] {
+export function evaluatedChildren(node: AnyNode): AnyNode[] {
   switch (node.type) {
     case 'Identifier':
     case 'Literal':
@@ -57,7 +57,7 @@ export function partsOf(node: AnyNode): AnyNode[] {
 }
 
 export function someWithin(node: AnyNode, test: (inner: AnyNode) => boolean): boolean {
-  return test(node) || partsOf(node).some((part) => someWithin(part, test));
+  return test(node) || evaluatedChildren(node).some((part) => someWithin(part, test));
 }
 
 /** `a.b.c`, when the node is only names and dots. */
@@ -69,15 +69,15 @@ export function dottedName(node: AnyNode): string | undefined {
 }
 
 /** The name that a chain of members starts from. */
-export function rootOf(node: AnyNode): string | undefined {
-  const inner = bare(node);
+export function rootName(node: AnyNode): string | undefined {
+  const inner = unwrap(node);
   if (inner.type === 'Identifier') return inner.name;
-  return inner.type === 'MemberExpression' ? rootOf(inner.object) : undefined;
+  return inner.type === 'MemberExpression' ? rootName(inner.object) : undefined;
 }
 
 /** Returns the keys of a member chain, root first, if none of them is computed. */
 export function fixedPath(node: AnyNode): string[] | undefined {
-  const inner = bare(node);
+  const inner = unwrap(node);
   if (inner.type === 'Identifier') return [inner.name];
   if (inner.type !== 'MemberExpression') return undefined;
   const key = fixedKey(inner.property, inner.computed);
@@ -90,17 +90,17 @@ export function fixedKey(key: AnyNode, computed: boolean): string | undefined {
   return !computed && key.type === 'Identifier' ? key.name : undefined;
 }
 
-export const keyOf = (entry: AnyNode): string | undefined =>
+export const propertyKey = (entry: AnyNode): string | undefined =>
   entry.type === 'Property' ? fixedKey(entry.key, entry.computed) : undefined;
 
 /** Returns an object literal's entries, if none of its keys is computed. */
 export function fixedEntries(node: AnyNode): [string, Property][] | undefined {
   if (node.type !== 'ObjectExpression') return undefined;
-  const entries = node.properties.map((entry) => [keyOf(entry), entry]);
+  const entries = node.properties.map((entry) => [propertyKey(entry), entry]);
   return entries.every(([key]) => key !== undefined) ? (entries as [string, Property][]) : undefined;
 }
 
-export function stringOf(node: AnyNode): string | undefined {
+export function literalString(node: AnyNode): string | undefined {
   if (node.type === 'Literal' && typeof node.value === 'string') return node.value;
   return node.type === 'TemplateLiteral' && node.expressions.length === 0
     ? (node.quasis[0]?.value.cooked ?? '')
@@ -128,7 +128,7 @@ export function boundNames(pattern: Pattern | null): string[] {
 export function declaredWithin(node: AnyNode, names: string[] = []): string[] {
   if (node.type === 'VariableDeclarator') names.push(...boundNames(node.id));
   if (node.type === 'CatchClause') names.push(...boundNames(node.param ?? null));
-  for (const part of partsOf(node)) declaredWithin(part, names);
+  for (const part of evaluatedChildren(node)) declaredWithin(part, names);
   return names;
 }
 
@@ -140,7 +140,7 @@ export const pathStep = (key: string): string =>
 
 export const printPath = ([root = '', ...keys]: readonly string[]): string => root + keys.map(pathStep).join('');
 
-export const parseExpression = memoizeByText((text): Expression => {
+export const parseFlowExpression = memoizeByText((text): Expression => {
   const { expression, next } = parseLeadingExpression(text);
   if (next < text.length) throw new FlowError('INVALID_EXPRESSION', 'Unexpected token.', { offset: next });
   return expression;

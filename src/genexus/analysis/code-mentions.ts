@@ -1,6 +1,6 @@
-import { FUNCTIONS, KEYWORDS, RULES, STATIC_TYPES } from '../code/built-ins.js';
-import { type Brackets, parenthesesOf, type Token, tokenize } from '../code/tokens.js';
-import type { Passage } from '../xml/passage.js';
+import { GX_FUNCTIONS, KEYWORDS, RULES, STATIC_TYPES } from '../code/built-ins.js';
+import { type Brackets, type GxToken, parenthesesOf, tokenize } from '../code/tokens.js';
+import type { MappedText } from '../xml/mapped-text.js';
 import { CALL_STYLES, CALLABLE, type CallStyle, type Mention } from './mention.js';
 
 /** The kind of code. Rules and conditions end with `;`, and in an expression every call is used for its value. */
@@ -22,13 +22,13 @@ const optional = (...types: string[]): Reading => ({ types, isCertain: false });
 
 class CodeReader {
   readonly #mentions: Mention[] = [];
-  readonly #tokens: readonly Token[];
+  readonly #tokens: readonly GxToken[];
   readonly #parentheses: ReadonlyMap<number, Brackets>;
   /** The readings that earlier tokens have decided, by the index at which the name starts. */
   readonly #settled = new Map<number, Reading>();
 
   constructor(
-    readonly passage: Passage,
+    readonly passage: MappedText,
     readonly context: CodeContext,
   ) {
     this.#tokens = tokenize(passage.text);
@@ -64,7 +64,7 @@ class CodeReader {
     return end;
   }
 
-  #add(path: readonly Token[], reading: Reading): void {
+  #add(path: readonly GxToken[], reading: Reading): void {
     this.#mentions.push({
       section: this.context.section,
       line: path[0]?.line ?? 1,
@@ -152,7 +152,7 @@ class CodeReader {
     const call = { style: isStatement ? 'statement' : 'value', count } as const;
     if (!isBare) return { call, isCertain: false };
     if (RULES.has(name) && this.context.grammar === 'rules' && isStatement) return undefined;
-    return FUNCTIONS.has(name) ? { ...optional('Procedure', 'DataProvider'), call } : { call, isCertain: true };
+    return GX_FUNCTIONS.has(name) ? { ...optional('Procedure', 'DataProvider'), call } : { call, isCertain: true };
   }
 
   /** The older `Call(Name, …)`. Its first argument can also be an attribute that holds a name or a URL. */
@@ -167,5 +167,5 @@ class CodeReader {
   }
 }
 
-export const codeMentions = (passage: Passage, context: CodeContext): Mention[] =>
+export const codeMentions = (passage: MappedText, context: CodeContext): Mention[] =>
   new CodeReader(passage, context).read();

@@ -1,7 +1,7 @@
 import { sameName } from '../../common/text.js';
 import { DOTTED_NAME } from '../model/names.js';
-import type { Span } from '../xml/passage.js';
-import { type Finding, lineCounter } from './finding.js';
+import type { Span } from '../xml/mapped-text.js';
+import { type GxFinding, lineCounter } from './finding.js';
 import type { Word } from './mention.js';
 
 const HEADER = new RegExp(`^(\\s*(tokens|styles)\\s+)(${DOTTED_NAME})`, 'iu');
@@ -27,12 +27,12 @@ function strayBrace(code: string): (Pick<Span, 'start'> & { message: string }) |
   return open[0] === undefined ? undefined : { start: open[0], message: '{ has no }.' };
 }
 
-export function checkDesignSection(objectName: string, section: string, text: string): Finding[] {
+export function checkDesignSection(objectName: string, section: string, text: string): GxFinding[] {
   const code = withoutComments(text);
   if (code.trim() === '') return [];
-  const findings: Finding[] = [];
+  const findings: GxFinding[] = [];
   const lineAt = lineCounter(text);
-  const report = (kind: string, at: number, message: string, severity: Finding['severity'] = 'error'): void => {
+  const report = (kind: string, at: number, message: string, severity: GxFinding['severity'] = 'error'): void => {
     findings.push({ severity, code: kind, section, line: lineAt(at), message });
   };
   const header = headerOf(text);

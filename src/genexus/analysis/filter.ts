@@ -2,7 +2,7 @@ import { ANY_CHARACTER, ANY_TEXT, likePattern } from '../../storage/text-pattern
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase, TypeArgument } from '../model/knowledge-base.js';
 
-export interface Filter {
+export interface ObjectFilter {
   /** A pattern for names, in the syntax of SQL's LIKE. */
   readonly pattern?: string;
   readonly exclude?: string;
@@ -44,7 +44,7 @@ function moduleMatcher(kb: KnowledgeBase, written: string): (object: GxObject) =
   return kb.objects.some(within(written)) ? within(written) : within(kb.require(written, 'Module').fullName);
 }
 
-export function filterObjects(kb: KnowledgeBase, { pattern, exclude, type, module }: Filter): GxObject[] {
+export function filterObjects(kb: KnowledgeBase, { pattern, exclude, type, module }: ObjectFilter): GxObject[] {
   const choices = [type ?? []].flat().flatMap((one) => (one === 0 ? [] : kb.chooseType(one)));
   const isExcluded = exclude ? nameMatcher(exclude) : undefined;
   const tests = [

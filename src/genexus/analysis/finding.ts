@@ -1,4 +1,4 @@
-export interface Finding {
+export interface GxFinding {
   readonly severity: 'error' | 'warning';
   readonly code: string;
   readonly section: string;

@@ -8,7 +8,7 @@ import { mentionsNaming, mentionsOf } from './mentions.js';
 import { resolve, resolveOwn } from './resolve.js';
 
 /** The object at the other end of a use, and the mentions that make the use. */
-export interface Link {
+export interface ObjectUse {
   readonly object: GxObject;
   readonly mentions: readonly Mention[];
 }
@@ -23,15 +23,15 @@ export interface Reach {
 /** Returns the objects on the way from the start to this one, including both. */
 export const pathTo = ({ object, previous }: Reach): GxObject[] => [...(previous ? pathTo(previous) : []), object];
 
-function usesOf(kb: KnowledgeBase, user: GxObject, find: typeof resolve): Link[] {
+function usesOf(kb: KnowledgeBase, user: GxObject, find: typeof resolve): ObjectUse[] {
   const byTarget = groupBy(mentionsOf(user), (mention) => find(kb, user, mention)?.target);
   return [...byTarget].flatMap(([object, mentions]) => (object && object !== user ? { object, mentions } : []));
 }
 
-export const uses = (kb: KnowledgeBase, user: GxObject): Link[] => usesOf(kb, user, resolve);
+export const uses = (kb: KnowledgeBase, user: GxObject): ObjectUse[] => usesOf(kb, user, resolve);
 
-const usersByTarget = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<GxObject, readonly Link[]> => {
-  const users = new Map<GxObject, Link[]>();
+const usersByTarget = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<GxObject, readonly ObjectUse[]> => {
+  const users = new Map<GxObject, ObjectUse[]>();
   for (const user of kb.objects) {
     for (const { object, mentions } of usesOf(kb, user, resolveOwn))
       cached(users, object, () => []).push({ object: user, mentions });
@@ -39,7 +39,7 @@ const usersByTarget = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<GxObject,
   return users;
 });
 
-function findUsers(kb: KnowledgeBase, target: GxObject): Link[] {
+function findUsers(kb: KnowledgeBase, target: GxObject): ObjectUse[] {
   const candidatesIn = mentionsNaming(target.name);
   return kb.objects.flatMap((object) => {
     const mentions = candidatesIn(object).filter((mention) => resolveOwn(kb, object, mention)?.target === target);
@@ -52,14 +52,14 @@ const usersFinderOf = memoizeByObject((kb: KnowledgeBase) =>
 );
 
 /** Finds an object's users, reading only objects whose text has its name. The result is cached for paging. */
-export const usedBy = (kb: KnowledgeBase, target: GxObject): readonly Link[] => usersFinderOf(kb)(target);
+export const usedBy = (kb: KnowledgeBase, target: GxObject): readonly ObjectUse[] => usersFinderOf(kb)(target);
 
 /** Like `usedBy`, but builds an index of the whole KB, which is faster for many targets. */
-export const usedByIndexed = (kb: KnowledgeBase, target: GxObject): readonly Link[] =>
+export const usedByIndexed = (kb: KnowledgeBase, target: GxObject): readonly ObjectUse[] =>
   usersByTarget(kb).get(target) ?? [];
 
 /** Breadth first, so each object comes once, by a shortest path. */
-export function reach(start: GxObject, depth: number, step: (object: GxObject) => readonly Link[]): Reach[] {
+export function reach(start: GxObject, depth: number, step: (object: GxObject) => readonly ObjectUse[]): Reach[] {
   const found = new Map<GxObject, Reach>([[start, { object: start, level: 0 }]]);
   for (const previous of found.values()) {
     if (previous.level >= depth) break;

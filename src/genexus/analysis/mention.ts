@@ -1,4 +1,4 @@
-import type { Passage, Span } from '../xml/passage.js';
+import type { MappedText, Span } from '../xml/mapped-text.js';
 
 export interface Word extends Span {
   readonly text: string;
@@ -7,7 +7,7 @@ export interface Word extends Span {
 /** How an object is called decides how many arguments it needs. */
 export type CallStyle = 'statement' | 'value' | 'link' | 'create' | 'submit';
 
-export interface Call {
+export interface CallSite {
   readonly style: CallStyle;
   readonly count: number;
 }
@@ -17,7 +17,7 @@ export interface Mention {
   readonly section: string;
   readonly line: number;
   /** The text that the words' offsets refer to. */
-  readonly passage: Passage;
+  readonly passage: MappedText;
   /** A dotted name: perhaps modules, then the object, then perhaps its members. */
   readonly path: readonly Word[];
   /** The object types that the context allows. If absent, the form of the name decides. */
@@ -25,7 +25,7 @@ export interface Mention {
   /** In a data type the module follows a comma. The span is that of comma and module, and empty if there is none. */
   readonly module?: Word;
   /** The arguments, if parentheses follow. */
-  readonly call?: Call;
+  readonly call?: CallSite;
   /** Whether it must name an object. Otherwise it may also be a control or a word of the language. */
   readonly isCertain: boolean;
   /** True in a property, where a name is always fully qualified. */
@@ -33,7 +33,7 @@ export interface Mention {
 }
 
 /** The words of a dotted name that starts at `start`. */
-export function wordsOf(dotted: string, start: number): Word[] {
+export function dottedWords(dotted: string, start: number): Word[] {
   return [...dotted.matchAll(/[^.]+/g)].map(({ 0: text, index }) => ({
     text,
     start: start + index,

@@ -4,17 +4,17 @@ import { sameName } from '../../common/text.js';
 import { BASIC_TYPES, LINK_PREFIXES } from '../model/data-types.js';
 import type { GxObject } from '../model/gx-object.js';
 import { DOTTED_NAME } from '../model/names.js';
-import { GUID_LENGTH, PARTS, type PartName, typeWithGuid } from '../model/object-types.js';
+import { GUID_LENGTH, PART_GUIDS, type PartName, typeWithGuid } from '../model/object-types.js';
 import { PROPERTIES_FACET, sectionsOfParts } from '../model/sections.js';
 import { variablesOf } from '../model/variables.js';
-import { type Passage, unescaped, wholePassage } from '../xml/passage.js';
-import { attributeSpans, childOf, type Element, passageOf, textOf, xmlOf } from '../xml/tree.js';
+import { type MappedText, mapWholeText, unescapeXml } from '../xml/mapped-text.js';
+import { attributeSpans, childOf, elementText, mappedTextOf, type SourceElement, xmlOf } from '../xml/tree.js';
 import { type CodeContext, codeMentions, type Grammar } from './code-mentions.js';
 import { lineCounter } from './finding.js';
-import { type Mention, wordsOf } from './mention.js';
+import { dottedWords, type Mention } from './mention.js';
 
 /** Types that are not scanned: they are large and numerous, and hold no references that we can follow. */
-const SILENT_TYPES = new Set([
+const UNSCANNED_TYPES = new Set([
   'Theme',
   'ThemeClass',
   'ThemeColor',
@@ -24,9 +24,9 @@ const SILENT_TYPES = new Set([
   'Language',
   'Module',
 ]);
-const SILENT_ELEMENTS = new Set(['Help', 'Documentation', 'InnerHtml']);
+const UNSCANNED_ELEMENTS = new Set(['Help', 'Documentation', 'InnerHtml']);
 
-const PART_NAMES = new Map(Object.entries(PARTS).map(([name, guid]) => [guid as string, name as PartName]));
+const PART_NAMES = new Map(Object.entries(PART_GUIDS).map(([name, guid]) => [guid as string, name as PartName]));
 
 const GRAMMARS: Partial<Record<PartName, Grammar>> = {
   procedureSource: 'statements',
@@ -76,13 +76,13 @@ const STYLE_IMPORT = new RegExp(
 const MARKUP_ITEM = /<Name>([^<]*)<\/Name>\s*<Value>([^<]*)|<([\w:]+)|\s([\w:]+)\s*=\s*"([^"]*)/g;
 const MOST_LAYERS = 6;
 
-function named(passage: Passage, section: string, type: string, isCertain = true): Mention[] {
-  const path = wordsOf(passage.text.trim(), passage.text.search(/\S/));
+function named(passage: MappedText, section: string, type: string, isCertain = true): Mention[] {
+  const path = dottedWords(passage.text.trim(), passage.text.search(/\S/));
   return path.length > 0 ? [{ section, line: 1, passage, path, types: [type], isCertain }] : [];
 }
 
 /** `sdt:Order.Line, Sales`, or a type's GUID, a hyphen and a name. */
-function typedMention(passage: Passage, section: string): Mention | undefined {
+function typedMention(passage: MappedText, section: string): Mention | undefined {
   const { 0: prefix = '', 1: dataType, 2: guid } = TYPE_PREFIX.exec(passage.text) ?? [];
   const type = dataType ? LINK_PREFIXES[dataType] : guid && typeWithGuid(guid)?.name;
   if (!type) return undefined;
@@ -90,12 +90,12 @@ function typedMention(passage: Passage, section: string): Mention | undefined {
   if (!name) return undefined;
   const module = { text: suffix?.slice(1).trim() ?? '', start: prefix.length + name.length, end: passage.text.length };
   return {
-    ...{ section, line: 1, passage, path: wordsOf(name, prefix.length), types: [type] },
+    ...{ section, line: 1, passage, path: dottedWords(name, prefix.length), types: [type] },
     ...{ module: dataType || suffix ? module : undefined, isCertain: dataType !== undefined, isAbsolute: true },
   };
 }
 
-function valueMentions(names: readonly string[], value: Passage, context: CodeContext, layers: number): Mention[] {
+function valueMentions(names: readonly string[], value: MappedText, context: CodeContext, layers: number): Mention[] {
   const { section } = context;
   const typed = typedMention(value, section);
   if (typed) return [typed];
@@ -110,7 +110,7 @@ function valueMentions(names: readonly string[], value: Passage, context: CodeCo
   return grammar ? codeMentions(value, { ...context, grammar }).map((one) => ({ ...one, isCertain: false })) : [];
 }
 
-function markupMentions(markup: Passage, context: CodeContext, layers = 0): Mention[] {
+function markupMentions(markup: MappedText, context: CodeContext, layers = 0): Mention[] {
   if (layers > MOST_LAYERS) return [];
   const lineAt = lineCounter(markup.text);
   let tagName = '';
@@ -120,22 +120,22 @@ function markupMentions(markup: Passage, context: CodeContext, layers = 0): Ment
     const [name, value, end] = [property ?? attribute, propertyValue ?? attributeValue, index + whole.length];
     if (!name || !value) return [];
     const line = lineAt(index + 1);
-    const inner = unescaped(markup, { start: end - value.length, end });
+    const inner = unescapeXml(markup, { start: end - value.length, end });
     return valueMentions([name, `${tagName}.${name}`], inner, context, layers).map((one) => ({ ...one, line }));
   });
 }
 
-function styleMentions(passage: Passage, section: string): Mention[] {
+function styleMentions(passage: MappedText, section: string): Mention[] {
   const lineAt = lineCounter(passage.text);
   return [...passage.text.matchAll(STYLE_IMPORT)].flatMap(({ 1: keyword, 2: name = '', index }) => {
     if (!keyword) return [];
     const types = [keyword.startsWith('@') ? 'DesignSystem' : 'Image'];
-    const path = wordsOf(name, index + keyword.length);
+    const path = dottedWords(name, index + keyword.length);
     return { section, line: lineAt(index), passage, path, types, isCertain: false };
   });
 }
 
-function sourceMentions(source: Passage, part: PartName | undefined, context: CodeContext): Mention[] {
+function sourceMentions(source: MappedText, part: PartName | undefined, context: CodeContext): Mention[] {
   const grammar = part && GRAMMARS[part];
   if (grammar) return codeMentions(source, { ...context, grammar });
   if (part === 'styles' || part === 'tokens') return styleMentions(source, context.section);
@@ -143,33 +143,33 @@ function sourceMentions(source: Passage, part: PartName | undefined, context: Co
 }
 
 /** A diagram's nodes refer to objects in their attributes, and a level's settings to the attribute that they are for. */
-function attributeMentions(element: Element, section: string): Mention[] {
+function attributeMentions(element: SourceElement, section: string): Mention[] {
   return Object.entries(element.attributes).flatMap(([key, value = '']) => {
     const isAttribute = element.name === 'AttributeProperties' && key === 'Attribute';
     const span = isAttribute || value[GUID_LENGTH] === '-' ? attributeSpans(element, key)?.value : undefined;
     if (!span) return [];
-    const passage = unescaped(wholePassage(element.source), span);
+    const passage = unescapeXml(mapWholeText(element.source), span);
     return isAttribute ? named(passage, section, 'Attribute') : (typedMention(passage, section) ?? []);
   });
 }
 
 function elementMentions(
-  element: Element,
-  parent: Element,
+  element: SourceElement,
+  parent: SourceElement,
   part: PartName | undefined,
   context: CodeContext,
 ): Mention[] {
   const { name, children } = element;
-  if (SILENT_ELEMENTS.has(name)) return [];
-  if (name === 'Source') return sourceMentions(passageOf(element), part, context);
-  if (name === 'Data') return markupMentions(passageOf(element), context);
+  if (UNSCANNED_ELEMENTS.has(name)) return [];
+  if (name === 'Source') return sourceMentions(mappedTextOf(element), part, context);
+  if (name === 'Data') return markupMentions(mappedTextOf(element), context);
   if (name === 'Property') {
     const value = childOf(element, 'Value');
-    return value ? valueMentions([textOf(childOf(element, 'Name'))], passageOf(value), context, 0) : [];
+    return value ? valueMentions([elementText(childOf(element, 'Name'))], mappedTextOf(value), context, 0) : [];
   }
-  const isParameter = name === 'Name' && textOf(childOf(parent, 'Type')) === 'Attribute';
+  const isParameter = name === 'Name' && elementText(childOf(parent, 'Type')) === 'Attribute';
   if (isParameter || ATTRIBUTE_ELEMENTS.has(`${parent.name}/${name}`))
-    return named(passageOf(element), context.section, 'Attribute');
+    return named(mappedTextOf(element), context.section, 'Attribute');
   return [
     ...attributeMentions(element, context.section),
     ...children.flatMap((child) => elementMentions(child, element, part, context)),
@@ -177,12 +177,12 @@ function elementMentions(
 }
 
 /** Returns an object's mention reader, which reads each child of the root once, on demand. */
-const readerOf = memoizeByObject((object: GxObject): ((child: Element) => readonly Mention[]) => {
+const readerOf = memoizeByObject((object: GxObject): ((child: SourceElement) => readonly Mention[]) => {
   const components = new Set(
     variablesOf(object).flatMap(({ name, type }) => (type.startsWith('bc:') ? `&${name.toLowerCase()}` : [])),
   );
   const outputType = typeWithGuid(object.properties.get('OutputSDT')?.slice(0, GUID_LENGTH))?.name;
-  const known = new Map<Element, Mention[]>();
+  const known = new Map<SourceElement, Mention[]>();
   return (child) =>
     cached(known, child, () => {
       const part = PART_NAMES.get(child.attributes.type?.toLowerCase() ?? '');
@@ -194,7 +194,7 @@ const readerOf = memoizeByObject((object: GxObject): ((child: Element) => readon
 
 /** Every place in an object that may name another: code, data types, structures, forms, patterns and properties. */
 export const mentionsOf = memoizeByObject((object: GxObject): readonly Mention[] =>
-  SILENT_TYPES.has(object.type) ? [] : object.root.children.flatMap(readerOf(object)),
+  UNSCANNED_TYPES.has(object.type) ? [] : object.root.children.flatMap(readerOf(object)),
 );
 
 /** Returns a finder for the mentions that contain this name. It skips objects and parts whose text lacks it. */
@@ -202,7 +202,7 @@ export function mentionsNaming(name: string): (object: GxObject) => readonly Men
   // Match only the first ASCII word, because XML may write other letters as character references.
   const inText = new RegExp(/\w+/.exec(name)?.[0] ?? '', 'i');
   return (object) =>
-    SILENT_TYPES.has(object.type) || !inText.test(object.xml)
+    UNSCANNED_TYPES.has(object.type) || !inText.test(object.xml)
       ? []
       : object.root.children
           .filter((child) => inText.test(xmlOf(child)))

@@ -2,15 +2,15 @@ import { memoizeByObject } from '../../common/memoize.js';
 import { plural } from '../../common/text.js';
 import { parenthesesOf, tokenize } from '../code/tokens.js';
 import type { GxObject } from '../model/gx-object.js';
-import { parametersOf } from '../model/sections.js';
-import { childOf, textOf } from '../xml/tree.js';
-import type { Call } from './mention.js';
+import { selectorParameters } from '../model/sections.js';
+import { childOf, elementText } from '../xml/tree.js';
+import type { CallSite } from './mention.js';
 
 /** The number of parameters of each `parm` rule. Undefined where the export does not tell. */
 const parameterCounts = memoizeByObject((object: GxObject): readonly number[] | undefined => {
-  if (object.type === 'DataSelector') return [parametersOf(object).length];
+  if (object.type === 'DataSelector') return [selectorParameters(object).length];
   if (!object.knownType?.parts?.includes('rules') || object.isGenerated('rules')) return undefined;
-  const tokens = tokenize(textOf(childOf(object.part('rules'), 'Source')));
+  const tokens = tokenize(elementText(childOf(object.part('rules'), 'Source')));
   const counts = [...parenthesesOf(tokens)].flatMap(([open, { items }]) =>
     tokens[open - 1]?.key === 'parm' ? items.length : [],
   );
@@ -18,7 +18,7 @@ const parameterCounts = memoizeByObject((object: GxObject): readonly number[] | 
   return counts.length > 0 ? counts : object.type === 'Transaction' ? undefined : [0];
 });
 
-function argumentsFor(callee: GxObject, parameters: number, { style }: Call): number {
+function argumentsFor(callee: GxObject, parameters: number, { style }: CallSite): number {
   if (callee.type === 'DataSelector') return parameters;
   // A procedure returns its value in its last parameter. A data provider's value is not a parameter.
   const all = parameters + Number(callee.type === 'DataProvider');
@@ -26,7 +26,7 @@ function argumentsFor(callee: GxObject, parameters: number, { style }: Call): nu
 }
 
 /** What is wrong with the number of a call's arguments, if anything. */
-export function argumentProblem(callee: GxObject, call: Call): string | undefined {
+export function argumentProblem(callee: GxObject, call: CallSite): string | undefined {
   const counts = parameterCounts(callee);
   const wanted = counts?.map((parameters) => argumentsFor(callee, parameters, call));
   // A link may leave its last parameters out.

@@ -1,14 +1,14 @@
 import { didYouMean } from '../../common/near-name.js';
 import { imbalancesOf } from '../code/blocks.js';
 import { STANDARD_VARIABLES } from '../code/built-ins.js';
-import { type Token, tokenize } from '../code/tokens.js';
+import { type GxToken, tokenize } from '../code/tokens.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { qualify } from '../model/names.js';
-import { readSection, type Section, sectionsOf } from '../model/sections.js';
+import { type ObjectSection, readSection, sectionsOf } from '../model/sections.js';
 import { variablesOf } from '../model/variables.js';
 import { checkDesignSection } from './design-system.js';
-import { type Finding, lineCounter } from './finding.js';
+import { type GxFinding, lineCounter } from './finding.js';
 import { CALL_STYLES, CALLABLE, type Mention, spell } from './mention.js';
 import { mentionsOf } from './mentions.js';
 import { resolve } from './resolve.js';
@@ -35,7 +35,7 @@ function unresolved(
   kb: KnowledgeBase,
   mention: Mention,
   suggests: boolean,
-): Omit<Finding, 'section' | 'line'> | undefined {
+): Omit<GxFinding, 'section' | 'line'> | undefined {
   const words = namingWords(mention);
   const name = qualify(mention.module?.text ?? '', spell(words));
   // Every KB has GeneXus's own modules, and few exports hold them.
@@ -51,8 +51,8 @@ function unresolved(
   return { severity: isCertain ? 'error' : 'warning', code: 'unresolved-object', message };
 }
 
-function checkMentions(kb: KnowledgeBase, object: GxObject): Finding[] {
-  const findings: Finding[] = [];
+function checkMentions(kb: KnowledgeBase, object: GxObject): GxFinding[] {
+  const findings: GxFinding[] = [];
   for (const mention of mentionsOf(object)) {
     const { section, line, call } = mention;
     const found = resolve(kb, object, mention);
@@ -65,7 +65,11 @@ function checkMentions(kb: KnowledgeBase, object: GxObject): Finding[] {
   return findings;
 }
 
-function checkVariables(object: GxObject, section: string, used: readonly Pick<Token, 'text' | 'line'>[]): Finding[] {
+function checkVariables(
+  object: GxObject,
+  section: string,
+  used: readonly Pick<GxToken, 'text' | 'line'>[],
+): GxFinding[] {
   if (object.isGenerated('variables')) return [];
   const declared = variablesOf(object).map(({ name }) => name);
   const seen = new Set([...STANDARD_VARIABLES, ...declared.map((name) => name.toLowerCase())]);
@@ -76,7 +80,7 @@ function checkVariables(object: GxObject, section: string, used: readonly Pick<T
   });
 }
 
-function checkSection(kb: KnowledgeBase, object: GxObject, section: Section): Finding[] {
+function checkSection(kb: KnowledgeBase, object: GxObject, section: ObjectSection): GxFinding[] {
   const { name, part } = section;
   if (part === 'tokens' || part === 'styles')
     return checkDesignSection(object.name, name, readSection(kb, object, section));
@@ -96,12 +100,12 @@ function checkSection(kb: KnowledgeBase, object: GxObject, section: Section): Fi
     .map(({ text, line }) => ({ text: text.slice(1), line }));
   return [
     ...imbalancesOf(tokens, part === 'procedureSource' || part === 'events').map(
-      (one): Finding => ({ severity: 'error', code: 'unbalanced-block', section: name, ...one }),
+      (one): GxFinding => ({ severity: 'error', code: 'unbalanced-block', section: name, ...one }),
     ),
     ...checkVariables(object, name, used),
   ];
 }
 
-export function validate(kb: KnowledgeBase, object: GxObject): Finding[] {
+export function validate(kb: KnowledgeBase, object: GxObject): GxFinding[] {
   return [...sectionsOf(object).flatMap((section) => checkSection(kb, object, section)), ...checkMentions(kb, object)];
 }

@@ -1,4 +1,4 @@
-import type { Token } from './tokens.js';
+import type { GxToken } from './tokens.js';
 
 export interface Imbalance {
   readonly line: number;
@@ -42,7 +42,7 @@ const closersOf = (blocks: ReadonlyMap<string, Block>): Set<string> =>
 const [BRACKET_CLOSERS, STATEMENT_CLOSERS] = [closersOf(BRACKETS), closersOf(STATEMENTS)];
 
 /** Returns the token's key if it can be a keyword here. In `Header.Visible = 0`, for example, it cannot. */
-function keywordAt(tokens: readonly Token[], index: number): string {
+function keywordAt(tokens: readonly GxToken[], index: number): string {
   const [before, token, after] = [tokens[index - 1], tokens[index], tokens[index + 1]];
   if (token?.kind !== 'word' || before?.key === '.' || after?.key === '=') return '';
   if (after?.key === '.' && after.start === token.end) return '';
@@ -53,7 +53,7 @@ function keywordAt(tokens: readonly Token[], index: number): string {
 }
 
 /** Finds unbalanced blocks and brackets. Rules, conditions and data providers have brackets, but no statements. */
-export function imbalancesOf(tokens: readonly Token[], hasStatements: boolean): Imbalance[] {
+export function imbalancesOf(tokens: readonly GxToken[], hasStatements: boolean): Imbalance[] {
   const found: Imbalance[] = [];
   const open: (Block & { line: number })[] = [];
   const counts = new Map<string, number>();

@@ -5,7 +5,7 @@ export const KEYWORDS = words(`
   if else and or not xor in like when where while case to step each using given otherwise return order unique by
   blocking skip new on output input noOutput outputIfDetail default`);
 
-export const FUNCTIONS = words(`
+export const GX_FUNCTIONS = words(`
   abs acos addDays addMth addYr after age asc asin ask atan average browserId browserVersion byteCount call cDoW chr
   cMonth color cols compare concat confirm confirmed cos count create createFromUrl ctoD ctoT cursor day decrypt64
   deleteFile dfrClose dfrGDate dfrGNum dfrGTxt dfrNext dfrOpen dfwClose dfwNext dfwOpen dfwPDate dfwPNum dfwPTxt doW

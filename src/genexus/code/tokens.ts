@@ -1,9 +1,9 @@
-import { NAME } from '../model/names.js';
-import type { Span } from '../xml/passage.js';
+import { GX_NAME } from '../model/names.js';
+import type { Span } from '../xml/mapped-text.js';
 
 export type TokenKind = 'word' | 'variable' | 'number' | 'string' | 'symbol' | 'native' | 'unclosed';
 
-export interface Token extends Span {
+export interface GxToken extends Span {
   readonly kind: TokenKind;
   readonly text: string;
   /** The text in lower case for a word, variable or symbol, and otherwise empty: a string never equals a keyword. */
@@ -14,8 +14,8 @@ export interface Token extends Span {
 
 const RULES: readonly (readonly [TokenKind | 'nothing', RegExp])[] = [
   ['nothing', /\s+|\/\/[^\r\n]*|\/\*.*?\*\//sy],
-  ['word', new RegExp(NAME, 'uy')],
-  ['variable', new RegExp(`&${NAME}`, 'uy')],
+  ['word', new RegExp(GX_NAME, 'uy')],
+  ['variable', new RegExp(`&${GX_NAME}`, 'uy')],
   ['string', /!?(?:"[^"]*"|'[^']*')/y],
   ['unclosed', /\/\*.*|["'][^\r\n]*/sy],
   ['number', /\d+(?:\.\d+)?/y],
@@ -24,7 +24,7 @@ const RULES: readonly (readonly [TokenKind | 'nothing', RegExp])[] = [
 
 /** A line of Java, C# or SQL. Only what stands between `[!` and `!]` in it is GeneXus code. */
 const NATIVE_LINE = /(?:java|csharp|sql|ruby|jsevent|vb|vfp|dbase)[ \t]+(?![=\s])[^\r\n]*/iy;
-const ISLAND = /\[!([^!]*)!\]/g;
+const EMBEDDED_CODE = /\[!([^!]*)!\]/g;
 
 function matchAt(pattern: RegExp, code: string, at: number): string | undefined {
   pattern.lastIndex = at;
@@ -41,8 +41,8 @@ function next(code: string, at: number, startsLine: boolean): readonly [TokenKin
   throw new Error('Any character is a symbol');
 }
 
-function islandsOf({ text, start, line }: Token): Token[] {
-  return [...text.matchAll(ISLAND)].flatMap(({ 1: code = '', index }) => {
+function embeddedTokens({ text, start, line }: GxToken): GxToken[] {
+  return [...text.matchAll(EMBEDDED_CODE)].flatMap(({ 1: code = '', index }) => {
     const offset = start + index + '[!'.length;
     return tokenize(code).map((one) => ({
       ...one,
@@ -55,8 +55,8 @@ function islandsOf({ text, start, line }: Token): Token[] {
 }
 
 /** Tokenizes GeneXus source, rules, events or conditions, and drops the comments. */
-export function tokenize(code: string): Token[] {
-  const tokens: Token[] = [];
+export function tokenize(code: string): GxToken[] {
+  const tokens: GxToken[] = [];
   let [start, line, startsLine] = [0, 1, true];
   while (start < code.length) {
     const [kind, text] = next(code, start, startsLine);
@@ -64,7 +64,7 @@ export function tokenize(code: string): Token[] {
     if (kind !== 'nothing') {
       const key = kind === 'word' || kind === 'variable' || kind === 'symbol' ? text.toLowerCase() : '';
       const token = { kind, text, key, start, end, line, startsLine };
-      tokens.push(token, ...(kind === 'native' ? islandsOf(token) : []));
+      tokens.push(token, ...(kind === 'native' ? embeddedTokens(token) : []));
       startsLine = false;
     }
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) {
@@ -84,7 +84,7 @@ export interface Brackets {
 }
 
 /** Each closed `(`, by its token's index. */
-export function parenthesesOf(tokens: readonly Token[]): Map<number, Brackets> {
+export function parenthesesOf(tokens: readonly GxToken[]): Map<number, Brackets> {
   const closed = new Map<number, Brackets>();
   const open: { index: number; items: number[] }[] = [];
   tokens.forEach(({ key }, index) => {

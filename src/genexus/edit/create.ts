@@ -2,29 +2,29 @@ import { randomUUID } from 'node:crypto';
 import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { GxObject } from '../model/gx-object.js';
-import { requireName } from '../model/names.js';
+import { requireGxName } from '../model/names.js';
 import { OBJECT_TYPES, type TypeChoice, typeNamed } from '../model/object-types.js';
 import { setProperties } from '../model/properties.js';
-import type { Member } from '../model/structure.js';
-import type { Variable } from '../model/variables.js';
+import type { StructureMember } from '../model/structure.js';
+import type { GxVariable } from '../model/variables.js';
 import { type Splice, setAttributes, spliced } from '../xml/splice.js';
-import type { Element } from '../xml/tree.js';
-import type { Draft } from './draft.js';
+import type { SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
 import { setSection, setStructure } from './modify.js';
-import { newObject, placeIn } from './new-object.js';
+import { locationIn, newObject } from './new-object.js';
 import { setIdentity } from './relocate.js';
 import { addVariables } from './variables.js';
 
-export interface Creation {
+export interface NewObjectRequest {
   readonly type: TypeChoice;
   readonly name: string;
   readonly module?: string;
   readonly description?: string;
   readonly sections: Readonly<Record<string, string | undefined>>;
-  readonly structure?: readonly Member[];
+  readonly structure?: readonly StructureMember[];
   /** For an SDT, whether it is a collection. */
   readonly isCollection?: boolean;
-  readonly variables?: readonly Variable[];
+  readonly variables?: readonly GxVariable[];
 }
 
 /** These tie an object to the pattern that generated it, which would overwrite a copy that kept them. */
@@ -41,24 +41,24 @@ function requireCreatable(type: string, verb: string): void {
   );
 }
 
-export function createObject(draft: Draft, creation: Creation): GxObject {
+export function createObject(plan: EditPlan, creation: NewObjectRequest): GxObject {
   const { type, name, description, sections, structure, isCollection, variables = [] } = creation;
   requireCreatable(type.name, 'created');
-  const place = placeIn(draft, creation.module);
-  draft.requireFreeName(type.name, place.module, name);
+  const place = locationIn(plan, creation.module);
+  plan.requireFreeName(type.name, place.module, name);
   const properties = { WEB_COMP: type.webComp };
-  const object = draft.put(newObject(draft, { type: type.name, name, place, description, properties }));
+  const object = plan.put(newObject(plan, { type: type.name, name, place, description, properties }));
   if (structure || isCollection || type.name === 'SDT' || type.name === 'Transaction') {
-    setStructure(draft, object, { structure: structure ?? [], isCollection });
+    setStructure(plan, object, { structure: structure ?? [], isCollection });
   }
-  if (variables.length > 0) addVariables(draft, object, variables);
+  if (variables.length > 0) addVariables(plan, object, variables);
   for (const [section, text] of Object.entries(sections))
-    if (text !== undefined) setSection(draft, object, section, text);
-  return draft.current(object);
+    if (text !== undefined) setSection(plan, object, section, text);
+  return plan.current(object);
 }
 
 /** Gives new GUIDs to the object and its levels and items. Attributes belong to the whole KB, so they keep theirs. */
-function renewGuids(element: Element, renewed: Map<string, string>): Splice[] {
+function renewGuids(element: SourceElement, renewed: Map<string, string>): Splice[] {
   const name = element.name === 'Level' ? 'Guid' : 'guid';
   const old = ['Object', 'Level', 'LevelInfo', 'Item'].includes(element.name) && element.attributes[name];
   return [
@@ -67,18 +67,18 @@ function renewGuids(element: Element, renewed: Map<string, string>): Splice[] {
   ];
 }
 
-export function cloneObject(draft: Draft, original: GxObject, name: string, module?: string): GxObject {
+export function cloneObject(plan: EditPlan, original: GxObject, name: string, module?: string): GxObject {
   requireCreatable(original.type, 'cloned');
   if (original.type === 'Module') throw new ModelwrightError('UNSUPPORTED', 'A module cannot be cloned.');
   const { root, properties } = original;
   const isOwned =
     properties.has('IsGeneratedObject') || typeNamed(root.attributes.parentType ?? '')?.name === 'Transaction';
-  const place = module !== undefined || isOwned ? placeIn(draft, module ?? original.module) : undefined;
-  draft.requireFreeName(original.type, place?.module ?? original.module, requireName(name, 'an object'));
+  const place = module !== undefined || isOwned ? locationIn(plan, module ?? original.module) : undefined;
+  plan.requireFreeName(original.type, place?.module ?? original.module, requireGxName(name, 'an object'));
   const splices = [
     ...renewGuids(root, new Map()),
-    ...setAttributes(root, { user: draft.author }),
+    ...setAttributes(root, { user: plan.author }),
     ...setProperties(root, PATTERN_TIES),
   ];
-  return setIdentity(draft, draft.put(new GxObject(spliced(original.xml, splices))), name, place);
+  return setIdentity(plan, plan.put(new GxObject(spliced(original.xml, splices))), name, place);
 }

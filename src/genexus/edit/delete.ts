@@ -2,7 +2,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { usedBy } from '../analysis/graph.js';
 import type { GxObject } from '../model/gx-object.js';
-import type { Draft } from './draft.js';
+import type { EditPlan } from './edit-plan.js';
 
 export interface Deletion {
   readonly object: GxObject;
@@ -12,8 +12,8 @@ export interface Deletion {
   readonly users: readonly GxObject[];
 }
 
-export function deleteObject(draft: Draft, object: GxObject): Deletion {
-  const kb = draft.before;
+export function deleteObject(plan: EditPlan, object: GxObject): Deletion {
+  const kb = plan.before;
   const owned = kb.descendantsOf(object);
   const residents = object.type === 'Module' ? kb.objects.filter(({ module }) => module === object.fullName) : [];
   const held = [...new Set([...owned, ...residents])].map(({ label }) => label);
@@ -22,7 +22,7 @@ export function deleteObject(draft: Draft, object: GxObject): Deletion {
       hint: 'Delete or move those first.',
     });
   }
-  for (const one of [object, ...owned]) draft.remove(one);
+  for (const one of [object, ...owned]) plan.remove(one);
   const users = [object, ...owned].flatMap((one) => usedBy(kb, one).map((link) => link.object));
-  return { object, owned, users: [...new Set(users)].filter(({ id }) => !draft.removed.has(id)) };
+  return { object, owned, users: [...new Set(users)].filter(({ id }) => !plan.removed.has(id)) };
 }

@@ -3,7 +3,7 @@ import { Envelope } from '../format/envelope.js';
 import type { ExportFile } from '../format/export-file.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import { type Draft, NO_CHECKSUM } from './draft.js';
+import { type EditPlan, NO_CHECKSUM } from './edit-plan.js';
 
 export interface Import {
   /** The objects that were new or different. */
@@ -24,8 +24,8 @@ function envelopeName(kb: KnowledgeBase, { name, slots }: Envelope): string {
 }
 
 /** As in GeneXus, an object replaces the one with its GUID, and the one with its type and name. */
-export function importFile(draft: Draft, { envelope, objects }: ExportFile, { overwrite = true } = {}): Import {
-  const { before } = draft;
+export function importFile(plan: EditPlan, { envelope, objects }: ExportFile, { overwrite = true } = {}): Import {
+  const { before } = plan;
   const ids = new Set(objects.map(({ id }) => id));
   const [imported, skipped]: [GxObject[], GxObject[]] = [[], []];
   const stillChanged = new Set<string>();
@@ -42,9 +42,9 @@ export function importFile(draft: Draft, { envelope, objects }: ExportFile, { ov
       skipped.push(object);
       continue;
     }
-    if (namesake) draft.remove(namesake);
-    imported.push(draft.put(object));
+    if (namesake) plan.remove(namesake);
+    imported.push(plan.put(object));
   }
-  draft.putEnvelope(new Envelope(envelopeName(before, envelope), envelope.withoutVouchingFor(stillChanged)));
+  plan.putEnvelope(new Envelope(envelopeName(before, envelope), envelope.withoutFingerprints(stillChanged)));
   return { imported, skipped };
 }

@@ -1,25 +1,28 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { requireName } from '../model/names.js';
-import { type Member, memberElementsOf, memberNameOf } from '../model/structure.js';
+import { requireGxName } from '../model/names.js';
+import { memberElementsOf, memberNameOf, type StructureMember } from '../model/structure.js';
 import { append, remove, replace, type Splice } from '../xml/splice.js';
-import { childOf, type Element } from '../xml/tree.js';
+import { childOf, type SourceElement } from '../xml/tree.js';
 import { addChild, innerMargin } from './parts.js';
 
 /** Returns a member's XML, by editing its old element or by making a new one. */
-export type MemberWriter = (member: Member, old: Element | undefined, margin: string) => string;
+export type MemberWriter = (member: StructureMember, old: SourceElement | undefined, margin: string) => string;
 
 export const invalidStructure = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
 /** Refuses bad and repeated names, and the fields that mean nothing in such a structure. */
 export function checkMembers(
-  members: readonly Member[],
-  unused: { readonly byLevels: readonly (keyof Member)[]; readonly byOthers: readonly (keyof Member)[] },
+  members: readonly StructureMember[],
+  unused: {
+    readonly byLevels: readonly (keyof StructureMember)[];
+    readonly byOthers: readonly (keyof StructureMember)[];
+  },
 ): void {
   const seen = new Set<string>();
   for (const member of members) {
     const { name, structure } = member;
-    requireName(name, 'a member');
+    requireGxName(name, 'a member');
     if (seen.has(name.toLowerCase())) throw invalidStructure(`${name} stands twice in one level.`);
     seen.add(name.toLowerCase());
     const stray = (structure ? unused.byLevels : unused.byOthers).find((field) => member[field]);
@@ -29,7 +32,7 @@ export function checkMembers(
 }
 
 /** Sets a level's members. An existing member keeps its element, with its GUID and any content that we do not know. */
-export function setMembers(level: Element, members: readonly Member[], write: MemberWriter): Splice[] {
+export function setMembers(level: SourceElement, members: readonly StructureMember[], write: MemberWriter): Splice[] {
   const old = memberElementsOf(level);
   const keyOf = (name: string, isLevel: boolean): string => `${isLevel} ${name.toLowerCase()}`;
   const byKey = new Map(old.map((one) => [keyOf(memberNameOf(one), one.name === 'Level'), one]));
@@ -42,7 +45,7 @@ export function setMembers(level: Element, members: readonly Member[], write: Me
   });
 }
 
-export function setRootLevel(part: Element, root: Member, write: MemberWriter): Splice {
+export function setRootLevel(part: SourceElement, root: StructureMember, write: MemberWriter): Splice {
   const old = childOf(part, 'Level');
   const xml = write(root, old, innerMargin(part));
   return old ? replace(old, xml) : addChild(part, xml);

@@ -4,14 +4,14 @@ import { quote, sameName } from '../../common/text.js';
 import { tokenize } from '../code/tokens.js';
 import { GX_LIMITS } from '../limits.js';
 import type { GxObject } from '../model/gx-object.js';
-import { describeName, requireName } from '../model/names.js';
+import { describeName, requireGxName } from '../model/names.js';
 import { setProperties } from '../model/properties.js';
 import { type ScriptPatch, withScripts } from '../model/scripts.js';
 import { isWritable, readSection, requireSection, sectionsOf } from '../model/sections.js';
-import type { Member } from '../model/structure.js';
+import type { StructureMember } from '../model/structure.js';
 import {
   append,
-  block,
+  blockTag,
   cdata,
   INDENT,
   remove,
@@ -21,8 +21,8 @@ import {
   setContent,
   tag,
 } from '../xml/splice.js';
-import { childOf, childrenOf, type Element } from '../xml/tree.js';
-import type { Draft } from './draft.js';
+import { childOf, childrenOf, type SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
 import { addChild, editPart, innerMargin } from './parts.js';
 import { retype } from './retype.js';
 import { setSdtStructure } from './sdt-structure.js';
@@ -32,10 +32,10 @@ const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
 /** `root` has the members, and for an SDT whether it is a collection. */
-export function setStructure(draft: Draft, object: GxObject, root: Omit<Member, 'name'>): GxObject {
+export function setStructure(plan: EditPlan, object: GxObject, root: Omit<StructureMember, 'name'>): GxObject {
   const set = { SDT: setSdtStructure, Transaction: setTransactionStructure }[object.type];
   if (!set) throw invalid(`${object.label} has no structure that can be written. SDTs and transactions have.`);
-  return set(draft, draft.current(object), { name: object.name, ...root });
+  return set(plan, plan.current(object), { name: object.name, ...root });
 }
 
 /** Cuts after each line that ends with `;`, so that joining the pieces gives the text again. */
@@ -49,24 +49,29 @@ function splitConditions(text: string): string[] {
 }
 
 /** Replaces the items in one of a data selector's lists, and keeps the list's other content. */
-function setList(part: Element, listName: string, itemName: string, items: readonly (readonly string[])[]): Splice[] {
+function setList(
+  part: SourceElement,
+  listName: string,
+  itemName: string,
+  items: readonly (readonly string[])[],
+): Splice[] {
   const list = childOf(part, listName);
   const margin = innerMargin(part);
-  const xml = items.map((children) => block(itemName, {}, children, margin + INDENT));
-  if (!list) return [addChild(part, block(listName, {}, xml, margin))];
+  const xml = items.map((children) => blockTag(itemName, {}, children, margin + INDENT));
+  if (!list) return [addChild(part, blockTag(listName, {}, xml, margin))];
   const [first, ...rest] = childrenOf(list, itemName);
   if (!first) return [append(list, xml)];
   return [xml.length > 0 ? replace(first, xml.join(margin + INDENT)) : remove(first), ...rest.map(remove)];
 }
 
 function parameterFields(written: string): string[] {
-  const name = requireName(written.replace(/^&/, ''), 'a parameter');
+  const name = requireGxName(written.replace(/^&/, ''), 'a parameter');
   const fields = { Type: name === written ? 'Attribute' : 'Variable', Name: name, Description: describeName(name) };
   return Object.entries(fields).map(([field, value]) => tag(field, {}, value));
 }
 
 /** Sets a section's text. A structure is set with `setStructure` instead. */
-export function setSection(draft: Draft, object: GxObject, sectionName: string | undefined, text: string): GxObject {
+export function setSection(plan: EditPlan, object: GxObject, sectionName: string | undefined, text: string): GxObject {
   const section = requireSection(object, sectionName);
   if (text.length > GX_LIMITS.sectionCharacters) throw overLimit('The text is too long', GX_LIMITS.sectionCharacters);
   if (!isWritable(section)) {
@@ -76,9 +81,9 @@ export function setSection(draft: Draft, object: GxObject, sectionName: string |
     const hint = section.form === 'variables' ? 'Use gx_variable.' : `Writable: ${writable.join(', ') || 'none'}.`;
     throw invalid(`The section ${section.name} of ${object.label} cannot be written as text.`, hint);
   }
-  const current = draft.current(object);
-  if (readSection(draft.before, current, section) === text && !current.isGenerated(section.part)) return current;
-  return editPart(draft, object, section.part, (part) => {
+  const current = plan.current(object);
+  if (readSection(plan.before, current, section) === text && !current.isGenerated(section.part)) return current;
+  return editPart(plan, object, section.part, (part) => {
     if (section.form === 'conditions') {
       return setList(
         part,
@@ -95,24 +100,24 @@ export function setSection(draft: Draft, object: GxObject, sectionName: string |
   });
 }
 
-export function setScripts(draft: Draft, object: GxObject, patches: readonly ScriptPatch[]): GxObject {
+export function setScripts(plan: EditPlan, object: GxObject, patches: readonly ScriptPatch[]): GxObject {
   if (object.type !== 'UserControl') throw invalid(`${object.label} has no scripts. User controls have.`);
-  const definition = readSection(draft.before, draft.current(object), requireSection(object, 'properties'));
-  return setSection(draft, object, 'properties', withScripts(definition, patches));
+  const definition = readSection(plan.before, plan.current(object), requireSection(object, 'properties'));
+  return setSection(plan, object, 'properties', withScripts(definition, patches));
 }
 
-export function setProperty(draft: Draft, object: GxObject, property: string, value: string): GxObject {
+export function setProperty(plan: EditPlan, object: GxObject, property: string, value: string): GxObject {
   if (sameName(property, 'Name')) throw invalid('A name is changed with gx_rename, which also rewrites its uses.');
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_:. -]*$/u.test(property))
     throw invalid(`${quote(property)} is not the name of a property.`);
-  return draft.edit(object, ({ root, properties }) => {
+  return plan.edit(object, ({ root, properties }) => {
     if (sameName(property, 'Description')) {
       return [...setAttributes(root, { description: value }), ...setProperties(root, { Description: value })];
     }
     const isType = /^(ATTCUSTOMTYPE|idBasedOn)$/i.test(property);
     return setProperties(
       root,
-      isType ? retype(draft.before, object.module, properties, { type: value }) : { [property]: value },
+      isType ? retype(plan.before, object.module, properties, { type: value }) : { [property]: value },
     );
   });
 }

@@ -3,11 +3,11 @@ import { ModelwrightError, present } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { quote, sameName } from '../../common/text.js';
 import { GxObject } from '../model/gx-object.js';
-import { describeName, qualify, requireName } from '../model/names.js';
-import { NO_GUID, PARTS, type PartName, ROOT_MODULE, typeNamed } from '../model/object-types.js';
+import { describeName, qualify, requireGxName } from '../model/names.js';
+import { NO_GUID, PART_GUIDS, type PartName, ROOT_MODULE, typeNamed } from '../model/object-types.js';
 import { type PropertyValues, propertiesXml } from '../model/properties.js';
-import { type Attributes, block, CRLF, INDENT } from '../xml/splice.js';
-import { type Draft, NO_CHECKSUM } from './draft.js';
+import { type Attributes, blockTag, CRLF, INDENT } from '../xml/splice.js';
+import { type EditPlan, NO_CHECKSUM } from './edit-plan.js';
 import { PART_MARGIN } from './parts.js';
 
 const TRANSACTION_TEMPLATES: Partial<Record<PartName, string>> = {
@@ -16,26 +16,26 @@ const TRANSACTION_TEMPLATES: Partial<Record<PartName, string>> = {
 };
 
 /** An object's location: its module's name, and the XML attributes that record it. */
-export interface Place {
+export interface ObjectLocation {
   readonly module: string;
   readonly attributes: Attributes;
 }
 
-const ROOT: Place = {
+const ROOT: ObjectLocation = {
   module: '',
   attributes: { parentGuid: ROOT_MODULE, moduleGuid: ROOT_MODULE, parent: undefined, parentType: undefined },
 };
 
-const NOWHERE: Place = { module: '', attributes: { parentGuid: NO_GUID, moduleGuid: NO_GUID } };
+const NOWHERE: ObjectLocation = { module: '', attributes: { parentGuid: NO_GUID, moduleGuid: NO_GUID } };
 
-const inModule = (module: string, guid: string): Place => ({
+const inModule = (module: string, guid: string): ObjectLocation => ({
   module,
   attributes: { parentGuid: guid, moduleGuid: guid, parent: module, parentType: typeNamed('Module')?.guid },
 });
 
-export function placeIn(draft: Draft, moduleName = ''): Place {
+export function locationIn(plan: EditPlan, moduleName = ''): ObjectLocation {
   if (/^(root ?module)?$/i.test(moduleName.trim())) return ROOT;
-  const kb = draft.after;
+  const kb = plan.after;
   const module = kb.lookUp('Module', moduleName, '', { inPackages: false });
   if (module?.attributes.PackagedModuleName) {
     throw new ModelwrightError('FORBIDDEN', `${module.fullName} is a packaged module, which cannot be added to.`);
@@ -59,12 +59,12 @@ function emptyPart(type: string, name: PartName): string {
   const margin = PART_MARGIN + INDENT;
   const selector = [
     '<Level />',
-    block('Variables', { type: PARTS.variables }, ['<Properties />'], margin),
+    blockTag('Variables', { type: PART_GUIDS.variables }, ['<Properties />'], margin),
     '<Parameters />',
   ];
-  return block(
+  return blockTag(
     'Part',
-    { type: PARTS[name] },
+    { type: PART_GUIDS[name] },
     [...(name === 'selectorStructure' ? selector : []), properties],
     PART_MARGIN,
   );
@@ -73,22 +73,25 @@ function emptyPart(type: string, name: PartName): string {
 export interface NewObject {
   readonly type: string;
   readonly name: string;
-  readonly place?: Place;
+  readonly place?: ObjectLocation;
   readonly description?: string;
   readonly properties?: PropertyValues;
 }
 
 /** Creates an object with all the parts of its type, empty. An attribute has no location. */
-export function newObject(draft: Draft, { type, name, place = NOWHERE, description, properties }: NewObject): GxObject {
+export function newObject(
+  plan: EditPlan,
+  { type, name, place = NOWHERE, description, properties }: NewObject,
+): GxObject {
   const { guid: typeGuid, parts = [] } = present(typeNamed(type), `the type ${type}`);
   const isAttribute = type === 'Attribute';
   const attributes = {
     ...place.attributes,
-    user: draft.author,
+    user: plan.author,
     versionDate: '0001-01-01T00:00:00.0000000',
-    lastUpdate: draft.timeAfter(),
+    lastUpdate: plan.timeAfter(),
     checksum: NO_CHECKSUM,
-    fullyQualifiedName: qualify(place.module, requireName(name, isAttribute ? 'an attribute' : 'an object')),
+    fullyQualifiedName: qualify(place.module, requireGxName(name, isAttribute ? 'an attribute' : 'an object')),
     guid: randomUUID(),
     name,
     type: isAttribute ? undefined : typeGuid,
@@ -98,5 +101,5 @@ export function newObject(draft: Draft, { type, name, place = NOWHERE, descripti
     ...parts.map((part) => emptyPart(type, part)),
     propertiesXml({ Name: name, Description: description, ...properties, IsDefault: 'False' }),
   ];
-  return new GxObject(block(isAttribute ? type : 'Object', attributes, children, CRLF + INDENT.repeat(2)));
+  return new GxObject(blockTag(isAttribute ? type : 'Object', attributes, children, CRLF + INDENT.repeat(2)));
 }

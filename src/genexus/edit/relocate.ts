@@ -1,19 +1,19 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { sameName } from '../../common/text.js';
 import { headerOf } from '../analysis/design-system.js';
-import { type Mention, spell, wordsOf } from '../analysis/mention.js';
+import { dottedWords, type Mention, spell } from '../analysis/mention.js';
 import { mentionsNaming, mentionsOf } from '../analysis/mentions.js';
 import { resolve, resolveOwn } from '../analysis/resolve.js';
 import { tokenize } from '../code/tokens.js';
 import { Envelope } from '../format/envelope.js';
 import type { GxObject } from '../model/gx-object.js';
-import { describeName, qualify, requireName } from '../model/names.js';
+import { describeName, qualify, requireGxName } from '../model/names.js';
 import { setProperties } from '../model/properties.js';
 import { rootLevelOf } from '../model/structure.js';
 import { replace, type Splice, setAttributes } from '../xml/splice.js';
-import { childOf, type Element, passageOf } from '../xml/tree.js';
-import type { Draft } from './draft.js';
-import { type Place, placeIn } from './new-object.js';
+import { childOf, mappedTextOf, type SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
+import { locationIn, type ObjectLocation } from './new-object.js';
 
 const RENAMABLE = new Set(
   'Procedure WebPanel Transaction SDT API UserControl DesignSystem DataSelector DataProvider Domain Attribute ExternalObject Table SubtypeGroup'.split(
@@ -26,7 +26,7 @@ export const canRename = (type: string): boolean => RENAMABLE.has(type);
 export const canMove = (type: string): boolean => canRename(type) && !WITHOUT_MODULE.has(type);
 
 /** Updates the attributes that hold the old name, or the default description made from it. */
-function following(element: Element, keys: readonly string[], from: string, to: string): Splice[] {
+function updateNameAttributes(element: SourceElement, keys: readonly string[], from: string, to: string): Splice[] {
   const next = (value: string | undefined, key: string): string | undefined => {
     if (/description/i.test(key)) return value === describeName(from) ? describeName(to) : value;
     return value !== undefined && sameName(value, from) ? to : value;
@@ -41,38 +41,40 @@ function ownNameSplices(object: GxObject, to: string): Splice[] {
   const headers = (['tokens', 'styles', 'apiSource'] as const).flatMap((part) => {
     const source = childOf(object.part(part), 'Source');
     if (!source) return [];
-    const passage = passageOf(source);
+    const passage = mappedTextOf(source);
     const header = part === 'apiSource' ? tokenize(passage.text)[0] : headerOf(passage.text);
     return header && sameName(header.text, object.name) ? replace(passage.locate(header), to) : [];
   });
   return [
-    ...(level ? following(level, ['Name', 'Type', 'Description'], object.name, to) : []),
+    ...(level ? updateNameAttributes(level, ['Name', 'Type', 'Description'], object.name, to) : []),
     ...(info
-      ? [...following(info, ['name', 'description'], object.name, to), ...setProperties(info, { Name: to })]
+      ? [...updateNameAttributes(info, ['name', 'description'], object.name, to), ...setProperties(info, { Name: to })]
       : []),
     ...headers,
   ];
 }
 
 /** Sets an object's own name and location. Without a location, it stays where it is. */
-export function setIdentity(draft: Draft, object: GxObject, name: string, place?: Place): GxObject {
-  return draft.edit(object, (current) => {
+export function setIdentity(plan: EditPlan, object: GxObject, name: string, place?: ObjectLocation): GxObject {
+  return plan.edit(object, (current) => {
     const { root, attributes, properties, module } = current;
     const fullName =
       attributes.fullyQualifiedName || place?.module ? qualify(place?.module ?? module, name) : undefined;
     const placed = setAttributes(root, { ...place?.attributes, name, fullyQualifiedName: fullName });
     if (name === current.name) return placed;
-    const described = properties.has('Description') ? [] : following(root, ['description'], current.name, name);
+    const described = properties.has('Description')
+      ? []
+      : updateNameAttributes(root, ['description'], current.name, name);
     return [...placed, ...described, ...setProperties(root, { Name: name }), ...ownNameSplices(current, name)];
   });
 }
 
 /** Returns the edits that make a mention resolve to `target` after the change. */
-function respell(draft: Draft, user: GxObject, mention: Mention, length: number, target: GxObject): Splice[] {
+function respell(plan: EditPlan, user: GxObject, mention: Mention, length: number, target: GxObject): Splice[] {
   const { path, passage, module, isAbsolute } = mention;
   const span = { start: path[0]?.start ?? 0, end: path[length - 1]?.end ?? 0 };
   const isRenamed =
-    !sameName(path[length - 1]?.text ?? '', target.name) || draft.before.get(target.id)?.name !== target.name;
+    !sameName(path[length - 1]?.text ?? '', target.name) || plan.before.get(target.id)?.name !== target.name;
   if (module) {
     const suffix = target.module && `, ${target.module}`;
     // An empty span at the very end of a text cannot be located, so use the end of the word before it.
@@ -83,7 +85,7 @@ function respell(draft: Draft, user: GxObject, mention: Mention, length: number,
     ];
   }
   const means = (written: string): boolean =>
-    resolve(draft.after, draft.current(user), { ...mention, path: [...wordsOf(written, 0), ...path.slice(length)] })
+    resolve(plan.after, plan.current(user), { ...mention, path: [...dottedWords(written, 0), ...path.slice(length)] })
       ?.target.id === target.id;
   const sameForm = qualify(spell(path.slice(0, length - 1)), target.name);
   const written = (isAbsolute ? [target.fullName] : [sameForm, target.fullName]).find(means);
@@ -98,18 +100,18 @@ function respell(draft: Draft, user: GxObject, mention: Mention, length: number,
  * Keeps every mention resolving to the same object: mentions of these objects, mentions in them, and those that a new
  * name would capture.
  */
-function followMentions(draft: Draft, objects: readonly GxObject[]): Map<GxObject, Splice[]> {
-  const finders = [...new Set(objects.flatMap((one) => [one.name, draft.current(one).name]))].map(mentionsNaming);
+function rewriteMentions(plan: EditPlan, objects: readonly GxObject[]): Map<GxObject, Splice[]> {
+  const finders = [...new Set(objects.flatMap((one) => [one.name, plan.current(one).name]))].map(mentionsNaming);
   const splices = new Map<GxObject, Splice[]>();
-  for (const user of draft.before.objects) {
+  for (const user of plan.before.objects) {
     const affected = objects.includes(user) ? mentionsOf(user) : [...new Set(finders.flatMap((find) => find(user)))];
     const here = affected.flatMap((mention) => {
-      const meant = resolveOwn(draft.before, user, mention);
+      const meant = resolveOwn(plan.before, user, mention);
       if (!meant) return [];
-      const target = draft.current(meant.target);
+      const target = plan.current(meant.target);
       const isIntact =
-        target === meant.target && resolveOwn(draft.after, draft.current(user), mention)?.target === target;
-      return isIntact ? [] : respell(draft, user, mention, meant.length, target);
+        target === meant.target && resolveOwn(plan.after, plan.current(user), mention)?.target === target;
+      return isIntact ? [] : respell(plan, user, mention, meant.length, target);
     });
     if (here.length > 0) splices.set(user, here);
   }
@@ -117,54 +119,54 @@ function followMentions(draft: Draft, objects: readonly GxObject[]): Map<GxObjec
 }
 
 /** Updates the object's name where its children name their parent, and where the KB names its start-up object. */
-function followName(draft: Draft, object: GxObject): void {
-  const { fullName } = draft.current(object);
-  for (const child of draft.before.childrenOf(object))
-    draft.edit(child, ({ root }) => setAttributes(root, { parent: fullName }));
+function updateNameReferences(plan: EditPlan, object: GxObject): void {
+  const { fullName } = plan.current(object);
+  for (const child of plan.before.childrenOf(object))
+    plan.edit(child, ({ root }) => setAttributes(root, { parent: fullName }));
   const reference = (name: string): string => `>${object.knownType?.guid}-${name}<`;
-  for (const { name, xml } of draft.after.envelopes.filter((one) => one.xml.includes(reference(object.fullName)))) {
-    draft.putEnvelope(new Envelope(name, xml.replaceAll(reference(object.fullName), reference(fullName))));
+  for (const { name, xml } of plan.after.envelopes.filter((one) => one.xml.includes(reference(object.fullName)))) {
+    plan.putEnvelope(new Envelope(name, xml.replaceAll(reference(object.fullName), reference(fullName))));
   }
 }
 
 interface Relocation {
   readonly object: GxObject;
   readonly name: string;
-  readonly place?: Place;
+  readonly place?: ObjectLocation;
 }
 
-function relocate(draft: Draft, relocations: readonly Relocation[]): void {
+function relocate(plan: EditPlan, relocations: readonly Relocation[]): void {
   const objects = relocations.map(({ object }) => object);
   const setIdentities = (): void => {
-    for (const { object, name, place } of relocations) setIdentity(draft, object, name, place);
+    for (const { object, name, place } of relocations) setIdentity(plan, object, name, place);
   };
   for (const { object, name, place } of relocations)
-    draft.requireFreeName(object.type, place?.module ?? object.module, name, object);
+    plan.requireFreeName(object.type, place?.module ?? object.module, name, object);
   setIdentities();
-  const rewrites = followMentions(draft, objects);
+  const rewrites = rewriteMentions(plan, objects);
   // Mentions are offsets in the original texts, so rewrite them first, then set the names again.
-  for (const object of objects) draft.put(object);
-  for (const [user, splices] of rewrites) draft.edit(user, () => splices);
+  for (const object of objects) plan.put(object);
+  for (const [user, splices] of rewrites) plan.edit(user, () => splices);
   setIdentities();
-  for (const object of objects) followName(draft, object);
+  for (const object of objects) updateNameReferences(plan, object);
 }
 
 const unsupported = (object: GxObject, verb: string): ModelwrightError =>
   new ModelwrightError('UNSUPPORTED', `${object.label} cannot be ${verb} here. Do it in GeneXus.`);
 
-export function renameObject(draft: Draft, object: GxObject, name: string): GxObject {
+export function renameObject(plan: EditPlan, object: GxObject, name: string): GxObject {
   if (!canRename(object.type)) throw unsupported(object, 'renamed');
-  if (name !== object.name) relocate(draft, [{ object, name: requireName(name, 'an object') }]);
-  return draft.current(object);
+  if (name !== object.name) relocate(plan, [{ object, name: requireGxName(name, 'an object') }]);
+  return plan.current(object);
 }
 
 /** Moves an object together with what it owns, such as a transaction's pattern and its panels. */
-export function moveObject(draft: Draft, object: GxObject, module: string): GxObject {
+export function moveObject(plan: EditPlan, object: GxObject, module: string): GxObject {
   if (!canMove(object.type)) throw unsupported(object, 'moved');
-  const place = placeIn(draft, module);
+  const place = locationIn(plan, module);
   if (sameName(place.module, object.module)) return object;
   const inside = { module: place.module, attributes: { moduleGuid: place.attributes.moduleGuid } };
-  const owned = draft.before.descendantsOf(object).map((one) => ({ object: one, name: one.name, place: inside }));
-  relocate(draft, [{ object, name: object.name, place }, ...owned]);
-  return draft.current(object);
+  const owned = plan.before.descendantsOf(object).map((one) => ({ object: one, name: one.name, place: inside }));
+  relocate(plan, [{ object, name: object.name, place }, ...owned]);
+  return plan.current(object);
 }

@@ -12,8 +12,8 @@ import {
 } from '../model/data-types.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { DOTTED_NAME, qualify } from '../model/names.js';
-import type { Properties, PropertyValues } from '../model/properties.js';
-import { type Member, structureOf } from '../model/structure.js';
+import type { GxProperties, PropertyValues } from '../model/properties.js';
+import { type StructureMember, structureOf } from '../model/structure.js';
 
 const EXTENDED_TYPES =
   `HttpClient HttpRequest HttpResponse WebSession Properties Property File Directory XMLReader XMLWriter
@@ -34,9 +34,9 @@ const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
 /** Whether the path of levels exists. An SDT's collection is named by its item name. */
-function hasLevels(level: Member, [first, ...rest]: readonly string[]): boolean {
+function hasLevels(level: StructureMember, [first, ...rest]: readonly string[]): boolean {
   if (first === undefined) return true;
-  const isElement = ({ name, itemName = `${name}Item` }: Member): boolean => sameName(itemName, first);
+  const isElement = ({ name, itemName = `${name}Item` }: StructureMember): boolean => sameName(itemName, first);
   if (level.isCollection && isElement(level) && hasLevels(level, rest)) return true;
   return (level.structure ?? []).some(
     (one) => one.structure && (sameName(one.name, first) || isElement(one)) && hasLevels(one, rest),
@@ -116,7 +116,7 @@ function typeValues(type: string): PropertyValues {
  * Returns the properties to change to set a type. What `given` leaves out is kept. A link to a domain or an attribute
  * is kept too, unless `given` has a type that the link does not lead to.
  */
-export function retype(kb: KnowledgeBase, from: string, own: Properties, given: TypeSpec): PropertyValues {
+export function retype(kb: KnowledgeBase, from: string, own: GxProperties, given: TypeSpec): PropertyValues {
   const { type: written, length, decimals, isCollection } = withSize(given);
   const current = typeSpecOf(own);
   const type = written === undefined || written === current.type ? current.type : spellType(kb, written, from);

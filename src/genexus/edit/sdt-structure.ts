@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { GxObject } from '../model/gx-object.js';
 import { describeName } from '../model/names.js';
-import { isTrue, type PropertyValues, propertiesOf, propertiesXml, setProperties } from '../model/properties.js';
-import type { Member } from '../model/structure.js';
-import { block, edited, INDENT, type Splice, setAttributes } from '../xml/splice.js';
-import { childOf, type Element } from '../xml/tree.js';
-import type { Draft } from './draft.js';
+import { gxPropertiesOf, isTrue, type PropertyValues, propertiesXml, setProperties } from '../model/properties.js';
+import type { StructureMember } from '../model/structure.js';
+import { blockTag, edited, INDENT, type Splice, setAttributes } from '../xml/splice.js';
+import { childOf, type SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
 import { checkMembers, invalidStructure, type MemberWriter, setMembers, setRootLevel } from './levels.js';
 import { editPart } from './parts.js';
 import { retype } from './retype.js';
@@ -16,7 +16,12 @@ const ELEMENT_TYPES = {
 };
 const OF_TRANSACTIONS = ['key', 'nullable', 'autonumber', 'formula'] as const;
 
-function newInfo(kind: keyof typeof ELEMENT_TYPES, member: Member, values: PropertyValues, margin: string): string {
+function newInfo(
+  kind: keyof typeof ELEMENT_TYPES,
+  member: StructureMember,
+  values: PropertyValues,
+  margin: string,
+): string {
   const { name, description, itemName } = member;
   const attributes = {
     guid: randomUUID(),
@@ -25,10 +30,10 @@ function newInfo(kind: keyof typeof ELEMENT_TYPES, member: Member, values: Prope
     description: description ?? describeName(name),
   };
   const properties = propertiesXml({ Name: name, Description: description, ...values, idCollectionItemName: itemName });
-  return block(kind, attributes, [properties], margin);
+  return blockTag(kind, attributes, [properties], margin);
 }
 
-function editInfo(info: Element, { description, itemName }: Member, values: PropertyValues): Splice[] {
+function editInfo(info: SourceElement, { description, itemName }: StructureMember, values: PropertyValues): Splice[] {
   const isDescribed = description !== undefined && description !== info.attributes.description;
   return [
     ...setAttributes(info, isDescribed ? { description } : {}),
@@ -40,19 +45,19 @@ function editInfo(info: Element, { description, itemName }: Member, values: Prop
   ];
 }
 
-function collectionValues({ isCollection }: Member, info?: Element): PropertyValues {
-  const isUnchanged = isCollection === undefined || isCollection === isTrue(propertiesOf(info).get('AttCollection'));
+function collectionValues({ isCollection }: StructureMember, info?: SourceElement): PropertyValues {
+  const isUnchanged = isCollection === undefined || isCollection === isTrue(gxPropertiesOf(info).get('AttCollection'));
   return isUnchanged ? {} : { AttCollection: isCollection ? 'True' : undefined };
 }
 
-export function setSdtStructure(draft: Draft, sdt: GxObject, root: Member): GxObject {
+export function setSdtStructure(plan: EditPlan, sdt: GxObject, root: StructureMember): GxObject {
   checkMembers([root], { byLevels: [...OF_TRANSACTIONS, 'length', 'decimals'], byOthers: OF_TRANSACTIONS });
-  const kb = draft.after;
+  const kb = plan.after;
   const write: MemberWriter = (member, old, margin) => {
     const { name, structure } = member;
     if (!structure) {
       if (!old && !member.type) throw invalidStructure(`The new item ${name} needs a type.`);
-      const values = retype(kb, sdt.module, propertiesOf(old), member);
+      const values = retype(kb, sdt.module, gxPropertiesOf(old), member);
       return old ? edited(old, editInfo(old, member, values)) : newInfo('Item', member, values, margin);
     }
     const info = childOf(old, 'LevelInfo');
@@ -66,7 +71,7 @@ export function setSdtStructure(draft: Draft, sdt: GxObject, root: Member): GxOb
       newInfo('LevelInfo', member, collectionValues(member), inner),
       ...structure.map((one) => write(one, undefined, inner)),
     ];
-    return block('Level', { Name: name }, children, margin);
+    return blockTag('Level', { Name: name }, children, margin);
   };
-  return editPart(draft, sdt, 'sdtStructure', (part) => [setRootLevel(part, root, write)]);
+  return editPart(plan, sdt, 'sdtStructure', (part) => [setRootLevel(part, root, write)]);
 }

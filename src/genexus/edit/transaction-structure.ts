@@ -4,11 +4,11 @@ import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { describeName } from '../model/names.js';
 import { isTrue, type PropertyValues, setProperties } from '../model/properties.js';
-import { attributesIn, type Member, memberElementsOf, memberNameOf, structureOf } from '../model/structure.js';
+import { attributesIn, memberElementsOf, memberNameOf, type StructureMember, structureOf } from '../model/structure.js';
 import { subtypesOf } from '../model/subtypes.js';
-import { block, edited, INDENT, remove, setAttributes, tag } from '../xml/splice.js';
-import { type Element, textOf } from '../xml/tree.js';
-import type { Draft } from './draft.js';
+import { blockTag, edited, INDENT, remove, setAttributes, tag } from '../xml/splice.js';
+import { elementText, type SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
 import { checkMembers, invalidStructure, type MemberWriter, setMembers, setRootLevel } from './levels.js';
 import { newObject } from './new-object.js';
 import { editPart } from './parts.js';
@@ -16,16 +16,17 @@ import { retype } from './retype.js';
 
 const flag = (value: boolean | undefined): string => (value ? 'True' : 'False');
 
-const namesIn = (level: Member): Set<string> => new Set(attributesIn(level).map(({ name }) => name.toLowerCase()));
+const namesIn = (level: StructureMember): Set<string> =>
+  new Set(attributesIn(level).map(({ name }) => name.toLowerCase()));
 
-function requireKeys({ name, structure = [] }: Member): void {
+function requireKeys({ name, structure = [] }: StructureMember): void {
   if (!structure.some(({ key }) => key))
     throw invalidStructure(`The level ${name} has no key.`, 'Give an attribute key: true.');
   for (const level of structure) if (level.structure) requireKeys(level);
 }
 
 /** Returns the properties of an attribute's definition that must change to match the member. */
-function definitionValues(kb: KnowledgeBase, member: Member, attribute?: GxObject): PropertyValues {
+function definitionValues(kb: KnowledgeBase, member: StructureMember, attribute?: GxObject): PropertyValues {
   const { name, autonumber, formula } = member;
   const own = attribute?.properties ?? new Map<string, string>();
   const resolved = resolveType(kb, own, attribute);
@@ -45,8 +46,8 @@ function definitionValues(kb: KnowledgeBase, member: Member, attribute?: GxObjec
 }
 
 /** Creates or changes the attributes' definitions, which the whole KB shares. Returns them by name in lower case. */
-function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Map<string, GxObject> {
-  const kb = draft.after;
+function defineAttributes(plan: EditPlan, transaction: GxObject, root: StructureMember): Map<string, GxObject> {
+  const kb = plan.after;
   const had = namesIn(structureOf(kb, transaction));
   const isShared = (name: string): boolean =>
     kb.ofType('Transaction').some((one) => one.id !== transaction.id && namesIn(structureOf(kb, one)).has(name));
@@ -58,9 +59,9 @@ function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Ma
     if (!attribute && had.has(key) && !member.type) continue;
     if (!attribute && !member.type) throw invalidStructure(`There is no attribute ${name} yet, so it needs a type.`);
     // An attribute can be based on one that this structure has just defined.
-    const values = definitionValues(member.type?.match(/^attribute:/i) ? draft.after : kb, member, attribute);
+    const values = definitionValues(member.type?.match(/^attribute:/i) ? plan.after : kb, member, attribute);
     if (!attribute) {
-      defined.set(key, draft.put(newObject(draft, { type: 'Attribute', name, description, properties: values })));
+      defined.set(key, plan.put(newObject(plan, { type: 'Attribute', name, description, properties: values })));
       continue;
     }
     if (Object.keys(values).length > 0 && !had.has(key) && isShared(key)) {
@@ -70,7 +71,7 @@ function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Ma
       );
     }
     const isDescribed = description !== undefined && description !== attribute.attributes.description;
-    const changed = draft.edit(attribute, ({ root: element }) => [
+    const changed = plan.edit(attribute, ({ root: element }) => [
       ...setAttributes(element, isDescribed ? { description } : {}),
       ...setProperties(element, { ...values, ...(isDescribed && { Description: description }) }),
     ]);
@@ -80,22 +81,22 @@ function defineAttributes(draft: Draft, transaction: GxObject, root: Member): Ma
 }
 
 /** Finds the level's settings for attributes that are being dropped. GeneXus refuses a level that keeps them. */
-function leftovers(level: Element, members: readonly Member[]): Element[] {
+function leftovers(level: SourceElement, members: readonly StructureMember[]): SourceElement[] {
   const dropped = new Set(memberElementsOf(level).map((one) => memberNameOf(one).toLowerCase()));
   for (const { name } of members) dropped.delete(name.toLowerCase());
   return level.children.filter((child) => {
-    const about = child.name === 'DescriptionAttribute' ? textOf(child) : (child.attributes.Attribute ?? '');
+    const about = child.name === 'DescriptionAttribute' ? elementText(child) : (child.attributes.Attribute ?? '');
     return dropped.has(about.trim().toLowerCase());
   });
 }
 
-export function setTransactionStructure(draft: Draft, transaction: GxObject, root: Member): GxObject {
+export function setTransactionStructure(plan: EditPlan, transaction: GxObject, root: StructureMember): GxObject {
   checkMembers([root], {
     byLevels: ['key', 'nullable', 'autonumber', 'formula', 'length', 'decimals', 'itemName'],
     byOthers: ['isCollection', 'itemName'],
   });
   if (root.structure?.length) requireKeys(root);
-  const definitions = defineAttributes(draft, transaction, root);
+  const definitions = defineAttributes(plan, transaction, root);
   const write: MemberWriter = (member, old, margin) => {
     const { name, description, key = false, nullable, structure } = member;
     if (!structure) {
@@ -125,12 +126,12 @@ export function setTransactionStructure(draft: Draft, transaction: GxObject, roo
     }
     const guid = member === root ? transaction.guid : randomUUID();
     const children = ['<Properties />', ...structure.map((one) => write(one, undefined, margin + INDENT))];
-    return block(
+    return blockTag(
       'Level',
       { Name: name, Type: name, Description: description ?? describeName(name), Guid: guid },
       children,
       margin,
     );
   };
-  return editPart(draft, transaction, 'transactionStructure', (part) => [setRootLevel(part, root, write)]);
+  return editPart(plan, transaction, 'transactionStructure', (part) => [setRootLevel(part, root, write)]);
 }

@@ -3,13 +3,13 @@ import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import type { TypeSpec } from '../model/data-types.js';
 import type { GxObject } from '../model/gx-object.js';
-import { requireName } from '../model/names.js';
-import { propertiesOf, propertiesXml, setProperties } from '../model/properties.js';
+import { requireGxName } from '../model/names.js';
+import { gxPropertiesOf, propertiesXml, setProperties } from '../model/properties.js';
 import { requireSection } from '../model/sections.js';
-import { type Variable, variableNameOf, variablesOf } from '../model/variables.js';
-import { block, remove, type Splice } from '../xml/splice.js';
-import { childOf, childrenOf, type Element } from '../xml/tree.js';
-import type { Draft } from './draft.js';
+import { type GxVariable, variableNameOf, variablesOf } from '../model/variables.js';
+import { blockTag, remove, type Splice } from '../xml/splice.js';
+import { childOf, childrenOf, type SourceElement } from '../xml/tree.js';
+import type { EditPlan } from './edit-plan.js';
 import { addChild, editPart, innerMargin } from './parts.js';
 import { retype } from './retype.js';
 
@@ -18,9 +18,9 @@ export type VariableAction = 'add' | 'update' | 'delete';
 const bareName = (written: string): string => written.replace(/^&/, '');
 
 /** `change` gets the element whose children the variables are. */
-function editVariables(draft: Draft, object: GxObject, change: (list: Element) => Splice[]): GxObject {
+function editVariables(plan: EditPlan, object: GxObject, change: (list: SourceElement) => Splice[]): GxObject {
   const { part } = requireSection(object, 'variables');
-  if (draft.current(object).isGenerated(part)) {
+  if (plan.current(object).isGenerated(part)) {
     throw new ModelwrightError(
       'UNSUPPORTED',
       `A template generates the variables of ${object.label}, and the export does not hold them.`,
@@ -29,27 +29,27 @@ function editVariables(draft: Draft, object: GxObject, change: (list: Element) =
       },
     );
   }
-  return editPart(draft, object, part, (element) =>
+  return editPart(plan, object, part, (element) =>
     change(part === 'variables' ? element : present(childOf(element, 'Variables'), "a data selector's variables")),
   );
 }
 
-export function addVariables(draft: Draft, object: GxObject, variables: readonly Variable[]): GxObject {
-  const taken = new Map(variablesOf(draft.current(object)).map(({ name }) => [name.toLowerCase(), name]));
-  return editVariables(draft, object, (list) =>
+export function addVariables(plan: EditPlan, object: GxObject, variables: readonly GxVariable[]): GxObject {
+  const taken = new Map(variablesOf(plan.current(object)).map(({ name }) => [name.toLowerCase(), name]));
+  return editVariables(plan, object, (list) =>
     variables.map((variable) => {
-      const name = requireName(bareName(variable.name), 'a variable');
+      const name = requireGxName(bareName(variable.name), 'a variable');
       const namesake = taken.get(name.toLowerCase());
       if (namesake) throw new ModelwrightError('CONFLICT', `${object.label} already has a variable &${namesake}.`);
       taken.set(name.toLowerCase(), name);
-      const properties = propertiesXml({ Name: name, ...retype(draft.after, object.module, new Map(), variable) });
-      return addChild(list, block('Variable', { Name: name }, ['<Documentation />', properties], innerMargin(list)));
+      const properties = propertiesXml({ Name: name, ...retype(plan.after, object.module, new Map(), variable) });
+      return addChild(list, blockTag('Variable', { Name: name }, ['<Documentation />', properties], innerMargin(list)));
     }),
   );
 }
 
 export function changeVariable(
-  draft: Draft,
+  plan: EditPlan,
   object: GxObject,
   action: VariableAction,
   written: string,
@@ -58,11 +58,11 @@ export function changeVariable(
   const name = bareName(written);
   if (action === 'add') {
     // GeneXus bases a new variable on the attribute of its name.
-    const attribute = spec.length === undefined ? draft.after.exactly('Attribute', name) : undefined;
+    const attribute = spec.length === undefined ? plan.after.exactly('Attribute', name) : undefined;
     const type = spec.type ?? (attribute ? `Attribute:${attribute.name}` : 'Character');
-    return addVariables(draft, object, [{ ...spec, name, type }]);
+    return addVariables(plan, object, [{ ...spec, name, type }]);
   }
-  return editVariables(draft, object, (list) => {
+  return editVariables(plan, object, (list) => {
     const old = childrenOf(list, 'Variable').find((one) => sameName(variableNameOf(one), name));
     if (!old) {
       const advice = didYouMean(
@@ -73,6 +73,6 @@ export function changeVariable(
     }
     return action === 'delete'
       ? [remove(old)]
-      : setProperties(old, retype(draft.after, object.module, propertiesOf(old), spec));
+      : setProperties(old, retype(plan.after, object.module, gxPropertiesOf(old), spec));
   });
 }

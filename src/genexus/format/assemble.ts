@@ -3,7 +3,7 @@ import type { GxObject } from '../model/gx-object.js';
 import { splitName } from '../model/names.js';
 import { ROOT_MODULE } from '../model/object-types.js';
 import {
-  block,
+  blockTag,
   CRLF,
   editXml,
   INDENT,
@@ -14,7 +14,7 @@ import {
   spaceBefore,
   tag,
 } from '../xml/splice.js';
-import { childOf, childrenOf, contentOf, type Element, textOf, xmlOf } from '../xml/tree.js';
+import { childOf, childrenOf, contentOf, elementText, type SourceElement, xmlOf } from '../xml/tree.js';
 import { Envelope, SLOT, slotOf } from './envelope.js';
 
 /** The root's children, in GeneXus's order. A partial export omits all others, because they describe the whole KB. */
@@ -32,7 +32,7 @@ function emptyEnvelope(): Envelope {
   ];
   return new Envelope(
     '',
-    `\uFEFF<?xml version="1.0" encoding="utf-8"?>${CRLF}${block('ExportFile', {}, sections, CRLF)}`,
+    `\uFEFF<?xml version="1.0" encoding="utf-8"?>${CRLF}${blockTag('ExportFile', {}, sections, CRLF)}`,
   );
 }
 
@@ -56,9 +56,9 @@ function missingFrom(
   base: Envelope,
   others: readonly Envelope[],
   name: string,
-  keyOf: (item: Element) => unknown,
+  keyOf: (item: SourceElement) => unknown,
 ): string[] {
-  const itemsOf = ({ root }: Envelope): readonly Element[] => childOf(root, name)?.children ?? [];
+  const itemsOf = ({ root }: Envelope): readonly SourceElement[] => childOf(root, name)?.children ?? [];
   const missing = new Map(others.flatMap(itemsOf).map((item) => [keyOf(item), xmlOf(item)]));
   for (const item of itemsOf(base)) missing.delete(keyOf(item));
   return [...missing.values()];
@@ -70,7 +70,7 @@ function parentIdentities(objects: readonly GxObject[], known: ReadonlySet<strin
     if (!parentGuid || !parent || !parentType || parentGuid === ROOT_MODULE || known.has(parentGuid)) return [];
     const { module, name } = splitName(parent);
     const identity = { Type: parentType, Name: name, parent: module };
-    return [[parentGuid, block('ObjectIdentity', identity, [tag('Guid', {}, parentGuid)], margin)]];
+    return [[parentGuid, blockTag('ObjectIdentity', identity, [tag('Guid', {}, parentGuid)], margin)]];
   });
   return [...new Map(entries).values()];
 }
@@ -80,7 +80,7 @@ const byFormat = (a: Envelope, b: Envelope): number => a.format.localeCompare(b.
 /** Returns the envelopes that the objects were imported in. If several hold an object, the one that fits best wins. */
 function envelopesOf(objects: readonly GxObject[], envelopes: readonly Envelope[]): Envelope[] {
   const fit = (envelope: Envelope): number =>
-    objects.reduce((sum, one) => sum + Number(envelope.slots.has(one.id)) + Number(envelope.holdsAsItIs(one)), 0);
+    objects.reduce((sum, one) => sum + Number(envelope.slots.has(one.id)) + Number(envelope.holdsUnchanged(one)), 0);
   const ranked = envelopes
     .map((envelope) => ({ envelope, fit: fit(envelope) }))
     .sort((a, b) => b.fit - a.fit || a.envelope.slots.size - b.envelope.slots.size)
@@ -119,9 +119,9 @@ export function assemble(objects: readonly GxObject[], envelopes: readonly Envel
   const known = new Set(
     [...objects, ...[base, ...others].flatMap(({ identities }) => identities)].map(({ guid }) => guid),
   );
-  const displaced = isWhole ? objects.filter((one) => !base.holdsAsItIs(one)) : objects;
+  const displaced = isWhole ? objects.filter((one) => !base.holdsUnchanged(one)) : objects;
   xml = addTo(xml, 'ObjectsIdentityMapping', (margin) => [
-    ...missingFrom(base, others, 'ObjectsIdentityMapping', (one) => textOf(childOf(one, 'Guid')) || xmlOf(one)),
+    ...missingFrom(base, others, 'ObjectsIdentityMapping', (one) => elementText(childOf(one, 'Guid')) || xmlOf(one)),
     ...parentIdentities(displaced, known, margin),
   ]);
   // A file of plain ASCII can declare any encoding, and what was added to it need not be ASCII.

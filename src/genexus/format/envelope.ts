@@ -1,5 +1,5 @@
 import type { GxObject } from '../model/gx-object.js';
-import { childOf, childrenOf, type Element, parseElement, textOf } from '../xml/tree.js';
+import { childOf, childrenOf, elementText, parseElement, type SourceElement } from '../xml/tree.js';
 
 /**
  * Marks an object's place in an envelope, with its id and the fingerprint of the text that GeneXus is known to have.
@@ -10,14 +10,14 @@ const NOT_FROM_GENEXUS = '-';
 export const slotOf = ({ id, fingerprint }: GxObject): string => `<?gx-object ${id} ${fingerprint}?>`;
 
 /** Something that an export refers to, and usually does not hold. */
-export interface Identity {
+export interface ObjectIdentity {
   readonly name: string;
   readonly guid: string;
 }
 
 /** An imported file without its objects. It is stored as a document, so that the file can be exported unchanged. */
 export class Envelope {
-  #root: Element | undefined;
+  #root: SourceElement | undefined;
   #slots: ReadonlyMap<string, string> | undefined;
 
   constructor(
@@ -25,7 +25,7 @@ export class Envelope {
     readonly xml: string,
   ) {}
 
-  get root(): Element {
+  get root(): SourceElement {
     this.#root ??= parseElement(this.xml);
     return this.#root;
   }
@@ -39,21 +39,21 @@ export class Envelope {
   /** Such as `4.0.184260`. */
   get format(): string {
     const parts = ['MajorVersion', 'MinorVersion', 'Build'].map((name) => childOf(childOf(this.root, 'KMW'), name));
-    return parts.flatMap((part) => textOf(part).trim() || []).join('.');
+    return parts.flatMap((part) => elementText(part).trim() || []).join('.');
   }
 
-  get identities(): Identity[] {
+  get identities(): ObjectIdentity[] {
     return childrenOf(this.root, 'ObjectsIdentityMapping')
       .flatMap(({ children }) => children)
-      .map((one) => ({ name: one.attributes.Name ?? '', guid: textOf(childOf(one, 'Guid')).toLowerCase() }));
+      .map((one) => ({ name: one.attributes.Name ?? '', guid: elementText(childOf(one, 'Guid')).toLowerCase() }));
   }
 
-  holdsAsItIs({ id, fingerprint }: GxObject): boolean {
+  holdsUnchanged({ id, fingerprint }: GxObject): boolean {
     return this.slots.get(id) === fingerprint;
   }
 
   /** Returns the XML without the fingerprints of these objects, so that they still count as changed. */
-  withoutVouchingFor(ids: ReadonlySet<string>): string {
+  withoutFingerprints(ids: ReadonlySet<string>): string {
     const forget = (slot: string, id: string): string =>
       ids.has(id) ? `<?gx-object ${id} ${NOT_FROM_GENEXUS}?>` : slot;
     return this.xml.replace(SLOT, forget);

@@ -1,8 +1,8 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { GxObject } from '../model/gx-object.js';
-import type { Span } from '../xml/passage.js';
+import type { Span } from '../xml/mapped-text.js';
 import { replace, spliced } from '../xml/splice.js';
-import { childOf, childrenOf, type Element, parseElement, textOf } from '../xml/tree.js';
+import { childOf, childrenOf, elementText, parseElement, type SourceElement } from '../xml/tree.js';
 import { Envelope, slotOf } from './envelope.js';
 import { objectSpansOf } from './object-spans.js';
 
@@ -40,7 +40,7 @@ export function refuseOtherFormats(xml: string): void {
 }
 
 /** Parses the file without its objects. */
-function parseFrame(xml: string, spans: readonly Span[]): Element {
+function parseFrame(xml: string, spans: readonly Span[]): SourceElement {
   try {
     return parseElement(
       spliced(
@@ -55,10 +55,10 @@ function parseFrame(xml: string, spans: readonly Span[]): Element {
   }
 }
 
-function requireExport(root: Element): Element {
+function requireExport(root: SourceElement): SourceElement {
   if (root.name !== 'ExportFile')
     throw invalid(`It is no GeneXus export: its root is <${root.name}>, not <ExportFile>.`);
-  if (!textOf(childOf(childOf(root, 'KMW'), 'MajorVersion'))) throw invalid('It has no KMW/MajorVersion.');
+  if (!elementText(childOf(childOf(root, 'KMW'), 'MajorVersion'))) throw invalid('It has no KMW/MajorVersion.');
   return root;
 }
 

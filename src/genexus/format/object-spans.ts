@@ -1,4 +1,4 @@
-import type { Span } from '../xml/passage.js';
+import type { Span } from '../xml/mapped-text.js';
 
 const OBJECT_PATHS = new Set(['Objects/Object', 'Attributes/Attribute']);
 const OBJECT_DEPTH = 2;

@@ -5,7 +5,7 @@ import { attributesIn, structureOf } from '../model/structure.js';
 import { assemble } from './assemble.js';
 
 /** Objects by name, every object, or those that differ from what was imported. */
-export type Selection = readonly GxObject[] | 'all' | 'changed';
+export type ExportSelection = readonly GxObject[] | 'all' | 'changed';
 
 export interface Package {
   readonly xml: string;
@@ -14,7 +14,7 @@ export interface Package {
 }
 
 /** Adds what GeneXus needs to import the objects: a transaction's attributes, and any new modules. */
-export function withCompanions(
+export function withDependencies(
   kb: KnowledgeBase,
   objects: readonly GxObject[],
   isNew: (module: GxObject) => boolean,
@@ -41,10 +41,10 @@ function deletionWarnings(kb: KnowledgeBase): string[] {
       ];
 }
 
-export function packageOf(kb: KnowledgeBase, selection: Selection): Package {
+export function packageOf(kb: KnowledgeBase, selection: ExportSelection): Package {
   const isChanged = (object: GxObject): boolean => kb.isChanged(object);
   const chosen = selection === 'changed' ? kb.objects.filter(isChanged) : selection;
-  const objects = chosen === 'all' ? kb.objects : withCompanions(kb, chosen, isChanged);
+  const objects = chosen === 'all' ? kb.objects : withDependencies(kb, chosen, isChanged);
   const warnings = typeof selection === 'string' ? deletionWarnings(kb) : [];
   if (objects.length > 0 || (selection === 'all' && kb.envelopes.length > 0)) {
     return { xml: assemble(objects, kb.envelopes, selection === 'all'), objects, warnings };

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
 import { GX_LIMITS } from '../limits.js';
-import { childrenOf, parseElement, textOf } from '../xml/tree.js';
+import { childrenOf, elementText, parseElement } from '../xml/tree.js';
 import { failure } from './program.js';
 
 const SIGNATURE = Buffer.from([1, 2, 3, 4, 0, 1]);
@@ -25,5 +25,5 @@ export function decodePart(base64: string | null, what: string): string {
   if (!bytes) throw failure(`The KB holds ${what} in a form that is damaged or not known.`);
   const text = new TextDecoder().decode(bytes);
   if (!/^\s*(<\?xml[^>]*>\s*)?<TokenDataList\b/.test(text)) return text;
-  return childrenOf(parseElement(text), 'TokenData', 'Word').map(textOf).join('');
+  return childrenOf(parseElement(text), 'TokenData', 'Word').map(elementText).join('');
 }

@@ -5,7 +5,7 @@ import { KnowledgeBase } from '../model/knowledge-base.js';
 import { qualify } from '../model/names.js';
 import { GUID_LENGTH, type PartName, ROOT_MODULE, typeNamed, typeWithGuid } from '../model/object-types.js';
 import { decodePart } from './blob.js';
-import type { Connection } from './connection.js';
+import type { KbConnection } from './connection.js';
 import { failure } from './program.js';
 import {
   type EntityKey,
@@ -18,7 +18,7 @@ import {
   selectVersions,
   type TypeRow,
 } from './queries.js';
-import { type Inside, STORED_TEXTS, storedObject } from './stored-object.js';
+import { type ObjectContents, STORED_TEXTS, storedObject } from './stored-object.js';
 
 /** Deeper than any real tree of modules and folders. It only guards against a cycle. */
 const MOST_PARENTS = 100;
@@ -31,14 +31,14 @@ function objectTypeOf({ name, namespace }: TypeRow): string | undefined {
 
 /** The objects of a live KB at one moment. Type ids differ between KBs, so they are looked up by name. */
 export class Catalog {
-  readonly #connection: Connection;
+  readonly #connection: KbConnection;
   readonly #types: ReadonlyMap<number, TypeRow>;
   readonly #rows: ReadonlyMap<string, ObjectRow>;
   readonly #rowsById: ReadonlyMap<string, ObjectRow>;
   /** The KB with only the names and properties of its objects. */
   readonly outline: KnowledgeBase;
 
-  private constructor(connection: Connection, types: readonly TypeRow[], rows: readonly ObjectRow[]) {
+  private constructor(connection: KbConnection, types: readonly TypeRow[], rows: readonly ObjectRow[]) {
     this.#connection = connection;
     this.#types = new Map(types.map((type) => [type.typeId, type]));
     this.#rows = new Map(rows.map((row) => [keyOf(row), row]));
@@ -47,7 +47,7 @@ export class Catalog {
     this.outline = new KnowledgeBase(objects.map(({ object }) => object));
   }
 
-  static async read(connection: Connection): Promise<Catalog> {
+  static async read(connection: KbConnection): Promise<Catalog> {
     const types = await selectTypes(connection);
     const typeIds = types.filter(objectTypeOf).map(({ typeId }) => typeId);
     if (typeIds.length === 0) throw failure(`The database ${connection.database} has no GeneXus object types.`);
@@ -93,7 +93,7 @@ export class Catalog {
     return target && [`${type}:${target.name}`, this.#moduleOf(target)].filter(Boolean).join(', ');
   }
 
-  #objectOf(row: ObjectRow, inside?: Inside): GxObject {
+  #objectOf(row: ObjectRow, inside?: ObjectContents): GxObject {
     return storedObject({
       row,
       type: this.typeNameOf(row),
@@ -104,7 +104,7 @@ export class Catalog {
     });
   }
 
-  async #textsOf(rows: readonly ObjectRow[], versionId?: number): Promise<(row: ObjectRow) => Inside['texts']> {
+  async #textsOf(rows: readonly ObjectRow[], versionId?: number): Promise<(row: ObjectRow) => ObjectContents['texts']> {
     const isText = ({ name, namespace }: TypeRow): boolean =>
       !namespace && Object.values(STORED_TEXTS).some((pattern) => pattern.test(name));
     const partTypeIds = [...this.#types.values()].filter(isText).map(({ typeId }) => typeId);
@@ -120,7 +120,7 @@ export class Catalog {
   }
 
   /** Returns the KB with the code, forms and uses of these objects loaded. */
-  async withInsides(objects: readonly GxObject[]): Promise<KnowledgeBase> {
+  async withContents(objects: readonly GxObject[]): Promise<KnowledgeBase> {
     const rows = objects.flatMap((object) => (object.knownType?.parts && this.rowOf(object)) || []);
     const textsOf = await this.#textsOf(rows);
     const links = groupBy(await selectUses(this.#connection, rows), keyOf);

@@ -4,26 +4,29 @@ import { cp, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { sameName } from '../../common/text.js';
-import { readJson, writeJson } from '../settings.js';
+import { readJsonFile, writeJson } from '../settings.js';
 import { editXml, escapeText, setContent } from '../xml/splice.js';
 import { childrenOf } from '../xml/tree.js';
-import { CONNECTION_FILE, type Connection, databaseOf, notConfigured, requireFolder } from './connection.js';
+import { CONNECTION_FILE, databaseOf, type KbConnection, notConfigured, requireFolder } from './connection.js';
 import { runTasks } from './msbuild.js';
 import { failure, lastLines } from './program.js';
 import { HOW_TO_PROVE } from './proof.js';
 import { totalOf, watchRevisions } from './revisions.js';
-import { execute, select, sqlName, sqlText } from './sqlcmd.js';
+import { executeBatch, selectRows, sqlName, sqlText } from './sqlcmd.js';
 
 /** A file in a clone's folder that records which KB it copies, and whether it has been opened. */
 const MARKER = 'modelwright-clone.json';
 const LOG_FILE = 1;
 
 async function copyDatabase(
-  original: Connection,
+  original: KbConnection,
   database: string,
   folder: string,
 ): Promise<{ DataFile: string; LogFile: string }> {
-  const logical = await select<{ name: string; type: number }>(original, 'SELECT name, type FROM sys.database_files');
+  const logical = await selectRows<{ name: string; type: number }>(
+    original,
+    'SELECT name, type FROM sys.database_files',
+  );
   const files = logical.map(({ name, type }, index) => ({
     name,
     type,
@@ -32,11 +35,11 @@ async function copyDatabase(
   const backup = join(folder, 'clone.bak');
   const moves = files.map(({ name, file }) => `MOVE ${sqlText(name)} TO ${sqlText(join(folder, file))}`);
   // COPY_ONLY leaves the original's own chain of backups alone.
-  await execute(
+  await executeBatch(
     original,
     `BACKUP DATABASE ${sqlName(original.database)} TO DISK = ${sqlText(backup)} WITH COPY_ONLY, INIT, FORMAT;`,
   );
-  await execute(
+  await executeBatch(
     { ...original, database: 'master' },
     `RESTORE DATABASE ${sqlName(database)} FROM DISK = ${sqlText(backup)} WITH ${moves.join(', ')};`,
   );
@@ -46,7 +49,7 @@ async function copyDatabase(
 }
 
 /** Copies the KB's folder and database, without starting GeneXus. */
-export async function cloneKb(original: Connection, path: string): Promise<{ folder: string; database: string }> {
+export async function cloneKb(original: KbConnection, path: string): Promise<{ folder: string; database: string }> {
   const [source, folder] = [requireFolder(original), resolve(path)];
   const way = relative(source, folder);
   if (way.split(sep)[0] !== '..' && !isAbsolute(way))
@@ -78,9 +81,9 @@ export async function cloneKb(original: Connection, path: string): Promise<{ fol
  * Counts the revisions that opening the clone adds. GeneXus changes a KB only when it first opens it, so a clone can be
  * measured only once.
  */
-export async function measureOpening(original: Connection, path: string): Promise<number> {
+export async function measureOpening(original: KbConnection, path: string): Promise<number> {
   const folder = resolve(path);
-  const marker = readJson(join(folder, MARKER));
+  const marker = readJsonFile(join(folder, MARKER));
   const { database = '' } = databaseOf(folder);
   if (marker.original !== original.database || marker.database !== database || sameName(database, original.database)) {
     throw notConfigured('The folder of GX_KB_CLONE_PATH is not a clone of this KB.', HOW_TO_PROVE);

@@ -1,7 +1,7 @@
-import type { Draft } from '../edit/draft.js';
+import type { EditPlan } from '../edit/edit-plan.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import { facetsOf, PROPERTIES_FACET } from '../model/sections.js';
+import { contentBySection, PROPERTIES_FACET } from '../model/sections.js';
 
 /** Properties that are not compared: GeneXus rewrites them freely, and omits those that have their default value. */
 const UNSTABLE_PROPERTIES = new Set(['IsDefault', 'AttMaxLen', 'AttAvgLen', 'Description']);
@@ -17,12 +17,12 @@ function propertiesMissed(was: GxObject | undefined, wanted: GxObject, found: Gx
 }
 
 /** Lists the planned changes that a new export of the KB does not show. GeneXus may normalise everything else. */
-export function missedChanges({ before, after, written }: Draft, now: KnowledgeBase): string[] {
+export function missedChanges({ before, after, written }: EditPlan, now: KnowledgeBase): string[] {
   return [...written.values()].flatMap((wanted) => {
     const [was, found] = [before.counterpartOf(wanted), now.counterpartOf(wanted)];
     if (!found) return `${wanted.label} is not in the KB`;
-    const [old, current] = [was && facetsOf(before, was), facetsOf(now, found)];
-    const facets = [...facetsOf(after, wanted)]
+    const [old, current] = [was && contentBySection(before, was), contentBySection(now, found)];
+    const facets = [...contentBySection(after, wanted)]
       .filter(
         ([name, text]) =>
           name !== PROPERTIES_FACET &&

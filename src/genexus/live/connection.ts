@@ -3,13 +3,13 @@ import { join, resolve } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { sameName } from '../../common/text.js';
 import type { Settings } from '../settings.js';
-import { childOf, parseElement, textOf } from '../xml/tree.js';
+import { childOf, elementText, parseElement } from '../xml/tree.js';
 
 export const CONNECTION_FILE = 'knowledgebase.connection';
 const LOCAL_DB = String.raw`(localdb)\MSSQLLocalDB`;
 
 /** How to reach one KB's database, and where its folder is if that is known. */
-export interface Connection {
+export interface KbConnection {
   readonly settings: Settings;
   readonly server: string;
   readonly database: string;
@@ -24,11 +24,11 @@ export function databaseOf(folder: string): { server?: string; database?: string
   const path = join(folder, CONNECTION_FILE);
   if (!existsSync(path)) return {};
   const root = parseElement(readFileSync(path, 'utf8'));
-  const field = (name: string): string | undefined => textOf(childOf(root, name)).trim() || undefined;
+  const field = (name: string): string | undefined => elementText(childOf(root, name)).trim() || undefined;
   return { server: field('ServerInstance'), database: field('DBName') };
 }
 
-export function connectionOf(settings: Settings): Connection {
+export function connectionOf(settings: Settings): KbConnection {
   const folder = settings.kbPath && resolve(settings.kbPath);
   const stated = folder ? databaseOf(folder) : {};
   const database = settings.kbDatabase ?? stated.database;
@@ -42,7 +42,7 @@ export function connectionOf(settings: Settings): Connection {
 }
 
 /** Returns the KB's folder. GeneXus opens the folder while we watch the database, so both must be the same KB. */
-export function requireFolder({ folder, server, database }: Connection): string {
+export function requireFolder({ folder, server, database }: KbConnection): string {
   if (!folder) throw notConfigured("GeneXus needs the KB's folder: set GX_KB_PATH.");
   const stated = databaseOf(folder);
   if (sameName(stated.database ?? '', database) && sameName(stated.server ?? server, server)) return folder;

@@ -4,20 +4,24 @@ import { plural } from '../../common/text.js';
 import type { Settings } from '../settings.js';
 import { Catalog } from './catalog.js';
 import { measureOpening } from './clone.js';
-import { type Connection, connectionOf, notConfigured, requireFolder } from './connection.js';
+import { connectionOf, type KbConnection, notConfigured, requireFolder } from './connection.js';
 import { msbuildPath, requireTargets } from './msbuild.js';
 import { failure } from './program.js';
 import { grantProof, HOW_TO_PROVE, hasProof } from './proof.js';
-import { readIdentity } from './revisions.js';
+import { readKbUser } from './revisions.js';
 
-export interface Check {
+export interface KbCheck {
   readonly name: string;
   readonly status: 'ok' | 'warn' | 'fail';
   readonly detail: string;
 }
 
 /** Runs one check. If it is not set up, the status is `ifNotSetUp`. If it was tried and went wrong, it fails. */
-async function check(name: string, ifNotSetUp: Check['status'], work: () => string | Promise<string>): Promise<Check> {
+async function check(
+  name: string,
+  ifNotSetUp: KbCheck['status'],
+  work: () => string | Promise<string>,
+): Promise<KbCheck> {
   try {
     return { name, status: 'ok', detail: await work() };
   } catch (error) {
@@ -30,13 +34,13 @@ async function check(name: string, ifNotSetUp: Check['status'], work: () => stri
   }
 }
 
-async function checkUser(connection: Connection): Promise<string> {
-  const { windowsUser, kbUserId } = await readIdentity(connection);
+async function checkUser(connection: KbConnection): Promise<string> {
+  const { windowsUser, kbUserId } = await readKbUser(connection);
   if (kbUserId !== undefined) return `${windowsUser} is UserId ${kbUserId}.`;
   throw notConfigured(`The KB has no user ${windowsUser}.`, 'Open it once in GeneXus under this Windows account.');
 }
 
-function checkTools(connection: Connection): string {
+function checkTools(connection: KbConnection): string {
   requireFolder(connection);
   requireTargets(connection.settings);
   if (!existsSync(msbuildPath(connection.settings)))
@@ -44,7 +48,7 @@ function checkTools(connection: Connection): string {
   return "The KB's folder, GeneXus's tasks and MSBuild are there.";
 }
 
-async function checkOpening(connection: Connection): Promise<string> {
+async function checkOpening(connection: KbConnection): Promise<string> {
   if (!hasProof(connection)) {
     const { clonePath } = connection.settings;
     if (!clonePath)
@@ -64,7 +68,7 @@ async function checkOpening(connection: Connection): Promise<string> {
 }
 
 /** Checks the set-up of a live KB. It starts GeneXus only on a clone, and only if no safe opening is on record. */
-export async function examineLiveKb(settings: Settings): Promise<Check[]> {
+export async function examineLiveKb(settings: Settings): Promise<KbCheck[]> {
   const database = await check('database', 'fail', async () => {
     const connection = connectionOf(settings);
     return `${connection.database} has ${plural((await Catalog.read(connection)).outline.objects.length, 'object')}.`;

@@ -1,14 +1,14 @@
 import { present } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
-import { Draft } from '../edit/draft.js';
+import { EditPlan } from '../edit/edit-plan.js';
 import { assemble } from '../format/assemble.js';
-import type { Package, Selection } from '../format/select.js';
+import type { ExportSelection, Package } from '../format/select.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import type { Needed, Plan, Receipt, Store, Version, WriteOptions } from '../store/store.js';
+import type { KbWriteOptions, ObjectsToLoad, Planner, Store, Version, WriteResult } from '../store/store.js';
 import { Catalog, overlaid } from './catalog.js';
 import { missedChanges } from './compare.js';
-import type { Connection } from './connection.js';
+import type { KbConnection } from './connection.js';
 import { TASKS } from './msbuild.js';
 import { failure, lastLines } from './program.js';
 import { selectUsers, selectVersions } from './queries.js';
@@ -25,11 +25,11 @@ let lastRun: Promise<unknown> = Promise.resolve();
  */
 async function planOnExports<Result>(
   genexus: WatchedGeneXus,
-  plan: Plan<Result>,
-  { needed, readsAll }: WriteOptions,
-): Promise<{ draft: Draft; result: Result }> {
+  planner: Planner<Result>,
+  { needed, readsAll }: KbWriteOptions,
+): Promise<{ plan: EditPlan; result: Result }> {
   const { catalog, identity } = genexus;
-  let kb = readsAll ? await catalog.withInsides(catalog.outline.objects) : catalog.outline;
+  let kb = readsAll ? await catalog.withContents(catalog.outline.objects) : catalog.outline;
   const exported = new Set<string>();
   for (let lacking = needed?.(kb) ?? []; ; ) {
     if (lacking.length > 0) {
@@ -37,28 +37,28 @@ async function planOnExports<Result>(
       for (const { id } of objects) exported.add(id);
       kb = overlaid(kb, objects, [...kb.envelopes, envelope]);
     }
-    const draft = new Draft(kb, identity.windowsUser ?? '');
-    const result = plan(draft);
-    lacking = [...draft.written.keys()].flatMap((id) => (exported.has(id) ? [] : (kb.get(id) ?? [])));
-    if (lacking.length === 0) return { draft, result };
+    const plan = new EditPlan(kb, identity.windowsUser ?? '');
+    const result = planner(plan);
+    lacking = [...plan.written.keys()].flatMap((id) => (exported.has(id) ? [] : (kb.get(id) ?? [])));
+    if (lacking.length === 0) return { plan, result };
   }
 }
 
 /** Imports and deletes, then verifies the result with a new export. Returns the KB as that export shows it. */
-async function carryOut(genexus: WatchedGeneXus, draft: Draft): Promise<KnowledgeBase> {
-  const written = [...draft.written.values()];
+async function carryOut(genexus: WatchedGeneXus, plan: EditPlan): Promise<KnowledgeBase> {
+  const written = [...plan.written.values()];
   // An import replaces an object of the same name by itself.
-  const removed = [...draft.removed.values()].filter((object) => !draft.after.counterpartOf(object));
-  if (written.length + removed.length === 0) return draft.before;
-  if (written.length > 0) await genexus.import(assemble(written, draft.after.envelopes, false), written);
+  const removed = [...plan.removed.values()].filter((object) => !plan.after.counterpartOf(object));
+  if (written.length + removed.length === 0) return plan.before;
+  if (written.length > 0) await genexus.import(assemble(written, plan.after.envelopes, false), written);
   if (removed.length > 0) await genexus.delete(removed);
   const { outline } = await Catalog.read(genexus.connection);
   const there = written.flatMap((object) => outline.counterpartOf(object) ?? []);
   const again = there.length > 0 ? (await genexus.export(there)).objects : [];
-  const untouched = draft.before.objects.filter(({ id }) => outline.get(id) && !draft.written.has(id));
-  const now = overlaid(outline, [...untouched, ...again], draft.before.envelopes);
+  const untouched = plan.before.objects.filter(({ id }) => outline.get(id) && !plan.written.has(id));
+  const now = overlaid(outline, [...untouched, ...again], plan.before.envelopes);
   const missed = [
-    ...missedChanges(draft, now),
+    ...missedChanges(plan, now),
     ...removed.filter(({ id }) => outline.get(id)).map(({ label }) => `${label} is still there`),
   ];
   if (missed.length === 0 && (genexus.authors.size > 0 || written.length === 0)) return now;
@@ -73,7 +73,7 @@ async function carryOut(genexus: WatchedGeneXus, draft: Draft): Promise<Knowledg
 export class LiveStore implements Store {
   readonly source = 'live';
 
-  constructor(readonly connection: Connection) {}
+  constructor(readonly connection: KbConnection) {}
 
   #withGeneXus<T>(work: (genexus: WatchedGeneXus) => Promise<T>): Promise<T> {
     const run = lastRun.then(async () => work(await WatchedGeneXus.start(this.connection)));
@@ -81,19 +81,19 @@ export class LiveStore implements Store {
     return run;
   }
 
-  async read(needed?: Needed): Promise<KnowledgeBase> {
+  async read(needed?: ObjectsToLoad): Promise<KnowledgeBase> {
     const catalog = await Catalog.read(this.connection);
-    return needed ? catalog.withInsides(needed(catalog.outline)) : catalog.outline;
+    return needed ? catalog.withContents(needed(catalog.outline)) : catalog.outline;
   }
 
-  write<Result>(plan: Plan<Result>, options: WriteOptions): Promise<Receipt<Result>> {
+  write<Result>(planner: Planner<Result>, options: KbWriteOptions): Promise<WriteResult<Result>> {
     return this.#withGeneXus(async (genexus) => {
-      const { draft, result } = await planOnExports(genexus, plan, options);
-      const kb = await carryOut(genexus, draft);
+      const { plan, result } = await planOnExports(genexus, planner, options);
+      const kb = await carryOut(genexus, plan);
       const { kbUserId: expectedUserId = null, windowsUser: userName = '' } = genexus.identity;
       // A deletion may leave no revision. The author is then taken to be the account that ran it.
       const [userId = expectedUserId] = genexus.authors;
-      return { result, draft, kb, change: null, userId, expectedUserId, userName };
+      return { result, plan, kb, change: null, userId, expectedUserId, userName };
     });
   }
 
@@ -115,7 +115,7 @@ export class LiveStore implements Store {
     return (await Catalog.read(this.connection)).withVersion(object, versionId);
   }
 
-  export(select: (kb: KnowledgeBase) => Selection): Promise<Package> {
+  export(select: (kb: KnowledgeBase) => ExportSelection): Promise<Package> {
     return this.#withGeneXus(async (genexus) => {
       const chosen = select(genexus.catalog.outline);
       const { objects, envelope } = await genexus.export(

@@ -7,9 +7,9 @@ import { GX_LIMITS } from '../limits.js';
 import type { GxObject } from '../model/gx-object.js';
 import { DOTTED_NAME } from '../model/names.js';
 import type { Settings } from '../settings.js';
-import { block, CRLF, INDENT, tag } from '../xml/splice.js';
-import { type Connection, notConfigured, requireFolder } from './connection.js';
-import { inScratchFolder, type Run, run } from './program.js';
+import { blockTag, CRLF, INDENT, tag } from '../xml/splice.js';
+import { type KbConnection, notConfigured, requireFolder } from './connection.js';
+import { inScratchFolder, type ProgramResult, runExternal } from './program.js';
 
 const DEFAULT_INSTALL = String.raw`C:\Program Files (x86)\GeneXus\GeneXus18`;
 /** The log is in the user's language, so we print what we need after a marker of our own. */
@@ -67,16 +67,16 @@ export const importedItems = (output: string): string[] =>
   output.split('\n').flatMap((line) => line.split(IMPORTED)[1]?.trim() || []);
 
 /** Opens the KB, runs the tasks and closes it, as the account that runs this program. */
-export function runTasks(connection: Connection, tasks: readonly string[]): Promise<Run> {
+export function runTasks(connection: KbConnection, tasks: readonly string[]): Promise<ProgramResult> {
   const { settings } = connection;
   const close = tag('CloseKnowledgeBase', {});
   const steps = [tag('OpenKnowledgeBase', { Directory: literal(requireFolder(connection)) }), ...tasks, close];
   const children = [
     tag('Import', { Project: literal(requireTargets(settings)) }),
-    block('Target', { Name: 'Run' }, [...steps, tag('OnError', { ExecuteTargets: 'Close' })], CRLF + INDENT),
-    block('Target', { Name: 'Close' }, [close], CRLF + INDENT),
+    blockTag('Target', { Name: 'Run' }, [...steps, tag('OnError', { ExecuteTargets: 'Close' })], CRLF + INDENT),
+    blockTag('Target', { Name: 'Close' }, [close], CRLF + INDENT),
   ];
-  const project = block(
+  const project = blockTag(
     'Project',
     { DefaultTargets: 'Run', xmlns: 'http://schemas.microsoft.com/developer/msbuild/2003' },
     children,
@@ -85,7 +85,7 @@ export function runTasks(connection: Connection, tasks: readonly string[]): Prom
   const program = { path: msbuildPath(settings), variable: 'GX_MSBUILD', seconds: GX_LIMITS.msbuildSeconds };
   return inScratchFolder(async (folder) => {
     await writeFile(join(folder, 'tasks.msbuild'), `\uFEFF${project}`);
-    return run(
+    return runExternal(
       program,
       ['tasks.msbuild', '/nologo', '/noautoresponse', '/verbosity:minimal', '/nodeReuse:false'],
       folder,

@@ -9,13 +9,13 @@ const MOST_OUTPUT = 4_000_000;
 const SHOWN_LINES = 12;
 const SHOWN_CHARACTERS = 2000;
 
-export interface Run {
+export interface ProgramResult {
   readonly isOk: boolean;
   /** The end of its combined standard output and standard error. */
   readonly output: string;
 }
 
-export interface Program {
+export interface ExternalProgram {
   readonly path: string;
   /** The setting that names it. */
   readonly variable: string;
@@ -35,7 +35,11 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
 }
 
 /** Runs a program without a shell, so that each argument stays one argument. */
-export function run({ path, variable, seconds }: Program, args: readonly string[], folder: string): Promise<Run> {
+export function runExternal(
+  { path, variable, seconds }: ExternalProgram,
+  args: readonly string[],
+  folder: string,
+): Promise<ProgramResult> {
   return new Promise((resolve, reject) => {
     const child = spawn(path, args, { cwd: folder, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
     // spawn's own timeout would keep this process alive after a program that never started.

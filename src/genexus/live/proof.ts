@@ -3,13 +3,13 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { configFile, writeJson } from '../settings.js';
-import type { Connection } from './connection.js';
+import type { KbConnection } from './connection.js';
 import { targetsPath } from './msbuild.js';
 
 // A "proof" is the record that opening a clone of this KB with this GeneXus added no revision. Upgrading GeneXus
 // invalidates it.
 
-function proofFile({ settings, server, database }: Connection): string {
+function proofFile({ settings, server, database }: KbConnection): string {
   const targets = targetsPath(settings);
   const builds = [targets, join(dirname(targets), 'genexus.msbuild.tasks.dll')].map(
     (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs,
@@ -23,14 +23,14 @@ function proofFile({ settings, server, database }: Connection): string {
 
 export const HOW_TO_PROVE = 'Run "modelwright genexus clone FOLDER", and then gx_doctor.';
 
-export const hasProof = (connection: Connection): boolean => existsSync(proofFile(connection));
+export const hasProof = (connection: KbConnection): boolean => existsSync(proofFile(connection));
 
-export const grantProof = (connection: Connection): Promise<void> =>
+export const grantProof = (connection: KbConnection): Promise<void> =>
   writeJson(proofFile(connection), { database: connection.database, measuredAt: new Date().toISOString() });
 
-export const revokeProof = (connection: Connection): void => rmSync(proofFile(connection), { force: true });
+export const revokeProof = (connection: KbConnection): void => rmSync(proofFile(connection), { force: true });
 
-export function requireProof(connection: Connection): void {
+export function requireProof(connection: KbConnection): void {
   if (hasProof(connection)) return;
   throw new ModelwrightError(
     'FORBIDDEN',

@@ -1,6 +1,6 @@
 import { chunks, groupBy } from '../../common/collections.js';
-import type { Connection } from './connection.js';
-import { select, sqlNumber } from './sqlcmd.js';
+import type { KbConnection } from './connection.js';
+import { selectRows, sqlNumber } from './sqlcmd.js';
 
 // All SQL reads of a live KB. Only whole numbers are put into these queries; names are matched in JavaScript.
 
@@ -64,7 +64,7 @@ const list = (numbers: readonly number[]): string => numbers.map(sqlNumber).join
 
 /** Runs a query for the keys, in chunks. `query` gets a condition on `<prefix>EntityTypeId` and `<prefix>EntityId`. */
 async function selectFor<Row>(
-  connection: Connection,
+  connection: KbConnection,
   keys: readonly EntityKey[],
   query: (condition: (prefix: string) => string) => string,
 ): Promise<Row[]> {
@@ -78,7 +78,7 @@ async function selectFor<Row>(
         )
         .join(' OR ');
     rows.push(
-      await select<Row>(
+      await selectRows<Row>(
         connection,
         query((prefix) => `(${condition(prefix)})`),
       ),
@@ -87,15 +87,15 @@ async function selectFor<Row>(
   return rows.flat();
 }
 
-export const selectTypes = (connection: Connection): Promise<TypeRow[]> =>
-  select(
+export const selectTypes = (connection: KbConnection): Promise<TypeRow[]> =>
+  selectRows(
     connection,
     'SELECT EntityTypeId AS typeId, EntityTypeName AS name, EntityTypeNamespace AS namespace FROM EntityType',
   );
 
 /** Selects each object's current version in the model. After a revert or in a branch, that is not the highest one. */
-export const selectObjects = (connection: Connection, typeIds: readonly number[]): Promise<ObjectRow[]> =>
-  select(
+export const selectObjects = (connection: KbConnection, typeIds: readonly number[]): Promise<ObjectRow[]> =>
+  selectRows(
     connection,
     `SELECT ${VERSION_COLUMNS}, e.EntityGuid AS guid, m.ModelParentEntityTypeId AS parentTypeId, m.ModelParentEntityId AS parentId
     FROM ModelEntityVersion m
@@ -106,7 +106,7 @@ export const selectObjects = (connection: Connection, typeIds: readonly number[]
 
 /** Selects the parts of the objects' current versions, or of the given version. */
 export function selectParts(
-  connection: Connection,
+  connection: KbConnection,
   objects: readonly EntityKey[],
   partTypeIds: readonly number[],
   versionId?: number,
@@ -127,7 +127,7 @@ export function selectParts(
 }
 
 /** GeneXus's own index of what uses what. */
-export const selectUses = (connection: Connection, users: readonly EntityKey[]): Promise<LinkRow[]> =>
+export const selectUses = (connection: KbConnection, users: readonly EntityKey[]): Promise<LinkRow[]> =>
   selectFor(
     connection,
     users,
@@ -137,7 +137,7 @@ export const selectUses = (connection: Connection, users: readonly EntityKey[]):
     FROM ModelCrossReference WHERE ModelId = ${MODEL} AND ${isOneOf('From')}`,
   );
 
-export const selectComponents = (connection: Connection, compounds: readonly EntityKey[]): Promise<EntityKey[]> =>
+export const selectComponents = (connection: KbConnection, compounds: readonly EntityKey[]): Promise<EntityKey[]> =>
   selectFor(
     connection,
     compounds,
@@ -145,7 +145,7 @@ export const selectComponents = (connection: Connection, compounds: readonly Ent
       `SELECT DISTINCT ComponentEntityTypeId AS typeId, ComponentEntityId AS id FROM EntityVersionComposition WHERE ${isOneOf('Compound')}`,
   );
 
-export const selectVersions = (connection: Connection, object: EntityKey): Promise<VersionRow[]> =>
+export const selectVersions = (connection: KbConnection, object: EntityKey): Promise<VersionRow[]> =>
   selectFor(
     connection,
     [object],
@@ -153,15 +153,18 @@ export const selectVersions = (connection: Connection, object: EntityKey): Promi
       `SELECT ${VERSION_COLUMNS} FROM EntityVersion v WHERE ${isOneOf('v.')} ORDER BY v.EntityVersionId DESC`,
   );
 
-export const selectUsers = (connection: Connection): Promise<{ id: number; name: string }[]> =>
-  select(connection, `SELECT DISTINCT v.EntityId AS id, v.EntityVersionName AS name FROM EntityVersion v ${OF_USERS}`);
+export const selectUsers = (connection: KbConnection): Promise<{ id: number; name: string }[]> =>
+  selectRows(
+    connection,
+    `SELECT DISTINCT v.EntityId AS id, v.EntityVersionName AS name FROM EntityVersion v ${OF_USERS}`,
+  );
 
 /** Returns the Windows account that the server sees. Unlike an environment variable, it cannot be faked. */
-export const selectLogin = async (connection: Connection): Promise<string | undefined> =>
-  (await select<{ login: string | null }>(connection, 'SELECT SUSER_SNAME() AS login'))[0]?.login ?? undefined;
+export const selectLogin = async (connection: KbConnection): Promise<string | undefined> =>
+  (await selectRows<{ login: string | null }>(connection, 'SELECT SUSER_SNAME() AS login'))[0]?.login ?? undefined;
 
-export const selectRevisionCounts = (connection: Connection): Promise<CountRow[]> =>
-  select(
+export const selectRevisionCounts = (connection: KbConnection): Promise<CountRow[]> =>
+  selectRows(
     connection,
     'SELECT EntityTypeId AS typeId, EntityId AS id, UserId AS userId, COUNT(*) AS revisions FROM EntityVersion GROUP BY EntityTypeId, EntityId, UserId',
   );

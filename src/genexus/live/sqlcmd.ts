@@ -5,8 +5,8 @@ import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
 import { GX_LIMITS } from '../limits.js';
-import type { Connection } from './connection.js';
-import { failure, inScratchFolder, lastLines, run } from './program.js';
+import type { KbConnection } from './connection.js';
+import { failure, inScratchFolder, lastLines, runExternal } from './program.js';
 
 /** sqlcmd treats some line starts as commands, so no value may contain a line break. */
 function oneLine(text: string): string {
@@ -37,13 +37,13 @@ async function readOutput(path: string): Promise<string> {
 }
 
 /** Runs one batch as the signed-in Windows user, and returns what it printed. */
-export function execute({ settings, server, database }: Connection, batch: string): Promise<string> {
+export function executeBatch({ settings, server, database }: KbConnection, batch: string): Promise<string> {
   const program = { path: settings.sqlcmd ?? 'sqlcmd', variable: 'GX_SQLCMD', seconds: GX_LIMITS.sqlSeconds };
   // -x and -X1: no variables, no commands. -y 0: whole values. -u: UTF-16, whatever the console's code page.
   const options = ['-E', '-b', '-I', '-x', '-X1', '-y', '0', '-u', '-i', 'batch.sql', '-o', 'output.txt'];
   return inScratchFolder(async (folder) => {
     await writeFile(join(folder, 'batch.sql'), `\uFEFF${batch}\r\n`, 'utf16le');
-    const { isOk, output } = await run(
+    const { isOk, output } = await runExternal(
       program,
       ['-S', optionValue(server), '-d', optionValue(database), ...options],
       folder,
@@ -55,9 +55,9 @@ export function execute({ settings, server, database }: Connection, batch: strin
 }
 
 /** The rows of one SELECT, in a transaction that is rolled back. Binary values come as base64. */
-export async function select<Row>(connection: Connection, query: string, mostRows = 0): Promise<Row[]> {
+export async function selectRows<Row>(connection: KbConnection, query: string, mostRows = 0): Promise<Row[]> {
   const opening = `SET NOCOUNT ON; SET XACT_ABORT ON; SET ROWCOUNT ${sqlNumber(mostRows)}; BEGIN TRANSACTION;`;
-  const printed = await execute(connection, `${opening} ${query} FOR JSON PATH, INCLUDE_NULL_VALUES; ROLLBACK;`);
+  const printed = await executeBatch(connection, `${opening} ${query} FOR JSON PATH, INCLUDE_NULL_VALUES; ROLLBACK;`);
   // The server splits the JSON over rows, with headers and messages around them. An empty result has no JSON.
   const start = printed.search(/^\[\{/m);
   if (start < 0) return [];

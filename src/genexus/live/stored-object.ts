@@ -1,7 +1,7 @@
 import { GxObject } from '../model/gx-object.js';
 import { qualify } from '../model/names.js';
-import { PARTS, type PartName, typeNamed } from '../model/object-types.js';
-import { type PropertyValues, propertiesOf, propertiesXml } from '../model/properties.js';
+import { PART_GUIDS, type PartName, typeNamed } from '../model/object-types.js';
+import { gxPropertiesOf, type PropertyValues, propertiesXml } from '../model/properties.js';
 import { cdata, tag } from '../xml/splice.js';
 import { parseElement } from '../xml/tree.js';
 import type { ObjectRow } from './queries.js';
@@ -35,7 +35,7 @@ const STORED_TYPES: Readonly<Record<string, string>> = {
 };
 
 /** What a read found inside an object. */
-export interface Inside {
+export interface ObjectContents {
   readonly texts: ReadonlyMap<PartName, string>;
   /** The objects that it uses, written as in a property: a type's GUID, a hyphen and a name. */
   readonly uses: readonly string[];
@@ -48,12 +48,12 @@ export interface StoredObject {
   readonly parentGuid?: string;
   /** Turns a stored link, a type's GUID and an id, into `Domain:Price`. */
   readonly linkOf: (stored: string) => string | undefined;
-  readonly inside?: Inside;
+  readonly inside?: ObjectContents;
 }
 
 function exportedProperties({ row, linkOf }: StoredObject): PropertyValues {
   const stored = row.properties?.replace(/^\uFEFF?\s*<\?xml[^>]*>/, '') ?? '';
-  const properties = propertiesOf(parseElement(tag('Stored', {}, stored)));
+  const properties = gxPropertiesOf(parseElement(tag('Stored', {}, stored)));
   const [type, link] = [properties.get('ATTCUSTOMTYPE'), properties.get('idBasedOn')];
   const number = /<DataType>(\d+)</.exec(type ?? '')?.[1];
   return {
@@ -72,7 +72,7 @@ function storedXml(stored: StoredObject): string {
     const isKnown = inside && STORED_TEXTS[part];
     return tag(
       'Part',
-      { type: PARTS[part] },
+      { type: PART_GUIDS[part] },
       isKnown ? tag('Source', {}, cdata(text ?? '')) : propertiesXml({ Defaults: 'stored' }),
     );
   });

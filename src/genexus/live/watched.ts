@@ -6,12 +6,12 @@ import type { ExportFile } from '../format/export-file.js';
 import { readExport, writeExport } from '../format/files.js';
 import type { GxObject } from '../model/gx-object.js';
 import { Catalog } from './catalog.js';
-import { type Connection, requireFolder } from './connection.js';
+import { type KbConnection, requireFolder } from './connection.js';
 import { importedItems, runTasks, TASKS } from './msbuild.js';
-import { failure, inScratchFolder, lastLines, type Run } from './program.js';
+import { failure, inScratchFolder, lastLines, type ProgramResult } from './program.js';
 import { HOW_TO_PROVE, requireProof, revokeProof } from './proof.js';
 import { type CountRow, type EntityKey, keyOf, selectComponents } from './queries.js';
-import { type Identity, readIdentity, totalOf, watchRevisions } from './revisions.js';
+import { type KbUser, readKbUser, totalOf, watchRevisions } from './revisions.js';
 
 /** An import may save an object again, once the objects that it refers to exist. */
 const MOST_REVISIONS_EACH = 3;
@@ -25,16 +25,16 @@ export class WatchedGeneXus {
   readonly authors = new Set<number | null>();
 
   private constructor(
-    readonly connection: Connection,
-    readonly identity: Identity,
+    readonly connection: KbConnection,
+    readonly identity: KbUser,
     readonly catalog: Catalog,
     private readonly gained: () => Promise<CountRow[]>,
   ) {}
 
-  static async start(connection: Connection): Promise<WatchedGeneXus> {
+  static async start(connection: KbConnection): Promise<WatchedGeneXus> {
     requireFolder(connection);
     requireProof(connection);
-    const identity = await readIdentity(connection);
+    const identity = await readKbUser(connection);
     if (identity.kbUserId === undefined) {
       throw new ModelwrightError(
         'FORBIDDEN',
@@ -84,7 +84,7 @@ export class WatchedGeneXus {
   }
 
   /** Runs MSBuild tasks. Only `intended` objects may get revisions, which is checked even if MSBuild fails. */
-  async run(step: string, tasks: readonly string[], intended: readonly GxObject[] = []): Promise<Run> {
+  async run(step: string, tasks: readonly string[], intended: readonly GxObject[] = []): Promise<ProgramResult> {
     const result = await runTasks(this.connection, tasks);
     const added = await this.gained();
     for (const { userId } of added) this.authors.add(userId);

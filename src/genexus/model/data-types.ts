@@ -1,7 +1,7 @@
 import type { GxObject } from './gx-object.js';
 import type { KnowledgeBase } from './knowledge-base.js';
 import { qualify } from './names.js';
-import { isTrue, type Properties } from './properties.js';
+import { type GxProperties, isTrue } from './properties.js';
 import { subtypesOf } from './subtypes.js';
 
 /** A data type as tools show it and take it. */
@@ -20,7 +20,7 @@ export interface ResolvedType {
   readonly length?: number;
   readonly decimals?: number;
   /** The nearest value of each property, along the links. */
-  readonly properties: Properties;
+  readonly properties: GxProperties;
   /** The attributes and domains on the way, nearest first. */
   readonly links: readonly GxObject[];
   /** The link that could not be followed. */
@@ -57,10 +57,11 @@ export const LINK_PREFIXES: Readonly<Record<string, string>> = {
 const numberOf = (text: string | undefined): number | undefined =>
   /^\d+$/.test(text ?? '') ? Number(text) : undefined;
 
-const ownType = (properties: Properties): string => (properties.get('ATTCUSTOMTYPE') || 'Numeric').replace(/^bas:/, '');
+const ownType = (properties: GxProperties): string =>
+  (properties.get('ATTCUSTOMTYPE') || 'Numeric').replace(/^bas:/, '');
 
 /** Returns the type as it is written, without following a link. */
-export function typeSpecOf(properties: Properties): TypeSpec & { readonly type: string } {
+export function typeSpecOf(properties: GxProperties): TypeSpec & { readonly type: string } {
   const type = properties.get('idBasedOn') || ownType(properties);
   return {
     type,
@@ -77,13 +78,13 @@ export function splitLink(link: string): { prefix: string; name: string; module:
   return { prefix: link.slice(0, Math.max(colon, 0)).trim(), name: name.trim(), module: module.trim() };
 }
 
-function nextLink(kb: KnowledgeBase, properties: Properties, holder: GxObject | undefined): string | undefined {
+function nextLink(kb: KnowledgeBase, properties: GxProperties, holder: GxObject | undefined): string | undefined {
   const supertype = holder?.type === 'Attribute' && subtypesOf(kb).get(holder.name.toLowerCase())?.supertype;
   return supertype ? `Attribute:${supertype}` : properties.get('idBasedOn') || undefined;
 }
 
 /** Follows a type's links. `holder` is the attribute or domain that has these properties, if any. */
-export function resolveType(kb: KnowledgeBase, own: Properties, holder?: GxObject): ResolvedType {
+export function resolveType(kb: KnowledgeBase, own: GxProperties, holder?: GxObject): ResolvedType {
   const links: GxObject[] = [];
   let properties = own;
   for (let link = nextLink(kb, own, holder); link; ) {
@@ -102,7 +103,7 @@ export function resolveType(kb: KnowledgeBase, own: Properties, holder?: GxObjec
   return { type, length, decimals, properties, links };
 }
 
-export function enumValuesOf(properties: Properties): EnumValue[] {
+export function enumValuesOf(properties: GxProperties): EnumValue[] {
   // A description can contain both separators, so split only where a value and a name follow.
   return (properties.get('IDEnumDefinedValues') ?? '').split(/;(?=[^,;]*,[^,;]+,)/).flatMap((entry) => {
     const [value = '', name = '', ...rest] = entry.split(',');

@@ -1,23 +1,23 @@
 import { createHash } from 'node:crypto';
-import { childrenOf, type Element, parseElement, startTagAt } from '../xml/tree.js';
+import { childrenOf, parseElement, type SourceElement, startTagAt } from '../xml/tree.js';
 import { qualify } from './names.js';
 import {
   NO_GUID,
   type ObjectType,
-  PARTS,
+  PART_GUIDS,
   type PartName,
   type TypeChoice,
   typeNamed,
   typeWithGuid,
 } from './object-types.js';
-import { type Properties, propertiesOf } from './properties.js';
+import { type GxProperties, gxPropertiesOf } from './properties.js';
 
 const GUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
 /** Parses only the start tag, so that listing objects stays cheap. */
-function headOf(xml: string): Pick<Element, 'name' | 'attributes'> {
+function headOf(xml: string): Pick<SourceElement, 'name' | 'attributes'> {
   const start = xml.search(/\S/);
   return parseElement(startTagAt(xml, start).replace(/\/?>$/, '/>'));
 }
@@ -31,9 +31,9 @@ export class GxObject {
   readonly name: string;
   /** Its modules' names, joined by dots. Empty in the root module. */
   readonly module: string;
-  readonly attributes: Element['attributes'];
-  #root: Element | undefined;
-  #properties: Properties | undefined;
+  readonly attributes: SourceElement['attributes'];
+  #root: SourceElement | undefined;
+  #properties: GxProperties | undefined;
   #fingerprint: string | undefined;
 
   /** `typeName` is for a type that is not known by its GUID. */
@@ -65,13 +65,13 @@ export class GxObject {
     return typeNamed(this.type);
   }
 
-  get root(): Element {
+  get root(): SourceElement {
     this.#root ??= parseElement(this.xml);
     return this.#root;
   }
 
-  get properties(): Properties {
-    this.#properties ??= propertiesOf(this.root);
+  get properties(): GxProperties {
+    this.#properties ??= gxPropertiesOf(this.root);
     return this.#properties;
   }
 
@@ -80,14 +80,14 @@ export class GxObject {
     return this.#fingerprint;
   }
 
-  part(name: PartName): Element | undefined {
-    return childrenOf(this.root, 'Part').find(({ attributes }) => attributes.type?.toLowerCase() === PARTS[name]);
+  part(name: PartName): SourceElement | undefined {
+    return childrenOf(this.root, 'Part').find(({ attributes }) => attributes.type?.toLowerCase() === PART_GUIDS[name]);
   }
 
   /** True for a part that a template writes, whose content is in no export. */
   isGenerated(name: PartName): boolean {
     const part = this.part(name);
-    return propertiesOf(part).has('Defaults') && part?.children.length === 1;
+    return gxPropertiesOf(part).has('Defaults') && part?.children.length === 1;
   }
 
   is({ name, webComp }: TypeChoice): boolean {

@@ -15,7 +15,7 @@ export type TypeArgument = string | number;
  * These types borrow their names from other objects. A name without a type means one of them only if nothing else has
  * it.
  */
-const NAMESAKES = new Set([
+const BORROWED_NAME_TYPES = new Set([
   'Table',
   'Folder',
   'Category',
@@ -125,7 +125,7 @@ export class KnowledgeBase {
 
   /** Whether the object differs from every imported version of it. */
   isChanged(object: GxObject): boolean {
-    return !this.envelopes.some((envelope) => envelope.holdsAsItIs(object));
+    return !this.envelopes.some((envelope) => envelope.holdsUnchanged(object));
   }
 
   chooseType(type: TypeArgument): TypeChoice {
@@ -143,7 +143,7 @@ export class KnowledgeBase {
     const choice = type === undefined ? undefined : this.chooseType(type);
     const all = this.#candidates(name.trim());
     let found = all.filter((one) => !choice || one.is(choice));
-    for (const isPreferred of [(one: GxObject) => !NAMESAKES.has(one.type), (one: GxObject) => !one.module]) {
+    for (const isPreferred of [(one: GxObject) => !BORROWED_NAME_TYPES.has(one.type), (one: GxObject) => !one.module]) {
       if (found.some(isPreferred)) found = found.filter(isPreferred);
     }
     const [first, second] = found;

@@ -4,12 +4,12 @@ import { quote } from '../../common/text.js';
 import { GX_LIMITS } from '../limits.js';
 
 /** Far longer than any name. Without a bound, a word of megabytes overflows the stack of the regular expression. */
-export const NAME = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_]{0,1000}`;
-export const DOTTED_NAME = String.raw`${NAME}(?:\.${NAME})*`;
+export const GX_NAME = String.raw`[\p{L}_][\p{L}\p{M}\p{N}_]{0,1000}`;
+export const DOTTED_NAME = String.raw`${GX_NAME}(?:\.${GX_NAME})*`;
 
-const WHOLE_NAME = new RegExp(`^${NAME}$`, 'u');
+const WHOLE_NAME = new RegExp(`^${GX_NAME}$`, 'u');
 
-export function requireName(name: string, what: string): string {
+export function requireGxName(name: string, what: string): string {
   if (name.length > GX_LIMITS.nameLength) throw overLimit(`The name of ${what} is too long`, GX_LIMITS.nameLength);
   if (WHOLE_NAME.test(name)) return name;
   throw new ModelwrightError(

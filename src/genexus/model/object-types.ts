@@ -6,7 +6,7 @@ export const ROOT_MODULE = 'afa47377-41d5-4ae8-9755-6f53150aa361';
 export const NO_GUID = '00000000-0000-0000-0000-000000000000';
 export const GUID_LENGTH = NO_GUID.length;
 
-export const PARTS = {
+export const PART_GUIDS = {
   procedureSource: '528d1c06-a9c2-420d-bd35-21dca83f12ff',
   providerSource: '1d8aeb5a-6e98-45a7-92d2-d8de7384e432',
   apiSource: '9f577ec2-27f4-4cf4-8ad5-f3f50c9d69b5',
@@ -36,7 +36,7 @@ export const PARTS = {
   panelInstance: 'b4378a97-f9b2-4e05-b2f8-c610de258402',
 } as const;
 
-export type PartName = keyof typeof PARTS;
+export type PartName = keyof typeof PART_GUIDS;
 
 export interface ObjectType {
   readonly name: string;

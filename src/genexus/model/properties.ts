@@ -1,17 +1,17 @@
 import { sameName } from '../../common/text.js';
 import { append, escapeText, insertBefore, remove, replace, type Splice, setContent, tag } from '../xml/splice.js';
-import { childOf, childrenOf, type Element, textOf } from '../xml/tree.js';
+import { childOf, childrenOf, elementText, type SourceElement } from '../xml/tree.js';
 
-export type Properties = ReadonlyMap<string, string>;
+export type GxProperties = ReadonlyMap<string, string>;
 
 /** An undefined value leaves the property out, or removes it. */
 export type PropertyValues = Readonly<Record<string, string | undefined>>;
 
-const nameOf = (property: Element): string => textOf(childOf(property, 'Name'));
+const nameOf = (property: SourceElement): string => elementText(childOf(property, 'Name'));
 
-export function propertiesOf(owner: Element | undefined): Properties {
+export function gxPropertiesOf(owner: SourceElement | undefined): GxProperties {
   return new Map(
-    childrenOf(owner, 'Properties', 'Property').map((one) => [nameOf(one), textOf(childOf(one, 'Value'))]),
+    childrenOf(owner, 'Properties', 'Property').map((one) => [nameOf(one), elementText(childOf(one, 'Value'))]),
   );
 }
 
@@ -26,14 +26,15 @@ const propertyList = (values: PropertyValues): string[] =>
 export const propertiesXml = (values: PropertyValues): string =>
   tag('Properties', {}, propertyList(values).join('') || undefined);
 
-export function setProperties(owner: Element, values: PropertyValues): Splice[] {
+export function setProperties(owner: SourceElement, values: PropertyValues): Splice[] {
   const list = childOf(owner, 'Properties');
   if (!list) return propertyList(values).length > 0 ? [append(owner, [propertiesXml(values)])] : [];
-  const existing = (name: string): Element | undefined => list.children.find((one) => sameName(nameOf(one), name));
+  const existing = (name: string): SourceElement | undefined =>
+    list.children.find((one) => sameName(nameOf(one), name));
   const splices = Object.entries(values).flatMap(([name, value]): Splice[] => {
     const property = existing(name);
     const old = childOf(property, 'Value');
-    if (!property || textOf(old) === value) return [];
+    if (!property || elementText(old) === value) return [];
     if (value === undefined) return [remove(property)];
     return [old ? setContent(old, escapeText(value)) : replace(property, propertyXml(name, value))];
   });

@@ -1,6 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome, quote, sameName } from '../../common/text.js';
-import type { Span } from '../xml/passage.js';
+import type { Span } from '../xml/mapped-text.js';
 import { replace, spliced } from '../xml/splice.js';
 
 /** A `<Script>` of a user control's properties. The span is its body's. */

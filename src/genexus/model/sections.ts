@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 import { tokenize } from '../code/tokens.js';
-import { childOf, childrenOf, type Element, textOf, xmlOf } from '../xml/tree.js';
+import { childOf, childrenOf, elementText, type SourceElement, xmlOf } from '../xml/tree.js';
 import type { GxObject } from './gx-object.js';
 import type { KnowledgeBase } from './knowledge-base.js';
 import type { PartName } from './object-types.js';
@@ -12,14 +12,14 @@ import { variablesOf } from './variables.js';
 export type SectionForm = 'text' | 'xml' | 'structure' | 'variables' | 'conditions' | 'parameters';
 
 /** A named part of an object that tools can read. */
-export interface Section {
+export interface ObjectSection {
   readonly name: string;
   readonly part: PartName;
   readonly form: SectionForm;
 }
 
 /** The sections in display order. An object's first section is its default. */
-const SECTIONS: readonly Section[] = (
+const SECTIONS: readonly ObjectSection[] = (
   [
     ['source', 'procedureSource', 'text'],
     ['source', 'providerSource', 'text'],
@@ -52,17 +52,17 @@ const SECTIONS: readonly Section[] = (
 
 export const SECTION_NAMES = [...new Set(SECTIONS.map(({ name }) => name))];
 
-export const isWritable = ({ form }: Section): boolean => form !== 'xml' && form !== 'variables';
+export const isWritable = ({ form }: ObjectSection): boolean => form !== 'xml' && form !== 'variables';
 
-export const sectionsOfParts = (parts: readonly PartName[]): Section[] =>
+export const sectionsOfParts = (parts: readonly PartName[]): ObjectSection[] =>
   SECTIONS.filter(({ part }) => parts.includes(part));
 
-export function sectionsOf(object: GxObject): Section[] {
+export function sectionsOf(object: GxObject): ObjectSection[] {
   const parts = object.knownType?.parts;
   return parts ? sectionsOfParts(parts) : SECTIONS.filter(({ part }) => object.part(part));
 }
 
-export function requireSection(object: GxObject, name?: string): Section {
+export function requireSection(object: GxObject, name?: string): ObjectSection {
   const sections = sectionsOf(object);
   const wanted = name?.toLowerCase().replace(/^(web)?form$/, 'layout');
   const isSource = wanted === undefined || (wanted === 'source' && object.type === 'DataSelector');
@@ -85,26 +85,26 @@ function joinConditions(conditions: readonly string[]): string {
   return conditions.map((text, index) => (index < conditions.length - 1 ? ended(text) : text)).join('');
 }
 
-export function parametersOf(selector: GxObject): string[] {
+export function selectorParameters(selector: GxObject): string[] {
   return childrenOf(selector.part('selectorStructure'), 'Parameters', 'Parameter').map(
-    (one) => (textOf(childOf(one, 'Type')) === 'Variable' ? '&' : '') + textOf(childOf(one, 'Name')),
+    (one) => (elementText(childOf(one, 'Type')) === 'Variable' ? '&' : '') + elementText(childOf(one, 'Name')),
   );
 }
 
 /** Returns a part's text if it holds only one, and otherwise its XML. */
-function shownXml(part: Element | undefined): string {
+function shownXml(part: SourceElement | undefined): string {
   const content = part?.children.filter(({ name }) => name !== 'Properties') ?? [];
   const [only, another] = content;
   if (only?.name === 'PatternPart' && !another) return shownXml(only);
-  return only && !another && only.children.length === 0 ? textOf(only) : content.map(xmlOf).join('\n');
+  return only && !another && only.children.length === 0 ? elementText(only) : content.map(xmlOf).join('\n');
 }
 
 const asJson = (items: readonly object[]): string => JSON.stringify(items, null, 1);
 
-export function readSection(kb: KnowledgeBase, object: GxObject, { part, form }: Section): string {
+export function readSection(kb: KnowledgeBase, object: GxObject, { part, form }: ObjectSection): string {
   switch (form) {
     case 'text':
-      return textOf(childOf(object.part(part), 'Source'));
+      return elementText(childOf(object.part(part), 'Source'));
     case 'xml':
       return shownXml(object.part(part));
     case 'structure':
@@ -112,9 +112,9 @@ export function readSection(kb: KnowledgeBase, object: GxObject, { part, form }:
     case 'variables':
       return asJson(variablesOf(object));
     case 'conditions':
-      return joinConditions(childrenOf(object.part(part), 'Level', 'Condition', 'Source').map(textOf));
+      return joinConditions(childrenOf(object.part(part), 'Level', 'Condition', 'Source').map(elementText));
     case 'parameters':
-      return parametersOf(object).join(', ');
+      return selectorParameters(object).join(', ');
   }
 }
 
@@ -123,7 +123,7 @@ export const PROPERTIES_FACET = 'object properties';
 /**
  * Returns an object's readable content, by section. Objects with equal content are equal, whatever their time stamps.
  */
-export function facetsOf(kb: KnowledgeBase, object: GxObject, { textsOnly = false } = {}): Map<string, string> {
+export function contentBySection(kb: KnowledgeBase, object: GxObject, { textsOnly = false } = {}): Map<string, string> {
   const texts = sectionsOf(object)
     .filter(({ form }) => !textsOnly || form === 'text')
     .map((section) => [section.name, readSection(kb, object, section).replaceAll('\r\n', '\n')] as const);

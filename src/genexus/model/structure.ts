@@ -1,12 +1,12 @@
-import { childOf, type Element, textOf } from '../xml/tree.js';
+import { childOf, elementText, type SourceElement } from '../xml/tree.js';
 import { type TypeSpec, typeSpecOf } from './data-types.js';
 import type { GxObject } from './gx-object.js';
 import type { KnowledgeBase } from './knowledge-base.js';
-import { isTrue, propertiesOf } from './properties.js';
+import { gxPropertiesOf, isTrue } from './properties.js';
 import { subtypesOf } from './subtypes.js';
 
 /** An SDT's item or a transaction's attribute. With a `structure` of its own, it is a level. */
-export interface Member extends TypeSpec {
+export interface StructureMember extends TypeSpec {
   readonly name: string;
   readonly description?: string;
   readonly key?: boolean;
@@ -15,21 +15,21 @@ export interface Member extends TypeSpec {
   readonly formula?: string;
   /** What one element of an SDT's collection is called. */
   readonly itemName?: string;
-  readonly structure?: readonly Member[];
+  readonly structure?: readonly StructureMember[];
 }
 
-export const rootLevelOf = (object: GxObject): Element | undefined =>
+export const rootLevelOf = (object: GxObject): SourceElement | undefined =>
   childOf(object.part(object.type === 'SDT' ? 'sdtStructure' : 'transactionStructure'), 'Level');
 
-export const memberElementsOf = (level: Element | undefined): Element[] =>
+export const memberElementsOf = (level: SourceElement | undefined): SourceElement[] =>
   level?.children.filter(({ name }) => name === 'Level' || name === 'Item' || name === 'Attribute') ?? [];
 
-export const memberNameOf = (member: Element): string =>
-  member.name === 'Attribute' ? textOf(member).trim() : (member.attributes.Name ?? member.attributes.name ?? '');
+export const memberNameOf = (member: SourceElement): string =>
+  member.name === 'Attribute' ? elementText(member).trim() : (member.attributes.Name ?? member.attributes.name ?? '');
 
-function sdtMember(element: Element): Member {
+function sdtMember(element: SourceElement): StructureMember {
   const info = childOf(element, 'LevelInfo') ?? element;
-  const properties = propertiesOf(info);
+  const properties = gxPropertiesOf(info);
   const spec = typeSpecOf(properties);
   const common = {
     name: memberNameOf(element),
@@ -41,7 +41,7 @@ function sdtMember(element: Element): Member {
 }
 
 /** What an attribute's definition says. A subtype has no type of its own. */
-function definitionOf(kb: KnowledgeBase, name: string): Partial<Member> {
+function definitionOf(kb: KnowledgeBase, name: string): Partial<StructureMember> {
   const attribute = kb.exactly('Attribute', name);
   if (!attribute) return {};
   const { properties } = attribute;
@@ -53,7 +53,7 @@ function definitionOf(kb: KnowledgeBase, name: string): Partial<Member> {
   };
 }
 
-function transactionMember(kb: KnowledgeBase, element: Element): Member {
+function transactionMember(kb: KnowledgeBase, element: SourceElement): StructureMember {
   const name = memberNameOf(element);
   const { key, isNullable, Description: description } = element.attributes;
   if (element.name === 'Attribute') {
@@ -63,12 +63,12 @@ function transactionMember(kb: KnowledgeBase, element: Element): Member {
 }
 
 /** The root level of an SDT or a transaction. */
-export function structureOf(kb: KnowledgeBase, object: GxObject): Member {
+export function structureOf(kb: KnowledgeBase, object: GxObject): StructureMember {
   const level = rootLevelOf(object);
   if (!level) return { name: object.name, structure: [] };
   return object.type === 'SDT' ? sdtMember(level) : transactionMember(kb, level);
 }
 
 /** Lists the attributes of a transaction's level and of all levels below it. */
-export const attributesIn = ({ structure = [] }: Member): Member[] =>
+export const attributesIn = ({ structure = [] }: StructureMember): StructureMember[] =>
   structure.flatMap((one) => (one.structure ? attributesIn(one) : one));

@@ -1,5 +1,5 @@
 import { memoizeByObject } from '../../common/memoize.js';
-import { childOf, childrenOf, textOf } from '../xml/tree.js';
+import { childOf, childrenOf, elementText } from '../xml/tree.js';
 import type { KnowledgeBase } from './knowledge-base.js';
 
 /** An attribute that is another attribute under a different name, which gives it a different role. */
@@ -14,8 +14,8 @@ export const subtypesOf = memoizeByObject((kb: KnowledgeBase): ReadonlyMap<strin
   const subtypes = kb.ofType('SubtypeGroup').flatMap((group) =>
     childrenOf(group.part('groupStructure'), 'Subtype').map((one) => ({
       group: group.name,
-      name: textOf(childOf(one, 'Name')).trim(),
-      supertype: textOf(childOf(one, 'Supertype')).trim(),
+      name: elementText(childOf(one, 'Name')).trim(),
+      supertype: elementText(childOf(one, 'Supertype')).trim(),
     })),
   );
   return new Map(subtypes.map((subtype) => [subtype.name.toLowerCase(), subtype]));

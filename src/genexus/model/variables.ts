@@ -1,24 +1,24 @@
-import { childOf, childrenOf, type Element } from '../xml/tree.js';
+import { childOf, childrenOf, type SourceElement } from '../xml/tree.js';
 import { type TypeSpec, typeSpecOf } from './data-types.js';
 import type { GxObject } from './gx-object.js';
-import { propertiesOf } from './properties.js';
+import { gxPropertiesOf } from './properties.js';
 
-export interface Variable extends TypeSpec {
+export interface GxVariable extends TypeSpec {
   /** Without the `&`. */
   readonly name: string;
   readonly type: string;
 }
 
 /** The element whose children the variables are. A data selector keeps it inside its structure. */
-export const variableListOf = (object: GxObject): Element | undefined =>
+export const variableListOf = (object: GxObject): SourceElement | undefined =>
   object.part('variables') ?? childOf(object.part('selectorStructure'), 'Variables');
 
-export const variableNameOf = (variable: Element): string =>
-  variable.attributes.Name ?? propertiesOf(variable).get('Name') ?? '';
+export const variableNameOf = (variable: SourceElement): string =>
+  variable.attributes.Name ?? gxPropertiesOf(variable).get('Name') ?? '';
 
-export function variablesOf(object: GxObject): Variable[] {
+export function variablesOf(object: GxObject): GxVariable[] {
   return childrenOf(variableListOf(object), 'Variable').map((variable) => ({
     name: variableNameOf(variable),
-    ...typeSpecOf(propertiesOf(variable)),
+    ...typeSpecOf(gxPropertiesOf(variable)),
   }));
 }

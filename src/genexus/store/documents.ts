@@ -3,7 +3,7 @@ import { cached } from '../../common/collections.js';
 import { memoizeByObject } from '../../common/memoize.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
-import type { Draft } from '../edit/draft.js';
+import type { EditPlan } from '../edit/edit-plan.js';
 import { Envelope } from '../format/envelope.js';
 import { GxObject } from '../model/gx-object.js';
 import { KnowledgeBase } from '../model/knowledge-base.js';
@@ -35,7 +35,7 @@ export const knowledgeBaseOf = memoizeByObject(
     new KnowledgeBase(objectDocumentsOf(library).map(objectOf), library.all(LANGUAGE, ENVELOPE_KIND).map(envelopeOf)),
 );
 
-export function writesOf(library: Library, { written, removed, envelopes }: Draft): DocumentWrite[] {
+export function writesOf(library: Library, { written, removed, envelopes }: EditPlan): DocumentWrite[] {
   const keyOf = (kind: string, name: string): string => `${kind} ${name.toLowerCase()}`;
   const staying = [...documentsByObject(library)].flatMap(([id, one]) =>
     written.has(id) || removed.has(id) ? [] : one,

@@ -1,5 +1,5 @@
-import type { Draft } from '../edit/draft.js';
-import type { Package, Selection } from '../format/select.js';
+import type { EditPlan } from '../edit/edit-plan.js';
+import type { ExportSelection, Package } from '../format/select.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 
@@ -13,11 +13,11 @@ export interface Version {
 }
 
 /** Records a write's changes in an edit plan. It may run more than once. */
-export type Plan<Result> = (draft: Draft) => Result;
+export type Planner<Result> = (plan: EditPlan) => Result;
 
-export interface Receipt<Result> {
+export interface WriteResult<Result> {
   readonly result: Result;
-  readonly draft: Draft;
+  readonly plan: EditPlan;
   /** The KB as it was read back. */
   readonly kb: KnowledgeBase;
   /** The workspace's change. Null if nothing differed, and for a live KB. */
@@ -30,13 +30,13 @@ export interface Receipt<Result> {
 }
 
 /** Selects the objects whose contents must be loaded. For the others, names and properties are enough. */
-export type Needed = (kb: KnowledgeBase) => readonly GxObject[];
+export type ObjectsToLoad = (kb: KnowledgeBase) => readonly GxObject[];
 
-export const EVERYTHING: Needed = (kb) => kb.objects;
+export const ALL_OBJECTS: ObjectsToLoad = (kb) => kb.objects;
 
-export interface WriteOptions {
+export interface KbWriteOptions {
   /** The objects that the plan starts from. */
-  readonly needed?: Needed;
+  readonly needed?: ObjectsToLoad;
   /** Whether the plan needs every object's contents, to find the users of those objects. */
   readonly readsAll?: boolean;
   /** The message for the workspace's history. */
@@ -46,11 +46,11 @@ export interface WriteOptions {
 /** The storage of a KB: the workspace, or a live GeneXus installation. */
 export interface Store {
   readonly source: 'workspace' | 'live';
-  read(needed?: Needed): Promise<KnowledgeBase>;
-  write<Result>(plan: Plan<Result>, options: WriteOptions): Promise<Receipt<Result>>;
+  read(needed?: ObjectsToLoad): Promise<KnowledgeBase>;
+  write<Result>(planner: Planner<Result>, options: KbWriteOptions): Promise<WriteResult<Result>>;
   /** Newest first. */
   versions(object: GxObject): Promise<Version[]>;
   /** A KB that holds the object as it was in that version. */
   readVersion(object: GxObject, versionId: number): Promise<KnowledgeBase>;
-  export(select: (kb: KnowledgeBase) => Selection): Promise<Package>;
+  export(select: (kb: KnowledgeBase) => ExportSelection): Promise<Package>;
 }

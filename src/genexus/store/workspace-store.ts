@@ -6,12 +6,12 @@ import type { Runtime } from '../../runtime/index.js';
 import { readChange } from '../../workspace/changes.js';
 import { differencesBetween, revisionsOf } from '../../workspace/history.js';
 import type { ChangeResult } from '../../workspace/write-path.js';
-import { Draft } from '../edit/draft.js';
-import { type Package, packageOf, type Selection } from '../format/select.js';
+import { EditPlan } from '../edit/edit-plan.js';
+import { type ExportSelection, type Package, packageOf } from '../format/select.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { documentIdOf, knowledgeBaseOf, writesOf } from './documents.js';
-import type { Plan, Receipt, Store, Version, WriteOptions } from './store.js';
+import type { KbWriteOptions, Planner, Store, Version, WriteResult } from './store.js';
 
 export class WorkspaceStore implements Store {
   readonly source = 'workspace';
@@ -26,25 +26,25 @@ export class WorkspaceStore implements Store {
   }
 
   async edit<Result>(
-    plan: Plan<Result>,
+    planner: Planner<Result>,
     options: ApplyOptions = {},
-  ): Promise<ChangeResult<DocumentsOutcome> & Pick<Receipt<Result>, 'result' | 'draft'>> {
-    let planned: Pick<Receipt<Result>, 'result' | 'draft'> | undefined;
+  ): Promise<ChangeResult<DocumentsOutcome> & Pick<WriteResult<Result>, 'result' | 'plan'>> {
+    let planned: Pick<WriteResult<Result>, 'result' | 'plan'> | undefined;
     const outcome = await this.runtime.edit(this.caller, options, ({ schema: { documents } }) => {
-      const draft = new Draft(knowledgeBaseOf(documents), this.caller.name);
-      planned = { draft, result: plan(draft) };
-      return writesOf(documents, draft);
+      const plan = new EditPlan(knowledgeBaseOf(documents), this.caller.name);
+      planned = { plan, result: planner(plan) };
+      return writesOf(documents, plan);
     });
     return { ...outcome, ...present(planned, 'a plan') };
   }
 
-  async write<Result>(plan: Plan<Result>, { message }: WriteOptions): Promise<Receipt<Result>> {
-    const { result, draft, change, documents } = await this.edit(plan, { message });
+  async write<Result>(planner: Planner<Result>, { message }: KbWriteOptions): Promise<WriteResult<Result>> {
+    const { result, plan, change, documents } = await this.edit(planner, { message });
     const { name, userId: expectedUserId = name } = authorOf(this.caller);
     const stored =
       change === null ? undefined : await this.runtime.read(this.caller, ({ tx }) => readChange(tx, change));
     const userId = stored ? (stored.userId ?? stored.author) : expectedUserId;
-    return { result, draft, kb: knowledgeBaseOf(documents), change, userId, expectedUserId, userName: name };
+    return { result, plan, kb: knowledgeBaseOf(documents), change, userId, expectedUserId, userName: name };
   }
 
   versions(object: GxObject): Promise<Version[]> {
@@ -75,7 +75,7 @@ export class WorkspaceStore implements Store {
     });
   }
 
-  async export(select: (kb: KnowledgeBase) => Selection): Promise<Package> {
+  async export(select: (kb: KnowledgeBase) => ExportSelection): Promise<Package> {
     const kb = await this.read();
     return packageOf(kb, select(kb));
   }

@@ -1,18 +1,18 @@
 import { cached, groupBy } from '../../common/collections.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { type Subtype, subtypesOf } from '../model/subtypes.js';
-import { nameKey, type Table, tablesOf } from './tables.js';
+import { type GxTable, nameKey, tablesOf } from './tables.js';
 
 /** GeneXus never declares a foreign key: a table refers to another by containing its key. */
 export interface ForeignKey {
-  readonly target: Table;
+  readonly target: GxTable;
   /** In the order of the target's key. */
   readonly columns: readonly string[];
   /** The subtype group that gives it a role, if one does. */
   readonly group?: string;
 }
 
-export interface StoredTable extends Table {
+export interface StoredTable extends GxTable {
   readonly foreignKeys: readonly ForeignKey[];
   /** The columns that it stores besides foreign keys. Other attributes are computed, or read through a reference. */
   readonly columns: readonly string[];
@@ -20,46 +20,46 @@ export interface StoredTable extends Table {
 
 /** Which tables refer to which, by the names of their attributes. */
 class Schema {
-  readonly #byFirstKey: ReadonlyMap<string | undefined, readonly Table[]>;
+  readonly #byFirstKey: ReadonlyMap<string | undefined, readonly GxTable[]>;
   readonly #keyAttributes: ReadonlySet<string>;
-  readonly #candidates = new Map<Table, readonly Table[]>();
-  readonly #reachable = new Map<Table, ReadonlySet<Table>>();
+  readonly #candidates = new Map<GxTable, readonly GxTable[]>();
+  readonly #reachable = new Map<GxTable, ReadonlySet<GxTable>>();
 
   constructor(
-    tables: readonly Table[],
+    tables: readonly GxTable[],
     readonly subtypes: ReadonlyMap<string, Subtype>,
   ) {
     this.#byFirstKey = groupBy(tables, ({ key }) => key[0]);
     this.#keyAttributes = new Set(tables.flatMap(({ key }) => key));
   }
 
-  #keyedWithin(names: ReadonlySet<string>): Table[] {
+  #keyedWithin(names: ReadonlySet<string>): GxTable[] {
     return [...names]
       .flatMap((name) => this.#byFirstKey.get(name) ?? [])
       .filter(({ key }) => key.every((name) => names.has(name)));
   }
 
-  #candidatesOf(table: Table): readonly Table[] {
+  #candidatesOf(table: GxTable): readonly GxTable[] {
     return cached(this.#candidates, table, () => {
       const names = [...table.attributes].filter(([, { formula }]) => !formula).map(([name]) => name);
       return this.#keyedWithin(new Set(names)).filter((other) => other !== table);
     });
   }
 
-  #walk(start: Table, avoided?: Table): Set<Table> {
+  #walk(start: GxTable, avoided?: GxTable): Set<GxTable> {
     const found = new Set([start]);
     for (const table of found) for (const next of this.#candidatesOf(table)) if (next !== avoided) found.add(next);
     return found;
   }
 
-  #reachableFrom(table: Table): ReadonlySet<Table> {
+  #reachableFrom(table: GxTable): ReadonlySet<GxTable> {
     return cached(this.#reachable, table, () => this.#walk(table));
   }
 
   /** Drops the targets that can be reached through another one. Of two that reach each other, one is kept. */
-  #nearest(table: Table, targets: readonly Table[]): Table[] {
+  #nearest(table: GxTable, targets: readonly GxTable[]): GxTable[] {
     const kept = new Set(targets);
-    const leadsTo = (from: Table, to: Table): boolean =>
+    const leadsTo = (from: GxTable, to: GxTable): boolean =>
       this.#reachableFrom(from).has(to) && (!this.#reachableFrom(from).has(table) || this.#walk(from, table).has(to));
     for (const target of targets)
       if ([...kept].some((other) => other !== target && leadsTo(other, target))) kept.delete(target);
@@ -77,7 +77,7 @@ class Schema {
     return supertype.toLowerCase();
   }
 
-  #roleKeys(table: Table): ForeignKey[] {
+  #roleKeys(table: GxTable): ForeignKey[] {
     const subtypes = [...table.attributes].flatMap(
       ([name, { formula }]) => (!formula && this.subtypes.get(name)) || [],
     );
@@ -94,7 +94,7 @@ class Schema {
   }
 
   /** Whether the attribute is read through a reference. If two tables reach each other, the first by name stores it. */
-  #isLookedUp(table: Table, name: string): boolean {
+  #isLookedUp(table: GxTable, name: string): boolean {
     return [...this.#reachableFrom(table)].some(
       (other) =>
         other !== table &&
@@ -103,7 +103,7 @@ class Schema {
     );
   }
 
-  stored(table: Table): StoredTable {
+  stored(table: GxTable): StoredTable {
     const byName = this.#nearest(table, this.#candidatesOf(table)).map((target) => ({ target, columns: target.key }));
     const foreignKeys: ForeignKey[] = [...byName, ...this.#roleKeys(table)];
     const referring = new Set(foreignKeys.flatMap(({ columns }) => columns));

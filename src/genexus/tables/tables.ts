@@ -1,32 +1,32 @@
 import { cached, groupBy } from '../../common/collections.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import { type Member, structureOf } from '../model/structure.js';
-import { childrenOf, textOf } from '../xml/tree.js';
+import { type StructureMember, structureOf } from '../model/structure.js';
+import { childrenOf, elementText } from '../xml/tree.js';
 
 // An attribute's name is unique in a KB, so this file identifies attributes by their names in lower case.
 
-export interface Index {
+export interface GxIndex {
   readonly name: string;
   readonly isUnique: boolean;
   /** Whether a user defined the index. GeneXus creates the others for keys. */
-  readonly isUsers: boolean;
+  readonly isUserDefined: boolean;
   readonly members: readonly string[];
 }
 
 /** The table that all transaction levels with the same key share. */
-export interface Table {
+export interface GxTable {
   readonly name: string;
   readonly key: readonly string[];
   /** The key and every attribute that the levels list, whether or not this table stores it. */
-  readonly attributes: ReadonlyMap<string, Member>;
+  readonly attributes: ReadonlyMap<string, StructureMember>;
   /** The key of the level around it. */
   readonly parentKey?: readonly string[];
-  readonly indexes: readonly Index[];
+  readonly indexes: readonly GxIndex[];
 }
 
-interface Level extends Omit<Table, 'attributes' | 'indexes'> {
-  readonly members: readonly Member[];
+interface Level extends Omit<GxTable, 'attributes' | 'indexes'> {
+  readonly members: readonly StructureMember[];
 }
 
 export const nameKey = ({ name }: { readonly name: string }): string => name.toLowerCase();
@@ -34,7 +34,7 @@ export const nameKey = ({ name }: { readonly name: string }): string => name.toL
 /** Returns an id that is the same for keys that differ only in order. */
 export const keyId = (key: readonly string[]): string => key.toSorted().join(' ');
 
-function levelsOf({ structure = [] }: Member, name: string, inherited?: readonly Member[]): Level[] {
+function levelsOf({ structure = [] }: StructureMember, name: string, inherited?: readonly StructureMember[]): Level[] {
   const own = structure.filter((member) => !member.structure);
   const keys = [...(inherited ?? []), ...own.filter(({ key }) => key)];
   const level = {
@@ -50,20 +50,20 @@ function levelsOf({ structure = [] }: Member, name: string, inherited?: readonly
 }
 
 const namesAt = (...[element, ...path]: Parameters<typeof childrenOf>): string[] =>
-  childrenOf(element, ...path).map((one) => textOf(one).trim().toLowerCase());
+  childrenOf(element, ...path).map((one) => elementText(one).trim().toLowerCase());
 
 export const tableKeyOf = (table: GxObject): string[] => namesAt(table.part('tableKey'), 'Key', 'Item');
 
-function indexesOf(table: GxObject | undefined): Index[] {
+function indexesOf(table: GxObject | undefined): GxIndex[] {
   return childrenOf(table?.part('indexes'), 'Indexes', 'TableIndex', 'Index').map((index) => ({
     name: index.attributes.name ?? '',
     isUnique: index.attributes.Type === 'Unique',
-    isUsers: index.attributes.Source === 'User',
+    isUserDefined: index.attributes.Source === 'User',
     members: namesAt(index, 'Part', 'Members', 'Member'),
   }));
 }
 
-export function tablesOf(kb: KnowledgeBase): Table[] {
+export function tablesOf(kb: KnowledgeBase): GxTable[] {
   const declared = new Map(kb.ofType('Table').map((table) => [keyId(tableKeyOf(table)), table]));
   const levels = kb.ofType('Transaction').flatMap((one) => levelsOf(structureOf(kb, one), one.name));
   const sharing = groupBy(
@@ -73,7 +73,7 @@ export function tablesOf(kb: KnowledgeBase): Table[] {
   return [...sharing].flatMap(([id, group]) => {
     const [first] = group;
     const table = declared.get(id);
-    const attributes = new Map<string, Member>();
+    const attributes = new Map<string, StructureMember>();
     for (const member of group.flatMap(({ members }) => members)) cached(attributes, nameKey(member), () => member);
     const parentKey = group.find((level) => level.parentKey)?.parentKey;
     return first

@@ -1,11 +1,11 @@
 import { ModelwrightError, present } from '../../common/errors.js';
 import { listSome, quote } from '../../common/text.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import { leftOut } from './left-out.js';
+import { conversionNotes } from './conversion-notes.js';
 import { MdlNames, mdlName, mdlText } from './mdl-names.js';
 import { MdlTypes } from './mdl-types.js';
 import { type ForeignKey, type StoredTable, storedTablesOf } from './references.js';
-import { keyId, type Table } from './tables.js';
+import { type GxTable, keyId } from './tables.js';
 
 export interface Conversion {
   readonly script: string;
@@ -26,10 +26,10 @@ interface Entity {
   readonly associations: readonly Association[];
 }
 
-const spelled = (table: Table, names: readonly string[]): string[] =>
+const spelled = (table: GxTable, names: readonly string[]): string[] =>
   names.map((name) => table.attributes.get(name)?.name ?? name);
 
-const uniqueSetsOf = ({ key, indexes }: Table): (readonly string[])[] => [
+const uniqueSetsOf = ({ key, indexes }: GxTable): (readonly string[])[] => [
   ...new Map(
     [key, ...indexes.filter(({ isUnique }) => isUnique).map(({ members }) => members)].map((set) => [keyId(set), set]),
   ).values(),
@@ -50,7 +50,7 @@ class ScriptWriter {
     this.#types = new MdlTypes(kb, module, this.#names);
   }
 
-  #nameOf({ key }: Table): string {
+  #nameOf({ key }: GxTable): string {
     return present(this.#entityNames.get(keyId(key)), "a table's entity");
   }
 
@@ -124,8 +124,8 @@ ${isOneToOne ? ' owner Both' : ''} on delete ${isParent ? 'cascade' : 'restrict'
     const name = `${this.module}.${entity.name}`;
     const indexes = table.indexes
       .filter(
-        ({ isUsers, isUnique, members }) =>
-          isUsers && !isUnique && members.length > 0 && members.every((one) => attributes.has(one)),
+        ({ isUserDefined, isUnique, members }) =>
+          isUserDefined && !isUnique && members.length > 0 && members.every((one) => attributes.has(one)),
       )
       .map(({ members }) => `\nindex (${members.map((one) => attributes.get(one)).join(', ')})`);
     const checks = this.#uniquenessChecks(entity);
@@ -153,7 +153,7 @@ ${guard ? `\non before commit call ${guard}($currentObject) raise error` : ''};`
         .map(({ name }) => name),
     );
     const notes = [
-      ...leftOut(this.kb, this.tables),
+      ...conversionNotes(this.kb, this.tables),
       ...this.#types.notes,
       ...this.#notes,
       ...(required.length > 0

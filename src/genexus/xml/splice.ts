@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { escapeXml, NOT_IN_XML } from '../../common/xml.js';
-import type { Span } from './passage.js';
-import { attributeSpans, contentOf, type Element, parseElement, startTagAt } from './tree.js';
+import type { Span } from './mapped-text.js';
+import { attributeSpans, contentOf, parseElement, type SourceElement, startTagAt } from './tree.js';
 
 export interface Splice extends Span {
   readonly text: string;
@@ -37,7 +37,7 @@ export const tag = (name: string, attributes: Attributes, content?: string): str
     : `<${name}${attributeList(attributes)}>${content}</${name}>`;
 
 /** Makes an element with one child per line. `margin` is the line break and indentation before the element. */
-export const block = (name: string, attributes: Attributes, children: readonly string[], margin: string): string =>
+export const blockTag = (name: string, attributes: Attributes, children: readonly string[], margin: string): string =>
   tag(name, attributes, children.map((child) => margin + INDENT + child).join('') + margin);
 
 export function spliced(source: string, splices: readonly Splice[], within: Span = wholeOf(source)): string {
@@ -53,10 +53,10 @@ export function spliced(source: string, splices: readonly Splice[], within: Span
 const wholeOf = (source: string): Span => ({ start: 0, end: source.length });
 
 /** One element's XML after edits inside it. */
-export const edited = (element: Element, splices: readonly Splice[]): string =>
+export const edited = (element: SourceElement, splices: readonly Splice[]): string =>
   spliced(element.source, splices, element);
 
-export function editXml(xml: string, edit: (root: Element) => readonly Splice[]): string {
+export function editXml(xml: string, edit: (root: SourceElement) => readonly Splice[]): string {
   return spliced(xml, edit(parseElement(xml)));
 }
 
@@ -71,36 +71,38 @@ export function spaceBefore(source: string, at: number): string {
   return source.slice(start, at);
 }
 
-export const marginOf = ({ source, start }: Element): string => spaceBefore(source, start);
+export const marginOf = ({ source, start }: SourceElement): string => spaceBefore(source, start);
 
-export const remove = (element: Element): Splice =>
+export const remove = (element: SourceElement): Splice =>
   replace({ start: element.start - marginOf(element).length, end: element.end }, '');
 
-export const insertBefore = (element: Element, xml: string): Splice => insertAt(element.start, xml + marginOf(element));
+export const insertBefore = (element: SourceElement, xml: string): Splice =>
+  insertAt(element.start, xml + marginOf(element));
 
-export const insertAfter = (element: Element, xml: string): Splice => insertAt(element.end, marginOf(element) + xml);
+export const insertAfter = (element: SourceElement, xml: string): Splice =>
+  insertAt(element.end, marginOf(element) + xml);
 
 /** Where the start tag's last attribute, or its name, ends. */
-function endOfAttributes({ source, start }: Element): number {
+function endOfAttributes({ source, start }: SourceElement): number {
   const opening = startTagAt(source, start);
   return start + opening.slice(0, opening.endsWith('/>') ? -2 : -1).trimEnd().length;
 }
 
-export function setContent(element: Element, xml: string): Splice {
+export function setContent(element: SourceElement, xml: string): Splice {
   const content = contentOf(element);
   if (content) return replace(content, xml);
   return replace({ start: endOfAttributes(element), end: element.end }, `>${xml}</${element.name}>`);
 }
 
 /** Adds children after the last one. */
-export function append(parent: Element, children: readonly string[], margin = marginOf(parent)): Splice {
+export function append(parent: SourceElement, children: readonly string[], margin = marginOf(parent)): Splice {
   const last = parent.children.at(-1);
   if (last) return insertAt(last.end, children.map((child) => marginOf(last) + child).join(''));
   return setContent(parent, children.map((child) => (margin && margin + INDENT) + child).join('') + margin);
 }
 
 /** An undefined value removes the attribute. */
-export function setAttributes(element: Element, attributes: Attributes): Splice[] {
+export function setAttributes(element: SourceElement, attributes: Attributes): Splice[] {
   return Object.entries(attributes).flatMap(([name, value]): Splice[] => {
     if (element.attributes[name] === value) return [];
     const spans = attributeSpans(element, name);

@@ -4,18 +4,18 @@ import type { GaussianModel } from '../generative.js';
 import type { GnnModel } from '../syntax/tree.js';
 import { checkDeclaredSizes } from './declared-sizes.js';
 import { type DiscreteReading, readDiscrete } from './discrete.js';
-import { Findings, isError } from './findings.js';
+import { GnnFindings, isError } from './findings.js';
 import { readGaussian } from './gaussian.js';
-import { type Annotation, checkOntology } from './ontology.js';
-import { hasGaussianPart, kindOf, type ModelKind, rolesOf } from './roles.js';
-import { Scope } from './scope.js';
+import { checkOntology, type OntologyAnnotation } from './ontology.js';
+import { hasGaussianPart, kindOf, type ModelKind, tensorRolesOf } from './roles.js';
+import { GnnScope } from './scope.js';
 import { checkStatedSizes, type RunDefaults, readDefaults } from './settings.js';
 import { checkStructure } from './structure.js';
 
 /** A model with all that is known about it. Runs, exports and pictures start from one. */
 export interface CheckedModel {
   readonly model: GnnModel;
-  readonly scope: Scope;
+  readonly scope: GnnScope;
   readonly kind: ModelKind;
   /** Sorted with errors first, then by line, and cut at the limit. The counts include those that were cut. */
   readonly diagnostics: readonly Diagnostic[];
@@ -26,13 +26,13 @@ export interface CheckedModel {
   /** Why a part cannot run. */
   readonly obstacles: readonly string[];
   readonly defaults: RunDefaults;
-  readonly annotations: readonly Annotation[];
+  readonly annotations: readonly OntologyAnnotation[];
 }
 
-export function checkModel(model: GnnModel, file?: string): CheckedModel {
-  const scope = new Scope(model);
-  const findings = new Findings();
-  const roles = rolesOf(scope);
+export function checkGnnModel(model: GnnModel, file?: string): CheckedModel {
+  const scope = new GnnScope(model);
+  const findings = new GnnFindings();
+  const roles = tensorRolesOf(scope);
   checkStructure(scope, findings);
   const gaussian = hasGaussianPart(scope) ? readGaussian(scope, findings) : undefined;
   const discrete = readDiscrete(scope, roles, findings);

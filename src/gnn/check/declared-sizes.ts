@@ -1,10 +1,10 @@
 import { shapeText, withoutOnes } from '../tensor.js';
-import { type Findings, isAboutSizes } from './findings.js';
+import { type GnnFindings, isAboutSizes } from './findings.js';
 import type { Roles } from './roles.js';
-import type { Scope } from './scope.js';
+import type { GnnScope } from './scope.js';
 
 /** Compares the declarations of A, B, C, D and s, for a model that does not give all their values yet. */
-export function checkDeclaredSizes(scope: Scope, roles: Roles, findings: Findings): void {
+export function checkDeclaredSizes(scope: GnnScope, roles: Roles, findings: GnnFindings): void {
   const sizesOf = (name: string): number[] => withoutOnes(scope.declaredShape(name) ?? []);
   const [outcomes, states, ...more] = sizesOf('A');
   // Skip a model whose C is a matrix, which is control theory, and one whose values already gave a size error.

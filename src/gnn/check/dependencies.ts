@@ -1,7 +1,7 @@
 import type { Factor } from '../generative.js';
 import { edgesOf } from '../syntax/tree.js';
-import type { Member } from './roles.js';
-import type { Scope } from './scope.js';
+import type { TensorName } from './roles.js';
+import type { GnnScope } from './scope.js';
 
 export interface NamedFactor extends Factor {
   readonly suffix: string;
@@ -24,8 +24,8 @@ function assign(sizes: readonly number[], order: readonly number[], factors: rea
  * shared suffix decides, then the connections, then a shared number, and last their order, which is a guess.
  */
 export function dependenciesOf(
-  scope: Scope,
-  { name, suffix }: Member,
+  scope: GnnScope,
+  { name, suffix }: TensorName,
   sizes: readonly number[],
   factors: readonly NamedFactor[],
 ): { factors: number[]; isGuess: boolean } | undefined {

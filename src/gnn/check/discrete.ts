@@ -5,14 +5,14 @@ import { GNN_LIMITS } from '../limits.js';
 import { normalized, outerProduct, sameShape, shapeText, type Tensor, withoutOnes } from '../tensor.js';
 import { dependenciesOf, type NamedFactor } from './dependencies.js';
 import { inFactorOrder, statesWithoutTensors } from './factors.js';
-import type { Findings } from './findings.js';
+import type { GnnFindings } from './findings.js';
 import { labelsOf } from './labels.js';
 import { asDistributions, hasNoNegative, numbersOf } from './probabilities.js';
-import { countsNameOf, type Member, type Roles } from './roles.js';
-import type { Scope } from './scope.js';
+import { countsNameOf, type Roles, type TensorName } from './roles.js';
+import type { GnnScope } from './scope.js';
 import { inPymdpOrder, readTransition, statedOrder, type Transition, type TransitionReading } from './transitions.js';
 
-interface Read extends Member {
+interface Read extends TensorName {
   readonly tensor: Tensor;
 }
 
@@ -31,7 +31,7 @@ const named = (stem: string, suffix: string): string => (suffix ? `${stem}_${suf
 /**
  * Finds a tensor's partner by its suffix. If each is the only one of its letter, as `B_t` and `D` may be, they match.
  */
-function partnerOf<T extends Member>(member: Member, peers: number, candidates: readonly T[]): T | undefined {
+function partnerOf<T extends TensorName>(member: TensorName, peers: number, candidates: readonly T[]): T | undefined {
   const [only] = peers === 1 && candidates.length === 1 ? candidates : [];
   const isNumbered = only && [only, member].every(({ suffix }) => /\d$/.test(suffix));
   return only && !isNumbered ? only : candidates.find(({ suffix }) => suffix === member.suffix);
@@ -44,9 +44,9 @@ class DiscreteReader {
   readonly transitions = new Map<string, Transition>();
 
   constructor(
-    readonly scope: Scope,
+    readonly scope: GnnScope,
     readonly roles: Roles,
-    readonly findings: Findings,
+    readonly findings: GnnFindings,
   ) {}
 
   read(): DiscreteModel | undefined {
@@ -72,7 +72,7 @@ class DiscreteReader {
     return isBlocked() ? undefined : { factors, modalities, habit };
   }
 
-  #likelihood(member: Member): Read | undefined {
+  #likelihood(member: TensorName): Read | undefined {
     const { scope, findings } = this;
     const { name } = member;
     const counts = scope.values.has(name) ? undefined : countsNameOf(scope, name);
@@ -137,13 +137,13 @@ class DiscreteReader {
     // Beside a bare B, priors with suffixes are not factors of their own.
     if (B[0]?.suffix === '') return moving;
     const unpaired = priors.filter(({ name }) => !this.used.has(name));
-    const still = unpaired.map((prior) => this.#stillFactor(prior.suffix, prior.tensor.data.length, prior));
+    const still = unpaired.map((prior) => this.#staticFactor(prior.suffix, prior.tensor.data.length, prior));
     const given = [...moving, ...still];
     const bare = statesWithoutTensors(this.scope, this.roles, given);
-    const all = [...given, ...bare.map(({ suffix, size }) => this.#stillFactor(suffix, size))];
+    const all = [...given, ...bare.map(({ suffix, size }) => this.#staticFactor(suffix, size))];
     if (all.length > 0) return inFactorOrder(this.scope, all);
     const sizes = likelihoods[0]?.tensor.shape.slice(1) ?? [];
-    return sizes.map((size, index) => this.#stillFactor(sizes.length > 1 ? `f${index}` : '', size));
+    return sizes.map((size, index) => this.#staticFactor(sizes.length > 1 ? `f${index}` : '', size));
   }
 
   /**
@@ -156,7 +156,7 @@ class DiscreteReader {
     return only !== undefined && others.length === 0 ? only : name;
   }
 
-  #stillFactor(suffix: string, size: number, prior?: Read): NamedFactor {
+  #staticFactor(suffix: string, size: number, prior?: Read): NamedFactor {
     const name = named('B', suffix);
     this.assumptions.push(`There is no ${name}, so ${named('s', suffix)} never changes.`);
     return this.#factor({ name, suffix, tensor: this.scope.fill('eye', [size, size, 1]) }, prior);
@@ -236,7 +236,7 @@ class DiscreteReader {
   }
 }
 
-export function readDiscrete(scope: Scope, roles: Roles, findings: Findings): DiscreteReading {
+export function readDiscrete(scope: GnnScope, roles: Roles, findings: GnnFindings): DiscreteReading {
   const reader = new DiscreteReader(scope, roles, findings);
   let model: DiscreteModel | undefined;
   try {

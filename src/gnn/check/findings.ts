@@ -27,7 +27,7 @@ const CODES = {
 type Kind = keyof typeof CODES;
 
 /** Collects a model's diagnostics, and the reasons why it cannot be run. */
-export class Findings {
+export class GnnFindings {
   readonly diagnostics: Diagnostic[] = [];
   readonly obstacles: string[] = [];
 

@@ -2,15 +2,15 @@ import type { GaussianModel, Matrix } from '../generative.js';
 import { GNN_LIMITS } from '../limits.js';
 import { cholesky, identity } from '../matrix.js';
 import { sameShape, shapeText, toNested, withoutOnes } from '../tensor.js';
-import type { Findings } from './findings.js';
+import type { GnnFindings } from './findings.js';
 import { numbersOf } from './probabilities.js';
-import type { Scope } from './scope.js';
+import type { GnnScope } from './scope.js';
 
 const isSymmetric = (matrix: Matrix): boolean =>
   matrix.every((row, i) => row.every((value, j) => Math.abs(value - (matrix[j]?.[i] ?? 0)) <= 1e-9 * Math.abs(value)));
 
 /** F gives the size of the state, and R that of an observation. Without a prior, the first state is N(0, I). */
-export function readGaussian(scope: Scope, findings: Findings): GaussianModel | undefined {
+export function readGaussian(scope: GnnScope, findings: GnnFindings): GaussianModel | undefined {
   const sideOf = (name: string): number => withoutOnes(scope.values.get(name)?.tensor?.shape ?? [])[0] ?? 1;
   const [states, outputs] = [sideOf('F'), sideOf('R')];
   if (Math.max(states, outputs) > GNN_LIMITS.gaussianDimensions)

@@ -1,4 +1,4 @@
-import type { Scope } from './scope.js';
+import type { GnnScope } from './scope.js';
 
 const INDEX_FIRST = /(?<![\w.])(\d+) ?[:=] ?([^,;()=:]+)/g;
 const LABEL_FIRST = /(?<![\p{L}\p{N}_])([\p{L}][\p{L}\p{N}_]*)=(\d+)/gu;
@@ -19,7 +19,7 @@ function labelsIn(comment: string, size: number): string[] | undefined {
  * Names for the values of a variable: from a key such as `action_labels: up,down`, or from the comment on one of
  * `variables`, such as `(0:dry, 1:wet)`. Without either they are the indices.
  */
-export function labelsOf(scope: Scope, size: number, key: string, variables: readonly string[]): string[] {
+export function labelsOf(scope: GnnScope, size: number, key: string, variables: readonly string[]): string[] {
   const listed = scope.settings
     .get(key)
     ?.text.replace(/["'[\]]/g, '')

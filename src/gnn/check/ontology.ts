@@ -1,8 +1,8 @@
 import { LIMITS } from '../../common/limits.js';
 import { nearName } from '../../common/near-name.js';
 import { listSome } from '../../common/text.js';
-import type { Findings } from './findings.js';
-import type { Scope } from './scope.js';
+import type { GnnFindings } from './findings.js';
+import type { GnnScope } from './scope.js';
 
 /** The usual vocabulary of Active Inference, by the part of a model that each term is about. */
 const TERMS = {
@@ -35,11 +35,11 @@ export interface TermVerdict {
   readonly suggestion?: string;
 }
 
-export interface Annotation extends TermVerdict {
+export interface OntologyAnnotation extends TermVerdict {
   readonly variable: string;
 }
 
-export function judgeTerm(term: string): TermVerdict {
+export function classifyTerm(term: string): TermVerdict {
   if (GROUP_OF.has(term)) return { term, status: 'standard', group: GROUP_OF.get(term) };
   // Look for a typo first. Otherwise a misspelt long term would pass as a refinement of a short one.
   const alike = LONGEST_FIRST.filter(
@@ -52,10 +52,10 @@ export function judgeTerm(term: string): TermVerdict {
   return { term, status: 'unknown', ...(suggestion && { suggestion }) };
 }
 
-export function checkOntology(scope: Scope, findings: Findings): Annotation[] {
+export function checkOntology(scope: GnnScope, findings: GnnFindings): OntologyAnnotation[] {
   const annotations = [...scope.terms.values()].map(({ name, text, line }) => {
     if (!scope.has(name)) findings.warn('ontology', line, `${name} has an ontology term but is not declared.`);
-    const verdict = judgeTerm(text.slice(0, LIMITS.nameLength));
+    const verdict = classifyTerm(text.slice(0, LIMITS.nameLength));
     if (verdict.suggestion)
       findings.warn('ontology', line, `${text} is not a known term. Did you mean ${verdict.suggestion}?`);
     return { variable: name, ...verdict };

@@ -1,6 +1,6 @@
 import { columnSums, normalized, rounded, sum, type Tensor, unravel } from '../tensor.js';
-import type { Findings } from './findings.js';
-import type { Scope } from './scope.js';
+import type { GnnFindings } from './findings.js';
+import type { GnnScope } from './scope.js';
 
 /** Files round their probabilities, so three times 0.333 must pass. */
 const TOLERANCE = 1e-3 + 1e-9;
@@ -26,7 +26,7 @@ function rowsSumToOne({ shape: [rows = 0, width = 0, ...more], data }: Tensor): 
 }
 
 /** The numbers of a tensor that a run needs. */
-export function numbersOf(scope: Scope, name: string, findings: Findings): Tensor | undefined {
+export function numbersOf(scope: GnnScope, name: string, findings: GnnFindings): Tensor | undefined {
   const tensor = scope.tensor(name);
   if (tensor) return tensor;
   const value = scope.values.get(name);
@@ -38,7 +38,7 @@ export function numbersOf(scope: Scope, name: string, findings: Findings): Tenso
   return findings.cannotRun(message);
 }
 
-export function hasNoNegative(scope: Scope, name: string, { data }: Tensor, findings: Findings): boolean {
+export function hasNoNegative(scope: GnnScope, name: string, { data }: Tensor, findings: GnnFindings): boolean {
   let least = 0;
   for (let at = 0; at < data.length; at++) least = Math.min(least, data[at] as number);
   if (least < 0)
@@ -47,7 +47,7 @@ export function hasNoNegative(scope: Scope, name: string, { data }: Tensor, find
 }
 
 /** Reports an error unless the tensor holds distributions over its first axis, and returns it normalised. */
-export function asDistributions(scope: Scope, name: string, tensor: Tensor, findings: Findings): Tensor {
+export function asDistributions(scope: GnnScope, name: string, tensor: Tensor, findings: GnnFindings): Tensor {
   if (hasNoNegative(scope, name, tensor, findings) && !sumsToOne(tensor)) {
     const rule = tensor.shape.length > 1 ? `Each column of ${name} must sum to 1` : `${name} must sum to 1`;
     const advice = rowsSumToOne(tensor) ? ' Its rows do, so it may be transposed.' : '';

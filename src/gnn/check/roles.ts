@@ -1,15 +1,15 @@
 import { withoutOnes } from '../tensor.js';
-import { type Scope, scalarOf } from './scope.js';
+import { type GnnScope, scalarOf } from './scope.js';
 
 export type Letter = 'A' | 'B' | 'C' | 'D' | 'E';
 
 /** One of the tensors A to E, such as `B_f0`, whose suffix is `f0`. */
-export interface Member {
+export interface TensorName {
   readonly name: string;
   readonly suffix: string;
 }
 
-export type Roles = Readonly<Record<Letter, readonly Member[]>>;
+export type Roles = Readonly<Record<Letter, readonly TensorName[]>>;
 
 export type ModelKind = 'multi-agent' | 'hierarchical' | 'continuous' | 'learning' | 'factored' | 'flat';
 
@@ -20,15 +20,15 @@ const MEMBER = /^([A-E])(?:_(.+)|(\d+))?$/;
 const VARIANT = /(?:^|_)(?:prior|posterior|true|conc|counts|alpha|init|bar|hat|gp)$/;
 
 /** Control theory has an A, B and C too: x' = Ax + Bu and y = Cx. They hold no probabilities. */
-function isControlSystem(scope: Scope): boolean {
+function isControlSystem(scope: GnnScope): boolean {
   const [a, b, c] = ['A', 'B', 'C'].map((name) => withoutOnes(scope.values.get(name)?.tensor?.shape ?? []));
   return a?.length === 2 && a[0] === a[1] && b?.length === 2 && b[0] !== b[1] && c?.length === 2;
 }
 
 /** Finds the tensors A to E by their names. If a bare `A` has a value, `A_x` is not one of them. */
-export function rolesOf(scope: Scope): Roles {
+export function tensorRolesOf(scope: GnnScope): Roles {
   const names = isControlSystem(scope) ? [] : scope.names;
-  const membersOf = (letter: Letter): Member[] => {
+  const membersOf = (letter: Letter): TensorName[] => {
     const members = names.flatMap((name) => {
       const [, first, word, digits] = MEMBER.exec(name) ?? [];
       const suffix = word ?? digits ?? '';
@@ -44,22 +44,23 @@ export function rolesOf(scope: Scope): Roles {
 }
 
 /** `f0` and `f1` have the same stem. */
-export const stemOf = (suffix: string): string => suffix.replace(/\d+$/, '#');
+export const suffixStem = (suffix: string): string => suffix.replace(/\d+$/, '#');
 
 /** `A_m1` is modality 1 wherever it is declared. Named suffixes keep the file's order. */
-export function inNumberOrder<T extends Pick<Member, 'suffix'>>(members: readonly T[]): T[] {
+export function inNumberOrder<T extends Pick<TensorName, 'suffix'>>(members: readonly T[]): T[] {
   const numberOf = ({ suffix }: T): number => Number(/\d+$/.exec(suffix)?.[0]);
-  const stems = new Set(members.map(({ suffix }) => stemOf(suffix)));
+  const stems = new Set(members.map(({ suffix }) => suffixStem(suffix)));
   return stems.size === 1 ? members.toSorted((a, b) => numberOf(a) - numberOf(b)) : [...members];
 }
 
 /** The name of the Dirichlet counts for a tensor, if the model gives any. */
-export const countsNameOf = (scope: Scope, name: string): string | undefined =>
+export const countsNameOf = (scope: GnnScope, name: string): string | undefined =>
   [`dirichlet_${name}`, `p${name}`, `p${name}_conc`].find((candidate) => scope.values.get(candidate)?.tensor);
 
-export const hasGaussianPart = (scope: Scope): boolean => ['F', 'H', 'Q', 'R'].every((name) => scope.values.has(name));
+export const hasGaussianPart = (scope: GnnScope): boolean =>
+  ['F', 'H', 'Q', 'R'].every((name) => scope.values.has(name));
 
-export function kindOf(scope: Scope, roles: Roles): ModelKind {
+export function kindOf(scope: GnnScope, roles: Roles): ModelKind {
   const section = scope.model.section?.toLowerCase() ?? '';
   const hasKey = (pattern: RegExp): boolean => scope.names.some((name) => pattern.test(name));
   const exceedsOne = (key: string): boolean => (scalarOf(scope.settings.get(key) ?? scope.values.get(key)) ?? 0) > 1;

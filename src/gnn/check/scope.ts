@@ -1,12 +1,12 @@
 import { overLimit } from '../../common/limits.js';
 import { GNN_LIMITS } from '../limits.js';
 import { Random } from '../random.js';
-import { type Assignment, byName, type GnnModel, type Variable } from '../syntax/tree.js';
+import { byName, type GnnAssignment, type GnnModel, type GnnVariable } from '../syntax/tree.js';
 import { normalized, product, type Tensor, unravel } from '../tensor.js';
 
 export const FILLINGS = ['uniform', 'zeros', 'ones', 'eye', 'random'];
 
-export const scalarOf = (assignment: Assignment | undefined): number | undefined =>
+export const scalarOf = (assignment: GnnAssignment | undefined): number | undefined =>
   assignment?.tensor?.data.length === 1 ? assignment.tensor.data[0] : undefined;
 
 function filledTensor(filling: string, shape: readonly number[]): Tensor {
@@ -23,11 +23,11 @@ function filledTensor(filling: string, shape: readonly number[]): Tensor {
 }
 
 /** Looks up the names of one model. */
-export class Scope {
-  readonly variables: ReadonlyMap<string, Variable>;
-  readonly values: ReadonlyMap<string, Assignment>;
-  readonly settings: ReadonlyMap<string, Assignment>;
-  readonly terms: ReadonlyMap<string, Assignment>;
+export class GnnScope {
+  readonly variables: ReadonlyMap<string, GnnVariable>;
+  readonly values: ReadonlyMap<string, GnnAssignment>;
+  readonly settings: ReadonlyMap<string, GnnAssignment>;
+  readonly terms: ReadonlyMap<string, GnnAssignment>;
   #filled = 0;
 
   constructor(readonly model: GnnModel) {

@@ -1,7 +1,7 @@
 import { quote } from '../../common/text.js';
 import { type DiscreteModel, jointActionCount, lengthOfPolicies } from '../generative.js';
-import type { Findings } from './findings.js';
-import { type Scope, scalarOf } from './scope.js';
+import type { GnnFindings } from './findings.js';
+import { type GnnScope, scalarOf } from './scope.js';
 
 /** What a run uses unless its caller says otherwise. */
 export interface RunDefaults {
@@ -11,7 +11,7 @@ export interface RunDefaults {
   readonly gamma: number;
 }
 
-export function readDefaults(scope: Scope, model: DiscreteModel | undefined, findings: Findings): RunDefaults {
+export function readDefaults(scope: GnnScope, model: DiscreteModel | undefined, findings: GnnFindings): RunDefaults {
   const read = (key: string, least: number, kind: 'whole number' | 'number'): number | undefined => {
     const setting = scope.settings.get(key);
     const value = scalarOf(setting);
@@ -33,7 +33,7 @@ export function readDefaults(scope: Scope, model: DiscreteModel | undefined, fin
   };
 }
 
-function checkPolicyCount(scope: Scope, actions: number, findings: Findings): void {
+function checkPolicyCount(scope: GnnScope, actions: number, findings: GnnFindings): void {
   const horizon = scope.settings.get('policy_len') ?? scope.settings.get('planning_horizon');
   const length = scalarOf(horizon);
   const stated = scalarOf(scope.settings.get('num_policies')) ?? scope.declaredShape('E')?.[0];
@@ -43,7 +43,7 @@ function checkPolicyCount(scope: Scope, actions: number, findings: Findings): vo
 }
 
 /** Compares the sizes that ModelParameters states with those of the tensors. */
-export function checkStatedSizes(scope: Scope, model: DiscreteModel, findings: Findings): void {
+export function checkStatedSizes(scope: GnnScope, model: DiscreteModel, findings: GnnFindings): void {
   const actions = jointActionCount(model);
   checkPolicyCount(scope, actions, findings);
   // With several factors or modalities, files disagree on what these keys count.

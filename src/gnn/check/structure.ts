@@ -6,9 +6,9 @@ import { TYPE_BYTES } from '../syntax/declaration.js';
 import { STANDARD_SECTIONS } from '../syntax/sections.js';
 import { edgesOf, type GnnModel } from '../syntax/tree.js';
 import { sameShape, shapeText, withoutOnes } from '../tensor.js';
-import type { Findings } from './findings.js';
+import type { GnnFindings } from './findings.js';
 import { hasGaussianPart } from './roles.js';
-import { FILLINGS, type Scope } from './scope.js';
+import { FILLINGS, type GnnScope } from './scope.js';
 
 const NEEDED_SECTIONS = ['ModelName', 'StateSpaceBlock', 'Connections'];
 /** The notation requires these sections too, but they only label the file, and real models often omit them. */
@@ -17,7 +17,7 @@ const LABEL_SECTIONS = ['GNNSection', 'GNNVersionAndFlags'];
 const SUGGESTIONS = 5;
 const GAUSSIAN_NAMES = ['F', 'H', 'Q', 'R', 'prior_mean', 'prior_cov'];
 
-function checkSections({ sections, unreadable }: GnnModel, findings: Findings): void {
+function checkSections({ sections, unreadable }: GnnModel, findings: GnnFindings): void {
   const absent = STANDARD_SECTIONS.filter((name) => !sections.some((section) => section.name === name));
   for (const name of absent) {
     const message = `The required section "## ${name}" is missing.`;
@@ -38,7 +38,7 @@ function checkSections({ sections, unreadable }: GnnModel, findings: Findings): 
   }
 }
 
-function checkDeclarations(scope: Scope, findings: Findings): void {
+function checkDeclarations(scope: GnnScope, findings: GnnFindings): void {
   for (const variable of scope.model.variables) {
     const { name, type, line, default: filling } = variable;
     const first = scope.variables.get(name);
@@ -61,7 +61,7 @@ export function undeclaredEnds(model: GnnModel): Map<string, number> {
   return ends;
 }
 
-function checkConnections(scope: Scope, findings: Findings): void {
+function checkConnections(scope: GnnScope, findings: GnnFindings): void {
   const { model } = scope;
   for (const [index, [name, line]] of [...undeclaredEnds(model)].entries()) {
     const advice = name.length > 3 && index < SUGGESTIONS ? didYouMean(name, scope.variables.keys()) : '';
@@ -82,7 +82,7 @@ function fitsDeclaration(name: string, written: readonly number[], declared: rea
   return isTransition ? sameShape(have.toSorted(), want.toSorted()) : sameShape(have, want);
 }
 
-function checkValues(scope: Scope, findings: Findings): void {
+function checkValues(scope: GnnScope, findings: GnnFindings): void {
   const isGaussian = hasGaussianPart(scope);
   for (const value of scope.model.parameters) {
     const { name, tensor, fault, line } = value;
@@ -107,7 +107,7 @@ function checkValues(scope: Scope, findings: Findings): void {
 }
 
 /** The checks that hold for any model, whatever its variables mean. */
-export function checkStructure(scope: Scope, findings: Findings): void {
+export function checkStructure(scope: GnnScope, findings: GnnFindings): void {
   checkSections(scope.model, findings);
   checkDeclarations(scope, findings);
   checkConnections(scope, findings);

@@ -1,8 +1,8 @@
 import { quote } from '../../common/text.js';
 import { normalized, permute, shapeText, type Tensor } from '../tensor.js';
-import type { Findings } from './findings.js';
+import type { GnnFindings } from './findings.js';
 import { asDistributions, hasNoNegative, numbersOf, sumsToOne, wrongSums } from './probabilities.js';
-import type { Scope } from './scope.js';
+import type { GnnScope } from './scope.js';
 
 /**
  * For each order in which B can be written: the axes of next state, previous state and action, and the `b_tensor_order`
@@ -42,7 +42,7 @@ export interface Transition {
   readonly reading: TransitionReading;
 }
 
-export function statedOrder(scope: Scope, findings: Findings): AxisOrder | undefined {
+export function statedOrder(scope: GnnScope, findings: GnnFindings): AxisOrder | undefined {
   const key = ORDER_KEYS.map((name) => scope.settings.get(name)).find(Boolean);
   if (!key) return undefined;
   const value = key.text
@@ -76,7 +76,7 @@ export const sameNumbers = (a: Tensor, b: Tensor): boolean =>
   a.data.length === b.data.length && a.data.every((value, at) => Math.abs(value - (b.data[at] as number)) < 1e-9);
 
 function readThreeAxes(
-  { scope, name, stated, findings }: { scope: Scope; name: string; stated?: AxisOrder; findings: Findings },
+  { scope, name, stated, findings }: { scope: GnnScope; name: string; stated?: AxisOrder; findings: GnnFindings },
   literal: Tensor,
 ): Transition | undefined {
   const line = scope.lineOf(name);
@@ -118,10 +118,10 @@ function readThreeAxes(
 
 /** Reads B in the stated order. Without one, the sums decide, because the declaration and the shape cannot. */
 export function readTransition(
-  scope: Scope,
+  scope: GnnScope,
   name: string,
   stated: AxisOrder | undefined,
-  findings: Findings,
+  findings: GnnFindings,
 ): Transition | undefined {
   const written = numbersOf(scope, name, findings);
   if (!written) return undefined;

@@ -3,10 +3,10 @@ import { overLimit } from '../../common/limits.js';
 import { actionCounts, type DiscreteModel, jointActionCount, lengthOfPolicies } from '../generative.js';
 import { GNN_LIMITS } from '../limits.js';
 import { indexOfLargest, outerProduct, unravel } from '../tensor.js';
-import { type Beliefs, Dynamics, Sense } from './channels.js';
+import { type Beliefs, ObservationModel, TransitionModel } from './agent-models.js';
 import { inferStates, isImpossible } from './perception.js';
 import { Planner } from './planner.js';
-import { ln, softmax, toList } from './vectors.js';
+import { ln, softmax, toNumberArray } from './vectors.js';
 
 /** Policies this close to the most probable are reported as tied with it. */
 const TIE = 1e-9;
@@ -28,7 +28,7 @@ export interface DiscreteStep {
   readonly state?: readonly number[];
 }
 
-export interface Planning {
+export interface PlanningSettings {
   readonly policyLength: number;
   readonly gamma: number;
 }
@@ -59,8 +59,8 @@ export function habitOverPolicies(model: DiscreteModel, policyLength: number): F
 
 /** Perceives, plans and acts as pymdp's JAX agent does, with deterministic choice among whole policies. */
 export class Agent {
-  readonly senses: readonly Sense[];
-  readonly dynamics: readonly Dynamics[];
+  readonly observationModels: readonly ObservationModel[];
+  readonly dynamics: readonly TransitionModel[];
   /** The beliefs before the next observation. */
   prior: Beliefs;
   readonly #planner: Planner;
@@ -71,36 +71,36 @@ export class Agent {
   readonly #gamma: number;
   #previous: { posterior: Beliefs; action: readonly number[] } | undefined;
 
-  constructor(model: DiscreteModel, { policyLength, gamma }: Planning) {
+  constructor(model: DiscreteModel, { policyLength, gamma }: PlanningSettings) {
     this.#logHabit = habitOverPolicies(model, policyLength).map(ln);
     this.#policyPosterior = new Float64Array(this.#logHabit.length);
     this.#actionCounts = actionCounts(model);
     this.#policiesPerAction = jointActionCount(model) ** (policyLength - 1);
     this.#gamma = gamma;
-    this.senses = model.modalities.map((modality) => new Sense(modality));
-    this.dynamics = model.factors.map((factor) => new Dynamics(factor));
+    this.observationModels = model.modalities.map((modality) => new ObservationModel(modality));
+    this.dynamics = model.factors.map((factor) => new TransitionModel(factor));
     this.prior = model.factors.map(({ prior }) => prior);
-    this.#planner = new Planner(this.senses, this.dynamics, policyLength);
+    this.#planner = new Planner(this.observationModels, this.dynamics, policyLength);
   }
 
   /** `taken` replaces the agent's own choice, to follow a recorded run. */
   step(observation: readonly number[], taken?: readonly number[]): DiscreteStep {
-    const { prior, senses } = this;
-    const { posterior, freeEnergy } = inferStates(senses, prior, observation);
+    const { prior, observationModels } = this;
+    const { posterior, freeEnergy } = inferStates(observationModels, prior, observation);
     const { best, tiedActions } = this.#decide(posterior);
     const action = taken ?? best;
     const step = {
       observation,
-      prior: prior.map(toList),
-      posterior: posterior.map(toList),
+      prior: prior.map(toNumberArray),
+      posterior: posterior.map(toNumberArray),
       variationalFreeEnergy: freeEnergy,
-      infoGain: toList(this.#planner.infoGain),
-      expectedFreeEnergy: toList(this.#planner.expectedFreeEnergy),
-      policyPosterior: toList(this.#policyPosterior),
+      infoGain: toNumberArray(this.#planner.infoGain),
+      expectedFreeEnergy: toNumberArray(this.#planner.expectedFreeEnergy),
+      policyPosterior: toNumberArray(this.#policyPosterior),
       action,
       tiedActions,
     };
-    const wasImpossible = isImpossible(senses, prior, observation);
+    const wasImpossible = isImpossible(observationModels, prior, observation);
     this.#learn(observation, posterior, action);
     this.prior = this.dynamics.map((one, factor) =>
       one.advance(posterior[factor] as Float64Array, action[factor] as number),
@@ -132,7 +132,8 @@ export class Agent {
   }
 
   #learn(observation: readonly number[], posterior: Beliefs, action: readonly number[]): void {
-    for (const [index, sense] of this.senses.entries()) sense.learn(observation[index] as number, posterior);
+    for (const [index, observationModel] of this.observationModels.entries())
+      observationModel.learn(observation[index] as number, posterior);
     const previous = this.#previous;
     for (const [factor, dynamics] of previous ? this.dynamics.entries() : []) {
       const [before, after] = [previous?.posterior[factor], posterior[factor]] as [Float64Array, Float64Array];

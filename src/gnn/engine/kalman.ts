@@ -1,15 +1,15 @@
 import { ModelwrightError } from '../../common/errors.js';
 import type { Gaussian, GaussianModel, Matrix } from '../generative.js';
 import {
-  add,
+  addMatrices,
   addVectors,
-  apply,
   cholesky,
   diagonal,
   identity,
   inner,
   solve,
   timesTransposed,
+  timesVector,
   transformed,
   transpose,
 } from '../matrix.js';
@@ -27,8 +27,8 @@ export interface GaussianStep {
 }
 
 function kalmanUpdate({ H, R }: GaussianModel, prior: Gaussian, observation: readonly number[]): GaussianStep {
-  const lower = cholesky(add(transformed(H, prior.covariance), R));
-  const surprise = addVectors(observation, apply(H, prior.mean), -1);
+  const lower = cholesky(addMatrices(transformed(H, prior.covariance), R));
+  const surprise = addVectors(observation, timesVector(H, prior.mean), -1);
   if (!lower || !diagonal(lower).every((value) => value > 0 && value < Infinity) || !surprise.every(Number.isFinite)) {
     throw new ModelwrightError(
       'VALIDATION_ERROR',
@@ -40,13 +40,13 @@ function kalmanUpdate({ H, R }: GaussianModel, prior: Gaussian, observation: rea
   }
   const gain = timesTransposed(prior.covariance, H).map((row) => solve(lower, row));
   // Joseph's form, which stays symmetric and positive under rounding.
-  const kept = add(identity(prior.mean.length), timesTransposed(gain, transpose(H)), -1);
-  const covariance = add(transformed(kept, prior.covariance), transformed(gain, R));
+  const kept = addMatrices(identity(prior.mean.length), timesTransposed(gain, transpose(H)), -1);
+  const covariance = addMatrices(transformed(kept, prior.covariance), transformed(gain, R));
   const misfit = inner(surprise, solve(lower, surprise)) + surprise.length * Math.log(2 * Math.PI);
   return {
     observation,
     prior,
-    posterior: { mean: addVectors(prior.mean, apply(gain, surprise)), covariance },
+    posterior: { mean: addVectors(prior.mean, timesVector(gain, surprise)), covariance },
     variationalFreeEnergy: misfit / 2 + sum(diagonal(lower).map(Math.log)),
   };
 }
@@ -57,7 +57,10 @@ export function kalmanFilter(model: GaussianModel, observations: Matrix): Gaussi
   let { prior } = model;
   return observations.map((observation) => {
     const step = kalmanUpdate(model, prior, observation);
-    prior = { mean: apply(F, step.posterior.mean), covariance: add(transformed(F, step.posterior.covariance), Q) };
+    prior = {
+      mean: timesVector(F, step.posterior.mean),
+      covariance: addMatrices(transformed(F, step.posterior.covariance), Q),
+    };
     return step;
   });
 }
@@ -69,7 +72,7 @@ export function simulateGaussian(model: GaussianModel, steps: number, seed: numb
     return (mean) =>
       addVectors(
         mean,
-        apply(
+        timesVector(
           lower,
           mean.map(() => random.normal()),
         ),
@@ -81,10 +84,10 @@ export function simulateGaussian(model: GaussianModel, steps: number, seed: numb
   for (
     let state = noisy(model.prior.covariance)(model.prior.mean);
     states.length < steps;
-    state = moved(apply(model.F, state))
+    state = moved(timesVector(model.F, state))
   ) {
     states.push(state);
-    observations.push(seen(apply(model.H, state)));
+    observations.push(seen(timesVector(model.H, state)));
   }
   return kalmanFilter(model, observations).map((step, index) => ({ ...step, state: states[index] }));
 }

@@ -1,13 +1,13 @@
 import type { Tensor } from '../tensor.js';
 
 /** A tensor as a matrix of its first axis by the rest, ready to multiply vectors. */
-export interface Operator {
+export interface LinearOperator {
   /** The multiplications that one `apply` takes. */
   readonly cost: number;
   apply(vector: Float64Array, result: Float64Array): void;
 }
 
-class DenseOperator implements Operator {
+class DenseOperator implements LinearOperator {
   readonly cost: number;
 
   constructor(readonly data: Float64Array) {
@@ -46,7 +46,7 @@ class DenseOperator implements Operator {
 }
 
 /** Most rows of real models are one constant, zero or noise, with a few peaks. This multiplies only the peaks. */
-class PeakOperator implements Operator {
+class PeakOperator implements LinearOperator {
   readonly cost: number;
   readonly #floors: Float64Array;
   readonly #rows: Int32Array;
@@ -77,7 +77,7 @@ class PeakOperator implements Operator {
   }
 }
 
-export function operatorOf({ shape: [rows = 1], data }: Tensor): Operator {
+export function operatorOf({ shape: [rows = 1], data }: Tensor): LinearOperator {
   const width = data.length / rows;
   const floors = new Float64Array(rows);
   const peaks: number[] = [];

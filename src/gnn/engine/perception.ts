@@ -1,18 +1,24 @@
-import type { Beliefs, Sense } from './channels.js';
+import type { Beliefs, ObservationModel } from './agent-models.js';
 import { dot, entropy, ln, softmax } from './vectors.js';
 
 /** The fixed number of iterations, as in pymdp's JAX agent, which does not stop early. */
 export const SWEEPS = 16;
 
 /** Adds to one factor's `total` the log-likelihood of an outcome, averaged over the beliefs about the other factors. */
-function addEvidence(total: Float64Array, factor: number, sense: Sense, outcome: number, beliefs: Beliefs): void {
-  const { factors } = sense.modality;
-  const logLikelihood = sense.logLikelihood(outcome);
+function addEvidence(
+  total: Float64Array,
+  factor: number,
+  observationModel: ObservationModel,
+  outcome: number,
+  beliefs: Beliefs,
+): void {
+  const { factors } = observationModel.modality;
+  const logLikelihood = observationModel.logLikelihood(outcome);
   if (factors.length === 1) {
     for (let at = 0; at < total.length; at++) total[at] = (total[at] as number) + (logLikelihood[at] as number);
     return;
   }
-  const weights = sense.joint(beliefs.with(factor, new Float64Array(total.length).fill(1)));
+  const weights = observationModel.joint(beliefs.with(factor, new Float64Array(total.length).fill(1)));
   const later = factors.slice(factors.indexOf(factor) + 1);
   const stride = later.reduce((size, other) => size * (beliefs[other] as Float64Array).length, 1);
   for (let at = 0; at < weights.length; at++) {
@@ -23,18 +29,18 @@ function addEvidence(total: Float64Array, factor: number, sense: Sense, outcome:
 
 /** Exact Bayes where no modality joins two factors; otherwise mean-field sweeps, each updating all factors at once. */
 export function inferStates(
-  senses: readonly Sense[],
+  observationModels: readonly ObservationModel[],
   prior: Beliefs,
   observation: readonly number[],
 ): { posterior: Beliefs; freeEnergy: number } {
   const logPrior = prior.map((belief) => belief.map(ln));
-  const isCoupled = senses.some(({ modality }) => modality.factors.length > 1);
+  const isCoupled = observationModels.some(({ modality }) => modality.factors.length > 1);
   let posterior = isCoupled ? prior.map(({ length }) => new Float64Array(length).fill(1 / length)) : prior;
   for (let sweep = isCoupled ? SWEEPS : 1; sweep > 0; sweep--) {
     const totals = logPrior.map((logarithms) => logarithms.slice());
-    for (const [index, sense] of senses.entries()) {
-      for (const factor of sense.modality.factors) {
-        addEvidence(totals[factor] as Float64Array, factor, sense, observation[index] as number, posterior);
+    for (const [index, observationModel] of observationModels.entries()) {
+      for (const factor of observationModel.modality.factors) {
+        addEvidence(totals[factor] as Float64Array, factor, observationModel, observation[index] as number, posterior);
       }
     }
     posterior = totals.map(softmax);
@@ -44,17 +50,23 @@ export function inferStates(
   for (const [factor, belief] of posterior.entries()) {
     freeEnergy -= entropy(belief) + dot(belief, logPrior[factor] as Float64Array);
   }
-  for (const [index, sense] of senses.entries()) {
-    freeEnergy -= dot(sense.joint(posterior), sense.logLikelihood(observation[index] as number));
+  for (const [index, observationModel] of observationModels.entries()) {
+    freeEnergy -= dot(observationModel.joint(posterior), observationModel.logLikelihood(observation[index] as number));
   }
   return { posterior, freeEnergy };
 }
 
 /** Whether some modality reports an outcome that the prior rules out. */
-export function isImpossible(senses: readonly Sense[], prior: Beliefs, observation: readonly number[]): boolean {
+export function isImpossible(
+  observationModels: readonly ObservationModel[],
+  prior: Beliefs,
+  observation: readonly number[],
+): boolean {
   const logOfZero = ln(0);
-  return senses.some((sense, index) => {
-    const logLikelihood = sense.logLikelihood(observation[index] as number);
-    return !sense.joint(prior).some((probability, at) => probability > 0 && (logLikelihood[at] as number) > logOfZero);
+  return observationModels.some((observationModel, index) => {
+    const logLikelihood = observationModel.logLikelihood(observation[index] as number);
+    return !observationModel
+      .joint(prior)
+      .some((probability, at) => probability > 0 && (logLikelihood[at] as number) > logOfZero);
   });
 }

@@ -1,5 +1,5 @@
 import { product, unravel } from '../tensor.js';
-import type { Beliefs, Dynamics, Sense } from './channels.js';
+import type { Beliefs, ObservationModel, TransitionModel } from './agent-models.js';
 
 /** The working space of one depth of the tree. */
 interface Level {
@@ -21,8 +21,8 @@ export class Planner {
   #leaf = 0;
 
   constructor(
-    readonly senses: readonly Sense[],
-    readonly dynamics: readonly Dynamics[],
+    readonly observationModels: readonly ObservationModel[],
+    readonly dynamics: readonly TransitionModel[],
     length: number,
   ) {
     const counts = dynamics.map(({ operators }) => operators.length);
@@ -46,16 +46,16 @@ export class Planner {
     for (let factor = 0; factor < from.length; factor++) {
       const results = outcomes[factor] as readonly Float64Array[];
       for (let action = 0; action < results.length; action++) {
-        (this.dynamics[factor] as Dynamics).advance(from[factor] as Float64Array, action, results[action]);
+        (this.dynamics[factor] as TransitionModel).advance(from[factor] as Float64Array, action, results[action]);
       }
     }
     for (const next of beliefs) {
       let utility = utilitySoFar;
       let infoGain = infoGainSoFar;
-      for (const sense of this.senses) {
-        sense.foresee(next);
-        utility += sense.utility;
-        infoGain += sense.infoGain;
+      for (const observationModel of this.observationModels) {
+        observationModel.predict(next);
+        utility += observationModel.utility;
+        infoGain += observationModel.infoGain;
       }
       if (depth + 1 < this.#levels.length) this.#expand(next, depth + 1, utility, infoGain);
       else {

@@ -4,9 +4,9 @@ import type { CheckedModel } from '../check/check.js';
 import { isAboutSums, isError } from '../check/findings.js';
 import { type DiscreteModel, type GaussianModel, jointActionCount } from '../generative.js';
 import { titleOf } from '../syntax/tree.js';
-import { type Planning, policyCount } from './agent.js';
+import { type PlanningSettings, policyCount } from './agent.js';
 
-export interface RunOptions {
+export interface GnnRunOptions {
   /** For each step, an index for each modality; or, for a Kalman filter, the measured numbers. */
   readonly observations?: readonly (readonly number[])[];
   /** For each step, an action for each factor, which is taken in place of the agent's choice. */
@@ -22,7 +22,7 @@ export interface RunOptions {
 
 /** The part of a model that will run, with what its user should know about it. */
 export type Prepared = { readonly notes: string[] } & (
-  | ({ readonly engine: 'discrete'; readonly model: DiscreteModel } & Planning)
+  | ({ readonly engine: 'discrete'; readonly model: DiscreteModel } & PlanningSettings)
   | { readonly engine: 'kalman'; readonly model: GaussianModel }
 );
 
@@ -35,7 +35,7 @@ function refusal(checked: CheckedModel, reason: string, hint?: string): Modelwri
   return new ModelwrightError('VALIDATION_ERROR', `${titleOf(checked.model)} ${reason}`, details);
 }
 
-function wantsGaussian({ gaussian, discrete }: CheckedModel, options: RunOptions): boolean {
+function wantsGaussian({ gaussian, discrete }: CheckedModel, options: GnnRunOptions): boolean {
   if (options.part) return options.part === 'gaussian';
   if (!gaussian || !discrete.model) return gaussian !== undefined;
   const width = options.observations?.[0]?.length;
@@ -58,7 +58,7 @@ function partialRunNote({ kind, gaussian }: CheckedModel, { factors, modalities 
 function discreteNotes(
   checked: CheckedModel,
   model: DiscreteModel,
-  options: RunOptions,
+  options: GnnRunOptions,
   policyLength: number,
 ): string[] {
   const { scope, discrete, gaussian } = checked;
@@ -89,7 +89,7 @@ function gaussianNotes({ discrete, scope }: CheckedModel): string[] {
   return notes;
 }
 
-function choosePart(checked: CheckedModel, options: RunOptions): Prepared {
+function choosePart(checked: CheckedModel, options: GnnRunOptions): Prepared {
   const { discrete, gaussian, defaults, obstacles } = checked;
   const isGaussian = wantsGaussian(checked, options);
   if (isGaussian && gaussian) {
@@ -108,7 +108,7 @@ function choosePart(checked: CheckedModel, options: RunOptions): Prepared {
 }
 
 /** Refuses a model with errors unless `normalize` is set. The notes then say what was fixed or ignored. */
-export function prepare(checked: CheckedModel, options: RunOptions): Prepared {
+export function prepare(checked: CheckedModel, options: GnnRunOptions): Prepared {
   const prepared = choosePart(checked, options);
   const errors = checked.diagnostics.filter(isError);
   if (errors[0] && !options.normalize) {
@@ -122,7 +122,10 @@ export function prepare(checked: CheckedModel, options: RunOptions): Prepared {
 }
 
 /** Prepares the discrete part of a model, for callers that cannot use a Kalman filter. */
-export function prepareDiscrete(checked: CheckedModel, options: RunOptions): Extract<Prepared, { engine: 'discrete' }> {
+export function prepareDiscrete(
+  checked: CheckedModel,
+  options: GnnRunOptions,
+): Extract<Prepared, { engine: 'discrete' }> {
   const prepared = prepare(checked, { ...options, part: options.part ?? (checked.discrete.model && 'discrete') });
   if (prepared.engine === 'discrete') return prepared;
   throw new ModelwrightError('UNSUPPORTED', 'This needs a discrete model (A to D), not a linear-Gaussian one.');

@@ -6,10 +6,10 @@ import type { TransitionReading } from '../check/transitions.js';
 import { actionCounts, type DiscreteModel, type GaussianModel } from '../generative.js';
 import { titleOf } from '../syntax/tree.js';
 import { type Nested, product, toNested, unravel } from '../tensor.js';
-import { Agent, type DiscreteStep, type Planning, policyCount } from './agent.js';
+import { Agent, type DiscreteStep, type PlanningSettings, policyCount } from './agent.js';
 import { discreteCost, gaussianCost, refuseLongRun } from './cost.js';
 import { type GaussianStep, kalmanFilter, simulateGaussian } from './kalman.js';
-import { prepare, type RunOptions } from './prepare.js';
+import { type GnnRunOptions, prepare } from './prepare.js';
 import { World } from './world.js';
 
 interface RunHeader {
@@ -21,7 +21,7 @@ interface RunHeader {
   readonly seed?: number;
 }
 
-export interface DiscreteRun extends RunHeader, Planning {
+export interface DiscreteRun extends RunHeader, PlanningSettings {
   readonly engine: 'discrete';
   readonly policyCount: number;
   readonly transitions: Readonly<Record<string, TransitionReading>>;
@@ -37,9 +37,9 @@ export interface GaussianRun extends RunHeader {
   readonly steps: readonly GaussianStep[];
 }
 
-export type Run = DiscreteRun | GaussianRun;
+export type GnnRun = DiscreteRun | GaussianRun;
 
-type Rows = NonNullable<RunOptions['observations']>;
+type Rows = NonNullable<GnnRunOptions['observations']>;
 
 const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
 
@@ -58,7 +58,7 @@ export const outcomeCounts = (model: DiscreteModel): number[] =>
   model.modalities.map(({ outcomes }) => outcomes.length);
 
 /** Returns the number of steps to run, after checking that the options fit the model. */
-export function stepCount(checked: CheckedModel, model: DiscreteModel | GaussianModel, options: RunOptions): number {
+export function stepCount(checked: CheckedModel, model: DiscreteModel | GaussianModel, options: GnnRunOptions): number {
   const { observations, actions } = options;
   if (observations && (options.steps ?? observations.length) !== observations.length)
     throw invalid('Give observations, or steps to simulate, but not both.');
@@ -84,16 +84,16 @@ function simulate(agent: Agent, world: World, steps: number, actions: Rows | und
   });
 }
 
-function learnedCounts({ senses, dynamics }: Agent): Pick<DiscreteRun, 'learnedCounts'> {
+function learnedCounts({ observationModels, dynamics }: Agent): Pick<DiscreteRun, 'learnedCounts'> {
   const entries = [
-    ...senses.map(({ modality, counts }) => ({ name: modality.tensorName, counts })),
+    ...observationModels.map(({ modality, counts }) => ({ name: modality.tensorName, counts })),
     ...dynamics.map(({ factor, counts }) => ({ name: factor.tensorName, counts })),
   ].flatMap(({ name, counts }) => (counts ? [[name, toNested(counts)] as const] : []));
   return entries.length > 0 ? { learnedCounts: Object.fromEntries(entries) } : {};
 }
 
 /** Follows the given observations or, without any, simulates a world from the model. */
-export function runModel(checked: CheckedModel, options: RunOptions = {}): Run {
+export function runModel(checked: CheckedModel, options: GnnRunOptions = {}): GnnRun {
   const prepared = prepare(checked, options);
   const { observations, actions, seed = checked.defaults.seed } = options;
   const count = stepCount(checked, prepared.model, options);

@@ -40,7 +40,7 @@ export function softmax(values: Float64Array): Float64Array {
 }
 
 /** Several times quicker than `Array.from`, which goes through an iterator. */
-export function toList(values: Float64Array): number[] {
+export function toNumberArray(values: Float64Array): number[] {
   const list: number[] = [];
   for (let at = 0; at < values.length; at++) list.push(values[at] as number);
   return list;

@@ -5,7 +5,7 @@ import { PROVIDERS, type Provider } from '../choices.js';
 import { GNN_LIMITS } from '../limits.js';
 
 /** An OpenAI-compatible server. Only the owner's environment can name one; there is no default and no tool argument. */
-export interface Endpoint {
+export interface LlmEndpoint {
   readonly provider: Provider;
   /** Ends in a slash. */
   readonly base: URL;
@@ -22,7 +22,7 @@ function notConfigured(message: string): ModelwrightError {
   });
 }
 
-export function configuredEndpoint(wanted?: Provider): Endpoint {
+export function configuredEndpoint(wanted?: Provider): LlmEndpoint {
   const preferred = PROVIDERS.filter((name) => name === process.env.DEFAULT_PROVIDER);
   const provider = (wanted ? [wanted] : [...preferred, ...PROVIDERS]).find((name) => setting(name, 'BASE_URL'));
   if (!provider) throw notConfigured(`No ${wanted ?? 'LLM'} endpoint is configured.`);
@@ -38,7 +38,7 @@ export function configuredEndpoint(wanted?: Provider): Endpoint {
 }
 
 async function send(
-  { base, key }: Endpoint,
+  { base, key }: LlmEndpoint,
   path: string,
   seconds: number,
   body?: object,
@@ -68,11 +68,11 @@ async function send(
   throw new ModelwrightError('EXTERNAL_FAILURE', `The LLM endpoint answered ${response.status}: ${said}`);
 }
 
-export async function ping(endpoint: Endpoint, signal?: AbortSignal): Promise<void> {
+export async function ping(endpoint: LlmEndpoint, signal?: AbortSignal): Promise<void> {
   await send(endpoint, 'models', 5, undefined, signal);
 }
 
-export async function complete(endpoint: Endpoint, prompt: string, signal?: AbortSignal): Promise<string> {
+export async function requestCompletion(endpoint: LlmEndpoint, prompt: string, signal?: AbortSignal): Promise<string> {
   const request = { model: endpoint.model, messages: [{ role: 'user', content: prompt }], stream: false };
   const response = await send(endpoint, 'chat/completions', GNN_LIMITS.llmSeconds, request, signal);
   try {

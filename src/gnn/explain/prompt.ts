@@ -2,7 +2,7 @@ import { formatDiagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome, shorten } from '../../common/text.js';
 import type { CheckedModel } from '../check/check.js';
-import type { Analysis } from '../choices.js';
+import type { AnalysisKind } from '../choices.js';
 import { runModel } from '../engine/run.js';
 import { estimate } from '../estimate.js';
 import { nodesOf } from '../graph.js';
@@ -13,7 +13,7 @@ const MOST_LINES = 80;
 const MOST_NUMBERS = 200;
 const SAMPLE_STEPS = 5;
 
-const TASKS: Readonly<Record<Analysis, string>> = {
+const TASKS: Readonly<Record<AnalysisKind, string>> = {
   comprehensive:
     'Explain this Active Inference model to a researcher who has not seen it: what it represents, what the agent perceives, prefers and can do, how it behaves, and what is wrong with it, if anything.',
   summary: 'Summarise this Active Inference model in one paragraph.',
@@ -72,7 +72,7 @@ function factsOf(checked: CheckedModel): Record<string, readonly string[]> {
 }
 
 /** A task with the checked facts, so that a language model need not do arithmetic on the literals. */
-export function promptFor(checked: CheckedModel, analysis: Analysis): string {
+export function promptFor(checked: CheckedModel, analysis: AnalysisKind): string {
   const facts = Object.entries(factsOf(checked)).map(([heading, all]) => {
     const lines = all.filter(Boolean).map((line) => shorten(line.replace(/\s+/g, ' '), 2000));
     const more = lines.length > MOST_LINES ? [`and ${lines.length - MOST_LINES} more`] : [];

@@ -1,7 +1,7 @@
 import type { CheckedModel } from '../check/check.js';
-import { type GraphNode, nodesOf } from '../graph.js';
+import { nodesOf, type VariableNode } from '../graph.js';
 import { type Content, type Markup, markup, onLines } from '../markup.js';
-import { type Assignment, type Edge, edgesOf, sectionText, titleOf } from '../syntax/tree.js';
+import { edgesOf, type GnnAssignment, type GnnEdge, sectionText, titleOf } from '../syntax/tree.js';
 
 const PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n';
 const NODE_FIELDS = ['role', 'dimensions', 'type', 'term', 'comment'] as const;
@@ -18,7 +18,7 @@ const list = (name: string, items: readonly Markup[], depth = 1): Markup =>
 
 /** A tensor's numbers are in row-major order, as written. */
 export function toXml({ model, kind, discrete }: CheckedModel): string {
-  const value = ({ name, text, tensor }: Assignment): Markup => {
+  const value = ({ name, text, tensor }: GnnAssignment): Markup => {
     const order = Object.hasOwn(discrete.transitions, name) ? discrete.transitions[name]?.order : undefined;
     return element('parameter', { name, shape: tensor?.shape.join(' '), order }, tensor?.data.join(' ') ?? text);
   };
@@ -60,7 +60,7 @@ export function toXml({ model, kind, discrete }: CheckedModel): string {
 }
 
 /** Graph libraries refuse mixed graphs, so every edge is directed and keeps its true kind as data. */
-function graphOf(checked: CheckedModel): { nodes: GraphNode[]; edges: Edge[] } {
+function graphOf(checked: CheckedModel): { nodes: VariableNode[]; edges: GnnEdge[] } {
   return { nodes: nodesOf(checked), edges: edgesOf(checked.model) };
 }
 

@@ -1,10 +1,10 @@
 import { Graph, layout } from '@dagrejs/dagre';
 import { overLimit } from '../../common/limits.js';
 import type { CheckedModel } from '../check/check.js';
-import { type GraphNode, type NodeRole, nodesOf } from '../graph.js';
+import { type NodeRole, nodesOf, type VariableNode } from '../graph.js';
 import { GNN_LIMITS } from '../limits.js';
 import { type Markup, markup } from '../markup.js';
-import { type Edge, edgesOf, titleOf } from '../syntax/tree.js';
+import { edgesOf, type GnnEdge, titleOf } from '../syntax/tree.js';
 import { box, clipped, FAINT, label, pointsText, svg, widthOf } from './svg.js';
 
 export const ROLE_COLOURS: Readonly<Record<NodeRole, readonly [fill: string, stroke: string]>> = {
@@ -28,10 +28,10 @@ interface Point {
 
 const ARROW = markup`<defs><marker id="arrow" viewBox="0 0 10 10" refX="9" refY="5" markerWidth="7" markerHeight="7" orient="auto-start-reverse"><path d="M0,1L10,5L0,9z" fill="${FAINT}"/></marker></defs>`;
 
-const nodeWidth = ({ name, dimensions }: GraphNode): number =>
+const nodeWidth = ({ name, dimensions }: VariableNode): number =>
   Math.max(44, widthOf(clipped(name), 13) + 20, widthOf(clipped(dimensions), 10) + 16);
 
-function drawNode(node: GraphNode, { x, y }: Point): Markup {
+function drawNode(node: VariableNode, { x, y }: Point): Markup {
   const { name, role, dimensions, term, comment } = node;
   const [fill, stroke] = ROLE_COLOURS[role];
   const width = nodeWidth(node);
@@ -45,7 +45,7 @@ function drawNode(node: GraphNode, { x, y }: Point): Markup {
 }
 
 /** A curve that starts and ends on the route, and is drawn towards the points between. */
-function drawEdge({ kind, label: text }: Edge, route: readonly Point[]): Markup {
+function drawEdge({ kind, label: text }: GnnEdge, route: readonly Point[]): Markup {
   const points = route.map(({ x, y }) => [x, y] as const);
   const bends = points.slice(1, -1).map((point, index, all) => {
     const next = points[index + 2] ?? point;
@@ -63,7 +63,7 @@ function drawEdge({ kind, label: text }: Edge, route: readonly Point[]): Markup 
   }`;
 }
 
-function drawLegend(nodes: readonly GraphNode[], y: number): { content: Markup[]; width: number } {
+function drawLegend(nodes: readonly VariableNode[], y: number): { content: Markup[]; width: number } {
   let x = MARGIN;
   const present = Object.entries(ROLE_COLOURS).filter(([role]) => nodes.some((node) => node.role === role));
   const content = present.flatMap(([role, [fill, stroke]]) => {
@@ -77,7 +77,7 @@ function drawLegend(nodes: readonly GraphNode[], y: number): { content: Markup[]
   return { content, width: x };
 }
 
-const keyOf = ({ source, target, kind, label: text = '' }: Edge): string => `${source} ${target} ${kind} ${text}`;
+const keyOf = ({ source, target, kind, label: text = '' }: GnnEdge): string => `${source} ${target} ${kind} ${text}`;
 
 /** Draws the graph. Unconnected variables go in rows below the rest, so that they do not stretch the layout. */
 export function drawGraph(checked: CheckedModel): Markup {

@@ -4,7 +4,7 @@ import { inPymdpOrder } from '../check/transitions.js';
 import { GNN_LIMITS } from '../limits.js';
 import { type Content, type Markup, markup } from '../markup.js';
 import { columnSums, product, shapeText, type Tensor, unravel, withoutOnes } from '../tensor.js';
-import { ALARM, box, clipped, FAINT, INK, label, numberText, shade, svg, widthOf } from './svg.js';
+import { ALARM, box, clipped, FAINT, INK, label, shade, shortNumber, svg, widthOf } from './svg.js';
 
 const MOST_PANELS = 12;
 const MOST_SIDE = Math.sqrt(GNN_LIMITS.drawnCells);
@@ -103,7 +103,7 @@ function drawPanel(subject: Subject, panel: number, sizes: ReturnType<typeof mea
     const side = cell > 10 ? cell - 1 : cell;
     const text =
       cell >= 40
-        ? numberText(value)
+        ? shortNumber(value)
         : cell >= 26 && value !== 0 && String(Number(value.toFixed(2))).replace(/^0\./, '.');
     const style = { size: text && text.length > 5 ? 8 : 10, fill: Math.abs(value) > 0.55 * largest ? '#fff' : INK };
     return [box(x, y, side, side, shade(value / largest)), text && label(x + side / 2, y + side / 2, text, style)];
@@ -124,7 +124,7 @@ function drawPanel(subject: Subject, panel: number, sizes: ReturnType<typeof mea
     sums.map(
       (total, column) =>
         !isOne(total) &&
-        label(left + middle(column), top + height * cell + 9, `Σ${numberText(total)}`, {
+        label(left + middle(column), top + height * cell + 9, `Σ${shortNumber(total)}`, {
           size: 10,
           fill: ALARM,
           bold: true,

@@ -2,7 +2,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { type Artifact, Slugs } from '../artifact.js';
 import type { CheckedModel } from '../check/check.js';
 import type { Picture } from '../choices.js';
-import type { Run } from '../engine/run.js';
+import type { GnnRun } from '../engine/run.js';
 import type { Markup } from '../markup.js';
 import { drawGraph } from './graph-picture.js';
 import { drawHeatMap } from './heat-map.js';
@@ -28,12 +28,12 @@ export interface PictureRequest {
   readonly pictures: readonly Picture[];
   readonly formats: readonly ('svg' | 'mermaid')[];
   /** Called only for a picture of a run. */
-  run(): Run;
+  run(): GnnRun;
 }
 
 const nothingToDraw = (reason: string): ModelwrightError => new ModelwrightError('NOT_FOUND', reason);
 
-function svgsOf(checked: CheckedModel, picture: Picture, run: () => Run): (readonly [string, Markup])[] {
+function svgsOf(checked: CheckedModel, picture: Picture, run: () => GnnRun): (readonly [string, Markup])[] {
   if (picture === 'graph') return [[picture, drawGraph(checked)]];
   if (picture === 'ontology') return [[picture, drawOntologyMap(checked)]];
   if (picture !== 'matrices') return [[picture, (picture === 'beliefs' ? drawBeliefs : drawFreeEnergy)(run())]];
@@ -55,8 +55,8 @@ const MERMAID: Partial<Record<Picture, (checked: CheckedModel) => string>> = {
 /** A picture that cannot be drawn leaves a note, and does not stop the others. */
 export function drawModel(checked: CheckedModel, slug: string, { pictures, formats, run }: PictureRequest): Drawn {
   const { drawings, notes }: Drawn = { drawings: [], notes: [] };
-  let once: Run | undefined;
-  const runOnce = (): Run => {
+  let once: GnnRun | undefined;
+  const runOnce = (): GnnRun => {
     once ??= run();
     return once;
   };

@@ -9,14 +9,14 @@ export const BLUE = '#1d5fa8';
 export const ORANGE = '#c2570c';
 
 /** Rounds a coordinate to one decimal, which is precise enough. */
-export const tidy = (value: number): number => Math.round(value * 10) / 10;
+export const roundCoordinate = (value: number): number => Math.round(value * 10) / 10;
 
 /** There is no font to measure, so this errs on the wide side. */
 export const widthOf = (text: string, size = 12): number => Math.ceil([...text].length * size * 0.62);
 
 export const clipped = (text: string): string => shorten(text, 28);
 
-export const numberText = (value: number): string => String(Number(value.toPrecision(3))).replace('-', '−');
+export const shortNumber = (value: number): string => String(Number(value.toPrecision(3))).replace('-', '−');
 
 export interface LabelStyle {
   readonly anchor?: 'start' | 'middle' | 'end';
@@ -31,16 +31,16 @@ export function label(x: number, y: number, text: string, style: LabelStyle = {}
   const { anchor = 'middle', size = 12, fill = INK, bold, turn } = style;
   const extras = [
     bold && markup` font-weight="600"`,
-    turn ? markup` transform="rotate(${turn} ${tidy(x)} ${tidy(y)})"` : '',
+    turn ? markup` transform="rotate(${turn} ${roundCoordinate(x)} ${roundCoordinate(y)})"` : '',
   ];
-  return markup`<text x="${tidy(x)}" y="${tidy(y)}" dy=".35em" text-anchor="${anchor}" font-size="${size}" fill="${fill}"${extras}>${text}</text>`;
+  return markup`<text x="${roundCoordinate(x)}" y="${roundCoordinate(y)}" dy=".35em" text-anchor="${anchor}" font-size="${size}" fill="${fill}"${extras}>${text}</text>`;
 }
 
 export const box = (x: number, y: number, width: number, height: number, fill: string, extras?: Content): Markup =>
-  markup`<rect x="${tidy(x)}" y="${tidy(y)}" width="${tidy(width)}" height="${tidy(height)}" fill="${fill}"${extras}/>`;
+  markup`<rect x="${roundCoordinate(x)}" y="${roundCoordinate(y)}" width="${roundCoordinate(width)}" height="${roundCoordinate(height)}" fill="${fill}"${extras}/>`;
 
 export const pointsText = (points: readonly (readonly [number, number])[]): string =>
-  points.map(([x, y]) => `${tidy(x)},${tidy(y)}`).join(' ');
+  points.map(([x, y]) => `${roundCoordinate(x)},${roundCoordinate(y)}`).join(' ');
 
 /** From nearly white at 0 to blue at 1, and to orange at −1. */
 export function shade(value: number): string {

@@ -1,4 +1,4 @@
-import type { DiscreteRun, GaussianRun, Run } from '../engine/run.js';
+import type { DiscreteRun, GaussianRun, GnnRun } from '../engine/run.js';
 import { type Content, type Markup, markup } from '../markup.js';
 import {
   BLUE,
@@ -6,13 +6,13 @@ import {
   clipped,
   FAINT,
   label,
-  numberText,
   ORANGE,
   pointsText,
   RULE,
+  roundCoordinate,
   shade,
+  shortNumber,
   svg,
-  tidy,
   widthOf,
 } from './svg.js';
 
@@ -45,7 +45,7 @@ class Timeline {
   readonly #count: number;
   #bottom = 0;
 
-  constructor(readonly run: Run) {
+  constructor(readonly run: GnnRun) {
     const names = run.engine === 'discrete' ? run.factors.flatMap(({ states }) => states.slice(0, 16)) : [];
     this.#left = Math.max(56, ...names.map((name) => widthOf(clipped(name), 10) + 16));
     this.#count = Math.min(run.steps.length, SHOWN_STEPS);
@@ -95,8 +95,8 @@ class Timeline {
   }
 
   #dot(step: number, y: number, colour: string): Markup {
-    const radius = tidy(Math.min(3.5, this.#step / 2.5));
-    return markup`<circle cx="${tidy(this.#x(step))}" cy="${tidy(y)}" r="${radius}" fill="${colour}" stroke="#fff" stroke-width=".8"/>`;
+    const radius = roundCoordinate(Math.min(3.5, this.#step / 2.5));
+    return markup`<circle cx="${roundCoordinate(this.#x(step))}" cy="${roundCoordinate(y)}" r="${radius}" fill="${colour}" stroke="#fff" stroke-width=".8"/>`;
   }
 
   chart(title: string, remark: string, all: readonly Series[]): void {
@@ -113,7 +113,7 @@ class Timeline {
     this.#content.push(
       ticks.map((tick) => [
         box(this.#left, y(tick), WIDTH - this.#left - RIGHT, 1, RULE),
-        label(this.#left - 6, y(tick), numberText(tick), { anchor: 'end', size: 10, fill: FAINT }),
+        label(this.#left - 6, y(tick), shortNumber(tick), { anchor: 'end', size: 10, fill: FAINT }),
       ]),
       series.map((one) => [
         one.band &&
@@ -167,14 +167,14 @@ function gaussianBeliefs(timeline: Timeline, { steps }: GaussianRun): void {
   }
 }
 
-export function drawBeliefs(run: Run): Markup {
+export function drawBeliefs(run: GnnRun): Markup {
   const timeline = new Timeline(run);
   if (run.engine === 'discrete') discreteBeliefs(timeline, run);
   else gaussianBeliefs(timeline, run);
   return timeline.finish('The beliefs');
 }
 
-export function drawFreeEnergy(run: Run): Markup {
+export function drawFreeEnergy(run: GnnRun): Markup {
   const timeline = new Timeline(run);
   const values = run.steps.map((step) => step.variationalFreeEnergy);
   timeline.chart('Variational free energy F', 'nats; a peak is a surprising observation', [{ values, colour: BLUE }]);

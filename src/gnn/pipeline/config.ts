@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isObject, quote } from '../../common/text.js';
 import { type PipelineStep, STEP_NAMES } from '../choices.js';
-import { type Place, readText } from '../files.js';
+import { readModelText, type UserPath } from '../files.js';
 
 /** The keys of a config file, which are also the arguments of `gnn_submit_job`. */
 export interface PipelineConfig {
@@ -40,9 +40,9 @@ const RULES = new Map<string, Rule>([
   ['gamma', ['a number from 0 up', (value) => Number.isFinite(value) && Number(value) >= 0]],
 ]);
 
-async function readConfig(file: Place): Promise<PipelineConfig> {
+async function readConfig(file: UserPath): Promise<PipelineConfig> {
   const unfit = (reason: string): ModelwrightError => new ModelwrightError('INVALID_FILE', `${file.shown}: ${reason}`);
-  const text = await readText(file);
+  const text = await readModelText(file);
   let config: unknown;
   try {
     config = parse(text, { logLevel: 'error' }) ?? {};
@@ -64,7 +64,7 @@ export interface PipelineSettings extends Omit<PipelineConfig, 'steps' | 'skip_s
 }
 
 /** Merges the given settings over those of the config file. */
-export async function settingsOf(given: PipelineConfig, file?: Place): Promise<PipelineSettings> {
+export async function settingsOf(given: PipelineConfig, file?: UserPath): Promise<PipelineSettings> {
   const defined = Object.entries(given).filter(([, value]) => value !== undefined);
   const config: PipelineConfig = { ...(file && (await readConfig(file))), ...Object.fromEntries(defined) };
   const { steps = STEP_NAMES, skip_steps: skipped = [], ...rest } = config;

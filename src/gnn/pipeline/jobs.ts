@@ -4,14 +4,14 @@ import { overLimit } from '../../common/limits.js';
 import { logBug } from '../../common/log.js';
 import { quote } from '../../common/text.js';
 import { GNN_LIMITS } from '../limits.js';
-import { type PipelineRequest, type Progress, runPipeline } from './pipeline.js';
+import { type PipelineProgress, type PipelineRequest, runPipeline } from './pipeline.js';
 
 /** A run of the pipeline in the background of this process. */
-export class Job {
+export class PipelineJob {
   readonly id = randomUUID();
   readonly submittedAt = new Date().toISOString();
   status: 'running' | 'completed' | 'failed' | 'cancelled' = 'running';
-  progress: Progress = { filesDone: 0, filesTotal: 0, outcomes: [] };
+  progress: PipelineProgress = { filesDone: 0, filesTotal: 0, outcomes: [] };
   error: ErrorBody | undefined;
   /** Never rejects. */
   readonly ended: Promise<void>;
@@ -23,7 +23,7 @@ export class Job {
 
   async #run(): Promise<void> {
     const { signal } = this.#stop;
-    const onProgress = (progress: Progress): void => {
+    const onProgress = (progress: PipelineProgress): void => {
       this.progress = progress;
     };
     try {
@@ -47,24 +47,24 @@ export class Job {
 }
 
 /** The jobs of one open workspace, newest first. */
-export class Jobs {
-  #all: Job[] = [];
+export class PipelineJobs {
+  #all: PipelineJob[] = [];
 
-  get all(): readonly Job[] {
+  get all(): readonly PipelineJob[] {
     return this.#all;
   }
 
-  submit(request: Job['request']): Job {
+  submit(request: PipelineJob['request']): PipelineJob {
     const running = this.#all.filter(({ status }) => status === 'running');
     if (running.length >= GNN_LIMITS.runningJobs) throw overLimit('Too many jobs are running', GNN_LIMITS.runningJobs);
     const rival = running.find((job) => job.request.output.path === request.output.path);
     if (rival) throw new ModelwrightError('CONFLICT', `Job ${rival.id} is still writing to ${request.output.shown}.`);
-    const job = new Job(request);
+    const job = new PipelineJob(request);
     this.#all = [job, ...this.#all].filter(({ status }, index) => index < GNN_LIMITS.keptJobs || status === 'running');
     return job;
   }
 
-  find(id: string): Job {
+  find(id: string): PipelineJob {
     const job = this.#all.find((one) => one.id === id);
     if (job) return job;
     throw new ModelwrightError('NOT_FOUND', `There is no job ${quote(id)}.`, {
@@ -73,10 +73,10 @@ export class Jobs {
   }
 }
 
-const JOBS = new WeakMap<object, Jobs>();
+const JOBS = new WeakMap<object, PipelineJobs>();
 
-export function jobsOf(workspace: object): Jobs {
-  const jobs = JOBS.get(workspace) ?? new Jobs();
+export function jobsOf(workspace: object): PipelineJobs {
+  const jobs = JOBS.get(workspace) ?? new PipelineJobs();
   JOBS.set(workspace, jobs);
   return jobs;
 }

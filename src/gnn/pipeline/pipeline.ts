@@ -1,28 +1,28 @@
 import { basename } from 'node:path';
 import { Slugs } from '../artifact.js';
 import { summaryOf } from '../describe.js';
-import { findCandidates, type Place, stemOf, subfolder, writeArtifacts } from '../files.js';
-import { type LoadedModel, loadFile, type ModelFile, noModelsIn } from '../load.js';
+import { findCandidates, stemOf, subfolder, type UserPath, writeArtifacts } from '../files.js';
+import { type LoadedModel, loadModelFile, type ModelFile, noModelsIn } from '../load.js';
 import { indexPage } from '../site/index-page.js';
 import { modelPage } from '../site/model-page.js';
 import type { PipelineSettings } from './config.js';
-import type { Outcome } from './outcome.js';
+import type { ModelOutcome } from './outcome.js';
 import { processModel } from './process-model.js';
 
-export interface Progress {
+export interface PipelineProgress {
   /** This counts all Markdown files that were found, including those that turn out not to be models. */
   readonly filesDone: number;
   readonly filesTotal: number;
-  readonly outcomes: readonly Outcome[];
+  readonly outcomes: readonly ModelOutcome[];
 }
 
 export interface PipelineRequest {
-  readonly sources: readonly Place[];
-  readonly output: Place;
+  readonly sources: readonly UserPath[];
+  readonly output: UserPath;
   readonly settings: PipelineSettings;
   readonly signal?: AbortSignal;
   /** `latest` holds the outcomes of the file that was just finished. */
-  onProgress?(progress: Progress, latest: readonly Outcome[]): void;
+  onProgress?(progress: PipelineProgress, latest: readonly ModelOutcome[]): void;
 }
 
 /** A site is meant to be shared, so it shows relative paths, not the author's absolute ones. */
@@ -33,7 +33,7 @@ async function publish(
   { checked }: LoadedModel,
   slug: string,
   request: PipelineRequest,
-): Promise<Outcome[]> {
+): Promise<ModelOutcome[]> {
   const { output, settings, signal } = request;
   const diagnostics = checked.diagnostics.map((diagnostic) => ({ ...diagnostic, file: publicName(file) }));
   const processed = await processModel({ ...checked, diagnostics }, slug, settings, signal);
@@ -57,15 +57,15 @@ async function publish(
 }
 
 /** Runs the steps on each model. The index is written last, so a cancelled run leaves no index with missing pages. */
-export async function runPipeline(request: PipelineRequest): Promise<Outcome[]> {
+export async function runPipeline(request: PipelineRequest): Promise<ModelOutcome[]> {
   const { sources, output, settings, signal, onProgress } = request;
   const candidates = (await Promise.all(sources.map((source) => findCandidates(source)))).flat();
   const slugs = new Slugs(['index']);
-  const outcomes: Outcome[] = [];
+  const outcomes: ModelOutcome[] = [];
   onProgress?.({ filesDone: 0, filesTotal: candidates.length, outcomes }, []);
   for (const [index, candidate] of candidates.entries()) {
     const before = outcomes.length;
-    const file = await loadFile(candidate);
+    const file = await loadModelFile(candidate);
     if (file?.failure) {
       const message = file.failure.message.replace(file.shown, () => publicName(file));
       outcomes.push({

@@ -5,8 +5,8 @@ import type { Artifact } from '../artifact.js';
 import type { CheckedModel } from '../check/check.js';
 import { EXPORT_FORMATS, FRAMEWORKS, PICTURES, type PipelineStep } from '../choices.js';
 import { validationOf } from '../describe.js';
-import type { RunOptions } from '../engine/prepare.js';
-import { type Run, runModel } from '../engine/run.js';
+import type { GnnRunOptions } from '../engine/prepare.js';
+import { type GnnRun, runModel } from '../engine/run.js';
 import { exportModel } from '../export/export.js';
 import { type Drawing, drawModel } from '../pictures/pictures.js';
 import { renderModel } from '../render/render.js';
@@ -22,7 +22,7 @@ export interface Processed {
   readonly drawings: Drawing[];
   /** What a step could not do, and why. */
   readonly problems: { step: PipelineStep; message: string }[];
-  run?: Run;
+  run?: GnnRun;
 }
 
 /** Runs `work`, and returns the reason if it fails. Even a bug must not stop the other models. */
@@ -39,7 +39,7 @@ function attempt(work: () => void): string | undefined {
 
 const json = (name: string, value: unknown): Artifact => ({ name, content: `${JSON.stringify(value)}\n` });
 
-function runOptionsOf({ gaussian }: CheckedModel, settings: PipelineSettings): RunOptions {
+function runOptionsOf({ gaussian }: CheckedModel, settings: PipelineSettings): GnnRunOptions {
   const { normalize, timesteps, seed, policyLength, gamma } = settings;
   // The settings apply to a whole folder, so those for planning are left out for a Kalman filter, which refuses them.
   return { normalize, steps: timesteps, seed, ...(!gaussian && { policyLength, gamma }) };
@@ -56,7 +56,7 @@ function piecesOf(processed: Processed, settings: PipelineSettings): Record<Pipe
   const visualize = (): void => {
     const { run } = processed;
     const pictures = PICTURES.filter((picture) => run || (picture !== 'beliefs' && picture !== 'free-energy'));
-    const drawn = drawModel(checked, slug, { pictures, formats: ['svg', 'mermaid'], run: () => run as Run });
+    const drawn = drawModel(checked, slug, { pictures, formats: ['svg', 'mermaid'], run: () => run as GnnRun });
     drawings.push(...drawn.drawings);
     artifacts.push(...drawn.drawings);
     problems.push(...drawn.notes.map((message) => ({ step: 'visualize' as const, message })));

@@ -1,9 +1,9 @@
 import { ModelwrightError } from '../../common/errors.js';
 import type { CheckedModel } from '../check/check.js';
 import type { DiscreteStep } from '../engine/agent.js';
-import type { RunOptions } from '../engine/prepare.js';
+import type { GnnRunOptions } from '../engine/prepare.js';
 import { type DiscreteRun, runModel } from '../engine/run.js';
-import { type Patience, PYTHON_VARIABLE, runPython } from './programs.js';
+import { type ProgramLimits, PYTHON_VARIABLE, runPython } from './programs.js';
 import { renderPymdp } from './pymdp.js';
 
 const COMPARED = ['prior', 'posterior', 'variationalFreeEnergy', 'expectedFreeEnergy', 'policyPosterior'] as const;
@@ -29,9 +29,9 @@ function stepsIn(output: string): PymdpStep[] {
  * Runs the PyMDP script, then the native engine on the same observations and actions. Rounding breaks ties differently,
  * so independent runs could not be compared.
  */
-export async function runWithPymdp(checked: CheckedModel, options: RunOptions, patience: Patience) {
+export async function runWithPymdp(checked: CheckedModel, options: GnnRunOptions, limits: ProgramLimits) {
   const { script, notes } = renderPymdp(checked, options);
-  const output = await runPython(script, patience).catch((error: unknown) => {
+  const output = await runPython(script, limits).catch((error: unknown) => {
     if (!(error instanceof ModelwrightError) || !/was not found|No module named/.test(error.message)) throw error;
     throw new ModelwrightError('NOT_CONFIGURED', error.message, {
       hint: `Install inferactively-pymdp 1.x, and name its Python in ${PYTHON_VARIABLE}. execute_gnn_model needs neither.`,

@@ -8,13 +8,13 @@ export const stringLiteral = (text: string): string =>
 export function listLiteral(value: Nested, indent = ''): string {
   if (typeof value === 'number') return String(value);
   if (typeof value[0] !== 'object') return `[${value.join(', ')}]`;
-  return block(
+  return blockList(
     value.map((item) => listLiteral(item, `${indent}    `)),
     indent,
   );
 }
 
-export const block = (items: readonly string[], indent = ''): string =>
+export const blockList = (items: readonly string[], indent = ''): string =>
   items.length === 0 ? '[]' : `[\n${items.map((item) => `${indent}    ${item},\n`).join('')}${indent}]`;
 
-export const inline = (value: Nested): string => JSON.stringify(value).replaceAll(',', ', ');
+export const inlineList = (value: Nested): string => JSON.stringify(value).replaceAll(',', ', ');

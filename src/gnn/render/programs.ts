@@ -8,13 +8,13 @@ import { shorten } from '../../common/text.js';
 export const PYTHON_VARIABLE = 'MODELWRIGHT_PYTHON';
 const OUTPUT_BYTES = 256 * 1024 * 1024;
 
-export interface Patience {
+export interface ProgramLimits {
   readonly seconds: number;
   readonly signal?: AbortSignal;
 }
 
 /** Returns the last line of a traceback, which says what went wrong, without the server's paths. */
-const lastWords = (stderr: string): string =>
+const lastErrorLine = (stderr: string): string =>
   shorten((stderr.trim().split('\n').at(-1) ?? '').replace(/(?<![\w.])(?:[A-Z]:)?[\\/][^\s'")]+[\\/]/g, '…/'), 300);
 
 /** Runs a program without a shell, and returns its standard output. */
@@ -22,7 +22,7 @@ export function runProgram(
   label: string,
   command: string,
   args: readonly string[],
-  { seconds, signal }: Patience,
+  { seconds, signal }: ProgramLimits,
 ): Promise<string> {
   const options = {
     timeout: seconds * 1000,
@@ -37,19 +37,19 @@ export function runProgram(
       else if (signal?.aborted) reject(new ModelwrightError('CANCELLED', 'The call was cancelled.'));
       else if (error.code === 'ENOENT') reject(new ModelwrightError('NOT_CONFIGURED', `${label} was not found.`));
       else if (error.killed) reject(new ModelwrightError('LIMIT_EXCEEDED', `${label} was stopped after ${seconds} s.`));
-      else reject(new ModelwrightError('EXTERNAL_FAILURE', `${label} failed: ${lastWords(stderr) || error.code}`));
+      else reject(new ModelwrightError('EXTERNAL_FAILURE', `${label} failed: ${lastErrorLine(stderr) || error.code}`));
     });
     child.stdin?.end();
   });
 }
 
 /** Runs a script in an empty folder, because Python first imports from the script's own folder. */
-export async function runPython(script: string, patience: Patience): Promise<string> {
+export async function runPython(script: string, limits: ProgramLimits): Promise<string> {
   const command = process.env[PYTHON_VARIABLE] || (process.platform === 'win32' ? 'python' : 'python3');
   const folder = await mkdtemp(join(tmpdir(), 'modelwright-'));
   try {
     await writeFile(join(folder, 'script.py'), script);
-    return await runProgram('Python', command, [join(folder, 'script.py')], patience);
+    return await runProgram('Python', command, [join(folder, 'script.py')], limits);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -1,10 +1,10 @@
 import type { CheckedModel } from '../check/check.js';
 import { habitOverPolicies } from '../engine/agent.js';
-import { prepareDiscrete, type RunOptions } from '../engine/prepare.js';
+import { type GnnRunOptions, prepareDiscrete } from '../engine/prepare.js';
 import { stepCount } from '../engine/run.js';
 import { titleOf } from '../syntax/tree.js';
 import { type Tensor, toNested } from '../tensor.js';
-import { block, inline, listLiteral, stringLiteral } from './literals.js';
+import { blockList, inlineList, listLiteral, stringLiteral } from './literals.js';
 
 const HEAD = `#!/usr/bin/env python3
 """An Active Inference agent, written by Modelwright from a GNN model.
@@ -105,29 +105,29 @@ if __name__ == "__main__":
 const array = (tensor: Tensor | undefined, indent = ''): string =>
   tensor ? `jnp.array(${listLiteral(toNested(tensor), indent)}, dtype=float)` : 'None';
 const arrays = (tensors: readonly (Tensor | undefined)[]): string =>
-  block(tensors.map((tensor) => array(tensor, '    ')));
+  blockList(tensors.map((tensor) => array(tensor, '    ')));
 const vector = (data: Float64Array): Tensor => ({ shape: [data.length], data });
 
 /** Renders a script with the checked tensors in it, so that it does not need the model's file. */
-export function renderPymdp(checked: CheckedModel, options: RunOptions): { script: string; notes: string[] } {
+export function renderPymdp(checked: CheckedModel, options: GnnRunOptions): { script: string; notes: string[] } {
   const { model, policyLength, gamma, notes } = prepareDiscrete(checked, options);
   const { factors, modalities } = model;
   const { observations, actions, seed = checked.defaults.seed } = options;
   const settings = `
 MODEL_NAME = ${stringLiteral(titleOf(checked.model))}
-NOTES = ${block(notes.map(stringLiteral))}
+NOTES = ${blockList(notes.map(stringLiteral))}
 POLICY_LENGTH = ${policyLength}
 GAMMA = float(${gamma})
 STEPS = ${stepCount(checked, model, options)}
 SEED = ${seed}
 # For each step, an index for each modality. None simulates a world instead.
-OBSERVATIONS = ${observations ? inline(observations) : 'None'}
+OBSERVATIONS = ${observations ? inlineList(observations) : 'None'}
 # For each step, an action for each factor. None lets the agent choose.
-ACTIONS = ${actions ? inline(actions) : 'None'}
+ACTIONS = ${actions ? inlineList(actions) : 'None'}
 
 # A[modality][outcome, a state of each factor in A_DEPENDENCIES[modality]]
 A = ${arrays(modalities.map(({ likelihood }) => likelihood))}
-A_DEPENDENCIES = ${inline(modalities.map((modality) => modality.factors))}
+A_DEPENDENCIES = ${inlineList(modalities.map((modality) => modality.factors))}
 # B[factor][next state, previous state, action]
 B = ${arrays(factors.map(({ transition }) => transition))}
 C = ${arrays(modalities.map(({ preferences }) => vector(preferences)))}

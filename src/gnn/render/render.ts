@@ -1,7 +1,7 @@
 import type { Artifact } from '../artifact.js';
 import type { CheckedModel } from '../check/check.js';
 import type { Framework } from '../choices.js';
-import type { RunOptions } from '../engine/prepare.js';
+import type { GnnRunOptions } from '../engine/prepare.js';
 import { renderPymdp } from './pymdp.js';
 import { renderRxInfer } from './rxinfer.js';
 
@@ -14,7 +14,7 @@ export function renderModel(
   checked: CheckedModel,
   slug: string,
   framework: Framework,
-  options: RunOptions,
+  options: GnnRunOptions,
 ): Artifact & { readonly notes: readonly string[] } {
   const { extension, render } = RENDERERS[framework];
   const { script, notes } = render(checked, options);

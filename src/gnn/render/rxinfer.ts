@@ -1,10 +1,10 @@
 import type { CheckedModel } from '../check/check.js';
-import { prepare, type RunOptions } from '../engine/prepare.js';
+import { type GnnRunOptions, prepare } from '../engine/prepare.js';
 import { type DiscreteRun, runModel } from '../engine/run.js';
 import type { DiscreteModel, GaussianModel, Matrix } from '../generative.js';
 import { titleOf } from '../syntax/tree.js';
 import type { Tensor } from '../tensor.js';
-import { block, inline, stringLiteral } from './literals.js';
+import { blockList, inlineList, stringLiteral } from './literals.js';
 
 const HEAD = `# A generative model for RxInfer.jl 4, written by Modelwright from a GNN model.
 using RxInfer
@@ -13,20 +13,20 @@ using RxInfer
 tensor(shape, values) = permutedims(reshape(Float64.(values), reverse(shape)...), length(shape):-1:1)
 `;
 
-const tensor = ({ shape, data }: Tensor): string => `tensor(${inline(shape)}, ${inline(Array.from(data))})`;
+const tensor = ({ shape, data }: Tensor): string => `tensor(${inlineList(shape)}, ${inlineList(Array.from(data))})`;
 const matrix = (rows: Matrix): string =>
-  `tensor(${inline([rows.length, rows[0]?.length ?? 0])}, ${inline(rows.flat())})`;
-const fromOne = (rows: Matrix): string => inline(rows.map((row) => row.map((index) => index + 1)));
+  `tensor(${inlineList([rows.length, rows[0]?.length ?? 0])}, ${inlineList(rows.flat())})`;
+const fromOne = (rows: Matrix): string => inlineList(rows.map((row) => row.map((index) => index + 1)));
 
 function discreteScript({ factors, modalities }: DiscreteModel, { steps }: DiscreteRun): string {
   const each = (write: (number: number) => string): string[] => modalities.map((_, index) => write(index + 1));
   return `
 # A[modality][outcome, a state of each factor in A_DEPENDENCIES[modality]]
-A = ${block(modalities.map(({ likelihood }) => tensor(likelihood)))}
+A = ${blockList(modalities.map(({ likelihood }) => tensor(likelihood)))}
 A_DEPENDENCIES = ${fromOne(modalities.map((modality) => modality.factors))}
 # B[factor][next state, previous state, action]
-B = ${block(factors.map(({ transition }) => tensor(transition)))}
-D = ${block(factors.map(({ prior }) => `Float64${inline(Array.from(prior))}`))}
+B = ${blockList(factors.map(({ transition }) => tensor(transition)))}
+D = ${blockList(factors.map(({ prior }) => `Float64${inlineList(Array.from(prior))}`))}
 
 # For each step, counted from 1: an outcome for each modality, and an action for each factor.
 observations = ${fromOne(steps.map(({ observation }) => observation))}
@@ -67,10 +67,10 @@ F = ${matrix(F)}
 H = ${matrix(H)}
 Q = ${matrix(Q)}
 R = ${matrix(R)}
-prior_mean = Float64${inline(prior.mean)}
+prior_mean = Float64${inlineList(prior.mean)}
 prior_cov = ${matrix(prior.covariance)}
 
-observations = Vector{Float64}${inline(observations)}
+observations = Vector{Float64}${inlineList(observations)}
 
 @model function generative_model(y, F, H, Q, R, prior_mean, prior_cov, T)
     x[1] ~ MvNormal(mean = prior_mean, covariance = prior_cov)
@@ -95,14 +95,14 @@ end
 }
 
 /** Renders a script whose data come from a native run with the same options. */
-export function renderRxInfer(checked: CheckedModel, options: RunOptions): { script: string; notes: string[] } {
+export function renderRxInfer(checked: CheckedModel, options: GnnRunOptions): { script: string; notes: string[] } {
   const { model } = prepare(checked, options);
   const run = runModel(checked, options);
   const notes = [
     ...run.notes,
     'The RxInfer model infers the states of a recorded run, by smoothing. It does not plan or learn.',
   ];
-  const names = `\nMODEL_NAME = ${stringLiteral(titleOf(checked.model))}\nNOTES = ${block(notes.map(stringLiteral))}\n`;
+  const names = `\nMODEL_NAME = ${stringLiteral(titleOf(checked.model))}\nNOTES = ${blockList(notes.map(stringLiteral))}\n`;
   const body =
     run.engine === 'discrete'
       ? discreteScript(model as DiscreteModel, run)

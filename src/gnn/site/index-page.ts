@@ -1,15 +1,18 @@
 import { plural } from '../../common/text.js';
 import { type Markup, markup } from '../markup.js';
-import type { Outcome } from '../pipeline/outcome.js';
-import { badge, figures, linkTo, page } from './layout.js';
+import type { ModelOutcome } from '../pipeline/outcome.js';
+import { badge, figures, htmlPage, linkTo } from './layout.js';
 import { inline } from './prose.js';
 
-export function verdict({ errorCount = 0, warningCount = 0 }: Pick<Outcome, 'errorCount' | 'warningCount'>): Markup {
+export function verdict({
+  errorCount = 0,
+  warningCount = 0,
+}: Pick<ModelOutcome, 'errorCount' | 'warningCount'>): Markup {
   const errors = errorCount > 0 ? badge('error', plural(errorCount, 'error')) : badge('sound', 'no errors');
   return markup`${errors} ${warningCount > 0 && badge('warning', plural(warningCount, 'warning'))}`;
 }
 
-function row(outcome: Outcome): Markup {
+function row(outcome: ModelOutcome): Markup {
   const { file, status, modelName, summary, kind, variables, connections, ran, problems } = outcome;
   return markup`<tr>
 <td><strong>${outcome.page ? markup`<a href="${linkTo(outcome.page)}">${modelName}</a>` : modelName}</strong>
@@ -22,8 +25,8 @@ function row(outcome: Outcome): Markup {
 </tr>`;
 }
 
-export function indexPage(outcomes: readonly Outcome[]): string {
-  const count = (test: (outcome: Outcome) => unknown): number => outcomes.filter(test).length;
+export function indexPage(outcomes: readonly ModelOutcome[]): string {
+  const count = (test: (outcome: ModelOutcome) => unknown): number => outcomes.filter(test).length;
   const totals = figures([
     ['Models', outcomes.length],
     ['Sound', count(({ status }) => status === 'sound')],
@@ -34,7 +37,7 @@ export function indexPage(outcomes: readonly Outcome[]): string {
   const table = markup`<table class="models"><thead><tr><th>Model</th><th>Kind</th><th class="number">Variables</th><th class="number">Connections</th><th>Check</th><th>Run</th></tr></thead>
 <tbody>${outcomes.map(row)}</tbody></table>`;
   const title = 'Active Inference models';
-  return page(
+  return htmlPage(
     title,
     markup`<h1>${title}</h1>`,
     markup`<section>${totals}</section><section class="scroll">${table}</section>`,

@@ -79,7 +79,7 @@ button:disabled { opacity: .45; cursor: default; }
 `);
 
 /** A whole page, which loads nothing from the network and can run no script but the given one. */
-export function page(title: string, header: Content, main: Content, script?: string): string {
+export function htmlPage(title: string, header: Content, main: Content, script?: string): string {
   const allowed = script ? `'sha256-${createHash('sha256').update(script).digest('base64')}'` : "'none'";
   return markup`<!doctype html>
 <html lang="en">

@@ -9,7 +9,7 @@ import type { Processed } from '../pipeline/process-model.js';
 import { sectionText, titleOf } from '../syntax/tree.js';
 import { downloads } from './downloads.js';
 import { verdict } from './index-page.js';
-import { badge, figures, linkTo, page } from './layout.js';
+import { badge, figures, htmlPage, linkTo } from './layout.js';
 import { prose } from './prose.js';
 import { STEPPER_SCRIPT, stepper } from './stepper.js';
 
@@ -149,5 +149,5 @@ export function modelPage(processed: Processed, file: string, text: string): str
   const main = sections.map(
     ([name, content]) => markup`<section id="${name.toLowerCase()}"><h2>${name}</h2>${content}</section>\n`,
   );
-  return page(title, header, main, run && STEPPER_SCRIPT);
+  return htmlPage(title, header, main, run && STEPPER_SCRIPT);
 }

@@ -1,8 +1,8 @@
 import type { DiscreteStep } from '../engine/agent.js';
 import type { GaussianStep } from '../engine/kalman.js';
-import type { DiscreteRun, Run } from '../engine/run.js';
+import type { DiscreteRun, GnnRun } from '../engine/run.js';
 import { Markup, markup } from '../markup.js';
-import { numberText } from '../pictures/svg.js';
+import { shortNumber } from '../pictures/svg.js';
 import { SHOWN_FACTORS, SHOWN_STEPS } from '../pictures/timeline.js';
 import { rounded, unravel } from '../tensor.js';
 
@@ -23,7 +23,7 @@ interface Frame {
 }
 
 /** Keeps the marked bar and the longest ones, in their original order. */
-function foremost(bars: readonly Bar[]): Bar[] {
+function mainBars(bars: readonly Bar[]): Bar[] {
   const ranked = bars.toSorted((a, b) => Number(b.isMarked) - Number(a.isMarked) || b.value - a.value);
   const kept = new Set(ranked.slice(0, MOST_BARS));
   return bars.filter((bar) => kept.has(bar));
@@ -42,14 +42,14 @@ function actionGroup({ factors }: DiscreteRun, { policyPosterior, action }: Disc
     };
   });
   const legend = 'The probability of the policies that start with each; the one taken is orange.';
-  return joint > 1 ? [{ title: 'Action', legend, bars: foremost(bars) }] : [];
+  return joint > 1 ? [{ title: 'Action', legend, bars: mainBars(bars) }] : [];
 }
 
 function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
   const beliefs = run.factors.slice(0, SHOWN_FACTORS).map(({ name, states }, factor) => ({
     title: `Belief about ${name}`,
     legend: `The tick is the prior${step.state ? '; the true state is orange' : ''}.`,
-    bars: foremost(
+    bars: mainBars(
       states.map((label, state) => ({
         label,
         value: rounded(step.posterior[factor]?.[state] ?? 0),
@@ -66,7 +66,7 @@ function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
     ({ bars }) => ['Action taken', bars.find(({ isMarked }) => isMarked)?.label ?? ''] as const,
   );
   return {
-    facts: [...seen, ...taken, ['Free energy F', numberText(step.variationalFreeEnergy)]],
+    facts: [...seen, ...taken, ['Free energy F', shortNumber(step.variationalFreeEnergy)]],
     groups: [...beliefs, ...actions],
   };
 }
@@ -74,16 +74,16 @@ function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
 function gaussianFrame({ observation, posterior: { mean, covariance }, variationalFreeEnergy }: GaussianStep): Frame {
   const beliefs = mean.slice(0, SHOWN_FACTORS).map((value, axis) => {
     const deviation = Math.sqrt(Math.max(0, covariance[axis]?.[axis] ?? 0));
-    return [`Belief about x[${axis}]`, `${numberText(value)} ± ${numberText(deviation)}`] as const;
+    return [`Belief about x[${axis}]`, `${shortNumber(value)} ± ${shortNumber(deviation)}`] as const;
   });
-  const seen = observation.slice(0, SHOWN_FACTORS).map(numberText).join(', ');
+  const seen = observation.slice(0, SHOWN_FACTORS).map(shortNumber).join(', ');
   return {
-    facts: [['Observed y', seen], ...beliefs, ['Free energy F', numberText(variationalFreeEnergy)]],
+    facts: [['Observed y', seen], ...beliefs, ['Free energy F', shortNumber(variationalFreeEnergy)]],
     groups: [],
   };
 }
 
-export function stepper(run: Run): Markup {
+export function stepper(run: GnnRun): Markup {
   const frames =
     run.engine === 'discrete'
       ? run.steps.slice(0, SHOWN_STEPS).map((step) => discreteFrame(run, step))

@@ -1,8 +1,8 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { CheckedModel } from '../check/check.js';
-import type { RunOptions } from '../engine/prepare.js';
-import { type Run, runModel } from '../engine/run.js';
+import type { GnnRunOptions } from '../engine/prepare.js';
+import { type GnnRun, runModel } from '../engine/run.js';
 import { GNN_LIMITS } from '../limits.js';
 import { edgesOf } from '../syntax/tree.js';
 import { product } from '../tensor.js';
@@ -35,7 +35,7 @@ export function scoreOfModel({ model, scope }: CheckedModel): Beat[] {
 }
 
 /** Makes a chord from each step's belief. The step's free energy sets the tremolo. */
-export function scoreOfRun({ steps }: Run): Beat[] {
+export function scoreOfRun({ steps }: GnnRun): Beat[] {
   return steps.slice(0, MOST_BEATS).map(({ posterior, variationalFreeEnergy }) => {
     const tones =
       'mean' in posterior
@@ -57,7 +57,7 @@ export function scoreOfRun({ steps }: Run): Beat[] {
 }
 
 /** Scores the run if `of` asks for it or the options describe one, and otherwise the model. */
-export function scoreOf(checked: CheckedModel, options: RunOptions & { readonly of?: 'model' | 'run' }): Beat[] {
+export function scoreOf(checked: CheckedModel, options: GnnRunOptions & { readonly of?: 'model' | 'run' }): Beat[] {
   const { observations, actions, steps, seed, policyLength, gamma, normalize, part } = options;
   const describesRun =
     (observations ?? actions ?? steps ?? seed ?? policyLength ?? gamma ?? normalize ?? part) !== undefined;

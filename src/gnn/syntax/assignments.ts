@@ -1,10 +1,10 @@
 import { overLimit } from '../../common/limits.js';
 import { GNN_LIMITS } from '../limits.js';
 import { readLiteral } from './literal.js';
-import { NAME, splitComment } from './names.js';
-import type { Assignment, Section, UnreadableLine } from './tree.js';
+import { GNN_NAME, splitComment } from './names.js';
+import type { GnnAssignment, GnnSection, UnreadableLine } from './tree.js';
 
-const TARGET = String.raw`(${NAME}(?:\.${NAME})*(?:\[[^[\]\n]*\])*)[ \t]*`;
+const TARGET = String.raw`(${GNN_NAME}(?:\.${GNN_NAME})*(?:\[[^[\]\n]*\])*)[ \t]*`;
 const START = new RegExp(String.raw`[ \t]*(?:[-*] +)?${TARGET}[=:]`, 'uy');
 const NEXT_ASSIGNMENT = new RegExp(`${TARGET}=`, 'uy');
 const BRACKET_BELOW = /\s*(?:#[^\n]*\n\s*)*[([{]/y;
@@ -53,9 +53,9 @@ function countLines(text: string, from: number, to: number): number {
   return count;
 }
 
-export function parseAssignments(section: Section, unreadable: UnreadableLine[]): Assignment[] {
+export function parseAssignments(section: GnnSection, unreadable: UnreadableLine[]): GnnAssignment[] {
   const { text } = section;
-  const assignments: Assignment[] = [];
+  const assignments: GnnAssignment[] = [];
   for (let at = 0, line = section.line + 1; at < text.length; ) {
     const name = matchAt(START, text, at)?.[1];
     let end = endOfLine(text, at);

@@ -1,7 +1,7 @@
 import { overLimit } from '../../common/limits.js';
 import { GNN_LIMITS } from '../limits.js';
-import { NAME } from './names.js';
-import type { Connection, EdgeKind } from './tree.js';
+import { GNN_NAME } from './names.js';
+import type { EdgeKind, GnnConnection } from './tree.js';
 
 const OPERATORS: Readonly<Record<string, EdgeKind>> = {
   '<->': 'bidirectional',
@@ -16,7 +16,7 @@ const OPERATORS: Readonly<Record<string, EdgeKind>> = {
 };
 
 // An index belongs to its name, so the minus of `s[t-1]` is no operator.
-const END = new RegExp(String.raw`(${NAME})(?:\[[^[\]]*\])*`, 'uy');
+const END = new RegExp(String.raw`(${GNN_NAME})(?:\[[^[\]]*\])*`, 'uy');
 const OPERATOR = new RegExp(Object.keys(OPERATORS).join('|').replace(/\|$/, '\\|'), 'y');
 
 class Cursor {
@@ -49,7 +49,7 @@ function readGroup(cursor: Cursor): string[] | undefined {
 }
 
 /** `edgesSoFar` counts the edges of earlier lines for the limit, because two large groups make very many. */
-export function parseConnection(text: string, line: number, edgesSoFar: number): Connection | undefined {
+export function parseConnection(text: string, line: number, edgesSoFar: number): GnnConnection | undefined {
   const cursor = new Cursor(text);
   const links: { sources: string[]; targets: string[]; kind: EdgeKind }[] = [];
   let count = edgesSoFar;

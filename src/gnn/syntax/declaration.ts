@@ -1,5 +1,5 @@
-import { NAME } from './names.js';
-import type { Variable } from './tree.js';
+import { GNN_NAME } from './names.js';
+import type { GnnVariable } from './tree.js';
 
 /** The bytes that one element takes, for each type that files use. */
 export const TYPE_BYTES: ReadonlyMap<string, number> = new Map(
@@ -17,10 +17,10 @@ export const TYPE_BYTES: ReadonlyMap<string, number> = new Map(
   }),
 );
 
-const DECLARATION = new RegExp(String.raw`^(${NAME})\s*(?:=\s*)?\[([^[\]]*)\](?:\s*,\s*(\w+))?$`, 'u');
+const DECLARATION = new RegExp(String.raw`^(${GNN_NAME})\s*(?:=\s*)?\[([^[\]]*)\](?:\s*,\s*(\w+))?$`, 'u');
 const OPTION = /^(\w+)\s*=\s*(.+)$/;
 
-export function parseDeclaration(code: string, comment: string, line: number): Variable | undefined {
+export function parseDeclaration(code: string, comment: string, line: number): GnnVariable | undefined {
   const [, name, inside, trailingType] = DECLARATION.exec(code.replaceAll('][', ',')) ?? [];
   if (name === undefined || inside === undefined) return undefined;
   const dimensions: (number | string)[] = [];

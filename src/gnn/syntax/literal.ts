@@ -1,5 +1,5 @@
 import { GNN_LIMITS } from '../limits.js';
-import type { Assignment } from './tree.js';
+import type { GnnAssignment } from './tree.js';
 
 const NUMBER = /([+\-−]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)(?: *\/ *(\d+\.?\d*))?/y;
 const EXACT_DIGITS = 15;
@@ -24,7 +24,7 @@ class LiteralReader {
     this.#numbers = new Float64Array(Math.ceil(text.length / 2));
   }
 
-  read(): Pick<Assignment, 'tensor' | 'fault'> {
+  read(): Pick<GnnAssignment, 'tensor' | 'fault'> {
     const text = this.#text;
     let mayBeNumber = true;
     let outermost = 0;
@@ -123,4 +123,4 @@ class LiteralReader {
 }
 
 /** Returns a tensor or an error, or neither if the text is not numbers. Every level of brackets is an axis. */
-export const readLiteral = (text: string): Pick<Assignment, 'tensor' | 'fault'> => new LiteralReader(text).read();
+export const readLiteral = (text: string): Pick<GnnAssignment, 'tensor' | 'fault'> => new LiteralReader(text).read();

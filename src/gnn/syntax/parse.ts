@@ -5,7 +5,7 @@ import { parseConnection } from './connection.js';
 import { parseDeclaration } from './declaration.js';
 import { splitComment } from './names.js';
 import { DECLARING_SECTIONS, type Outline, outlinesOf } from './sections.js';
-import type { GnnModel, Section, UnreadableLine } from './tree.js';
+import type { GnnModel, GnnSection, UnreadableLine } from './tree.js';
 
 interface Statement {
   readonly code: string;
@@ -15,7 +15,7 @@ interface Statement {
 }
 
 /** Yields statements one at a time, so that a limit is hit before the rest is read. */
-function* statementsOf(sections: readonly Section[]): Generator<Statement, undefined> {
+function* statementsOf(sections: readonly GnnSection[]): Generator<Statement, undefined> {
   for (const { name, text, line } of sections) {
     for (const [index, written] of text.split('\n').entries()) {
       const { code, comment } = splitComment(written);
@@ -31,7 +31,7 @@ function timeEntry({ code }: Statement): [string, string | true] {
 
 function parseModel({ sections, comments }: Outline, frontMatter: string | null): GnnModel {
   const unreadable: UnreadableLine[] = [];
-  const named = (...names: string[]): Section[] => sections.filter(({ name }) => names.includes(name));
+  const named = (...names: string[]): GnnSection[] => sections.filter(({ name }) => names.includes(name));
   const firstLine = (name: string): string | null => statementsOf(named(name)).next().value?.code ?? null;
   const assignments = (name: string) => named(name).flatMap((section) => parseAssignments(section, unreadable));
   const readEach = <T>(names: string[], read: (statement: Statement, count: number) => T | undefined): T[] => {

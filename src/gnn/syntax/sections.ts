@@ -1,7 +1,7 @@
 import { overLimit } from '../../common/limits.js';
 import { GNN_LIMITS } from '../limits.js';
 import { splitComment } from './names.js';
-import type { Line, Section } from './tree.js';
+import type { GnnLine, GnnSection } from './tree.js';
 
 export const DECLARING_SECTIONS = ['StateSpaceBlock', 'ObservationBlock', 'ControlBlock', 'PreferenceBlock'];
 
@@ -29,16 +29,16 @@ const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 
 /** The sections and comments of one model. */
 export interface Outline {
-  readonly sections: Section[];
-  readonly comments: Line[];
+  readonly sections: GnnSection[];
+  readonly comments: GnnLine[];
 }
 
-interface OpenSection extends Omit<Section, 'text'> {
+interface OpenSection extends Omit<GnnSection, 'text'> {
   readonly lines: string[];
   readonly followsRule: boolean;
 }
 
-function headingOf(line: string): Pick<Section, 'name' | 'isStandard'> | undefined {
+function headingOf(line: string): Pick<GnnSection, 'name' | 'isStandard'> | undefined {
   const [, gap, rest] = /^ {0,3}##(?!#)(\s*)(.*)$/.exec(line) ?? [];
   const written = splitComment(rest ?? '').code;
   const standard = STANDARD_BY_SPELLING.get(spelling(written));
@@ -96,7 +96,7 @@ function splitAtRules(sections: readonly OpenSection[]): OpenSection[][] {
   return models;
 }
 
-function commentsOf(lines: readonly string[], firstLine: number): Line[] {
+function commentsOf(lines: readonly string[], firstLine: number): GnnLine[] {
   return lines.flatMap((line, index) => {
     const text = line.includes('#') ? splitComment(line).comment : '';
     return text ? [{ text, line: firstLine + index }] : [];

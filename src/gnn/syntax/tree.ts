@@ -1,6 +1,6 @@
 import type { Tensor } from '../tensor.js';
 
-export interface Variable {
+export interface GnnVariable {
   readonly name: string;
   /** As written: a size, or a symbol such as `π`, `len(π)` or `T`. */
   readonly dimensions: readonly (number | string)[];
@@ -13,7 +13,7 @@ export interface Variable {
 
 export type EdgeKind = 'directed' | 'undirected' | 'bidirectional' | 'conditional';
 
-export interface Edge {
+export interface GnnEdge {
   readonly source: string;
   readonly target: string;
   readonly kind: EdgeKind;
@@ -22,14 +22,14 @@ export interface Edge {
 }
 
 /** One line of the Connections section. Groups and chains make several edges. */
-export interface Connection {
+export interface GnnConnection {
   readonly text: string;
-  readonly edges: readonly Edge[];
+  readonly edges: readonly GnnEdge[];
   readonly line: number;
 }
 
 /** `name=value` or `key: value`. A value that is not made of numbers stays text, and is never evaluated. */
-export interface Assignment {
+export interface GnnAssignment {
   readonly name: string;
   readonly text: string;
   readonly tensor?: Tensor;
@@ -38,12 +38,12 @@ export interface Assignment {
   readonly line: number;
 }
 
-export interface Line {
+export interface GnnLine {
   readonly text: string;
   readonly line: number;
 }
 
-export interface Section {
+export interface GnnSection {
   /** The standard spelling, where the section is a standard one. */
   readonly name: string;
   readonly isStandard: boolean;
@@ -52,7 +52,7 @@ export interface Section {
   readonly text: string;
 }
 
-export interface UnreadableLine extends Line {
+export interface UnreadableLine extends GnnLine {
   readonly section: string;
 }
 
@@ -61,21 +61,21 @@ export interface GnnModel {
   readonly section: string | null;
   readonly version: string | null;
   readonly frontMatter: string | null;
-  readonly sections: readonly Section[];
-  readonly comments: readonly Line[];
-  readonly variables: readonly Variable[];
-  readonly connections: readonly Connection[];
-  readonly parameters: readonly Assignment[];
-  readonly modelParameters: readonly Assignment[];
-  readonly ontology: readonly Assignment[];
+  readonly sections: readonly GnnSection[];
+  readonly comments: readonly GnnLine[];
+  readonly variables: readonly GnnVariable[];
+  readonly connections: readonly GnnConnection[];
+  readonly parameters: readonly GnnAssignment[];
+  readonly modelParameters: readonly GnnAssignment[];
+  readonly ontology: readonly GnnAssignment[];
   readonly time: Readonly<Record<string, string | true>>;
   readonly unreadable: readonly UnreadableLine[];
 }
 
-export const edgesOf = (model: GnnModel): Edge[] => model.connections.flatMap(({ edges }) => edges);
+export const edgesOf = (model: GnnModel): GnnEdge[] => model.connections.flatMap(({ edges }) => edges);
 
 /** If a name is given twice, the later value wins. */
-export const byName = (assignments: readonly Assignment[]): Map<string, Assignment> =>
+export const byName = (assignments: readonly GnnAssignment[]): Map<string, GnnAssignment> =>
   new Map(assignments.map((assignment) => [assignment.name, assignment]));
 
 export const sectionText = (model: GnnModel, name: string): string =>

@@ -1,14 +1,14 @@
 import type { Schema } from '../../core/index.js';
-import { summaryOf } from '../../flow/authoring/outline.js';
-import { type FlowNode, slotsOf } from '../../flow/definition.js';
-import { Projects } from '../../flow/project/project.js';
+import { nodeSummary } from '../../flow/authoring/outline.js';
+import { type FlowTreeNode, slotsOf } from '../../flow/definition.js';
+import { FlowProjects } from '../../flow/project/project.js';
 import { toText } from '../../flow/values.js';
 import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Branch, Step } from './graph.js';
 
-function ownSteps(node: FlowNode): Step[] {
-  const [text, slots] = [summaryOf(node), new Map(slotsOf(node))];
+function ownSteps(node: FlowTreeNode): Step[] {
+  const [text, slots] = [nodeSummary(node), new Map(slotsOf(node))];
   const inside = (...names: string[]): Step[] => names.flatMap((name) => stepsOf(slots.get(name) ?? []));
   switch (node.block) {
     case 'if': {
@@ -37,10 +37,10 @@ function ownSteps(node: FlowNode): Step[] {
   }
 }
 
-const stepsOf = (nodes: readonly FlowNode[]): Step[] => nodes.filter(({ disabled }) => !disabled).flatMap(ownSteps);
+const stepsOf = (nodes: readonly FlowTreeNode[]): Step[] => nodes.filter(({ disabled }) => !disabled).flatMap(ownSteps);
 
 export function flowSteps(schema: Schema, natives: readonly NativeBlock[], document: Document): Branch[] {
-  const { nodes, helpers = [] } = Projects.of(schema, natives).program(document).source.definition;
+  const { nodes, helpers = [] } = FlowProjects.of(schema, natives).program(document).source.definition;
   return [
     { label: document.name, steps: stepsOf(nodes) },
     ...helpers.map(({ name, params, nodes }) => ({ label: `${name}(${params.join(', ')})`, steps: stepsOf(nodes) })),

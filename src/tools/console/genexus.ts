@@ -1,12 +1,12 @@
-import { facetsOf } from '../../genexus/model/sections.js';
+import { contentBySection } from '../../genexus/model/sections.js';
 import { ENVELOPE_KIND, knowledgeBaseOf, LANGUAGE, objectOf } from '../../genexus/store/documents.js';
 import { storedTablesOf } from '../../genexus/tables/references.js';
-import { keyId, type Table } from '../../genexus/tables/tables.js';
+import { type GxTable, keyId } from '../../genexus/tables/tables.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import type { DiagramEntity } from './shapes.js';
 
-const idOf = ({ key }: Table): string => `${LANGUAGE}:${keyId(key)}`;
+const idOf = ({ key }: GxTable): string => `${LANGUAGE}:${keyId(key)}`;
 
 /** `Domain:Email, GeneXus` reads `Email`. */
 const typeName = (type = ''): string => type.replace(/^\w+:|,.*/g, '');
@@ -40,6 +40,6 @@ const compact = (text: string): string => (text.startsWith('[\n {\n') ? text.rep
 /** An object is stored as XML, which hides its code. */
 export function readableText(library: Library, document: Document): string {
   if (document.kind === ENVELOPE_KIND) return document.text;
-  const facets = [...facetsOf(knowledgeBaseOf(library), objectOf(document))].filter(([, text]) => text.trim());
+  const facets = [...contentBySection(knowledgeBaseOf(library), objectOf(document))].filter(([, text]) => text.trim());
   return facets.map(([name, text]) => `// ${name}\n${compact(text).trimEnd()}`).join('\n\n') || document.text;
 }

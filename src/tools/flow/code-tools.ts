@@ -21,7 +21,7 @@ export const CODE_TOOLS = [
       ...PAGING,
     },
     alsoTakes: { scope: oneOf('project', 'workspace'), context: count, detail },
-    run: (flows, desk, args) => flows.searchAll(desk, args),
+    run: (flows, authoring, args) => flows.searchAll(authoring, args),
   }),
   flowTool({
     name: 'flow-catalog',
@@ -30,7 +30,7 @@ export const CODE_TOOLS = [
     description: 'Lists the blocks that flows can call.',
     takes: { query: text, namespace: text, detail, ...PAGING },
     alsoTakes: { provider: text, origin: text, includePrivate: flag },
-    run: (flows, desk, args) => flows.catalog(desk, args),
+    run: (flows, authoring, args) => flows.catalog(authoring, args),
   }),
   flowTool({
     name: 'flow-context',
@@ -45,7 +45,7 @@ export const CODE_TOOLS = [
       include: z.array(z.enum(['input', 'config', 'local', 'result', 'current', 'request', 'trace'])).optional(),
     },
     alsoTakes: { ...OTHER_SOURCES, path: text, detail },
-    run: (flows, desk, args) => flows.context(desk, args),
+    run: (flows, authoring, args) => flows.context(authoring, args),
   }),
   flowTool({
     name: 'flow-output-schema',
@@ -59,7 +59,7 @@ export const CODE_TOOLS = [
       schema: object.optional(),
     },
     alsoTakes: { ...OTHER_SOURCES, revision: text, detail },
-    run: (flows, desk, args) => flows.outputSchema(desk, args),
+    run: (flows, authoring, args) => flows.outputSchema(authoring, args),
   }),
   flowTool({
     name: 'flow-code-get',
@@ -68,8 +68,8 @@ export const CODE_TOOLS = [
     description: 'Your draft or, with draft: false, the saved flow.',
     takes: { qname, draft: flag, offset: count },
     alsoTakes: { detail },
-    async run(flows, desk, { offset = 0, ...args }) {
-      const { code: whole, ...about } = await flows.getCode(desk, args);
+    async run(flows, authoring, { offset = 0, ...args }) {
+      const { code: whole, ...about } = await flows.getCode(authoring, args);
       const code = textThatFits(whole, offset, 70_000);
       return { ...about, code, ...nextOffset(offset, code.length, whole.length) };
     },
@@ -81,7 +81,7 @@ export const CODE_TOOLS = [
     description: 'Stores and checks FlowScript as your draft of Module.Name.',
     takes: { qname, code: required, revision: text },
     alsoTakes: { maxDiagnostics, dryRun: flag, detail },
-    run: (flows, desk, args) => flows.setCode(desk, args),
+    run: (flows, authoring, args) => flows.setCode(authoring, args),
   }),
   flowTool({
     name: 'flow-code-patch',
@@ -90,7 +90,7 @@ export const CODE_TOOLS = [
     description: 'Applies a unified diff. Line numbers may be wrong.',
     takes: { qname, revision: text, codepatch: text, code: text },
     alsoTakes: { maxDiagnostics, dryRun: flag, detail },
-    run: (flows, desk, args) => flows.patchCode(desk, { ...args, patch: args.codepatch }),
+    run: (flows, authoring, args) => flows.patchCode(authoring, { ...args, patch: args.codepatch }),
   }),
   flowTool({
     name: 'flow-code-check',
@@ -99,7 +99,7 @@ export const CODE_TOOLS = [
     description: 'Diagnostics for a flow, or for code.',
     takes: { ...NAMED_OR_GIVEN, maxDiagnostics },
     alsoTakes: { ...OTHER_SOURCES, detail },
-    run: (flows, desk, args) => flows.checkCode(desk, args),
+    run: (flows, authoring, args) => flows.checkCode(authoring, args),
   }),
   flowTool({
     name: 'flow-code-run',
@@ -110,7 +110,7 @@ export const CODE_TOOLS = [
       "Runs a flow or code. A draft's record writes are rolled back unless commit. test: true runs _flow.tests.",
     takes: { ...NAMED_OR_GIVEN, ...RUN, test: TEST },
     alsoTakes: { ...OTHER_SOURCES, ...MORE_OF_RUN },
-    run: (flows, desk, args) => flows.run(desk, args),
+    run: (flows, authoring, args) => flows.run(authoring, args),
   }),
   flowTool({
     name: 'flow-code-analyze',
@@ -119,7 +119,7 @@ export const CODE_TOOLS = [
     description: 'What a flow reads and writes.',
     takes: NAMED_OR_GIVEN,
     alsoTakes: { ...OTHER_SOURCES, detail },
-    run: (flows, desk, args) => flows.analyze(desk, args),
+    run: (flows, authoring, args) => flows.analyze(authoring, args),
   }),
   flowTool({
     name: 'flow-code-status',
@@ -127,7 +127,7 @@ export const CODE_TOOLS = [
     effect: 'reads',
     description: 'Compares your draft with the saved flow.',
     takes: { qname },
-    run: (flows, desk, args) => flows.status(desk, args),
+    run: (flows, authoring, args) => flows.status(authoring, args),
   }),
   flowTool({
     name: 'flow-code-discard',
@@ -135,7 +135,7 @@ export const CODE_TOOLS = [
     effect: 'destroys',
     description: 'Drops your draft.',
     takes: { qname, revision: text },
-    run: (flows, desk, args) => flows.discard(desk, args),
+    run: (flows, authoring, args) => flows.discard(authoring, args),
   }),
   flowTool({
     name: 'flow-code-promote',
@@ -143,7 +143,7 @@ export const CODE_TOOLS = [
     effect: 'updates',
     description: 'Makes your draft the saved flow, which is an action.',
     takes: { qname, revision: text, message: text, force: flag },
-    run: (flows, desk, args) => flows.promote(desk, args),
+    run: (flows, authoring, args) => flows.promote(authoring, args),
   }),
   flowTool({
     name: 'flow-code-rg',
@@ -152,7 +152,7 @@ export const CODE_TOOLS = [
     description: 'Finds lines in flows.',
     takes: { ...GREP, qname: text },
     alsoTakes: { cursor: PAGING.cursor },
-    run: (flows, desk, args) => flows.grepFlows(desk, args),
+    run: (flows, authoring, args) => flows.grepFlows(authoring, args),
   }),
   flowTool({
     name: 'flow-block-code-get',
@@ -161,7 +161,7 @@ export const CODE_TOOLS = [
     description: "A block's code and properties.",
     takes: { name: required },
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.getBlockCode(desk, args),
+    run: (flows, authoring, args) => flows.getBlockCode(authoring, args),
   }),
   flowTool({
     name: 'flow-block-code-set',
@@ -177,7 +177,7 @@ export const CODE_TOOLS = [
       revision: text,
     },
     alsoTakes: { description: text, dryRun: flag },
-    run: (flows, desk, args) => flows.setBlockCode(desk, args),
+    run: (flows, authoring, args) => flows.setBlockCode(authoring, args),
   }),
   flowTool({
     name: 'flow-block-code-patch',
@@ -186,7 +186,7 @@ export const CODE_TOOLS = [
     description: 'Applies a unified diff to a block.',
     takes: { name: required, revision: text, codepatch: text },
     alsoTakes: { code: text, dryRun: flag },
-    run: (flows, desk, args) => flows.patchBlockCode(desk, { ...args, patch: args.codepatch }),
+    run: (flows, authoring, args) => flows.patchBlockCode(authoring, { ...args, patch: args.codepatch }),
   }),
   flowTool({
     name: 'flow-block-code-rg',
@@ -195,6 +195,6 @@ export const CODE_TOOLS = [
     description: 'Finds lines in blocks.',
     takes: { pattern: GREP.pattern, regex: flag, namespace: text },
     alsoTakes: { caseSensitive: flag, context: count, name: text, ...PAGING },
-    run: (flows, desk, args) => flows.grepBlocks(desk, args),
+    run: (flows, authoring, args) => flows.grepBlocks(authoring, args),
   }),
 ];

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
-import type { Desk } from '../../flow/authoring/desk.js';
+import type { AuthoringContext } from '../../flow/authoring/context.js';
 import type * as operations from '../../flow/authoring/operations.js';
 import type { NativeBlock } from '../../run/index.js';
 import { parseArguments } from '../arguments.js';
@@ -42,7 +42,11 @@ export interface FlowTool<Shape extends z.ZodRawShape = z.ZodRawShape, Hidden ex
   readonly takes: Shape;
   /** Accepted, but left out of the listing, which every agent pays for. */
   readonly alsoTakes?: Hidden;
-  run(operations: Operations, desk: Desk, args: z.output<z.ZodObject<Shape & Hidden & typeof COMMON>>): Promise<object>;
+  run(
+    operations: Operations,
+    authoring: AuthoringContext,
+    args: z.output<z.ZodObject<Shape & Hidden & typeof COMMON>>,
+  ): Promise<object>;
 }
 
 export const flowTool = <Shape extends z.ZodRawShape, Hidden extends z.ZodRawShape = Record<never, never>>(

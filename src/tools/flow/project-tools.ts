@@ -14,7 +14,7 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: "A block's properties and output. detail: full adds its code.",
     takes: { name: required, detail },
-    run: (flows, desk, args) => flows.getBlock(desk, args),
+    run: (flows, authoring, args) => flows.getBlock(authoring, args),
   }),
   flowTool({
     name: 'flow-block-create',
@@ -22,7 +22,7 @@ export const PROJECT_TOOLS = [
     effect: 'adds',
     description: 'Makes a block from a YAML descriptor and a body in FlowScript, YAML or JavaScript.',
     takes: { name: required, ...PARTS, implementationSource: required, overwrite: flag },
-    run: (flows, desk, args) => flows.composeBlock(desk, args, true),
+    run: (flows, authoring, args) => flows.composeBlock(authoring, args, true),
   }),
   flowTool({
     name: 'flow-block-edit',
@@ -30,7 +30,7 @@ export const PROJECT_TOOLS = [
     effect: 'updates',
     description: "Replaces a block's descriptor, body or hooks.",
     takes: { name: required, ...PARTS, revision: text },
-    run: (flows, desk, args) => flows.composeBlock(desk, args, false),
+    run: (flows, authoring, args) => flows.composeBlock(authoring, args, false),
   }),
   flowTool({
     name: 'flow-block-duplicate',
@@ -38,7 +38,7 @@ export const PROJECT_TOOLS = [
     effect: 'adds',
     description: 'Copies a block, a core one too, into the module.',
     takes: { fromName: required, toName: required, overwrite: flag },
-    run: (flows, desk, args) => flows.duplicateBlock(desk, args),
+    run: (flows, authoring, args) => flows.duplicateBlock(authoring, args),
   }),
   flowTool({
     name: 'flow-block-mock',
@@ -54,7 +54,7 @@ export const PROJECT_TOOLS = [
       mockValue: z.unknown().optional(),
       overwrite: flag,
     },
-    run: (flows, desk, args) => flows.mockBlock(desk, args),
+    run: (flows, authoring, args) => flows.mockBlock(authoring, args),
   }),
   flowTool({
     name: 'flow-block-mock-list',
@@ -62,7 +62,7 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: 'Lists the stand-ins that remain.',
     takes: {},
-    run: (flows, desk, args) => flows.listMocks(desk, args),
+    run: (flows, authoring, args) => flows.listMocks(authoring, args),
   }),
   flowTool({
     name: 'flow-type-list',
@@ -70,7 +70,7 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: "Lists the kinds that a block's properties can have.",
     takes: {},
-    run: (flows, desk, args) => flows.listTypes(desk, args),
+    run: (flows, authoring, args) => flows.listTypes(authoring, args),
   }),
   flowTool({
     name: 'flow-type-get',
@@ -78,7 +78,7 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: "A property type's descriptor.",
     takes: { name: required },
-    run: (flows, desk, args) => flows.getType(desk, args),
+    run: (flows, authoring, args) => flows.getType(authoring, args),
   }),
   flowTool({
     name: 'flow-type-create',
@@ -86,7 +86,7 @@ export const PROJECT_TOOLS = [
     effect: 'adds',
     description: 'Saves a property type from its YAML descriptor.',
     takes: { name: text, descriptorSource: required, overwrite: flag },
-    run: (flows, desk, args) => flows.createType(desk, args),
+    run: (flows, authoring, args) => flows.createType(authoring, args),
   }),
   flowTool({
     name: 'flow-resource-search',
@@ -94,9 +94,9 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: 'Finds blocks, fragments, libraries, resources and guides with all the words.',
     takes: { query: text, ...PAGING },
-    async run(flows, desk, args) {
+    async run(flows, authoring, args) {
       const guides = await Promise.all(FLOW_GUIDES.map(async (guide) => [guide.uri, await guide.text()] as const));
-      return flows.searchResources(desk, args, new Map(guides));
+      return flows.searchResources(authoring, args, new Map(guides));
     },
   }),
   flowTool({
@@ -105,9 +105,11 @@ export const PROJECT_TOOLS = [
     effect: 'reads',
     description: 'Reads a file under libs/flow/, or a flow:// address.',
     takes: { path: text, uri: text, maxBytes: count, allowLarge: flag },
-    async run(flows, desk, args) {
+    async run(flows, authoring, args) {
       const guide = FLOW_GUIDES.find(({ uri }) => uri === (args.uri ?? args.path));
-      return guide ? { uri: guide.uri, ...flows.excerpt(await guide.text(), args) } : flows.getResource(desk, args);
+      return guide
+        ? { uri: guide.uri, ...flows.excerpt(await guide.text(), args) }
+        : flows.getResource(authoring, args);
     },
   }),
   flowTool({
@@ -118,7 +120,7 @@ export const PROJECT_TOOLS = [
       'Applies a unified diff to a file under libs/flow/, or writes its whole content. It is always checked first.',
     takes: { ...FILE, patch: text, content: text },
     alsoTakes: { validate: flag },
-    run: (flows, desk, args) => flows.patchResource(desk, args),
+    run: (flows, authoring, args) => flows.patchResource(authoring, args),
   }),
   flowTool({
     name: 'flow-resource-delete',
@@ -126,6 +128,6 @@ export const PROJECT_TOOLS = [
     effect: 'destroys',
     description: 'Deletes a file under libs/flow/ that no flow uses.',
     takes: FILE,
-    run: (flows, desk, args) => flows.deleteResource(desk, args),
+    run: (flows, authoring, args) => flows.deleteResource(authoring, args),
   }),
 ];

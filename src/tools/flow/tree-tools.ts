@@ -34,7 +34,7 @@ const runTool = (name: string, description: string, operation: 'run' | 'test') =
     idempotency: operation === 'test' ? 'none' : undefined,
     description,
     takes: { ...SOURCE, ...RUN, test: TEST, ...MORE_OF_RUN },
-    run: (flows, desk, args) => flows[operation](desk, args),
+    run: (flows, authoring, args) => flows[operation](authoring, args),
   });
 
 const viewTool = (name: string, title: string, description: string) =>
@@ -45,7 +45,7 @@ const viewTool = (name: string, title: string, description: string) =>
     description,
     takes: { ...SOURCE, maxDiagnostics },
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.compilerView(desk, args),
+    run: (flows, authoring, args) => flows.compilerView(authoring, args),
   });
 
 /** A flow as a tree. */
@@ -57,7 +57,7 @@ export const TREE_TOOLS = [
     description: 'Lists the saved flows and your drafts.',
     takes: PAGING,
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.listFlows(desk, args),
+    run: (flows, authoring, args) => flows.listFlows(authoring, args),
   }),
   viewTool('flow-get', 'Read a flow in every form', 'A flow as code, as a definition, and as YAML in source.'),
   viewTool('flow-source-get', "The compiler's view", 'The same as flow-get.'),
@@ -72,9 +72,9 @@ export const TREE_TOOLS = [
     effect: 'adds',
     description: 'As flow-code-patch, and gives the draft in every form.',
     takes: { ...EDIT, patch: text, code: text },
-    async run(flows, desk, args) {
-      const reply = await flows.patchCode(desk, args, 'FLOWSCRIPT_REVISION_MISMATCH');
-      return { ...(!args.dryRun && (await flows.compilerView(desk, { qname: reply.qname }))), ...reply };
+    async run(flows, authoring, args) {
+      const reply = await flows.patchCode(authoring, args, 'FLOWSCRIPT_REVISION_MISMATCH');
+      return { ...(!args.dryRun && (await flows.compilerView(authoring, { qname: reply.qname }))), ...reply };
     },
   }),
   flowTool({
@@ -83,9 +83,9 @@ export const TREE_TOOLS = [
     effect: 'updates',
     description: 'Checks a definition or a source and saves it at once, in place of the saved flow and of your draft.',
     takes: { name: required, flowSource: text, definition: object.optional(), revision: text, message: text },
-    async run(flows, desk, args) {
-      const reply = await flows.setFlow(desk, args);
-      return { ...reply, analysis: (await flows.compilerView(desk, { qname: reply.qname })).analysis };
+    async run(flows, authoring, args) {
+      const reply = await flows.setFlow(authoring, args);
+      return { ...reply, analysis: (await flows.compilerView(authoring, { qname: reply.qname })).analysis };
     },
   }),
   flowTool({
@@ -94,7 +94,7 @@ export const TREE_TOOLS = [
     effect: 'destroys',
     description: 'Deletes a saved flow. revert_change brings it back.',
     takes: { name: required, revision: text, message: text },
-    run: (flows, desk, args) => flows.deleteFlow(desk, args),
+    run: (flows, authoring, args) => flows.deleteFlow(authoring, args),
   }),
   runTool('flow-run', 'As flow-code-run.', 'run'),
   runTool(
@@ -110,7 +110,7 @@ export const TREE_TOOLS = [
     description: 'What a flow reads and writes, its nodes and their schemas.',
     takes: SOURCE,
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.analyze(desk, args),
+    run: (flows, authoring, args) => flows.analyze(authoring, args),
   }),
   flowTool({
     name: 'flow-tree',
@@ -118,7 +118,7 @@ export const TREE_TOOLS = [
     effect: 'reads',
     description: "A flow's nodes, with their ids and paths. target: engine lists the module's files.",
     takes: { ...SOURCE, target: oneOf('flow', 'engine'), detail, maxDepth: count },
-    run: (flows, desk, args) => flows.tree(desk, args),
+    run: (flows, authoring, args) => flows.tree(authoring, args),
   }),
   flowTool({
     name: 'flow-apply',
@@ -127,7 +127,7 @@ export const TREE_TOOLS = [
     description: 'Gives a flow as it would be after mutations, and stores nothing. See flow://guide/search-and-edit.',
     takes: { ...SOURCE, ...MUTATIONS },
     alsoTakes: { dryRun: flag, revision: text, detail },
-    run: (flows, desk, args) => flows.apply(desk, args),
+    run: (flows, authoring, args) => flows.apply(authoring, args),
   }),
   flowTool({
     name: 'flow-edit',
@@ -136,7 +136,7 @@ export const TREE_TOOLS = [
     description: 'Applies mutations to your draft, all or none. See flow://guide/search-and-edit.',
     takes: { ...EDIT, ...MUTATIONS },
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.edit(desk, args),
+    run: (flows, authoring, args) => flows.edit(authoring, args),
   }),
   flowTool({
     name: 'flow-node-add',
@@ -144,9 +144,9 @@ export const TREE_TOOLS = [
     effect: 'adds',
     description: `Adds a node, by default at the end. ${IN_DRAFT}`,
     takes: { ...EDIT, id: text, block: text, properties: object.optional(), node: object.optional(), ...POSITION },
-    run(flows, desk, { id, block, properties, node, ...args }) {
+    run(flows, authoring, { id, block, properties, node, ...args }) {
       const value = { ...node, ...properties, ...(id && { id }), ...(block && { block }) };
-      return flows.edit(desk, { ...args, mutation: { op: 'insert', value, ...positionIn(args) } });
+      return flows.edit(authoring, { ...args, mutation: { op: 'insert', value, ...positionIn(args) } });
     },
   }),
   flowTool({
@@ -155,10 +155,10 @@ export const TREE_TOOLS = [
     effect: 'updates',
     description: `Sets one property of a node, or merges several. ${IN_DRAFT}`,
     takes: { ...EDIT, nodeId: required, property: text, value: z.unknown().optional(), properties: object.optional() },
-    run(flows, desk, { nodeId, property, value, properties, ...args }) {
+    run(flows, authoring, { nodeId, property, value, properties, ...args }) {
       if ((property === undefined) === (properties === undefined))
         throw new ModelwrightError('INVALID_ARGUMENT', 'Give either property and value, or properties.');
-      return flows.edit(desk, {
+      return flows.edit(authoring, {
         ...args,
         mutation: properties ? { op: 'merge', nodeId, value: properties } : { op: 'replace', nodeId, property, value },
       });
@@ -170,8 +170,8 @@ export const TREE_TOOLS = [
     effect: 'updates',
     description: `Moves a node. index is where it ends up. ${IN_DRAFT}`,
     takes: { ...EDIT, nodeId: required, ...POSITION },
-    run: (flows, desk, args) =>
-      flows.edit(desk, { ...args, mutation: { op: 'move', nodeId: args.nodeId, ...positionIn(args) } }),
+    run: (flows, authoring, args) =>
+      flows.edit(authoring, { ...args, mutation: { op: 'move', nodeId: args.nodeId, ...positionIn(args) } }),
   }),
   flowTool({
     name: 'flow-node-delete',
@@ -179,7 +179,8 @@ export const TREE_TOOLS = [
     effect: 'destroys',
     description: `Deletes a node and its children. ${IN_DRAFT}`,
     takes: { ...EDIT, nodeId: required },
-    run: (flows, desk, args) => flows.edit(desk, { ...args, mutation: { op: 'delete', nodeId: args.nodeId } }),
+    run: (flows, authoring, args) =>
+      flows.edit(authoring, { ...args, mutation: { op: 'delete', nodeId: args.nodeId } }),
   }),
   flowTool({
     name: 'flow-node-duplicate',
@@ -187,8 +188,11 @@ export const TREE_TOOLS = [
     effect: 'adds',
     description: `Copies a node, by default to just after it. ${IN_DRAFT}`,
     takes: { ...EDIT, nodeId: required, newId: text, properties: object.optional(), ...POSITION },
-    run: (flows, desk, { nodeId, newId, properties, ...args }) =>
-      flows.edit(desk, { ...args, mutation: { op: 'copy', nodeId, newId, patch: properties, ...positionIn(args) } }),
+    run: (flows, authoring, { nodeId, newId, properties, ...args }) =>
+      flows.edit(authoring, {
+        ...args,
+        mutation: { op: 'copy', nodeId, newId, patch: properties, ...positionIn(args) },
+      }),
   }),
   flowTool({
     name: 'flow-node-output-schema',
@@ -205,7 +209,7 @@ export const TREE_TOOLS = [
       schema: object.optional(),
     },
     alsoTakes: { detail },
-    run: (flows, desk, args) => flows.nodeOutputSchema(desk, args),
+    run: (flows, authoring, args) => flows.nodeOutputSchema(authoring, args),
   }),
   flowTool({
     name: 'flow-schema-reset',
@@ -213,6 +217,6 @@ export const TREE_TOOLS = [
     effect: 'destroys',
     description: 'Forgets what runs have shown of a flow, or of one node, so that the next run learns it anew.',
     takes: { flowName: required, node: text },
-    run: (flows, desk, { flowName, ...args }) => flows.resetSchemas(desk, { ...args, name: flowName }),
+    run: (flows, authoring, { flowName, ...args }) => flows.resetSchemas(authoring, { ...args, name: flowName }),
   }),
 ];

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { GX_LIMITS } from '../../genexus/limits.js';
-import type { Member } from '../../genexus/model/structure.js';
+import type { StructureMember } from '../../genexus/model/structure.js';
 import { parseArguments } from '../arguments.js';
 import { argumentsOf, openObject } from '../tool.js';
 import { text } from './fields.js';
@@ -42,7 +42,7 @@ export const structure = z.array(member);
 
 const level = { input: argumentsOf({ structure }) };
 
-export function toMembers(given: unknown, depth = 1): Member[] {
+export function toMembers(given: unknown, depth = 1): StructureMember[] {
   if (depth > GX_LIMITS.levelDepth) throw overLimit('The levels are nested too deeply', GX_LIMITS.levelDepth);
   const parsed = parseArguments(level, { structure: given }) as { structure: z.output<typeof structure> };
   return parsed.structure.map(({ structure: inner, ...own }) => {
@@ -54,7 +54,7 @@ export function toMembers(given: unknown, depth = 1): Member[] {
 }
 
 /** A structure as `gx_read` shows it. */
-export function parseMembers(json: string): Member[] {
+export function parseMembers(json: string): StructureMember[] {
   try {
     return toMembers(JSON.parse(json));
   } catch (error) {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { ANALYSES, type Analysis, PROVIDERS } from '../../gnn/choices.js';
+import { ANALYSES, type AnalysisKind, PROVIDERS } from '../../gnn/choices.js';
 import { argumentsOf, defineTool, type Prompt } from '../tool.js';
 import { trimmed } from './replies.js';
 import { loadSource, READS, SOURCE } from './source.js';
@@ -17,7 +17,7 @@ export const analyze = defineTool({
     provider: z.enum(PROVIDERS).optional(),
   }),
   async handle(args, context) {
-    const [{ complete, configuredEndpoint }, { promptFor }] = await Promise.all([
+    const [{ requestCompletion: complete, configuredEndpoint }, { promptFor }] = await Promise.all([
       import('../../gnn/explain/llm.js'),
       import('../../gnn/explain/prompt.js'),
     ]);
@@ -31,7 +31,7 @@ export const analyze = defineTool({
   },
 });
 
-const prompt = (name: string, title: string, analysis: Analysis): Prompt => ({
+const prompt = (name: string, title: string, analysis: AnalysisKind): Prompt => ({
   name,
   title,
   description: `${title}, from facts that the checker has computed.`,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DEFAULT_REPORT_FOLDER, PIPELINE_STEPS, type PipelineStep, STEP_NAMES } from '../../gnn/choices.js';
 import type { PipelineConfig } from '../../gnn/pipeline/config.js';
-import type { Job, Jobs } from '../../gnn/pipeline/jobs.js';
+import type { PipelineJob, PipelineJobs } from '../../gnn/pipeline/jobs.js';
 import { argumentsOf, defineTool, type Tool, type ToolContext } from '../tool.js';
 import { paged } from './replies.js';
 import { OFFSET, placeOf, READS, RUN, WRITES_FILES } from './source.js';
@@ -10,10 +10,10 @@ const JOB_ID = z.string();
 const STEPS = z.array(z.enum(STEP_NAMES)).optional();
 const OUTPUT = z.string().default(DEFAULT_REPORT_FOLDER);
 
-const jobsOf = async ({ runtime }: ToolContext): Promise<Jobs> =>
+const jobsOf = async ({ runtime }: ToolContext): Promise<PipelineJobs> =>
   (await import('../../gnn/pipeline/jobs.js')).jobsOf(runtime);
 
-function overviewOf({ id, status, submittedAt, request, progress, error }: Job): object {
+function overviewOf({ id, status, submittedAt, request, progress, error }: PipelineJob): object {
   const { filesDone, filesTotal, outcomes } = progress;
   return {
     job_id: id,
@@ -32,13 +32,14 @@ function overviewOf({ id, status, submittedAt, request, progress, error }: Job):
   };
 }
 
-const detailsOf = (job: Job, offset = 0): object => paged(overviewOf(job), 'models', job.progress.outcomes, offset);
+const detailsOf = (job: PipelineJob, offset = 0): object =>
+  paged(overviewOf(job), 'models', job.progress.outcomes, offset);
 
 async function submit(
   places: { source: string; output: string; config?: string },
   given: PipelineConfig,
   context: ToolContext,
-): Promise<Job> {
+): Promise<PipelineJob> {
   const [{ settingsOf }, { findCandidates }] = await Promise.all([
     import('../../gnn/pipeline/config.js'),
     import('../../gnn/files.js'),

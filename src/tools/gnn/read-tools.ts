@@ -106,7 +106,7 @@ const validateTerms = defineTool({
   description: 'Says of each term whether it is standard in Active Inference, refines a standard one or is unknown.',
   input: argumentsOf({ terms: z.array(z.string().max(LIMITS.nameLength)).max(200) }),
   async handle({ terms }) {
-    const { judgeTerm } = await import('../../gnn/check/ontology.js');
+    const { classifyTerm: judgeTerm } = await import('../../gnn/check/ontology.js');
     return { success: true, terms: terms.map(judgeTerm) };
   },
 });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
-import type { Run } from '../../gnn/engine/run.js';
+import type { GnnRun } from '../../gnn/engine/run.js';
 import { GNN_LIMITS } from '../../gnn/limits.js';
 import { sizeOf } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
@@ -30,7 +30,7 @@ function runReply(
   return paged({ ...header, ...omitted }, 'steps', steps.map(fitted), offset);
 }
 
-async function policiesOf(run: Run): Promise<object> {
+async function policiesOf(run: GnnRun): Promise<object> {
   if (run.engine !== 'discrete' || run.policyCount * run.policyLength * run.factors.length > LISTED_POLICY_ACTIONS)
     return {};
   return { policies: (await import('../../gnn/engine/run.js')).listPolicies(run) };

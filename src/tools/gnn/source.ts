@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
-import { PARTS } from '../../gnn/choices.js';
-import type { Place } from '../../gnn/files.js';
+import { MODEL_PARTS } from '../../gnn/choices.js';
+import type { UserPath } from '../../gnn/files.js';
 import type { LoadedModel } from '../../gnn/load.js';
 import type { Document } from '../../workspace/documents.js';
 import type { ToolContext } from '../tool.js';
@@ -28,14 +28,14 @@ export const RUN = {
   policyLength: z.int().min(1).optional(),
   gamma: z.number().min(0).optional(),
   normalize: z.boolean().optional().describe('Run a faulty model, with each distribution divided by its sum.'),
-  part: z.enum(PARTS).optional().describe('Of a model that has both.'),
+  part: z.enum(MODEL_PARTS).optional().describe('Of a model that has both.'),
 };
 
 export const OFFSET = z.int().min(0).default(0).describe("A reply's nextOffset, to get the rest.");
 
 export type Source = z.output<z.ZodObject<typeof SOURCE>>;
 
-export const placeOf = async (shown: string, context: ToolContext): Promise<Place> => ({
+export const placeOf = async (shown: string, context: ToolContext): Promise<UserPath> => ({
   path: await context.resolvePath(shown),
   shown,
 });
@@ -46,7 +46,7 @@ export async function storedModel(name: string, { runtime, caller }: ToolContext
 }
 
 export async function readFileArgument(path: string, context: ToolContext): Promise<string> {
-  const { readText } = await import('../../gnn/files.js');
+  const { readModelText: readText } = await import('../../gnn/files.js');
   return readText(await placeOf(path, context));
 }
 

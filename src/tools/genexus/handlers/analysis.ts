@@ -1,10 +1,18 @@
 import { shorten } from '../../../common/text.js';
-import { type Filter, filterObjects, nameMatcher } from '../../../genexus/analysis/filter.js';
-import { isUnused, type Link, pathTo, reach, usedBy, usedByIndexed, uses } from '../../../genexus/analysis/graph.js';
+import { filterObjects, nameMatcher, type ObjectFilter } from '../../../genexus/analysis/filter.js';
+import {
+  isUnused,
+  type ObjectUse,
+  pathTo,
+  reach,
+  usedBy,
+  usedByIndexed,
+  uses,
+} from '../../../genexus/analysis/graph.js';
 import { lint, type Severity } from '../../../genexus/analysis/lint.js';
 import { validate } from '../../../genexus/analysis/validate.js';
 import { readSection, SECTION_NAMES, sectionsOf } from '../../../genexus/model/sections.js';
-import { EVERYTHING } from '../../../genexus/store/store.js';
+import { ALL_OBJECTS } from '../../../genexus/store/store.js';
 import type { GxContext } from './context.js';
 import { identityOf, invalid, type Paging, page, readObject, type Target } from './replies.js';
 
@@ -20,7 +28,7 @@ function excerpt(line: string, wanted: string): string {
 }
 
 export async function search(
-  args: Filter & Paging & { pattern: string; section?: string },
+  args: ObjectFilter & Paging & { pattern: string; section?: string },
   { store }: GxContext,
 ): Promise<object> {
   const { pattern, section: sectionName, ...filter } = args;
@@ -49,7 +57,7 @@ export async function search(
   }));
 }
 
-function linkOf({ object, mentions }: Link): object {
+function linkOf({ object, mentions }: ObjectUse): object {
   const places = new Map(mentions.map(({ section, line }) => [`${section} ${line}`, { section, line }]));
   return { ...identityOf(object), count: mentions.length, places: [...places.values()].slice(0, MOST_LINES) };
 }
@@ -59,9 +67,9 @@ export async function analyze(
   { store }: GxContext,
 ): Promise<object> {
   const { action = 'usedby', exclude } = args;
-  const { kb, object } = await readObject(store, args, action === 'uses' ? undefined : EVERYTHING);
+  const { kb, object } = await readObject(store, args, action === 'uses' ? undefined : ALL_OBJECTS);
   const isExcluded = exclude ? nameMatcher(exclude) : undefined;
-  const kept = <Item extends Pick<Link, 'object'>>(items: readonly Item[]): Item[] =>
+  const kept = <Item extends Pick<ObjectUse, 'object'>>(items: readonly Item[]): Item[] =>
     items.filter((item) => !isExcluded?.(item.object));
   const results =
     action === 'dependencies'
@@ -75,7 +83,7 @@ export async function analyze(
 
 export async function impact(args: Target & Paging & { depth?: number }, { store }: GxContext): Promise<object> {
   const { depth = 2 } = args;
-  const { kb, object } = await readObject(store, args, EVERYTHING);
+  const { kb, object } = await readObject(store, args, ALL_OBJECTS);
   const impacted = page(
     'impacted',
     reach(object, depth, (one) => usedByIndexed(kb, one)),
@@ -89,8 +97,8 @@ export async function impact(args: Target & Paging & { depth?: number }, { store
   return { root: object.fullName, depth, ...impacted };
 }
 
-export async function deadCode(args: Filter & Paging, { store }: GxContext): Promise<object> {
-  const kb = await store.read(EVERYTHING);
+export async function deadCode(args: ObjectFilter & Paging, { store }: GxContext): Promise<object> {
+  const kb = await store.read(ALL_OBJECTS);
   return page(
     'candidates',
     filterObjects(kb, { type: 'Procedure', ...args }).filter((object) => isUnused(kb, object)),
@@ -100,7 +108,7 @@ export async function deadCode(args: Filter & Paging, { store }: GxContext): Pro
 }
 
 export async function validateObject(target: Target, { store }: GxContext): Promise<object> {
-  const { kb, object } = await readObject(store, target, EVERYTHING);
+  const { kb, object } = await readObject(store, target, ALL_OBJECTS);
   const findings = validate(kb, object);
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
     findings.filter(({ severity }) => severity === wanted),
@@ -117,10 +125,10 @@ export async function validateObject(target: Target, { store }: GxContext): Prom
 }
 
 export async function lintObjects(
-  args: Filter & Paging & { severity?: Severity },
+  args: ObjectFilter & Paging & { severity?: Severity },
   { store }: GxContext,
 ): Promise<object> {
-  const kb = await store.read(EVERYTHING);
+  const kb = await store.read(ALL_OBJECTS);
   const findings = filterObjects(kb, args).flatMap((object) =>
     lint(kb, object).flatMap((finding) =>
       (args.severity ?? finding.severity) === finding.severity ? { object, finding } : [],

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join, parse } from 'node:path';
 import { LIMITS } from '../../../common/limits.js';
-import { Draft } from '../../../genexus/edit/draft.js';
+import { EditPlan } from '../../../genexus/edit/edit-plan.js';
 import { importFile } from '../../../genexus/edit/import.js';
 import { setScripts } from '../../../genexus/edit/modify.js';
 import { assemble } from '../../../genexus/format/assemble.js';
 import { readExport, writeExport } from '../../../genexus/format/files.js';
-import type { Selection } from '../../../genexus/format/select.js';
+import type { ExportSelection } from '../../../genexus/format/select.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
 import { KnowledgeBase, type TypeArgument } from '../../../genexus/model/knowledge-base.js';
 import { type ControlScript, requireScript, scriptsOf } from '../../../genexus/model/scripts.js';
@@ -38,7 +38,7 @@ export async function importXpz(
   const { xpzFile, name, type, fullOverwrite = true, message = `Import ${basename(xpzFile)}` } = args;
   const file = await readExport(await context.resolvePath(xpzFile));
   const subject = name === undefined ? undefined : new KnowledgeBase(file.objects).require(name, type);
-  const receipt = await store.write((draft) => importFile(draft, file, { overwrite: fullOverwrite }), { message });
+  const receipt = await store.write((plan) => importFile(plan, file, { overwrite: fullOverwrite }), { message });
   const { imported, skipped } = receipt.result;
   return {
     ...(await reportOf(store, 'import', receipt, subject)),
@@ -69,7 +69,7 @@ export async function exportXpz(
   if (names.length === 0 && type !== undefined && !all) throw invalid('With a type, give name, names or all.');
   if (names.length === 0 && store.source === 'live') throw invalid('Name the objects to export from a live KB.');
   let named: GxObject[] = [];
-  const select = (kb: KnowledgeBase): Selection => {
+  const select = (kb: KnowledgeBase): ExportSelection => {
     named = names.map((name) => kb.require(name, type));
     if (named.length > 0) return named;
     if (type === undefined) return all ? 'all' : 'changed';
@@ -135,14 +135,14 @@ export async function patchXpz(
   if (args.patches && (args.scriptName ?? args.content) !== undefined)
     throw invalid('Give scriptName and content, or patches, not both.');
   const { objects, envelope } = await readExport(await context.resolvePath(args.xpzFile));
-  const draft = new Draft(new KnowledgeBase(objects), context.caller.name);
-  const scripts = scriptsIn(draft.before);
+  const plan = new EditPlan(new KnowledgeBase(objects), context.caller.name);
+  const scripts = scriptsIn(plan.before);
   const patched = patches.map(({ name, scriptName = name, content }) => {
     if (scriptName === undefined || content === undefined) throw invalid('Each patch needs scriptName and content.');
     const script = requireScript(scripts, scriptName);
-    setScripts(draft, script.control, [{ name: scriptName, content }]);
+    setScripts(plan, script.control, [{ name: scriptName, content }]);
     return { scriptName: script.name, originalLength: script.content.length, newLength: content.length };
   });
-  const file = await write(context, outputFile, assemble(draft.after.objects, [envelope], true));
+  const file = await write(context, outputFile, assemble(plan.after.objects, [envelope], true));
   return { ...file, ...(patched.length === 1 && patched[0]), patched };
 }

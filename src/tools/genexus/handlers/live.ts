@@ -2,12 +2,12 @@ import { win32 } from 'node:path';
 import { ModelwrightError } from '../../../common/errors.js';
 import { plural } from '../../../common/text.js';
 import { connectionOf, notConfigured } from '../../../genexus/live/connection.js';
-import { type Check, examineLiveKb } from '../../../genexus/live/doctor.js';
+import { examineLiveKb, type KbCheck } from '../../../genexus/live/doctor.js';
 import { LiveStore } from '../../../genexus/live/live-store.js';
 import { hasProof } from '../../../genexus/live/proof.js';
-import { readIdentity } from '../../../genexus/live/revisions.js';
+import { readKbUser } from '../../../genexus/live/revisions.js';
 import { selectOnly } from '../../../genexus/live/select-only.js';
-import { select } from '../../../genexus/live/sqlcmd.js';
+import { selectRows } from '../../../genexus/live/sqlcmd.js';
 import { isOn, namesLiveKb, type Settings, saveSettings } from '../../../genexus/settings.js';
 import { leadingThatFit } from '../../reply-size.js';
 import type { GxContext } from './context.js';
@@ -32,7 +32,7 @@ export async function whoami(_args: object, { store, settings, caller }: GxConte
     };
   }
   const { connection } = store;
-  const { windowsUser = null, kbUserId = null } = await readIdentity(connection);
+  const { windowsUser = null, kbUserId = null } = await readKbUser(connection);
   // Only their names: no absolute path leaves the server.
   const [kbPath, gx18Dir] = [settings.kbPath, settings.gx18Dir].map((path) => (path ? win32.basename(path) : null));
   return {
@@ -53,7 +53,7 @@ export async function doctor(_args: object, { store, settings }: GxContext): Pro
     store.source === 'live'
       ? 'The tools work on the live KB, which is experimental.'
       : `The tools work on the workspace, which has ${plural((await store.read()).objects.length, 'object')} and attributes.`;
-  const checks: Check[] = [
+  const checks: KbCheck[] = [
     { name: 'source', status: 'ok', detail },
     ...(namesLiveKb(settings)
       ? await examineLiveKb(settings)
@@ -90,7 +90,7 @@ export async function sql(
       'A KB is never written by SQL, which would corrupt it: readOnly cannot be false.',
     );
   const checked = selectOnly(query);
-  const found = await select<object>(connectionOf(settings), checked, maxRows + 1);
+  const found = await selectRows<object>(connectionOf(settings), checked, maxRows + 1);
   const rows = leadingThatFit(found.slice(0, maxRows));
   return { rows, count: rows.length, truncated: rows.length < found.length };
 }

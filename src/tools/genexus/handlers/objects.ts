@@ -1,13 +1,13 @@
 import { groupBy } from '../../../common/collections.js';
 import { LIMITS } from '../../../common/limits.js';
 import { compareText, shorten } from '../../../common/text.js';
-import { type Filter, filterObjects } from '../../../genexus/analysis/filter.js';
+import { filterObjects, type ObjectFilter } from '../../../genexus/analysis/filter.js';
 import { resolveType } from '../../../genexus/model/data-types.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
 import type { KnowledgeBase } from '../../../genexus/model/knowledge-base.js';
 import { requireScript, scriptsOf } from '../../../genexus/model/scripts.js';
 import { isWritable, readSection, requireSection, sectionsOf } from '../../../genexus/model/sections.js';
-import { type Member, structureOf } from '../../../genexus/model/structure.js';
+import { type StructureMember, structureOf } from '../../../genexus/model/structure.js';
 import { toMdl } from '../../../genexus/tables/to-mdl.js';
 import { leadingThatFit } from '../../reply-size.js';
 import type { GxContext } from './context.js';
@@ -28,11 +28,11 @@ const LIST_SIZE = 100;
 const RECENT = 10;
 const LONGEST_PROPERTY = 8000;
 
-export async function find(args: Filter & Paging, { store }: GxContext): Promise<object> {
+export async function find(args: ObjectFilter & Paging, { store }: GxContext): Promise<object> {
   return page('objects', filterObjects(await store.read(), args), args, rowOf);
 }
 
-export const list = (args: Filter & Paging, context: GxContext): Promise<object> =>
+export const list = (args: ObjectFilter & Paging, context: GxContext): Promise<object> =>
   find({ limit: LIST_SIZE, ...args }, context);
 
 export async function get(target: Target, { store }: GxContext): Promise<object> {
@@ -98,7 +98,7 @@ export async function properties({ name, type }: Target, { store }: GxContext): 
   return Object.fromEntries(values.map(([key, value]) => [key, shorten(value, LONGEST_PROPERTY)]));
 }
 
-function levelOf({ structure = [], ...level }: Member): object {
+function levelOf({ structure = [], ...level }: StructureMember): object {
   return {
     ...level,
     key: structure.filter(({ key }) => key).map(({ name }) => name),
@@ -146,7 +146,7 @@ export async function modules(_args: object, { store }: GxContext): Promise<obje
   }));
 }
 
-export async function stats({ module }: Pick<Filter, 'module'>, { store }: GxContext): Promise<object> {
+export async function stats({ module }: Pick<ObjectFilter, 'module'>, { store }: GxContext): Promise<object> {
   const kb = await store.read();
   const listed = filterObjects(kb, { module });
   const objects = [...listed, ...filterObjects(kb, { module, type: 'ThemeClass' })];

@@ -1,6 +1,6 @@
 import { validate } from '../../../genexus/analysis/validate.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
-import type { Receipt, Store } from '../../../genexus/store/store.js';
+import type { Store, WriteResult } from '../../../genexus/store/store.js';
 import { identityOf } from './replies.js';
 
 const RECENT_VERSIONS = 3;
@@ -13,19 +13,19 @@ export const labelsOf = (objects: readonly GxObject[]): string[] =>
 export async function reportOf(
   store: Store,
   op: string,
-  receipt: Receipt<unknown>,
+  receipt: WriteResult<unknown>,
   subject?: GxObject,
 ): Promise<object> {
-  const { kb, draft, change, userId, expectedUserId, userName } = receipt;
+  const { kb, plan, change, userId, expectedUserId, userName } = receipt;
   const stored = subject && kb.counterpartOf(subject);
-  const others = [...draft.written.values()].filter(({ id }) => id !== subject?.id);
+  const others = [...plan.written.values()].filter(({ id }) => id !== subject?.id);
   const findings = stored ? validate(kb, stored).slice(0, MOST_LISTED) : [];
   return {
     op,
     ...(subject && identityOf(stored ?? subject)),
     source: store.source,
     change,
-    changed: change !== null || (store.source === 'live' && draft.written.size + draft.removed.size > 0),
+    changed: change !== null || (store.source === 'live' && plan.written.size + plan.removed.size > 0),
     userId,
     expectedUserId,
     kbUserName: userName,

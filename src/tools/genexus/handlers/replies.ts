@@ -2,7 +2,7 @@ import { ModelwrightError } from '../../../common/errors.js';
 import { LIMITS, overLimit } from '../../../common/limits.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
 import type { KnowledgeBase, TypeArgument } from '../../../genexus/model/knowledge-base.js';
-import type { Needed, Store } from '../../../genexus/store/store.js';
+import type { ObjectsToLoad, Store } from '../../../genexus/store/store.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../../reply-size.js';
 
 export interface Target {
@@ -16,7 +16,7 @@ export interface Paging {
 }
 
 export const only =
-  ({ name, type }: Target): Needed =>
+  ({ name, type }: Target): ObjectsToLoad =>
   (kb) => [kb.require(name, type)];
 
 export async function readObject(

@@ -6,7 +6,7 @@ import { connectionOf } from '../../../genexus/live/connection.js';
 import { LiveStore } from '../../../genexus/live/live-store.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
 import { KnowledgeBase } from '../../../genexus/model/knowledge-base.js';
-import { facetsOf, requireSection } from '../../../genexus/model/sections.js';
+import { contentBySection, requireSection } from '../../../genexus/model/sections.js';
 import { unifiedDiff } from '../../../workspace/diff.js';
 import { leadingThatFit, textThatFits } from '../../reply-size.js';
 import type { GxContext } from './context.js';
@@ -33,7 +33,7 @@ function differences(
 ): object {
   const [before, after] = kbs.map((kb) => {
     const form = kb.counterpartOf(object);
-    return form && facetsOf(kb, form, { textsOnly });
+    return form && contentBySection(kb, form, { textsOnly });
   });
   const names = section ? [requireSection(object, section).name] : [...((after ?? before)?.keys() ?? [])];
   const hunks = names

@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../../common/errors.js';
 import { cloneObject, createObject } from '../../../genexus/edit/create.js';
 import { type Deletion, deleteObject } from '../../../genexus/edit/delete.js';
-import { Draft } from '../../../genexus/edit/draft.js';
+import { EditPlan } from '../../../genexus/edit/edit-plan.js';
 import { setProperty, setScripts, setSection, setStructure } from '../../../genexus/edit/modify.js';
 import { moveObject, renameObject } from '../../../genexus/edit/relocate.js';
 import { changeVariable, type VariableAction } from '../../../genexus/edit/variables.js';
@@ -10,9 +10,9 @@ import type { GxObject } from '../../../genexus/model/gx-object.js';
 import type { KnowledgeBase, TypeArgument } from '../../../genexus/model/knowledge-base.js';
 import type { ScriptPatch } from '../../../genexus/model/scripts.js';
 import { requireSection } from '../../../genexus/model/sections.js';
-import { type Variable, variablesOf } from '../../../genexus/model/variables.js';
+import { type GxVariable, variablesOf } from '../../../genexus/model/variables.js';
 import { refuseIfReadOnly } from '../../../genexus/settings.js';
-import { EVERYTHING } from '../../../genexus/store/store.js';
+import { ALL_OBJECTS } from '../../../genexus/store/store.js';
 import { parseMembers, toMembers } from '../members.js';
 import type { GxContext } from './context.js';
 import { labelsOf, reportOf } from './receipts.js';
@@ -60,14 +60,14 @@ async function change(
   op: string,
   args: Target & Confirmed,
   { store }: GxContext,
-  edit: (draft: Draft, object: GxObject) => GxObject,
+  edit: (plan: EditPlan, object: GxObject) => GxObject,
 ): Promise<{ report: object; before: GxObject; after: GxObject }> {
   requireConfirmation(args);
-  const plan = (draft: Draft) => {
-    const before = draft.before.require(args.name, args.type);
-    return { before, after: edit(draft, before) };
+  const planner = (plan: EditPlan) => {
+    const before = plan.before.require(args.name, args.type);
+    return { before, after: edit(plan, before) };
   };
-  const receipt = await store.write(plan, {
+  const receipt = await store.write(planner, {
     message: args.message,
     needed: only(args),
     readsAll: op === 'rename' || op === 'move',
@@ -84,7 +84,7 @@ export async function create(
       description?: string;
       structure?: readonly unknown[];
       isCollection?: boolean;
-      variables?: readonly Variable[];
+      variables?: readonly GxVariable[];
     },
   { store }: GxContext,
 ): Promise<object> {
@@ -92,7 +92,7 @@ export async function create(
   const sections = Object.fromEntries(SECTION_ARGUMENTS.map((name) => [name, args[name]]));
   const structure = args.structure && toMembers(args.structure);
   const receipt = await store.write(
-    (draft) => createObject(draft, { ...args, type: draft.before.chooseType(args.type), sections, structure }),
+    (plan) => createObject(plan, { ...args, type: plan.before.chooseType(args.type), sections, structure }),
     { message: args.message },
   );
   return reportOf(store, 'create', receipt, receipt.result);
@@ -103,23 +103,23 @@ function scriptPatchesOf({ section, content, patches }: Modification): readonly 
   return name && content !== undefined ? [{ name, content }] : patches;
 }
 
-function applyModification(draft: Draft, object: GxObject, modification: Modification): GxObject {
+function applyModification(plan: EditPlan, object: GxObject, modification: Modification): GxObject {
   const { section, content, structure } = modification;
   const scripts = scriptPatchesOf(modification);
-  if (scripts) return setScripts(draft, object, scripts);
-  if (structure) return setStructure(draft, object, { structure: toMembers(structure) });
+  if (scripts) return setScripts(plan, object, scripts);
+  if (structure) return setStructure(plan, object, { structure: toMembers(structure) });
   if (section === undefined || content === undefined) throw invalid('Give section and content.');
   const isStructure = requireSection(object, section).form === 'structure';
   return isStructure
-    ? setStructure(draft, object, { structure: parseMembers(content) })
-    : setSection(draft, object, section, content);
+    ? setStructure(plan, object, { structure: parseMembers(content) })
+    : setSection(plan, object, section, content);
 }
 
 export async function modify(args: Target & Confirmed & Modification, context: GxContext): Promise<object> {
   if ([args.content, args.structure, args.patches].filter((given) => given !== undefined).length !== 1) {
     throw invalid('Give one of content (with section), structure and patches.');
   }
-  const { report } = await change('modify', args, context, (draft, object) => applyModification(draft, object, args));
+  const { report } = await change('modify', args, context, (plan, object) => applyModification(plan, object, args));
   const scripts = scriptPatchesOf(args);
   return {
     ...report,
@@ -135,7 +135,7 @@ export async function bulkModify(
   requireConfirmation(args);
   const needed = (kb: KnowledgeBase): GxObject[] => [...new Set(args.names.map((name) => kb.require(name, args.type)))];
   const receipt = await store.write(
-    (draft) => needed(draft.before).map((object) => applyModification(draft, object, args)),
+    (plan) => needed(plan.before).map((object) => applyModification(plan, object, args)),
     { message: args.message, needed },
   );
   const succeeded = receipt.result.map(({ fullName }) => fullName);
@@ -159,8 +159,8 @@ export async function variable(
   }
   refuseIfReadOnly(context.settings);
   if (varName === undefined) throw invalid('varName is required.');
-  const { report, after } = await change(`variable_${action}`, args, context, (draft, object) =>
-    changeVariable(draft, object, action, varName, { type, length, decimals, isCollection }),
+  const { report, after } = await change(`variable_${action}`, args, context, (plan, object) =>
+    changeVariable(plan, object, action, varName, { type, length, decimals, isCollection }),
   );
   return { ...report, objectName: after.name, varName, writeResult: report };
 }
@@ -171,22 +171,22 @@ export async function property(
 ): Promise<object> {
   // GeneXus writes True and False.
   const value = typeof args.value === 'boolean' ? (args.value ? 'True' : 'False') : `${args.value}`;
-  const { report } = await change('set_property', args, context, (draft, object) =>
-    setProperty(draft, object, args.property, value),
+  const { report } = await change('set_property', args, context, (plan, object) =>
+    setProperty(plan, object, args.property, value),
   );
   return { ...report, property: args.property, value };
 }
 
 export async function rename(args: Target & Confirmed & { newName: string }, context: GxContext): Promise<object> {
-  const { report, before } = await change('rename', args, context, (draft, object) =>
-    renameObject(draft, object, args.newName),
+  const { report, before } = await change('rename', args, context, (plan, object) =>
+    renameObject(plan, object, args.newName),
   );
   return { ...report, oldName: before.name };
 }
 
 export async function move(args: Target & Confirmed & { targetModule: string }, context: GxContext): Promise<object> {
-  const { report, before, after } = await change('move', args, context, (draft, object) =>
-    moveObject(draft, object, args.targetModule),
+  const { report, before, after } = await change('move', args, context, (plan, object) =>
+    moveObject(plan, object, args.targetModule),
   );
   return {
     ...report,
@@ -200,9 +200,8 @@ export async function clone(
   args: Target & Confirmed & { newName: string; module?: string },
   context: GxContext,
 ): Promise<object> {
-  return (
-    await change('clone', args, context, (draft, object) => cloneObject(draft, object, args.newName, args.module))
-  ).report;
+  return (await change('clone', args, context, (plan, object) => cloneObject(plan, object, args.newName, args.module)))
+    .report;
 }
 
 const detailsOf = ({ object, owned, users }: Deletion): object => ({
@@ -215,9 +214,9 @@ export async function remove(
   args: Target & Confirmed & { force?: boolean; dryRun?: boolean },
   { store, caller }: GxContext,
 ): Promise<object> {
-  const plan = (draft: Draft): Deletion => deleteObject(draft, draft.before.require(args.name, args.type));
+  const planner = (plan: EditPlan): Deletion => deleteObject(plan, plan.before.require(args.name, args.type));
   if (args.dryRun) {
-    const deletion = plan(new Draft(await store.read(EVERYTHING), caller.name));
+    const deletion = planner(new EditPlan(await store.read(ALL_OBJECTS), caller.name));
     return {
       op: 'delete',
       ...identityOf(deletion.object),
@@ -233,7 +232,7 @@ export async function remove(
       hint: 'dryRun shows what uses the object.',
     });
   }
-  const receipt = await store.write(plan, { message: args.message, readsAll: true });
+  const receipt = await store.write(planner, { message: args.message, readsAll: true });
   const { object } = receipt.result;
   return {
     ...(await reportOf(store, 'delete', receipt, object)),

@@ -1,8 +1,8 @@
 import { listSome, shorten } from '../../common/text.js';
-import { type Token, tokenize } from '../code/tokens.js';
+import { type GxToken, tokenize } from '../code/tokens.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import { childOf, textOf } from '../xml/tree.js';
+import { childOf, elementText } from '../xml/tree.js';
 import type { StoredTable } from './references.js';
 import { keyId, tableKeyOf } from './tables.js';
 
@@ -10,13 +10,14 @@ const LONGEST_QUOTE = 300;
 
 const oneLine = (code: string): string => shorten(code.replace(/\s+/g, ' ').trim(), LONGEST_QUOTE);
 
-const codeOf = (object: GxObject, part: 'rules' | 'events'): string => textOf(childOf(object.part(part), 'Source'));
+const codeOf = (object: GxObject, part: 'rules' | 'events'): string =>
+  elementText(childOf(object.part(part), 'Source'));
 
 function rulesOf(transaction: GxObject): string[] {
   const code = codeOf(transaction, 'rules');
   const tokens = tokenize(code);
   const rules: string[] = [];
-  let first: Token | undefined;
+  let first: GxToken | undefined;
   tokens.forEach((token, index) => {
     // Braces and `[web]` group rules, and are part of none.
     if (!/^[;{}[\]]$/.test(token.key) && tokens[index - 1]?.key !== '[') first ??= token;
@@ -54,8 +55,8 @@ function gapNotes(kb: KnowledgeBase, tables: readonly StoredTable[]): string[] {
   const unexplained = tables.flatMap(({ name, indexes, foreignKeys, attributes }) =>
     indexes
       .filter(
-        ({ isUsers, isUnique, members }) =>
-          !isUsers && !isUnique && !foreignKeys.some(({ columns }) => keyId(columns) === keyId(members)),
+        ({ isUserDefined, isUnique, members }) =>
+          !isUserDefined && !isUnique && !foreignKeys.some(({ columns }) => keyId(columns) === keyId(members)),
       )
       .map(
         ({ members }) =>
@@ -87,7 +88,7 @@ function sharedKeyNotes(tables: readonly StoredTable[]): string[] {
 }
 
 /** Lists the parts of the KB's data model that the entities do not express. */
-export const leftOut = (kb: KnowledgeBase, tables: readonly StoredTable[]): string[] => [
+export const conversionNotes = (kb: KnowledgeBase, tables: readonly StoredTable[]): string[] => [
   ...gapNotes(kb, tables),
   ...sharedKeyNotes(tables),
   ...codeNotes(kb, tables),

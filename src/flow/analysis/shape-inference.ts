@@ -1,31 +1,31 @@
 import { cached } from '../../common/collections.js';
 import { isObject } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
-import { type FlowNode, propertiesOf, SCOPES, slotsOf } from '../definition.js';
-import { canonicalKey, type Descriptor, propertyOf, readingFor } from '../descriptor.js';
-import type { Block, Typing } from '../engine/block.js';
+import { FLOW_SCOPES, type FlowTreeNode, nodeProperties, slotsOf } from '../definition.js';
+import { blockProperty, canonicalKey, type Descriptor, evaluationFor } from '../descriptor.js';
+import type { FlowBlock, InferenceContext } from '../engine/block.js';
 import { inputDefinitions } from '../engine/inputs.js';
-import type { Program } from '../engine/program.js';
+import type { FlowProgram } from '../engine/program.js';
 import { pathKeys } from '../expressions/paths.js';
 import { asExpression } from '../expressions/properties.js';
 import {
   fillGaps,
   itemOf,
   mergeShapes,
-  objectOf,
+  objectShape,
   readShape,
   type Shape,
   shapeAt,
   shapeOf,
-  trimmed,
-  UNKNOWN,
+  truncateShape,
+  UNKNOWN_SHAPE,
   withShapeAt,
 } from '../shape.js';
-import { onlyHole, parseTemplate } from '../syntax/template.js';
-import { attempt, parseExpression, printPath } from '../syntax/tree.js';
+import { onlyHole, parseFlowTemplate } from '../syntax/template.js';
+import { attempt, parseFlowExpression, printPath } from '../syntax/tree.js';
 import { mapValues, mergeDeep, toText } from '../values.js';
-import { entityKey, findEntity, isWrittenOut, recordShape } from './entities.js';
-import { expressionShape, type Known } from './expression-shape.js';
+import { entityKey, findEntity, isLiteralText, recordShape } from './entities.js';
+import { expressionShape, type ShapeSource } from './expression-shape.js';
 
 /** What a block's hooks report about one node. */
 export interface HookFacts {
@@ -33,17 +33,17 @@ export interface HookFacts {
   readonly writes: readonly { path: string; schema?: unknown; sameAs?: unknown }[];
 }
 
-export interface AnalysisOptions {
+export interface InferenceOptions {
   readonly domain: Domain;
-  readonly learned?: (node: FlowNode) => Shape | undefined;
-  readonly hooks?: ReadonlyMap<FlowNode, HookFacts>;
+  readonly learned?: (node: FlowTreeNode) => Shape | undefined;
+  readonly hooks?: ReadonlyMap<FlowTreeNode, HookFacts>;
   /** The node, and optionally the property, at which `seen` is recorded. Without a node it is recorded at the end. */
-  readonly target?: { readonly node?: FlowNode; readonly key?: string };
+  readonly target?: { readonly node?: FlowTreeNode; readonly key?: string };
 }
 
 /** Something that a property of a node reads. */
 export interface Read {
-  readonly node: FlowNode;
+  readonly node: FlowTreeNode;
   readonly key: string;
 }
 
@@ -53,7 +53,7 @@ const WALKS_OF_A_HELPER = 3;
 /** The shapes of one function's scopes. Each scope keeps its keys in a map, so a write does not copy the other keys. */
 class ScopeShapes {
   readonly roots = new Map<string, Map<string, Shape>>();
-  current: Shape = UNKNOWN;
+  current: Shape = UNKNOWN_SHAPE;
   fields: Map<string, Shape> | undefined;
   returned: Shape | undefined;
 
@@ -66,9 +66,9 @@ class ScopeShapes {
 
   at([root = '', key, ...rest]: readonly string[]): Shape {
     if (root === 'current') return key === undefined ? this.current : shapeAt(this.current, [key, ...rest]);
-    if (!SCOPES.includes(root)) return UNKNOWN;
+    if (!FLOW_SCOPES.includes(root)) return UNKNOWN_SHAPE;
     const keys = this.roots.get(root) ?? new Map<string, Shape>();
-    return key === undefined ? objectOf(Object.fromEntries(keys)) : shapeAt(keys.get(key) ?? UNKNOWN, rest);
+    return key === undefined ? objectShape(Object.fromEntries(keys)) : shapeAt(keys.get(key) ?? UNKNOWN_SHAPE, rest);
   }
 
   write([root = '', key, ...rest]: readonly string[], shape: Shape): void {
@@ -77,52 +77,52 @@ class ScopeShapes {
     else
       keys.set(
         key,
-        withShapeAt(keys.get(key) ?? UNKNOWN, rest, (was) =>
-          was === UNKNOWN ? shape : trimmed(mergeShapes(was, shape)),
+        withShapeAt(keys.get(key) ?? UNKNOWN_SHAPE, rest, (was) =>
+          was === UNKNOWN_SHAPE ? shape : truncateShape(mergeShapes(was, shape)),
         ),
       );
   }
 }
 
 /** Infers the shape of each value by walking a flow's nodes in order, without running them. */
-export class Analysis {
+export class ShapeInference {
   readonly reads: (Read & { readonly path: readonly string[]; readonly isMain: boolean; readonly isKnown: boolean })[] =
     [];
   readonly members: (Read & { readonly owner: Shape; readonly name: string })[] = [];
   readonly joinedNumbers: Read[] = [];
   readonly writes = new Set<string>();
-  readonly given = new Map<FlowNode, Map<string, Shape>>();
-  readonly outputs = new Map<FlowNode, Shape>();
+  readonly given = new Map<FlowTreeNode, Map<string, Shape>>();
+  readonly outputs = new Map<FlowTreeNode, Shape>();
   readonly result: Shape;
   seen: Record<string, Shape> = {};
   #scopes: ScopeShapes;
   readonly #walks = new Map<unknown, { count: number; shape: Shape }>();
 
   constructor(
-    private program: Program,
-    private readonly options: AnalysisOptions,
+    private program: FlowProgram,
+    private readonly options: InferenceOptions,
   ) {
-    const { definition, surround } = program.source;
+    const { definition, environment } = program.source;
     const declared = definition.meta
       ? (definition.meta.properties ?? definition.meta.props)
       : program.setting('inputs');
-    const input = objectOf(
+    const input = objectShape(
       mapValues(inputDefinitions(isObject(declared) ? declared : {}), (one) =>
         one.type ? readShape(one) : shapeOf(one.default),
       ),
     );
-    const config = shapeOf(mergeDeep(program.setting('config'), surround.config));
-    this.#scopes = new ScopeShapes(true, { input, config, request: objectOf({ project: TEXT, user: TEXT }) });
+    const config = shapeOf(mergeDeep(program.setting('config'), environment.config));
+    this.#scopes = new ScopeShapes(true, { input, config, request: objectShape({ project: TEXT, user: TEXT }) });
     this.result = this.#function(definition.nodes);
     if (options.target && !options.target.node) this.#look();
-    for (const { nodes } of definition.helpers ?? []) if (!this.#walks.has(nodes)) this.#helper(nodes, UNKNOWN);
+    for (const { nodes } of definition.helpers ?? []) if (!this.#walks.has(nodes)) this.#helper(nodes, UNKNOWN_SHAPE);
   }
 
   #look(current = this.#scopes.current): void {
-    this.seen = { ...Object.fromEntries(SCOPES.map((root) => [root, this.#scopes.at([root])])), current };
+    this.seen = { ...Object.fromEntries(FLOW_SCOPES.map((root) => [root, this.#scopes.at([root])])), current };
   }
 
-  #function(nodes: readonly FlowNode[]): Shape {
+  #function(nodes: readonly FlowTreeNode[]): Shape {
     this.#list(nodes);
     const { returned } = this.#scopes;
     const alwaysReturns = nodes.some(({ block, disabled }) => block === 'return' && !disabled);
@@ -134,14 +134,14 @@ export class Analysis {
   /**
    * Walks a subject only the first few times, then reuses the result. That is accurate enough, and it ends recursion.
    */
-  #sometimes(subject: unknown, walk: () => Shape): Shape {
-    const state = cached(this.#walks, subject, () => ({ count: 0, shape: UNKNOWN }));
+  #limitWalks(subject: unknown, walk: () => Shape): Shape {
+    const state = cached(this.#walks, subject, () => ({ count: 0, shape: UNKNOWN_SHAPE }));
     if (state.count++ < WALKS_OF_A_HELPER) state.shape = walk();
     return state.shape;
   }
 
-  #helper(nodes: readonly FlowNode[], input: Shape): Shape {
-    return this.#sometimes(nodes, () => {
+  #helper(nodes: readonly FlowTreeNode[], input: Shape): Shape {
+    return this.#limitWalks(nodes, () => {
       const outer = this.#scopes;
       this.#scopes = new ScopeShapes(false, { input, config: outer.at(['config']) });
       this.#scopes.current = outer.current;
@@ -151,8 +151,8 @@ export class Analysis {
     });
   }
 
-  #list(nodes: readonly FlowNode[]): Shape {
-    return nodes.reduce((last, node) => (node.disabled ? last : this.#node(node)), UNKNOWN);
+  #list(nodes: readonly FlowTreeNode[]): Shape {
+    return nodes.reduce((last, node) => (node.disabled ? last : this.#node(node)), UNKNOWN_SHAPE);
   }
 
   #withCurrent(item: Shape | undefined, walk: () => Shape): Shape {
@@ -164,12 +164,12 @@ export class Analysis {
     return shape;
   }
 
-  #known(node: FlowNode, property: string): Known {
+  #known(node: FlowTreeNode, property: string): ShapeSource {
     const scopes = this.#scopes;
     const member = (owner: Shape, name: string): void => void this.members.push({ node, key: property, owner, name });
     const at = (path: readonly string[]): Shape => {
       const [root = '', key] = path;
-      if (!SCOPES.includes(root)) return UNKNOWN;
+      if (!FLOW_SCOPES.includes(root)) return UNKNOWN_SHAPE;
       this.reads.push({
         node,
         key: property,
@@ -184,16 +184,17 @@ export class Analysis {
     return { at, member, joinsNumbers: () => void this.joinedNumbers.push({ node, key: property }) };
   }
 
-  #property(node: FlowNode, key: string, stored: unknown, block: Descriptor | undefined): Shape {
-    const [reading, known] = [readingFor(propertyOf(block, key), stored), this.#known(node, key)];
-    const expression = (text: string): Shape => attempt(() => expressionShape(parseExpression(text), known)) ?? UNKNOWN;
+  #property(node: FlowTreeNode, key: string, stored: unknown, block: Descriptor | undefined): Shape {
+    const [reading, known] = [evaluationFor(blockProperty(block, key), stored), this.#known(node, key)];
+    const expression = (text: string): Shape =>
+      attempt(() => expressionShape(parseFlowExpression(text), known)) ?? UNKNOWN_SHAPE;
     const template = (text: string): Shape => {
       if (reading === 'arguments' && asExpression(text)) return expression(text);
-      const parts = (text.includes('{{') && attempt(() => parseTemplate(text))) || [];
+      const parts = (text.includes('{{') && attempt(() => parseFlowTemplate(text))) || [];
       const shapes = parts.flatMap((part) =>
         typeof part === 'string' ? [] : [expressionShape(part.expression, known)],
       );
-      return onlyHole(parts) ? (shapes[0] ?? UNKNOWN) : TEXT;
+      return onlyHole(parts) ? (shapes[0] ?? UNKNOWN_SHAPE) : TEXT;
     };
     if (reading === 'path' || reading === 'verbatim') return shapeOf(stored);
     if (reading === 'expression' && typeof stored === 'string' && !stored.trimStart().startsWith('{{'))
@@ -211,34 +212,38 @@ export class Analysis {
     if (typeof path !== 'string') return;
     const keys = pathKeys(path);
     if (this.#scopes.isMain) this.writes.add(keys ? printPath(keys) : path);
-    this.#scopes.write(keys ?? pathKeys(path.slice(0, path.indexOf('['))) ?? [], keys ? shape : UNKNOWN);
+    this.#scopes.write(keys ?? pathKeys(path.slice(0, path.indexOf('['))) ?? [], keys ? shape : UNKNOWN_SHAPE);
   }
 
-  #typing(node: FlowNode, block: Block | undefined, given: ReadonlyMap<string, Shape>): Typing {
+  #inferenceContext(
+    node: FlowTreeNode,
+    block: FlowBlock | undefined,
+    given: ReadonlyMap<string, Shape>,
+  ): InferenceContext {
     const scopes = this.#scopes;
     const slot = (name: string, item?: Shape): Shape =>
-      this.#withCurrent(item, () => this.#list((node[name] ?? []) as FlowNode[]));
+      this.#withCurrent(item, () => this.#list((node[name] ?? []) as FlowTreeNode[]));
     return {
       node,
       slot,
-      of: (key, item) => given.get(key) ?? item ?? UNKNOWN,
+      of: (key, item) => given.get(key) ?? item ?? UNKNOWN_SHAPE,
       literal(key) {
         const stored = node[key];
-        if (readingFor(propertyOf(block, key), stored) !== 'expression')
+        if (evaluationFor(blockProperty(block, key), stored) !== 'expression')
           return toText(stored).includes('{{') ? undefined : stored;
-        const parsed = attempt(() => parseExpression(toText(stored)));
+        const parsed = attempt(() => parseFlowExpression(toText(stored)));
         return parsed?.type === 'Literal' ? parsed.value : undefined;
       },
-      write: (key, shape) => this.#write(node[key] ?? propertyOf(block, key)?.default, trimmed(shape)),
+      write: (key, shape) => this.#write(node[key] ?? blockProperty(block, key)?.default, truncateShape(shape)),
       returns(shape = scopes.at(['result'])) {
-        scopes.returned = mergeShapes(scopes.returned ?? UNKNOWN, shape);
+        scopes.returned = mergeShapes(scopes.returned ?? UNKNOWN_SHAPE, shape);
       },
       object(name) {
         const [outer, fields] = [scopes.fields, new Map<string, Shape>()];
         scopes.fields = fields;
         slot(name);
         scopes.fields = outer;
-        return objectOf(Object.fromEntries(fields));
+        return objectShape(Object.fromEntries(fields));
       },
       field: (key, shape) => void scopes.fields?.set(key, shape),
       configured(more, name) {
@@ -257,33 +262,35 @@ export class Analysis {
   }
 
   #fragment(name: string): Shape {
-    const [outer, fragment] = [this.program, attempt(() => this.program.source.surround.fragment(name))];
-    if (!fragment) return UNKNOWN;
+    const [outer, fragment] = [this.program, attempt(() => this.program.source.environment.fragment(name))];
+    if (!fragment) return UNKNOWN_SHAPE;
     this.program = fragment;
-    const shape = this.#sometimes(fragment, () => this.#list(fragment.source.definition.nodes));
+    const shape = this.#limitWalks(fragment, () => this.#list(fragment.source.definition.nodes));
     this.program = outer;
     return shape;
   }
 
-  #answer(node: FlowNode, block: Block | undefined, given: ReadonlyMap<string, Shape>): Shape {
-    const typing = this.#typing(node, block, given);
-    if (block?.infer) return block.infer(typing);
+  #answer(node: FlowTreeNode, block: FlowBlock | undefined, given: ReadonlyMap<string, Shape>): Shape {
+    const inference = this.#inferenceContext(node, block, given);
+    if (block?.infer) return block.infer(inference);
     const helper =
       block?.origin === 'helper' && this.program.source.definition.helpers?.find(({ name }) => name === block.name);
-    if (helper) return this.#helper(helper.nodes, objectOf(Object.fromEntries(given)));
+    if (helper) return this.#helper(helper.nodes, objectShape(Object.fromEntries(given)));
     for (const [key, { kind, mode }] of Object.entries(block?.properties ?? {}))
-      if (kind === 'path' && mode === 'write' && key !== 'out') typing.write(key, UNKNOWN);
-    for (const [name] of slotsOf(node)) typing.slot(name);
-    return block?.output ?? UNKNOWN;
+      if (kind === 'path' && mode === 'write' && key !== 'out') inference.write(key, UNKNOWN_SHAPE);
+    for (const [name] of slotsOf(node)) inference.slot(name);
+    return block?.output ?? UNKNOWN_SHAPE;
   }
 
-  #node(node: FlowNode): Shape {
+  #node(node: FlowTreeNode): Shape {
     const block = this.program.block(node.block);
     const { target, learned, hooks } = this.options;
     const given = new Map<string, Shape>();
     const itemFor = (key = ''): Shape | undefined =>
-      propertyOf(block, key)?.perItem ? itemOf(given.get('items') ?? UNKNOWN) : undefined;
-    const itemsFirst = propertiesOf(node).sort(([a], [b]) => Number(Boolean(itemFor(a))) - Number(Boolean(itemFor(b))));
+      blockProperty(block, key)?.perItem ? itemOf(given.get('items') ?? UNKNOWN_SHAPE) : undefined;
+    const itemsFirst = nodeProperties(node).sort(
+      ([a], [b]) => Number(Boolean(itemFor(a))) - Number(Boolean(itemFor(b))),
+    );
     for (const [key, stored] of itemsFirst)
       given.set(
         canonicalKey(block, key),
@@ -291,13 +298,13 @@ export class Analysis {
       );
     this.given.set(node, given);
     if (target?.node === node) this.#look(itemFor(target.key));
-    const shape = trimmed(fillGaps(this.#answer(node, block, given), learned?.(node) ?? UNKNOWN));
+    const shape = truncateShape(fillGaps(this.#answer(node, block, given), learned?.(node) ?? UNKNOWN_SHAPE));
     this.outputs.set(node, shape);
     this.#write(node.out, shape);
     for (const { path, schema, sameAs } of hooks?.get(node)?.writes ?? [])
       this.#write(
         path,
-        isWrittenOut(sameAs) ? this.#scopes.at(pathKeys(sameAs) ?? []) : schema ? readShape(schema) : UNKNOWN,
+        isLiteralText(sameAs) ? this.#scopes.at(pathKeys(sameAs) ?? []) : schema ? readShape(schema) : UNKNOWN_SHAPE,
       );
     return shape;
   }

@@ -1,29 +1,32 @@
 import { groupBy } from '../../common/collections.js';
 import type { Session } from '../../records/index.js';
-import { Analysis, type AnalysisOptions, type HookFacts } from '../analysis/analysis.js';
-import { allNodes, type Definition, type FlowNode } from '../definition.js';
-import { ownName, pathOf } from '../project/files.js';
-import type { Checked } from '../project/load.js';
-import type { Project } from '../project/project.js';
+import { type HookFacts, type InferenceOptions, ShapeInference } from '../analysis/shape-inference.js';
+import { allNodes, type FlowDefinition, type FlowTreeNode } from '../definition.js';
+import { documentPath, ownName } from '../project/files.js';
+import type { CheckedFlow } from '../project/load.js';
+import type { FlowProject } from '../project/project.js';
 import { isProjectBlock } from '../project/project-block.js';
 import type { Shape } from '../shape.js';
 import { member, toText } from '../values.js';
-import { type Desk, type Sourcing, type Subject, subjectOf } from './desk.js';
+import { type AuthoringContext, type FlowSourceArgs, type TargetFlow, targetFlowOf } from './context.js';
 import { nodeKey, readLearned } from './learned.js';
 import { requireTree } from './report.js';
 
 /** A checked flow with its learned shapes and hook results, for the tools that explain a flow. */
-export interface Study extends Subject, Checked {
-  readonly definition: Definition;
+export interface FlowAnalysis extends TargetFlow, CheckedFlow {
+  readonly definition: FlowDefinition;
   readonly learned: ReadonlyMap<string, Shape>;
-  readonly hooks: ReadonlyMap<FlowNode, HookFacts>;
+  readonly hooks: ReadonlyMap<FlowTreeNode, HookFacts>;
   /** Infers shapes, using the learned shapes and the hook results. */
-  analyse(options?: Partial<AnalysisOptions>): Analysis;
+  inferShapes(options?: Partial<InferenceOptions>): ShapeInference;
 }
 
 /** Asks the hooks of each project block about its nodes, in the sandbox. */
-export async function askHooks(project: Project, definition: Definition): Promise<Map<FlowNode, HookFacts>> {
-  const facts = new Map<FlowNode, HookFacts>();
+export async function runHooks(
+  project: FlowProject,
+  definition: FlowDefinition,
+): Promise<Map<FlowTreeNode, HookFacts>> {
+  const facts = new Map<FlowTreeNode, HookFacts>();
   for (const [name, nodes] of groupBy(
     allNodes(definition).map(({ node }) => node),
     (node) => node.block,
@@ -32,10 +35,17 @@ export async function askHooks(project: Project, definition: Definition): Promis
     if (!block || !isProjectBlock(block)) continue;
     const file = toText(member(block.meta.hooks, 'file')).replace(/^.*\/|\.hooks\.js$/g, '');
     const own = ownName(block.document.name);
-    const hooks = project.projects.around(block.document).own('hooks', file ? own.replace(/[^.]*$/, () => file) : own);
+    const hooks = project.projects
+      .projectOf(block.document)
+      .own('hooks', file ? own.replace(/[^.]*$/, () => file) : own);
     if (!hooks) continue;
     const { runInSandbox } = await import('../sandbox/sandbox.js');
-    const job = { file: pathOf(hooks), code: hooks.text, entry: 'hooks', argument: JSON.stringify(nodes) } as const;
+    const job = {
+      file: documentPath(hooks),
+      code: hooks.text,
+      entry: 'hooks',
+      argument: JSON.stringify(nodes),
+    } as const;
     // Hooks only add labels and hints, so a failing hook must not stop the flow from being shown.
     const answers = await runInSandbox({ job, host: () => undefined, owner: job }).catch((error: Error) =>
       nodes.map(() => ({ displayName: `${name} (${error.message})`, writes: [] })),
@@ -51,15 +61,19 @@ export async function askHooks(project: Project, definition: Definition): Promis
   return facts;
 }
 
-export async function study(desk: Desk, session: Session, args: Sourcing): Promise<Study> {
-  const subject = await subjectOf(desk, session, args);
+export async function analyzeFlow(
+  authoring: AuthoringContext,
+  session: Session,
+  args: FlowSourceArgs,
+): Promise<FlowAnalysis> {
+  const subject = await targetFlowOf(authoring, session, args);
   const checked = requireTree(subject.project.check(subject.name, subject.source));
   const { definition } = checked.program.source;
-  const [learned, hooks] = [await readLearned(session.tx, subject.name), await askHooks(subject.project, definition)];
+  const [learned, hooks] = [await readLearned(session.tx, subject.name), await runHooks(subject.project, definition)];
   const known = {
     domain: subject.project.domain,
     hooks,
-    learned: (node: FlowNode) => learned.get(nodeKey(node) ?? ''),
+    learned: (node: FlowTreeNode) => learned.get(nodeKey(node) ?? ''),
   };
   return {
     ...subject,
@@ -67,9 +81,13 @@ export async function study(desk: Desk, session: Session, args: Sourcing): Promi
     definition,
     learned,
     hooks,
-    analyse: (options) => new Analysis(checked.program, { ...known, ...options }),
+    inferShapes: (options) => new ShapeInference(checked.program, { ...known, ...options }),
   };
 }
 
-export const studying = <T>(desk: Desk, args: Sourcing, work: (found: Study) => T): Promise<T> =>
-  desk.runtime.read(desk.caller, async (session) => work(await study(desk, session, args)));
+export const withFlowAnalysis = <T>(
+  authoring: AuthoringContext,
+  args: FlowSourceArgs,
+  work: (found: FlowAnalysis) => T,
+): Promise<T> =>
+  authoring.runtime.read(authoring.caller, async (session) => work(await analyzeFlow(authoring, session, args)));

@@ -22,7 +22,7 @@ const PROGRAMS = new Set([
 ]);
 
 /** The changes of one write, before they are stored. Each edited object gets a new time stamp and checksum. */
-export class Draft {
+export class EditPlan {
   readonly written = new Map<string, GxObject>();
   readonly removed = new Map<string, GxObject>();
   readonly envelopes = new Map<string, Envelope>();

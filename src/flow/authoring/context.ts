@@ -6,14 +6,14 @@ import type { Runtime } from '../../runtime/index.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
 import { type Draft, listDrafts, readDraft } from '../../workspace/drafts.js';
 import { revisionOf } from '../../workspace/revision.js';
-import { FlowError, unknownName } from '../errors.js';
-import { FLOW_LANGUAGE, keyOf, moduleOf, ownName, requireName } from '../project/files.js';
-import type { Source } from '../project/load.js';
-import { type Project, Projects } from '../project/project.js';
-import { tidyText } from '../read-definition.js';
+import { FlowError, unknownNameError } from '../errors.js';
+import { FLOW_LANGUAGE, flowDocumentKey, moduleOfName, ownName, requireDocumentName } from '../project/files.js';
+import type { FlowSource } from '../project/load.js';
+import { type FlowProject, FlowProjects } from '../project/project.js';
+import { normalizeText } from '../read-definition.js';
 
 /** What every authoring operation needs: the workspace, the caller and the native blocks. */
-export interface Desk {
+export interface AuthoringContext {
   readonly runtime: Runtime;
   readonly caller: Caller;
   readonly signal?: AbortSignal;
@@ -21,7 +21,7 @@ export interface Desk {
 }
 
 /** The arguments with which a tool call names a flow. */
-export interface Naming {
+export interface FlowNameArgs {
   readonly project?: string;
   readonly name?: string;
   readonly qname?: string;
@@ -29,38 +29,43 @@ export interface Naming {
   readonly draft?: boolean;
 }
 
-export interface Sourcing extends Naming {
+export interface FlowSourceArgs extends FlowNameArgs {
   readonly code?: string;
   readonly flowSource?: string;
   readonly definition?: object;
 }
 
 /** A flow's name, with its saved document and the caller's draft, where these exist. */
-export interface Flow {
+export interface NamedFlow {
   readonly key: DocumentKey;
-  readonly project: Project;
+  readonly project: FlowProject;
   readonly saved?: Document;
   readonly draft?: Draft;
   /** The draft's text, or else the saved flow's. */
   readonly text?: string;
 }
 
-export const projectsOf = ({ natives }: Desk, { schema }: Session): Projects => Projects.of(schema, natives);
+export const projectsOf = ({ natives }: AuthoringContext, { schema }: Session): FlowProjects =>
+  FlowProjects.of(schema, natives);
 
-export function projectOf(desk: Desk, session: Session, module: string | undefined): Project {
-  const projects = projectsOf(desk, session);
+export function projectOf(authoring: AuthoringContext, session: Session, module: string | undefined): FlowProject {
+  const projects = projectsOf(authoring, session);
   return projects.project(projects.moduleName(module));
 }
 
-export const draftsOf = async ({ tx, caller }: Session): Promise<Draft[]> =>
+export const flowDraftsOf = async ({ tx, caller }: Session): Promise<Draft[]> =>
   (await listDrafts(tx, authorOf(caller), FLOW_LANGUAGE)).filter(({ kind }) => kind === 'flow');
 
-async function qualify(desk: Desk, session: Session, { project, name, qname }: Naming): Promise<string> {
-  const projects = projectsOf(desk, session);
+async function qualify(
+  authoring: AuthoringContext,
+  session: Session,
+  { project, name, qname }: FlowNameArgs,
+): Promise<string> {
+  const projects = projectsOf(authoring, session);
   const written = (qname ?? name)?.trim().replace(/^\./, '');
   if (!written) throw new FlowError('INVALID_ARGUMENT', 'Say which flow, as in qname: "Sales.ImportOrders".');
-  if (written.includes('.')) return `${projects.moduleName(moduleOf(written))}.${ownName(written)}`;
-  const known = project === undefined ? [...projects.named('flow', written), ...(await draftsOf(session))] : [];
+  if (written.includes('.')) return `${projects.moduleName(moduleOfName(written))}.${ownName(written)}`;
+  const known = project === undefined ? [...projects.named('flow', written), ...(await flowDraftsOf(session))] : [];
   const matches = [...new Set(known.filter((one) => sameName(ownName(one.name), written)).map((one) => one.name))];
   if (matches.length > 1)
     throw new FlowError('INVALID_ARGUMENT', `${quote(written)} is ambiguous. Use one of ${listSome(matches)}.`);
@@ -68,22 +73,30 @@ async function qualify(desk: Desk, session: Session, { project, name, qname }: N
 }
 
 /** Looks up a flow by name. The flow need not exist. */
-export async function findFlow(desk: Desk, session: Session, naming: Naming): Promise<Flow> {
-  const name = await qualify(desk, session, naming);
-  requireName('flow', name);
-  const asWritten = keyOf('flow', moduleOf(name), ownName(name));
+export async function findFlow(
+  authoring: AuthoringContext,
+  session: Session,
+  naming: FlowNameArgs,
+): Promise<NamedFlow> {
+  const name = await qualify(authoring, session, naming);
+  requireDocumentName('flow', name);
+  const asWritten = flowDocumentKey('flow', moduleOfName(name), ownName(name));
   const saved = session.schema.documents.find(asWritten);
   const draft = naming.draft === false ? undefined : await readDraft(session.tx, authorOf(session.caller), asWritten);
   const key = { ...asWritten, name: (saved ?? draft ?? asWritten).name };
-  return { key, project: projectsOf(desk, session).around(key), saved, draft, text: (draft ?? saved)?.text };
+  return { key, project: projectsOf(authoring, session).projectOf(key), saved, draft, text: (draft ?? saved)?.text };
 }
 
-export async function requireFlow(desk: Desk, session: Session, naming: Naming): Promise<Flow & { text: string }> {
-  const flow = await findFlow(desk, session, naming);
+export async function requireFlow(
+  authoring: AuthoringContext,
+  session: Session,
+  naming: FlowNameArgs,
+): Promise<NamedFlow & { text: string }> {
+  const flow = await findFlow(authoring, session, naming);
   if (flow.text !== undefined) return { ...flow, text: flow.text };
-  const known = [...flow.project.projects.all('flow'), ...(await draftsOf(session))].map(({ name }) => name);
+  const known = [...flow.project.projects.all('flow'), ...(await flowDraftsOf(session))].map(({ name }) => name);
   const others = known.filter((name) => name !== flow.key.name);
-  throw unknownName(
+  throw unknownNameError(
     'UNKNOWN_FLOW',
     naming.draft === false ? 'saved flow' : 'flow',
     flow.key.name,
@@ -92,34 +105,38 @@ export async function requireFlow(desk: Desk, session: Session, naming: Naming):
   );
 }
 
-export function givenSource({ code, flowSource, definition }: Sourcing): Source | undefined {
+export function givenSource({ code, flowSource, definition }: FlowSourceArgs): FlowSource | undefined {
   const text = code ?? flowSource;
   if ([code, flowSource, definition].filter((one) => one !== undefined).length > 1)
     throw new FlowError('INVALID_ARGUMENT', 'Give the source once: as code, as flowSource or as definition.');
-  return text === undefined ? definition : tidyText(text);
+  return text === undefined ? definition : normalizeText(text);
 }
 
 /** What a tool works on: the source given in the call, or else the named flow. */
-export interface Subject {
+export interface TargetFlow {
   readonly name: string;
-  readonly project: Project;
-  readonly source: Source;
+  readonly project: FlowProject;
+  readonly source: FlowSource;
   /** Absent if the source was given in the call. */
-  readonly flow?: Flow;
+  readonly flow?: NamedFlow;
 }
 
-export async function subjectOf(desk: Desk, session: Session, sourcing: Sourcing): Promise<Subject> {
+export async function targetFlowOf(
+  authoring: AuthoringContext,
+  session: Session,
+  sourcing: FlowSourceArgs,
+): Promise<TargetFlow> {
   const source = givenSource(sourcing);
   if (source === undefined) {
-    const flow = await requireFlow(desk, session, sourcing);
+    const flow = await requireFlow(authoring, session, sourcing);
     return { name: flow.key.name, project: flow.project, source: flow.text, flow };
   }
-  const { key, project } = await findFlow(desk, session, { ...sourcing, name: sourcing.name ?? 'Inline' });
+  const { key, project } = await findFlow(authoring, session, { ...sourcing, name: sourcing.name ?? 'Inline' });
   return { name: key.name, project, source };
 }
 
 /** Returns the fields that identify the flow in a reply. */
-export function identify({ name, source, flow }: Subject): object {
+export function identify({ name, source, flow }: TargetFlow): object {
   return {
     qname: name,
     ...(typeof source === 'string' && { revision: revisionOf(source) }),

@@ -6,7 +6,7 @@ export interface Span {
 }
 
 /** Unescaped text that can map its offsets back to the object's XML, through any number of layers of escaping. */
-export interface Passage {
+export interface MappedText {
   readonly text: string;
   locate(span: Span): Span;
 }
@@ -21,7 +21,7 @@ const MARKUP = /<!\[CDATA\[(.*?)\]\]>|<!--.*?-->|&(#x[\da-f]{1,6}|#\d{1,7}|lt|gt
 const ENTITIES: Readonly<Record<string, string>> = { lt: '<', gt: '>', amp: '&', quot: '"', apos: "'" };
 const CDATA_START = '<![CDATA['.length;
 
-export const wholePassage = (text: string): Passage => ({ text, locate: (span) => span });
+export const mapWholeText = (text: string): MappedText => ({ text, locate: (span) => span });
 
 function characterOf(entity: string): string {
   const codePoint = Number(entity.replace('#', '0'));
@@ -39,7 +39,7 @@ function pieceAt(pieces: readonly Piece[], index: number): Piece {
 }
 
 /** Decodes XML character data. Unlike a parser, it keeps the line ends as they are. */
-export function unescaped(outer: Passage, { start, end }: Span): Passage {
+export function unescapeXml(outer: MappedText, { start, end }: Span): MappedText {
   const raw = outer.text.slice(start, end);
   const pieces: Piece[] = [];
   let [text, done] = ['', 0];

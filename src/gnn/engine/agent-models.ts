@@ -1,6 +1,6 @@
 import type { Factor, Modality } from '../generative.js';
 import { columnSums, lastAxisSlice, normalized, outerProduct, type Tensor } from '../tensor.js';
-import { type Operator, operatorOf } from './operator.js';
+import { type LinearOperator, operatorOf } from './operator.js';
 import { dot, entropy, ln } from './vectors.js';
 
 /** A distribution over the states of each factor. */
@@ -9,12 +9,12 @@ export type Beliefs = readonly Float64Array[];
 const copyOf = (tensor: Tensor | undefined): Tensor | undefined => tensor && { ...tensor, data: tensor.data.slice() };
 
 /** The agent's model of one observation modality. With Dirichlet counts, its likelihood is their mean. */
-export class Sense {
+export class ObservationModel {
   readonly counts: Tensor | undefined;
   /** The utility and information gain of the outcomes that the last `predict` gave. */
   utility = 0;
   infoGain = 0;
-  #known: { operator: Operator; logarithms: Float64Array; ambiguity: Float64Array };
+  #known: { operator: LinearOperator; logarithms: Float64Array; ambiguity: Float64Array };
   readonly #joint: Float64Array;
   readonly #outcomes: Float64Array;
 
@@ -25,7 +25,7 @@ export class Sense {
     this.#joint = new Float64Array(this.#known.ambiguity.length);
   }
 
-  #prepare(): { operator: Operator; logarithms: Float64Array; ambiguity: Float64Array } {
+  #prepare(): { operator: LinearOperator; logarithms: Float64Array; ambiguity: Float64Array } {
     const likelihood = this.counts ? normalized(this.counts) : this.modality.likelihood;
     const logarithms = likelihood.data.map(ln);
     const surprises = likelihood.data.map((probability, at) => -probability * (logarithms[at] as number));
@@ -52,7 +52,7 @@ export class Sense {
     return this.#known.logarithms.subarray(outcome * width, (outcome + 1) * width);
   }
 
-  foresee(beliefs: Beliefs): void {
+  predict(beliefs: Beliefs): void {
     const joint = this.joint(beliefs);
     this.#known.operator.apply(joint, this.#outcomes);
     this.utility = dot(this.#outcomes, this.modality.preferences);
@@ -69,23 +69,23 @@ export class Sense {
 }
 
 /** The agent's model of one factor's transitions. */
-export class Dynamics {
+export class TransitionModel {
   readonly counts: Tensor | undefined;
   /** One for each action. */
-  readonly operators: Operator[];
+  readonly operators: LinearOperator[];
 
   constructor(readonly factor: Factor) {
     this.counts = copyOf(factor.counts);
     this.operators = factor.actions.map((_, action) => this.#prepare(action));
   }
 
-  #prepare(action: number): Operator {
+  #prepare(action: number): LinearOperator {
     const slice = lastAxisSlice(this.counts ?? this.factor.transition, action);
     return operatorOf(this.counts ? normalized(slice) : slice);
   }
 
   advance(belief: Float64Array, action: number, result: Float64Array = new Float64Array(belief.length)): Float64Array {
-    (this.operators[action] as Operator).apply(belief, result);
+    (this.operators[action] as LinearOperator).apply(belief, result);
     return result;
   }
 
