@@ -5,7 +5,7 @@ import { closeSync, fsyncSync, mkdtempSync, openSync, rmSync, writeSync } from '
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openWorkspace } from '../dist/index.js';
-import { resultOf, startServer, toolCall } from './harness.js';
+import { median, repeat, resultOf, round, startServer, toolCall } from './harness.js';
 
 const here = (file) => fileURLToPath(new URL(file, import.meta.url));
 // Not the system's temporary folder, which may be in memory.
@@ -17,9 +17,6 @@ create entity Bench.Order (Title: String(100) not null, Amount: Decimal, owner: 
 create module role Bench.Seller;
 create user role Seller (Bench.Seller);
 grant create, read *, write * on entity Bench.Order to Bench.Seller where [System.owner = '[%CurrentUser%]'];`;
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-const round = (value, digits = 0) => Number(value.toFixed(digits));
 
 /** After about as many bytes as one create adds to the log. */
 function syncMs(folder) {
@@ -62,7 +59,7 @@ async function serve(folder, options) {
   };
   const rate = async (writers, ms = ROUND_MS) => {
     const started = performance.now();
-    const calls = await server.repeat(MOST_CALLS, writers, create, started + ms);
+    const calls = await repeat(MOST_CALLS, writers, create, started + ms);
     return (1000 * calls) / (performance.now() - started);
   };
   return { stop: server.stop, rate };

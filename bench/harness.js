@@ -2,13 +2,20 @@ import { fork } from 'node:child_process';
 import { on, once } from 'node:events';
 import { Agent, request } from 'node:http';
 import { createInterface } from 'node:readline';
+import { childrenCpuMs } from './process-tree.js';
 
 const MOST_SOCKETS = 16;
-/** Each workload runs this long, after as long again to warm the server. */
-const SECONDS = Number(process.env.SECONDS_EACH ?? 3);
 const MOST_CALLS = 200_000;
+const [IN_FLIGHT, ROUNDS] = [Number(process.env.IN_FLIGHT ?? 16), Number(process.env.ROUNDS ?? 5)];
+const ROUND_MS = 700;
+/** The JIT needs both time and calls. So a slow server warms up for longer than a quick one, up to a limit. */
+const WARM_UP = { leastMs: 3000, leastCalls: 3000, mostMs: 20_000 };
 
-async function repeat(count, concurrency, call, until = Infinity) {
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const round = (value, digits = 0) => Number(value.toFixed(digits));
+
+/** Makes at most `count` calls, and starts none after `until`. Returns how many it made. */
+export async function repeat(count, concurrency, call, until = Infinity) {
   let next = 0;
   const worker = async () => {
     while (next < count && performance.now() < until) await call(next++);
@@ -31,7 +38,6 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
   if (typeof url !== 'string') throw new Error(`${script} ended before it listened`);
   const agent = new Agent({ keepAlive: true, maxSockets: MOST_SOCKETS });
   return {
-    repeat,
     post: ({ headers, body }) =>
       new Promise((resolve, reject) => {
         const sent = request(url, { method: 'POST', agent, headers }, (response) => {
@@ -43,10 +49,12 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
         });
         sent.on('error', reject).end(body);
       }),
+    /** The CPU time is that of all its threads and child processes. */
     async usage() {
       child.send('usage');
       // The peer sends messages of its own.
-      for await (const [message] of on(child, 'message')) if (message.cpuMs) return message;
+      for await (const [message] of on(child, 'message'))
+        if (message.cpuMs) return { ...message, cpuMs: message.cpuMs + childrenCpuMs(child.pid) };
     },
     async stop() {
       agent.destroy();
@@ -56,14 +64,38 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
   };
 }
 
-/** The server's own CPU time for each call, and the calls that it answers in a second. */
-export async function measure(server, concurrency, call) {
-  const forAWhile = () => repeat(MOST_CALLS, concurrency, call, performance.now() + SECONDS * 1000);
-  await forAWhile();
-  const [before, started] = [await server.usage(), performance.now()];
-  const count = await forAWhile();
-  const seconds = (performance.now() - started) / 1000;
-  return { cpuMs: ((await server.usage()).cpuMs - before.cpuMs) / count, perSecond: count / seconds };
+/** Numbers the calls, so that no round repeats the requests of another. */
+function load(call) {
+  let made = 0;
+  return {
+    made: () => made,
+    run: (count, ms) => repeat(count, IN_FLIGHT, () => call(made++), performance.now() + ms),
+  };
+}
+
+async function measureRound({ made, run }, cpu) {
+  const [callsBefore, before, started] = [made(), await cpu(), performance.now()];
+  const count = await run(MOST_CALLS, ROUND_MS);
+  const perSecond = (1000 * count) / (performance.now() - started);
+  const perCall = Object.entries(await cpu()).map(([name, ms]) => [name, (ms - before[name]) / count]);
+  return { callsBefore, perSecond, ...Object.fromEntries(perCall) };
+}
+
+/**
+ * Warms each contender up, and then lets them take turns. For each it returns its rounds: the calls that it answered
+ * in a second and, for each clock that `cpu` reads, the milliseconds that a call took.
+ */
+export async function measureInTurns(contenders) {
+  const loads = contenders.map(({ call }) => load(call));
+  for (const { made, run } of loads) {
+    await run(MOST_CALLS, WARM_UP.leastMs);
+    await run(WARM_UP.leastCalls - made(), WARM_UP.mostMs - WARM_UP.leastMs);
+  }
+  const rounds = contenders.map(() => []);
+  for (let turn = 0; turn < ROUNDS; turn++) {
+    for (const [at, { cpu }] of contenders.entries()) rounds[at].push(await measureRound(loads[at], cpu));
+  }
+  return rounds;
 }
 
 /** A `tools/call` as a client of the given protocol revision sends it. */

@@ -1,212 +1,167 @@
-// The record tools over HTTP, beside a bare echo server and, if PEER_NODE names a Node 22, beside ObjectStack.
-import assert from 'node:assert/strict';
+// The record tools over HTTP, beside a floor written by hand and, if PEER_NODE names a Node 22, beside ObjectStack.
+// With the argument `quick` it leaves out all but Modelwright and the floor, on SQLite and at one size.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { openWorkspace } from '../dist/index.js';
-import { measure, resultOf, startServer, toolCall } from './harness.js';
+import { administer, startPostgres } from '../test/support/postgres-server.js';
+import { measureInTurns, median, repeat, resultOf, round, toolCall } from './harness.js';
+import { makeOrders, workloads } from './orders.js';
 import { installPeer, preparePeer } from './peer/objectstack.js';
+import { childrenCpuMs } from './process-tree.js';
+import { prepareFloor, prepareOurs } from './subjects.js';
 
+const isQuick = process.argv.includes('quick');
 const {
   PEER_NODE,
   PEER_FOLDER = join(tmpdir(), 'modelwright-peer'),
-  ORDERS = '10000,100000',
+  ORDERS = isQuick ? '100000' : '10000,100000',
+  /** The newest that ObjectStack speaks. */
+  REVISION = '2025-11-25',
   SOAK = '0',
 } = process.env;
-const [CONCURRENCIES, STARTS] = [[1, 16], 3];
-/** The newest revision that both speak, and ours. */
-const [SHARED_REVISION, NEWEST_REVISION] = ['2025-11-25', '2026-07-28'];
-const [CLI, ECHO] = ['../dist/cli.js', 'echo.js'].map((file) => fileURLToPath(new URL(file, import.meta.url)));
+const CALLS = ['get', 'query', 'create'];
+const STARTS = 3;
 
-const MODEL = `
-create enumeration Bench.Status (Open, Paid, Shipped, Cancelled);
-create entity Bench.Order (Title: String(100) not null, Status: Bench.Status, Amount: Decimal, PlacedOn: DateTime, owner: AutoOwner)
-  index (owner, Status, Amount);
-create module role Bench.Seller;
-create user role Seller (Bench.Seller);
-grant create, read *, write * on entity Bench.Order to Bench.Seller where [System.owner = '[%CurrentUser%]'];`;
-
-const BATCH = 500;
-
-/** Half of the orders are the measured user's own. */
-const orderNumber = (n) => ({
-  Title: `Order ${n}`,
-  Status: ['Open', 'Paid', 'Shipped', 'Cancelled'][n % 4],
-  Amount: (((n * 7919) % 100_000) / 100).toFixed(2),
-  PlacedOn: '2026-01-15',
-  isOwn: n % (2 * BATCH) < BATCH,
-});
-
-async function prepareOurs(folder, orders) {
-  const target = join(folder, 'bench.db');
-  const workspace = await openWorkspace(target);
-  const toRecord = ({ isOwn: _, ...record }) => record;
-  await workspace.apply(MODEL);
-  const own = [];
-  for (const name of ['measured', 'other']) await workspace.addUser(name, { roles: ['Seller'] });
-  for (let start = 0; start < orders.length; start += BATCH) {
-    const batch = orders.slice(start, start + BATCH);
-    const operations = batch.map((order) => ({ op: 'create', objectName: 'Order', data: toRecord(order) }));
-    const { results } = await workspace.call(
-      'batch_records',
-      { operations },
-      { as: batch[0].isOwn ? 'measured' : 'other' },
-    );
-    if (batch[0].isOwn) own.push(...batch.map((order, n) => ({ ...order, id: results[n].id })));
-  }
-  const { key } = await workspace.createKey('measured');
-  await workspace.close();
-  const start = () => startServer(CLI, ['-p', target, '--json', 'serve', '--http', '--port', '0']);
-  return {
-    start,
-    key,
-    own,
-    objectName: 'Bench.Order',
-    fields: { Title: 'Title', Status: 'Status', Amount: 'Amount' },
-    toRecord,
+/** Makes the nth call of the workload, and checks its reply. Several servers take turns. */
+function callOf(servers, { key }, { tool, argumentsFor, check }) {
+  return async (n) => {
+    const reply = await servers[n % servers.length].post(toolCall(REVISION, key, tool, argumentsFor(n)));
+    check(resultOf(reply), n);
   };
 }
 
-/** For each kind of call: the tool, its arguments for the nth call, and a check of the reply. */
-function workloads({ own, objectName, fields, toRecord }) {
-  const matching = own.filter(({ Status, Amount }) => Status === 'Open' && Number(Amount) >= 500);
-  const highest = matching.reduce((most, { Amount }) => Math.max(most, Number(Amount)), 0);
-  const query = {
-    objectName,
-    where: { [fields.Status]: toRecord(matching[0])[fields.Status], [fields.Amount]: { $gte: 500 } },
-    orderBy: [{ field: fields.Amount, order: 'desc' }],
-    limit: 20,
-  };
-  const ownOrder = (n) => own[(n * 7919) % own.length];
-  return {
-    get: [
-      'get_record',
-      (n) => ({ objectName, recordId: ownOrder(n).id }),
-      (reply, n) => assert.equal(reply[fields.Title], ownOrder(n).Title),
-    ],
-    query: [
-      'query_records',
-      () => query,
-      ({ total, records }) =>
-        assert.deepEqual([total, records.length, Number(records[0][fields.Amount])], [matching.length, 20, highest]),
-    ],
-    create: [
-      'create_record',
-      (n) => ({ objectName, data: toRecord({ ...orderNumber(n), Status: 'Paid' }) }),
-      (reply, n) => assert.equal(reply.record[fields.Title], `Order ${n}`),
-    ],
-  };
+async function cpuMsOf(servers) {
+  const usages = await Promise.all(servers.map((server) => server.usage()));
+  return usages.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 }
 
-function callOf(server, { key }, revision, [tool, argumentsFor, check]) {
-  return async (n) => check(resultOf(await server.post(toolCall(revision, key, tool, argumentsFor(n)))), n);
-}
-
-const round = (value, digits = 0) => Number(value.toFixed(digits));
-
-async function compareCalls(ours, peer) {
-  const rows = {};
-  const [server, peerServer] = [await ours.start(), await peer?.start()];
+async function withServers(subjects, work) {
+  const servers = [];
   try {
-    for (const name of ['get', 'query', 'create']) {
-      const on = (running, subject, revision, concurrency) =>
-        measure(running, concurrency, callOf(running, subject, revision, workloads(subject)[name]));
-      for (const concurrency of CONCURRENCIES) {
-        const own = await on(server, ours, SHARED_REVISION, concurrency);
-        const theirs = peer && (await on(peerServer, peer, SHARED_REVISION, concurrency));
-        rows[`${name}, ${concurrency} in flight`] = {
-          'CPU ms': round(own.cpuMs, 3),
-          'calls/s': round(own.perSecond),
-          ...(theirs && {
-            'peer CPU ms': round(theirs.cpuMs, 2),
-            'peer calls/s': round(theirs.perSecond),
-            times: round(own.perSecond / theirs.perSecond, 1),
-          }),
-        };
-      }
-      const newest = await on(server, ours, NEWEST_REVISION, 16);
-      rows[`${name}, 16 in flight, ${NEWEST_REVISION}`] = {
-        'CPU ms': round(newest.cpuMs, 3),
-        'calls/s': round(newest.perSecond),
+    for (const { start } of subjects) servers.push(await start());
+    return await work(servers);
+  } finally {
+    await Promise.all(servers.map(({ stop }) => stop()));
+  }
+}
+
+const figure = (rounds, name) => median(rounds.map((one) => one[name]));
+/** Round by round, because the machine's speed drifts. */
+const ratio = (rounds, others, name) => median(rounds.map((one, at) => one[name] / others[at][name]));
+
+async function compareCalls(subjects, orders) {
+  const rows = {};
+  await withServers(subjects, async (servers) => {
+    for (const name of CALLS) {
+      const [ours, floor, peer] = await measureInTurns(
+        subjects.map((subject, at) => ({
+          call: callOf([servers[at]], subject, workloads(orders, subject)[name]),
+          cpu: async () => ({ cpuMs: await cpuMsOf([servers[at]]) }),
+        })),
+      );
+      rows[name] = {
+        'CPU ms': round(figure(ours, 'cpuMs'), 3),
+        'floor: CPU ms': round(figure(floor, 'cpuMs'), 3),
+        'times its CPU': round(ratio(ours, floor, 'cpuMs'), 2),
+        'calls/s': round(figure(ours, 'perSecond')),
+        ...(peer && {
+          'peer: warm-up calls': peer[0].callsBefore,
+          'peer: CPU ms': round(figure(peer, 'cpuMs'), 2),
+          'peer: calls/s': round(figure(peer, 'perSecond')),
+          'times its calls/s': round(ratio(ours, peer, 'perSecond'), 1),
+        }),
       };
     }
+  });
+  console.log(`SQLite, ${orders.length} orders`);
+  console.table(rows);
+}
+
+async function compareReplicas(orders) {
+  const postgres = await startPostgres({ isDurable: true });
+  if (!postgres) return console.log('PostgreSQL was not measured: initdb was not found.');
+  const rows = {};
+  try {
+    const ours = await prepareOurs(postgres.url, orders);
+    await withServers([ours, ours], async (both) => {
+      for (const name of CALLS) {
+        // What autovacuum does within a minute of a load. Left to it, that would fall into some round.
+        await administer(postgres.url, 'VACUUM');
+        const [two, one] = await measureInTurns(
+          [both, both.slice(0, 1)].map((servers) => ({
+            call: callOf(servers, ours, workloads(orders, ours)[name]),
+            cpu: async () => ({ cpuMs: await cpuMsOf(servers), databaseMs: childrenCpuMs(postgres.pid()) }),
+          })),
+        );
+        rows[name] = {
+          'CPU ms': round(figure(one, 'cpuMs'), 3),
+          'PostgreSQL: CPU ms': round(figure(one, 'databaseMs'), 3),
+          'calls/s': round(figure(one, 'perSecond')),
+          'two replicas: CPU ms': round(figure(two, 'cpuMs'), 3),
+          'two replicas: calls/s': round(figure(two, 'perSecond')),
+          'times one': round(ratio(two, one, 'perSecond'), 2),
+        };
+      }
+    });
   } finally {
-    await Promise.all([server.stop(), peerServer?.stop()]);
+    postgres.stop();
   }
-  return rows;
+  console.log(`PostgreSQL, ${orders.length} orders`);
+  console.table(rows);
 }
 
 /** The median time from starting the process to its first answer, and its memory then. */
-async function startUp(start, firstCall) {
+async function startUp(subject, orders) {
+  const { get } = workloads(orders, subject);
   const runs = [];
   for (let run = 0; run < STARTS; run++) {
     const started = performance.now();
-    const server = await start();
-    await firstCall(server);
-    runs.push({
-      'first answer ms': round(performance.now() - started),
-      'resident MB': round((await server.usage()).residentMb),
+    await withServers([subject], async ([server]) => {
+      await callOf([server], subject, get)(0);
+      runs.push({ ms: performance.now() - started, ...(await server.usage()) });
     });
-    await server.stop();
   }
-  return runs.sort((a, b) => a['first answer ms'] - b['first answer ms'])[STARTS >> 1];
+  return { 'first answer ms': round(figure(runs, 'ms')), 'resident MB': round(figure(runs, 'residentMb')) };
 }
 
-async function compareStarts(subjects) {
-  const sample = toolCall(SHARED_REVISION, 'none', 'get_record', {});
-  const echoCall = (server) => async () => assert.equal(await server.post(sample), sample.body);
-  const echo = await startServer(ECHO);
-  const { cpuMs, perSecond } = await measure(echo, 16, echoCall(echo)).finally(echo.stop);
-  console.log(`A node:http echo: ${round(cpuMs, 3)} CPU ms a call, ${round(perSecond)} calls/s`);
-  const rows = {
-    echo: await startUp(
-      () => startServer(ECHO),
-      (server) => echoCall(server)(),
-    ),
-  };
-  for (const [name, subject] of Object.entries(subjects)) {
-    if (subject)
-      rows[name] = await startUp(subject.start, (server) =>
-        callOf(server, subject, SHARED_REVISION, workloads(subject).get)(0),
-      );
-  }
+async function compareStarts(subjects, orders) {
+  const rows = {};
+  for (const [name, subject] of Object.entries(subjects)) rows[name] = await startUp(subject, orders);
   console.table(rows);
 }
 
 /** Resident memory after each fifth of the calls: mostly gets, with a query and a create in every ten. */
-async function soak(ours, calls) {
-  const server = await ours.start();
-  const [get, query, create] = Object.values(workloads(ours)).map((workload) =>
-    callOf(server, ours, NEWEST_REVISION, workload),
-  );
-  const sizes = [];
-  try {
+function soak(ours, orders, calls) {
+  return withServers([ours], async ([server]) => {
+    // The new orders change what a query finds.
+    const [get, query, create] = Object.values(workloads(orders, ours)).map((workload) =>
+      callOf([server], ours, { ...workload, check: () => {} }),
+    );
+    const sizes = [];
     for (let part = 0; part < 5; part++) {
-      await server.repeat(calls / 5, 16, (n) => ([query, create][n % 10] ?? get)(n));
+      await repeat(calls / 5, 16, (n) => ([query, create][n % 10] ?? get)(n));
       sizes.push(round((await server.usage()).residentMb));
     }
-  } finally {
-    await server.stop();
-  }
-  console.log(`Resident MB after each ${calls / 5} calls: ${sizes.join(', ')}`);
+    console.log(`Resident MB after each ${calls / 5} calls: ${sizes.join(', ')}`);
+  });
 }
 
-const peerSetup = PEER_NODE && { folder: PEER_FOLDER, node: PEER_NODE };
-if (peerSetup) installPeer(PEER_FOLDER, PEER_NODE);
-for (const [index, size] of ORDERS.split(',').map(Number).entries()) {
+const peerSetup = !isQuick && PEER_NODE && { folder: PEER_FOLDER, node: PEER_NODE };
+if (peerSetup) installPeer(peerSetup);
+const sizes = ORDERS.split(',').map(Number);
+for (const [index, orders] of sizes.map(makeOrders).entries()) {
   const folder = mkdtempSync(join(tmpdir(), 'modelwright-bench-'));
   try {
-    const orders = Array.from({ length: size }, (_, n) => orderNumber(n));
-    const [ours, peer] = [
-      await prepareOurs(folder, orders),
-      peerSetup && (await preparePeer(peerSetup, folder, orders)),
-    ];
-    if (index === 0) await compareStarts({ modelwright: ours, peer });
-    console.log(`SQLite, ${size} orders, ${SHARED_REVISION}`);
-    console.table(await compareCalls(ours, peer));
-    if (index === 0 && Number(SOAK) > 0) await soak(ours, Number(SOAK));
+    const subjects = {
+      modelwright: await prepareOurs(join(folder, 'bench.db'), orders),
+      floor: await prepareFloor(folder, orders),
+      ...(peerSetup && { peer: await preparePeer(peerSetup, folder, orders) }),
+    };
+    if (index === 0 && !isQuick) await compareStarts(subjects, orders);
+    await compareCalls(Object.values(subjects), orders);
+    if (index === 0 && Number(SOAK) > 0) await soak(subjects.modelwright, orders, Number(SOAK));
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
 }
+if (!isQuick) await compareReplicas(makeOrders(sizes.at(-1)));

@@ -1,4 +1,4 @@
-// `npm run bench [-- AREA…]`. docs/performance.md gives the method.
+// `npm run bench [-- AREA…]`, or `npm run bench -- quick` for tuning the record tools. docs/performance.md gives the method.
 import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
@@ -16,7 +16,8 @@ const AREAS = [
   'gnn',
 ];
 
-const chosen = process.argv.slice(2);
+const isQuick = process.argv[2] === 'quick';
+const chosen = isQuick ? ['records'] : process.argv.slice(2);
 const unknown = chosen.find((area) => !AREAS.includes(area));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from ${AREAS.join(', ')}.`);
 
@@ -24,5 +25,6 @@ console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}`);
 for (const area of chosen.length > 0 ? chosen : AREAS) {
   console.log(`\n${area}`);
   // A process for each, so that none inherits another's heap or compiled code.
-  execFileSync(process.execPath, [fileURLToPath(new URL(`${area}.js`, import.meta.url))], { stdio: 'inherit' });
+  const script = fileURLToPath(new URL(`${area}.js`, import.meta.url));
+  execFileSync(process.execPath, isQuick ? [script, 'quick'] : [script], { stdio: 'inherit' });
 }

@@ -1,14 +1,14 @@
 // Sets up ObjectStack, the peer, in a folder outside the repository, with the same model, rule, index and orders.
 import { execFileSync, execSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import Sqlite from 'better-sqlite3';
+import { freePort } from '../../test/support/postgres-server.js';
 import { startServer } from '../harness.js';
+import { STATUSES } from '../orders.js';
 
 const VERSION = '17.4.0';
 /** The CLI takes these by caret range. */
@@ -24,56 +24,62 @@ const SIBLINGS = [
 ];
 const PASSWORD = 'Bench-password-1';
 
+const spell = (name) => name.toLowerCase();
+
 const CONFIG = `import { defineStack } from '@objectstack/spec';
 import { Field, ObjectSchema } from '@objectstack/spec/data';
+
+const customer = ObjectSchema.create({
+  name: 'crm_customer',
+  label: 'Customer',
+  sharingModel: 'public_read',
+  fields: { name: Field.text({ label: 'Name', maxLength: 100 }) },
+});
 
 const order = ObjectSchema.create({
   name: 'crm_order',
   label: 'Order',
   sharingModel: 'private',
   fields: {
-    title: Field.text({ label: 'Title', required: true, maxLength: 100 }),
-    status: Field.select({ label: 'Status', options: ['open', 'paid', 'shipped', 'cancelled'].map((value) => ({ label: value, value })) }),
+    name: Field.text({ label: 'Name', required: true, maxLength: 100 }),
+    status: Field.select({ label: 'Status', options: ${JSON.stringify(STATUSES.map(spell))}.map((value) => ({ label: value, value })) }),
     amount: Field.number({ label: 'Amount' }),
     placed_on: Field.date({ label: 'Placed on' }),
+    note: Field.text({ label: 'Note', maxLength: 200 }),
+    customer: Field.lookup('crm_customer', { label: 'Customer' }),
   },
-  indexes: [{ fields: ['owner_id', 'status', 'amount'] }],
+  indexes: [{ fields: ['status', 'amount'] }],
 });
 
 export default defineStack({
   manifest: { id: 'com.example.crm', namespace: 'crm', version: '1.0.0', type: 'app', name: 'CRM' },
-  objects: [order],
-  permissions: [{ name: 'crm_seller', label: 'Seller', objects: { crm_order: { allowRead: true, allowCreate: true, allowEdit: true, allowDelete: true } } }],
+  objects: [customer, order],
+  permissions: [{ name: 'crm_seller', label: 'Seller', objects: { crm_customer: { allowRead: true }, crm_order: { allowRead: true, allowCreate: true, allowEdit: true, allowDelete: true } } }],
 });
 `;
 
 const cliIn = (folder) => join(folder, 'node_modules/@objectstack/cli/bin/run.js');
 
-/** Keeps what an earlier run installed. `node` is a Node 22. */
-export function installPeer(folder, node) {
-  if (existsSync(join(folder, 'dist'))) return;
+function installPackages(folder, env) {
   mkdirSync(folder, { recursive: true });
   const pinned = (names) => Object.fromEntries(names.map((name) => [`@objectstack/${name}`, VERSION]));
   writeFileSync(
     join(folder, 'package.json'),
     JSON.stringify({ type: 'module', dependencies: pinned(['cli', 'spec']), overrides: pinned(SIBLINGS) }),
   );
-  writeFileSync(join(folder, 'objectstack.config.ts'), CONFIG);
-  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH, OS_CLOUD_URL: 'off' };
   execSync('npm install --ignore-scripts --no-audit --no-fund --loglevel=error', {
     cwd: folder,
     env,
     stdio: 'inherit',
   });
-  execFileSync(node, [cliIn(folder), 'build'], { cwd: folder, env, stdio: ['ignore', 'ignore', 'inherit'] });
 }
 
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
+/** Keeps the packages that an earlier run installed. `node` is a Node 22. */
+export function installPeer({ folder, node }) {
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH, OS_CLOUD_URL: 'off' };
+  if (!existsSync(join(folder, 'dist'))) installPackages(folder, env);
+  writeFileSync(join(folder, 'objectstack.config.ts'), CONFIG);
+  execFileSync(node, [cliIn(folder), 'build'], { cwd: folder, env, stdio: ['ignore', 'ignore', 'inherit'] });
 }
 
 async function untilAnswering(origin) {
@@ -121,30 +127,21 @@ async function addSellers(origin) {
   return sellers;
 }
 
-const toRecord = ({ Title, Status, Amount, PlacedOn }) => ({
-  title: Title,
-  status: Status.toLowerCase(),
-  amount: Number(Amount),
-  placed_on: PlacedOn,
-});
-
 function insertOrders(file, orders, sellers) {
   const database = new Sqlite(file);
-  const insert =
-    database.prepare(`INSERT INTO crm_order (id, title, status, amount, placed_on, owner_id, organization_id)
-    VALUES (@id, @title, @status, @amount, @placed_on, @owner, @organization)`);
-  const stored = orders.map((order, n) => ({ ...order, id: `order${n}` }));
+  const insert = database.prepare(
+    'INSERT INTO crm_order (id, name, amount, status, note, owner_id, organization_id) VALUES (?, ?, ?, ?, ?, ?, ?)',
+  );
   database.transaction(() => {
-    for (const order of stored) {
-      const { id: owner, organization } = sellers[order.isOwn ? 0 : 1];
-      insert.run({ ...toRecord(order), id: order.id, owner, organization });
+    for (const { id, Name, Amount, Status, Note, isOwn } of orders) {
+      const { id: owner, organization } = sellers[isOwn ? 0 : 1];
+      insert.run(String(id), Name, Amount, spell(Status), Note, owner, organization);
     }
   })();
   database.close();
-  return stored.filter(({ isOwn }) => isOwn);
 }
 
-/** The same shape as Modelwright's own subject in records.js. */
+/** A subject like those of subjects.js. */
 export async function preparePeer({ folder, node }, data, orders) {
   const [port, file] = [await freePort(), join(data, 'peer.db')];
   const origin = `http://127.0.0.1:${port}`;
@@ -172,12 +169,6 @@ export async function preparePeer({ folder, node }, data, orders) {
     });
   const first = await start();
   const sellers = await addSellers(origin).finally(first.stop);
-  return {
-    start,
-    key: sellers[0].key,
-    own: insertOrders(file, orders, sellers),
-    objectName: 'crm_order',
-    fields: { Title: 'title', Status: 'status', Amount: 'amount' },
-    toRecord,
-  };
+  insertOrders(file, orders, sellers);
+  return { start, key: sellers[0].key, objectName: 'crm_order', spell };
 }

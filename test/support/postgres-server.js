@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -82,9 +82,9 @@ export async function createGermanDatabase(url, name) {
 
 /**
  * Starts a throwaway server on loopback. Undefined if PostgreSQL is not installed. `files` go into its data folder,
- * by name.
+ * by name. Only one that `isDurable` syncs its commits.
  */
-export async function startPostgres({ files = {} } = {}) {
+export async function startPostgres({ files = {}, isDurable = false } = {}) {
   const programs = findPrograms();
   if (!programs) return undefined;
   const { folder, account } = serverFolder('postgres');
@@ -101,7 +101,7 @@ export async function startPostgres({ files = {} } = {}) {
     }
   };
   addFiles(files);
-  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c autovacuum=off`;
+  const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=${isDurable} -c autovacuum=off`;
   // A zone other than UTC shows any SQL that leans on the server's.
   const start = () =>
     run('pg_ctl', '-w', '-l', join(folder, 'log'), '-o', `${settings} -c timezone=Pacific/Auckland`, 'start');
@@ -110,6 +110,7 @@ export async function startPostgres({ files = {} } = {}) {
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     psql: program(programs, 'psql'),
+    pid: () => Number.parseInt(readFileSync(join(data, 'postmaster.pid'), 'utf8'), 10),
     addFiles,
     start,
     crash,
