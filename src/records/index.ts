@@ -40,7 +40,7 @@ export { assertCascadeRights, needsDeleteRight } from './write/cascade-rights.js
 export { withCascades } from './write/cascades.js';
 export { Creation, createRecord } from './write/create.js';
 export { deleteRecord, deleteRecords, eraseRecords } from './write/delete.js';
-export { dependentsOf, idsByType, membersOnFromDelete } from './write/dependents.js';
+export { firstDependent, idsByType, membersOnFromDelete } from './write/dependents.js';
 export { hashText, matchesHash } from './write/hash.js';
 export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { newRecordIds, type OwnedWrite, storeInPlace, storeRecords, writeRecords } from './write/store.js';

@@ -1,8 +1,10 @@
 import { cached, groupBy } from '../common/collections.js';
 import type { Value } from '../common/scalar.js';
-import { FROM_COLUMN, isAnyId, Row, TO_COLUMN } from '../core/index.js';
+import { shareLoop } from '../common/turns.js';
+import { FROM_COLUMN, isAnyId, Row, TO_COLUMN, textLength } from '../core/index.js';
 import { farEnd, type Link, type Member } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
+import { byteLength, partsBySize } from '../storage/sizes.js';
 import { joinSql, raw, type Sql, sql, TRUE } from '../storage/sql.js';
 import type { RecordKey } from './logic.js';
 import type { Session } from './session.js';
@@ -14,6 +16,11 @@ export interface StoredRecord extends RecordKey {
   readonly values: Map<Member, Value>;
 }
 
+/** A record whose large values have not been read yet. They are null in `values`. */
+export interface PartialRecord extends StoredRecord {
+  readonly large: { readonly member: Member; readonly bytes: number }[];
+}
+
 export interface LoadQuery {
   readonly where?: (row: Row) => Sql;
   /** The id settles ties. */
@@ -22,16 +29,27 @@ export interface LoadQuery {
   readonly offset?: number;
 }
 
-/** Some columns of the records that match. */
-export async function loadColumns(
+/** A value of more bytes than this is read apart from its record, so that no statement returns too many of them. */
+const LARGE_BYTES = 8192;
+
+const mayBeLarge = (member: Member): boolean => member.storedAs === 'binary' || textLength(member) > LARGE_BYTES;
+
+async function readColumns(
   session: Session,
   entity: Entity,
   members: readonly Member[],
   { where, orderBy, limit, offset }: LoadQuery,
-): Promise<StoredRecord[]> {
+): Promise<PartialRecord[]> {
   const { schema, tx } = session;
   const row = new Row(session, entity);
-  const columns = joinSql([row.id, row.type, ...members.map((member) => row.column(member))]);
+  const measured = members.filter(mayBeLarge);
+  const ifSmall = (value: Sql): Sql => sql`CASE WHEN ${byteLength(value)} <= ${raw(LARGE_BYTES)} THEN ${value} END`;
+  const columns = joinSql([
+    row.id,
+    row.type,
+    ...members.map((member) => (mayBeLarge(member) ? ifSmall(row.column(member)) : row.column(member))),
+    ...measured.map((member) => byteLength(row.column(member))),
+  ]);
   const [condition, order] = [where?.(row) ?? TRUE, joinSql([...(orderBy?.(row) ?? []), row.id])];
   const paged = limit !== undefined || offset !== undefined;
   const page = paged ? sql` LIMIT ${limit ?? Number.MAX_SAFE_INTEGER} OFFSET ${offset ?? 0}` : raw('');
@@ -40,27 +58,78 @@ export async function loadColumns(
     id: String(cells[0]),
     type: schema.typeOf(entity, Number(cells[1])),
     values: new Map(members.map((member, index) => [member, tx.dialect.decode(member.storedAs, cells[index + 2])])),
+    large: measured
+      .map((member, index) => ({ member, bytes: Number(cells.at(index - measured.length)) }))
+      .filter(({ bytes }) => bytes > LARGE_BYTES),
   }));
 }
+
+/** The bytes that `withLargeValues` adds to the record. */
+export const largeBytes = ({ large }: PartialRecord): number => large.reduce((sum, { bytes }) => sum + bytes, 0);
+
+/** One member of some records, by their ids. */
+export async function loadValues(
+  session: Session,
+  member: Member,
+  ids: readonly string[],
+): Promise<Map<string, Value>> {
+  const { dialect } = session.tx;
+  const row = new Row(session, member.declaredIn);
+  const select = row.select(sql`${row.id}, ${row.column(member)}`, isAnyId(dialect, row.id, ids));
+  const rows = await session.tx.query(select);
+  return new Map(rows.map(([id, cell]) => [String(id), dialect.decode(member.storedAs, cell)]));
+}
+
+/** Returns the records with their large values. The given ones stay as they are, and so keep none of them in memory. */
+export async function withLargeValues(session: Session, records: readonly PartialRecord[]): Promise<StoredRecord[]> {
+  const whole = records.map((record) =>
+    record.large.length > 0 ? { ...record, values: new Map(record.values) } : record,
+  );
+  const wanted = whole.flatMap(({ id, values, large }) => large.map((one) => ({ ...one, id, values })));
+  for (const [member, own] of groupBy(wanted, ({ member }) => member)) {
+    for (const part of partsBySize(own, ({ bytes }) => bytes)) {
+      await shareLoop();
+      const found = await loadValues(
+        session,
+        member,
+        part.map(({ id }) => id),
+      );
+      for (const { id, values } of part) values.set(member, found.get(id) ?? null);
+    }
+  }
+  return whole;
+}
+
+/** Some columns of the records that match. */
+export const loadColumns = async (
+  session: Session,
+  entity: Entity,
+  members: readonly Member[],
+  query: LoadQuery,
+): Promise<StoredRecord[]> => withLargeValues(session, await readColumns(session, entity, members, query));
 
 export const withIds = ({ tx }: Session, ids: readonly string[]): LoadQuery => ({
   where: (row) => isAnyId(tx.dialect, row.id, ids),
 });
 
-/** Whole records: one of a specialization comes with the members that it adds. */
-export async function loadRecords(session: Session, entity: Entity, query: LoadQuery = {}): Promise<StoredRecord[]> {
+/** The records that match, without their large values. One of a specialization comes with the members that it adds. */
+export async function loadPartialRecords(session: Session, entity: Entity, query: LoadQuery): Promise<PartialRecord[]> {
   const common = session.schema.columnMembers(entity);
-  const records = await loadColumns(session, entity, common, query);
+  const records = await readColumns(session, entity, common, query);
   const specialized = records.filter(({ type }) => type !== entity);
   for (const [type, own] of groupBy(specialized, ({ type }) => type)) {
     const added = session.schema.columnMembers(type).filter((member) => !common.includes(member));
-    const byId = new Map(own.map(({ id, values }) => [id, values]));
-    for (const { id, values } of await loadColumns(session, type, added, withIds(session, [...byId.keys()]))) {
-      for (const [member, value] of values) byId.get(id)?.set(member, value);
+    const byId = new Map(own.map((record) => [record.id, record]));
+    for (const { id, values, large } of await readColumns(session, type, added, withIds(session, [...byId.keys()]))) {
+      for (const [member, value] of values) byId.get(id)?.values.set(member, value);
+      byId.get(id)?.large.push(...large);
     }
   }
   return records;
 }
+
+export const loadRecords = async (session: Session, entity: Entity, query: LoadQuery): Promise<StoredRecord[]> =>
+  withLargeValues(session, await loadPartialRecords(session, entity, query));
 
 /** In the order of their ids. Those that do not exist are left out. */
 export const loadByIds = (session: Session, entity: Entity, ids: readonly string[]): Promise<StoredRecord[]> =>

@@ -7,8 +7,8 @@ import type { RecordWrite, Session } from '../../records/index.js';
 import {
   conflict,
   deleteRecords,
-  dependentsOf,
   type Entry,
+  firstDependent,
   modelInTheWay,
   readEntries,
   runsOf,
@@ -97,7 +97,7 @@ function refuseIfOvertaken(call: string, steps: readonly Step[], later: readonly
 
 async function undoCreates(session: Session, run: readonly Step[], handlers: Handlers): Promise<void> {
   const doomed = new Map(run.map(({ recordId, type }) => [recordId, type]));
-  const [dependent] = await dependentsOf(session, doomed);
+  const dependent = await firstDependent(session, doomed);
   if (dependent) {
     const { id, type, member, target } = dependent;
     const who = session.permissions.isOwner ? `${type.name.text} ${id} (through ${member.name})` : 'another record';

@@ -1,24 +1,35 @@
-import type { AssociationMember } from '../../mdl/model/domain.js';
+import { requireHeapRoom } from '../../common/heap.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Records } from '../logic.js';
 import type { Session } from '../session.js';
-import { dependentsOf, referredToBy } from './dependents.js';
-
-type Test = (member: AssociationMember) => boolean;
+import { dependentsOf, type MemberTest, referredToBy } from './dependents.js';
 
 /** Deleting the record that it points at deletes its holder. */
-export const deletesHolder: Test = ({ definition }) => definition.onDelete.action === 'cascade';
+export const deletesHolder: MemberTest = ({ definition }) => definition.onDelete.action === 'cascade';
 /** Deleting its holder deletes the record that it points at. */
-export const deletesTarget: Test = ({ definition }) => definition.onFromDelete?.action === 'cascade';
+export const deletesTarget: MemberTest = ({ definition }) => definition.onFromDelete?.action === 'cascade';
 
-async function withReached(session: Session, start: Records, backwards: Test, forwards: Test): Promise<Records> {
+/** For each record in it, what a map needs to double. */
+const BYTES_TO_GROW = 56;
+
+/** Keeps only the id and the type of each record. */
+async function withReached(
+  session: Session,
+  start: Records,
+  backwards: MemberTest,
+  forwards: MemberTest,
+): Promise<Records> {
   const all = new Map(start);
   for (let latest = start; latest.size > 0; ) {
     const reached = new Map<string, Entity>();
-    const linked = [await dependentsOf(session, latest, backwards), await referredToBy(session, latest, forwards)];
-    for (const { id, type } of linked.flat()) {
-      if (!all.has(id)) reached.set(id, type);
-      all.set(id, type);
+    for (const pages of [dependentsOf(session, latest, backwards), referredToBy(session, latest, forwards)]) {
+      for await (const page of pages) {
+        for (const { id, type } of page) {
+          if (!all.has(id)) reached.set(id, type);
+          all.set(id, type);
+        }
+        requireHeapRoom(all.size * BYTES_TO_GROW);
+      }
     }
     latest = reached;
   }

@@ -1,22 +1,24 @@
-import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { requireHeapRoom } from '../../common/heap.js';
 import { isAnyId } from '../../core/index.js';
 import type { AssociationMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { PART_BYTES, partsBySize } from '../../storage/sizes.js';
 import { raw, sql } from '../../storage/sql.js';
-import { audit, type Entry } from '../audit/entries.js';
-import { type Image, imageOf, VERSION_KEY } from '../audit/images.js';
+import { audit } from '../audit/entries.js';
+import { imageOf, VERSION_KEY } from '../audit/images.js';
 import { keepParked } from '../audit/parked.js';
-import { loadByIds, loadLinked } from '../load.js';
+import { largeBytes, loadLinked, loadPartialRecords, type StoredRecord, withIds, withLargeValues } from '../load.js';
 import { logicFor, type Records } from '../logic.js';
 import { recordNotFound, refuseIfView } from '../names.js';
 import type { Session } from '../session.js';
 import { beforeDeletingUsers } from '../users/user-writes.js';
 import { withCascades } from './cascades.js';
-import { type Dependent, dependentsOf, idsByType, referredToBy } from './dependents.js';
+import { clearReferences } from './clear-references.js';
+import { firstDependent, idsByType, inBatches, type MemberTest, referredToBy } from './dependents.js';
 import { findToWrite } from './find-to-write.js';
 import { refuseIfStale } from './stale.js';
-import { raisedVersions, raiseVersions } from './versions.js';
+import { raisedVersions } from './versions.js';
 import { needsAdminScope } from './write.js';
 
 function prevented({ permissions }: Session, member: AssociationMember): ModelwrightError {
@@ -37,22 +39,13 @@ function stillPointing({ permissions }: Session, member: AssociationMember): Mod
   );
 }
 
-/** The foreign keys clear the references and links that are left, which the audit trail shows as updates. */
-function clearedEntries(dependents: readonly Dependent[]): Entry[] {
-  return [...groupBy(dependents, ({ id }) => id)].map(([recordId, own]) => {
-    const [before, after]: [Image, Image] = [{}, {}];
-    for (const [{ id, kind }, links] of groupBy(own, ({ member }) => member)) {
-      const targets = links.map(({ target }) => target);
-      [before[id], after[id]] = kind === 'set' ? [targets, []] : [targets.join(), null];
-    }
-    return { op: 'update', entityId: own[0]?.type.id ?? '', recordId, before, after };
-  });
-}
+const restricts: MemberTest = ({ definition }) => definition.onDelete.action === 'restrict';
+const restrictsHolder: MemberTest = ({ definition }) => definition.onFromDelete?.action === 'restrict';
 
-async function deletedEntries(session: Session, type: Entity, ids: readonly string[]): Promise<Entry[]> {
+async function auditDeleted(session: Session, type: Entity, records: readonly StoredRecord[]): Promise<void> {
   const { domain } = session.schema;
-  const records = await loadByIds(session, type, ids);
   const images = new Map(records.map(({ id, values }) => [id, imageOf(domain, values, 'before')]));
+  const ids = [...images.keys()];
   for (const member of domain.members(type)) {
     if (member.kind !== 'set') continue;
     for (const [id, targets] of await loadLinked(session, { member, reversed: false }, ids)) {
@@ -62,44 +55,47 @@ async function deletedEntries(session: Session, type: Entity, ids: readonly stri
   for (const [id, version] of await raisedVersions(session, type, ids))
     Object.assign(images.get(id) ?? {}, { [VERSION_KEY]: version });
   await keepParked(session, type, images);
-  return [...images].map(([recordId, before]) => ({ op: 'delete', entityId: type.id, recordId, before }));
+  await audit(
+    session,
+    [...images].map(([recordId, before]) => ({ op: 'delete', entityId: type.id, recordId, before })),
+  );
 }
 
-async function erase(session: Session, doomed: Records, dependents: readonly Dependent[]): Promise<void> {
+/** Every image is taken before the first row goes, because the foreign keys then clear references among the records. */
+async function erase(session: Session, doomed: Records, isCleared?: MemberTest): Promise<void> {
   const { schema, tx } = session;
+  await clearReferences(session, doomed, isCleared);
   const byType = idsByType(doomed);
-  const entries = [clearedEntries(dependents)];
-  for (const [type, ids] of byType) entries.push(await deletedEntries(session, type, ids));
-  for (const [type, ids] of byType) {
+  for await (const [type, ids] of inBatches(byType)) {
+    for (const part of partsBySize(await loadPartialRecords(session, type, withIds(session, ids)), largeBytes)) {
+      // Large values are held as they are read, and again as JSON.
+      const bytes = part.reduce((sum, record) => sum + largeBytes(record), 0);
+      if (bytes > PART_BYTES) requireHeapRoom(3 * bytes);
+      await auditDeleted(session, type, await withLargeValues(session, part));
+    }
+  }
+  // Those that a cascade reached go first, so that the foreign keys find nothing left to clear.
+  for await (const [type, ids] of inBatches(byType.toReversed().map(([type, ids]) => [type, ids.reverse()]))) {
     for (const table of schema.domain.lineage(type)) {
       await tx.query(sql`DELETE FROM ${schema.table(table)} WHERE ${isAnyId(tx.dialect, raw('id'), ids)}`);
     }
   }
-  await raiseVersions(session, dependents);
-  await audit(session, entries.flat());
 }
 
 /** Deletes exactly these records, with no regard to rights or event handlers. Add their cascades first. */
 export async function deleteRecords(session: Session, doomed: Records, { asCaller = true } = {}): Promise<void> {
   if (asCaller) await beforeDeletingUsers(session, doomed);
   await session.pendingWrites.beforeDeleting(session, doomed);
-  const dependents = await dependentsOf(session, doomed);
-  const blocker = dependents.find(({ member }) => member.definition.onDelete.action === 'restrict');
+  const blocker = await firstDependent(session, doomed, restricts);
   if (blocker) throw prevented(session, blocker.member);
-  const [held] = await referredToBy(
-    session,
-    doomed,
-    ({ definition }) => definition.onFromDelete?.action === 'restrict',
-  );
-  if (held) throw stillPointing(session, held.member);
-  await erase(session, doomed, dependents);
+  for await (const [held] of referredToBy(session, doomed, restrictsHolder))
+    if (held) throw stillPointing(session, held.member);
+  await erase(session, doomed, (member) => !restricts(member));
 }
 
 /** For a change of the model: whatever points at the records is cleared, whichever delete behaviour it has. */
-export async function eraseRecords(session: Session, type: Entity, ids: readonly string[]): Promise<void> {
-  const doomed = new Map(ids.map((id) => [id, type]));
-  await erase(session, doomed, await dependentsOf(session, doomed));
-}
+export const eraseRecords = (session: Session, type: Entity, ids: readonly string[]): Promise<void> =>
+  erase(session, new Map(ids.map((id) => [id, type])));
 
 export async function deleteRecord(
   session: Session,
