@@ -10,6 +10,7 @@ export const LIMITS = {
   requestDepth: 256,
   messagesPerRequest: 100,
   callsUnderWay: 2048,
+  callsPerUser: 1024,
   bytesUnderWay: 48 * MIB,
   smallBodyBytes: 32 * 1024,
   keysPerUser: 1000,

@@ -9,6 +9,8 @@ interface CallerBase {
   readonly client?: string;
   /** The tool that is being called, for the audit trail. */
   readonly tool?: string;
+  /** Aborted when nobody waits for the call any more. It has a cost, so only work that waits or runs long asks for it. */
+  readonly signal?: () => AbortSignal;
 }
 
 export interface UserCaller extends CallerBase {
@@ -44,6 +46,9 @@ export const SYSTEM: Caller = { kind: 'system', name: '(system)', scopes: SCOPES
 export const GUEST: Caller = { kind: 'guest', name: '(guest)', scopes: DEFAULT_SCOPES };
 
 export const userIdOf = (caller: Caller): string | null => (caller.kind === 'user' ? caller.userId : null);
+
+/** Whose share of the server a call uses. All keys of a user have one share, and so do all guests. */
+export const accountOf = (caller: Caller): string => (caller.kind === 'user' ? caller.userId : caller.kind);
 
 function osUserName(): string {
   try {

@@ -27,7 +27,7 @@ import { traceExchange } from './trace.js';
 
 export interface HttpApp {
   fetch(request: Request, peer: string | undefined): Promise<Response>;
-  /** Readiness fails from now on, so that a balancer sends no more. */
+  /** Readiness fails from now on, so that a balancer sends no more, and long reads are cancelled. */
   stop(): void;
   close(): Promise<void>;
 }
@@ -186,6 +186,7 @@ export function createHttpApp(
     },
     stop() {
       isStopping = true;
+      dispatcher.running.cancelLongReads();
     },
     close: mcp.close,
   };

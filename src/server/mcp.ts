@@ -33,6 +33,12 @@ export interface Connection extends Pick<CallContext, 'files' | 'server' | 'idem
   readonly userAgent?: string;
 }
 
+interface McpRequest {
+  readonly id: string | number;
+  readonly envelope?: unknown;
+  readonly signal: AbortSignal;
+}
+
 const LONGEST_CLIENT_NAME = 100;
 const MOST_COMPLETIONS = 100;
 export const MARKDOWN = 'text/markdown';
@@ -73,9 +79,15 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
     instructions: instructionsFor(dispatcher, runtime, caller),
   });
 
-  const contextOf = async ({ envelope, signal }: { envelope?: unknown; signal: AbortSignal }): Promise<CallContext> => {
+  const contextOf = async ({ id, envelope, signal }: McpRequest): Promise<CallContext> => {
     const client = clientName(envelope, server.getClientVersion()?.name ?? userAgent);
-    return { runtime, caller: { ...(refresh ? await refresh() : caller), client }, signal: () => signal, ...transport };
+    return {
+      runtime,
+      caller: { ...(refresh ? await refresh() : caller), client },
+      signal: () => signal,
+      requestId: id,
+      ...transport,
+    };
   };
 
   server.setRequestHandler('tools/list', () => ({

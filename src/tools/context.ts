@@ -7,8 +7,10 @@ import type { Introspection, ServerFacts, ToolContext } from './tool.js';
 export interface CallContext {
   readonly runtime: Runtime;
   readonly caller: Caller;
-  /** Called only by the few tools that can be cancelled: over HTTP, making the signal has a cost. */
+  /** Called only by work that waits or runs long: over HTTP, making the signal has a cost. */
   readonly signal?: () => AbortSignal;
+  /** The id of the MCP request, by which its client may cancel it. */
+  readonly requestId?: string | number;
   /** Without it, the call may name no file. */
   readonly files?: FileReach;
   readonly server?: ServerFacts;
@@ -30,7 +32,7 @@ export class Context implements ToolContext {
     tool?: string,
   ) {
     this.runtime = call.runtime;
-    this.caller = { ...call.caller, tool };
+    this.caller = { ...call.caller, tool, signal: call.signal };
     this.server = call.server ?? IN_PROCESS;
     this.#call = call;
   }

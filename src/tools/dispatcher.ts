@@ -9,6 +9,7 @@ import { type CallContext, Context } from './context.js';
 import { fitRecord } from './data/shared.js';
 import { isDryRun, splitKey } from './idempotency.js';
 import { type CallTrace, Metrics } from './metrics.js';
+import { type RunningCall, RunningCalls } from './running-calls.js';
 import type { Introspection, PluginStatus, Prompt, Resource, Tool } from './tool.js';
 import { TOOLSETS } from './toolsets.js';
 
@@ -55,6 +56,7 @@ export class Dispatcher implements Introspection {
   readonly readOnly: boolean;
   readonly plugins: readonly PluginStatus[];
   readonly metrics = new Metrics();
+  readonly running: RunningCalls;
   readonly #table: ToolTable;
   readonly #options: DispatchOptions;
   readonly #tools: ReadonlyMap<string, Tool>;
@@ -81,6 +83,7 @@ export class Dispatcher implements Introspection {
     this.toolsets = toolsets;
     this.readOnly = readOnly;
     this.plugins = plugins;
+    this.running = new RunningCalls(remote === true);
     this.#table = table;
     this.#options = options;
     this.#tools = new Map(served.map((tool) => [tool.name, tool]));
@@ -130,9 +133,12 @@ export class Dispatcher implements Introspection {
   async call(name: string, args: unknown, context: CallContext): Promise<object> {
     const started = performance.now();
     let errorCode: string | undefined;
+    let running: RunningCall | undefined;
     this.metrics.running++;
     try {
-      const result = await this.#run(this.find(name, context.caller), args, context);
+      const tool = this.find(name, context.caller);
+      running = this.running.start(context, tool.effect === 'reads');
+      const result = await this.#run(tool, args, { ...context, signal: running.signal });
       if (isFailure(result)) errorCode = isObject(result.error) ? String(result.error.code) : 'ACTION_FAILED';
       return result;
     } catch (error) {
@@ -147,6 +153,7 @@ export class Dispatcher implements Introspection {
         milliseconds: performance.now() - started,
         errorCode,
       };
+      if (running) this.running.end(running);
       this.metrics.running--;
       this.metrics.record(call);
       this.#options.trace?.(call);

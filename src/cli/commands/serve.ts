@@ -90,7 +90,8 @@ async function serveStdio(serving: Serving, options: ServeOptions): Promise<void
   const { startStdio } = await import('../../server/stdio.js');
   const server = await startStdio(serving, { user: options.as, root: resolve(options.root ?? '.') });
   if (process.stdin.isTTY) log('Serving MCP on standard input and output. For HTTP, add --http.');
-  await Promise.race([server.ended, untilStopped()]);
+  // A script that has sent its last request still waits for the answers.
+  await Promise.race([server.ended, untilStopped().then(() => serving.dispatcher.running.cancelLongReads())]);
   await server.close();
 }
 

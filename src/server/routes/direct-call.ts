@@ -70,7 +70,7 @@ function plainCallOf(c: HttpContext, body: unknown): PlainCall | undefined {
 
 async function answer(serving: Serving, c: HttpContext, call: PlainCall, context: CallContext): Promise<Response> {
   const caller = { ...context.caller, client: clientName(call.meta, c.req.header('user-agent')) };
-  const { text, isError } = await callTool(serving, call.name, call.args, { ...context, caller });
+  const { text, isError } = await callTool(serving, call.name, call.args, { ...context, caller, requestId: call.id });
   const result = `{"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${text}${isError ? ',"isError":true' : ''}`;
   const message = `{"result":${result}${call.isCurrent ? ENDING : ''}},"jsonrpc":"2.0","id":${JSON.stringify(call.id)}}`;
   return call.isCurrent

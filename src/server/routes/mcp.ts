@@ -1,5 +1,6 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { present } from '../../common/errors.js';
+import { isObject } from '../../common/text.js';
 import type { CallContext } from '../../tools/context.js';
 import { askForScopes } from '../guards/challenge.js';
 import { createMcpServer, type Serving } from '../mcp.js';
@@ -27,6 +28,9 @@ export function mcpRoute(
       const { dispatcher } = serving;
       const refused = askForScopes(c, parsedBody, { dispatcher, caller: context.caller, baseUrl: () => baseOf(c) });
       if (refused) return refused;
+      // Each request gets a server of its own, so the SDK cannot find the call that is meant.
+      if (isObject(parsedBody) && parsedBody.method === 'notifications/cancelled' && isObject(parsedBody.params))
+        dispatcher.running.cancelRequest(context.caller, parsedBody.params.requestId);
       // The SDK only carries this to the factory above, so the key itself stays out of it.
       const authInfo = { token: '', clientId: context.caller.name, scopes: [], extra: { context } };
       return callDirectly(serving, c, parsedBody, context) ?? handler.fetch(c.req.raw, { authInfo, parsedBody });
