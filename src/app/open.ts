@@ -8,7 +8,7 @@ const PARTS: RuntimeParts = {
     genexus: async () => (await import('../genexus/language.js')).genexusLanguage,
     gnn: async () => (await import('../gnn/language.js')).gnnLanguage,
   },
-  handlers: () => import('../microflows/record-logic.js'),
+  handlers: async () => (await import('../microflows/interpreter.js')).RECORD_HANDLERS,
   actionKinds: [
     async () => (await import('../microflows/kind.js')).microflowKind,
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),

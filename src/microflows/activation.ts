@@ -1,15 +1,22 @@
 import type { ModelwrightError } from '../common/errors.js';
+import { cannotRun } from '../core/index.js';
 import type { BoundFlow } from '../mdl/microflow/bound.js';
 import type { AttributeMember, Domain, Link, Member } from '../mdl/model/domain.js';
 import { isCalculated, leadsToMany, USER_ENTITY } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
+import type { MicroflowObject, MicroflowValue, ObjectContext } from '../objects/index.js';
+import {
+  actionFailed,
+  farEnds,
+  forbidden,
+  type LiveObject,
+  type ObjectRights,
+  Pending,
+  whenLoaded,
+} from '../objects/index.js';
 import type { Run } from '../run/index.js';
-import { farEnds } from './associations.js';
 import { constantValue } from './constants.js';
-import type { Frame, Host, MicroflowObject, MicroflowValue } from './expressions/values.js';
-import type { Interpreter } from './interpreter.js';
-import { type LiveObject, Pending, whenLoaded } from './live-object.js';
-import { forbidden, type ObjectRights } from './rights.js';
+import type { Frame, Host } from './expressions/frame.js';
 
 /** How a step ends: it falls through, leaves a loop or the microflow, or goes on at the merge with this label. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a step that falls through returns nothing at all.
@@ -21,10 +28,26 @@ export const RETURN = Symbol('return');
 /** A compiled activity. It returns a promise only if it has to wait. */
 export type Perform = (call: Activation) => Outcome | Promise<Outcome>;
 
+/** A compiled block of activities. */
+export type Body = (call: Activation) => Promise<Outcome>;
+
+/** A compiled microflow. */
+export interface Program {
+  readonly flow: BoundFlow;
+  readonly appliesEntityAccess: boolean;
+  readonly body: Body;
+}
+
+/** Finds the microflows that a running one calls. */
+export interface ProgramLookup {
+  find(kind: 'microflow' | 'nanoflow', name: string): Program | undefined;
+}
+
 /** One call of one microflow: its variables, and what its expressions see of the objects. */
 export class Activation implements Frame, Host {
   readonly host: Host = this;
-  readonly interpreter: Interpreter;
+  readonly context: ObjectContext;
+  readonly programs: ProgramLookup;
   readonly run: Run;
   readonly domain: Domain;
   readonly slots: MicroflowValue[];
@@ -39,10 +62,17 @@ export class Activation implements Frame, Host {
   /** Calculated for the expression that is being evaluated, and for no other. */
   #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
 
-  constructor(interpreter: Interpreter, flow: Activation['flow'], slots: MicroflowValue[], rights?: ObjectRights) {
-    this.interpreter = interpreter;
-    this.run = interpreter.run;
-    this.domain = interpreter.space.domain;
+  constructor(
+    context: ObjectContext,
+    programs: ProgramLookup,
+    flow: Activation['flow'],
+    slots: MicroflowValue[],
+    rights?: ObjectRights,
+  ) {
+    this.context = context;
+    this.programs = programs;
+    this.run = context.run;
+    this.domain = context.space.domain;
     this.flow = flow;
     this.slots = slots;
     this.rights = rights;
@@ -63,7 +93,7 @@ export class Activation implements Frame, Host {
   }
 
   currentUser(): LiveObject | null {
-    return this.interpreter.space.currentUser();
+    return this.context.space.currentUser();
   }
 
   secret(name: string): string {
@@ -75,7 +105,7 @@ export class Activation implements Frame, Host {
   }
 
   constant(constant: Element<'constant'>): MicroflowValue {
-    return constantValue(this, constant);
+    return constantValue(this.run, this, constant, this.requestMarks !== undefined);
   }
 
   attribute(subject: MicroflowObject, member: AttributeMember): MicroflowValue {
@@ -85,14 +115,14 @@ export class Activation implements Frame, Host {
     const known = this.#calculated.find((one) => one.object === object && one.member === member);
     if (known) return known.value;
     throw new Pending(async () => {
-      this.#calculated.push({ object, member, value: await this.interpreter.calculate(object, member) });
+      this.#calculated.push({ object, member, value: await this.context.calculate(object, member) });
     });
   }
 
   follow(subject: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null {
     const [object, { rights }] = [subject as LiveObject, this];
     if (rights && !link.reversed) this.#requireRead(rights, object, link.member);
-    const all = farEnds(this.interpreter.space, object, link);
+    const all = farEnds(this.context.space, object, link);
     const far = rights ? rights.reachable(all, link) : all;
     return leadsToMany(link) ? far : (far[0] ?? null);
   }
@@ -111,4 +141,23 @@ export class Activation implements Frame, Host {
       this.#calculated = [];
     }
   }
+}
+
+/** Runs a microflow to its end, and returns the finished call. */
+export async function runProgram(
+  context: ObjectContext,
+  programs: ProgramLookup,
+  { flow, body, appliesEntityAccess }: Program,
+  args: readonly MicroflowValue[],
+): Promise<Activation> {
+  const { run, rights } = context;
+  const { isOwner } = run.session.permissions;
+  const [fault] = flow.errors;
+  if (fault) throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`));
+  if (appliesEntityAccess) await run.session.pendingWrites.beforeReading(run.session);
+  const slots = new Array<MicroflowValue>(flow.slots).fill(null);
+  for (const [slot, value] of args.entries()) slots[slot] = value;
+  const call = new Activation(context, programs, flow, slots, appliesEntityAccess && !isOwner ? rights : undefined);
+  await run.nested(flow.name, () => body(call));
+  return call;
 }

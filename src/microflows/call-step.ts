@@ -7,12 +7,10 @@ import { cannotRun, isCannotRun, isCatchable, unsupported } from '../core/index.
 import { findUser, hasPassword } from '../identity/index.js';
 import type { StepOf, ValueType } from '../mdl/microflow/bound.js';
 import { VERIFY_PASSWORD } from '../mdl/system-module.js';
-import type { Activation, Perform } from './activation.js';
+import type { MicroflowValue } from '../objects/index.js';
+import { actionFailed, JsonReader, JsonWriter } from '../objects/index.js';
+import { type Activation, type Perform, runProgram } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
-import type { MicroflowValue } from './expressions/values.js';
-import { actionFailed } from './live-object.js';
-import { ParamReader } from './params.js';
-import { Presenter } from './results.js';
 
 type Call = StepOf<'call'>;
 
@@ -22,10 +20,10 @@ async function jsonArguments(
   step: Call,
   values: readonly MicroflowValue[],
 ): Promise<Record<string, unknown>> {
-  const presenter = new Presenter(call.interpreter, undefined, { recordsAsIds: step.callee === 'microflow' });
+  const writer = new JsonWriter(call.context, undefined, { recordsAsIds: step.callee === 'microflow' });
   const entries: [string, unknown][] = [];
   for (const [index, { name, value }] of step.arguments.entries()) {
-    entries.push([name, await presenter.show(values[index] ?? null, value.type)]);
+    entries.push([name, await writer.show(values[index] ?? null, value.type)]);
   }
   return Object.fromEntries(entries);
 }
@@ -42,7 +40,7 @@ async function fromJson(call: Activation, step: Call, json: unknown, type: Value
     return typeof json === 'string' || typeof json === 'boolean' ? json : JSON.stringify(json);
   }
   try {
-    return await new ParamReader(call.interpreter, undefined).read('It', type, json);
+    return await new JsonReader(call.context, undefined).read('It', type, json);
   } catch (error) {
     if (!isCatchable(error)) throw error;
     const why = call.run.session.permissions.isOwner ? ` ${error.message}` : '';
@@ -51,7 +49,7 @@ async function fromJson(call: Activation, step: Call, json: unknown, type: Value
 }
 
 async function callFlow(call: Activation, step: Call, values: readonly MicroflowValue[]): Promise<unknown> {
-  const { run, interpreter } = call;
+  const { run, context } = call;
   const action = (await run.actions()).named(step.name);
   if (!action) throw cannotRun(actionFailed(`The ${step.callee} ${step.name} does not exist, or is excluded.`));
   const params = await jsonArguments(call, step, values);
@@ -65,7 +63,7 @@ async function callFlow(call: Activation, step: Call, values: readonly Microflow
       cause: error,
     });
   } finally {
-    interpreter.space.invalidate();
+    context.space.invalidate();
   }
 }
 
@@ -113,9 +111,9 @@ export function callStep(step: Call): Perform {
   return async (call) => {
     const values: MicroflowValue[] = [];
     for (const evaluate of inputs) values.push(await call.value(evaluate));
-    const program = isNative ? call.interpreter.programs.find(callee, name) : undefined;
+    const program = isNative ? call.programs.find(callee, name) : undefined;
     const value = program
-      ? await call.interpreter.call(program, values)
+      ? (await runProgram(call.context, call.programs, program, values)).result
       : await (isNative ? callFlow : callJava)(call, step, values).then((json) =>
           result ? fromJson(call, step, json, result.type) : null,
         );

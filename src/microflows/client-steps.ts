@@ -1,10 +1,9 @@
 import type { StepOf } from '../mdl/microflow/bound.js';
+import { JsonWriter, objectsOf, whenLoaded } from '../objects/index.js';
 import { noticeText } from '../run/index.js';
 import type { Perform } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
-import { objectsOf, whenLoaded } from './live-object.js';
 import { compileText } from './rest-step.js';
-import { Presenter } from './results.js';
 
 export function logStep(step: StepOf<'log'>): Perform {
   const [node, message] = [compileText(step.node), compileText(step.message)];
@@ -22,7 +21,7 @@ export function validationStep(step: StepOf<'validation'>): Perform {
   const { member } = step;
   const [subject, text] = [compileExpression(step.object), compileText(step.message)];
   return async (call) => {
-    const { rights } = call.interpreter;
+    const { rights } = call.context;
     const [object] = objectsOf(await call.value(subject));
     const about = await whenLoaded(() => {
       if (!object || !rights.sees(object)) return {};
@@ -41,11 +40,11 @@ export function validationStep(step: StepOf<'validation'>): Perform {
 export function clientStep({ action, page, arguments: given }: StepOf<'client'>): Perform {
   const inputs = given.map(({ name, value }) => ({ name, type: value.type, evaluate: compileExpression(value) }));
   return async (call) => {
-    const { interpreter, run } = call;
-    const presenter = new Presenter(interpreter, interpreter.rights);
+    const { context, run } = call;
+    const writer = new JsonWriter(context, context.rights);
     const params: [string, unknown][] = [];
     for (const { name, type, evaluate } of run.pages.isFull ? [] : inputs) {
-      params.push([name, await presenter.show(await call.value(evaluate), type)]);
+      params.push([name, await writer.show(await call.value(evaluate), type)]);
     }
     run.pages.add({ activity: action, page, ...(params.length > 0 && { params: Object.fromEntries(params) }) });
   };

@@ -1,20 +1,18 @@
 import { isCatchable, unsupported } from '../core/index.js';
 import type { BoundExpression, Step, StepOf, Steps, Variable } from '../mdl/microflow/bound.js';
+import { actionFailed, LiveObject, objectsOf } from '../objects/index.js';
 import { noticeText } from '../run/index.js';
-import { type Activation, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
+import { type Activation, type Body, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
 import { callStep } from './call-step.js';
 import { clientStep, logStep, messageStep, validationStep } from './client-steps.js';
 import { compileExpression } from './expressions/compile.js';
 import { changeListStep, listStep } from './list-steps.js';
-import { actionFailed, LiveObject, objectsOf } from './live-object.js';
 import { changeStep, createStep, lifecycleStep } from './object-steps.js';
 import { restStep } from './rest-step.js';
 import { retrieveStep } from './retrieve-step.js';
 import { errorObject, locate, traced } from './step-report.js';
 
 // Bound steps become closures, once for each version of the model.
-
-export type Body = (call: Activation) => Promise<Outcome>;
 
 export function compileBlock(steps: Steps): Body {
   const compiled = steps.map((step) => ({ step, perform: withErrorHandling(step) }));
@@ -47,7 +45,7 @@ const continuing =
       return await call.run.savepoint(async () => perform(call));
     } catch (error) {
       if (!isCatchable(error)) throw error;
-      call.interpreter.space.invalidate();
+      call.context.space.invalidate();
       if (result) call.slots[result.slot] = null;
       return undefined;
     }
@@ -68,7 +66,7 @@ function withErrorHandling(step: Step): Perform {
       const error = locate(thrown, call, step);
       if (!isCatchable(error)) throw error;
       if (onError.rollback) await run.rollBack();
-      call.interpreter.space.invalidate();
+      call.context.space.invalidate();
       call.caught = error;
       if (result && step.kind !== 'assign') call.slots[result.slot] = null;
       if (flow.latestError) call.slots[flow.latestError.slot] = errorObject(call, error);

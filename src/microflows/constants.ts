@@ -4,8 +4,9 @@ import { fillPlaceholders, hasPlaceholder, toSecretName } from '../common/secret
 import { ExpressionError, isLeftEmpty, readOverride, variableOf } from '../core/index.js';
 import { type Element, STORED_AS } from '../mdl/model/elements.js';
 import { readDefault } from '../mdl/model/values.js';
-import type { Activation } from './activation.js';
-import { fromStored, type MicroflowValue } from './expressions/values.js';
+import { fromStored, type MicroflowValue } from '../objects/index.js';
+import type { Run } from '../run/index.js';
+import type { Host } from './expressions/frame.js';
 
 type Constant = Element<'constant'>;
 
@@ -13,20 +14,20 @@ type Constant = Element<'constant'>;
 const known = new WeakMap<Constant, MicroflowValue>();
 
 /** From the environment, or else from the model and the secrets that it names. */
-export function constantValue(call: Activation, constant: Constant): MicroflowValue {
+export function constantValue(run: Run, host: Host, constant: Constant, isForRequest: boolean): MicroflowValue {
   const cachedValue = known.get(constant);
   if (cachedValue !== undefined) return cachedValue;
-  const { domain, run } = call;
+  const { domain } = host;
   const [name, written] = [constant.name.text, constant.defaultValue?.text ?? ''];
   const override = process.env[variableOf(constant)];
   const mayBeSecret = hasPlaceholder(written) || isLeftEmpty(constant);
   if (mayBeSecret && !override) {
-    if (written) return fillPlaceholders(written, (secret) => call.secret(secret));
+    if (written) return fillPlaceholders(written, (secret) => host.secret(secret));
     // A model may test whether it is empty, but a request must not go out without its credential.
-    const isNeeded = call.requestMarks !== undefined && isCredentialName(name);
-    if (isNeeded || run.secrets.isSet(toSecretName(name))) return call.secret(toSecretName(name));
+    const isNeeded = isForRequest && isCredentialName(name);
+    if (isNeeded || run.secrets.isSet(toSecretName(name))) return host.secret(toSecretName(name));
   }
-  const stored = override ? readOverride(domain, constant, override) : readDefault(domain, constant, call.now());
+  const stored = override ? readOverride(domain, constant, override) : readDefault(domain, constant, host.now());
   if (stored instanceof Unfit) throw new ExpressionError('A constant has no valid value.', name);
   const value = fromStored(STORED_AS[constant.type.name], stored);
   if (override && (hasPlaceholder(written) || (mayBeSecret && isCredentialName(name)))) run.secrets.use(override);

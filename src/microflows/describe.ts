@@ -3,11 +3,9 @@ import { shownDefault } from '../core/index.js';
 import type { BoundFlow, ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, leadsToMany } from '../mdl/model/domain.js';
 import type { Entity, EnumerationValue } from '../mdl/model/elements.js';
+import { type Field, formFields, homeOf, knowsEntity } from '../objects/index.js';
 import type { Session } from '../records/index.js';
 import type { ActionDescription, ValueDescription } from '../run/index.js';
-import { type Field, formFields } from './forms.js';
-import { homeOf } from './object-space.js';
-import { knowsEntity } from './rights.js';
 
 /** Forms inside forms are described to this depth. */
 const DESCRIBED_DEPTH = 3;

@@ -1,24 +1,22 @@
 import type { Element } from '../mdl/model/elements.js';
+import { JsonReader, JsonWriter } from '../objects/index.js';
 import type { Action, ActionKind, Run } from '../run/index.js';
 import { describeMicroflow } from './describe.js';
-import { Interpreter } from './interpreter.js';
-import { ParamReader } from './params.js';
+import { callProgram, newObjectContext } from './interpreter.js';
 import { Programs } from './programs.js';
-import { Presenter } from './results.js';
 
 async function runMicroflow(
   run: Run,
   microflow: Element<'microflow'>,
   params: Readonly<Record<string, unknown>>,
 ): Promise<unknown> {
-  const interpreter = new Interpreter(run);
-  const { programs, rights, lifecycle } = interpreter;
-  const program = programs.get(microflow);
+  const context = newObjectContext(run);
+  const { rights, lifecycle } = context;
+  const program = Programs.of(context.space.domain).get(microflow);
   const { parameters, returns } = program.flow;
-  const args = await new ParamReader(interpreter, rights).readAll(parameters, params);
-  // A handler with rollback goes back to here, where the parameters are as they were given.
-  const value = await run.savepoint(() => interpreter.call(program, args));
-  const result = returns ? await new Presenter(interpreter, rights).show(value, returns) : null;
+  const args = await new JsonReader(context, rights).readAll(parameters, params);
+  const value = await callProgram(context, program, args);
+  const result = returns ? await new JsonWriter(context, rights).show(value, returns) : null;
   await lifecycle.finish();
   return result;
 }

@@ -1,12 +1,11 @@
 import { groupBy } from '../common/collections.js';
 import { overLimit } from '../common/limits.js';
 import type { BoundExpression, ListOperation, StepOf, Variable } from '../mdl/microflow/bound.js';
+import { actionFailed, type LiveObject, type MicroflowValue, OBJECT_LIMITS, objectsOf } from '../objects/index.js';
 import type { Activation, Perform } from './activation.js';
 import { aggregate } from './expressions/aggregate.js';
+import { compareValues } from './expressions/compare.js';
 import { compileExpression } from './expressions/compile.js';
-import { compareValues, type MicroflowValue } from './expressions/values.js';
-import { OBJECT_LIMITS } from './limits.js';
-import { actionFailed, type LiveObject, objectsOf } from './live-object.js';
 
 type List = readonly LiveObject[];
 type Operate = (call: Activation, list: List) => MicroflowValue | Promise<MicroflowValue>;

@@ -3,14 +3,8 @@ import { bindFlow } from '../mdl/microflow/bind.js';
 import type { BoundFlow } from '../mdl/microflow/bound.js';
 import type { FlowDefinition } from '../mdl/microflow/tree.js';
 import type { Domain } from '../mdl/model/domain.js';
-import { type Body, compileBlock } from './compile.js';
-
-/** A microflow, ready to be run. */
-export interface Program {
-  readonly flow: BoundFlow;
-  readonly appliesEntityAccess: boolean;
-  readonly body: Body;
-}
+import type { Program, ProgramLookup } from './activation.js';
+import { compileBlock } from './compile.js';
 
 export const compileProgram = (flow: BoundFlow, appliesEntityAccess = false): Program => ({
   flow,
@@ -19,7 +13,7 @@ export const compileProgram = (flow: BoundFlow, appliesEntityAccess = false): Pr
 });
 
 /** The microflows of one version of the model, each compiled when it is first needed. */
-export class Programs {
+export class Programs implements ProgramLookup {
   static readonly #byDomain = new WeakMap<Domain, Programs>();
   readonly #domain: Domain;
   readonly #compiled = new Map<FlowDefinition, Program>();

@@ -1,12 +1,12 @@
 import { ModelwrightError } from '../common/errors.js';
 import { cannotRun } from '../core/index.js';
 import type { BoundExpression, StepOf } from '../mdl/microflow/bound.js';
+import type { LiveObject } from '../objects/index.js';
+import { associate } from '../objects/index.js';
 import type { HostList, OutboundRequest, OutboundResponse } from '../run/index.js';
 import type { Activation, Perform } from './activation.js';
-import { associate } from './associations.js';
 import { compileExpression } from './expressions/compile.js';
 import { compileCount } from './list-steps.js';
-import type { LiveObject } from './live-object.js';
 import { systemObject } from './step-report.js';
 
 export function compileText(expression?: BoundExpression): (call: Activation) => Promise<string> {
@@ -26,7 +26,7 @@ async function responseObject(call: Activation, response: OutboundResponse): Pro
     const header = systemObject(call, 'System.HttpHeader', { Key, Value: secrets.scrubAnswer(Value) });
     const member = call.domain.member(header.entity, 'HttpHeaders');
     if (member?.kind === 'reference')
-      await associate(call.interpreter.space, header, { member, reversed: false }, [object]);
+      await associate(call.context.space, header, { member, reversed: false }, [object]);
   }
   return object;
 }

@@ -4,16 +4,21 @@ import { conditionSql, isReachable, isVisible, shownValue, shows } from '../core
 import type { BoundRetrieve, StepOf } from '../mdl/microflow/bound.js';
 import { farEnd } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
+import {
+  actionFailed,
+  LiveObject,
+  type MicroflowValue,
+  OBJECT_LIMITS,
+  type ObjectSpace,
+  ROWS_PER_LOAD,
+  toStored,
+} from '../objects/index.js';
 import type { Session } from '../records/index.js';
 import { type LoadQuery, loadColumns, loadRecords, sortKey } from '../records/index.js';
 import { and, type Sql, sql, TRUE } from '../storage/sql.js';
 import type { Perform } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
-import { type MicroflowValue, toStored } from './expressions/values.js';
-import { OBJECT_LIMITS } from './limits.js';
 import { compileCount, requireRoom } from './list-steps.js';
-import { actionFailed, LiveObject } from './live-object.js';
-import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
 
 /** No record has it, so an object that is not stored matches nothing. */
 const NO_ID = '-1';
@@ -79,7 +84,7 @@ export function retrieveStep(step: StepOf<'retrieve'>): Perform {
     const session = { ...call.run.session, now: call.now() };
     const asCaller = call.rights !== undefined;
     const options = { arguments: values, guards: asCaller ? { shownValue, isReachable } : undefined };
-    const { uncommittedId } = call.interpreter.space;
+    const { uncommittedId } = call.context.space;
     const isCommitted = (row: Row): Sql =>
       uncommittedId && !entity.oql ? sql`${row.id} <> ${session.tx.dialect.param('long', uncommittedId)}` : TRUE;
     const query: LoadQuery = {
@@ -95,7 +100,7 @@ export function retrieveStep(step: StepOf<'retrieve'>): Perform {
     };
     // To Mendix, an amount of 0 is no limit.
     const most = first ? 1 : Math.min((await limit(call)) || Infinity, OBJECT_LIMITS.listItems + 1);
-    const objects = await load(call.interpreter.space, entity, query, most);
+    const objects = await load(call.context.space, entity, query, most);
     requireRoom(objects.length);
     await call.rights?.load(objects);
     call.slots[step.result.slot] = first ? (objects[0] ?? null) : objects;

@@ -3,10 +3,9 @@ import { plural, shorten } from '../common/text.js';
 import { ExpressionError } from '../core/index.js';
 import type { Step } from '../mdl/microflow/bound.js';
 import { printSimpleActivity } from '../mdl/microflow/print-activity.js';
+import { isNumber, LiveObject, type MicroflowValue, toBig } from '../objects/index.js';
 import type { Trace } from '../run/index.js';
 import type { Activation, Outcome, Perform } from './activation.js';
-import { isNumber, type MicroflowValue, toBig } from './expressions/values.js';
-import { LiveObject } from './live-object.js';
 
 const TRACED_CHARACTERS = 120;
 
@@ -35,7 +34,7 @@ export function locate(error: unknown, { flow, run }: Activation, step: Step): u
 
 /** An object of one of the System module's non-persistent entities. */
 export function systemObject(call: Activation, entity: string, values: Record<string, MicroflowValue>): LiveObject {
-  const { space } = call.interpreter;
+  const { space } = call.context;
   const object = space.create(space.domain.builtIn(entity));
   for (const member of space.domain.members(object.entity)) {
     if (member.name in values) space.set(object, member, values[member.name]);

@@ -13,6 +13,7 @@ export type { KeyedRequest } from './idempotency/keyed-call.js';
 export { IDEMPOTENCY_LIMITS } from './idempotency/limits.js';
 export { KeptCalls, purgeReplies } from './idempotency/store.js';
 export { RUN_LIMITS } from './limits.js';
+export type { RecordHandlers } from './logic.js';
 export type { NativeBlock } from './native-block.js';
 export { type OutboundRequest, type OutboundResponse, sendRequest } from './outbound/client.js';
 export { HostList } from './outbound/hosts.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
 import { localOwner } from '../../src/core/caller.ts';
-import { OBJECT_LIMITS } from '../../src/microflows/limits.ts';
+import { OBJECT_LIMITS } from '../../src/objects/limits.ts';
 import { RUN_LIMITS } from '../../src/run/limits.ts';
 import { OUTBOUND_LIMITS } from '../../src/run/outbound/limits.ts';
 import { refusal } from '../support/app.js';

@@ -8,7 +8,7 @@ import { Domain } from '../../src/mdl/model/domain.ts';
 import { aggregate } from '../../src/microflows/expressions/aggregate.ts';
 import { compileExpression } from '../../src/microflows/expressions/compile.ts';
 import { fillTemplate, toText } from '../../src/microflows/expressions/text.ts';
-import { fromStored, toStored } from '../../src/microflows/expressions/values.ts';
+import { fromStored, toStored } from '../../src/objects/values.ts';
 import { stored } from '../support/mdl.js';
 
 const domain = new Domain(

@@ -11,7 +11,8 @@ import { BOOLEAN, UNKNOWN } from '../../mdl/microflow/types.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import { Problem } from '../../mdl/problems.js';
 import type { Passage } from '../../mdl/source.js';
-import { fromStored, Interpreter, type MicroflowValue, toText } from '../../microflows/index.js';
+import { evaluateExpression, newObjectContext, runStatements, toText } from '../../microflows/index.js';
+import { fromStored, type MicroflowValue, type ObjectContext } from '../../objects/index.js';
 import type { Run, Runner } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
 import { ANSWER, type TestCase } from './test-file.js';
@@ -50,13 +51,13 @@ function describeValue(value: MicroflowValue): string {
 
 /** What a comparison found on its left, which is what its reader wants to know. */
 async function describeActual(
-  interpreter: Interpreter,
+  objects: ObjectContext,
   condition: BoundExpression,
   slots: MicroflowValue[],
 ): Promise<string> {
   if (condition.kind !== 'binary' || condition.operator === 'and' || condition.operator === 'or') return '';
   const { left, right } = condition;
-  return `, but got ${describeValue(await interpreter.evaluate(left.kind === 'literal' ? right : left, slots))}`;
+  return `, but got ${describeValue(await evaluateExpression(objects, left.kind === 'literal' ? right : left, slots))}`;
 }
 
 async function answer({ session }: Run, query: Passage): Promise<MicroflowValue> {
@@ -86,15 +87,15 @@ async function judge(run: Run, test: TestCase): Promise<Verdict> {
   }));
   if (context.errors.length > 0) return broken(context.errors);
 
-  const interpreter = new Interpreter(run);
-  const { slots } = await interpreter.execute(flow);
-  await interpreter.lifecycle.finish();
+  const objects = newObjectContext(run);
+  const slots = await runStatements(objects, flow);
+  await objects.lifecycle.finish();
   if (test.throws !== undefined) return { status: 'failed', message: 'Expected an error, but there was none.' };
   const failures: string[] = [];
   for (const { text, condition, query } of expectations) {
     if (query) slots[slot] = await answer(run, query);
-    if ((await interpreter.evaluate(condition, slots)) === true) continue;
-    failures.push(`Expected ${text}${await describeActual(interpreter, condition, slots)}.`);
+    if ((await evaluateExpression(objects, condition, slots)) === true) continue;
+    failures.push(`Expected ${text}${await describeActual(objects, condition, slots)}.`);
   }
   return failures.length > 0 ? { status: 'failed', message: failures.join('\n') } : PASSED;
 }

@@ -1,5 +1,6 @@
+import { isNumber, type MicroflowNumber, type MicroflowValue } from '../../objects/index.js';
+import { compareValues } from './compare.js';
 import { DECIMAL_ARITHMETIC, divide } from './numbers.js';
-import { compareValues, isNumber, type MicroflowNumber, type MicroflowValue } from './values.js';
 
 /** Empty values are left out. The sum of none is 0, and the others are empty then. */
 export function aggregate(

@@ -4,11 +4,12 @@ import { cannotRun, ExpressionError } from '../../core/index.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
 import { isNumeric } from '../../mdl/microflow/types.js';
 import { leadsToMany } from '../../mdl/model/domain.js';
+import type { MicroflowObject } from '../../objects/index.js';
+import type { Evaluate } from './frame.js';
 import { compileFunction } from './functions.js';
 import { negate, readWhole } from './numbers.js';
 import { combine, requireNumber } from './operators.js';
 import { fillTemplate, toText } from './text.js';
-import type { Evaluate, MicroflowObject } from './values.js';
 
 type Of<Kind extends BoundExpression['kind']> = Extract<BoundExpression, { kind: Kind }>;
 

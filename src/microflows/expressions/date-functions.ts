@@ -1,8 +1,8 @@
 import { addPeriods, endOf, isStorable, type Period, startOf } from '../../common/calendar.js';
 import { ExpressionError } from '../../core/index.js';
 import { BOUNDED_UNITS, MEASURED_UNITS, SHIFT_UNITS, TRIM_UNITS } from '../../mdl/microflow/functions.js';
+import type { MicroflowNumber } from '../../objects/index.js';
 import { divide } from './numbers.js';
-import type { MicroflowNumber } from './values.js';
 
 const periodOf = (unit: string): Period => unit.toLowerCase().replace(/s$/, '') as Period;
 

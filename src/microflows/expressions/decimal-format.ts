@@ -1,9 +1,9 @@
 import Big from 'big.js';
 import { ExpressionError, memoizePattern } from '../../core/index.js';
+import { type MicroflowNumber, toBig } from '../../objects/index.js';
 import { type Currency, currencyOf, DOLLAR } from './currencies.js';
 import { readDecimal } from './numbers.js';
 import { unquote } from './quotes.js';
-import { type MicroflowNumber, toBig } from './values.js';
 
 type Affixes = readonly [prefix: string, suffix: string];
 

@@ -7,14 +7,15 @@ import type { BoundExpression } from '../../mdl/microflow/bound.js';
 import { findSignature } from '../../mdl/microflow/functions.js';
 import type { EnumerationDefinition } from '../../mdl/model/elements.js';
 import { readOption } from '../../mdl/model/values.js';
+import type { MicroflowNumber, MicroflowObject, MicroflowValue } from '../../objects/index.js';
 import { aggregate } from './aggregate.js';
 import { formatDate, parseDate } from './date-format.js';
 import { DATE_FUNCTIONS } from './date-functions.js';
 import { formatDecimal, parseDecimal } from './decimal-format.js';
+import type { Evaluate } from './frame.js';
 import { checkTextLength } from './limits.js';
 import { abs, ceil, floor, pow, readDecimal, readWhole, round, sqrt } from './numbers.js';
 import { replace, substring, toText, trim, urlDecode, urlEncode } from './text.js';
-import type { Evaluate, MicroflowNumber, MicroflowObject, MicroflowValue } from './values.js';
 
 type Implementation = (...given: never[]) => MicroflowValue;
 

@@ -1,8 +1,8 @@
 import Big from 'big.js';
 import { ExpressionError } from '../../core/index.js';
 import type { Arithmetic } from '../../mdl/model/xpath.js';
+import { type MicroflowNumber, toBig, wholeNumber } from '../../objects/index.js';
 import { EXPRESSION_LIMITS } from './limits.js';
-import { type MicroflowNumber, toBig, wholeNumber } from './values.js';
 
 /** The significant digits of a quotient in Mendix. */
 const PRECISION = 34;

@@ -1,16 +1,11 @@
 import { ExpressionError } from '../../core/index.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
 import { isWhole } from '../../mdl/microflow/types.js';
+import { isNumber, type MicroflowNumber, type MicroflowValue } from '../../objects/index.js';
+import { compareValues, equalValues } from './compare.js';
+import type { Evaluate } from './frame.js';
 import { DECIMAL_ARITHMETIC, wholeArithmetic } from './numbers.js';
 import { join } from './text.js';
-import {
-  compareValues,
-  type Evaluate,
-  equalValues,
-  isNumber,
-  type MicroflowNumber,
-  type MicroflowValue,
-} from './values.js';
 
 const ORDERS = {
   '<': (order: number) => order < 0,

@@ -1,10 +1,10 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { quote } from '../../common/text.js';
 import { ExpressionError, matching } from '../../core/index.js';
+import { isNumber, type MicroflowValue } from '../../objects/index.js';
 import { formatDate } from './date-format.js';
 import { checkTextLength } from './limits.js';
 import { numberText } from './numbers.js';
-import { isNumber, type MicroflowValue } from './values.js';
 
 /** What `toString` gives. */
 export function toText(value: MicroflowValue): string {

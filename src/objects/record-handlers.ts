@@ -4,15 +4,13 @@ import type { Value } from '../common/scalar.js';
 import type { AttributeMember } from '../mdl/model/domain.js';
 import type { RecordKey, Records, RecordWrite } from '../records/index.js';
 import { assertManagesUsers, loadByIds } from '../records/index.js';
-import type { Run } from '../run/index.js';
+import type { RecordHandlers, Run } from '../run/index.js';
 import { farEnds, point } from './associations.js';
-import { fromStored } from './expressions/values.js';
-import { Interpreter } from './interpreter.js';
+import { type CallHandler, ObjectContext } from './context.js';
 import { type LiveObject, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
 import { storedValue } from './to-writes.js';
-
-// The record tools' way into the model's event handlers and calculated attributes.
+import { fromStored } from './values.js';
 
 async function loadAll(space: ObjectSpace, records: readonly RecordKey[]): Promise<(LiveObject | undefined)[]> {
   const objects = new Map<string, LiveObject>();
@@ -38,9 +36,9 @@ async function applyWrite(space: ObjectSpace, object: LiveObject, { values, link
   }
 }
 
-export async function commit(run: Run, write: RecordWrite): Promise<void> {
-  await assertManagesUsers(run.session, [write]);
-  const { space, lifecycle } = new Interpreter(run);
+async function commit(context: ObjectContext, write: RecordWrite): Promise<void> {
+  await assertManagesUsers(context.run.session, [write]);
+  const { space, lifecycle } = context;
   const object = write.isNew ? await lifecycle.create(write.type, write.id) : (await loadAll(space, [write]))[0];
   if (!object) throw lifecycle.refusal('create');
   await applyWrite(space, object, write);
@@ -48,8 +46,8 @@ export async function commit(run: Run, write: RecordWrite): Promise<void> {
   await lifecycle.finish();
 }
 
-export async function remove(run: Run, doomed: Records): Promise<void> {
-  const { space, lifecycle } = new Interpreter(run);
+async function remove(context: ObjectContext, doomed: Records): Promise<void> {
+  const { space, lifecycle } = context;
   const objects = await loadAll(
     space,
     [...doomed].map(([id, type]) => ({ id, type })),
@@ -59,8 +57,8 @@ export async function remove(run: Run, doomed: Records): Promise<void> {
   await lifecycle.finish();
 }
 
-export async function ask(run: Run, event: 'commit' | 'delete', write: RecordWrite): Promise<void> {
-  const { space, lifecycle } = new Interpreter(run);
+async function ask(context: ObjectContext, event: 'commit' | 'delete', write: RecordWrite): Promise<void> {
+  const { space, lifecycle } = context;
   const object = present((await loadAll(space, [write]))[0], 'the record');
   if (write.isNew) {
     // Its rows stay, so that the records that came back with it still point at it.
@@ -71,19 +69,29 @@ export async function ask(run: Run, event: 'commit' | 'delete', write: RecordWri
   await lifecycle.requireApproval(event, object);
 }
 
-export async function calculate(
-  run: Run,
+async function calculate(
+  context: ObjectContext,
   records: readonly RecordKey[],
   members: readonly AttributeMember[],
 ): Promise<Value[][]> {
-  const interpreter = new Interpreter(run);
   const rows: Value[][] = [];
-  for (const object of await loadAll(interpreter.space, records)) {
+  for (const object of await loadAll(context.space, records)) {
     const row: Value[] = [];
     for (const member of members) {
-      row.push(object ? storedValue(interpreter.space, member, await interpreter.calculate(object, member)) : null);
+      row.push(object ? storedValue(context.space, member, await context.calculate(object, member)) : null);
     }
     rows.push(row);
   }
   return rows;
+}
+
+/** Lets the record tools fire event handlers and calculate attributes. Each operation gets objects of its own. */
+export function recordHandlers(callHandler: CallHandler): RecordHandlers<Run> {
+  const open = (run: Run): ObjectContext => new ObjectContext(run, callHandler);
+  return {
+    commit: (run, write) => commit(open(run), write),
+    remove: (run, records) => remove(open(run), records),
+    ask: (run, event, write) => ask(open(run), event, write),
+    calculate: (run, records, members) => calculate(open(run), records, members),
+  };
 }

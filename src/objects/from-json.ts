@@ -9,13 +9,13 @@ import { bareName, type Entity, STORED_AS } from '../mdl/model/elements.js';
 import { readOption, readValue } from '../mdl/model/values.js';
 import { CURRENT_USER, loadByIds, NOTES_FIELD, readId, resolvePlaceholder } from '../records/index.js';
 import { associate } from './associations.js';
-import { fromStored, type MicroflowValue } from './expressions/values.js';
+import type { ObjectContext } from './context.js';
 import { type Field, formFields } from './forms.js';
-import type { Interpreter } from './interpreter.js';
 import { OBJECT_LIMITS } from './limits.js';
 import { actionFailed, type LiveObject, whenLoaded } from './live-object.js';
 import { homeOf } from './object-space.js';
 import type { ObjectRights } from './rights.js';
+import { fromStored, type MicroflowValue } from './values.js';
 
 const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
@@ -26,13 +26,13 @@ function fitting(subject: string, value: Value | Unfit): Value {
 }
 
 /** Turns JSON into values. With `rights`, it takes only records that the caller may read and fields it may write. */
-export class ParamReader {
-  readonly #interpreter: Interpreter;
+export class JsonReader {
+  readonly #context: ObjectContext;
   readonly #rights: ObjectRights | undefined;
   #inlineObjects = 0;
 
-  constructor(interpreter: Interpreter, rights: ObjectRights | undefined) {
-    this.#interpreter = interpreter;
+  constructor(context: ObjectContext, rights: ObjectRights | undefined) {
+    this.#context = context;
     this.#rights = rights;
   }
 
@@ -77,14 +77,14 @@ export class ParamReader {
   }
 
   #resolved(subject: string, type: string, input: unknown): unknown {
-    const resolved = type === 'DateTime' ? resolvePlaceholder(this.#interpreter.run.session, input) : input;
+    const resolved = type === 'DateTime' ? resolvePlaceholder(this.#context.run.session, input) : input;
     return resolved instanceof Unfit ? fitting(subject, resolved) : resolved;
   }
 
   async #objects(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject[]> {
     if (input === null) return [];
     if (!Array.isArray(input)) throw invalid(`${subject} must be a list, not ${quote(input)}.`);
-    const { space } = this.#interpreter;
+    const { space } = this.#context;
     if (input.length > OBJECT_LIMITS.inlineObjects)
       throw overLimit(`${subject} has too many items`, OBJECT_LIMITS.inlineObjects);
     if (homeOf(space.domain, entity) === 'table') {
@@ -101,13 +101,13 @@ export class ParamReader {
   }
 
   #object(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject> {
-    const isInline = homeOf(this.#interpreter.space.domain, entity) === 'memory';
+    const isInline = homeOf(this.#context.space.domain, entity) === 'memory';
     return isInline ? this.#inline(subject, entity, input, depth) : this.#record(subject, entity, input);
   }
 
   /** A hidden record gets the same answer as a missing one. */
   async #record(subject: string, entity: Entity, given: unknown): Promise<LiveObject> {
-    const { space } = this.#interpreter;
+    const { space } = this.#context;
     const input = given === CURRENT_USER ? resolvePlaceholder(space.session, given) : given;
     if (typeof input !== 'string' && typeof input !== 'number')
       throw invalid(`${subject} must be the id of a record, not ${quote(given)}.`);
@@ -126,7 +126,7 @@ export class ParamReader {
     if (depth > OBJECT_LIMITS.inlineDepth) throw overLimit('Objects are nested too deeply', OBJECT_LIMITS.inlineDepth);
     if (++this.#inlineObjects > OBJECT_LIMITS.inlineObjects)
       throw overLimit('The parameters hold too many objects', OBJECT_LIMITS.inlineObjects);
-    const { space, lifecycle } = this.#interpreter;
+    const { space, lifecycle } = this.#context;
     const fields = formFields(space.session, entity, { unrestricted: !this.#rights });
     const object = await lifecycle.create(entity);
     if (!object) throw lifecycle.refusal('create');
@@ -157,7 +157,7 @@ export class ParamReader {
 
   #attribute(subject: string, { definition: { type }, storedAs }: AttributeMember, input: unknown): MicroflowValue {
     if (input === null && type.name !== 'Boolean') return null;
-    const value = readValue(this.#interpreter.space.domain, type, this.#resolved(subject, type.name, input));
+    const value = readValue(this.#context.space.domain, type, this.#resolved(subject, type.name, input));
     return fromStored(storedAs, fitting(subject, value));
   }
 
@@ -167,6 +167,6 @@ export class ParamReader {
       items === undefined
         ? [await this.#object(subject, farEnd(link), input, depth)]
         : await this.#objects(subject, farEnd(link), items, depth);
-    await associate(this.#interpreter.space, object, link, far);
+    await associate(this.#context.space, object, link, far);
   }
 }

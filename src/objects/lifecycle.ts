@@ -5,10 +5,10 @@ import type { Entity, EventHandler } from '../mdl/model/elements.js';
 import type { Records } from '../records/index.js';
 import { deleteRecords, idsByType, membersOnFromDelete, needsAdminScope, withCascades } from '../records/index.js';
 import { farEnds, linksToChildren } from './associations.js';
-import type { MicroflowValue } from './expressions/values.js';
 import { actionFailed, type LiveObject, whenLoaded } from './live-object.js';
 import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
 import { requireValues, storeObjects } from './store-objects.js';
+import type { MicroflowValue } from './values.js';
 
 type Event = EventHandler['event'];
 type Moment = EventHandler['moment'];

@@ -11,9 +11,9 @@ import { readOption } from '../mdl/model/values.js';
 import type { LinkChange, RecordWrite } from '../records/index.js';
 import { assertManagesUsers, changedRoles, loadLinked, needsAdminScope } from '../records/index.js';
 import { farEnds } from './associations.js';
-import { type MicroflowValue, toStored } from './expressions/values.js';
 import { type Held, LiveObject, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
+import { type MicroflowValue, toStored } from './values.js';
 
 /** Some members of an object, to be written. */
 export interface Change {

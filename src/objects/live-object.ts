@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../common/errors.js';
 import type { AssociationMember, Member } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
-import type { MicroflowObject, MicroflowValue } from './expressions/values.js';
+import type { MicroflowObject, MicroflowValue } from './values.js';
 
 /** A reference holds an object, or the id of one that is not loaded. A set that is not loaded holds nothing. */
 export type Held = MicroflowValue | ReadonlySet<LiveObject> | undefined;

@@ -6,8 +6,8 @@ import type { Entity } from '../mdl/model/elements.js';
 import type { Session } from '../records/index.js';
 import { loadByIds, type StoredRecord } from '../records/index.js';
 import type { Run } from '../run/index.js';
-import { fromStored, type MicroflowValue } from './expressions/values.js';
 import { type Held, type Home, LiveObject, Pending } from './live-object.js';
+import { fromStored, type MicroflowValue } from './values.js';
 
 /** Rows are fetched this many at a time, with a turn for other calls in between. */
 export const ROWS_PER_LOAD = 2000;

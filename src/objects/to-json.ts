@@ -11,11 +11,11 @@ import {
 } from '../mdl/model/domain.js';
 import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index.js';
 import { farEnds, linksToChildren } from './associations.js';
-import { isNumber, type MicroflowValue, toBig, toStored } from './expressions/values.js';
-import type { Interpreter } from './interpreter.js';
+import type { ObjectContext } from './context.js';
 import { OBJECT_LIMITS } from './limits.js';
 import { LiveObject, whenLoaded } from './live-object.js';
 import type { ObjectRights } from './rights.js';
+import { isNumber, type MicroflowValue, toBig, toStored } from './values.js';
 
 const BYTES_PER_FIELD = 50;
 
@@ -33,14 +33,14 @@ interface Path {
 }
 
 /** Turns values into JSON. With `rights`, it shows only what the caller may read. */
-export class Presenter {
-  readonly #interpreter: Interpreter;
+export class JsonWriter {
+  readonly #context: ObjectContext;
   readonly #rights: ObjectRights | undefined;
   readonly #recordsAsIds: boolean;
   #nested = 0;
 
-  constructor(interpreter: Interpreter, rights: ObjectRights | undefined, { recordsAsIds = false } = {}) {
-    this.#interpreter = interpreter;
+  constructor(context: ObjectContext, rights: ObjectRights | undefined, { recordsAsIds = false } = {}) {
+    this.#context = context;
     this.#rights = rights;
     this.#recordsAsIds = recordsAsIds;
   }
@@ -66,7 +66,7 @@ export class Presenter {
   }
 
   async #object(object: LiveObject, path: Path, namesType: boolean): Promise<RecordJson> {
-    const { run, space } = this.#interpreter;
+    const { run, space } = this.#context;
     const json: RecordJson = object.home === 'memory' ? {} : { [ID_FIELD]: object.hasRow ? object.id : null };
     // A key that may not read records must not read them through an action.
     if (this.#rights && object.home !== 'memory' && !run.session.caller.scopes.includes('data:read')) return json;
@@ -87,7 +87,7 @@ export class Presenter {
   }
 
   async #attribute(object: LiveObject, member: AttributeMember): Promise<unknown> {
-    const held = isCalculated(member) ? await this.#interpreter.calculate(object, member) : object.values.get(member);
+    const held = isCalculated(member) ? await this.#context.calculate(object, member) : object.values.get(member);
     const value = (held ?? null) as MicroflowValue;
     const rounded = member.storedAs === 'decimal' ? toStored('decimal', value) : undefined;
     return rounded === undefined || rounded instanceof Unfit ? scalarJson(value, member.definition.type.name) : rounded;
@@ -98,7 +98,7 @@ export class Presenter {
     const { name } = link.member;
     if (path.link?.member === link.member && path.link.reversed !== link.reversed) return;
     const held = link.reversed ? undefined : object.values.get(link.member);
-    const { space } = this.#interpreter;
+    const { space } = this.#context;
     // As in the record tools, the right to a record's reference is the right to the id in it.
     const showsAnyId = object.home !== 'memory' && link.member.kind === 'reference';
     if (showsAnyId && typeof held === 'string' && space.known(held) === undefined) {

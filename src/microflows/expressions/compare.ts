@@ -1,0 +1,25 @@
+import { isNumber, type MicroflowNumber, type MicroflowValue, toBig } from '../../objects/index.js';
+
+function compareNumbers(a: MicroflowNumber, b: MicroflowNumber): number {
+  if (typeof a === 'object' || typeof b === 'object') return toBig(a).cmp(toBig(b));
+  return a < b ? -1 : Number(a > b);
+}
+
+/** Orders two values of one type, `empty` first. */
+export function compareValues(a: MicroflowValue, b: MicroflowValue): number {
+  if (a === null || b === null) return Number(b === null) - Number(a === null);
+  if (isNumber(a) && isNumber(b)) return compareNumbers(a, b);
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The `=` of expressions. A list without items is `empty`. */
+export function equalValues(a: MicroflowValue, b: MicroflowValue): boolean {
+  if (a === b) return true;
+  if (a === null || b === null) {
+    const other = a ?? b;
+    return Array.isArray(other) && other.length === 0;
+  }
+  if (typeof a !== 'object' && typeof b !== 'object') return false;
+  if (isNumber(a) && isNumber(b)) return compareNumbers(a, b) === 0;
+  return a instanceof Date && b instanceof Date && a.getTime() === b.getTime();
+}

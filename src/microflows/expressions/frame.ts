@@ -1,0 +1,24 @@
+import type { AttributeMember, Domain, Link } from '../../mdl/model/domain.js';
+import type { Element } from '../../mdl/model/elements.js';
+import type { MicroflowObject, MicroflowValue } from '../../objects/index.js';
+
+/** What expressions need of the run. A method may throw to have something loaded, and the expression tried again. */
+export interface Host {
+  readonly domain: Domain;
+  now(): Date;
+  currentUser(): MicroflowObject | null;
+  /** For a placeholder in the model's own text, never for one in a value. */
+  secret(name: string): string;
+  constant(constant: Element<'constant'>): MicroflowValue;
+  attribute(object: MicroflowObject, member: AttributeMember): MicroflowValue;
+  /** A new list if the link leads to many. */
+  follow(object: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null;
+}
+
+/** One call of a microflow. */
+export interface Frame {
+  readonly slots: MicroflowValue[];
+  readonly host: Host;
+}
+
+export type Evaluate<T extends MicroflowValue = MicroflowValue> = (frame: Frame) => T;

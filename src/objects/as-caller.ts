@@ -1,0 +1,62 @@
+import { type AttributeMember, isOneToOne, type Link } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import { associate, farEnds } from './associations.js';
+import type { ObjectContext } from './context.js';
+import { type LiveObject, whenLoaded } from './live-object.js';
+import { forbidden } from './rights.js';
+import { guardUserChange } from './to-writes.js';
+import type { MicroflowValue } from './values.js';
+
+// Changes that need the caller's rights, as under entity access. A microflow without it changes objects directly.
+
+/** Returns null if a handler cancels it. */
+export function createAsCaller({ run, rights, lifecycle }: ObjectContext, entity: Entity): Promise<LiveObject | null> {
+  if (!rights.creates(entity)) throw forbidden(run.session, 'create', entity);
+  return lifecycle.create(entity);
+}
+
+export async function setAsCaller(
+  { space, rights }: ObjectContext,
+  object: LiveObject,
+  member: AttributeMember,
+  value: MicroflowValue,
+): Promise<void> {
+  if (!(await whenLoaded(() => rights.writes(object, member))))
+    throw forbidden(space.session, 'set', object.entity, member);
+  await guardUserChange(space, object, member, value);
+  space.set(object, member, value);
+}
+
+/** Needs the right to write every object whose reference changes. What the caller cannot see stays linked. */
+export async function associateAsCaller(
+  { space, rights }: ObjectContext,
+  object: LiveObject,
+  link: Link,
+  wanted: readonly LiveObject[],
+): Promise<void> {
+  const { member, reversed } = link;
+  const targets = await whenLoaded(() => {
+    const present = member.kind === 'set' || reversed ? farEnds(space, object, link) : [];
+    const seen = new Set(rights.reachable(present, link));
+    const hidden = member.kind === 'set' ? present.filter((far) => !seen.has(far)) : [];
+    const rivals =
+      isOneToOne(member) && !reversed && wanted[0] ? farEnds(space, wanted[0], { member, reversed: true }) : [];
+    const holders = reversed ? [...(member.kind === 'set' ? seen : present), ...wanted] : [object, ...rivals];
+    if (!holders.every((holder) => rights.writes(holder, member)))
+      throw forbidden(space.session, 'set', member.declaredIn, member);
+    return [...hidden, ...wanted];
+  });
+  await guardUserChange(space, object, member, new Set(targets));
+  await associate(space, object, link, targets);
+}
+
+/** Returns false if a handler kept any of them. */
+export async function deleteAsCaller(
+  { run, rights, lifecycle }: ObjectContext,
+  objects: readonly LiveObject[],
+): Promise<boolean> {
+  await rights.load(objects);
+  const refused = objects.find((object) => object.state !== 'deleted' && !rights.deletes(object));
+  if (refused) throw forbidden(run.session, 'delete', refused.entity);
+  return lifecycle.delete(objects, { asCaller: true });
+}

@@ -1,0 +1,32 @@
+import type { AttributeMember } from '../mdl/model/domain.js';
+import type { Run } from '../run/index.js';
+import { Lifecycle } from './lifecycle.js';
+import type { LiveObject } from './live-object.js';
+import { ObjectSpace } from './object-space.js';
+import { ObjectRights } from './rights.js';
+import type { MicroflowValue } from './values.js';
+
+/** Runs the named microflow, which is an event handler or calculates an attribute. */
+export type CallHandler = (context: ObjectContext, name: string, object: LiveObject | null) => Promise<MicroflowValue>;
+
+/** One set of live objects in a run, with the operations on them. Any number of microflows can share it. */
+export class ObjectContext {
+  readonly run: Run;
+  readonly space: ObjectSpace;
+  readonly lifecycle: Lifecycle;
+  /** The caller's rights. */
+  readonly rights: ObjectRights;
+  readonly #callHandler: CallHandler;
+
+  constructor(run: Run, callHandler: CallHandler) {
+    this.run = run;
+    this.space = new ObjectSpace(run);
+    this.lifecycle = new Lifecycle(this.space, (name, object) => callHandler(this, name, object));
+    this.rights = new ObjectRights(this.space);
+    this.#callHandler = callHandler;
+  }
+
+  async calculate(object: LiveObject, { definition: { calculated } }: AttributeMember): Promise<MicroflowValue> {
+    return calculated?.by ? this.#callHandler(this, calculated.by.text, object) : null;
+  }
+}

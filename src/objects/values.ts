@@ -1,0 +1,45 @@
+import Big from 'big.js';
+import { isStorable } from '../common/calendar.js';
+import { DECIMAL_DIGITS, readScalar, type ScalarType, Unfit, type Value } from '../common/scalar.js';
+import type { Entity } from '../mdl/model/elements.js';
+
+/** All that an expression knows of an object. Two are the same only if they are `===`. */
+export interface MicroflowObject {
+  readonly entity: Entity;
+  /** Until its first commit. */
+  readonly isNew: boolean;
+}
+
+/** An Integer or Long is a `number`, and a `bigint` only beyond 2^53. A Decimal is any of the three. */
+export type MicroflowNumber = number | bigint | Big;
+
+/** `null` is `empty`. An enumeration's value is its name, and a Binary is base64. A Date is never changed. */
+export type MicroflowValue = null | string | boolean | MicroflowNumber | Date | MicroflowObject | MicroflowObject[];
+
+export const isNumber = (value: MicroflowValue): value is MicroflowNumber =>
+  typeof value === 'number' || typeof value === 'bigint' || value instanceof Big;
+
+export const toBig = (number: MicroflowNumber): Big => (typeof number === 'object' ? number : new Big(String(number)));
+
+export function wholeNumber(whole: bigint): number | bigint {
+  const number = Number(whole);
+  return Number.isSafeInteger(number) ? number : whole;
+}
+
+export function fromStored(type: ScalarType, value: Value): MicroflowValue {
+  if (typeof value !== 'string') return value;
+  if (type === 'long') return value.length < 16 ? Number(value) : wholeNumber(BigInt(value));
+  if (type === 'decimal') return new Big(value);
+  return type === 'instant' ? new Date(value) : value;
+}
+
+/** A Decimal is rounded half up to the places that a column holds, as Mendix does when it stores one. */
+export function toStored(type: ScalarType, value: MicroflowValue): Value | Unfit {
+  if (value === null) return null;
+  if (type === 'instant' && value instanceof Date)
+    return isStorable(value) ? value.toISOString() : new Unfit('must lie in the years 1 to 9999');
+  if (type === 'integer' && typeof value === 'number' && (value | 0) === value) return value | 0;
+  if (!isNumber(value)) return readScalar(type, value);
+  const number = toBig(value).round(DECIMAL_DIGITS.fraction, Big.roundHalfUp);
+  return number.e > 100 ? new Unfit('is too large') : readScalar(type, number.toFixed());
+}
