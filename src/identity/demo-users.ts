@@ -56,8 +56,8 @@ async function createDemoUser(
   const data = { Password: password, Active: isOn };
   const user = { name: name.text, entity: entity?.text, roles: userRoles.map(({ text }) => text), data };
   const id = await addUser(session, user, { allowMissing: true });
-  await tx.query(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
-  await tx.query(
+  await tx.execute(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
+  await tx.execute(
     sql`INSERT INTO sys_demo_users (name, user_id, paused)
     VALUES (${name.text}, ${tx.dialect.param('long', id)}, ${tx.dialect.param('boolean', !isOn)})`,
   );
@@ -85,7 +85,7 @@ async function pause(session: Session, record: User, tally: Tally): Promise<void
   if (!record.active) return;
   const { tx } = session;
   await setFields(session, record, { Active: false });
-  await tx.query(sql`UPDATE sys_demo_users SET paused = TRUE WHERE user_id = ${tx.dialect.param('long', record.id)}`);
+  await tx.execute(sql`UPDATE sys_demo_users SET paused = TRUE WHERE user_id = ${tx.dialect.param('long', record.id)}`);
   tally.deactivated.add(record.id);
 }
 
@@ -106,7 +106,7 @@ async function resume(session: Session, record: User, tally: Tally): Promise<voi
 /** Ends the keys and OAuth links of a demo user's record, until an element with the id `until` returns. */
 async function endAccess({ tx }: Session, name: string, until: string, tally: Tally): Promise<void> {
   const mark = (table: string): Promise<unknown[]> =>
-    tx.query(sql`UPDATE ${raw(table)} SET dropped_with = ${until} WHERE dropped_with IS NULL
+    tx.execute(sql`UPDATE ${raw(table)} SET dropped_with = ${until} WHERE dropped_with IS NULL
       AND user_id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name}) RETURNING user_id`);
   await mark('sys_keys');
   tally.unlinked += (await mark('sys_identities')).length;
@@ -123,12 +123,12 @@ async function takeOverName(session: Session, { name }: Element, tally: Tally): 
   const record = await recordOf(session, name.text);
   if (!record) return;
   if (sameName(record.name, name.text)) await endAccess(session, name.text, NO_ELEMENT, tally);
-  else await session.tx.query(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
+  else await session.tx.execute(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
 }
 
 async function bringBack({ tx }: Session, { id }: Element, tally: Tally): Promise<void> {
   const unmark = (table: string): Promise<unknown[]> =>
-    tx.query(sql`UPDATE ${raw(table)} SET dropped_with = NULL WHERE dropped_with = ${id} RETURNING user_id`);
+    tx.execute(sql`UPDATE ${raw(table)} SET dropped_with = NULL WHERE dropped_with = ${id} RETURNING user_id`);
   await unmark('sys_keys');
   tally.relinked += (await unmark('sys_identities')).length;
 }

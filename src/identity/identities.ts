@@ -23,7 +23,7 @@ export async function findUserByIdentity({ tx, schema }: Session, identity: Iden
 export async function unlinkIdentity(session: Session, identity: Identity): Promise<boolean> {
   const { tx } = session;
   await revokeWhere(session, isIdentity(identity));
-  return (await tx.query(sql`DELETE FROM sys_identities WHERE ${isIdentity(identity)} RETURNING user_id`)).length > 0;
+  return (await tx.execute(sql`DELETE FROM sys_identities WHERE ${isIdentity(identity)} RETURNING user_id`)).length > 0;
 }
 
 export async function linkIdentity(session: Session, userName: string, identity: Identity): Promise<void> {
@@ -36,6 +36,6 @@ export async function linkIdentity(session: Session, userName: string, identity:
     });
   }
   await unlinkIdentity(session, identity);
-  await tx.query(sql`INSERT INTO sys_identities (issuer, subject, user_id)
+  await tx.execute(sql`INSERT INTO sys_identities (issuer, subject, user_id)
     VALUES (${identity.issuer}, ${identity.subject}, ${tx.dialect.param('long', user.id)})`);
 }

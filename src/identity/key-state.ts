@@ -136,7 +136,7 @@ export const withDescendants = (where: Sql): Sql => sql`WITH RECURSIVE family (i
 
 /** For good, and with the keys that were made with them. */
 export async function revokeWhere({ tx, now }: Session, where: Sql): Promise<void> {
-  await tx.query(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
+  await tx.execute(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
     WHERE id IN (${withDescendants(where)}) AND revoked_at IS NULL`);
 }
 

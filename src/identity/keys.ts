@@ -175,7 +175,7 @@ export async function createKey(session: Session, request: NewKey): Promise<{ ke
   const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
   const id = `key_${randomBytes(6).toString('hex')}`;
   const madeBy = caller.kind === 'owner' && caller.byToken ? 'MODELWRIGHT_TOKEN' : caller.name;
-  await tx.query(sql`INSERT INTO sys_keys
+  await tx.execute(sql`INSERT INTO sys_keys
       (hash, id, name, prefix, user_id, scopes, created_at, created_by, expires_at, parent_id, issuer, subject)
     VALUES (${hashOf(key)}, ${id}, ${request.name ?? null}, ${key.slice(0, SHOWN_CHARACTERS)}, ${param('long', user.id)},
       ${scopes.join(' ')}, ${param('instant', now.toISOString())}, ${madeBy}, ${param('instant', expiresAt)},

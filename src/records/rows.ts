@@ -2,7 +2,6 @@ import { cached, groupBy } from '../common/collections.js';
 import type { Value } from '../common/scalar.js';
 import { FROM_COLUMN, type InsertColumn, insertRows, TO_COLUMN, TYPE_COLUMN } from '../core/index.js';
 import type { AssociationMember, Member } from '../mdl/model/domain.js';
-import { queryColumn } from '../storage/database.js';
 import { joinSql, raw, type Sql, sql } from '../storage/sql.js';
 import type { LinkChange, RecordKey, RecordWrite } from './logic.js';
 import type { Session } from './session.js';
@@ -26,7 +25,7 @@ export async function updateRows(
     const own = byTable.get(entity) ?? [];
     const assignments = own.map(([member, value]) => sql`${schema.column(member)} = ${param(member.storedAs, value)}`);
     if (raisesVersion) assignments.push(RAISE_VERSION);
-    await tx.query(sql`UPDATE ${schema.table(entity)} SET ${joinSql(assignments)} WHERE id = ${param('long', id)}`);
+    await tx.execute(sql`UPDATE ${schema.table(entity)} SET ${joinSql(assignments)} WHERE id = ${param('long', id)}`);
   }
 }
 
@@ -70,7 +69,7 @@ export async function changeLinks(
   const { param, isIn } = tx.dialect;
   const [links, holder] = [schema.links(member), param('long', id)];
   const removing = sql`DELETE FROM ${links} WHERE ${FROM} = ${holder} AND ${isIn(TO, 'long', remove)} RETURNING ${TO}`;
-  const removed = new Set(remove.length > 0 ? await queryColumn(tx, removing) : []);
+  const removed = new Set(remove.length > 0 ? (await tx.execute(removing)).map(String) : []);
   const rows = add.map((target) => [id, target]);
   const inserted = await insertRows(tx, links, LINK_COLUMNS, rows, {
     tail: `ON CONFLICT DO NOTHING RETURNING ${TO_COLUMN}`,

@@ -1,12 +1,13 @@
 import type { Caller, QueryContext, Schema } from '../core/index.js';
 import { permissionsFor } from '../core/index.js';
-import type { Connection } from '../storage/database.js';
+import type { Transaction } from '../storage/transaction.js';
 import { Trail } from './audit/trail.js';
 import type { RecordLogic } from './logic.js';
 import { PendingWrites } from './rules/pending-writes.js';
 
 /** One caller in one transaction. */
 export interface Session extends QueryContext {
+  readonly tx: Transaction;
   /** Work that a call may only do so much of. */
   readonly spent: { hashes: number; expandedRecords: number };
   /** One for each outermost call. */
@@ -17,7 +18,7 @@ export interface Session extends QueryContext {
   readonly logic?: RecordLogic;
 }
 
-export function startSession(tx: Connection, schema: Schema, caller: Caller, now = new Date()): Session {
+export function startSession(tx: Transaction, schema: Schema, caller: Caller, now = new Date()): Session {
   const permissions = permissionsFor(schema, caller);
   return {
     tx,

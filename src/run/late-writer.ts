@@ -1,144 +1,153 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Connection, Database } from '../storage/database.js';
+import { usedAfterEnd } from '../storage/base-transaction.js';
+import type { Database } from '../storage/database.js';
+import type { Dialect } from '../storage/dialect.js';
 import { type Cell, type Sql, VolatileSql } from '../storage/sql.js';
-import type { Budget } from './budget.js';
+import {
+  type BeginOptions,
+  Conflict,
+  type OpenTransaction,
+  type Savepoint,
+  withDeadline,
+} from '../storage/transaction.js';
+import { readVersion } from '../workspace/documents.js';
 import { RUN_LIMITS } from './limits.js';
-
-/** Ends an attempt whose reads no longer hold. It is no `ModelwrightError`, so no handler of an action catches it. */
-export class Outdated extends Error {}
-
-interface Deferred<T> {
-  readonly promise: Promise<T>;
-  resolve(value: T): void;
-  reject(reason: unknown): void;
-}
-
-function defer<T>(): Deferred<T> {
-  let settle: Omit<Deferred<T>, 'promise'> = { resolve: () => {}, reject: () => {} };
-  const promise = new Promise<T>((resolve, reject) => {
-    settle = { resolve, reject };
-  });
-  // Whoever waited may have given up.
-  promise.catch(() => {});
-  return { promise, ...settle };
-}
-
-/** A read transaction that stays open until it is ended. */
-class Snapshot {
-  readonly #opened = defer<Connection>();
-  readonly #finished = defer<void>();
-  readonly #closed: Promise<void>;
-  #isOpen = false;
-
-  constructor(database: Database) {
-    this.#closed = database.transaction('long read', (tx) => {
-      this.#isOpen = true;
-      this.#opened.resolve(tx);
-      return this.#finished.promise;
-    });
-    this.#closed.catch(this.#opened.reject);
-  }
-
-  get connection(): Promise<Connection> {
-    return this.#opened.promise;
-  }
-
-  async end(): Promise<void> {
-    this.#finished.resolve();
-    if (this.#isOpen) await this.#closed;
-  }
-
-  /** Throws the error of a statement as the engine words it. */
-  async fail(error: unknown): Promise<never> {
-    this.#finished.reject(error);
-    await this.#closed;
-    throw error;
-  }
-}
+import type { Call } from './run.js';
+import type { RunTarget } from './transaction.js';
 
 /**
- * The first attempt of a run. It reads from a snapshot, holding no lock, and notes what it was told. At its first
- * write it waits for a write transaction, where it goes on if the same reads still give the same rows.
+ * The transaction of a run's first attempt. It reads from a snapshot, holding no lock, and notes what it was told. At
+ * the first write it begins a write transaction, and goes on there if the same reads still give the same rows.
  */
-export class LateWriter {
+export class LateWriter implements OpenTransaction, RunTarget {
+  readonly dialect: Dialect;
   readonly #database: Database;
-  readonly #budget: Budget;
-  readonly #isCurrent: (tx: Connection) => Promise<boolean>;
-  readonly #wanted = defer<void>();
-  readonly #granted = defer<Connection>();
+  readonly #call: Call;
+  readonly #version: number;
   readonly #reads: { statement: Sql; rows: Cell[][] }[] = [];
+  readonly #options: BeginOptions;
   #cells = 0;
-  #isDecided = false;
-  #snapshot: Snapshot | undefined;
+  #snapshot: Promise<OpenTransaction> | undefined;
+  #writing: Promise<OpenTransaction> | undefined;
+  #writer: OpenTransaction | undefined;
+  /** Why the attempt cannot go on, whatever an error handler makes of it. */
+  #failure: unknown;
 
-  /** `isCurrent` says whether a transaction still has the model that the run started with. */
-  constructor(database: Database, budget: Budget, isCurrent: (tx: Connection) => Promise<boolean>) {
+  /** `version` is that of the model which the run starts with. */
+  constructor(database: Database, options: BeginOptions, call: Call, version: number) {
+    this.dialect = database.dialect;
     this.#database = database;
-    this.#budget = budget;
-    this.#isCurrent = isCurrent;
+    this.#options = options;
+    this.#call = call;
+    this.#version = version;
   }
 
-  /** Settles at the first write. */
-  get wantsToWrite(): Promise<void> {
-    return this.#wanted.promise;
+  query(statement: Sql): Promise<Cell[][]> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    return this.#writer ? this.#writer.query(statement) : this.#readSnapshot(statement);
   }
 
-  async read(statement: Sql): Promise<Cell[][]> {
-    const snapshot = this.#snapshot ?? (await this.#open());
-    const tx = await snapshot.connection;
-    const rows = await tx.query(statement).catch((error: unknown) => {
-      this.#snapshot = undefined;
-      return snapshot.fail(error);
-    });
-    if (statement instanceof VolatileSql) return rows;
-    this.#cells += 1 + statement.params.length + rows.length * (rows[0]?.length ?? 0);
-    if (this.#cells <= RUN_LIMITS.recheckedCells) this.#reads.push({ statement, rows });
-    return rows;
+  async execute(statement: Sql): Promise<Cell[][]> {
+    return (await this.#write()).execute(statement);
+  }
+
+  async savepoint(): Promise<Savepoint> {
+    return (await this.#write()).savepoint();
+  }
+
+  async afterCommit(work: () => unknown): Promise<void> {
+    await (await this.#write()).afterCommit(work);
+  }
+
+  beforeSideEffect(): void {
+    if (this.#failure) throw this.#failure;
+    this.#writer?.beforeSideEffect();
   }
 
   /** Gives the connection back. A later read takes a new snapshot. */
   async releaseSnapshot(): Promise<void> {
     const snapshot = this.#snapshot;
     this.#snapshot = undefined;
-    await snapshot?.end();
+    await snapshot?.then(
+      (tx) => tx.rollBack(),
+      () => {},
+    );
   }
 
-  async writer(): Promise<Connection> {
+  async commit(): Promise<void> {
+    const failure = await this.#end();
+    await (failure ? this.#writer?.rollBack() : this.#writer?.commit());
+    if (failure) throw failure;
+  }
+
+  async rollBack(): Promise<void> {
+    const failure = await this.#end();
+    await this.#writer?.rollBack();
+    if (failure instanceof Conflict) throw failure;
+  }
+
+  /** Gives the failure, if there was one. A stray statement can then begin no transaction that nobody would end. */
+  async #end(): Promise<unknown> {
+    await this.#writing?.catch(() => {});
+    const failure = this.#failure;
+    this.#failure = usedAfterEnd();
     await this.releaseSnapshot();
-    this.#wanted.resolve();
-    return this.#granted.promise;
+    return failure;
   }
 
-  /** True if the attempt goes on in this transaction. It can in only one: otherwise it ends as `Outdated`. */
-  async resumeIn(tx: Connection): Promise<boolean> {
-    if (!this.#isDecided && (await this.#stillHolds(tx))) {
-      this.#isDecided = true;
-      this.#reads.length = 0;
-      this.#granted.resolve(tx);
-      return true;
+  async #readSnapshot(statement: Sql): Promise<Cell[][]> {
+    let rows: Cell[][];
+    try {
+      this.#snapshot ??= this.#takeSnapshot();
+      rows = await (await this.#snapshot).query(statement);
+    } catch (error) {
+      // An error handler may go on, and PostgreSQL takes no more statements in this snapshot.
+      await this.releaseSnapshot();
+      this.#call.budget.check();
+      throw error;
     }
-    this.refuse();
-    return false;
+    if (statement instanceof VolatileSql) return rows;
+    this.#cells += 1 + statement.params.length + rows.length * (rows[0]?.length ?? 0);
+    if (this.#cells <= RUN_LIMITS.recheckedCells) this.#reads.push({ statement, rows });
+    return rows;
   }
 
-  refuse(): void {
-    this.#isDecided = true;
-    this.#granted.reject(new Outdated());
-  }
-
-  async #stillHolds(tx: Connection): Promise<boolean> {
-    if (this.#cells > RUN_LIMITS.recheckedCells || !(await this.#isCurrent(tx))) return false;
-    for (const { statement, rows } of this.#reads) {
-      if (this.#budget.isDue) await this.#budget.pause();
-      if (!isDeepStrictEqual(await tx.query(statement), rows)) return false;
+  async #takeSnapshot(): Promise<OpenTransaction> {
+    const deadline = Date.now() + this.#call.budget.remainingMs;
+    const snapshot = await this.#database.begin({ ...this.#options, mode: 'long read', deadline });
+    try {
+      if ((await readVersion(snapshot)) === this.#version) return snapshot;
+      this.#failure = new Conflict(this.#options);
+      throw this.#failure;
+    } catch (error) {
+      await snapshot.rollBack();
+      throw error;
     }
-    return true;
   }
 
-  async #open(): Promise<Snapshot> {
-    const snapshot = new Snapshot(this.#database);
-    this.#snapshot = snapshot;
-    if (await this.#isCurrent(await this.#budget.wait(snapshot.connection))) return snapshot;
-    throw new Outdated();
+  #write(): Promise<OpenTransaction> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    this.#writing ??= this.#startWriting().catch((error: unknown) => {
+      this.#failure = error;
+      throw error;
+    });
+    return this.#writing;
+  }
+
+  async #startWriting(): Promise<OpenTransaction> {
+    const { budget, hasActedOutside } = this.#call;
+    await this.releaseSnapshot();
+    // What can no longer be started again does not compete with other writers, and so cannot lose to one.
+    const options = withDeadline({ ...this.#options, mode: hasActedOutside ? 'sole write' : 'write' });
+    const tx = await this.#database.begin(options);
+    this.#writer = tx;
+    const version = await readVersion(tx);
+    budget.startWriting();
+    if (version !== this.#version || this.#cells > RUN_LIMITS.recheckedCells) throw new Conflict(options);
+    for (const { statement, rows } of this.#reads.splice(0)) {
+      if (budget.isDue) await budget.pause();
+      if (!isDeepStrictEqual(await tx.query(statement), rows)) throw new Conflict(options);
+    }
+    return tx;
   }
 }

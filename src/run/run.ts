@@ -4,7 +4,6 @@ import type { Schema } from '../core/index.js';
 import { isCatchable } from '../core/index.js';
 import type { Session } from '../records/index.js';
 import { writesOfCall } from '../records/index.js';
-import type { Connection } from '../storage/database.js';
 import type { ActionTable } from './action.js';
 import type { Budget, BudgetOptions } from './budget.js';
 import { DryRunStop, TracedError } from './failures.js';
@@ -23,7 +22,7 @@ import {
 } from './report.js';
 import { RunSecrets } from './run-secrets.js';
 import type { CheckedSettings, LogEntry } from './settings.js';
-import { type Access, RunTransaction } from './transaction.js';
+import { RunTransaction } from './transaction.js';
 
 export interface RunOptions extends BudgetOptions {
   /** Reports the record changes and takes them back. The run stops before anything that would leave the workspace. */
@@ -46,8 +45,6 @@ export interface Call {
   /** Once it is true, the call cannot be started again. */
   hasActedOutside: boolean;
   readonly beforeActingOutside?: () => void;
-  /** The write transaction of the present attempt, once it has one. */
-  writer?: Connection;
   readonly handlers: () => Promise<RecordHandlers<Run>>;
   actions(schema: Schema): Promise<ActionTable>;
 }
@@ -70,10 +67,10 @@ export class Run {
   #logged = 0;
   readonly #warned = new Set<string>();
 
-  constructor(call: Call, session: Session, access: Access) {
+  constructor(call: Call, session: Session) {
     this.#call = call;
     this.#budget = call.budget;
-    this.#tx = new RunTransaction(session.tx.dialect, access, call.budget);
+    this.#tx = new RunTransaction(session.tx, call.budget);
     this.session = { ...session, tx: this.#tx, logic: logicIn<Run>(() => this, call.handlers) };
     this.newRecords = new NewRecords(this.session, this.#tx);
     this.settings = call.settings;
@@ -146,7 +143,7 @@ export class Run {
 
   /** Takes back what `work` did if it throws a catchable error. No other error may be caught. */
   savepoint<T>(work: () => Promise<T>): Promise<T> {
-    return this.#tx.savepoint(() => {
+    return this.#tx.inSavepoint(() => {
       this.#rememberPendingWrites();
       return work();
     }, isCatchable);
@@ -176,7 +173,7 @@ export class Run {
     await this.#tx.flush();
     await this.session.pendingWrites.assertSettled(this.session);
     if (this.#call.options.dryRun) throw new DryRunStop(what);
-    this.#call.writer?.beforeSideEffect?.();
+    this.#tx.beforeSideEffect();
     this.#call.beforeActingOutside?.();
     this.#call.hasActedOutside = true;
   }

@@ -1,62 +1,66 @@
-import { ModelwrightError } from '../common/errors.js';
-import type { Connection } from '../storage/database.js';
 import type { Dialect } from '../storage/dialect.js';
-import { type Cell, raw, type Sql } from '../storage/sql.js';
+import type { Cell, Sql } from '../storage/sql.js';
+import type { Savepoint, Transaction } from '../storage/transaction.js';
 import type { Budget } from './budget.js';
 
 /** Where the statements of a run go. */
-export interface Access {
-  /** Serves until the first write. */
-  read(statement: Sql): Promise<Cell[][]>;
-  writer(): Promise<Connection>;
+export interface RunTarget extends Transaction {
   /** The run is about to wait for something else. */
-  releaseSnapshot(): Promise<void>;
+  releaseSnapshot?(): Promise<void>;
 }
 
-export const accessTo = (tx: Connection): Access => ({
-  read: (statement) => tx.query(statement),
-  writer: async () => tx,
-  releaseSnapshot: async () => {},
-});
-
-export const readingAccessTo = (tx: Connection): Access => ({
-  ...accessTo(tx),
-  writer: () => Promise.reject(new ModelwrightError('READ_ONLY', 'No record can be changed while records are read.')),
-});
-
-interface Savepoint {
-  /** Of the database's savepoint, which is set at the next write and shared by all that were waiting for one. */
-  level?: number;
+/** A part of a run that can be taken back. */
+interface Level {
+  /** It is set at the next write, and shared by all levels that had none. */
+  savepoint?: Savepoint;
   /** How to put back what was changed in memory since. */
   readonly undo: Map<object, () => void>;
 }
 
-const onlyReads = ({ text }: Sql): boolean => /^\s*(SELECT|WITH)\b/.test(text) && !text.includes('nextval(');
-const newSavepoint = (): Savepoint => ({ undo: new Map() });
+const newLevel = (): Level => ({ undo: new Map() });
 
 /** The one transaction of a run, with its savepoints. Every statement is a moment to let others have a turn. */
-export class RunTransaction implements Connection {
+export class RunTransaction implements Transaction {
   readonly dialect: Dialect;
-  readonly #access: Access;
+  readonly #tx: RunTarget;
   readonly #budget: Budget;
-  readonly #outer: Savepoint[] = [];
-  #innermost = newSavepoint();
-  #writer: Connection | undefined;
+  readonly #outer: Level[] = [];
+  #innermost = newLevel();
   #deferred: (() => Promise<void>) | undefined;
 
-  constructor(dialect: Dialect, access: Access, budget: Budget) {
-    this.dialect = dialect;
-    this.#access = access;
+  constructor(tx: RunTarget, budget: Budget) {
+    this.dialect = tx.dialect;
+    this.#tx = tx;
     this.#budget = budget;
   }
 
   async query(statement: Sql): Promise<Cell[][]> {
     if (this.#deferred) await this.flush();
     if (this.#budget.isDue) await this.#budget.pause();
-    if (onlyReads(statement)) return this.#writer ? this.#writer.query(statement) : this.#access.read(statement);
-    this.#writer ??= await this.#access.writer();
-    if (this.#innermost.level === undefined) await this.#setSavepoint(this.#writer);
-    return this.#writer.query(statement);
+    return this.#tx.query(statement);
+  }
+
+  async execute(statement: Sql): Promise<Cell[][]> {
+    await this.#beforeWrite();
+    return this.#tx.execute(statement);
+  }
+
+  async savepoint(): Promise<Savepoint> {
+    await this.#beforeWrite();
+    const savepoint = await this.#tx.savepoint();
+    return {
+      rollBack: () => this.flush().then(savepoint.rollBack),
+      release: () => this.flush().then(savepoint.release),
+    };
+  }
+
+  async afterCommit(work: () => unknown): Promise<void> {
+    await this.#beforeWrite();
+    await this.#tx.afterCommit(work);
+  }
+
+  beforeSideEffect(): void {
+    this.#tx.beforeSideEffect();
   }
 
   /** Defers `write` until the next query or savepoint. It replaces a write that was deferred earlier. */
@@ -70,16 +74,16 @@ export class RunTransaction implements Connection {
     await write?.();
   }
 
-  releaseSnapshot(): Promise<void> {
-    return this.#access.releaseSnapshot();
+  async releaseSnapshot(): Promise<void> {
+    await this.#tx.releaseSnapshot?.();
   }
 
   /** Takes back all that `work` did if it throws an error that `isUndone` accepts. Any other must end the run. */
-  async savepoint<T>(work: () => Promise<T>, isUndone: (error: unknown) => boolean): Promise<T> {
+  async inSavepoint<T>(work: () => Promise<T>, isUndone: (error: unknown) => boolean): Promise<T> {
     await this.flush();
     const parent = this.#innermost;
     this.#outer.push(parent);
-    this.#innermost = newSavepoint();
+    this.#innermost = newLevel();
     let result: T;
     try {
       result = await work();
@@ -96,15 +100,15 @@ export class RunTransaction implements Connection {
   /** To the innermost savepoint, or to the start. */
   async rollBack(): Promise<void> {
     await this.flush();
-    const { level, undo } = this.#innermost;
-    if (level !== undefined) await this.#writer?.query(raw(`ROLLBACK TO SAVEPOINT run${level}`));
+    const { savepoint, undo } = this.#innermost;
+    await savepoint?.rollBack();
     for (const putBack of undo.values()) putBack();
     undo.clear();
   }
 
   /** For the end of the run, so memory is left as it is. */
   async rollBackAll(): Promise<void> {
-    await this.#writer?.query(raw('ROLLBACK TO SAVEPOINT run0'));
+    await (this.#outer[0] ?? this.#innermost).savepoint?.rollBack();
   }
 
   /** Call before changing something in memory. `capture` is asked, once for each savepoint, how to put it back. */
@@ -113,17 +117,18 @@ export class RunTransaction implements Connection {
     if (!undo.has(subject)) undo.set(subject, capture());
   }
 
-  async #setSavepoint(writer: Connection): Promise<void> {
-    const all = [...this.#outer, this.#innermost];
-    const level = all.findIndex((savepoint) => savepoint.level === undefined);
-    await writer.query(raw(`SAVEPOINT run${level}`));
-    for (const savepoint of all.slice(level)) savepoint.level = level;
+  async #beforeWrite(): Promise<void> {
+    if (this.#deferred) await this.flush();
+    if (this.#budget.isDue) await this.#budget.pause();
+    if (this.#innermost.savepoint) return;
+    const savepoint = await this.#tx.savepoint();
+    for (const level of [...this.#outer, this.#innermost]) level.savepoint ??= savepoint;
   }
 
-  async #release(parent: Savepoint): Promise<void> {
+  async #release(parent: Level): Promise<void> {
     await this.flush();
-    const { level, undo } = this.#innermost;
-    if (level === this.#outer.length) await this.#writer?.query(raw(`RELEASE SAVEPOINT run${level}`));
+    const { savepoint, undo } = this.#innermost;
+    if (savepoint !== parent.savepoint) await savepoint?.release();
     for (const [subject, putBack] of undo) if (!parent.undo.has(subject)) parent.undo.set(subject, putBack);
     this.#outer.pop();
     this.#innermost = parent;

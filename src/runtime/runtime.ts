@@ -33,6 +33,7 @@ import {
 import type { Connection, Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import { raw } from '../storage/sql.js';
+import { transact } from '../storage/transaction.js';
 import { Library } from '../workspace/library.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 
@@ -53,7 +54,7 @@ async function createBuiltInTables(database: Database): Promise<void> {
   const exist = async (tx: Connection): Promise<boolean> =>
     (await tx.query(raw('SELECT 1 FROM sys_storage LIMIT 1'))).length > 0;
   if (await exist(database)) return;
-  await database.transaction('exclusive', async (tx) => {
+  await transact(database, { mode: 'exclusive' }, async (tx) => {
     const nothing = new Schema(0, new Domain(new Model()), new Layout(), new Library());
     if (!(await exist(tx))) await migrate(tx, nothing, { ...nothing, domain: new Domain(builtInModel()) });
   });
@@ -94,7 +95,7 @@ export class Runtime {
       await createBuiltInTables(database);
       await moveOldCredentials(database, parts);
       const schemas = new SchemaCache();
-      const anySchema = await database.transaction('read', (tx) => schemas.within(tx));
+      const anySchema = await transact(database, { mode: 'read' }, (tx) => schemas.within(tx));
       const runner = new Runner(database, schemas, parts, checked);
       return new Runtime(database, parts, runner, anySchema, new KeptCalls(database));
     } catch (error) {

@@ -8,7 +8,7 @@ const DEACTIVATION = '%"built-in:entity:System.User.Active":false%';
 async function tieKeysToSubjects(tx: Connection): Promise<void> {
   const [slot] = await tx.query(sql`SELECT table_name, name FROM sys_storage WHERE element = ${USER_NAME}`);
   if (!slot) return;
-  await tx.query(sql`UPDATE sys_keys SET (issuer, subject) = (
+  await tx.execute(sql`UPDATE sys_keys SET (issuer, subject) = (
       SELECT i.issuer, i.subject FROM sys_identities i JOIN ${named(String(slot[0]))} u ON u.id = i.user_id
       WHERE u.${named(String(slot[1]))} = sys_keys.created_by ORDER BY 1, 2 LIMIT 1)
     WHERE parent_id IS NULL AND created_by NOT IN (SELECT author FROM sys_changes WHERE user_id IS NULL)`);
@@ -16,7 +16,7 @@ async function tieKeysToSubjects(tx: Connection): Promise<void> {
 
 /** Only the audit trail tells whether a change of the model or a person made a demo user inactive. */
 async function markPausedDemoUsers(tx: Connection): Promise<void> {
-  await tx.query(sql`UPDATE sys_demo_users SET paused = (
+  await tx.execute(sql`UPDATE sys_demo_users SET paused = (
     SELECT coalesce(tool, 'apply_mdl') IN ('apply_mdl', 'revert_change') AND action IS NULL FROM sys_audit
     WHERE record_id = sys_demo_users.user_id AND after_image LIKE ${DEACTIVATION} ORDER BY id DESC LIMIT 1)`);
 }

@@ -42,5 +42,5 @@ export async function createAuditTables(tx: Connection): Promise<void> {
 /** After entries were inserted with their ids. */
 export async function continueAuditNumbers(tx: Connection): Promise<void> {
   if (tx.dialect.name !== 'postgres') return;
-  await tx.query(raw(`SELECT setval(pg_get_serial_sequence('sys_audit', 'id'), max(id)) FROM sys_audit`));
+  await tx.execute(raw(`SELECT setval(pg_get_serial_sequence('sys_audit', 'id'), max(id)) FROM sys_audit`));
 }

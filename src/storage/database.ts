@@ -1,45 +1,33 @@
-import type { Dialect } from './dialect.js';
-import type { Cell, Sql } from './sql.js';
+import type { Cell, Executor, Sql } from './sql.js';
+import type { BeginOptions, Connection, OpenTransaction } from './transaction.js';
 
-export interface Connection {
-  readonly dialect: Dialect;
-  /** Runs one statement and returns its rows, each a list of cells in the order selected. */
-  query(statement: Sql): Promise<Cell[][]>;
-  /** Call in a transaction before doing what cannot be repeated. If it throws, the transaction starts again. */
-  beforeSideEffect?(): void;
-}
+export type { Connection };
 
 /**
- * - `read` sees one snapshot and never waits for a writer.
- * - `long read` is the same on connections of its own, so that other reads never wait for it.
- * - `write` is serializable with every other write.
- * - `sole write` keeps all other writers out, so it meets no conflict.
- * - `exclusive` does too, and has no limit of time, so it may change tables.
+ * One of the two engines. Its own `query` and `execute` run one statement in a transaction of its own. On PostgreSQL
+ * such a write neither waits for an exclusive transaction nor conflicts with a writer.
  */
-export type TransactionMode = 'read' | 'long read' | 'write' | 'sole write' | 'exclusive';
-
-/** One of the two engines. Its own `query` reads, outside any transaction. */
 export interface Database extends Connection {
   /** The absolute path of a SQLite file. */
   readonly file?: string;
-  /** Commits when `work` returns and rolls back when it throws. After a conflict, `work` runs again from the start. */
-  transaction<T>(mode: TransactionMode, work: (tx: Connection) => Promise<T>): Promise<T>;
+  /** For work that may run again after a conflict, use `transact`. */
+  begin(options: BeginOptions): Promise<OpenTransaction>;
   close(): Promise<void>;
 }
 
 /** The single number that a statement such as `SELECT count(*)` returns. */
-export async function queryNumber(connection: Connection, statement: Sql): Promise<number> {
+export async function queryNumber(connection: Pick<Executor, 'query'>, statement: Sql): Promise<number> {
   const [row] = await connection.query(statement);
   return Number(row?.[0] ?? 0);
 }
 
 /** The first column of each row, as text. */
-export async function queryColumn(connection: Connection, statement: Sql): Promise<string[]> {
+export async function queryColumn(connection: Pick<Executor, 'query'>, statement: Sql): Promise<string[]> {
   return (await connection.query(statement)).map(([cell]) => String(cell));
 }
 
-export async function runAll(connection: Connection, statements: readonly Sql[]): Promise<void> {
-  for (const statement of statements) await connection.query(statement);
+export async function runAll(connection: Executor, statements: readonly Sql[]): Promise<void> {
+  for (const statement of statements) await connection.execute(statement);
 }
 
 export function optionalText(cell: Cell | undefined): string | undefined {

@@ -1,7 +1,6 @@
 import type { ScalarType, Value } from '../common/scalar.js';
 import type { Calculator } from './calculator.js';
-import type { Connection } from './database.js';
-import type { Cell, Sql } from './sql.js';
+import type { Cell, Executor, Sql } from './sql.js';
 import type { TextPattern } from './text-pattern.js';
 
 export type DateBucket = 'day' | 'week' | 'month' | 'quarter' | 'year';
@@ -60,14 +59,14 @@ export interface Dialect {
   createSequence(name: string, first: string): Sql[];
   dropSequence(name: string): Sql[];
   /** The next `count` numbers, rising. */
-  takeFromSequence(tx: Connection, name: string, count: number): Promise<string[]>;
+  takeFromSequence(tx: Executor, name: string, count: number): Promise<string[]>;
   /** The number that would be taken next. */
-  upcomingInSequence(tx: Connection, name: string): Promise<string>;
+  upcomingInSequence(tx: Executor, name: string): Promise<string>;
   /** Sets that number, until a rollback. Other writers must be kept out. */
   restartSequence(name: string, upcoming: string): Sql;
   /** Lets rows be inserted in any order, until the transaction ends or the foreign keys are added. */
   readonly deferForeignKeys: readonly Sql[];
   /** A row for each: its table, its column and the table that it points at. */
-  listForeignKeys(tx: Connection): Promise<Cell[][]>;
-  listTables(tx: Connection): Promise<string[]>;
+  listForeignKeys(tx: Executor): Promise<Cell[][]>;
+  listTables(tx: Executor): Promise<string[]>;
 }

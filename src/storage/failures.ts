@@ -7,6 +7,11 @@ export function lockTimeout(): ModelwrightError {
   });
 }
 
+export const cancelled = (): ModelwrightError => new ModelwrightError('CANCELLED', 'The call was cancelled.');
+
+export const writeWhileReading = (): ModelwrightError =>
+  new ModelwrightError('READ_ONLY', 'No record can be changed while records are read.');
+
 export function tooComplex(cause?: unknown): ModelwrightError {
   return new ModelwrightError('LIMIT_EXCEEDED', 'The request is too large or too complex for the database.', {
     hint: 'Use fewer conditions or shorter values, or split the request.',

@@ -3,5 +3,5 @@ import { newCursorKey } from './format-3.js';
 
 export async function createFormat4(tx: Connection): Promise<void> {
   // A cursor of an earlier format describes its place in another way.
-  await tx.query(newCursorKey());
+  await tx.execute(newCursorKey());
 }

@@ -6,6 +6,7 @@ import { storageFailure } from './failures.js';
 import { createFormat3 } from './format-3.js';
 import { createFormat4 } from './format-4.js';
 import { raw, sql } from './sql.js';
+import { transact } from './transaction.js';
 
 export const WORKSPACE_TABLE = 'sys_workspace';
 export const RECORD_ID_SEQUENCE = 'sys_record_ids';
@@ -88,7 +89,7 @@ async function createFormat2(tx: Connection): Promise<void> {
     raw('CREATE INDEX sys_storage_by_change ON sys_storage (changed_in)'),
   ]);
   // Counts that last a minute are not worth a write to the log, which every call would wait for.
-  if (tx.dialect.name === 'postgres') await tx.query(raw('ALTER TABLE sys_rate_limits SET UNLOGGED'));
+  if (tx.dialect.name === 'postgres') await tx.execute(raw('ALTER TABLE sys_rate_limits SET UNLOGGED'));
   await createAuditTables(tx);
 }
 
@@ -113,9 +114,9 @@ async function readFormat(tx: Connection, newest: number): Promise<number> {
 export async function upgradeFormat(database: Database, migrations = FORMAT_MIGRATIONS): Promise<void> {
   const newest = migrations.length;
   if ((await readFormat(database, newest)) === newest) return;
-  await database.transaction('exclusive', async (tx) => {
+  await transact(database, { mode: 'exclusive' }, async (tx) => {
     // Read again under the lock: another process may have been first.
     for (const migrate of migrations.slice(await readFormat(tx, newest))) await migrate(tx);
-    await tx.query(sql`UPDATE sys_workspace SET format = ${newest}`);
+    await tx.execute(sql`UPDATE sys_workspace SET format = ${newest}`);
   });
 }

@@ -17,7 +17,7 @@ export async function addSharedUsage(
 ): Promise<Usage> {
   const { param } = database.dialect;
   const hasEnded = sql`held.ends_at <= ${param('long', String(now))}`;
-  const [[used, endsAt] = []] = await database.query(sql`INSERT INTO sys_rate_limits AS held (client, used, ends_at)
+  const [[used, endsAt] = []] = await database.execute(sql`INSERT INTO sys_rate_limits AS held (client, used, ends_at)
     VALUES (${client}, ${param('integer', calls)}, ${param('long', String(now + windowMs))}) ON CONFLICT (client) DO UPDATE SET
       used = excluded.used + CASE WHEN ${hasEnded} THEN 0 ELSE held.used END,
       ends_at = CASE WHEN ${hasEnded} THEN excluded.ends_at ELSE held.ends_at END
@@ -26,7 +26,7 @@ export async function addSharedUsage(
 }
 
 export async function forgetEndedUsage(database: Database, now: number): Promise<void> {
-  await database.query(
+  await database.execute(
     sql`DELETE FROM sys_rate_limits WHERE ends_at <= ${database.dialect.param('long', String(now))}`,
   );
 }

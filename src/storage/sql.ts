@@ -12,6 +12,17 @@ export class Sql {
 /** A read whose answer changes with any write. Work that goes on in another transaction need not get the same one. */
 export class VolatileSql extends Sql {}
 
+/** Makes, alters or drops a table or an index. It runs once, so no engine keeps it prepared. */
+export class SchemaSql extends Sql {}
+
+/** Runs one statement and returns its rows, each a list of cells in the order selected. */
+export interface Executor {
+  /** For a statement that changes nothing. */
+  query(statement: Sql): Promise<Cell[][]>;
+  /** For one that writes, or takes from a sequence. */
+  execute(statement: Sql): Promise<Cell[][]>;
+}
+
 /** Joins fragments; any other interpolated value becomes a parameter. */
 export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | string | number | null)[]): Sql {
   let text = strings[0] ?? '';
@@ -31,6 +42,8 @@ export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | str
 
 /** Text that the program itself wrote. */
 export const raw = (text: string | number): Sql => new Sql(String(text));
+
+export const ddl = (text: string): Sql => new SchemaSql(text);
 
 /** Table, column and index names are generated from a closed alphabet, so quoting needs no escapes. */
 export function quoteName(name: string): string {

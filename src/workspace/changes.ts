@@ -37,10 +37,10 @@ export interface Change extends Omit<Author, 'name'> {
 export async function storeChange(tx: Connection, stored: Change & { consequences: Consequences }): Promise<void> {
   const { change, madeAt, author, userId = null, keyId = null, client = null, message = null, summary } = stored;
   const { param } = tx.dialect;
-  await tx.query(sql`INSERT INTO sys_changes (id, made_at, author, user_id, key_id, client, message, summary, consequences)
+  await tx.execute(sql`INSERT INTO sys_changes (id, made_at, author, user_id, key_id, client, message, summary, consequences)
     VALUES (${change}, ${param('instant', madeAt)}, ${author}, ${param('long', userId)}, ${keyId}, ${client},
       ${message}, ${JSON.stringify(summary)}, ${JSON.stringify(stored.consequences)})`);
-  await tx.query(sql`UPDATE sys_workspace SET last_change = ${change}`);
+  await tx.execute(sql`UPDATE sys_workspace SET last_change = ${change}`);
 }
 
 /** Selects the changes to every document that has ever had this name, including changes made under its other names. */

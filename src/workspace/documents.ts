@@ -70,10 +70,10 @@ export async function storeEdit(tx: Connection, change: number, { document, remo
   const { id, language, kind, name, text, memberIds } = document;
   requireStorable(document);
   const content = sql`${language}, ${kind}, ${name}, ${removed ? null : text}, ${JSON.stringify(memberIds)}`;
-  await tx.query(
+  await tx.execute(
     sql`INSERT INTO sys_revisions (change_id, document_id, ${CONTENT}) VALUES (${change}, ${id}, ${content})`,
   );
-  await tx.query(sql`DELETE FROM sys_documents WHERE id = ${id}`);
+  await tx.execute(sql`DELETE FROM sys_documents WHERE id = ${id}`);
   if (removed) return;
-  await tx.query(sql`INSERT INTO sys_documents (change_id, id, ${CONTENT}) VALUES (${change}, ${id}, ${content})`);
+  await tx.execute(sql`INSERT INTO sys_documents (change_id, id, ${CONTENT}) VALUES (${change}, ${id}, ${content})`);
 }

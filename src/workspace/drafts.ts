@@ -44,7 +44,7 @@ export const listAllDrafts = (tx: Connection): Promise<Draft[]> => selectDrafts(
 
 /** Returns whether there was one. */
 export async function discardDraft(tx: Connection, author: Author, key: DocumentKey): Promise<boolean> {
-  return (await tx.query(sql`DELETE FROM sys_drafts WHERE ${isDraftOf(author, key)} RETURNING name`)).length > 0;
+  return (await tx.execute(sql`DELETE FROM sys_drafts WHERE ${isDraftOf(author, key)} RETURNING name`)).length > 0;
 }
 
 export async function saveDraft(tx: Connection, author: Author, draft: Omit<Draft, 'savedAt'>): Promise<void> {
@@ -56,6 +56,6 @@ export async function saveDraft(tx: Connection, author: Author, draft: Omit<Draf
     if (held >= LIMITS.draftsPerAuthor) throw overLimit('Too many drafts', LIMITS.draftsPerAuthor, 'Discard some.');
   }
   const savedAt = tx.dialect.param('instant', new Date().toISOString());
-  await tx.query(sql`INSERT INTO sys_drafts (holder, language, kind, name_key, name, text, base_revision, saved_at)
+  await tx.execute(sql`INSERT INTO sys_drafts (holder, language, kind, name_key, name, text, base_revision, saved_at)
     VALUES (${holder}, ${language}, ${kind}, ${name.toLowerCase()}, ${name}, ${text}, ${baseRevision}, ${savedAt})`);
 }

@@ -17,6 +17,6 @@ export async function readNotes(tx: Connection, prefix: string): Promise<Map<str
 
 /** Null removes the note. */
 export async function writeNote(tx: Connection, name: string, text: string | null): Promise<void> {
-  await tx.query(sql`DELETE FROM sys_notes WHERE name = ${name}`);
-  if (text !== null) await tx.query(sql`INSERT INTO sys_notes (name, text) VALUES (${name}, ${text})`);
+  await tx.execute(sql`DELETE FROM sys_notes WHERE name = ${name}`);
+  if (text !== null) await tx.execute(sql`INSERT INTO sys_notes (name, text) VALUES (${name}, ${text})`);
 }

@@ -31,8 +31,8 @@ export async function readSecretVersions(tx: Connection): Promise<SecretVersion[
 
 export async function storeSecret(tx: Connection, version: SecretVersion): Promise<void> {
   const { name, change, value = null, hosts = null, isSetByOwner } = version;
-  await tx.query(sql`DELETE FROM sys_secrets WHERE name = ${name} AND change_id = ${change}`);
-  await tx.query(
+  await tx.execute(sql`DELETE FROM sys_secrets WHERE name = ${name} AND change_id = ${change}`);
+  await tx.execute(
     sql`INSERT INTO sys_secrets (name, change_id, value, hosts, set_by_owner)
       VALUES (${name}, ${change}, ${value}, ${hosts}, ${isSetByOwner ? 1 : 0})`,
   );
@@ -42,7 +42,7 @@ export async function storeSecret(tx: Connection, version: SecretVersion): Promi
  * Erases a secret's values from before the given change. The rows stay, so a revert can tell that there was a value.
  */
 export async function eraseSecret(tx: Connection, name: string, before: number): Promise<void> {
-  await tx.query(sql`UPDATE sys_secrets SET value = NULL WHERE name = ${name} AND change_id < ${before}`);
+  await tx.execute(sql`UPDATE sys_secrets SET value = NULL WHERE name = ${name} AND change_id < ${before}`);
 }
 
 /** Hides the values of secrets in a text that goes into the history. */

@@ -4,6 +4,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { readScalar, Unfit } from '../common/scalar.js';
 import { listSome } from '../common/text.js';
 import type { Connection, Database } from '../storage/database.js';
+import { type Transaction, transact } from '../storage/transaction.js';
 import { type Author, type Consequences, listChanges, storeChange } from './changes.js';
 import { type Edit, readEditsSince, readVersion, storeEdit } from './documents.js';
 import { withoutSecrets } from './secrets.js';
@@ -112,12 +113,12 @@ async function record(
 export async function writeChange<Outcome extends ChangeEffects>(
   database: Database,
   request: ChangeRequest,
-  propose: (tx: Connection) => Promise<Proposal<Outcome>>,
+  propose: (tx: Transaction) => Promise<Proposal<Outcome>>,
 ): Promise<ChangeResult<Outcome>> {
   const message = readScalar('text', request.message ?? '');
   if (message instanceof Unfit) throw new ModelwrightError('INVALID_ARGUMENT', message.about('The message'));
   try {
-    return await database.transaction('exclusive', async (tx) => {
+    return await transact(database, { mode: 'exclusive' }, async (tx) => {
       const version = await readVersion(tx);
       const change = version + 1;
       const { edits, carryOut } = await propose(tx);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../src/storage/open.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { resolvePath } from '../../src/tools/paths.ts';
 import { unifiedDiff } from '../../src/workspace/diff.ts';
 import { discardDraft, listDrafts, readDraft, saveDraft } from '../../src/workspace/drafts.ts';
@@ -55,7 +56,7 @@ onEachEngine('drafts', (engine) => {
     const target = await engine.newTarget();
     const within = async (work) => {
       const database = await openDatabase(target);
-      return database.transaction('write', work).finally(() => database.close());
+      return transact(database, { mode: 'write' }, work).finally(() => database.close());
     };
     const [owner, namesake, key] = [
       { name: 'ann' },

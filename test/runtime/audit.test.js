@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { purgeAudit } from '../../src/records/audit/purge.ts';
 import { openDatabase } from '../../src/storage/open.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { newApp, refusal, withoutVersions } from '../support/app.js';
 import { overHttp } from '../support/clients.js';
 import { serveHttp } from '../support/command.js';
@@ -261,7 +262,7 @@ onEachEngine('the audit trail', (engine) => {
     const app = await shop(engine);
     await app.delete('Note', (await app.create('Note', { Text: 'private' })).id);
     const database = await openDatabase(app.target);
-    expect(await database.transaction('exclusive', purgeAudit).finally(() => database.close())).toBe(2);
+    expect(await transact(database, { mode: 'exclusive' }, purgeAudit).finally(() => database.close())).toBe(2);
     expect(JSON.stringify(await app.sql('SELECT * FROM sys_audit'))).not.toContain('private');
     expect((await app.audit()).map(({ op }) => op)).toEqual(['delete', 'create']);
     expect((await refusal(app.restore(await app.lastCall()))).message).toMatch(/purged/);

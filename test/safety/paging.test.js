@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { raw } from '../../src/storage/sql.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { newService, newStudio } from '../flow/support.js';
 import { newApp, refusal } from '../support/app.js';
 import { json } from '../support/command.js';
@@ -184,7 +185,7 @@ onEachEngine('Paging', (engine) => {
       AS 'BEGIN PERFORM pg_advisory_xact_lock(${LOCK}); RETURN NULL; END'`);
       await app.sql(`CREATE TRIGGER wait AFTER INSERT ON sys_audit FOR EACH ROW
       WHEN (NEW.record_id = ${app.ids[4]}) EXECUTE FUNCTION wait()`);
-      const [first, moved] = await database.transaction('read', async (tx) => {
+      const [first, moved] = await transact(database, { mode: 'read' }, async (tx) => {
         await tx.query(raw(`SELECT pg_advisory_xact_lock(${LOCK})`));
         const moving = app.update('Task', app.ids[4], { Price: -1 });
         const waiting = raw(`SELECT 1 FROM pg_locks WHERE objid = ${LOCK} AND NOT granted`);

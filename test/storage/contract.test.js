@@ -6,6 +6,7 @@ import { FORMAT_MIGRATIONS, upgradeFormat } from '../../src/storage/format.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { joinSql, raw, sql } from '../../src/storage/sql.ts';
 import { likePattern, literalPattern } from '../../src/storage/text-pattern.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
@@ -26,14 +27,14 @@ async function withColumn(engine, type, values = []) {
     { name: 'id', type: 'long' },
     { name: 'v', type },
   ];
-  await database.transaction('exclusive', (tx) =>
+  await transact(database, { mode: 'exclusive' }, (tx) =>
     runAll(tx, dialect.createTables([{ name: 't', primaryKey: ['id'], columns }])),
   );
   const fill = (next) =>
-    database.transaction('write', async (tx) => {
-      await tx.query(raw('DELETE FROM t'));
+    transact(database, { mode: 'write' }, async (tx) => {
+      await tx.execute(raw('DELETE FROM t'));
       const rows = next.map((value, index) => sql`(${raw(index + 1)}, ${dialect.param(type, value)})`);
-      if (rows.length > 0) await tx.query(sql`INSERT INTO t (id, v) VALUES ${joinSql(rows)}`);
+      if (rows.length > 0) await tx.execute(sql`INSERT INTO t (id, v) VALUES ${joinSql(rows)}`);
     });
   await fill(values);
   const select = async (statement, as = type) =>
@@ -124,7 +125,7 @@ onEachEngine('storage', (engine) => {
   test('a transaction that throws leaves nothing, tables included', async () => {
     const { database, dialect, select } = await withColumn(engine, 'integer', [1]);
     const before = (await dialect.listTables(database)).sort();
-    const failing = database.transaction('exclusive', async (tx) => {
+    const failing = transact(database, { mode: 'exclusive' }, async (tx) => {
       await runAll(tx, [raw('UPDATE t SET v = 2'), raw('CREATE TABLE u (id integer)')]);
       throw new Error('stop');
     });
@@ -136,11 +137,11 @@ onEachEngine('storage', (engine) => {
   test('a reader keeps its snapshot, and does not wait for a writer', async () => {
     const { database } = await withColumn(engine, 'integer', [1]);
     const read = (connection) => queryNumber(connection, raw('SELECT v FROM t'));
-    await database.transaction('read', async (reader) => {
+    await transact(database, { mode: 'read' }, async (reader) => {
       expect(await read(reader)).toBe(1);
-      await database.transaction('write', async (writer) => {
-        await writer.query(raw('UPDATE t SET v = 2'));
-        expect(await database.transaction('read', read)).toBe(1);
+      await transact(database, { mode: 'write' }, async (writer) => {
+        await writer.execute(raw('UPDATE t SET v = 2'));
+        expect(await transact(database, { mode: 'read' }, read)).toBe(1);
       });
       expect(await read(reader)).toBe(1);
     });
@@ -151,11 +152,11 @@ onEachEngine('storage', (engine) => {
     const { database, target, select } = await withColumn(engine, 'integer', [0]);
     const other = await open(target);
     const increment = (connection, mode) =>
-      connection.transaction(mode, async (tx) => {
+      transact(connection, { mode }, async (tx) => {
         const seen = await queryNumber(tx, raw('SELECT v FROM t'));
         // Only a timer can end this, so a waiter that blocked the loop would never get the lock.
         await new Promise((resolve) => setTimeout(resolve, 1));
-        await tx.query(sql`UPDATE t SET v = ${seen + 1}`);
+        await tx.execute(sql`UPDATE t SET v = ${seen + 1}`);
       });
     await Promise.all(
       Array.from({ length: 40 }, (_, n) => increment(n % 2 ? database : other, n % 7 ? 'write' : 'exclusive')),
@@ -165,9 +166,11 @@ onEachEngine('storage', (engine) => {
 
   test('a sequence counts up from its first value', async () => {
     const { database, dialect } = await withColumn(engine, 'integer');
-    await database.transaction('exclusive', (tx) => runAll(tx, dialect.createSequence('s$1', '9007199254740993')));
+    await transact(database, { mode: 'exclusive' }, (tx) =>
+      runAll(tx, dialect.createSequence('s$1', '9007199254740993')),
+    );
     const next = () =>
-      database.transaction('write', (tx) => dialect.takeFromSequence(tx, 's$1', 1).then(([value]) => value));
+      transact(database, { mode: 'write' }, (tx) => dialect.takeFromSequence(tx, 's$1', 1).then(([value]) => value));
     expect([await next(), await next()]).toEqual(['9007199254740993', '9007199254740994']);
   });
 
@@ -187,7 +190,7 @@ onEachEngine('storage', (engine) => {
 
   test('format migrations run once, all or none, and a newer format is refused', async () => {
     const { database, target, select } = await withColumn(engine, 'integer', [1]);
-    const double = (tx) => tx.query(raw('UPDATE t SET v = v * 2'));
+    const double = (tx) => tx.execute(raw('UPDATE t SET v = v * 2'));
     const broken = () => Promise.reject(new Error('stop'));
     await expect(upgradeFormat(database, [...FORMAT_MIGRATIONS, double, broken])).rejects.toThrow('stop');
     expect(await select(raw('SELECT v FROM t'))).toEqual([1]);

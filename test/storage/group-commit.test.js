@@ -6,10 +6,11 @@ import { queryColumn, runAll } from '../../src/storage/database.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { raw, sql } from '../../src/storage/sql.ts';
 import { SqliteConnection } from '../../src/storage/sqlite/connection.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { newApp } from '../actions/support.js';
 import { sqlite } from '../support/engines.js';
 
-const insert = (tx, value) => tx.query(sql`INSERT INTO t (v) VALUES (${value})`);
+const insert = (tx, value) => tx.execute(sql`INSERT INTO t (v) VALUES (${value})`);
 const outcomes = async (calls) =>
   (await Promise.allSettled(calls)).map(({ status, reason }) =>
     status === 'fulfilled' ? 'ok' : (reason.code ?? reason.message),
@@ -28,13 +29,13 @@ async function newTable() {
   const target = await sqlite.newTarget();
   const database = await openDatabase(target);
   onTestFinished(() => database.close());
-  await database.transaction('exclusive', (tx) =>
+  await transact(database, { mode: 'exclusive' }, (tx) =>
     runAll(tx, [
       raw('CREATE TABLE t (v TEXT PRIMARY KEY)'),
       raw('CREATE TABLE child (v TEXT REFERENCES t DEFERRABLE INITIALLY DEFERRED)'),
     ]),
   );
-  const write = (work) => database.transaction('write', work);
+  const write = (work) => transact(database, { mode: 'write' }, work);
   return {
     target,
     database,
@@ -49,18 +50,23 @@ test('writers that arrive together share a commit, and each failure takes back o
   const { write, add, stored } = await newTable();
   const commit = vi.spyOn(SqliteConnection.prototype, 'commit');
   const failing = write(async (tx) => {
-    await runAll(tx, [raw('SAVEPOINT run0'), sql`INSERT INTO t (v) VALUES (${'gone'})`]);
+    await tx.savepoint();
+    await insert(tx, 'gone');
     throw new Error('stop');
   });
   expect(await outcomes([failing])).toEqual(['stop']);
   const calls = [
-    write((tx) => tx.query(raw('SAVEPOINT run0')).then(() => insert(tx, 'a'))),
+    write((tx) => tx.savepoint().then(() => insert(tx, 'a'))),
     write((tx) => insert(tx, 'b').then(() => insert(tx, 'a'))),
-    // The first writer's savepoint is out of reach.
-    write((tx) => tx.query(raw('ROLLBACK TO run0'))),
+    // Its savepoint has the same name as the one that the first writer left open.
+    write(async (tx) => {
+      const savepoint = await tx.savepoint();
+      await insert(tx, 'undone');
+      await savepoint.rollBack();
+    }),
     add('c'),
   ];
-  expect(await outcomes(calls)).toEqual(['ok', 'SQLITE_CONSTRAINT_PRIMARYKEY', 'SQLITE_ERROR', 'ok']);
+  expect(await outcomes(calls)).toEqual(['ok', 'SQLITE_CONSTRAINT_PRIMARYKEY', 'ok', 'ok']);
   expect(await stored()).toEqual(['a', 'c']);
   expect(commit).toHaveBeenCalledTimes(1);
 });
@@ -69,13 +75,12 @@ test('queued writers wait for another process together, and a later one gets its
   const { target, add } = await newTable();
   const other = new Sqlite(target).exec('BEGIN IMMEDIATE');
   onTestFinished(() => other.close());
-  const query = vi.spyOn(SqliteConnection.prototype, 'query');
+  const tryToLock = vi.spyOn(SqliteConnection.prototype, 'tryToLock');
   const queued = outcomes([add('a'), add('b'), add('c')]);
-  await vi.waitFor(() => expect(query).toHaveBeenCalled());
+  await vi.waitFor(() => expect(tryToLock).toHaveBeenCalled());
   vi.spyOn(Date, 'now').mockReturnValue(Date.now() + LIMITS.lockWaitMs + 1);
   const later = add('d');
   expect(await queued).toEqual(['BUSY', 'BUSY', 'BUSY']);
-  await vi.waitFor(() => expect(query).toHaveBeenCalledTimes(4));
   other.exec('ROLLBACK');
   expect(await outcomes([later])).toEqual(['ok']);
 });
@@ -88,7 +93,7 @@ test('no reader sees a write, and no refusal tells of it, before its commit', as
 
 test('a failed commit fails each writer, and one that was refused for their writes runs again', async () => {
   const { write, add, stored } = await newTable();
-  const orphan = (tx) => tx.query(raw(`INSERT INTO child VALUES ('none')`));
+  const orphan = (tx) => tx.execute(raw(`INSERT INTO child VALUES ('none')`));
   const broken = 'SQLITE_CONSTRAINT_FOREIGNKEY';
   expect(await outcomes([add('a'), add('b'), add('a'), write(orphan)])).toEqual([broken, broken, 'ok', broken]);
   expect(await stored()).toEqual(['a']);
@@ -96,7 +101,7 @@ test('a failed commit fails each writer, and one that was refused for their writ
 
 test('when SQLite rolls the transaction back by itself, all in it fail and no later statement is stored', async () => {
   const { write, add, stored } = await newTable();
-  await write((tx) => tx.query(raw('PRAGMA max_page_count = 200')));
+  await write((tx) => tx.execute(raw('PRAGMA max_page_count = 200')));
   const first = add('first');
   const tooLarge = write(async (tx) => {
     await insert(tx, 'x'.repeat(2_000_000)).catch(() => {});
@@ -122,7 +127,7 @@ test("a statement that comes after its writer's end does not join the next write
 test.each(['write', 'sole write', 'exclusive'])('a quick writer is answered while a %s waits', async (mode) => {
   const { database, add, stored } = await newTable();
   const quick = add('quick');
-  const slow = database.transaction(mode, async (tx) => {
+  const slow = transact(database, { mode }, async (tx) => {
     await insert(tx, 'slow');
     await quick;
     expect(await stored()).toEqual(['quick']);
@@ -187,11 +192,11 @@ test('whatever writers do, on two connections, exactly the answered writes are s
     { minLength: 4, maxLength: 12 },
   );
   const property = fc.asyncProperty(writers, async (plans) => {
-    await database.transaction('write', (tx) => tx.query(raw('DELETE FROM t')));
+    await transact(database, { mode: 'write' }, (tx) => tx.execute(raw('DELETE FROM t')));
     const effects = plans.map(() => 0);
     const results = await outcomes(
       plans.map(({ on, mode, value, pause, actsOutside, fails }, n) =>
-        [database, other][on].transaction(mode, async (tx) => {
+        transact([database, other][on], { mode }, async (tx) => {
           await insert(tx, `#${n}`);
           await insert(tx, value);
           if (actsOutside) {

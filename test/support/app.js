@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest';
 import { ModelwrightError, openWorkspace } from '../../src/index.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { raw } from '../../src/storage/sql.ts';
+import { transact } from '../../src/storage/transaction.ts';
 
 /** The record tools as one caller, with less to type. */
 function toolsFor(nextReplica, as) {
@@ -49,7 +50,7 @@ export async function newApp(engine, script) {
 export async function runSql(target, text) {
   const database = await openDatabase(target);
   try {
-    const rows = await database.transaction('write', (tx) => tx.query(raw(text)));
+    const rows = await transact(database, { mode: 'write' }, (tx) => tx.execute(raw(text)));
     return rows.map((row) => row.map((cell) => (cell === null ? null : String(cell))));
   } finally {
     await database.close();

@@ -27,14 +27,14 @@ async function convertAssociation(migration: Migration, old: Slot, member: Assoc
     WHERE NOT (${isRecordOf(declaredIn, raw('link.id'))} AND ${isRecordOf(target, raw('link.target'))})`;
   if (await migration.refuseIfAny(`${label} has links that do not fit its new ends`, strays)) return;
   if (member.kind === 'set') {
-    await tx.query(
+    await tx.execute(
       sql`INSERT INTO ${next.links(member)} (${raw(FROM_COLUMN)}, ${raw(TO_COLUMN)}) SELECT id, target FROM ${links}`,
     );
   } else {
     const several = sql`SELECT id FROM ${links} GROUP BY id HAVING count(*) > 1`;
     if (await migration.refuseIfAny(`${label} cannot be a Reference while a record has several links`, several)) return;
     const table = next.table(declaredIn);
-    await tx.query(
+    await tx.execute(
       sql`UPDATE ${table} SET ${next.column(member)} = link.target FROM ${links} WHERE link.id = ${table}.id`,
     );
   }

@@ -49,7 +49,7 @@ async function fillDefault(migration: Migration, member: AttributeMember): Promi
   const where = sql`${column} IS NULL AND ${newcomers(migration, member)}`;
   const count = await migration.count(sql`SELECT id FROM ${table} WHERE ${where}`);
   if (count === 0) return;
-  await tx.query(sql`UPDATE ${table} SET ${column} = ${tx.dialect.param(member.storedAs, initial)} WHERE ${where}`);
+  await tx.execute(sql`UPDATE ${table} SET ${column} = ${tx.dialect.param(member.storedAs, initial)} WHERE ${where}`);
   migration.report.values.push(`Gives ${plural(count, 'record')} the default of ${label(member)}`);
 }
 
@@ -90,7 +90,7 @@ async function startNumbering(migration: Migration, wanted: WantedSlot, member: 
   };
   const start = tx.dialect.param('long', await upcoming());
   const count = await migration.count(sql`SELECT id FROM ${table} WHERE ${column} IS NULL`);
-  await tx.query(sql`UPDATE ${table} SET ${column} = numbered.place
+  await tx.execute(sql`UPDATE ${table} SET ${column} = numbered.place
     FROM (SELECT id, row_number() OVER (ORDER BY id) - 1 + ${start} AS place FROM ${table} WHERE ${column} IS NULL) numbered
     WHERE ${table}.id = numbered.id`);
   if (count > 0) migration.report.values.push(`Numbers ${plural(count, 'record')} in ${label(member)}`);

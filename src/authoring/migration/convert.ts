@@ -70,7 +70,7 @@ export async function convertColumn(migration: Migration, source: Column, target
     }
     converted += writes.length;
     if (unfit.length === 0 && writes.length > 0) {
-      await tx.query(sql`UPDATE ${table} SET ${target.name} = written.column2
+      await tx.execute(sql`UPDATE ${table} SET ${target.name} = written.column2
         FROM (VALUES ${joinSql(writes)}) written WHERE ${table}.id = written.column1`);
     }
     after = rows.length === PAGE ? String(rows.at(-1)?.[0]) : undefined;

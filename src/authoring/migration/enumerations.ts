@@ -53,8 +53,8 @@ export async function respellEnumerationValues(migration: Migration, which: 'jus
       );
       // In two steps, because a unique index looks at each row as it is written, and two values may swap names.
       const table = named(slot.table);
-      await tx.query(sql`UPDATE ${table} SET ${column} = '>' || CASE ${column} ${cases} END WHERE ${isRespelled}`);
-      await tx.query(sql`UPDATE ${table} SET ${column} = substr(${column}, 2) WHERE ${column} LIKE '>%'`);
+      await tx.execute(sql`UPDATE ${table} SET ${column} = '>' || CASE ${column} ${cases} END WHERE ${isRespelled}`);
+      await tx.execute(sql`UPDATE ${table} SET ${column} = substr(${column}, 2) WHERE ${column} LIKE '>%'`);
     }
     if (count > 0) migration.report.values.push(`Respells ${plural(count, 'value')} of ${element.name.text}`);
   }

@@ -33,9 +33,9 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
       WHERE ${isOfType(next, [type])} AND NOT EXISTS (SELECT 1 FROM ${table} held WHERE held.id = own.id)`;
     if (migration.returned('table', entity.id)) {
       // While the table was parked, deletes and updates passed it by.
-      await tx.query(sql`DELETE FROM ${table} WHERE ${isOfType(next, [type])}
+      await tx.execute(sql`DELETE FROM ${table} WHERE ${isOfType(next, [type])}
         AND NOT EXISTS (SELECT 1 FROM ${next.table(type)} own WHERE own.id = ${table}.id)`);
-      await tx.query(sql`UPDATE ${table} SET ${version} = (SELECT own.${version} FROM ${next.table(type)} own
+      await tx.execute(sql`UPDATE ${table} SET ${version} = (SELECT own.${version} FROM ${next.table(type)} own
         WHERE own.id = ${table}.id) WHERE ${isOfType(next, [type])}`);
     }
     const count = await migration.count(sql`SELECT id ${lacking}`);
@@ -43,7 +43,7 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
     // Only now, because a default may need a secret that is not set yet.
     const defaults = attributes.map((member) => tx.dialect.param(member.storedAs, initialValue(next, member)));
     await suspendUniqueIndexes(migration, entity);
-    await tx.query(sql`INSERT INTO ${table} (${columns}) SELECT ${joinSql([...identity, ...defaults])} ${lacking}`);
+    await tx.execute(sql`INSERT INTO ${table} (${columns}) SELECT ${joinSql([...identity, ...defaults])} ${lacking}`);
     migration.joined.set(entity.id, [...(migration.joined.get(entity.id) ?? []), type]);
     migration.report.values.push(`Makes ${plural(count, 'record')} of ${type.name.text} also ${entity.name.text}`);
   }
@@ -103,6 +103,6 @@ export async function leaveGeneralizations(migration: Migration, moves: readonly
     if (isRefused) continue;
     const count = await migration.count(sql`SELECT id FROM ${next.table(entity)} WHERE ${isLeaving}`);
     if (count > 0) migration.report.values.push(`Makes ${plural(count, 'record')} no longer ${entity.name.text}`);
-    await tx.query(sql`DELETE FROM ${next.table(entity)} WHERE ${isLeaving}`);
+    await tx.execute(sql`DELETE FROM ${next.table(entity)} WHERE ${isLeaving}`);
   }
 }

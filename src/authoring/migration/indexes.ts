@@ -2,7 +2,7 @@ import type { Schema, Slot } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { IndexDefinition } from '../../storage/dialect.js';
-import { named, sql } from '../../storage/sql.js';
+import { ddl, quoteName, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
 import { defineIndex, wantedIndexes } from './wanted-indexes.js';
 import { labelOf } from './wanted-slots.js';
@@ -19,7 +19,7 @@ async function refuseDuplicates(migration: Migration, member: Member): Promise<v
 /** Indexes hold no data of their own, so one that is no longer wanted is really dropped. */
 async function dropIndex({ tx, next, change }: Migration, slot: Slot): Promise<void> {
   await next.layout.purge(tx, change, slot);
-  await tx.query(sql`DROP INDEX IF EXISTS ${named(slot.name)}`);
+  await tx.execute(ddl(`DROP INDEX IF EXISTS ${quoteName(slot.name)}`));
 }
 
 const indexesOn = ({ layout }: Schema, tables: ReadonlySet<string | undefined>): Slot[] =>
@@ -54,6 +54,6 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
     const { table, columns } = definition;
     const name = `${table}$by_${columns.map((column) => column.name).join('_')}`;
     const slot = await next.layout.add(tx, change, { kind: 'index', element, shape: '', table, name });
-    await tx.query(tx.dialect.createIndex({ ...definition, name: slot.name }));
+    await tx.execute(tx.dialect.createIndex({ ...definition, name: slot.name }));
   }
 }

@@ -1,5 +1,5 @@
 import { type Caller, Layout, localOwner, Schema } from '../../core/index.js';
-import type { Connection } from '../../storage/database.js';
+import type { Transaction } from '../../storage/transaction.js';
 import { convertAssociations } from './associations.js';
 import { checkRequired, migrateNumbering, migrateValues } from './attributes.js';
 import { createSlots } from './create-slots.js';
@@ -20,7 +20,7 @@ export interface MigrateOptions {
 
 /** Makes the tables fit the next model, inside the caller's exclusive transaction, or throws what is in the way. */
 export async function migrate(
-  tx: Connection,
+  tx: Transaction,
   previous: Schema,
   next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
   { caller = localOwner(), reverted }: MigrateOptions = {},

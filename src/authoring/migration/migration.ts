@@ -4,8 +4,9 @@ import type { Schema } from '../../core/index.js';
 import { type Slot, type SlotKind, slotKey, TYPE_COLUMN } from '../../core/index.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type ElementChange, planChanges } from '../../mdl/plan/plan.js';
-import { type Connection, queryColumn, queryNumber } from '../../storage/database.js';
+import { queryColumn, queryNumber } from '../../storage/database.js';
 import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import type { Transaction } from '../../storage/transaction.js';
 import { affectedEntities } from './affected.js';
 import { type Slots, wantedSlots } from './wanted-slots.js';
 
@@ -44,7 +45,7 @@ export class Migration {
   readonly #refusals: string[] = [];
 
   constructor(
-    readonly tx: Connection,
+    readonly tx: Transaction,
     readonly previous: Schema,
     readonly next: Schema,
     /** The change that is being taken back, whose parked data returns. */

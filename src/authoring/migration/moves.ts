@@ -52,7 +52,7 @@ export async function copyMovedValues(migration: Migration, moves: readonly Move
     const source = sql`${previous.table(from.declaredIn)} source WHERE ${isOfType(next, types, raw('source'))}`;
     const count = await migration.count(sql`SELECT id FROM ${source} AND ${previous.column(from)} IS NOT NULL`);
     await suspendUniqueIndexes(migration, to.declaredIn);
-    await tx.query(sql`UPDATE ${table} SET ${next.column(to)} = source.${previous.column(from)}
+    await tx.execute(sql`UPDATE ${table} SET ${next.column(to)} = source.${previous.column(from)}
       FROM ${source} AND source.id = ${table}.id`);
     if (to.kind === 'attribute' && hasType(to, 'Enumeration')) {
       // The same change may have dropped one of the values.

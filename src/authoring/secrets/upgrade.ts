@@ -3,6 +3,7 @@ import { Secrets } from '../../core/index.js';
 import { type Connection, type Database, optionalText } from '../../storage/database.js';
 import { UNMOVED_SECRETS_NOTE } from '../../storage/format-3.js';
 import { raw, sql } from '../../storage/sql.js';
+import { transact } from '../../storage/transaction.js';
 import { type Document, toDocument } from '../../workspace/documents.js';
 import { Library } from '../../workspace/library.js';
 import { readNotes, writeNote } from '../../workspace/notes.js';
@@ -50,9 +51,9 @@ async function moveFromHistory({ tx, languages, marks, values }: Upgrade): Promi
 }
 
 async function rewrite(tx: Connection, change: number, { id, text: old }: Document, text: string): Promise<void> {
-  await tx.query(sql`UPDATE sys_revisions SET text = ${text} WHERE document_id = ${id} AND change_id = ${change}`);
-  await tx.query(sql`UPDATE sys_documents SET text = ${text} WHERE id = ${id} AND change_id = ${change}`);
-  await tx.query(
+  await tx.execute(sql`UPDATE sys_revisions SET text = ${text} WHERE document_id = ${id} AND change_id = ${change}`);
+  await tx.execute(sql`UPDATE sys_documents SET text = ${text} WHERE id = ${id} AND change_id = ${change}`);
+  await tx.execute(
     sql`UPDATE sys_drafts SET base_revision = ${revisionOf(text)} WHERE base_revision = ${revisionOf(old)}`,
   );
 }
@@ -66,7 +67,7 @@ async function moveFromDrafts({ tx, languages, values }: Upgrade, documents: Lib
     const text = mover.fromDraft(draft, [documents.find(draft)?.text ?? '']);
     for (const [, value] of mover.moved) values.add(value);
     await mover.store(tx, 0);
-    await tx.query(sql`UPDATE sys_drafts SET text = ${text}
+    await tx.execute(sql`UPDATE sys_drafts SET text = ${text}
       WHERE holder = ${holder} AND language = ${language} AND kind = ${kind} AND name = ${name}`);
   }
 }
@@ -81,7 +82,7 @@ async function scrubChanges({ tx, values }: Upgrade): Promise<void> {
       consequences && JSON.stringify(scrubber.json(JSON.parse(consequences))),
     ];
     if (cleanMessage === (message ?? null) && cleanConsequences === (consequences ?? null)) continue;
-    await tx.query(
+    await tx.execute(
       sql`UPDATE sys_changes SET message = ${cleanMessage}, consequences = ${cleanConsequences} WHERE id = ${Number(row[2])}`,
     );
   }
@@ -92,7 +93,7 @@ const isPending = async (tx: Connection): Promise<boolean> => (await readNotes(t
 /** Once for each workspace that was made in an earlier format, all or nothing. */
 export async function moveOldCredentials(database: Database, parts: Parts): Promise<void> {
   if (!(await isPending(database))) return;
-  await database.transaction('exclusive', async (tx) => {
+  await transact(database, { mode: 'exclusive' }, async (tx) => {
     if (!(await isPending(tx))) return;
     const notes = await readNotes(tx, PASSWORD_NOTES);
     const marks = new Map([...notes].map(([name, value]) => [name.slice(PASSWORD_NOTES.length), value]));

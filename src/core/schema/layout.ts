@@ -119,7 +119,7 @@ export class Layout {
     const { kind, element, shape, table } = wish;
     const slot = { ...wish, name: this.#claimName(wish), number: this.#lastNumber + 1, madeIn: change };
     this.#take(slot);
-    await tx.query(sql`INSERT INTO sys_storage (number, kind, element, shape, table_name, name, made_in, changed_in)
+    await tx.execute(sql`INSERT INTO sys_storage (number, kind, element, shape, table_name, name, made_in, changed_in)
       VALUES (${slot.number}, ${kind}, ${element}, ${shape}, ${table}, ${slot.name}, ${change}, ${change})`);
     return slot;
   }
@@ -127,19 +127,21 @@ export class Layout {
   async park(tx: Connection, slot: Slot, parking: Parking): Promise<void> {
     const { change, lastId = null, auditCall = null } = parking;
     this.#take({ ...slot, parking });
-    await tx.query(sql`UPDATE sys_storage SET parked_in = ${change}, changed_in = ${change},
+    await tx.execute(sql`UPDATE sys_storage SET parked_in = ${change}, changed_in = ${change},
       last_id = ${tx.dialect.param('long', lastId)}, audit_call = ${auditCall} WHERE number = ${slot.number}`);
   }
 
   async unpark(tx: Connection, change: number, slot: Slot): Promise<void> {
     this.#take({ ...slot, parking: undefined });
-    await tx.query(sql`UPDATE sys_storage SET parked_in = NULL, changed_in = ${change} WHERE number = ${slot.number}`);
+    await tx.execute(
+      sql`UPDATE sys_storage SET parked_in = NULL, changed_in = ${change} WHERE number = ${slot.number}`,
+    );
   }
 
   /** The caller drops the object. Its name and number stay taken. */
   async purge(tx: Connection, change: number, slot: Slot): Promise<void> {
     this.#take(slot, true);
-    await tx.query(sql`UPDATE sys_storage SET parked_in = coalesce(parked_in, ${change}), purged_in = ${change},
+    await tx.execute(sql`UPDATE sys_storage SET parked_in = coalesce(parked_in, ${change}), purged_in = ${change},
       changed_in = ${change} WHERE number = ${slot.number}`);
   }
 

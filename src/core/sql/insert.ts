@@ -43,7 +43,7 @@ export async function insertRows(
         let at = 0;
         for (const type of types) params.push(encode(type, row[at++] ?? null));
       }
-      returned.push(...(await tx.query(new Sql(text, params))));
+      returned.push(...(await tx.execute(new Sql(text, params))));
     }
   }
   return returned;

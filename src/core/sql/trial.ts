@@ -1,10 +1,10 @@
-import { type Connection, runAll } from '../../storage/database.js';
-import { raw } from '../../storage/sql.js';
+import type { Transaction } from '../../storage/transaction.js';
 
 /** Does the work and takes its writes back. If it throws, the whole transaction must be rolled back. */
-export async function onTrial<T>(tx: Connection, work: () => Promise<T>): Promise<T> {
-  await tx.query(raw('SAVEPOINT trial'));
+export async function onTrial<T>(tx: Transaction, work: () => Promise<T>): Promise<T> {
+  const savepoint = await tx.savepoint();
   const result = await work();
-  await runAll(tx, [raw('ROLLBACK TO trial'), raw('RELEASE trial')]);
+  await savepoint.rollBack();
+  await savepoint.release();
   return result;
 }

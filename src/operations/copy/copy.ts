@@ -10,6 +10,7 @@ import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
 import { newCursorKey } from '../../storage/format-3.js';
 import { assertSelfContained, connect, isPostgresUrl, syncName } from '../../storage/open.js';
 import { named, sql } from '../../storage/sql.js';
+import { transact } from '../../storage/transaction.js';
 import { copyRows } from './copy-rows.js';
 import { createSystemTables, readStructure } from './structure.js';
 
@@ -56,14 +57,14 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
   }
   await continueAuditNumbers(tx);
   // A cursor names a state of the original's audit trail, and would skip or repeat records here.
-  await tx.query(newCursorKey());
+  await tx.execute(newCursorKey());
   return { change: schema.version, rows };
 }
 
 async function copyInto(session: Session, target: string, options: CopyOptions): Promise<CopyReport> {
   const database = await connect(target);
   try {
-    return await database.transaction('exclusive', (tx) => fill(session, tx, options));
+    return await transact(database, { mode: 'exclusive' }, (tx) => fill(session, tx, options));
   } finally {
     await database.close();
   }

@@ -29,7 +29,8 @@ export async function createSystemTables(tx: Connection): Promise<TableDefinitio
       return tx.dialect.addColumn(name, column);
     },
   };
-  for (const step of FORMAT_MIGRATIONS) await step({ dialect, query: (statement) => tx.query(statement) });
+  for (const step of FORMAT_MIGRATIONS)
+    await step({ dialect, query: (statement) => tx.query(statement), execute: (statement) => tx.execute(statement) });
   return [...tables.values()];
 }
 

@@ -64,7 +64,7 @@ export class Identities {
     const wanted = this.#numbered.map((one) => [schema.slot('sequence', one).name, numbers.get(one) ?? 0] as const);
     for (const [name, highest] of [[RECORD_ID_SEQUENCE, id] as const, ...wanted]) {
       const upcoming = BigInt(await tx.dialect.upcomingInSequence(tx, name));
-      await tx.query(tx.dialect.restartSequence(name, String(upcoming > highest ? upcoming : highest + 1)));
+      await tx.execute(tx.dialect.restartSequence(name, String(upcoming > highest ? upcoming : highest + 1)));
     }
   }
 

@@ -20,8 +20,7 @@ import {
 } from '../../records/index.js';
 import type { InPart } from '../../run/index.js';
 import { DryRunStop } from '../../run/index.js';
-import { type Connection, runAll } from '../../storage/database.js';
-import { raw } from '../../storage/sql.js';
+import type { Transaction } from '../../storage/transaction.js';
 import type { Findings, Place } from './findings.js';
 import type { ParsedRow, Pointer, RowParser } from './parsed-rows.js';
 
@@ -36,10 +35,11 @@ export interface LateLink {
 }
 
 /** Also releases the savepoints that event handlers leave, which would pile up. */
-async function inSavepoint(tx: Connection, work: () => Promise<boolean>): Promise<boolean> {
-  await tx.query(raw('SAVEPOINT load_row'));
+async function inSavepoint(tx: Transaction, work: () => Promise<boolean>): Promise<boolean> {
+  const savepoint = await tx.savepoint();
   const isDone = await work();
-  await runAll(tx, [...(isDone ? [] : [raw('ROLLBACK TO load_row')]), raw('RELEASE load_row')]);
+  if (!isDone) await savepoint.rollBack();
+  await savepoint.release();
   return isDone;
 }
 

@@ -22,6 +22,6 @@ export async function followMove(tx: Connection, types: readonly Entity[], from:
     'text',
     types.map(({ id }) => id),
   );
-  await tx.query(sql`UPDATE sys_audit SET ${moved('before_image')}, ${moved('after_image')}
+  await tx.execute(sql`UPDATE sys_audit SET ${moved('before_image')}, ${moved('after_image')}
     WHERE ${ofTypes} AND (${holds('before_image')} OR ${holds('after_image')})`);
 }

@@ -153,7 +153,7 @@ export async function restoreParked(session: Session, type: Entity, id: string, 
   for (const part of partsOf(session.schema, type)) {
     const kept = image[part.key] ?? null;
     const statement = kept !== null && restoring(session, part, id, kept);
-    if (statement) await session.tx.query(statement);
+    if (statement) await session.tx.execute(statement);
   }
 }
 
@@ -163,6 +163,6 @@ export async function emptyOriginals({ schema, tx }: Session, type: Entity, id: 
     const { element } = part.slot;
     if (image[element] !== null || schema.layout.find('column', element)?.shape !== 'Boolean') continue;
     const { table, far } = pairOf(part);
-    await tx.query(sql`UPDATE ${table} SET ${far} = NULL WHERE id = ${tx.dialect.param('long', id)}`);
+    await tx.execute(sql`UPDATE ${table} SET ${far} = NULL WHERE id = ${tx.dialect.param('long', id)}`);
   }
 }

@@ -37,7 +37,7 @@ export async function nameRoleRecords(session: Session, changes: readonly Elemen
     schema.roleMember('ModelGUID'),
   ];
   for (const { id, name } of userRoles(changes, { dropped: false })) {
-    const named = await tx.query(sql`UPDATE ${schema.table(entity)} SET ${schema.column(nameMember)} = ${name.text}
+    const named = await tx.execute(sql`UPDATE ${schema.table(entity)} SET ${schema.column(nameMember)} = ${name.text}
       WHERE ${schema.column(idMember)} = ${id} RETURNING id`);
     if (named.length === 0)
       await insertRecord(
@@ -64,7 +64,7 @@ export async function parkRoleRecords(session: Session, changes: readonly Elemen
   const losses: string[] = [];
   for (const { id, name } of userRoles(changes, { dropped: true })) {
     const isRole = sql`${schema.column(schema.roleMember('ModelGUID'))} = ${id}`;
-    await tx.query(sql`UPDATE ${roles} SET ${schema.column(schema.roleMember('Name'))} = NULL WHERE ${isRole}`);
+    await tx.execute(sql`UPDATE ${roles} SET ${schema.column(schema.roleMember('Name'))} = NULL WHERE ${isRole}`);
     const holders = await countHolders(session, id, sql`${raw(FROM_COLUMN)} NOT IN (${UNUSED_DEMO_USERS})`);
     if (holders > 0) losses.push(`the role ${name.text} of ${plural(holders, 'user')}`);
   }

@@ -85,7 +85,7 @@ export async function assertManagesUsers(session: Session, all: readonly RecordW
 async function unpauseDemoUsers({ tx, schema }: Session, writes: readonly RecordWrite[]): Promise<void> {
   const ids = writes.flatMap(({ id, isNew, values }) => (!isNew && values.has(schema.userMember('Active')) ? id : []));
   if (ids.length > 0)
-    await tx.query(sql`UPDATE sys_demo_users SET paused = NULL WHERE ${isAnyId(tx.dialect, raw('user_id'), ids)}`);
+    await tx.execute(sql`UPDATE sys_demo_users SET paused = NULL WHERE ${isAnyId(tx.dialect, raw('user_id'), ids)}`);
 }
 
 export async function beforeWritingUsers(session: Session, all: readonly RecordWrite[]): Promise<void> {

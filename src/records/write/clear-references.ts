@@ -25,7 +25,7 @@ function clearedEntries(dependents: readonly Dependent[]): Entry[] {
 async function unlink({ schema, tx }: Session, { member }: Dependent, links: readonly Dependent[]): Promise<void> {
   const isOneOf = (column: string, end: 'id' | 'target'): Sql =>
     isAnyId(tx.dialect, raw(column), [...new Set(links.map((link) => link[end]))]);
-  await tx.query(
+  await tx.execute(
     member.kind === 'set'
       ? sql`DELETE FROM ${schema.links(member)} WHERE ${isOneOf(FROM_COLUMN, 'id')} AND ${isOneOf(TO_COLUMN, 'target')}`
       : sql`UPDATE ${schema.table(member.declaredIn)} SET ${schema.column(member)} = NULL WHERE ${isOneOf('id', 'id')}`,

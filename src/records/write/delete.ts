@@ -77,7 +77,7 @@ async function erase(session: Session, doomed: Records, isCleared?: MemberTest):
   // Those that a cascade reached go first, so that the foreign keys find nothing left to clear.
   for await (const [type, ids] of inBatches(byType.toReversed().map(([type, ids]) => [type, ids.reverse()]))) {
     for (const table of schema.domain.lineage(type)) {
-      await tx.query(sql`DELETE FROM ${schema.table(table)} WHERE ${isAnyId(tx.dialect, raw('id'), ids)}`);
+      await tx.execute(sql`DELETE FROM ${schema.table(table)} WHERE ${isAnyId(tx.dialect, raw('id'), ids)}`);
     }
   }
 }

@@ -16,7 +16,7 @@ async function assign({ schema, tx }: Session, records: readonly RecordKey[], as
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
     const isOne = isAnyId(tx.dialect, raw('id'), [...new Set(own.map(({ id }) => id))]);
     for (const entity of schema.domain.lineage(type))
-      await tx.query(sql`UPDATE ${schema.table(entity)} SET ${assignment} WHERE ${isOne}`);
+      await tx.execute(sql`UPDATE ${schema.table(entity)} SET ${assignment} WHERE ${isOne}`);
   }
 }
 

@@ -6,7 +6,10 @@ import { isFailure } from '../../common/results.js';
 import { quote } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import type { Session } from '../../records/index.js';
-import type { Connection, Database } from '../../storage/database.js';
+import type { Database } from '../../storage/database.js';
+import { cancelled } from '../../storage/failures.js';
+import { type BeginOptions, type Transaction, transact } from '../../storage/transaction.js';
+import { conflictAfterSending } from '../failures.js';
 import type { CallWatcher } from '../runner.js';
 import { Arguments } from './arguments.js';
 import { LateCommit } from './late-commit.js';
@@ -136,26 +139,36 @@ export class KeyedCall {
   }
 
   async #run(): Promise<object> {
-    const keep = async (tx: Connection, reply: object): Promise<void> => {
+    const keep = async (tx: Transaction, reply: object): Promise<void> => {
       if (this.#hasActedOutside || !isFailure(reply)) await this.#keep(tx, 'done', reply);
     };
-    const late = new LateCommit<object>(this.#calls.database, {
-      run: (database) =>
-        this.#perform(this.#holdsKey, this.#request.isOpaque ? undefined : [database, this.#watcher(database)]),
-      hasActedOutside: () => this.#hasActedOutside,
-      beforeCommit: keep,
+    const { database } = this.#calls;
+    const begin = async (options: BeginOptions): Promise<LateCommit> => {
+      const late = new LateCommit(database, () => this.#hasActedOutside);
+      if (!options.conflicts) return late;
+      // The call has gone on with a value that no longer holds, so all of it runs again.
+      if (this.#hasActedOutside) throw conflictAfterSending();
+      late.tx = await database.begin(options);
+      return late;
+    };
+    const { reply, isKept } = await transact({ begin }, { mode: 'write' }, async (late) => {
+      const reply = await this.#perform(
+        this.#holdsKey,
+        this.#request.isOpaque ? undefined : [late, this.#watcher(late)],
+      );
+      if (late.tx) await keep(late.tx, reply);
+      return { reply, isKept: late.tx !== undefined };
     });
-    const reply = await late.result();
-    if (late.hasWritten) return reply;
+    if (isKept) return reply;
     const kept = this.#write((tx) => keep(tx, reply));
     // What was done outside has succeeded, whether or not that can be stored.
     await (this.#hasActedOutside ? kept.catch(ignore) : kept);
     return reply;
   }
 
-  #watcher(database: LateCommit<object>): CallWatcher {
+  #watcher(database: LateCommit): CallWatcher {
     return {
-      hasUncommittedWork: () => database.hasWritten,
+      hasUncommittedWork: () => database.tx !== undefined,
       sessionStarted: (session) => this.#sessions.push(session),
       beforeActingOutside: () => {
         if (!this.#holdsKey) throw new KeyNeeded();
@@ -164,7 +177,7 @@ export class KeyedCall {
     };
   }
 
-  async #keep(tx: Connection, state: KeptCall['state'], reply: object): Promise<void> {
+  async #keep(tx: Transaction, state: KeptCall['state'], reply: object): Promise<void> {
     // The model knows a password that its name does not show.
     this.#args.mayHoldSecrets ||= this.#sessions.some(({ spent }) => spent.hashes > 0);
     const fingerprint = await this.#args.fingerprint();
@@ -172,15 +185,15 @@ export class KeyedCall {
     const outcome = JSON.stringify(await outcomeOf(tx, this.#request.caller, this.#args, reply, secrets));
     const call = { ...this.#entry(state), fingerprint, outcome };
     if (!(await (this.#holdsKey ? endCall : addCall)(tx, call))) throw new KeyTaken();
-    this.#quota.add(outcome.length);
+    await tx.afterCommit(() => this.#quota.add(outcome.length));
   }
 
   #entry(state: KeptCall['state']): KeptCall {
     return { id: this.#id, holder: this.#holder, tool: this.#request.tool, state, savedAt: Date.now() };
   }
 
-  #write<T>(work: (tx: Connection) => Promise<T>): Promise<T> {
-    return this.#calls.database.transaction('write', work);
+  #write<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return transact(this.#calls.database, { mode: 'write' }, work);
   }
 
   async #replay({ tool, state, fingerprint, outcome }: KeptCall): Promise<object> {
@@ -217,6 +230,6 @@ export class KeyedCall {
     }
     if (Date.now() > patienceEnds)
       throw new ModelwrightError('BUSY', `${began} and has not ended yet.`, { hint: 'Try again with the same key.' });
-    if (this.#request.signal?.().aborted) throw new ModelwrightError('CANCELLED', 'The call was cancelled.');
+    if (this.#request.signal?.().aborted) throw cancelled();
   }
 }

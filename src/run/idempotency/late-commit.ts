@@ -1,86 +1,85 @@
-import { type Connection, type Database, runAll, type TransactionMode } from '../../storage/database.js';
-import { type Cell, raw, type Sql } from '../../storage/sql.js';
-import { conflictAfterSending } from '../failures.js';
+import type { Database } from '../../storage/database.js';
+import { writeWhileReading } from '../../storage/failures.js';
+import type { Cell, Sql } from '../../storage/sql.js';
+import { type BeginOptions, Conflict, isReading, type OpenTransaction } from '../../storage/transaction.js';
 
-type Work<T> = (tx: Connection) => Promise<T>;
+type Ending = Pick<OpenTransaction, 'commit' | 'rollBack'>;
 
-export interface LateCommitSteps<Result> {
-  /** All that a call does. It must use only the given database, and one transaction at a time. */
-  run(database: LateCommit<Result>): Promise<Result>;
-  /** Once it is true, the call cannot run again after a conflict. */
-  hasActedOutside(): boolean;
-  /** The last work of the call's transaction. */
-  beforeCommit(tx: Connection, result: Result): Promise<void>;
-}
+const nothing = async (): Promise<void> => {};
+const refuse = (): Promise<never> => Promise.reject(writeWhileReading());
 
-const onlyReads = (mode: TransactionMode): boolean => mode === 'read' || mode === 'long read';
+const endedBy = (tx: OpenTransaction, ending: Ending): OpenTransaction => ({
+  dialect: tx.dialect,
+  query: (statement) => tx.query(statement),
+  execute: (statement) => tx.execute(statement),
+  savepoint: () => tx.savepoint(),
+  afterCommit: (work) => tx.afterCommit(work),
+  beforeSideEffect: () => tx.beforeSideEffect(),
+  ...ending,
+});
 
-async function inSavepoint<T>(tx: Connection, work: Work<T>): Promise<T> {
-  await tx.query(raw('SAVEPOINT joined'));
-  try {
-    const value = await work(tx);
-    await tx.query(raw('RELEASE SAVEPOINT joined'));
-    return value;
-  } catch (error) {
-    await runAll(tx, [raw('ROLLBACK TO SAVEPOINT joined'), raw('RELEASE SAVEPOINT joined')]);
-    throw error;
-  }
+async function nestedIn(tx: OpenTransaction, { mode }: BeginOptions): Promise<OpenTransaction> {
+  if (isReading(mode))
+    return { ...endedBy(tx, { commit: nothing, rollBack: nothing }), execute: refuse, savepoint: refuse };
+  const savepoint = await tx.savepoint();
+  // A conflict is the outer transaction's, which reports it when it ends.
+  const unlessConflict = (error: unknown): void => {
+    if (!(error instanceof Conflict)) throw error;
+  };
+  return endedBy(tx, {
+    commit: () => savepoint.release().catch(unlessConflict),
+    rollBack: () => savepoint.rollBack().then(savepoint.release).catch(unlessConflict),
+  });
 }
 
 /**
  * The database as one call sees it. The call's first write stays open until the call has its result, and its later
  * transactions join that one, in its mode. So a reply can be stored with the work, though a tool words it only afterwards.
+ * The call must use one transaction at a time.
  */
-export class LateCommit<Result> implements Database {
+export class LateCommit implements Database, Ending {
   readonly dialect: Database['dialect'];
   readonly file: Database['file'];
   readonly #database: Database;
-  readonly #steps: LateCommitSteps<Result>;
-  readonly #firstRun: Promise<Result>;
-  #open: { readonly tx: Connection; readonly committed: Promise<Result> } | undefined;
+  readonly #hasActedOutside: () => boolean;
+  /** The call's transaction, once it has written. What the call reads from then on may never be committed. */
+  tx: OpenTransaction | undefined;
 
-  /** Starts the call. */
-  constructor(database: Database, steps: LateCommitSteps<Result>) {
+  constructor(database: Database, hasActedOutside: () => boolean) {
     this.dialect = database.dialect;
     this.file = database.file;
     this.#database = database;
-    this.#steps = steps;
-    this.#firstRun = Promise.resolve(this).then(steps.run);
-  }
-
-  /** What the call reads from then on may never be committed. */
-  get hasWritten(): boolean {
-    return this.#open !== undefined;
-  }
-
-  /** Settles after the commit. If the call has not written, there is none, and `beforeCommit` is not called. */
-  async result(): Promise<Result> {
-    await this.#firstRun.catch(() => {});
-    return this.#open?.committed ?? this.#firstRun;
+    this.#hasActedOutside = hasActedOutside;
   }
 
   query(statement: Sql): Promise<Cell[][]> {
-    return (this.#open?.tx ?? this.#database).query(statement);
+    return (this.tx ?? this.#database).query(statement);
   }
 
-  transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
-    if (this.#open) return onlyReads(mode) ? work(this.#open.tx) : inSavepoint(this.#open.tx, work);
-    if (onlyReads(mode)) return this.#database.transaction(mode, work);
+  execute(statement: Sql): Promise<Cell[][]> {
+    return (this.tx ?? this.#database).execute(statement);
+  }
+
+  async begin(options: BeginOptions): Promise<OpenTransaction> {
+    if (this.tx) return nestedIn(this.tx, options);
+    if (isReading(options.mode)) return this.#database.begin(options);
     // What cannot run again does not compete with other writers, and so cannot lose to one.
-    const isAlone = mode === 'write' && this.#steps.hasActedOutside();
-    return new Promise((resolve, reject) => {
-      const committed: Promise<Result> = this.#database.transaction(isAlone ? 'sole write' : mode, async (tx) => {
-        // After a conflict at the commit, the call has gone on with a value that no longer holds.
-        const isRestart = this.hasWritten;
-        if (isRestart && this.#steps.hasActedOutside()) throw conflictAfterSending();
-        if (!isRestart) resolve(await work(tx));
-        this.#open = { tx, committed };
-        const result = await (isRestart ? this.#steps.run(this) : this.#firstRun);
-        await this.#steps.beforeCommit(tx, result);
-        return result;
-      });
-      committed.catch(reject);
+    const isAlone = options.mode === 'write' && this.#hasActedOutside();
+    const tx = await this.#database.begin(isAlone ? { ...options, mode: 'sole write' } : options);
+    return endedBy(tx, {
+      commit: async () => {
+        this.tx = tx;
+      },
+      rollBack: () => tx.rollBack(),
     });
+  }
+
+  async commit(): Promise<void> {
+    await this.tx?.commit();
+  }
+
+  async rollBack(): Promise<void> {
+    await this.tx?.rollBack();
   }
 
   /** The database is not this call's to close. */

@@ -1,8 +1,8 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import type { Connection } from '../../storage/database.js';
+import { Semaphore } from '../../storage/semaphore.js';
 import { sql } from '../../storage/sql.js';
-import { Turnstile } from '../../storage/turnstile.js';
 import { IDEMPOTENCY_LIMITS } from './limits.js';
 
 /** Between two counts a process adds up its own calls, so replicas together can pass a limit for this long. */
@@ -10,13 +10,13 @@ const RECOUNT_MS = 60_000;
 const FULL_HINT = 'This call did nothing. Each key is freed after a day, and a batch needs only one.';
 
 /** Node has four threads for such work. A writer needs one for a password, and holds the write lock while it waits. */
-const slowHashes = new Turnstile(2);
+const slowHashes = new Semaphore(2);
 
 /** What one user's calls with a key may take: room in the workspace, and time for slow hashes. */
 export class Quota {
   readonly #database: Connection;
   readonly #holder: string;
-  readonly #ownHashes = new Turnstile(1);
+  readonly #ownHashes = new Semaphore(1);
   #keys = 0;
   #characters = 0;
   #nextCount = 0;
@@ -46,8 +46,8 @@ export class Quota {
   /** One at a time, so that a user with many calls delays only itself. Never call it with the write lock held. */
   hashSlowly<T>(hash: () => Promise<T>): Promise<T> {
     const patienceEnds = Date.now() + LIMITS.lockWaitMs;
-    return this.#ownHashes.pass(() => {
-      if (Date.now() <= patienceEnds) return slowHashes.pass(hash);
+    return this.#ownHashes.use(() => {
+      if (Date.now() <= patienceEnds) return slowHashes.use(hash);
       throw new ModelwrightError('BUSY', 'Too many of your calls with an idempotencyKey and a secret are waiting.', {
         hint: 'This call did nothing. Send fewer at once, and try again with the same key.',
       });

@@ -35,7 +35,7 @@ const isExpired = (connection: Connection): Sql => sql`saved_at < ${long(connect
 async function insert(tx: Connection, call: KeptCall, onConflict: Sql): Promise<boolean> {
   const { id, holder, tool, state, savedAt, fingerprint = null, outcome = null } = call;
   const size = long(tx, outcome?.length ?? 0);
-  const rows = await tx.query(sql`INSERT INTO sys_idempotency AS kept
+  const rows = await tx.execute(sql`INSERT INTO sys_idempotency AS kept
     (id, holder, tool, state, saved_at, fingerprint, outcome, size)
     VALUES (${id}, ${holder}, ${tool}, ${state}, ${long(tx, savedAt)}, ${fingerprint}, ${outcome}, ${size})
     ON CONFLICT (id) DO ${onConflict} RETURNING id`);
@@ -57,7 +57,7 @@ export const endCall = (tx: Connection, call: KeptCall): Promise<boolean> =>
 /** Erases replies and fingerprints, and gives their number. The keys stay used, so no retry does its work again. */
 export async function purgeReplies(tx: Connection): Promise<number> {
   const count = await queryNumber(tx, raw('SELECT count(outcome) FROM sys_idempotency'));
-  await tx.query(
+  await tx.execute(
     raw('UPDATE sys_idempotency SET fingerprint = NULL, outcome = NULL, size = 0 WHERE outcome IS NOT NULL'),
   );
   return count;
@@ -123,11 +123,7 @@ export class KeptCalls {
     while (await this.#sweep());
   }
 
-  /** On PostgreSQL a lone statement is not serializable, so it conflicts with no writer. */
   async #remove(where: Sql): Promise<void> {
-    const { database } = this;
-    const remove = (connection: Connection): Promise<unknown> =>
-      connection.query(sql`DELETE FROM sys_idempotency WHERE ${where}`);
-    await (database.dialect.name === 'postgres' ? remove(database) : database.transaction('write', remove));
+    await this.database.execute(sql`DELETE FROM sys_idempotency WHERE ${where}`);
   }
 }

@@ -57,7 +57,7 @@ export class Client extends pg.Client {
     if (params.length > MOST_PARAMETERS) throw tooComplex();
     let count = 0;
     const numbered = text.replace(/\?/g, () => `$${++count}`);
-    const prepares = mayPrepare && this.isDirect && (text.startsWith('SELECT') || params.length > 0);
+    const prepares = mayPrepare && this.isDirect;
     return (await this.send({ name: prepares ? this.#nameOf(text) : undefined, text: numbered, values: [...params] }))
       .rows;
   }

@@ -1,59 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { LIMITS } from '../../common/limits.js';
-import type { Connection, Database, TransactionMode } from '../database.js';
-import { outcomeUnknown } from '../failures.js';
-import { type Cell, raw, type Sql } from '../sql.js';
-import { Turnstile } from '../turnstile.js';
-import type { Client } from './client.js';
+import type { Database } from '../database.js';
+import { type Release, Semaphore } from '../semaphore.js';
+import type { Cell, Sql } from '../sql.js';
+import { type BeginOptions, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
-import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
-import { findOutcome, type TransactionId } from './outcome.js';
+import { translate } from './errors.js';
+import { findOutcome } from './outcome.js';
 import { Pool } from './pool.js';
-import { type Beginning, beginnings, type WriteMode } from './settings.js';
+import { type Beginnings, beginnings } from './settings.js';
 import { DEFAULT_MARK, survey } from './survey.js';
+import { type Loan, PostgresTransaction } from './transaction.js';
 import { type Address, readUrl } from './url.js';
 
 /** For each of reads, long reads and writes, so that none of them can use up the connections of another. */
 const CONNECTIONS = 8;
+const WRITERS_PER_USER = 6;
 /** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
 const OPTIMISTIC_ATTEMPTS = 3;
-const ATTEMPTS = 10;
-/** A network that falls silent would otherwise keep the caller for many minutes. */
-const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.postgresStatementMs };
-
-/**
- * Gives the `TransactionId`, and has COMMIT wait for the disk. Every value of `synchronous_commit` but `off` does, and
- * some wait for a standby too, so those stay.
- */
-const START_WRITING = raw(`SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
-  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`);
-
-type Work<T> = (tx: Connection) => Promise<T>;
-
-/** COMMIT was sent, and what came back does not say that it failed. */
-class InDoubt<T> extends Error {
-  constructor(
-    readonly transaction: TransactionId,
-    readonly result: T,
-    cause: unknown,
-  ) {
-    super('A commit is in doubt', { cause });
-  }
-}
-
-/** A statement that came after the work would run outside its transaction, with another schema or in another's. */
-async function perform<T>(client: Client, mayPrepare: boolean, work: Work<T>): Promise<T> {
-  let isOpen = true;
-  const query = (statement: Sql): Promise<Cell[][]> =>
-    isOpen ? client.run(statement, mayPrepare) : Promise.reject(new Error('The transaction has ended'));
-  try {
-    return await work({ dialect: postgresDialect, query });
-  } finally {
-    isOpen = false;
-  }
-}
 
 const rethrow = (error: unknown): never => {
   throw translate(error);
@@ -64,29 +29,53 @@ class PostgresDatabase implements Database {
   readonly dialect = postgresDialect;
   readonly #address: Address;
   readonly #pool: Pool;
-  readonly #begin: Record<Beginning, string>;
-  readonly #reads = new Turnstile(CONNECTIONS);
-  readonly #longReads = new Turnstile(CONNECTIONS);
-  readonly #writes = new Turnstile(CONNECTIONS);
+  readonly #begin: Beginnings;
+  readonly #reads = new Semaphore(CONNECTIONS);
+  readonly #longReads = new Semaphore(CONNECTIONS);
+  readonly #writes = new Semaphore(CONNECTIONS, WRITERS_PER_USER);
+  /** The server grants its lock in the order of arrival. Sole writers wait here instead, where users take turns. */
+  readonly #soleWrites = new Semaphore(1);
   readonly #contention = new Contention();
   #closed: Promise<void> | undefined;
 
-  constructor(address: Address, pool: Pool, begin: Record<Beginning, string>) {
+  constructor(address: Address, pool: Pool, begin: Beginnings) {
     this.#address = address;
     this.#pool = pool;
     this.#begin = begin;
   }
 
   query(statement: Sql): Promise<Cell[][]> {
-    const begin = this.#begin[statement.text.startsWith('SELECT') ? 'read' : 'lone write'];
-    return this.#reads.pass(() => this.#pool.runAlone(begin, statement)).catch(rethrow);
+    return this.#reads.use(() => this.#pool.runAlone(this.#begin.read, statement)).catch(rethrow);
   }
 
-  transaction<T>(mode: TransactionMode, work: Work<T>): Promise<T> {
-    if (mode !== 'read' && mode !== 'long read')
-      return this.#writes.pass(() => this.#writeWithRetries(mode, work)).catch(rethrow);
-    const turnstile = mode === 'read' ? this.#reads : this.#longReads;
-    return turnstile.pass(() => this.#pool.use((client) => this.#read(client, work))).catch(rethrow);
+  execute(statement: Sql): Promise<Cell[][]> {
+    return this.#reads.use(() => this.#pool.runAlone(this.#begin.loneWrite, statement)).catch(rethrow);
+  }
+
+  async begin(given: BeginOptions): Promise<OpenTransaction> {
+    if (isReading(given.mode)) {
+      const loan = await this.#borrow([given.mode === 'read' ? this.#reads : this.#longReads], given);
+      return new PostgresTransaction(loan, given, this.#begin.read);
+    }
+    const { conflicts = 0 } = given;
+    const stopsCompeting =
+      given.mode === 'write' && (this.#contention.callsForTurns() || conflicts >= OPTIMISTIC_ATTEMPTS);
+    const mode = stopsCompeting ? 'sole write' : given.mode;
+    const options = withDeadline({ ...given, mode });
+    if (conflicts > 0) await sleep(Math.random() * 2 ** conflicts);
+    const loan = await this.#borrow(mode === 'write' ? [this.#writes] : [this.#soleWrites, this.#writes], options);
+    // To the server, 0 means no limit.
+    const tx = new PostgresTransaction(loan, options, this.#begin[mode](Math.max(1, options.deadline - Date.now())));
+    // Nobody can tell when a shared lock is granted, so the first statement follows at once.
+    if (mode === 'write') return tx;
+    await tx.begun;
+    try {
+      tx.assertUsable();
+    } catch (error) {
+      await tx.rollBack();
+      throw error;
+    }
+    return tx;
   }
 
   close(): Promise<void> {
@@ -94,60 +83,24 @@ class PostgresDatabase implements Database {
     return this.#closed;
   }
 
-  async #writeWithRetries<T>(mode: WriteMode, work: Work<T>): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      const alone = mode === 'write' && (this.#contention.callsForTurns() || attempt > OPTIMISTIC_ATTEMPTS);
-      let isCompeting = false;
-      try {
-        const result = await this.#pool.use((client) =>
-          this.#write(client, alone ? 'sole write' : mode, (tx) => {
-            isCompeting = mode === 'write' && !alone;
-            return work(tx);
-          }),
-        );
-        if (isCompeting) this.#contention.noteCommit();
-        return result;
-      } catch (error) {
-        if (error instanceof InDoubt) return this.#settle<T>(error);
-        // Writers look for duplicates first, so a violation means that another writer got in between.
-        const raced = isCompeting && [UNIQUE_VIOLATION, LOCK_NOT_AVAILABLE].includes(stateOf(error));
-        if (attempt === ATTEMPTS || !(raced || CONFLICTS.has(stateOf(error)))) throw error;
-        this.#contention.noteConflict();
-        await sleep(Math.random() * 2 ** attempt);
-      }
+  async #borrow(semaphores: readonly Semaphore[], options: BeginOptions): Promise<Loan> {
+    const permits: Release[] = [];
+    try {
+      for (const semaphore of semaphores) permits.push(await semaphore.acquire(options));
+      const client = await this.#pool.take();
+      return {
+        client,
+        contention: this.#contention,
+        findOutcome: (transaction) => findOutcome(this.#address, this.#begin.read, transaction),
+        giveBack(isReusable) {
+          client.release(!isReusable);
+          for (const release of permits) release();
+        },
+      };
+    } catch (error) {
+      for (const release of permits) release();
+      throw translate(error);
     }
-  }
-
-  async #read<T>(client: Client, work: Work<T>): Promise<T> {
-    // The first statement follows at once. If the beginning fails, so does the whole.
-    const [begun, done] = await Promise.allSettled([client.send(this.#begin.read), perform(client, true, work)]);
-    if (begun.status === 'rejected') throw begun.reason;
-    if (done.status === 'rejected') throw done.reason;
-    // What was read stands, and so does a copy that was made of it, even if the connection is lost now.
-    await client.send('COMMIT').catch(() => {});
-    return done.value;
-  }
-
-  async #write<T>(client: Client, mode: WriteMode, work: Work<T>): Promise<T> {
-    const [, [identity = []]] = await Promise.all([client.send(this.#begin[mode]), client.run(START_WRITING, true)]);
-    // A change of tables may be rolled back, and the same text then meet a column of another type.
-    const result = await perform(client, mode !== 'exclusive', work);
-    const { command } = await client.send(COMMIT_IN_TIME).catch((error: unknown) => {
-      const [id = '', startedAt = '', serverStartedAt = ''] = identity.map(String);
-      throw CONFLICTS.has(stateOf(error)) ? error : new InDoubt({ id, startedAt, serverStartedAt }, result, error);
-    });
-    if (command !== 'COMMIT') throw new Error('The transaction was rolled back after a failure that went unreported');
-    return result;
-  }
-
-  async #settle<T>({ transaction, result, cause }: InDoubt<T>): Promise<T> {
-    const outcome = await findOutcome(this.#address, this.#begin.read, transaction);
-    if (outcome === 'committed') return result;
-    if (outcome === 'aborted') throw cause;
-    throw outcomeUnknown(
-      'the connection to PostgreSQL was lost during the commit, and the server could not tell',
-      cause,
-    );
   }
 }
 

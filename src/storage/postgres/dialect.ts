@@ -2,7 +2,7 @@ import Big from 'big.js';
 import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, DateBucket, Dialect, IndexDefinition, TableDefinition } from '../dialect.js';
-import { type Cell, quoteName, raw, Sql, sql } from '../sql.js';
+import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
 import { renderPattern } from '../text-pattern.js';
 import { postgresCalculator } from './calculator.js';
 
@@ -44,14 +44,14 @@ const referenceSql = ({ references }: ColumnDefinition): string =>
 function createTable({ name, columns, primaryKey }: TableDefinition): Sql {
   // Named here because the default, `<table>_pkey`, could be the name that a later table wants.
   const key = `CONSTRAINT ${quoteName(`${name}$key`)} PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`;
-  return raw(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')})`);
+  return ddl(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')})`);
 }
 
 function addForeignKeys({ name, columns }: TableDefinition): Sql[] {
   const keys = columns
     .filter((column) => column.references)
     .map((column) => `ADD FOREIGN KEY (${quoteName(column.name)})${referenceSql(column)}`);
-  return keys.length > 0 ? [raw(`ALTER TABLE ${quoteName(name)} ${keys.join(', ')}`)] : [];
+  return keys.length > 0 ? [ddl(`ALTER TABLE ${quoteName(name)} ${keys.join(', ')}`)] : [];
 }
 
 function createIndex({ name, table, unique, columns, endsWithId }: IndexDefinition): Sql {
@@ -61,7 +61,7 @@ function createIndex({ name, table, unique, columns, endsWithId }: IndexDefiniti
     return quoteName(column.name) + (column.descending ? ' DESC NULLS LAST' : ' NULLS FIRST');
   });
   if (endsWithId) keys.push('id');
-  return raw(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
+  return ddl(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
 }
 
 const escapeWith = (special: RegExp, text: string): string => text.replace(special, '\\$&');
@@ -113,24 +113,25 @@ export const postgresDialect: Dialect = {
 
   createTables: (tables) => [...tables.map(createTable), ...tables.flatMap(addForeignKeys)],
   addColumn: (table, column) =>
-    raw(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}${referenceSql(column)}`),
+    ddl(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}${referenceSql(column)}`),
   createIndex,
   createSequence: (name, first) => [
-    raw(`CREATE SEQUENCE ${quoteName(name)} MINVALUE ${BigInt(first)} START ${BigInt(first)}`),
+    ddl(`CREATE SEQUENCE ${quoteName(name)} MINVALUE ${BigInt(first)} START ${BigInt(first)}`),
   ],
 
-  dropSequence: (name) => [raw(`DROP SEQUENCE IF EXISTS ${quoteName(name)}`)],
+  dropSequence: (name) => [ddl(`DROP SEQUENCE IF EXISTS ${quoteName(name)}`)],
 
   async takeFromSequence(tx, name, count) {
     if (count === 0) return [];
     const next = sql`SELECT nextval(${quoteName(name)}::regclass)`;
-    return queryColumn(tx, count === 1 ? next : sql`${next} FROM generate_series(1, ${count}::int) ORDER BY 1`);
+    const rows = await tx.execute(count === 1 ? next : sql`${next} FROM generate_series(1, ${count}::int) ORDER BY 1`);
+    return rows.map(String);
   },
 
   upcomingInSequence: async (tx, name) =>
     (await queryColumn(tx, raw(`SELECT last_value + is_called::int FROM ${quoteName(name)}`))).join(),
   // Unlike setval, this is part of the transaction.
-  restartSequence: (name, upcoming) => raw(`ALTER SEQUENCE ${quoteName(name)} RESTART WITH ${BigInt(upcoming)}`),
+  restartSequence: (name, upcoming) => ddl(`ALTER SEQUENCE ${quoteName(name)} RESTART WITH ${BigInt(upcoming)}`),
   deferForeignKeys: [],
 
   listForeignKeys: (tx) =>

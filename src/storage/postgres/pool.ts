@@ -47,11 +47,22 @@ export class Pool {
     this.#pools = (hostOf(connectionString).startsWith('/') ? [false as const] : transports).map(poolFor);
   }
 
-  async use<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  /** The caller releases it, outside any transaction. */
+  async take(): Promise<Client & pg.PoolClient> {
     const client = await this.#connect();
-    let isReusable = true;
     try {
       if (client.isDirect === undefined) await client.checkServer();
+      return client;
+    } catch (error) {
+      client.release(true);
+      throw error;
+    }
+  }
+
+  async use<T>(work: (client: Client) => Promise<T>): Promise<T> {
+    const client = await this.take();
+    let isReusable = true;
+    try {
       return await work(client);
     } catch (error) {
       // Whatever went wrong, the next user must not find itself inside this transaction.

@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { LIMITS } from '../../common/limits.js';
-import type { TransactionMode } from '../database.js';
+import type { TransactionMode } from '../transaction.js';
 
 /** Waiting for a row nearly always ends in a conflict, and the server takes a whole second to notice a deadlock. */
 const ROW_WAIT_MS = 20;
@@ -32,31 +32,41 @@ const set = (settings: Record<string, string | number>): string => setLocally(Ob
  * room for millions of ids. JIT can take longer than the query, and the time limit cannot stop it.
  */
 const FOR_RECORDS = set({ statement_timeout: LIMITS.postgresStatementMs, hash_mem_multiplier: 64, jit: 'off' });
-const WAITING_FOR_LOCKS = set({ statement_timeout: 0, lock_timeout: LIMITS.lockWaitMs });
+const waitingForLocks = (ms: number): string => set({ statement_timeout: 0, lock_timeout: ms });
 /** It takes the transaction's snapshot, so it comes after the lock. */
 const UNLESS_READ_ONLY = `SELECT set_config('transaction_read_only', current_setting('default_transaction_read_only'), true);`;
 
-export type WriteMode = Exclude<TransactionMode, 'read' | 'long read'>;
-/** Besides the modes: one statement that writes on its own, and work on tables that needs no write lock. */
-export type Beginning = WriteMode | 'read' | 'lone write' | 'setup';
+type WriteMode = Exclude<TransactionMode, 'read' | 'long read'>;
+/** The text that begins each kind of transaction, in one round trip. */
+export interface Beginnings extends Record<WriteMode, (mostWaitMs: number) => string> {
+  readonly read: string;
+  /** For one statement that writes on its own. */
+  readonly loneWrite: string;
+  /** For work on tables that needs no write lock. */
+  readonly setup: string;
+}
 
-/** The text that begins each kind of transaction, in one round trip. `extra` is SQL that sets more. */
-export function beginnings(schema: string, extra: string): Record<Beginning, string> {
+/** `extra` is SQL that sets more. */
+export function beginnings(schema: string, extra: string): Beginnings {
   // The catalog comes first unasked. No other schema is searched, so none can shadow a table or a function.
   const path = `SET LOCAL search_path = ${pg.escapeIdentifier(schema)}, pg_temp;`;
   const begin = (kind: string, ...rest: string[]): string =>
     [`BEGIN ISOLATION LEVEL ${kind};`, extra, set(FIXED_SETTINGS), path, ...rest].join(' ');
+  const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
+  const write = (level: string, settings: string): string => begin(`${level} READ WRITE`, settings, UNLESS_READ_ONLY);
   // Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
   // waited for a migration sees the migrated model.
-  const lock = (mode: string): string => `${WAITING_FOR_LOCKS} LOCK TABLE sys_write_lock IN ${mode} MODE;`;
-  const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
-  const write = (level: string, ...rest: string[]): string => begin(`${level} READ WRITE`, ...rest, UNLESS_READ_ONLY);
+  const locking = (level: string, mode: string, settings: string): ((mostWaitMs: number) => string) => {
+    const before = begin(`${level} READ WRITE`);
+    const after = `LOCK TABLE sys_write_lock IN ${mode} MODE; ${settings} ${UNLESS_READ_ONLY}`;
+    return (mostWaitMs) => `${before} ${waitingForLocks(mostWaitMs)} ${after}`;
+  };
   return {
     read: begin('REPEATABLE READ READ ONLY', unlocked),
-    write: write('SERIALIZABLE', lock('ROW SHARE'), set({ lock_timeout: ROW_WAIT_MS }), FOR_RECORDS),
-    'sole write': write('READ COMMITTED', lock('EXCLUSIVE'), FOR_RECORDS),
-    exclusive: write('READ COMMITTED', lock('EXCLUSIVE')),
-    'lone write': write('READ COMMITTED', unlocked),
-    setup: write('READ COMMITTED', WAITING_FOR_LOCKS),
+    write: locking('SERIALIZABLE', 'ROW SHARE', `${set({ lock_timeout: ROW_WAIT_MS })} ${FOR_RECORDS}`),
+    'sole write': locking('READ COMMITTED', 'EXCLUSIVE', `${set({ lock_timeout: LIMITS.lockWaitMs })} ${FOR_RECORDS}`),
+    exclusive: locking('READ COMMITTED', 'EXCLUSIVE', set({ lock_timeout: LIMITS.lockWaitMs })),
+    loneWrite: write('READ COMMITTED', unlocked),
+    setup: write('READ COMMITTED', waitingForLocks(LIMITS.lockWaitMs)),
   };
 }

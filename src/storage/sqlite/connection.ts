@@ -4,15 +4,14 @@ import { cached } from '../../common/collections.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Connection } from '../database.js';
 import { lockTimeout, outcomeUnknown, storageFailure, tooComplex } from '../failures.js';
-import { type Cell, raw, type Sql } from '../sql.js';
+import { type Cell, raw, SchemaSql, type Sql } from '../sql.js';
 import { sqliteDialect } from './dialect.js';
 import { registerFunctions } from './functions.js';
 
 const PREPARED_STATEMENTS = 500;
 const LONGEST_PREPARED_TEXT = 20_000;
 const LONGEST_PAUSE_MS = 20;
-const CHANGES_SCHEMA = /^(CREATE|ALTER|DROP) /;
-const [BEGIN, COMMIT, ROLLBACK] = [raw('BEGIN'), raw('COMMIT'), raw('ROLLBACK')];
+const [BEGIN_WRITING, COMMIT, ROLLBACK] = [raw('BEGIN IMMEDIATE'), raw('COMMIT'), raw('ROLLBACK')];
 /** A commit that fails in these ways has not written its last page to the log. After any other, a crash may revive it. */
 const NOT_COMMITTED = /^SQLITE_(FULL|IOERR_WRITE|CONSTRAINT|BUSY)/;
 
@@ -45,43 +44,36 @@ export class SqliteConnection implements Connection {
     registerFunctions(this.#handle);
   }
 
-  /** `waitingSince` is given if the wait for another process began before this call. */
-  async query(statement: Sql, waitingSince?: number): Promise<Cell[][]> {
-    for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      try {
-        return this.#run(statement);
-      } catch (error) {
-        if (!isBusy(error)) throw translate(error);
-      }
-      waitingSince ??= Date.now();
-      if (Date.now() - waitingSince > LIMITS.lockWaitMs) throw lockTimeout();
-      await sleep(pause);
-    }
+  query(statement: Sql): Promise<Cell[][]> {
+    return this.#runWhenFree(statement, true);
+  }
+
+  execute(statement: Sql): Promise<Cell[][]> {
+    return this.#runWhenFree(statement, false);
   }
 
   /** For a statement that cannot have to wait, because the connection holds the write lock. */
-  queryNow(statement: Sql): Cell[][] {
+  runNow(statement: Sql, onlyReads = false): Cell[][] {
     try {
-      return this.#run(statement);
+      return this.#run(statement, onlyReads);
     } catch (error) {
+      throw translate(error);
+    }
+  }
+
+  /** Begins a transaction that writes. False if another process has one. */
+  tryToLock(): boolean {
+    try {
+      this.#run(BEGIN_WRITING);
+      return true;
+    } catch (error) {
+      if (isBusy(error)) return false;
       throw translate(error);
     }
   }
 
   get inTransaction(): boolean {
     return this.#handle.inTransaction;
-  }
-
-  /** For reading, and for a database in memory. Writers of a file go through `WriteQueue`. */
-  async transaction<T>(work: (tx: Connection) => Promise<T>): Promise<T> {
-    await this.query(BEGIN);
-    try {
-      const result = await work(this);
-      await this.query(COMMIT);
-      return result;
-    } finally {
-      this.rollBack();
-    }
   }
 
   commit(): void {
@@ -101,9 +93,24 @@ export class SqliteConnection implements Connection {
     this.#handle.close();
   }
 
-  #run({ text, params }: Sql): Cell[][] {
+  async #runWhenFree(statement: Sql, onlyReads: boolean): Promise<Cell[][]> {
+    let waitingSince: number | undefined;
+    for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      try {
+        return this.#run(statement, onlyReads);
+      } catch (error) {
+        if (!isBusy(error)) throw translate(error);
+      }
+      waitingSince ??= Date.now();
+      if (Date.now() - waitingSince > LIMITS.lockWaitMs) throw lockTimeout();
+      await sleep(pause);
+    }
+  }
+
+  #run(source: Sql, onlyReads = false): Cell[][] {
+    const { text, params } = source;
     // Each of these visits every prepared statement, and one that is prepared lives until it is collected.
-    if (params.length === 0 && CHANGES_SCHEMA.test(text)) {
+    if (source instanceof SchemaSql) {
       this.#handle.exec(text);
       return [];
     }
@@ -113,6 +120,7 @@ export class SqliteConnection implements Connection {
       return prepared.reader ? prepared.raw() : prepared;
     };
     const statement = text.length > LONGEST_PREPARED_TEXT ? prepare() : cached(this.#statements, text, prepare);
+    if (onlyReads && !statement.readonly) throw new Error(`A write was given to query, and not to execute: ${text}`);
     if (statement.reader) return statement.all(params) as Cell[][];
     statement.run(params);
     return [];

@@ -4,10 +4,12 @@ import { type Database, runAll } from '../database.js';
 import { storageFailure } from '../failures.js';
 import { WORKSPACE_TABLE } from '../format.js';
 import { raw } from '../sql.js';
+import { isReading, transact } from '../transaction.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
 import { createPrivately, makePrivate, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
+import { PooledTransaction } from './pooled-transaction.js';
 import { WriteQueue } from './write-queue.js';
 
 const [READERS, LONG_READERS] = [16, 32];
@@ -16,11 +18,12 @@ const FOREIGN_KEYS = raw('PRAGMA foreign_keys = ON');
 /** It has only one connection, and nothing to sync. */
 export async function openSqliteInMemory(): Promise<Database> {
   const pool = new ConnectionPool(1, () => new SqliteConnection(':memory:', { readonly: false }));
-  await pool.use((connection) => connection.query(FOREIGN_KEYS));
+  await pool.use((connection) => connection.execute(FOREIGN_KEYS));
   return {
     dialect: sqliteDialect,
     query: (statement) => pool.use((connection) => connection.query(statement)),
-    transaction: (_mode, work) => pool.use((connection) => connection.transaction(work)),
+    execute: (statement) => pool.use((connection) => connection.execute(statement)),
+    begin: (options) => PooledTransaction.begin(pool, options),
     close: () => pool.close(),
   };
 }
@@ -59,10 +62,11 @@ export async function openSqlite(file: string): Promise<Database> {
     dialect: sqliteDialect,
     file: resolve(file),
     query: (statement) => readers.use((connection) => connection.query(statement)),
-    transaction: (mode, work) =>
-      mode === 'read' || mode === 'long read'
-        ? (mode === 'read' ? readers : longReaders).use((connection) => connection.transaction(work))
-        : writers.run(mode === 'write' ? 'any' : 'alone', work),
+    execute: (statement) => transact(writers, { mode: 'write' }, (tx) => tx.execute(statement)),
+    begin: (options) =>
+      isReading(options.mode)
+        ? PooledTransaction.begin(options.mode === 'read' ? readers : longReaders, options)
+        : writers.begin(options),
     async close() {
       // The writer goes last: only it can fold the log back into the file.
       await longReaders.close();

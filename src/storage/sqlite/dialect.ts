@@ -2,7 +2,7 @@ import { present } from '../../common/errors.js';
 import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, Dialect } from '../dialect.js';
-import { type Cell, quoteName, raw, Sql, sql } from '../sql.js';
+import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
 import { renderPattern } from '../text-pattern.js';
 import { sqliteCalculator } from './calculator.js';
 import { decodeDecimal, encodeDecimal } from './decimal.js';
@@ -73,18 +73,18 @@ export const sqliteDialect: Dialect = {
     tables.map(({ name, columns, primaryKey }) => {
       const key = `PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`;
       const options = primaryKey.length > 1 ? 'STRICT, WITHOUT ROWID' : 'STRICT';
-      return raw(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')}) ${options}`);
+      return ddl(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')}) ${options}`);
     }),
 
-  addColumn: (table, column) => raw(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}`),
+  addColumn: (table, column) => ddl(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}`),
 
   createIndex({ name, table, unique, columns }) {
     const keys = columns.map((column) => quoteName(column.name) + (column.descending ? ' DESC' : ''));
-    return raw(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
+    return ddl(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
   },
 
   createSequence: (name, first) => [
-    raw('CREATE TABLE IF NOT EXISTS sys_sequences (name TEXT PRIMARY KEY, upcoming INTEGER) STRICT, WITHOUT ROWID'),
+    ddl('CREATE TABLE IF NOT EXISTS sys_sequences (name TEXT PRIMARY KEY, upcoming INTEGER) STRICT, WITHOUT ROWID'),
     sql`INSERT INTO sys_sequences (name, upcoming) VALUES (${name}, ${sqliteDialect.param('long', first)})`,
   ],
 
@@ -94,7 +94,7 @@ export const sqliteDialect: Dialect = {
     if (count === 0) return [];
     const advance = sql`UPDATE sys_sequences SET upcoming = upcoming + ${sqliteDialect.param('integer', count)}
       WHERE name = ${name} RETURNING upcoming`;
-    const first = BigInt(present((await queryColumn(tx, advance))[0], `sequence ${name}`)) - BigInt(count);
+    const first = BigInt(present((await tx.execute(advance))[0], `sequence ${name}`).join()) - BigInt(count);
     return Array.from({ length: count }, (_, index) => String(first + BigInt(index)));
   },
 

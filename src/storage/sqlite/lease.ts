@@ -1,74 +1,88 @@
-import type { Connection } from '../database.js';
+import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
 import type { Cell, Sql } from '../sql.js';
+import { type BeginOptions, Conflict } from '../transaction.js';
 import type { SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
 
-/** Ends an attempt that will be run again. It is no `ModelwrightError`, so no handler of an action catches it. */
-class Preempted extends Error {}
+/** How a writer's turn ended. `failed` means that SQLite took the whole transaction back, as it may on a full disk. */
+export type Ending = 'commit' | 'roll back' | 'preempted' | { readonly failed: unknown };
+
+export interface Turn {
+  /** Settles when the group of writers is on disk. */
+  readonly committed: Promise<void>;
+  /** Given when finished writers wait for this one. Past this time, by `performance.now`, it must make way. */
+  readonly endsAt: number | undefined;
+  end(ending: Ending): void;
+}
 
 /** One writer's use of the writing connection. Once it has ended, a stray statement cannot join another's write. */
-export class Lease implements Connection {
+export class Lease extends BaseTransaction {
   readonly dialect = sqliteDialect;
-  /** Settles when the writer has to make way for the writers before it. */
-  readonly preempted: Promise<undefined>;
   readonly #connection: SqliteConnection;
-  readonly #deadline: number | undefined;
-  readonly #timer: NodeJS.Timeout | undefined;
-  #announce: (value: undefined) => void = () => {};
-  #endedBy: unknown;
+  readonly #turn: Turn;
   #hasEnded = false;
+  #failure: unknown;
 
-  /** `mostMs` is given when finished writers wait for this one. */
-  constructor(connection: SqliteConnection, mostMs?: number) {
+  constructor(connection: SqliteConnection, options: BeginOptions, turn: Turn) {
+    super(options);
     this.#connection = connection;
-    this.preempted = new Promise((resolve) => {
-      this.#announce = resolve;
+    this.#turn = turn;
+  }
+
+  query(statement: Sql): Promise<Cell[][]> {
+    return this.#run(statement, true);
+  }
+
+  beforeSideEffect(): void {
+    if (this.#turn.endsAt !== undefined) this.preempt();
+    this.#assertOpen();
+  }
+
+  async rollBack(): Promise<void> {
+    if (this.#failure instanceof Conflict) throw this.#failure;
+    if (this.#hasEnded) return;
+    this.#end('roll back');
+    // The writer may have been refused because of an earlier write of its group, which is gone if the commit fails.
+    await this.#turn.committed.catch(() => {
+      throw new Conflict(this.options);
     });
-    if (mostMs === undefined) return;
-    this.#deadline = performance.now() + mostMs;
-    this.#timer = setTimeout(() => this.#preempt(), mostMs);
   }
 
-  get isPreempted(): boolean {
-    return this.#endedBy instanceof Preempted;
+  /** Its next attempt has a transaction to itself, and so is not preempted again. */
+  preempt(): void {
+    if (!this.#hasEnded) this.#end('preempted', new Conflict({ ...this.options, mode: 'sole write' }));
   }
 
-  /** The failure on which SQLite took the whole transaction back, as it may on a full disk. */
-  get fatalError(): unknown {
-    return this.isPreempted ? undefined : this.#endedBy;
+  protected write(statement: Sql): Promise<Cell[][]> {
+    return this.#run(statement, false);
   }
 
-  async query(statement: Sql): Promise<Cell[][]> {
-    // Statements alone never let the timer fire.
-    if (this.#deadline !== undefined && performance.now() > this.#deadline) this.#preempt();
+  protected commitWrites(): Promise<void> {
+    if (this.#hasEnded) return Promise.reject(this.#failure ?? usedAfterEnd());
+    this.#end('commit');
+    return this.#turn.committed;
+  }
+
+  async #run(statement: Sql, onlyReads: boolean): Promise<Cell[][]> {
+    // Statements alone never let the queue's timer fire.
+    if (this.#turn.endsAt !== undefined && performance.now() > this.#turn.endsAt) this.preempt();
     this.#assertOpen();
     try {
-      return this.#connection.queryNow(statement);
+      return this.#connection.runNow(statement, onlyReads);
     } catch (error) {
       // Each later statement would otherwise commit by itself.
-      if (!this.#connection.inTransaction) this.end(error);
+      if (!this.#connection.inTransaction) this.#end({ failed: error }, error);
       throw error;
     }
   }
 
-  beforeSideEffect(): void {
-    if (this.#deadline !== undefined) this.#preempt();
-    this.#assertOpen();
-  }
-
-  end(reason?: unknown): void {
-    if (this.#hasEnded) return;
+  #end(ending: Ending, failure?: unknown): void {
     this.#hasEnded = true;
-    this.#endedBy = reason;
-    clearTimeout(this.#timer);
-  }
-
-  #preempt(): void {
-    this.end(new Preempted());
-    this.#announce(undefined);
+    this.#failure = failure;
+    this.#turn.end(ending);
   }
 
   #assertOpen(): void {
-    if (this.#hasEnded) throw this.#endedBy ?? new Error('A transaction was used after its end');
+    if (this.#hasEnded) throw this.#failure ?? usedAfterEnd();
   }
 }

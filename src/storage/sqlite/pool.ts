@@ -1,43 +1,53 @@
+import type { WaitOptions } from '../fair-queue.js';
+import { Semaphore } from '../semaphore.js';
 import type { SqliteConnection } from './connection.js';
 
-/** Lends each connection to one user at a time, first come first served, and opens them as needed. */
+export interface Loan {
+  readonly connection: SqliteConnection;
+  giveBack(): void;
+}
+
+/** Lends each connection to one transaction at a time, and opens them as needed. */
 export class ConnectionPool {
   readonly #open: () => SqliteConnection;
   readonly #size: number;
+  readonly #permits: Semaphore;
   readonly #idle: SqliteConnection[] = [];
-  readonly #waiting: ((connection: SqliteConnection) => void)[] = [];
-  #opened = 0;
 
   constructor(size: number, open: () => SqliteConnection) {
     this.#size = size;
     this.#open = open;
+    this.#permits = new Semaphore(size);
   }
 
-  async use<T>(work: (connection: SqliteConnection) => Promise<T>): Promise<T> {
-    const connection = await this.#take();
+  async take(options?: WaitOptions): Promise<Loan> {
+    const release = await this.#permits.acquire(options);
     try {
-      return await work(connection);
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next(connection);
-      else this.#idle.push(connection);
+      const connection = this.#idle.pop() ?? this.#open();
+      const giveBack = (): void => {
+        this.#idle.push(connection);
+        release();
+      };
+      return { connection, giveBack };
+    } catch (error) {
+      release();
+      throw error;
     }
   }
 
-  /** Lets the work that is under way or queued finish first. */
-  async close(): Promise<void> {
-    const all = await Promise.all(Array.from({ length: this.#opened }, () => this.#take()));
-    for (const connection of all) connection.close();
-    // Later users get the driver's "not open" error instead of waiting for ever.
-    this.#idle.push(...all);
+  async use<T>(work: (connection: SqliteConnection) => Promise<T>): Promise<T> {
+    const { connection, giveBack } = await this.take();
+    try {
+      return await work(connection);
+    } finally {
+      giveBack();
+    }
   }
 
-  #take(): SqliteConnection | Promise<SqliteConnection> {
-    const idle = this.#idle.pop();
-    if (idle) return idle;
-    if (this.#opened >= this.#size) return new Promise((resolve) => this.#waiting.push(resolve));
-    const connection = this.#open();
-    this.#opened++;
-    return connection;
+  /** Lets the work that is under way finish first. Later users get the driver's "not open" error. */
+  async close(): Promise<void> {
+    const permits = await Promise.all(Array.from({ length: this.#size }, () => this.#permits.acquire()));
+    for (const connection of this.#idle) connection.close();
+    for (const release of permits) release();
   }
 }

@@ -1,0 +1,150 @@
+import { LIMITS } from '../../common/limits.js';
+import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
+import { outcomeUnknown } from '../failures.js';
+import { type Cell, raw, type Sql } from '../sql.js';
+import { type BeginOptions, Conflict, isReading } from '../transaction.js';
+import type { Client } from './client.js';
+import type { Contention } from './contention.js';
+import { postgresDialect } from './dialect.js';
+import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
+import type { Outcome, TransactionId } from './outcome.js';
+
+/** A network that falls silent would otherwise keep the caller for many minutes. */
+const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.postgresStatementMs };
+
+/**
+ * Gives the `TransactionId`, and has COMMIT wait for the disk. Every value of `synchronous_commit` but `off` does, and
+ * some wait for a standby too, so those stay.
+ */
+const START_WRITING = raw(`SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`);
+
+/** A connection that is lent for one transaction. */
+export interface Loan {
+  readonly client: Client;
+  readonly contention: Contention;
+  findOutcome(transaction: TransactionId): Promise<Outcome>;
+  giveBack(isReusable: boolean): void;
+}
+
+/** After a statement has failed, the server takes no other, so all that follow throw the same error. */
+export class PostgresTransaction extends BaseTransaction {
+  readonly dialect = postgresDialect;
+  /** Settles when the server has answered the beginning. Statements need not wait for it, and so share its round trip. */
+  readonly begun: Promise<void>;
+  readonly #loan: Loan;
+  #id: TransactionId | undefined;
+  #failure: unknown;
+  #hasEnded = false;
+
+  constructor(loan: Loan, options: BeginOptions, beginning: string) {
+    super(options);
+    this.#loan = loan;
+    const { client } = loan;
+    const fail = (error: unknown): void => void this.#fail(error);
+    const sent = client.send(beginning).then(() => {}, fail);
+    this.begun = isReading(options.mode)
+      ? sent
+      : client.run(START_WRITING, true).then(([row = []]) => {
+          const [id = '', startedAt = '', serverStartedAt = ''] = row.map(String);
+          this.#id = { id, startedAt, serverStartedAt };
+        }, fail);
+  }
+
+  query(statement: Sql): Promise<Cell[][]> {
+    return this.#run(statement, true);
+  }
+
+  beforeSideEffect(): void {
+    this.assertUsable();
+  }
+
+  assertUsable(): void {
+    // A statement that came after the end would run with another schema, or in another's transaction.
+    if (this.#failure || this.#hasEnded) throw this.#failure ?? usedAfterEnd();
+  }
+
+  async rollBack(): Promise<void> {
+    await this.#end('ROLLBACK');
+    if (this.#failure instanceof Conflict) throw this.#failure;
+  }
+
+  protected write(statement: Sql): Promise<Cell[][]> {
+    return this.#run(statement, statement.params.length > 0);
+  }
+
+  protected override async rollBackTo(statement: Sql): Promise<unknown> {
+    const failure = this.#failure;
+    if (!(failure instanceof Conflict)) this.#failure = undefined;
+    return this.write(statement);
+  }
+
+  protected async commitWrites(): Promise<void> {
+    await this.begun;
+    if (this.#failure) {
+      await this.rollBack();
+      throw this.#failure;
+    }
+    if (this.#hasEnded) throw usedAfterEnd();
+    // What was read stands even if the connection is lost now, so nobody waits for the answer.
+    if (!this.#id) return void this.#end('COMMIT');
+    this.#hasEnded = true;
+    const answer = await this.#loan.client.send(COMMIT_IN_TIME).catch((error: unknown) => ({ error }));
+    if ('error' in answer) return this.#recover(this.#id, answer.error);
+    this.#loan.giveBack(true);
+    if (answer.command !== 'COMMIT') throw new Error('The transaction was rolled back after an unreported failure');
+    if (this.#isCompeting) this.#loan.contention.noteCommit();
+  }
+
+  get #isCompeting(): boolean {
+    return this.options.mode === 'write' && this.#id !== undefined;
+  }
+
+  async #run(statement: Sql, isRepeated: boolean): Promise<Cell[][]> {
+    this.assertUsable();
+    try {
+      // A change of tables may be rolled back, and the same text then meet a column of another type.
+      return await this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
+    } catch (error) {
+      await this.begun;
+      throw this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): unknown {
+    if (this.#failure) return this.#failure;
+    const state = stateOf(error);
+    // Writers look for duplicates first, so a violation means that another writer got in between.
+    const hasRaced = this.#isCompeting && (state === UNIQUE_VIOLATION || state === LOCK_NOT_AVAILABLE);
+    const isConflict = !isReading(this.options.mode) && (hasRaced || CONFLICTS.has(state));
+    if (isConflict) this.#loan.contention.noteConflict();
+    this.#failure = isConflict ? new Conflict(this.options) : translate(error);
+    return this.#failure;
+  }
+
+  async #end(statement: 'COMMIT' | 'ROLLBACK'): Promise<void> {
+    if (this.#hasEnded) throw usedAfterEnd();
+    this.#hasEnded = true;
+    this.#loan.giveBack(await this.#succeeds(statement));
+  }
+
+  #succeeds(statement: string): Promise<boolean> {
+    return this.#loan.client.send(statement).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** COMMIT was sent. Unless the answer names a conflict, only the server can say what became of it. */
+  async #recover(id: TransactionId, cause: unknown): Promise<void> {
+    this.#loan.giveBack(await this.#succeeds('ROLLBACK'));
+    if (CONFLICTS.has(stateOf(cause))) throw this.#fail(cause);
+    const outcome = await this.#loan.findOutcome(id);
+    if (outcome === 'aborted') throw translate(cause);
+    if (outcome === 'committed') return;
+    throw outcomeUnknown(
+      'the connection to PostgreSQL was lost during the commit, and the server could not tell',
+      cause,
+    );
+  }
+}
