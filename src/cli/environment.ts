@@ -3,8 +3,8 @@ import type { Command, Option } from 'commander';
 const [ON, OFF] = [/^(1|true|yes|on)$/i, /^(0|false|no|off)$/i];
 
 /**
- * Gives a flag its environment variable: `--rate-limit` gets `MODELWRIGHT_RATE_LIMIT`. Commander takes a switch as on
- * whenever its variable exists, so one that says off, and any that is blank, is not shown to it.
+ * Gives a flag its environment variable: `--rate-limit` gets `MODELWRIGHT_RATE_LIMIT`. Commander turns a switch on
+ * whenever its variable exists, so we remove a variable that is blank or says off.
  */
 export function withVariable(option: Option): Option {
   const variable = `MODELWRIGHT_${option.name().toUpperCase().replaceAll('-', '_')}`;

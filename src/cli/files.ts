@@ -19,7 +19,7 @@ export function readText(path: string): Promise<string> {
 
 async function scriptFiles(path: string): Promise<string[]> {
   if (path === STANDARD_INPUT || !(await stat(path)).isDirectory()) return [path];
-  // Hidden files are editors' and macOS's by-products, and test files are not scripts.
+  // Skip hidden files, which editors and macOS leave behind, and test files, which are not scripts.
   const entries = (await readdir(path, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
   const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
   if (folders.length > 0) log(`Only the files in ${path} itself are read, not those in ${listSome(folders)}.`);

@@ -18,7 +18,7 @@ export const isMissingFile = (target: string): boolean =>
 /** An empty workspace in place of the target, for work that must leave no file behind. */
 export const inMemory = (globals: Globals): Globals => ({ ...globals, target: IN_MEMORY });
 
-/** Only a command that can put something into a workspace makes one: a mistyped path must not leave a file. */
+/** Opens the workspace. Only commands that can write use `create`, so that a mistyped path leaves no file. */
 export async function withRuntime<T>(
   globals: Globals,
   mode: 'existing' | 'create',
@@ -31,7 +31,7 @@ export async function withRuntime<T>(
     });
   }
   const format = formatThatOpens(target);
-  // It may be a copy that was cut short, which must not pass for a workspace with nothing in it.
+  // An empty file may be a truncated copy, so it must not be treated as an empty workspace.
   if (mode === 'existing' && !format && !isPostgresUrl(target) && statSync(target).size === 0) {
     throw new ModelwrightError('NOT_FOUND', `There is no workspace at ${target}: the file is empty.`);
   }
@@ -47,8 +47,8 @@ export async function withRuntime<T>(
 }
 
 /**
- * For work that may be a workspace's first write. A new workspace is built aside, and gets its name only if the work
- * succeeds and `hasWritten`: a refusal or a dry run leaves no file.
+ * Runs work that may be a workspace's first write. A new workspace is built in a temporary file, which gets its name
+ * only if the work succeeds and `hasWritten`. So a refusal or a dry run leaves no file.
  */
 export async function withFirstWrite<T>(
   globals: Globals,
@@ -62,7 +62,8 @@ export async function withFirstWrite<T>(
     const result = await withRuntime({ ...globals, target: aside }, 'create', work);
     if (!hasWritten(result)) return result;
     assertSelfContained(aside);
-    // Unlike a rename, a link never replaces the workspace of a process that was quicker. The work is then done there.
+    // Unlike a rename, a link never replaces a workspace that another process created first. In that case, do the work
+    // there.
     const isNamed = await link(aside, target).then(
       () => true,
       () => false,

@@ -3,7 +3,7 @@ import { log } from '../common/log.js';
 import { plural } from '../common/text.js';
 import type { ChangeEffects, ChangeResult } from '../workspace/write-path.js';
 
-/** Text from a workspace must not be able to steer the terminal. */
+/** Escapes control characters, so that text from a workspace cannot control the terminal. */
 const plain = (text: string): string =>
   text.replace(/[^\P{Cc}\n\t]/gu, (control) =>
     JSON.stringify(control)
@@ -23,7 +23,7 @@ export function logDiagnostics(diagnostics: readonly Diagnostic[]): void {
   for (const diagnostic of diagnostics) log(plain(formatDiagnostic(diagnostic)));
 }
 
-/** How a change ended, after its plan or its statements' own lines. */
+/** Prints how a change ended. It follows the plan or the statements' own lines. */
 export function printOutcome(written: ChangeResult<ChangeEffects>, dryRun = false): void {
   const { summary, details = [], values = [], access = [], losses, risks = [], warnings = [], change } = written;
   const sections = dryRun ? { Details: details, Values: values, Access: access } : { Values: values };

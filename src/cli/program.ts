@@ -54,7 +54,7 @@ const COMMANDS_OF_FORMAT: Record<string, string[]> = {
   jsonl: ['load', 'dump'],
 };
 
-/** The program accepts these anywhere on the line, and a command that ignored `--dry-run` would write. */
+/** Refuses program options that the command does not use. Otherwise a command that ignored `--dry-run` would write. */
 function refuseStrayOptions(program: Command, command: Command): void {
   refuseUnclearSwitches(program);
   const { format } = program.opts();

@@ -25,7 +25,7 @@ export function runSettingsOf(command: Command): RunSettings {
     files,
     clock,
     log({ level, node, message }) {
-      // A message may hold a user's text, which must not pass for a line of its own or steer the terminal.
+      // A message may hold a user's text, which must not fake a log line or control the terminal.
       const line = `${level} ${node}: ${message}`.replace(/\p{Cc}/gu, (control) =>
         JSON.stringify(control).slice(1, -1),
       );

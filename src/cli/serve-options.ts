@@ -116,7 +116,7 @@ export function transportOf(command: Command): 'stdio' | 'http' {
     refuse('--http contradicts --transport stdio');
   const transport = options.http && !isTyped('transport') ? 'http' : (options.transport ?? 'stdio');
   if (transport === 'stdio') {
-    // One environment may serve both kinds, so only what was typed is held against the user.
+    // One environment may be used for both transports, so only flags on the command line are refused.
     const stray = httpOptions().find((one) => isTyped(one.attributeName()));
     if (stray) refuse(`${stray.long} and the other options of HTTP need --http`);
     return transport;

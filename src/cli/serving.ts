@@ -21,7 +21,7 @@ export async function dispatcherFor(
   return createDispatcher({ ...(options ?? EVERYTHING), plugins, trace: verbose ? logCall : undefined }, tools);
 }
 
-/** Settles on Ctrl+C or a request to end. Ask before announcing the server, so that no signal comes too early. */
+/** Resolves on Ctrl+C or a signal to end. Call it before announcing the server, so that no signal is missed. */
 export function untilStopped(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.once(signal, () => resolve());

@@ -1,7 +1,7 @@
 import { Problem } from '../mdl/problems.js';
 import type { Span } from '../mdl/source.js';
 
-/** What a running Studio Pro shows of itself. */
+/** What a running Studio Pro reveals about its abilities. */
 export interface Server {
   has(tool: string): boolean;
   /** From 11.14: an update can replace an element, and a microflow is created as a skeleton. */
@@ -35,7 +35,7 @@ const never =
 const REFUSED = never('Its server refuses that. Do it in Studio Pro.');
 const UNTRIED = never('Its server is not known to do that. Do it in Studio Pro.');
 
-/** The one source of `mcp capabilities` and of every refusal. */
+/** The single source for `mcp capabilities` and for every refusal. */
 const CAPABILITIES = {
   modules: ['create modules', tools('ped_create_module')],
   entities: ['create, change, rename and drop entities and their attributes', updates],
@@ -95,7 +95,7 @@ const CAPABILITIES = {
 
 export type Feature = keyof typeof CAPABILITIES;
 
-/** Says that the script needs a feature, for this. It does not throw, so that one pass finds all refusals. */
+/** Reports that the script needs a feature for a subject. It does not throw, so that one pass finds all refusals. */
 export type Need = (feature: Feature, at: Span, subject: string) => void;
 
 export interface Capability {

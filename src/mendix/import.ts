@@ -22,7 +22,7 @@ const IMPORTED_NOTE = 'mendix imported';
 
 const keyOf = ({ kind, name }: Element): string => `${kind} ${name.text.toLowerCase()}`;
 
-/** The keys of the elements that this import or an earlier one has brought. Any other was made here. */
+/** Records and returns the keys of the elements that this or an earlier import brought. All others were made here. */
 async function noteImported(tx: Connection, project: Model): Promise<Set<string>> {
   const earlier = (await readNotes(tx, IMPORTED_NOTE)).get(IMPORTED_NOTE)?.split('\n') ?? [];
   const keys = new Set([...earlier, ...[...project.elements()].map(keyOf)]);
@@ -35,7 +35,7 @@ function inModulesOf(project: Model, workspace: Model): Element[] {
   return [...workspace.elements()].filter((one) => !isInSystem(one) && project.find('module', moduleOf(one) ?? ''));
 }
 
-/** Grants only add, so a right that the project has taken away since the last import would stay without these. */
+/** Revokes the earlier grants. Grants only add, so a right that the project has since removed would otherwise stay. */
 function revokes(project: Model, imported: readonly Element[]): string[] {
   return imported.flatMap((element) => {
     const { kind, name } = element;
@@ -46,7 +46,7 @@ function revokes(project: Model, imported: readonly Element[]): string[] {
   });
 }
 
-/** They may have been added here, so they are not dropped. */
+/** Warns of elements that the project lacks. They are not dropped, because they may have been added here. */
 function extraElements(project: Model, workspace: Model): Diagnostic[] {
   const extra = [...inModulesOf(project, workspace), ...workspace.all('user role'), ...workspace.all('demo user')]
     .filter((one) => !isBuiltIn(one) && !project.find(one.kind, one.name.text))
@@ -54,7 +54,7 @@ function extraElements(project: Model, workspace: Model): Diagnostic[] {
   return extra.length > 0 ? [leftOut(`Not in the project, and kept: ${listSome(extra)}.`)] : [];
 }
 
-/** Brings in all of a project that can run here, as one change. The warnings name the rest. */
+/** Imports everything in a project that can run here, as one change. The warnings name the rest. */
 export async function importProject(
   runtime: Runtime,
   caller: Caller,

@@ -5,7 +5,7 @@ export const MENDIX_LIMITS = {
   projectBytes: 1024 * MIB,
   unitBytes: 256 * MIB,
   objectsPerFlow: 5000,
-  /** Of elements inside each other, in one document. */
+  /** How deeply the elements of one document may nest. */
   nesting: 200,
   pathsPerRead: 200,
   /** Studio Pro gives up on a call by itself after about 30 seconds. */

@@ -25,7 +25,7 @@ type Outcome = ChangeResult<ScriptOutcome>;
 /** Where a project is read from and, for Studio Pro, written to. */
 export interface ProjectSource {
   readonly name: string;
-  /** As far as the script needs it, or all of it. The same object for as long as nothing has changed. */
+  /** Reads as much as the script needs, or everything. Returns the same object until something changes. */
   read(script?: Script): Promise<Project>;
   write(
     script: Script,
@@ -56,7 +56,7 @@ const needsOnlyModel = (statement: Statement): boolean =>
 
 const models = new WeakMap<Project, ProjectModel>();
 
-/** Unchecked, so that all of the project is shown, also what could not be run here. */
+/** Builds the model without checks, so that all of the project is shown, even what could not run here. */
 function modelOf(project: Project): ProjectModel {
   const known =
     models.get(project) ??
@@ -70,7 +70,7 @@ function modelOf(project: Project): ProjectModel {
   return known;
 }
 
-/** A Mendix project behind a workspace in memory, which holds a copy of it for the tools that need one. */
+/** Serves a Mendix project through an in-memory workspace, which holds a copy of it for the tools that need one. */
 export class MendixOrigin implements Origin {
   readonly name: string;
   readonly #source: ProjectSource;
@@ -113,21 +113,21 @@ export class MendixOrigin implements Origin {
   }
 }
 
-/** What describes some elements is only told about those. */
+/** A script that only describes some elements gets only the notes about those. */
 function notesFor({ statements }: Script, notes: readonly Diagnostic[]): readonly Diagnostic[] {
   const names = statements.flatMap((one) => (one.kind === 'describe' ? one.name.text.toLowerCase() : []));
   if (names.length < statements.length) return notes;
   return notes.filter(({ message }) => names.some((name) => message.toLowerCase().includes(name)));
 }
 
-/** Rules and indexes may name what the project lacks, and empty tables need neither. */
+/** Drops rules and indexes, which may name what the project lacks. Empty tables need neither. */
 function tablesOf(model: Model): Domain {
   const bare = new Model(model);
   for (const entity of model.all('entity')) bare.put({ ...entity, rules: [], indexes: [] });
   return domainOf(bare);
 }
 
-/** The documents and empty tables. The model is unchecked, so nothing else of a change is worked out for it. */
+/** Proposes the documents and empty tables only. The model is unchecked, so no other effects are computed. */
 function proposeCopy({ tx, schema }: Session, model: Model): Proposal<ChangeEffects> {
   const changes = planChanges(schema.domain.model, model);
   return {
@@ -140,14 +140,14 @@ function proposeCopy({ tx, schema }: Session, model: Model): Proposal<ChangeEffe
   };
 }
 
-/** A workspace cannot do without them. */
+/** Adds the built-in elements, which a workspace needs. */
 function withBuiltIns(model: Model): Model {
   const whole = new Model(builtInModel());
   for (const element of model.elements()) whole.put(element);
   return whole;
 }
 
-/** A name may be unknown because its unit is damaged. */
+/** Adds the damaged units to an error, because they may be why a name is unknown. */
 function withDamage(error: unknown, damage: readonly Diagnostic[]): unknown {
   if (!(error instanceof ModelwrightError) || damage.length === 0) return error;
   return new ModelwrightError(error.code, error.message, {

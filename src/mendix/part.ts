@@ -5,8 +5,8 @@ export type Json = Readonly<Record<string, unknown>>;
 const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 
 /**
- * One element of a Mendix model, under the names that Studio Pro's server uses, whether it came from there or from a
- * file. Fields vary by version, so one that is missing, or of another type, reads as empty.
+ * One element of a Mendix model, from Studio Pro's server or from a file, under the server's field names. Fields vary
+ * by version, so one that is missing or has another type reads as empty.
  */
 export class Part {
   readonly json: Json;
@@ -25,7 +25,7 @@ export class Part {
     return this.type.slice(this.type.indexOf('$') + 1);
   }
 
-  /** What references inside the same document hold. */
+  /** The id by which references in the same document point to it. */
   get id(): string {
     return this.text('$ID');
   }
@@ -60,7 +60,7 @@ export class Part {
     return listOf(this.json[key]).filter((item): item is string => typeof item === 'string' && item !== '');
   }
 
-  /** A text that may be translated: in that language, or else in the first that has it. */
+  /** Reads a translatable text in the given language, or else in the first language that has it. */
   translated(key: string, language = 'en_US'): string {
     const held = this.part(key);
     const translations = held.parts('translations').filter((one) => one.text('text'));

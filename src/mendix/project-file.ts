@@ -7,7 +7,7 @@ import { readMpr } from './mpr/read-mpr.js';
 import type { Project } from './project.js';
 import { leftOut } from './read-model.js';
 
-/** What every project has, and MDL has no use for. */
+/** Units that every project has and MDL does not need. */
 const HOUSEKEEPING = /^(Texts\$SystemTextCollection|Projects\$)/;
 
 /** An .mpr, which is read again whenever Studio Pro has saved it. */
@@ -24,7 +24,7 @@ export class ProjectFile {
     return realpathSync(this.path);
   }
 
-  /** The same object for as long as the file is the same. Every save writes the .mpr itself, in both formats. */
+  /** Returns the same object until the file changes. In both formats, every save writes the .mpr itself. */
   read(): Project {
     const file = statSync(this.path, { throwIfNoEntry: false });
     const saved = `${file?.mtimeMs} ${file?.size}`;
@@ -33,7 +33,7 @@ export class ProjectFile {
     return this.#project;
   }
 
-  /** Pages and microflows are most of the work of reading. */
+  /** Reads only the domain models, which skips pages and microflows, the slowest part. */
   readDomain(): Project {
     const project = readMpr(this.path, holdsDomain);
     return { ...project, units: project.units.filter(({ type }) => holdsDomain(type)) };
@@ -55,7 +55,7 @@ export function unreadDocuments({ units }: Project): Diagnostic[] {
   });
 }
 
-/** Settings that change what a microflow computes, with the values that mean what we do. */
+/** Settings that change what a microflow computes, each with the values that match our behaviour. */
 const FIXED_SETTINGS = [
   { key: 'roundingMode', fits: /^HalfUp$/, instead: 'numbers are rounded half up' },
   { key: 'defaultTimeZoneCode', fits: /^(Etc\/)?(UTC|GMT)$/, instead: 'all time is UTC' },

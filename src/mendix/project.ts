@@ -13,10 +13,10 @@ export const DOCUMENT_TYPES = {
   'java action': 'JavaActions$JavaAction',
 } as const;
 
-/** Only read from a file. */
+/** These are read only from a file, not from the server. */
 export const JAVASCRIPT_ACTION = 'JavaScriptActions$JavaScriptAction';
 
-/** A domain model goes by its module's name, and any other document by `Module.Name`. */
+/** A domain model is named after its module, and any other document is `Module.Name`. */
 export interface DocumentName {
   readonly type: string;
   readonly name: string;

@@ -15,7 +15,7 @@ import { moduleName } from './project.js';
 
 export const leftOut = (message: string): Diagnostic => ({ severity: 'warning', code: 'left-out', message });
 
-/** One element's text, less whatever the language has refused so far. */
+/** One element's text, without the pieces that the language has refused so far. */
 class Reading {
   readonly key: string;
   source = new Source('');
@@ -27,7 +27,7 @@ class Reading {
   #notes = new Set<string>();
   #whollyRefused: string | undefined;
 
-  /** The checks do not say where a fault lies in text that is `stored`, and do not warn about it. */
+  /** If the text is `stored`, the checks give no positions for its errors, and no warnings. */
   constructor(element: ElementText, stored: boolean) {
     this.#element = element;
     this.#stored = stored;
@@ -35,7 +35,7 @@ class Reading {
     this.#parse();
   }
 
-  /** Gives up the smallest piece that each fault may lie in, or else the element. */
+  /** Leaves out the smallest piece that each error may be in, or else the whole element. */
   refuse(faults: readonly Diagnostic[]): void {
     const byLine = this.#lines.flatMap((line) => line.text.split('\n').map(() => line));
     const before = new Set(this.#refused.keys());
@@ -73,7 +73,7 @@ class Reading {
     });
     const problems = new Problems([this.source]);
     this.statements = parseScript(this.source, problems);
-    // What follows a syntax error is only a guess.
+    // Errors after the first syntax error are unreliable.
     if (problems.failed) this.refuse(problems.diagnostics().slice(0, 1));
   }
 }
@@ -82,7 +82,7 @@ export interface ProjectModel {
   readonly model: Model;
   /** A script that makes the model. */
   readonly sources: readonly Source[];
-  /** All that the model lacks of the project. */
+  /** What the project has and the model lacks. */
   readonly notes: readonly Diagnostic[];
 }
 
@@ -116,8 +116,8 @@ function withoutUnstored(model: Model): Model {
 }
 
 /**
- * The model of a project's elements. One that does not parse is cut down until it does, and with `checked` also until
- * the checks pass. So no fault stops the rest.
+ * Builds the model of a project's elements. Pieces of an element are left out until it parses and, with `checked`,
+ * until it passes the checks. So one error never stops the rest.
  */
 export function readModel(texts: readonly ElementText[], { checked }: { checked: boolean }): ProjectModel {
   const readings = new Map(texts.map((text) => new Reading(text, !checked)).map((reading) => [reading.key, reading]));

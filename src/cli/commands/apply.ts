@@ -35,7 +35,7 @@ export function printApplied(script: Script, applied: Applied, dryRun = false): 
   else logDiagnostics(warnings);
 }
 
-/** `-c`, whose text is mdl 1. With `--json`, a lone query prints just its rows. */
+/** Runs the text of `-c`, which is mdl 1. With `--json`, a single query prints only its rows. */
 export async function runStatements(texts: readonly string[], stated: Globals, options: ApplyOptions): Promise<void> {
   const script = new Script(
     texts.map((text) => new Source(text, { dialect: 1 })),
@@ -49,7 +49,7 @@ export async function runStatements(texts: readonly string[], stated: Globals, o
   else printJson(reportOf(applied, options.dryRun));
 }
 
-/** They are the program's options, so that `-c` has them too; commander reads them wherever they stand. */
+/** These are options of the program, so that `-c` has them too. Commander accepts them anywhere on the line. */
 export function addApplyOptions(command: Command): Command {
   return command
     .option('--dry-run', 'check everything and show the plan, but change nothing')

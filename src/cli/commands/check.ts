@@ -71,7 +71,7 @@ async function checkScript(paths: readonly string[], globals: Globals, withNames
   );
 }
 
-/** Its blocks and entities are looked up in the workspace, if there is one. */
+/** Checks a flow file. Its blocks and entities are looked up in the workspace, if there is one. */
 async function checkFlow(file: string, globals: Globals): Promise<Diagnostics> {
   const found = await diagnosticsOf(() =>
     withRuntime(isMissingFile(globals.target) ? inMemory(globals) : globals, 'create', (runtime) =>
@@ -81,7 +81,10 @@ async function checkFlow(file: string, globals: Globals): Promise<Diagnostics> {
   return found.map((one) => ({ ...one, file }));
 }
 
-/** Only the syntax of its cases. Undefined for a file without any: some scripts have such a name too. */
+/**
+ * Checks the syntax of a test file's cases. Returns undefined if it has none, because some scripts are named like
+ * tests.
+ */
 async function checkCases(file: string): Promise<Diagnostics | undefined> {
   const source = new Source(await readText(file), { file });
   if (!/^[\s/*]*@test\b/im.test(source.text)) return undefined;

@@ -29,7 +29,7 @@ interface ConnectOptions {
   readonly write?: true;
 }
 
-/** The options that shape the server, as they were given to this command. */
+/** Returns the options given to this command that must be passed on to the server. */
 function passedOn({ plugins, mcp, settings: { allowOutbound = [], files, clock } }: Globals): string[] {
   const values = {
     '--plugin': plugins.map((file) => resolve(file)).join(','),
@@ -87,7 +87,7 @@ function merged(file: string, text: string, { list }: McpClient, added: ClientCo
   };
 }
 
-/** Keeps the file's other entries, its indentation and its line ends. */
+/** Adds a server to a client's file, keeping its other entries, indentation and line ends. */
 async function mergeInto(file: string, client: McpClient, added: ClientConfig, isPrivate: boolean): Promise<void> {
   const text = existsSync(file) ? await readTextFile(file) : '';
   const json = `${JSON.stringify(merged(file, text, client, added), null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;

@@ -55,7 +55,7 @@ function makeKeys(runtime: Runtime): Promise<DemoKey[]> {
   });
 }
 
-/** The usual port if it is free, since a client's configuration then stays right from one run to the next. */
+/** Listens on the default port if it is free, so that a client's configuration stays valid between runs. */
 async function listen(serving: Serving, port: number | undefined, ownerToken: string): Promise<HttpServer> {
   const { startHttp } = await import('../../server/http.js');
   try {
@@ -96,7 +96,7 @@ Press Ctrl+C to stop.`);
 async function runDemo(globals: Globals, port: number | undefined, temporary: boolean): Promise<void> {
   const stopped = untilStopped();
   await withRuntime(globals, 'create', async (runtime) => {
-    // First, so that a port in use is found before the workspace is filled.
+    // Listen first, so that a port in use is noticed before the workspace is filled.
     const dispatcher = await dispatcherFor(globals, { toolsets: CONSOLE_TOOLSETS, remote: true });
     const ownerToken = `mwo_${randomBytes(32).toString('base64url')}`;
     const server = await listen({ runtime, dispatcher }, port, ownerToken);
@@ -121,7 +121,7 @@ export function registerDemo(program: Command): void {
     .option('--port <number>', `default: ${DEFAULT_PORT}, or any free port if that is taken`, wholeNumber(0, 65_535))
     .action(async ({ port }: { port?: number }, command: Command) => {
       const globals = globalsOf(command);
-      // MODELWRIGHT_PROJECT names the user's real workspace, which is no place for a demo.
+      // Ignore MODELWRIGHT_PROJECT: it names the user's real workspace, which the demo must not fill.
       if (program.getOptionValueSource('project') === 'cli') return runDemo(globals, port, false);
       const folder = await mkdtemp(join(tmpdir(), 'modelwright-demo-'));
       try {

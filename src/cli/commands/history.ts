@@ -80,7 +80,7 @@ async function showDiff(what: string[], { name }: { name?: string }, command: Co
   if (diffs.length === 0) print('No document differs.');
 }
 
-/** Erased values linger in the database's files until those are written anew. */
+/** Rewrites the database's files, because erased values stay in them until then. */
 export async function eraseFromFile(command: Command): Promise<void> {
   const { target } = globalsOf(command);
   try {
@@ -137,7 +137,7 @@ export function registerHistory(program: Command): void {
       const { purge } = await import('../../authoring/changes/purge.js');
       await changeAndPrint(command, async (runtime, options) => {
         const purged = await purge(runtime, owner(), options);
-        // Also with nothing left to purge, so that a purge whose file could not be written anew can be repeated.
+        // Do this even if nothing was left to purge, so that a purge that failed to rewrite the file can be repeated.
         if (options.confirm && !options.dryRun) await eraseFromFile(command);
         return purged;
       });

@@ -14,7 +14,7 @@ import { changeAndPrint, eraseFromFile } from './history.js';
 
 const manage = () => import('../../authoring/secrets/manage.js');
 
-/** The terminal shows nothing of what is typed. */
+/** Asks for a value without echoing what is typed. */
 function ask(question: string): Promise<string> {
   const output = new Writable({ write: (_chunk, _encoding, done) => done() });
   const prompt = createInterface({ input: process.stdin, output, terminal: true });
@@ -30,7 +30,7 @@ function ask(question: string): Promise<string> {
 
 async function readValue(file: string | undefined): Promise<string> {
   if (file === undefined && process.stdin.isTTY) return ask('Value (not shown): ');
-  // The line break that `echo` and editors add is no part of it.
+  // Drop the line break that `echo` and editors add.
   return (await readText(file ?? '-')).replace(/\r?\n$/, '');
 }
 
@@ -60,7 +60,7 @@ export function registerSecrets(program: Command): void {
     .option('--file <path>', 'read the value from this file')
     .option('--hosts <hosts>', 'let it go only into requests to these, with commas between them', collectList)
     .addOption(new Option('--any-host', 'lift an earlier --hosts').conflicts('hosts'))
-    // Commander's own complaint would not say where the value goes.
+    // We report extra arguments ourselves, because Commander's message would not say where the value goes.
     .allowExcessArguments()
     .action(async (name: string, given: { file?: string; hosts?: string[]; anyHost?: true }, command: Command) => {
       if (command.args.length > 1)

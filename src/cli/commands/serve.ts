@@ -100,7 +100,7 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
   const { allowTool: allowTools, allowResource: allowResources } = options;
   setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
   await withRuntime(globals, options.as === undefined ? 'create' : 'existing', async (runtime) => {
-    // The console offers what is served, and a project's file would refuse every write.
+    // A project file refuses every write, so serve it read-only. Otherwise the console would offer writes.
     const readOnly = options.readOnly || (options.console && isProjectFile(runtime, globals));
     const chosen = options.toolsets ?? (await defaultToolsets(runtime, transport));
     const toolsets = options.console && transport === 'http' ? [...chosen, ...CONSOLE_TOOLSETS] : chosen;

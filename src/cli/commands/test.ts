@@ -13,7 +13,7 @@ import { logDiagnostics, print, printJson } from '../output.js';
 
 const LABELS = { passed: 'PASS ', failed: 'FAIL ', error: 'ERROR' } as const;
 
-/** A path that is no folder is left for the reader to refuse. */
+/** Lists a folder's test files. Any other path is returned as it is, and reading it reports the error. */
 async function testFiles(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path];
   const names = (await readdir(path, { recursive: true })).filter((name) =>

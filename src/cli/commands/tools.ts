@@ -50,7 +50,7 @@ async function callTool(name: string, options: { params: string; as?: string }, 
     };
     const hasWritten = (result: object): boolean =>
       !isFailure(result) && !('change' in result && result.change === null);
-    // These take their model as an argument, or need none.
+    // These tools take their model as an argument or need none, so they work without a workspace.
     const standsAlone =
       (scope === 'any' || (scope === 'model:read' && toolset !== 'model')) && isMissingFile(globals.target);
     const result = await (scope === 'model:write'

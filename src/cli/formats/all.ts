@@ -5,5 +5,5 @@ import { genexusFormat } from './genexus.js';
 import { gnnFormat } from './gnn.js';
 import { mendixFormat } from './mendix.js';
 
-/** The first that claims a path gets it. */
+/** The first format that claims a path handles it. */
 export const FORMATS: readonly Format[] = [folderFormat, mendixFormat, genexusFormat, flowFormat, gnnFormat];

@@ -11,7 +11,7 @@ import type { Runtime } from '../../runtime/index.js';
 import { owner } from '../globals.js';
 import type { Format } from './format.js';
 
-/** Marks a folder as an export, whose language folders are ours to replace. */
+/** Marks a folder as an export, whose language folders we may replace. */
 const MANIFEST = 'modelwright.json';
 const FOLDER_FORMAT = 1;
 /** Git must not change the line ends of the documents. */
@@ -37,7 +37,7 @@ async function requireManifest(folder: string): Promise<void> {
   );
 }
 
-/** Hidden files are editors' and systems' by-products. */
+/** Lists the files, without the hidden ones that editors and systems leave behind. */
 async function filesUnder(folder: string, languages: readonly string[]): Promise<string[]> {
   const paths: string[] = [];
   for (const root of languages.map((language) => join(folder, language)).filter((path) => existsSync(path))) {
@@ -48,7 +48,7 @@ async function filesUnder(folder: string, languages: readonly string[]): Promise
   return paths.map((path) => path.replaceAll(sep, '/')).filter((path) => !path.includes('/.'));
 }
 
-/** All is written aside first, so that a full disk leaves the earlier export as it was. */
+/** Writes to a temporary folder first, so that a full disk leaves the earlier export intact. */
 async function replaceFolders(folder: string, languages: readonly string[], files: Files): Promise<void> {
   await makeFolder(folder);
   const aside = await mkdtemp(join(folder, '.export-'));
@@ -92,7 +92,7 @@ export const folderFormat: Format = {
     const documents = await runtime.read(owner(), ({ schema }) => schema.documents.all());
     const [files, languages] = [await toFiles(runtime.parts, documents), languagesOf(runtime)];
     const others = (await filesUnder(folder, languages)).filter((path) => !files.has(path));
-    // Under mdl/ an earlier export leaves only .mdl files, so anything else there is someone's own.
+    // An export puts only .mdl files under mdl/, so any other file there belongs to the user.
     const foreign = isExportedFolder(folder) ? others.filter((path) => /^mdl\/.*(?<!\.mdl)$/.test(path)) : others;
     if (foreign.length > 0 && !force) {
       throw new ModelwrightError(

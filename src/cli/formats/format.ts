@@ -9,7 +9,7 @@ export type Imported = ChangeResult<ChangeEffects & { readonly warnings: readonl
 export interface ExportOptions {
   /** Only the documents of these names. */
   readonly names?: readonly string[];
-  /** Everything, where a format's default is less. */
+  /** Export everything, for a format that by default exports less. */
   readonly all?: boolean;
   /** Replace a file that is there. */
   readonly force?: boolean;
@@ -21,14 +21,14 @@ export interface Exported {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** A way for models to come in and go out. Its file is loaded at every start, so it imports its work lazily. */
+/** A file format for importing and exporting models. It is loaded at every start, so it imports its code lazily. */
 export interface Format {
-  /** For `--type`, which settles what a path alone does not. */
+  /** The value of `--type`, which picks the format when the path does not. */
   readonly name: string;
-  /** The path need not exist. */
+  /** Whether the path is in this format. The path need not exist. */
   claims(path: string): boolean;
   import?(runtime: Runtime, path: string, options: ApplyOptions): Promise<Imported>;
   export?(runtime: Runtime, path: string, options: ExportOptions): Promise<Exported>;
-  /** For `-p`: the model in a workspace in memory, behind `Runtime.mirroring`. */
+  /** For `-p`: opens the model as an in-memory workspace, through `Runtime.mirroring`. */
   open?(globals: Globals): Promise<Runtime>;
 }

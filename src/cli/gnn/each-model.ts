@@ -23,7 +23,9 @@ export async function readEntries(paths: readonly string[]): Promise<Entry[]> {
   return entries;
 }
 
-/** One model's failure is the command's. Among several, it is reported and the rest go on. */
+/**
+ * Runs `work` on each model. With one model, its failure fails the command. With several, it is reported and skipped.
+ */
 export async function forEachModel(entries: readonly Entry[], work: (model: FileModel) => unknown): Promise<void> {
   for (const entry of entries) {
     try {

@@ -25,7 +25,7 @@ function refuseTerminal(command: Command): void {
     command.error('error: this is not text. Pipe it to a program, or write it to a folder with -o');
 }
 
-/** To the folder or, without one, the only result to standard output. */
+/** Writes the results to the output folder or, if there is none, the single result to standard output. */
 async function produce(
   paths: string[],
   options: Options,

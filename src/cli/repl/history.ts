@@ -7,7 +7,7 @@ export const HISTORY_SIZE = 1000;
 
 const historyFile = (): string => process.env.MODELWRIGHT_HISTORY ?? join(homedir(), '.modelwright_history');
 
-/** Newest first, as readline has it. A history that cannot be read or written is no reason to stop. */
+/** Reads the history, newest first as readline wants it. Failing to read or write it is not an error. */
 export function readHistory(): string[] {
   try {
     return readFileSync(historyFile(), 'utf8').split('\n').filter(Boolean).reverse();

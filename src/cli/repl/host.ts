@@ -26,7 +26,7 @@ function read(path: string, from: Source): Source {
   }
 }
 
-/** The section of the manual that speaks most of the topic. */
+/** Returns the section of the manual that mentions the topic most. */
 function help(topic: string): string {
   const sections = MANUAL.map((page) => join(PACKAGE_ROOT, 'docs', page))
     .flatMap((file) => readFileSync(file, 'utf8').split(/^(?=##? )/m))
@@ -41,10 +41,10 @@ function help(topic: string): string {
   return `${topic ? `There is no help on ${topic}. ` : ''}End each statement with ";". "exit" leaves. For more, type "help" and one of: ${topics}.`;
 }
 
-/** Give it to each script that the command line reads. */
+/** The host for every script that the command line reads. */
 export const COMMAND_LINE: ScriptHost = { read, help };
 
-/** The options as the script's `connect` and `set format` leave them. With an .mpr, `connect mcp` is `--mcp`. */
+/** Applies a script's `connect` and `set format` to the options. With an .mpr, `connect mcp` acts as `--mcp`. */
 export function connectedBy(script: Script, globals: Globals): Globals {
   const [file, url] = [script.connection('local'), script.connection('mcp')];
   const json = script.wantsJson ?? globals.json;
@@ -56,7 +56,7 @@ export function connectedBy(script: Script, globals: Globals): Globals {
     : { ...globals, json, target: url, mcp };
 }
 
-/** For a script that is run as a whole. What the command line has asked for stays. */
+/** Returns the options for a whole script. What was given on the command line wins over the script. */
 export function globalsFor(script: Script, globals: Globals): Globals {
   const wanted = connectedBy(script, globals);
   if (globals.target === DEFAULT_TARGET || wanted.target === globals.target) {

@@ -30,7 +30,7 @@ export function isComplete(text: string): boolean {
     : true;
 }
 
-/** For readline: the ways in which the line's last word may go on, and that word. */
+/** Completes the line's last word for readline. Returns the candidates and that word. */
 export function complete(line: string, model: Model): [string[], string] {
   const word = /[\w.]*$/.exec(line)?.[0] ?? '';
   const before = line

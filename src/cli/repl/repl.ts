@@ -30,7 +30,7 @@ class Repl {
   #globals: Globals;
   #model: Model = builtInModel();
   #typed = '';
-  /** Read, and to be run once its workspace is open. */
+  /** A script that has been read, and will run once its workspace is open. */
   #waiting: Script | undefined;
 
   constructor(globals: Globals, options: ApplyOptions) {
@@ -55,7 +55,7 @@ class Repl {
     }
   }
 
-  /** Keeps one workspace open for as long as the statements are for it. False when there are no more. */
+  /** Keeps one workspace open while the statements are for it. Returns false at the end of the input. */
   async #visit(): Promise<boolean> {
     const globals = this.#globals;
     // A file is made only by a statement that writes to it.
@@ -79,7 +79,7 @@ class Repl {
       this.#report(error);
       [this.#globals, this.#waiting] = [this.#first, undefined];
       log(`Back on ${displayName(this.#first.target)}.`);
-      // What comes down a pipe was meant for the other project.
+      // Stop if the input is piped, because the remaining statements were meant for the other project.
       return this.#isTerminal;
     }
   }
@@ -100,7 +100,7 @@ class Repl {
     return done ? undefined : value;
   }
 
-  /** The next whole statement. At the end of the input, whatever is left. */
+  /** Reads the next complete statement or, at the end of the input, whatever is left. */
   async #read(): Promise<Script | undefined> {
     for (;;) {
       const line = await this.#ask(this.#typed ? '...> ' : 'mdl> ');
@@ -159,7 +159,7 @@ class Repl {
     else log(`error: ${error.message}${error.hint ? `\n${error.hint}` : ''}`);
   }
 
-  /** Ctrl-C forgets what was typed or, if nothing was, leaves. */
+  /** Ctrl-C clears what was typed or, if nothing was, exits. */
   #interrupt(): void {
     if (this.#typed === '' && this.#terminal.line === '') {
       this.#terminal.close();

@@ -1,7 +1,7 @@
 const [WIDTH, REDRAW_MS] = [30, 100];
 const CLEAR_LINE = '\r\u001b[K';
 
-/** One line on standard error, and only on a terminal. Work that is over at once shows none. */
+/** A progress line on standard error. It shows only on a terminal, and not for work that ends at once. */
 export class ProgressBar {
   readonly #isShown: boolean;
   #nextDrawing = performance.now() + REDRAW_MS;

@@ -9,8 +9,8 @@ export const rightNamed = (name: string): Right => (name === 'ReadWrite' ? WRITE
 export const memberOf = (access: Part): string => access.text('attribute') || access.text('association');
 
 /**
- * Mendix lists a right for every member. `*` stands for the default only as far as no member has less, because
- * excepting one takes a revoke, which would lower the role's other rules as well.
+ * Writes a rule as grants. Mendix lists a right for every member. We use `*` only up to the lowest member's right,
+ * because an exception would need a revoke, which would lower the role's other rules too.
  */
 function ruleLines(
   entity: string,
@@ -49,7 +49,7 @@ function ruleLines(
   ].map(({ text, pieces = [] }: Line) => ({ text, pieces: [...pieces, label] }));
 }
 
-/** A rule that is refused is left out whole, which can only take access away. */
+/** Writes an entity's rules. A rule that MDL refuses is left out entirely, which can only reduce access. */
 export function accessLines(name: string, entity: Part, isMember: (name: string) => boolean, refused: Refused): Line[] {
   return entity.parts('accessRules').flatMap((rule, index) => {
     const label = `access rule ${index + 1} (${rule.texts('moduleRoles').join(', ')})`;

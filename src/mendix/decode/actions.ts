@@ -99,7 +99,7 @@ function resultText(action: Part, context: Context, note: (message: string) => v
   }
 }
 
-/** One action as statements, without their `;`. Throws `NoForm` for one that MDL has no words for. */
+/** Writes one action as statements, without their `;`. Throws `NotExpressible` if MDL cannot express it. */
 export function actionStatements(action: Part, context: Context, note: (message: string) => void): string[] {
   const { language } = context;
   const changed = variable(action, 'changeVariableName');

@@ -5,7 +5,9 @@ import { DOCUMENT_TYPES, documentKey, JAVASCRIPT_ACTION } from '../project.js';
 import { type Context, identifier, quoted } from './element-text.js';
 import { expression } from './expressions.js';
 
-/** The word for what each action calls, the field that holds the call if it is not the action itself, and the callee's field. */
+/**
+ * For each call action: its MDL keyword, the field that holds the call if the action does not, and the callee's field.
+ */
 const CALLS = new Map<string, { words: Callee; holder?: string; key: string }>([
   ['MicroflowCallAction', { words: 'microflow', holder: 'microflowCall', key: 'microflow' }],
   ['NanoflowCallAction', { words: 'nanoflow', holder: 'nanoflowCall', key: 'nanoflow' }],
@@ -29,7 +31,9 @@ export const parametersOf = (flow: Part): Part[] =>
     .parts('objects')
     .filter(({ kind }) => kind === 'MicroflowParameterObject');
 
-/** The variable that the action makes, if it makes one. A call may hold the name of a result that its callee no longer has. */
+/**
+ * Returns the variable that the action declares, if any. A call may still name a result that its callee no longer has.
+ */
 export function resultOf(action: Part, context: Context): string {
   if (action.kind === 'CreateVariableAction') return action.text('variableName');
   const callee = callIn(action, context)?.callee;

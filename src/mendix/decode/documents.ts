@@ -46,7 +46,7 @@ function codeType(type: Part): string {
   return isOpen ? 'entity <T>' : flowType(type);
 }
 
-/** Only the signature: the code is in the project's source folders. */
+/** Writes only the action's signature, because its code is in the project's source folders. */
 export function codeActionText({ type, name, folder, root }: Unit): ElementText {
   const kind = type.startsWith('JavaScript') ? 'javascript action' : 'java action';
   const parameters = [...root.parts('parameters'), ...root.parts('actionParameters')].map(

@@ -4,27 +4,29 @@ import { replaceMdlCredentials } from '../../mdl/credentials.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import type { Part } from '../part.js';
 
-/** Some MDL text, and what can be given up if it is refused: the smallest piece first. */
+/** A line of MDL, and the pieces that can be left out if it is refused, smallest first. */
 export interface Line {
   readonly text: string;
   readonly pieces?: readonly string[];
 }
 
-/** The reason for each piece that was given up. */
+/** The reason why each piece was left out. */
 export type Refused = ReadonlyMap<string, string>;
 
-/** One element of a project as MDL, which can be written again without the pieces that the language refuses. */
+/** One element of a project as MDL. It can be written again without the pieces that the language refuses. */
 export interface ElementText {
   readonly kind: string;
   readonly name: string;
-  /** `note` takes a sentence on whatever the text cannot say. */
+  /** `note` receives a sentence for each thing that the text cannot express. */
   write(refused: Refused, note: (message: string) => void): readonly Line[];
 }
 
 /** What the text of a document depends on, outside the document. */
 export interface Context {
   readonly language: string;
-  /** Where the text is to run: the placeholder for a password that is left out, so that none is sent empty. */
+  /**
+   * Gives the placeholder for an omitted password. It is set if the text will run, so that no empty password is sent.
+   */
   readonly placeholderFor?: (key: string, password: string) => string;
   /** The project's documents, by name. A call may be older than the signature of what it calls. */
   readonly documents: ReadonlyMap<string, Part>;
@@ -36,7 +38,7 @@ export const fixedText = (kind: string, name: string, ...texts: string[]): Eleme
   write: () => texts.map((text) => ({ text })),
 });
 
-/** For one document. Passwords that differ get different secrets. */
+/** Makes the placeholders of one document. Different passwords get different secrets. */
 export function placeholdersIn(document: string): NonNullable<Context['placeholderFor']> {
   const passwords = new Map<string, string[]>();
   return (key, password) => {
@@ -61,7 +63,7 @@ export function withPlaceholders(
   return { kind, name, write: (...given) => write(...given).map((line) => ({ ...line, text: replace(line.text) })) };
 }
 
-/** A stored document cannot hold NUL, and line ends are the editor's doing. */
+/** Removes NUL, which a stored document cannot hold, and normalizes line ends. */
 export const clean = (text: string): string => text.replaceAll('\0', '').replace(/\r\n?/g, '\n');
 
 export const quoted = (text: string): string => printString(clean(text));
@@ -80,7 +82,7 @@ export function docComment(part: Part, key = 'documentation'): string {
 export const commaSeparated = (items: readonly Line[]): Line[] =>
   items.map((item, index) => (index === 0 ? item : { ...item, text: `, ${item.text}` }));
 
-/** The type of a variable, a parameter or a constant. Empty for nothing. */
+/** Writes the type of a variable, a parameter or a constant. Returns '' for void. */
 export function flowType(type: Part): string {
   const kind = type.kind.replace(/Type$/, '');
   if (kind === 'Object' || kind === 'ConcreteEntity') return identifier(type.text('entity'));

@@ -7,7 +7,7 @@ export const expression = (part: Part, key: string): string => clean(part.text(k
 
 export const variable = (part: Part, key: string): string => `$${part.text(key)}`;
 
-/** For an expression that becomes one side of a comparison. */
+/** Puts an expression in parentheses if it needs them as one side of a comparison. */
 export const operand = (text: string): string => (/^([\w$@./]+|'[^']*')$/.test(text) ? text : `(${text})`);
 
 /** An attribute by its bare name, or else an association. */

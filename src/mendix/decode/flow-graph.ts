@@ -4,7 +4,9 @@ import type { Part } from '../part.js';
 /** Thrown for a graph, or an activity, that MDL cannot express. */
 export class NoForm extends Error {}
 
-/** All the flows from one object to another, as one. Without `to`, the path ends where its loop or microflow does. */
+/**
+ * All the flows from one object to another, merged. Without `to`, the path ends at the end of its loop or microflow.
+ */
 export interface Edge {
   readonly to: Part | undefined;
   /** The values of a split that lead along it. */
@@ -71,7 +73,7 @@ export class FlowGraph {
     return this.#earlierSources(object).length > 1;
   }
 
-  /** Where the paths that part at this object come together again, in order. */
+  /** Lists the objects at which the paths that split at this object meet again, in order. */
   meetingPointsAfter(object: Part): readonly Part[] {
     return this.#meetingPoints.get(object) ?? [];
   }
@@ -97,7 +99,7 @@ export class FlowGraph {
     return object;
   }
 
-  /** A loop has no start event: it starts at the one object that nothing leads to. */
+  /** A loop has no start event, so its entry is the only object that no flow leads to. */
   #findEntry(): Part | undefined {
     const objects = [...this.#objects.values()];
     const start = objects.find(({ kind }) => kind === 'StartEvent');
@@ -135,7 +137,9 @@ export class FlowGraph {
     return current !== undefined;
   }
 
-  /** Its nearest dominator is the nearest that all its earlier sources share. Those have theirs by now. */
+  /**
+   * Finds an object's immediate dominator: the nearest one that all its earlier sources share. Theirs are known by now.
+   */
   #dominate(object: Part): void {
     const sources = this.#earlierSources(object);
     let dominator = sources[0];

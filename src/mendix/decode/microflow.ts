@@ -31,7 +31,7 @@ type ObjectItem = Item & { readonly kind: 'object' };
 
 const line = (text: string): Line => ({ text, pieces: [BODY] });
 
-/** On the same line, as an unfinished statement is only noticed at the word that follows it. */
+/** Appends words to the last line, because the parser notices an unfinished statement only at the next word. */
 const endedWith = (lines: readonly Line[], words: string): Line[] =>
   lines.map((one, index) => (index === lines.length - 1 ? { ...one, text: one.text + words } : one));
 
@@ -93,7 +93,7 @@ class BodyWriter {
     return [...endedWith(lines, ` on error ${rollback}begin`), ...this.#block(handler), line('end error;')];
   }
 
-  /** A decision may ask a rule, which is a microflow in all but name. */
+  /** A decision may call a rule, which we treat as a microflow. */
   #ruleCall(object: Part): Line[] {
     const call = object.part('splitCondition').part('ruleCall');
     if (!call.type) return [];
@@ -208,7 +208,10 @@ function bodyLines(flow: Part, context: Context, refused: Refused, note: (messag
   }
 }
 
-/** A microflow, a nanoflow or a rule. What cannot be said stands as an `unsupported` activity, so callers stay valid. */
+/**
+ * Writes a microflow, a nanoflow or a rule. What MDL cannot express becomes an `unsupported` activity, so that its
+ * callers stay valid.
+ */
 export function flowText({ name, folder, root }: Unit, context: Context): ElementText {
   const kind = root.kind === 'Nanoflow' ? 'nanoflow' : 'microflow';
   const parameters = parametersOf(root).map((one) => `$${one.name}: ${flowType(one.part('variableType'))}`);

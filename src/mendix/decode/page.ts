@@ -14,7 +14,7 @@ import {
 } from './element-text.js';
 import { attributePath } from './expressions.js';
 
-/** Marks a page that lacks its layout grids, texts and styles, so that it is never written over the real one. */
+/** Marks a page that lacks its layout grids, texts and styles, so that it never overwrites the real page. */
 export const OUTLINE = 'Outline';
 
 const WIDGETS = 'its widgets';
@@ -71,7 +71,7 @@ function mentions(part: Part): Property[] {
   return action(part) ? [['Action', action(part)]] : [];
 }
 
-/** What a part names, and the widgets in it, without looking into those. */
+/** Returns a part's references and its direct child widgets. */
 function contentOf(part: Part): { properties: Property[]; widgets: Part[] } {
   const content = { properties: [] as Property[], widgets: [] as Part[] };
   const visit = (one: Part): void => {
@@ -84,7 +84,7 @@ function contentOf(part: Part): { properties: Property[]; widgets: Part[] } {
   return content;
 }
 
-/** A widget that names nothing gives way to those inside it. A key that it has twice goes to a column of its own. */
+/** Outlines a widget. One without references is replaced by its children. A repeated key gets its own column. */
 function outline(widget: Part): string[] {
   const { properties, widgets } = contentOf(widget);
   const inside = widgets.flatMap(outline);
@@ -104,7 +104,7 @@ function outline(widget: Part): string[] {
   return children.length > 0 ? [`${head} {`, ...children, '}'] : [head];
 }
 
-/** A page or a snippet, as far as its name, its parameters and what its widgets refer to. */
+/** Writes the outline of a page or a snippet: its name, its parameters and what its widgets refer to. */
 export function pageText({ name, folder, root }: Unit, { language }: Context): ElementText {
   const kind = root.kind === 'Snippet' ? 'snippet' : 'page';
   const parameters = root.parts('parameters').map((one) => `$${one.name}: ${flowType(one.part('parameterType'))}`);

@@ -10,7 +10,7 @@ import { workflowText } from './workflow.js';
 
 export const SETTINGS = 'Settings$ProjectSettings';
 
-/** In an order in which the texts can be applied, after the modules and the domain models. */
+/** The decoders, in an order in which their texts can be applied after the modules and the domain models. */
 const DECODERS = new Map<string, (unit: Unit, context: Context) => ElementText | ElementText[]>([
   [MODULE_SECURITY, moduleRoleTexts],
   [DOCUMENT_TYPES.enumeration, enumerationText],
@@ -28,7 +28,7 @@ const DECODERS = new Map<string, (unit: Unit, context: Context) => ElementText |
   [SETTINGS, settingsTexts],
 ]);
 
-/** All that entities and associations are read from. */
+/** Whether units of this type are needed to read entities and associations. */
 export const holdsDomain = (type: string): boolean =>
   [DOMAIN_MODEL, VIEW_SOURCE, MODULE_SECURITY, SETTINGS].includes(type);
 

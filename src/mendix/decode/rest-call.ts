@@ -32,7 +32,7 @@ function result(action: Part): string {
 
 export function restCall(action: Part, { language, placeholderFor }: Context, note: (message: string) => void): string {
   const http = action.part('httpConfiguration');
-  /** A credential that comes from a variable or a constant is only a name. */
+  /** A credential that comes from a variable or a constant is only a name, so it is kept. */
   const credential = (part: Part, key: string): string => {
     if (/[$@]/.test(part.text(key).replace(/'[^']*'/g, ''))) return expression(part, key);
     note('A password written into a REST call is left out.');

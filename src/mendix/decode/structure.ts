@@ -3,7 +3,7 @@ import { MENDIX_LIMITS } from '../limits.js';
 import type { Part } from '../part.js';
 import { type Edge, FlowGraph, NoForm } from './flow-graph.js';
 
-/** The blocks inside an item: one for each edge of a split, a loop's body, an error handler. */
+/** A block inside an item: one branch of a split, a loop's body, or an error handler. */
 export interface Arm {
   readonly cases: readonly string[];
   readonly block: Block;
@@ -43,8 +43,8 @@ function withJoinsReplaced(block: Block, at: Part, stretch: Block): Item[] {
 }
 
 /**
- * Branches often share one last activity that another branch skips, as in a chain of validations. It reads better
- * repeated in each of them than with a jump around it.
+ * Branches often share one last activity that another branch skips, as in a chain of validations. This repeats the
+ * activity in each branch, which reads better than a jump around it.
  */
 function withShortStretchesRepeated(block: Block, isRepeated: (object: Part) => boolean): Item[] {
   let items: Item[] = [];
@@ -63,7 +63,7 @@ function withShortStretchesRepeated(block: Block, isRepeated: (object: Part) => 
   return [...items, ...stretch];
 }
 
-/** Drops the joins that only go where the block would go on anyway. */
+/** Drops the joins that lead to where execution would continue anyway. */
 function withoutIdleJoins(block: Block, after: Item | undefined): Item[] {
   return block.flatMap((item, index): Item[] => {
     const next = block[index + 1] ?? after;
@@ -78,8 +78,8 @@ function withoutIdleJoins(block: Block, after: Item | undefined): Item[] {
 }
 
 /**
- * Turns a graph into nested blocks. An object that one path leads to stands where that path does. One where paths meet
- * stands after the object at which they parted, behind a `merge` that the paths `join`.
+ * Turns a graph into nested blocks. An object with one incoming path is placed on that path. An object where paths meet
+ * is placed after the object at which they split, behind a `merge` that the paths `join`.
  */
 class Structurer {
   readonly #graph: FlowGraph;
@@ -122,7 +122,7 @@ class Structurer {
     return withShortStretchesRepeated(items, (object) => this.#graph.isRepeated(object));
   }
 
-  /** Adds the object's own item, and gives the edge along which the same block goes on, if it does. */
+  /** Adds the object's item, and returns the edge along which the same block continues, if any. */
   #place(object: Part, items: Item[], depth: number): Pick<Edge, 'to'> | undefined {
     const edges = this.#graph.edgesFrom(object);
     const normal = edges.filter(({ onError }) => !onError);
@@ -156,7 +156,7 @@ class Structurer {
   }
 }
 
-/** Throws `NoForm` for a graph that has no structured form. */
+/** Turns a microflow's graph into blocks. Throws `NotExpressible` if it has no structured form. */
 export function structure(flow: Part): Block {
   const flows = flow.parts('flows').filter(({ kind }) => kind === 'SequenceFlow');
   return new Structurer(

@@ -9,7 +9,9 @@ export function regularExpressionText({ name, folder, root }: Unit): ElementText
   return fixedText('regular expression', name, `${head} ( Expression: ${quoted(root.text('expression'))} );`);
 }
 
-/** Undefined for a rule of another kind, and for a range whose bound is another attribute. */
+/**
+ * Writes a range or regex rule's condition. Returns undefined for other rules, and for a bound that is an attribute.
+ */
 export function demandOf(rule: Part): string | undefined {
   const info = rule.part('ruleInfo');
   if (info.kind === 'RegExRuleInfo') return `regex ${identifier(info.text('regExIdentifier'))}`;

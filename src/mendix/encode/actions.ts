@@ -180,7 +180,7 @@ function objectAction(step: Step, activity: Activity): Json | undefined {
   });
 }
 
-/** The constructor of a step's action. Undefined where Studio Pro's server has none. */
+/** Returns the constructor of a step's action, or undefined if Studio Pro's server has none. */
 export function actionOf(step: Step): Json | undefined {
   const { activity } = step;
   switch (activity.kind) {

@@ -18,7 +18,7 @@ export interface Shape {
   readonly kind: string;
   readonly x: number;
   readonly y: number;
-  /** What it does, as its constructor spells that. */
+  /** The object's behaviour, in the fields of its constructor. */
   readonly fields: Json;
   readonly loop?: { readonly body: readonly Shape[]; readonly width: number; readonly height: number };
   readonly at: Span;
@@ -31,7 +31,7 @@ export interface Arrow {
   readonly value?: string;
 }
 
-/** An arrow that has yet to get its head. */
+/** An arrow whose target is not known yet. */
 type Loose = Omit<Arrow, 'to'>;
 
 function enumerationIn(condition: BoundExpression | undefined): string[] {
@@ -39,7 +39,7 @@ function enumerationIn(condition: BoundExpression | undefined): string[] {
   return condition?.kind === 'binary' ? enumerationIn(condition.left) : [];
 }
 
-/** Lays blocks out from left to right, each further branch on a lane below. A loop's body is a canvas of its own. */
+/** Lays out blocks from left to right, with each further branch on a lower lane. A loop's body has its own canvas. */
 export class Canvas {
   readonly shapes: Shape[] = [];
   readonly arrows: Arrow[];
@@ -112,7 +112,7 @@ export class Canvas {
     return [{ from: this.add('ActionActivity', at, loose, { action }) }];
   }
 
-  /** The first lane is the one that the decision stands on. */
+  /** Lays out branches. The first continues on the decision's own lane. */
   #lanes(lanes: readonly (() => readonly Loose[])[]): Loose[] {
     const [x, y] = [this.#x, this.#y];
     let right = x;

@@ -9,7 +9,7 @@ export const dataTypeElement = (type: string, { entity, enumeration }: Json): Js
   enumeration,
 });
 
-/** A constructor's own spellings, each with the fields of the element that it makes. */
+/** Maps each field that only a constructor has to the fields of the element that it creates. */
 const SPELLINGS = new Map<string, (value: Part, holder: Part) => Json | undefined>([
   ['originId', (_, { json }) => ({ origin: json.originId })],
   ['destinationId', (_, { json }) => ({ destination: json.destinationId })],
@@ -86,8 +86,8 @@ function convert(value: unknown): unknown {
 }
 
 /**
- * What is written to Studio Pro is spelled differently from what is read back. This gives the second for the first,
- * so that the two can be compared, and leaves alone what is an element already.
+ * Studio Pro is written with constructors but read as elements. This converts a constructor to its element, so that the
+ * two can be compared. What is already an element is left unchanged.
  */
 export function asElements(json: Json): Json {
   const holder = new Part(json);

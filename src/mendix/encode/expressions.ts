@@ -6,7 +6,7 @@ import { printXPath } from '../../mdl/print/print-xpath.js';
 
 const MENDIX_SPELLING: Readonly<Record<string, string>> = { '"': '', ' / ': ' div ', ' % ': ' mod ' };
 
-/** Takes out what only MDL allows, outside strings: quotes around names, and two other signs for operators. */
+/** Converts MDL-only syntax outside strings: it drops the quotes around names, and respells `/` and `%`. */
 export const forMendix = (text: string): string =>
   text.replace(/'[^']*'|"| \/ | % /g, (found) => MENDIX_SPELLING[found] ?? found);
 

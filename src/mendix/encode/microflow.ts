@@ -44,7 +44,7 @@ export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Need
     }
   }
   const canvas = new Canvas(need);
-  // A body that runs off its end gives its named result, in a step that no statement stands for.
+  // A body that reaches its end returns its named result, in a step that has no statement.
   const last = bound.body.at(-1);
   const isImplied = last?.kind === 'return' && !flow.body.includes(last.activity);
   const loose = canvas.block(isImplied ? bound.body.slice(0, -1) : bound.body, [
@@ -63,7 +63,7 @@ export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Need
   return { parameters, returns: typeFields(bound.returns), shapes: canvas.shapes, arrows: canvas.arrows, callees };
 }
 
-/** From 11.14 a constructor only places the object, and silently drops what it does. */
+/** From 11.14 a constructor only places the object, and silently ignores its other fields. */
 export function shapeConstructor({ kind, x, y, fields, loop }: Shape, skeleton: boolean): Json {
   const $Type = `Microflows$${kind}`;
   const objects = loop?.body.map((shape) => shapeConstructor(shape, skeleton));
@@ -116,7 +116,7 @@ export function microflowConstructor(
   };
 }
 
-/** The microflow as it should read back, in a constructor's spelling. */
+/** The microflow that we expect to read back, written as a constructor. */
 export function wholeMicroflow({ parameters, returns, shapes, arrows }: Diagram): Json {
   const paths = new Map(constructorPaths([...parameters, ...shapes]));
   const whole = (shape: Shape): Json => ({

@@ -6,7 +6,7 @@ import type { Need } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { valueText } from './page-values.js';
 
-/** Hands out a widget's properties, and refuses those that nothing has asked for. */
+/** Gives access to a widget's properties, and at the end refuses those that were never read. */
 export class Properties {
   readonly #unread: Set<Holder['properties'][number]>;
   readonly #need: Need;

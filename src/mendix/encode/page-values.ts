@@ -6,12 +6,12 @@ import type { Passage } from '../../mdl/source.js';
 import type { Json } from '../part.js';
 import { forMendix } from './expressions.js';
 
-/** What a widget's values are read against. */
+/** The context that a widget's values are resolved in. */
 export interface Scope {
   readonly domain: Domain;
-  /** By name. */
+  /** The page's parameters, by name. */
   readonly parameters: ReadonlyMap<string, string>;
-  /** Of the data widget around it. */
+  /** The entity of the enclosing data widget. */
   readonly entity?: Entity;
 }
 
@@ -56,7 +56,7 @@ function databaseSource(scope: Scope, text: string, type: string): { json: Json;
   return { json: { $Type: type, entityRef: entityRef(entity.name.text), xPathConstraint, sortBar }, entity };
 }
 
-/** `listType` is the type of a source that reads the database. Undefined for one that cannot be written. */
+/** Encodes a data source, or returns undefined if it cannot. `listType` is the type to use for a database source. */
 export function dataSource(scope: Scope, text: string, listType?: string): { json: Json; entity?: Entity } | undefined {
   const { model } = scope.domain;
   const pageParameter = /^\$(\w+)$/.exec(text)?.[1];
@@ -71,7 +71,10 @@ export function dataSource(scope: Scope, text: string, listType?: string): { jso
   return { json: page('MicroflowSource', { microflowSettings: microflowSettings(flow.name.text) }), entity };
 }
 
-/** `[Total > 0]` names the members of the object at hand, and any other form is an expression already. */
+/**
+ * Encodes a visibility condition. In `[Total > 0]`, names are members of the current object; other forms are
+ * expressions.
+ */
 export function visibility(text: string): Json {
   const condition = /^\[(.*)\]$/s.exec(text)?.[1];
   const member = /'[^']*'|(?<![\w$@./])(?!(?:and|or|not|true|false|empty|div|mod)\b)[A-Za-z_]\w*(?![\w.(])/g;
@@ -79,7 +82,7 @@ export function visibility(text: string): Json {
   return page('ConditionalVisibilitySettings', { expression: expression ?? text });
 }
 
-/** Mendix finds the arguments of a call by itself, so only those are accepted that name the objects at hand. */
+/** Mendix supplies a call's arguments itself, so we accept only arguments that are plain variables. */
 const ARGUMENTS = String.raw`(?: ?\((?: ?\$?\w+ ?[:=] ?\$\w+,?)* ?\))?`;
 
 const ACTIONS: readonly (readonly [pattern: string, make: (first: string, second: string) => Json])[] = [

@@ -131,7 +131,7 @@ class PageEncoder {
     }
   }
 
-  /** Studio Pro fills in the defaults of all their other properties. */
+  /** Encodes a pluggable widget. Studio Pro fills in the defaults of the properties that we leave out. */
   #pluggable({ kind, children }: Widget, given: Properties, scope: Scope): Json {
     const made = (object: Json): Json => ({
       $Type: 'CustomWidgets$CustomWidget',
@@ -229,7 +229,7 @@ export function pageContent(domain: Domain, definition: Element<'page'>, need: N
       page('Content', { slot, widgets: encoder.widgets(inside, { domain, parameters }) }),
     ),
   };
-  // The server has no place for it, which is only worth a warning.
+  // The server cannot store a URL. That only gets a warning, so mark the property as read.
   given.passage('Url');
   given.finish();
   return content;

@@ -24,7 +24,7 @@ export interface WorkflowContent {
   readonly display: string;
   readonly description: string;
   readonly dueDate: string;
-  /** Between the start and the end. */
+  /** The activities between the start and the end. */
   readonly activities: readonly Json[];
 }
 
@@ -159,7 +159,9 @@ export function workflowContent(workflow: Element<'workflow'>, need: Need): Work
   };
 }
 
-/** From 11.14 it takes the context's entity and a plain name. What a constructor lacks is set afterwards. */
+/**
+ * From 11.14 the constructor takes the context's entity and a plain name. Whatever it cannot take is set afterwards.
+ */
 export function workflowConstructor(
   name: string,
   { entity, display, description, activities }: WorkflowContent,

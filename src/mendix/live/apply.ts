@@ -37,7 +37,7 @@ function endState(script: Script, project: LiveProject, journal: Journal): EndSt
   // Studio Pro keeps an attribute's validation rules in step with it.
   const texts = projectTexts(project).filter(({ kind }) => kind !== 'rule' && kind !== 'validation rule');
   let state = endStateOf(script, readModel(texts, { checked: false }).model, texts, journal);
-  // What our checks refuse in the project itself must not count against the script.
+  // Errors that our checks find in the project itself must not count against the script.
   if (state instanceof ModelwrightError && state.diagnostics?.some(({ code }) => code === 'in-use')) {
     state = endStateOf(script, readModel(texts, { checked: true }).model, texts, journal);
   }
@@ -46,7 +46,7 @@ function endState(script: Script, project: LiveProject, journal: Journal): EndSt
   return state;
 }
 
-/** Throws, before anything is sent, with all that this Studio Pro cannot do. */
+/** Plans the tasks. Before anything is sent, it throws one error that lists all that this Studio Pro cannot do. */
 async function plan(studio: Studio, script: Script, project: LiveProject, { base, result }: EndState): Promise<Task[]> {
   const problems = new Problems(script.sources);
   const server = await studio.abilities();
@@ -72,7 +72,7 @@ function lossesOf(tasks: readonly Task[], pending: ReadonlySet<Change>, writer: 
   return [...[...pending].flatMap(droppedData).map((name) => `the stored values of ${name}`), ...erased];
 }
 
-/** There is no transaction, so the message says exactly how far the run came. */
+/** Studio Pro has no transactions, so the error says exactly how far the run got. */
 function failure(
   changes: readonly Change[],
   writer: Writer,
@@ -100,7 +100,7 @@ function failure(
   });
 }
 
-/** Carries a script out on Studio Pro. The caller holds the turn of each document in the script's scope. */
+/** Applies a script to Studio Pro. The caller must hold the lock of each document in the script's scope. */
 export async function applyLive(
   studio: Studio,
   script: Script,

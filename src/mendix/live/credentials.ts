@@ -6,7 +6,7 @@ import type { Element } from '../../mdl/model/elements.js';
 import { Model } from '../../mdl/model/model.js';
 import { type ElementText, placeholdersIn, withPlaceholders } from '../decode/element-text.js';
 
-/** By the name in the placeholder that a reader is shown for each. */
+/** Returns a document's credentials, by the name in the placeholder that readers see for each. */
 function credentialsIn(text: ElementText | undefined): Map<string, string> {
   const values = new Map<string, string>();
   const remember = (placeholder: string, value: string): unknown =>
@@ -15,7 +15,7 @@ function credentialsIn(text: ElementText | undefined): Map<string, string> {
   return values;
 }
 
-/** Mendix has no placeholders, so one that is written back gets the credential that it stood for in its document. */
+/** Mendix has no placeholders. So each one that is written back is replaced by the credential that it stood for. */
 export function withCredentials(model: Model, base: Model, texts: readonly ElementText[]): Model {
   const filled = new Model(model);
   for (const document of model.notIn(base).map(toDocument)) {
@@ -34,7 +34,7 @@ export function withCredentials(model: Model, base: Model, texts: readonly Eleme
   return filled;
 }
 
-/** A script is looked at again for each of its queries. */
+/** Cached, because each query of a script needs the model without credentials again. */
 const shownForms = new WeakMap<Element, Element>();
 
 function shownForm(element: Element): Element {
@@ -44,7 +44,7 @@ function shownForm(element: Element): Element {
   return text === document.text ? element : fromDocument({ ...document, text });
 }
 
-/** For the queries of a script that writes, and so runs on the credentials themselves. */
+/** Hides the credentials from the queries of a script that writes, whose model has the real values. */
 export function withoutCredentials(model: Model): Model {
   const shown = new Model(model);
   for (const element of model.elements()) {

@@ -18,11 +18,11 @@ export type ElementName = Pick<Subject, 'kind' | 'name'>;
 export interface EndState {
   readonly base: Model;
   readonly result: ScriptResult;
-  /** Set if the script only runs on a model from which its own earlier work was taken out. */
+  /** Set if the script runs only after its own earlier work is removed from the model. */
   readonly repeat?: {
-    /** What the script got on the model as it is. */
+    /** The error that the script got on the unchanged model. */
     readonly refusal: ModelwrightError;
-    /** The elements taken out that no unfinished run accounts for. They may not be written again. */
+    /** The removed elements that no unfinished run explains. They must not be written again. */
     readonly settled: readonly ElementName[];
   };
 }
@@ -50,7 +50,7 @@ function statementAt({ statements }: Script, { file, line = 0, column = 0 }: Dia
   });
 }
 
-/** Takes elements back to where the script first found them. */
+/** Restores elements to the state in which the script first found them. */
 class Rewinder {
   readonly model: Model;
   readonly settled: ElementName[] = [];
@@ -64,7 +64,7 @@ class Rewinder {
     this.#journal = journal;
   }
 
-  /** False if there is nothing more to take back for this statement. */
+  /** Restores the element of a failed statement. Returns false if there is nothing more to restore for it. */
   rewindFor(failed: Statement | undefined): boolean {
     const subject = this.#subjects.find(({ statement }) => statement === failed);
     const first = subject && this.#subjects.find((one) => isNamed(one, subject));
@@ -101,8 +101,8 @@ class Rewinder {
 }
 
 /**
- * Where the script ends. Studio Pro has no transaction, so a script may meet some or all of its own work, on which
- * `create` and `alter` fail. For those statements it then runs from where it first began.
+ * Computes the model after the script. Studio Pro has no transactions, so a repeated script may find some or all of its
+ * own work, on which `create` and `alter` fail. It is then run from the state in which it first found those elements.
  */
 export function endStateOf(
   script: Script,

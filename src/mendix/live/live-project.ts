@@ -38,7 +38,7 @@ const rolesIn = (part: Part): string[] => [
   ...part.children().flatMap(rolesIn),
 ];
 
-/** No call tells which project is open, so the modules are all there is to go by. */
+/** No call tells which project is open, so we compare the modules. */
 async function requireSameProject(studio: Studio, disk: Project, listed: readonly Module[] | undefined): Promise<void> {
   const own = disk.modules.filter(({ fromMarketplace }) => !fromMarketplace);
   const missing: string[] = [];
@@ -55,13 +55,15 @@ async function requireSameProject(studio: Studio, disk: Project, listed: readonl
   );
 }
 
-/** The file's units, with Studio Pro's in their place wherever the file may be behind. */
+/** Reads the file's units, and replaces them with Studio Pro's wherever the file may be out of date. */
 class Reader {
   readonly fresh = new Map<string, Part>();
   readonly units: Map<string, Unit>;
   readonly modules: Map<string, Module>;
   readonly #studio: Studio;
-  /** Without a list of the modules, each is asked for when it is named. */
+  /**
+   * If the server cannot list modules, each is looked up when it is first named, and the missing ones are kept here.
+   */
   readonly #absentModules: Set<string> | undefined;
   readonly #asked = new Set<string>();
   readonly #found = new Map<string, ReturnType<Studio['find']>>();
@@ -132,7 +134,7 @@ class Reader {
   }
 }
 
-/** The server shows no module roles. Where the file has none either, those that are used are taken to exist. */
+/** The server does not show module roles. If the file has none either, assume that the roles in use exist. */
 function assumedRoles({ units, modules, fresh }: Reader, granted: readonly string[]): Unit[] {
   const used = new Set([...granted, ...[...fresh.values()].flatMap(rolesIn)]);
   return [...groupBy(used, moduleName)]
@@ -146,8 +148,8 @@ function assumedRoles({ units, modules, fresh }: Reader, granted: readonly strin
 }
 
 /**
- * The project as it is now, as far as `scope` needs it. From the server come the documents that are about to be
- * written or were `written` earlier, and whatever the file lacks.
+ * Reads the current project, as far as `scope` needs it. The server supplies the documents that are about to be written
+ * or were `written` earlier, and whatever the file lacks.
  */
 export async function readLive(
   studio: Studio,

@@ -38,7 +38,7 @@ interface Sides {
 const keyOf = (kind: string, name: string): string => `${kind} ${name.toLowerCase()}`;
 const folderOf = (element: Element | undefined): string => (element && 'folder' in element && element.folder) || '';
 
-/** What is dropped and made again under its name is one change, as nothing is ever rebuilt. */
+/** Pairs each element's old and new state. A drop and a create of one name are one change, because we never rebuild. */
 function sidesOfPlan({ before, after, need }: Planning, at: Span): Sides[] {
   const planned = planChanges(before.model, after.model).map(({ action, element }) => ({
     before: before.model.byId(element.id),
@@ -53,7 +53,7 @@ function sidesOfPlan({ before, after, need }: Planning, at: Span): Sides[] {
   });
 }
 
-/** The feature that stands in the way of the whole change, if one does. */
+/** Returns the missing feature that prevents the whole change, if any. */
 function obstacleTo(
   { before, after, element }: Sides,
   statements: readonly Subject[],
@@ -105,7 +105,7 @@ function changesOf(script: Script, planning: Planning, modules: readonly Module[
     const own = [...new Set([before?.name.text ?? name.text, name.text])].flatMap(
       (one) => subjects.get(keyOf(kind, one)) ?? [],
     );
-    // Studio Pro itself follows a rename, or the drop of a member, into all that mentions it. It also has all of System.
+    // Studio Pro itself updates the users of a renamed element or a dropped member, and it already has all of System.
     if (before && after && own.length === 0 && (renames || kind === 'entity')) return [];
     const at = own[0]?.statement.at ?? (script.sources.includes(name.at.source) ? name.at : first.at);
     const obstacle = obstacleTo(sides, own, modules);
@@ -124,7 +124,7 @@ function moduleTask(change: Change, { need }: Planning): Task {
   return { change, stage: 'modules', next: (live) => (live ? [] : [{ kind: 'module', what: `the module ${name}` }]) };
 }
 
-/** The work that takes Studio Pro from the model before a script to the one after. What it cannot do goes to `need`. */
+/** Plans the tasks that take Studio Pro from the old model to the new one. What it cannot do is reported to `need`. */
 export function planTasks(script: Script, planning: Planning, modules: readonly Module[]): Task[] {
   const changes = changesOf(script, planning, modules);
   const ofKind = <Kind extends ElementKind>(kind: Kind): ChangeOf<Kind>[] =>

@@ -9,11 +9,11 @@ import { documentOf, subjectsOf } from './script-scope.js';
 interface Work {
   readonly document: DocumentName;
   readonly attempt: Attempt;
-  /** Absent for what an earlier run began. */
+  /** Absent for work that an earlier run began. */
   readonly change?: Change;
 }
 
-/** What one run is about to write, with what earlier runs of the script left unfinished, as the journal keeps it. */
+/** Tracks in the journal what this run is about to write, and what earlier runs of the script left unfinished. */
 export class Progress {
   readonly documents: readonly DocumentName[];
   readonly #journal: Journal;
@@ -51,14 +51,14 @@ export class Progress {
     );
   }
 
-  /** The errors that the document had before the run which is now resumed. Undefined if none is. */
+  /** Returns the errors that the document had before the run that is being resumed, or undefined if none is. */
   errorsBefore(document: DocumentName): readonly string[] | undefined {
     return this.#workOn(document).some(({ change }) => !change)
       ? this.#journal.entryFor(document)?.errorsBefore
       : undefined;
   }
 
-  /** Before the first write, so that a process which is killed leaves its trace. */
+  /** Call this before the first write, so that the journal has a record even if the process is killed. */
   begin(errorsIn: (document: DocumentName) => readonly string[]): void {
     for (const document of this.documents) {
       this.#journal.record(
@@ -73,7 +73,7 @@ export class Progress {
     this.#close(() => true);
   }
 
-  /** What a failed run never came to is not for a later one to take over. */
+  /** Forgets the changes that a failed run never began, so that a later run does not resume them. */
   giveUp(begun: ReadonlySet<Change>): void {
     this.#close(({ change }) => change !== undefined && !begun.has(change));
   }

@@ -3,20 +3,20 @@ import type { Script } from '../../mdl/script/script.js';
 import { isWrite, type Statement } from '../../mdl/syntax/statements.js';
 import { DOCUMENT_TYPES, DOMAIN_MODEL, type DocumentName, moduleName } from '../project.js';
 
-/** What a statement that writes is about. */
+/** The element that a writing statement changes. */
 export interface Subject {
   readonly kind: ElementKind;
   readonly name: string;
   readonly statement: Statement;
 }
 
-/** What must be read for a piece of work. */
+/** What must be read from Studio Pro to run a script. */
 export interface Scope {
-  /** Those that it may write. */
+  /** The documents that the script may write. */
   readonly documents: readonly DocumentName[];
-  /** Whatever else looks like `Module.Name` in it. */
+  /** Everything else in the script that looks like `Module.Name`. */
   readonly names: readonly string[];
-  /** The types of which it lists all documents, in one module or in all. */
+  /** The document types that it lists, in one module or in all. */
   readonly listings: readonly { readonly type: string; readonly module?: string }[];
   /** Module roles that it grants to. */
   readonly roles: readonly string[];
@@ -31,7 +31,7 @@ const documentTypeOf = (kind: string): string | undefined =>
     ? DOMAIN_MODEL
     : Object.entries(DOCUMENT_TYPES).find(([one]) => one === kind)?.[1];
 
-/** Undefined for an element that is in no document which the server shows. */
+/** Returns the document that holds an element, or undefined if the server does not show it. */
 export function documentOf(kind: ElementKind, name: string): DocumentName | undefined {
   const type = documentTypeOf(kind);
   return type === undefined ? undefined : { type, name: type === DOMAIN_MODEL ? moduleName(name) : name };

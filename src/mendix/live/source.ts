@@ -11,7 +11,7 @@ import { applyLive } from './apply.js';
 import { type LiveProject, readLive } from './live-project.js';
 import { EVERYTHING, type Scope, scopeOf } from './script-scope.js';
 
-/** Without a file, reading everything takes calls for every document, so that reading is kept for a while. */
+/** Without a file, reading the whole project takes calls for every document, so the result is cached for this long. */
 const WHOLE_READING_MS = 30_000;
 
 /** A running Studio Pro, and the file of its project if that is known. */

@@ -22,7 +22,7 @@ function placeOf({ document, path, message }: Finding, tasks: readonly Task[], w
   return located ?? (named ?? own[0])?.change.at;
 }
 
-/** Studio Pro's own check of the documents that a run writes. Errors that they had before are not the script's. */
+/** Runs Studio Pro's own check on the documents that a run writes. Errors that they already had are ignored. */
 export class Verdict {
   readonly #studio: Studio;
   readonly #writer: Writer;

@@ -7,7 +7,7 @@ import type { Project } from '../project.js';
 import type { Change } from '../write/task.js';
 import { namesIn } from './script-scope.js';
 
-/** The entities, attributes and associations whose stored values go with the change. */
+/** Lists the entities, attributes and associations whose stored values the change deletes. */
 export function droppedData({ before, after }: Change): string[] {
   if (before?.kind !== 'entity' && before?.kind !== 'association') return [];
   if (!after) return [before.name.text];
@@ -19,7 +19,7 @@ export function droppedData({ before, after }: Change): string[] {
     .map(({ name }) => `${before.name.text}.${name.text}`);
 }
 
-/** Where a change means something else in Mendix than in a workspace. */
+/** Warns where a change means something different in Mendix than in a workspace. */
 export function warningsOn(change: Change): Problem[] {
   const { after, at } = change;
   const gone = droppedData(change).join(', ');
@@ -32,13 +32,15 @@ export function warningsOn(change: Change): Problem[] {
   ].flatMap((message) => (message ? new Problem('misleading', at, message) : []));
 }
 
-/** False for what only a workspace does not run, and for the name of a document that we do not read, such as a layout. */
+/** Whether a warning applies to Mendix. "Not run" does not, nor does an unknown name of a document that we skip. */
 export function concernsMendix({ code, message }: Diagnostic, { units }: Project): boolean {
   const [name] = code === 'unknown-name' ? namesIn(message) : [];
   return code !== 'not-run' && !(name && units.some((unit) => unit.name === name));
 }
 
-/** A workspace only warns of an unknown name in what it does not run. Mendix runs all of it. */
+/**
+ * Turns unknown names into errors. A workspace only warns of them in what it does not run, but Mendix runs everything.
+ */
 export function requireKnownNames(warnings: readonly Diagnostic[]): void {
   const unknown = warnings.filter(({ message }) =>
     /^Unknown (entity|microflow|page|workflow) (?!System\.)/.test(message),

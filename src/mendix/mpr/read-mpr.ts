@@ -16,7 +16,7 @@ interface Row {
   readonly Contents?: Buffer | null;
 }
 
-/** Before it, the types of parameters and results were stored in another way. */
+/** Earlier versions stored the types of parameters and results differently. */
 const OLDEST_VERSION = 8;
 
 interface Stored {
@@ -41,14 +41,14 @@ const isTruncated = (bytes: Buffer): boolean =>
   bytes.toString('latin1', 0, 6) === 'SQLite' &&
   (bytes.length < 32 || bytes.readUInt16BE(16) * bytes.readUInt32BE(28) > bytes.length);
 
-/** SQLite works on a copy in memory, so it can neither lock the project nor leave a file beside it. */
+/** SQLite reads a copy in memory, so it cannot lock the project or leave a file beside it. */
 function readRows(path: string): { rows: Row[]; version: string } {
   const file = statSync(path, { throwIfNoEntry: false });
   if (!file?.isFile()) throw new ModelwrightError('NOT_FOUND', `There is no Mendix project at ${path}.`);
   if (file.size > MENDIX_LIMITS.projectBytes)
     throw overLimit('The project has too many bytes', MENDIX_LIMITS.projectBytes);
   const bytes = readFileSync(path);
-  // A database in memory cannot be in write-ahead mode, which these two bytes of the header would ask for.
+  // Clear the header's write-ahead flags, because a database in memory cannot use that mode.
   if (bytes.length > 20) bytes.fill(1, 18, 20);
   let database: Database.Database | undefined;
   try {

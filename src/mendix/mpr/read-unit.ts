@@ -7,13 +7,13 @@ import { currentFieldName, currentTypeName } from './storage-names.js';
 
 const fieldNames = new Map<string, Map<string, string>>();
 
-/** One level: the documents inside it stay bytes until they are wanted. */
+/** Decodes one level. Nested documents stay bytes until they are needed. */
 const open = (bytes: Uint8Array): Json => deserialize(bytes, { raw: true });
 
 function readValue(value: unknown, depth: number): unknown {
   if (value instanceof Uint8Array) return readFields(open(value), depth + 1);
   if (value instanceof Binary) return value.length() === 16 ? value.toString('hex') : undefined;
-  // An array starts with a number that is no item.
+  // The first entry of an array is a marker, not an item.
   return Array.isArray(value) ? value.slice(1).map((item) => readValue(item, depth)) : value;
 }
 

@@ -1,4 +1,4 @@
-/** A project file keeps the names that things had when they were first stored. These are today's. */
+/** A project file uses the names that types had when they were first stored. This maps them to today's names. */
 const TYPES: Readonly<Record<string, string>> = {
   DomainModels$EntityImpl: 'DomainModels$Entity',
   Microflows$AggregateAction: 'Microflows$AggregateListAction',
@@ -14,7 +14,9 @@ const TYPES: Readonly<Record<string, string>> = {
   Workflows$CallMicroflowTask: 'Workflows$CallMicroflowActivity',
 };
 
-/** By `Type.Field` where it depends on the type. Any other field only starts with a small letter. */
+/**
+ * Today's field names, keyed by `Type.Field` where the type matters. Other fields only get a lower-case first letter.
+ */
 const FIELDS: Readonly<Record<string, string>> = {
   AggregateVariableName: 'inputListVariableName',
   AssociationId: 'association',
@@ -62,7 +64,7 @@ const FIELDS: Readonly<Record<string, string>> = {
   'ValidationRule.Message': 'errorMessage',
 };
 
-/** Passwords never leave the file. The others only draw things, and are most of its bytes. */
+/** Fields that are not read: passwords, and drawing details, which are most of the file's bytes. */
 const UNREAD = new Set([
   'AdminPassword',
   'DemoUserImpl.Password',

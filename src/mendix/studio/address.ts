@@ -4,7 +4,7 @@ import { quote } from '../../common/text.js';
 export const DEFAULT_PORT = 7782;
 
 export interface Endpoint {
-  /** Without brackets. */
+  /** The host, without brackets if it is an IPv6 address. */
   readonly host: string;
   readonly port: number;
 }

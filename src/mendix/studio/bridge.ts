@@ -10,7 +10,7 @@ export interface Bridge {
   close(): Promise<void>;
 }
 
-/** Forwards TCP, unread, so the client's own Host header reaches Studio Pro. */
+/** Forwards raw TCP, so that the client's own Host header reaches Studio Pro. */
 export async function startBridge(listen: Endpoint, target: Endpoint): Promise<Bridge> {
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true }, (client) => {

@@ -43,7 +43,7 @@ function parseFindings(text: string, first: DocumentName | undefined): Finding[]
 async function checkListed(studio: Studio, documents: readonly DocumentName[]): Promise<Finding[]> {
   const ask = (some: readonly DocumentName[]): Promise<string> =>
     studio.ask(TOOL, { documents: some.map(({ type, name }) => ({ documentType: type, documentName: name })) });
-  // The text has no known form, so only asking about one document tells whose problems they are.
+  // The reply's format is not known, so the only way to attribute problems is to ask about one document at a time.
   if (documents.length > 1 && isClean(await ask(documents))) return [];
   const findings: Finding[] = [];
   for (const document of documents) {

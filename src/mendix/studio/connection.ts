@@ -49,7 +49,7 @@ function unreachable({ url, dial }: Address, cause: unknown): ModelwrightError {
   );
 }
 
-/** The server adds instructions for an agent of its own, which are not for ours. */
+/** Removes the instructions that the server adds for its own agent, which are not meant for ours. */
 export const withoutReminders = (text: string): string =>
   text.replace(/<system-reminder>[\s\S]*?(<\/system-reminder>|$)/g, '').trim();
 
@@ -92,7 +92,7 @@ export class Connection {
   async #close(): Promise<void> {
     const { calls, bytes } = this.#sent;
     if (this.target.trace) log(`mcp: ${calls} calls, ${bytes} bytes of arguments`);
-    // Ending the session is a courtesy, and not worth a wait.
+    // Ending the session is optional, so do not wait long for it.
     const timer = setTimeout(() => this.#agent.destroy(), 1000);
     await this.#transport.terminateSession().catch(() => {});
     clearTimeout(timer);
@@ -100,7 +100,10 @@ export class Connection {
     this.#agent.destroy();
   }
 
-  /** The reply's text. Studio Pro sends most failures as successes, so one that is marked reads like those. */
+  /**
+   * Calls a tool and returns the reply's text. Studio Pro reports most failures as successes, so a marked failure is
+   * returned as text too.
+   */
   async call(name: string, input: Record<string, unknown>): Promise<string> {
     const sent = JSON.stringify(input);
     this.#sent.calls++;

@@ -27,7 +27,7 @@ export function dialingFetch(
   agent: Agent,
 ): (target: string | URL, init?: RequestInit) => Promise<Response> {
   return async (_target, { method, headers, body, signal } = {}) => {
-    // The stream of the server's own messages is declined: each run asks for the tool list anew.
+    // Decline the stream of server messages, because each run asks for the tool list again.
     if (method === 'GET') return new Response(null, { status: 405 });
     const outgoing = request({
       ...socketOptions(dial),

@@ -6,14 +6,14 @@ import type { ElementKind } from '../../mdl/model/elements.js';
 import { type DocumentName, documentKey } from '../project.js';
 import { fileNameFor, stateFolder } from './state-folder.js';
 
-/** After this long, a change has been saved or thrown away. */
+/** Entries expire after this long, by when a change has been saved or discarded. */
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
-/** The last time that we set out to change an element. */
+/** The last attempt to change an element. */
 export interface Attempt {
   readonly kind: ElementKind;
   readonly name: string;
-  /** Absent if it was new. */
+  /** The element before the attempt. Absent if it was new. */
   readonly before?: MdlDocument;
   readonly finished: boolean;
 }
@@ -31,8 +31,8 @@ function readEntries(folder: string): Entry[] {
 }
 
 /**
- * The documents that we have written, which the project file may not show yet. There is a file for each, written
- * during that document's turn. It is kept for the server and for the project, as either may be all that is known later.
+ * Records the documents that we have written, which the project file may not show yet. Each has its own file, written
+ * under that document's lock. It is kept for both the server and the project, because a later run may know only one.
  */
 export class Journal {
   readonly #folders: readonly string[];
@@ -52,7 +52,7 @@ export class Journal {
     return this.#entries.get(documentKey(document));
   }
 
-  /** Takes the place of earlier attempts on the same elements. */
+  /** Records attempts, replacing earlier ones on the same elements. */
   record({ type, name }: DocumentName, attempts: readonly Attempt[], errors?: readonly string[]): void {
     const key = documentKey({ type, name });
     const { attempts: earlier = [], errorsBefore = [] } = this.#entries.get(key) ?? {};

@@ -21,7 +21,7 @@ export interface Probe {
   readonly resources: readonly { readonly uri: string; readonly name: string; readonly description?: string }[];
 }
 
-/** All that any MCP server says of itself. No tool is called. */
+/** Returns what any MCP server says about itself, without calling a tool. */
 export const probe = (target: Target): Promise<Probe> =>
   Connection.during(target, async (connection) => {
     const { client, tools } = connection;

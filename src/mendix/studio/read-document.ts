@@ -8,7 +8,7 @@ import { Part } from '../part.js';
 import { DOCUMENT_TYPES, DOMAIN_MODEL, type DocumentName, moduleName } from '../project.js';
 import { isNotFound, parseReply, type Studio, unexpected } from './studio.js';
 
-/** Their type is all that is read of them. */
+/** For these types the stub is enough, because only their type is read. */
 const COMPLETE_AS_STUB = /\$((?!String|Enumeration)\w+AttributeType|\w+RuleInfo|NoCase|\w+Curve|OrthogonalPath)$/;
 const ATTEMPTS = 20;
 
@@ -17,7 +17,10 @@ type Fields = Record<string, unknown>;
 /** Whether the element at this path is read in full. One that is not stays a stub, with its type and name. */
 export type Depth = (path: string, stub: Part) => boolean;
 
-/** The values at the paths, each one level deep. `missing` if the document is not there, else the server's complaint. */
+/**
+ * Reads the values at the paths, one level deep. Returns `missing` if the document does not exist, or the server's
+ * error.
+ */
 export async function readPaths(
   studio: Studio,
   { type, name }: DocumentName,
@@ -46,7 +49,7 @@ function stubsIn(fields: Fields, path: string): [path: string, stub: Fields][] {
   );
 }
 
-/** Fills the stubs in, a level with each call. False if another writer has moved an element in between. */
+/** Fills in the stubs, one level per call. Returns false if another writer moved an element meanwhile. */
 async function expand(studio: Studio, document: DocumentName, root: Fields, depth: Depth): Promise<boolean> {
   let level = stubsIn(root, '');
   for (let levels = 0; level.length > 0 && levels < MENDIX_LIMITS.nesting; levels++) {

@@ -3,13 +3,13 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Address, isLoopback } from './address.js';
 
-/** The same for every way to spell one server. */
+/** Returns a key that is the same for every spelling of one server's address. */
 export const serverKey = ({ dial }: Address): string =>
   `${isLoopback(dial.host) ? 'localhost' : dial.host}:${dial.port}`;
 
 export const fileNameFor = (key: string): string => createHash('sha256').update(key).digest('hex').slice(0, 24);
 
-/** What our processes share about one server or one project. It is never beside the project. */
+/** The folder in which our processes share state about one server or project. It is never beside the project. */
 export function stateFolder(key: string): string {
   const { XDG_STATE_HOME, LOCALAPPDATA } = process.env;
   return join(

@@ -22,7 +22,9 @@ export function parseReply(tool: string, text: string): unknown {
   }
 }
 
-/** A session with Studio Pro. What it can do is read off its tools and schemas, as its version number says little. */
+/**
+ * A session with Studio Pro. Its abilities are inferred from its tools and schemas, because its version says little.
+ */
 export class Studio {
   readonly connection: Connection;
   readonly #schemas = new Map<string, string>();
@@ -61,7 +63,7 @@ export class Studio {
     );
   }
 
-  /** A module that we have just made is unknown to Studio Pro for a moment. */
+  /** Calls a tool. It retries for a module that we have just created, which Studio Pro may not know yet. */
   async call(tool: string, input: Record<string, unknown>, module = ''): Promise<string> {
     for (let tries = 1; ; tries++) {
       const text = await this.connection.call(tool, input);
@@ -70,7 +72,7 @@ export class Studio {
     }
   }
 
-  /** For a call that changes nothing, and so can be repeated blindly. */
+  /** Calls a tool that changes nothing, and repeats it once if there is no answer. */
   async ask(tool: string, input: Record<string, unknown>, module?: string): Promise<string> {
     return this.call(tool, input, module).catch((error: unknown) => {
       if (error instanceof NoAnswer) return this.call(tool, input, module);
@@ -83,7 +85,7 @@ export class Studio {
     return this.connection.call('ped_create_module', { moduleName });
   }
 
-  /** Studio Pro prescribes asking for a type's schema before writing one. */
+  /** Fetches type schemas, which Studio Pro requires before a type is written. */
   async learn(types: readonly string[]): Promise<void> {
     const elementTypes = [...new Set(types)].filter((type) => !this.#schemas.has(type));
     if (elementTypes.length === 0 || !this.has('ped_get_schema')) return;

@@ -12,7 +12,7 @@ import { fileNameFor, serverKey, stateFolder } from './state-folder.js';
 
 const POLL_MS = 40;
 
-/** The lock of an empty SQLite file works on every system, and ends with its process however that ends. */
+/** Locks an empty SQLite file. That works on every system, and the lock is released however the process ends. */
 async function lock(database: Database.Database, document: DocumentName): Promise<void> {
   const deadline = Date.now() + MENDIX_LIMITS.turnWaitMs;
   while (Date.now() < deadline) {
@@ -38,7 +38,7 @@ export async function takingTurns<T>(
 ): Promise<T> {
   const folder = stateFolder(serverKey(server));
   mkdirSync(folder, { recursive: true, mode: PRIVATE_FOLDER });
-  // Everyone locks in one order, so no two can wait for each other.
+  // Every process locks in the same order, which prevents deadlocks.
   const ordered = [...new Map(documents.map((one) => [documentKey(one), one]))].sort(([a], [b]) => compareText(a, b));
   const held: Database.Database[] = [];
   try {

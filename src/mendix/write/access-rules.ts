@@ -20,7 +20,7 @@ import {
   type Task,
 } from './task.js';
 
-/** Those that Mendix wants a right for in every rule. */
+/** Lists the members for which Mendix needs a right in every rule. */
 function membersOf(domain: Domain, entity: Entity): Member[] {
   const own = domain
     .members(entity)
@@ -76,7 +76,9 @@ export const losesAccess = (domain: Domain, before: Entity, after: Entity): bool
 const rulesIn = (entity: Found): Found[] =>
   entity.part.parts('accessRules').map((part, index) => ({ part, index, path: `${entity.path}/accessRules/${index}` }));
 
-/** Rules add up, so a right that any of the role's rules gives is there. What is missing goes into `own`. */
+/**
+ * Returns the edits that add missing rights to `own`. Rules add up, so a right in any of the role's rules is enough.
+ */
 function raiseEdits(
   what: string,
   held: readonly Found[],
@@ -164,7 +166,7 @@ function completionEdits(subject: string, entity: Found, added: readonly Member[
   });
 }
 
-/** The grants of a changed entity, and a place for the change's new members in the rules that it and its specializations have. */
+/** Plans a changed entity's grants, and adds its new members to its own rules and those of its specializations. */
 export function ruleTasks(change: Change, holder: Entity, { before, after, need }: Planning): Task[] {
   const family = after.family(holder).filter(({ name }) => sameName(moduleName(name.text), change.document.name));
   return family.flatMap((entity): Task[] => {

@@ -65,7 +65,7 @@ function createEdits(
 
 function fieldEdits(found: Found, before: Association | undefined, after: Association): Edit[] {
   const subject = after.name.text;
-  // Column is what MDL takes when a script does not say, so Studio Pro's own choice is only overruled for a table.
+  // Column is MDL's default, so Studio Pro's own choice is overridden only when the script asks for a table.
   const storage =
     after.storage === 'table'
       ? setChanged(`the storage of ${subject}`, found, 'storageFormat', [

@@ -1,11 +1,11 @@
 import { isObject } from '../../common/text.js';
 import { Part } from '../part.js';
 
-/** A field that Studio Pro has otherwise than wanted. */
+/** A field whose value in Studio Pro differs from the wanted one. */
 export interface Difference {
   readonly path: string;
   readonly wanted: unknown;
-  /** Whether setting that one value mends it. */
+  /** Whether setting that one value fixes it. */
   readonly isLeaf: boolean;
 }
 
@@ -28,7 +28,7 @@ function fieldOf(held: Record<string, unknown>, key: string): unknown {
   );
 }
 
-/** Studio Pro adds defaults to all that it is given, so only what is wanted is compared. */
+/** Compares only the wanted fields, because Studio Pro adds defaults to everything that it is given. */
 export function differences(held: unknown, wanted: unknown, path = ''): Difference[] {
   if (wanted === undefined || (isBlank(wanted) && isBlank(held))) return [];
   if (Array.isArray(wanted)) {

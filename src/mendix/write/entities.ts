@@ -24,7 +24,9 @@ import {
 
 const GRID = { columns: 4, x: 300, y: 300 };
 
-/** What the server has no known way to write, by ids, so that a rename is no change of it. */
+/**
+ * Returns the options that the server cannot write, as text to compare. It uses ids, so a rename does not change it.
+ */
 function optionsOf(domain: Domain, entity: Entity | undefined, kept: (id: string | undefined) => boolean): string {
   const idOf = ({ text }: { text: string }): string | undefined => entity?.memberIds.get(text.toLowerCase()) ?? text;
   const indexes = entity?.indexes.map((index) =>
@@ -89,7 +91,7 @@ function ownEdits(found: Found, before: Entity | undefined, after: Entity): Edit
   ];
 }
 
-/** In case Studio Pro has not taken them away with their attribute. */
+/** Removes the validation rules of dropped attributes, in case Studio Pro has not. */
 function orphanedRules(found: Found | undefined, attributes: readonly string[]): Edit[] {
   return (found?.part.parts('validationRules') ?? []).flatMap((rule, index) =>
     attributes.includes(rule.text('attribute'))
@@ -98,7 +100,7 @@ function orphanedRules(found: Found | undefined, attributes: readonly string[]):
   );
 }
 
-/** `place` counts the new entities of the module. */
+/** `place` is the entity's number among the module's new entities. */
 export function entityTasks(change: ChangeOf<'entity'>, planning: Planning, place: number): Task[] {
   const { before, after, element, at } = change;
   const [subject, name] = [element.name.text, bareName(element.name.text)];

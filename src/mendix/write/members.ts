@@ -38,7 +38,7 @@ export function removeNamed(holder: Holder | undefined, list: string, name: stri
   return found ? [remove(subject, `${holder?.path}/${list}`, found.index)] : [];
 }
 
-/** The attributes of an entity or the values of an enumeration, before and after. One that keeps its id or its name is the same. */
+/** Pairs an entity's attributes, or an enumeration's values, before and after a change, by id or by name. */
 export class Members<Member extends Named> {
   readonly pairs: readonly Pair<Member>[];
   readonly dropped: readonly Member[];
@@ -73,7 +73,7 @@ export class Members<Member extends Named> {
     );
   }
 
-  /** Only what the script has dropped: a member that someone else has added since is not ours to remove. */
+  /** Removes only what the script dropped, not a member that someone else has added since. */
   removals(holder: Holder | undefined): Edit[] {
     return this.dropped.flatMap(({ name }) =>
       removeNamed(holder, this.#list, name.text, `${this.#owner}.${name.text}`),

@@ -13,11 +13,11 @@ const OBJECTS = '/objectCollection/objects';
 const ALONE: Context = { language: 'en_US', documents: new Map() };
 const PARAMETER = 'MicroflowParameterObject';
 
-/** Captions, notes, the layout and whether a message blocks are not written, and so are not compared. */
+/** Drops captions, notes and `blocking`. We do not write those, so they are not compared. */
 const withoutDrawing = (text: string): string =>
   /^@(caption|annotation)/.test(text) ? '' : text.replace(/ blocking(?=;?$)/, '');
 
-/** Equal for two graphs that do the same, however they are drawn. */
+/** Returns a text that is equal for two graphs with the same behaviour, however they are drawn. */
 export function meaningOf(flow: Part): string {
   const root = new Part({ objectCollection: flow.json.objectCollection, flows: flow.json.flows });
   const lines = flowText({ type: flow.type, name: '', folder: '', root }, ALONE).write(new Map(), () => {});
@@ -51,7 +51,7 @@ const isStep = ({ part }: Found): boolean => part.kind !== PARAMETER && part.kin
 const hasCaptions = (holder: Part): boolean =>
   objectsIn(holder, '').some(({ part }) => !part.flag('autoGenerateCaption', true) || hasCaptions(part));
 
-/** Which object each shape is, if Studio Pro has objects of the same kinds in the same order. */
+/** Pairs each shape with its object, if Studio Pro has objects of the same kinds in the same order. */
 export function matchShapes(holder: Part, shapes: readonly Shape[], path = ''): [Shape, Found][] | undefined {
   const objects = objectsIn(holder, path).filter(isStep);
   if (objects.length !== shapes.length) return undefined;
@@ -66,7 +66,7 @@ export function matchShapes(holder: Part, shapes: readonly Shape[], path = ''): 
   return pairs;
 }
 
-/** Brings one microflow to its diagram: by single values where the graph is the same, and else by drawing it anew. */
+/** Edits a microflow to match its diagram: value by value if the graph is the same, and otherwise by redrawing it. */
 export class GraphEditor {
   readonly #subject: string;
   readonly #diagram: Diagram;
@@ -143,7 +143,7 @@ export class GraphEditor {
     return edits;
   }
 
-  /** The document, its parameters, its start and its notes stay. */
+  /** Redraws the body. The document, its parameters, its start event and its notes are kept. */
   #redraw(live: Part): Edit[] {
     const stale = objectsIn(live, '').filter((found) => isStep(found) && found.part.kind !== 'StartEvent');
     const flows = live.parts('flows');

@@ -9,7 +9,7 @@ import { GraphEditor, matchShapes, meaningOf } from './microflow-edits.js';
 import { type ChangeOf, type Edit, firstOf, type Planning, set, setChanged, type Task } from './task.js';
 import { creation, documentationEdits } from './values.js';
 
-/** By id, so that renaming an entity changes nothing. */
+/** Describes the return type by id, so that renaming an entity does not change it. */
 function returnedBy({ model }: Domain, { returns }: Element<'microflow'>): string {
   if (!returns || !('name' in returns)) return primitiveName(returns?.kind ?? 'Void');
   return `${returns.kind === 'list'} ${model.find('entity', returns.name.text)?.id ?? returns.name.text}`;
@@ -59,7 +59,7 @@ function microflowTask(
   return { next, locate, erases };
 }
 
-/** Only its signature, for callers that must be written before it. */
+/** Creates a microflow with only its signature, for callers that must be written before it. */
 function signatureTask(change: ChangeOf<'microflow'>, diagram: Diagram, { replacesElements }: Planning): Task {
   const { element, at } = change;
   const start = { kind: 'StartEvent', x: 100, y: 100, fields: {}, at };

@@ -21,7 +21,9 @@ export function pageTasks(change: ChangeOf<'page'>, { after, need }: Planning): 
   return [{ change, stage: 'pages', next }];
 }
 
-/** Steps that are the same at the start and at the end stay. The start and the end themselves cannot be removed. */
+/**
+ * Edits a workflow's steps. Equal steps at the start and the end are kept; the start and end events cannot be removed.
+ */
 function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Edit[] {
   const held = live.part('flow').parts('activities').slice(1, -1);
   const all = differences(
@@ -42,7 +44,7 @@ function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Edit[]
   const stale = held.slice(start, held.length - end);
   if (stale.length > 0)
     return stale.map(({ name }, index) => remove(`the step ${name} of ${subject}`, STEPS, 1 + start + index));
-  // One at a time, as versions differ on the order of several that are added at one place.
+  // Add one step at a time, because versions differ in how they order several steps added at one place.
   const step = wanted[start];
   return [
     {

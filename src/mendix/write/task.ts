@@ -10,7 +10,7 @@ import type { DocumentName } from '../project.js';
 export interface Change<Of extends Element = Element> {
   readonly before: Of | undefined;
   readonly after: Of | undefined;
-  /** As it will be or, if dropped, as it was. */
+  /** The element after the change or, if it is dropped, before it. */
   readonly element: Of;
   readonly document: DocumentName;
   /** The statement that does it. */
@@ -35,7 +35,7 @@ export type Edit = {
   | { readonly kind: 'create'; readonly content: Json; readonly folder: string | undefined }
   | { readonly kind: 'page'; readonly content: Json }
   | { readonly kind: 'module' }
-  /** Studio Pro has it otherwise than the script says, and no operation mends that. */
+  /** Studio Pro differs from the script, and no operation can fix that. */
   | { readonly kind: 'stuck' }
 );
 
@@ -58,18 +58,18 @@ export const STAGES = [
 ] as const;
 
 /**
- * A part of a change. It holds no positions: `next` looks at the document as it is now, and gives the edits that are
- * still missing, or the first of them. So the same function plans, finishes an earlier run, and verifies.
+ * One part of a change. It stores no positions: `next` looks at the current document, and returns the edits that are
+ * still missing, or the first of them. So the same function plans, resumes an earlier run, and verifies.
  */
 export interface Task {
   readonly change: Change;
   readonly stage: (typeof STAGES)[number];
-  /** Within the stage. Tasks of one rank in one document are sent together. */
+  /** The order within the stage. Tasks of one rank in one document are sent together. */
   readonly rank?: number;
   /** The entities of a domain model that it must see in full. */
   readonly entities?: readonly string[];
   next(live: Part | undefined): Edit[];
-  /** What a person has made in the document that the edits would erase, and the script does not bring back. */
+  /** Lists what a person has made in the document that the edits would erase and the script does not recreate. */
   erases?(live: Part): string[];
   /** The statement that a path into the document belongs to. */
   locate?(live: Part, path: string): Span | undefined;
@@ -79,7 +79,7 @@ export interface Planning {
   readonly before: Domain;
   readonly after: Domain;
   readonly need: Need;
-  /** From 11.14. */
+  /** True from Studio Pro 11.14 on. */
   readonly replacesElements: boolean;
   readonly workflowTakesContext: boolean;
 }
@@ -109,7 +109,7 @@ export const remove = (what: string, path: string, index: number): Update => ({
 
 export const stuck = (what: string, at?: Span): Edit => ({ kind: 'stuck', what, at });
 
-/** An element of a document, and where it is at the moment. */
+/** An element of a document, with its current position. */
 export interface Found {
   readonly part: Part;
   readonly path: string;
@@ -131,8 +131,8 @@ export const rootOf = (live: Part | undefined): Pick<Found, 'part' | 'path'> | u
   live && { part: live, path: '' };
 
 /**
- * Sets a field if the script has changed it and Studio Pro does not have it yet. So what someone else has changed in
- * the meantime stays.
+ * Sets a field only if the script changed it and Studio Pro does not have the value yet. That keeps the changes that
+ * others have made meanwhile.
  */
 export function setChanged(
   what: string,
@@ -145,7 +145,7 @@ export function setChanged(
   return before === after || held === String(after) ? [] : [set(what, `${path}/${key}`, after, at)];
 }
 
-/** The path of a translatable text's words: in the language that `Part.translated` reads. */
+/** Returns the path of a translatable text, in the language that `Part.translated` reads. */
 function textPath({ part, path }: Pick<Found, 'part' | 'path'>, key: string): string {
   const index = part
     .part(key)
@@ -165,7 +165,7 @@ export function setText(
   return before === after || found.part.translated(key) === after ? [] : [set(what, textPath(found, key), after, at)];
 }
 
-/** The first of the lists that has any edits. Later ones may count on the earlier ones being done. */
+/** Returns the edits of the first round that has any. Later rounds may assume that earlier ones are done. */
 export function firstOf(...rounds: readonly (() => Edit[])[]): Edit[] {
   for (const round of rounds) {
     const edits = round();

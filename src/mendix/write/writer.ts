@@ -10,9 +10,9 @@ import { type Depth, readDocument, readPaths } from '../studio/read-document.js'
 import type { Studio } from '../studio/studio.js';
 import { type Change, type Edit, STAGES, type Task, type Update } from './task.js';
 
-/** A call that timed out has often been carried out all the same, so there is a pause and a look before another. */
+/** A call that timed out has often been carried out anyway, so we pause and read the document before trying again. */
 const AFTER_TIMEOUT = { pauseMs: 2000, tries: 3 };
-/** How often other writers may move things under one batch. */
+/** How often a batch is planned again because other writers moved its elements. */
 const MOVES = 20;
 
 type Due<Kind extends Edit = Edit> = Kind & { readonly change: Change };
@@ -22,7 +22,7 @@ const problemWith = ({ at, change }: Due, message: string): Problem =>
 
 const isUpdate = (edit: Due): edit is Due<Update> => edit.kind === 'update';
 
-/** Adding and removing never share a call. Removals go from the inside out and from the end, so that no index moves. */
+/** Adds and removals go in separate calls. Removals run innermost first and last first, so that no index shifts. */
 function nextBatch(edits: readonly Due[]): Due[] {
   const removals = edits
     .filter(isUpdate)
@@ -31,7 +31,7 @@ function nextBatch(edits: readonly Due[]): Due[] {
   return removals.sort((a, b) => b.edit.path.length - a.edit.path.length || b.index - a.index).map(({ edit }) => edit);
 }
 
-/** Every list whose positions the updates count on. */
+/** Lists the lists whose positions the updates depend on. */
 function listsUnder(updates: readonly Update[], { type }: DocumentName): string[] {
   const lists = updates.flatMap(({ path, operation }) => [
     ...Array.from(path.matchAll(/\/\d+/g), ({ index }) => path.slice(0, index)),
@@ -65,7 +65,7 @@ function typesIn(value: unknown): string[] {
 const namesIn = (part: Part | undefined): string[] =>
   part ? [part.text('$QualifiedName'), ...part.children().flatMap(namesIn)] : [];
 
-/** Carries tasks out, by looking, sending what is missing, and looking again until nothing is. */
+/** Carries out tasks: it reads the document, sends what is missing, and repeats until nothing is. */
 export class Writer {
   /** The changes for which something has been sent. */
   readonly begun = new Set<Change>();
@@ -190,7 +190,10 @@ export class Writer {
     return studio.call('ped_update_document', { documentType, documentName: name, operations }, module);
   }
 
-  /** From 11.14 the reply numbers the operations at fault. Before, it may name a path. */
+  /**
+   * Makes the error for a refused batch. From 11.14 the reply numbers the failed operations; before, it may name a
+   * path.
+   */
   #refused(first: Due, batch: readonly Due[], reply: string): Problem {
     const named = batch.filter(isUpdate).filter(({ path }) => reply.includes(path));
     const culprit = batch[Number(/'\[(\d+)\]/.exec(reply)?.[1] ?? -1)] ?? (named.length === 1 ? named[0] : undefined);

@@ -38,7 +38,7 @@ function callWith(key: string, onRejected?: (error: CallError) => void): Call {
       .catch(() => ({ error: { message: `The server answered with status ${response.status}.` } }));
     if (!reply.error) return reply.result;
     const { message, code, hint } = reply.error.data?.details ?? reply.error;
-    // The hint of a 401 is about headers, which nobody types here.
+    // Drop the hint of a 401, which is about headers and means nothing in the console.
     const error = new CallError(message, String(code), response.status === 401 ? undefined : hint);
     if (response.status === 401) onRejected?.(error);
     throw error;

@@ -31,7 +31,7 @@ const VIEWS: readonly View[] = [
   CONNECT,
 ];
 
-/** In sessionStorage, which ends with the tab and is never sent unasked. */
+/** The key is kept in sessionStorage, which ends with the tab and is never sent automatically. */
 const KEY = 'modelwright-key';
 
 const Brand = () => (

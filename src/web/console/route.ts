@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'preact/hooks';
 
-/** A place in the console is the parts of the address's fragment, so that Back and bookmarks work. */
+/** A route is the parts of the URL's fragment, so that Back and bookmarks work. */
 export type Route = readonly (string | undefined)[];
 
 export const href = (...parts: readonly (string | number)[]): string => `#/${parts.map(encodeURIComponent).join('/')}`;

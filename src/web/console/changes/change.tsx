@@ -31,7 +31,7 @@ const TONES = { created: 'good', modified: '', dropped: 'bad' } as const;
 /** A larger change starts as a list of its documents. */
 const MOST_UNFOLDED = 20;
 
-/** A hunk's header becomes its line number, and goes where the hunk starts the document. */
+/** Turns a diff into lines. A hunk's header becomes its line number, and is dropped at the start of the document. */
 const linesOf = (diff: string): { kind?: string; text: string }[] =>
   diff
     .trimEnd()
@@ -71,7 +71,7 @@ function Undo({ change, onClose, onDone }: { change: number; onClose(): void; on
   const planned = useLoad(() => revert({ dryRun: true }));
   const gravityOf = ({ losses = [], risks = [] }: Report): string[] => [...losses, ...risks];
   const undo = async (plan: Report): Promise<void> => {
-    // Only what was shown is confirmed, and records may have been written since.
+    // Records may have been written since the plan was shown, so check that it is still the same.
     if (String(gravityOf(await revert({ dryRun: true }))) !== String(gravityOf(plan))) {
       planned.reload();
       throw new Error('The plan has changed since it was shown. Read it again.');

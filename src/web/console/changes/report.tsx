@@ -11,7 +11,7 @@ const TITLES = {
 };
 const FOLDED_ABOVE = 8;
 
-/** What is about to be confirmed starts unfolded, however long it is. */
+/** A plan that is about to be confirmed starts unfolded, however long it is. */
 export function ReportLists({ report, isPlan }: { report: Report; isPlan?: boolean }) {
   const lists = (Object.keys(TITLES) as (keyof Report)[]).map((key) => ({ key, lines: report[key] ?? [] }));
   return (

@@ -6,7 +6,7 @@ export const isNumeric = ({ type }: Field): boolean => ['Integer', 'Long', 'Deci
 
 const placesIn = (value: unknown): number => String(value).split('.')[1]?.length ?? 0;
 
-/** Enough decimal places for all the records, so that a column's points line up. One alone would look odd on money. */
+/** Returns enough decimal places to line up a column. One place becomes two, which looks better for money. */
 export function placesOf({ name, type }: Field, records: readonly Values[]): number {
   const places = type === 'Decimal' ? Math.max(0, ...records.map((record) => placesIn(record[name]))) : 0;
   return places === 1 ? 2 : places;

@@ -15,7 +15,7 @@ interface ControlProps<Own = Draft> {
   onChange(draft: Own): void;
 }
 
-/** Offers records by name. Where they cannot be read, ids can still be typed. */
+/** Lets the user pick records by name. If the records cannot be read, ids can still be typed. */
 function Picker({
   label,
   draft: ids,
@@ -144,7 +144,7 @@ export function Entries({
   return (
     <>
       {entries.map(({ name, label, input, hint, isRequired }) => {
-        // A label stands for one control.
+        // A `label` element may hold only one control.
         const Field = SEVERAL_CONTROLS.includes(input.kind) ? 'div' : 'label';
         return (
           <Field key={name} class="field">

@@ -34,13 +34,16 @@ export const newFilter = (field: Field): Filter => ({
   draft: draftOf(inputOf(field)),
 });
 
-/** None for a filter that is still being filled in. */
+/** Returns a filter's conditions, or none if it is still being filled in. */
 export function testsOf({ field, operator, draft }: Filter): object[] {
   const operand = operator in PRESENCE ? true : valueOfDraft(inputOf(field), draft);
   return operand === null ? [] : [{ [field.name]: { [operator]: operand } }];
 }
 
-/** One input for both would hold nothing until it had a time, and the filter would look set while it was not. */
+/**
+ * Separate inputs for date and time. A combined one is empty until it has a time, so the filter would look set too
+ * early.
+ */
 function Moment({ label, draft, onChange }: { label: string; draft: Draft; onChange(draft: string): void }) {
   const [day = '', time = '00:00'] = String(draft).split('T');
   const change = (nextDay: string, nextTime: string): void => onChange(nextDay && `${nextDay}T${nextTime || '00:00'}`);

@@ -3,7 +3,7 @@ import type { Field } from './objects.js';
 /** How a value is asked for, whether it is a record's field or an action's parameter. */
 export type Input =
   | { readonly kind: 'text' | 'lines' | 'password' | 'boolean' | 'instant' | 'json' }
-  /** Digits that JSON would round travel as text. */
+  /** `asText` sends the number as text, because JSON could round it. */
   | { readonly kind: 'number'; readonly asText: boolean }
   | { readonly kind: 'choice'; readonly options: readonly (readonly [value: string, text: string])[] }
   | { readonly kind: 'record' | 'records'; readonly objectName?: string }
@@ -19,7 +19,7 @@ export interface Entry {
   readonly initial?: unknown;
 }
 
-/** What has been typed, before it is a value. */
+/** What has been typed into an input, before it is converted to a value. */
 export type Draft = string | readonly Draft[] | Drafts;
 export interface Drafts {
   readonly [name: string]: Draft;

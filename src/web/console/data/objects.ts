@@ -57,7 +57,7 @@ export function containing({ fields }: DataObject, text: string): object | undef
   return tests.length > 0 ? { $or: tests } : { id: { $null: true } };
 }
 
-/** What people would call a record. The model does not say, so this goes by the names of its fields. */
+/** Picks a display name for a record. The model does not define one, so this guesses from the field names. */
 export function labelOf(record: Values): string {
   const texts = Object.entries(record).filter(([name, value]) => typeof value === 'string' && value && name !== 'id');
   for (const likely of [/^(name|title)$/i, /(name|title)$/i, /(number|code|label|subject|description)$/i]) {

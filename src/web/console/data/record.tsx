@@ -19,7 +19,7 @@ function entryOf(field: Field, record?: Values): Entry {
   return {
     name: field.name,
     label: field.label,
-    // A box of one line would drop the line ends.
+    // A single-line input would drop the line breaks.
     input: typeof initial === 'string' && initial.includes('\n') ? { kind: 'lines' } : inputOfField(field),
     hint: keepsSecret ?? field.documentation,
     isRequired: field.required && (record !== undefined || field.default === undefined),
@@ -27,7 +27,7 @@ function entryOf(field: Field, record?: Values): Entry {
   };
 }
 
-/** Only what was edited, so that what others have written in the meantime stays. */
+/** Returns only the edited fields, so that what others have written meanwhile is kept. */
 function editsOf(entries: readonly Entry[], drafts: Drafts, isNew: boolean): Values {
   const initial = draftsOf(entries);
   const edited = entries.filter(({ name }) => JSON.stringify(drafts[name]) !== JSON.stringify(initial[name]));
@@ -47,7 +47,7 @@ function editsOf(entries: readonly Entry[], drafts: Drafts, isNew: boolean): Val
 const clashesOf = (entries: readonly Entry[], edits: Values, seen: Values, present: Values): Entry[] =>
   entries.filter(({ name, input }) => name in edits && input.kind !== 'records' && seen[name] !== present[name]);
 
-/** The row of the list knows its references by name. */
+/** Takes the names of referenced records from the list's row, which has them expanded. */
 const withNames = (record: Values, row: Values = {}): Values =>
   Object.fromEntries(
     Object.entries(record).map(([name, value]) => [

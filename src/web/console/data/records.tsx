@@ -58,7 +58,7 @@ function Grid({ object, readable }: { object: DataObject; readable: readonly str
   const addFilter = (name: string): void =>
     setFilters([...filters, ...columns.filter((one) => one.name === name).map(newFilter)]);
   const places = columns.map((field) => placesOf(field, list.value?.records ?? []));
-  // The id is the button. The rest of the row does the same for a pointer, unless it is selecting text.
+  // The id is the button. A click elsewhere in the row does the same, unless it selects text.
   const row = (record: Values) => (
     <tr key={record.id} class="opens" onClick={() => String(getSelection()) || setOpen({ row: record })}>
       {columns.map((field, index) => (

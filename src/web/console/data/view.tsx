@@ -15,7 +15,7 @@ const BUILT_IN = 'Built in';
 const moduleOf = (name: string): string => name.slice(0, name.indexOf('.'));
 const isBuiltIn = (name: string): boolean => ['System', 'Administration'].includes(moduleOf(name));
 
-/** The server allows nothing but reads this way, so the page offers nothing else. */
+/** The server allows only reads as another user, so the page offers nothing else. */
 const viewingAs = (session: Session, user: string): Session => ({
   ...session,
   call: (tool, params) => session.call('view_as', { user, tool, params }),

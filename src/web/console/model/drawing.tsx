@@ -13,7 +13,7 @@ interface EdgesProps<Own extends Link> {
   readonly lines: readonly Line<Own>[];
   /** The id of the marker at a line's end. */
   endOf?(link: Own): string;
-  /** The place of a box whose lines stand out. */
+  /** The index of the box whose lines are highlighted. */
   readonly around?: number;
 }
 
@@ -62,7 +62,7 @@ const Marker = ({ id, d }: { id: string; d: string }) => (
 interface DrawingProps extends Parent {
   readonly label: string;
   readonly size: Size;
-  /** What is read from top to bottom starts out fitted to the width alone, with this x in view. */
+  /** For a drawing that is read from top to bottom: it starts fitted to the width only, with this x in view. */
   readonly startsAt?: number;
 }
 

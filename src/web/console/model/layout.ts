@@ -2,7 +2,7 @@ import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel, type Po
 import { pack, type Size } from './packing.js';
 
 export interface Link {
-  /** Places in the list of boxes. */
+  /** Indexes into the list of boxes. */
   readonly from: number;
   readonly to: number;
   readonly label?: string;
@@ -27,14 +27,14 @@ const MARGIN = 8;
 
 const pen = document.createElement('canvas').getContext('2d');
 
-/** As `.drawing text` is styled. */
+/** Measures a text in the font that `.drawing text` has. */
 export function textWidth(text: string, font = '12px'): number {
   if (!pen) return text.length * 7;
   pen.font = `${font} system-ui, sans-serif`;
   return Math.ceil(pen.measureText(text).width);
 }
 
-/** The groups of boxes that hang together. dagre would put them all in one long row. */
+/** Finds the connected groups of boxes. dagre would put them all in one long row. */
 function islandsOf(count: number, links: readonly Link[]): number[][] {
   const neighbours = Array.from({ length: count }, (): number[] => []);
   for (const { from, to } of links) {
@@ -68,7 +68,7 @@ function pathThrough(points: readonly Point[]): string {
   return steps.join('');
 }
 
-/** dagre leaves room beside a box for the label of a line to itself, but its points for that line are a tangle. */
+/** Draws a line from a box to itself. dagre leaves room for its label, but its own route is tangled. */
 function loopOf({ x = 0, y = 0, width, height }: NodeLabel, { x: labelX = 0, y: labelY = 0 }: EdgeLabel): Point[] {
   const isBelow = labelY - y > labelX - x;
   const spread = (isBelow ? width : height) / 3;
@@ -110,7 +110,7 @@ export function layOut<Own extends Link>(
     }
     for (const edge of graph.edges()) {
       const [link, placed] = [links[Number(edge.name)], graph.edge(edge)];
-      // From the middle of its box, which covers the start: not every box fills its corners.
+      // Start at the middle of the box, which hides the start, because not every box fills its corners.
       const box = graph.node(edge.v);
       const points = (edge.v === edge.w ? loopOf(box, placed) : [box, ...(placed.points ?? [])]).map(moved);
       if (link) lines.push({ link, path: pathThrough(points), labelAt: moved(placed) });

@@ -6,7 +6,7 @@ export interface Size {
 }
 
 const GAP = 32;
-/** The corners are seldom full, and the page's heading takes some of the window's height. */
+/** Extra width, because the corners are seldom full and the page's heading takes some of the window's height. */
 const SLACK = 1.2;
 
 const overlap = (a: Point & Size, b: Point & Size): boolean =>
@@ -24,7 +24,7 @@ export function pack<Part extends Size>(parts: readonly Part[]): (Part & Point)[
     const { x, y } = corners.sort((a, b) => a.y - b.y || a.x - b.x).find(isFree) ?? { x: 0, y: 0 };
     const below = y + part.height + GAP;
     placed.push({ ...part, x, y });
-    // The last of these is free for any part, once it is the lowest.
+    // The last of these corners is below everything placed so far, so any part can go there.
     corners.push({ x: x + part.width + GAP, y }, { x, y: below }, { x: 0, y: below });
   }
   return placed;

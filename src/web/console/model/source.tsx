@@ -1,6 +1,6 @@
 const MOST_MARKED = 200_000;
 
-/** The words that give MDL and FlowScript their shape. Stored text has them in lower case. */
+/** The keywords of MDL and FlowScript. Stored text has them in lower case. */
 const KEYWORDS =
   `create modify or and not null default unique persistent entity association enumeration microflow nanoflow page module role grant extends \
 index on from to where returns begin end if then elsif else loop while in case when declare set retrieve change commit delete \

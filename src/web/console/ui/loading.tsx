@@ -27,7 +27,7 @@ export function useLoad<Value>(work: () => Promise<Value>, inputs: readonly unkn
   return { ...outcome, isBusy: outcome.of !== of, reload: () => setRound((last) => last + 1) };
 }
 
-/** For what a button starts. */
+/** Tracks the progress and the error of work that a button starts. */
 export function useTask(): { run(work: () => Promise<unknown>): void; isBusy: boolean; error?: unknown } {
   const [state, setState] = useState<{ isBusy: boolean; error?: unknown }>({ isBusy: false });
   return {
@@ -43,7 +43,7 @@ export function useTask(): { run(work: () => Promise<unknown>): void; isBusy: bo
   };
 }
 
-/** The value, once it has stopped changing for a moment. */
+/** Debounces a value: it updates once the value has stopped changing for a moment. */
 export function useSettled<Value>(value: Value): Value {
   const [settled, setSettled] = useState(value);
   useEffect(() => {
@@ -55,7 +55,7 @@ export function useSettled<Value>(value: Value): Value {
 
 export function Failure({ error, retry }: { error: unknown; retry?: () => void }) {
   const notice = useRef<HTMLDivElement | null>(null);
-  // In a long form it may be out of sight.
+  // In a long form the message may be out of sight.
   useEffect(() => void notice.current?.scrollIntoView({ block: 'nearest' }), [error]);
   if (error === undefined) return null;
   return (

@@ -13,7 +13,7 @@ export interface Paged<Value> extends Load<Value> {
   turn(to: number | 'back'): void;
 }
 
-/** A page can end early to fit in a reply, so the way back is remembered. New inputs start at the first page. */
+/** A page can end early to fit in a reply, so earlier offsets are remembered. New inputs go back to the first page. */
 export function usePages<Value extends Page>(
   work: (page: { limit: number; offset: number }) => Promise<Value>,
   inputs: readonly unknown[] = [],

@@ -40,7 +40,7 @@ export const When = ({ at }: { at: string }) => (
   </time>
 );
 
-/** A browser names itself at great length. */
+/** Shortens a browser's long user agent string. */
 export const clientLabel = (client: string): string => (client.startsWith('Mozilla/') ? 'a browser' : client);
 
 /** With `stacks`, a phone shows each row's cells below each other, without the headings. */
@@ -85,7 +85,7 @@ export const Search = ({ label, value, onChange }: Omit<ChoiceProps, 'options'>)
     placeholder={label}
     value={value}
     onInput={(event) => onChange(event.currentTarget.value)}
-    // Enter would send the form around it, with whatever was chosen before the search.
+    // Enter would submit the enclosing form, with whatever was chosen before the search.
     onKeyDown={(event) => event.key === 'Enter' && event.preventDefault()}
   />
 );
@@ -133,7 +133,7 @@ export function Dialog({ title, onClose, children }: Parent & { title: string; o
   );
 }
 
-/** The last step of a dialog. */
+/** A dialog's confirm and cancel buttons. */
 export function Confirm({ label, action, onCancel }: { label: string; action(): Promise<unknown>; onCancel(): void }) {
   const task = useTask();
   return (

@@ -6,7 +6,7 @@ interface SplitProps extends Parent {
   /** What the list holds. */
   readonly label: string;
   readonly list: ComponentChildren;
-  /** The address at which nothing is chosen. A phone shows the list there, and the chosen page everywhere else. */
+  /** The address at which nothing is chosen. A phone shows the list there, and otherwise only the chosen page. */
   readonly home: string;
   readonly chosen?: string;
   readonly isNarrow?: boolean;
@@ -27,7 +27,7 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }): void 
 /** A list beside the page of what is chosen in it. */
 export function Split({ label, list, home, chosen, isNarrow, children }: SplitProps) {
   const [page, shown] = [useRef<HTMLElement | null>(null), useRef(chosen)];
-  // Otherwise the whole rest of the list would lie between a link and its page.
+  // Move the focus to the page. Otherwise a keyboard user would have to tab through the rest of the list.
   useEffect(() => {
     if (chosen !== undefined && chosen !== shown.current) {
       page.current?.focus({ preventScroll: true });
