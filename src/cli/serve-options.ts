@@ -7,7 +7,7 @@ import { CONSOLE_TOOLSETS, DEFAULT_TOOLSETS, TOOLSETS } from '../tools/toolsets.
 import { refuseUnclearSwitches, withVariable } from './environment.js';
 import { collectList, wholeNumber } from './globals.js';
 
-export interface ServeOptions {
+export interface ServeFlags {
   readonly http?: true;
   readonly transport?: 'stdio' | 'http';
   readonly toolsets?: string[];
@@ -108,7 +108,7 @@ export function addServeOptions(command: Command): Command {
 
 /** Refuses flags that contradict each other, or that would silently do nothing. */
 export function transportOf(command: Command): 'stdio' | 'http' {
-  const options = command.opts<ServeOptions>();
+  const options = command.opts<ServeFlags>();
   const isTyped = (name: string): boolean => command.getOptionValueSource(name) === 'cli';
   const refuse = (message: string): never => command.error(`error: ${message}`);
   refuseUnclearSwitches(command);

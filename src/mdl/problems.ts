@@ -95,17 +95,17 @@ export class Problems {
   }
 
   /** Suppresses "unknown name" errors for a name whose definition has an error. */
-  excuse(name: string): void {
+  suppress(name: string): void {
     this.#brokenNames.add(bareKey(name));
   }
 
   error(problem: Problem): void {
-    if (this.full || this.#isExcused(problem)) return;
+    if (this.full || this.#isSuppressed(problem)) return;
     addOnce(this.#errors, problem);
   }
 
   warn(problem: Problem): void {
-    if (this.#warnings.length >= LIMITS.diagnostics || problem.at?.source.stored || this.#isExcused(problem)) return;
+    if (this.#warnings.length >= LIMITS.diagnostics || problem.at?.source.stored || this.#isSuppressed(problem)) return;
     addOnce(this.#warnings, problem);
   }
 
@@ -132,7 +132,7 @@ export class Problems {
     });
   }
 
-  #isExcused({ missing }: Problem): boolean {
+  #isSuppressed({ missing }: Problem): boolean {
     return missing !== undefined && (this.#namesMayBeElsewhere || this.#brokenNames.has(bareKey(missing)));
   }
 

@@ -2,14 +2,14 @@ import { Problem } from '../mdl/problems.js';
 import type { Span } from '../mdl/source.js';
 
 /** What a running Studio Pro reveals about its abilities. */
-export interface Server {
+export interface StudioAbilities {
   has(tool: string): boolean;
   /** From 11.14: an update can replace an element, and a microflow is created as a skeleton. */
   readonly replacesElements: boolean;
 }
 
 /** Why the server cannot do it, or undefined if it can. */
-type Obstacle = (server: Server) => string | undefined;
+type Obstacle = (server: StudioAbilities) => string | undefined;
 
 const tools =
   (...needed: string[]): Obstacle =>
@@ -96,7 +96,7 @@ const CAPABILITIES = {
 export type Feature = keyof typeof CAPABILITIES;
 
 /** Reports that the script needs a feature for a subject. It does not throw, so that one pass finds all refusals. */
-export type Need = (feature: Feature, at: Span, subject: string) => void;
+export type RequireFeature = (feature: Feature, at: Span, subject: string) => void;
 
 export interface Capability {
   readonly feature: string;
@@ -105,14 +105,14 @@ export interface Capability {
   readonly reason: string | null;
 }
 
-export const capabilitiesOf = (server: Server): Capability[] =>
+export const studioCapabilities = (server: StudioAbilities): Capability[] =>
   Object.entries(CAPABILITIES).map(([feature, [description, obstacle]]) => {
     const reason = obstacle(server) ?? null;
     return { feature, description, available: reason === null, reason };
   });
 
-export const refusing =
-  (server: Server, report: (problem: Problem) => void): Need =>
+export const featureChecker =
+  (server: StudioAbilities, report: (problem: Problem) => void): RequireFeature =>
   (feature, at, subject) => {
     const [does, obstacle] = CAPABILITIES[feature];
     const reason = obstacle(server);

@@ -16,7 +16,7 @@ import { readNotes, writeNote } from '../workspace/notes.js';
 import type { ChangeResult } from '../workspace/write-path.js';
 import { projectTexts } from './decode/project-texts.js';
 import { damageOf, ProjectFile, unreadDocuments, unreadSettings } from './project-file.js';
-import { leftOut, readModel } from './read-model.js';
+import { leftOutWarning, readModel } from './read-model.js';
 
 const IMPORTED_NOTE = 'mendix imported';
 
@@ -51,7 +51,7 @@ function extraElements(project: Model, workspace: Model): Diagnostic[] {
   const extra = [...inModulesOf(project, workspace), ...workspace.all('user role'), ...workspace.all('demo user')]
     .filter((one) => !isBuiltIn(one) && !project.find(one.kind, one.name.text))
     .map(({ kind, name }) => `${kind} ${name.text}`);
-  return extra.length > 0 ? [leftOut(`Not in the project, and kept: ${listSome(extra)}.`)] : [];
+  return extra.length > 0 ? [leftOutWarning(`Not in the project, and kept: ${listSome(extra)}.`)] : [];
 }
 
 /** Imports everything in a project that can run here, as one change. The warnings name the rest. */

@@ -11,5 +11,5 @@ export const MENDIX_LIMITS = {
   /** Studio Pro gives up on a call by itself after about 30 seconds. */
   requestMs: 90_000,
   connectMs: 10_000,
-  turnWaitMs: 300_000,
+  lockWaitMs: 300_000,
 } as const;

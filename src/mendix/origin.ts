@@ -16,7 +16,7 @@ import { newDocumentId } from '../workspace/documents.js';
 import type { ChangeEffects, ChangeResult, Proposal } from '../workspace/write-path.js';
 import { withPlaceholders } from './decode/element-text.js';
 import { projectTexts } from './decode/project-texts.js';
-import type { Project } from './project.js';
+import type { MendixProject } from './project.js';
 import { damageOf, type ProjectFile } from './project-file.js';
 import { type ProjectModel, readModel } from './read-model.js';
 
@@ -26,7 +26,7 @@ type Outcome = ChangeResult<ScriptOutcome>;
 export interface ProjectSource {
   readonly name: string;
   /** Reads as much as the script needs, or everything. Returns the same object until something changes. */
-  read(script?: Script): Promise<Project>;
+  read(script?: Script): Promise<MendixProject>;
   write(
     script: Script,
     options: ApplyOptions,
@@ -54,10 +54,10 @@ const needsOnlyModel = (statement: Statement): boolean =>
   ['describe', 'show-access', 'session'].includes(statement.kind) ||
   (statement.kind === 'show' && statement.listing !== 'catalog tables');
 
-const models = new WeakMap<Project, ProjectModel>();
+const models = new WeakMap<MendixProject, ProjectModel>();
 
 /** Builds the model without checks, so that all of the project is shown, even what could not run here. */
-function modelOf(project: Project): ProjectModel {
+function modelOf(project: MendixProject): ProjectModel {
   const known =
     models.get(project) ??
     readModel(

@@ -4,8 +4,8 @@ import type { Diagnostic } from '../common/diagnostic.js';
 import { holdsDomain, isDecoded, SETTINGS } from './decode/project-texts.js';
 import { settingOf } from './decode/security.js';
 import { readMpr } from './mpr/read-mpr.js';
-import type { Project } from './project.js';
-import { leftOut } from './read-model.js';
+import type { MendixProject } from './project.js';
+import { leftOutWarning } from './read-model.js';
 
 /** Units that every project has and MDL does not need. */
 const HOUSEKEEPING = /^(Texts\$SystemTextCollection|Projects\$)/;
@@ -14,7 +14,7 @@ const HOUSEKEEPING = /^(Texts\$SystemTextCollection|Projects\$)/;
 export class ProjectFile {
   readonly path: string;
   #saved: string | undefined;
-  #project: Project | undefined;
+  #project: MendixProject | undefined;
 
   constructor(path: string) {
     this.path = path;
@@ -25,7 +25,7 @@ export class ProjectFile {
   }
 
   /** Returns the same object until the file changes. In both formats, every save writes the .mpr itself. */
-  read(): Project {
+  read(): MendixProject {
     const file = statSync(this.path, { throwIfNoEntry: false });
     const saved = `${file?.mtimeMs} ${file?.size}`;
     if (!this.#project || saved !== this.#saved) this.#project = readMpr(this.path, isDecoded);
@@ -34,24 +34,24 @@ export class ProjectFile {
   }
 
   /** Reads only the domain models, which skips pages and microflows, the slowest part. */
-  readDomain(): Project {
+  readDomain(): MendixProject {
     const project = readMpr(this.path, holdsDomain);
     return { ...project, units: project.units.filter(({ type }) => holdsDomain(type)) };
   }
 }
 
-export const damageOf = ({ damage }: Project): Diagnostic[] =>
-  damage.map((message) => ({ ...leftOut(message), code: 'damaged-unit' }));
+export const damageOf = ({ damage }: MendixProject): Diagnostic[] =>
+  damage.map((message) => ({ ...leftOutWarning(message), code: 'damaged-unit' }));
 
 /** The documents that MDL has no element for, by type and name. */
-export function unreadDocuments({ units }: Project): Diagnostic[] {
+export function unreadDocuments({ units }: MendixProject): Diagnostic[] {
   const unread = units.filter(({ type }) => !isDecoded(type) && !HOUSEKEEPING.test(type));
   return [...groupBy(unread, ({ type }) => type)].map(([type, some]) => {
     const names = some
       .map(({ name }) => name)
       .filter(Boolean)
       .sort();
-    return leftOut(`Not read: ${type}${names.length > 0 ? ` ${names.join(', ')}` : ''}.`);
+    return leftOutWarning(`Not read: ${type}${names.length > 0 ? ` ${names.join(', ')}` : ''}.`);
   });
 }
 
@@ -62,10 +62,12 @@ const FIXED_SETTINGS = [
   { key: 'firstDayOfWeek', fits: /^(Default|Monday)$/, instead: 'weeks start on Monday' },
 ];
 
-export function unreadSettings({ units }: Project): Diagnostic[] {
+export function unreadSettings({ units }: MendixProject): Diagnostic[] {
   const settings = units.find(({ type }) => type === SETTINGS)?.root;
   return FIXED_SETTINGS.flatMap(({ key, fits, instead }) => {
     const value = settingOf(settings, key);
-    return value && !fits.test(value) ? leftOut(`The project's setting ${value} does not apply here: ${instead}.`) : [];
+    return value && !fits.test(value)
+      ? leftOutWarning(`The project's setting ${value} does not apply here: ${instead}.`)
+      : [];
   });
 }

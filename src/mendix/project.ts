@@ -17,17 +17,17 @@ export const DOCUMENT_TYPES = {
 export const JAVASCRIPT_ACTION = 'JavaScriptActions$JavaScriptAction';
 
 /** A domain model is named after its module, and any other document is `Module.Name`. */
-export interface DocumentName {
+export interface UnitName {
   readonly type: string;
   readonly name: string;
 }
 
-export const documentKey = ({ type, name }: DocumentName): string => `${type} ${name.toLowerCase()}`;
+export const documentKey = ({ type, name }: UnitName): string => `${type} ${name.toLowerCase()}`;
 
 export const moduleName = (name: string): string => name.split('.', 1)[0] ?? name;
 
 /** A document, or a part of the project that is stored like one. */
-export interface Unit extends DocumentName {
+export interface Unit extends UnitName {
   /** `A/B`, or empty at the top of the module. */
   readonly folder: string;
   readonly root: Part;
@@ -39,7 +39,7 @@ export interface Module {
 }
 
 /** What a project holds, from its file, from Studio Pro or from both. */
-export interface Project {
+export interface MendixProject {
   readonly modules: readonly Module[];
   readonly units: readonly Unit[];
   /** A sentence for each unit that could not be read. */

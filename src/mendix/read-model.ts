@@ -4,26 +4,26 @@ import { builtInModel, isUntouched } from '../mdl/built-ins.js';
 import { checkMentions, checkModel } from '../mdl/check/check-model.js';
 import { Model } from '../mdl/model/model.js';
 import { Problems } from '../mdl/problems.js';
-import { Draft } from '../mdl/script/draft.js';
 import { execute } from '../mdl/script/execute.js';
+import { PendingModel } from '../mdl/script/pending-model.js';
 import { storeUsedBuiltIns } from '../mdl/script/used-built-ins.js';
 import { Source } from '../mdl/source.js';
 import { parseScript } from '../mdl/syntax/parse-script.js';
 import { isWrite, type Statement } from '../mdl/syntax/statements.js';
-import type { ElementText, Line } from './decode/element-text.js';
+import type { ElementText, MdlLine } from './decode/element-text.js';
 import { moduleName } from './project.js';
 
-export const leftOut = (message: string): Diagnostic => ({ severity: 'warning', code: 'left-out', message });
+export const leftOutWarning = (message: string): Diagnostic => ({ severity: 'warning', code: 'left-out', message });
 
 /** One element's text, without the pieces that the language has refused so far. */
-class Reading {
+class ElementReader {
   readonly key: string;
   source = new Source('');
   statements: readonly Statement[] = [];
   readonly #element: ElementText;
   #stored: boolean;
   readonly #refused = new Map<string, string>();
-  #lines: readonly Line[] = [];
+  #lines: readonly MdlLine[] = [];
   #notes = new Set<string>();
   #whollyRefused: string | undefined;
 
@@ -53,12 +53,12 @@ class Reading {
   }
 
   get notes(): Diagnostic[] {
-    if (this.#whollyRefused) return [leftOut(`The ${this.key} is left out. ${this.#whollyRefused}`)];
+    if (this.#whollyRefused) return [leftOutWarning(`The ${this.key} is left out. ${this.#whollyRefused}`)];
     const byReason = groupBy(this.#refused, ([, reason]) => reason);
     return [
-      ...[...this.#notes].map((note) => leftOut(`In the ${this.key}: ${note}`)),
+      ...[...this.#notes].map((note) => leftOutWarning(`In the ${this.key}: ${note}`)),
       ...[...byReason].map(([reason, pieces]) =>
-        leftOut(`Left out of the ${this.key}: ${pieces.map(([piece]) => piece).join(', ')}. ${reason}`),
+        leftOutWarning(`Left out of the ${this.key}: ${pieces.map(([piece]) => piece).join(', ')}. ${reason}`),
       ),
     ];
   }
@@ -86,23 +86,23 @@ export interface ProjectModel {
   readonly notes: readonly Diagnostic[];
 }
 
-function build(readings: readonly Reading[], checked: boolean): { model: Model; faults: Diagnostic[] } {
+function build(readings: readonly ElementReader[], checked: boolean): { model: Model; faults: Diagnostic[] } {
   const problems = new Problems([]);
   // The same project gives the same ids, so that two readings of it can be compared.
   let [key, ids] = ['', 0];
-  const draft = new Draft(builtInModel(), problems, () => `${key}#${ids++}`);
+  const pending = new PendingModel(builtInModel(), problems, () => `${key}#${ids++}`);
   for (const reading of readings) {
     [key, ids] = [reading.key, 0];
     for (const statement of reading.statements)
-      if (isWrite(statement)) problems.attempt(() => execute(draft, statement));
+      if (isWrite(statement)) problems.attempt(() => execute(pending, statement));
   }
-  draft.finish();
-  storeUsedBuiltIns(draft);
+  pending.finish();
+  storeUsedBuiltIns(pending);
   if (checked && !problems.failed) {
-    checkModel(draft);
-    checkMentions(draft);
+    checkModel(pending);
+    checkMentions(pending);
   }
-  return { model: draft.model, faults: problems.diagnostics().filter(({ severity }) => severity === 'error') };
+  return { model: pending.model, faults: problems.diagnostics().filter(({ severity }) => severity === 'error') };
 }
 
 /** Every workspace has an Administration module built in, but a project only has what it stores. */
@@ -120,7 +120,9 @@ function withoutUnstored(model: Model): Model {
  * until it passes the checks. So one error never stops the rest.
  */
 export function readModel(texts: readonly ElementText[], { checked }: { checked: boolean }): ProjectModel {
-  const readings = new Map(texts.map((text) => new Reading(text, !checked)).map((reading) => [reading.key, reading]));
+  const readings = new Map(
+    texts.map((text) => new ElementReader(text, !checked)).map((reading) => [reading.key, reading]),
+  );
   const all = [...readings.values()];
   const settle = (withChecks: boolean): Model => {
     for (;;) {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseMicroflow } from '../../src/mdl/microflow/parse-flow.ts';
-import { printFlow } from '../../src/mdl/microflow/print-flow.ts';
+import { parseMicroflow } from '../../src/mdl/microflow/parse-microflow.ts';
+import { printMicroflow } from '../../src/mdl/microflow/print-microflow.ts';
 import { Problem } from '../../src/mdl/problems.ts';
 import { Source } from '../../src/mdl/source.ts';
 import { cursorOver } from '../../src/mdl/syntax/passage.ts';
@@ -11,7 +11,7 @@ function print(text, dialect) {
   const cursor = cursorOver({ text: source.text, at: { source, offset: 0 }, dialect });
   cursor.strict = dialect === 1;
   cursor.expect('create or modify microflow');
-  return printFlow(parseMicroflow(cursor, { kind: 'microflow', name: cursor.qualifiedName('microflow') }));
+  return printMicroflow(parseMicroflow(cursor, { kind: 'microflow', name: cursor.qualifiedName('microflow') }));
 }
 
 const flow = (body) => `create or modify microflow M.F () begin\n${body}\nend;`;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asWritten, parseExactJson, parseRequest } from '../../src/common/json.ts';
-import { valueOfDraft } from '../../src/web/console/data/inputs.ts';
+import { valueOfInput } from '../../src/web/console/data/inputs.ts';
 
 const LONG = ['-9007199254740993', '0.10000000000000001', '1E+400', '1.5e-30', '12345678.12345678'];
 
@@ -44,8 +44,8 @@ test('a long number is found at any depth, and is no key', () => {
 });
 
 test("the console's forms send no number that they have rounded", () => {
-  const typed = (draft) => valueOfDraft({ kind: 'number', asText: false }, draft);
+  const typed = (draft) => valueOfInput({ kind: 'number', asText: false }, draft);
   expect(['0', '010.50', '1.00000000000000001'].map(typed)).toEqual([0, 10.5, '1.00000000000000001']);
-  expect(valueOfDraft({ kind: 'json' }, `[1e3, "${LONG[0]}"]`)).toEqual([1000, LONG[0]]);
-  expect(() => valueOfDraft({ kind: 'json' }, `[${LONG[0]}]`)).toThrow(/too many digits/);
+  expect(valueOfInput({ kind: 'json' }, `[1e3, "${LONG[0]}"]`)).toEqual([1000, LONG[0]]);
+  expect(() => valueOfInput({ kind: 'json' }, `[${LONG[0]}]`)).toThrow(/too many digits/);
 });

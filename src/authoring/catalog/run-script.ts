@@ -5,7 +5,7 @@ import { isUntouched } from '../../mdl/built-ins.js';
 import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { MDL_LIMITS } from '../../mdl/limits.js';
 import type { Domain } from '../../mdl/model/domain.js';
-import type { RunOptions, Script, ScriptResult } from '../../mdl/script/script.js';
+import type { Script, ScriptOptions, ScriptResult } from '../../mdl/script/script.js';
 import { newDocumentId } from '../../workspace/documents.js';
 import { search } from '../../workspace/search.js';
 import { prepareSelect } from './select.js';
@@ -29,7 +29,7 @@ function searchRows(schema: Schema, { model }: Domain, words: string): TableRow[
 export async function runScript(
   schema: Schema,
   script: Script,
-  options: Pick<RunOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> = {},
+  options: Pick<ScriptOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> = {},
 ): Promise<ScriptResult> {
   // Running a script is synchronous, so each select's rows are filled in afterwards.
   const selects: { rows: TableRow[]; run: () => Promise<TableRow[]> }[] = [];

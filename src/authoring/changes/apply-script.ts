@@ -6,10 +6,10 @@ import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
 import { adviceOn } from '../../mdl/plan/advice.js';
-import { goneNames } from '../../mdl/plan/members.js';
+import { removedNames } from '../../mdl/plan/members.js';
+import { nameReuseRisks } from '../../mdl/plan/name-reuse.js';
 import { describeChange, type ElementChange, planChanges, sidesOf } from '../../mdl/plan/plan.js';
-import { takeovers } from '../../mdl/plan/takeovers.js';
-import type { RunOptions, Script, ScriptResult } from '../../mdl/script/script.js';
+import type { Script, ScriptOptions, ScriptResult } from '../../mdl/script/script.js';
 import type { Session } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
@@ -44,7 +44,7 @@ export function reportOf(written: ChangeResult<ModelOutcome & Partial<ScriptOutc
 const run = (
   schema: Schema,
   script: Script,
-  options: Pick<RunOptions, 'withoutCredentials' | 'queriesOnly'>,
+  options: Pick<ScriptOptions, 'withoutCredentials' | 'queriesOnly'>,
 ): Promise<ScriptResult> => runScript(schema, script, { flows: flowNames(schema.documents), ...options });
 
 /** The model that results has placeholders, and the mover has the credentials that stood in their places. */
@@ -85,7 +85,7 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
   const base = previous.domain.model;
   const { model, output, warnings, passwords, mover } = await runAndMove(session, script);
   const changes = planChanges(base, model);
-  const gone = goneNames(changes);
+  const gone = removedNames(changes);
   return {
     edits: [...changes.map(editOf), ...(await followRenames(parts, previous, gone))],
     async carryOut(stored, change) {
@@ -94,7 +94,7 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
       const [left] = planChanges(model, readBack);
       if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
       const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords, mover });
-      const risks = [...(outcome.risks ?? []), ...takeovers(previous.domain, domainOf(readBack), gone)];
+      const risks = [...(outcome.risks ?? []), ...nameReuseRisks(previous.domain, domainOf(readBack), gone)];
       const told = withSecretLines(output, outcome.summary, previous);
       return { ...outcome, risks, output: told, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };
     },

@@ -6,7 +6,7 @@ import { type Domain, domainOf } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
 import { accessChanges } from '../../mdl/plan/access.js';
 import { detailsOf } from '../../mdl/plan/details.js';
-import { goneNames } from '../../mdl/plan/members.js';
+import { removedNames } from '../../mdl/plan/members.js';
 import { describeChange, planChanges } from '../../mdl/plan/plan.js';
 import { nameRoleRecords, parkRoleRecords, type Session, startSession } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
@@ -59,7 +59,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
     { caller, reverted: reverted?.change },
   );
   const warnings = [
-    ...(await checkGuestUses(parts, { previous, next }, goneNames(changes))),
+    ...(await checkGuestUses(parts, { previous, next }, removedNames(changes))),
     ...(await checkGuestDocuments(parts, next, edits)),
     ...ofSecrets.warnings,
     ...(await warnOfUnset(parts, edits, secrets)),

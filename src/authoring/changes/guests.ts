@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { listSome, sameName } from '../../common/text.js';
 import type { Schema } from '../../core/index.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
-import type { GoneName } from '../../mdl/plan/members.js';
+import type { RemovedName } from '../../mdl/plan/members.js';
 import type { Document, Edit } from '../../workspace/documents.js';
 import type { Rename } from '../../workspace/language.js';
 import type { ReferenceEdge } from '../../workspace/references.js';
@@ -22,7 +22,7 @@ async function dependants(parts: Parts, { documents }: Schema): Promise<[GuestLa
   );
 }
 
-export async function followRenames(parts: Parts, previous: Schema, gone: readonly GoneName[]): Promise<Edit[]> {
+export async function followRenames(parts: Parts, previous: Schema, gone: readonly RemovedName[]): Promise<Edit[]> {
   const renames = gone.filter((name): name is Rename => name.to !== undefined);
   if (renames.length === 0) return [];
   return (await dependants(parts, previous)).flatMap(([language, document]) => {
@@ -38,7 +38,7 @@ const describeUse = ({ source, target }: ReferenceEdge): string =>
 export async function checkGuestUses(
   parts: Parts,
   { previous, next }: { previous: Schema; next: Schema },
-  gone: readonly GoneName[],
+  gone: readonly RemovedName[],
 ): Promise<Diagnostic[]> {
   if (gone.length === 0) return [];
   const edges = (await dependants(parts, previous))

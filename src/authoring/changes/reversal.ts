@@ -7,7 +7,7 @@ import { fromDocument, MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { livesInModule } from '../../mdl/model/kinds.js';
-import { goneNames } from '../../mdl/plan/members.js';
+import { removedNames } from '../../mdl/plan/members.js';
 import { planChanges } from '../../mdl/plan/plan.js';
 import { undoWithin } from '../../mdl/plan/undo.js';
 import type { Document, Edit } from '../../workspace/documents.js';
@@ -80,7 +80,7 @@ async function checked(parts: Parts, previous: Schema, edits: readonly Edit[]): 
   const model = withEdits(base, previous.documents, edits);
   const warnings = checkChange(base, model, flowNames(documents));
   const next = new Schema(previous.version + 1, domainOf(model), previous.layout, documents);
-  await checkGuestUses(parts, { previous, next }, goneNames(planChanges(base, model)));
+  await checkGuestUses(parts, { previous, next }, removedNames(planChanges(base, model)));
   await checkGuestDocuments(parts, next, edits);
   return { edits, next, warnings };
 }

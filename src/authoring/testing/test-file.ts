@@ -1,6 +1,6 @@
 import { didYouMean } from '../../common/near-name.js';
 import { parseExpression } from '../../mdl/microflow/parse-expression.js';
-import { parseBlock } from '../../mdl/microflow/parse-flow.js';
+import { parseBlock } from '../../mdl/microflow/parse-microflow.js';
 import type { Activity, Block, Expression } from '../../mdl/microflow/tree.js';
 import { catchProblem, Problem } from '../../mdl/problems.js';
 import type { MdlDialect, Passage, Source, Span } from '../../mdl/source.js';

@@ -2,18 +2,18 @@ import type { Command } from 'commander';
 import { present } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { shorten } from '../../common/text.js';
-import { DEFAULT_PORT, isLoopback, parseEndpoint, printEndpoint } from '../../mendix/studio/address.js';
-import type { Target } from '../../mendix/studio/connection.js';
-import type { Identity } from '../../mendix/studio/probe.js';
+import { isLoopback, parseEndpoint, printEndpoint, STUDIO_PORT } from '../../mendix/studio/address.js';
+import type { StudioTarget } from '../../mendix/studio/connection.js';
+import type { ServerIdentity } from '../../mendix/studio/probe.js';
 import { serverIn } from '../formats/mendix.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson, printTable } from '../output.js';
 import { untilStopped } from '../serving.js';
 
-const DEFAULT_URL = `http://localhost:${DEFAULT_PORT}/mcp`;
+const DEFAULT_URL = `http://localhost:${STUDIO_PORT}/mcp`;
 const URL_HELP = `the server, if neither --mcp nor -p gives it (default: ${DEFAULT_URL})`;
 
-async function targetOf(url: string | undefined, command: Command): Promise<Target> {
+async function targetOf(url: string | undefined, command: Command): Promise<StudioTarget> {
   const globals = globalsOf(command);
   return present(
     await serverIn({ ...globals, mcp: { ...globals.mcp, url: url ?? globals.mcp.url } }, DEFAULT_URL),
@@ -21,7 +21,7 @@ async function targetOf(url: string | undefined, command: Command): Promise<Targ
   );
 }
 
-const printIdentity = ({ name, version, url, protocolVersion }: Identity): void =>
+const printIdentity = ({ name, version, url, protocolVersion }: ServerIdentity): void =>
   print(`${name} ${version} at ${url} (protocol ${protocolVersion})`);
 
 async function showCapabilities(url: string | undefined, _options: unknown, command: Command): Promise<void> {
@@ -88,7 +88,7 @@ export function registerMcp(program: Command): void {
   mcp
     .command('bridge')
     .description("forward TCP to Studio Pro's loopback, for containers")
-    .option('--listen <host:port>', 'where to listen', `127.0.0.1:${DEFAULT_PORT + 1}`)
-    .option('--target <host:port>', `where Studio Pro listens (default: as --mcp, or localhost:${DEFAULT_PORT})`)
+    .option('--listen <host:port>', 'where to listen', `127.0.0.1:${STUDIO_PORT + 1}`)
+    .option('--target <host:port>', `where Studio Pro listens (default: as --mcp, or localhost:${STUDIO_PORT})`)
     .action(runBridge);
 }

@@ -14,7 +14,7 @@ import { CONSOLE_TOOLSETS, DEFAULT_TOOLSETS, LANGUAGE_TOOLSETS } from '../../too
 import { displayName, type Globals, globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
 import { print } from '../output.js';
-import { addServeOptions, type ServeOptions, transportOf } from '../serve-options.js';
+import { addServeOptions, type ServeFlags, transportOf } from '../serve-options.js';
 import { dispatcherFor, untilStopped } from '../serving.js';
 
 const SAFE_TOKEN_LENGTH = 20;
@@ -30,13 +30,13 @@ async function defaultToolsets(runtime: Runtime, transport: 'stdio' | 'http'): P
   return [...DEFAULT_TOOLSETS.stdio, ...LANGUAGE_TOOLSETS.filter((language) => documents.all(language).length > 0)];
 }
 
-async function traceOf(runtime: Runtime, { trace: file, traceMaxChars }: ServeOptions): Promise<Trace | undefined> {
+async function traceOf(runtime: Runtime, { trace: file, traceMaxChars }: ServeFlags): Promise<Trace | undefined> {
   if (file === undefined) return undefined;
   const secrets = [ownerToken() ?? '', ...secretsInEnvironment().map(([, value]) => value.trim())];
   return new (await import('../../server/trace.js')).Trace(runtime, { file, maxChars: traceMaxChars, secrets });
 }
 
-async function httpOptionsOf(options: ServeOptions): Promise<ListenOptions & GuardOptions> {
+async function httpOptionsOf(options: ServeFlags): Promise<ListenOptions & GuardOptions> {
   const { host, port, publicUrl, rateLimit, insecureLocal, tlsCert, tlsKey, oauthIssuer: issuer } = options;
   return {
     host,
@@ -53,7 +53,7 @@ async function httpOptionsOf(options: ServeOptions): Promise<ListenOptions & Gua
   };
 }
 
-function warningsOn({ host = DEFAULT_HOST, tlsCert, trustProxy, insecureLocal }: ServeOptions): string[] {
+function warningsOn({ host = DEFAULT_HOST, tlsCert, trustProxy, insecureLocal }: ServeFlags): string[] {
   const token = ownerToken();
   return [
     insecureLocal && "--insecure-local gives the owner's rights to every program on this machine.",
@@ -67,7 +67,7 @@ function warningsOn({ host = DEFAULT_HOST, tlsCert, trustProxy, insecureLocal }:
   ].flatMap((warning) => warning || []);
 }
 
-async function serveHttp(serving: Serving, options: ServeOptions, { target, json }: Globals): Promise<void> {
+async function serveHttp(serving: Serving, options: ServeFlags, { target, json }: Globals): Promise<void> {
   const { startHttp } = await import('../../server/http.js');
   const stopped = untilStopped();
   const { url, close } = await startHttp(serving, await httpOptionsOf(options));
@@ -86,7 +86,7 @@ async function serveHttp(serving: Serving, options: ServeOptions, { target, json
   await close();
 }
 
-async function serveStdio(serving: Serving, options: ServeOptions): Promise<void> {
+async function serveStdio(serving: Serving, options: ServeFlags): Promise<void> {
   const { startStdio } = await import('../../server/stdio.js');
   const server = await startStdio(serving, { user: options.as, root: resolve(options.root ?? '.') });
   if (process.stdin.isTTY) log('Serving MCP on standard input and output. For HTTP, add --http.');
@@ -95,7 +95,7 @@ async function serveStdio(serving: Serving, options: ServeOptions): Promise<void
   await server.close();
 }
 
-async function serve(options: ServeOptions, command: Command): Promise<void> {
+async function serve(options: ServeFlags, command: Command): Promise<void> {
   const [globals, transport] = [globalsOf(command), transportOf(command)];
   const { allowTool: allowTools, allowResource: allowResources } = options;
   setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));

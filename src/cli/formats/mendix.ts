@@ -1,7 +1,7 @@
 import { openRuntime } from '../../app/open.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { ProjectSource } from '../../mendix/origin.js';
-import type { Target } from '../../mendix/studio/connection.js';
+import type { StudioTarget } from '../../mendix/studio/connection.js';
 import { IN_MEMORY } from '../../storage/open.js';
 import { type Globals, owner } from '../globals.js';
 import type { Format } from './format.js';
@@ -9,7 +9,7 @@ import type { Format } from './format.js';
 const isServerUrl = (target: string): boolean => /^https?:\/\//i.test(target);
 
 /** Studio Pro's server, from `--mcp` or from `-p`. */
-export async function serverIn({ target, mcp }: Globals, otherwise?: string): Promise<Target | undefined> {
+export async function serverIn({ target, mcp }: Globals, otherwise?: string): Promise<StudioTarget | undefined> {
   if (isServerUrl(target) && mcp.url !== undefined && mcp.url !== target) {
     throw new ModelwrightError(
       'INVALID_ARGUMENT',

@@ -3,7 +3,7 @@ import { plural } from '../../common/text.js';
 import { validationOf } from '../../gnn/describe.js';
 import { globalsOf } from '../globals.js';
 import { logDiagnostics, print, printJson } from '../output.js';
-import { type Entry, readEntries } from './each-model.js';
+import { type ModelEntry, readModelEntries } from './each-model.js';
 
 function verdictOf({
   kind,
@@ -20,11 +20,11 @@ function verdictOf({
 }
 
 export async function check(paths: string[], { strict }: { strict?: boolean }, command: Command): Promise<void> {
-  const resultOf = (entry: Entry) =>
+  const resultOf = (entry: ModelEntry) =>
     'failure' in entry
       ? { file: entry.file, valid: false, error: entry.failure }
       : { file: entry.file, ...validationOf(entry.checked, { strict }) };
-  const results = (await readEntries(paths)).map(resultOf);
+  const results = (await readModelEntries(paths)).map(resultOf);
   if (results.some(({ valid }) => !valid)) process.exitCode = 1;
   if (globalsOf(command).json) return printJson(results.length === 1 ? results[0] : results);
   for (const result of results) {

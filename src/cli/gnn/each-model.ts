@@ -9,10 +9,10 @@ export interface FileModel extends LoadedModel {
 }
 
 /** A model, or a file that could not be read. */
-export type Entry = FileModel | { readonly file: string; readonly failure: ModelwrightError };
+export type ModelEntry = FileModel | { readonly file: string; readonly failure: ModelwrightError };
 
-export async function readEntries(paths: readonly string[]): Promise<Entry[]> {
-  const entries: Entry[] = [];
+export async function readModelEntries(paths: readonly string[]): Promise<ModelEntry[]> {
+  const entries: ModelEntry[] = [];
   for (const path of paths) {
     if (path === '-') entries.push(...loadText(await readText(path)).map((model) => ({ ...model, file: path })));
     for await (const { shown: file, models, failure } of loadFiles(path === '-' ? [] : [userPath(path)])) {
@@ -26,7 +26,7 @@ export async function readEntries(paths: readonly string[]): Promise<Entry[]> {
 /**
  * Runs `work` on each model. With one model, its failure fails the command. With several, it is reported and skipped.
  */
-export async function forEachModel(entries: readonly Entry[], work: (model: FileModel) => unknown): Promise<void> {
+export async function forEachModel(entries: readonly ModelEntry[], work: (model: FileModel) => unknown): Promise<void> {
   for (const entry of entries) {
     try {
       if ('failure' in entry) throw entry.failure;

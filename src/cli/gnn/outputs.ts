@@ -12,7 +12,7 @@ import { scoreOf } from '../../gnn/sound/score.js';
 import { toWav, wavChunks } from '../../gnn/sound/wav.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson } from '../output.js';
-import { type FileModel, forEachModel, logNotes, readEntries } from './each-model.js';
+import { type FileModel, forEachModel, logNotes, readModelEntries } from './each-model.js';
 
 interface Options extends GnnRunOptions {
   readonly output?: string;
@@ -32,7 +32,7 @@ async function produce(
   command: Command,
   make: (model: FileModel, slug: string) => readonly Artifact[],
 ): Promise<void> {
-  const [entries, folder, slugs] = [await readEntries(paths), folderOf(options), new Slugs()];
+  const [entries, folder, slugs] = [await readModelEntries(paths), folderOf(options), new Slugs()];
   const written: string[] = [];
   await forEachModel(entries, async (model) => {
     const artifacts = make(model, slugs.claim(model.stem));
@@ -100,7 +100,7 @@ export async function sound(
       { name: `${slug}.wav`, content: toWav(scoreOf(checked, options)) },
     ]);
   refuseTerminal(command);
-  const entries = await readEntries(paths);
+  const entries = await readModelEntries(paths);
   if (entries.length > 1) command.error('error: there are several files to write. Name a folder with -o');
   await forEachModel(entries, ({ checked }) =>
     pipeline(wavChunks(scoreOf(checked, options)), process.stdout, { end: false }).catch((error) => {

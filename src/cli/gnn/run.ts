@@ -4,7 +4,7 @@ import { type DiscreteRun, type GaussianRun, type GnnRun, runModel } from '../..
 import { indexOfLargest, rounded } from '../../gnn/tensor.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson, printTable } from '../output.js';
-import { forEachModel, logNotes, readEntries } from './each-model.js';
+import { forEachModel, logNotes, readModelEntries } from './each-model.js';
 
 type Rows = Record<string, unknown>[];
 
@@ -48,7 +48,7 @@ function printRun(file: string, result: GnnRun): void {
 
 export async function run(paths: string[], options: GnnRunOptions, command: Command): Promise<void> {
   const { json } = globalsOf(command);
-  const entries = await readEntries(paths);
+  const entries = await readModelEntries(paths);
   const results: object[] = [];
   await forEachModel(entries, ({ file, checked }) => {
     const result = runModel(checked, options);

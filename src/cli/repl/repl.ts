@@ -49,14 +49,14 @@ class Repl {
   async run(): Promise<void> {
     if (this.#isTerminal) log(`MDL on ${displayName(this.#globals.target)}. Type "help" for help, or "exit" to leave.`);
     try {
-      while (await this.#visit());
+      while (await this.#runInWorkspace());
     } finally {
       this.#terminal.close();
     }
   }
 
   /** Keeps one workspace open while the statements are for it. Returns false at the end of the input. */
-  async #visit(): Promise<boolean> {
+  async #runInWorkspace(): Promise<boolean> {
     const globals = this.#globals;
     // A file is made only by a statement that writes to it.
     const isUnmade = isMissingFile(globals.target) && !this.#makesFile();

@@ -1,8 +1,8 @@
-import type { Typed } from '../../mdl/oql/bound.js';
+import type { OqlTyped } from '../../mdl/oql/bound.js';
 import type { Dialect } from '../../storage/dialect.js';
 import { type Sql, sql } from '../../storage/sql.js';
 
-type OqlType = Typed['type'];
+type OqlType = OqlTyped['type'];
 
 const isWhole = (type: OqlType): boolean => type === 'integer' || type === 'long';
 

@@ -1,5 +1,5 @@
 import { present } from '../../common/errors.js';
-import type { BoundQuery, BoundSelect, Source, Term } from '../../mdl/oql/bound.js';
+import type { BoundQuery, BoundSelect, OqlSource, Term } from '../../mdl/oql/bound.js';
 import { and, joinSql, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { convert } from './convert.js';
 import { aggregateSql, fieldName, type Surroundings, termSql } from './term-sql.js';
@@ -26,7 +26,7 @@ export const naturalOrder = (width: number): Sql =>
 export const fingerprint = (keys: readonly Sql[]): Sql =>
   keys.reduce((sum, key) => sql`((${sum} * 7919 + coalesce(${key}, 0)) % 999983)`, raw('CAST(0 AS bigint)'));
 
-function sourceSql(around: Surroundings, source: Source): Sql {
+function sourceSql(around: Surroundings, source: OqlSource): Sql {
   const alias = raw(`s${source.number}`);
   if ('query' in source) return sql`(${querySql(source.query, around)}) ${alias}`;
   const record = around.rowOf(source.entity);
@@ -77,7 +77,7 @@ function distinctSql(rows: Sql, width: number): Sql {
 function selectSql(around: Surroundings, select: BoundSelect): Sql {
   const { from, outputs, grouping, distinct } = select;
   const ends = [from[0], from.at(-1)].map((join) => present(join, 'a source').source);
-  const keyOf = (source: Source, index: number): Sql =>
+  const keyOf = (source: OqlSource, index: number): Sql =>
     raw(`s${source.number}.${'query' in source ? (index > 0 && from.length === 1 ? 'k2' : 'k1') : 'id'}`);
   const origin = [raw(0), ...ends.map(keyOf)];
   const rows = grouping

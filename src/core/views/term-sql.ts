@@ -1,7 +1,7 @@
 import { present } from '../../common/errors.js';
 import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import type { Aggregate, BoundQuery, Field, Source, Term } from '../../mdl/oql/bound.js';
+import type { Aggregate, BoundQuery, OqlField, OqlSource, Term } from '../../mdl/oql/bound.js';
 import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { likePattern } from '../../storage/text-pattern.js';
 import type { QueryContext } from '../context.js';
@@ -23,7 +23,7 @@ export interface Surroundings {
   readonly grouped: ReadonlyMap<number, Sql>;
 }
 
-export function fieldName(source: Source, field: Field): string {
+export function fieldName(source: OqlSource, field: OqlField): string {
   if (typeof field === 'string') return field;
   return typeof field === 'number' ? `c${field}` : `m${'members' in source ? source.members.indexOf(field) : ''}`;
 }

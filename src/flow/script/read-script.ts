@@ -1,6 +1,6 @@
 import type { AnyNode, Function as FunctionNode, ImportDeclaration, ObjectExpression, Pattern } from 'acorn';
 import { overLimit } from '../../common/limits.js';
-import { DECIMAL_COMMA, explainCharacter } from '../../common/slips.js';
+import { DECIMAL_COMMA, explainCharacter } from '../../common/typing-mistakes.js';
 import { allNodes, FLOW_SCOPES, type FlowDefinition, type FlowTreeNode, type Helper } from '../definition.js';
 import { type FindDescriptor, withHelpers } from '../descriptor.js';
 import { FlowError } from '../errors.js';

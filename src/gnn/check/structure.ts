@@ -1,7 +1,7 @@
 import { LIMITS } from '../../common/limits.js';
 import { didYouMean, nearName } from '../../common/near-name.js';
-import { DECIMAL_COMMA } from '../../common/slips.js';
 import { quote } from '../../common/text.js';
+import { DECIMAL_COMMA } from '../../common/typing-mistakes.js';
 import { TYPE_BYTES } from '../syntax/declaration.js';
 import { STANDARD_SECTIONS } from '../syntax/sections.js';
 import { edgesOf, type GnnModel } from '../syntax/tree.js';

@@ -3,8 +3,8 @@ import { Domain } from '../model/domain.js';
 import { type Element, memberNames, moduleOf } from '../model/elements.js';
 import type { Model } from '../model/model.js';
 import { bareKey, Problem, Problems } from '../problems.js';
+import { differencesOf } from './affected-elements.js';
 import { checkModel } from './check-model.js';
-import { differencesOf } from './suspects.js';
 
 const namesIn = (element: Element | undefined): string[] =>
   element ? [element.name, ...memberNames(element)].map(({ text }) => bareKey(text)) : [];

@@ -4,7 +4,7 @@ import { checkWidgets } from '../pages/check-page.js';
 import { readNavigation } from '../pages/navigation.js';
 import { widgetsIn } from '../pages/tree.js';
 import { type Problem, unknownName } from '../problems.js';
-import type { Stray } from '../references/scan.js';
+import type { UnresolvedName } from '../references/scan.js';
 import { scanDocument } from '../references/scan-documents.js';
 import { tokensOf } from '../syntax/passage.js';
 import { checkWorkflow } from '../workflows/check-workflow.js';
@@ -13,7 +13,7 @@ import type { Checker } from './checker.js';
 /** Every Mendix app has these modules, but no script defines them. */
 const PLATFORM = /^(Atlas_\w+|System)\./i;
 
-function describeStray(domain: Domain, { name, kind, of }: Stray): Problem {
+function describeUnresolved(domain: Domain, { name, kind, of }: UnresolvedName): Problem {
   const { model } = domain;
   if (of) return unknownName('member', name, () => domain.members(of).map((one) => one.name), ` of ${of.name.text}`);
   if (kind) return model.unknown(kind, name);
@@ -41,13 +41,13 @@ export function checkDocument(checker: Checker, element: Element): void {
   if ('children' in element) checkView(checker, element);
   if (element.kind === 'workflow') checker.report(checkWorkflow(element));
   if (element.kind === 'navigation') checker.report({ errors: [], warnings: readNavigation(element.body).problems });
-  const { strays } = scanDocument(domain, element);
-  const before = strays.length > 0 ? checker.base.byId(element.id) : undefined;
-  const keyOf = ({ name, of }: Stray): string => `${of?.id} ${name.text}`;
-  const unknownBefore = new Set(before && scanDocument(domainOf(checker.base), before).strays.map(keyOf));
-  for (const stray of strays) {
-    const problem = describeStray(domain, stray);
-    const holdsOut = !unknownBefore.has(keyOf(stray)) && checker.holdsOut(problem);
+  const { unresolved } = scanDocument(domain, element);
+  const before = unresolved.length > 0 ? checker.base.byId(element.id) : undefined;
+  const keyOf = ({ name, of }: UnresolvedName): string => `${of?.id} ${name.text}`;
+  const unknownBefore = new Set(before && scanDocument(domainOf(checker.base), before).unresolved.map(keyOf));
+  for (const stray of unresolved) {
+    const problem = describeUnresolved(domain, stray);
+    const holdsOut = !unknownBefore.has(keyOf(stray)) && checker.noteRemainingUser(problem);
     if (!holdsOut && stray.certain && !PLATFORM.test(stray.name.text)) checker.warn(problem);
   }
 }

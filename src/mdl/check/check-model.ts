@@ -5,13 +5,20 @@ import { type Element, memberNames, rolesOf } from '../model/elements.js';
 import { isValueRule, readValueRule } from '../model/value-rules.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
-import type { Draft } from '../script/draft.js';
+import type { PendingModel } from '../script/pending-model.js';
 import type { Written } from '../source.js';
+import { affectedElements } from './affected-elements.js';
 import { checkDocument } from './check-document.js';
 import { checkEntity } from './check-entity.js';
 import { checkStartup } from './check-hooks.js';
-import { Checker, checkTypeAndDefault, checkUnique, Holdouts, type Pending, requireMember } from './checker.js';
-import { suspectsOf } from './suspects.js';
+import {
+  Checker,
+  checkTypeAndDefault,
+  checkUnique,
+  type ModelUnderCheck,
+  RemainingUsers,
+  requireMember,
+} from './checker.js';
 
 function checkAssociation(checker: Checker, { name, from, to }: Element<'association'>): void {
   const { domain } = checker;
@@ -95,7 +102,7 @@ function checkElement(checker: Checker, element: Element): void {
   }
 }
 
-export function checkMentions({ mentions, model, domain, problems, removals }: Draft): void {
+export function checkMentions({ mentions, model, domain, problems, removals }: PendingModel): void {
   for (const [position, { entityId = '', roles, members }] of mentions.entries()) {
     const stillThere = ({ text }: Written): boolean => (removals.get(bareKey(text))?.mentionsBefore ?? 0) <= position;
     for (const role of roles.filter(stillThere)) problems.attempt(() => model.require('module role', role));
@@ -106,23 +113,23 @@ export function checkMentions({ mentions, model, domain, problems, removals }: D
 }
 
 /** An association with an unknown end is not a member of any entity. Do not also report the rules that name it. */
-function excuseLooseAssociations({ model, problems }: Pending, suspects: readonly Element[]): void {
+function suppressBrokenAssociations({ model, problems }: ModelUnderCheck, affected: readonly Element[]): void {
   const unknownEnds = ({ from, to }: Element<'association'>): Written[] =>
     [from, to].filter(({ text }) => !model.find('entity', text));
-  const loose = suspects.filter((one) => one.kind === 'association').filter((one) => unknownEnds(one).length > 0);
+  const loose = affected.filter((one) => one.kind === 'association').filter((one) => unknownEnds(one).length > 0);
   // If an unknown end has the same name as the association, suppressing that name would hide the real error.
   const faults = new Set(loose.flatMap(unknownEnds).map(({ text }) => bareKey(text)));
-  for (const { name } of loose) if (!faults.has(bareKey(name.text))) problems.excuse(name.text);
+  for (const { name } of loose) if (!faults.has(bareKey(name.text))) problems.suppress(name.text);
 }
 
 /** Names are resolved here, at the end, so a script may use one before it defines it. */
-export function checkModel(pending: Pending): void {
-  const suspects = suspectsOf(pending);
-  const holdouts = new Holdouts();
-  excuseLooseAssociations(pending, [...suspects.keys()]);
-  for (const [element, cause] of suspects) {
+export function checkModel(pending: ModelUnderCheck): void {
+  const affected = affectedElements(pending);
+  const remainingUsers = new RemainingUsers();
+  suppressBrokenAssociations(pending, [...affected.keys()]);
+  for (const [element, cause] of affected) {
     if (pending.problems.full) break;
-    checkElement(new Checker(pending, holdouts, () => `${element.kind} ${element.name.text}`, cause), element);
+    checkElement(new Checker(pending, remainingUsers, () => `${element.kind} ${element.name.text}`, cause), element);
   }
-  holdouts.report(pending.problems);
+  remainingUsers.report(pending.problems);
 }

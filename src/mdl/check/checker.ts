@@ -11,7 +11,7 @@ import type { Span, Written } from '../source.js';
 const USERS_LISTED = 50;
 
 /** What the checks need to know about a changed model. A script's `PendingModel` is one. */
-export interface Pending {
+export interface ModelUnderCheck {
   readonly base: Model;
   readonly model: Model;
   readonly domain: Domain;
@@ -24,7 +24,7 @@ export interface Pending {
 }
 
 /** Collects the elements that still use each removed name. */
-export class Holdouts {
+export class RemainingUsers {
   readonly #byName = new Map<string, { name: string; at: Span | undefined; users: Set<string> }>();
 
   add(name: string, at: Span | undefined, user: string): void {
@@ -45,30 +45,35 @@ export class Checker {
   readonly domain: Domain;
   readonly base: Model;
   readonly flows: readonly string[];
-  readonly #pending: Pending;
-  readonly #holdouts: Holdouts;
+  readonly #pending: ModelUnderCheck;
+  readonly #remainingUsers: RemainingUsers;
   /** Such as "entity Shop.Order". */
   readonly #subject: () => string;
   /** The statement that made this check necessary. */
   readonly #cause: Span | undefined;
 
-  constructor(pending: Pending, holdouts: Holdouts, subject: () => string, cause: Span | undefined) {
+  constructor(
+    pending: ModelUnderCheck,
+    remainingUsers: RemainingUsers,
+    subject: () => string,
+    cause: Span | undefined,
+  ) {
     this.domain = pending.domain;
     this.base = pending.base;
     this.flows = pending.flows;
     this.#pending = pending;
-    this.#holdouts = holdouts;
+    this.#remainingUsers = remainingUsers;
     this.#subject = subject;
     this.#cause = cause;
   }
 
   about(subject: () => string): Checker {
-    return new Checker(this.#pending, this.#holdouts, subject, this.#cause);
+    return new Checker(this.#pending, this.#remainingUsers, subject, this.#cause);
   }
 
   /** Reports an error. One in stored text was caused by the script, so it is reported at the script's statement. */
   error(problem: Problem): void {
-    if (this.holdsOut(problem)) return;
+    if (this.noteRemainingUser(problem)) return;
     const message = (): string => `The script would break the ${this.#subject()}: ${problem.text}`;
     const isStored = problem.at?.source.stored;
     this.#pending.problems.error(isStored ? new Problem('in-use', this.#cause, message, problem.missing) : problem);
@@ -77,11 +82,11 @@ export class Checker {
   /**
    * If the script removed the missing name after this element used it, records the element as a user and returns true.
    */
-  holdsOut({ at, missing }: Problem): boolean {
+  noteRemainingUser({ at, missing }: Problem): boolean {
     const removal = missing === undefined ? undefined : this.#pending.removals.get(bareKey(missing));
     if (missing === undefined || !removal) return false;
     const cameLater = at && !at.source.stored && removal.at && this.#pending.problems.isAfter(at, removal.at);
-    if (!cameLater) this.#holdouts.add(missing, removal.at, this.#subject());
+    if (!cameLater) this.#remainingUsers.add(missing, removal.at, this.#subject());
     return !cameLater;
   }
 
@@ -91,7 +96,7 @@ export class Checker {
 
   report({ errors, warnings }: { errors: readonly Problem[]; warnings: readonly Problem[] }): void {
     for (const error of errors) this.error(error);
-    for (const warning of warnings) if (!this.holdsOut(warning)) this.warn(warning);
+    for (const warning of warnings) if (!this.noteRemainingUser(warning)) this.warn(warning);
   }
 
   attempt(check: () => void): void {

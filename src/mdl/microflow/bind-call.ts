@@ -7,13 +7,13 @@ import { VERIFY_PASSWORD } from '../system-module.js';
 import { BROKEN, bindExpression, bindTemplate } from './bind-expression.js';
 import type { BoundArgument, BoundExpression, StepBody, ValueType, Variable } from './bound.js';
 import { type Context, lookUpType } from './context.js';
-import type { ActivityOf, Assignment, Expression, FlowType, RestCall } from './tree.js';
+import type { ActivityOf, Assignment, Expression, RestCall, WrittenType } from './tree.js';
 import { DECIMAL, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
 interface Signature {
   readonly name: Written;
-  readonly parameters: readonly { readonly name: Written; readonly type: FlowType }[];
-  readonly returns?: FlowType;
+  readonly parameters: readonly { readonly name: Written; readonly type: WrittenType }[];
+  readonly returns?: WrittenType;
 }
 
 const MENTIONED = ['entity', 'microflow', 'association', 'enumeration', 'constant', 'workflow'] as const;

@@ -10,7 +10,7 @@ import type { BoundExpression, ValueType } from './bound.js';
 import { type Context, isOfSystem } from './context.js';
 import { describeType, typeOf, typeOfData, unsupported } from './types.js';
 
-export interface Found {
+export interface FoundMember {
   readonly member: Member;
   /** Whether it is an association that is followed from its TO end. */
   readonly reversed: boolean;
@@ -31,7 +31,7 @@ function findIncoming(domain: Domain, entity: Entity, name: string): Member | un
 }
 
 /** An attribute may be written with its entity, as in `Lib.Book.Isbn`. */
-function findMember(domain: Domain, entity: Entity, name: string): Found | undefined {
+function findMember(domain: Domain, entity: Entity, name: string): FoundMember | undefined {
   const owner = name.split('.').length === 3 && domain.model.find('entity', name.slice(0, name.lastIndexOf('.')));
   const own = domain.member(entity, owner && domain.isA(entity, owner.name.text) ? bareName(name) : name);
   const member = own ?? findIncoming(domain, entity, name);
@@ -49,7 +49,7 @@ function mayExistInMendix(domain: Domain, entity: Entity, name: string): boolean
 }
 
 /** Resolves a member. Returns undefined for one that only Mendix's System module has, and throws for an unknown one. */
-export function requireMember(context: Context, entity: Entity, name: Written, use: string): Found | undefined {
+export function requireMember(context: Context, entity: Entity, name: Written, use: string): FoundMember | undefined {
   const { domain } = context;
   const found = findMember(domain, entity, name.text);
   if (found) {
@@ -65,7 +65,7 @@ export function requireMember(context: Context, entity: Entity, name: Written, u
   throw unknownName('attribute or association', name, candidates, ` on ${entity.name.text}`);
 }
 
-export function typeOfMember(domain: Domain, { member, reversed }: Found): ValueType {
+export function typeOfMember(domain: Domain, { member, reversed }: FoundMember): ValueType {
   if (member.kind === 'attribute') return typeOfData(domain, member.definition.type);
   return typeOf(leadsToMany({ member, reversed }) ? 'list' : 'object', farEnd({ member, reversed }));
 }

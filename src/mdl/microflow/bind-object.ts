@@ -5,7 +5,7 @@ import { printVariable } from '../print/print-xpath.js';
 import type { Written } from '../source.js';
 import { absentMember } from './absent-members.js';
 import { bindExpression, bindTemplate, checkFits } from './bind-expression.js';
-import { type Found, requireMember, typeOfMember } from './bind-member.js';
+import { type FoundMember, requireMember, typeOfMember } from './bind-member.js';
 import type { BoundExpression, MemberChange, StepBody } from './bound.js';
 import type { Context } from './context.js';
 import type { ActivityOf, Assignment } from './tree.js';
@@ -29,7 +29,7 @@ export function bindHolder(context: Context, path: VariablePath, ...kinds: ('obj
   return { ...value, type: UNKNOWN };
 }
 
-function findSettable(context: Context, entity: Entity | undefined, name: Written): Found | undefined {
+function findSettable(context: Context, entity: Entity | undefined, name: Written): FoundMember | undefined {
   if (!entity) context.find('association', name, 'change');
   const found = entity && context.attempt(() => requireMember(context, entity, name, 'change'));
   const { member } = found ?? {};

@@ -1,9 +1,9 @@
-import type { Argument, Outside } from '../model/bind-side.js';
+import type { Argument, ArgumentBinder } from '../model/bind-side.js';
 import { bindXPath } from '../model/bind-xpath.js';
 import { farEnd, hasType, type Link, leadsToMany } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
 import { asDuration } from '../model/time-tokens.js';
-import { simpleParts, type Term, type XPath } from '../model/xpath.js';
+import { simpleParts, type XPath, type XPathTerm } from '../model/xpath.js';
 import { Problem } from '../problems.js';
 import type { Span, Written } from '../source.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
@@ -21,7 +21,7 @@ const call = (name: string, at: Span, ...given: Expression[]): Expression => ({
 });
 
 /** Converts an XPath term that names no member into a microflow expression. */
-function asExpression(term: Term): Expression {
+function asExpression(term: XPathTerm): Expression {
   const { at } = term;
   switch (term.kind) {
     case 'string':
@@ -70,7 +70,7 @@ function bindWhere(context: Context, entity: Entity, where: XPath): Pick<BoundRe
     const type = storedAs(value.type);
     return { index: given.push({ value, storedAs: type ?? 'text' }) - 1, type, entity: entityOf(value.type) };
   };
-  const outside: Outside = {
+  const outside: ArgumentBinder = {
     value: (term, isRecord) => {
       const value = bindExpression(context, asExpression(term));
       if (!isRecord || value.type.kind !== 'String') return add(value, term.at);

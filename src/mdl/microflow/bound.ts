@@ -2,7 +2,7 @@ import type { ScalarType } from '../../common/scalar.js';
 import type { BoundXPath } from '../model/condition.js';
 import type { AttributeMember, Link, Member } from '../model/domain.js';
 import type { Element, Entity } from '../model/elements.js';
-import type { Reference } from '../model/references.js';
+import type { ModelReference } from '../model/references.js';
 import type { Moment } from '../model/time-tokens.js';
 import type { Arithmetic, Comparison } from '../model/xpath.js';
 import type { Problem } from '../problems.js';
@@ -232,5 +232,5 @@ export interface BoundFlow {
   readonly body: Steps;
   readonly errors: readonly Problem[];
   readonly warnings: readonly Problem[];
-  readonly references: readonly Reference[];
+  readonly references: readonly ModelReference[];
 }

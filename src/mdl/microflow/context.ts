@@ -2,11 +2,11 @@ import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import type { Domain } from '../model/domain.js';
 import type { Element, ElementKind } from '../model/elements.js';
-import { type Reference, toElement } from '../model/references.js';
+import { type ModelReference, toElement } from '../model/references.js';
 import { Problem, type ProblemCode, unknownName } from '../problems.js';
 import type { Span, Written } from '../source.js';
 import type { BoundExpression, StepBody, ValueType, Variable } from './bound.js';
-import type { FlowType } from './tree.js';
+import type { WrittenType } from './tree.js';
 import { describeType, fits, INTEGER, typeOf, UNKNOWN, unsupported } from './types.js';
 import { read, Variables } from './variables.js';
 
@@ -26,7 +26,7 @@ export class Context {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
   /** Keyed by the mention, because a part of the tree may be resolved twice. */
-  readonly references = new Map<Written, Reference>();
+  readonly references = new Map<Written, ModelReference>();
   readonly variables = new Variables();
   readonly latest: { -readonly [Name in keyof typeof LATEST]?: Variable } = {};
   /** The loops around the current activity. */
@@ -62,7 +62,7 @@ export class Context {
     return { kind: 'unsupported', what };
   }
 
-  readonly note = (reference: Reference): void => void this.references.set(reference.written, reference);
+  readonly note = (reference: ModelReference): void => void this.references.set(reference.written, reference);
 
   /** Runs `work`, and collects the problem if it throws one. */
   attempt<T>(work: () => T): T | undefined {
@@ -102,7 +102,7 @@ export class Context {
     else this.errors.push(unknownName(what, name, candidates));
   }
 
-  resolveType(type: FlowType, use: string): ValueType {
+  resolveType(type: WrittenType, use: string): ValueType {
     if (!('name' in type)) return type.kind === 'other' ? UNKNOWN : type;
     const resolved = lookUpType(this.domain, type);
     const element = 'entity' in resolved ? resolved.entity : 'enumeration' in resolved && resolved.enumeration;
@@ -173,7 +173,7 @@ export class Context {
 }
 
 /** Resolves a written type. The result is `unknown` if the model lacks the name. */
-export function lookUpType({ model }: Domain, type: FlowType): ValueType {
+export function lookUpType({ model }: Domain, type: WrittenType): ValueType {
   if (!('name' in type)) return type.kind === 'other' ? UNKNOWN : type;
   const entity = type.kind === 'enumeration' ? undefined : model.find('entity', type.name.text);
   if (entity || type.kind === 'list') return typeOf(type.kind === 'list' ? 'list' : 'object', entity);

@@ -4,10 +4,10 @@ import { Problem } from '../problems.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseDataType } from '../syntax/parse-attribute.js';
 import { passageSince } from '../syntax/passage.js';
-import { type FlowType, PRIMITIVES } from './tree.js';
+import { PRIMITIVES, type WrittenType } from './tree.js';
 
 /** `stringtemplate(sql)`, `entity <T>`, and the bare names of type parameters. */
-function parseJavaType(cursor: Cursor): FlowType {
+function parseJavaType(cursor: Cursor): WrittenType {
   const first = cursor.peek();
   cursor.accept('list of');
   cursor.name('a type');
@@ -22,7 +22,7 @@ function parseJavaType(cursor: Cursor): FlowType {
 const isPlainType = (word: string): boolean =>
   ['date', 'enum', 'enumeration', 'currency', 'float', ...PRIMITIVES].some((name) => name.toLowerCase() === word);
 
-export function parseWrittenType(cursor: Cursor, options: { java?: boolean } = {}): FlowType {
+export function parseWrittenType(cursor: Cursor, options: { java?: boolean } = {}): WrittenType {
   if (cursor.sees('.', 1)) return { kind: 'named', name: cursor.qualifiedName('entity or enumeration') };
   if (options.java && !isPlainType(cursor.peek().key) && !(cursor.sees('list of') && cursor.sees('.', 3))) {
     return parseJavaType(cursor);

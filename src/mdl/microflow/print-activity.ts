@@ -2,7 +2,7 @@ import { printPassage } from '../print/print-passage.js';
 import { printString, printVariable, printXPath } from '../print/print-xpath.js';
 import type { Written } from '../source.js';
 import { isListOperation } from './list-names.js';
-import { printExpression, printFlowType } from './print-expression.js';
+import { printExpression, printWrittenType } from './print-expression.js';
 import type { ActivityBody, Assignment, Commit, Expression, RestCall, Retrieve, Template } from './tree.js';
 
 export type SimpleActivity = Exclude<ActivityBody, { kind: 'if' | 'case' | 'split' | 'loop' | 'while' }>;
@@ -83,7 +83,7 @@ export function printSimpleActivity(activity: SimpleActivity, indent = ''): stri
   const refresh = flag('refresh', 'refresh' in activity && activity.refresh);
   switch (activity.kind) {
     case 'declare':
-      return `declare ${variable(activity.variable)} ${printFlowType(activity.type)}${clause(' =', activity.value)}`;
+      return `declare ${variable(activity.variable)} ${printWrittenType(activity.type)}${clause(' =', activity.value)}`;
     case 'set': {
       const { target, value } = activity;
       const declares = target.steps.length === 0 && value.kind === 'call' && isListOperation(value);

@@ -1,14 +1,14 @@
 import { printString, printVariable } from '../print/print-xpath.js';
 import { findSignature } from './functions.js';
 import { isListOperation } from './list-names.js';
-import type { Call, Expression, FlowType } from './tree.js';
+import type { Call, Expression, WrittenType } from './tree.js';
 
 const KEYWORDS = /^(and|or|not|true|false|empty|null|if|then|else|elsif|end|begin)$/i;
 
 /** Quotes a name that would otherwise be read as a keyword. */
 export const printName = (name: string): string => (KEYWORDS.test(name) ? `"${name}"` : name);
 
-export function printFlowType(type: FlowType): string {
+export function printWrittenType(type: WrittenType): string {
   switch (type.kind) {
     case 'named':
       return type.name.text;
@@ -63,7 +63,7 @@ export function printExpression(expression: Expression): string {
     case 'call': {
       const { fold } = expression;
       const parts = expression.arguments.map(printExpression);
-      if (fold) parts.push(`initial: ${printExpression(fold.initial)}, returns: ${printFlowType(fold.type)}`);
+      if (fold) parts.push(`initial: ${printExpression(fold.initial)}, returns: ${printWrittenType(fold.type)}`);
       return `${printCalled(expression)}(${parts.join(', ')})`;
     }
   }

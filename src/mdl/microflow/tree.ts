@@ -5,7 +5,7 @@ export const PRIMITIVES = ['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'D
 export type Primitive = (typeof PRIMITIVES)[number];
 
 /** A type as written. Only the model can tell whether a `named` one is an entity or an enumeration. */
-export type FlowType =
+export type WrittenType =
   | { readonly kind: Primitive }
   | { readonly kind: 'named' | 'enumeration' | 'list'; readonly name: Written }
   /** A type that only Java actions take, such as `stringtemplate(sql)`. */
@@ -20,7 +20,7 @@ export interface Call {
   readonly name: Written;
   readonly arguments: readonly Expression[];
   /** The initial value of `reduce`, and its type. */
-  readonly fold?: { readonly initial: Expression; readonly type: FlowType };
+  readonly fold?: { readonly initial: Expression; readonly type: WrittenType };
   readonly at: Span;
 }
 
@@ -113,7 +113,7 @@ export interface RestCall {
 export type ActivityBody =
   | Retrieve
   | RestCall
-  | { readonly kind: 'declare'; readonly variable: Written; readonly type: FlowType; readonly value?: Expression }
+  | { readonly kind: 'declare'; readonly variable: Written; readonly type: WrittenType; readonly value?: Expression }
   /**
    * If the target has steps, this changes a member. If the value is a list operation or aggregate, it declares the
    * variable.
@@ -209,7 +209,7 @@ export type ActivityOf<Kind extends Activity['kind']> = Activity & { readonly ki
 
 export interface Parameter {
   readonly name: Written;
-  readonly type: FlowType;
+  readonly type: WrittenType;
   readonly annotations: readonly Annotation[];
 }
 
@@ -218,7 +218,7 @@ interface MicroflowBase {
   readonly documentation?: string;
   readonly folder?: string;
   readonly parameters: readonly Parameter[];
-  readonly returns?: FlowType;
+  readonly returns?: WrittenType;
   /** From `returns T as $Name`, which declares nothing. */
   readonly resultName?: string;
   readonly applyEntityAccess: boolean;

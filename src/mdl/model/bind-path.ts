@@ -3,8 +3,8 @@ import { Problem, unknownName } from '../problems.js';
 import type { Scope } from './condition.js';
 import { type AttributeMember, type Domain, farEnd, hasType, type Link } from './domain.js';
 import type { Entity } from './elements.js';
-import { type Reference, toElement, toMember } from './references.js';
-import type { Path, Step, XPath } from './xpath.js';
+import { type ModelReference, toElement, toMember } from './references.js';
+import type { XPath, XPathPath, XPathStep } from './xpath.js';
 
 export interface Hop {
   readonly from: Scope;
@@ -20,9 +20,9 @@ export interface BoundPath {
   readonly attribute?: AttributeMember;
 }
 
-export type Note = (reference: Reference) => void;
+export type Note = (reference: ModelReference) => void;
 
-function findLink(domain: Domain, entity: Entity, { name, reversed }: Step): Link | undefined {
+function findLink(domain: Domain, entity: Entity, { name, reversed }: XPathStep): Link | undefined {
   const member = domain.member(entity, name.text);
   if (member && member.kind !== 'attribute' && !reversed) return { member, reversed: false };
   const [incoming, twin] = domain
@@ -35,7 +35,7 @@ function findLink(domain: Domain, entity: Entity, { name, reversed }: Step): Lin
   return incoming && { member: incoming, reversed: true };
 }
 
-function unknownStep(domain: Domain, entity: Entity, { name }: Step): Problem {
+function unknownStep(domain: Domain, entity: Entity, { name }: XPathStep): Problem {
   const system = /^System\.(owner|changedBy)$/i.exec(name.text)?.[1];
   if (system) {
     const fix = `${system}: ${sameName(system, 'owner') ? 'AutoOwner' : 'AutoChangedBy'}`;
@@ -48,7 +48,7 @@ function unknownStep(domain: Domain, entity: Entity, { name }: Step): Problem {
 }
 
 /** The entity step after an association may name a specialization, which narrows the hop. */
-export function narrow(domain: Domain, link: Link, step: Pick<Step, 'name'>, named: Entity): Entity {
+export function narrow(domain: Domain, link: Link, step: Pick<XPathStep, 'name'>, named: Entity): Entity {
   const far = farEnd(link);
   if (domain.isA(far, named.name.text)) return far;
   if (domain.isA(named, far.name.text)) return named;
@@ -56,7 +56,7 @@ export function narrow(domain: Domain, link: Link, step: Pick<Step, 'name'>, nam
   throw new Problem('invalid-xpath', step.name.at, message);
 }
 
-function bindAttribute(domain: Domain, entity: Entity, step: Step, isLast: boolean): AttributeMember {
+function bindAttribute(domain: Domain, entity: Entity, step: XPathStep, isLast: boolean): AttributeMember {
   const member = domain.member(entity, step.name.text);
   if (member?.kind !== 'attribute') throw unknownStep(domain, entity, step);
   const refuse = (reason: string): Problem => new Problem('invalid-xpath', step.name.at, `${member.name} ${reason}.`);
@@ -66,7 +66,7 @@ function bindAttribute(domain: Domain, entity: Entity, step: Step, isLast: boole
   return member;
 }
 
-export function bindPath(domain: Domain, start: Scope, { steps }: Path, note?: Note): BoundPath {
+export function bindPath(domain: Domain, start: Scope, { steps }: XPathPath, note?: Note): BoundPath {
   const hops: Hop[] = [];
   let last = start;
   for (let index = 0; ; index++) {

@@ -8,7 +8,7 @@ import type { Operand, Scope } from './condition.js';
 import type { Domain } from './domain.js';
 import type { Entity } from './elements.js';
 import { asDuration } from './time-tokens.js';
-import { type Literal, MEMBER_FUNCTIONS, memberFunction, type Term, type XPath } from './xpath.js';
+import { type Literal, MEMBER_FUNCTIONS, memberFunction, type XPath, type XPathTerm } from './xpath.js';
 
 export const invalid = (at: Span, message: string): Problem => new Problem('invalid-xpath', at, message);
 
@@ -38,7 +38,7 @@ function sideOf({ hops, last, attribute }: BoundPath): Side {
 }
 
 /** `Module.Enumeration.Value` looks like a path of one step. */
-export function asLiteral(term: Term): Term {
+export function asLiteral(term: XPathTerm): XPathTerm {
   const name = term.kind === 'path' && term.steps.length === 1 ? term.steps[0]?.name : undefined;
   return name && name.text.split('.').length === 3 ? { kind: 'string', ...name } : term;
 }
@@ -51,33 +51,33 @@ export interface Argument {
 }
 
 /** Turns the parts of an XPath that name no member into arguments of the query. */
-export interface Outside {
+export interface ArgumentBinder {
   /** `isRecord` means that the term is compared with a record, so text is read as a record id. */
-  value(term: Term, isRecord?: boolean): Argument;
+  value(term: XPathTerm, isRecord?: boolean): Argument;
   condition(xpath: XPath): Argument;
 }
 
-export function namesMember(term: Term): boolean {
+export function namesMember(term: XPathTerm): boolean {
   if (term.kind === 'arithmetic') return namesMember(term.left) || namesMember(term.right);
   return term.kind === 'function' ? term.arguments.some(namesMember) : asLiteral(term).kind === 'path';
 }
 
-export const isLiteral = (term: Term): term is Literal => 'text' in term;
+export const isLiteral = (term: XPathTerm): term is Literal => 'text' in term;
 
 /** Resolves the terms of an XPath that name members. */
 export class SideBinder {
   constructor(
     readonly domain: Domain,
-    readonly outside?: Outside,
+    readonly outside?: ArgumentBinder,
     readonly note?: Note,
   ) {}
 
-  protected outsideFor(term: Term): Outside {
+  protected outsideFor(term: XPathTerm): ArgumentBinder {
     if (this.outside) return this.outside;
     throw invalid(term.at, `An access rule cannot use ${printTerm(term)}. Compare a member with a value or a token.`);
   }
 
-  protected side(scope: Scope, term: Term): Side {
+  protected side(scope: Scope, term: XPathTerm): Side {
     if (term.kind === 'path') return sideOf(bindPath(this.domain, scope, term, this.note));
     const label = printTerm(term);
     if (term.kind === 'function') return { ...this.#function(scope, term), label };
@@ -108,7 +108,7 @@ export class SideBinder {
 
   #function(
     scope: Scope,
-    { name, arguments: [argument, extra] }: Extract<Term, { kind: 'function' }>,
+    { name, arguments: [argument, extra] }: Extract<XPathTerm, { kind: 'function' }>,
   ): Omit<Side, 'label'> {
     const known = memberFunction(name.text);
     const part = known && MEMBER_FUNCTIONS[known];
@@ -128,7 +128,7 @@ export class SideBinder {
   }
 
   /** Binds an operand of a calculation. Any number is accepted for `long`. */
-  #value(scope: Scope, term: Term, wanted: 'long' | 'text' | 'instant'): Omit<Side, 'label'> {
+  #value(scope: Scope, term: XPathTerm, wanted: 'long' | 'text' | 'instant'): Omit<Side, 'label'> {
     const value = namesMember(term) ? this.side(scope, term) : this.#given(term, wanted);
     if (!value.entity && (wanted === 'long' ? isNumeric(value.type) : value.type === wanted)) return value;
     throw invalid(
@@ -137,7 +137,7 @@ export class SideBinder {
     );
   }
 
-  #given(term: Term, wanted: ScalarType): Omit<Side, 'label'> {
+  #given(term: XPathTerm, wanted: ScalarType): Omit<Side, 'label'> {
     if (term.kind !== 'number') {
       const { index, type = wanted, entity } = this.outsideFor(term).value(term);
       return { hops: [], operand: { kind: 'argument', index, type }, type, entity };

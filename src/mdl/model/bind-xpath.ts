@@ -4,14 +4,14 @@ import { sameName } from '../../common/text.js';
 import { printTerm } from '../print/print-xpath.js';
 import type { Problem } from '../problems.js';
 import { bindPath, type Hop, type Note } from './bind-path.js';
-import { asLiteral, invalid, isLiteral, namesMember, type Outside, type Side, SideBinder } from './bind-side.js';
+import { type ArgumentBinder, asLiteral, invalid, isLiteral, namesMember, type Side, SideBinder } from './bind-side.js';
 import type { BoundXPath, Condition, Operand, Scope } from './condition.js';
 import { type Domain, hasType, USER_ENTITY, USER_ROLE_ENTITY } from './domain.js';
 import { bareName, type Entity } from './elements.js';
 import { toElement, toValue } from './references.js';
 import { readTimeToken, TIME_TOKENS } from './time-tokens.js';
 import { readOption } from './values.js';
-import type { Comparison, Literal, Term, XPath } from './xpath.js';
+import type { Comparison, Literal, XPath, XPathTerm } from './xpath.js';
 
 const ALWAYS: Condition = { kind: 'constant', value: true };
 const CURRENT_USER = '[%CurrentUser%]';
@@ -44,7 +44,7 @@ class Binder extends SideBinder {
     }, innermost);
   }
 
-  #holds(scope: Scope, term: Term): Condition {
+  #holds(scope: Scope, term: XPathTerm): Condition {
     if (term.kind === 'boolean') return { kind: 'constant', value: term.text === 'true' };
     if (isLiteral(term)) throw invalid(term.at, 'A value alone is no condition. Compare it with a member.');
     if (term.kind !== 'path') {
@@ -75,7 +75,7 @@ class Binder extends SideBinder {
     return this.#along(side.hops, { kind: 'text', test, subject: side.operand, search: text });
   }
 
-  #argument(side: Side, term: Term): Extract<Operand, { kind: 'argument' }> {
+  #argument(side: Side, term: XPathTerm): Extract<Operand, { kind: 'argument' }> {
     const { index, type, entity } = this.outsideFor(term).value(term, side.entity !== undefined);
     const isId = side.entity && !entity && type === 'long';
     if (type && !isId && !this.#comparable(side, { type, entity })) {
@@ -84,7 +84,7 @@ class Binder extends SideBinder {
     return { kind: 'argument', index, type: type ?? side.type };
   }
 
-  #compare(scope: Scope, operator: Comparison, left: Term, written: Term): Condition {
+  #compare(scope: Scope, operator: Comparison, left: XPathTerm, written: XPathTerm): Condition {
     const right = asLiteral(written);
     if (!namesMember(left)) {
       if (namesMember(right)) return this.#compare(scope, MIRRORED[operator], right, left);
@@ -175,7 +175,7 @@ export function bindXPath(
   domain: Domain,
   entity: Entity,
   xpath: XPath,
-  { outside, note }: { outside?: Outside; note?: Note } = {},
+  { outside, note }: { outside?: ArgumentBinder; note?: Note } = {},
 ): BoundXPath {
   const root: Scope = { entity };
   return { root, condition: new Binder(domain, outside, note).bind(root, xpath) };

@@ -1,5 +1,5 @@
 import type { ScalarType } from '../../common/scalar.js';
-import type { FlowType, MicroflowDefinition, NanoflowDefinition } from '../microflow/tree.js';
+import type { MicroflowDefinition, NanoflowDefinition, WrittenType } from '../microflow/tree.js';
 import type { ViewDefinition } from '../pages/tree.js';
 import type { Passage, Written } from '../source.js';
 import type { WorkflowDefinition } from '../workflows/tree.js';
@@ -211,8 +211,8 @@ export interface KeptDefinition extends Kept, Guarded {
 /** A Java or JavaScript action. Its signature is parsed from its body, so that calls can be checked. */
 export interface CodeActionDefinition<Kind = 'java action' | 'javascript action'> extends Kept {
   readonly kind: Kind;
-  readonly parameters: readonly { readonly name: Written; readonly type: FlowType }[];
-  readonly returns?: FlowType;
+  readonly parameters: readonly { readonly name: Written; readonly type: WrittenType }[];
+  readonly returns?: WrittenType;
 }
 
 /** The application's settings. The element's name is always `app`. */

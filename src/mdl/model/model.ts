@@ -25,7 +25,7 @@ const placeOf = ({ source, offset }: Span): string =>
   `on line ${source.locate(offset).line}${source.file === undefined ? '' : ` of ${source.file}`}`;
 
 /** Returns the index keys of the entities that an element refers to as an end or a generalization. */
-function tiesOf(element: Element): string[] {
+function indexKeysOf(element: Element): string[] {
   if (element.kind === 'association') return [keyOf('from', element.from.text), keyOf('to', element.to.text)];
   return element.kind === 'entity' && element.generalization ? [keyOf('extends', element.generalization.text)] : [];
 }
@@ -118,7 +118,7 @@ export class Model {
     this.#elements.set(key, element);
     this.#byId.set(element.id, element);
     this.#sorted.delete(element.kind);
-    for (const tie of tiesOf(element)) this.#tied.set(tie, (this.#tied.get(tie) ?? []).concat(element));
+    for (const tie of indexKeysOf(element)) this.#tied.set(tie, (this.#tied.get(tie) ?? []).concat(element));
   }
 
   remove(kind: ElementKind, name: string): void {
@@ -130,6 +130,7 @@ export class Model {
   #unindex(element: Element): void {
     this.#byId.delete(element.id);
     this.#sorted.delete(element.kind);
-    for (const tie of tiesOf(element)) this.#tied.set(tie, this.#tied.get(tie)?.filter((one) => one !== element) ?? []);
+    for (const tie of indexKeysOf(element))
+      this.#tied.set(tie, this.#tied.get(tie)?.filter((one) => one !== element) ?? []);
   }
 }

@@ -6,7 +6,7 @@ import type { Element, ElementKind } from './elements.js';
 export type TargetKind = ElementKind | 'attribute' | 'enumeration value' | 'flow';
 
 /** One mention of an element, or of a member of one. */
-export interface Reference {
+export interface ModelReference {
   readonly kind: TargetKind;
   /** Qualified: `Module.Name`, `Module.Entity.Attribute` or `Module.Enumeration.Value`. */
   readonly name: string;
@@ -16,7 +16,7 @@ export interface Reference {
   readonly written: Written;
 }
 
-export const toElement = ({ kind, name }: Element, written: Written, use: string): Reference => ({
+export const toElement = ({ kind, name }: Element, written: Written, use: string): ModelReference => ({
   kind,
   name: name.text,
   use,
@@ -28,7 +28,7 @@ export function toMember(
   { kind, system, name, declaredIn, definition }: Member,
   written: Written,
   use: string,
-): Reference {
+): ModelReference {
   return kind === 'attribute' || system
     ? { kind: 'attribute', name: `${declaredIn.name.text}.${name}`, use, written }
     : { kind: 'association', name: definition.name.text, use, written };
@@ -39,7 +39,7 @@ export const toValue = (
   value: string,
   written: Written,
   use: string,
-): Reference => ({
+): ModelReference => ({
   kind: 'enumeration value',
   name: `${enumeration.name.text}.${value}`,
   use,

@@ -1,5 +1,5 @@
 import { addPeriods, endOf, isStorable, type Period, startOf } from '../../common/calendar.js';
-import type { Term } from './xpath.js';
+import type { XPathTerm } from './xpath.js';
 
 /** A time that is relative to the current time. */
 export type Moment = (now: Date) => Date;
@@ -44,7 +44,7 @@ export function readTimeToken(text: string): Moment | undefined {
 }
 
 /** The period of `$Days * [%DayLength%]`, and how many of it there are. */
-export function asDuration(term: Term): { period: Period; count: Term } | undefined {
+export function asDuration(term: XPathTerm): { period: Period; count: XPathTerm } | undefined {
   const unit = term.kind === 'string' && /^\[%(Second|Minute|Hour|Day|Week|Month|Year)Length%\]$/i.exec(term.text)?.[1];
   if (unit) return { period: periodOf(unit), count: { kind: 'number', text: '1', at: term.at } };
   if (term.kind !== 'arithmetic' || term.operator !== '*') return undefined;

@@ -6,15 +6,15 @@ export const TEXT_TESTS = ['contains', 'starts-with', 'ends-with'] as const;
 export type TextTest = (typeof TEXT_TESTS)[number];
 
 /** An association, an entity or an attribute; only the model can tell which. */
-export interface Step {
+export interface XPathStep {
   readonly name: Written;
   readonly reversed: boolean;
   readonly predicate?: XPath;
 }
 
-export interface Path {
+export interface XPathPath {
   readonly kind: 'path';
-  readonly steps: readonly Step[];
+  readonly steps: readonly XPathStep[];
   readonly at: Span;
 }
 
@@ -54,27 +54,27 @@ type MemberFunction = keyof typeof MEMBER_FUNCTIONS;
 export const memberFunction = (name: string): MemberFunction | undefined =>
   (Object.keys(MEMBER_FUNCTIONS) as MemberFunction[]).find((known) => sameName(known, name));
 
-export type Term =
-  | Path
+export type XPathTerm =
+  | XPathPath
   | Literal
   | VariablePath
   | { readonly kind: 'constant'; readonly name: Written; readonly at: Span }
-  | { readonly kind: 'function'; readonly name: Written; readonly arguments: readonly Term[]; readonly at: Span }
+  | { readonly kind: 'function'; readonly name: Written; readonly arguments: readonly XPathTerm[]; readonly at: Span }
   | {
       readonly kind: 'arithmetic';
       readonly operator: Arithmetic;
-      readonly left: Term;
-      readonly right: Term;
+      readonly left: XPathTerm;
+      readonly right: XPathTerm;
       readonly at: Span;
     };
 
 export type XPath =
   | { readonly kind: 'and' | 'or'; readonly operands: readonly XPath[] }
   | { readonly kind: 'not'; readonly operand: XPath }
-  | { readonly kind: 'compare'; readonly operator: Comparison; readonly left: Term; readonly right: Term }
-  | { readonly kind: 'text'; readonly test: TextTest; readonly subject: Term; readonly search: Term }
+  | { readonly kind: 'compare'; readonly operator: Comparison; readonly left: XPathTerm; readonly right: XPathTerm }
+  | { readonly kind: 'text'; readonly test: TextTest; readonly subject: XPathTerm; readonly search: XPathTerm }
   /** True if the term is a true Boolean, or a path that reaches a record. */
-  | { readonly kind: 'holds'; readonly term: Term };
+  | { readonly kind: 'holds'; readonly term: XPathTerm };
 
 /** The conditions that `and`, `or` and `not` connect. */
 export function simpleParts(xpath: XPath): XPath[] {

@@ -4,13 +4,13 @@ import { toElement, toValue } from '../model/references.js';
 import { readTimeToken, TIME_TOKENS } from '../model/time-tokens.js';
 import { unknownName } from '../problems.js';
 import type { Span, Written } from '../source.js';
-import type { Aggregate, AggregateName, BoundQuery, Term, Typed } from './bound.js';
-import { AGGREGATES, Arguments, bindFunction } from './functions.js';
-import { joined, type Scope } from './scope.js';
-import { commonType, invalid, isNumber, nameOfType, type OqlType, type Terms } from './terms.js';
-import type { Call, Case, Expression, Path, Query } from './tree.js';
+import type { Aggregate, AggregateName, BoundQuery, OqlTyped, Term } from './bound.js';
+import { AGGREGATES, bindOqlFunction, OqlArguments } from './functions.js';
+import { joined, type OqlScope } from './scope.js';
+import { commonOqlType, invalid, isNumber, nameOfType, type OqlType, type Terms } from './terms.js';
+import type { Case, OqlCall, OqlExpression, OqlPath, OqlQuery } from './tree.js';
 
-type Of<Kind extends Expression['kind']> = Expression & { kind: Kind };
+type Of<Kind extends OqlExpression['kind']> = OqlExpression & { kind: Kind };
 
 const BOOLEAN = { type: 'boolean' } as const;
 const CAST_TYPES = new Map<string, OqlType>([
@@ -59,17 +59,17 @@ export class ExpressionBinder {
   readonly #terms: Terms;
 
   constructor(
-    private readonly scope: Scope,
-    private readonly bindQuery: (query: Query, outer: Scope) => BoundQuery,
+    private readonly scope: OqlScope,
+    private readonly bindQuery: (query: OqlQuery, outer: OqlScope) => BoundQuery,
   ) {
     this.#terms = scope.view.terms;
   }
 
-  condition(expression: Expression): Term {
+  condition(expression: OqlExpression): Term {
     return this.#terms.expect(this.bind(expression), 'boolean', 'A condition');
   }
 
-  bind(expression: Expression): Term {
+  bind(expression: OqlExpression): Term {
     const terms = this.#terms;
     const { at } = expression;
     switch (expression.kind) {
@@ -111,7 +111,7 @@ export class ExpressionBinder {
   }
 
   /** `Module.Enumeration.Value` stands for the value's name. */
-  #option([names = [], ...later]: Path): Term | undefined {
+  #option([names = [], ...later]: OqlPath): Term | undefined {
     const { domain, references } = this.#terms;
     if (names.length !== 3 || later.length > 0) return undefined;
     const enumeration = domain.model.find('enumeration', joined(names.slice(0, 2)).text);
@@ -159,12 +159,12 @@ export class ExpressionBinder {
       );
     }
     const { query, typed } = this.#oneColumn(among);
-    const common = commonType([sought, typed], at);
+    const common = commonOqlType([sought, typed], at);
     terms.noteValues(common);
     return terms.make({ kind: 'subquery', use: 'in', query }, BOOLEAN, at, [terms.convert(sought, common.type)]);
   }
 
-  #oneColumn(written: Query): { query: BoundQuery; typed: Typed } {
+  #oneColumn(written: OqlQuery): { query: BoundQuery; typed: OqlTyped } {
     const query = this.bindQuery(written, this.scope);
     const [typed, extra] = query.columns;
     if (!typed || extra)
@@ -205,18 +205,18 @@ export class ExpressionBinder {
     );
   }
 
-  #call(call: Call): Term {
+  #call(call: OqlCall): Term {
     const { scope } = this;
-    const args = new Arguments(this.#terms, call, (argument) => this.bind(argument));
+    const args = new OqlArguments(this.#terms, call, (argument) => this.bind(argument));
     const name = AGGREGATES.find((one) => one === call.name);
-    if (!name) return bindFunction(call, args);
+    if (!name) return bindOqlFunction(call, args);
     const { aggregates } = scope;
     if (!aggregates)
       throw invalid(call.at, `${name} can stand only in select, having or order by, and in no other aggregate.`);
     scope.aggregates = undefined;
     const input = call.args.length > 0 ? args.require(name === 'string_agg' ? 2 : 1).any(0) : undefined;
     scope.aggregates = aggregates;
-    const gather = (kind: AggregateName, typed: Typed, value = input, separator?: string): Term => {
+    const gather = (kind: AggregateName, typed: OqlTyped, value = input, separator?: string): Term => {
       const node = { kind: 'aggregate', name: kind, distinct: call.distinct, separator } as const;
       const aggregate = this.#terms.make(node, typed, call.at, value ? [value] : []);
       aggregates.push(aggregate as Aggregate);

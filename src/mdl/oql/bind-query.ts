@@ -2,25 +2,25 @@ import { sameName } from '../../common/text.js';
 import { toMember } from '../model/references.js';
 import type { Span } from '../source.js';
 import { ExpressionBinder } from './bind-expression.js';
-import type { Aggregate, BoundQuery, BoundSelect, OutputColumn, Source, Term } from './bound.js';
+import type { Aggregate, BoundQuery, BoundSelect, OqlSource, OutputColumn, Term } from './bound.js';
 import { groupKeys } from './grouping.js';
-import { Scope, unselectable, type ViewContext } from './scope.js';
-import { commonType, invalid } from './terms.js';
-import type { Column, Expression, Join, Query, Select } from './tree.js';
+import { OqlScope, unselectable, type ViewContext } from './scope.js';
+import { commonOqlType, invalid } from './terms.js';
+import type { Join, OqlColumn, OqlExpression, OqlQuery, OqlSelect } from './tree.js';
 
 type Output = { readonly column: OutputColumn; readonly term: Term };
 
-const sourcesIn = (term: Term): Source[] => (term.kind === 'field' ? [term.source] : term.args.flatMap(sourcesIn));
+const sourcesIn = (term: Term): OqlSource[] => (term.kind === 'field' ? [term.source] : term.args.flatMap(sourcesIn));
 
 /** Whether the condition requires a value of this source to equal a value of an earlier source. */
-function equates(condition: Term, source: Source): boolean {
+function equates(condition: Term, source: OqlSource): boolean {
   if (condition.kind === 'and') return condition.args.some((one) => equates(one, source));
   if (condition.kind !== 'compare' || condition.operator !== '=') return false;
   const sides = condition.args.map(sourcesIn).filter(({ length }) => length > 0);
   return sides.some((side) => side.every((one) => one === source)) && sides.some((side) => !side.includes(source));
 }
 
-function bindJoin(scope: Scope, binder: ExpressionBinder, { at, kind, source: written, alias, on }: Join): void {
+function bindJoin(scope: OqlScope, binder: ExpressionBinder, { at, kind, source: written, alias, on }: Join): void {
   const { source, on: link } =
     'path' in written
       ? scope.pathSource(written.path, kind)
@@ -42,7 +42,7 @@ function outputOf(term: Term, name: OutputColumn['name'], isAlias: boolean): Out
   return { term, column: { type, entity, enumeration, literals, at, name, namedAfter } };
 }
 
-function everythingOf(scope: Scope, source: Source, at: Span): Output[] {
+function everythingOf(scope: OqlScope, source: OqlSource, at: Span): Output[] {
   if ('query' in source) {
     return source.query.columns.map(({ name }, position) => outputOf(scope.field(source, position, at), name, false));
   }
@@ -54,7 +54,7 @@ function everythingOf(scope: Scope, source: Source, at: Span): Output[] {
   );
 }
 
-function bindColumn(scope: Scope, binder: ExpressionBinder, column: Column): Output[] {
+function bindColumn(scope: OqlScope, binder: ExpressionBinder, column: OqlColumn): Output[] {
   if (column.kind === 'all') {
     return (column.of ? [scope.sourceOf(column.of)] : scope.sources).flatMap((one) =>
       everythingOf(scope, one, column.at),
@@ -66,7 +66,7 @@ function bindColumn(scope: Scope, binder: ExpressionBinder, column: Column): Out
 }
 
 /** The position of the column that an item of `order by` or `group by` names or numbers, or -1. */
-function positionOf({ terms }: ViewContext, columns: readonly OutputColumn[], item: Expression): number {
+function positionOf({ terms }: ViewContext, columns: readonly OutputColumn[], item: OqlExpression): number {
   if (item.kind === 'number') {
     if (columns[Number(item.text) - 1]) return Number(item.text) - 1;
     throw invalid(item.at, `There is no column ${item.text}.`);
@@ -81,11 +81,11 @@ function positionOf({ terms }: ViewContext, columns: readonly OutputColumn[], it
 /** Binds a SELECT. Also returns the position of the output for each item of `ordered`. */
 function bindSelect(
   view: ViewContext,
-  select: Select,
-  outer: Scope | undefined,
-  ordered: readonly Expression[],
+  select: OqlSelect,
+  outer: OqlScope | undefined,
+  ordered: readonly OqlExpression[],
 ): [BoundSelect, number[]] {
-  const scope = new Scope(view, outer);
+  const scope = new OqlScope(view, outer);
   const binder = new ExpressionBinder(scope, (query, around) => bindQuery(view, query, around));
   for (const join of select.from) bindJoin(scope, binder, join);
   const where = select.where && binder.condition(select.where);
@@ -127,7 +127,7 @@ function bindSelect(
 function unitedColumns(
   { terms }: ViewContext,
   bodies: readonly (BoundSelect | BoundQuery)[],
-  query: Query,
+  query: OqlQuery,
 ): OutputColumn[] {
   const [{ columns }] = bodies as [BoundSelect | BoundQuery];
   const odd = bodies.findIndex((body) => body.columns.length !== columns.length);
@@ -136,7 +136,7 @@ function unitedColumns(
     throw invalid(query.parts[odd]?.body.at ?? query.at, message);
   }
   return columns.map((column, position) => {
-    const typed = commonType(
+    const typed = commonOqlType(
       bodies.flatMap((body) => body.columns[position] ?? []),
       column.at,
     );
@@ -145,7 +145,7 @@ function unitedColumns(
   });
 }
 
-export function bindQuery(view: ViewContext, query: Query, outer?: Scope): BoundQuery {
+export function bindQuery(view: ViewContext, query: OqlQuery, outer?: OqlScope): BoundQuery {
   const items = query.orderBy.map(({ value }) => value);
   let positions: number[] | undefined;
   const parts = query.parts.map(({ body, all }) => {

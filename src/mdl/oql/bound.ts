@@ -8,7 +8,7 @@ import type { JoinKind } from './tree.js';
 
 // OQL with its names resolved and its types checked.
 
-export interface Typed {
+export interface OqlTyped {
   /** `null` is the type of the literal, until its use gives it another. */
   readonly type: Exclude<ScalarType, 'binary'> | 'null';
   /** For an id, the entity of its record. */
@@ -20,7 +20,7 @@ export interface Typed {
 }
 
 /** What a SELECT reads from, numbered within its view. */
-export type Source = { readonly number: number } & (
+export type OqlSource = { readonly number: number } & (
   | {
       readonly entity: Entity;
       /** How it was reached from another source. */
@@ -32,14 +32,14 @@ export type Source = { readonly number: number } & (
 );
 
 /** `link` is the join column of a source that was reached over a link. A number is a column of a subquery. */
-export type Field = 'id' | 'link' | Member | number;
+export type OqlField = 'id' | 'link' | Member | number;
 
 export type Node =
   | { readonly kind: 'value'; readonly value: Value }
   | { readonly kind: 'moment'; readonly moment: Moment }
   | { readonly kind: 'current-user' }
   | { readonly kind: 'user-role'; readonly roleId: string }
-  | { readonly kind: 'field'; readonly source: Source; readonly field: Field }
+  | { readonly kind: 'field'; readonly source: OqlSource; readonly field: OqlField }
   | { readonly kind: 'arithmetic'; readonly operator: ArithmeticOperator }
   | { readonly kind: 'compare'; readonly operator: '=' | '!=' | '<' | '<=' | '>' | '>=' }
   /** The arguments of `case` alternate between condition and result, and end with the result otherwise. */
@@ -57,7 +57,7 @@ export type Node =
 export type AggregateName = 'count' | 'sum' | 'min' | 'max' | 'string_agg';
 
 export type Term = Node &
-  Typed & {
+  OqlTyped & {
     readonly at: Span;
     readonly args: readonly Term[];
     /** A number that is equal for equivalent terms of one view. It matches outputs with the keys of GROUP BY. */
@@ -70,7 +70,7 @@ export type Aggregate = Extract<Term, { kind: 'aggregate' }>;
 
 export interface BoundJoin {
   readonly kind: JoinKind;
-  readonly source: Source;
+  readonly source: OqlSource;
   readonly on: readonly Term[];
 }
 
@@ -89,7 +89,7 @@ export interface BoundSelect {
   };
 }
 
-export interface OutputColumn extends Typed {
+export interface OutputColumn extends OqlTyped {
   readonly at: Span;
   readonly name?: Written;
   /** Where the column has no alias: the member that gives it its name. */

@@ -3,16 +3,16 @@ import { didYouMean } from '../../common/near-name.js';
 import type { Span } from '../source.js';
 import type { Term } from './bound.js';
 import { invalid, type OqlType, type Terms } from './terms.js';
-import type { Call, Expression } from './tree.js';
+import type { OqlCall, OqlExpression } from './tree.js';
 
 /** One call of a function, with its arguments bound on request. */
-export class Arguments {
+export class OqlArguments {
   readonly at: Span;
 
   constructor(
     readonly terms: Terms,
-    private readonly call: Call,
-    private readonly bind: (expression: Expression) => Term,
+    private readonly call: OqlCall,
+    private readonly bind: (expression: OqlExpression) => Term,
   ) {
     this.at = call.at;
   }
@@ -90,11 +90,11 @@ const MILLISECONDS = {
   millisecond: 1,
 };
 
-const partOf = ({ terms, at }: Arguments, part: DatePart | 'elapsed', date: Term, zone?: Term): Term =>
+const partOf = ({ terms, at }: OqlArguments, part: DatePart | 'elapsed', date: Term, zone?: Term): Term =>
   terms.call(part, part === 'elapsed' ? 'long' : 'integer', at, date, ...(zone ? [zone] : []));
 
 /** How many boundaries of the unit lie between the dates. */
-function dateDiff(args: Arguments): Term {
+function dateDiff(args: OqlArguments): Term {
   const { terms, at } = args.require(3, 4);
   const [unit, zone] = [args.unit([...PERIODS, 'millisecond']), args.zone(3)];
   const periodNumber = (date: Term): Term => {
@@ -114,7 +114,7 @@ function dateDiff(args: Arguments): Term {
   return terms.arithmetic('-', periodNumber(args.date(2)), periodNumber(args.date(1)), at);
 }
 
-function periodInUtc(args: Arguments, count: number): Term {
+function periodInUtc(args: OqlArguments, count: number): Term {
   if (args.require(count, count + 1).zone(count))
     throw invalid(args.at, "Only 'UTC' is supported as the time zone here.");
   return args.terms.value('text', args.unit(PERIODS), args.at);
@@ -132,7 +132,7 @@ const PATTERN_LETTERS = new Map<string, DatePart>([
   ['S', 'millisecond'],
 ]);
 
-function dateFormat(args: Arguments): Term {
+function dateFormat(args: OqlArguments): Term {
   const { terms, at } = args.require(2);
   const [date, text] = [args.date(0), (value: string): Term => terms.value('text', value, at)];
   const pieces = [...args.literal(1, 'a pattern').matchAll(/([A-Za-z])\1*|'([^']*)'|[^A-Za-z']+/g)].map(
@@ -153,7 +153,7 @@ function dateFormat(args: Arguments): Term {
   return terms.call('concat', 'text', at, text(''), ...pieces);
 }
 
-function locate(args: Arguments): Term {
+function locate(args: OqlArguments): Term {
   const { terms, at } = args.require(2, 3);
   const [text, sought] = [args.as(0, 'text'), args.as(1, 'text')];
   if (args.count === 2) return terms.call('locate', 'integer', at, text, sought);
@@ -167,12 +167,12 @@ function locate(args: Arguments): Term {
 /** Defines a function that maps directly to SQL. Its last `optional` parameters can be left out. */
 const plain =
   (name: SqlFunction, result: OqlType, parameters: readonly OqlType[], optional = 0) =>
-  (args: Arguments): Term => {
+  (args: OqlArguments): Term => {
     const given = parameters.slice(0, args.require(parameters.length - optional, parameters.length).count);
     return args.terms.call(name, result, args.at, ...given.map((type, index) => args.as(index, type)));
   };
 
-function coalesce(args: Arguments): Term {
+function coalesce(args: OqlArguments): Term {
   const { typed, terms } = args.terms.unify(
     Array.from({ length: args.count }, (_, index) => args.any(index)),
     args.at,
@@ -180,7 +180,7 @@ function coalesce(args: Arguments): Term {
   return args.terms.make({ kind: 'coalesce' }, typed, args.at, terms);
 }
 
-const FUNCTIONS = new Map<string, (args: Arguments) => Term>([
+const FUNCTIONS = new Map<string, (args: OqlArguments) => Term>([
   ['coalesce', coalesce],
   ['datepart', (args) => partOf(args, args.require(2, 3).unit(DATE_PARTS), args.date(1), args.zone(2))],
   ['datediff', dateDiff],
@@ -203,7 +203,7 @@ const FUNCTIONS = new Map<string, (args: Arguments) => Term>([
 
 export const AGGREGATES = ['count', 'sum', 'avg', 'min', 'max', 'string_agg'] as const;
 
-export function bindFunction({ name, at, distinct }: Call, args: Arguments): Term {
+export function bindOqlFunction({ name, at, distinct }: OqlCall, args: OqlArguments): Term {
   const bind = FUNCTIONS.get(name);
   if (distinct) throw invalid(at, `${name} is no aggregate, so it takes no "distinct".`);
   if (bind) return bind(args);

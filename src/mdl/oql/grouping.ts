@@ -1,13 +1,13 @@
-import { type Source, type Term, termsOf } from './bound.js';
+import { type OqlSource, type Term, termsOf } from './bound.js';
 import { invalid } from './terms.js';
 
 /**
  * Returns the keys of a grouped SELECT, and throws unless each output has one value per group. Grouping by a record's
  * id also groups by those of its members that the query uses.
  */
-export function groupKeys(written: readonly Term[], outputs: readonly Term[], sources: readonly Source[]): Term[] {
+export function groupKeys(written: readonly Term[], outputs: readonly Term[], sources: readonly OqlSource[]): Term[] {
   const keys = new Map(written.map((key) => [key.shape, key]));
-  const isKeyed = (source: Source): boolean =>
+  const isKeyed = (source: OqlSource): boolean =>
     written.some((key) => key.kind === 'field' && key.source === source && key.field === 'id');
   const visit = (term: Term, inSubquery: boolean): void => {
     if (keys.has(term.shape) || (term.kind === 'aggregate' && !inSubquery)) return;

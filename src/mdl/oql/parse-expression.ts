@@ -2,12 +2,12 @@ import { Problem } from '../problems.js';
 import type { Span, Written } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { OQL_LIMITS } from './limits.js';
-import type { Case, Expression, Operator, Path, Query } from './tree.js';
+import type { Case, OqlExpression, OqlOperator, OqlPath, OqlQuery } from './tree.js';
 
 const COMPARISONS = { '=': '=', '!=': '!=', '<>': '!=', '<': '<', '<=': '<=', '>': '>', '>=': '>=' } as const;
 const CLAUSE_WORDS = ['select', 'from', 'where', 'having', 'union', 'when', 'then', 'else', 'and', 'or', 'as'];
 
-const operation = (at: Span, operator: Operator, ...operands: Expression[]): Expression => ({
+const operation = (at: Span, operator: OqlOperator, ...operands: OqlExpression[]): OqlExpression => ({
   kind: 'operator',
   at,
   operator,
@@ -20,7 +20,7 @@ export abstract class ExpressionParser {
 
   constructor(protected readonly cursor: Cursor) {}
 
-  abstract query(): Query;
+  abstract query(): OqlQuery;
 
   protected nested<T>(parse: () => T): T {
     const outside = this.#depth;
@@ -30,11 +30,11 @@ export abstract class ExpressionParser {
     return result;
   }
 
-  protected expression(): Expression {
+  protected expression(): OqlExpression {
     return this.nested(() => this.#connected('or', () => this.#connected('and', () => this.#negation())));
   }
 
-  protected path(): Path {
+  protected path(): OqlPath {
     const { cursor } = this;
     const dotted = (): Written[] => {
       const names = [cursor.name('a name')];
@@ -61,14 +61,14 @@ export abstract class ExpressionParser {
     );
   }
 
-  #connected(word: 'and' | 'or', operand: () => Expression): Expression {
+  #connected(word: 'and' | 'or', operand: () => OqlExpression): OqlExpression {
     const first = operand();
     const operands = [first];
     while (this.cursor.accept(word)) operands.push(operand());
     return operands.length > 1 ? { kind: 'operator', at: first.at, operator: word, operands } : first;
   }
 
-  #negation(): Expression {
+  #negation(): OqlExpression {
     const { at } = this.cursor.peek();
     if (!this.cursor.sees('not')) return this.#comparison();
     this.cursor.next();
@@ -79,13 +79,13 @@ export abstract class ExpressionParser {
     );
   }
 
-  #comparison(): Expression {
+  #comparison(): OqlExpression {
     const { cursor } = this;
     const subject = this.#sum();
     const { at, key } = cursor.peek();
     if (Object.hasOwn(COMPARISONS, key)) return operation(at, cursor.expectOneOf(COMPARISONS), subject, this.#sum());
     if (cursor.sees('is')) {
-      const operator = cursor.expectOneOf<Operator>({ 'is not null': '!=', 'is null': '=' });
+      const operator = cursor.expectOneOf<OqlOperator>({ 'is not null': '!=', 'is null': '=' });
       return operation(at, operator, subject, { kind: 'null', at });
     }
     const negated = cursor.sees('not') && Boolean(cursor.next());
@@ -94,7 +94,7 @@ export abstract class ExpressionParser {
     return negated ? operation(at, 'not', test) : test;
   }
 
-  #test(subject: Expression, at: Span): Expression {
+  #test(subject: OqlExpression, at: Span): OqlExpression {
     const { cursor } = this;
     if (cursor.accept('like'))
       return { kind: 'like', at, subject, pattern: cursor.string('a pattern in single quotes') };
@@ -110,12 +110,12 @@ export abstract class ExpressionParser {
     return { kind: 'in', at, subject, among };
   }
 
-  #sum(): Expression {
+  #sum(): OqlExpression {
     return this.#chain(['+', '-'], () => this.#chain(['*', ':', '%'], () => this.#signed()));
   }
 
   /** Parses a chain of operators. Each operator makes the tree one level deeper. */
-  #chain(operators: readonly Operator[], operand: () => Expression): Expression {
+  #chain(operators: readonly OqlOperator[], operand: () => OqlExpression): OqlExpression {
     const outside = this.#depth;
     let left = operand();
     for (;;) {
@@ -131,7 +131,7 @@ export abstract class ExpressionParser {
     return left;
   }
 
-  #signed(): Expression {
+  #signed(): OqlExpression {
     const { cursor } = this;
     if (!cursor.sees('-')) return this.#primary();
     const { at } = cursor.next();
@@ -144,7 +144,7 @@ export abstract class ExpressionParser {
     );
   }
 
-  #primary(): Expression {
+  #primary(): OqlExpression {
     const { cursor } = this;
     const { kind, text, key, at } = cursor.peek();
     if (kind === 'number' || kind === 'string' || kind === 'token') {
@@ -174,7 +174,7 @@ export abstract class ExpressionParser {
     return this.inParentheses(() => this.#call(key, at));
   }
 
-  #call(name: string, at: Span): Expression {
+  #call(name: string, at: Span): OqlExpression {
     const { cursor } = this;
     if (name === 'exists') return { kind: 'exists', at, query: this.query() };
     if (name === 'cast') {

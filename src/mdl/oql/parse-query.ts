@@ -3,7 +3,7 @@ import type { Passage, Written } from '../source.js';
 import { cursorOver } from '../syntax/passage.js';
 import { OQL_LIMITS } from './limits.js';
 import { ExpressionParser } from './parse-expression.js';
-import type { Column, Expression, Join, JoinKind, Query, Select } from './tree.js';
+import type { Join, JoinKind, OqlColumn, OqlExpression, OqlQuery, OqlSelect } from './tree.js';
 
 const JOINS: Readonly<Record<string, JoinKind>> = {
   join: 'inner',
@@ -23,11 +23,12 @@ const NO_ALIAS = [
 ];
 
 class QueryParser extends ExpressionParser {
-  query(): Query {
+  query(): OqlQuery {
     return this.nested(() => {
       const { cursor } = this;
       const { at } = cursor.peek();
-      const body = (): Select | Query => (cursor.sees('(') ? this.inParentheses(() => this.query()) : this.#select());
+      const body = (): OqlSelect | OqlQuery =>
+        cursor.sees('(') ? this.inParentheses(() => this.query()) : this.#select();
       const parts = [{ body: body(), all: true }];
       while (cursor.accept('union')) parts.push({ all: cursor.accept('all'), body: body() });
       if (parts.length > OQL_LIMITS.unionParts) {
@@ -39,19 +40,19 @@ class QueryParser extends ExpressionParser {
     });
   }
 
-  #ordering(): Query['orderBy'][number] {
+  #ordering(): OqlQuery['orderBy'][number] {
     return { value: this.expression(), descending: this.cursor.acceptOneOf({ asc: false, desc: true }) ?? false };
   }
 
   /** The columns come first, as in SQL, or after all other clauses. */
-  #select(): Select {
+  #select(): OqlSelect {
     const { cursor } = this;
     const { at } = cursor.peek();
-    const output = (): Pick<Select, 'distinct' | 'columns'> => {
+    const output = (): Pick<OqlSelect, 'distinct' | 'columns'> => {
       cursor.expect('select');
       return { distinct: cursor.accept('distinct'), columns: cursor.separated(() => this.#column()) };
     };
-    const clause = (word: string): Expression | undefined => (cursor.accept(word) ? this.expression() : undefined);
+    const clause = (word: string): OqlExpression | undefined => (cursor.accept(word) ? this.expression() : undefined);
     const leading = cursor.sees('from') ? undefined : output();
     cursor.expect('from');
     const [from, where] = [this.#from(), clause('where')];
@@ -60,7 +61,7 @@ class QueryParser extends ExpressionParser {
     return { kind: 'select', at, from, where, groupBy, having, ...(leading ?? output()) };
   }
 
-  #column(): Column {
+  #column(): OqlColumn {
     const { cursor } = this;
     const { at } = cursor.peek();
     if (cursor.accept('*')) return { kind: 'all', at };
@@ -103,7 +104,7 @@ class QueryParser extends ExpressionParser {
 }
 
 /** Throws the first problem. */
-export function parseOql(passage: Passage): Query {
+export function parseOql(passage: Passage): OqlQuery {
   const cursor = cursorOver(passage);
   const query = new QueryParser(cursor).query();
   if (cursor.peek().kind !== 'end') throw cursor.unexpected('the end of the query');

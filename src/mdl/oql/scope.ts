@@ -4,12 +4,12 @@ import type { Entity } from '../model/elements.js';
 import { toElement, toMember } from '../model/references.js';
 import { Problem, unknownName } from '../problems.js';
 import type { Span, Written } from '../source.js';
-import type { Aggregate, BoundJoin, BoundQuery, Field, Source, Term } from './bound.js';
+import type { Aggregate, BoundJoin, BoundQuery, OqlField, OqlSource, Term } from './bound.js';
 import { OQL_LIMITS } from './limits.js';
 import { invalid, type Terms } from './terms.js';
-import type { Expression, JoinKind, Path } from './tree.js';
+import type { JoinKind, OqlExpression, OqlPath } from './tree.js';
 
-type EntitySource = Extract<Source, { entity: Entity }>;
+type EntitySource = Extract<OqlSource, { entity: Entity }>;
 
 /** What all the scopes of one view share. */
 export interface ViewContext {
@@ -49,24 +49,24 @@ const narrowed = (domain: Domain, far: Entity, named: Entity): Entity | undefine
   domain.isA(far, named.name.text) ? far : domain.isA(named, far.name.text) ? named : undefined;
 
 /** The sources of one SELECT, and the names that they give. */
-export class Scope {
+export class OqlScope {
   readonly joins: BoundJoin[] = [];
   /** Collects the aggregates while a clause that allows them is being bound. */
   aggregates: Aggregate[] | undefined;
-  readonly #named: { source: Source; alias?: string }[] = [];
+  readonly #named: { source: OqlSource; alias?: string }[] = [];
   /** The joins that paths in expressions have made. */
   readonly #followed = new Map<string, EntitySource>();
 
   constructor(
     readonly view: ViewContext,
-    readonly outer?: Scope,
+    readonly outer?: OqlScope,
   ) {}
 
-  get sources(): Source[] {
+  get sources(): OqlSource[] {
     return this.#named.map(({ source }) => source);
   }
 
-  name(source: Source, alias: Written | undefined): void {
+  name(source: OqlSource, alias: Written | undefined): void {
     if (alias && this.#named.some((one) => sameName(one.alias ?? '', alias.text))) {
       throw new Problem('duplicate-name', alias.at, `The alias ${alias.text} is given twice.`);
     }
@@ -78,12 +78,12 @@ export class Scope {
     throw new Problem('limit', at, `The SELECT joins too many sources: the limit is ${OQL_LIMITS.sources}.`);
   }
 
-  querySource(query: BoundQuery, at: Span): Source {
+  querySource(query: BoundQuery, at: Span): OqlSource {
     return { number: this.view.addSource(at), query };
   }
 
   /** Returns the source that a path in FROM ends at, with its join condition. The earlier steps are joined here. */
-  pathSource(path: Path, kind: JoinKind): { source: Source; on: Term[] } {
+  pathSource(path: OqlPath, kind: JoinKind): { source: OqlSource; on: Term[] } {
     const [first = []] = path;
     if (path.length === 1) {
       const name = joined(first);
@@ -103,20 +103,20 @@ export class Scope {
   /**
    * Whether the expression is a bare name of a source's member. In `group by`, such a name wins over a column's alias.
    */
-  isSourceName(expression: Expression): boolean {
+  isSourceName(expression: OqlExpression): boolean {
     const [name, more] = expression.kind === 'path' ? expression.path.flat() : [];
     return name !== undefined && !more && this.sources.some((source) => this.#has(source, name, undefined));
   }
 
   /** The source that `alias.*` means. */
-  sourceOf(path: Path): Source {
+  sourceOf(path: OqlPath): OqlSource {
     const { source, steps } = this.#start(path);
     if (steps[0]) throw invalid(steps[0].at, 'Only an alias or an entity can stand before ".*".');
     return source;
   }
 
   /** The value that a path in an expression leads to. Associations on the way become left joins. */
-  resolve(path: Path, at: Span): Term {
+  resolve(path: OqlPath, at: Span): Term {
     const { domain, references } = this.view.terms;
     let { source, steps } = this.#start(path);
     for (let [step] = steps; step; [step] = steps) {
@@ -135,7 +135,7 @@ export class Scope {
     return this.field(source, 'id', at);
   }
 
-  field(source: Source, field: Field, at: Span): Term {
+  field(source: OqlSource, field: OqlField, at: Span): Term {
     const { terms } = this.view;
     const node = { kind: 'field', source, field } as const;
     if ('query' in source) return terms.make(node, source.query.columns[Number(field)] ?? { type: 'null' }, at);
@@ -158,7 +158,7 @@ export class Scope {
     return { number: this.view.addSource(at, entity), entity, link, members: [] };
   }
 
-  #column(source: Source & { query: BoundQuery }, steps: readonly Written[], step: Written): Term {
+  #column(source: OqlSource & { query: BoundQuery }, steps: readonly Written[], step: Written): Term {
     const { columns } = source.query;
     const position = columns.findIndex(({ name }) => sameName(name?.text ?? '', step.text));
     const column = columns[position];
@@ -171,7 +171,7 @@ export class Scope {
 
   /** Consumes an association from the steps, and the entity after it if that is named. */
   #hop(
-    near: Source,
+    near: OqlSource,
     steps: readonly Written[],
   ): { source: EntitySource; link: Link; on: Term; rest: readonly Written[] } {
     const { terms } = this.view;
@@ -196,7 +196,7 @@ export class Scope {
     return { source, link, on, rest: steps.slice(named ? 2 : 1) };
   }
 
-  #follow(near: Source, steps: readonly Written[]): [Source, readonly Written[]] {
+  #follow(near: OqlSource, steps: readonly Written[]): [OqlSource, readonly Written[]] {
     const { source, link, on, rest } = this.#hop(near, steps);
     const key = `${near.number} ${link.member.id} ${link.reversed} ${source.entity.id}`;
     const known = this.#followed.get(key);
@@ -217,7 +217,7 @@ export class Scope {
    * Returns the source that a path starts at, and the remaining steps. The path may name an alias, an entity or
    * neither.
    */
-  #start([first = [], ...later]: Path): { source: Source; steps: readonly Written[] } {
+  #start([first = [], ...later]: OqlPath): { source: OqlSource; steps: readonly Written[] } {
     const [head, ...tail] = first as [Written, ...Written[]];
     // In `Module.Entity.Attribute` the last dot stands for a slash.
     const stepsOf = (names: readonly Written[]): Written[] =>
@@ -226,7 +226,7 @@ export class Scope {
     const { domain, references } = this.view.terms;
     const entity = domain.model.find('entity', whole.text);
     const isElement = tail.length > 0 && Boolean(entity ?? domain.model.find('association', whole.text));
-    for (let scope: Scope | undefined = this; scope; scope = scope.outer) {
+    for (let scope: OqlScope | undefined = this; scope; scope = scope.outer) {
       const aliased = scope.#named.find(({ alias }) => sameName(alias ?? '', head.text))?.source;
       const holders = scope.sources.filter((source) => this.#has(source, whole, rest[0]));
       const isBare = tail.length === 0 && later.length === 0;
@@ -245,7 +245,7 @@ export class Scope {
     throw this.#unknownStart(isElement || tail.length === 0 || later.length > 0 ? whole : head);
   }
 
-  #has(source: Source, { text }: Written, next: Written | undefined): boolean {
+  #has(source: OqlSource, { text }: Written, next: Written | undefined): boolean {
     if ('query' in source) return source.query.columns.some(({ name }) => sameName(name?.text ?? '', text));
     const { domain } = this.view.terms;
     if (sameName(text, 'id') || domain.member(source.entity, text)?.kind === 'attribute') return true;

@@ -3,14 +3,14 @@ import { cached } from '../../common/collections.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, readComparand, Unfit, type Value } from '../../common/scalar.js';
 import type { Domain } from '../model/domain.js';
-import { type Reference, toValue } from '../model/references.js';
+import { type ModelReference, toValue } from '../model/references.js';
 import type { Moment } from '../model/time-tokens.js';
 import { Problem } from '../problems.js';
 import type { Span } from '../source.js';
-import { type Node, type Term, type Typed, termsOf } from './bound.js';
+import { type Node, type OqlTyped, type Term, termsOf } from './bound.js';
 import { OQL_LIMITS } from './limits.js';
 
-export type OqlType = Typed['type'];
+export type OqlType = OqlTyped['type'];
 
 const TYPE_NAMES: Record<OqlType, string> = {
   text: 'String',
@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<OqlType, string> = {
   null: 'null',
 };
 
-export const nameOfType = ({ type, entity }: Typed): string => (entity ? 'an id' : TYPE_NAMES[type]);
+export const nameOfType = ({ type, entity }: OqlTyped): string => (entity ? 'an id' : TYPE_NAMES[type]);
 export const isNumber = (type: OqlType): boolean => type !== 'null' && isNumeric(type);
 export const invalid = (at: Span, message: string): Problem => new Problem('invalid-oql', at, message);
 
@@ -32,7 +32,7 @@ export const tooManyTerms = (at: Span): Problem =>
 export const totalSize = (terms: readonly Term[]): number => terms.reduce((sum, { size }) => sum + size, 0);
 
 /** Returns the type that all the terms fit. For numbers, that is the most precise one. */
-export function commonType(all: readonly Typed[], at: Span): Typed {
+export function commonOqlType(all: readonly OqlTyped[], at: Span): OqlTyped {
   const [first, ...others] = all.filter(({ type }) => type !== 'null');
   if (!first) return { type: 'null' };
   const odd = others.find(({ type }) => type !== first.type && !(isNumber(type) && isNumber(first.type)));
@@ -47,7 +47,7 @@ export function commonType(all: readonly Typed[], at: Span): Typed {
 
 /** Creates the terms of one view, and collects its references and warnings. */
 export class Terms {
-  readonly references: Reference[] = [];
+  readonly references: ModelReference[] = [];
   readonly warnings: Problem[] = [];
   readonly #shapes = new Map<string, number>();
   readonly #identities = new Map<unknown, number>();
@@ -56,7 +56,7 @@ export class Terms {
 
   constructor(readonly domain: Domain) {}
 
-  make(node: Node, typed: Typed, at: Span, args: readonly Term[] = []): Term {
+  make(node: Node, typed: OqlTyped, at: Span, args: readonly Term[] = []): Term {
     const { type, entity, enumeration, literals } = typed;
     const details = Object.values(node).map((detail) => cached(this.#identities, detail, () => this.#identities.size));
     const shape = cached(this.#shapes, `${type} ${details} ${args.map((arg) => arg.shape)}`, () => this.#shapes.size);
@@ -82,7 +82,7 @@ export class Terms {
   /** Whole numbers divide without a remainder, as in Mendix. */
   arithmetic(operator: Exclude<ArithmeticOperator, 'div'>, left: Term, right: Term, at: Span): Term {
     const operands = [left, right].map((one) => (isNumber(one.type) ? one : this.expect(one, 'long', `"${operator}"`)));
-    const { type } = commonType(operands, at);
+    const { type } = commonOqlType(operands, at);
     const node = { kind: 'arithmetic', operator: operator === ':' && type !== 'decimal' ? 'div' : operator } as const;
     return this.make(node, { type }, at, operands);
   }
@@ -103,16 +103,16 @@ export class Terms {
   }
 
   /** Brings terms that are compared, or that are alternatives, to one type. */
-  unify(terms: readonly Term[], at: Span): { typed: Typed; terms: Term[] } {
+  unify(terms: readonly Term[], at: Span): { typed: OqlTyped; terms: Term[] } {
     const leading = terms.find(({ type }) => type !== 'null' && type !== 'text');
     const read = terms.map((term) => (leading && this.#readText(term, leading.type)) ?? term);
-    const typed = commonType(read, at);
+    const typed = commonOqlType(read, at);
     this.noteValues(typed);
     return { typed, terms: read.map((term) => this.convert(term, typed.type === 'null' ? 'text' : typed.type)) };
   }
 
   /** Records string literals that are compared with an enumeration as references to its values. */
-  noteValues({ enumeration, literals = [] }: Typed): void {
+  noteValues({ enumeration, literals = [] }: OqlTyped): void {
     const names = enumeration?.values.map(({ name }) => name.text) ?? [];
     for (const written of enumeration ? literals : []) {
       if (enumeration && names.includes(written.text)) {

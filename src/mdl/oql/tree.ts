@@ -3,43 +3,48 @@ import type { Span, Written } from '../source.js';
 // OQL as it was written.
 
 /** The parts between slashes, each a list of the names between its dots. */
-export type Path = readonly (readonly Written[])[];
+export type OqlPath = readonly (readonly Written[])[];
 
-export type Operator = 'and' | 'or' | 'not' | '=' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | ':' | '%';
+export type OqlOperator = 'and' | 'or' | 'not' | '=' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | ':' | '%';
 
-export type Expression = { readonly at: Span } & (
+export type OqlExpression = { readonly at: Span } & (
   | { readonly kind: 'number' | 'string'; readonly text: string }
   | { readonly kind: 'boolean'; readonly value: boolean }
   | { readonly kind: 'null' }
-  | { readonly kind: 'path'; readonly path: Path }
-  | { readonly kind: 'operator'; readonly operator: Operator; readonly operands: readonly Expression[] }
-  | { readonly kind: 'like'; readonly subject: Expression; readonly pattern: string }
-  | { readonly kind: 'in'; readonly subject: Expression; readonly among: readonly Expression[] | Query }
-  | { readonly kind: 'subquery' | 'exists'; readonly query: Query }
-  | { readonly kind: 'cast'; readonly subject: Expression; readonly type: Written; readonly sizes: readonly number[] }
-  | Call
+  | { readonly kind: 'path'; readonly path: OqlPath }
+  | { readonly kind: 'operator'; readonly operator: OqlOperator; readonly operands: readonly OqlExpression[] }
+  | { readonly kind: 'like'; readonly subject: OqlExpression; readonly pattern: string }
+  | { readonly kind: 'in'; readonly subject: OqlExpression; readonly among: readonly OqlExpression[] | OqlQuery }
+  | { readonly kind: 'subquery' | 'exists'; readonly query: OqlQuery }
+  | {
+      readonly kind: 'cast';
+      readonly subject: OqlExpression;
+      readonly type: Written;
+      readonly sizes: readonly number[];
+    }
+  | OqlCall
   | Case
 );
 
 /** `count(*)` has no arguments. */
-export interface Call {
+export interface OqlCall {
   readonly kind: 'call';
   readonly at: Span;
   readonly name: string;
   readonly distinct: boolean;
-  readonly args: readonly Expression[];
+  readonly args: readonly OqlExpression[];
 }
 
 export interface Case {
   readonly kind: 'case';
   readonly at: Span;
-  readonly branches: readonly { readonly when: Expression; readonly result: Expression }[];
-  readonly otherwise?: Expression;
+  readonly branches: readonly { readonly when: OqlExpression; readonly result: OqlExpression }[];
+  readonly otherwise?: OqlExpression;
 }
 
-export type Column =
-  | { readonly kind: 'all'; readonly at: Span; readonly of?: Path }
-  | { readonly kind: 'value'; readonly value: Expression; readonly alias?: Written };
+export type OqlColumn =
+  | { readonly kind: 'all'; readonly at: Span; readonly of?: OqlPath }
+  | { readonly kind: 'value'; readonly value: OqlExpression; readonly alias?: Written };
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full';
 
@@ -47,28 +52,28 @@ export type JoinKind = 'inner' | 'left' | 'right' | 'full';
 export interface Join {
   readonly at: Span;
   readonly kind: JoinKind;
-  readonly source: { readonly path: Path } | { readonly query: Query };
+  readonly source: { readonly path: OqlPath } | { readonly query: OqlQuery };
   readonly alias?: Written;
-  readonly on?: Expression;
+  readonly on?: OqlExpression;
 }
 
-export interface Select {
+export interface OqlSelect {
   readonly kind: 'select';
   readonly at: Span;
   readonly distinct: boolean;
-  readonly columns: readonly Column[];
+  readonly columns: readonly OqlColumn[];
   readonly from: readonly Join[];
-  readonly where?: Expression;
-  readonly groupBy: readonly Expression[];
-  readonly having?: Expression;
+  readonly where?: OqlExpression;
+  readonly groupBy: readonly OqlExpression[];
+  readonly having?: OqlExpression;
 }
 
-export interface Query {
+export interface OqlQuery {
   readonly kind: 'query';
   readonly at: Span;
   /** `all` keeps duplicates when the part is added to those before it. */
-  readonly parts: readonly { readonly body: Select | Query; readonly all: boolean }[];
-  readonly orderBy: readonly { readonly value: Expression; readonly descending: boolean }[];
+  readonly parts: readonly { readonly body: OqlSelect | OqlQuery; readonly all: boolean }[];
+  readonly orderBy: readonly { readonly value: OqlExpression; readonly descending: boolean }[];
   readonly limit?: number;
   readonly offset?: number;
 }

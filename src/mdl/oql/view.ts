@@ -2,7 +2,7 @@ import { present } from '../../common/errors.js';
 import { plural, sameName } from '../../common/text.js';
 import type { AttributeMember, Domain, Member } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
-import { type Reference, toMember } from '../model/references.js';
+import { type ModelReference, toMember } from '../model/references.js';
 import { catchProblem, Problem } from '../problems.js';
 import type { Passage, Span } from '../source.js';
 import { bindQuery } from './bind-query.js';
@@ -18,7 +18,7 @@ export interface CheckedView {
   /** At most one: binding stops at the first error, because the others may follow from it. */
   readonly errors: Problem[];
   readonly warnings: Problem[];
-  readonly references: Reference[];
+  readonly references: ModelReference[];
   /** The size and the depth both include the views that it uses. */
   readonly size: number;
   readonly depth: number;

@@ -21,7 +21,7 @@ export interface AccessChange {
 }
 
 /** One right of one role. Rights are compared by ids, so a rename changes none of them. */
-interface Holding {
+interface HeldRight {
   /** The same in both models for the same holder and right, whatever its condition. */
   readonly key: string;
   /** The normalized XPath and check. Empty if the right covers all records. */
@@ -33,7 +33,7 @@ interface Holding {
   readonly place: string;
 }
 
-function entityHoldings(domain: Domain, entity: Entity): Holding[] {
+function entityHoldings(domain: Domain, entity: Entity): HeldRight[] {
   return entity.rules.flatMap((rule) => {
     const holder = domain.model.find('module role', rule.role.text);
     if (!holder) return [];
@@ -45,7 +45,7 @@ function entityHoldings(domain: Domain, entity: Entity): Holding[] {
       write: before === after ? before : `${before} then ${after}`,
     };
     const place = `on ${entity.name.text}${printConditions(rule)}`;
-    const hold = (verb: string, member?: Holding['member']): Holding => ({
+    const hold = (verb: string, member?: HeldRight['member']): HeldRight => ({
       key: `${holder.id} ${verb} ${member?.id}`,
       condition: conditions[verb] ?? before,
       holder,
@@ -53,7 +53,7 @@ function entityHoldings(domain: Domain, entity: Entity): Holding[] {
       member,
       place,
     });
-    const having = (right: number): Holding['member'][] =>
+    const having = (right: number): HeldRight['member'][] =>
       domain.members(entity).filter(({ name }) => rightTo(rule, name) >= right);
     return [
       ...(rule.create ? [hold('create')] : []),
@@ -64,12 +64,12 @@ function entityHoldings(domain: Domain, entity: Entity): Holding[] {
   });
 }
 
-function holdingsOf(domain: Domain, element: Element | undefined): Holding[] {
+function holdingsOf(domain: Domain, element: Element | undefined): HeldRight[] {
   if (!element) return [];
   if (element.kind === 'entity') return entityHoldings(domain, element);
   const resolve = (kind: 'module role' | 'user role', names: readonly Written[]): Element[] =>
     names.flatMap(({ text }) => domain.model.find(kind, text) ?? []);
-  const membership = (role: Element): Holding => ({
+  const membership = (role: Element): HeldRight => ({
     key: role.id,
     condition: '',
     holder: element,
@@ -78,7 +78,7 @@ function holdingsOf(domain: Domain, element: Element | undefined): Holding[] {
   });
   if (element.kind === 'user role') {
     const managed = element.manageAllRoles ? [undefined] : resolve('user role', element.manageableRoles);
-    const management = (role: Element | undefined): Holding => ({
+    const management = (role: Element | undefined): HeldRight => ({
       key: 'manage',
       condition: role?.id ?? '',
       holder: element,
@@ -102,7 +102,7 @@ function holdingsOf(domain: Domain, element: Element | undefined): Holding[] {
   }));
 }
 
-function notCoveredBy(others: readonly Holding[], holdings: readonly Holding[]): Holding[] {
+function notCoveredBy(others: readonly HeldRight[], holdings: readonly HeldRight[]): HeldRight[] {
   const covered = new Set(others.map(({ key, condition }) => `${key}\n${condition}`));
   return holdings.filter(({ key, condition }) => !covered.has(`${key}\n`) && !covered.has(`${key}\n${condition}`));
 }
@@ -123,7 +123,7 @@ function describeHolder(model: Model, { kind, name }: Element): string {
   })`;
 }
 
-function describeRights(holdings: readonly Holding[]): string {
+function describeRights(holdings: readonly HeldRight[]): string {
   return [...groupBy(holdings, ({ verb }) => verb)]
     .map(([verb, own]) => {
       const members = own.flatMap(({ member }) => member?.name ?? []);
@@ -152,9 +152,9 @@ export function accessChanges(
   original?: Domain,
 ): AccessChange[] {
   const holderTexts = new Map<Element, string>();
-  const describe = (model: Model, word: string, holdings: readonly Holding[]): [string, Holding[]][] =>
+  const describe = (model: Model, word: string, holdings: readonly HeldRight[]): [string, HeldRight[]][] =>
     [...groupBy(holdings, ({ holder, place }) => `${holder.id} ${place}`).values()].flatMap((group) =>
-      group.slice(0, 1).map(({ holder, place }): [string, Holding[]] => {
+      group.slice(0, 1).map(({ holder, place }): [string, HeldRight[]] => {
         const who = cached(holderTexts, holder, () => describeHolder(model, holder));
         return [`${who} ${word} ${describeRights(group)} ${place}`, group];
       }),
@@ -169,7 +169,7 @@ export function accessChanges(
     const [old, now] = [before.model.byId(id), after.model.byId(id)];
     const [had, has] = [holdingsOf(before, old), holdingsOf(after, now)];
     const oldMembers = new Set(old?.kind === 'entity' ? before.members(old).map((member) => member.id) : []);
-    const wasThere = ({ member, holder }: Holding): boolean =>
+    const wasThere = ({ member, holder }: HeldRight): boolean =>
       holder === now || now?.kind === 'flow access' || (old !== undefined && (!member || oldMembers.has(member.id)));
     // While the values were parked, a role's name may have passed to another role, or a `*` may have been granted.
     const once = original?.model.byId(id);

@@ -9,7 +9,7 @@ export interface MemberPair {
 }
 
 /** A name that a change removes from the model. Members are written `Module.Element.Member`. */
-export interface GoneName {
+export interface RemovedName {
   readonly kind: string;
   readonly from: string;
   /** Its new name. Absent if it is dropped. */
@@ -26,8 +26,8 @@ export function pairMembers(previous: Element, next: Element): MemberPair[] {
 
 export const memberKindOf = ({ kind }: Element): string => (kind === 'entity' ? 'attribute' : 'enumeration value');
 
-export function goneNames(changes: readonly ElementChange[]): GoneName[] {
-  return changes.map(sidesOf).flatMap(([previous, next]): GoneName[] => {
+export function removedNames(changes: readonly ElementChange[]): RemovedName[] {
+  return changes.map(sidesOf).flatMap(([previous, next]): RemovedName[] => {
     if (!previous) return [];
     const own = { kind: previous.kind, from: previous.name.text, to: next?.name.text };
     const members = (next ? pairMembers(previous, next) : []).flatMap(({ before, after }) =>

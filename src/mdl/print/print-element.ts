@@ -1,5 +1,5 @@
 import { isNumeric } from '../../common/scalar.js';
-import { printFlow } from '../microflow/print-flow.js';
+import { printMicroflow } from '../microflow/print-microflow.js';
 import {
   type AssociationDefinition,
   type Attribute,
@@ -164,7 +164,7 @@ function printBody(definition: Definition, comment: string | undefined): string 
     }
     case 'microflow':
     case 'nanoflow':
-      return printFlow(definition, { comment: comment !== undefined }).replace(/;$/, '');
+      return printMicroflow(definition, { comment: comment !== undefined }).replace(/;$/, '');
     default:
       return printDocument(definition);
   }

@@ -3,7 +3,7 @@ import type { Token } from '../syntax/lexer.js';
 import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
 import { printString } from './print-xpath.js';
 
-export interface Layout {
+export interface PassageLayout {
   /** Keeps the line breaks, and indents each line by its bracket depth. Otherwise the output is one line. */
   readonly lines?: boolean;
   /** How far its first line is indented. */
@@ -27,14 +27,14 @@ function standsAsName(tokens: readonly Token[], index: number): boolean {
   return /^[,)\]]$/.test(after) && !CLOSING_WORDS.test(tokens[index]?.key ?? '');
 }
 
-function printToken(tokens: readonly Token[], index: number, { keywords }: Layout): string {
+function printToken(tokens: readonly Token[], index: number, { keywords }: PassageLayout): string {
   const token = tokens[index] as Token;
   if (token.kind === 'string') return printString(token.text);
   return keywords?.has(token.key) && !standsAsName(tokens, index) ? token.key : spelling(token);
 }
 
 /** Prints a passage in mdl 1, without comments and with normalized spacing. */
-export function printPassage(passage: Passage, layout: Layout = {}): string {
+export function printPassage(passage: Passage, layout: PassageLayout = {}): string {
   const tokens = tokensOf(passage);
   /** The indentation of each line on which a bracket is still open. */
   const open: number[] = [];

@@ -1,10 +1,10 @@
-import { memberFunction, type Step, type Term, type VariablePath, type XPath } from '../model/xpath.js';
+import { memberFunction, type VariablePath, type XPath, type XPathStep, type XPathTerm } from '../model/xpath.js';
 
 export const printString = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 const KEYWORDS = /^(and|or|not|true|false|empty|null)$/i;
 
-function printStep({ name, reversed, predicate }: Step): string {
+function printStep({ name, reversed, predicate }: XPathStep): string {
   const text = KEYWORDS.test(name.text) ? `"${name.text}"` : name.text;
   return `${text}${reversed ? '[reversed()]' : ''}${predicate ? printXPath(predicate) : ''}`;
 }
@@ -12,16 +12,17 @@ function printStep({ name, reversed, predicate }: Step): string {
 export const printVariable = ({ name, steps }: VariablePath): string =>
   `$${[name, ...steps].map(({ text }) => text).join('/')}`;
 
-const isSum = (term: Term): boolean => term.kind === 'arithmetic' && (term.operator === '+' || term.operator === '-');
+const isSum = (term: XPathTerm): boolean =>
+  term.kind === 'arithmetic' && (term.operator === '+' || term.operator === '-');
 
-function printArithmetic(term: Extract<Term, { kind: 'arithmetic' }>): string {
-  const side = (one: Term, enclosed: boolean): string => (enclosed ? `(${printTerm(one)})` : printTerm(one));
+function printArithmetic(term: Extract<XPathTerm, { kind: 'arithmetic' }>): string {
+  const side = (one: XPathTerm, enclosed: boolean): string => (enclosed ? `(${printTerm(one)})` : printTerm(one));
   const { left, operator, right } = term;
   const encloseRight = isSum(term) ? isSum(right) : right.kind === 'arithmetic';
   return `${side(left, !isSum(term) && isSum(left))} ${operator} ${side(right, encloseRight)}`;
 }
 
-export function printTerm(term: Term): string {
+export function printTerm(term: XPathTerm): string {
   switch (term.kind) {
     case 'path':
       return term.steps.map(printStep).join('/');

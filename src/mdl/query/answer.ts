@@ -10,7 +10,7 @@ import { unknownName } from '../problems.js';
 import { previewRename } from '../rename/rename.js';
 import type { Passage, Span } from '../source.js';
 import { tokensOf } from '../syntax/passage.js';
-import type { Query, Subject, Trace } from '../syntax/statements.js';
+import type { QueryStatement, QuerySubject, TraceQuery } from '../syntax/statements.js';
 import { CATALOG, type CatalogTable, requireTable } from './catalog.js';
 import { asScript, describeWidgets, printModule } from './describe.js';
 import { accessRows, showRows } from './show.js';
@@ -32,7 +32,7 @@ export interface Engines {
 
 const OUTSIDE_MODULES = ['module', 'user role', 'navigation', 'fragment', 'flow access'] as const;
 
-function requireSubject({ model }: Domain, { target, name }: Subject): Element {
+function requireSubject({ model }: Domain, { target, name }: QuerySubject): Element {
   const external = target === 'entity' && model.find('external entity', name.text);
   if (target) return external || model.require(target, name);
   const element = model.named(name.text) ?? OUTSIDE_MODULES.map((kind) => model.find(kind, name.text)).find(Boolean);
@@ -40,7 +40,7 @@ function requireSubject({ model }: Domain, { target, name }: Subject): Element {
   throw unknownName('name', name, () => [...model.elements()].map((one) => one.name.text));
 }
 
-function trace(domain: Domain, query: Trace): TableRow[] {
+function trace(domain: Domain, query: TraceQuery): TableRow[] {
   const { text, at } = query.name;
   const [module, bare, member] = text.split('.');
   if (member === undefined) return traceRows(domain, query, requireSubject(domain, query));
@@ -64,7 +64,7 @@ function catalogQuery(sql: Passage): CatalogQuery {
   return { sql: printPassage(sql), tables: [...new Set(names.map(requireTable))], at: sql.at };
 }
 
-type Answerable = Exclude<Query, { kind: 'refresh' | 'skipped' }>;
+type Answerable = Exclude<QueryStatement, { kind: 'refresh' | 'skipped' }>;
 
 function rowsOf(
   domain: Domain,

@@ -1,6 +1,6 @@
 import { sameName } from '../../common/text.js';
 import { isUntouched } from '../built-ins.js';
-import { printFlowType } from '../microflow/print-expression.js';
+import { printWrittenType } from '../microflow/print-expression.js';
 import { type Activity, activitiesOf } from '../microflow/tree.js';
 import type { Domain } from '../model/domain.js';
 import {
@@ -25,7 +25,7 @@ import { unknownName } from '../problems.js';
 import type { Written } from '../source.js';
 import { passageOf, tokensOf } from '../syntax/passage.js';
 import { stepsIn } from '../workflows/tree.js';
-import { graphOf } from './trace.js';
+import { usageGraph } from './trace.js';
 
 export type CatalogValue = string | number | boolean | null | undefined;
 
@@ -70,7 +70,7 @@ function waysAdded(activity: Activity): number {
 }
 
 const SIGNATURE: Columns<Element<'microflow' | 'nanoflow' | 'java action' | 'javascript action'>> = {
-  ReturnType: ({ returns }) => (returns ? printFlowType(returns) : 'Void'),
+  ReturnType: ({ returns }) => (returns ? printWrittenType(returns) : 'Void'),
   ParameterCount: ({ parameters }) => parameters.length,
 };
 
@@ -226,7 +226,7 @@ export const CATALOG: readonly CatalogTable[] = [
     ModuleName: ({ element }) => moduleOf(element),
     WriteCheck: ({ check }) => check,
   }),
-  table('refs', (domain) => graphOf(domain).uses.filter(({ source }) => !isUntouched(source)), {
+  table('refs', (domain) => usageGraph(domain).uses.filter(({ source }) => !isUntouched(source)), {
     SourceType: ({ source }) => typeName(source.kind),
     SourceName: ({ source }) => source.name.text,
     TargetType: ({ kind }) => typeName(kind),

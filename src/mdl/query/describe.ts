@@ -7,7 +7,7 @@ import { plainValue, requireWidget } from '../pages/find-widgets.js';
 import { printView } from '../pages/print-page.js';
 import { propertyOf, widgetsIn } from '../pages/tree.js';
 import { HEADER, printDefinition, printRest } from '../print/print-element.js';
-import type { Query } from '../syntax/statements.js';
+import type { QueryStatement } from '../syntax/statements.js';
 
 export const asScript = (statements: readonly string[]): Answer => ({ mdl: `${HEADER}\n${statements.join('\n\n')}\n` });
 
@@ -33,7 +33,10 @@ export function printModule(domain: Domain, module: Element): string[] {
   return [...[module, ...contents].map(printDefinition), ...rest.filter(Boolean)];
 }
 
-export function describeWidgets({ model }: Domain, query: Extract<Query, { kind: 'describe-widgets' }>): Answer {
+export function describeWidgets(
+  { model }: Domain,
+  query: Extract<QueryStatement, { kind: 'describe-widgets' }>,
+): Answer {
   const view = model.require(query.target, query.name);
   const widget = query.widget && requireWidget(view, query.widget);
   if (!query.stylingOnly) {

@@ -3,7 +3,7 @@ import { VERSION } from '../../common/package.js';
 import type { TableRow } from '../../common/results.js';
 import { compareText, plural } from '../../common/text.js';
 import { isUntouched } from '../built-ins.js';
-import { printFlowType } from '../microflow/print-expression.js';
+import { printWrittenType } from '../microflow/print-expression.js';
 import { activitiesOf } from '../microflow/tree.js';
 import type { Domain } from '../model/domain.js';
 import {
@@ -92,7 +92,7 @@ export function summarize(model: Model): string {
 export const printParameters = ({
   parameters,
 }: Element<'microflow' | 'nanoflow' | 'java action' | 'javascript action'>): string =>
-  parameters.map(({ name, type }) => `${name.text}: ${printFlowType(type)}`).join(', ');
+  parameters.map(({ name, type }) => `${name.text}: ${printWrittenType(type)}`).join(', ');
 
 /** Returns the columns of a listing that are specific to the element's kind. */
 function detailsOf(domain: Domain, element: Element): TableRow {
@@ -141,7 +141,7 @@ function detailsOf(domain: Domain, element: Element): TableRow {
   const signature = {
     Folder,
     Parameters: printParameters(element),
-    Returns: element.returns ? printFlowType(element.returns) : null,
+    Returns: element.returns ? printWrittenType(element.returns) : null,
   };
   return isKeptAsText(element) ? signature : { ...signature, Activities: activitiesOf(element.body).length };
 }

@@ -1,11 +1,11 @@
 import type { TableRow } from '../../common/results.js';
 import { isUntouched } from '../built-ins.js';
-import { printFlowType } from '../microflow/print-expression.js';
+import { printWrittenType } from '../microflow/print-expression.js';
 import type { Domain, Member } from '../model/domain.js';
 import { type Element, moduleOf } from '../model/elements.js';
 import { printType } from '../print/print-element.js';
 import { joinNames } from '../print/print-parts.js';
-import type { Query } from '../syntax/statements.js';
+import type { QueryStatement } from '../syntax/statements.js';
 import { asOneTable, moduleRows, printParameters } from './show.js';
 
 const DOCUMENTS = ['microflow', 'nanoflow', 'java action', 'page', 'snippet', 'workflow'] as const;
@@ -21,13 +21,13 @@ function outlineOf(element: Element, withTypes: boolean): string | null {
   if (element.kind === 'constant') return printType(element.type);
   if (!('parameters' in element)) return null;
   const parameters = withTypes ? printParameters(element) : joinNames(element.parameters.map(({ name }) => name));
-  return `(${parameters})${element.returns ? ` returns ${printFlowType(element.returns)}` : ''}`;
+  return `(${parameters})${element.returns ? ` returns ${printWrittenType(element.returns)}` : ''}`;
 }
 
 /** Depth 1 is the modules, 2 adds what they hold, and 3 the types. */
 export function structureRows(
   domain: Domain,
-  { depth, module, all }: Extract<Query, { kind: 'show-structure' }>,
+  { depth, module, all }: Extract<QueryStatement, { kind: 'show-structure' }>,
 ): TableRow[] {
   const { model } = domain;
   const within = module && model.require('module', module).name.text;

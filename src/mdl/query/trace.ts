@@ -3,34 +3,34 @@ import type { TableRow } from '../../common/results.js';
 import { compareText } from '../../common/text.js';
 import type { Domain } from '../model/domain.js';
 import { type Element, moduleOf } from '../model/elements.js';
-import type { Reference } from '../model/references.js';
+import type { ModelReference } from '../model/references.js';
 import { referencesOf } from '../references/references-of.js';
-import type { Trace } from '../syntax/statements.js';
+import type { TraceQuery } from '../syntax/statements.js';
 
 /**
  * One kind of use of one name by one element. `target` is the named element, or the one that holds the named member.
  */
-export interface Use extends Pick<Reference, 'kind' | 'name' | 'use'> {
+export interface ElementUse extends Pick<ModelReference, 'kind' | 'name' | 'use'> {
   readonly source: Element;
   readonly target: Element;
 }
 
 interface Graph {
-  readonly uses: Use[];
-  readonly from: Map<Element, Use[]>;
-  readonly to: Map<Element, Use[]>;
+  readonly uses: ElementUse[];
+  readonly from: Map<Element, ElementUse[]>;
+  readonly to: Map<Element, ElementUse[]>;
 }
 
 const RUNNABLE = new Set(['microflow', 'nanoflow', 'java action', 'javascript action', 'workflow']);
 const graphs = new WeakMap<Domain, Graph>();
 
-function targetOf({ model }: Domain, { kind, name }: Reference): Element | undefined {
+function targetOf({ model }: Domain, { kind, name }: ModelReference): Element | undefined {
   if (kind === 'flow') return undefined;
   if (kind !== 'attribute' && kind !== 'enumeration value') return model.find(kind, name);
   return model.find(kind === 'attribute' ? 'entity' : 'enumeration', name.slice(0, name.lastIndexOf('.')));
 }
 
-export function graphOf(domain: Domain): Graph {
+export function usageGraph(domain: Domain): Graph {
   const known = graphs.get(domain);
   if (known) return known;
   const graph: Graph = { uses: [], from: new Map(), to: new Map() };
@@ -51,12 +51,12 @@ export function graphOf(domain: Domain): Graph {
 
 /** Breadth first, so each element is met at its least depth, and a cycle ends. */
 function walk(
-  first: readonly Use[],
-  onward: (use: Use) => readonly Use[],
+  first: readonly ElementUse[],
+  onward: (use: ElementUse) => readonly ElementUse[],
   end: 'source' | 'target',
   most: number,
-): [Use, number][] {
-  const found: [Use, number][] = [];
+): [ElementUse, number][] {
+  const found: [ElementUse, number][] = [];
   const seen = new Set<Element>();
   for (let [uses, depth] = [first, 1]; uses.length > 0 && depth <= most; depth++) {
     const fresh = uses.filter((use) => !seen.has(use[end]));
@@ -67,10 +67,10 @@ function walk(
 }
 
 /** `member` narrows the first step to the uses of one attribute or value. */
-export function traceRows(domain: Domain, { trace, depth }: Trace, element: Element, member?: string): TableRow[] {
-  const { from, to } = graphOf(domain);
+export function traceRows(domain: Domain, { trace, depth }: TraceQuery, element: Element, member?: string): TableRow[] {
+  const { from, to } = usageGraph(domain);
   const callsOnly = trace === 'callers' || trace === 'callees';
-  const isWanted = (use: Use): boolean => trace !== 'callees' || RUNNABLE.has(use.kind);
+  const isWanted = (use: ElementUse): boolean => trace !== 'callees' || RUNNABLE.has(use.kind);
   const most = depth ?? (trace === 'impact' ? Infinity : trace === 'context' ? 2 : 1);
   const subjects =
     element.kind === 'module'
@@ -83,7 +83,7 @@ export function traceRows(domain: Domain, { trace, depth }: Trace, element: Elem
       .flatMap((one) => to.get(one) ?? [])
       .filter((use) => !inside.has(use.source) && (!member || use.name === member));
     // Do not continue through an entity: a change to its rule or handler does not affect the elements that use it.
-    const onward = ({ source }: Use): readonly Use[] =>
+    const onward = ({ source }: ElementUse): readonly ElementUse[] =>
       source.kind === 'entity' && !source.oql ? [] : (to.get(source) ?? []);
     return walk(first, onward, 'source', most).map(([{ source, use, name }, Depth]) => ({
       Kind: source.kind,
@@ -94,7 +94,7 @@ export function traceRows(domain: Domain, { trace, depth }: Trace, element: Elem
     }));
   };
   const used = (): TableRow[] => {
-    const usesOf = (one: Element): Use[] =>
+    const usesOf = (one: Element): ElementUse[] =>
       (from.get(one) ?? []).filter((use) => isWanted(use) && !inside.has(use.target));
     return walk(subjects.flatMap(usesOf), ({ target }) => usesOf(target), 'target', most).map(
       ([{ kind, name, use, source }, Depth]) => ({ Kind: kind, Name: name, Use: use, By: source.name.text, Depth }),

@@ -20,7 +20,7 @@ export function mentionFinder(names: Iterable<string>): (element: Element) => st
 }
 
 /** Lists the names through which a document can reach a record of the entity, and so its members. */
-export function waysTo(domain: Domain, entity: Entity): string[] {
+export function namesLeadingTo(domain: Domain, entity: Entity): string[] {
   const { model } = domain;
   const kin = [...domain.lineage(entity), ...domain.family(entity)].map(({ name }) => name.text);
   const keys = new Set(kin.map((name) => name.toLowerCase()));

@@ -10,7 +10,7 @@ import {
   type Entity,
   rolesOf,
 } from '../model/elements.js';
-import { type Reference, toElement, toMember, toValue } from '../model/references.js';
+import { type ModelReference, toElement, toMember, toValue } from '../model/references.js';
 import { xpathsOf } from '../model/rules.js';
 import { xpathReferences } from '../model/xpath-references.js';
 import { checkView } from '../oql/view.js';
@@ -18,17 +18,17 @@ import type { Written } from '../source.js';
 import { Scanner } from './scan.js';
 import { scanDocument } from './scan-documents.js';
 
-function named({ model }: Domain, kind: ElementKind, written: Written | undefined, use: string): Reference[] {
+function named({ model }: Domain, kind: ElementKind, written: Written | undefined, use: string): ModelReference[] {
   const element = written && model.find(kind, written.text);
   return written && element ? [toElement(element, written, use)] : [];
 }
 
-function memberNamed(domain: Domain, entity: Entity, written: Written, use: string): Reference[] {
+function memberNamed(domain: Domain, entity: Entity, written: Written, use: string): ModelReference[] {
   const member = domain.member(entity, written.text);
   return member ? [toMember(member, written, use)] : [];
 }
 
-function ofType(domain: Domain, { type, defaultValue }: Pick<Attribute, 'type' | 'defaultValue'>): Reference[] {
+function ofType(domain: Domain, { type, defaultValue }: Pick<Attribute, 'type' | 'defaultValue'>): ModelReference[] {
   const enumeration = type.name === 'Enumeration' && domain.model.find('enumeration', type.enumeration.text);
   if (!enumeration) return [];
   const value = defaultValue && enumeration.values.find(({ name }) => sameName(name.text, defaultValue.text));
@@ -38,7 +38,7 @@ function ofType(domain: Domain, { type, defaultValue }: Pick<Attribute, 'type' |
   ];
 }
 
-export function ruleReferences(domain: Domain, entity: Entity, rule: AccessRule): Reference[] {
+export function ruleReferences(domain: Domain, entity: Entity, rule: AccessRule): ModelReference[] {
   const { role, members } = rule;
   return [
     ...named(domain, 'module role', role, 'grant'),
@@ -47,7 +47,7 @@ export function ruleReferences(domain: Domain, entity: Entity, rule: AccessRule)
   ];
 }
 
-function ofEntity(domain: Domain, entity: Entity): Reference[] {
+function ofEntity(domain: Domain, entity: Entity): ModelReference[] {
   return [
     ...named(domain, 'entity', entity.generalization, 'generalize'),
     ...entity.attributes.flatMap((one) => [
@@ -62,9 +62,9 @@ function ofEntity(domain: Domain, entity: Entity): Reference[] {
 }
 
 /** Finds the references that a microflow's binder skips: mappings, queues, services and flows. */
-function beyondTheRuntime(domain: Domain, { body }: FlowDefinition): Reference[] {
+function unboundReferences(domain: Domain, { body }: FlowDefinition): ModelReference[] {
   const scanner = new Scanner(domain);
-  const listed = activitiesOf(body).flatMap((activity): Reference[] => {
+  const listed = activitiesOf(body).flatMap((activity): ModelReference[] => {
     if (activity.kind === 'other') scanner.scan(activity.passage, { use: 'uses' });
     if (activity.kind === 'rest') {
       const { body: sent, returns } = activity;
@@ -84,7 +84,7 @@ function beyondTheRuntime(domain: Domain, { body }: FlowDefinition): Reference[]
   return [...listed, ...scanner.references];
 }
 
-function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
+function ofDefinition(element: Element, domain: Domain): readonly ModelReference[] {
   switch (element.kind) {
     case 'entity':
       return ofEntity(domain, element);
@@ -106,7 +106,7 @@ function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
       return named(domain, 'user role', element.guestRole, 'role');
     case 'microflow':
     case 'nanoflow':
-      return [...bindFlow(domain, element).references, ...beyondTheRuntime(domain, element)];
+      return [...bindFlow(domain, element).references, ...unboundReferences(domain, element)];
     case 'settings':
       return [
         ...named(domain, 'microflow', element.afterStartup, 'after_startup'),
@@ -118,7 +118,7 @@ function ofDefinition(element: Element, domain: Domain): readonly Reference[] {
 }
 
 /** Lists an element's references to things in the model. It never throws, even for an invalid model. */
-export function referencesOf(element: Element, domain: Domain): Reference[] {
+export function referencesOf(element: Element, domain: Domain): ModelReference[] {
   return [
     ...ofDefinition(element, domain),
     ...rolesOf(element).flatMap((role) => named(domain, 'module role', role, 'grant')),

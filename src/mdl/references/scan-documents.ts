@@ -5,7 +5,7 @@ import { type Holder, type Property, propertyOf, type ViewDefinition, type Widge
 import type { Passage } from '../source.js';
 import { cursorOver, itemsOf, passageSince, takePassage, tokensOf } from '../syntax/passage.js';
 import { clauseOf, stepsIn, type WorkflowDefinition } from '../workflows/tree.js';
-import { Scanner, type Scope } from './scan.js';
+import { Scanner, type ScanScope } from './scan.js';
 
 type Variables = Map<string, Entity | undefined>;
 
@@ -27,7 +27,7 @@ const USE_BY_KEY = new Map([
   ['onchange', 'action'],
 ]);
 
-function scopeOf({ key }: Property, entity: Entity | undefined, variables: Variables): Scope {
+function scopeOf({ key }: Property, entity: Entity | undefined, variables: Variables): ScanScope {
   const name = key.text.toLowerCase();
   return {
     use: USE_BY_KEY.get(name) ?? name,
@@ -112,7 +112,7 @@ function scanWorkflow(scanner: Scanner, domain: Domain, workflow: WorkflowDefini
 }
 
 /** For each kind of stored-only document, the positions at which a name is a member of the last named entity. */
-const MEMBER_PLACES: Partial<Record<ElementKind, Scope['isMember']>> = {
+const MEMBER_PLACES: Partial<Record<ElementKind, ScanScope['isMember']>> = {
   'import mapping': (_, after) => after?.key === '=',
   'export mapping': (before) => before?.key === '=',
   'database connection': (before) => before?.key === 'as',
@@ -135,7 +135,7 @@ function scanNavigation(scanner: Scanner, body: Passage): void {
 }
 
 /** The names in a document that is stored and not run. */
-export function scanDocument(domain: Domain, element: Element): Pick<Scanner, 'references' | 'strays'> {
+export function scanDocument(domain: Domain, element: Element): Pick<Scanner, 'references' | 'unresolved'> {
   const scanner = new Scanner(domain);
   if ('children' in element) scanView(scanner, element);
   else if (element.kind === 'workflow') scanWorkflow(scanner, domain, element);

@@ -1,22 +1,22 @@
 import { sameName } from '../../common/text.js';
-import type { FlowType } from '../microflow/tree.js';
+import type { WrittenType } from '../microflow/tree.js';
 import { type Domain, type Member, USER_ENTITY } from '../model/domain.js';
 import type { Element, ElementKind, Entity } from '../model/elements.js';
-import { type Reference, toElement, toMember, toValue } from '../model/references.js';
+import { type ModelReference, toElement, toMember, toValue } from '../model/references.js';
 import { wordSet } from '../print/print-passage.js';
 import type { Passage, Written } from '../source.js';
 import type { Token } from '../syntax/lexer.js';
 import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
 
 /** A name that could not be resolved. Unless `certain` is set, it may not be meant as a name at all. */
-export interface Stray {
+export interface UnresolvedName {
   readonly name: Written;
   readonly kind?: ElementKind;
   readonly of?: Entity;
   readonly certain: boolean;
 }
 
-export interface Scope {
+export interface ScanScope {
   readonly use: string;
   /** The entity that bare names and `$currentObject` refer to. */
   readonly entity?: Entity;
@@ -83,20 +83,20 @@ interface Reach {
 
 /** Finds the names in text that we do not fully parse: property values, clauses and whole stored-only documents. */
 export class Scanner {
-  readonly references: Reference[] = [];
-  readonly strays: Stray[] = [];
+  readonly references: ModelReference[] = [];
+  readonly unresolved: UnresolvedName[] = [];
   readonly #domain: Domain;
 
   constructor(domain: Domain) {
     this.#domain = domain;
   }
 
-  #entityOf(type: FlowType | undefined): Entity | undefined {
+  #entityOf(type: WrittenType | undefined): Entity | undefined {
     return type && 'name' in type ? this.#domain.model.find('entity', type.name.text) : undefined;
   }
 
   /** Scans a passage. Returns the entity that its first path leads to, which is the entity of a data source. */
-  scan(passage: Passage, scope: Scope): Entity | undefined {
+  scan(passage: Passage, scope: ScanScope): Entity | undefined {
     const tokens = tokensOf(passage);
     const outer: Level[] = [];
     let level: Level = { entity: scope.entity, inXPath: false };
@@ -130,7 +130,7 @@ export class Scanner {
   }
 
   /** Scans a path. Returns where it leads, if its start is known, and the index of the token after it. */
-  #path(tokens: readonly Token[], start: number, level: Level, scope: Scope): [Reach | undefined, number] {
+  #path(tokens: readonly Token[], start: number, level: Level, scope: ScanScope): [Reach | undefined, number] {
     let index = start;
     const takeName = (): Written => {
       const { at } = tokens[index] as Token;
@@ -163,18 +163,18 @@ export class Scanner {
     return [reach, index];
   }
 
-  #variable(name: string, { entity, variables }: Scope): Entity | undefined {
+  #variable(name: string, { entity, variables }: ScanScope): Entity | undefined {
     if (name === '$currentuser') return this.#domain.builtIn(USER_ENTITY);
     return name === '$currentobject' ? entity : variables?.get(name);
   }
 
-  #member(name: Written, of: Entity | undefined, { use, certain = false }: Scope): Reach | undefined {
+  #member(name: Written, of: Entity | undefined, { use, certain = false }: ScanScope): Reach | undefined {
     if (!of || sameName(name.text, 'id')) return undefined;
     const own = this.#domain.member(of, name.text);
     const member =
       own ?? this.#domain.model.associations('to', of.name.text).flatMap((one) => this.#incoming(one, name))[0];
     if (!member) {
-      this.strays.push({ name, of, certain: certain && this.#domain.hasWholeLineage(of) });
+      this.unresolved.push({ name, of, certain: certain && this.#domain.hasWholeLineage(of) });
       return undefined;
     }
     this.references.push(toMember(member, name, use));
@@ -188,14 +188,14 @@ export class Scanner {
     return member ? [member] : [];
   }
 
-  #qualified(name: Written, from: Entity | undefined, scope: Scope, before?: Token): Reach | undefined {
+  #qualified(name: Written, from: Entity | undefined, scope: ScanScope, before?: Token): Reach | undefined {
     const { model } = this.#domain;
     if (/^System\.(owner|changedBy)$/i.test(name.text)) return this.#member(name, from, scope);
     const [module, bare, member] = name.text.split('.');
     const [kind = scope.kind, use = scope.use] = LEADS.get(before?.key ?? '') ?? [];
     const element = (kind && model.find(kind, `${module}.${bare}`)) ?? model.named(`${module}.${bare}`);
     if (!element) {
-      this.strays.push({ name: { text: `${module}.${bare}`, at: name.at }, kind, certain: true });
+      this.unresolved.push({ name: { text: `${module}.${bare}`, at: name.at }, kind, certain: true });
       return undefined;
     }
     this.references.push(toElement(element, name, use));
@@ -215,19 +215,25 @@ export class Scanner {
     };
   }
 
-  #value(enumeration: Element<'enumeration'>, text: string, written: Written, { use }: Scope, certain: boolean): void {
+  #value(
+    enumeration: Element<'enumeration'>,
+    text: string,
+    written: Written,
+    { use }: ScanScope,
+    certain: boolean,
+  ): void {
     const value = enumeration.values.find(({ name }) => sameName(name.text, text));
     if (value) this.references.push(toValue(enumeration, value.name.text, written, use));
-    else this.strays.push({ name: written, certain });
+    else this.unresolved.push({ name: written, certain });
   }
 
-  #userRole(text: string, written: Written, { use }: Scope): void {
+  #userRole(text: string, written: Written, { use }: ScanScope): void {
     const role = this.#domain.model.find('user role', text);
     if (role) this.references.push(toElement(role, written, use));
-    else this.strays.push({ name: { text, at: written.at }, kind: 'user role', certain: false });
+    else this.unresolved.push({ name: { text, at: written.at }, kind: 'user role', certain: false });
   }
 
-  #string(token: Token, comparedWith: Member | undefined, scope: Scope): void {
+  #string(token: Token, comparedWith: Member | undefined, scope: ScanScope): void {
     const role = /^\[%UserRole_(\w+)%\]$/i.exec(token.text)?.[1];
     const type = comparedWith?.kind === 'attribute' ? comparedWith.definition.type : undefined;
     const enumeration = type?.name === 'Enumeration' && this.#domain.model.find('enumeration', type.enumeration.text);

@@ -4,11 +4,11 @@ import type { Domain } from '../model/domain.js';
 import { bareName, type Element, memberNames, moduleOf } from '../model/elements.js';
 import { checkView } from '../oql/view.js';
 import { Problem, unknownName } from '../problems.js';
-import { mentionFinder, waysTo } from '../references/mentions.js';
+import { mentionFinder, namesLeadingTo } from '../references/mentions.js';
 import { unknownAttribute } from '../script/alter-entity.js';
-import type { Draft, PutOutcome } from '../script/draft.js';
+import type { PendingModel, PutOutcome } from '../script/pending-model.js';
 import type { Span, Written } from '../source.js';
-import type { MemberRename, Rename } from '../syntax/statements.js';
+import type { MemberRename, RenameStatement } from '../syntax/statements.js';
 import { elementRespelling, memberRespelling, moduleRespelling, type Respelling, respelled } from './respell.js';
 
 /** Returns the rewritten elements. Only those whose text has a name from each list are examined. */
@@ -44,46 +44,46 @@ function newNameOf({ model }: Domain, element: Element, to: Written): string {
 }
 
 /** What `rename … dry run` lists. */
-export function previewRename(domain: Domain, { target, name, to }: Rename): Element[] {
+export function previewRename(domain: Domain, { target, name, to }: RenameStatement): Element[] {
   const element = domain.model.require(target, name);
   return usersAfterRename(domain, element, newNameOf(domain, element, to), to.at);
 }
 
-function setName(draft: Draft, id: string, text: string, at: Span): void {
-  const element = draft.model.byId(id);
+function setName(pending: PendingModel, id: string, text: string, at: Span): void {
+  const element = pending.model.byId(id);
   if (!element) return;
   if (!sameName(bareName(element.name.text), bareName(text)) || element.kind === 'module role') {
-    draft.noteRemoval(element.name.text, at);
+    pending.noteRemoval(element.name.text, at);
   }
   const renamed = { ...element, name: { text, at } };
-  draft.store(renamed, at);
-  draft.runWaiting(renamed);
+  pending.store(renamed, at);
+  pending.runWaiting(renamed);
 }
 
 /** An association's name is also a member's name, so old rules must not grant rights under the new name. */
-function freeAssociationName(draft: Draft, { name, from }: Element<'association'>, to: Written): void {
-  const holder = draft.model.find('entity', from.text);
+function freeAssociationName(pending: PendingModel, { name, from }: Element<'association'>, to: Written): void {
+  const holder = pending.model.find('entity', from.text);
   if (!holder || sameName(bareName(name.text), bareName(to.text))) return;
-  refuseTakenMember(draft.domain, holder, { text: bareName(to.text), at: to.at });
-  draft.freeMemberName(holder, bareName(to.text), to.at);
+  refuseTakenMember(pending.domain, holder, { text: bareName(to.text), at: to.at });
+  pending.freeMemberName(holder, bareName(to.text), to.at);
 }
 
 /** The element keeps its id, and so its records and its rights. Returns its new name. */
-export function renameElement(draft: Draft, element: Element, to: Written): string {
+export function renameElement(pending: PendingModel, element: Element, to: Written): string {
   const { at } = to;
-  const text = draft.nameInModule({ kind: element.kind, name: { text: newNameOf(draft.domain, element, to), at } });
+  const text = pending.nameInModule({ kind: element.kind, name: { text: newNameOf(pending.domain, element, to), at } });
   if (text === element.name.text) return text;
-  if (element.kind === 'association') freeAssociationName(draft, element, to);
-  for (const user of usersAfterRename(draft.domain, element, text, at)) draft.store(user, at);
+  if (element.kind === 'association') freeAssociationName(pending, element, to);
+  for (const user of usersAfterRename(pending.domain, element, text, at)) pending.store(user, at);
   const contents =
-    element.kind === 'module' ? [...draft.model.elements()].filter((one) => moduleOf(one) === element.name.text) : [];
-  setName(draft, element.id, text, at);
-  for (const { id, name } of contents) setName(draft, id, `${text}.${bareName(name.text)}`, at);
+    element.kind === 'module' ? [...pending.model.elements()].filter((one) => moduleOf(one) === element.name.text) : [];
+  setName(pending, element.id, text, at);
+  for (const { id, name } of contents) setName(pending, id, `${text}.${bareName(name.text)}`, at);
   // An association lives in the module of the entity that holds it.
   const [from, into] = [element.name.text, text].map((name) => name.slice(0, name.indexOf('.')));
-  const held = element.kind === 'entity' && from !== into ? draft.model.associations('from', text) : [];
+  const held = element.kind === 'entity' && from !== into ? pending.model.associations('from', text) : [];
   for (const { name } of held.filter((one) => moduleOf(one) === from)) {
-    renameElement(draft, draft.model.require('association', name), { text: `${into}.${bareName(name.text)}`, at });
+    renameElement(pending, pending.model.require('association', name), { text: `${into}.${bareName(name.text)}`, at });
   }
   return text;
 }
@@ -123,7 +123,7 @@ function refuseCaptures(domain: Domain, holder: Written, to: Written, before: Re
 
 /** The member keeps its id, and so its values and the rights to it. */
 export function renameMember(
-  draft: Draft,
+  pending: PendingModel,
   holder: Element<'entity' | 'enumeration'>,
   { name, to }: MemberRename,
   at: Span,
@@ -138,28 +138,28 @@ export function renameMember(
   }
   if (old === to.text) return 'Unchanged';
   if (!sameName(old, to.text)) {
-    refuseTakenMember(draft.domain, holder, to);
-    if (holder.kind === 'entity') draft.freeMemberName(holder, to.text, at);
-    draft.noteRemoval(old, at);
+    refuseTakenMember(pending.domain, holder, to);
+    if (holder.kind === 'entity') pending.freeMemberName(holder, to.text, at);
+    pending.noteRemoval(old, at);
   }
-  const held = draft.model.require(holder.kind, holder.name);
-  const reads = readsByView(draft.domain, held.name, old, to.text);
-  const ways = held.kind === 'entity' ? [waysTo(draft.domain, held)] : [];
-  for (const user of rewriteUsers(draft.domain, memberRespelling(held, old, to.text), at, ...ways, [old]))
-    draft.store(user, at);
+  const held = pending.model.require(holder.kind, holder.name);
+  const reads = readsByView(pending.domain, held.name, old, to.text);
+  const ways = held.kind === 'entity' ? [namesLeadingTo(pending.domain, held)] : [];
+  for (const user of rewriteUsers(pending.domain, memberRespelling(held, old, to.text), at, ...ways, [old]))
+    pending.store(user, at);
 
-  const current = draft.model.require(holder.kind, holder.name);
+  const current = pending.model.require(holder.kind, holder.name);
   const rename = <M extends { name: Written }>(member: M): M =>
     member.name.text === old ? { ...member, name: to } : member;
   const memberIds = new Map(
     [...current.memberIds].map(([key, id]) => [sameName(key, old) ? to.text.toLowerCase() : key, id]),
   );
-  draft.store(
+  pending.store(
     current.kind === 'entity'
       ? { ...current, memberIds, attributes: current.attributes.map(rename) }
       : { ...current, memberIds, values: current.values.map(rename) },
     at,
   );
-  if (reads.size > 0) refuseCaptures(draft.domain, held.name, to, reads);
+  if (reads.size > 0) refuseCaptures(pending.domain, held.name, to, reads);
   return 'Modified';
 }

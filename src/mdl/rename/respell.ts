@@ -3,7 +3,7 @@ import { InvalidDocument, readDefinitions } from '../documents.js';
 import type { Domain } from '../model/domain.js';
 import type { AccessRule, Element, Entity } from '../model/elements.js';
 import { isOnlyStored } from '../model/kinds.js';
-import type { Reference } from '../model/references.js';
+import type { ModelReference } from '../model/references.js';
 import { printDefinition, printElement } from '../print/print-element.js';
 import { wordSet } from '../print/print-passage.js';
 import { bareKey, Problem } from '../problems.js';
@@ -12,7 +12,7 @@ import { scanDocument } from '../references/scan-documents.js';
 import { Source, type Span } from '../source.js';
 
 /** Returns the new segments of a name, or undefined if it stays as it is. */
-export type Respelling = (reference: Reference, segments: readonly string[]) => readonly string[] | undefined;
+export type Respelling = (reference: ModelReference, segments: readonly string[]) => readonly string[] | undefined;
 
 const NAME = /(['@]*(?:\[%UserRole_)?)((?:"[^"\n]*"|`[^`\n]*`|\w+)(?:\.(?:"[^"\n]*"|`[^`\n]*`|\w+))*)/iy;
 /** These words must be quoted as bare names, or they would be read as keywords of an expression or a query. */
@@ -24,7 +24,7 @@ const NEEDS_QUOTES = wordSet(
 function editAt(
   text: string,
   offset: number,
-  reference: Reference,
+  reference: ModelReference,
   respell: Respelling,
 ): { start: number; end: number; text: string } | undefined {
   NAME.lastIndex = offset;
@@ -42,7 +42,7 @@ function editAt(
   return { start, end: start + name.length, text: spelled.join('.') };
 }
 
-function spliced(text: string, references: readonly Reference[], respell: Respelling): string {
+function spliced(text: string, references: readonly ModelReference[], respell: Respelling): string {
   const edits = references.flatMap(
     (one) => (one.written.at.source.text === text && editAt(text, one.written.at.offset, one, respell)) || [],
   );
@@ -96,10 +96,10 @@ function reread(element: Element, text: string, at: Span): Element {
 }
 
 /** An unresolved name still mentions its module, so it must follow when the module is renamed. */
-function mentionsIn(domain: Domain, element: Element): Reference[] {
-  const strays = isOnlyStored(element.kind) ? scanDocument(domain, element).strays : [];
-  const modules = strays.map(
-    ({ name }): Reference => ({ kind: 'module', name: name.text, use: 'uses', written: name }),
+function mentionsIn(domain: Domain, element: Element): ModelReference[] {
+  const unresolved = isOnlyStored(element.kind) ? scanDocument(domain, element).unresolved : [];
+  const modules = unresolved.map(
+    ({ name }): ModelReference => ({ kind: 'module', name: name.text, use: 'uses', written: name }),
   );
   return [...referencesOf(element, domain), ...modules];
 }

@@ -13,7 +13,7 @@ import { printCheck, printRights } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { bareKey } from '../problems.js';
 import type { Written } from '../source.js';
-import type { Access, RightList } from '../syntax/statements.js';
+import type { AccessChangeStatement, RightList } from '../syntax/statements.js';
 
 const entries = (names: readonly Written[], right: Right): [string, { name: Written; right: Right }][] =>
   names.map((name) => [bareKey(name.text), { name, right }]);
@@ -31,7 +31,7 @@ function ceiling({ read, write }: RightList): Rights {
 }
 
 /** Whether a revoke applies to a rule: the rule has one of its roles, and the XPath and check that it names. */
-function isRevokedBy(statement: Access, rule: AccessRule): boolean {
+function isRevokedBy(statement: AccessChangeStatement, rule: AccessRule): boolean {
   const { roles, xpath, check } = statement;
   return (
     roles.some(({ text }) => sameName(text, rule.role.text)) &&
@@ -55,7 +55,11 @@ function restated(earlier: AccessRule, merged: AccessRule, { create, write }: Ri
 
 type Test = (rule: AccessRule) => boolean;
 
-function grant(rules: readonly AccessRule[], statement: Access, meansSame?: Test): readonly AccessRule[] {
+function grant(
+  rules: readonly AccessRule[],
+  statement: AccessChangeStatement,
+  meansSame?: Test,
+): readonly AccessRule[] {
   const { roles, rights, xpath, check } = statement;
   const hasSameText: Test = (rule) => printXPath(rule.xpath) === printXPath(xpath);
   const hasSameCheck: Test = (rule) => printCheck(rule) === printCheck(statement);
@@ -71,7 +75,7 @@ function grant(rules: readonly AccessRule[], statement: Access, meansSame?: Test
   }, rules);
 }
 
-function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
+function revoke(rules: readonly AccessRule[], statement: AccessChangeStatement): AccessRule[] {
   const { rights } = statement;
   return rules.map((rule) =>
     isRevokedBy(statement, rule) ? { ...rule, ...withCeiling(rule, rights, ceiling(rights)) } : rule,
@@ -82,7 +86,11 @@ function revoke(rules: readonly AccessRule[], statement: Access): AccessRule[] {
  * Applies a grant or a revoke. A grant merges into the rule with the same role, XPath and check, or else makes a new
  * rule. `meansSame` recognises rules whose XPath is the same in another spelling.
  */
-export function applyAccess<E extends EntityDefinition>(entity: E, statement: Access, meansSame?: Test): E {
+export function applyAccess<E extends EntityDefinition>(
+  entity: E,
+  statement: AccessChangeStatement,
+  meansSame?: Test,
+): E {
   const rules =
     statement.kind === 'grant' ? grant(entity.rules, statement, meansSame) : revoke(entity.rules, statement);
   return { ...entity, rules: rules.filter(grantsAnything) };

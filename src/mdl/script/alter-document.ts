@@ -7,20 +7,20 @@ import { Problem } from '../problems.js';
 import type { Span, Written } from '../source.js';
 import type { DocumentChange, Placed } from '../syntax/statements.js';
 import { alterWorkflow } from '../workflows/alter-workflow.js';
-import type { Draft } from './draft.js';
+import type { PendingModel } from './pending-model.js';
 
-function warnKept(draft: Draft, what: string, at: Span): void {
-  draft.problems.warn(new Problem('not-run', at, `${what} is stored as written, and not run.`));
+function warnKept(pending: PendingModel, what: string, at: Span): void {
+  pending.problems.warn(new Problem('not-run', at, `${what} is stored as written, and not run.`));
 }
 
 function updateWidgets(
-  draft: Draft,
+  pending: PendingModel,
   { properties, filter, at }: Placed<Extract<DocumentChange, { kind: 'update-widgets' }>>,
 ): string {
-  const found = findWidgets(draft.model, filter);
+  const found = findWidgets(pending.model, filter);
   for (const { view, widgets } of found) {
     const matching = new Set(widgets);
-    draft.put(
+    pending.put(
       mapWidgets(view, (widget, original) => [matching.has(original) ? withProperties(widget, properties) : widget]),
       at,
     );
@@ -29,22 +29,22 @@ function updateWidgets(
 }
 
 /** Alters a document that is stored but not run. */
-export function alterDocument(draft: Draft, statement: Placed<DocumentChange>): string {
-  const { model } = draft;
+export function alterDocument(pending: PendingModel, statement: Placed<DocumentChange>): string {
+  const { model } = pending;
   const { at } = statement;
   const put = (kind: ElementKind, name: Written, definition: Definition | undefined): string =>
-    definition ? `${draft.put(definition, at)} ${kind}: ${definition.name.text}` : draft.passOver(kind, name);
+    definition ? `${pending.put(definition, at)} ${kind}: ${definition.name.text}` : pending.skipMissing(kind, name);
   switch (statement.kind) {
     case 'alter-settings': {
       const name = { text: 'app', at };
-      if (statement.amendments.length > 0) warnKept(draft, 'Every setting but AfterStartupMicroflow', at);
+      if (statement.amendments.length > 0) warnKept(pending, 'Every setting but AfterStartupMicroflow', at);
       const held = model.find('settings', name.text) ?? ({ kind: 'settings', name, amendments: [] } as const);
       return put('settings', name, withSettings(held, statement));
     }
     case 'amend': {
       const { target, name, amendment } = statement;
       const held = model.find(target, name.text);
-      if (held) warnKept(draft, `This change of the ${target} ${name.text}`, at);
+      if (held) warnKept(pending, `This change of the ${target} ${name.text}`, at);
       return put(target, name, held && withAmendments(held, [amendment]));
     }
     case 'alter-page': {
@@ -70,6 +70,6 @@ export function alterDocument(draft: Draft, statement: Placed<DocumentChange>): 
       );
     }
     case 'update-widgets':
-      return updateWidgets(draft, statement);
+      return updateWidgets(pending, statement);
   }
 }

@@ -6,7 +6,7 @@ import type { Span, Written } from '../source.js';
 import type { Alter, EnumerationAction, MemberRename } from '../syntax/statements.js';
 import { alterDocument } from './alter-document.js';
 import { alterEntity } from './alter-entity.js';
-import type { Draft, PutOutcome } from './draft.js';
+import type { PendingModel, PutOutcome } from './pending-model.js';
 
 type Enumeration = Element<'enumeration'>;
 
@@ -31,13 +31,16 @@ function alterEnumeration(enumeration: Enumeration, action: EnumerationAction): 
   };
 }
 
-function alterUserRole(draft: Draft, { name, add, roles }: Extract<Alter, { kind: 'alter-user-role' }>): Definition {
-  const role = draft.model.require('user role', name);
+function alterUserRole(
+  pending: PendingModel,
+  { name, add, roles }: Extract<Alter, { kind: 'alter-user-role' }>,
+): Definition {
+  const role = pending.model.require('user role', name);
   const isIn = (list: readonly Written[], { text }: Written): boolean => list.some((one) => sameName(one.text, text));
   if (add)
     return { ...role, moduleRoles: [...role.moduleRoles, ...roles.filter((one) => !isIn(role.moduleRoles, one))] };
   // Otherwise a misspelt role would silently leave the access in place.
-  for (const one of roles) if (!isIn(role.moduleRoles, one)) draft.model.require('module role', one);
+  for (const one of roles) if (!isIn(role.moduleRoles, one)) pending.model.require('module role', one);
   return { ...role, moduleRoles: role.moduleRoles.filter((one) => !isIn(roles, one)) };
 }
 
@@ -45,45 +48,45 @@ const isRename = (action: { kind: string }): action is MemberRename => action.ki
 
 /** Each action is stored before the next, so that an attribute dropped and added again is a new one. */
 function alterInSteps<Kind extends 'entity' | 'enumeration', Action extends { kind: string }>(
-  draft: Draft,
+  pending: PendingModel,
   kind: Kind,
   { name, actions, at }: { name: Written; actions: readonly (Action | MemberRename)[]; at: Span },
   step: (element: Element<Kind>, action: Action) => Definition,
 ): string {
-  const { text } = draft.model.require<'entity' | 'enumeration'>(kind, name).name;
+  const { text } = pending.model.require<'entity' | 'enumeration'>(kind, name).name;
   const outcomes: PutOutcome[] = [];
   for (const action of actions) {
-    draft.problems.attempt(() => {
+    pending.problems.attempt(() => {
       if (isRename(action))
-        outcomes.push(renameMember(draft, draft.model.require<'entity' | 'enumeration'>(kind, name), action, at));
-      else outcomes.push(draft.put(step(draft.model.require(kind, name), action), at));
+        outcomes.push(renameMember(pending, pending.model.require<'entity' | 'enumeration'>(kind, name), action, at));
+      else outcomes.push(pending.put(step(pending.model.require(kind, name), action), at));
     });
   }
   return `${outcomes.includes('Modified') ? 'Modified' : 'Unchanged'} ${kind}: ${text}`;
 }
 
-export function alter(draft: Draft, statement: Alter & { readonly at: Span }): string {
+export function alter(pending: PendingModel, statement: Alter & { readonly at: Span }): string {
   const { at } = statement;
   const put = (definition: Definition): string =>
-    `${draft.put(definition, at)} ${definition.kind}: ${definition.name.text}`;
+    `${pending.put(definition, at)} ${definition.kind}: ${definition.name.text}`;
   switch (statement.kind) {
     case 'alter-entity':
-      return alterInSteps(draft, 'entity', statement, alterEntity);
+      return alterInSteps(pending, 'entity', statement, alterEntity);
     case 'alter-enumeration':
-      return alterInSteps(draft, 'enumeration', statement, alterEnumeration);
+      return alterInSteps(pending, 'enumeration', statement, alterEnumeration);
     case 'alter-association':
-      return put({ ...draft.model.require('association', statement.name), ...statement.properties });
+      return put({ ...pending.model.require('association', statement.name), ...statement.properties });
     case 'alter-user-role':
-      return put(alterUserRole(draft, statement));
+      return put(alterUserRole(pending, statement));
     case 'alter-security': {
       const { level } = statement.properties;
       if (level && level !== 'production') {
         const message = `The level ${level} is stored for Mendix. Here access rules hold at every level.`;
-        draft.problems.warn(new Problem('no-effect', at, message));
+        pending.problems.warn(new Problem('no-effect', at, message));
       }
-      return put({ ...draft.model.require('security', { text: 'app', at }), ...statement.properties });
+      return put({ ...pending.model.require('security', { text: 'app', at }), ...statement.properties });
     }
     default:
-      return alterDocument(draft, statement);
+      return alterDocument(pending, statement);
   }
 }

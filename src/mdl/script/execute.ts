@@ -8,14 +8,14 @@ import { withFragments } from '../pages/alter-page.js';
 import { Problem } from '../problems.js';
 import { renameElement, renameMember } from '../rename/rename.js';
 import type { Span } from '../source.js';
-import type { Create, Drop, Placed, Rename, Write } from '../syntax/statements.js';
+import type { Create, Drop, Placed, RenameStatement, WriteStatement } from '../syntax/statements.js';
 import { alter } from './alter.js';
-import type { Draft } from './draft.js';
-import { refile } from './filing.js';
+import { moveToFolder } from './folders.js';
 import { changeAccess, changeDocumentAccess } from './grants.js';
+import type { PendingModel } from './pending-model.js';
 
 /** A definition replaces the whole element, except for what other statements set: grants, position and folder. */
-function keepingTheRest(definition: Definition, held: Element | undefined): Definition {
+function mergeWithExisting(definition: Definition, held: Element | undefined): Definition {
   if (!held) return definition;
   if (definition.kind === 'entity' && held.kind === 'entity') {
     return { ...definition, rules: held.rules, position: definition.position ?? held.position };
@@ -26,32 +26,33 @@ function keepingTheRest(definition: Definition, held: Element | undefined): Defi
 }
 
 /** Applies `@RenamedFrom`. It does nothing once the new name exists, so the script can be run again. */
-function renameAnnotated(draft: Draft, definition: Definition, at: Span): void {
+function renameAnnotated(pending: PendingModel, definition: Definition, at: Span): void {
   for (const { name, renamedFrom } of definition.kind === 'entity' ? definition.attributes : []) {
-    const held = renamedFrom && draft.model.find('entity', definition.name.text);
+    const held = renamedFrom && pending.model.find('entity', definition.name.text);
     const has = (wanted: string): boolean => held?.attributes.some((one) => sameName(one.name.text, wanted)) ?? false;
     if (held && renamedFrom && has(renamedFrom.text) && !has(name.text)) {
-      renameMember(draft, held, { kind: 'rename-member', name: renamedFrom, to: name }, at);
+      renameMember(pending, held, { kind: 'rename-member', name: renamedFrom, to: name }, at);
     }
   }
 }
 
-function warnIfNotRun(draft: Draft, definition: Definition): void {
+function warnIfNotRun(pending: PendingModel, definition: Definition): void {
   const { kind, name } = definition;
-  const warn = (message: string): void => draft.problems.warn(new Problem('not-run', name.at, message));
+  const warn = (message: string): void => pending.problems.warn(new Problem('not-run', name.at, message));
   if (kind === 'java action' || kind === 'javascript action') {
     warn(`The code of the ${kind} ${name.text} is stored, and not run.`);
   } else if (kind === 'page' || kind === 'snippet' || kind === 'fragment') {
-    if (!draft.hasPages) warn('Pages, snippets and fragments are stored and checked, and not run: nothing shows them.');
-    draft.hasPages = true;
+    if (!pending.hasPages)
+      warn('Pages, snippets and fragments are stored and checked, and not run: nothing shows them.');
+    pending.hasPages = true;
   } else if (isOnlyStored(kind) && kind !== 'regular expression' && !isValueRule(definition)) {
     warn(`The ${kind} ${name.text} is stored, and not run.`);
   }
 }
 
-function create(draft: Draft, { definition: written, ifExists, password }: Create, at: Span): string {
+function create(pending: PendingModel, { definition: written, ifExists, password }: Create, at: Span): string {
   const { kind, name } = written;
-  const held = draft.model.find(kind, name.text);
+  const held = pending.model.find(kind, name.text);
   // A script may bring its own Administration module in place of the built-in one.
   const replaceable = held && ((isUntouched(held) && moduleOf(held) === 'Administration') || kind === 'navigation');
   if (held && (ifExists === 'skip' || (ifExists === 'fail' && kind === 'module'))) {
@@ -61,59 +62,60 @@ function create(draft: Draft, { definition: written, ifExists, password }: Creat
     const message = `The ${kind} ${held.name.text} already exists. Write "create or modify" or "if not exists".`;
     throw new Problem('already-exists', name.at, message);
   }
-  if (password !== undefined) draft.passwords.set(name.text, password);
-  warnIfNotRun(draft, written);
-  renameAnnotated(draft, written, at);
-  const definition = 'children' in written ? withFragments(written, draft.model, at) : written;
-  const current = draft.model.find(kind, name.text);
-  const outcome = draft.put(keepingTheRest(definition, current), at, 'left out');
-  draft.runWaiting(definition);
-  return `${current === held ? outcome : 'Modified'} ${kind}: ${draft.model.require(kind, name).name.text}`;
+  if (password !== undefined) pending.passwords.set(name.text, password);
+  warnIfNotRun(pending, written);
+  renameAnnotated(pending, written, at);
+  const definition = 'children' in written ? withFragments(written, pending.model, at) : written;
+  const current = pending.model.find(kind, name.text);
+  const outcome = pending.put(mergeWithExisting(definition, current), at, 'left out');
+  pending.runWaiting(definition);
+  return `${current === held ? outcome : 'Modified'} ${kind}: ${pending.model.require(kind, name).name.text}`;
 }
 
-function drop(draft: Draft, { target, name, ifExists }: Drop): string {
-  const { model } = draft;
+function drop(pending: PendingModel, { target, name, ifExists }: Drop): string {
+  const { model } = pending;
   const element =
     model.find(target, name.text) ?? (target === 'entity' ? model.find('external entity', name.text) : undefined);
-  if (!element) return ifExists ? `Unchanged ${target}: ${name.text} (does not exist)` : draft.passOver(target, name);
-  draft.remove(element, name.at);
+  if (!element)
+    return ifExists ? `Unchanged ${target}: ${name.text} (does not exist)` : pending.skipMissing(target, name);
+  pending.remove(element, name.at);
   const contents =
     target === 'module' ? [...model.elements()].filter((one) => moduleOf(one) === element.name.text) : [];
-  for (const content of contents) draft.remove(content, name.at);
+  for (const content of contents) pending.remove(content, name.at);
   // The associations from an entity are its members.
   for (const { kind, name: holder } of [element, ...contents]) {
-    if (kind === 'entity') for (const held of model.associations('from', holder.text)) draft.remove(held, name.at);
+    if (kind === 'entity') for (const held of model.associations('from', holder.text)) pending.remove(held, name.at);
   }
   return `Dropped ${target}: ${element.name.text}`;
 }
 
-function rename(draft: Draft, { target, name, to }: Rename): string {
-  const element = draft.model.find(target, name.text);
-  if (!element) return draft.passOver(target, name);
-  return `Renamed ${target}: ${element.name.text} to ${renameElement(draft, element, to)}`;
+function rename(pending: PendingModel, { target, name, to }: RenameStatement): string {
+  const element = pending.model.find(target, name.text);
+  if (!element) return pending.skipMissing(target, name);
+  return `Renamed ${target}: ${element.name.text} to ${renameElement(pending, element, to)}`;
 }
 
 /** Runs one statement on the pending model, and returns a line that says what it did. */
-export function execute(draft: Draft, statement: Placed<Write>): string {
+export function execute(pending: PendingModel, statement: Placed<WriteStatement>): string {
   switch (statement.kind) {
     case 'create':
-      return create(draft, statement, statement.at);
+      return create(pending, statement, statement.at);
     case 'drop':
-      return drop(draft, statement);
+      return drop(pending, statement);
     case 'rename':
-      return rename(draft, statement);
+      return rename(pending, statement);
     case 'move':
     case 'move-folder':
     case 'drop-folder':
-      return refile(draft, statement);
+      return moveToFolder(pending, statement);
     case 'grant':
     case 'revoke':
-      return changeAccess(draft, statement);
+      return changeAccess(pending, statement);
     case 'document-access':
-      return changeDocumentAccess(draft, statement);
+      return changeDocumentAccess(pending, statement);
     case 'update-security':
       return 'Security is up to date';
     default:
-      return alter(draft, statement);
+      return alter(pending, statement);
   }
 }

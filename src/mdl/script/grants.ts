@@ -15,45 +15,46 @@ import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { Problem, unknownName } from '../problems.js';
 import type { Written } from '../source.js';
-import type { Access, AccessStatement, DocumentAccess, Placed } from '../syntax/statements.js';
+import type { AccessChangeStatement, AccessStatement, DocumentAccess, Placed } from '../syntax/statements.js';
 import { applyAccess } from './access.js';
-import type { Draft } from './draft.js';
+import type { PendingModel } from './pending-model.js';
 
 /** Returns the role in the model's spelling. Scripts written for mxcli expect each module to have a role User. */
-function resolveRole(draft: Draft, role: Written, mayCreate: boolean): Written {
+function resolveRole(pending: PendingModel, role: Written, mayCreate: boolean): Written {
   const module = role.text.slice(0, role.text.indexOf('.'));
-  const automatic = mayCreate && sameName(bareName(role.text), 'User') && draft.model.find('module', module);
-  if (automatic && !draft.model.find('module role', role.text)) draft.put({ kind: 'module role', name: role }, role.at);
-  return { text: draft.model.find('module role', role.text)?.name.text ?? role.text, at: role.at };
+  const automatic = mayCreate && sameName(bareName(role.text), 'User') && pending.model.find('module', module);
+  if (automatic && !pending.model.find('module role', role.text))
+    pending.put({ kind: 'module role', name: role }, role.at);
+  return { text: pending.model.find('module role', role.text)?.name.text ?? role.text, at: role.at };
 }
 
-function meanTheSame(draft: Draft, entity: Entity, a: WriteCheck | undefined, b: WriteCheck): boolean {
+function meanTheSame(pending: PendingModel, entity: Entity, a: WriteCheck | undefined, b: WriteCheck): boolean {
   if (a === undefined || a === 'none' || b === 'none') return a === b;
   if (printXPath(a) === printXPath(b)) return true;
-  const meaning = meaningOf(draft.domain, entity, a);
+  const meaning = meaningOf(pending.domain, entity, a);
   // The members that it names may be added only later in the script.
   if (meaning === undefined) return sameName(printXPath(a), printXPath(b));
-  return meaning === meaningOf(draft.domain, entity, b);
+  return meaning === meaningOf(pending.domain, entity, b);
 }
 
 /** An XPath is matched by its meaning, because another spelling of it must not leave the access in place. */
-function revoke(draft: Draft, entity: Entity, statement: AccessStatement): Entity {
+function revoke(pending: PendingModel, entity: Entity, statement: AccessStatement): Entity {
   const { roles, xpath, check, at } = statement;
   const held = entity.rules.filter((rule) => roles.some(({ text }) => sameName(text, rule.role.text)));
   const matching = held
-    .filter((rule) => !xpath || meanTheSame(draft, entity, rule.xpath, xpath))
-    .filter((rule) => !check || meanTheSame(draft, entity, rule.check, check));
+    .filter((rule) => !xpath || meanTheSame(pending, entity, rule.xpath, xpath))
+    .filter((rule) => !check || meanTheSame(pending, entity, rule.check, check));
   if (matching.length === 0) {
     const others = [
       ...new Set(held.map((rule) => printConditions(rule).replace(' where', '').trim() || 'the one without an XPath')),
     ];
     const staying = others.length > 0 ? ` These stay: ${listSome(others)}.` : '';
     const names = joinNames(roles);
-    draft.problems.warn(
+    pending.problems.warn(
       new Problem('no-effect', at, `${names} has no such rule on ${entity.name.text} to revoke.${staying}`),
     );
   }
-  const spelledAs = (rule: AccessRule): Access => ({
+  const spelledAs = (rule: AccessRule): AccessChangeStatement => ({
     ...statement,
     xpath: xpath && rule.xpath,
     check: check && rule.check,
@@ -62,52 +63,52 @@ function revoke(draft: Draft, entity: Entity, statement: AccessStatement): Entit
 }
 
 /** Runs a grant or a revoke. If its entity does not exist yet, it waits for the statement that creates it. */
-export function changeAccess(draft: Draft, written: AccessStatement): string {
-  const entity = draft.model.find('entity', written.entity.text);
+export function changeAccess(pending: PendingModel, written: AccessStatement): string {
+  const entity = pending.model.find('entity', written.entity.text);
   const isGrant = written.kind === 'grant';
-  const roles = written.roles.map((role) => resolveRole(draft, role, isGrant));
+  const roles = written.roles.map((role) => resolveRole(pending, role, isGrant));
   if (entity) {
     const statement = { ...written, roles };
     const { read, write } = statement.rights;
     if (isGrant && statement.check && !statement.rights.create && !write.all && write.members.length === 0) {
       const message = 'This check does nothing, as the grant has neither create nor write.';
-      draft.problems.warn(new Problem('no-effect', statement.at, message));
+      pending.problems.warn(new Problem('no-effect', statement.at, message));
     }
-    draft.mentions.push({ entityId: entity.id, roles, members: [...read.members, ...write.members] });
+    pending.mentions.push({ entityId: entity.id, roles, members: [...read.members, ...write.members] });
     const meansSame = (rule: AccessRule): boolean =>
-      !!statement.xpath && meanTheSame(draft, entity, rule.xpath, statement.xpath);
-    draft.put(isGrant ? applyAccess(entity, statement, meansSame) : revoke(draft, entity, statement), statement.at);
+      !!statement.xpath && meanTheSame(pending, entity, rule.xpath, statement.xpath);
+    pending.put(isGrant ? applyAccess(entity, statement, meansSame) : revoke(pending, entity, statement), statement.at);
   } else {
-    draft.waitFor('entity', written.entity, () => changeAccess(draft, written));
+    pending.waitFor('entity', written.entity, () => changeAccess(pending, written));
   }
   const [name, names] = [(entity?.name ?? written.entity).text, joinNames(roles)];
   return isGrant ? `Granted access on ${name} to ${names}` : `Revoked access on ${name} from ${names}`;
 }
 
 /** A flow is not an element, so its roles are stored as an element of their own, which exists while it has any. */
-function accessOfFlow(draft: Draft, { name, grant }: DocumentAccess): Definition {
-  const held = draft.model.find('flow access', name.text);
-  const flow = draft.flows.find((known) => sameName(known, name.text));
-  if (flow === undefined && (grant || !held)) throw unknownName('flow', name, () => draft.flows);
+function accessOfFlow(pending: PendingModel, { name, grant }: DocumentAccess): Definition {
+  const held = pending.model.find('flow access', name.text);
+  const flow = pending.flows.find((known) => sameName(known, name.text));
+  if (flow === undefined && (grant || !held)) throw unknownName('flow', name, () => pending.flows);
   return held ?? { kind: 'flow access', name: { text: flow ?? name.text, at: name.at }, roles: [] };
 }
 
-export function changeDocumentAccess(draft: Draft, written: Placed<DocumentAccess>): string {
+export function changeDocumentAccess(pending: PendingModel, written: Placed<DocumentAccess>): string {
   const { target, name, grant, at } = written;
-  const held = target === 'flow access' ? accessOfFlow(draft, written) : draft.model.find(target, name.text);
-  const roles = written.roles.map((role) => resolveRole(draft, role, grant));
+  const held = target === 'flow access' ? accessOfFlow(pending, written) : pending.model.find(target, name.text);
+  const roles = written.roles.map((role) => resolveRole(pending, role, grant));
   if (held) {
-    draft.mentions.push({ roles, members: [] });
+    pending.mentions.push({ roles, members: [] });
     const changed = withRoles(held, { grant, roles });
     if (!grant && rolesOf(changed).length === rolesOf(held).length) {
-      draft.problems.warn(new Problem('no-effect', at, `There is no such grant on ${name.text} to revoke.`));
+      pending.problems.warn(new Problem('no-effect', at, `There is no such grant on ${name.text} to revoke.`));
     }
     const spent = target === 'flow access' && rolesOf(changed).length === 0;
-    const stored = draft.model.find(target, name.text);
-    if (!spent) draft.put(changed, at);
-    else if (stored) draft.remove(stored, at);
+    const stored = pending.model.find(target, name.text);
+    if (!spent) pending.put(changed, at);
+    else if (stored) pending.remove(stored, at);
   } else {
-    draft.waitFor(target, name, () => changeDocumentAccess(draft, written));
+    pending.waitFor(target, name, () => changeDocumentAccess(pending, written));
   }
   const right = `${GRANT_VERBS[target]} on ${(held?.name ?? name).text}`;
   return grant ? `Granted ${right} to ${joinNames(roles)}` : `Revoked ${right} from ${joinNames(roles)}`;

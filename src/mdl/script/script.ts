@@ -9,15 +9,15 @@ import { answer, type Engines } from '../query/answer.js';
 import { summarize } from '../query/show.js';
 import type { Source } from '../source.js';
 import {
-  type Connection,
+  type ConnectTarget,
   isWrite,
   type Placed,
-  type Query,
+  type QueryStatement,
   type SessionStatement,
   type Statement,
 } from '../syntax/statements.js';
-import { Draft } from './draft.js';
 import { execute } from './execute.js';
+import { PendingModel } from './pending-model.js';
 import { readStatements, type ScriptHost } from './session.js';
 import { storeUsedBuiltIns } from './used-built-ins.js';
 
@@ -30,7 +30,7 @@ export interface ScriptResult {
   readonly passwords: ReadonlyMap<string, string>;
 }
 
-export interface RunOptions extends Engines {
+export interface ScriptOptions extends Engines {
   readonly newId: () => string;
   /** Refuses every statement that writes. */
   readonly queriesOnly?: boolean;
@@ -76,7 +76,7 @@ export class Script {
   }
 
   /** Returns the target of its `connect`. A Mendix project has two kinds: its file, and Studio Pro's server. */
-  connection(kind: Connection['kind']): string | undefined {
+  connection(kind: ConnectTarget['kind']): string | undefined {
     const connections = this.#session.flatMap((one) => (one.command === 'connect' && one.connection) || []);
     return connections.find((one) => one.kind === kind)?.target;
   }
@@ -91,18 +91,18 @@ export class Script {
   }
 
   /** Throws one error that lists every problem: of syntax, of statements and of the model that results. */
-  run(base: Model, options: RunOptions): ScriptResult {
+  run(base: Model, options: ScriptOptions): ScriptResult {
     const { newId, queriesOnly, namesMayBeElsewhere, flows = [], withoutCredentials } = options;
     const problems = new Problems(this.sources, { namesMayBeElsewhere, earlier: this.#syntaxProblems });
-    const draft = new Draft(base, problems, newId, [...flows]);
+    const pending = new PendingModel(base, problems, newId, [...flows]);
     const output: (string | Answer)[] = [];
     let queries = 0;
     const preview = (): Domain => {
-      const domain = draft.preview();
+      const domain = pending.preview();
       const model = withoutCredentials?.(domain.model) ?? domain.model;
       return model === domain.model ? domain : new Domain(model);
     };
-    const ask = (query: Placed<Query>): (string | Answer)[] => {
+    const ask = (query: Placed<QueryStatement>): (string | Answer)[] => {
       if (++queries > LIMITS.queriesPerScript) {
         throw new Problem('limit', query.at, `A script may hold ${LIMITS.queriesPerScript} queries.`);
       }
@@ -114,9 +114,9 @@ export class Script {
     for (const statement of this.statements) {
       if (problems.full) break;
       problems.attempt(() => {
-        if (statement.kind === 'session') output.push(...this.#tell(draft, statement));
+        if (statement.kind === 'session') output.push(...this.#runSessionStatement(pending, statement));
         else if (!isWrite(statement)) output.push(...ask(statement));
-        else if (!queriesOnly) output.push(execute(draft, statement));
+        else if (!queriesOnly) output.push(execute(pending, statement));
         else
           throw new Problem(
             'not-a-query',
@@ -125,23 +125,23 @@ export class Script {
           );
       });
     }
-    draft.finish();
+    pending.finish();
     if (this.writes && !queriesOnly) {
-      storeUsedBuiltIns(draft);
-      checkModel(draft);
-      checkMentions(draft);
+      storeUsedBuiltIns(pending);
+      checkModel(pending);
+      checkMentions(pending);
     }
     problems.throwIfFailed();
-    return { model: draft.model, output, warnings: problems.diagnostics(), passwords: draft.passwords };
+    return { model: pending.model, output, warnings: problems.diagnostics(), passwords: pending.passwords };
   }
 
   /** Runs a session statement. Those not handled here are read from the script's properties by whoever runs it. */
-  #tell(draft: Draft, statement: Placed<SessionStatement>): string[] {
-    if (statement.command === 'status') return [summarize(draft.model)];
+  #runSessionStatement(pending: PendingModel, statement: Placed<SessionStatement>): string[] {
+    if (statement.command === 'status') return [summarize(pending.model)];
     if (statement.command === 'help') return this.#host ? [this.#host.help(statement.topic)] : [];
     if (statement.command !== 'connect') return [];
     if (!statement.connection) {
-      draft.problems.warn(new Problem('not-run', statement.at, 'This form of "connect" does nothing.'));
+      pending.problems.warn(new Problem('not-run', statement.at, 'This form of "connect" does nothing.'));
     } else if (statement.connection.target !== this.connection(statement.connection.kind)) {
       throw new Problem('unsupported', statement.at, 'A script is one change to one project, so it connects once.');
     }

@@ -1,12 +1,12 @@
 import { STORED_WHEN_USED } from '../built-ins.js';
 import { isOnlyStored } from '../model/kinds.js';
 import { printElement } from '../print/print-element.js';
-import type { Draft } from './draft.js';
+import type { PendingModel } from './pending-model.js';
 
 /** Gives tables to the System entities that the script has begun to use. */
-export function storeUsedBuiltIns(draft: Draft): void {
-  const { model } = draft;
-  const changed = [...draft.changedAt].flatMap(([id, at]) => {
+export function storeUsedBuiltIns(pending: PendingModel): void {
+  const { model } = pending;
+  const changed = [...pending.changedAt].flatMap(([id, at]) => {
     const element = model.byId(id);
     return element && !isOnlyStored(element.kind) ? { text: printElement(element), at } : [];
   });
@@ -15,8 +15,8 @@ export function storeUsedBuiltIns(draft: Draft): void {
     const mention = new RegExp(`\\b${group[0].replace('.', '\\.')}`, 'i');
     const { at } = changed.find(({ text }) => mention.test(text)) ?? {};
     if (!at) continue;
-    for (const entity of group.map((name) => draft.domain.builtIn(name))) {
-      if (!entity.persistent) draft.store({ ...entity, persistent: true }, at);
+    for (const entity of group.map((name) => pending.domain.builtIn(name))) {
+      if (!entity.persistent) pending.store({ ...entity, persistent: true }, at);
     }
   }
 }

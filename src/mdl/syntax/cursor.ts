@@ -146,7 +146,7 @@ export class Cursor {
   qualifiedName(kind: string): Written {
     const name = this.dottedName(`the ${kind}'s name, as Module.Name`);
     if (name.text.split('.').length === 2) return name;
-    this.problems.excuse(name.text);
+    this.problems.suppress(name.text);
     throw new Problem('syntax', name.at, `The ${kind} ${name.text} must be written with its module, as Module.Name.`);
   }
 

@@ -42,7 +42,7 @@ export function unknownStatement(cursor: Cursor, verb: string, known: readonly s
     words.push(cursor.peek(words.length).text);
   }
   // After `create entty M.A`, do not also report the uses of M.A.
-  if (cursor.sees('.', words.length + 1)) cursor.problems.excuse(cursor.peek(words.length + 2).text);
+  if (cursor.sees('.', words.length + 1)) cursor.problems.suppress(cursor.peek(words.length + 2).text);
   if (words.length === 0) return cursor.unexpected(`what to ${verb}, such as "${known[0]}"`);
   const suggestion = didYouMean(words.join(' '), known) || didYouMean(words[0] ?? '', known);
   return new Problem('unsupported', cursor.peek().at, `Unknown statement "${verb} ${words.join(' ')}".${suggestion}`);

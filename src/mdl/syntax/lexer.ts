@@ -1,5 +1,5 @@
 import { LIMITS } from '../../common/limits.js';
-import { explainCharacter } from '../../common/slips.js';
+import { explainCharacter } from '../../common/typing-mistakes.js';
 import type { MdlDialect, Span } from '../source.js';
 
 export interface Token {

@@ -1,7 +1,7 @@
 import type { AssociationDefinition, DeleteBehavior } from '../model/elements.js';
 import { Problem } from '../problems.js';
 import type { Cursor } from './cursor.js';
-import { parseErrorMessage, passOverMendixClause } from './parse-attribute.js';
+import { parseErrorMessage, skipMendixClause } from './parse-attribute.js';
 import type { AssociationProperties } from './statements.js';
 
 type DeleteAction = DeleteBehavior['action'];
@@ -58,7 +58,7 @@ const PROPERTIES: Record<string, PropertyParser> = {
 /** Clauses in any order. The form in parentheses adds colons and commas, which are optional everywhere. */
 function parseProperties(cursor: Cursor): AssociationProperties {
   return cursor.clauses<AssociationProperties>(() => {
-    if (passOverMendixClause(cursor)) return {};
+    if (skipMendixClause(cursor)) return {};
     const parse = cursor.acceptOneOf(PROPERTIES);
     if (!parse) return undefined;
     if (cursor.sees(':')) cursor.next();

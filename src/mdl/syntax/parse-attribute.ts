@@ -1,6 +1,6 @@
 import { didYouMean } from '../../common/near-name.js';
-import { DECIMAL_COMMA } from '../../common/slips.js';
 import { sameName } from '../../common/text.js';
+import { DECIMAL_COMMA } from '../../common/typing-mistakes.js';
 import {
   type Attribute,
   bareName,
@@ -97,7 +97,7 @@ type Constraints = Pick<Attribute, 'required' | 'unique' | 'defaultValue' | 'cal
 };
 
 /** Skips, with a warning, a clause that only Studio Pro uses. Returns whether there was one. */
-export function passOverMendixClause(cursor: Cursor): boolean {
+export function skipMendixClause(cursor: Cursor): boolean {
   const { at } = cursor.peek();
   const phrase = ['export level', 'not localized', 'localized'].find((one) => cursor.sees(one) && !cursor.sees(':', 1));
   if (!phrase) return false;
@@ -115,7 +115,7 @@ function parseDefault(cursor: Cursor): ReturnType<typeof parseLiteral> {
 }
 
 function parseConstraint(cursor: Cursor, type: DataType): Constraints | undefined {
-  if (passOverMendixClause(cursor)) return {};
+  if (skipMendixClause(cursor)) return {};
   if (cursor.accept('not null') || cursor.accept('required')) return { required: parseErrorMessage(cursor) };
   if (cursor.accept('unique')) return { unique: parseErrorMessage(cursor) };
   if (cursor.accept('default')) return { defaultValue: asDefault(type, parseDefault(cursor)) };

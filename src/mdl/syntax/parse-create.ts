@@ -1,4 +1,4 @@
-import { parseMicroflow } from '../microflow/parse-flow.js';
+import { parseMicroflow } from '../microflow/parse-microflow.js';
 import type { Definition, ElementKind, EntityDefinition } from '../model/elements.js';
 import { isKeptKind } from '../model/kinds.js';
 import { parseView } from '../pages/parse-page.js';

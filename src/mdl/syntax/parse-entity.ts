@@ -2,7 +2,7 @@ import { type EntityDefinition, type EventHandler, type Index, SYSTEM_MEMBER_NAM
 import { Problem } from '../problems.js';
 import type { Passage, Written } from '../source.js';
 import type { Cursor } from './cursor.js';
-import { parseMember, passOverMendixClause } from './parse-attribute.js';
+import { parseMember, skipMendixClause } from './parse-attribute.js';
 import { cursorOver, takePassage } from './passage.js';
 import { takeRest } from './recovery.js';
 import type { MemberDeclaration } from './statements.js';
@@ -14,7 +14,7 @@ function skipMember(cursor: Cursor, enclosing: number): boolean {
   while (cursor.depth > enclosing || !(cursor.sees(',') || cursor.sees(')'))) {
     const { kind, key, startsLine } = cursor.peek();
     if (kind === 'end' || key === ';' || (startsLine && key === 'create' && !cursor.sees(':', 1))) return false;
-    if (cursor.seesName() && cursor.sees(':', 1)) cursor.problems.excuse(cursor.peek().text);
+    if (cursor.seesName() && cursor.sees(':', 1)) cursor.problems.suppress(cursor.peek().text);
     cursor.next();
   }
   return true;
@@ -38,7 +38,7 @@ function parseMembers(cursor: Cursor): MemberDeclaration[] {
     } catch (error) {
       if (!(error instanceof Problem) || !skipMember(cursor, enclosing)) throw error;
       cursor.problems.error(error);
-      cursor.problems.excuse(first.text);
+      cursor.problems.suppress(first.text);
       cursor.accept(',');
     }
   }
@@ -115,7 +115,7 @@ export function parseEntity(
     else if (cursor.accept('comment')) documentation = cursor.string();
     else if (cursor.sees('system members')) members.push(...parseSystemMembers(cursor));
     else if (cursor.sees('on before') || cursor.sees('on after')) handlers.push(parseHandler(cursor));
-    else if (passOverMendixClause(cursor)) continue;
+    else if (skipMendixClause(cursor)) continue;
     else if (afterComma) throw cursor.unexpected();
     else break;
   }

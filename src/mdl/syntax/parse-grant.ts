@@ -4,7 +4,7 @@ import type { Written } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { expectKind, parseElementName } from './kinds.js';
 import { parseXPath } from './parse-xpath.js';
-import type { Access, DocumentAccess, RightList } from './statements.js';
+import type { AccessChangeStatement, DocumentAccess, RightList } from './statements.js';
 
 const EVERY_RIGHT: RightList = {
   create: true,
@@ -55,14 +55,17 @@ function parseDocumentAccess(cursor: Cursor, verb: string, grant: boolean): Docu
   return { kind: 'document-access', grant, target, name, roles: parseRoles(cursor) };
 }
 
-function parseConditions(cursor: Cursor): Pick<Access, 'xpath' | 'check'> {
+function parseConditions(cursor: Cursor): Pick<AccessChangeStatement, 'xpath' | 'check'> {
   const xpath = cursor.accept('where') ? parseXPath(cursor) : undefined;
   if (!cursor.accept('with check')) return { xpath };
   return { xpath, check: cursor.accept('none') ? 'none' : parseXPath(cursor) };
 }
 
 /** For an entity, both orders: `Role on Entity (rights)` and `rights on entity Entity to Role`. */
-export function parseAccess(cursor: Cursor, kind: Access['kind']): Access | DocumentAccess {
+export function parseAccess(
+  cursor: Cursor,
+  kind: AccessChangeStatement['kind'],
+): AccessChangeStatement | DocumentAccess {
   const verb = ['execute', 'view', 'access'].find((word) => cursor.sees(`${word} on`) && cursor.accept(`${word} on`));
   if (verb) return parseDocumentAccess(cursor, verb, kind === 'grant');
 

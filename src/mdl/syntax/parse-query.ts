@@ -6,7 +6,7 @@ import { acceptKind, kindAhead, parseElementName, unknownStatement } from './kin
 import { LISTING_PHRASES, PER_MODULE, TRACES, WHOLE_APP } from './listings.js';
 import { passageSince } from './passage.js';
 import { takeRest } from './recovery.js';
-import type { Query } from './statements.js';
+import type { QueryStatement } from './statements.js';
 
 /** Their answers come from a Mendix installation, a theme or a remote service. */
 const NEEDS_MENDIX = [
@@ -31,22 +31,22 @@ const parseDepth = (cursor: Cursor): number | undefined =>
 const seesOwnName = (cursor: Cursor): boolean => cursor.seesName() && !cursor.peek().startsLine;
 
 /** Reads a statement that changes nothing here, so that it can be reported as not run. */
-export function skipped(cursor: Cursor, what: string): Query {
+export function skipped(cursor: Cursor, what: string): QueryStatement {
   takeRest(cursor);
   return { kind: 'skipped', what };
 }
 
-function acceptMendixQuery(cursor: Cursor, verb: string): Query | undefined {
+function acceptMendixQuery(cursor: Cursor, verb: string): QueryStatement | undefined {
   const phrase = NEEDS_MENDIX.find((one) => cursor.sees(one));
   return phrase === undefined ? undefined : skipped(cursor, `${verb} ${phrase}`);
 }
 
-function parseSubject(cursor: Cursor): Pick<Extract<Query, { kind: 'show-access' }>, 'target' | 'name'> {
+function parseSubject(cursor: Cursor): Pick<Extract<QueryStatement, { kind: 'show-access' }>, 'target' | 'name'> {
   const target = cursor.sees('flow') && cursor.seesName(1) && accept(cursor, 'flow') ? 'flow access' : undefined;
   return { target: target ?? (cursor.seesName(1) ? acceptKind(cursor) : undefined), name: cursor.dottedName('a name') };
 }
 
-export function parseShow(cursor: Cursor): Query {
+export function parseShow(cursor: Cursor): QueryStatement {
   if (cursor.accept('access on')) return { kind: 'show-access', ...parseSubject(cursor) };
   if (cursor.accept('widgets')) return { kind: 'show-widgets', filter: parseWidgetFilter(cursor) };
   if (cursor.accept('navigation menu')) {
@@ -74,14 +74,14 @@ export function parseShow(cursor: Cursor): Query {
   throw unknownStatement(cursor, 'show', ['entities', ...LISTING_PHRASES]);
 }
 
-function parseWidgetDescription(cursor: Cursor, stylingOnly: boolean): Query {
+function parseWidgetDescription(cursor: Cursor, stylingOnly: boolean): QueryStatement {
   const target = cursor.expectOneOf({ page: 'page', snippet: 'snippet' } as const);
   const name = cursor.qualifiedName(target);
   const widget = cursor.accept('widget') ? cursor.dottedName("a widget's name") : undefined;
   return { kind: 'describe-widgets', target, name, widget, stylingOnly };
 }
 
-export function parseDescribe(cursor: Cursor): Query {
+export function parseDescribe(cursor: Cursor): QueryStatement {
   const app = { text: 'app', at: cursor.peek().at };
   const whole = cursor.acceptOneOf({
     'app security': 'security',
@@ -111,7 +111,7 @@ export function parseDescribe(cursor: Cursor): Query {
 }
 
 /** SQLite parses the SQL, so this only finds its end. */
-export function parseSelect(cursor: Cursor): Query {
+export function parseSelect(cursor: Cursor): QueryStatement {
   const first = cursor.previous ?? cursor.peek();
   takeRest(cursor);
   const sql = passageSince(cursor, first);
@@ -121,7 +121,7 @@ export function parseSelect(cursor: Cursor): Query {
   throw new Problem('unsupported', sql.at, message);
 }
 
-export function parseRefresh(cursor: Cursor): Query {
+export function parseRefresh(cursor: Cursor): QueryStatement {
   const options = { catalog: true, full: true, source: true, force: true, background: true, communities: true };
   while (cursor.acceptOneOf(options));
   return { kind: 'refresh' };

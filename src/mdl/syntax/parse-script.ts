@@ -154,7 +154,7 @@ export function parseScript(source: Source, problems: Problems): Statement[] {
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         problems.error(error);
-        for (const name of cursor.defining) problems.excuse(name);
+        for (const name of cursor.defining) problems.suppress(name);
         if (cursor.peek() === first) cursor.next();
         skipStatement(cursor);
       }

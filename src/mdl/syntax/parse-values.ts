@@ -2,7 +2,7 @@ import type { ConstantDefinition, EnumerationDefinition, EnumerationValue } from
 import { Problem } from '../problems.js';
 import type { Cursor } from './cursor.js';
 import { parseActions, parseMemberRename } from './parse-actions.js';
-import { asDefault, parseDataType, parseLiteral, passOverMendixClause } from './parse-attribute.js';
+import { asDefault, parseDataType, parseLiteral, skipMendixClause } from './parse-attribute.js';
 import type { EnumerationAction, MemberRename } from './statements.js';
 
 type Head = Pick<ConstantDefinition, 'name' | 'documentation'>;
@@ -14,7 +14,7 @@ function parseValue(cursor: Cursor, documentation = cursor.peek().documentation)
 }
 
 function parseFiling(cursor: Cursor): { documentation?: string; folder?: string } | undefined {
-  if (passOverMendixClause(cursor)) return {};
+  if (skipMendixClause(cursor)) return {};
   if (cursor.accept('comment')) return { documentation: cursor.string() };
   return cursor.accept('folder') ? { folder: cursor.string() } : undefined;
 }

@@ -3,11 +3,11 @@ import { readTimeToken } from '../model/time-tokens.js';
 import {
   type Arithmetic,
   type Comparison,
-  type Step,
   TEXT_TESTS,
-  type Term,
   type VariablePath,
   type XPath,
+  type XPathStep,
+  type XPathTerm,
 } from '../model/xpath.js';
 import { Problem } from '../problems.js';
 import type { MdlDialect, Span, Written } from '../source.js';
@@ -29,7 +29,7 @@ function join(kind: 'and' | 'or', parts: readonly XPath[]): XPath {
   return operands.length === 1 && operands[0] ? operands[0] : { kind, operands };
 }
 
-function tokenText(term: Term): string | undefined {
+function tokenText(term: XPathTerm): string | undefined {
   if (term.kind === 'number' || (term.kind === 'string' && term.text.startsWith('[%'))) return term.text;
   if (term.kind !== 'arithmetic') return undefined;
   const { left, operator, right } = term;
@@ -41,7 +41,7 @@ function tokenText(term: Term): string | undefined {
 }
 
 /** `[%CurrentDateTime%] - 3 * [%DayLength%]` means the same with quotes around it as without. */
-function foldTokens(term: Term): Term {
+function foldTokens(term: XPathTerm): XPathTerm {
   const text = term.kind === 'arithmetic' ? tokenText(term) : undefined;
   return text && readTimeToken(text) ? { kind: 'string', text, at: term.at } : term;
 }
@@ -121,7 +121,7 @@ class XPathParser {
   #primary(): XPath {
     const cursor = this.#cursor;
     if (this.#depth === 0 && cursor.sees('[')) return this.groups();
-    let first: Term | undefined;
+    let first: XPathTerm | undefined;
     if (cursor.sees('(')) {
       // Only the token after the parenthesis tells `(A or B)` from `(A + B) * 2 > C`.
       const inner = this.#enclosed('(', ')');
@@ -148,12 +148,12 @@ class XPathParser {
     return operator ? { kind: 'compare', operator, left, right: this.#term() } : { kind: 'holds', term: left };
   }
 
-  #term(first = this.#factor()): Term {
-    const product = (start: Term): Term => this.#arithmetic(['*', 'div', 'mod'], start, () => this.#factor());
+  #term(first = this.#factor()): XPathTerm {
+    const product = (start: XPathTerm): XPathTerm => this.#arithmetic(['*', 'div', 'mod'], start, () => this.#factor());
     return foldTokens(this.#arithmetic(['+', '-'], product(first), () => product(this.#factor())));
   }
 
-  #arithmetic(operators: readonly Arithmetic[], first: Term, operand: () => Term): Term {
+  #arithmetic(operators: readonly Arithmetic[], first: XPathTerm, operand: () => XPathTerm): XPathTerm {
     const depth = this.#depth;
     const next = (): Arithmetic | undefined => operators.find((one) => this.#cursor.sees(one));
     let left = first;
@@ -166,7 +166,7 @@ class XPathParser {
     return left;
   }
 
-  #factor(): Term {
+  #factor(): XPathTerm {
     const cursor = this.#cursor;
     const { kind, key, text, at } = cursor.peek();
     if (++this.#terms > LIMITS.xpathTerms)
@@ -211,10 +211,10 @@ class XPathParser {
     return { text: Array.from({ length }, () => cursor.next().text).join(''), at };
   }
 
-  #steps(): Step[] {
+  #steps(): XPathStep[] {
     const cursor = this.#cursor;
     const depth = this.#depth;
-    const steps: Step[] = [];
+    const steps: XPathStep[] = [];
     do {
       this.#descend();
       const name = cursor.dottedName('an attribute, an association or a value');

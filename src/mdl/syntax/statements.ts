@@ -33,7 +33,7 @@ export interface Drop {
   readonly ifExists: boolean;
 }
 
-export interface Rename {
+export interface RenameStatement {
   readonly target: ElementKind;
   readonly name: Written;
   /** If the new name has a module, the element moves to that module. */
@@ -138,7 +138,7 @@ export interface RightList {
   readonly write: { readonly all: boolean; readonly members: readonly Written[] };
 }
 
-export interface Access {
+export interface AccessChangeStatement {
   readonly kind: 'grant' | 'revoke';
   readonly entity: Written;
   readonly roles: readonly Written[];
@@ -167,25 +167,25 @@ export type Listing =
   | 'version';
 
 /** Without a `target`, the subject is the element of any kind that has this name. */
-export interface Subject {
+export interface QuerySubject {
   readonly target?: ElementKind;
   readonly name: Written;
 }
 
-export interface Trace extends Subject {
+export interface TraceQuery extends QuerySubject {
   readonly kind: 'trace';
   readonly trace: 'callers' | 'callees' | 'references' | 'impact' | 'context';
   readonly depth?: number;
 }
 
-export type Query =
+export type QueryStatement =
   | { readonly kind: 'show'; readonly listing: Listing; readonly module?: Written }
-  | ({ readonly kind: 'show-access' } & Subject)
+  | ({ readonly kind: 'show-access' } & QuerySubject)
   | { readonly kind: 'show-structure'; readonly depth?: number; readonly module?: Written; readonly all: boolean }
   | { readonly kind: 'show-widgets'; readonly filter: WidgetFilter }
   | { readonly kind: 'show-menu'; readonly profile?: Written }
-  | Trace
-  | ({ readonly kind: 'describe'; readonly withAll: boolean } & Subject)
+  | TraceQuery
+  | ({ readonly kind: 'describe'; readonly withAll: boolean } & QuerySubject)
   | { readonly kind: 'describe-all'; readonly target: ElementKind }
   | { readonly kind: 'describe-table'; readonly table: Written }
   | {
@@ -195,14 +195,14 @@ export type Query =
       readonly widget?: Written;
       readonly stylingOnly: boolean;
     }
-  | ({ readonly kind: 'preview-rename' } & Rename)
+  | ({ readonly kind: 'preview-rename' } & RenameStatement)
   | { readonly kind: 'search'; readonly words: Written }
   | { readonly kind: 'select'; readonly sql: Passage }
   | { readonly kind: 'refresh' }
   /** A statement that only mxcli or Mendix can run. It does not change the model. */
   | { readonly kind: 'skipped'; readonly what: string };
 
-export interface Connection {
+export interface ConnectTarget {
   readonly kind: 'local' | 'mcp';
   readonly target: string;
 }
@@ -211,28 +211,28 @@ export interface Connection {
 export type SessionStatement = { readonly kind: 'session' } & (
   | { readonly command: 'disconnect' | 'status' | 'exit' }
   /** `connection` is absent for the forms of `connect` that do nothing. */
-  | { readonly command: 'connect'; readonly connection?: Connection }
+  | { readonly command: 'connect'; readonly connection?: ConnectTarget }
   | { readonly command: 'set format'; readonly json: boolean }
   | { readonly command: 'help'; readonly topic: string }
   | { readonly command: 'execute script'; readonly path: string }
 );
 
-export type Write =
+export type WriteStatement =
   | Create
   | Drop
   | Alter
-  | ({ readonly kind: 'rename' } & Rename)
+  | ({ readonly kind: 'rename' } & RenameStatement)
   | Filing
-  | Access
+  | AccessChangeStatement
   | DocumentAccess
   | { readonly kind: 'update-security' };
 
 export type Placed<Body> = Body & { readonly at: Span };
-export type StatementBody = Write | Query | SessionStatement;
+export type StatementBody = WriteStatement | QueryStatement | SessionStatement;
 export type Statement = Placed<StatementBody>;
-export type AccessStatement = Placed<Access>;
+export type AccessStatement = Placed<AccessChangeStatement>;
 
-const READS: Record<(Query | SessionStatement)['kind'], true> = {
+const READS: Record<(QueryStatement | SessionStatement)['kind'], true> = {
   show: true,
   'show-access': true,
   'show-structure': true,
@@ -251,4 +251,5 @@ const READS: Record<(Query | SessionStatement)['kind'], true> = {
   session: true,
 };
 
-export const isWrite = (statement: Statement): statement is Placed<Write> => !Object.hasOwn(READS, statement.kind);
+export const isWrite = (statement: Statement): statement is Placed<WriteStatement> =>
+  !Object.hasOwn(READS, statement.kind);

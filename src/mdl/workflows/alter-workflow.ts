@@ -3,25 +3,25 @@ import { MDL_LIMITS } from '../limits.js';
 import { Problem, unknownName } from '../problems.js';
 import { stringOf, tokensOf } from '../syntax/passage.js';
 import {
-  type Branch,
   type Clause,
   clauseOf,
-  type Step,
   type StepAddress,
   stepsIn,
+  type WorkflowBranch,
   type WorkflowDefinition,
   type WorkflowOperation,
+  type WorkflowStep,
 } from './tree.js';
 
 /** Lists the names that address a step: its name, its caption, its kind and, for a call, what it calls. */
-export function namesOfStep(step: Step): string[] {
+export function namesOfStep(step: WorkflowStep): string[] {
   const subject = tokensOf(step.subject).map(({ text }) => text);
   const isCall = step.kind.startsWith('call');
   const own = step.kind === 'jump to' ? [] : isCall ? subject.slice(2).filter((word) => word !== 'as') : subject;
   return [...own, ...['comment', 'caption'].flatMap((key) => stringOf(clauseOf(step, key)) ?? []), step.kind];
 }
 
-function requireStep(workflow: WorkflowDefinition, address: StepAddress): Step {
+function requireStep(workflow: WorkflowDefinition, address: StepAddress): WorkflowStep {
   const all = stepsIn(workflow);
   const matches = all.filter((step) => namesOfStep(step).some((name) => sameName(name, address.text)));
   if (matches.length > 1 && address.ordinal === undefined) {
@@ -33,24 +33,28 @@ function requireStep(workflow: WorkflowDefinition, address: StepAddress): Step {
   throw unknownName('activity', address, () => all.flatMap(namesOfStep), ` in ${workflow.name.text}`);
 }
 
-function replaceStep<H extends Pick<Branch, 'steps'>>(holder: H, target: Step, by: readonly Step[]): H {
-  const within = (step: Step): Step => ({
+function replaceStep<H extends Pick<WorkflowBranch, 'steps'>>(
+  holder: H,
+  target: WorkflowStep,
+  by: readonly WorkflowStep[],
+): H {
+  const within = (step: WorkflowStep): WorkflowStep => ({
     ...step,
     branches: step.branches.map((one) => replaceStep(one, target, by)),
   });
   return { ...holder, steps: holder.steps.flatMap((step) => (step === target ? by : [within(step)])) };
 }
 
-function withClauses<H extends Pick<Step, 'clauses'>>(holder: H, stated: readonly Clause[]): H {
+function withClauses<H extends Pick<WorkflowStep, 'clauses'>>(holder: H, stated: readonly Clause[]): H {
   const byKey = new Map([...holder.clauses, ...stated].map((one) => [one.key || one, one]));
   return { ...holder, clauses: [...byKey.values()] };
 }
 
 function withoutBranch(
-  step: Step,
+  step: WorkflowStep,
   { of, label, step: { at } }: Extract<WorkflowOperation, { kind: 'drop-branch' }>,
-): Step {
-  const nameOf = (branch: Branch, index: number): string =>
+): WorkflowStep {
+  const nameOf = (branch: WorkflowBranch, index: number): string =>
     of === 'path' ? `Path ${index + 1}` : (tokensOf(branch.label)[0]?.text ?? '');
   const candidates = step.branches.filter(({ kind }) => kind === of);
   const dropped = label ? candidates.find((one, index) => sameName(nameOf(one, index), label)) : candidates.at(-1);
@@ -58,7 +62,7 @@ function withoutBranch(
   return { ...step, branches: step.branches.filter((one) => one !== dropped) };
 }
 
-function replacementFor(step: Step, operation: WorkflowOperation): readonly Step[] {
+function replacementFor(step: WorkflowStep, operation: WorkflowOperation): readonly WorkflowStep[] {
   switch (operation.kind) {
     case 'set':
       return [withClauses(step, operation.clauses)];
@@ -71,13 +75,13 @@ function replacementFor(step: Step, operation: WorkflowOperation): readonly Step
     case 'drop-branch':
       return [withoutBranch(step, operation)];
     case 'add-branch': {
-      const isEvent = ({ kind }: Branch): number => Number(kind === 'boundary event');
+      const isEvent = ({ kind }: WorkflowBranch): number => Number(kind === 'boundary event');
       return [{ ...step, branches: [...step.branches, operation.branch].sort((a, b) => isEvent(a) - isEvent(b)) }];
     }
   }
 }
 
-const depthOf = ({ steps }: Pick<Branch, 'steps'>): number =>
+const depthOf = ({ steps }: Pick<WorkflowBranch, 'steps'>): number =>
   steps.flatMap(({ branches }) => branches).reduce((most, one) => Math.max(most, 1 + depthOf(one)), 0);
 
 export function alterWorkflow<W extends WorkflowDefinition>(workflow: W, operation: WorkflowOperation): W {

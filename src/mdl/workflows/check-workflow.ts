@@ -1,9 +1,9 @@
 import { Problem, unknownName } from '../problems.js';
 import { tokensOf } from '../syntax/passage.js';
 import { namesOfStep } from './alter-workflow.js';
-import { clauseOf, type Step, stepsIn, type WorkflowDefinition } from './tree.js';
+import { clauseOf, stepsIn, type WorkflowDefinition, type WorkflowStep } from './tree.js';
 
-function faultsOf(step: Step): Problem[] {
+function faultsOf(step: WorkflowStep): Problem[] {
   const outcomes = step.branches.filter(({ kind }) => kind === 'outcome');
   if (step.kind.endsWith('user task')) {
     const faults = [

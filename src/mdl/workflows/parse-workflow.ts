@@ -5,13 +5,13 @@ import type { Passage } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { passageOf, passageSince, stringOf, takePassage } from '../syntax/passage.js';
 import {
-  type Branch,
   type Clause,
   clauseOf,
-  type Step,
   type StepAddress,
+  type WorkflowBranch,
   type WorkflowDefinition,
   type WorkflowOperation,
+  type WorkflowStep,
 } from './tree.js';
 
 const STEP_KINDS = [
@@ -51,24 +51,24 @@ function parseClauses(cursor: Cursor, keys: readonly string[], endsHere: () => b
   return clauses;
 }
 
-function parseBlock(cursor: Cursor, depth: number): Step[] {
+function parseBlock(cursor: Cursor, depth: number): WorkflowStep[] {
   if (depth > MDL_LIMITS.nesting) {
     throw new Problem('limit', cursor.peek().at, `A workflow's branches may be nested ${MDL_LIMITS.nesting} deep.`);
   }
   cursor.expect('{');
-  const steps: Step[] = [];
+  const steps: WorkflowStep[] = [];
   while (!cursor.accept('}')) steps.push(parseStep(cursor, depth));
   return steps;
 }
 
 /** A boundary event may do without a block. */
-function parseBranch(cursor: Cursor, kind: Branch['kind'], depth: number): Branch {
+function parseBranch(cursor: Cursor, kind: WorkflowBranch['kind'], depth: number): WorkflowBranch {
   const label = takePassage(cursor, () => seesAny(cursor, [';', ...BRANCH_WORDS, ...NEXT_OPERATION]));
   if (label.text === '') throw cursor.unexpected(kind === 'path' ? "the path's number" : `the ${kind}`);
   return { kind, label, steps: kind === 'boundary event' && !cursor.sees('{') ? [] : parseBlock(cursor, depth + 1) };
 }
 
-function parseStep(cursor: Cursor, depth: number): Step {
+function parseStep(cursor: Cursor, depth: number): WorkflowStep {
   const { at } = cursor.peek();
   const kind = STEP_KINDS.find((one) => cursor.accept(one)) ?? '';
   const first = cursor.peek();
@@ -80,8 +80,8 @@ function parseStep(cursor: Cursor, depth: number): Step {
     () => !(isNamed && cursor.peek() === first && cursor.seesName()) && (endsHead() || seesAny(cursor, STEP_KEYS)),
   );
   const clauses = parseClauses(cursor, STEP_KEYS, endsHead);
-  const branches: Branch[] = [];
-  let within: Branch['kind'] | undefined;
+  const branches: WorkflowBranch[] = [];
+  let within: WorkflowBranch['kind'] | undefined;
   while (!cursor.accept(';') && !cursor.sees('}') && cursor.peek().kind !== 'end') {
     within =
       cursor.acceptOneOf({ outcomes: 'outcome', 'boundary event': 'boundary event', path: 'path' } as const) ?? within;
@@ -97,7 +97,7 @@ export function parseWorkflow(
 ): WorkflowDefinition {
   const stated = parseClauses(cursor, HEADER_KEYS, () => cursor.sees('begin'));
   cursor.expect('begin');
-  const steps: Step[] = [];
+  const steps: WorkflowStep[] = [];
   while (!cursor.accept('end workflow')) steps.push(parseStep(cursor, 0));
   const clauses = stated.filter(({ key }) => key !== 'folder');
   return {
@@ -120,7 +120,8 @@ function parseOn(cursor: Cursor): StepAddress {
   return parseAddress(cursor);
 }
 
-const parseSteps = (cursor: Cursor): Step[] => (cursor.sees('{') ? parseBlock(cursor, 1) : [parseStep(cursor, 0)]);
+const parseSteps = (cursor: Cursor): WorkflowStep[] =>
+  cursor.sees('{') ? parseBlock(cursor, 1) : [parseStep(cursor, 0)];
 
 function parseSet(cursor: Cursor, step: StepAddress | undefined): WorkflowOperation {
   const endsHere = (): boolean => cursor.peek().kind === 'end' || seesAny(cursor, [';', '/', '}', ...NEXT_OPERATION]);
@@ -134,11 +135,11 @@ function parseSet(cursor: Cursor, step: StepAddress | undefined): WorkflowOperat
   );
 }
 
-function addBranch(cursor: Cursor, kind: Branch['kind'], label: Passage): WorkflowOperation {
+function addBranch(cursor: Cursor, kind: WorkflowBranch['kind'], label: Passage): WorkflowOperation {
   return { kind: 'add-branch', step: parseOn(cursor), branch: { kind, label, steps: parseBlock(cursor, 1) } };
 }
 
-function dropBranch(cursor: Cursor, of: Branch['kind']): WorkflowOperation {
+function dropBranch(cursor: Cursor, of: WorkflowBranch['kind']): WorkflowOperation {
   const label = cursor.sees('on') ? undefined : cursor.string();
   return { kind: 'drop-branch', of, label, step: parseOn(cursor) };
 }

@@ -1,7 +1,7 @@
 import { clause, indented, spaced } from '../print/print-parts.js';
 import { printPassage, wordSet } from '../print/print-passage.js';
 import type { Passage } from '../source.js';
-import type { Branch, Clause, Step, WorkflowDefinition } from './tree.js';
+import type { Clause, WorkflowBranch, WorkflowDefinition, WorkflowStep } from './tree.js';
 
 const keywords = wordSet('api default false groups interrupting microflow non timer true users xpath');
 
@@ -9,7 +9,7 @@ const printWords = (words: Passage): string => printPassage(words, { keywords })
 const printClause = ({ key, value }: Clause): string => spaced(key, printWords(value));
 
 /** Paths are numbered afresh, so that adding or dropping one leaves no gap. */
-function printBranch({ kind, label, steps }: Branch, index: number, all: readonly Branch[]): string[] {
+function printBranch({ kind, label, steps }: WorkflowBranch, index: number, all: readonly WorkflowBranch[]): string[] {
   const number = index + 1 - all.findIndex((one) => one.kind === kind);
   const head = kind === 'path' ? `path ${number}` : spaced(kind === 'boundary event' && kind, printWords(label));
   const lines = steps.length > 0 ? [`${head} {`, ...indented(steps.flatMap(printStep)), '}'] : [`${head} { }`];
@@ -17,7 +17,7 @@ function printBranch({ kind, label, steps }: Branch, index: number, all: readonl
   return [...(all[index - 1]?.kind === 'outcome' ? [] : ['outcomes']), ...indented(lines)];
 }
 
-function printStep({ kind, subject, clauses, branches }: Step): string[] {
+function printStep({ kind, subject, clauses, branches }: WorkflowStep): string[] {
   const details = [...clauses.map(printClause), ...branches.flatMap(printBranch)];
   const lines = [spaced(kind, printPassage(subject)), ...indented(details)];
   return lines.with(-1, `${lines.at(-1)};`);

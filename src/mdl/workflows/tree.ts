@@ -7,20 +7,20 @@ export interface Clause {
 }
 
 /** What an outcome, a path or a boundary event leads to. */
-export interface Branch {
+export interface WorkflowBranch {
   readonly kind: 'outcome' | 'path' | 'boundary event';
   /** `'Approve'`, `true ->`, a path's number, or `interrupting timer '…'`. */
   readonly label: Passage;
-  readonly steps: readonly Step[];
+  readonly steps: readonly WorkflowStep[];
 }
 
-export interface Step {
+export interface WorkflowStep {
   /** Such as `user task`. Empty for a kind that we do not know, whose words are then its subject. */
   readonly kind: string;
   /** What follows the kind: a name and a caption, a microflow, an expression. */
   readonly subject: Passage;
   readonly clauses: readonly Clause[];
-  readonly branches: readonly Branch[];
+  readonly branches: readonly WorkflowBranch[];
   readonly at: Span;
 }
 
@@ -31,7 +31,7 @@ export interface WorkflowDefinition {
   readonly folder?: string;
   readonly excluded?: boolean;
   readonly clauses: readonly Clause[];
-  readonly steps: readonly Step[];
+  readonly steps: readonly WorkflowStep[];
   readonly roles: readonly Written[];
 }
 
@@ -43,16 +43,25 @@ export interface StepAddress extends Written {
 export type WorkflowOperation =
   /** Without a step, this sets clauses of the workflow itself. */
   | { readonly kind: 'set'; readonly step?: StepAddress; readonly clauses: readonly Clause[] }
-  | { readonly kind: 'before' | 'after' | 'replace'; readonly step: StepAddress; readonly steps: readonly Step[] }
-  | { readonly kind: 'add-branch'; readonly step: StepAddress; readonly branch: Branch }
+  | {
+      readonly kind: 'before' | 'after' | 'replace';
+      readonly step: StepAddress;
+      readonly steps: readonly WorkflowStep[];
+    }
+  | { readonly kind: 'add-branch'; readonly step: StepAddress; readonly branch: WorkflowBranch }
   /** Without a label, this drops the last branch of that kind. */
-  | { readonly kind: 'drop-branch'; readonly step: StepAddress; readonly of: Branch['kind']; readonly label?: string };
+  | {
+      readonly kind: 'drop-branch';
+      readonly step: StepAddress;
+      readonly of: WorkflowBranch['kind'];
+      readonly label?: string;
+    };
 
-export const clauseOf = ({ clauses }: Pick<Step, 'clauses'>, key: string): Passage | undefined =>
+export const clauseOf = ({ clauses }: Pick<WorkflowStep, 'clauses'>, key: string): Passage | undefined =>
   clauses.find((clause) => clause.key === key)?.value;
 
 /** Lists all steps, each before those of its branches. */
-export function stepsIn({ steps }: Pick<Branch, 'steps'>, all: Step[] = []): Step[] {
+export function stepsIn({ steps }: Pick<WorkflowBranch, 'steps'>, all: WorkflowStep[] = []): WorkflowStep[] {
   for (const step of steps) {
     all.push(step);
     for (const branch of step.branches) stepsIn(branch, all);

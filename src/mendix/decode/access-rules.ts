@@ -1,6 +1,6 @@
 import { bareName, NONE, READ, type Right, WRITE } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
-import { clean, identifier, type Line, type Refused } from './element-text.js';
+import { clean, identifier, type MdlLine, type Refused } from './element-text.js';
 
 export const RIGHT_NAMES = { [NONE]: 'None', [READ]: 'ReadOnly', [WRITE]: 'ReadWrite' } as const;
 
@@ -18,13 +18,13 @@ function ruleLines(
   label: string,
   isMember: (name: string) => boolean,
   refused: Refused,
-): Line[] {
+): MdlLine[] {
   const members = rule
     .parts('memberAccesses')
     .map((access) => ({ name: memberOf(access), right: rightNamed(access.text('accessRights')) }))
     .filter(({ name }) => name && isMember(name));
   const others = Math.min(rightNamed(rule.text('defaultMemberAccessRights')), ...members.map(({ right }) => right));
-  const rights: Line[] = [
+  const rights: MdlLine[] = [
     ...(rule.flag('allowCreate') ? [{ text: 'create' }] : []),
     ...(rule.flag('allowDelete') ? [{ text: 'delete' }] : []),
     ...(others === NONE ? [] : [{ text: others === WRITE ? 'read *, write *' : 'read *' }]),
@@ -46,11 +46,16 @@ function ruleLines(
       pieces: [`the rights of ${role}`],
     })),
     { text: `${xpath && `where ${xpath}`};` },
-  ].map(({ text, pieces = [] }: Line) => ({ text, pieces: [...pieces, label] }));
+  ].map(({ text, pieces = [] }: MdlLine) => ({ text, pieces: [...pieces, label] }));
 }
 
 /** Writes an entity's rules. A rule that MDL refuses is left out entirely, which can only reduce access. */
-export function accessLines(name: string, entity: Part, isMember: (name: string) => boolean, refused: Refused): Line[] {
+export function accessLines(
+  name: string,
+  entity: Part,
+  isMember: (name: string) => boolean,
+  refused: Refused,
+): MdlLine[] {
   return entity.parts('accessRules').flatMap((rule, index) => {
     const label = `access rule ${index + 1} (${rule.texts('moduleRoles').join(', ')})`;
     return ruleLines(name, rule, label, isMember, refused);

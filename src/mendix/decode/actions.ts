@@ -1,8 +1,8 @@
 import type { Part } from '../part.js';
 import { argumentList, assigned, callText, resultOf } from './calls.js';
-import { type Context, clean, flowType, identifier } from './element-text.js';
+import { clean, type DecodeContext, flowType, identifier } from './element-text.js';
 import { expression, memberName, operand, sortKeys, template, variable } from './expressions.js';
-import { NoForm } from './flow-graph.js';
+import { NotExpressible } from './microflow-graph.js';
 import { restCall } from './rest-call.js';
 
 const COMMITS: Readonly<Record<string, string>> = { Yes: ' commit', YesWithoutEvents: ' commit without events' };
@@ -84,7 +84,7 @@ function changeList(action: Part): string[] {
   return [type === 'Add' ? `add ${value} to ${list}` : `remove ${value} from ${list}`];
 }
 
-function resultText(action: Part, context: Context, note: (message: string) => void): string {
+function resultText(action: Part, context: DecodeContext, note: (message: string) => void): string {
   switch (action.kind) {
     case 'CreateListAction':
       return `create list of ${identifier(action.text('entity'))}`;
@@ -95,12 +95,12 @@ function resultText(action: Part, context: Context, note: (message: string) => v
     case 'RestCallAction':
       return restCall(action, context, note);
     default:
-      throw new NoForm(action.type ? `the activity ${action.type}` : 'an activity without an action');
+      throw new NotExpressible(action.type ? `the activity ${action.type}` : 'an activity without an action');
   }
 }
 
 /** Writes one action as statements, without their `;`. Throws `NotExpressible` if MDL cannot express it. */
-export function actionStatements(action: Part, context: Context, note: (message: string) => void): string[] {
+export function actionStatements(action: Part, context: DecodeContext, note: (message: string) => void): string[] {
   const { language } = context;
   const changed = variable(action, 'changeVariableName');
   switch (action.kind) {

@@ -2,7 +2,7 @@ import type { Callee } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
 import { DOCUMENT_TYPES, documentKey, JAVASCRIPT_ACTION } from '../project.js';
-import { type Context, identifier, quoted } from './element-text.js';
+import { type DecodeContext, identifier, quoted } from './element-text.js';
 import { expression } from './expressions.js';
 
 /**
@@ -15,7 +15,7 @@ const CALLS = new Map<string, { words: Callee; holder?: string; key: string }>([
   ['JavaScriptActionCallAction', { words: 'javascript action', key: 'javaScriptAction' }],
 ]);
 
-function callIn(action: Part, { documents }: Context) {
+function callIn(action: Part, { documents }: DecodeContext) {
   const form = CALLS.get(action.kind);
   if (!form) return undefined;
   const call = form.holder ? action.part(form.holder) : action;
@@ -34,7 +34,7 @@ export const parametersOf = (flow: Part): Part[] =>
 /**
  * Returns the variable that the action declares, if any. A call may still name a result that its callee no longer has.
  */
-export function resultOf(action: Part, context: Context): string {
+export function resultOf(action: Part, context: DecodeContext): string {
   if (action.kind === 'CreateVariableAction') return action.text('variableName');
   const callee = callIn(action, context)?.callee;
   const isVoid = ['microflowReturnType', 'javaReturnType', 'actionReturnType'].some(
@@ -47,7 +47,7 @@ export function resultOf(action: Part, context: Context): string {
   return holder?.text('outputVariableName') ?? action.part('outputVariable').text('variableName');
 }
 
-export const assigned = (action: Part, context: Context): string =>
+export const assigned = (action: Part, context: DecodeContext): string =>
   resultOf(action, context) && `$${resultOf(action, context)} = `;
 
 /** Java and JavaScript also take the name of an entity or of a microflow, or a template. */
@@ -68,7 +68,7 @@ export function argumentList(call: Part, callee?: Part): string {
 }
 
 /** Undefined for an action that is no call. */
-export function callText(action: Part, context: Context): string | undefined {
+export function callText(action: Part, context: DecodeContext): string | undefined {
   const { words, call, name = '', callee } = callIn(action, context) ?? {};
   if (!call) return undefined;
   const queue = call.part('queueSettings').text('queue');

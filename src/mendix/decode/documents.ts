@@ -1,21 +1,21 @@
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
 import {
-  type Context,
-  clause,
+  type DecodeContext,
   docComment,
   type ElementText,
   fixedText,
   flowType,
   identifier,
+  optionalClause,
   quoted,
 } from './element-text.js';
 
-export function enumerationText({ name, folder, root }: Unit, { language }: Context): ElementText {
+export function enumerationText({ name, folder, root }: Unit, { language }: DecodeContext): ElementText {
   const values = root
     .parts('values')
-    .map((value) => identifier(value.name) + clause('caption', value.translated('caption', language)));
-  const text = `create or modify enumeration ${identifier(name)} (${values.join(', ')})${clause('folder', folder)};`;
+    .map((value) => identifier(value.name) + optionalClause('caption', value.translated('caption', language)));
+  const text = `create or modify enumeration ${identifier(name)} (${values.join(', ')})${optionalClause('folder', folder)};`;
   return fixedText('enumeration', name, docComment(root) + text);
 }
 
@@ -31,7 +31,7 @@ export function constantText({ name, folder, root }: Unit): ElementText {
       ...(text ? [`DefaultValue: ${quoted(text)}`] : []),
       `ExposedToClient: ${root.flag('exposedToClient')}`,
     ];
-    const head = `${docComment(root)}create or modify constant ${identifier(name)}${clause('folder', folder)}`;
+    const head = `${docComment(root)}create or modify constant ${identifier(name)}${optionalClause('folder', folder)}`;
     return [{ text: `${head} ( ${properties.join(', ')} );`, pieces: ['its value'] }];
   };
   return { kind: 'constant', name, write };
@@ -54,6 +54,6 @@ export function codeActionText({ type, name, folder, root }: Unit): ElementText 
       `${identifier(one.name)}: ${codeType(one.part(one.has('parameterType') ? 'parameterType' : 'actionParameterType'))}`,
   );
   const returns = codeType(root.part(root.has('javaReturnType') ? 'javaReturnType' : 'actionReturnType'));
-  const signature = `${identifier(name)}${clause('folder', folder)} (${parameters.join(', ')})${returns && ` returns ${returns}`}`;
+  const signature = `${identifier(name)}${optionalClause('folder', folder)} (${parameters.join(', ')})${returns && ` returns ${returns}`}`;
   return fixedText(kind, name, `${docComment(root)}create or modify ${kind} ${signature};`);
 }

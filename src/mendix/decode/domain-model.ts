@@ -3,17 +3,17 @@ import type { Part } from '../part.js';
 import { DOMAIN_MODEL, type Unit } from '../project.js';
 import { accessLines } from './access-rules.js';
 import {
-  clause,
   clean,
   commaSeparated,
   docComment,
   type ElementText,
   fixedText,
   identifier,
-  type Line,
+  type MdlLine,
+  optionalClause,
   type Refused,
 } from './element-text.js';
-import { demandOf, valueRuleTexts } from './value-rules.js';
+import { conditionOf, valueRuleTexts } from './value-rules.js';
 
 export const VIEW_SOURCE = 'DomainModels$ViewEntitySourceDocument';
 
@@ -24,7 +24,7 @@ const ON_DELETE: Readonly<Record<string, string>> = {
 const CONSTRAINTS: Readonly<Record<string, string>> = { RequiredRuleInfo: 'not null', UniqueRuleInfo: 'unique' };
 
 /** What an entity's text needs to know about the rest of the project. */
-interface Surroundings {
+interface ProjectContext {
   readonly language: string;
   readonly queries: ReadonlyMap<string, string>;
   /** False for an association that only points at the entity. */
@@ -47,15 +47,15 @@ function valueClause(attribute: Part): string {
   }
   const text = value.text('defaultValue');
   const isImplied = type.kind === 'BooleanAttributeType' && text === 'false';
-  return isImplied || type.kind === 'HashedStringAttributeType' ? '' : clause('default', text);
+  return isImplied || type.kind === 'HashedStringAttributeType' ? '' : optionalClause('default', text);
 }
 
-function attributeLine(attribute: Part, rules: readonly Part[], language: string, refused: Refused): Line[] {
+function attributeLine(attribute: Part, rules: readonly Part[], language: string, refused: Refused): MdlLine[] {
   const { name } = attribute;
   // A project may hold the same rule twice.
   const constraints = Object.entries(CONSTRAINTS).flatMap(([kind, words]) => {
     const rule = rules.find((one) => one.text('attribute').endsWith(`.${name}`) && one.part('ruleInfo').kind === kind);
-    return rule ? ` ${words}${clause('error message', rule.translated('errorMessage', language))}` : [];
+    return rule ? ` ${words}${optionalClause('error message', rule.translated('errorMessage', language))}` : [];
   });
   const value = valueClause(attribute);
   const extras = [
@@ -70,7 +70,7 @@ function attributeLine(attribute: Part, rules: readonly Part[], language: string
   ];
 }
 
-function indexLines(entity: Part): Line[] {
+function indexLines(entity: Part): MdlLine[] {
   const names = new Map(entity.parts('attributes').map(({ id, name }) => [id, name]));
   return entity.parts('indexes').map((index, position) => {
     const columns = index.parts('attributes').map((column) => {
@@ -81,7 +81,7 @@ function indexLines(entity: Part): Line[] {
   });
 }
 
-function handlerLines(entity: Part): Line[] {
+function handlerLines(entity: Part): MdlLine[] {
   return entity.parts('eventHandlers').map((handler) => {
     const when = `${handler.text('moment')} ${handler.text('event')}`.toLowerCase();
     const call = `${identifier(handler.text('microflow'))}(${handler.flag('passEventObject', true) ? '$currentObject' : ''})`;
@@ -99,7 +99,7 @@ function position(entity: Part): string {
   return x && y ? `@position(${x}, ${y})\n` : '';
 }
 
-function entityText(name: string, entity: Part, { language, queries, isMember }: Surroundings): ElementText {
+function entityText(name: string, entity: Part, { language, queries, isMember }: ProjectContext): ElementText {
   const root = entity.part('generalization');
   const parent = generalizationOf(entity);
   const rules = entity.parts('validationRules');
@@ -112,7 +112,7 @@ function entityText(name: string, entity: Part, { language, queries, isMember }:
     for (const rule of rules) {
       const { kind } = rule.part('ruleInfo');
       const isOwn = rule.text('attribute').startsWith(`${name}.`);
-      if (!(kind in CONSTRAINTS && isOwn) && !demandOf(rule))
+      if (!(kind in CONSTRAINTS && isOwn) && !conditionOf(rule))
         note(`The ${kind} validation of ${rule.text('attribute')} has no form in MDL.`);
     }
     const extended = parent && !refused.has('its generalization') ? `extends ${identifier(parent)}` : '';
@@ -166,7 +166,7 @@ function associationText({ name, from, to, part }: Association, language: string
   const onDelete = (end: 'child' | 'parent'): string => {
     const action = ON_DELETE[behavior.text(`${end}DeleteBehavior`)] ?? 'set null';
     const message = action === 'restrict' ? behavior.translated(`${end}ErrorMessage`, language) : '';
-    return action + clause('error message', message);
+    return action + optionalClause('error message', message);
   };
   return fixedText(
     'association',

@@ -5,7 +5,7 @@ import { printString } from '../../mdl/print/print-xpath.js';
 import type { Part } from '../part.js';
 
 /** A line of MDL, and the pieces that can be left out if it is refused, smallest first. */
-export interface Line {
+export interface MdlLine {
   readonly text: string;
   readonly pieces?: readonly string[];
 }
@@ -18,11 +18,11 @@ export interface ElementText {
   readonly kind: string;
   readonly name: string;
   /** `note` receives a sentence for each thing that the text cannot express. */
-  write(refused: Refused, note: (message: string) => void): readonly Line[];
+  write(refused: Refused, note: (message: string) => void): readonly MdlLine[];
 }
 
 /** What the text of a document depends on, outside the document. */
-export interface Context {
+export interface DecodeContext {
   readonly language: string;
   /**
    * Gives the placeholder for an omitted password. It is set if the text will run, so that no empty password is sent.
@@ -39,7 +39,7 @@ export const fixedText = (kind: string, name: string, ...texts: string[]): Eleme
 });
 
 /** Makes the placeholders of one document. Different passwords get different secrets. */
-export function placeholdersIn(document: string): NonNullable<Context['placeholderFor']> {
+export function placeholdersIn(document: string): NonNullable<DecodeContext['placeholderFor']> {
   const passwords = new Map<string, string[]>();
   return (key, password) => {
     const name = secretNameAt(document, key);
@@ -68,7 +68,7 @@ export const clean = (text: string): string => text.replaceAll('\0', '').replace
 
 export const quoted = (text: string): string => printString(clean(text));
 
-export const clause = (words: string, text: string): string => (text ? ` ${words} ${quoted(text)}` : '');
+export const optionalClause = (words: string, text: string): string => (text ? ` ${words} ${quoted(text)}` : '');
 
 /** Quotes keep a bare name from being read as a keyword. */
 export const identifier = (name: string): string => (name.includes('.') ? name : `"${name}"`);
@@ -79,7 +79,7 @@ export function docComment(part: Part, key = 'documentation'): string {
 }
 
 /** Commas go before the items, so that a line holds all of one item and nothing of another. */
-export const commaSeparated = (items: readonly Line[]): Line[] =>
+export const commaSeparated = (items: readonly MdlLine[]): MdlLine[] =>
   items.map((item, index) => (index === 0 ? item : { ...item, text: `, ${item.text}` }));
 
 /** Writes the type of a variable, a parameter or a constant. Returns '' for void. */
@@ -93,7 +93,7 @@ export function flowType(type: Part): string {
 }
 
 /** `grant execute on microflow …` or `grant view on page …`, a statement for each role. */
-export function grantLines(what: string, name: string, roles: readonly string[], refused: Refused): Line[] {
+export function grantLines(what: string, name: string, roles: readonly string[], refused: Refused): MdlLine[] {
   return roles
     .map((role) => ({
       text: `grant ${what} ${identifier(name)} to ${identifier(role)};`,

@@ -5,20 +5,20 @@ import type { Unit } from '../project.js';
 import { actionStatements } from './actions.js';
 import { argumentList, assigned, parametersOf } from './calls.js';
 import {
-  type Context,
-  clause,
+  type DecodeContext,
   docComment,
   type ElementText,
   flowType,
   grantLines,
   identifier,
-  type Line,
+  type MdlLine,
+  optionalClause,
   quoted,
   type Refused,
 } from './element-text.js';
 import { expression, variable } from './expressions.js';
-import { NoForm } from './flow-graph.js';
-import { type Arm, type Block, type Item, isTwoWay, joinedIn, structure } from './structure.js';
+import { NotExpressible } from './microflow-graph.js';
+import { type Item, type ItemBlock, type ItemBranch, isTwoWay, joinedIn, toBlocks } from './structure.js';
 
 const BODY = 'its body';
 const ENDS: Readonly<Record<string, string>> = {
@@ -29,15 +29,15 @@ const ENDS: Readonly<Record<string, string>> = {
 
 type ObjectItem = Item & { readonly kind: 'object' };
 
-const line = (text: string): Line => ({ text, pieces: [BODY] });
+const line = (text: string): MdlLine => ({ text, pieces: [BODY] });
 
 /** Appends words to the last line, because the parser notices an unfinished statement only at the next word. */
-const endedWith = (lines: readonly Line[], words: string): Line[] =>
+const endedWith = (lines: readonly MdlLine[], words: string): MdlLine[] =>
   lines.map((one, index) => (index === lines.length - 1 ? { ...one, text: one.text + words } : one));
 
 /** Writes the blocks of one microflow as statements. */
 class BodyWriter {
-  readonly #context: Context;
+  readonly #context: DecodeContext;
   readonly #refused: Refused;
   readonly #note: (message: string) => void;
   readonly #notesOn: (object: Part) => string[];
@@ -46,7 +46,7 @@ class BodyWriter {
   #activities = 0;
   #loops = 0;
 
-  constructor(flow: Part, context: Context, refused: Refused, note: (message: string) => void) {
+  constructor(flow: Part, context: DecodeContext, refused: Refused, note: (message: string) => void) {
     this.#context = context;
     this.#refused = refused;
     this.#note = note;
@@ -59,12 +59,12 @@ class BodyWriter {
     this.#notesOn = ({ id }) => (links.get(id) ?? []).flatMap((link) => captions.get(link.text('origin')) || []);
   }
 
-  graph(block: Block): Line[] {
+  graph(block: ItemBlock): MdlLine[] {
     for (const object of joinedIn(block)) this.#labels.set(object, `Merge${this.#labels.size + 1}`);
     return this.#block(block);
   }
 
-  #block(block: Block): Line[] {
+  #block(block: ItemBlock): MdlLine[] {
     return block.flatMap((item) => {
       if (item.kind === 'object') return this.#object(item);
       if (!item.at) return [line(this.#loops > 0 ? 'continue;' : 'return;')];
@@ -73,7 +73,7 @@ class BodyWriter {
     });
   }
 
-  #object(item: ObjectItem): Line[] {
+  #object(item: ObjectItem): MdlLine[] {
     const { object, handler } = item;
     const handling = (object.has('action') ? object.part('action') : object).text('errorHandlingType');
     const before = this.#ruleCall(object);
@@ -94,7 +94,7 @@ class BodyWriter {
   }
 
   /** A decision may call a rule, which we treat as a microflow. */
-  #ruleCall(object: Part): Line[] {
+  #ruleCall(object: Part): MdlLine[] {
     const call = object.part('splitCondition').part('ruleCall');
     if (!call.type) return [];
     const name = cached(this.#conditions, object, () => `$${bareName(call.text('rule'))}_${this.#conditions.size + 1}`);
@@ -105,7 +105,7 @@ class BodyWriter {
     return this.#conditions.get(split) ?? expression(split.part('splitCondition'), 'expression');
   }
 
-  #statement({ object, arms }: ObjectItem): Line[] {
+  #statement({ object, arms }: ObjectItem): MdlLine[] {
     switch (object.kind) {
       case 'ActionActivity':
         return this.#activity(object.part('action'));
@@ -119,15 +119,15 @@ class BodyWriter {
         return this.#loop(object.part('loopSource').type ? object.part('loopSource') : object, arms[0]?.block ?? []);
       default: {
         const end = ENDS[object.kind];
-        if (!end) throw new NoForm(`its graph holds a ${object.type}`);
+        if (!end) throw new NotExpressible(`its graph holds a ${object.type}`);
         return [line(end)];
       }
     }
   }
 
-  #activity(action: Part): Line[] {
+  #activity(action: Part): MdlLine[] {
     const piece = `activity ${++this.#activities}`;
-    const unsupported = (reason: string): Line[] => [
+    const unsupported = (reason: string): MdlLine[] => [
       line(`${assigned(action, this.#context)}unsupported ${quoted(reason)}`),
     ];
     const refusal = this.#refused.get(piece);
@@ -135,13 +135,13 @@ class BodyWriter {
     try {
       return [{ text: actionStatements(action, this.#context, this.#note).join(';\n'), pieces: [piece, BODY] }];
     } catch (error) {
-      if (!(error instanceof NoForm)) throw error;
+      if (!(error instanceof NotExpressible)) throw error;
       this.#note(`MDL has no form for ${error.message}, so a run fails there.`);
       return unsupported(error.message);
     }
   }
 
-  #branches(word: string, split: Part, [whenTrue, whenFalse]: readonly Arm[]): Line[] {
+  #branches(word: string, split: Part, [whenTrue, whenFalse]: readonly ItemBranch[]): MdlLine[] {
     const head = [line(`${word} ${this.#condition(split)} then`), ...this.#block(whenTrue?.block ?? [])];
     const otherwise = whenFalse?.block ?? [];
     const [only] = otherwise;
@@ -157,7 +157,7 @@ class BodyWriter {
       : [...head, line('else'), ...this.#block(otherwise)];
   }
 
-  #cases(split: Part, arms: readonly Arm[]): Line[] {
+  #cases(split: Part, arms: readonly ItemBranch[]): MdlLine[] {
     const value = (name: string): string => (name === '(empty)' || name === '' ? '(empty)' : identifier(name));
     return [
       line(`case ${this.#condition(split)}`),
@@ -166,7 +166,7 @@ class BodyWriter {
     ];
   }
 
-  #types(split: Part, arms: readonly Arm[]): Line[] {
+  #types(split: Part, arms: readonly ItemBranch[]): MdlLine[] {
     const ordered = arms.toSorted((a, b) => Number(!a.cases[0]) - Number(!b.cases[0]));
     return [
       line(`split type ${variable(split, 'splitVariableName')}`),
@@ -178,7 +178,7 @@ class BodyWriter {
     ];
   }
 
-  #loop(source: Part, block: Block): Line[] {
+  #loop(source: Part, block: ItemBlock): MdlLine[] {
     this.#loops++;
     const body = this.graph(block);
     this.#loops--;
@@ -191,18 +191,18 @@ class BodyWriter {
   }
 }
 
-function bodyLines(flow: Part, context: Context, refused: Refused, note: (message: string) => void): Line[] {
-  const unsupported = (reason: string): Line[] => [{ text: `unsupported ${quoted(reason)};` }];
+function bodyLines(flow: Part, context: DecodeContext, refused: Refused, note: (message: string) => void): MdlLine[] {
+  const unsupported = (reason: string): MdlLine[] => [{ text: `unsupported ${quoted(reason)};` }];
   const refusal = refused.get(BODY);
   if (refusal) return unsupported(refusal);
   try {
-    const block = structure(flow);
+    const block = toBlocks(flow);
     const last = block.at(-1);
     const endsIdly =
       last?.kind === 'object' && last.object.kind === 'EndEvent' && !last.object.text('returnValue').trim();
     return new BodyWriter(flow, context, refused, note).graph(endsIdly ? block.slice(0, -1) : block);
   } catch (error) {
-    if (!(error instanceof NoForm)) throw error;
+    if (!(error instanceof NotExpressible)) throw error;
     note(`It has no structured form, as ${error.message}. Only its signature is read.`);
     return unsupported(error.message);
   }
@@ -212,7 +212,7 @@ function bodyLines(flow: Part, context: Context, refused: Refused, note: (messag
  * Writes a microflow, a nanoflow or a rule. What MDL cannot express becomes an `unsupported` activity, so that its
  * callers stay valid.
  */
-export function flowText({ name, folder, root }: Unit, context: Context): ElementText {
+export function microflowText({ name, folder, root }: Unit, context: DecodeContext): ElementText {
   const kind = root.kind === 'Nanoflow' ? 'nanoflow' : 'microflow';
   const parameters = parametersOf(root).map((one) => `$${one.name}: ${flowType(one.part('variableType'))}`);
   const type = flowType(root.part('microflowReturnType'));
@@ -220,7 +220,7 @@ export function flowText({ name, folder, root }: Unit, context: Context): Elemen
     type && ` returns ${type}${root.text('returnVariableName') && ` as ${variable(root, 'returnVariableName')}`}`;
   const annotations =
     (root.flag('excluded') ? '@excluded\n' : '') + (root.flag('applyEntityAccess') ? '@applyentityaccess\n' : '');
-  const signature = `${identifier(name)} (${parameters.join(', ')})${returns}${clause('folder', folder)}`;
+  const signature = `${identifier(name)} (${parameters.join(', ')})${returns}${optionalClause('folder', folder)}`;
   const write: ElementText['write'] = (refused, note) => [
     line(`${docComment(root)}${annotations}create or modify ${kind} ${signature} begin`),
     ...bodyLines(root, context, refused, note),

@@ -2,14 +2,14 @@ import { bareName } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
 import {
-  type Context,
   clean,
+  type DecodeContext,
   docComment,
   type ElementText,
   flowType,
   grantLines,
   identifier,
-  type Line,
+  type MdlLine,
   quoted,
 } from './element-text.js';
 import { attributePath } from './expressions.js';
@@ -105,7 +105,7 @@ function outline(widget: Part): string[] {
 }
 
 /** Writes the outline of a page or a snippet: its name, its parameters and what its widgets refer to. */
-export function pageText({ name, folder, root }: Unit, { language }: Context): ElementText {
+export function pageText({ name, folder, root }: Unit, { language }: DecodeContext): ElementText {
   const kind = root.kind === 'Snippet' ? 'snippet' : 'page';
   const parameters = root.parts('parameters').map((one) => `$${one.name}: ${flowType(one.part('parameterType'))}`);
   const texts = { Title: root.translated('title', language), Url: root.text('url'), Folder: folder };
@@ -120,7 +120,7 @@ export function pageText({ name, folder, root }: Unit, { language }: Context): E
   const write: ElementText['write'] = (refused) => [
     { text: `${head} (${properties.join(', ')}) {` },
     ...(refused.has(WIDGETS) ? [] : contentOf(root).widgets.flatMap(outline)).map(
-      (text): Line => ({ text, pieces: [WIDGETS] }),
+      (text): MdlLine => ({ text, pieces: [WIDGETS] }),
     ),
     { text: '};', pieces: [WIDGETS] },
     ...grantLines('view on page', name, root.texts('allowedRoles'), refused),

@@ -1,8 +1,15 @@
-import { DOCUMENT_TYPES, DOMAIN_MODEL, documentKey, JAVASCRIPT_ACTION, type Project, type Unit } from '../project.js';
+import {
+  DOCUMENT_TYPES,
+  DOMAIN_MODEL,
+  documentKey,
+  JAVASCRIPT_ACTION,
+  type MendixProject,
+  type Unit,
+} from '../project.js';
 import { codeActionText, constantText, enumerationText } from './documents.js';
 import { domainTexts, VIEW_SOURCE } from './domain-model.js';
-import { type Context, type ElementText, fixedText, identifier, placeholdersIn } from './element-text.js';
-import { flowText } from './microflow.js';
+import { type DecodeContext, type ElementText, fixedText, identifier, placeholdersIn } from './element-text.js';
+import { microflowText } from './microflow.js';
 import { pageText } from './page.js';
 import { MODULE_SECURITY, moduleRoleTexts, projectSecurityTexts, settingOf, settingsTexts } from './security.js';
 import { REGULAR_EXPRESSION, regularExpressionText } from './value-rules.js';
@@ -11,16 +18,16 @@ import { workflowText } from './workflow.js';
 export const SETTINGS = 'Settings$ProjectSettings';
 
 /** The decoders, in an order in which their texts can be applied after the modules and the domain models. */
-const DECODERS = new Map<string, (unit: Unit, context: Context) => ElementText | ElementText[]>([
+const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => ElementText | ElementText[]>([
   [MODULE_SECURITY, moduleRoleTexts],
   [DOCUMENT_TYPES.enumeration, enumerationText],
   [DOCUMENT_TYPES.constant, constantText],
   [REGULAR_EXPRESSION, regularExpressionText],
   [DOCUMENT_TYPES['java action'], codeActionText],
   [JAVASCRIPT_ACTION, codeActionText],
-  ['Microflows$Rule', flowText],
-  [DOCUMENT_TYPES.microflow, flowText],
-  [DOCUMENT_TYPES.nanoflow, flowText],
+  ['Microflows$Rule', microflowText],
+  [DOCUMENT_TYPES.microflow, microflowText],
+  [DOCUMENT_TYPES.nanoflow, microflowText],
   ['Pages$Snippet', pageText],
   [DOCUMENT_TYPES.page, pageText],
   [DOCUMENT_TYPES.workflow, workflowText],
@@ -35,7 +42,7 @@ export const holdsDomain = (type: string): boolean =>
 /** False for the types of unit that MDL has no element for. */
 export const isDecoded = (type: string): boolean => DECODERS.has(type) || type === DOMAIN_MODEL || type === VIEW_SOURCE;
 
-export function projectTexts({ modules, units }: Project, { toRun = false } = {}): ElementText[] {
+export function projectTexts({ modules, units }: MendixProject, { toRun = false } = {}): ElementText[] {
   const language = settingOf(units.find(({ type }) => type === SETTINGS)?.root, 'defaultLanguageCode') ?? 'en_US';
   // An excluded document may share its name with the one that is in use.
   const inUse = new Set(units.filter(({ root }) => !root.flag('excluded')).map(documentKey));

@@ -1,8 +1,8 @@
 import { isCredentialName } from '../../common/secrets/credential-names.js';
 import type { Part } from '../part.js';
-import { type Context, identifier, quoted } from './element-text.js';
+import { type DecodeContext, identifier, quoted } from './element-text.js';
 import { expression, template, variable } from './expressions.js';
-import { NoForm } from './flow-graph.js';
+import { NotExpressible } from './microflow-graph.js';
 
 const RESULTS: Readonly<Record<string, string>> = { String: 'string', HttpResponse: 'response', None: 'nothing' };
 
@@ -17,7 +17,7 @@ function body(handling: Part, language: string): string {
     case '':
       return '';
     default:
-      throw new NoForm(`a REST call with a ${handling.kind}`);
+      throw new NotExpressible(`a REST call with a ${handling.kind}`);
   }
 }
 
@@ -30,7 +30,11 @@ function result(action: Part): string {
   return `mapping ${identifier(mapping)} as ${type.kind === 'ListType' ? 'list of ' : ''}${entity}`;
 }
 
-export function restCall(action: Part, { language, placeholderFor }: Context, note: (message: string) => void): string {
+export function restCall(
+  action: Part,
+  { language, placeholderFor }: DecodeContext,
+  note: (message: string) => void,
+): string {
   const http = action.part('httpConfiguration');
   /** A credential that comes from a variable or a constant is only a name, so it is kept. */
   const credential = (part: Part, key: string): string => {

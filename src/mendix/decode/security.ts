@@ -1,12 +1,12 @@
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
 import {
-  clause,
   commaSeparated,
   type ElementText,
   fixedText,
   identifier,
-  type Line,
+  type MdlLine,
+  optionalClause,
   quoted,
   type Refused,
 } from './element-text.js';
@@ -18,12 +18,12 @@ const LEVELS: Readonly<Record<string, string>> = { CheckNothing: 'off', CheckFor
 export function moduleRoleTexts({ name: module, root }: Unit): ElementText[] {
   return root.parts('moduleRoles').map((role) => {
     const name = `${module}.${role.name}`;
-    const text = `create or modify module role ${identifier(name)}${clause('description', role.text('description'))};`;
+    const text = `create or modify module role ${identifier(name)}${optionalClause('description', role.text('description'))};`;
     return fixedText('module role', name, text);
   });
 }
 
-const roleLines = (roles: readonly string[], refused: Refused): Line[] =>
+const roleLines = (roles: readonly string[], refused: Refused): MdlLine[] =>
   commaSeparated(
     roles
       .filter((role) => !refused.has(`the role ${role}`))

@@ -1,21 +1,26 @@
 import { groupBy } from '../../common/collections.js';
 import { MENDIX_LIMITS } from '../limits.js';
 import type { Part } from '../part.js';
-import { type Edge, FlowGraph, NoForm } from './flow-graph.js';
+import { type GraphEdge, MicroflowGraph, NotExpressible } from './microflow-graph.js';
 
 /** A block inside an item: one branch of a split, a loop's body, or an error handler. */
-export interface Arm {
+export interface ItemBranch {
   readonly cases: readonly string[];
-  readonly block: Block;
+  readonly block: ItemBlock;
 }
 
 export type Item =
-  | { readonly kind: 'object'; readonly object: Part; readonly arms: readonly Arm[]; readonly handler?: Block }
+  | {
+      readonly kind: 'object';
+      readonly object: Part;
+      readonly arms: readonly ItemBranch[];
+      readonly handler?: ItemBlock;
+    }
   | { readonly kind: 'merge'; readonly at: Part }
   /** Without `at`, it goes to the end of the loop's body or of the microflow. */
   | { readonly kind: 'join'; readonly at: Part | undefined };
 
-export type Block = readonly Item[];
+export type ItemBlock = readonly Item[];
 
 const isSplit = ({ kind }: Part): boolean => kind === 'ExclusiveSplit' || kind === 'InheritanceSplit';
 const isEnd = ({ kind }: Part): boolean => /^(End|Error|Break|Continue)Event$/.test(kind);
@@ -23,7 +28,7 @@ export const isTwoWay = (arms: readonly { cases: readonly string[] }[]): boolean
   arms.every(({ cases }) => cases.every((value) => value === 'true' || value === 'false'));
 
 /** The items of the same graph at any depth. A loop's body is a graph of its own. */
-function* itemsIn(block: Block): Generator<Item> {
+function* itemsIn(block: ItemBlock): Generator<Item> {
   for (const item of block) {
     yield item;
     if (item.kind !== 'object') continue;
@@ -32,9 +37,9 @@ function* itemsIn(block: Block): Generator<Item> {
   }
 }
 
-const hasJoin = (block: Block): boolean => [...itemsIn(block)].some(({ kind }) => kind === 'join');
+const hasJoin = (block: ItemBlock): boolean => [...itemsIn(block)].some(({ kind }) => kind === 'join');
 
-function withJoinsReplaced(block: Block, at: Part, stretch: Block): Item[] {
+function withJoinsReplaced(block: ItemBlock, at: Part, stretch: ItemBlock): Item[] {
   return block.flatMap((item) => {
     if (item.kind !== 'object') return item.kind === 'join' && item.at === at ? stretch : item;
     const arms = item.arms.map((arm) => ({ ...arm, block: withJoinsReplaced(arm.block, at, stretch) }));
@@ -46,7 +51,7 @@ function withJoinsReplaced(block: Block, at: Part, stretch: Block): Item[] {
  * Branches often share one last activity that another branch skips, as in a chain of validations. This repeats the
  * activity in each branch, which reads better than a jump around it.
  */
-function withShortStretchesRepeated(block: Block, isRepeated: (object: Part) => boolean): Item[] {
+function withSharedTailsRepeated(block: ItemBlock, isRepeated: (object: Part) => boolean): Item[] {
   let items: Item[] = [];
   let stretch: Item[] = [];
   for (const item of block) {
@@ -64,16 +69,16 @@ function withShortStretchesRepeated(block: Block, isRepeated: (object: Part) => 
 }
 
 /** Drops the joins that lead to where execution would continue anyway. */
-function withoutIdleJoins(block: Block, after: Item | undefined): Item[] {
+function withoutRedundantJoins(block: ItemBlock, after: Item | undefined): Item[] {
   return block.flatMap((item, index): Item[] => {
     const next = block[index + 1] ?? after;
     if (item.kind === 'join') return next && next.kind !== 'object' && next.at === item.at ? [] : [item];
     if (item.kind === 'merge') return [item];
     if (item.object.kind === 'ContinueEvent' && next?.kind === 'join' && !next.at) return [];
     const arms = isSplit(item.object)
-      ? item.arms.map((arm) => ({ ...arm, block: withoutIdleJoins(arm.block, next) }))
+      ? item.arms.map((arm) => ({ ...arm, block: withoutRedundantJoins(arm.block, next) }))
       : item.arms;
-    return [{ ...item, arms, handler: item.handler && withoutIdleJoins(item.handler, next) }];
+    return [{ ...item, arms, handler: item.handler && withoutRedundantJoins(item.handler, next) }];
   });
 }
 
@@ -82,20 +87,20 @@ function withoutIdleJoins(block: Block, after: Item | undefined): Item[] {
  * is placed after the object at which they split, behind a `merge` that the paths `join`.
  */
 class Structurer {
-  readonly #graph: FlowGraph;
+  readonly #graph: MicroflowGraph;
   readonly #flowsFrom: ReadonlyMap<string, readonly Part[]>;
 
   constructor(collection: Part, flowsFrom: ReadonlyMap<string, readonly Part[]>) {
     const objects = collection.parts('objects');
     if (objects.length > MENDIX_LIMITS.objectsPerFlow)
-      throw new NoForm(`it has more than ${MENDIX_LIMITS.objectsPerFlow} objects`);
-    this.#graph = new FlowGraph(objects, flowsFrom);
+      throw new NotExpressible(`it has more than ${MENDIX_LIMITS.objectsPerFlow} objects`);
+    this.#graph = new MicroflowGraph(objects, flowsFrom);
     this.#flowsFrom = flowsFrom;
   }
 
-  body(depth: number): Block {
+  body(depth: number): ItemBlock {
     const { entry } = this.#graph;
-    return entry ? withoutIdleJoins(this.#from(entry, depth), { kind: 'join', at: undefined }) : [];
+    return entry ? withoutRedundantJoins(this.#from(entry, depth), { kind: 'join', at: undefined }) : [];
   }
 
   #isReachedByJoin(from: Part, to: Part): boolean {
@@ -107,7 +112,8 @@ class Structurer {
   }
 
   #from(first: Part, depth: number): Item[] {
-    if (depth > MENDIX_LIMITS.nesting) throw new NoForm(`its branches are more than ${MENDIX_LIMITS.nesting} deep`);
+    if (depth > MENDIX_LIMITS.nesting)
+      throw new NotExpressible(`its branches are more than ${MENDIX_LIMITS.nesting} deep`);
     const items: Item[] = [];
     const waiting = [first];
     for (let object = waiting.pop(); object; object = waiting.pop()) {
@@ -119,17 +125,17 @@ class Structurer {
       if (onward.to && !this.#isReachedByJoin(object, onward.to)) waiting.push(onward.to);
       else items.push({ kind: 'join', at: onward.to });
     }
-    return withShortStretchesRepeated(items, (object) => this.#graph.isRepeated(object));
+    return withSharedTailsRepeated(items, (object) => this.#graph.isRepeated(object));
   }
 
   /** Adds the object's item, and returns the edge along which the same block continues, if any. */
-  #place(object: Part, items: Item[], depth: number): Pick<Edge, 'to'> | undefined {
+  #place(object: Part, items: Item[], depth: number): Pick<GraphEdge, 'to'> | undefined {
     const edges = this.#graph.edgesFrom(object);
     const normal = edges.filter(({ onError }) => !onError);
     const failing = edges.find(({ onError }) => onError);
     const handler = failing && this.#along(object, failing.to, depth);
     if (!isSplit(object)) {
-      if (normal.length > 1) throw new NoForm('two flows leave one of its activities');
+      if (normal.length > 1) throw new NotExpressible('two flows leave one of its activities');
       const inner =
         object.kind === 'LoopedActivity' && new Structurer(object.part('objectCollection'), this.#flowsFrom);
       const arms = inner ? [{ cases: [], block: inner.body(depth + 1) }] : [];
@@ -137,7 +143,7 @@ class Structurer {
       return isEnd(object) ? undefined : { to: normal[0]?.to };
     }
     if (normal.some(({ cases }) => cases.length === 0))
-      throw new NoForm('a flow from one of its decisions has no value');
+      throw new NotExpressible('a flow from one of its decisions has no value');
     if (object.kind === 'InheritanceSplit' || !isTwoWay(normal)) {
       const arms = normal.map(({ cases, to }) => ({ cases, block: this.#along(object, to, depth) }));
       items.push({ kind: 'object', object, arms, handler });
@@ -157,7 +163,7 @@ class Structurer {
 }
 
 /** Turns a microflow's graph into blocks. Throws `NotExpressible` if it has no structured form. */
-export function structure(flow: Part): Block {
+export function toBlocks(flow: Part): ItemBlock {
   const flows = flow.parts('flows').filter(({ kind }) => kind === 'SequenceFlow');
   return new Structurer(
     flow.part('objectCollection'),
@@ -166,6 +172,6 @@ export function structure(flow: Part): Block {
 }
 
 /** The merges that some join still needs. */
-export const joinedIn = (block: Block): Part[] => [
+export const joinedIn = (block: ItemBlock): Part[] => [
   ...new Set([...itemsIn(block)].flatMap((item) => (item.kind === 'join' && item.at ? [item.at] : []))),
 ];

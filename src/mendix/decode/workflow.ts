@@ -1,7 +1,7 @@
 import { bareName } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
-import { clause, docComment, type ElementText, identifier, quoted } from './element-text.js';
+import { docComment, type ElementText, identifier, optionalClause, quoted } from './element-text.js';
 
 const STEPS = 'its steps';
 
@@ -30,9 +30,9 @@ function userTask(step: Part): string {
     `${step.kind.startsWith('Multi') ? 'multi ' : ''}user task ${identifier(step.name)} ${quoted(step.text('caption'))}`,
     named('page', step.part('taskPage').text('page') || step.text('page') || step.text('pageReference')),
     named('targeting microflow', source.text('microflow')),
-    clause('targeting xpath', source.text('xPathConstraint')),
-    clause('due date', step.text('dueDate')),
-    clause('description', step.translated('taskDescription')),
+    optionalClause('targeting xpath', source.text('xPathConstraint')),
+    optionalClause('due date', step.text('dueDate')),
+    optionalClause('description', step.translated('taskDescription')),
     outcomes(step),
   ].join('');
 }
@@ -92,10 +92,10 @@ export function workflowText({ name, folder, root }: Unit): ElementText {
   const head = [
     `${docComment(root)}${root.flag('excluded') ? '@excluded\n' : ''}create or modify workflow ${identifier(name)}`,
     named('parameter $WorkflowContext:', root.part('parameter').text('entity') || root.text('context')),
-    clause('display', root.translated('workflowName')),
-    clause('description', root.translated('workflowDescription')),
-    clause('due date', root.text('dueDate')),
-    clause('folder', folder),
+    optionalClause('display', root.translated('workflowName')),
+    optionalClause('description', root.translated('workflowDescription')),
+    optionalClause('due date', root.text('dueDate')),
+    optionalClause('folder', folder),
   ].join('');
   const write: ElementText['write'] = (refused) => [
     { text: `${head} begin` },

@@ -4,7 +4,7 @@ import type { BoundExpression, Step, StepOf, Steps } from '../../mdl/microflow/b
 import type { ActivityOf } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Span } from '../../mdl/source.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { actionOf } from './actions.js';
 import { expressionText } from './expressions.js';
@@ -13,26 +13,26 @@ const STEP = { x: 180, y: 130 };
 const EMPTY = '(empty)';
 
 /** An object on a microflow's canvas. */
-export interface Shape {
+export interface CanvasShape {
   /** Such as `EndEvent`. */
   readonly kind: string;
   readonly x: number;
   readonly y: number;
   /** The object's behaviour, in the fields of its constructor. */
   readonly fields: Json;
-  readonly loop?: { readonly body: readonly Shape[]; readonly width: number; readonly height: number };
+  readonly loop?: { readonly body: readonly CanvasShape[]; readonly width: number; readonly height: number };
   readonly at: Span;
 }
 
 export interface Arrow {
-  readonly from: Shape;
-  readonly to: Shape;
+  readonly from: CanvasShape;
+  readonly to: CanvasShape;
   /** The outcome of a decision that takes it. */
   readonly value?: string;
 }
 
 /** An arrow whose target is not known yet. */
-type Loose = Omit<Arrow, 'to'>;
+type OpenArrow = Omit<Arrow, 'to'>;
 
 function enumerationIn(condition: BoundExpression | undefined): string[] {
   if (condition?.type.kind === 'enumeration') return condition.type.enumeration.values.map(({ name }) => name.text);
@@ -41,21 +41,21 @@ function enumerationIn(condition: BoundExpression | undefined): string[] {
 
 /** Lays out blocks from left to right, with each further branch on a lower lane. A loop's body has its own canvas. */
 export class Canvas {
-  readonly shapes: Shape[] = [];
+  readonly shapes: CanvasShape[] = [];
   readonly arrows: Arrow[];
-  readonly #need: Need;
-  readonly #merges = new Map<string, { shape?: Shape; waiting: Loose[] }>();
+  readonly #need: RequireFeature;
+  readonly #merges = new Map<string, { shape?: CanvasShape; waiting: OpenArrow[] }>();
   #x = 100;
   #y = 100;
   #bottom = 100;
 
-  constructor(need: Need, arrows: Arrow[] = []) {
+  constructor(need: RequireFeature, arrows: Arrow[] = []) {
     this.#need = need;
     this.arrows = arrows;
   }
 
   /** Only a merge may have several arrows coming in. */
-  add(kind: string, at: Span, loose: readonly Loose[], fields: Json = {}, loop?: Shape['loop']): Shape {
+  add(kind: string, at: Span, loose: readonly OpenArrow[], fields: Json = {}, loop?: CanvasShape['loop']): CanvasShape {
     const incoming =
       loose.length > 1 && kind !== 'ExclusiveMerge' ? [{ from: this.add('ExclusiveMerge', at, loose) }] : loose;
     const { width = 0, height = 0 } = loop ?? {};
@@ -67,7 +67,7 @@ export class Canvas {
     return shape;
   }
 
-  block(steps: Steps, incoming: readonly Loose[]): readonly Loose[] {
+  block(steps: Steps, incoming: readonly OpenArrow[]): readonly OpenArrow[] {
     let loose = incoming;
     for (const step of steps) {
       const isReached = loose.length > 0 || this.shapes.length === 0 || step.kind === 'merge';
@@ -89,7 +89,7 @@ export class Canvas {
     this.#need('other-activities', at, what);
   }
 
-  #step(step: Step, loose: readonly Loose[]): readonly Loose[] {
+  #step(step: Step, loose: readonly OpenArrow[]): readonly OpenArrow[] {
     const { activity, onError } = step;
     const { at } = activity;
     if (onError && onError.kind !== 'rollback') this.#refuse(step, '"on error"');
@@ -113,7 +113,7 @@ export class Canvas {
   }
 
   /** Lays out branches. The first continues on the decision's own lane. */
-  #lanes(lanes: readonly (() => readonly Loose[])[]): Loose[] {
+  #lanes(lanes: readonly (() => readonly OpenArrow[])[]): OpenArrow[] {
     const [x, y] = [this.#x, this.#y];
     let right = x;
     const loose = lanes.flatMap((lane, index) => {
@@ -127,7 +127,12 @@ export class Canvas {
     return loose;
   }
 
-  #decide(step: StepOf<'if'>, activity: ActivityOf<'if'>, loose: readonly Loose[], index = 0): readonly Loose[] {
+  #decide(
+    step: StepOf<'if'>,
+    activity: ActivityOf<'if'>,
+    loose: readonly OpenArrow[],
+    index = 0,
+  ): readonly OpenArrow[] {
     const [written, bound] = [activity.branches[index], step.branches[index]];
     if (!written || !bound) return this.block(step.otherwise, loose);
     const from = this.add('ExclusiveSplit', written.condition.at, loose, {
@@ -140,13 +145,17 @@ export class Canvas {
   }
 
   /** Mendix has no `else`: every value needs an arrow of its own. */
-  #cases(step: StepOf<'if'>, { subject, branches, at }: ActivityOf<'case'>, loose: readonly Loose[]): readonly Loose[] {
+  #cases(
+    step: StepOf<'if'>,
+    { subject, branches, at }: ActivityOf<'case'>,
+    loose: readonly OpenArrow[],
+  ): readonly OpenArrow[] {
     const from = this.add('ExclusiveSplit', at, loose, { expressionSplitCondition: expressionText(subject) });
     const remaining = new Map(
       [...enumerationIn(step.branches[0]?.condition), EMPTY].map((value) => [value.toLowerCase(), value]),
     );
     if (remaining.size === 1) this.#refuse(step);
-    const take = (key: string): Loose[] => {
+    const take = (key: string): OpenArrow[] => {
       const value = remaining.get(key);
       remaining.delete(key);
       return value === undefined ? [] : [{ from, value }];
@@ -162,7 +171,7 @@ export class Canvas {
     return this.#lanes([...lanes, () => this.block(step.otherwise, [...remaining.keys()].flatMap(take))]);
   }
 
-  #loop(step: StepOf<'loop' | 'while'>, loose: readonly Loose[]): Shape {
+  #loop(step: StepOf<'loop' | 'while'>, loose: readonly OpenArrow[]): CanvasShape {
     const { activity } = step;
     const inner = new Canvas(this.#need, this.arrows);
     const ends = inner.block(step.body, []);
@@ -182,8 +191,8 @@ export class Canvas {
     });
   }
 
-  #jump(step: StepOf<'merge' | 'join'>, loose: readonly Loose[]): Loose[] {
-    const merge = cached(this.#merges, step.label.toLowerCase(), (): { shape?: Shape; waiting: Loose[] } => ({
+  #jump(step: StepOf<'merge' | 'join'>, loose: readonly OpenArrow[]): OpenArrow[] {
+    const merge = cached(this.#merges, step.label.toLowerCase(), (): { shape?: CanvasShape; waiting: OpenArrow[] } => ({
       waiting: [],
     }));
     const { shape: to, waiting } = merge;

@@ -3,10 +3,10 @@ import type { ValueType } from '../../mdl/microflow/bound.js';
 import { activitiesOf } from '../../mdl/microflow/tree.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { primitiveName } from './actions.js';
-import { type Arrow, Canvas, type Shape } from './diagram.js';
+import { type Arrow, Canvas, type CanvasShape } from './diagram.js';
 
 export interface TypeFields extends Json {
   readonly type: string;
@@ -14,10 +14,10 @@ export interface TypeFields extends Json {
   readonly enumeration?: string;
 }
 
-export interface Diagram {
-  readonly parameters: readonly Shape[];
+export interface MicroflowDiagram {
+  readonly parameters: readonly CanvasShape[];
   readonly returns: TypeFields;
-  readonly shapes: readonly Shape[];
+  readonly shapes: readonly CanvasShape[];
   readonly arrows: readonly Arrow[];
   /** The microflows that it calls. */
   readonly callees: readonly string[];
@@ -31,7 +31,7 @@ function typeFields(type: ValueType | undefined): TypeFields {
     : { type: primitiveName(type.kind) };
 }
 
-export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Need): Diagram {
+export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: RequireFeature): MicroflowDiagram {
   const { at } = flow.name;
   const bound = bindFlow(domain, { ...flow, excluded: false });
   for (const activity of activitiesOf(flow.body)) {
@@ -64,7 +64,7 @@ export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Need
 }
 
 /** From 11.14 a constructor only places the object, and silently ignores its other fields. */
-export function shapeConstructor({ kind, x, y, fields, loop }: Shape, skeleton: boolean): Json {
+export function shapeConstructor({ kind, x, y, fields, loop }: CanvasShape, skeleton: boolean): Json {
   const $Type = `Microflows$${kind}`;
   const objects = loop?.body.map((shape) => shapeConstructor(shape, skeleton));
   if (!skeleton)
@@ -79,7 +79,7 @@ export function shapeConstructor({ kind, x, y, fields, loop }: Shape, skeleton: 
   return { $Type, x, y, loopType, objects, ...(kind === 'MicroflowParameterObject' && fields) };
 }
 
-export function arrowConstructor({ from, to, value }: Arrow, paths: ReadonlyMap<Shape, string>): Json {
+export function arrowConstructor({ from, to, value }: Arrow, paths: ReadonlyMap<CanvasShape, string>): Json {
   return {
     $Type: 'Microflows$SequenceFlow',
     originId: `$id(${paths.get(from)})`,
@@ -88,8 +88,8 @@ export function arrowConstructor({ from, to, value }: Arrow, paths: ReadonlyMap<
   };
 }
 
-function constructorPaths(shapes: readonly Shape[], holder = ''): [Shape, string][] {
-  return shapes.flatMap((shape, index): [Shape, string][] => {
+function constructorPaths(shapes: readonly CanvasShape[], holder = ''): [CanvasShape, string][] {
+  return shapes.flatMap((shape, index): [CanvasShape, string][] => {
     const path = `${holder}/objects/${index}`;
     return [[shape, path], ...constructorPaths(shape.loop?.body ?? [], path)];
   });
@@ -97,7 +97,7 @@ function constructorPaths(shapes: readonly Shape[], holder = ''): [Shape, string
 
 export function microflowConstructor(
   name: string,
-  { parameters, returns, shapes, arrows }: Diagram,
+  { parameters, returns, shapes, arrows }: MicroflowDiagram,
   skeleton: boolean,
 ): Json {
   const placed = skeleton ? shapes : [...parameters, ...shapes];
@@ -117,9 +117,9 @@ export function microflowConstructor(
 }
 
 /** The microflow that we expect to read back, written as a constructor. */
-export function wholeMicroflow({ parameters, returns, shapes, arrows }: Diagram): Json {
+export function wholeMicroflow({ parameters, returns, shapes, arrows }: MicroflowDiagram): Json {
   const paths = new Map(constructorPaths([...parameters, ...shapes]));
-  const whole = (shape: Shape): Json => ({
+  const whole = (shape: CanvasShape): Json => ({
     $Type: `Microflows$${shape.kind}`,
     $ID: `$id(${paths.get(shape)})`,
     ...shape.fields,

@@ -2,18 +2,18 @@ import { sameName } from '../../common/text.js';
 import type { Holder } from '../../mdl/pages/tree.js';
 import type { Passage, Span } from '../../mdl/source.js';
 import { stringOf } from '../../mdl/syntax/passage.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { valueText } from './page-values.js';
 
 /** Gives access to a widget's properties, and at the end refuses those that were never read. */
-export class Properties {
+export class WidgetProperties {
   readonly #unread: Set<Holder['properties'][number]>;
-  readonly #need: Need;
+  readonly #need: RequireFeature;
   readonly #subject: string;
   readonly #at: Span;
 
-  constructor({ properties }: Holder, subject: string, at: Span, need: Need) {
+  constructor({ properties }: Holder, subject: string, at: Span, need: RequireFeature) {
     this.#unread = new Set(properties);
     this.#need = need;
     this.#subject = subject;

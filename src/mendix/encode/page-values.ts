@@ -7,7 +7,7 @@ import type { Json } from '../part.js';
 import { forMendix } from './expressions.js';
 
 /** The context that a widget's values are resolved in. */
-export interface Scope {
+export interface PageScope {
   readonly domain: Domain;
   /** The page's parameters, by name. */
   readonly parameters: ReadonlyMap<string, string>;
@@ -15,22 +15,26 @@ export interface Scope {
   readonly entity?: Entity;
 }
 
-export const page = (type: string, fields: Json = {}): Json => ({ $Type: `Pages$${type}`, ...fields });
+export const pageElement = (type: string, fields: Json = {}): Json => ({ $Type: `Pages$${type}`, ...fields });
 
 /** On one line, without quotes around names. */
 export const valueText = (value: Passage): string => forMendix(printPassage(value));
 
 const entityRef = (entity: string): Json => ({ $Type: 'DomainModels$DirectEntityRef', entity });
-const microflowSettings = (microflow: string): Json => page('MicroflowSettings', { microflow, parameterMappings: [] });
-const pageSettings = (name: string): Json => page('PageSettings', { page: name, parameterMappings: [] });
+const microflowSettings = (microflow: string): Json =>
+  pageElement('MicroflowSettings', { microflow, parameterMappings: [] });
+const pageSettings = (name: string): Json => pageElement('PageSettings', { page: name, parameterMappings: [] });
 
-export function attributeRef({ domain, entity }: Scope, name: string): Json | undefined {
+export function attributeRef({ domain, entity }: PageScope, name: string): Json | undefined {
   const member = entity && /^[\w.]+$/.test(name) ? domain.member(entity, bareName(name)) : undefined;
   if (member?.kind !== 'attribute') return undefined;
   return { $Type: 'DomainModels$AttributeRef', attribute: `${member.declaredIn.name.text}.${member.name}` };
 }
 
-export function associationRef({ domain, entity }: Scope, name: string): { json: Json; entity: Entity } | undefined {
+export function associationRef(
+  { domain, entity }: PageScope,
+  name: string,
+): { json: Json; entity: Entity } | undefined {
   const member = entity && domain.member(entity, name);
   if (!member || member.kind === 'attribute') return undefined;
   const target = farEnd({ member, reversed: false });
@@ -42,33 +46,40 @@ export function associationRef({ domain, entity }: Scope, name: string): { json:
   return { json: { $Type: 'DomainModels$IndirectEntityRef', steps: [step] }, entity: target };
 }
 
-function databaseSource(scope: Scope, text: string, type: string): { json: Json; entity?: Entity } | undefined {
+function databaseSource(scope: PageScope, text: string, type: string): { json: Json; entity?: Entity } | undefined {
   const [, name = '', xPathConstraint, keys] =
     /^database (?:from )?([\w.]+)(?: where (\[.*\]))?(?: sort by (.+))?$/is.exec(text) ?? [];
   const entity = scope.domain.model.find('entity', name);
   const sortItems = (keys?.split(',') ?? []).map((key) => {
     const [attribute = '', direction = ''] = key.trim().split(' ');
     const sortDirection = sameName(direction, 'desc') ? 'Descending' : 'Ascending';
-    return page('GridSortItem', { attributeRef: attributeRef({ ...scope, entity }, attribute), sortDirection });
+    return pageElement('GridSortItem', { attributeRef: attributeRef({ ...scope, entity }, attribute), sortDirection });
   });
   if (!entity || sortItems.some((item) => !item.attributeRef)) return undefined;
-  const sortBar = keys ? page('GridSortBar', { sortItems }) : undefined;
+  const sortBar = keys ? pageElement('GridSortBar', { sortItems }) : undefined;
   return { json: { $Type: type, entityRef: entityRef(entity.name.text), xPathConstraint, sortBar }, entity };
 }
 
 /** Encodes a data source, or returns undefined if it cannot. `listType` is the type to use for a database source. */
-export function dataSource(scope: Scope, text: string, listType?: string): { json: Json; entity?: Entity } | undefined {
+export function dataSource(
+  scope: PageScope,
+  text: string,
+  listType?: string,
+): { json: Json; entity?: Entity } | undefined {
   const { model } = scope.domain;
   const pageParameter = /^\$(\w+)$/.exec(text)?.[1];
   const passed = model.find('entity', scope.parameters.get(pageParameter ?? '') ?? '');
   if (passed) {
-    const sourceVariable = page('PageVariable', { pageParameter });
-    return { json: page('DataViewSource', { entityRef: entityRef(passed.name.text), sourceVariable }), entity: passed };
+    const sourceVariable = pageElement('PageVariable', { pageParameter });
+    return {
+      json: pageElement('DataViewSource', { entityRef: entityRef(passed.name.text), sourceVariable }),
+      entity: passed,
+    };
   }
   const flow = model.find('microflow', /^microflow ([\w.]+)(?: ?\(\))?$/i.exec(text)?.[1] ?? '');
   if (!flow) return listType === undefined ? undefined : databaseSource(scope, text, listType);
   const entity = flow.returns && 'name' in flow.returns ? model.find('entity', flow.returns.name.text) : undefined;
-  return { json: page('MicroflowSource', { microflowSettings: microflowSettings(flow.name.text) }), entity };
+  return { json: pageElement('MicroflowSource', { microflowSettings: microflowSettings(flow.name.text) }), entity };
 }
 
 /**
@@ -79,25 +90,34 @@ export function visibility(text: string): Json {
   const condition = /^\[(.*)\]$/s.exec(text)?.[1];
   const member = /'[^']*'|(?<![\w$@./])(?!(?:and|or|not|true|false|empty|div|mod)\b)[A-Za-z_]\w*(?![\w.(])/g;
   const expression = condition?.replace(member, (found) => (found.startsWith("'") ? found : `$currentObject/${found}`));
-  return page('ConditionalVisibilitySettings', { expression: expression ?? text });
+  return pageElement('ConditionalVisibilitySettings', { expression: expression ?? text });
 }
 
 /** Mendix supplies a call's arguments itself, so we accept only arguments that are plain variables. */
 const ARGUMENTS = String.raw`(?: ?\((?: ?\$?\w+ ?[:=] ?\$\w+,?)* ?\))?`;
 
 const ACTIONS: readonly (readonly [pattern: string, make: (first: string, second: string) => Json])[] = [
-  ['save[ _]changes( close[ _]page)?', (closes) => page('SaveChangesClientAction', { closePage: closes !== '' })],
-  ['cancel[ _]changes( close[ _]page)?', (closes) => page('CancelChangesClientAction', { closePage: closes !== '' })],
-  ['close[ _]page', () => page('ClosePageClientAction')],
-  [String.raw`(?:call )?microflow ([\w.]+)${ARGUMENTS}`, (microflow) => page('MicroflowClientAction', { microflow })],
+  [
+    'save[ _]changes( close[ _]page)?',
+    (closes) => pageElement('SaveChangesClientAction', { closePage: closes !== '' }),
+  ],
+  [
+    'cancel[ _]changes( close[ _]page)?',
+    (closes) => pageElement('CancelChangesClientAction', { closePage: closes !== '' }),
+  ],
+  ['close[ _]page', () => pageElement('ClosePageClientAction')],
+  [
+    String.raw`(?:call )?microflow ([\w.]+)${ARGUMENTS}`,
+    (microflow) => pageElement('MicroflowClientAction', { microflow }),
+  ],
   [
     String.raw`show[ _]page ([\w.]+)${ARGUMENTS}`,
-    (name) => page('PageClientAction', { pageSettings: pageSettings(name) }),
+    (name) => pageElement('PageClientAction', { pageSettings: pageSettings(name) }),
   ],
   [
     String.raw`create[ _]object ([\w.]+) then show[ _]page ([\w.]+)${ARGUMENTS}`,
     (entity, name) =>
-      page('CreateObjectClientAction', { entityRef: entityRef(entity), pageSettings: pageSettings(name) }),
+      pageElement('CreateObjectClientAction', { entityRef: entityRef(entity), pageSettings: pageSettings(name) }),
   ],
 ];
 

@@ -2,17 +2,17 @@ import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import type { Widget } from '../../mdl/pages/tree.js';
 import { itemsOf } from '../../mdl/syntax/passage.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import { OUTLINE } from '../decode/page.js';
 import type { Json } from '../part.js';
-import { Properties } from './page-properties.js';
+import { WidgetProperties } from './page-properties.js';
 import {
   associationRef,
   attributeRef,
   clientAction,
   dataSource,
-  page,
-  type Scope,
+  type PageScope,
+  pageElement,
   valueText,
   visibility,
 } from './page-values.js';
@@ -30,29 +30,32 @@ const XPATH_SOURCE = 'CustomWidgets$CustomWidgetXPathSource';
 
 const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
 
-function clientTemplate(scope: Scope, given: Properties, key: string): unknown {
+function clientTemplate(scope: PageScope, given: WidgetProperties, key: string): unknown {
   const values = itemsOf(given.passage(`${key}Params`)).map((item) => valueText(item).replace(/^\{ ?\d+ ?\} ?= ?/, ''));
   const bound = key === 'Content' ? given.text('Attribute') : undefined;
   const parameters = (bound ? [bound] : values).map((value) => {
     const attribute = attributeRef(scope, value);
-    return page('ClientTemplateParameter', attribute ? { attributeRef: attribute } : { expression: value });
+    return pageElement('ClientTemplateParameter', attribute ? { attributeRef: attribute } : { expression: value });
   });
   const text = given.text(key) ?? (bound ? '{1}' : '');
-  return parameters.length > 0 ? page('ClientTemplate', { 't:template': text, parameters }) : text;
+  return parameters.length > 0 ? pageElement('ClientTemplate', { 't:template': text, parameters }) : text;
 }
 
 class PageEncoder {
-  readonly #need: Need;
+  readonly #need: RequireFeature;
   #unnamed = 0;
 
-  constructor(need: Need) {
+  constructor(need: RequireFeature) {
     this.#need = need;
   }
 
-  widgets(children: readonly Widget[], scope: Scope): Json[] {
+  widgets(children: readonly Widget[], scope: PageScope): Json[] {
     return children.map((widget) =>
       this.#reading(widget, (given) => {
-        const appearance = page('Appearance', { class: given.text('Class') ?? '', style: given.text('Style') ?? '' });
+        const appearance = pageElement('Appearance', {
+          class: given.text('Class') ?? '',
+          style: given.text('Style') ?? '',
+        });
         const isNamed = widget.kind !== 'row' && widget.kind !== 'column';
         const name = isNamed ? (widget.name?.text ?? `${widget.kind}${++this.#unnamed}`) : undefined;
         const conditionalVisibilitySettings = given.as('Visible', visibility);
@@ -66,49 +69,54 @@ class PageEncoder {
     );
   }
 
-  #reading(widget: Widget, encode: (given: Properties) => Json): Json {
-    const given = new Properties(widget, `The ${widget.kind} ${widget.name?.text ?? ''}`.trim(), widget.at, this.#need);
+  #reading(widget: Widget, encode: (given: WidgetProperties) => Json): Json {
+    const given = new WidgetProperties(
+      widget,
+      `The ${widget.kind} ${widget.name?.text ?? ''}`.trim(),
+      widget.at,
+      this.#need,
+    );
     const json = encode(given);
     if (json.$Type) given.finish();
     else this.#need('other-widgets', widget.at, `A ${widget.kind}`);
     return json;
   }
 
-  #fields(widget: Widget, given: Properties, scope: Scope): Json {
+  #fields(widget: Widget, given: WidgetProperties, scope: PageScope): Json {
     const inside = (): Json[] => this.widgets(widget.children, scope);
     const attribute = (): Json | undefined => given.as('Attribute', (name) => attributeRef(scope, name), true);
     const input = INPUTS[widget.kind];
-    if (input) return page(input, { 'ct:labelTemplate': given.text('Label'), attributeRef: attribute() });
+    if (input) return pageElement(input, { 'ct:labelTemplate': given.text('Label'), attributeRef: attribute() });
     switch (widget.kind) {
       case 'container':
       case 'header':
       case 'footer':
-        return page('DivContainer', { widgets: inside() });
+        return pageElement('DivContainer', { widgets: inside() });
       case 'layoutgrid':
-        return page('LayoutGrid', { rows: inside() });
+        return pageElement('LayoutGrid', { rows: inside() });
       case 'row':
-        return page('LayoutGridRow', { columns: inside() });
+        return pageElement('LayoutGridRow', { columns: inside() });
       case 'column':
-        return page('LayoutGridColumn', {
+        return pageElement('LayoutGridColumn', {
           weight: Number(given.text('DesktopWidth')) || -1,
           tabletWeight: Number(given.text('TabletWidth')) || undefined,
           phoneWeight: Number(given.text('PhoneWidth')) || undefined,
           widgets: inside(),
         });
       case 'tabcontainer':
-        return page('TabContainer', { tabPages: inside() });
+        return pageElement('TabContainer', { tabPages: inside() });
       case 'tabpage':
-        return page('TabPage', { 't:caption': given.text('Caption') ?? widget.name?.text, widgets: inside() });
+        return pageElement('TabPage', { 't:caption': given.text('Caption') ?? widget.name?.text, widgets: inside() });
       case 'dynamictext':
-        return page('DynamicText', {
+        return pageElement('DynamicText', {
           'ct:content': clientTemplate(scope, given, 'Content'),
           renderMode: capitalized(given.text('RenderMode') ?? 'Text'),
         });
       case 'actionbutton':
       case 'linkbutton':
-        return page('ActionButton', {
+        return pageElement('ActionButton', {
           'ct:caption': clientTemplate(scope, given, 'Caption'),
-          action: given.as('Action', clientAction) ?? page('NoClientAction'),
+          action: given.as('Action', clientAction) ?? pageElement('NoClientAction'),
           buttonStyle: capitalized(given.text('ButtonStyle') ?? 'Default'),
           't:tooltip': given.text('Tooltip'),
           renderType: widget.kind === 'linkbutton' ? 'Link' : undefined,
@@ -121,7 +129,7 @@ class PageEncoder {
           (text) => dataSource(scope, text, isList ? 'Pages$ListViewXPathSource' : undefined),
           true,
         );
-        return page(isList ? 'ListView' : 'DataView', {
+        return pageElement(isList ? 'ListView' : 'DataView', {
           dataSource: source?.json,
           widgets: this.widgets(widget.children, { ...scope, entity: source?.entity }),
         });
@@ -132,7 +140,7 @@ class PageEncoder {
   }
 
   /** Encodes a pluggable widget. Studio Pro fills in the defaults of the properties that we leave out. */
-  #pluggable({ kind, children }: Widget, given: Properties, scope: Scope): Json {
+  #pluggable({ kind, children }: Widget, given: WidgetProperties, scope: PageScope): Json {
     const made = (object: Json): Json => ({
       $Type: 'CustomWidgets$CustomWidget',
       widgetId: `com.mendix.widget.web.${kind}.${capitalized(kind)}`,
@@ -180,7 +188,7 @@ class PageEncoder {
     });
   }
 
-  #gridColumn(column: Widget, scope: Scope): Json {
+  #gridColumn(column: Widget, scope: PageScope): Json {
     return this.#reading(column, (given) => {
       const content = this.widgets(column.children, scope);
       return {
@@ -195,9 +203,9 @@ class PageEncoder {
 }
 
 /** A page as Studio Pro's page tools take it. */
-export function pageContent(domain: Domain, definition: Element<'page'>, need: Need): Json {
+export function pageContent(domain: Domain, definition: Element<'page'>, need: RequireFeature): Json {
   const { name, children } = definition;
-  const given = new Properties(definition, `The page ${name.text}`, name.at, need);
+  const given = new WidgetProperties(definition, `The page ${name.text}`, name.at, need);
   if (given.passage(OUTLINE)) {
     need('alter-pages', name.at, `The outline of ${name.text}`);
     return {};
@@ -218,7 +226,7 @@ export function pageContent(domain: Domain, definition: Element<'page'>, need: N
     title: given.text('Title') ?? '',
     layout: given.text('Layout') ?? 'Atlas_Core.Atlas_Default',
     parameters: [...parameters].map(([parameter, entity]) =>
-      page('PageParameter', {
+      pageElement('PageParameter', {
         name: parameter,
         isRequired: true,
         parameterType: { $Type: 'DataTypes$ObjectType', entity },
@@ -226,7 +234,7 @@ export function pageContent(domain: Domain, definition: Element<'page'>, need: N
     ),
     variables: [],
     widgets: [...(main.length > 0 ? [['Main', main] as const] : []), ...slots].map(([slot, inside]) =>
-      page('Content', { slot, widgets: encoder.widgets(inside, { domain, parameters }) }),
+      pageElement('Content', { slot, widgets: encoder.widgets(inside, { domain, parameters }) }),
     ),
   };
   // The server cannot store a URL. That only gets a warning, so mark the property as read.

@@ -1,8 +1,8 @@
 import { bareName, type Element } from '../../mdl/model/elements.js';
 import type { Passage } from '../../mdl/source.js';
 import { itemsOf, stringOf, tokensOf } from '../../mdl/syntax/passage.js';
-import { type Branch, clauseOf, type Step } from '../../mdl/workflows/tree.js';
-import type { Need } from '../capabilities.js';
+import { clauseOf, type WorkflowBranch, type WorkflowStep } from '../../mdl/workflows/tree.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { valueText } from './page-values.js';
 
@@ -29,14 +29,14 @@ export interface WorkflowContent {
 }
 
 class StepEncoder {
-  readonly #need: Need;
+  readonly #need: RequireFeature;
   readonly #names = new Set(['Start', 'End']);
 
-  constructor(need: Need) {
+  constructor(need: RequireFeature) {
     this.#need = need;
   }
 
-  steps(steps: readonly Step[]): Json[] {
+  steps(steps: readonly WorkflowStep[]): Json[] {
     return steps.map((step) => {
       const known = ['comment', 'caption', ...(CLAUSES[step.kind] ?? [])];
       for (const { key, value } of step.clauses.filter((one) => !known.includes(one.key))) {
@@ -49,18 +49,18 @@ class StepEncoder {
   }
 
   /** Every step needs a name that no other has. */
-  #named(type: string, step: Step, wanted: string, caption = wanted): Json {
+  #named(type: string, step: WorkflowStep, wanted: string, caption = wanted): Json {
     let name = wanted;
     for (let count = 2; this.#names.has(name); count++) name = `${wanted}_${count}`;
     this.#names.add(name);
     return made(type, { name, caption: stringOf(clauseOf(step, 'caption') ?? clauseOf(step, 'comment')) ?? caption });
   }
 
-  #flow({ steps }: Branch): Json {
+  #flow({ steps }: WorkflowBranch): Json {
     return { flow: made('Flow', { activities: this.steps(steps) }) };
   }
 
-  #conditions({ branches }: Step): Json[] {
+  #conditions({ branches }: WorkflowStep): Json[] {
     const outcomes = branches.map((branch) => {
       const word = tokensOf(branch.label)[0]?.key;
       if (word === 'true' || word === 'false')
@@ -74,7 +74,7 @@ class StepEncoder {
     return outcomes.length > 0 ? outcomes : [made('VoidConditionOutcome')];
   }
 
-  #userTask(step: Step): Json {
+  #userTask(step: WorkflowStep): Json {
     const name = tokensOf(step.subject)[0]?.text ?? 'Task';
     const caption = firstString(step.subject) ?? name;
     const targeting = clauseOf(step, 'targeting');
@@ -98,7 +98,7 @@ class StepEncoder {
     };
   }
 
-  #call(step: Step, callee: 'Microflow' | 'Workflow'): Json {
+  #call(step: WorkflowStep, callee: 'Microflow' | 'Workflow'): Json {
     const name = valueText(step.subject);
     const parameterMappings = itemsOf(clauseOf(step, 'with')).map((item) => {
       const parameter = `${name}.${bareName(/^\$?([\w.]+)/.exec(valueText(item))?.[1] ?? '')}`;
@@ -111,7 +111,7 @@ class StepEncoder {
     };
   }
 
-  #step(step: Step): Json {
+  #step(step: WorkflowStep): Json {
     switch (step.kind) {
       case 'user task':
         return this.#userTask(step);
@@ -143,7 +143,7 @@ class StepEncoder {
   }
 }
 
-export function workflowContent(workflow: Element<'workflow'>, need: Need): WorkflowContent {
+export function workflowContent(workflow: Element<'workflow'>, need: RequireFeature): WorkflowContent {
   for (const { key, value } of workflow.clauses.filter(
     (one) => !['parameter', 'display', 'description', 'due date'].includes(one.key),
   )) {

@@ -6,19 +6,19 @@ import { listSome, plural } from '../../common/text.js';
 import { Domain } from '../../mdl/model/domain.js';
 import { Problem, Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
-import { refusing } from '../capabilities.js';
+import { featureChecker } from '../capabilities.js';
 import { projectTexts } from '../decode/project-texts.js';
 import { DOCUMENT_TYPES } from '../project.js';
 import { readModel } from '../read-model.js';
 import type { Journal } from '../studio/journal.js';
 import type { Studio } from '../studio/studio.js';
-import type { Change, Task } from '../write/task.js';
-import { Writer } from '../write/writer.js';
+import type { StudioChange, Task } from '../write/task.js';
+import { StudioWriter } from '../write/writer.js';
 import { type ElementName, type EndState, endStateOf, isNamed } from './end-state.js';
 import type { LiveProject } from './live-project.js';
 import { planTasks } from './plan-tasks.js';
-import { Progress } from './progress.js';
-import { Verdict } from './verdict.js';
+import { ApplyProgress } from './progress.js';
+import { StudioCheck } from './studio-check.js';
 import { concernsMendix, droppedData, requireKnownNames, warningsOn } from './warnings.js';
 
 export interface Applied extends Pick<ScriptResult, 'output' | 'warnings'> {
@@ -28,9 +28,9 @@ export interface Applied extends Pick<ScriptResult, 'output' | 'warnings'> {
   readonly risks: readonly string[];
 }
 
-const nameOf = ({ element }: Change): string => `${element.kind} ${element.name.text}`;
+const nameOf = ({ element }: StudioChange): string => `${element.kind} ${element.name.text}`;
 
-const describe = (change: Change): string =>
+const describe = (change: StudioChange): string =>
   `${change.after ? (change.before ? 'Modified' : 'Created') : 'Dropped'} ${change.element.kind}: ${change.element.name.text}`;
 
 function endState(script: Script, project: LiveProject, journal: Journal): EndState {
@@ -50,7 +50,7 @@ function endState(script: Script, project: LiveProject, journal: Journal): EndSt
 async function plan(studio: Studio, script: Script, project: LiveProject, { base, result }: EndState): Promise<Task[]> {
   const problems = new Problems(script.sources);
   const server = await studio.abilities();
-  const need = refusing(server, (problem) => problems.error(problem));
+  const need = featureChecker(server, (problem) => problems.error(problem));
   const workflowTakesContext =
     result.model.all('workflow').length > 0 && /\bcontext"?\??:/.test(await studio.schemaOf(DOCUMENT_TYPES.workflow));
   const planning = { before: new Domain(base), after: new Domain(result.model), need, ...server, workflowTakesContext };
@@ -64,7 +64,7 @@ async function plan(studio: Studio, script: Script, project: LiveProject, { base
   return tasks;
 }
 
-function lossesOf(tasks: readonly Task[], pending: ReadonlySet<Change>, writer: Writer): string[] {
+function lossesOf(tasks: readonly Task[], pending: ReadonlySet<StudioChange>, writer: StudioWriter): string[] {
   const erased = tasks.flatMap(({ change, erases }) => {
     const live = writer.live(change.document);
     return (live && pending.has(change) && erases?.(live)) || [];
@@ -74,8 +74,8 @@ function lossesOf(tasks: readonly Task[], pending: ReadonlySet<Change>, writer: 
 
 /** Studio Pro has no transactions, so the error says exactly how far the run got. */
 function failure(
-  changes: readonly Change[],
-  writer: Writer,
+  changes: readonly StudioChange[],
+  writer: StudioWriter,
   diagnostics: readonly Diagnostic[],
   cause?: ModelwrightError,
 ): ModelwrightError {
@@ -110,7 +110,7 @@ export async function applyLive(
 ): Promise<Applied> {
   const state = endState(script, project, journal);
   const tasks = await plan(studio, script, project, state);
-  const writer = new Writer(studio, tasks, project.fresh);
+  const writer = new StudioWriter(studio, tasks, project.fresh);
   const pending = writer.pending();
   const { repeat, result } = state;
   const isPending = (one: ElementName): boolean =>
@@ -126,7 +126,7 @@ export async function applyLive(
     output: [...(dryRun ? [] : summary), ...result.output.filter((item) => typeof item !== 'string')],
     warnings: [...result.warnings.filter((one) => concernsMendix(one, project)), ...problems.diagnostics()],
   });
-  const progress = new Progress(script, pending, journal);
+  const progress = new ApplyProgress(script, pending, journal);
   if (dryRun || progress.documents.length === 0) return applied();
   if (losses.length > 0 && !confirm) {
     throw new ModelwrightError('CONFIRMATION_REQUIRED', `This change erases ${listSome(losses)}.`, {
@@ -137,19 +137,19 @@ export async function applyLive(
   const changes = [...new Set(tasks.map(({ change }) => change))].filter(
     (one) => pending.has(one) || progress.isResumed(one),
   );
-  const verdict = await Verdict.before(studio, progress, writer);
-  progress.begin((document) => verdict.earlierErrors(document));
+  const studioCheck = await StudioCheck.before(studio, progress, writer);
+  progress.begin((document) => studioCheck.earlierErrors(document));
   let cause: ModelwrightError | undefined;
   try {
     await writer.run();
-    await verdict.report(tasks, problems);
+    await studioCheck.report(tasks, problems);
   } catch (error) {
     if (error instanceof ModelwrightError) cause = error;
     else if (error instanceof Problem) problems.error(error);
     else throw error;
   }
   if (cause || problems.failed) {
-    progress.giveUp(writer.begun);
+    progress.forgetUnstarted(writer.begun);
     throw failure(changes, writer, problems.diagnostics(), cause);
   }
   progress.finish();

@@ -11,9 +11,9 @@ import type { ElementText } from '../decode/element-text.js';
 import { moduleName } from '../project.js';
 import type { Attempt, Journal } from '../studio/journal.js';
 import { withCredentials, withoutCredentials } from './credentials.js';
-import { documentOf, type Subject, subjectsOf } from './script-scope.js';
+import { documentOf, type StatementTarget, statementTargets } from './script-scope.js';
 
-export type ElementName = Pick<Subject, 'kind' | 'name'>;
+export type ElementName = Pick<StatementTarget, 'kind' | 'name'>;
 
 export interface EndState {
   readonly base: Model;
@@ -54,13 +54,13 @@ function statementAt({ statements }: Script, { file, line = 0, column = 0 }: Dia
 class Rewinder {
   readonly model: Model;
   readonly settled: ElementName[] = [];
-  readonly #subjects: readonly Subject[];
+  readonly #subjects: readonly StatementTarget[];
   readonly #journal: Journal;
-  readonly #tried = new Set<Subject>();
+  readonly #tried = new Set<StatementTarget>();
 
   constructor(script: Script, live: Model, journal: Journal) {
     this.model = new Model(live);
-    this.#subjects = subjectsOf(script);
+    this.#subjects = statementTargets(script);
     this.#journal = journal;
   }
 
@@ -83,7 +83,7 @@ class Rewinder {
     return true;
   }
 
-  #finalName({ kind, name }: Subject): string {
+  #finalName({ kind, name }: StatementTarget): string {
     let current = name;
     for (const { statement, ...one } of this.#subjects) {
       if (!isNamed(one, { kind, name: current })) continue;

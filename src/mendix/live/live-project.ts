@@ -7,18 +7,18 @@ import { Part } from '../part.js';
 import {
   DOCUMENT_TYPES,
   DOMAIN_MODEL,
-  type DocumentName,
   documentKey,
+  type MendixProject,
   type Module,
   moduleName,
-  type Project,
   type Unit,
+  type UnitName,
 } from '../project.js';
 import { readDocument } from '../studio/read-document.js';
 import type { Studio } from '../studio/studio.js';
-import { namesIn, type Scope } from './script-scope.js';
+import { namesIn, type ReadScope } from './script-scope.js';
 
-export interface LiveProject extends Project {
+export interface LiveProject extends MendixProject {
   /** The documents that came from Studio Pro, by `documentKey`. */
   readonly fresh: ReadonlyMap<string, Part>;
 }
@@ -39,7 +39,11 @@ const rolesIn = (part: Part): string[] => [
 ];
 
 /** No call tells which project is open, so we compare the modules. */
-async function requireSameProject(studio: Studio, disk: Project, listed: readonly Module[] | undefined): Promise<void> {
+async function requireSameProject(
+  studio: Studio,
+  disk: MendixProject,
+  listed: readonly Module[] | undefined,
+): Promise<void> {
   const own = disk.modules.filter(({ fromMarketplace }) => !fromMarketplace);
   const missing: string[] = [];
   for (const { name } of own.length > 0 ? own : disk.modules) {
@@ -69,7 +73,7 @@ class Reader {
   readonly #found = new Map<string, ReturnType<Studio['find']>>();
   readonly #names: Set<string>;
 
-  constructor(studio: Studio, disk: Project | undefined, listed: readonly Module[] | undefined) {
+  constructor(studio: Studio, disk: MendixProject | undefined, listed: readonly Module[] | undefined) {
     this.#studio = studio;
     this.#absentModules = listed ? undefined : new Set();
     const stored = new Map(disk?.modules.map((one) => [lower(one.name), one]));
@@ -98,7 +102,7 @@ class Reader {
     return (await cached(this.#found, `${type} ${module}`, () => this.#studio.find(module, type))) ?? [];
   }
 
-  async read({ type, name }: DocumentName): Promise<void> {
+  async read({ type, name }: UnitName): Promise<void> {
     const key = documentKey({ type, name });
     const module = this.#asked.has(key) ? undefined : await this.module(moduleName(name));
     if (module === undefined) return;
@@ -153,9 +157,9 @@ function assumedRoles({ units, modules, fresh }: Reader, granted: readonly strin
  */
 export async function readLive(
   studio: Studio,
-  disk: Project | undefined,
-  written: readonly DocumentName[],
-  scope: Scope,
+  disk: MendixProject | undefined,
+  written: readonly UnitName[],
+  scope: ReadScope,
 ): Promise<LiveProject> {
   const listed = await studio.modules();
   if (disk) await requireSameProject(studio, disk, listed);

@@ -13,9 +13,9 @@ import { associationTasks } from '../write/associations.js';
 import { entityTasks } from '../write/entities.js';
 import { microflowTasks } from '../write/microflows.js';
 import { pageTasks, workflowTasks } from '../write/pages.js';
-import type { Change, ChangeOf, Planning, Task } from '../write/task.js';
+import type { ChangeOf, PlanContext, StudioChange, Task } from '../write/task.js';
 import { constantTasks, enumerationTasks } from '../write/values.js';
-import { documentOf, type Subject, subjectsOf } from './script-scope.js';
+import { documentOf, type StatementTarget, statementTargets } from './script-scope.js';
 
 const WRITTEN: readonly ElementKind[] = [
   'module',
@@ -39,7 +39,7 @@ const keyOf = (kind: string, name: string): string => `${kind} ${name.toLowerCas
 const folderOf = (element: Element | undefined): string => (element && 'folder' in element && element.folder) || '';
 
 /** Pairs each element's old and new state. A drop and a create of one name are one change, because we never rebuild. */
-function sidesOfPlan({ before, after, need }: Planning, at: Span): Sides[] {
+function sidesOfPlan({ before, after, need }: PlanContext, at: Span): Sides[] {
   const planned = planChanges(before.model, after.model).map(({ action, element }) => ({
     before: before.model.byId(element.id),
     after: action === 'Dropped' ? undefined : element,
@@ -56,7 +56,7 @@ function sidesOfPlan({ before, after, need }: Planning, at: Span): Sides[] {
 /** Returns the missing feature that prevents the whole change, if any. */
 function obstacleTo(
   { before, after, element }: Sides,
-  statements: readonly Subject[],
+  statements: readonly StatementTarget[],
   modules: readonly Module[],
 ): Feature | undefined {
   const { kind, name } = element;
@@ -86,9 +86,9 @@ function obstacleTo(
   return (kind === 'page' || kind === 'workflow') && !isStated ? 'alter-pages' : undefined;
 }
 
-function changesOf(script: Script, planning: Planning, modules: readonly Module[]): Change[] {
+function changesOf(script: Script, planning: PlanContext, modules: readonly Module[]): StudioChange[] {
   const { need } = planning;
-  const subjects = groupBy(subjectsOf(script), ({ kind, name }) => keyOf(kind, name));
+  const subjects = groupBy(statementTargets(script), ({ kind, name }) => keyOf(kind, name));
   const first = script.statements.find(isWrite);
   if (!first) return [];
   const renames = script.statements.some(
@@ -118,14 +118,14 @@ function changesOf(script: Script, planning: Planning, modules: readonly Module[
   });
 }
 
-function moduleTask(change: Change, { need }: Planning): Task {
+function moduleTask(change: StudioChange, { need }: PlanContext): Task {
   const { name } = change.document;
   need('modules', change.at, name);
   return { change, stage: 'modules', next: (live) => (live ? [] : [{ kind: 'module', what: `the module ${name}` }]) };
 }
 
 /** Plans the tasks that take Studio Pro from the old model to the new one. What it cannot do is reported to `need`. */
-export function planTasks(script: Script, planning: Planning, modules: readonly Module[]): Task[] {
+export function planTasks(script: Script, planning: PlanContext, modules: readonly Module[]): Task[] {
   const changes = changesOf(script, planning, modules);
   const ofKind = <Kind extends ElementKind>(kind: Kind): ChangeOf<Kind>[] =>
     changes.filter(({ element }) => element.kind === kind) as ChangeOf<Kind>[];

@@ -1,25 +1,25 @@
 import { toDocument } from '../../mdl/documents.js';
 import type { Script } from '../../mdl/script/script.js';
-import { type DocumentName, documentKey } from '../project.js';
+import { documentKey, type UnitName } from '../project.js';
 import type { Attempt, Journal } from '../studio/journal.js';
-import type { Change } from '../write/task.js';
+import type { StudioChange } from '../write/task.js';
 import { isNamed } from './end-state.js';
-import { documentOf, subjectsOf } from './script-scope.js';
+import { documentOf, statementTargets } from './script-scope.js';
 
 interface Work {
-  readonly document: DocumentName;
+  readonly document: UnitName;
   readonly attempt: Attempt;
   /** Absent for work that an earlier run began. */
-  readonly change?: Change;
+  readonly change?: StudioChange;
 }
 
 /** Tracks in the journal what this run is about to write, and what earlier runs of the script left unfinished. */
-export class Progress {
-  readonly documents: readonly DocumentName[];
+export class ApplyProgress {
+  readonly documents: readonly UnitName[];
   readonly #journal: Journal;
   readonly #work: Work[];
 
-  constructor(script: Script, pending: Iterable<Change>, journal: Journal) {
+  constructor(script: Script, pending: Iterable<StudioChange>, journal: Journal) {
     const changed = [...pending].map((change) => {
       const { document, before, element } = change;
       const attempt = {
@@ -30,7 +30,7 @@ export class Progress {
       };
       return { document, attempt, change };
     });
-    const named = [...subjectsOf(script), ...changed.map(({ attempt }) => attempt)];
+    const named = [...statementTargets(script), ...changed.map(({ attempt }) => attempt)];
     const resumed = named.flatMap((element) => {
       const document = documentOf(element.kind, element.name);
       const attempt =
@@ -45,21 +45,21 @@ export class Progress {
   }
 
   /** Whether an earlier run began it. */
-  isResumed({ element }: Change): boolean {
+  isResumed({ element }: StudioChange): boolean {
     return this.#work.some(
       ({ attempt, change }) => !change && isNamed(attempt, { kind: element.kind, name: element.name.text }),
     );
   }
 
   /** Returns the errors that the document had before the run that is being resumed, or undefined if none is. */
-  errorsBefore(document: DocumentName): readonly string[] | undefined {
+  errorsBefore(document: UnitName): readonly string[] | undefined {
     return this.#workOn(document).some(({ change }) => !change)
       ? this.#journal.entryFor(document)?.errorsBefore
       : undefined;
   }
 
   /** Call this before the first write, so that the journal has a record even if the process is killed. */
-  begin(errorsIn: (document: DocumentName) => readonly string[]): void {
+  begin(errorsIn: (document: UnitName) => readonly string[]): void {
     for (const document of this.documents) {
       this.#journal.record(
         document,
@@ -74,11 +74,11 @@ export class Progress {
   }
 
   /** Forgets the changes that a failed run never began, so that a later run does not resume them. */
-  giveUp(begun: ReadonlySet<Change>): void {
+  forgetUnstarted(begun: ReadonlySet<StudioChange>): void {
     this.#close(({ change }) => change !== undefined && !begun.has(change));
   }
 
-  #workOn(document: DocumentName): Work[] {
+  #workOn(document: UnitName): Work[] {
     return this.#work.filter((one) => documentKey(one.document) === documentKey(document));
   }
 

@@ -1,19 +1,19 @@
 import type { ElementKind } from '../../mdl/model/elements.js';
 import type { Script } from '../../mdl/script/script.js';
 import { isWrite, type Statement } from '../../mdl/syntax/statements.js';
-import { DOCUMENT_TYPES, DOMAIN_MODEL, type DocumentName, moduleName } from '../project.js';
+import { DOCUMENT_TYPES, DOMAIN_MODEL, moduleName, type UnitName } from '../project.js';
 
 /** The element that a writing statement changes. */
-export interface Subject {
+export interface StatementTarget {
   readonly kind: ElementKind;
   readonly name: string;
   readonly statement: Statement;
 }
 
 /** What must be read from Studio Pro to run a script. */
-export interface Scope {
+export interface ReadScope {
   /** The documents that the script may write. */
-  readonly documents: readonly DocumentName[];
+  readonly documents: readonly UnitName[];
   /** Everything else in the script that looks like `Module.Name`. */
   readonly names: readonly string[];
   /** The document types that it lists, in one module or in all. */
@@ -24,7 +24,12 @@ export interface Scope {
 
 const ALL_TYPES = [DOMAIN_MODEL, ...Object.values(DOCUMENT_TYPES)];
 
-export const EVERYTHING: Scope = { documents: [], names: [], listings: ALL_TYPES.map((type) => ({ type })), roles: [] };
+export const WHOLE_PROJECT: ReadScope = {
+  documents: [],
+  names: [],
+  listings: ALL_TYPES.map((type) => ({ type })),
+  roles: [],
+};
 
 const documentTypeOf = (kind: string): string | undefined =>
   ['module', 'entity', 'association'].includes(kind)
@@ -32,12 +37,12 @@ const documentTypeOf = (kind: string): string | undefined =>
     : Object.entries(DOCUMENT_TYPES).find(([one]) => one === kind)?.[1];
 
 /** Returns the document that holds an element, or undefined if the server does not show it. */
-export function documentOf(kind: ElementKind, name: string): DocumentName | undefined {
+export function documentOf(kind: ElementKind, name: string): UnitName | undefined {
   const type = documentTypeOf(kind);
   return type === undefined ? undefined : { type, name: type === DOMAIN_MODEL ? moduleName(name) : name };
 }
 
-function subjectOf(statement: Statement): [ElementKind, string] | undefined {
+function statementTarget(statement: Statement): [ElementKind, string] | undefined {
   switch (statement.kind) {
     case 'create':
       return [statement.definition.kind, statement.definition.name.text];
@@ -57,9 +62,9 @@ function subjectOf(statement: Statement): [ElementKind, string] | undefined {
   }
 }
 
-export const subjectsOf = ({ statements }: Script): Subject[] =>
+export const statementTargets = ({ statements }: Script): StatementTarget[] =>
   statements.flatMap((statement) => {
-    const [kind, name] = subjectOf(statement) ?? [];
+    const [kind, name] = statementTarget(statement) ?? [];
     return kind && name ? [{ kind, name, statement }] : [];
   });
 
@@ -67,7 +72,7 @@ export const namesIn = (text: string): string[] => [
   ...new Set(text.replace(/["`]/g, '').match(/\b[A-Za-z_]\w*\.[A-Za-z_]\w*/g)),
 ];
 
-function listingsOf(statement: Statement): Scope['listings'] {
+function listingsOf(statement: Statement): ReadScope['listings'] {
   if (isWrite(statement) || statement.kind === 'session' || statement.kind === 'show-access') return [];
   if (statement.kind === 'describe') {
     const module = statement.name.text;
@@ -79,9 +84,9 @@ function listingsOf(statement: Statement): Scope['listings'] {
   return (listed ? [listed] : ALL_TYPES).map((type) => ({ type, module }));
 }
 
-export function scopeOf(script: Script): Scope {
+export function scopeOf(script: Script): ReadScope {
   const { statements, sources } = script;
-  const subjects = subjectsOf(script);
+  const subjects = statementTargets(script);
   const roles = statements.flatMap((one) => (one.kind === 'grant' ? one.roles.map(({ text }) => text) : []));
   const placed = new Set([...roles, ...subjects.map(({ name }) => name)]);
   return {

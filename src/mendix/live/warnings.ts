@@ -3,12 +3,12 @@ import { ModelwrightError } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { propertyOf } from '../../mdl/pages/tree.js';
 import { Problem } from '../../mdl/problems.js';
-import type { Project } from '../project.js';
-import type { Change } from '../write/task.js';
+import type { MendixProject } from '../project.js';
+import type { StudioChange } from '../write/task.js';
 import { namesIn } from './script-scope.js';
 
 /** Lists the entities, attributes and associations whose stored values the change deletes. */
-export function droppedData({ before, after }: Change): string[] {
+export function droppedData({ before, after }: StudioChange): string[] {
   if (before?.kind !== 'entity' && before?.kind !== 'association') return [];
   if (!after) return [before.name.text];
   const keptIds = new Set(after.memberIds.values());
@@ -20,7 +20,7 @@ export function droppedData({ before, after }: Change): string[] {
 }
 
 /** Warns where a change means something different in Mendix than in a workspace. */
-export function warningsOn(change: Change): Problem[] {
+export function warningsOn(change: StudioChange): Problem[] {
   const { after, at } = change;
   const gone = droppedData(change).join(', ');
   const hasNotes = after?.kind === 'enumeration' && after.values.some(({ documentation }) => documentation);
@@ -33,7 +33,7 @@ export function warningsOn(change: Change): Problem[] {
 }
 
 /** Whether a warning applies to Mendix. "Not run" does not, nor does an unknown name of a document that we skip. */
-export function concernsMendix({ code, message }: Diagnostic, { units }: Project): boolean {
+export function concernsMendix({ code, message }: Diagnostic, { units }: MendixProject): boolean {
   const [name] = code === 'unknown-name' ? namesIn(message) : [];
   return code !== 'not-run' && !(name && units.some((unit) => unit.name === name));
 }

@@ -5,7 +5,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { MENDIX_LIMITS } from '../limits.js';
 import { Part } from '../part.js';
-import type { Project, Unit } from '../project.js';
+import type { MendixProject, Unit } from '../project.js';
 import { readUnit } from './read-unit.js';
 
 interface Row {
@@ -89,7 +89,7 @@ function readStored(folder: string, row: Row, wanted: (type: string) => boolean)
 }
 
 /** Reads an .mpr of either format. Only the units of `wanted` types are read in full. */
-export function readMpr(path: string, wanted: (type: string) => boolean): Project {
+export function readMpr(path: string, wanted: (type: string) => boolean): MendixProject {
   const { rows, version } = readRows(path);
   if (rows.some((row) => row.Contents === undefined) && !existsSync(join(dirname(path), 'mprcontents'))) {
     throw new ModelwrightError('INVALID_FILE', `The folder mprcontents is missing beside ${basename(path)}.`, {

@@ -1,25 +1,26 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 
-export const DEFAULT_PORT = 7782;
+export const STUDIO_PORT = 7782;
 
-export interface Endpoint {
+export interface HostAndPort {
   /** The host, without brackets if it is an IPv6 address. */
   readonly host: string;
   readonly port: number;
 }
 
 /** Where Studio Pro's server is: the URL gives the path and the Host header, and `dial` the socket. */
-export interface Address {
+export interface StudioAddress {
   readonly url: URL;
-  readonly dial: Endpoint;
+  readonly dial: HostAndPort;
 }
 
 export const isLoopback = (host: string): boolean => ['localhost', '127.0.0.1', '::1'].includes(host);
 
-export const printEndpoint = ({ host, port }: Endpoint): string => `${host.includes(':') ? `[${host}]` : host}:${port}`;
+export const printEndpoint = ({ host, port }: HostAndPort): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
-export function parseEndpoint(text: string, option: string): Endpoint {
+export function parseEndpoint(text: string, option: string): HostAndPort {
   const [, bracketed, plain, digits] = /^(?:(?:\[([\w:.%]+)\]|([\w.-]*)):)?(\d{1,5})$/.exec(text.trim()) ?? [];
   if (digits === undefined || Number(digits) > 65_535) {
     throw new ModelwrightError(
@@ -30,14 +31,14 @@ export function parseEndpoint(text: string, option: string): Endpoint {
   return { host: bracketed ?? (plain || 'localhost'), port: Number(digits) };
 }
 
-export function parseAddress(text: string, dial?: string): Address {
+export function parseAddress(text: string, dial?: string): StudioAddress {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'http:' || url.username || url.password) {
     throw new ModelwrightError(
       'INVALID_ARGUMENT',
       "Studio Pro's server has a plain http:// address, without a login.",
       {
-        hint: `For example: http://localhost:${DEFAULT_PORT}/mcp`,
+        hint: `For example: http://localhost:${STUDIO_PORT}/mcp`,
       },
     );
   }

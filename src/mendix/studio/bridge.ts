@@ -2,16 +2,16 @@ import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
-import { type Endpoint, printEndpoint } from './address.js';
+import { type HostAndPort, printEndpoint } from './address.js';
 import { socketOptions } from './dial.js';
 
 export interface Bridge {
-  readonly listening: Endpoint;
+  readonly listening: HostAndPort;
   close(): Promise<void>;
 }
 
 /** Forwards raw TCP, so that the client's own Host header reaches Studio Pro. */
-export async function startBridge(listen: Endpoint, target: Endpoint): Promise<Bridge> {
+export async function startBridge(listen: HostAndPort, target: HostAndPort): Promise<Bridge> {
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true }, (client) => {
     const studio = connect({ ...socketOptions(target), allowHalfOpen: true });

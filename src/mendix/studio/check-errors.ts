@@ -1,12 +1,12 @@
 import { groupBy } from '../../common/collections.js';
-import { type DocumentName, documentKey, moduleName } from '../project.js';
+import { documentKey, moduleName, type UnitName } from '../project.js';
 import { type Studio, unexpected } from './studio.js';
 
 const TOOL = 'ped_check_errors';
 const PAGE = { size: 100, restarts: 3 };
 
-export interface Finding {
-  readonly document: DocumentName;
+export interface StudioError {
+  readonly document: UnitName;
   readonly severity: 'error' | 'warning';
   readonly message: string;
   /** A JSON pointer into the document, or empty. */
@@ -16,11 +16,11 @@ export interface Finding {
 const isClean = (text: string): boolean => text.startsWith('No errors found');
 
 /** Lines before any document's header belong to `document`, if there is one. */
-function parseFindings(text: string, first: DocumentName | undefined): Finding[] {
+function parseFindings(text: string, first: UnitName | undefined): StudioError[] {
   if (text.startsWith('ERROR')) throw unexpected(TOOL, text);
   let document = first;
   const lines = text.split('\n').map((line) => line.trim());
-  return lines.flatMap((line): Finding[] => {
+  return lines.flatMap((line): StudioError[] => {
     const [, name, type] = /^'(.*)' \((\w+\$\w+)\):$/.exec(line) ?? [];
     if (name !== undefined && type !== undefined) document = { type, name };
     else if (line.startsWith('Project-level')) document = undefined;
@@ -40,12 +40,12 @@ function parseFindings(text: string, first: DocumentName | undefined): Finding[]
   });
 }
 
-async function checkListed(studio: Studio, documents: readonly DocumentName[]): Promise<Finding[]> {
-  const ask = (some: readonly DocumentName[]): Promise<string> =>
+async function checkListed(studio: Studio, documents: readonly UnitName[]): Promise<StudioError[]> {
+  const ask = (some: readonly UnitName[]): Promise<string> =>
     studio.ask(TOOL, { documents: some.map(({ type, name }) => ({ documentType: type, documentName: name })) });
   // The reply's format is not known, so the only way to attribute problems is to ask about one document at a time.
   if (documents.length > 1 && isClean(await ask(documents))) return [];
-  const findings: Finding[] = [];
+  const findings: StudioError[] = [];
   for (const document of documents) {
     const text = await ask([document]);
     if (!isClean(text)) findings.push(...parseFindings(text, document));
@@ -53,8 +53,8 @@ async function checkListed(studio: Studio, documents: readonly DocumentName[]): 
   return findings;
 }
 
-async function checkFiltered(studio: Studio, filters: Record<string, string>, restarts = 0): Promise<Finding[]> {
-  const findings: Finding[] = [];
+async function checkFiltered(studio: Studio, filters: Record<string, string>, restarts = 0): Promise<StudioError[]> {
+  const findings: StudioError[] = [];
   let text = await studio.ask(TOOL, { filters });
   for (let offset = 0; !isClean(text); ) {
     const [, last, total, checkId] =
@@ -72,8 +72,8 @@ async function checkFiltered(studio: Studio, filters: Record<string, string>, re
 }
 
 /** What Studio Pro's own check says of exactly these documents. */
-export async function checkDocuments(studio: Studio, documents: readonly DocumentName[]): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function checkDocuments(studio: Studio, documents: readonly UnitName[]): Promise<StudioError[]> {
+  const findings: StudioError[] = [];
   // From 11.15 a list of documents is accepted and ignored.
   if (!studio.takes(TOOL, 'filters')) findings.push(...(await checkListed(studio, documents)));
   else {

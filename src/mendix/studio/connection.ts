@@ -5,10 +5,10 @@ import { log } from '../../common/log.js';
 import { VERSION } from '../../common/package.js';
 import { shorten } from '../../common/text.js';
 import { MENDIX_LIMITS } from '../limits.js';
-import { type Address, printEndpoint } from './address.js';
+import { printEndpoint, type StudioAddress } from './address.js';
 import { dialingFetch } from './dial.js';
 
-export interface Target extends Address {
+export interface StudioTarget extends StudioAddress {
   /** Logs each call. */
   readonly trace: boolean;
 }
@@ -28,7 +28,7 @@ function reasonOf(error: unknown): string {
   return shorten(typeof code === 'string' && /^E[A-Z]+$/.test(code) ? code : message, 200);
 }
 
-function unreachable({ url, dial }: Address, cause: unknown): ModelwrightError {
+function unreachable({ url, dial }: StudioAddress, cause: unknown): ModelwrightError {
   const status = cause instanceof SdkHttpError ? cause.status : undefined;
   const isSilent = /^E[A-Z]+$/.test(reasonOf(cause));
   if (isSilent) {
@@ -54,22 +54,22 @@ export const withoutReminders = (text: string): string =>
   text.replace(/<system-reminder>[\s\S]*?(<\/system-reminder>|$)/g, '').trim();
 
 /** One session with an MCP server. */
-export class Connection {
+export class McpConnection {
   readonly client = new Client({ name: 'modelwright', version: VERSION });
-  readonly target: Target;
+  readonly target: StudioTarget;
   tools: readonly Tool[] = [];
   readonly #agent = new Agent({ keepAlive: true });
   readonly #transport: StreamableHTTPClientTransport;
   readonly #sent = { calls: 0, bytes: 0 };
 
-  private constructor(target: Target) {
+  private constructor(target: StudioTarget) {
     this.target = target;
     this.#transport = new StreamableHTTPClientTransport(target.url, { fetch: dialingFetch(target, this.#agent) });
   }
 
   /** A session lasts for one piece of work, so a restart of Studio Pro in between does no harm. */
-  static async during<T>(target: Target, work: (connection: Connection) => Promise<T>): Promise<T> {
-    const connection = new Connection(target);
+  static async during<T>(target: StudioTarget, work: (connection: McpConnection) => Promise<T>): Promise<T> {
+    const connection = new McpConnection(target);
     try {
       await connection.#open();
       return await work(connection);

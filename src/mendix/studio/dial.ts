@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type Agent, type IncomingMessage, request } from 'node:http';
 import type { TcpNetConnectOpts } from 'node:net';
 import { Readable } from 'node:stream';
-import { type Address, type Endpoint, isLoopback } from './address.js';
+import { type HostAndPort, isLoopback, type StudioAddress } from './address.js';
 
 const LOOPBACKS = [
   { address: '::1', family: 6 },
@@ -10,7 +10,7 @@ const LOOPBACKS = [
 ];
 
 /** Studio Pro may listen on either loopback family, whichever the machine's `localhost` means. */
-export function socketOptions({ host, port }: Endpoint): TcpNetConnectOpts {
+export function socketOptions({ host, port }: HostAndPort): TcpNetConnectOpts {
   if (!isLoopback(host)) return { host, port };
   const addresses = host === '127.0.0.1' ? LOOPBACKS.toReversed() : LOOPBACKS;
   return {
@@ -23,7 +23,7 @@ export function socketOptions({ host, port }: Endpoint): TcpNetConnectOpts {
 
 /** The global `fetch` cannot send a Host header other than the address that it dials. */
 export function dialingFetch(
-  { url, dial }: Address,
+  { url, dial }: StudioAddress,
   agent: Agent,
 ): (target: string | URL, init?: RequestInit) => Promise<Response> {
   return async (_target, { method, headers, body, signal } = {}) => {

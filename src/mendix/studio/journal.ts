@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { PRIVATE_FILE, PRIVATE_FOLDER } from '../../common/write-files.js';
 import type { MdlDocument } from '../../mdl/documents.js';
 import type { ElementKind } from '../../mdl/model/elements.js';
-import { type DocumentName, documentKey } from '../project.js';
+import { documentKey, type UnitName } from '../project.js';
 import { fileNameFor, stateFolder } from './state-folder.js';
 
 /** Entries expire after this long, by when a change has been saved or discarded. */
@@ -18,16 +18,16 @@ export interface Attempt {
   readonly finished: boolean;
 }
 
-export interface Entry extends DocumentName {
+export interface JournalEntry extends UnitName {
   readonly time: number;
   readonly attempts: readonly Attempt[];
   /** What Studio Pro's check said of it before the last run. */
   readonly errorsBefore: readonly string[];
 }
 
-function readEntries(folder: string): Entry[] {
+function readEntries(folder: string): JournalEntry[] {
   const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith('.json')) : [];
-  return files.map((file) => JSON.parse(readFileSync(join(folder, file), 'utf8')) as Entry);
+  return files.map((file) => JSON.parse(readFileSync(join(folder, file), 'utf8')) as JournalEntry);
 }
 
 /**
@@ -36,7 +36,7 @@ function readEntries(folder: string): Entry[] {
  */
 export class Journal {
   readonly #folders: readonly string[];
-  readonly #entries: Map<string, Entry>;
+  readonly #entries: Map<string, JournalEntry>;
 
   constructor(keys: readonly string[]) {
     this.#folders = keys.map(stateFolder);
@@ -44,16 +44,16 @@ export class Journal {
     this.#entries = new Map(recent.sort((a, b) => a.time - b.time).map((entry) => [documentKey(entry), entry]));
   }
 
-  get entries(): Entry[] {
+  get entries(): JournalEntry[] {
     return [...this.#entries.values()];
   }
 
-  entryFor(document: DocumentName): Entry | undefined {
+  entryFor(document: UnitName): JournalEntry | undefined {
     return this.#entries.get(documentKey(document));
   }
 
   /** Records attempts, replacing earlier ones on the same elements. */
-  record({ type, name }: DocumentName, attempts: readonly Attempt[], errors?: readonly string[]): void {
+  record({ type, name }: UnitName, attempts: readonly Attempt[], errors?: readonly string[]): void {
     const key = documentKey({ type, name });
     const { attempts: earlier = [], errorsBefore = [] } = this.#entries.get(key) ?? {};
     const others = earlier.filter((old) => !attempts.some((one) => one.kind === old.kind && one.name === old.name));

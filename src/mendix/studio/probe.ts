@@ -1,29 +1,29 @@
-import { type Capability, capabilitiesOf } from '../capabilities.js';
-import { Connection, type Target, withoutReminders } from './connection.js';
+import { type Capability, studioCapabilities } from '../capabilities.js';
+import { McpConnection, type StudioTarget, withoutReminders } from './connection.js';
 import { Studio } from './studio.js';
 
-export interface Identity {
+export interface ServerIdentity {
   readonly url: string;
   readonly name: string;
   readonly version: string;
   readonly protocolVersion: string;
 }
 
-function identityOf({ client, target }: Connection): Identity {
+function identityOf({ client, target }: McpConnection): ServerIdentity {
   const { name = '', version = '' } = client.getServerVersion() ?? {};
   return { url: target.url.href, name, version, protocolVersion: client.getNegotiatedProtocolVersion() ?? '' };
 }
 
 export interface Probe {
-  readonly server: Identity;
+  readonly server: ServerIdentity;
   readonly instructions: string | null;
-  readonly tools: Connection['tools'];
+  readonly tools: McpConnection['tools'];
   readonly resources: readonly { readonly uri: string; readonly name: string; readonly description?: string }[];
 }
 
 /** Returns what any MCP server says about itself, without calling a tool. */
-export const probe = (target: Target): Promise<Probe> =>
-  Connection.during(target, async (connection) => {
+export const probe = (target: StudioTarget): Promise<Probe> =>
+  McpConnection.during(target, async (connection) => {
     const { client, tools } = connection;
     const { resources = [] } = client.getServerCapabilities()?.resources ? await client.listResources() : {};
     return {
@@ -35,10 +35,10 @@ export const probe = (target: Target): Promise<Probe> =>
   });
 
 export const describeStudio = (
-  target: Target,
-): Promise<{ server: Identity; tools: string[]; capabilities: Capability[] }> =>
+  target: StudioTarget,
+): Promise<{ server: ServerIdentity; tools: string[]; capabilities: Capability[] }> =>
   Studio.during(target, async (studio) => ({
     server: identityOf(studio.connection),
     tools: studio.connection.tools.map(({ name }) => name),
-    capabilities: capabilitiesOf(await studio.abilities()),
+    capabilities: studioCapabilities(await studio.abilities()),
   }));

@@ -5,7 +5,7 @@ import { bareName } from '../../mdl/model/elements.js';
 import { asElements } from '../encode/element-form.js';
 import { MENDIX_LIMITS } from '../limits.js';
 import { Part } from '../part.js';
-import { DOCUMENT_TYPES, DOMAIN_MODEL, type DocumentName, moduleName } from '../project.js';
+import { DOCUMENT_TYPES, DOMAIN_MODEL, moduleName, type UnitName } from '../project.js';
 import { isNotFound, parseReply, type Studio, unexpected } from './studio.js';
 
 /** For these types the stub is enough, because only their type is read. */
@@ -23,7 +23,7 @@ export type Depth = (path: string, stub: Part) => boolean;
  */
 export async function readPaths(
   studio: Studio,
-  { type, name }: DocumentName,
+  { type, name }: UnitName,
   paths: readonly string[],
 ): Promise<Map<string, unknown> | string> {
   const values = new Map<string, unknown>();
@@ -50,7 +50,7 @@ function stubsIn(fields: Fields, path: string): [path: string, stub: Fields][] {
 }
 
 /** Fills in the stubs, one level per call. Returns false if another writer moved an element meanwhile. */
-async function expand(studio: Studio, document: DocumentName, root: Fields, depth: Depth): Promise<boolean> {
+async function expand(studio: Studio, document: UnitName, root: Fields, depth: Depth): Promise<boolean> {
   let level = stubsIn(root, '');
   for (let levels = 0; level.length > 0 && levels < MENDIX_LIMITS.nesting; levels++) {
     // The server shows no ids. A reference inside the document holds the path of its element instead.
@@ -90,7 +90,7 @@ async function readPage(studio: Studio, name: string): Promise<Part | undefined>
 /** A document as Studio Pro has it now, or undefined if it has none. */
 export async function readDocument(
   studio: Studio,
-  document: DocumentName,
+  document: UnitName,
   depth: Depth = () => true,
 ): Promise<Part | undefined> {
   if (document.type === DOCUMENT_TYPES.page) return readPage(studio, document.name);

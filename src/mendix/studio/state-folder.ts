@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type Address, isLoopback } from './address.js';
+import { isLoopback, type StudioAddress } from './address.js';
 
 /** Returns a key that is the same for every spelling of one server's address. */
-export const serverKey = ({ dial }: Address): string =>
+export const serverKey = ({ dial }: StudioAddress): string =>
   `${isLoopback(dial.host) ? 'localhost' : dial.host}:${dial.port}`;
 
 export const fileNameFor = (key: string): string => createHash('sha256').update(key).digest('hex').slice(0, 24);

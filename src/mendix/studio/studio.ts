@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ModelwrightError } from '../../common/errors.js';
 import { shorten } from '../../common/text.js';
-import type { Server } from '../capabilities.js';
+import type { StudioAbilities } from '../capabilities.js';
 import { Part } from '../part.js';
 import { DOCUMENT_TYPES, type Module } from '../project.js';
-import { Connection, NoAnswer, type Target } from './connection.js';
+import { McpConnection, NoAnswer, type StudioTarget } from './connection.js';
 
 const SERVER_NAME = 'mendix-studio-pro';
 const NEW_MODULE = { tries: 8, pauseMs: 300 };
@@ -26,16 +26,16 @@ export function parseReply(tool: string, text: string): unknown {
  * A session with Studio Pro. Its abilities are inferred from its tools and schemas, because its version says little.
  */
 export class Studio {
-  readonly connection: Connection;
+  readonly connection: McpConnection;
   readonly #schemas = new Map<string, string>();
   readonly #newModules = new Set<string>();
 
-  private constructor(connection: Connection) {
+  private constructor(connection: McpConnection) {
     this.connection = connection;
   }
 
-  static during<T>(target: Target, work: (studio: Studio) => Promise<T>): Promise<T> {
-    return Connection.during(target, (connection) => {
+  static during<T>(target: StudioTarget, work: (studio: Studio) => Promise<T>): Promise<T> {
+    return McpConnection.during(target, (connection) => {
       const studio = new Studio(connection);
       const name = connection.client.getServerVersion()?.name ?? '';
       if (name === SERVER_NAME && studio.has('ped_read_document')) return work(studio);
@@ -86,7 +86,7 @@ export class Studio {
   }
 
   /** Fetches type schemas, which Studio Pro requires before a type is written. */
-  async learn(types: readonly string[]): Promise<void> {
+  async fetchSchemas(types: readonly string[]): Promise<void> {
     const elementTypes = [...new Set(types)].filter((type) => !this.#schemas.has(type));
     if (elementTypes.length === 0 || !this.has('ped_get_schema')) return;
     const text = await this.ask('ped_get_schema', { elementTypes });
@@ -94,11 +94,11 @@ export class Studio {
   }
 
   async schemaOf(type: string): Promise<string> {
-    await this.learn([type]);
+    await this.fetchSchemas([type]);
     return this.#schemas.get(type) ?? '';
   }
 
-  async abilities(): Promise<Server> {
+  async abilities(): Promise<StudioAbilities> {
     const replacesElements = (await this.schemaOf(DOCUMENT_TYPES.microflow)).includes('returnTypeEntity');
     return { has: (tool) => this.has(tool), replacesElements };
   }

@@ -9,13 +9,13 @@ import type { Json, Part } from '../part.js';
 import { moduleName } from '../project.js';
 import {
   add,
-  type Change,
-  type Edit,
-  type Found,
   findNamed,
   firstOf,
-  type Planning,
+  type LocatedPart,
+  type PlanContext,
   rootOf,
+  type StudioChange,
+  type StudioEdit,
   set,
   type Task,
 } from './task.js';
@@ -73,7 +73,7 @@ export const losesAccess = (domain: Domain, before: Entity, after: Entity): bool
     ),
   );
 
-const rulesIn = (entity: Found): Found[] =>
+const rulesIn = (entity: LocatedPart): LocatedPart[] =>
   entity.part.parts('accessRules').map((part, index) => ({ part, index, path: `${entity.path}/accessRules/${index}` }));
 
 /**
@@ -81,11 +81,11 @@ const rulesIn = (entity: Found): Found[] =>
  */
 function raiseEdits(
   what: string,
-  held: readonly Found[],
-  own: Found,
+  held: readonly LocatedPart[],
+  own: LocatedPart,
   rule: AccessRule,
   members: readonly Member[],
-): Edit[] {
+): StudioEdit[] {
   const accesses = groupBy(
     held.flatMap(({ part }) => part.parts('memberAccesses')),
     memberOf,
@@ -112,7 +112,12 @@ function raiseEdits(
   ].map((edit) => ({ ...edit, at: rule.role.at }));
 }
 
-function grantEdits(subject: string, entity: Found, rules: readonly AccessRule[], members: readonly Member[]): Edit[] {
+function grantEdits(
+  subject: string,
+  entity: LocatedPart,
+  rules: readonly AccessRule[],
+  members: readonly Member[],
+): StudioEdit[] {
   const whatOf = (some: readonly AccessRule[]): string =>
     `the rights of ${some.map(({ role }) => role.text).join(', ')} on ${subject}${xpathText(some[0]?.xpath)}`;
   const constructorOf = (rule: AccessRule): Json => ({
@@ -150,7 +155,7 @@ function grantEdits(subject: string, entity: Found, rules: readonly AccessRule[]
 }
 
 /** A rule that does not list a new member is an error in Studio Pro. */
-function completionEdits(subject: string, entity: Found, added: readonly Member[]): Edit[] {
+function completionEdits(subject: string, entity: LocatedPart, added: readonly Member[]): StudioEdit[] {
   return rulesIn(entity).flatMap(({ part, path, index }) => {
     const listed = new Set(part.parts('memberAccesses').map(memberOf));
     const right = rightNamed(part.text('defaultMemberAccessRights'));
@@ -167,7 +172,7 @@ function completionEdits(subject: string, entity: Found, added: readonly Member[
 }
 
 /** Plans a changed entity's grants, and adds its new members to its own rules and those of its specializations. */
-export function ruleTasks(change: Change, holder: Entity, { before, after, need }: Planning): Task[] {
+export function ruleTasks(change: StudioChange, holder: Entity, { before, after, need }: PlanContext): Task[] {
   const family = after.family(holder).filter(({ name }) => sameName(moduleName(name.text), change.document.name));
   return family.flatMap((entity): Task[] => {
     const [subject, members] = [entity.name.text, membersOf(after, entity)];
@@ -189,7 +194,7 @@ export function ruleTasks(change: Change, holder: Entity, { before, after, need 
     const added = members.filter(
       ({ id, kind, declaredIn }) => !known.has(id) && (kind === 'attribute' ? declaredIn.id : id) === change.element.id,
     );
-    const next = (live: Part | undefined): Edit[] => {
+    const next = (live: Part | undefined): StudioEdit[] => {
       const found = findNamed(rootOf(live), 'entities', bareName(subject));
       return found
         ? firstOf(

@@ -9,15 +9,15 @@ import { removeNamed, renameIn } from './members.js';
 import {
   add,
   type ChangeOf,
-  type Edit,
-  type Found,
   findNamed,
   firstOf,
-  type Planning,
+  type LocatedPart,
+  type PlanContext,
   rootOf,
+  type StudioEdit,
   setChanged,
-  stuck,
   type Task,
+  unfixable,
 } from './task.js';
 
 type Association = Element<'association'>;
@@ -25,7 +25,11 @@ type Association = Element<'association'>;
 const endsOf = ({ model }: Domain, { from, to }: Association): string =>
   [from, to].map(({ text }) => model.find('entity', text)?.id).join();
 
-function requireForAssociation({ before, at }: ChangeOf<'association'>, after: Association, planning: Planning): void {
+function requireForAssociation(
+  { before, at }: ChangeOf<'association'>,
+  after: Association,
+  planning: PlanContext,
+): void {
   const { name, from, to, onDelete } = after;
   const isOwn = before
     ? endsOf(planning.before, before) === endsOf(planning.after, after)
@@ -42,16 +46,16 @@ function requireForAssociation({ before, at }: ChangeOf<'association'>, after: A
 
 function createEdits(
   live: Part | undefined,
-  found: Found | undefined,
+  found: LocatedPart | undefined,
   { name, from, to, type, owner }: Association,
-): Edit[] {
+): StudioEdit[] {
   const [parent, child] = [from, to].map(
     ({ text }) => `$id(${findNamed(rootOf(live), 'entities', bareName(text))?.path ?? ''})`,
   );
   const isWrong = found
     ? found.part.text('parent') !== parent || found.part.text('child') !== child
     : [parent, child].includes('$id()');
-  if (isWrong) return [stuck(`the ends of ${name.text}`)];
+  if (isWrong) return [unfixable(`the ends of ${name.text}`)];
   const multiplicity = type === 'ReferenceSet' ? 'many_to_many' : owner === 'Both' ? 'one_to_one' : 'one_to_many';
   const value = {
     $Type: 'DomainModels$Association',
@@ -63,7 +67,7 @@ function createEdits(
   return found ? [] : [add(`the association ${name.text}`, '/associations', value)];
 }
 
-function fieldEdits(found: Found, before: Association | undefined, after: Association): Edit[] {
+function fieldEdits(found: LocatedPart, before: Association | undefined, after: Association): StudioEdit[] {
   const subject = after.name.text;
   // Column is MDL's default, so Studio Pro's own choice is overridden only when the script asks for a table.
   const storage =
@@ -84,7 +88,7 @@ function fieldEdits(found: Found, before: Association | undefined, after: Associ
   ];
 }
 
-export function associationTasks(change: ChangeOf<'association'>, planning: Planning): Task[] {
+export function associationTasks(change: ChangeOf<'association'>, planning: PlanContext): Task[] {
   const { before, after, element, at } = change;
   const [subject, name] = [element.name.text, bareName(element.name.text)];
   const list = sameName(moduleName(element.to.text), moduleName(subject)) ? 'associations' : 'crossAssociations';
@@ -94,15 +98,15 @@ export function associationTasks(change: ChangeOf<'association'>, planning: Plan
       { change, stage: 'removed members', rank: 1, next: (live) => removeNamed(rootOf(live), list, name, subject) },
     ];
   requireForAssociation(change, after, planning);
-  const find = (live: Part | undefined): Found | undefined => findNamed(rootOf(live), list, name);
-  const next = (live: Part | undefined): Edit[] => {
+  const find = (live: Part | undefined): LocatedPart | undefined => findNamed(rootOf(live), list, name);
+  const next = (live: Part | undefined): StudioEdit[] => {
     const found = find(live);
     return firstOf(
       () =>
         before
           ? renameIn(rootOf(live), list, bareName(before.name.text), { text: name, at, subject })
           : createEdits(live, found, after),
-      () => (found ? fieldEdits(found, before, after) : [stuck(`the association ${subject}`)]),
+      () => (found ? fieldEdits(found, before, after) : [unfixable(`the association ${subject}`)]),
     );
   };
   const holders = (before ? [] : [after.from, ...(after.owner === 'Both' ? [after.to] : [])]).flatMap(

@@ -1,9 +1,9 @@
 import { isReservedByMendix } from '../../mdl/check/check-entity.js';
 import type { Attribute, DataType } from '../../mdl/model/elements.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import type { Pair } from './members.js';
-import { add, type Edit, type Found, findNamed, remove, setChanged, setText, stuck } from './task.js';
+import { add, findNamed, type LocatedPart, remove, type StudioEdit, setChanged, setText, unfixable } from './task.js';
 
 const RULES = { required: 'RequiredRuleInfo', unique: 'UniqueRuleInfo' } as const;
 
@@ -25,7 +25,7 @@ export const attributeConstructor = ({ name, type }: Attribute): Json => ({
   enumerationName: enumerationOf(type),
 });
 
-export function requireForAttribute(entity: string, { before, after }: Pair<Attribute>, need: Need): void {
+export function requireForAttribute(entity: string, { before, after }: Pair<Attribute>, need: RequireFeature): void {
   const [subject, { at }] = [`${entity}.${after.name.text}`, after.name];
   if (before?.name.text !== after.name.text && isReservedByMendix(after.name.text)) need('reserved-names', at, subject);
   if (before && (before.type.name !== after.type.name || enumerationOf(before.type) !== enumerationOf(after.type)))
@@ -37,11 +37,11 @@ export function requireForAttribute(entity: string, { before, after }: Pair<Attr
 }
 
 function ruleEdits(
-  entity: Found,
+  entity: LocatedPart,
   subject: string,
   { before, after }: Pair<Attribute>,
   rule: keyof typeof RULES,
-): Edit[] {
+): StudioEdit[] {
   const list = `${entity.path}/validationRules`;
   const rules = entity.part.parts('validationRules');
   const index = rules.findIndex(
@@ -72,7 +72,7 @@ function ruleEdits(
 }
 
 /** The constructor takes only a name and a type. All else is set once the attribute is there. */
-export function attributeEdits(entityName: string, entity: Found, pair: Pair<Attribute>): Edit[] {
+export function attributeEdits(entityName: string, entity: LocatedPart, pair: Pair<Attribute>): StudioEdit[] {
   const { before, after } = pair;
   const [subject, { at }] = [`${entityName}.${after.name.text}`, after.name];
   const found = findNamed(entity, 'attributes', after.name.text);
@@ -80,14 +80,14 @@ export function attributeEdits(entityName: string, entity: Found, pair: Pair<Att
     return before
       ? []
       : [add(`the attribute ${subject}`, `${entity.path}/attributes`, attributeConstructor(after), at)];
-  const inside = (key: string): Pick<Found, 'part' | 'path'> => ({
+  const inside = (key: string): Pick<LocatedPart, 'part' | 'path'> => ({
     part: found.part.part(key),
     path: `${found.path}/${key}`,
   });
   const type = inside('type');
   const heldEnumeration = type.part.text('enumeration') || undefined;
   if (type.part.kind !== `${after.type.name}AttributeType` || heldEnumeration !== enumerationOf(after.type)) {
-    return [stuck(`the type of ${subject}`, at)];
+    return [unfixable(`the type of ${subject}`, at)];
   }
   const length = lengthOf(after.type);
   const [earlierDefault, wantedDefault] = [before ? defaultOf(before) : '', defaultOf(after)];

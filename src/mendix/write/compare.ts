@@ -2,7 +2,7 @@ import { isObject } from '../../common/text.js';
 import { Part } from '../part.js';
 
 /** A field whose value in Studio Pro differs from the wanted one. */
-export interface Difference {
+export interface FieldDifference {
   readonly path: string;
   readonly wanted: unknown;
   /** Whether setting that one value fixes it. */
@@ -29,7 +29,7 @@ function fieldOf(held: Record<string, unknown>, key: string): unknown {
 }
 
 /** Compares only the wanted fields, because Studio Pro adds defaults to everything that it is given. */
-export function differences(held: unknown, wanted: unknown, path = ''): Difference[] {
+export function differences(held: unknown, wanted: unknown, path = ''): FieldDifference[] {
   if (wanted === undefined || (isBlank(wanted) && isBlank(held))) return [];
   if (Array.isArray(wanted)) {
     if (!Array.isArray(held) || held.length !== wanted.length) return [{ path, wanted, isLeaf: false }];

@@ -9,17 +9,17 @@ import { Members, removeNamed, renameIn } from './members.js';
 import {
   add,
   type ChangeOf,
-  type Edit,
-  type Found,
   findNamed,
   firstOf,
-  type Planning,
+  type LocatedPart,
+  type PlanContext,
   remove,
   rootOf,
+  type StudioEdit,
   set,
   setChanged,
-  stuck,
   type Task,
+  unfixable,
 } from './task.js';
 
 const GRID = { columns: 4, x: 300, y: 300 };
@@ -45,7 +45,7 @@ function requireForEntity(
   { before, at }: ChangeOf<'entity'>,
   after: Entity,
   gone: ReadonlySet<string | undefined>,
-  planning: Planning,
+  planning: PlanContext,
 ): void {
   const { need } = planning;
   const subject = after.name.text;
@@ -73,10 +73,10 @@ function entityConstructor(entity: Entity, place: number): Json {
   };
 }
 
-function ownEdits(found: Found, before: Entity | undefined, after: Entity): Edit[] {
+function ownEdits(found: LocatedPart, before: Entity | undefined, after: Entity): StudioEdit[] {
   const subject = after.name.text;
   if (!sameName(generalizationOf(found.part), after.generalization?.text ?? '') && !before)
-    return [stuck(`the generalization of ${subject}`)];
+    return [unfixable(`the generalization of ${subject}`)];
   const [x, y] = after.position?.map(Number) ?? [];
   const held = found.part.part('location');
   const isMoved = before && after.position && before.position?.join() !== after.position.join() && held.has('x');
@@ -92,7 +92,7 @@ function ownEdits(found: Found, before: Entity | undefined, after: Entity): Edit
 }
 
 /** Removes the validation rules of dropped attributes, in case Studio Pro has not. */
-function orphanedRules(found: Found | undefined, attributes: readonly string[]): Edit[] {
+function orphanedRules(found: LocatedPart | undefined, attributes: readonly string[]): StudioEdit[] {
   return (found?.part.parts('validationRules') ?? []).flatMap((rule, index) =>
     attributes.includes(rule.text('attribute'))
       ? remove(`a ${rule.part('ruleInfo').kind} of ${rule.text('attribute')}`, `${found?.path}/validationRules`, index)
@@ -101,7 +101,7 @@ function orphanedRules(found: Found | undefined, attributes: readonly string[]):
 }
 
 /** `place` is the entity's number among the module's new entities. */
-export function entityTasks(change: ChangeOf<'entity'>, planning: Planning, place: number): Task[] {
+export function entityTasks(change: ChangeOf<'entity'>, planning: PlanContext, place: number): Task[] {
   const { before, after, element, at } = change;
   const [subject, name] = [element.name.text, bareName(element.name.text)];
   if (!after) {
@@ -121,8 +121,8 @@ export function entityTasks(change: ChangeOf<'entity'>, planning: Planning, plac
   requireForEntity(change, after, gone, planning);
   for (const pair of members.pairs) requireForAttribute(subject, pair, planning.need);
 
-  const find = (live: Part | undefined): Found | undefined => findNamed(rootOf(live), 'entities', name);
-  const create = (live: Part | undefined): Edit[] => {
+  const find = (live: Part | undefined): LocatedPart | undefined => findNamed(rootOf(live), 'entities', name);
+  const create = (live: Part | undefined): StudioEdit[] => {
     if (before) return renameIn(rootOf(live), 'entities', bareName(before.name.text), { text: name, at, subject });
     return find(live)
       ? []
@@ -134,9 +134,9 @@ export function entityTasks(change: ChangeOf<'entity'>, planning: Planning, plac
           ),
         ];
   };
-  const fill = (live: Part | undefined): Edit[] => {
+  const fill = (live: Part | undefined): StudioEdit[] => {
     const found = find(live);
-    if (!found) return [stuck(`the entity ${subject}`)];
+    if (!found) return [unfixable(`the entity ${subject}`)];
     return firstOf(
       () => members.renames(found),
       () => [
@@ -145,7 +145,7 @@ export function entityTasks(change: ChangeOf<'entity'>, planning: Planning, plac
       ],
     );
   };
-  const prune = (live: Part | undefined): Edit[] =>
+  const prune = (live: Part | undefined): StudioEdit[] =>
     firstOf(
       () => members.removals(find(live)),
       () =>

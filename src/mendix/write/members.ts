@@ -1,10 +1,10 @@
 import { sameName } from '../../common/text.js';
 import type { Identity } from '../../mdl/model/elements.js';
 import type { Written } from '../../mdl/source.js';
-import type { Need } from '../capabilities.js';
-import { type Edit, type Found, findNamed, remove, set } from './task.js';
+import type { RequireFeature } from '../capabilities.js';
+import { findNamed, type LocatedPart, remove, type StudioEdit, set } from './task.js';
 
-type Holder = Pick<Found, 'part' | 'path'>;
+type Holder = Pick<LocatedPart, 'part' | 'path'>;
 
 interface Named {
   readonly name: Written;
@@ -25,7 +25,7 @@ export function renameIn(
   list: string,
   from: string,
   to: Written & { readonly subject: string },
-): Edit[] {
+): StudioEdit[] {
   const found = findNamed(holder, list, from);
   const isTaken = !sameName(from, to.text) && findNamed(holder, list, to.text);
   return found && !isTaken && found.part.name !== to.text
@@ -33,7 +33,7 @@ export function renameIn(
     : [];
 }
 
-export function removeNamed(holder: Holder | undefined, list: string, name: string, subject: string): Edit[] {
+export function removeNamed(holder: Holder | undefined, list: string, name: string, subject: string): StudioEdit[] {
   const found = findNamed(holder, list, name);
   return found ? [remove(subject, `${holder?.path}/${list}`, found.index)] : [];
 }
@@ -45,7 +45,7 @@ export class Members<Member extends Named> {
   readonly #owner: string;
   readonly #list: string;
 
-  constructor(owner: string, list: string, before: Side<Member>, after: Side<Member>, need: Need) {
+  constructor(owner: string, list: string, before: Side<Member>, after: Side<Member>, need: RequireFeature) {
     const idIn = (side: Side<Member>, { name }: Member): string | undefined =>
       side.owner?.memberIds.get(name.text.toLowerCase());
     const byId = new Map(before.members.map((one) => [idIn(before, one), one]));
@@ -65,7 +65,7 @@ export class Members<Member extends Named> {
     this.#list = list;
   }
 
-  renames(holder: Holder): Edit[] {
+  renames(holder: Holder): StudioEdit[] {
     return this.pairs.flatMap(({ before, after: { name } }) =>
       before && before.name.text !== name.text
         ? renameIn(holder, this.#list, before.name.text, { ...name, subject: `${this.#owner}.${name.text}` })
@@ -74,7 +74,7 @@ export class Members<Member extends Named> {
   }
 
   /** Removes only what the script dropped, not a member that someone else has added since. */
-  removals(holder: Holder | undefined): Edit[] {
+  removals(holder: Holder | undefined): StudioEdit[] {
     return this.dropped.flatMap(({ name }) =>
       removeNamed(holder, this.#list, name.text, `${this.#owner}.${name.text}`),
     );

@@ -1,16 +1,16 @@
 import { actionStatements } from '../decode/actions.js';
-import { type Context, flowType } from '../decode/element-text.js';
-import { NoForm } from '../decode/flow-graph.js';
-import { flowText } from '../decode/microflow.js';
-import type { Shape } from '../encode/diagram.js';
+import { type DecodeContext, flowType } from '../decode/element-text.js';
+import { microflowText } from '../decode/microflow.js';
+import { NotExpressible } from '../decode/microflow-graph.js';
+import type { CanvasShape } from '../encode/diagram.js';
 import { asElements } from '../encode/element-form.js';
-import { arrowConstructor, type Diagram, shapeConstructor } from '../encode/microflow.js';
+import { arrowConstructor, type MicroflowDiagram, shapeConstructor } from '../encode/microflow.js';
 import { Part } from '../part.js';
 import { differences } from './compare.js';
-import { add, type Edit, type Found, remove, set } from './task.js';
+import { add, type LocatedPart, remove, type StudioEdit, set } from './task.js';
 
 const OBJECTS = '/objectCollection/objects';
-const ALONE: Context = { language: 'en_US', documents: new Map() };
+const ALONE: DecodeContext = { language: 'en_US', documents: new Map() };
 const PARAMETER = 'MicroflowParameterObject';
 
 /** Drops captions, notes and `blocking`. We do not write those, so they are not compared. */
@@ -18,9 +18,9 @@ const withoutDrawing = (text: string): string =>
   /^@(caption|annotation)/.test(text) ? '' : text.replace(/ blocking(?=;?$)/, '');
 
 /** Returns a text that is equal for two graphs with the same behaviour, however they are drawn. */
-export function meaningOf(flow: Part): string {
+export function behaviourOf(flow: Part): string {
   const root = new Part({ objectCollection: flow.json.objectCollection, flows: flow.json.flows });
-  const lines = flowText({ type: flow.type, name: '', folder: '', root }, ALONE).write(new Map(), () => {});
+  const lines = microflowText({ type: flow.type, name: '', folder: '', root }, ALONE).write(new Map(), () => {});
   return lines
     .slice(1)
     .map(({ text }) => withoutDrawing(text))
@@ -34,28 +34,32 @@ function actionText(action: Part): string | undefined {
       .map(withoutDrawing)
       .join();
   } catch (error) {
-    if (error instanceof NoForm) return undefined;
+    if (error instanceof NotExpressible) return undefined;
     throw error;
   }
 }
 
-function objectsIn(holder: Part, path: string): Found[] {
+function objectsIn(holder: Part, path: string): LocatedPart[] {
   return holder
     .part('objectCollection')
     .parts('objects')
     .map((part, index) => ({ part, index, path: `${path}${OBJECTS}/${index}` }));
 }
 
-const isStep = ({ part }: Found): boolean => part.kind !== PARAMETER && part.kind !== 'Annotation';
+const isStep = ({ part }: LocatedPart): boolean => part.kind !== PARAMETER && part.kind !== 'Annotation';
 
 const hasCaptions = (holder: Part): boolean =>
   objectsIn(holder, '').some(({ part }) => !part.flag('autoGenerateCaption', true) || hasCaptions(part));
 
 /** Pairs each shape with its object, if Studio Pro has objects of the same kinds in the same order. */
-export function matchShapes(holder: Part, shapes: readonly Shape[], path = ''): [Shape, Found][] | undefined {
+export function matchShapes(
+  holder: Part,
+  shapes: readonly CanvasShape[],
+  path = '',
+): [CanvasShape, LocatedPart][] | undefined {
   const objects = objectsIn(holder, path).filter(isStep);
   if (objects.length !== shapes.length) return undefined;
-  const pairs: [Shape, Found][] = [];
+  const pairs: [CanvasShape, LocatedPart][] = [];
   for (const [index, shape] of shapes.entries()) {
     const found = objects[index];
     const inside =
@@ -69,16 +73,16 @@ export function matchShapes(holder: Part, shapes: readonly Shape[], path = ''): 
 /** Edits a microflow to match its diagram: value by value if the graph is the same, and otherwise by redrawing it. */
 export class GraphEditor {
   readonly #subject: string;
-  readonly #diagram: Diagram;
+  readonly #diagram: MicroflowDiagram;
   readonly #replacesElements: boolean;
 
-  constructor(subject: string, diagram: Diagram, replacesElements: boolean) {
+  constructor(subject: string, diagram: MicroflowDiagram, replacesElements: boolean) {
     this.#subject = subject;
     this.#diagram = diagram;
     this.#replacesElements = replacesElements;
   }
 
-  parameterEdits(live: Part): Edit[] {
+  parameterEdits(live: Part): StudioEdit[] {
     const signature = (part: Part): string => `$${part.name}: ${flowType(part.part('variableType'))}`;
     const held = objectsIn(live, '').filter(({ part }) => part.kind === PARAMETER);
     const wanted = new Map(
@@ -94,7 +98,7 @@ export class GraphEditor {
     ];
   }
 
-  bodyEdits(live: Part): Edit[] {
+  bodyEdits(live: Part): StudioEdit[] {
     return this.#editsInPlace(live) ?? this.#redraw(live);
   }
 
@@ -103,7 +107,7 @@ export class GraphEditor {
   }
 
   /** Undefined where the graph differs. */
-  #editsInPlace(live: Part): Edit[] | undefined {
+  #editsInPlace(live: Part): StudioEdit[] | undefined {
     const { shapes, arrows } = this.#diagram;
     const pairs = matchShapes(live, shapes);
     const held = live.parts('flows').filter(({ kind }) => kind === 'SequenceFlow');
@@ -128,8 +132,8 @@ export class GraphEditor {
   }
 
   /** Undefined where this server cannot change the object in place. */
-  #fieldEdits(what: string, { fields, at }: Shape, { part, path }: Found): Edit[] | undefined {
-    const edits: Edit[] = [];
+  #fieldEdits(what: string, { fields, at }: CanvasShape, { part, path }: LocatedPart): StudioEdit[] | undefined {
+    const edits: StudioEdit[] = [];
     const wanted = part.kind === 'EndEvent' ? { returnValue: fields.returnValue ?? '' } : asElements(fields);
     for (const [key, value] of Object.entries(wanted)) {
       const all = differences(part.json[key], value, `${path}/${key}`);
@@ -144,7 +148,7 @@ export class GraphEditor {
   }
 
   /** Redraws the body. The document, its parameters, its start event and its notes are kept. */
-  #redraw(live: Part): Edit[] {
+  #redraw(live: Part): StudioEdit[] {
     const stale = objectsIn(live, '').filter((found) => isStep(found) && found.part.kind !== 'StartEvent');
     const flows = live.parts('flows');
     if (flows.length > 0) return flows.map((_, index) => remove(`the flows of ${this.#subject}`, '/flows', index));

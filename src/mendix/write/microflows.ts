@@ -3,10 +3,10 @@ import { bareName, type Element } from '../../mdl/model/elements.js';
 import { flowType } from '../decode/element-text.js';
 import { primitiveName } from '../encode/actions.js';
 import { asElements, dataTypeElement } from '../encode/element-form.js';
-import { type Diagram, diagramOf, microflowConstructor, wholeMicroflow } from '../encode/microflow.js';
+import { diagramOf, type MicroflowDiagram, microflowConstructor, wholeMicroflow } from '../encode/microflow.js';
 import { Part } from '../part.js';
-import { GraphEditor, matchShapes, meaningOf } from './microflow-edits.js';
-import { type ChangeOf, type Edit, firstOf, type Planning, set, setChanged, type Task } from './task.js';
+import { behaviourOf, GraphEditor, matchShapes } from './microflow-edits.js';
+import { type ChangeOf, firstOf, type PlanContext, type StudioEdit, set, setChanged, type Task } from './task.js';
 import { creation, documentationEdits } from './values.js';
 
 /** Describes the return type by id, so that renaming an entity does not change it. */
@@ -15,7 +15,7 @@ function returnedBy({ model }: Domain, { returns }: Element<'microflow'>): strin
   return `${returns.kind === 'list'} ${model.find('entity', returns.name.text)?.id ?? returns.name.text}`;
 }
 
-function headerEdits(change: ChangeOf<'microflow'>, live: Part, { returns }: Diagram): Edit[] {
+function headerEdits(change: ChangeOf<'microflow'>, live: Part, { returns }: MicroflowDiagram): StudioEdit[] {
   const { before, element } = change;
   const [subject, root] = [element.name.text, { part: live, path: '' }];
   const type = dataTypeElement(returns.type, returns);
@@ -39,28 +39,32 @@ function headerEdits(change: ChangeOf<'microflow'>, live: Part, { returns }: Dia
 
 function microflowTask(
   change: ChangeOf<'microflow'>,
-  diagram: Diagram,
-  { replacesElements }: Planning,
+  diagram: MicroflowDiagram,
+  { replacesElements }: PlanContext,
 ): Pick<Task, 'next' | 'locate' | 'erases'> {
   const subject = change.element.name.text;
   const editor = new GraphEditor(subject, diagram, replacesElements);
-  const meaning = meaningOf(new Part(asElements(wholeMicroflow(diagram))));
-  const next = (live: Part | undefined): Edit[] => {
+  const meaning = behaviourOf(new Part(asElements(wholeMicroflow(diagram))));
+  const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(change.element, microflowConstructor(bareName(subject), diagram, replacesElements))];
     return firstOf(
       () => editor.parameterEdits(live),
-      () => [...(meaningOf(live) === meaning ? [] : editor.bodyEdits(live)), ...headerEdits(change, live, diagram)],
+      () => [...(behaviourOf(live) === meaning ? [] : editor.bodyEdits(live)), ...headerEdits(change, live, diagram)],
     );
   };
   const locate: Task['locate'] = (live, path) =>
     matchShapes(live, diagram.shapes)?.findLast(([, found]) => `${path}/`.startsWith(`${found.path}/`))?.[0].at;
   const erases = (live: Part): string[] =>
-    meaningOf(live) !== meaning && editor.erasesCaptions(live) ? [`the captions in ${subject}`] : [];
+    behaviourOf(live) !== meaning && editor.erasesCaptions(live) ? [`the captions in ${subject}`] : [];
   return { next, locate, erases };
 }
 
 /** Creates a microflow with only its signature, for callers that must be written before it. */
-function signatureTask(change: ChangeOf<'microflow'>, diagram: Diagram, { replacesElements }: Planning): Task {
+function signatureTask(
+  change: ChangeOf<'microflow'>,
+  diagram: MicroflowDiagram,
+  { replacesElements }: PlanContext,
+): Task {
   const { element, at } = change;
   const start = { kind: 'StartEvent', x: 100, y: 100, fields: {}, at };
   const end = { ...start, kind: 'EndEvent', x: 300 };
@@ -74,7 +78,7 @@ function signatureTask(change: ChangeOf<'microflow'>, diagram: Diagram, { replac
 }
 
 /** Studio Pro resolves a name when it is written, so callees come first. */
-export function microflowTasks(changes: readonly ChangeOf<'microflow'>[], planning: Planning): Task[] {
+export function microflowTasks(changes: readonly ChangeOf<'microflow'>[], planning: PlanContext): Task[] {
   const { need } = planning;
   const waiting = new Map(changes.map((change) => [change.element.name.text, change]));
   const begun = new Map<string, Task>();

@@ -3,18 +3,28 @@ import { pageContent } from '../encode/page.js';
 import { workflowConstructor, workflowContent } from '../encode/workflow.js';
 import type { Json, Part } from '../part.js';
 import { differences } from './compare.js';
-import { add, type ChangeOf, type Edit, type Planning, remove, set, setChanged, setText, type Task } from './task.js';
+import {
+  add,
+  type ChangeOf,
+  type PlanContext,
+  remove,
+  type StudioEdit,
+  set,
+  setChanged,
+  setText,
+  type Task,
+} from './task.js';
 import { creation, documentationEdits } from './values.js';
 
 const STEPS = '/flow/activities';
 
-export function pageTasks(change: ChangeOf<'page'>, { after, need }: Planning): Task[] {
+export function pageTasks(change: ChangeOf<'page'>, { after, need }: PlanContext): Task[] {
   const { before, element, at } = change;
   const subject = element.name.text;
   need('pages', at, subject);
   if (!before && element.folder) need('move-documents', at, subject);
   const content = pageContent(after, element, need);
-  const next = (live: Part | undefined): Edit[] => {
+  const next = (live: Part | undefined): StudioEdit[] => {
     const [first] = differences(live?.json, content);
     return first ? [{ kind: 'page', what: `the page ${subject}`, detail: first.path, content }] : [];
   };
@@ -24,7 +34,7 @@ export function pageTasks(change: ChangeOf<'page'>, { after, need }: Planning): 
 /**
  * Edits a workflow's steps. Equal steps at the start and the end are kept; the start and end events cannot be removed.
  */
-function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Edit[] {
+function stepEdits(subject: string, live: Part, wanted: readonly Json[]): StudioEdit[] {
   const held = live.part('flow').parts('activities').slice(1, -1);
   const all = differences(
     held.map(({ json }) => json),
@@ -54,12 +64,12 @@ function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Edit[]
   ];
 }
 
-export function workflowTasks(change: ChangeOf<'workflow'>, { need, workflowTakesContext }: Planning): Task[] {
+export function workflowTasks(change: ChangeOf<'workflow'>, { need, workflowTakesContext }: PlanContext): Task[] {
   const { element, at } = change;
   const subject = element.name.text;
   need('workflows', at, subject);
   const content = workflowContent(element, need);
-  const next = (live: Part | undefined): Edit[] => {
+  const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(element, workflowConstructor(bareName(subject), content, workflowTakesContext))];
     const root = { part: live, path: '' };
     const parameter = { part: live.part('parameter'), path: '/parameter' };

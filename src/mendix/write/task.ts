@@ -2,36 +2,36 @@ import { sameName } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element, ElementKind } from '../../mdl/model/elements.js';
 import type { Span } from '../../mdl/source.js';
-import type { Need } from '../capabilities.js';
+import type { RequireFeature } from '../capabilities.js';
 import type { Json, Part } from '../part.js';
-import type { DocumentName } from '../project.js';
+import type { UnitName } from '../project.js';
 
 /** What a script does to one element. */
-export interface Change<Of extends Element = Element> {
+export interface StudioChange<Of extends Element = Element> {
   readonly before: Of | undefined;
   readonly after: Of | undefined;
   /** The element after the change or, if it is dropped, before it. */
   readonly element: Of;
-  readonly document: DocumentName;
+  readonly document: UnitName;
   /** The statement that does it. */
   readonly at: Span;
 }
 
-export type ChangeOf<Kind extends ElementKind> = Change<Extract<Element, { kind: Kind }>>;
+export type ChangeOf<Kind extends ElementKind> = StudioChange<Extract<Element, { kind: Kind }>>;
 
-export type Operation =
+export type UpdateOperation =
   | { readonly type: 'set'; readonly value: unknown }
   | { readonly type: 'add'; readonly value: unknown; readonly index?: number }
   | { readonly type: 'remove'; readonly index: number };
 
-export type Edit = {
+export type StudioEdit = {
   /** Such as "the length of Shop.Order.Code". The same edit always has the same words. */
   readonly what: string;
   /** Where in it the difference lies. */
   readonly detail?: string;
   readonly at?: Span;
 } & (
-  | { readonly kind: 'update'; readonly path: string; readonly operation: Operation }
+  | { readonly kind: 'update'; readonly path: string; readonly operation: UpdateOperation }
   | { readonly kind: 'create'; readonly content: Json; readonly folder: string | undefined }
   | { readonly kind: 'page'; readonly content: Json }
   | { readonly kind: 'module' }
@@ -39,7 +39,7 @@ export type Edit = {
   | { readonly kind: 'stuck' }
 );
 
-export type Update = Edit & { readonly kind: 'update' };
+export type Update = StudioEdit & { readonly kind: 'update' };
 
 /** Dependencies come first and removals last, so that a run which fails has lost nothing. */
 export const STAGES = [
@@ -62,23 +62,23 @@ export const STAGES = [
  * still missing, or the first of them. So the same function plans, resumes an earlier run, and verifies.
  */
 export interface Task {
-  readonly change: Change;
+  readonly change: StudioChange;
   readonly stage: (typeof STAGES)[number];
   /** The order within the stage. Tasks of one rank in one document are sent together. */
   readonly rank?: number;
   /** The entities of a domain model that it must see in full. */
   readonly entities?: readonly string[];
-  next(live: Part | undefined): Edit[];
+  next(live: Part | undefined): StudioEdit[];
   /** Lists what a person has made in the document that the edits would erase and the script does not recreate. */
   erases?(live: Part): string[];
   /** The statement that a path into the document belongs to. */
   locate?(live: Part, path: string): Span | undefined;
 }
 
-export interface Planning {
+export interface PlanContext {
   readonly before: Domain;
   readonly after: Domain;
-  readonly need: Need;
+  readonly need: RequireFeature;
   /** True from Studio Pro 11.14 on. */
   readonly replacesElements: boolean;
   readonly workflowTakesContext: boolean;
@@ -107,27 +107,27 @@ export const remove = (what: string, path: string, index: number): Update => ({
   operation: { type: 'remove', index },
 });
 
-export const stuck = (what: string, at?: Span): Edit => ({ kind: 'stuck', what, at });
+export const unfixable = (what: string, at?: Span): StudioEdit => ({ kind: 'stuck', what, at });
 
 /** An element of a document, with its current position. */
-export interface Found {
+export interface LocatedPart {
   readonly part: Part;
   readonly path: string;
   readonly index: number;
 }
 
 export function findNamed(
-  holder: Pick<Found, 'part' | 'path'> | undefined,
+  holder: Pick<LocatedPart, 'part' | 'path'> | undefined,
   list: string,
   name: string,
-): Found | undefined {
+): LocatedPart | undefined {
   const parts = holder?.part.parts(list) ?? [];
   const index = parts.findIndex((one) => sameName(one.name, name));
   const part = parts[index];
   return part && { part, index, path: `${holder?.path}/${list}/${index}` };
 }
 
-export const rootOf = (live: Part | undefined): Pick<Found, 'part' | 'path'> | undefined =>
+export const rootOf = (live: Part | undefined): Pick<LocatedPart, 'part' | 'path'> | undefined =>
   live && { part: live, path: '' };
 
 /**
@@ -136,7 +136,7 @@ export const rootOf = (live: Part | undefined): Pick<Found, 'part' | 'path'> | u
  */
 export function setChanged(
   what: string,
-  { part, path }: Pick<Found, 'part' | 'path'>,
+  { part, path }: Pick<LocatedPart, 'part' | 'path'>,
   key: string,
   [before, after]: readonly [unknown, string | number | boolean],
   at?: Span,
@@ -146,7 +146,7 @@ export function setChanged(
 }
 
 /** Returns the path of a translatable text, in the language that `Part.translated` reads. */
-function textPath({ part, path }: Pick<Found, 'part' | 'path'>, key: string): string {
+function textPath({ part, path }: Pick<LocatedPart, 'part' | 'path'>, key: string): string {
   const index = part
     .part(key)
     .parts('translations')
@@ -157,7 +157,7 @@ function textPath({ part, path }: Pick<Found, 'part' | 'path'>, key: string): st
 
 export function setText(
   what: string,
-  found: Pick<Found, 'part' | 'path'>,
+  found: Pick<LocatedPart, 'part' | 'path'>,
   key: string,
   [before, after]: readonly [string | undefined, string],
   at?: Span,
@@ -166,7 +166,7 @@ export function setText(
 }
 
 /** Returns the edits of the first round that has any. Later rounds may assume that earlier ones are done. */
-export function firstOf(...rounds: readonly (() => Edit[])[]): Edit[] {
+export function firstOf(...rounds: readonly (() => StudioEdit[])[]): StudioEdit[] {
   for (const round of rounds) {
     const edits = round();
     if (edits.length > 0) return edits;

@@ -4,29 +4,29 @@ import type { Json, Part } from '../part.js';
 import { Members } from './members.js';
 import {
   add,
-  type Change,
   type ChangeOf,
-  type Edit,
   findNamed,
   firstOf,
-  type Planning,
+  type PlanContext,
   rootOf,
+  type StudioChange,
+  type StudioEdit,
   setChanged,
   setText,
-  stuck,
   type Task,
+  unfixable,
 } from './task.js';
 
 const CONSTANT_TYPES = ['String', 'Integer', 'Decimal', 'Boolean', 'DateTime'];
 
-export const creation = ({ name, folder }: { name: { text: string }; folder?: string }, content: Json): Edit => ({
+export const creation = ({ name, folder }: { name: { text: string }; folder?: string }, content: Json): StudioEdit => ({
   kind: 'create',
   what: `the document ${name.text}`,
   content,
   folder,
 });
 
-export const documentationEdits = ({ before, element }: Change, part: Part): Edit[] =>
+export const documentationEdits = ({ before, element }: StudioChange, part: Part): StudioEdit[] =>
   setChanged(`the documentation of ${element.name.text}`, { part, path: '' }, 'documentation', [
     before?.documentation ?? '',
     element.documentation ?? '',
@@ -35,7 +35,7 @@ export const documentationEdits = ({ before, element }: Change, part: Part): Edi
 const captionOf = ({ name, caption }: EnumerationValue): string => caption ?? name.text;
 const valueConstructor = (value: EnumerationValue): Json => ({ name: value.name.text, caption: captionOf(value) });
 
-export function enumerationTasks(change: ChangeOf<'enumeration'>, { need }: Planning): Task[] {
+export function enumerationTasks(change: ChangeOf<'enumeration'>, { need }: PlanContext): Task[] {
   const { before, element: after, at } = change;
   const subject = after.name.text;
   need('enumerations', at, subject);
@@ -46,7 +46,7 @@ export function enumerationTasks(change: ChangeOf<'enumeration'>, { need }: Plan
     { owner: after, members: after.values },
     need,
   );
-  const next = (live: Part | undefined): Edit[] => {
+  const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(after, { name: bareName(subject), values: after.values.map(valueConstructor) })];
     const root = { part: live, path: '' };
     const valueEdits = values.pairs.flatMap(({ before: earlier, after: value }) => {
@@ -81,16 +81,16 @@ export function enumerationTasks(change: ChangeOf<'enumeration'>, { need }: Plan
 
 const typeOf = ({ type }: Element<'constant'>): string => primitiveName(type.name);
 
-export function constantTasks(change: ChangeOf<'constant'>, { need }: Planning): Task[] {
+export function constantTasks(change: ChangeOf<'constant'>, { need }: PlanContext): Task[] {
   const { before, element: after, at } = change;
   const [subject, type, defaultValue] = [after.name.text, typeOf(after), after.defaultValue?.text ?? ''];
   need(CONSTANT_TYPES.includes(type) ? 'constants' : 'other-constants', at, subject);
   if (before && typeOf(before) !== type) need('change-types', at, subject);
   const { exposedToClient } = after;
-  const next = (live: Part | undefined): Edit[] => {
+  const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(after, { name: bareName(subject), type, defaultValue, exposedToClient })];
     if ((live.text('type') || live.part('type').kind.replace(/Type$/, '')) !== type)
-      return [stuck(`the type of ${subject}`)];
+      return [unfixable(`the type of ${subject}`)];
     const root = { part: live, path: '' };
     return [
       ...setChanged(`the value of ${subject}`, root, 'defaultValue', [

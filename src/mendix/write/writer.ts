@@ -4,26 +4,26 @@ import { isObject, listSome, sameName, shorten } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { Problem } from '../../mdl/problems.js';
 import { Part } from '../part.js';
-import { DOMAIN_MODEL, type DocumentName, documentKey, moduleName } from '../project.js';
+import { DOMAIN_MODEL, documentKey, moduleName, type UnitName } from '../project.js';
 import { NoAnswer } from '../studio/connection.js';
 import { type Depth, readDocument, readPaths } from '../studio/read-document.js';
 import type { Studio } from '../studio/studio.js';
-import { type Change, type Edit, STAGES, type Task, type Update } from './task.js';
+import { STAGES, type StudioChange, type StudioEdit, type Task, type Update } from './task.js';
 
 /** A call that timed out has often been carried out anyway, so we pause and read the document before trying again. */
 const AFTER_TIMEOUT = { pauseMs: 2000, tries: 3 };
 /** How often a batch is planned again because other writers moved its elements. */
 const MOVES = 20;
 
-type Due<Kind extends Edit = Edit> = Kind & { readonly change: Change };
+type PendingEdit<Kind extends StudioEdit = StudioEdit> = Kind & { readonly change: StudioChange };
 
-const problemWith = ({ at, change }: Due, message: string): Problem =>
+const problemWith = ({ at, change }: PendingEdit, message: string): Problem =>
   new Problem('unsupported', at ?? change.at, message);
 
-const isUpdate = (edit: Due): edit is Due<Update> => edit.kind === 'update';
+const isUpdate = (edit: PendingEdit): edit is PendingEdit<Update> => edit.kind === 'update';
 
 /** Adds and removals go in separate calls. Removals run innermost first and last first, so that no index shifts. */
-function nextBatch(edits: readonly Due[]): Due[] {
+function nextBatch(edits: readonly PendingEdit[]): PendingEdit[] {
   const removals = edits
     .filter(isUpdate)
     .flatMap((edit) => (edit.operation.type === 'remove' ? { edit, index: edit.operation.index } : []));
@@ -32,7 +32,7 @@ function nextBatch(edits: readonly Due[]): Due[] {
 }
 
 /** Lists the lists whose positions the updates depend on. */
-function listsUnder(updates: readonly Update[], { type }: DocumentName): string[] {
+function listsUnder(updates: readonly Update[], { type }: UnitName): string[] {
   const lists = updates.flatMap(({ path, operation }) => [
     ...Array.from(path.matchAll(/\/\d+/g), ({ index }) => path.slice(0, index)),
     ...(operation.type === 'set' ? [] : [path]),
@@ -66,9 +66,9 @@ const namesIn = (part: Part | undefined): string[] =>
   part ? [part.text('$QualifiedName'), ...part.children().flatMap(namesIn)] : [];
 
 /** Carries out tasks: it reads the document, sends what is missing, and repeats until nothing is. */
-export class Writer {
+export class StudioWriter {
   /** The changes for which something has been sent. */
-  readonly begun = new Set<Change>();
+  readonly begun = new Set<StudioChange>();
   readonly #studio: Studio;
   readonly #tasks: readonly Task[];
   readonly #documents: Map<string, Part | undefined>;
@@ -82,13 +82,13 @@ export class Writer {
     this.#documents = new Map(documents);
   }
 
-  live(document: DocumentName): Part | undefined {
+  live(document: UnitName): Part | undefined {
     return this.#documents.get(documentKey(document));
   }
 
   /** The changes that Studio Pro did not have in full when it was last read. */
-  pending(): Set<Change> {
-    return new Set(this.#tasks.filter((task) => this.#due([task]).length > 0).map(({ change }) => change));
+  pending(): Set<StudioChange> {
+    return new Set(this.#tasks.filter((task) => this.#pendingEdits([task]).length > 0).map(({ change }) => change));
   }
 
   /** Throws a `Problem` for what Studio Pro refuses or does not keep. */
@@ -100,11 +100,11 @@ export class Writer {
     for (const tasks of groups.values()) if (tasks[0]) await this.#settle(tasks[0].change.document, tasks);
   }
 
-  #due(tasks: readonly Task[]): Due[] {
+  #pendingEdits(tasks: readonly Task[]): PendingEdit[] {
     return tasks.flatMap(({ change, next }) => next(this.live(change.document)).map((edit) => ({ ...edit, change })));
   }
 
-  async #look(document: DocumentName): Promise<void> {
+  async #reread(document: UnitName): Promise<void> {
     const key = documentKey(document);
     const wanted = this.#tasks
       .filter(({ change }) => documentKey(change.document) === key)
@@ -114,16 +114,16 @@ export class Writer {
     this.#documents.set(key, await readDocument(this.#studio, document, depth));
   }
 
-  async #settle(document: DocumentName, tasks: readonly Task[]): Promise<void> {
+  async #settle(document: UnitName, tasks: readonly Task[]): Promise<void> {
     const accepted = new Set<string>();
     let [moves, timeouts] = [0, 0];
     let lost: string[] = [];
-    for (let batch = nextBatch(this.#due(tasks)); batch[0]; batch = nextBatch(this.#due(tasks))) {
+    for (let batch = nextBatch(this.#pendingEdits(tasks)); batch[0]; batch = nextBatch(this.#pendingEdits(tasks))) {
       const unkept = batch.find(({ kind, what }) => kind === 'stuck' || accepted.has(what));
       if (unkept) throw this.#notKept(unkept, lost);
       if (!(await this.#isCurrent(document, batch))) {
         if (++moves > MOVES) throw problemWith(batch[0], `Someone else keeps changing ${document.name} in Studio Pro.`);
-        await this.#look(document);
+        await this.#reread(document);
         continue;
       }
       const names = namesIn(this.live(document));
@@ -133,7 +133,7 @@ export class Writer {
         throw error;
       });
       // A batch that failed may have been carried out in part.
-      await this.#look(document);
+      await this.#reread(document);
       if (reply === undefined) continue;
       if (!/^SUCCESS|^(?!ERROR|.*(fail|unsuccess)).*success/i.test(reply)) throw this.#refused(batch[0], batch, reply);
       for (const { what } of batch) accepted.add(what);
@@ -143,7 +143,7 @@ export class Writer {
   }
 
   /** Another writer may have moved or added something since the document was read. */
-  async #isCurrent(document: DocumentName, batch: readonly Due[]): Promise<boolean> {
+  async #isCurrent(document: UnitName, batch: readonly PendingEdit[]): Promise<boolean> {
     if (batch.some(({ kind }) => kind === 'create')) {
       const found = await this.#studio.find(moduleName(document.name), document.type);
       return !found?.some(({ name }) => sameName(name, document.name));
@@ -157,7 +157,11 @@ export class Writer {
     );
   }
 
-  async #send({ type: documentType, name }: DocumentName, first: Due, batch: readonly Due[]): Promise<string> {
+  async #send(
+    { type: documentType, name }: UnitName,
+    first: PendingEdit,
+    batch: readonly PendingEdit[],
+  ): Promise<string> {
     const studio = this.#studio;
     const module = moduleName(name);
     for (const { change } of batch) this.begun.add(change);
@@ -173,7 +177,7 @@ export class Writer {
         : studio.call('pg_write_page', { ...page, content: first.content }, module);
     }
     if (first.kind === 'create') {
-      await studio.learn([documentType]);
+      await studio.fetchSchemas([documentType]);
       const created = {
         documentType,
         moduleName: module,
@@ -184,7 +188,7 @@ export class Writer {
       return studio.call('ped_create_document', { documents: [created] }, module);
     }
     const operations = batch.filter(isUpdate).map(({ path, operation }) => ({ path, operation }));
-    await studio.learn(
+    await studio.fetchSchemas(
       operations.flatMap(({ operation }) => ('value' in operation ? typesIn(operation.value).slice(0, 1) : [])),
     );
     return studio.call('ped_update_document', { documentType, documentName: name, operations }, module);
@@ -194,14 +198,14 @@ export class Writer {
    * Makes the error for a refused batch. From 11.14 the reply numbers the failed operations; before, it may name a
    * path.
    */
-  #refused(first: Due, batch: readonly Due[], reply: string): Problem {
+  #refused(first: PendingEdit, batch: readonly PendingEdit[], reply: string): Problem {
     const named = batch.filter(isUpdate).filter(({ path }) => reply.includes(path));
     const culprit = batch[Number(/'\[(\d+)\]/.exec(reply)?.[1] ?? -1)] ?? (named.length === 1 ? named[0] : undefined);
     const what = culprit?.what ?? listSome([...new Set(batch.map((edit) => edit.what))], 3);
     return problemWith(culprit ?? first, `Studio Pro refused ${what}: ${shorten(reply.replace(/\s+/g, ' '), 1000)}`);
   }
 
-  #notKept(edit: Due, lost: readonly string[]): Problem {
+  #notKept(edit: PendingEdit, lost: readonly string[]): Problem {
     const what = `${edit.what}${edit.detail ? ` (at ${edit.detail})` : ''}`;
     if (edit.kind === 'stuck')
       return problemWith(

@@ -4,7 +4,7 @@ import type { Schema } from '../../core/index.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
-import type { Reference } from '../../mdl/model/references.js';
+import type { ModelReference } from '../../mdl/model/references.js';
 import { mentionFinder } from '../../mdl/references/mentions.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
 
@@ -17,7 +17,7 @@ const mentionsCurrentUser = mentionFinder(['CurrentUser']);
 /** One entry for each read of a user's roles: the role that it is compared with, or undefined if it could be any. */
 function roleQuestions(domain: Domain): (string | undefined)[] {
   const { model } = domain;
-  const isRead = ({ name, use }: Reference): boolean => name === USER_ROLES && use !== 'change' && use !== 'grant';
+  const isRead = ({ name, use }: ModelReference): boolean => name === USER_ROLES && use !== 'change' && use !== 'grant';
   return [...model.all('entity'), ...model.all('microflow'), ...model.all('nanoflow')]
     .filter(mentionsUserRoles)
     .flatMap((element) =>
@@ -45,7 +45,7 @@ export function logicOf(domain: Domain, entity: Entity, isWritten: boolean): Ele
   return [...(entity.oql ? [entity] : []), ...names.flatMap(({ text }) => domain.model.find('microflow', text) ?? [])];
 }
 
-function reachedBy(domain: Domain, { kind, name }: Reference): Element[] {
+function reachedBy(domain: Domain, { kind, name }: ModelReference): Element[] {
   const { model } = domain;
   if (kind === 'microflow' || kind === 'nanoflow') return [model.find(kind, name) ?? []].flat();
   const association = kind === 'association' ? model.find(kind, name) : undefined;

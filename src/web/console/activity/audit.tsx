@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { plural } from '../../../common/text.js';
 import { useSession } from '../api.js';
-import { Loaded, useLoad, useSettled } from '../ui/loading.js';
+import { Loaded, useDebounced, useLoad } from '../ui/loading.js';
 import { Pager, usePages } from '../ui/paging.js';
 import { Badge, Confirm, clientLabel, Dialog, Empty, Search, Select, Table, When } from '../ui/parts.js';
 import { type Write, WrittenValues } from '../ui/written-values.js';
@@ -73,7 +73,7 @@ export function AuditTrail({ round }: { round: number }) {
   const [typed, setTyped] = useState('');
   const [op, setOp] = useState('');
   const [chosen, setChosen] = useState<Entry>();
-  const query = { author: useSettled(typed.trim()) || undefined, op: op || undefined };
+  const query = { author: useDebounced(typed.trim()) || undefined, op: op || undefined };
   const list = usePages(
     (page) => call<{ entries: Entry[]; total: number }>('query_audit', { ...query, ...page }),
     [query, round],

@@ -69,14 +69,14 @@ function Undo({ change, onClose, onDone }: { change: number; onClose(): void; on
   const { call } = useSession();
   const revert = (options: object) => call<Report & { change: number | null }>('revert_change', { change, ...options });
   const planned = useLoad(() => revert({ dryRun: true }));
-  const gravityOf = ({ losses = [], risks = [] }: Report): string[] => [...losses, ...risks];
+  const reasonsToConfirm = ({ losses = [], risks = [] }: Report): string[] => [...losses, ...risks];
   const undo = async (plan: Report): Promise<void> => {
     // Records may have been written since the plan was shown, so check that it is still the same.
-    if (String(gravityOf(await revert({ dryRun: true }))) !== String(gravityOf(plan))) {
+    if (String(reasonsToConfirm(await revert({ dryRun: true }))) !== String(reasonsToConfirm(plan))) {
       planned.reload();
       throw new Error('The plan has changed since it was shown. Read it again.');
     }
-    onDone((await revert({ confirm: gravityOf(plan).length > 0 })).change ?? change);
+    onDone((await revert({ confirm: reasonsToConfirm(plan).length > 0 })).change ?? change);
   };
   return (
     <Dialog title={`Undo change ${change}`} onClose={onClose}>

@@ -4,7 +4,7 @@ import { Failure, useTask } from '../ui/loading.js';
 import { Badge, Form, Table } from '../ui/parts.js';
 import { type Write, WrittenValues } from '../ui/written-values.js';
 import { Entries } from './controls.js';
-import { draftsOf, entryOfParameter, type Parameter, valuesOf } from './inputs.js';
+import { entryOfParameter, initialStates, type Parameter, valuesOf } from './inputs.js';
 
 export interface Action {
   readonly name: string;
@@ -61,13 +61,13 @@ function Outcome({
 export function ActionPage({ action }: { action: Action }) {
   const { call } = useSession();
   const entries = action.params.map((one) => ({ ...entryOfParameter(one), isRequired: one.required }));
-  const [drafts, setDrafts] = useState(() => draftsOf(entries));
+  const [inputStates, setInputStates] = useState(() => initialStates(entries));
   const [reply, setReply] = useState<Reply>();
   const task = useTask();
   const run = (dryRun: boolean): void =>
     task.run(async () => {
       setReply(undefined);
-      const params = valuesOf(entries, drafts);
+      const params = valuesOf(entries, inputStates);
       for (const { name, required } of action.params) if (!required && params[name] === null) delete params[name];
       setReply(await call<Reply>('run_action', { actionName: action.name, params, dryRun }));
     });
@@ -82,7 +82,7 @@ export function ActionPage({ action }: { action: Action }) {
         <div class="card">
           <Form onSubmit={() => run(false)}>
             {entries.length === 0 && <p class="muted">It takes no parameters.</p>}
-            <Entries entries={entries} drafts={drafts} onChange={setDrafts} />
+            <Entries entries={entries} inputStates={inputStates} onChange={setInputStates} />
             <Failure error={task.error} />
             <div class="buttons">
               <button type="button" aria-disabled={task.isBusy} onClick={() => run(true)}>

@@ -1,31 +1,31 @@
 import { useState } from 'preact/hooks';
 import { useSession } from '../api.js';
-import { useLoad, useSettled } from '../ui/loading.js';
+import { useDebounced, useLoad } from '../ui/loading.js';
 import { Check, Search, Select } from '../ui/parts.js';
-import { type Draft, type Drafts, draftOf, type Entry, type Input } from './inputs.js';
+import { type Entry, type Input, type InputState, type InputStates, initialState } from './inputs.js';
 import { containing, describeObject, labelOf, type Values } from './objects.js';
 
 const OFFERED = 50;
 const MOST_NAMED = 200;
 const SEVERAL_CONTROLS = ['form', 'list', 'record', 'records'];
 
-interface ControlProps<Own = Draft> {
+interface ControlProps<Own = InputState> {
   readonly label: string;
-  readonly draft: Own;
-  onChange(draft: Own): void;
+  readonly typed: Own;
+  onChange(typed: Own): void;
 }
 
 /** Lets the user pick records by name. If the records cannot be read, ids can still be typed. */
 function Picker({
   label,
-  draft: ids,
+  typed: ids,
   onChange,
   objectName = '',
   many,
 }: ControlProps<readonly string[]> & { objectName?: string; many: boolean }) {
   const { call } = useSession();
   const [typed, setTyped] = useState('');
-  const text = useSettled(typed.trim());
+  const text = useDebounced(typed.trim());
   const offered = useLoad(async () => {
     const find = (where: object | undefined, limit: number) =>
       call<{ records: Values[]; hasMore: boolean }>('query_records', { objectName, where, limit });
@@ -69,14 +69,14 @@ function Picker({
   );
 }
 
-const Items = ({ label, draft: items, onChange, item }: ControlProps<readonly Draft[]> & { item: Input }) => (
+const Items = ({ label, typed: items, onChange, item }: ControlProps<readonly InputState[]> & { item: Input }) => (
   <fieldset class="nested" aria-label={label}>
-    {items.map((draft, index) => (
+    {items.map((typed, index) => (
       <div key={index} class="item">
         <Control
           label={`${label} ${index + 1}`}
           input={item}
-          draft={draft}
+          typed={typed}
           onChange={(next) => onChange(items.with(index, next))}
         />
         <button type="button" class="link" onClick={() => onChange(items.toSpliced(index, 1))}>
@@ -84,35 +84,35 @@ const Items = ({ label, draft: items, onChange, item }: ControlProps<readonly Dr
         </button>
       </div>
     ))}
-    <button type="button" onClick={() => onChange([...items, draftOf(item)])}>
+    <button type="button" onClick={() => onChange([...items, initialState(item)])}>
       Add to {label}
     </button>
   </fieldset>
 );
 
-export function Control({ input, label, draft, onChange }: ControlProps & { input: Input }) {
+export function Control({ input, label, typed, onChange }: ControlProps & { input: Input }) {
   const common = { label, onChange };
-  const value = typeof draft === 'string' ? draft : '';
+  const value = typeof typed === 'string' ? typed : '';
   const onInput = (event: { currentTarget: { value: string } }): void => onChange(event.currentTarget.value);
-  const typed = { 'aria-label': label, value, onInput };
+  const textProps = { 'aria-label': label, value, onInput };
   switch (input.kind) {
     case 'form':
       return (
         <fieldset class="nested" aria-label={label}>
-          <Entries entries={input.entries} drafts={draft as Drafts} onChange={onChange} />
+          <Entries entries={input.entries} inputStates={typed as InputStates} onChange={onChange} />
         </fieldset>
       );
     case 'list':
-      return <Items {...common} item={input.item} draft={draft as Draft[]} />;
+      return <Items {...common} item={input.item} typed={typed as InputState[]} />;
     case 'records':
-      return <Picker {...common} many objectName={input.objectName} draft={draft as string[]} />;
+      return <Picker {...common} many objectName={input.objectName} typed={typed as string[]} />;
     case 'record':
       return (
         <Picker
           label={label}
           many={false}
           objectName={input.objectName}
-          draft={value ? [value] : []}
+          typed={value ? [value] : []}
           onChange={([id = '']) => onChange(id)}
         />
       );
@@ -121,25 +121,25 @@ export function Control({ input, label, draft, onChange }: ControlProps & { inpu
     case 'boolean':
       return <Select {...common} value={value} options={Object.entries({ false: 'No', true: 'Yes' })} />;
     case 'instant':
-      return <input {...typed} type="datetime-local" step="1" />;
+      return <input {...textProps} type="datetime-local" step="1" />;
     case 'password':
-      return <input {...typed} type="password" autocomplete="new-password" />;
+      return <input {...textProps} type="password" autocomplete="new-password" />;
     case 'lines':
     case 'json':
-      return <textarea {...typed} rows={2} placeholder={input.kind === 'json' ? 'JSON' : undefined} />;
+      return <textarea {...textProps} rows={2} placeholder={input.kind === 'json' ? 'JSON' : undefined} />;
     default:
-      return <input {...typed} />;
+      return <input {...textProps} />;
   }
 }
 
 export function Entries({
   entries,
-  drafts,
+  inputStates,
   onChange,
 }: {
   entries: readonly Entry[];
-  drafts: Drafts;
-  onChange(drafts: Drafts): void;
+  inputStates: InputStates;
+  onChange(inputStates: InputStates): void;
 }) {
   return (
     <>
@@ -156,8 +156,8 @@ export function Entries({
             <Control
               label={label}
               input={input}
-              draft={drafts[name] ?? ''}
-              onChange={(draft) => onChange({ ...drafts, [name]: draft })}
+              typed={inputStates[name] ?? ''}
+              onChange={(typed) => onChange({ ...inputStates, [name]: typed })}
             />
           </Field>
         );

@@ -1,12 +1,12 @@
 import { Select } from '../ui/parts.js';
 import { Control } from './controls.js';
-import { type Draft, draftOf, type Input, inputOfField, valueOfDraft } from './inputs.js';
+import { type Input, type InputState, initialState, inputOfField, valueOfInput } from './inputs.js';
 import type { Field } from './objects.js';
 
 export interface Filter {
   readonly field: Field;
   readonly operator: string;
-  readonly draft: Draft;
+  readonly typed: InputState;
 }
 
 const EQUALITY = { $eq: 'is', $ne: 'is not' };
@@ -31,12 +31,12 @@ function operatorsOf(field: Field): [string, string][] {
 export const newFilter = (field: Field): Filter => ({
   field,
   operator: operatorsOf(field)[0]?.[0] ?? '$eq',
-  draft: draftOf(inputOf(field)),
+  typed: initialState(inputOf(field)),
 });
 
 /** Returns a filter's conditions, or none if it is still being filled in. */
-export function testsOf({ field, operator, draft }: Filter): object[] {
-  const operand = operator in PRESENCE ? true : valueOfDraft(inputOf(field), draft);
+export function testsOf({ field, operator, typed }: Filter): object[] {
+  const operand = operator in PRESENCE ? true : valueOfInput(inputOf(field), typed);
   return operand === null ? [] : [{ [field.name]: { [operator]: operand } }];
 }
 
@@ -44,8 +44,8 @@ export function testsOf({ field, operator, draft }: Filter): object[] {
  * Separate inputs for date and time. A combined one is empty until it has a time, so the filter would look set too
  * early.
  */
-function Moment({ label, draft, onChange }: { label: string; draft: Draft; onChange(draft: string): void }) {
-  const [day = '', time = '00:00'] = String(draft).split('T');
+function Moment({ label, typed, onChange }: { label: string; typed: InputState; onChange(typed: string): void }) {
+  const [day = '', time = '00:00'] = String(typed).split('T');
   const change = (nextDay: string, nextTime: string): void => onChange(nextDay && `${nextDay}T${nextTime || '00:00'}`);
   return (
     <>
@@ -67,7 +67,7 @@ export function Filters({ filters, onChange }: { filters: readonly Filter[]; onC
   return (
     <>
       {filters.map((filter, index) => {
-        const { field, operator, draft } = filter;
+        const { field, operator, typed } = filter;
         const change = (edit: Partial<Filter>): void => onChange(filters.with(index, { ...filter, ...edit }));
         const Operand = inputOf(field).kind === 'instant' ? Moment : Control;
         return (
@@ -83,8 +83,8 @@ export function Filters({ filters, onChange }: { filters: readonly Filter[]; onC
               <Operand
                 label={`${field.label} value`}
                 input={inputOf(field)}
-                draft={draft}
-                onChange={(next) => change({ draft: next })}
+                typed={typed}
+                onChange={(next) => change({ typed: next })}
               />
             )}
             <button type="button" class="link" onClick={() => onChange(filters.toSpliced(index, 1))}>

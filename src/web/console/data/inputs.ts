@@ -20,9 +20,9 @@ export interface Entry {
 }
 
 /** What has been typed into an input, before it is converted to a value. */
-export type Draft = string | readonly Draft[] | Drafts;
-export interface Drafts {
-  readonly [name: string]: Draft;
+export type InputState = string | readonly InputState[] | InputStates;
+export interface InputStates {
+  readonly [name: string]: InputState;
 }
 
 export interface Parameter {
@@ -77,35 +77,35 @@ export const entryOfParameter = (parameter: Parameter): Entry => ({
   initial: parameter.default,
 });
 
-export function draftOf(input: Input, value?: unknown): Draft {
-  if (input.kind === 'form') return draftsOf(input.entries);
-  if (input.kind === 'list') return Array.isArray(value) ? value.map((item) => draftOf(input.item, item)) : [];
+export function initialState(input: Input, value?: unknown): InputState {
+  if (input.kind === 'form') return initialStates(input.entries);
+  if (input.kind === 'list') return Array.isArray(value) ? value.map((item) => initialState(input.item, item)) : [];
   if (input.kind === 'records') return Array.isArray(value) ? value.map(String) : [];
   if (value === undefined || value === null) return input.kind === 'boolean' ? 'false' : '';
   if (input.kind === 'instant') return /^\d/.test(String(value)) ? String(value).slice(0, 19) : '';
   return input.kind === 'json' ? JSON.stringify(value) : String(value);
 }
 
-export const draftsOf = (entries: readonly Entry[]): Drafts =>
-  Object.fromEntries(entries.map(({ name, input, initial }) => [name, draftOf(input, initial)]));
+export const initialStates = (entries: readonly Entry[]): InputStates =>
+  Object.fromEntries(entries.map(({ name, input, initial }) => [name, initialState(input, initial)]));
 
 /** Text that does not fit is sent as it is, so that the server says what is wrong with it. */
-export function valueOfDraft(input: Input, draft: Draft = ''): unknown {
-  if (input.kind === 'form') return valuesOf(input.entries, draft as Drafts);
-  if (input.kind === 'list') return (draft as Draft[]).map((item) => valueOfDraft(input.item, item));
-  if (typeof draft !== 'string') return draft;
-  if (draft === '') return null;
-  if (input.kind === 'boolean') return draft === 'true';
-  if (input.kind === 'instant') return `${draft.length === 16 ? `${draft}:00` : draft}Z`;
-  if (input.kind === 'json') return parsed(draft);
-  if (input.kind !== 'number') return draft;
-  return !input.asText && /^-?\d+(\.\d+)?$/.test(draft.trim()) && !isRounded(draft.trim())
-    ? Number(draft)
-    : draft.trim();
+export function valueOfInput(input: Input, typed: InputState = ''): unknown {
+  if (input.kind === 'form') return valuesOf(input.entries, typed as InputStates);
+  if (input.kind === 'list') return (typed as InputState[]).map((item) => valueOfInput(input.item, item));
+  if (typeof typed !== 'string') return typed;
+  if (typed === '') return null;
+  if (input.kind === 'boolean') return typed === 'true';
+  if (input.kind === 'instant') return `${typed.length === 16 ? `${typed}:00` : typed}Z`;
+  if (input.kind === 'json') return parsed(typed);
+  if (input.kind !== 'number') return typed;
+  return !input.asText && /^-?\d+(\.\d+)?$/.test(typed.trim()) && !isRounded(typed.trim())
+    ? Number(typed)
+    : typed.trim();
 }
 
-export const valuesOf = (entries: readonly Entry[], drafts: Drafts): Record<string, unknown> =>
-  Object.fromEntries(entries.map(({ name, input }) => [name, valueOfDraft(input, drafts[name])]));
+export const valuesOf = (entries: readonly Entry[], inputStates: InputStates): Record<string, unknown> =>
+  Object.fromEntries(entries.map(({ name, input }) => [name, valueOfInput(input, inputStates[name])]));
 
 /** Whether a JavaScript number would lose some of the digits. */
 function isRounded(numeral: string): boolean {

@@ -5,7 +5,7 @@ import { Failure, Loaded, useLoad, useTask } from '../ui/loading.js';
 import { Confirm, Dialog, Form } from '../ui/parts.js';
 import { Cell } from './cell.js';
 import { Entries } from './controls.js';
-import { type Drafts, draftsOf, type Entry, inputOfField, valueOfDraft } from './inputs.js';
+import { type Entry, type InputStates, initialStates, inputOfField, valueOfInput } from './inputs.js';
 import { type DataObject, describeObject, type Field, type Values } from './objects.js';
 
 interface Ending {
@@ -28,13 +28,13 @@ function entryOf(field: Field, record?: Values): Entry {
 }
 
 /** Returns only the edited fields, so that what others have written meanwhile is kept. */
-function editsOf(entries: readonly Entry[], drafts: Drafts, isNew: boolean): Values {
-  const initial = draftsOf(entries);
-  const edited = entries.filter(({ name }) => JSON.stringify(drafts[name]) !== JSON.stringify(initial[name]));
+function editsOf(entries: readonly Entry[], inputStates: InputStates, isNew: boolean): Values {
+  const initial = initialStates(entries);
+  const edited = entries.filter(({ name }) => JSON.stringify(inputStates[name]) !== JSON.stringify(initial[name]));
   return Object.fromEntries(
     edited.map(({ name, input }) => {
-      if (input.kind !== 'records' || isNew) return [name, valueOfDraft(input, drafts[name])];
-      const [before, after] = [initial[name] as string[], drafts[name] as string[]];
+      if (input.kind !== 'records' || isNew) return [name, valueOfInput(input, inputStates[name])];
+      const [before, after] = [initial[name] as string[], inputStates[name] as string[]];
       return [
         name,
         { add: after.filter((id) => !before.includes(id)), remove: before.filter((id) => !after.includes(id)) },
@@ -71,7 +71,7 @@ function RecordForm({
     !readOnly && (!record || (may('update') && (writeOnly || name in record)));
   const entries = fields.filter(isEditable).map((field) => entryOf(field, record));
   const fixed = record ? fields.filter((field) => !isEditable(field) && !field.writeOnly) : [];
-  const [drafts, setDrafts] = useState(() => draftsOf(entries));
+  const [inputStates, setInputStates] = useState(() => initialStates(entries));
   const [isDeleting, setIsDeleting] = useState(false);
   const task = useTask();
   const which = { objectName: object.name, recordId: record?.id };
@@ -91,7 +91,7 @@ function RecordForm({
     );
   };
   const save = async (): Promise<void> => {
-    const data = editsOf(entries, drafts, !record);
+    const data = editsOf(entries, inputStates, !record);
     if (record && Object.keys(data).length === 0) return onClose();
     await (record ? update(data) : call('create_record', { ...which, data }));
     onDone(record ? `Saved ${object.label} #${record.id}.` : `Added the ${object.label}.`);
@@ -123,7 +123,7 @@ function RecordForm({
           ))}
         </dl>
       )}
-      <Entries entries={entries} drafts={drafts} onChange={setDrafts} />
+      <Entries entries={entries} inputStates={inputStates} onChange={setInputStates} />
       <Failure error={task.error} />
       <div class="buttons">
         {record && may('delete') && (

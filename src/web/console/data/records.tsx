@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { LIMITS } from '../../../common/limits.js';
 import { useSession } from '../api.js';
-import { Loaded, useLoad, useSettled } from '../ui/loading.js';
+import { Loaded, useDebounced, useLoad } from '../ui/loading.js';
 import { Pager, usePages } from '../ui/paging.js';
 import { Empty, Search, Select } from '../ui/parts.js';
 import { Cell, isNumeric, placesOf } from './cell.js';
@@ -42,7 +42,7 @@ function Grid({ object, readable }: { object: DataObject; readable: readonly str
   const [open, setOpen] = useState<{ row?: Values }>();
   const [message, setMessage] = useState('');
   const columns = object.fields.filter(({ type, writeOnly }) => !writeOnly && type !== 'Binary');
-  const tests = [containing(object, useSettled(typed.trim())) ?? [], useSettled(filters).flatMap(testsOf)].flat();
+  const tests = [containing(object, useDebounced(typed.trim())) ?? [], useDebounced(filters).flatMap(testsOf)].flat();
   const named = columns.filter(({ type, target = '' }) => type === 'Reference' && readable.includes(target));
   const query = {
     objectName: object.name,

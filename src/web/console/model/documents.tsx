@@ -3,7 +3,7 @@ import { groupBy } from '../../../common/collections.js';
 import type { DocumentName } from '../../../tools/console/shapes.js';
 import { allOf, useSession } from '../api.js';
 import { href } from '../route.js';
-import { Loaded, useLoad, useSettled } from '../ui/loading.js';
+import { Loaded, useDebounced, useLoad } from '../ui/loading.js';
 import { Pager, usePages } from '../ui/paging.js';
 import { Empty, NavLink, Search } from '../ui/parts.js';
 import { Split } from '../ui/split.js';
@@ -85,7 +85,7 @@ function Hits({ query, open }: { query: string; open?: string }) {
 
 export function Documents({ open }: { open?: DocumentName }) {
   const [typed, setTyped] = useState('');
-  const query = useSettled(typed.trim());
+  const query = useDebounced(typed.trim());
   const chosen = open && documentHref(open);
   const list = (
     <>

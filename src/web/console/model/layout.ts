@@ -35,7 +35,7 @@ export function textWidth(text: string, font = '12px'): number {
 }
 
 /** Finds the connected groups of boxes. dagre would put them all in one long row. */
-function islandsOf(count: number, links: readonly Link[]): number[][] {
+function componentsOf(count: number, links: readonly Link[]): number[][] {
   const neighbours = Array.from({ length: count }, (): number[] => []);
   for (const { from, to } of links) {
     neighbours[from]?.push(to);
@@ -79,7 +79,12 @@ function loopOf({ x = 0, y = 0, width, height }: NodeLabel, { x: labelX = 0, y: 
   return [...leg(-1), ...leg(1).reverse()];
 }
 
-function layOutIsland(island: readonly number[], boxes: readonly Size[], links: readonly Link[], options: GraphLabel) {
+function layOutComponent(
+  island: readonly number[],
+  boxes: readonly Size[],
+  links: readonly Link[],
+  options: GraphLabel,
+) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true }).setGraph({ ...options });
   for (const box of island) graph.setNode(String(box), { width: 0, height: 0, ...boxes[box] });
   for (const [index, { from, to, label = '' }] of links.entries()) {
@@ -97,8 +102,8 @@ export function layOut<Own extends Link>(
   links: readonly Own[],
   options: GraphLabel,
 ): Layout<Own> {
-  const islands = islandsOf(boxes.length, links)
-    .map((island) => layOutIsland(island, boxes, links, options))
+  const islands = componentsOf(boxes.length, links)
+    .map((island) => layOutComponent(island, boxes, links, options))
     .sort((a, b) => b.height - a.height || b.graph.nodeCount() - a.graph.nodeCount());
   const [corners, lines]: [Point[], Line<Own>[]] = [[], []];
   let [right, bottom] = [0, 0];

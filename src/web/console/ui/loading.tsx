@@ -44,7 +44,7 @@ export function useTask(): { run(work: () => Promise<unknown>): void; isBusy: bo
 }
 
 /** Debounces a value: it updates once the value has stopped changing for a moment. */
-export function useSettled<Value>(value: Value): Value {
+export function useDebounced<Value>(value: Value): Value {
   const [settled, setSettled] = useState(value);
   useEffect(() => {
     const timer = setTimeout(() => setSettled(value), 250);

@@ -1,6 +1,6 @@
 import { printString, printVariable } from '../print/print-xpath.js';
 import { printItems, printSimpleActivity } from './print-activity.js';
-import { printExpression, printFlowType, printName } from './print-expression.js';
+import { printExpression, printName, printWrittenType } from './print-expression.js';
 import type { Activity, Annotation, Block, ErrorHandling, FlowDefinition, Parameter } from './tree.js';
 
 const printAnnotation = ({ name, value }: Annotation): string => `@${name}${/^[^(]/.test(value) ? ' ' : ''}${value}`;
@@ -57,16 +57,16 @@ function printActivity(activity: Activity, indent: string): string {
 }
 
 const printParameter = ({ annotations, name, type }: Parameter): string =>
-  [...annotations.map(printAnnotation), `$${name.text}: ${printFlowType(type)}`].join(' ');
+  [...annotations.map(printAnnotation), `$${name.text}: ${printWrittenType(type)}`].join(' ');
 
 /** Prints a microflow in mdl 1. The caller prints its doc comment, unless `comment` asks for a clause instead. */
-export function printFlow(flow: FlowDefinition, { comment = false } = {}): string {
+export function printMicroflow(flow: FlowDefinition, { comment = false } = {}): string {
   const { kind, name, parameters, returns, resultName, folder, documentation } = flow;
   const lines = [
     flow.excluded && '@excluded',
     flow.applyEntityAccess && '@applyentityaccess',
     `create or modify ${kind} ${name.text} ${printItems(parameters.map(printParameter), '')}`,
-    returns && `returns ${printFlowType(returns)}${resultName ? ` as $${resultName}` : ''}`,
+    returns && `returns ${printWrittenType(returns)}${resultName ? ` as $${resultName}` : ''}`,
     folder && `folder ${printString(folder)}`,
     comment && documentation && `comment ${printString(documentation)}`,
     flow.options,

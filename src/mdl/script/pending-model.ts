@@ -60,7 +60,7 @@ function withoutIndexColumn(entity: Entity, memberName: string): Entity {
 }
 
 /** The model as the script's statements have left it so far, with the history that the final checks need. */
-export class Draft {
+export class PendingModel {
   readonly base: Model;
   readonly model: Model;
   readonly problems: Problems;
@@ -115,7 +115,7 @@ export class Draft {
     const memberIds = new Map(
       keys.map((key) => [key, previous?.memberIds.get(key) ?? leftOutIds?.get(key) ?? this.#newId()]),
     );
-    const element = this.#startingAfresh({ ...definition, name, id: previous?.id ?? this.#newId(), memberIds }, at);
+    const element = this.#withoutOldRights({ ...definition, name, id: previous?.id ?? this.#newId(), memberIds }, at);
     if (previous && printElement(previous) === printElement(element)) return 'Unchanged';
     if (isInSystem(element) && !(previous && keepsDefinition(previous, element))) {
       const message = `The System module is built in, so ${name.text} cannot be ${previous ? 'changed' : 'added to it'}.`;
@@ -158,7 +158,7 @@ export class Draft {
   }
 
   /** Handles a statement whose element is missing: an error, or a warning if the runtime does not need the element. */
-  passOver(kind: ElementKind, name: Written): string {
+  skipMissing(kind: ElementKind, name: Written): string {
     const problem = this.model.unknown(kind, name);
     if (!isOnlyStored(kind)) throw problem;
     this.problems.warn(problem);
@@ -174,7 +174,7 @@ export class Draft {
 
   finish(): void {
     for (const { kind, name } of [...this.#waiting.values()].flat())
-      this.problems.attempt(() => this.passOver(kind, name));
+      this.problems.attempt(() => this.skipMissing(kind, name));
     this.#pruneLeftOut(this.model);
     this.#domain = undefined;
   }
@@ -182,7 +182,7 @@ export class Draft {
   /** Removes the rights to members that were left out and not added again. */
   #pruneLeftOut(model: Model): Model {
     const orphaned = this.#leftOut.flatMap(([entityId, member]) =>
-      this.#lacking(entityId, member).map(({ name }) => ({ name, member })),
+      this.#entitiesWithout(entityId, member).map(({ name }) => ({ name, member })),
     );
     for (const { name, member } of orphaned) model.put(withoutRightsTo(model.require('entity', name), member));
     return model;
@@ -237,7 +237,7 @@ export class Draft {
   }
 
   /** An attribute that is dropped and added again is a new one, which has none of the old one's rights. */
-  #startingAfresh(element: Element, at: Span): Element {
+  #withoutOldRights(element: Element, at: Span): Element {
     const dropped = this.#dropped.get(element.id);
     if (!dropped || element.kind !== 'entity') return element;
     const remade = [...element.memberIds.keys()].filter((key) => dropped.delete(key));
@@ -246,13 +246,13 @@ export class Draft {
   }
 
   #stripMember(entityId: string, member: string, at: Span, keepRights = false): void {
-    for (const one of this.#lacking(entityId, member)) {
+    for (const one of this.#entitiesWithout(entityId, member)) {
       this.store(withoutIndexColumn(keepRights ? one : withoutRightsTo(one, member), member), at);
     }
   }
 
   /** Lists the entity and its specializations that no longer have a member of this name. */
-  #lacking(entityId: string, memberName: string): Entity[] {
+  #entitiesWithout(entityId: string, memberName: string): Entity[] {
     const entity = this.model.byId(entityId);
     const { domain } = this;
     if (entity?.kind !== 'entity') return [];

@@ -3,17 +3,21 @@ import { cached, groupBy } from '../../common/collections.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { Problem, type Problems } from '../../mdl/problems.js';
 import type { Span } from '../../mdl/source.js';
-import { type DocumentName, documentKey } from '../project.js';
-import { checkDocuments, type Finding } from '../studio/check-errors.js';
+import { documentKey, type UnitName } from '../project.js';
+import { checkDocuments, type StudioError } from '../studio/check-errors.js';
 import type { Studio } from '../studio/studio.js';
 import type { Task } from '../write/task.js';
-import type { Writer } from '../write/writer.js';
-import type { Progress } from './progress.js';
+import type { StudioWriter } from '../write/writer.js';
+import type { ApplyProgress } from './progress.js';
 
 /** Studio Pro's check lags a write by some 130 ms, for new errors and for cleared ones. */
 const CHECK_LAG_MS = 500;
 
-function placeOf({ document, path, message }: Finding, tasks: readonly Task[], writer: Writer): Span | undefined {
+function placeOf(
+  { document, path, message }: StudioError,
+  tasks: readonly Task[],
+  writer: StudioWriter,
+): Span | undefined {
   const own = tasks.filter(({ change }) => documentKey(change.document) === documentKey(document));
   const live = writer.live(document);
   const located = live && path ? own.map((task) => task.locate?.(live, path)).find(Boolean) : undefined;
@@ -23,22 +27,22 @@ function placeOf({ document, path, message }: Finding, tasks: readonly Task[], w
 }
 
 /** Runs Studio Pro's own check on the documents that a run writes. Errors that they already had are ignored. */
-export class Verdict {
+export class StudioCheck {
   readonly #studio: Studio;
-  readonly #writer: Writer;
-  readonly #documents: readonly DocumentName[];
+  readonly #writer: StudioWriter;
+  readonly #documents: readonly UnitName[];
   /** The messages, by `documentKey`. */
   readonly #earlier = new Map<string, string[]>();
 
-  private constructor(studio: Studio, writer: Writer, documents: readonly DocumentName[]) {
+  private constructor(studio: Studio, writer: StudioWriter, documents: readonly UnitName[]) {
     this.#studio = studio;
     this.#writer = writer;
     this.#documents = documents;
   }
 
-  static async before(studio: Studio, progress: Progress, writer: Writer): Promise<Verdict> {
+  static async before(studio: Studio, progress: ApplyProgress, writer: StudioWriter): Promise<StudioCheck> {
     const { documents } = progress;
-    const verdict = new Verdict(studio, writer, documents);
+    const verdict = new StudioCheck(studio, writer, documents);
     for (const document of documents) verdict.earlierErrors(document).push(...(progress.errorsBefore(document) ?? []));
     const unknown = documents.filter((one) => writer.live(one) && !progress.errorsBefore(one));
     for (const { document, message } of await checkDocuments(studio, unknown))
@@ -46,7 +50,7 @@ export class Verdict {
     return verdict;
   }
 
-  earlierErrors(document: DocumentName): string[] {
+  earlierErrors(document: UnitName): string[] {
     return cached(this.#earlier, documentKey(document), () => []);
   }
 

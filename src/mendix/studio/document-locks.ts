@@ -6,15 +6,15 @@ import { ModelwrightError } from '../../common/errors.js';
 import { compareText } from '../../common/text.js';
 import { PRIVATE_FOLDER } from '../../common/write-files.js';
 import { MENDIX_LIMITS } from '../limits.js';
-import { type DocumentName, documentKey } from '../project.js';
-import type { Address } from './address.js';
+import { documentKey, type UnitName } from '../project.js';
+import type { StudioAddress } from './address.js';
 import { fileNameFor, serverKey, stateFolder } from './state-folder.js';
 
 const POLL_MS = 40;
 
 /** Locks an empty SQLite file. That works on every system, and the lock is released however the process ends. */
-async function lock(database: Database.Database, document: DocumentName): Promise<void> {
-  const deadline = Date.now() + MENDIX_LIMITS.turnWaitMs;
+async function lock(database: Database.Database, document: UnitName): Promise<void> {
+  const deadline = Date.now() + MENDIX_LIMITS.lockWaitMs;
   while (Date.now() < deadline) {
     try {
       database.exec('PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE');
@@ -31,9 +31,9 @@ async function lock(database: Database.Database, document: DocumentName): Promis
 }
 
 /** Runs `work` while none of our other processes on this machine writes these documents. */
-export async function takingTurns<T>(
-  server: Address,
-  documents: readonly DocumentName[],
+export async function withDocumentLocks<T>(
+  server: StudioAddress,
+  documents: readonly UnitName[],
   work: () => Promise<T>,
 ): Promise<T> {
   const folder = stateFolder(serverKey(server));

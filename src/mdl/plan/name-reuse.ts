@@ -3,10 +3,10 @@ import type { Domain } from '../model/domain.js';
 import type { Element } from '../model/elements.js';
 import { mentionFinder } from '../references/mentions.js';
 import { referencesOf } from '../references/references-of.js';
-import type { GoneName } from './members.js';
+import type { RemovedName } from './members.js';
 
 /** Whether the element uses the name. A member's grants and index columns are removed with it, so they do not count. */
-function uses(domain: Domain, element: Element, { kind, from }: GoneName): boolean {
+function uses(domain: Domain, element: Element, { kind, from }: RemovedName): boolean {
   const isOwnPart = (use: string): boolean => kind !== 'module role' && (use === 'grant' || use === 'index');
   return referencesOf(element, domain).some(
     (one) => one.kind === kind && sameName(one.name, from) && !isOwnPart(one.use),
@@ -17,7 +17,7 @@ function uses(domain: Domain, element: Element, { kind, from }: GoneName): boole
  * Finds elements that are renamed to the name of a dropped one. They inherit its users, so a view or a rule may then
  * read what was hidden. Each line completes the sentence "This change …".
  */
-export function takeovers(before: Domain, after: Domain, gone: readonly GoneName[]): string[] {
+export function nameReuseRisks(before: Domain, after: Domain, gone: readonly RemovedName[]): string[] {
   const renamed = new Map(gone.map(({ kind, from, to }) => [`${kind} ${to?.toLowerCase()}`, from]));
   return gone.flatMap((dropped) => {
     const heir = dropped.to === undefined && renamed.get(`${dropped.kind} ${dropped.from.toLowerCase()}`);

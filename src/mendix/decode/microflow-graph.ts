@@ -2,12 +2,12 @@ import { cached, groupBy } from '../../common/collections.js';
 import type { Part } from '../part.js';
 
 /** Thrown for a graph, or an activity, that MDL cannot express. */
-export class NoForm extends Error {}
+export class NotExpressible extends Error {}
 
 /**
  * All the flows from one object to another, merged. Without `to`, the path ends at the end of its loop or microflow.
  */
-export interface Edge {
+export interface GraphEdge {
   readonly to: Part | undefined;
   /** The values of a split that lead along it. */
   readonly cases: readonly string[];
@@ -22,11 +22,11 @@ const casesOf = (flow: Part): string[] =>
     .map((one) => one.text('value') || one.text('expression'));
 
 /** The objects of a microflow, or of one loop in it, with the order and the dominators that structuring needs. */
-export class FlowGraph {
+export class MicroflowGraph {
   readonly entry: Part | undefined;
   readonly #objects: ReadonlyMap<string, Part>;
   readonly #flowsFrom: ReadonlyMap<string, readonly Part[]>;
-  readonly #edges = new Map<Part, Edge[]>();
+  readonly #edges = new Map<Part, GraphEdge[]>();
   /** Reverse postorder: every edge goes to a higher number, unless it goes back. */
   readonly #order = new Map<Part, number>();
   readonly #sources = new Map<Part, Part[]>();
@@ -41,12 +41,12 @@ export class FlowGraph {
     for (const object of this.#order.keys()) this.#dominate(object);
     for (const [object, sources] of this.#sources) {
       if (sources.some((source) => this.goesBack(source, object) && !this.#dominates(object, source))) {
-        throw new NoForm('a cycle in its graph has more than one way in');
+        throw new NotExpressible('a cycle in its graph has more than one way in');
       }
     }
   }
 
-  edgesFrom(object: Part): readonly Edge[] {
+  edgesFrom(object: Part): readonly GraphEdge[] {
     return cached(this.#edges, object, () => {
       const flows = (this.#flowsFrom.get(object.id) ?? []).map((flow) => ({
         to: this.#beyondMerges(flow.text('destination')),
@@ -54,7 +54,7 @@ export class FlowGraph {
         onError: flow.flag('isErrorHandler'),
       }));
       // The branches of a type split cannot be shared.
-      const key = (edge: Edge): unknown => (edge.onError || object.kind === 'InheritanceSplit' ? edge : edge.to);
+      const key = (edge: GraphEdge): unknown => (edge.onError || object.kind === 'InheritanceSplit' ? edge : edge.to);
       return [...groupBy(flows, key).values()].flatMap((same) =>
         same.slice(0, 1).map((edge) => ({ ...edge, cases: same.flatMap(({ cases }) => cases) })),
       );
@@ -91,7 +91,7 @@ export class FlowGraph {
     const passed = new Set<Part>();
     let object = this.#objects.get(id);
     while (object?.kind === 'ExclusiveMerge') {
-      if (passed.has(object)) throw new NoForm('its graph has a cycle with no activity in it');
+      if (passed.has(object)) throw new NotExpressible('its graph has a cycle with no activity in it');
       passed.add(object);
       const next: Part | undefined = this.#flowsFrom.get(object.id)?.[0];
       object = next && this.#objects.get(next.text('destination'));
@@ -109,7 +109,7 @@ export class FlowGraph {
     );
     const [first, ...others] = objects.filter(({ id, kind }) => !reached.has(id) && kind !== 'ExclusiveMerge');
     if (others.length > 0 || (!first && objects.length > 0))
-      throw new NoForm('a part of its graph has no single start');
+      throw new NotExpressible('a part of its graph has no single start');
     return first && this.#beyondMerges(first.id);
   }
 

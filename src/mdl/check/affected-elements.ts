@@ -4,19 +4,19 @@ import { bareName, type Element, type Entity, memberNames } from '../model/eleme
 import type { Model } from '../model/model.js';
 import { printType } from '../print/print-element.js';
 import { bareKey } from '../problems.js';
-import { mentionFinder, waysTo } from '../references/mentions.js';
+import { mentionFinder, namesLeadingTo } from '../references/mentions.js';
 import type { Span } from '../source.js';
-import type { Pending } from './checker.js';
+import type { ModelUnderCheck } from './checker.js';
 
 /** Above this many changes the whole model is checked, which then costs no more than finding the affected elements. */
 const MOST_CHANGES = 100;
 
-export interface Difference {
+export interface ElementDifference {
   readonly before?: Element;
   readonly after?: Element;
 }
 
-export function differencesOf(base: Model, next: Model): Difference[] {
+export function differencesOf(base: Model, next: Model): ElementDifference[] {
   return [
     ...base.notIn(next).flatMap((before) => (next.byId(before.id) ? [] : { before })),
     ...next.notIn(base).map((after) => ({ before: base.byId(after.id), after })),
@@ -41,17 +41,18 @@ function alteredMembers(before: Entity, after: Entity): string[] {
 
 /** An element is affected if it mentions one of the `names` and, where there are any, one of the `members`. */
 function reachOf(
-  { before, after }: Difference,
+  { before, after }: ElementDifference,
   earlier: Domain,
   domain: Domain,
 ): { names: string[]; members?: string[] } {
   if (before?.kind === 'entity') {
-    if (after?.kind !== 'entity') return { names: waysTo(earlier, before) };
-    if (shapeOf(before) !== shapeOf(after)) return { names: [...waysTo(earlier, before), ...waysTo(domain, after)] };
+    if (after?.kind !== 'entity') return { names: namesLeadingTo(earlier, before) };
+    if (shapeOf(before) !== shapeOf(after))
+      return { names: [...namesLeadingTo(earlier, before), ...namesLeadingTo(domain, after)] };
     // A new attribute may hide an association that paths follow backwards.
     const hidden = domain.incoming(after).filter(({ name }) => domain.member(after, name)?.kind === 'attribute');
     const members = [...alteredMembers(before, after), ...hidden.map(({ name }) => name)];
-    return { names: members.length > 0 ? waysTo(earlier, before) : [], members };
+    return { names: members.length > 0 ? namesLeadingTo(earlier, before) : [], members };
   }
   if (before) {
     const kept = after ? memberNames(after) : [];
@@ -76,13 +77,13 @@ function holdersOf(domain: Domain, element: Element | undefined): readonly Entit
  * Returns the elements that the changes may have broken, each with the statement responsible. The base model was valid,
  * so only these need checking, which keeps a small change to a large model cheap.
  */
-export function suspectsOf({ base, model, domain, changedAt }: Pending): Map<Element, Span | undefined> {
+export function affectedElements({ base, model, domain, changedAt }: ModelUnderCheck): Map<Element, Span | undefined> {
   const order = new Map([...changedAt.keys()].map((id, index) => [id, index]));
-  const idOf = ({ before, after }: Difference): string => (after ?? before)?.id ?? '';
+  const idOf = ({ before, after }: ElementDifference): string => (after ?? before)?.id ?? '';
   const differences = differencesOf(base, model).sort(
     (a, b) => (order.get(idOf(a)) ?? -1) - (order.get(idOf(b)) ?? -1),
   );
-  const suspects = new Map<Element, Span | undefined>();
+  const affected = new Map<Element, Span | undefined>();
   const altered = differences.filter(({ before, after }) => before || after?.kind === 'association');
   if (altered.length > MOST_CHANGES) {
     const causes = new Map(
@@ -90,20 +91,20 @@ export function suspectsOf({ base, model, domain, changedAt }: Pending): Map<Ele
     );
     const latest = [...changedAt.values()].at(-1);
     for (const element of model.elements())
-      suspects.set(element, causes.get(bareName(element.name.text).toLowerCase()) ?? latest);
-    return suspects;
+      affected.set(element, causes.get(bareName(element.name.text).toLowerCase()) ?? latest);
+    return affected;
   }
   for (const difference of differences) {
     const cause = changedAt.get(idOf(difference));
     const { before, after } = difference;
     for (const element of [after ?? [], holdersOf(domain, before), holdersOf(domain, after)].flat())
-      suspects.set(element, cause);
+      affected.set(element, cause);
     const { names, members } = reachOf(difference, domainOf(base), domain);
     if (names.length === 0) continue;
     const [findName, findMember] = [mentionFinder(names), members && mentionFinder(members)];
     for (const element of model.elements()) {
-      if (findName(element) && (!findMember || findMember(element))) suspects.set(element, cause);
+      if (findName(element) && (!findMember || findMember(element))) affected.set(element, cause);
     }
   }
-  return suspects;
+  return affected;
 }
