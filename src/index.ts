@@ -7,7 +7,6 @@ import type { Scope } from './common/scopes.js';
 import { localOwner } from './core/index.js';
 import { addUser, createKey, revokeKey } from './identity/index.js';
 import { Script } from './mdl/script/script.js';
-import { Source } from './mdl/source.js';
 import type { JavaAction, LogEntry, RunSettings } from './run/index.js';
 import { runAfterStartup } from './runtime/index.js';
 import type { Serving } from './server/mcp.js';
@@ -94,7 +93,7 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
   };
   return {
     apply: async (script, options) =>
-      reportOf(await runtime.apply(owner, new Script([new Source(script)]), options), options?.dryRun),
+      reportOf(await runtime.apply(owner, await Script.parse(script), options), options?.dryRun),
     async call(tool, args, options) {
       const caller = options?.as === undefined ? owner : await runtime.impersonate(options.as);
       // Through JSON, so that the result is exactly what a client over a transport gets.

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { requireHeapRoom } from './heap.js';
 
 /** How long work keeps the event loop before other calls get a turn. */
 const TURN_MS = 10;
@@ -17,3 +18,24 @@ export function isTurnOver(): boolean {
 
 /** Await it between the steps of long work. A statement that is answered at once does not let other calls in. */
 export const shareLoop = (): Promise<void> | undefined => (isTurnOver() ? nextTurn() : undefined);
+
+/** Work without I/O that can pause wherever it yields. */
+export type Steps<T> = Generator<unknown, T>;
+
+export function runAtOnce<T>(steps: Steps<T>): T {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Lets other calls run between the steps, and stops before the heap is full. */
+export async function runInTurns<T>(steps: Steps<T>): Promise<T> {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (!isTurnOver()) continue;
+    requireHeapRoom();
+    await nextTurn();
+  }
+}

@@ -1,5 +1,6 @@
 import { overLimit } from '../../common/limits.js';
 import type { TableRow } from '../../common/results.js';
+import { runInTurns } from '../../common/turns.js';
 import type { Schema } from '../../core/index.js';
 import { isUntouched } from '../../mdl/built-ins.js';
 import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
@@ -31,9 +32,9 @@ export async function runScript(
   script: Script,
   options: Pick<ScriptOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> = {},
 ): Promise<ScriptResult> {
-  // Running a script is synchronous, so each select's rows are filled in afterwards.
+  // Running a script does no I/O, so each select's rows are filled in afterwards.
   const selects: { rows: TableRow[]; run: () => Promise<TableRow[]> }[] = [];
-  const result = script.run(schema.domain.model, {
+  const steps = script.steps(schema.domain.model, {
     newId: newDocumentId,
     ...options,
     search: (domain, words) => searchRows(schema, domain, words),
@@ -45,6 +46,7 @@ export async function runScript(
       return rows;
     },
   });
+  const result = await runInTurns(steps);
   for (const { rows, run } of selects) rows.push(...(await run()));
   return result;
 }

@@ -1,7 +1,8 @@
 import type { ApplyReport } from '../../common/results.js';
 import { hasPlaceholder } from '../../common/secrets/placeholders.js';
+import { runInTurns, shareLoop } from '../../common/turns.js';
 import type { Schema } from '../../core/index.js';
-import { Secrets, withEdits } from '../../core/index.js';
+import { Secrets, withEditsInSteps } from '../../core/index.js';
 import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
@@ -90,10 +91,19 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
     edits: [...changes.map(editOf), ...(await followRenames(parts, previous, gone))],
     async carryOut(stored, change) {
       // Every other process will build its model from the stored text, so this one does too, and nothing may be left.
-      const readBack = withEdits(base, previous.documents, stored);
+      const readBack = await runInTurns(withEditsInSteps(base, previous.documents, stored));
       const [left] = planChanges(model, readBack);
       if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
-      const outcome = await carryOut(parts, session, { change, edits: stored, model: readBack, passwords, mover });
+      await shareLoop();
+      const plan = changes.map((one) => ({ ...one, element: readBack.byId(one.element.id) ?? one.element }));
+      const outcome = await carryOut(parts, session, {
+        change,
+        edits: stored,
+        model: readBack,
+        plan,
+        passwords,
+        mover,
+      });
       const risks = [...(outcome.risks ?? []), ...nameReuseRisks(previous.domain, domainOf(readBack), gone)];
       const told = withSecretLines(output, outcome.summary, previous);
       return { ...outcome, risks, output: told, warnings: [...warnings, ...adviceOn(changes), ...outcome.warnings] };

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
+import { shareLoop } from '../../common/turns.js';
 import { type Caller, localOwner, Secrets } from '../../core/index.js';
 import { syncDemoUsers, watchKeys } from '../../identity/index.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
@@ -7,7 +8,7 @@ import type { Model } from '../../mdl/model/model.js';
 import { accessChanges } from '../../mdl/plan/access.js';
 import { detailsOf } from '../../mdl/plan/details.js';
 import { removedNames } from '../../mdl/plan/members.js';
-import { describeChange, planChanges } from '../../mdl/plan/plan.js';
+import { describeChange, type ElementChange, planChanges } from '../../mdl/plan/plan.js';
 import { nameRoleRecords, parkRoleRecords, type Session, startSession } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { ChangeEffects } from '../../workspace/write-path.js';
@@ -29,6 +30,8 @@ export interface NextVersion {
   readonly edits: readonly Edit[];
   /** The checked model that they give. */
   readonly model: Model;
+  /** How it differs from the session's, if the caller knows that already. */
+  readonly plan?: readonly ElementChange[];
   /** By the demo user's name. */
   readonly passwords?: ReadonlyMap<string, string>;
   /** Has the credentials that were written in the documents. */
@@ -45,7 +48,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   const { tx, schema: previous } = session;
   const { change, edits, model, passwords = new Map(), reverted } = version;
   const [domain, documents, caller] = [domainOf(model), previous.documents.with(edits), unlimited(session.caller)];
-  const changes = planChanges(previous.domain.model, model);
+  const changes = version.plan ?? planChanges(previous.domain.model, model);
   const keyChanges = await watchKeys(session);
   const ofSecrets = reverted
     ? await revertSecrets(tx, reverted.change, change)
@@ -74,6 +77,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   });
   const lostRoles = await parkRoleRecords(inNext, changes);
 
+  await shareLoop();
   const access = accessChanges(previous.domain, domain, changes, reverted?.original);
   // A script says in so many words what it grants. A revert does not.
   const widened = reverted === undefined ? [] : access.filter(({ widens }) => widens);

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { runAtOnce, type Steps } from '../../common/turns.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import { fromDocument, MDL_LANGUAGE } from '../../mdl/documents.js';
 import { domainOf } from '../../mdl/model/domain.js';
@@ -14,17 +15,21 @@ import { Schema } from './schema.js';
 let lastRead = new Map<string, { document: Document; element: Element }>();
 
 /** A process reads its own change twice: to check it, and to serve it. The second time needs no parsing. */
-function elementsOf(documents: readonly Document[]): Element[] {
-  const read = documents.map((document) => {
+function* parseDocuments(edits: readonly Edit[]): Steps<Element[]> {
+  const read: typeof lastRead = new Map();
+  for (const { document, removed } of edits) {
+    if (removed) continue;
     const known = lastRead.get(document.id);
-    return known && isDeepStrictEqual(known.document, document) ? known : { document, element: fromDocument(document) };
-  });
-  lastRead = new Map(read.map((entry) => [entry.document.id, entry]));
-  return read.map(({ element }) => element);
+    const isKnown = known && isDeepStrictEqual(known.document, document);
+    read.set(document.id, isKnown ? known : { document, element: fromDocument(document) });
+    yield;
+  }
+  lastRead = read;
+  return [...read.values()].map(({ element }) => element);
 }
 
 /** `documents` are those of the base model: a renamed element must leave its old name. */
-export function withEdits(base: Model, documents: Library, edits: readonly Edit[]): Model {
+export function* withEditsInSteps(base: Model, documents: Library, edits: readonly Edit[]): Steps<Model> {
   const model = new Model(base);
   const ours = edits.filter(({ document }) => document.language === MDL_LANGUAGE);
   for (const { document, removed } of ours) {
@@ -36,10 +41,12 @@ export function withEdits(base: Model, documents: Library, edits: readonly Edit[
     const builtIn = builtInModel().find(old.kind as ElementKind, old.name);
     if (builtIn) model.put(builtIn);
   }
-  for (const element of elementsOf(ours.flatMap(({ document, removed }) => (removed ? [] : [document]))))
-    model.put(element);
+  for (const element of yield* parseDocuments(ours)) model.put(element);
   return model;
 }
+
+export const withEdits = (base: Model, documents: Library, edits: readonly Edit[]): Model =>
+  runAtOnce(withEditsInSteps(base, documents, edits));
 
 /** Keeps the newest schema. Any process may change the model, so every transaction asks which version it is in. */
 export class SchemaCache {

@@ -1,4 +1,5 @@
 import { listSome, sameName } from '../../common/text.js';
+import { runAtOnce, type Steps } from '../../common/turns.js';
 import { bindFlow } from '../microflow/bind.js';
 import { USER_ENTITY } from '../model/domain.js';
 import { type Element, memberNames, rolesOf } from '../model/elements.js';
@@ -123,13 +124,16 @@ function suppressBrokenAssociations({ model, problems }: ModelUnderCheck, affect
 }
 
 /** Names are resolved here, at the end, so a script may use one before it defines it. */
-export function checkModel(pending: ModelUnderCheck): void {
+export function* checkInSteps(pending: ModelUnderCheck): Steps<void> {
   const affected = affectedElements(pending);
   const remainingUsers = new RemainingUsers();
   suppressBrokenAssociations(pending, [...affected.keys()]);
   for (const [element, cause] of affected) {
     if (pending.problems.full) break;
     checkElement(new Checker(pending, remainingUsers, () => `${element.kind} ${element.name.text}`, cause), element);
+    yield;
   }
   remainingUsers.report(pending.problems);
 }
+
+export const checkModel = (pending: ModelUnderCheck): void => runAtOnce(checkInSteps(pending));

@@ -1,13 +1,14 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Answer } from '../../common/results.js';
-import { checkMentions, checkModel } from '../check/check-model.js';
+import { runAtOnce, runInTurns, type Steps } from '../../common/turns.js';
+import { checkInSteps, checkMentions } from '../check/check-model.js';
 import { Domain } from '../model/domain.js';
 import type { Model } from '../model/model.js';
 import { Problem, Problems } from '../problems.js';
 import { answer, type Engines } from '../query/answer.js';
 import { summarize } from '../query/show.js';
-import type { Source } from '../source.js';
+import { Source } from '../source.js';
 import {
   type ConnectTarget,
   isWrite,
@@ -42,6 +43,18 @@ export interface ScriptOptions extends Engines {
   readonly withoutCredentials?: (model: Model) => Model;
 }
 
+interface Parsed {
+  readonly sources: readonly Source[];
+  readonly problems: Problems;
+  readonly statements: readonly Statement[];
+}
+
+function* parse(given: readonly Source[], host?: ScriptHost): Steps<Parsed> {
+  const sources = [...given];
+  const problems = new Problems(sources);
+  return { sources, problems, statements: yield* readStatements(sources, problems, host) };
+}
+
 /** One or more files, parsed. Running it does no I/O and leaves the given model as it was. */
 export class Script {
   /** The script's sources, including the files that it executes. */
@@ -52,13 +65,18 @@ export class Script {
   readonly #host: ScriptHost | undefined;
 
   /** Without a host, `connect`, `execute script` and the other statements of the command line are errors. */
-  constructor(sources: readonly Source[], host?: ScriptHost) {
-    const all = [...sources];
-    this.sources = all;
+  constructor(sources: readonly Source[], host?: ScriptHost, parsed = runAtOnce(parse(sources, host))) {
+    this.sources = parsed.sources;
     this.#host = host;
-    this.#syntaxProblems = new Problems(all);
-    this.statements = readStatements(all, this.#syntaxProblems, host);
+    this.#syntaxProblems = parsed.problems;
+    this.statements = parsed.statements;
     this.#session = this.statements.filter((one) => one.kind === 'session');
+  }
+
+  /** For a caller's text. Other calls get their turns while a long one is parsed. */
+  static async parse(text: string): Promise<Script> {
+    const sources = [new Source(text)];
+    return new Script(sources, undefined, await runInTurns(parse(sources)));
   }
 
   /** Whether it has no statements, which is also the case if none could be parsed. */
@@ -92,6 +110,11 @@ export class Script {
 
   /** Throws one error that lists every problem: of syntax, of statements and of the model that results. */
   run(base: Model, options: ScriptOptions): ScriptResult {
+    return runAtOnce(this.steps(base, options));
+  }
+
+  /** The same as `run`, with a pause after each statement. */
+  *steps(base: Model, options: ScriptOptions): Steps<ScriptResult> {
     const { newId, queriesOnly, namesMayBeElsewhere, flows = [], withoutCredentials } = options;
     const problems = new Problems(this.sources, { namesMayBeElsewhere, earlier: this.#syntaxProblems });
     const pending = new PendingModel(base, problems, newId, [...flows]);
@@ -124,11 +147,12 @@ export class Script {
             'Only show, describe, search and select run here. Use apply_mdl.',
           );
       });
+      yield;
     }
     pending.finish();
     if (this.writes && !queriesOnly) {
       storeUsedBuiltIns(pending);
-      checkModel(pending);
+      yield* checkInSteps(pending);
       checkMentions(pending);
     }
     problems.throwIfFailed();

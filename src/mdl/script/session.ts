@@ -1,7 +1,8 @@
+import type { Steps } from '../../common/turns.js';
 import { MDL_LIMITS } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
 import type { Source } from '../source.js';
-import { parseScript } from '../syntax/parse-script.js';
+import { parseInSteps } from '../syntax/parse-script.js';
 import { isWrite, type Statement } from '../syntax/statements.js';
 
 /**
@@ -17,11 +18,11 @@ export interface ScriptHost {
 /**
  * Parses the sources and the scripts that they execute, which are added to `sources`. A file's `exit` ends the parsing.
  */
-export function readStatements(sources: Source[], problems: Problems, host: ScriptHost | undefined): Statement[] {
+export function* readStatements(sources: Source[], problems: Problems, host?: ScriptHost): Steps<Statement[]> {
   const statements: Statement[] = [];
   let included = 0;
-  const read = (source: Source, depth: number): void => {
-    const parsed = parseScript(source, problems);
+  function* read(source: Source, depth: number): Steps<void> {
+    const parsed = yield* parseInSteps(source, problems);
     for (const [index, statement] of parsed.entries()) {
       const { at } = statement;
       if (statement.kind !== 'session') {
@@ -41,10 +42,10 @@ export function readStatements(sources: Source[], problems: Problems, host: Scri
       } else {
         const other = host.read(statement.path, source);
         sources.push(other);
-        read(other, depth + 1);
+        yield* read(other, depth + 1);
       }
     }
-  };
-  for (const source of [...sources]) read(source, 0);
+  }
+  for (const source of [...sources]) yield* read(source, 0);
   return statements;
 }

@@ -1,7 +1,8 @@
 import { LIMITS } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
+import { checkScriptSize } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { Written } from '../source.js';
 import type { Lexer, Token } from './lexer.js';
 
 /** Strings are never repeated in a message: one may be a password. */
@@ -33,8 +34,8 @@ export class Cursor {
   previous: Token | undefined;
   readonly #ahead: Token[] = [];
   #tried: string[] = [];
-  /** Where the current statement starts. Unset for stored text, which has no limit on tokens. */
-  #statementAt: Span | undefined;
+  /** Only a script has a limit on tokens. Stored text has none. */
+  #isLimited = false;
   #tokens = 0;
 
   constructor(lexer: Lexer, problems: Problems) {
@@ -47,8 +48,7 @@ export class Cursor {
     this.defining = [];
     this.hasBody = false;
     this.depth = 0;
-    this.#statementAt = at.source.stored ? undefined : at;
-    this.#tokens = 0;
+    this.#isLimited = !at.source.stored;
   }
 
   peek(distance = 0): Token {
@@ -63,11 +63,7 @@ export class Cursor {
     this.#tried = [];
     if (token.key === '(' || token.key === '{') this.depth++;
     else if (token.key === ')' || token.key === '}') this.depth--;
-    // Error recovery hits this limit again, which stops the parsing of the whole script.
-    if (++this.#tokens > LIMITS.tokensPerStatement && this.#statementAt) {
-      const message = `A statement may have ${LIMITS.tokensPerStatement} words, values and signs.`;
-      throw new Problem('limit', this.#statementAt, message);
-    }
+    if (this.#isLimited) checkScriptSize('words, values and signs', ++this.#tokens, LIMITS.tokensPerScript);
     return token;
   }
 

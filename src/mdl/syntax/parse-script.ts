@@ -1,5 +1,7 @@
-import { LIMITS, overLimit } from '../../common/limits.js';
+import { LIMITS } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
+import { runAtOnce, type Steps } from '../../common/turns.js';
+import { checkScriptSize } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
 import type { Source } from '../source.js';
 import { Cursor } from './cursor.js';
@@ -132,33 +134,46 @@ function checkText(source: Source): void {
   );
 }
 
-/** Returns the statements that could be read, and reports the others to `problems`. */
-export function parseScript(source: Source, problems: Problems): Statement[] {
-  if (!source.stored && source.text.length > LIMITS.scriptCharacters) {
-    throw overLimit('The script has too many characters', LIMITS.scriptCharacters, 'Split it into several.');
-  }
-  const statements: Statement[] = [];
-  problems.attempt(() => {
-    checkText(source);
-    const cursor = new Cursor(new Lexer(source.text, source.dialect, (offset) => ({ source, offset })), problems);
-    let queries = 0;
-    while (cursor.peek().kind !== 'end' && !problems.full) {
-      const first = cursor.peek();
-      cursor.startStatement();
-      try {
-        const statement = parseStatement(cursor);
-        if (statement) statements.push(statement);
-        // Running the script refuses this query, so the rest need not be read.
-        if (statement && statement.kind !== 'session' && !isWrite(statement) && ++queries > LIMITS.queriesPerScript)
-          return;
-      } catch (error) {
-        if (!(error instanceof Problem)) throw error;
-        problems.error(error);
-        for (const name of cursor.defining) problems.suppress(name);
-        if (cursor.peek() === first) cursor.next();
-        skipStatement(cursor);
-      }
+function* readInto(statements: Statement[], source: Source, problems: Problems): Steps<void> {
+  checkText(source);
+  const cursor = new Cursor(new Lexer(source.text, source.dialect, (offset) => ({ source, offset })), problems);
+  let [queries, entities] = [0, 0];
+  while (cursor.peek().kind !== 'end' && !problems.full) {
+    const first = cursor.peek();
+    cursor.startStatement();
+    try {
+      const statement = parseStatement(cursor);
+      if (statement) statements.push(statement);
+      if (statement?.kind === 'create' && statement.definition.kind === 'entity') entities++;
+      // Running the script refuses this query, so the rest need not be read.
+      if (statement && statement.kind !== 'session' && !isWrite(statement) && ++queries > LIMITS.queriesPerScript)
+        return;
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      problems.error(error);
+      for (const name of cursor.defining) problems.suppress(name);
+      if (cursor.peek() === first) cursor.next();
+      skipStatement(cursor);
     }
-  });
+    if (source.stored) continue;
+    checkScriptSize('entities', entities, LIMITS.entitiesPerScript);
+    checkScriptSize('statements', statements.length, LIMITS.statementsPerScript);
+    yield;
+  }
+}
+
+/** Returns the statements that could be read, and reports the others to `problems`. */
+export function* parseInSteps(source: Source, problems: Problems): Steps<Statement[]> {
+  if (!source.stored) checkScriptSize('characters', source.text.length, LIMITS.scriptCharacters);
+  const statements: Statement[] = [];
+  try {
+    yield* readInto(statements, source, problems);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    problems.error(error);
+  }
   return statements;
 }
+
+export const parseScript = (source: Source, problems: Problems): Statement[] =>
+  runAtOnce(parseInSteps(source, problems));

@@ -1,5 +1,7 @@
-import { groupBy } from '../../common/collections.js';
+import { chunks, groupBy } from '../../common/collections.js';
+import { shareLoop } from '../../common/turns.js';
 import { FROM_COLUMN, isAnyId, TO_COLUMN } from '../../core/index.js';
+import type { AssociationMember } from '../../mdl/model/domain.js';
 import { raw, type Sql, sql } from '../../storage/sql.js';
 import { audit, type Entry } from '../audit/entries.js';
 import type { Image } from '../audit/images.js';
@@ -22,7 +24,7 @@ function clearedEntries(dependents: readonly Dependent[]): Entry[] {
   });
 }
 
-async function unlink({ schema, tx }: Session, { member }: Dependent, links: readonly Dependent[]): Promise<void> {
+async function unlink({ schema, tx }: Session, member: AssociationMember, links: readonly Dependent[]): Promise<void> {
   const isOneOf = (column: string, end: 'id' | 'target'): Sql =>
     isAnyId(tx.dialect, raw(column), [...new Set(links.map((link) => link[end]))]);
   await tx.execute(
@@ -44,9 +46,13 @@ export async function clearReferences(session: Session, targets: Records, isClea
     cleared = [];
   };
   for await (const page of dependentsOf(session, targets, isCleared)) {
-    await unlink(session, page[0], page);
-    cleared = cleared.concat(page);
-    if (cleared.length >= LINKS_PER_AUDIT) await record();
+    for (const holders of chunks([...groupBy(page, ({ id }) => id).values()], LINKS_PER_AUDIT)) {
+      await shareLoop();
+      const links = holders.flat();
+      await unlink(session, page[0].member, links);
+      cleared = cleared.concat(links);
+      if (cleared.length >= LINKS_PER_AUDIT) await record();
+    }
   }
   if (cleared.length > 0) await record();
 }

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import { Script } from '../../mdl/script/script.js';
-import { Source } from '../../mdl/source.js';
 import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { argumentsOf, defineTool } from '../tool.js';
@@ -29,7 +28,7 @@ grant Shop.Buyer on Shop.Order (create, read *, write *) where [System.owner = '
     baseChange: z.int().min(0).optional().describe('Refuse if what the script touches has changed since this change'),
   }),
   async handle({ script, ...options }, { runtime, caller }) {
-    return fitReport(await runtime.apply(caller, new Script([new Source(script)]), options), options.dryRun);
+    return fitReport(await runtime.apply(caller, await Script.parse(script), options), options.dryRun);
   },
 });
 
@@ -46,7 +45,7 @@ security matrix|…", "show callers|impact|context of X" and "select … from CA
     offset: z.int().min(0).optional().describe("One query's nextOffset"),
   }),
   async handle({ script, offset }, { runtime, caller }) {
-    const { output } = await runtime.query(caller, new Script([new Source(script)]));
+    const { output } = await runtime.query(caller, await Script.parse(script));
     if (offset && output.length > 1)
       throw new ModelwrightError('INVALID_ARGUMENT', 'offset goes with a script of one query.');
     return fitAnswers(
