@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Caller, localOwner } from '../core/index.js';
 import type { RunSettings } from '../run/index.js';
-import { isPostgresUrl } from '../storage/open.js';
 import { runSettingsOf } from './run-settings.js';
 
 export const DEFAULT_TARGET = 'modelwright.db';
@@ -40,12 +39,6 @@ export function globalsOf(command: Command): Globals {
 }
 
 export const owner = (): Caller => localOwner('cli');
-
-/** A URL's password, wherever it stands, is never printed. */
-export function displayName(target: string): string {
-  if (!isPostgresUrl(target)) return target;
-  return URL.canParse(target) ? `postgres://${new URL(target).host}${new URL(target).pathname}` : 'PostgreSQL';
-}
 
 export function wholeNumber(lowest: number, highest: number): (text: string) => number {
   return (text) => {

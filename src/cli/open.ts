@@ -1,19 +1,19 @@
 import { existsSync, statSync } from 'node:fs';
-import { link, rm } from 'node:fs/promises';
 import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
 import type { Runtime } from '../runtime/index.js';
-import { assertSelfContained, IN_MEMORY, isPostgresUrl, syncName } from '../storage/open.js';
+import { createFileWith } from '../storage/create.js';
+import { IN_MEMORY, pathOf } from '../storage/target.js';
 import { FORMATS } from './formats/all.js';
 import type { Format } from './formats/format.js';
 import type { Globals } from './globals.js';
 
-const formatThatOpens = (target: string): Format | undefined =>
+export const formatThatOpens = (target: string): Format | undefined =>
   FORMATS.find((format) => format.open && format.claims(target));
 
 /** True for a workspace file that does not exist yet. */
 export const isMissingFile = (target: string): boolean =>
-  !isPostgresUrl(target) && !formatThatOpens(target) && !existsSync(target);
+  pathOf(target) !== undefined && !formatThatOpens(target) && !existsSync(target);
 
 /** An empty workspace in place of the target, for work that must leave no file behind. */
 export const inMemory = (globals: Globals): Globals => ({ ...globals, target: IN_MEMORY });
@@ -32,7 +32,7 @@ export async function withRuntime<T>(
   }
   const format = formatThatOpens(target);
   // An empty file may be a truncated copy, so it must not be treated as an empty workspace.
-  if (mode === 'existing' && !format && !isPostgresUrl(target) && statSync(target).size === 0) {
+  if (mode === 'existing' && !format && pathOf(target) !== undefined && statSync(target).size === 0) {
     throw new ModelwrightError('NOT_FOUND', `There is no workspace at ${target}: the file is empty.`);
   }
   if (!format && globals.mcp.url !== undefined) {
@@ -57,21 +57,5 @@ export async function withFirstWrite<T>(
 ): Promise<T> {
   const { target } = globals;
   if (target === IN_MEMORY || !isMissingFile(target)) return withRuntime(globals, 'create', work);
-  const aside = `${target}.${process.pid}.new`;
-  try {
-    const result = await withRuntime({ ...globals, target: aside }, 'create', work);
-    if (!hasWritten(result)) return result;
-    assertSelfContained(aside);
-    // Unlike a rename, a link never replaces a workspace that another process created first. In that case, do the work
-    // there.
-    const isNamed = await link(aside, target).then(
-      () => true,
-      () => false,
-    );
-    if (!isNamed) return await withRuntime(globals, 'create', work);
-    await syncName(target);
-    return result;
-  } finally {
-    await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(aside + suffix, { force: true })));
-  }
+  return createFileWith(target, (file) => withRuntime({ ...globals, target: file }, 'create', work), hasWritten);
 }

@@ -35,7 +35,7 @@ export class Runner {
   readonly #database: Database;
   readonly #schemas: SchemaCache;
   readonly #parts: RunnerParts;
-  readonly #settings: CheckedSettings;
+  readonly settings: CheckedSettings;
   #tables = new WeakMap<Schema, Promise<ActionTable>>();
   #watcher: CallWatcher | undefined;
   #lastSchema: Schema | undefined;
@@ -44,12 +44,12 @@ export class Runner {
     this.#database = database;
     this.#schemas = schemas;
     this.#parts = parts;
-    this.#settings = settings;
+    this.settings = settings;
   }
 
   /** The runner of one call, on its own view of the database. */
   through(database: Database, watcher: CallWatcher): Runner {
-    const runner = new Runner(database, this.#schemas, this.#parts, this.#settings);
+    const runner = new Runner(database, this.#schemas, this.#parts, this.settings);
     runner.#tables = this.#tables;
     runner.#watcher = watcher;
     return runner;
@@ -135,7 +135,7 @@ export class Runner {
   }
 
   #startSession(tx: Transaction, schema: Schema, caller: Caller): Session {
-    const session = startSession(tx, schema, caller, this.#settings.now());
+    const session = startSession(tx, schema, caller, this.settings.now());
     this.#watcher?.sessionStarted(session);
     return session;
   }
@@ -154,7 +154,7 @@ export class Runner {
   #newCall(options: RunOptions): Call {
     return {
       options,
-      settings: this.#settings,
+      settings: this.settings,
       budget: new Budget(options),
       hasActedOutside: false,
       beforeActingOutside: this.#watcher?.beforeActingOutside,

@@ -23,6 +23,7 @@ import { callerOf, type User } from '../records/index.js';
 import type { ActionTable, KeyedRequest, Run, RunOptions, RunReport } from '../run/index.js';
 import {
   type CallWatcher,
+  type CheckedSettings,
   checkSettings,
   type InPart,
   KeptCalls,
@@ -109,6 +110,10 @@ export class Runtime {
     const mirror = new Runtime(this.database, this.parts, this.#runner, this.#anySchema, this.#kept);
     mirror.#origin = origin;
     return mirror;
+  }
+
+  get settings(): CheckedSettings {
+    return this.#runner.settings;
   }
 
   get isMirror(): boolean {

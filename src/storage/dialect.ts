@@ -31,6 +31,8 @@ export interface IndexDefinition {
 export interface Dialect {
   readonly name: 'sqlite' | 'postgres';
   readonly calculator: Calculator;
+  /** For `storage/` alone, as in a step of the stored format. Other code asks storage for the operation that it needs. */
+  byEngine<T>(choices: { readonly sqlite: T; readonly postgres: T }): T;
 
   param(type: ScalarType, value: Value): Sql;
   /** The parameter alone, for statements that repeat the text of `param`. */
@@ -54,6 +56,8 @@ export interface Dialect {
 
   /** The tables may refer to each other in any order. First comes a statement for each, then any for foreign keys. */
   createTables(tables: readonly TableDefinition[]): Sql[];
+  /** They may refer to each other. */
+  dropTables(names: readonly string[]): Sql[];
   addColumn(table: string, column: ColumnDefinition): Sql;
   createIndex(index: IndexDefinition): Sql;
   createSequence(name: string, first: string): Sql[];
@@ -69,4 +73,5 @@ export interface Dialect {
   /** A row for each: its table, its column and the table that it points at. */
   listForeignKeys(tx: Executor): Promise<Cell[][]>;
   listTables(tx: Executor): Promise<string[]>;
+  listColumns(tx: Executor, table: string): Promise<string[]>;
 }

@@ -89,7 +89,7 @@ async function createFormat2(tx: Connection): Promise<void> {
     raw('CREATE INDEX sys_storage_by_change ON sys_storage (changed_in)'),
   ]);
   // Counts that last a minute are not worth a write to the log, which every call would wait for.
-  if (tx.dialect.name === 'postgres') await tx.execute(raw('ALTER TABLE sys_rate_limits SET UNLOGGED'));
+  await runAll(tx, tx.dialect.byEngine({ sqlite: [], postgres: [raw('ALTER TABLE sys_rate_limits SET UNLOGGED')] }));
   await createAuditTables(tx);
 }
 

@@ -1,13 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { syncFolder } from '../common/write-files.js';
 import type { Database } from './database.js';
-import { explainUnbuiltDriver, outcomeUnknown, storageFailure } from './failures.js';
+import { explainUnbuiltDriver, storageFailure } from './failures.js';
 import { upgradeFormat } from './format.js';
-
-export const IN_MEMORY = ':memory:';
-
-export const isPostgresUrl = (target: string): boolean => /^postgres(ql)?:\/\//i.test(target);
+import { IN_MEMORY, isPostgresUrl } from './target.js';
 
 /** Each driver is loaded only when its engine is asked for. */
 export async function connect(target: string): Promise<Database> {
@@ -30,16 +26,4 @@ export async function openDatabase(target: string): Promise<Database> {
   return database;
 }
 
-/**
- * For a closed SQLite file that is about to get another name. Closing copies the log into the file, and says nothing if
- * that fails. The log then stays behind, and the file alone lacks its writes.
- */
-export function assertSelfContained(file: string): void {
-  if (existsSync(`${file}-wal`)) throw storageFailure('its new file could not be completed, and the disk may be full');
-}
-
-/** For a SQLite file that has just got its name. */
-export const syncName = (file: string): Promise<void> =>
-  syncFolder(dirname(file)).catch((error: unknown) => {
-    throw outcomeUnknown("the disk did not confirm the new file's name", error);
-  });
+export { isPostgresUrl };

@@ -7,6 +7,9 @@ export interface Usage {
   endsAt: number;
 }
 
+/** Whether servers count calls together. On SQLite each call would wait for the one writer. */
+export const sharesUsage = ({ dialect }: Database): boolean => dialect.byEngine({ sqlite: false, postgres: true });
+
 /** Adds to the count that all servers of the database share. One statement, so it needs no transaction. */
 export async function addSharedUsage(
   database: Database,

@@ -42,5 +42,5 @@ export class Context implements ToolContext {
   }
 
   readonly resolvePath = (path: string): Promise<string> =>
-    resolvePath(this.#call.files ?? 'none', path, this.runtime.database.file);
+    resolvePath(this.#call.files ?? 'none', path, this.runtime.settings.workspace);
 }

@@ -19,7 +19,7 @@ async function withinReach(reach: FileReach, path: string): Promise<string> {
   });
 }
 
-/** `workspace` is the file of the open workspace, if it has one. */
+/** `workspace` is the open workspace's target, as an absolute path. */
 export async function resolvePath(reach: FileReach, path: string, workspace?: string): Promise<string> {
   const resolved = await withinReach(reach, path);
   if (workspace === undefined || !(await isDatabaseFile(resolved, workspace))) return resolved;

@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { writeHistory } from '../../src/cli/repl/history.ts';
 import { complete, isComplete } from '../../src/cli/repl/input.ts';
 import { MDL_LIMITS } from '../../src/mdl/limits.ts';
-import { selectInScratch } from '../../src/storage/sqlite/scratch.ts';
+import { selectInScratch } from '../../src/storage/scratch.ts';
 import { overStdio } from '../support/clients.js';
 import { json, modelwright } from '../support/command.js';
 import { scratchFolder } from '../support/engines.js';

@@ -5,7 +5,7 @@ import type { TableRow } from '../../common/results.js';
 import { MDL_LIMITS } from '../../mdl/limits.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { CatalogQuery } from '../../mdl/query/answer.js';
-import { type ScratchQuery, selectInScratch } from '../../storage/sqlite/scratch.js';
+import { type ScratchQuery, selectInScratch } from '../../storage/scratch.js';
 
 const { catalogRows: mostRows, catalogBytes: mostBytes, catalogMs: mostMs } = MDL_LIMITS;
 

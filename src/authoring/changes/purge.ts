@@ -4,7 +4,7 @@ import { foreignKeyIndexName, Layout, type Slot } from '../../core/index.js';
 import { purgeAudit } from '../../records/index.js';
 import { purgeReplies } from '../../run/index.js';
 import { type Connection, queryNumber, runAll } from '../../storage/database.js';
-import { joinSql, named, type Sql, sql } from '../../storage/sql.js';
+import { ddl, quoteName, type Sql, sql } from '../../storage/sql.js';
 import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
 import { holders } from '../migration/park.js';
 import { purgeSecrets } from '../secrets/history.js';
@@ -15,16 +15,12 @@ function dropStatements({ dialect }: Connection, slots: readonly Slot[]): Sql[] 
   const of = (kind: Slot['kind']): Slot[] => slots.filter((slot) => slot.kind === kind);
   const tables = of('table').map(({ name }) => name);
   const columns = of('column').filter(({ table }) => !tables.includes(table));
-  const dropTogether = dialect.name === 'postgres' && tables.length > 0;
   return [
     ...columns.flatMap((slot) => [
-      sql`DROP INDEX IF EXISTS ${named(foreignKeyIndexName(slot))}`,
-      sql`ALTER TABLE ${named(slot.table)} DROP COLUMN ${named(slot.name)}`,
+      ddl(`DROP INDEX IF EXISTS ${quoteName(foreignKeyIndexName(slot))}`),
+      ddl(`ALTER TABLE ${quoteName(slot.table)} DROP COLUMN ${quoteName(slot.name)}`),
     ]),
-    ...of('links').map(({ name }) => sql`DROP TABLE ${named(name)}`),
-    ...(dropTogether
-      ? [sql`DROP TABLE ${joinSql(tables.map(named))}`]
-      : tables.map((name) => sql`DROP TABLE ${named(name)}`)),
+    ...dialect.dropTables([...of('links').map(({ name }) => name), ...tables]),
     ...of('sequence').flatMap(({ name }) => dialect.dropSequence(name)),
   ];
 }

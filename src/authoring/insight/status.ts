@@ -6,8 +6,9 @@ import { type KeySummary, listKeys, listUsers, NOT_MANAGED } from '../../identit
 import { builtInModel } from '../../mdl/built-ins.js';
 import { checkChange } from '../../mdl/check/check-change.js';
 import type { Session } from '../../records/index.js';
-import { queryColumn, queryNumber } from '../../storage/database.js';
-import { named, raw, sql } from '../../storage/sql.js';
+import { queryNumber } from '../../storage/database.js';
+import { checkIntegrity, engineLabel } from '../../storage/inspect.js';
+import { raw } from '../../storage/sql.js';
 import { listChanges } from '../../workspace/changes.js';
 import { flowNames } from '../changes/languages.js';
 import { checkGuestDocuments } from '../changes/write-documents.js';
@@ -30,7 +31,7 @@ export async function statusOf(session: Session): Promise<WorkspaceStatus> {
   const [last] = await listChanges(tx, { limit: 1, offset: 0 });
   const byLanguage = [...groupBy(schema.documents.all(), ({ language }) => language)];
   return {
-    engine: tx.dialect.name,
+    engine: engineLabel(tx),
     format: await queryNumber(tx, raw('SELECT format FROM sys_workspace')),
     lastChange: last ? { change: last.change, madeAt: last.madeAt, author: last.author } : null,
     documents: Object.fromEntries(byLanguage.map(([language, own]) => [language, own.length])),
@@ -46,15 +47,6 @@ const finding = (check: string, faults: readonly string[], whenFine: string): Do
   detail: faults.length > 0 ? listSome(faults, 5) : whenFine,
 });
 
-async function checkSqliteFile({ tx }: Session): Promise<DoctorFinding> {
-  const faults = (await queryColumn(tx, raw('PRAGMA quick_check'))).filter((line) => line !== 'ok');
-  return finding(
-    'database',
-    faults,
-    `SQLite ${await queryColumn(tx, raw('SELECT sqlite_version()'))}, and the file is sound`,
-  );
-}
-
 async function checkTables({ tx, schema: { layout } }: Session): Promise<DoctorFinding> {
   const existing = new Set(await tx.dialect.listTables(tx));
   const slots = [...layout.live(), ...layout.parked()];
@@ -64,11 +56,7 @@ async function checkTables({ tx, schema: { layout } }: Session): Promise<DoctorF
     slots.filter(({ kind }) => kind === 'column'),
     ({ table }) => table,
   )) {
-    const names =
-      tx.dialect.name === 'sqlite'
-        ? sql`SELECT name FROM pragma_table_info(${table})`
-        : sql`SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(${named(table).text})`;
-    const found = existing.has(table) ? await queryColumn(tx, names) : columns.map(({ name }) => name);
+    const found = existing.has(table) ? await tx.dialect.listColumns(tx, table) : columns.map(({ name }) => name);
     faults.push(
       ...columns.flatMap(({ name }) => (found.includes(name) ? [] : [`the column ${table}.${name} is missing`])),
     );
@@ -126,7 +114,7 @@ async function checkKeys(session: Session): Promise<DoctorFinding> {
 /** Looks for what other programs, a disk or an upgrade may have broken. It changes nothing. */
 export async function examine(parts: Parts, session: Session): Promise<DoctorFinding[]> {
   return [
-    ...(session.tx.dialect.name === 'sqlite' ? [await checkSqliteFile(session)] : []),
+    ...(await checkIntegrity(session.tx)),
     await checkTables(session),
     await checkDocuments(parts, session),
     await checkKeys(session),

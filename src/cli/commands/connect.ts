@@ -18,7 +18,7 @@ import { PACKAGE_ROOT } from '../../common/package.js';
 import { isObject } from '../../common/text.js';
 import { makeFolder, writeOutput } from '../../common/write-files.js';
 import { baseUrlOf, MCP_PATH } from '../../server/addresses.js';
-import { isPostgresUrl } from '../../storage/open.js';
+import { pathOf } from '../../storage/target.js';
 import { type Globals, globalsOf } from '../globals.js';
 import { print, printJson } from '../output.js';
 
@@ -45,7 +45,7 @@ function passedOn({ plugins, mcp, settings: { allowOutbound = [], files, clock }
 /** Desktop clients start a server in no particular folder and with a short PATH, so every path is absolute. */
 function localServer(globals: Globals, user: string | undefined): ClientConnection {
   const { target } = globals;
-  const isUrl = isPostgresUrl(target) || /^https?:\/\//.test(target);
+  const isUrl = pathOf(target) === undefined || /^https?:\/\//.test(target);
   if (isUrl && URL.canParse(target) && (new URL(target).password || new URL(target).searchParams.has('password'))) {
     throw new ModelwrightError('INVALID_ARGUMENT', "The database's password would end up in the configuration.", {
       hint: 'Leave it out of the URL, and keep it in ~/.pgpass or PGPASSWORD.',
@@ -110,7 +110,7 @@ async function connect(name: ClientName, options: ConnectOptions, command: Comma
   const connection = url === undefined ? localServer(globals, options.as) : { url: baseUrlOf(url) + MCP_PATH };
   const config = clientConfig(name, connection, options.name);
   if (write && client.projectFile) {
-    await mergeInto(client.projectFile, client, config, url === undefined && isPostgresUrl(globals.target));
+    await mergeInto(client.projectFile, client, config, url === undefined && pathOf(globals.target) === undefined);
     if (globals.json) printJson({ file: client.projectFile, config });
     else print(`${client.projectFile} now has the server "${options.name}".`);
   } else {

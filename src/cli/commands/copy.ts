@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { plural } from '../../common/text.js';
-import { displayName, globalsOf, owner } from '../globals.js';
+import { displayName } from '../../storage/target.js';
+import { globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
 import { print, printJson } from '../output.js';
 

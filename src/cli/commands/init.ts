@@ -3,8 +3,9 @@ import { type Command, Option } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
 import type { Runtime } from '../../runtime/index.js';
+import { displayName } from '../../storage/target.js';
 import { readScript } from '../files.js';
-import { displayName, globalsOf, owner } from '../globals.js';
+import { globalsOf, owner } from '../globals.js';
 import { withRuntime } from '../open.js';
 import { print, printJson } from '../output.js';
 

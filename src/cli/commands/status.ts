@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import type { DoctorFinding } from '../../common/finding.js';
 import { VERSION } from '../../common/package.js';
-import { isPostgresUrl } from '../../storage/open.js';
-import { displayName, type Globals, globalsOf, owner } from '../globals.js';
-import { isMissingFile, withRuntime } from '../open.js';
+import { displayName, examineTarget } from '../../storage/target.js';
+import { type Globals, globalsOf, owner } from '../globals.js';
+import { formatThatOpens, withRuntime } from '../open.js';
 import { print, printJson, printTable } from '../output.js';
 import { dispatcherFor } from '../serving.js';
 
@@ -30,11 +30,6 @@ Active keys   ${activeKeys}
 Parked        ${parked > 0 ? `${parked} tables and columns ("purge --dry-run" lists them)` : 'nothing'}`);
 }
 
-async function examineStorage(target: string): Promise<{ hasWorkspace: boolean; findings: DoctorFinding[] }> {
-  if (!isPostgresUrl(target)) return { hasWorkspace: !isMissingFile(target), findings: [] };
-  return (await import('../../storage/postgres/examine.js')).examinePostgres(target);
-}
-
 async function examineWorkspace(globals: Globals): Promise<DoctorFinding[]> {
   const name = displayName(globals.target);
   const findings: DoctorFinding[] = [];
@@ -43,9 +38,10 @@ async function examineWorkspace(globals: Globals): Promise<DoctorFinding[]> {
     ...findings,
   ];
   try {
-    const storage = await examineStorage(globals.target);
+    const storage = await examineTarget(globals.target);
     findings.push(...storage.findings);
-    if (!storage.hasWorkspace) return report('warning', `there is no workspace at ${name} yet`);
+    if (!storage.hasWorkspace && !formatThatOpens(globals.target))
+      return report('warning', `there is no workspace at ${name} yet`);
     const { examine } = await import('../../authoring/insight/status.js');
     await withRuntime(globals, 'existing', async (runtime) => {
       findings.push(...(await runtime.read(owner(), (session) => examine(runtime.parts, session))));

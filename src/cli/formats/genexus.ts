@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { openRuntime } from '../../app/open.js';
 import type { ApplyOptions } from '../../authoring/index.js';
 import type { Runtime } from '../../runtime/index.js';
-import { IN_MEMORY } from '../../storage/open.js';
+import { IN_MEMORY } from '../../storage/target.js';
 import { owner } from '../globals.js';
 import type { Format, Imported } from './format.js';
 

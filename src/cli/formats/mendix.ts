@@ -2,7 +2,7 @@ import { openRuntime } from '../../app/open.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { ProjectSource } from '../../mendix/origin.js';
 import type { StudioTarget } from '../../mendix/studio/connection.js';
-import { IN_MEMORY } from '../../storage/open.js';
+import { IN_MEMORY } from '../../storage/target.js';
 import { type Globals, owner } from '../globals.js';
 import type { Format } from './format.js';
 

@@ -8,7 +8,8 @@ import { PACKAGE_ROOT } from '../../common/package.js';
 import type { Script } from '../../mdl/script/script.js';
 import type { ScriptHost } from '../../mdl/script/session.js';
 import { Source } from '../../mdl/source.js';
-import { DEFAULT_TARGET, displayName, type Globals } from '../globals.js';
+import { displayName } from '../../storage/target.js';
+import { DEFAULT_TARGET, type Globals } from '../globals.js';
 
 const MANUAL = ['mdl.md', 'pages.md', 'microflows.md', 'views.md', 'changes.md'];
 

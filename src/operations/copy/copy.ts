@@ -1,16 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rename, rm, writeFile } from 'node:fs/promises';
-import { ModelwrightError } from '../../common/errors.js';
-import { PRIVATE_FILE } from '../../common/write-files.js';
 import type { Session } from '../../records/index.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
+import { createCopy } from '../../storage/create.js';
 import { type Connection, runAll } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE, WORKSPACE_TABLE } from '../../storage/format.js';
 import { newCursorKey } from '../../storage/format-3.js';
-import { assertSelfContained, connect, isPostgresUrl, syncName } from '../../storage/open.js';
 import { named, sql } from '../../storage/sql.js';
-import { transact } from '../../storage/transaction.js';
 import { copyRows } from './copy-rows.js';
 import { createSystemTables, readStructure } from './structure.js';
 
@@ -30,12 +24,8 @@ export interface CopyReport {
 const NOT_COPIED = 'sys_rate_limits';
 const NOT_CLONED = ['sys_keys', 'sys_idempotency', 'sys_secrets'];
 
-const inTheWay = (what: string): ModelwrightError =>
-  new ModelwrightError('CONFLICT', `${what}, and a copy never overwrites.`, { hint: 'Name a new target.' });
-
 async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys }: CopyOptions): Promise<CopyReport> {
   const { dialect } = tx;
-  if ((await dialect.listTables(tx)).includes(WORKSPACE_TABLE)) throw inTheWay('The database holds a workspace');
   const systemTables = await createSystemTables(tx);
   const { tables, indexes, sequences } = await readStructure(source, schema.layout);
   const creation = dialect.createTables(tables);
@@ -61,35 +51,6 @@ async function fill({ tx: source, schema }: Session, tx: Connection, { withKeys 
   return { change: schema.version, rows };
 }
 
-async function copyInto(session: Session, target: string, options: CopyOptions): Promise<CopyReport> {
-  const database = await connect(target);
-  try {
-    return await transact(database, { mode: 'exclusive' }, (tx) => fill(session, tx, options));
-  } finally {
-    await database.close();
-  }
-}
-
-/** The file gets its name only when it is whole. */
-async function copyToFile(session: Session, file: string, options: CopyOptions): Promise<CopyReport> {
-  // SQLite would play a log that was left behind into the new file.
-  const taken = [file, `${file}-wal`].find((name) => existsSync(name));
-  if (taken !== undefined) throw inTheWay(`${taken} exists`);
-  const partial = `${file}.${randomBytes(4).toString('hex')}.partial`;
-  try {
-    const report = await copyInto(session, partial, options);
-    assertSelfContained(partial);
-    await writeFile(file, '', { flag: 'wx', mode: PRIVATE_FILE }).catch((error: NodeJS.ErrnoException) => {
-      throw error.code === 'EEXIST' ? inTheWay(`${file} exists`) : error;
-    });
-    await rename(partial, file);
-    await syncName(file);
-    return report;
-  } finally {
-    await Promise.all(['', '-wal', '-shm'].map((suffix) => rm(partial + suffix, { force: true })));
-  }
-}
-
 /** Copies the whole workspace as the session's snapshot has it, to a new file or an empty PostgreSQL schema. */
 export const copyWorkspace = (session: Session, target: string, options: CopyOptions): Promise<CopyReport> =>
-  (isPostgresUrl(target) ? copyInto : copyToFile)(session, target, options);
+  createCopy(target, (tx) => fill(session, tx, options));

@@ -1,5 +1,5 @@
 import type { Database } from '../../storage/database.js';
-import { addSharedUsage, forgetEndedUsage, type Usage } from '../../storage/rate-limits.js';
+import { addSharedUsage, forgetEndedUsage, sharesUsage, type Usage } from '../../storage/rate-limits.js';
 import { refusal } from '../responses.js';
 
 const WINDOW_MS = 60_000;
@@ -15,7 +15,7 @@ export class RateLimiter {
 
   constructor(limit: number, database: Database) {
     this.#limit = limit;
-    this.#shared = database.dialect.name === 'postgres' ? database : undefined;
+    this.#shared = sharesUsage(database) ? database : undefined;
   }
 
   /** The refusal, if these calls take the client past its limit. */

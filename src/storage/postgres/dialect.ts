@@ -69,6 +69,7 @@ const escapeWith = (special: RegExp, text: string): string => text.replace(speci
 export const postgresDialect: Dialect = {
   name: 'postgres',
   calculator: postgresCalculator,
+  byEngine: ({ postgres }) => postgres,
 
   param: (type, value) => new Sql(`?::${VALUE_TYPES[type]}`, [encode(type, value)]),
   encode,
@@ -112,6 +113,7 @@ export const postgresDialect: Dialect = {
   },
 
   createTables: (tables) => [...tables.map(createTable), ...tables.flatMap(addForeignKeys)],
+  dropTables: (names) => (names.length > 0 ? [ddl(`DROP TABLE ${names.map(quoteName).join(', ')}`)] : []),
   addColumn: (table, column) =>
     ddl(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}${referenceSql(column)}`),
   createIndex,
@@ -139,5 +141,7 @@ export const postgresDialect: Dialect = {
       JOIN pg_class holder ON holder.oid = k.conrelid JOIN pg_class target ON target.oid = k.confrelid
       JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = k.conkey[1]
       JOIN pg_namespace n ON n.oid = holder.relnamespace WHERE k.contype = 'f' AND n.nspname = current_schema()`),
+  listColumns: (tx, table) =>
+    queryColumn(tx, sql`SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(${quoteName(table)})`),
   listTables: (tx) => queryColumn(tx, raw('SELECT tablename FROM pg_tables WHERE schemaname = current_schema()')),
 };

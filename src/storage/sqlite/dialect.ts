@@ -32,6 +32,7 @@ function columnSql({ name, type, references }: ColumnDefinition): string {
 export const sqliteDialect: Dialect = {
   name: 'sqlite',
   calculator: sqliteCalculator,
+  byEngine: ({ sqlite }) => sqlite,
 
   param: (type, value) => new Sql('?', [encode(type, value)]),
   encode,
@@ -76,6 +77,7 @@ export const sqliteDialect: Dialect = {
       return ddl(`CREATE TABLE ${quoteName(name)} (${[...columns.map(columnSql), key].join(', ')}) ${options}`);
     }),
 
+  dropTables: (names) => names.map((name) => ddl(`DROP TABLE ${quoteName(name)}`)),
   addColumn: (table, column) => ddl(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}`),
 
   createIndex({ name, table, unique, columns }) {
@@ -107,6 +109,7 @@ export const sqliteDialect: Dialect = {
   listForeignKeys: (tx) =>
     tx.query(sql`SELECT t.name, k."from", k."table" FROM sqlite_schema t, pragma_foreign_key_list(t.name) k
       WHERE t.type = 'table'`),
+  listColumns: (tx, table) => queryColumn(tx, sql`SELECT name FROM pragma_table_info(${table})`),
   listTables: (tx) =>
     queryColumn(tx, raw(`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'`)),
 };

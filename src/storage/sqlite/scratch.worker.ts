@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { Worker } from 'node:worker_threads';
 import Sqlite from 'better-sqlite3';
-import type { ScratchAnswer, ScratchQuery } from './scratch.js';
+import type { ScratchAnswer, ScratchQuery } from '../scratch.js';
 
 /** This build of SQLite does not count its memory, so a thread watches the process's while the statement runs. */
 const WATCHDOG = `

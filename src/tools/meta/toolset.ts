@@ -4,6 +4,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { quote } from '../../common/text.js';
+import { engineLabel } from '../../storage/inspect.js';
 import type { ToolTable } from '../dispatcher.js';
 import { percentile } from '../metrics.js';
 import { sizeOf } from '../reply-size.js';
@@ -54,7 +55,7 @@ const status = report(
       status: 'running',
       transport: server.transport,
       uptimeSeconds: uptimeOf(context),
-      ...(await runtime.read(caller, ({ tx, schema }) => ({ engine: tx.dialect.name, lastChange: schema.version }))),
+      ...(await runtime.read(caller, ({ tx, schema }) => ({ engine: engineLabel(tx), lastChange: schema.version }))),
       toolsets: served.toolsets,
       readOnly: served.readOnly,
       tools: served.tools(caller).length,

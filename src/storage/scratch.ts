@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../common/package.js';
+import { PACKAGE_ROOT } from '../common/package.js';
 
 /** A SELECT over a database that holds these tables and nothing else, and is thrown away afterwards. */
 export interface ScratchQuery {
