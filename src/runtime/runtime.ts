@@ -34,6 +34,7 @@ import {
 import type { Connection, Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import { raw } from '../storage/sql.js';
+import type { Staging } from '../storage/staging.js';
 import { transact } from '../storage/transaction.js';
 import { Library } from '../workspace/library.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
@@ -151,6 +152,12 @@ export class Runtime {
   ): Promise<T> {
     this.#refuseIfMirror();
     return this.#runner.bulk('sole write', caller, options, work);
+  }
+
+  /** For many inserts that let other writers go on. Undefined if the database cannot do that. */
+  async beginStaging(): Promise<Staging | undefined> {
+    this.#refuseIfMirror();
+    return this.database.beginStaging?.();
   }
 
   /** One outermost call of actions, in one transaction. `work` may run more than once. */

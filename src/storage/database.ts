@@ -1,4 +1,5 @@
 import type { Cell, Executor, Sql } from './sql.js';
+import type { Staging } from './staging.js';
 import type { BeginOptions, Connection, OpenTransaction } from './transaction.js';
 
 export type { Connection };
@@ -12,6 +13,8 @@ export interface Database extends Connection {
   readonly file?: string;
   /** For work that may run again after a conflict, use `transact`. */
   begin(options: BeginOptions): Promise<OpenTransaction>;
+  /** Undefined if the database cannot have temporary tables. */
+  beginStaging?(): Promise<Staging | undefined>;
   close(): Promise<void>;
 }
 

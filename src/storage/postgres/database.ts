@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import type { Database } from '../database.js';
+import { cancelled, lockTimeout } from '../failures.js';
 import { type Release, Semaphore } from '../semaphore.js';
-import type { Cell, Sql } from '../sql.js';
-import { type BeginOptions, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
+import { type Cell, raw, type Sql } from '../sql.js';
+import type { Staging } from '../staging.js';
+import { type BeginOptions, Conflict, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
 import { translate } from './errors.js';
 import { findOutcome } from './outcome.js';
 import { Pool } from './pool.js';
-import { type Beginnings, beginnings } from './settings.js';
+import { type Beginnings, beginnings, COPY_LOCK, STAGING_LOCK } from './settings.js';
+import { PostgresStaging } from './staging.js';
 import { DEFAULT_MARK, survey } from './survey.js';
 import { type Loan, PostgresTransaction } from './transaction.js';
 import { type Address, readUrl } from './url.js';
@@ -19,6 +22,13 @@ const CONNECTIONS = 8;
 const WRITERS_PER_USER = 6;
 /** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
 const OPTIMISTIC_ATTEMPTS = 3;
+
+const STAGING_POLL_MS = 50;
+const IS_FREE_OF_STAGING = {
+  'sole write': raw(`SELECT pg_try_advisory_xact_lock_shared(${COPY_LOCK})`),
+  exclusive: raw(`SELECT pg_try_advisory_xact_lock(${STAGING_LOCK})`),
+};
+const MAY_STAGE = raw(`SELECT has_database_privilege(current_database(), 'TEMPORARY')`);
 
 const rethrow = (error: unknown): never => {
   throw translate(error);
@@ -63,6 +73,7 @@ class PostgresDatabase implements Database {
     const mode = stopsCompeting ? 'sole write' : given.mode;
     const options = withDeadline({ ...given, mode });
     if (conflicts > 0) await sleep(Math.random() * 2 ** conflicts);
+    if (conflicts > 0 && given.mode !== 'write') await this.#waitUntil(IS_FREE_OF_STAGING[given.mode], options);
     const loan = await this.#borrow(mode === 'write' ? [this.#writes] : [this.#soleWrites, this.#writes], options);
     // To the server, 0 means no limit.
     const tx = new PostgresTransaction(loan, options, this.#begin[mode](Math.max(1, options.deadline - Date.now())));
@@ -72,15 +83,38 @@ class PostgresDatabase implements Database {
     try {
       tx.assertUsable();
     } catch (error) {
+      // The caller meets the conflict in its first statement, as it would any other.
+      if (error instanceof Conflict) return tx;
       await tx.rollBack();
       throw error;
     }
     return tx;
   }
 
+  async beginStaging(): Promise<Staging | undefined> {
+    if (!(await this.#holds(MAY_STAGE))) return undefined;
+    const options = { mode: 'sole write' } as const;
+    const staging = new PostgresStaging(await this.#borrow([this.#writes], options), options, this.#begin.staging);
+    await staging.begun;
+    return staging;
+  }
+
   close(): Promise<void> {
     this.#closed ??= this.#pool.close();
     return this.#closed;
+  }
+
+  async #holds(condition: Sql): Promise<boolean> {
+    return (await this.query(condition))[0]?.[0] === true;
+  }
+
+  /** Polls, so that the wait takes up no connection and no place in a queue. */
+  async #waitUntil(condition: Sql, { deadline, signal }: BeginOptions & { deadline: number }): Promise<void> {
+    while (!(await this.#holds(condition))) {
+      if (signal?.aborted) throw cancelled();
+      if (Date.now() > deadline) throw lockTimeout();
+      await sleep(STAGING_POLL_MS);
+    }
   }
 
   async #borrow(semaphores: readonly Semaphore[], options: BeginOptions): Promise<Loan> {

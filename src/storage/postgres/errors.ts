@@ -6,6 +6,7 @@ import { calculationFailed, lockTimeout, storageFailure, tooComplex } from '../f
 /** Serialization failure and deadlock. */
 export const CONFLICTS = new Set(['40001', '40P01']);
 export const UNIQUE_VIOLATION = '23505';
+export const FOREIGN_KEY_VIOLATION = '23503';
 export const LOCK_NOT_AVAILABLE = '55P03';
 /** Such as a time zone that Node knows and the server does not. */
 const INVALID_PARAMETER_VALUE = '22023';

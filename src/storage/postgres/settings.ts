@@ -36,10 +36,20 @@ const waitingForLocks = (ms: number): string => set({ statement_timeout: 0, lock
 /** It takes the transaction's snapshot, so it comes after the lock. */
 const UNLESS_READ_ONLY = `SELECT set_config('transaction_read_only', current_setting('default_transaction_read_only'), true);`;
 
+/** Advisory locks. Each staging transaction shares the first, and has the second to itself from the start of its copy. */
+export const [STAGING_LOCK, COPY_LOCK] = [1, 2].map((key) => `'sys_write_lock'::regclass::oid::int, ${key}`);
+
+// Whoever waited for a staging transaction while holding the write lock would hold up all other writers. So such a
+// wait ends in a conflict at once, and `PostgresDatabase` waits without the lock.
+const UNLESS_STAGING = `${set({ lock_timeout: ROW_WAIT_MS })} SELECT pg_advisory_xact_lock(${STAGING_LOCK});`;
+const YIELDING_TO_COPY = `SELECT set_config('lock_timeout', '${ROW_WAIT_MS}', true)
+  WHERE NOT pg_try_advisory_xact_lock_shared(${COPY_LOCK});`;
+
 type WriteMode = Exclude<TransactionMode, 'read' | 'long read'>;
 /** The text that begins each kind of transaction, in one round trip. */
 export interface Beginnings extends Record<WriteMode, (mostWaitMs: number) => string> {
   readonly read: string;
+  readonly staging: string;
   /** For one statement that writes on its own. */
   readonly loneWrite: string;
   /** For work on tables that needs no write lock. */
@@ -53,6 +63,7 @@ export function beginnings(schema: string, extra: string): Beginnings {
   const begin = (kind: string, ...rest: string[]): string =>
     [`BEGIN ISOLATION LEVEL ${kind};`, extra, set(FIXED_SETTINGS), path, ...rest].join(' ');
   const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
+  const waiting = set({ lock_timeout: LIMITS.lockWaitMs });
   const write = (level: string, settings: string): string => begin(`${level} READ WRITE`, settings, UNLESS_READ_ONLY);
   // Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
   // waited for a migration sees the migrated model.
@@ -64,8 +75,12 @@ export function beginnings(schema: string, extra: string): Beginnings {
   return {
     read: begin('REPEATABLE READ READ ONLY', unlocked),
     write: locking('SERIALIZABLE', 'ROW SHARE', `${set({ lock_timeout: ROW_WAIT_MS })} ${FOR_RECORDS}`),
-    'sole write': locking('READ COMMITTED', 'EXCLUSIVE', `${set({ lock_timeout: LIMITS.lockWaitMs })} ${FOR_RECORDS}`),
-    exclusive: locking('READ COMMITTED', 'EXCLUSIVE', set({ lock_timeout: LIMITS.lockWaitMs })),
+    'sole write': locking('READ COMMITTED', 'EXCLUSIVE', `${waiting} ${FOR_RECORDS} ${YIELDING_TO_COPY}`),
+    exclusive: locking('READ COMMITTED', 'EXCLUSIVE', `${UNLESS_STAGING} ${waiting}`),
+    staging: write(
+      'READ COMMITTED',
+      `${waitingForLocks(LIMITS.lockWaitMs)} SELECT pg_advisory_xact_lock_shared(${STAGING_LOCK}); ${FOR_RECORDS}`,
+    ),
     loneWrite: write('READ COMMITTED', unlocked),
     setup: write('READ COMMITTED', waitingForLocks(LIMITS.lockWaitMs)),
   };

@@ -96,6 +96,15 @@ export class PostgresTransaction extends BaseTransaction {
     if (this.#isCompeting) this.#loan.contention.noteCommit();
   }
 
+  /** Whether a failure with this SQLSTATE means that another writer got in between. */
+  protected hasRaced(state: string): boolean {
+    // Writers look for duplicates first.
+    if (this.#isCompeting) return state === UNIQUE_VIOLATION || state === LOCK_NOT_AVAILABLE;
+    // Only a wait for a staging transaction is cut short before the deadline.
+    const { mode, deadline = 0 } = this.options;
+    return mode !== 'write' && state === LOCK_NOT_AVAILABLE && Date.now() < deadline;
+  }
+
   get #isCompeting(): boolean {
     return this.options.mode === 'write' && this.#id !== undefined;
   }
@@ -114,9 +123,7 @@ export class PostgresTransaction extends BaseTransaction {
   #fail(error: unknown): unknown {
     if (this.#failure) return this.#failure;
     const state = stateOf(error);
-    // Writers look for duplicates first, so a violation means that another writer got in between.
-    const hasRaced = this.#isCompeting && (state === UNIQUE_VIOLATION || state === LOCK_NOT_AVAILABLE);
-    const isConflict = !isReading(this.options.mode) && (hasRaced || CONFLICTS.has(state));
+    const isConflict = !isReading(this.options.mode) && (this.hasRaced(state) || CONFLICTS.has(state));
     if (isConflict) this.#loan.contention.noteConflict();
     this.#failure = isConflict ? new Conflict(this.options) : translate(error);
     return this.#failure;

@@ -10,6 +10,7 @@ import { sqliteDialect } from './dialect.js';
 import { createPrivately, makePrivate, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
 import { PooledTransaction } from './pooled-transaction.js';
+import { SqliteStaging } from './staging.js';
 import { WriteQueue } from './write-queue.js';
 
 const [READERS, LONG_READERS] = [16, 32];
@@ -67,6 +68,7 @@ export async function openSqlite(file: string): Promise<Database> {
       isReading(options.mode)
         ? PooledTransaction.begin(options.mode === 'read' ? readers : longReaders, options)
         : writers.begin(options),
+    beginStaging: () => SqliteStaging.begin(file),
     async close() {
       // The writer goes last: only it can fold the log back into the file.
       await longReaders.close();

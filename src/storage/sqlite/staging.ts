@@ -1,0 +1,106 @@
+import { BaseTransaction } from '../base-transaction.js';
+import { queryColumn, runAll } from '../database.js';
+import { type Cell, named, raw, SchemaSql, Sql, sql } from '../sql.js';
+import { copySql, type Staging, type TableCopy } from '../staging.js';
+import { Conflict } from '../transaction.js';
+import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
+import { sqliteDialect } from './dialect.js';
+
+const VIOLATION = /^SQLITE_CONSTRAINT_(UNIQUE|FOREIGNKEY)$/;
+
+/** It has a connection of its own. Writing to that connection's temporary tables takes no lock on the workspace. */
+export class SqliteStaging extends BaseTransaction implements Staging {
+  readonly dialect = sqliteDialect;
+  readonly #connection: SqliteConnection;
+  /** The statements that are known to write only to temporary tables. */
+  readonly #checked = new Set<string>();
+  #isCopying = false;
+
+  static async begin(file: string): Promise<Staging> {
+    const connection = new SqliteConnection(file, { readonly: false });
+    try {
+      await runAll(connection, [...DURABLE_COMMITS, raw('PRAGMA foreign_keys = OFF'), raw('BEGIN')]);
+    } catch (error) {
+      connection.close();
+      throw error;
+    }
+    return new SqliteStaging(connection);
+  }
+
+  private constructor(connection: SqliteConnection) {
+    super({ mode: 'sole write' });
+    this.#connection = connection;
+  }
+
+  query(statement: Sql): Promise<Cell[][]> {
+    return this.#connection.query(statement);
+  }
+
+  /** SQLite looks for a name among the temporary tables first, and puts an index beside its table. */
+  async stage(tables: readonly string[]): Promise<void> {
+    for (const table of tables) {
+      const definitions = sql`SELECT sql FROM main.sqlite_schema
+        WHERE tbl_name = ${table} AND (type = 'table' OR sql LIKE 'CREATE UNIQUE %') ORDER BY type DESC`;
+      for (const text of await queryColumn(this, definitions))
+        await this.#connection.execute(new SchemaSql(text.replace(/^CREATE TABLE/, 'CREATE TEMPORARY TABLE')));
+    }
+  }
+
+  async startCopy(): Promise<void> {
+    await runAll(this.#connection, ['COMMIT', 'PRAGMA foreign_keys = ON', 'BEGIN IMMEDIATE'].map(raw));
+    this.#isCopying = true;
+  }
+
+  async takeRange(sequence: string, count: number): Promise<bigint> {
+    const first = BigInt(await this.dialect.upcomingInSequence(this, sequence));
+    await this.execute(this.dialect.restartSequence(sequence, String(first + BigInt(count))));
+    return first;
+  }
+
+  async takeRowIds(table: string): Promise<bigint> {
+    return BigInt((await queryColumn(this, sql`SELECT coalesce(max(id), 0) FROM main.${named(table)}`)).join());
+  }
+
+  async copy(tables: readonly TableCopy[]): Promise<void> {
+    await runAll(this, this.dialect.deferForeignKeys);
+    for (const copy of tables) {
+      const columns = await queryColumn(this, sql`SELECT name FROM pragma_table_info(${copy.table}, 'temp')`);
+      await this.execute(copySql(copy, columns, 'temp.', 'main.')).catch((error) => this.#rethrow(error));
+    }
+  }
+
+  beforeSideEffect(): void {}
+
+  async rollBack(): Promise<void> {
+    this.#connection.close();
+  }
+
+  protected async write(statement: Sql): Promise<Cell[][]> {
+    if (!this.#isCopying && !this.#checked.has(statement.text)) await this.#assertTemporary(statement);
+    return this.#connection.execute(statement);
+  }
+
+  protected async commitWrites(): Promise<void> {
+    try {
+      this.#connection.commit();
+    } catch (error) {
+      this.#rethrow(error);
+    } finally {
+      this.#connection.close();
+    }
+  }
+
+  /** `startCopy` would commit a write to the workspace itself, even if the copy then failed. */
+  async #assertTemporary({ text, params }: Sql): Promise<void> {
+    const program = await this.#connection.execute(new Sql(`EXPLAIN ${text}`, params));
+    if (program.some(([, opcode, database, writes]) => opcode === 'Transaction' && database === 0n && writes !== 0n))
+      throw new Error(`A write to a table that is not staged: ${text}`);
+    this.#checked.add(text);
+  }
+
+  #rethrow(error: unknown): never {
+    throw error instanceof Error && 'code' in error && VIOLATION.test(String(error.code))
+      ? new Conflict(this.options)
+      : error;
+  }
+}
