@@ -5,7 +5,7 @@ import type { Domain } from '../../mdl/model/domain.js';
 import { actionName } from '../blocks/calls.js';
 import { allNodes, type FlowTreeNode, nodeProperties, nodesIn, slotsOf } from '../definition.js';
 import { canonicalKey, type Descriptor, signatureOf } from '../descriptor.js';
-import type { FlowProgram } from '../engine/program.js';
+import type { FlowProgram } from '../engine/types.js';
 import { FlowError, unknownNameError } from '../errors.js';
 import { toText } from '../values.js';
 import { entityKey, fieldsNamed, findEntity, isLiteralText } from './entities.js';

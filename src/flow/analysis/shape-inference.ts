@@ -3,9 +3,8 @@ import { isObject } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import { FLOW_SCOPES, type FlowTreeNode, nodeProperties, slotsOf } from '../definition.js';
 import { blockProperty, canonicalKey, type Descriptor, evaluationFor } from '../descriptor.js';
-import type { FlowBlock, InferenceContext } from '../engine/block.js';
 import { inputDefinitions } from '../engine/inputs.js';
-import type { FlowProgram } from '../engine/program.js';
+import type { FlowBlock, FlowProgram, InferenceContext } from '../engine/types.js';
 import { pathKeys } from '../expressions/paths.js';
 import { asExpression } from '../expressions/properties.js';
 import {

@@ -1,6 +1,6 @@
 import { isObject } from '../../common/text.js';
 import { revisionOf } from '../../workspace/revision.js';
-import type { FlowBlock } from '../engine/block.js';
+import type { FlowBlock } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { documentPath } from '../project/files.js';
 import type { FlowProject } from '../project/project.js';

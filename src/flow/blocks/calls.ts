@@ -2,9 +2,9 @@ import { isObject, quote, sameName } from '../../common/text.js';
 import { cannotRun } from '../../core/index.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { type CoreBlocks, required, text } from '../engine/block.js';
-import { type BlockCall, runSteps } from '../engine/call.js';
-import type { FlowProgram } from '../engine/program.js';
+import { runSteps } from '../engine/call.js';
 import { finishFlow, startFlow } from '../engine/run-flow.js';
+import type { BlockCall, FlowProgram } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { copy, member, type PlainObject, toText } from '../values.js';
 

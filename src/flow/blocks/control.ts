@@ -12,7 +12,7 @@ import {
   value,
   writtenPath,
 } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import type { BlockCall } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { selectorKeys } from '../expressions/paths.js';
 import { itemOf, mergeShapes, objectShape, UNKNOWN_SHAPE, withShapeAt } from '../shape.js';

@@ -1,5 +1,5 @@
 import type { NativeBlock } from '../../run/index.js';
-import type { FlowBlock } from '../engine/block.js';
+import type { FlowBlock } from '../engine/types.js';
 import { readShape } from '../shape.js';
 import { copy, mapValues } from '../values.js';
 import { CALL_BLOCKS } from './calls.js';

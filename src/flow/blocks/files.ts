@@ -1,6 +1,6 @@
 import { type CoreBlocks, expression, required, template, text, typed, value, writtenPath } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
 import { withSecretsInCode } from '../engine/secrets.js';
+import type { BlockCall } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { objectShape } from '../shape.js';
 import { checkLength, Handle, handleContent, member } from '../values.js';

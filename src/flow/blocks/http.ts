@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { isObject } from '../../common/text.js';
 import type { HostList } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import type { BlockCall } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { objectShape, shapeOf, UNKNOWN_SHAPE } from '../shape.js';
 import { isNullish, type PlainObject, readJson, requireRoomToParse, toJson, toText } from '../values.js';

@@ -1,16 +1,6 @@
-import {
-  type CoreBlocks,
-  expression,
-  type InferenceContext,
-  required,
-  template,
-  text,
-  typed,
-  value,
-  writtenPath,
-} from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import { type CoreBlocks, expression, required, template, text, typed, value, writtenPath } from '../engine/block.js';
 import { thenOrNow, withFinally } from '../engine/maybe-promise.js';
+import type { BlockCall, InferenceContext } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { selectAt, selectorKeys } from '../expressions/paths.js';
 import { listShape, objectShape, readShape, type Shape, shapeAt, UNKNOWN_SHAPE } from '../shape.js';

@@ -1,15 +1,5 @@
-import {
-  type CoreBlocks,
-  expression,
-  type InferenceContext,
-  ITEMS,
-  required,
-  template,
-  text,
-  typed,
-  value,
-} from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import { type CoreBlocks, expression, ITEMS, required, template, text, typed, value } from '../engine/block.js';
+import type { BlockCall, InferenceContext } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { compareKeys, flatten } from '../expressions/methods.js';
 import { selectAt, selectorKeys } from '../expressions/paths.js';

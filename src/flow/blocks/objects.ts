@@ -1,5 +1,5 @@
-import { type CoreBlocks, expression, type InferenceContext, required, text, typed, value } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import { type CoreBlocks, expression, required, text, typed, value } from '../engine/block.js';
+import type { BlockCall, InferenceContext } from '../engine/types.js';
 import { selectAt, selectorKeys } from '../expressions/paths.js';
 import { listShape, mergeShapes, objectShape, type Shape, shapeAt, UNKNOWN_SHAPE } from '../shape.js';
 import { member, toText } from '../values.js';

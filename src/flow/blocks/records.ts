@@ -15,7 +15,7 @@ import {
   type View,
 } from '../../records/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import type { BlockCall } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { listShape, objectShape } from '../shape.js';
 import { copy, isNullish, type PlainObject, toText } from '../values.js';

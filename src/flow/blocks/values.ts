@@ -1,6 +1,6 @@
 import type { LogEntry } from '../../run/index.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
-import type { BlockCall } from '../engine/call.js';
+import type { BlockCall } from '../engine/types.js';
 import { replaceAll } from '../expressions/methods.js';
 import { OPERATORS } from '../expressions/operators.js';
 import { listShape, objectShape } from '../shape.js';

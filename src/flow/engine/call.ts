@@ -3,24 +3,14 @@ import { overLimit } from '../../common/limits.js';
 import { isObject } from '../../common/text.js';
 import { isCannotRun, isCatchable } from '../../core/index.js';
 import { FlowError } from '../errors.js';
-import type { FlowEvaluator, Scopes } from '../expressions/scopes.js';
+import type { FlowEvaluator } from '../expressions/scopes.js';
 import { FLOW_LIMITS } from '../limits.js';
 import { preview } from '../preview.js';
 import { copy, isNullish, mapValues, member, type PlainObject, toFlag, toList, toNumber, toText } from '../values.js';
 import type { FlowRun } from './flow-run.js';
-import type { CompiledNode, FlowProgram } from './program.js';
+import type { BlockCall, CompiledNode, FlowFrame, FlowProgram } from './types.js';
 
-/** One running function: its scopes, and any pending return, break or continue. */
-export interface FlowFrame extends Scopes {
-  readonly run: FlowRun;
-  program: FlowProgram;
-  exit: { readonly kind: 'return' | 'break' | 'continue'; readonly value?: unknown } | undefined;
-  /** The object that `json.field` adds to. */
-  target: PlainObject | undefined;
-}
-
-/** What a block's `run` receives: one node, evaluated in one frame. */
-export class BlockCall {
+export class NodeCall implements BlockCall {
   constructor(
     readonly step: CompiledNode,
     readonly frame: FlowFrame,
@@ -48,14 +38,12 @@ export class BlockCall {
     return items;
   }
 
-  /** Evaluates a property as an object. Null counts as an empty one. */
   object(key: string): PlainObject {
     const value = this.get(key) ?? {};
     if (isObject(value)) return value;
     throw new FlowError('EXPECTED_OBJECT', `${key} of ${this.step.block.name} must be an object.`);
   }
 
-  /** Evaluates a property as a whole number of zero or more. */
   count(key: string): number | undefined {
     const value = this.get(key);
     if (isNullish(value) || value === '') return undefined;
@@ -68,7 +56,6 @@ export class BlockCall {
     return mapValues(Object.fromEntries(this.step.values), (evaluate) => evaluate(this.frame));
   }
 
-  /** Evaluates a property once for each item, with the item as `current`. */
   each(key: string, items: readonly unknown[]): unknown[] {
     const [{ frame }, evaluate] = [this, this.step.values.get(key) as FlowEvaluator];
     const outer = frame.current;
@@ -91,12 +78,10 @@ export class BlockCall {
     this.step.places.get(key)?.write(this.frame, value);
   }
 
-  /** Runs a slot, and returns the value of its last node or a promise of it. */
   slot(name: string): unknown {
     return runSteps(this.step.slots.get(name) ?? [], this.frame);
   }
 
-  /** Runs a loop's body once with `current` set. Returns false, or a promise of false, when the loop must end. */
   iterate(item: unknown): boolean | Promise<boolean> {
     const { frame } = this;
     const outer = frame.current;
@@ -113,7 +98,6 @@ export class BlockCall {
     return waiting ? endIterationLater(waiting, frame, outer) : endIteration(frame);
   }
 
-  /** Runs another function inside this one. */
   async nested(work: () => unknown): Promise<unknown> {
     const { run } = this.frame;
     if (run.depth >= FLOW_LIMITS.callDepth)
@@ -169,7 +153,7 @@ function answer(step: CompiledNode, frame: FlowFrame): unknown {
   const { run } = frame;
   const { mocks } = run.observers;
   const key = mocks && [step.node.id ?? '', step.block.name].find((name) => member(mocks, name) !== undefined);
-  if (key === undefined) return step.block.run(new BlockCall(step, frame));
+  if (key === undefined) return step.block.run(new NodeCall(step, frame));
   run.usedMocks.add(key);
   const thrown = member(mocks?.[key], '$throw');
   if (thrown === undefined) {

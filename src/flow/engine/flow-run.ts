@@ -1,6 +1,6 @@
 import { getHeapStatistics } from 'node:v8';
 import { overLimit } from '../../common/limits.js';
-import { fillPlaceholders } from '../../common/secrets/placeholders.js';
+import { fillPlaceholders, toSecretName } from '../../common/secrets/placeholders.js';
 import { quote } from '../../common/text.js';
 import type { Run } from '../../run/index.js';
 import type { FlowTreeNode } from '../definition.js';
@@ -10,7 +10,6 @@ import { FLOW_LIMITS } from '../limits.js';
 import { preview } from '../preview.js';
 import type { Shape } from '../shape.js';
 import type { PlainObject } from '../values.js';
-import { calledName } from './secrets.js';
 
 const UNITS_BETWEEN_CHECKS = 2048;
 
@@ -21,6 +20,9 @@ export interface RunObservers {
   /** Receives the shape of each successful HTTP response. */
   readonly learn?: (flow: string, node: FlowTreeNode, shape: Shape) => void;
 }
+
+/** Normalizes the name in `secret("NAME")`, which may be written as its environment variable. */
+export const calledName = (name: string): string => toSecretName(name).replace(/^MODELWRIGHT_SECRET_/, '');
 
 /** The state that a flow shares with the blocks and flows that it calls. */
 export class FlowRun implements ExpressionHost {

@@ -1,7 +1,7 @@
 import { cached } from '../../common/collections.js';
 import { isObject } from '../../common/text.js';
 import { cannotRun } from '../../core/index.js';
-import { type FlowDefinition, type FlowTreeNode, type Helper, nodeProperties, slotsOf } from '../definition.js';
+import { type FlowTreeNode, nodeProperties, slotsOf } from '../definition.js';
 import { blockProperty, canonicalKey, evaluationFor } from '../descriptor.js';
 import { FlowError } from '../errors.js';
 import type { CompileContext } from '../expressions/compile.js';
@@ -11,47 +11,7 @@ import type { FlowEvaluator } from '../expressions/scopes.js';
 import { onlyHole, parseFlowTemplate } from '../syntax/template.js';
 import { attempt, evaluatedChildren, fixedPath, type parseFlowExpression } from '../syntax/tree.js';
 import { copy, type PlainObject } from '../values.js';
-import type { FlowBlock } from './block.js';
-
-/** A node, ready to run. */
-export interface CompiledNode {
-  readonly node: FlowTreeNode;
-  readonly block: FlowBlock;
-  readonly values: ReadonlyMap<string, FlowEvaluator>;
-  readonly places: ReadonlyMap<string, PathAccessor>;
-  readonly slots: ReadonlyMap<string, readonly CompiledNode[]>;
-  readonly out: PathAccessor | undefined;
-  /** Whether a JavaScript block made this step. Its values may then come from a caller, not from the flow's author. */
-  readonly isFromScript?: boolean;
-}
-
-/** What a flow can use from its module: settings, blocks, other flows and files. */
-export interface ModuleEnvironment {
-  readonly module: string;
-  readonly config: PlainObject;
-  readonly bindings: PlainObject;
-  block(name: string): FlowBlock | undefined;
-  /** The error for a name that `block` does not know. */
-  unknownBlock(name: string, others: readonly string[]): FlowError;
-  flow(name: string): FlowProgram;
-  fragment(name: string): FlowProgram;
-  /** The text of a library or a resource. */
-  file(kind: 'library' | 'resource', name: string): string;
-}
-
-/** Receives the errors of a node or property, which are then not thrown. */
-export type ErrorReporter = (error: FlowError, node: FlowTreeNode, key?: string) => void;
-
-export interface ProgramSource {
-  readonly name: string;
-  readonly definition: FlowDefinition;
-  readonly environment: ModuleEnvironment;
-  readonly lineOf?: (node: FlowTreeNode) => number | undefined;
-  /** The names of the locals, to suggest for a misspelt name. */
-  readonly locals?: readonly string[];
-  /** Makes the block that runs one of the flow's own functions. */
-  helper(helper: Helper, program: FlowProgram): FlowBlock;
-}
+import type { CompiledNode, ErrorReporter, FlowBlock, FlowProgram, ProgramSource } from './types.js';
 
 /** Whether a property evaluates to a part of `input` or `config` itself, and not to a new value. */
 function aliasesInput(stored: unknown): boolean {
@@ -66,8 +26,7 @@ function aliasesInput(stored: unknown): boolean {
   return only ? test(only.expression) : false;
 }
 
-/** A flow, a fragment or the body of a block. Each list of nodes is compiled when it is first needed. */
-export class FlowProgram {
+export class LazyProgram implements FlowProgram {
   readonly context: CompileContext;
   readonly #compiled = new Map<readonly FlowTreeNode[], readonly CompiledNode[]>();
   readonly #helpers: ReadonlyMap<string, FlowBlock>;
@@ -78,7 +37,6 @@ export class FlowProgram {
     this.#helpers = new Map(definition.helpers?.map((helper) => [helper.name, source.helper(helper, this)]));
   }
 
-  /** Returns the object under a key of `_flow`, or an empty one. */
   setting(key: string): PlainObject {
     const value = this.source.definition.flow?.[key];
     return isObject(value) ? value : {};

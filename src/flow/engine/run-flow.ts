@@ -1,10 +1,10 @@
 import { FlowError } from '../errors.js';
 import { copy, isNullish, member, mergeDeep, type PlainObject } from '../values.js';
-import { type FlowFrame, newFrame, runSteps } from './call.js';
+import { newFrame, runSteps } from './call.js';
 import type { FlowRun } from './flow-run.js';
 import { readFlowInput } from './inputs.js';
-import type { FlowProgram } from './program.js';
 import { withSecrets } from './secrets.js';
+import type { FlowFrame, FlowProgram } from './types.js';
 
 /** Whether the flow reads `input.name`. Using `input` as a whole, or with a computed key, counts too. */
 function reads({ source }: FlowProgram, scope: 'input' | 'config', name: string): boolean {

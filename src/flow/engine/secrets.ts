@@ -1,10 +1,7 @@
-import { fillPlaceholders, hasPlaceholder, toSecretName } from '../../common/secrets/placeholders.js';
+import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { isObject } from '../../common/text.js';
 import { mapValues, type PlainObject } from '../values.js';
 import type { FlowRun } from './flow-run.js';
-
-/** Normalizes the name in `secret("NAME")`, which may be written as its environment variable. */
-export const calledName = (name: string): string => toSecretName(name).replace(/^MODELWRIGHT_SECRET_/, '');
 
 function holdsPlaceholder(value: unknown): boolean {
   if (typeof value === 'string') return hasPlaceholder(value);

@@ -1,7 +1,7 @@
 import { isMap, isPair, isScalar, parseDocument, visit } from 'yaml';
 import { type Replacer, replaceCredentials, replaceInValue } from '../../common/secrets/find-credentials.js';
 import type { Document } from '../../workspace/documents.js';
-import { calledName } from '../engine/secrets.js';
+import { calledName } from '../engine/flow-run.js';
 import { isDefinitionText } from '../read-definition.js';
 import { documentPath } from './files.js';
 

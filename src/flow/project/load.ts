@@ -8,9 +8,9 @@ import { type DiagnosticTarget, type FlowDiagnostic, FlowDiagnostics, type Posit
 import { ShapeInference } from '../analysis/shape-inference.js';
 import { allNodes, type FlowDefinition, type FlowTreeNode, type Helper } from '../definition.js';
 import { helperDescriptor } from '../descriptor.js';
-import type { FlowBlock } from '../engine/block.js';
 import { runAsBlock } from '../engine/call.js';
-import { FlowProgram, type ModuleEnvironment } from '../engine/program.js';
+import { LazyProgram } from '../engine/program.js';
+import type { FlowBlock, FlowProgram, ModuleEnvironment } from '../engine/types.js';
 import { FlowError } from '../errors.js';
 import { isDefinitionText, readDefinition } from '../read-definition.js';
 import { parseFlowScript } from '../script/read-script.js';
@@ -92,7 +92,7 @@ export function loadFlow(environment: ModuleEnvironment, name: string, source: F
     return statement && [lines.at(statement.start).line, lines.at(statement.end).line];
   };
   return {
-    program: new FlowProgram({ name, definition, environment, lineOf, locals, helper: helperBlock }),
+    program: new LazyProgram({ name, definition, environment, lineOf, locals, helper: helperBlock }),
     script,
     locate,
     linesOf,

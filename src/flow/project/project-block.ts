@@ -1,9 +1,8 @@
 import { isObject } from '../../common/text.js';
 import type { Document } from '../../workspace/documents.js';
 import type { BlockProperty } from '../descriptor.js';
-import type { FlowBlock } from '../engine/block.js';
 import { runAsBlock } from '../engine/call.js';
-import type { FlowProgram } from '../engine/program.js';
+import type { FlowBlock, FlowProgram } from '../engine/types.js';
 import { readHeader } from '../script/read-script.js';
 import type { FlowScript } from '../script/script.js';
 import { readShape } from '../shape.js';
