@@ -11,14 +11,16 @@ export const asHostname = (host: string): string => (host.includes(':') && isIPv
 
 export const isLoopback = (host: string): boolean => /^(localhost|(::ffff:)?127(\.\d+){3}|::1|\[::1\])$/i.test(host);
 
-/** Host and Origin are compared by name alone, whatever scheme, case or port people write around it. */
+/** Returns only the host name, because Host and Origin are compared without scheme, case or port. */
 export function hostnameOf(text: string): string {
   const url = text.includes('://') ? text : `http://${asHostname(text)}`;
   if (URL.canParse(url) && !text.includes('*')) return new URL(url).hostname;
   throw new ModelwrightError('INVALID_ARGUMENT', `${quote(text)} is no host name, such as app.example.com.`);
 }
 
-/** The public URL as the routes' paths are appended to it. People often give that of the endpoint. */
+/**
+ * Returns the URL that route paths are appended to. People often give the MCP endpoint's URL, so that path is removed.
+ */
 export function baseUrlOf(publicUrl: string): string {
   if (!/^https?:\/\/[^\s"?#]+$/.test(publicUrl) || !URL.canParse(publicUrl)) {
     throw new ModelwrightError('INVALID_ARGUMENT', `${quote(publicUrl)} is no URL, such as https://app.example.com.`);
@@ -27,7 +29,7 @@ export function baseUrlOf(publicUrl: string): string {
   return origin + pathname.replace(/((\/api\/v1)?\/mcp)?\/*$/, '');
 }
 
-/** Whoever could alter an issuer's keys on their way could sign any token. */
+/** Requires HTTPS, because anyone who could alter an issuer's keys in transit could sign any token. */
 export function requireSecureUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname))) return url;

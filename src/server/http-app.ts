@@ -27,7 +27,7 @@ import { traceExchange } from './trace.js';
 
 export interface HttpApp {
   fetch(request: Request, peer: string | undefined): Promise<Response>;
-  /** Readiness fails from now on, so that a balancer sends no more, and long reads are cancelled. */
+  /** Makes readiness fail, so that a load balancer stops sending requests, and cancels long reads. */
   stop(): void;
   close(): Promise<void>;
 }
@@ -43,12 +43,14 @@ const ROUTES = {
   metrics: '/api/v1/metrics',
 };
 
-/** A key may be revoked, or its user demoted, while a slow body is on its way. */
+/** After this long the caller is authenticated again, because its access may have ended while a slow body arrived. */
 const CALLER_HOLDS_MS = 250;
 
 const ONE_KEY_EACH = 'An Idempotency-Key is for one call. In a batch, give each call its own idempotencyKey argument.';
 
-/** A browser names its page's origin in every POST, and may send these types to any site without asking. */
+/**
+ * Whether the content type is accepted. A browser may send form types to any site, but always with an Origin header.
+ */
 function hasFitType({ req }: HttpContext, { isForScripts }: GuardedRoute): boolean {
   const type = req.header('content-type');
   const isCurlsDefault = type === undefined || type === 'application/x-www-form-urlencoded';
@@ -159,7 +161,7 @@ export function createHttpApp(
       admitted((c) => c.redirect(`.${CONSOLE_PATH}`)),
     );
   }
-  // A balancer's probes come often and by address, so they pass no guard. They tell nothing.
+  // Load balancers probe often and by IP address, so no guard applies to these routes. They reveal nothing.
   app.on('ALL', [ROUTES.health, '/health', '/healthz'], getOnly(health));
   app.on('ALL', [ROUTES.ready, '/ready', '/readyz'], getOnly(readiness(runtime.database, () => isStopping)));
   app.notFound(
@@ -173,7 +175,7 @@ export function createHttpApp(
   app.onError((error, c) => {
     if (c.req.raw.signal.aborted) return protocolError(400, -32000, 'The request was cut short.');
     const { code } = toErrorBody(error, 'A request failed');
-    // The caller may have no key, so it is not told why the database is away.
+    // The caller may not be authenticated, so it is not told why the database is unavailable.
     const body = { code, message: 'The server cannot answer at the moment.' };
     return code === 'INTERNAL_ERROR' ? refusal(500, body) : refusal(503, body, { 'retry-after': '1' });
   });

@@ -18,7 +18,9 @@ const WILDCARDS = ['0.0.0.0', '::'];
 /** How long calls under way get to finish once the server is told to stop. Most supervisors kill after 30 s. */
 const DRAIN_MS = 25_000;
 const SWEEP_MS = 50;
-/** An idle connection outlasts a balancer's usual 60 s, so that it is never closed under a request. */
+/**
+ * Idle connections stay open longer than a load balancer's usual 60 s, so that none closes just as a request is sent.
+ */
 const TIMEOUTS = { keepAliveTimeout: 65_000, headersTimeout: 66_000, requestTimeout: 120_000 };
 const BACKLOG = 4096;
 
@@ -58,10 +60,10 @@ async function drain(server: Server, sockets: ReadonlySet<Socket>, app: HttpApp)
   // A connection whose call ends after this point would otherwise be kept alive.
   const sweep = setInterval(() => {
     server.closeIdleConnections();
-    // A browser opens some ahead of need, and Node does not count those as idle.
+    // A browser opens connections in advance, and Node does not count those as idle.
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   }, SWEEP_MS);
-  // A client that keeps its connection busy is told to give it up.
+  // Tell clients that keep their connection busy to close it.
   server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
   await once(server.close(), 'close');
   clearInterval(sweep);

@@ -4,7 +4,10 @@ import { LIMITS, overLimit } from '../common/limits.js';
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-/** Looks before parsing: a few megabytes of brackets would become hundreds of megabytes of objects. */
+/**
+ * Checks a JSON text's size before parsing, because megabytes of brackets would become hundreds of megabytes of
+ * objects.
+ */
 export function oversizeOf(bytes: Uint8Array): ModelwrightError | undefined {
   let [depth, values, isInText] = [0, 0, false];
   for (let at = 0; at < bytes.length; at++) {

@@ -25,11 +25,11 @@ export interface Serving {
 }
 
 export interface Connection extends Pick<CallContext, 'files' | 'server' | 'idempotencyKey'> {
-  /** Decides what is listed. */
+  /** The caller, which decides what is listed. */
   readonly caller: Caller;
-  /** For a connection that outlives a call: the caller as the workspace knows it now. */
+  /** Reads the caller's current state, for a connection that lasts longer than a call. */
   readonly refresh?: () => Promise<Caller>;
-  /** Stands in for the client's name where the protocol does not carry it. */
+  /** Used as the client's name if the protocol does not give one. */
   readonly userAgent?: string;
 }
 
@@ -43,7 +43,7 @@ const LONGEST_CLIENT_NAME = 100;
 const MOST_COMPLETIONS = 100;
 export const MARKDOWN = 'text/markdown';
 
-/** A call's result or its failure, as JSON and as the text of that. */
+/** Calls a tool, and returns its result or failure both as JSON and as text. */
 export async function callTool(
   { dispatcher }: Serving,
   name: string,
@@ -66,7 +66,7 @@ export function clientName(envelope: unknown, fallback: string | undefined): str
   return name && shorten(name, LONGEST_CLIENT_NAME).replace(/[\p{Cc}\p{Cs}]/gu, ' ');
 }
 
-/** An OAuth client asks for a further scope only when a call needs it, and its agent calls only what is listed. */
+/** An OAuth client asks for another scope only when a call needs it, so the admin tools must be listed for it. */
 const listedScopes = (caller: Caller): readonly Scope[] =>
   caller.kind === 'user' && caller.token ? [...caller.scopes, 'admin'] : caller.scopes;
 
@@ -117,7 +117,7 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
     const resource = dispatcher.resources(caller).find((one) => one.uri === uri);
     if (!resource) throw new ResourceNotFoundError(uri);
     const text = await resource.text().catch((error: unknown) => {
-      // The SDK sends an exception's message to the client, and this one would hold a path.
+      // The SDK sends an exception's message to the client, and this one would contain a path.
       throw new Error(toErrorBody(error, 'A resource could not be read').message);
     });
     return { contents: [{ uri, mimeType: MARKDOWN, text }] };

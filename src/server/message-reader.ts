@@ -27,7 +27,7 @@ function findId(head: Buffer, tail: Buffer): string | number | undefined {
   }
 }
 
-/** Splits a stream into lines. Of a line that is too long, it keeps only the two ends. */
+/** Splits a stream into lines. If a line is too long, only its start and end are kept. */
 export class MessageReader {
   readonly #handlers: MessageHandlers;
   #pieces: Buffer[] = [];

@@ -16,16 +16,16 @@ const SECRET_TEXTS: readonly (readonly [RegExp, string])[] = [
 ];
 
 export interface Secrets {
-  /** Has the texts that must appear nowhere. */
+  /** Hides the known secret values. */
   readonly known: Scrubber;
-  /** In lower case: fields whose values are secret, whatever they are called. */
+  /** The names, in lower case, of the fields whose values are always secret. */
   readonly fields: ReadonlySet<string>;
 }
 
 /** A request is logged before its credentials are moved, and may be MDL, a flow, YAML or a plain value. */
 function withoutCredentials(text: string): string {
   const hide = (): string => REDACTED;
-  // Of a constant, the name is read first, and says whether its default is one.
+  // A constant's name decides whether its default is a credential.
   const statements = text.split(/(?=\bcreate\s)/i).map((statement) => {
     const [, name = ''] = /^[\w\s]{0,60}\bconstant\s+(?:if not exists\s+)?([\w."]+)/i.exec(statement) ?? [];
     const isCredential = isCredentialName(name);
@@ -41,7 +41,7 @@ function withoutCredentials(text: string): string {
 }
 
 function redactText(text: string, { known }: Secrets, longest: number): string {
-  // No more than `longest` of it is ever written, and the margin keeps a secret at the cut recognisable.
+  // At most `longest` characters are written. The margin keeps a secret that spans the cut recognisable.
   return SECRET_TEXTS.reduce(
     (rest, [pattern, replacement]) => rest.replace(pattern, replacement),
     withoutCredentials(known.text(text).slice(0, longest + 1000)),

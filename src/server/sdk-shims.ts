@@ -1,5 +1,5 @@
-// The build puts this in place of the MCP server SDK's own shims, which load Ajv: a tenth of the start-up.
-// The SDK needs a validator only for elicitation, which no tool asks for.
+// The build replaces the MCP server SDK's shims with this file, because they load Ajv, which takes a tenth of start-up.
+// The SDK needs a validator only for elicitation, which no tool uses.
 
 export { default as process } from 'node:process';
 

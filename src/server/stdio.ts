@@ -13,9 +13,9 @@ import { MessageReader } from './message-reader.js';
 import type { Answering, Trace } from './trace.js';
 
 export interface StdioServer {
-  /** Settles when the client has gone, or can no longer be understood. */
+  /** Resolves when the client has disconnected, or has sent input that cannot be decoded. */
   readonly ended: Promise<unknown>;
-  /** Answers the calls under way first: a write that lost its reply would be sent again. */
+  /** Answers the running calls first, because a client would repeat a write whose reply was lost. */
   close(): Promise<void>;
 }
 
@@ -60,7 +60,9 @@ function traceMessages(transport: StdioServerTransport, trace: Trace): void {
   };
 }
 
-/** The SDK passes over a line that it cannot read, and its sender would take the silence for work under way. */
+/**
+ * The SDK silently skips a line that it cannot parse, and the client would wait forever. So we answer with an error.
+ */
 function readMessage(transport: StdioServerTransport, line: string): void {
   let json: unknown;
   try {
@@ -95,7 +97,8 @@ export async function startStdio(
   const { runtime } = serving;
   const caller = user === undefined ? localOwner() : await runtime.impersonate(user);
   const refresh = caller.kind === 'user' ? () => runtime.refresh(caller) : undefined;
-  // Given stdin itself, the SDK would drop replies at its end, store bytes that are not UTF-8 as U+FFFD, and round numbers.
+  // If the SDK read stdin itself, it would drop replies when stdin ends, store invalid UTF-8 as U+FFFD, and round
+  // numbers.
   const transport = new StdioServerTransport(new PassThrough(), process.stdout);
   const handle = serveStdio(() => createMcpServer(serving, { caller, refresh, files: { root }, server: ON_STDIO }), {
     transport,

@@ -10,9 +10,9 @@ import { redact, type Secrets } from './redact.js';
 
 export interface TraceOptions {
   readonly file: string;
-  /** Of each line's payload. */
+  /** The most characters of each line's payload. */
   readonly maxChars: number;
-  /** Texts to keep out, beside what looks like a secret. */
+  /** Texts to hide, in addition to whatever looks like a secret. */
   readonly secrets: readonly string[];
 }
 
@@ -21,7 +21,7 @@ export type Answering = (response: unknown) => void;
 
 type Json = Record<string, unknown>;
 
-/** A slow disk costs lines, not memory. */
+/** If the disk is slow, lines beyond this many are dropped, so that memory does not grow. */
 const MOST_WAITING = 1000;
 
 const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
@@ -56,7 +56,7 @@ function summarizeResponse({ result, error }: Json): Json {
   };
 }
 
-/** A tool's text block only repeats its structured content, as one string whose keys could not be told. */
+/** Drops a tool's text block. It repeats the structured content as one string, in which secret keys cannot be found. */
 function withoutTextBlock(response: Json): Json {
   const { content: _, ...result } = objectOf(response.result);
   return 'structuredContent' in result ? { ...response, result } : response;
@@ -132,7 +132,7 @@ export class Trace {
       known: schema?.secrets.scrubber(values) ?? new Scrubber(values),
       fields: schema ? hashedFieldsOf(schema) : new Set(),
     };
-    // Without the model there is no telling which fields are secret.
+    // Without the model we cannot tell which fields are secret, so the payload is left out.
     const clean = schema ? redact(payload, secrets, maxChars) : null;
     const text = JSON.stringify(clean ?? null);
     const size = { payloadChars: JSON.stringify(payload ?? null).length, payloadTruncated: text.length > maxChars };
@@ -168,7 +168,7 @@ export async function traceExchange(trace: Trace, body: unknown, handle: () => P
       if (index >= 0 && !('method' in objectOf(message))) requests.splice(index, 1)[0]?.answer(message);
     }
   };
-  // A client that goes away ends the stream early, and then there is no response to write.
+  // If the client disconnects, the stream ends early and there is no response to write.
   response
     .clone()
     .text()

@@ -34,7 +34,7 @@ function complaint(issue: Issue): string {
   }
 }
 
-/** Of a union's alternatives, the one whose type the input has explains the fault best. */
+/** Of a union's alternatives, the one that has the input's type explains the error best. */
 function flatten(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
   const fitting = issue.errors.find((issues) =>

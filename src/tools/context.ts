@@ -7,11 +7,14 @@ import type { Introspection, ServerFacts, ToolContext } from './tool.js';
 export interface CallContext {
   readonly runtime: Runtime;
   readonly caller: Caller;
-  /** Called only by work that waits or runs long: over HTTP, making the signal has a cost. */
+  /**
+   * Returns the call's abort signal. Only work that waits or runs long asks for it, because over HTTP it is costly to
+   * create.
+   */
   readonly signal?: () => AbortSignal;
   /** The id of the MCP request, by which its client may cancel it. */
   readonly requestId?: string | number;
-  /** Without it, the call may name no file. */
+  /** Which files the call may name. The default is none. */
   readonly files?: FileReach;
   readonly server?: ServerFacts;
   /** From the `Idempotency-Key` header. */

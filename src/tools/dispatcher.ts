@@ -21,7 +21,7 @@ export interface ToolTable {
 
 export interface DispatchOptions {
   readonly toolsets: readonly string[];
-  /** Served as well, whatever their toolset, and even if they use the host. */
+  /** Tools to serve whatever their toolset, even if they use the host. */
   readonly allowTools?: readonly string[];
   readonly allowResources?: readonly string[];
   readonly readOnly?: boolean;
@@ -89,12 +89,14 @@ export class Dispatcher implements Introspection {
     this.#tools = new Map(served.map((tool) => [tool.name, tool]));
   }
 
-  /** Exactly those that the caller can call. */
+  /** Lists exactly the tools that the caller can call. */
   tools(caller: Scoped): Tool[] {
     return [...this.#tools.values()].filter((tool) => mayUse(caller, tool));
   }
 
-  /** Those of the toolsets in which the caller can call anything, and those that the owner allows by name. */
+  /**
+   * Lists the resources of the toolsets in which the caller can call a tool, and those that the owner allows by name.
+   */
   resources(caller: Scoped): Resource[] {
     const toolsets = new Set(this.tools(caller).map(({ toolset }) => toolset));
     return this.#table.resources.filter(
@@ -165,7 +167,7 @@ export class Dispatcher implements Introspection {
     const args = parseArguments(tool, own);
     const contextOf = (call: CallContext): Context => new Context(call, this, tool.name);
     const isOpaque = tool.idempotency === 'at most once';
-    // What a plug-in calls a dry run may write all the same.
+    // A plug-in's dry run may still write, so it uses the key.
     if (key === undefined || (!isOpaque && isDryRun(args))) return tool.handle(args, contextOf(context));
     const { caller, signal } = context;
     const mayHoldSecrets = isOpaque || tool.scope === 'model:write';

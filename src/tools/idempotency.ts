@@ -19,8 +19,8 @@ export function checkKey(key: unknown): string {
 }
 
 /**
- * Parts a call's key from the tool's own arguments. A tool that takes no key keeps the argument, and so refuses it.
- * The header means nothing to a read, because HTTP clients add it to every POST and a read is safe to repeat.
+ * Separates a call's key from the tool's own arguments. A tool that takes no key keeps the argument, and so refuses it.
+ * A read ignores the header, because HTTP clients add it to every POST and a read is safe to repeat.
  */
 export function splitKey(tool: Tool, given: unknown, header: string | undefined): { key?: string; args: unknown } {
   const hasArgument = isObject(given) && KEY_ARGUMENT in given;
@@ -36,5 +36,5 @@ export function splitKey(tool: Tool, given: unknown, header: string | undefined)
   return { key: checkKey(key), args };
 }
 
-/** A dry run neither uses a key up nor is answered from one. The flow tools also call it `dry`. */
+/** A dry run does not use up a key, and never gets a stored reply. The flow tools also call it `dry`. */
 export const isDryRun = (args: unknown): boolean => isObject(args) && (args.dryRun === true || args.dry === true);

@@ -60,7 +60,7 @@ export class Metrics {
   }
 }
 
-/** A bound that the given share of the calls stayed within. */
+/** Estimates a latency percentile: the given share of the calls took at most this long. */
 export function percentile({ calls, buckets, longestMs }: ToolMetrics, share: number): number {
   let seen = 0;
   const bucket = buckets.findIndex((count) => {

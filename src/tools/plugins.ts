@@ -25,7 +25,7 @@ const PLUGIN = argumentsOf({
   ),
 });
 
-/** A plug-in may import its own copy of the package, whose class is not ours. */
+/** A plug-in may import its own copy of the package, whose ModelwrightError is a different class from ours. */
 function adopt(error: unknown): unknown {
   if (error instanceof ModelwrightError || !(error instanceof Error) || error.name !== 'ModelwrightError') return error;
   const { code, message, hint } = error as ModelwrightError;
@@ -49,14 +49,14 @@ function toTool(toolset: string, tool: PluginTool, builtIn: Dispatcher): Tool {
     scope: tool.scope ?? (readOnly ? 'data:read' : 'data:write'),
     effect: readOnly ? 'reads' : 'destroys',
     openWorld: true,
-    // A tool that declares the argument sees to it itself.
+    // A tool that declares the argument handles it itself.
     idempotency: isObject(input.properties) && KEY_ARGUMENT in input.properties ? 'none' : 'at most once',
     description,
     input: z.preprocess(refuseRounded, z.fromJSONSchema({ properties: {}, additionalProperties: false, ...input })),
     async handle(args, { runtime, caller, signal }) {
       const user = { name: caller.name, ...(caller.kind === 'user' && { id: caller.userId }) };
       const call = async (other: string, otherArgs?: Record<string, unknown>): Promise<Record<string, unknown>> => {
-        // What is listed as read-only must be so, or --read-only would not hold.
+        // A tool that is listed as read-only must not write, or it would bypass --read-only.
         if (readOnly && builtIn.find(other, caller).effect !== 'reads') {
           throw new ModelwrightError('FORBIDDEN', `${name} is read-only, so it cannot call ${other}.`);
         }
@@ -76,7 +76,7 @@ function toTool(toolset: string, tool: PluginTool, builtIn: Dispatcher): Tool {
   };
 }
 
-/** Refuses a plug-in that is malformed, or that takes a name which is in use. */
+/** Returns a plug-in's tools. Throws if the plug-in is malformed, or uses a name that is taken. */
 export function toolsOfPlugin(given: unknown, builtIn: Dispatcher, earlier: readonly Tool[]): Tool[] {
   parseArguments({ input: PLUGIN }, given);
   const plugin = given as Plugin;

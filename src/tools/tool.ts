@@ -43,7 +43,7 @@ export interface ToolContext {
   resolvePath(path: string): Promise<string>;
 }
 
-/** What a tool does to the workspace, from which its MCP hints follow. */
+/** What a tool does to the workspace. Its MCP hints are derived from this. */
 export type Effect = 'reads' | 'adds' | 'updates' | 'destroys';
 
 /** Everything about a tool, in one value. */
@@ -53,19 +53,19 @@ export interface Tool<Input extends z.ZodType = z.ZodType> {
   readonly toolset: string;
   readonly scope: Scope | 'any';
   readonly effect: Effect;
-  /** It starts a program or uses the server's files by its nature, so over a network it needs `--allow-tool`. */
+  /** Whether it always starts a program or uses the server's files. If so, it needs `--allow-tool` over a network. */
   readonly usesHost?: boolean;
   /** Asked when a server starts. A tool that is off is neither listed nor callable. */
   isOff?(): boolean;
   /** It can reach other systems. */
   readonly openWorld?: boolean;
   /**
-   * A tool that writes only through its context's runtime takes an `idempotencyKey`, with no code of its own.
-   * - `none`: it writes elsewhere too, as one that uses the host does, and refuses a key.
-   * - `at most once`: nothing is known of what it does, so its key is used up before it starts.
+   * By default, a tool that writes only through its context's runtime accepts an `idempotencyKey` automatically. `none`
+   * refuses a key, for a tool that also writes elsewhere. `at most once` uses up the key before the tool starts, for a
+   * tool whose effects are unknown.
    */
   readonly idempotency?: 'none' | 'at most once';
-  /** Takes out of a stored reply what the caller can no longer read. */
+  /** Removes from a stored reply whatever the caller can no longer read. */
   narrowReplay?(reply: object, context: ToolContext): Promise<object>;
   readonly description: string;
   readonly input: Input;
@@ -76,13 +76,13 @@ export interface Resource {
   readonly uri: string;
   readonly name: string;
   readonly description: string;
-  /** Whoever can call a tool of it can read the resource. */
+  /** Anyone who can call a tool of this toolset can read the resource. */
   readonly toolset: string;
   /** Markdown. */
   text(): Promise<string>;
 }
 
-/** A ready request that a client can put to its own model. */
+/** A prepared prompt that a client can send to its own model. */
 export interface Prompt {
   readonly name: string;
   readonly title: string;
@@ -97,7 +97,7 @@ export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool => 
 
 export const KEY_ARGUMENT = 'idempotencyKey';
 
-/** What agents write by habit from other APIs, where spelling alone would not find the right name. */
+/** Argument names that agents bring from other APIs, which are too different for a spelling suggestion to find. */
 const HABITS: Readonly<Record<string, readonly string[]>> = {
   where: ['filter', 'filters', 'query', 'conditions'],
   orderBy: ['sort', 'sortby'],
@@ -134,7 +134,10 @@ export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObj
   });
 }
 
-/** An object whose keys depend on the model. It is passed on as written, digits included: z.record would drop some keys. */
+/**
+ * An object whose keys depend on the model. It is passed on as written, with exact numbers; z.record would drop some
+ * keys.
+ */
 export function openObject(description: string): z.ZodType<Record<string, unknown>> {
   return z
     .unknown()

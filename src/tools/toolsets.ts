@@ -9,5 +9,5 @@ export const DEFAULT_TOOLSETS: Readonly<Record<'stdio' | 'http', readonly Toolse
 /** What the console calls. */
 export const CONSOLE_TOOLSETS: readonly Toolset[] = ['data', 'model', 'admin', 'console'];
 
-/** stdio adds each of these when the workspace holds documents of the language of that name. */
+/** stdio adds each of these toolsets if the workspace holds documents of the language with that name. */
 export const LANGUAGE_TOOLSETS: readonly Toolset[] = ['genexus', 'gnn'];

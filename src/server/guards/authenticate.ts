@@ -14,13 +14,16 @@ const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 
-/** The empty text for a header that holds no credential that we know. */
+/** Returns the request's credential, or '' if its header has a form that we do not know. */
 function presented({ req }: HttpContext): string | undefined {
   const authorization = req.header('authorization');
   return req.header('x-api-key') ?? (authorization && (/^(?:Bearer|ApiKey) +(\S+)$/i.exec(authorization)?.[1] ?? ''));
 }
 
-/** Never from the request's own Host, which the holder of a token for another server could choose. */
+/**
+ * Returns the valid audiences. They never come from the Host header, which the holder of another server's token could
+ * choose.
+ */
 function audiencesOf({ issuer, audience, jwks }: OAuthOptions, baseUrl: string | undefined): string[] {
   for (const url of [issuer, jwks ?? issuer]) requireSecureUrl(url);
   if (audience !== undefined) return [audience];
@@ -38,7 +41,9 @@ export const methodsOf = ({ ownerToken, oauth, insecureLocal }: GuardOptions): s
   ...(insecureLocal ? ['insecure-local'] : []),
 ];
 
-/** Gives the caller, or the refusal. `ownUrl` is where the server is, if it knows that without a request. */
+/**
+ * Returns a function that gives a request's caller or its refusal. `ownUrl` is the server's URL, if that is configured.
+ */
 export function authenticator(
   runtime: Runtime,
   { ownerToken, insecureLocal, oauth }: GuardOptions,

@@ -8,11 +8,11 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 const tooLarge = (): Response =>
   refusal(413, overLimit('The request has too many bytes', LIMITS.requestBytes).toJSON());
 
-/** Reads requests' bodies, within a limit for each and one for all the large ones that are being handled. */
+/** Reads request bodies, with a size limit for each and a shared limit for all large ones in progress. */
 export class BodyReader {
   #bytesHeld = 0;
 
-  /** Passes the body's JSON on: undefined if there is no body. */
+  /** Calls `handle` with the body's JSON, or with undefined if there is no body. */
   async withJson({ req }: HttpContext, handle: (body: unknown) => Promise<Response>): Promise<Response> {
     let held = 0;
     const hold = (bytes: number): Response | undefined => {
@@ -24,8 +24,9 @@ export class BodyReader {
     try {
       const declared = Number(req.header('content-length'));
       if (declared > LIMITS.requestBytes) return tooLarge();
-      // Opening the body as a web stream costs a fifth of a call, so a small one is read at once, and never waits for
-      // room. A large one counts as it arrives: a length that is only declared would keep everyone else out for free.
+      // A web stream costs a fifth of a call, so a small body is read at once and does not count towards the shared
+      // limit. A large one counts as it arrives; otherwise a client could block others just by declaring a large
+      // length.
       const bytes =
         declared <= LIMITS.smallBodyBytes
           ? new Uint8Array(await req.raw.arrayBuffer())

@@ -11,7 +11,7 @@ interface Guidance {
   readonly scopes: readonly Scope[];
 }
 
-/** The header of RFC 6750, with that of RFC 9728 where OAuth is on. */
+/** Makes the WWW-Authenticate header of RFC 6750, with the metadata URL of RFC 9728 if OAuth is on. */
 export function challenge({ req }: HttpContext, error?: string, oauth?: Guidance): Record<string, string> {
   const endpoint = req.path.startsWith(API_MCP_PATH) ? API_MCP_PATH : MCP_PATH;
   const parameters = Object.entries({
@@ -36,8 +36,8 @@ function scopeNeededFor(dispatcher: Dispatcher, message: unknown): Scope | 'any'
 }
 
 /**
- * The 403 on which an MCP client gets a wider token and repeats its request, so it comes before anything has run.
- * A key cannot be widened, and no token has every scope: there the tool's own error says more.
+ * Returns the 403 that makes an MCP client get a token with more scopes and repeat its request, so it must be sent
+ * before anything runs. For a key, or a scope that no token can have, the tool's own error is more helpful.
  */
 export function askForScopes(
   c: HttpContext,
@@ -48,7 +48,7 @@ export function askForScopes(
   const needed = [body].flat().map((message) => scopeNeededFor(dispatcher, message));
   const missing = TOKEN_SCOPES.filter((scope) => needed.includes(scope) && !caller.scopes.includes(scope));
   if (missing.length === 0) return undefined;
-  // Clients before 2026-07-28 ask for exactly these, and would lose the ones that they have.
+  // Clients before 2026-07-28 ask for exactly these scopes, so include those that they already have.
   const scopes = [...caller.scopes, ...missing];
   return insufficientScope(c, `This needs a token with the scope ${missing.join(' and ')}.`, {
     baseUrl: baseUrl(),

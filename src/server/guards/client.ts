@@ -49,7 +49,7 @@ function asClient(address: string): string {
     .join(':')}::/64`;
 }
 
-/** Each proxy appends the address that it saw, so the client is the last entry that no trusted proxy has. */
+/** Each proxy appends the address that it saw, so the client is the last entry that is not a trusted proxy. */
 export function identifyClient(trustProxies: readonly string[]): (c: HttpContext) => string {
   const ranges = rangesOf(trustProxies);
   const isProxy = (address: string): boolean =>
@@ -62,7 +62,7 @@ export function identifyClient(trustProxies: readonly string[]): (c: HttpContext
   };
 }
 
-/** A proxy on this machine connects from loopback too, for clients that are anywhere. */
+/** Whether the client is on this machine. A local proxy also connects from loopback, so its headers are checked too. */
 export const isDirectlyLocal = ({ env, req }: HttpContext): boolean =>
   isLoopback(env.peer ?? '') &&
   isLoopback(new URL(req.url).hostname) &&

@@ -11,7 +11,7 @@ import type { Runtime } from '../../runtime/index.js';
 import { requireSecureUrl } from '../addresses.js';
 import type { OAuthOptions } from '../options.js';
 
-/** No shared secrets, and never `none`. */
+/** Public-key algorithms only: no shared secrets, and never `none`. */
 const ALGORITHMS = [
   'RS256',
   'RS384',

@@ -2,7 +2,7 @@ import { localhostAllowedHostnames, validateHostHeader, validateOriginHeader } f
 import { hostnameOf } from '../addresses.js';
 import { type HttpContext, protocolError } from '../responses.js';
 
-/** Keeps out pages of other sites, also those that point their own name at this server's address. */
+/** Refuses requests from other sites' pages, including DNS rebinding attacks. */
 export function guardOrigin(allowHosts: readonly string[]): (c: HttpContext) => Response | undefined {
   const hostnames = [...localhostAllowedHostnames(), ...allowHosts.map(hostnameOf)];
   let lastGoodHost: string | undefined;

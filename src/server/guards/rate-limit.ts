@@ -9,7 +9,7 @@ const MOST_CLIENTS = 100_000;
 export class RateLimiter {
   readonly #limit: number;
   readonly #shared: Database | undefined;
-  /** In the order in which the windows end. */
+  /** Ordered by when the windows end. */
   readonly #usage = new Map<string, Usage>();
   #sweepAt = 0;
 
@@ -18,13 +18,13 @@ export class RateLimiter {
     this.#shared = sharesUsage(database) ? database : undefined;
   }
 
-  /** The refusal, if these calls take the client past its limit. */
+  /** Counts calls, and returns the refusal if they take the client past its limit. */
   async spend(client: string, calls: number): Promise<Response | undefined> {
     if (this.#limit === 0) return undefined;
     const now = Date.now();
     const usage = this.#usageOf(client, now);
     usage.used += calls;
-    // A client that is past its limit costs the database nothing. While that is away, the local count still holds.
+    // A client that is past its limit causes no database query. If the database is down, the local count still applies.
     const isShared = this.#shared && usage.used <= this.#limit;
     const shared = isShared
       ? await addSharedUsage(this.#shared, client, calls, now, WINDOW_MS).catch(() => undefined)

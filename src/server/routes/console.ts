@@ -10,7 +10,7 @@ export const CONSOLE_FILES: Readonly<Record<string, string>> = {
   'icon.svg': 'image/svg+xml',
 };
 
-/** The page runs its own script alone, talks to this server alone, and cannot turn text into markup. */
+/** The page may run only its own script and contact only this server, and cannot build HTML from strings. */
 const POLICY = [
   ...['default-src', 'base-uri', 'form-action', 'frame-ancestors', 'trusted-types'].map((name) => `${name} 'none'`),
   ...['script-src', 'style-src', 'img-src', 'connect-src'].map((name) => `${name} 'self'`),
@@ -29,7 +29,9 @@ const respond = (body: string, type: string): Response =>
     },
   });
 
-/** Needs no key: it holds nothing of the application. Its addresses are relative, for a proxy that adds a prefix. */
+/**
+ * The page needs no key, because it holds no application data. Its URLs are relative, in case a proxy adds a prefix.
+ */
 export function consolePage({ req }: HttpContext): Response {
   const folder = new URL(req.url).pathname.endsWith('/') ? '.' : `.${CONSOLE_PATH}`;
   const page = `<!doctype html>

@@ -5,8 +5,8 @@ import { SERVER_INFO } from '../../tools/meta/capabilities.js';
 import { callTool, clientName, type Serving } from '../mcp.js';
 import type { HttpContext } from '../responses.js';
 
-// Nearly every request is one plain tools/call, and building a server of the SDK for it costs more than the call.
-// Such a request is answered here, in the SDK's own bytes. Anything at all unusual is left to the SDK.
+// Nearly every request is one plain tools/call, and building an SDK server for it costs more than the call itself. So
+// such a request is answered here, with exactly the bytes that the SDK would send. Anything unusual goes to the SDK.
 
 const CURRENT_REVISION = '2026-07-28';
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';

@@ -4,7 +4,7 @@ import type { ServerFacts } from '../../tools/tool.js';
 import type { Serving } from '../mcp.js';
 import type { OAuthOptions } from '../options.js';
 
-/** Needs no key, so it says what is on and nothing of the application. `routes` are those that answer. */
+/** This needs no key, so it lists the enabled features and nothing about the application. */
 export function discovery(
   { dispatcher }: Serving,
   { authentication, rateLimit }: ServerFacts,
@@ -17,13 +17,13 @@ export function discovery(
     routes,
     toolsets: [...new Set(dispatcher.tools({ scopes: SCOPES }).map(({ toolset }) => toolset))],
     readOnly: dispatcher.readOnly,
-    // The ways in that only the owner uses are nobody else's business.
+    // The authentication methods that only the owner uses are not revealed.
     authentication: authentication.filter((method) => method === 'key' || method === 'oauth'),
     ...(rateLimit > 0 && { rateLimitPerMinute: rateLimit }),
   };
 }
 
-/** RFC 9728. An MCP client asks for every scope that is listed here, so the others come only in a challenge. */
+/** RFC 9728. An MCP client asks for every scope that is listed here, so the others are offered only in a challenge. */
 export const resourceMetadata = (resource: string, { issuer }: OAuthOptions): object => ({
   resource,
   resource_name: SERVER_INFO.title,

@@ -8,7 +8,7 @@ import { type HttpContext, protocolError } from '../responses.js';
 import { callDirectly } from './direct-call.js';
 import type { GuardedRoute } from './route.js';
 
-/** MCP over stateless HTTP, in both eras. */
+/** Serves MCP over stateless HTTP, in both the 2025 and the 2026 revisions. */
 export function mcpRoute(
   serving: Serving,
   baseOf: (c: HttpContext) => string,
@@ -28,10 +28,10 @@ export function mcpRoute(
       const { dispatcher } = serving;
       const refused = askForScopes(c, parsedBody, { dispatcher, caller: context.caller, baseUrl: () => baseOf(c) });
       if (refused) return refused;
-      // Each request gets a server of its own, so the SDK cannot find the call that is meant.
+      // Each request gets its own SDK server, so the SDK cannot find the call to cancel.
       if (isObject(parsedBody) && parsedBody.method === 'notifications/cancelled' && isObject(parsedBody.params))
         dispatcher.running.cancelRequest(context.caller, parsedBody.params.requestId);
-      // The SDK only carries this to the factory above, so the key itself stays out of it.
+      // The SDK only passes this on to the factory above, so the key itself is left out.
       const authInfo = { token: '', clientId: context.caller.name, scopes: [], extra: { context } };
       return callDirectly(serving, c, parsedBody, context) ?? handler.fetch(c.req.raw, { authInfo, parsedBody });
     },

@@ -107,7 +107,7 @@ async function run(dispatcher: Dispatcher, method: string, params: unknown, cont
   }
 }
 
-/** Undefined for a notification, which is run and gets no reply. Without a context, the caller has lost its access. */
+/** Runs one request. A notification gets no reply. A missing `context` means that the caller has lost its access. */
 async function reply(dispatcher: Dispatcher, request: unknown, context?: CallContext): Promise<object | undefined> {
   const { jsonrpc, id, method, params } = isObject(request) ? request : ({} as Record<string, unknown>);
   const hasFitId = id === undefined || id === null || typeof id === 'string' || typeof id === 'number';
@@ -134,7 +134,8 @@ export const rpcRoute = (
       return protocolError(400, CODES.invalidRequest, 'The batch is empty.');
     const client = clientName(undefined, c.req.header('user-agent'));
     const replies: object[] = [];
-    // In order, so that a script can rely on an earlier call of its batch. That can take long, or revoke the key.
+    // Run a batch in order, so that a call can rely on earlier ones. Those may take long or revoke the key, so
+    // authenticate again.
     for (const [index, request] of (Array.isArray(body) ? body : [body]).entries()) {
       const caller = index === 0 ? given.caller : await authenticate(c);
       const context = 'headers' in caller ? undefined : { ...given, caller: { ...caller, client } };

@@ -4,7 +4,7 @@ import type { Dispatcher } from '../../tools/dispatcher.js';
 const DESCRIPTION = `Works with a Modelwright business application through its MCP server: reads and writes its records \
 and runs its actions, under the user's own permissions. Use it for any question about that application's data, or to change it.`;
 
-/** Each piece of advice, under the tool that it needs. */
+/** Each piece of advice, keyed by the tool that it needs. */
 const ADVICE: Readonly<Record<string, string>> = {
   list_objects: `## Find your way
 
@@ -37,7 +37,9 @@ Read \`modelwright://guide/mdl\`, look with \`query_mdl\` or \`search_model\`, t
 \`dryRun\` first. Show the user any \`losses\` before you set \`confirm\`. \`revert_change\` takes a change back.`,
 };
 
-/** One portable Agent Skill. It needs no key, so it tells of the tools that are on and nothing of the application. */
+/**
+ * Makes a portable Agent Skill. It needs no key, so it describes the enabled tools and nothing about the application.
+ */
 export function skill(dispatcher: Dispatcher, mcpUrl: string): string {
   const names = new Set(dispatcher.tools({ scopes: SCOPES }).map(({ name }) => name));
   const connect = `---

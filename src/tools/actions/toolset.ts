@@ -75,7 +75,7 @@ async function withSubject(
   return { ...params, [subject.name]: recordId };
 }
 
-/** In a stored reply, the records that the action returned show what the caller can read of them now. */
+/** Limits the records in a stored reply to what the caller can read now. */
 async function narrowReplay(reply: object, { runtime, caller }: ToolContext): Promise<object> {
   if (!('action' in reply && 'result' in reply)) return reply;
   const result = await runtime.read(caller, async (session) => {

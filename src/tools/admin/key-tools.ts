@@ -15,7 +15,7 @@ const name = z
   .max(LIMITS.nameLength)
   .refine((text) => !text.includes('\0'), 'must not contain the NUL character');
 
-/** As many as fit in a reply, in the order of a text that is unique to each. */
+/** Returns as many items as fit in a reply, sorted by a key that is unique to each. */
 async function pageOf<Item>(
   session: Session,
   request: PageRequest,

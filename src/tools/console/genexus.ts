@@ -15,7 +15,7 @@ const typeName = (type = ''): string => type.replace(/^\w+:|,.*/g, '');
 export function tablesOf(library: Library): DiagramEntity[] {
   const transactions = library.all(LANGUAGE, 'Transaction');
   return storedTablesOf(knowledgeBaseOf(library)).map((table) => {
-    // A sublevel's table is named after its transaction and then its level.
+    // A sublevel's table name is its transaction's name followed by the level's name.
     const [defining] = transactions
       .filter((one) => table.name.startsWith(objectOf(one).name))
       .sort((a, b) => objectOf(b).name.length - objectOf(a).name.length);
@@ -37,7 +37,7 @@ export function tablesOf(library: Library): DiagramEntity[] {
 /** Structures and variables come as JSON with a line for each property. A line for each item is easier to scan. */
 const compact = (text: string): string => (text.startsWith('[\n {\n') ? text.replace(/\n +(?=["}])/g, ' ') : text);
 
-/** An object is stored as XML, which hides its code. */
+/** Returns an object's sections as text. The stored XML would make its code hard to read. */
 export function readableText(library: Library, document: Document): string {
   if (document.kind === ENVELOPE_KIND) return document.text;
   const facets = [...contentBySection(knowledgeBaseOf(library), objectOf(document))].filter(([, text]) => text.trim());

@@ -1,7 +1,7 @@
 import { shorten } from '../../common/text.js';
 import type { GraphNode } from './shapes.js';
 
-/** What microflows and flows have in common, as far as a drawing shows it. */
+/** A step of a microflow or a flow, reduced to what a drawing shows. */
 export type Step = { readonly text: string; readonly onError?: readonly Step[] } & (
   | { readonly kind: 'action' | 'end' | 'break' | 'continue' }
   | { readonly kind: 'merge' | 'join'; readonly label: string }
@@ -27,7 +27,7 @@ const LONGEST_LABEL = 30;
 
 class Drawing {
   readonly nodes: Node[] = [];
-  /** A join may come before or after its merge, so both share the list of ways in. */
+  /** A join may come before or after its merge, so both share one list of incoming edges. */
   readonly #merges = new Map<string, Exit[]>();
 
   add(kind: Node['kind'], text: string, from: Exit[]): { node: number; added: Node } {
@@ -35,7 +35,7 @@ class Drawing {
     return { node: this.nodes.push(added) - 1, added };
   }
 
-  /** Gives the ways out of the steps. */
+  /** Adds the steps, and returns their outgoing edges. */
   sequence(steps: readonly Step[], from: Exit[], loop?: Loop): Exit[] {
     return steps.reduce((exits, step) => this.#step(step, exits, loop), from);
   }
@@ -74,7 +74,7 @@ class Drawing {
   }
 }
 
-/** Each function is a start, with its steps. */
+/** Builds the graph. Each function gets a start node, followed by its steps. */
 export function graphOf(functions: readonly Branch[]): GraphNode[] {
   const drawing = new Drawing();
   for (const { label, steps } of functions) {

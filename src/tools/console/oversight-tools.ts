@@ -32,7 +32,7 @@ export const viewAsTool = defineTool({
     const viewed = { ...(await runtime.impersonate(user)), scopes: ['data:read' as const], tool: name };
     const objectName =
       typeof params.objectName === 'string' ? shorten(params.objectName, LIMITS.nameLength) : undefined;
-    // First, so that nothing is shown that is not on record.
+    // Log the viewing first, so that nothing is shown without a record of it.
     await runtime.write(caller, ({ tx }) =>
       recordViewing(tx, {
         at: new Date().toISOString(),

@@ -1,4 +1,4 @@
-// What the console's tools reply. The page is checked against the same types.
+// The replies of the console's tools. The browser code is checked against the same types.
 
 export interface DocumentName {
   readonly language: string;

@@ -6,7 +6,7 @@ import { type Cell, sql, TRUE } from '../../storage/sql.js';
 import { writeNote } from '../../workspace/notes.js';
 import type { Viewing } from './shapes.js';
 
-// Each read as another user is a note, whose name sorts by time. The audit trail has writes only.
+// Each read as another user is stored as a note whose name sorts by time. The audit trail records only writes.
 const PREFIX = 'viewing/';
 const IS_VIEWING = sql`name LIKE ${`${PREFIX}%`}`;
 

@@ -6,7 +6,7 @@ import type { ToolContext } from '../tool.js';
 
 const REFUSALS: readonly string[] = ['UNKNOWN_OBJECT', 'FORBIDDEN', 'NOT_FOUND'];
 
-/** A record of a stored reply, with those of its fields that the caller can read on it now. */
+/** Limits a record of a stored reply to the fields that the caller can read now. */
 export async function narrowRecord(session: Session, objectName: string, record: unknown): Promise<unknown> {
   if (!isObject(record) || typeof record[ID_FIELD] !== 'string') return record;
   try {

@@ -7,7 +7,7 @@ const qname = required;
 const NAMED_OR_GIVEN = { qname: text, code: text };
 const OTHER_SOURCES = { definition: object.optional(), draft: flag };
 
-/** The everyday loop. */
+/** The tools for everyday editing: set, patch, check, run and promote. */
 export const CODE_TOOLS = [
   flowTool({
     name: 'flow-search',

@@ -17,10 +17,10 @@ export const flag = z.boolean().optional();
 export const count = z.int().min(0).optional();
 const COMMON = { project: text, doc: flag, hints: flag };
 
-/** What only a Convertigo server would act on. */
+/** Arguments that only a Convertigo server would act on. */
 const NO_EFFECT = ['register', 'autoSave', 'refresh', 'saveProject'];
 
-/** Other names that arguments go by. They are accepted wherever the tool has the argument, and are not listed. */
+/** Aliases of arguments. They are accepted wherever a tool has the argument, and are not listed. */
 const ALIASES: Readonly<Record<string, readonly string[]>> = {
   qname: ['name', 'flowName', 'flowQName'],
   name: ['qname', 'flowName', 'flowQName', 'block'],
@@ -40,7 +40,7 @@ const ALIASES: Readonly<Record<string, readonly string[]>> = {
 export interface FlowTool<Shape extends z.ZodRawShape = z.ZodRawShape, Hidden extends z.ZodRawShape = z.ZodRawShape>
   extends Pick<Tool, 'name' | 'title' | 'effect' | 'description' | 'openWorld' | 'idempotency'> {
   readonly takes: Shape;
-  /** Accepted, but left out of the listing, which every agent pays for. */
+  /** Arguments that are accepted but not listed, because the listing costs every agent tokens. */
   readonly alsoTakes?: Hidden;
   run(
     operations: Operations,
@@ -68,7 +68,7 @@ function underOwnNames(given: Reply, shape: z.ZodRawShape): Reply {
   );
 }
 
-/** Cuts the largest parts until the reply fits, and names them. */
+/** Shortens the largest parts until the reply fits, and names them in it. */
 function fitted(reply: Reply): Reply {
   const omitted: string[] = [];
   for (const key of Object.keys(reply).sort((a, b) => sizeOf(reply[b]) - sizeOf(reply[a]))) {
@@ -102,8 +102,8 @@ function listedForm(shape: z.ZodRawShape): z.ZodType {
 }
 
 /**
- * Gives a flow tool what they all share: the common arguments, other names for arguments, and `ok` in the reply.
- * More is accepted than is listed, so the arguments are checked here and not by the dispatcher.
+ * Adds what all flow tools share: the common arguments, the aliases, and `ok` in the reply. They accept more than they
+ * list, so their arguments are checked here and not by the dispatcher.
  */
 export function toTool(
   natives: readonly NativeBlock[],

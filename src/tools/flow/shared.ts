@@ -3,7 +3,7 @@ import { asWritten } from '../../common/json.js';
 import { isObject, quote } from '../../common/text.js';
 import { count, flag, text } from './flow-tool.js';
 
-/** Passed on untouched, and listed in few bytes. */
+/** An object argument that is passed on unchanged, and has a short schema. */
 export const object = z
   .unknown()
   .refine(isObject, { error: ({ input }) => `must be a JSON object, not ${quote(input)}` })

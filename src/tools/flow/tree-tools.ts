@@ -30,7 +30,7 @@ const runTool = (name: string, description: string, operation: 'run' | 'test') =
     title: operation === 'run' ? 'Run a flow' : 'Test a flow',
     effect: 'destroys',
     openWorld: true,
-    // Tests keep no record, and with a key all of them would run under one write lock.
+    // Tests store no records, and with a key all of them would run under one write lock.
     idempotency: operation === 'test' ? 'none' : undefined,
     description,
     takes: { ...SOURCE, ...RUN, test: TEST, ...MORE_OF_RUN },
@@ -48,7 +48,7 @@ const viewTool = (name: string, title: string, description: string) =>
     run: (flows, authoring, args) => flows.compilerView(authoring, args),
   });
 
-/** A flow as a tree. */
+/** The tools that work on a flow as a tree. */
 export const TREE_TOOLS = [
   flowTool({
     name: 'flow-list',

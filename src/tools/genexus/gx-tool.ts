@@ -10,9 +10,9 @@ type Handlers = typeof import('./handlers/all.js');
 interface GxTool<Shape extends z.ZodRawShape> {
   readonly name: string;
   readonly title: string;
-  /** By default it reads. Any other effect is hidden and refused under GX18_READONLY. */
+  /** The default is `reads`. A tool with any other effect is hidden and refused under GX18_READONLY. */
   readonly effect?: Effect;
-  /** Keeps a tool that has an effect listed under GX18_READONLY, because it has a use that leaves the KB alone. */
+  /** Keeps a writing tool listed under GX18_READONLY, because it also has a use that does not change the KB. */
   readonly isHarmless?: boolean;
   readonly scope?: Tool['scope'];
   readonly usesHost?: boolean;

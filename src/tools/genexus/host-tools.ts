@@ -7,7 +7,7 @@ const xpzFile = text.describe('An .xpz or .xml export');
 const query = z.string().min(1).max(100_000).describe('One T-SQL SELECT. Every column needs a name');
 const neverWrites = { readOnly: z.boolean().optional().describe('false is refused'), confirm: z.boolean().optional() };
 
-/** Those that use files, and those about a live KB. */
+/** The tools that use files or a live KB. */
 export const hostTools = [
   gxTool({
     name: 'gx_import',

@@ -43,7 +43,7 @@ const prompt = (name: string, title: string, analysis: AnalysisKind): Prompt => 
     { name: 'gnn_file_path', description: 'A GNN file.' },
   ],
   async text(args, context) {
-    // A client's form sends the fields that were left empty, too.
+    // A client's form also sends the fields that were left empty.
     const { checked } = await loadSource(
       Object.fromEntries(Object.entries(args).filter(([, value]) => value !== '')),
       context,

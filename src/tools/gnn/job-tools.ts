@@ -49,7 +49,7 @@ async function submit(
     given,
     places.config === undefined ? undefined : await placeOf(places.config, context),
   );
-  // A mistyped folder is refused now, and not as a job that fails.
+  // Refuse a mistyped folder now, instead of starting a job that fails.
   await findCandidates(source, false);
   return (await jobsOf(context)).submit({ sources: [source], output, settings });
 }
@@ -122,7 +122,7 @@ const listSteps = defineTool({
   handle: async () => ({ steps: Object.entries(PIPELINE_STEPS).map(([name, description]) => ({ name, description })) }),
 });
 
-/** A job of fixed steps that answers when it is done. */
+/** Defines a tool that runs fixed steps on a folder, and answers when they are done. */
 const folderTool = (name: string, step: PipelineStep, ...before: PipelineStep[]): Tool =>
   defineTool({
     ...WRITES_FILES,

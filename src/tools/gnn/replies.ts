@@ -44,7 +44,7 @@ export function paged<Name extends string>(
   return { ...header, [name]: shown, ...nextOffset(offset, shown.length, items.length) };
 }
 
-/** Into the folder, if one is given. Otherwise the reply holds the files that fit. */
+/** Writes the files to the folder, if one is given. Otherwise the reply holds those that fit. */
 export async function deliver(
   artifacts: readonly Artifact[],
   folder: string | undefined,

@@ -10,7 +10,7 @@ export const READS = { toolset: 'gnn', scope: 'model:read', effect: 'reads' } as
 /** These leave the workspace alone, but can write files. */
 export const WRITES_FILES = { ...READS, effect: 'updates', idempotency: 'none' } as const;
 
-/** How every tool is told its model. */
+/** The arguments with which every tool is given its model. */
 export const SOURCE = {
   name: z.string().optional().describe('A model in the workspace. Give one of name, content and gnn_file_path.'),
   content: z.string().optional().describe('GNN text.'),

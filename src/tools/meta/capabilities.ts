@@ -5,7 +5,7 @@ import type { Introspection } from '../tool.js';
 
 export const SERVER_INFO = { name: 'modelwright', title: 'Modelwright', version: VERSION } as const;
 
-/** All that the caller can call and read. */
+/** Lists everything that the caller can call and read. */
 export function capabilitiesOf(served: Introspection, caller: Caller, { schemas }: { schemas: boolean }): object {
   return {
     server: { ...SERVER_INFO, toolsets: served.toolsets },

@@ -5,7 +5,7 @@ import { leadingThatFit, sizeOf } from '../reply-size.js';
 import { fitAnswers } from './answers.js';
 
 const LONGEST_MESSAGE = 2000;
-/** Of a reply, for each list of a report. */
+/** The part of a reply that each list of a report may take. */
 const SHARE = LIMITS.replyCharacters / 12;
 
 export const changeArguments = {

@@ -85,7 +85,7 @@ impact follows the users' users, ${DEFAULT_IMPACT_DEPTH} steps unless depth says
           })),
         }),
       });
-      // The lists share one offset, so each page takes as many of both as the fuller one allows.
+      // The lists share one offset, so a page takes from both only as many rows as fit from the larger.
       const fits = lists.map(([, rows]) => {
         const rest = rows.slice(offset);
         const count = leadingThatFit(rest, LIMITS.replyCharacters / lists.length).length;

@@ -49,7 +49,7 @@ export async function importXpz(
   };
 }
 
-/** An earlier export is replaced, but no file of another kind. */
+/** Writes an export. It may replace an earlier export, but no other kind of file. */
 async function write(context: GxContext, outputFile: string, xml: string): Promise<object> {
   if (!/\.(xpz|xml)$/i.test(outputFile)) throw invalid('outputFile must end in .xpz or .xml.');
   const path = await context.resolvePath(outputFile);

@@ -33,7 +33,7 @@ export async function whoami(_args: object, { store, settings, caller }: GxConte
   }
   const { connection } = store;
   const { windowsUser = null, kbUserId = null } = await readKbUser(connection);
-  // Only their names: no absolute path leaves the server.
+  // Return only the folders' names, because no absolute path may leave the server.
   const [kbPath, gx18Dir] = [settings.kbPath, settings.gx18Dir].map((path) => (path ? win32.basename(path) : null));
   return {
     ...common,
@@ -106,7 +106,7 @@ export async function saveConfig(
   context: GxContext,
 ): Promise<object> {
   if (Object.keys(args).length === 0) throw invalid('Give at least one setting.');
-  // Programs are loaded from GeneXus's folder, so a caller may name only one that it could name a file in.
+  // Programs are loaded from GeneXus's folder, so the caller may set only a folder that it is allowed to access.
   const [kbPath, gx18Dir] = await Promise.all(
     [args.kbPath, args.gx18Dir].map((path) => path && context.resolvePath(path)),
   );

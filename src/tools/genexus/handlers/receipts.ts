@@ -9,7 +9,7 @@ const MOST_LISTED = 100;
 export const labelsOf = (objects: readonly GxObject[]): string[] =>
   objects.slice(0, MOST_LISTED).map(({ label }) => label);
 
-/** What every write answers: whose it is, as read back, and what else it touched. */
+/** Builds the reply of every write: its author as read back, and what else it changed. */
 export async function reportOf(
   store: Store,
   op: string,

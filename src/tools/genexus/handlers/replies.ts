@@ -28,7 +28,7 @@ export async function readObject(
   return { kb, object: kb.require(target.name, target.type) };
 }
 
-/** How every reply names an object. */
+/** The fields with which every reply identifies an object. */
 export function identityOf({ name, type, knownType, guid, module }: GxObject) {
   return { name, typeName: type, entityTypeId: knownType?.number, entityId: guid, module: module || null };
 }
@@ -58,7 +58,7 @@ export function textPage(key: string, text: string, offset = 0, budget?: number)
   return { [key]: shown, ...nextOffset(offset, shown.length, text.length) };
 }
 
-/** For what has no pages of its own. `gx_read` gives the same as text, in pages. */
+/** Returns a result that cannot be paged, or throws if it is too large. `gx_read` gives the same as paged text. */
 export function whole(result: object, section: string): object {
   if (sizeOf(result) <= LIMITS.replyCharacters) return result;
   throw overLimit('The reply has too many characters', LIMITS.replyCharacters, `Use gx_read with section ${section}.`);
@@ -74,7 +74,7 @@ export function requireConfirmation({ confirm }: { readonly confirm?: boolean })
   });
 }
 
-/** A live KB stores these in a form of its own, and a read never starts GeneXus to translate them. */
+/** Throws for a live KB, which stores these parts in a private format. A read never starts GeneXus to convert them. */
 export function requireExported({ source }: Store, what: string): void {
   if (source !== 'live') return;
   throw new ModelwrightError('UNSUPPORTED', `${what} cannot be read from a live KB by SQL.`, {

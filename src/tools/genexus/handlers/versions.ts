@@ -24,7 +24,7 @@ export async function history(
   return { ...identityOf(object), versions, count: versions.length, total: all.length };
 }
 
-/** Between an object's forms in two KBs. `textsOnly` leaves out what a live KB does not show. */
+/** Compares an object's versions in two KBs. `textsOnly` leaves out what a live KB does not show. */
 function differences(
   object: GxObject,
   kbs: readonly [KnowledgeBase, KnowledgeBase],
