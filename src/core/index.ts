@@ -28,7 +28,7 @@ export {
   TYPE_COLUMN,
 } from './schema/layout.js';
 export { domainAt } from './schema/past.js';
-export { hasColumn, isLongText, Schema, textLength } from './schema/schema.js';
+export { hasColumn, isLongText, mayBeLarge, Schema, textLength } from './schema/schema.js';
 export { SchemaCache, withEdits, withEditsInSteps } from './schema/schema-cache.js';
 export { DROPPED_VALUE_MARK, endsOf, enumerationOf, isAssociation, shapeOf, storedTypeOf } from './schema/shapes.js';
 export { checkOverrides, isLeftEmpty, readOverride, variableOf } from './secrets/constants.js';

@@ -1,7 +1,7 @@
 import { cached, groupBy } from '../common/collections.js';
 import type { Value } from '../common/scalar.js';
 import { shareLoop } from '../common/turns.js';
-import { FROM_COLUMN, isAnyId, Row, TO_COLUMN, textLength } from '../core/index.js';
+import { FROM_COLUMN, isAnyId, mayBeLarge, Row, TO_COLUMN } from '../core/index.js';
 import { farEnd, type Link, type Member } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import { byteLength, partsBySize } from '../storage/sizes.js';
@@ -31,8 +31,6 @@ export interface LoadQuery {
 
 /** A value of more bytes than this is read apart from its record, so that no statement returns too many of them. */
 const LARGE_BYTES = 8192;
-
-const mayBeLarge = (member: Member): boolean => member.storedAs === 'binary' || textLength(member) > LARGE_BYTES;
 
 async function readColumns(
   session: Session,

@@ -2,6 +2,20 @@ import { LIMITS } from '../common/limits.js';
 
 export const sizeOf = (value: unknown): number => JSON.stringify(value)?.length ?? 0;
 
+function textIn(value: unknown): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 0;
+  let length = 0;
+  for (const part of Array.isArray(value) ? value : Object.values(value)) length += textIn(part);
+  return length;
+}
+
+/** The same as `sizeOf` for a value that fits in a reply. One with more text than that is never written out as JSON. */
+export function sizeInReply(value: unknown): number {
+  const least = textIn(value);
+  return least > LIMITS.replyCharacters ? least : sizeOf(value);
+}
+
 /** The leading items that fit in a reply. Always at least one, so that paging moves on. */
 export function leadingThatFit<T>(items: readonly T[], budget: number = LIMITS.replyCharacters): T[] {
   let used = 0;

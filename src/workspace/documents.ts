@@ -4,6 +4,7 @@ import { LIMITS, overLimit } from '../common/limits.js';
 import { readScalar, Unfit } from '../common/scalar.js';
 import { shorten } from '../common/text.js';
 import { type Connection, queryNumber } from '../storage/database.js';
+import { byteLength, partsBySize } from '../storage/sizes.js';
 import { type Cell, raw, sql } from '../storage/sql.js';
 
 export interface DocumentKey {
@@ -55,9 +56,24 @@ export function readVersion(tx: Connection): Promise<number> {
   return queryNumber(tx, LAST_CHANGE);
 }
 
+/** Reads a few megabytes at a time, because a whole model may be more than one statement may return. */
+async function readWritten(tx: Connection, since: number): Promise<Cell[][]> {
+  const sizes = await tx.query(
+    sql`SELECT id, ${byteLength(raw('text'))} FROM sys_documents WHERE change_id > ${since}`,
+  );
+  const parts = [...partsBySize(sizes, ([, bytes]) => Number(bytes))];
+  const rows: Cell[][][] = [];
+  for (const part of parts) {
+    const ids = part.map(([id]) => String(id));
+    const isWanted = parts.length === 1 ? sql`change_id > ${since}` : tx.dialect.isIn(raw('id'), 'text', ids);
+    rows.push(await tx.query(sql`SELECT id, ${CONTENT} FROM sys_documents WHERE ${isWanted}`));
+  }
+  return rows.flat();
+}
+
 /** Returns the edits made after version `since`. With 0, that is every document. */
 export async function readEditsSince(tx: Connection, since: number): Promise<Edit[]> {
-  const written = await tx.query(sql`SELECT id, ${CONTENT} FROM sys_documents WHERE change_id > ${since}`);
+  const written = await readWritten(tx, since);
   const removed = await tx.query(sql`SELECT document_id, ${CONTENT} FROM sys_revisions
     WHERE change_id > ${since} AND text IS NULL AND document_id NOT IN (SELECT id FROM sys_documents)`);
   return [

@@ -1,9 +1,10 @@
 import { isNumeric, type ScalarType, Unfit } from '../../common/scalar.js';
 import { plural } from '../../common/text.js';
 import type { Schema } from '../../core/index.js';
-import { convertsTo, convertValue, type Definition, isSame } from '../../core/index.js';
+import { convertsTo, convertValue, type Definition, isSame, mayBeLarge } from '../../core/index.js';
 import { type AttributeMember, hasType } from '../../mdl/model/domain.js';
 import { printType } from '../../mdl/print/print-element.js';
+import { rowsPerPart } from '../../storage/sizes.js';
 import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
 import { describeRecords, type Migration, SAMPLE_IDS } from './migration.js';
 import { labelOf } from './wanted-slots.js';
@@ -49,11 +50,13 @@ export async function convertColumn(migration: Migration, source: Column, target
   const isInPlace = source.name.text === target.name.text;
   const drops = DROPPED_PARTS.find(({ applies }) => hasType(source.member, 'String') && applies(member.storedAs));
   const lastParked = BigInt(migration.returned('column', member.id)?.parking?.lastId ?? 0);
+  const sized = [source, target].filter((column) => mayBeLarge(column.member)).map(({ name }) => name);
   const unfit: string[] = [];
   let [converted, restored, cut] = [0, 0, 0];
   for (let after: string | undefined = '0'; after !== undefined; ) {
-    const rows = await tx.query(sql`SELECT id, ${source.name}, ${target.name} FROM ${table}
-      WHERE id > ${param('long', after)} ORDER BY id LIMIT ${raw(PAGE)}`);
+    const rest: Sql = sql`FROM ${table} WHERE id > ${param('long', after)} ORDER BY id`;
+    const size = await rowsPerPart(tx, PAGE, sized, (columns) => sql`SELECT ${columns} ${rest}`);
+    const rows = await tx.query(sql`SELECT id, ${source.name}, ${target.name} ${rest} LIMIT ${raw(size)}`);
     const writes: Sql[] = [];
     for (const [id, sourceCell, targetCell] of rows) {
       const [current, original] = [decode(source.member.storedAs, sourceCell), decode(member.storedAs, targetCell)];
@@ -73,7 +76,7 @@ export async function convertColumn(migration: Migration, source: Column, target
       await tx.execute(sql`UPDATE ${table} SET ${target.name} = written.column2
         FROM (VALUES ${joinSql(writes)}) written WHERE ${table}.id = written.column1`);
     }
-    after = rows.length === PAGE ? String(rows.at(-1)?.[0]) : undefined;
+    after = rows.length === size ? String(rows.at(-1)?.[0]) : undefined;
   }
   if (unfit.length > 0) migration.refuse(reason, describeRecords(unfit.length, unfit.slice(0, SAMPLE_IDS)));
   if (drops && cut > 0) report.losses.push(`${drops.part} of ${plural(cut, 'value')} of ${label}`);

@@ -19,6 +19,9 @@ export function textLength(member: Member): number {
   return type?.name === 'String' ? type.length || Infinity : 0;
 }
 
+/** Whether a thousand values of the member can fill more than a few megabytes. */
+export const mayBeLarge = (member: Member): boolean => member.storedAs === 'binary' || textLength(member) > 8192;
+
 export const isLongText = (members: readonly Member[]): boolean =>
   members.reduce((sum, member) => sum + textLength(member), 0) > LONGEST_INDEXED_TEXT;
 

@@ -1,5 +1,5 @@
 import { cached, groupBy } from '../../common/collections.js';
-import { isAnyId, isReferable, isVisible, Row } from '../../core/index.js';
+import { isAnyId, isReferable, isVisible, mayBeLarge, Row } from '../../core/index.js';
 import {
   type AssociationMember,
   isCalculated,
@@ -11,6 +11,7 @@ import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { loadColumns, selection, withIds } from '../../records/index.js';
 import type { InPart } from '../../run/index.js';
+import { rowsPerPart } from '../../storage/sizes.js';
 import { and, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { DumpedValue } from './files/write-rows.js';
 
@@ -110,17 +111,31 @@ export interface PageRequest {
   /** Those of its specializations too. */
   readonly members: readonly Member[];
   readonly afterId: string | undefined;
-  readonly size: number;
+  /** Fewer are read where their values are large. */
+  readonly most: number;
 }
 
 /** Whole records, with only what each shows to the caller. */
 export async function readPage(
   session: Session,
   inPart: InPart,
-  { entity, members, afterId, size }: PageRequest,
+  { entity, members, afterId, most }: PageRequest,
 ): Promise<Dumped[]> {
-  const records = await readRecords(session, entity, session.permissions.readable(entity), (row) => [
-    afterId === undefined ? TRUE : sql`${row.id} > ${session.tx.dialect.param('long', afterId)}`,
+  const { schema, permissions, tx } = session;
+  const isNext = (row: Row): Sql =>
+    afterId === undefined ? TRUE : sql`${row.id} > ${tx.dialect.param('long', afterId)}`;
+  let size = most;
+  for (const type of schema.domain.family(entity)) {
+    const row = new Row(session, type);
+    const large = schema.columnMembers(type).filter(mayBeLarge);
+    const values = large.flatMap((member) =>
+      type === entity || member.declaredIn === type ? [row.column(member)] : [],
+    );
+    const where = and([isNext(row), isVisible(session, row)]);
+    size = await rowsPerPart(tx, size, values, (columns) => sql`${row.select(columns, where)} ORDER BY ${row.id}`);
+  }
+  const records = await readRecords(session, entity, permissions.readable(entity), (row) => [
+    isNext(row),
     sql`ORDER BY ${row.id} LIMIT ${size}`,
   ]);
   await addSpecialized(session, entity, records);

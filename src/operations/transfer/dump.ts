@@ -1,7 +1,7 @@
 import { groupBy } from '../../common/collections.js';
 import { isNumeric } from '../../common/scalar.js';
 import type { Caller } from '../../core/index.js';
-import { isVisible, Row, textLength } from '../../core/index.js';
+import { isVisible, Row } from '../../core/index.js';
 import { hasType, type Member } from '../../mdl/model/domain.js';
 import type { Session } from '../../records/index.js';
 import { findObject, ID_FIELD, requireRead, TYPE_FIELD, VERSION_FIELD } from '../../records/index.js';
@@ -28,8 +28,8 @@ export interface DumpReport {
   readonly leftOut: readonly string[];
 }
 
-/** A page is sized by the one before it, to hold about this much. A view is worked out anew for each page. */
-const PAGE = { characters: 1024 * 1024, rows: 1000, rowsOfLongValues: 64, rowsOfView: 50_000 };
+/** The most rows of a page. A view is worked out anew for each page, so it has more. */
+const [ROWS, ROWS_OF_VIEW] = [1000, 50_000];
 
 async function dumpIn(
   session: Session,
@@ -65,16 +65,14 @@ async function dumpIn(
 
   const all = new Row(session, entity);
   const total = await queryNumber(tx, all.select(raw('count(*)'), isVisible(session, all)));
-  const mayBeLong = members.some((member) => member.storedAs === 'binary' || textLength(member) === Infinity);
-  const most = entity.oql ? PAGE.rowsOfView : mayBeLong ? PAGE.rowsOfLongValues : PAGE.rows;
-  let [done, size, last]: [number, number, string | undefined] = [0, entity.oql || !mayBeLong ? most : 1, undefined];
+  const most = entity.oql ? ROWS_OF_VIEW : ROWS;
+  let [done, last]: [number, string | undefined] = [0, undefined];
   let isOpen = await write(writer.header, { done, total });
   while (isOpen && done < total) {
-    const records = await readPage(session, inPart, { entity, members, afterId: last, size });
+    const records = await readPage(session, inPart, { entity, members, afterId: last, most });
     if (records.length === 0) break;
     const text = records.map(lineOf).join('');
     [done, last] = [done + records.length, records.at(-1)?.id];
-    if (!entity.oql) size = Math.min(most, 2 * size, Math.ceil((records.length * PAGE.characters) / text.length));
     isOpen = await write(text, { done, total });
   }
   const hashed = family.flatMap((type) =>

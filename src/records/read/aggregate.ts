@@ -1,9 +1,11 @@
 import { readTimeZone } from '../../common/calculations.js';
+import { cached } from '../../common/collections.js';
 import { ModelwrightError, present } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
 import { isVisible, Row } from '../../core/index.js';
+import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
 import type { DateBucket } from '../../storage/dialect.js';
@@ -13,6 +15,7 @@ import { type FirstPage, type Page, type PagedList, type PageRequest, readPage }
 import type { Session } from '../session.js';
 import { filterSql } from './filter.js';
 import { type Ordering, requireRead, scalarField } from './read.js';
+import { clipped } from './select.js';
 
 export const AGGREGATE_FUNCTIONS = ['count', 'sum', 'avg', 'min', 'max', 'count_distinct'] as const;
 
@@ -43,6 +46,8 @@ interface ResultColumn {
   readonly input: Sql;
   readonly output: (input: Sql) => Sql;
   readonly type: ScalarType;
+  /** Set where the result is one of the member's values. */
+  readonly member?: Member;
   /** Sums are worked out as decimals, but one of Integers is returned as a number, like its parts. */
   readonly asNumber?: boolean;
   readonly isTotal?: boolean;
@@ -56,8 +61,8 @@ function groupColumn(
   { field, dateGranularity, alias }: Grouping,
   timeZone: string,
 ): ResultColumn {
-  const { name, sql: input, type } = scalarField(session, row, field);
-  const column = { name: alias ?? name, input, output: (value: Sql) => value, type };
+  const { name, sql: input, type, member } = scalarField(session, row, field);
+  const column = { name: alias ?? name, input, output: (value: Sql) => value, type, member };
   if (!dateGranularity) return column;
   if (type !== 'instant') throw invalid(`${name} is no date, so it has no dateGranularity.`);
   return { ...column, input: session.tx.dialect.dateBucket(input, dateGranularity, timeZone), type: 'text' };
@@ -76,7 +81,7 @@ function aggregateColumn(session: Session, row: Row, { function: kind, field, al
     case 'min':
     case 'max':
       if (source.type === 'boolean') throw invalid(`${source.name} is true or false, so it has no ${kind}.`);
-      return { ...column, type: source.type, output: (value) => sql`${raw(kind)}(${value})` };
+      return { ...column, type: source.type, member: source.member, output: (value) => sql`${raw(kind)}(${value})` };
     case 'sum':
     case 'avg': {
       if (!isNumeric(source.type) || source.member?.kind !== 'attribute')
@@ -102,6 +107,30 @@ function positionOf(columns: readonly ResultColumn[], name: string): number {
   );
 }
 
+/** A list to select that holds each expression once, so that nothing is worked out or fetched twice. */
+class Selected {
+  readonly #prefix: string;
+  readonly #places = new Map<string, number>();
+  readonly #named: Sql[] = [];
+
+  constructor(prefix: string) {
+    this.#prefix = prefix;
+  }
+
+  get list(): Sql {
+    return joinSql(this.#named);
+  }
+
+  placeOf(expression: Sql): number {
+    const add = (): number => this.#named.push(sql`${expression} AS ${raw(this.#prefix + this.#named.length)}`) - 1;
+    return cached(this.#places, [expression.text, ...expression.params].join('\0'), add);
+  }
+
+  nameOf(expression: Sql): Sql {
+    return raw(this.#prefix + this.placeOf(expression));
+  }
+}
+
 type Group = Record<string, Value>;
 
 function groupList(
@@ -124,16 +153,21 @@ function groupList(
   if (repeated) throw invalid(`Two columns of the result are named ${quote(repeated.name)}. Give one another alias.`);
 
   // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
-  const inputs = joinSql(columns.map(({ input }, index) => sql`${input} AS ${raw(`c${index}`)}`));
+  const [inputs, outputs, shown] = [new Selected('c'), new Selected('g'), new Selected('s')];
+  const resultOf = ({ input, output }: ResultColumn): Sql => outputs.nameOf(output(inputs.nameOf(input)));
+  const places = columns.map((column) =>
+    shown.placeOf(column.member ? clipped(column.member, resultOf(column)) : resultOf(column)),
+  );
   const now = first?.time ?? session.now;
   const matches = and([isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
-  const outputs = joinSql(columns.map(({ output }, index) => sql`${output(raw(`c${index}`))} AS ${raw(`g${index}`)}`));
-  const grouping = groups.length > 0 ? sql` GROUP BY ${joinSql(groups.map((_, index) => raw(index + 1)))}` : raw('');
-  const grouped = sql`(SELECT ${outputs} FROM (${row.select(inputs, matches)}) records${grouping}) grouped`;
+  const by = groups.map(({ input }) => inputs.nameOf(input));
+  const grouping = by.length > 0 ? sql` GROUP BY ${joinSql(by)}` : raw('');
+  const grouped = (values: Sql): Sql =>
+    sql`(SELECT ${values} FROM (${row.select(inputs.list, matches)}) records${grouping}) grouped`;
   const keys = [...orderBy, ...groups.map(({ name }): Ordering => ({ field: name }))].map(({ field, order }) => {
-    const position = positionOf(columns, field);
-    const { name, type, isTotal } = present(columns[position], field);
-    return { name, type, isTotal, sql: raw(`g${position}`), descending: order === 'desc' };
+    const column = present(columns[positionOf(columns, field)], field);
+    const { name, type, isTotal } = column;
+    return { name, type, isTotal, sql: resultOf(column), descending: order === 'desc' };
   });
   const ordering = keys.length > 0 ? sql`ORDER BY ${orderSql(keys)}` : raw('');
 
@@ -145,18 +179,18 @@ function groupList(
     async read(after, offset, limit) {
       const follows = or(rangesAfter(tx.dialect, keys, after));
       const rows = await tx.query(
-        sql`SELECT * FROM ${grouped} WHERE ${follows} ${ordering} LIMIT ${limit} OFFSET ${offset}`,
+        sql`SELECT ${shown.list} FROM ${grouped(outputs.list)} WHERE ${follows} ${ordering} LIMIT ${limit} OFFSET ${offset}`,
       );
       return rows.map((cells) =>
         Object.fromEntries(
           columns.map(({ name, type, asNumber }, index) => {
-            const value = tx.dialect.decode(type, cells[index]);
+            const value = tx.dialect.decode(type, cells[places[index] ?? 0]);
             return [name, asNumber && Number.isSafeInteger(Number(value)) ? Number(value) : value];
           }),
         ),
       );
     },
-    count: () => queryNumber(tx, sql`SELECT count(*) FROM ${grouped}`),
+    count: () => queryNumber(tx, sql`SELECT count(*) FROM ${grouped(raw('count(*)'))}`),
   };
 }
 

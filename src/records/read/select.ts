@@ -24,7 +24,10 @@ export interface Selection {
 }
 
 /** No reply can hold more of a value, so no more is fetched. The excess shows that there is more. */
-const clipped = (column: Sql): Sql => sql`substr(${column}, 1, ${raw(LIMITS.replyCharacters + 1)})`;
+export const clipped = (member: Member, value: Sql): Sql =>
+  member.storedAs === 'binary' || textLength(member) > LIMITS.replyCharacters
+    ? sql`substr(${value}, 1, ${raw(LIMITS.replyCharacters + 1)})`
+    : value;
 
 /**
  * The columns to select for these members, and how to read them back. Where rights differ between records,
@@ -42,16 +45,12 @@ export function selection(
   const candidates = perRecord ? permissions.grants(entity) : [];
   const conditional = candidates.filter(({ xpath }) => xpath);
   const stored = members.filter(hasColumn);
-  const mayBeHuge = (member: Member): boolean =>
-    member.storedAs === 'binary' || textLength(member) > LIMITS.replyCharacters;
   const columns = [
     row.id,
     row.type,
     row.version,
     ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(session, row, [grant])} THEN 1 ELSE 0 END`),
-    ...stored.map((member) =>
-      mayBeHuge(member) && !options.wholeValues ? clipped(row.column(member)) : row.column(member),
-    ),
+    ...stored.map((member) => (options.wholeValues ? row.column(member) : clipped(member, row.column(member)))),
   ];
 
   const read = (cells: readonly Cell[]): FoundRecord => {

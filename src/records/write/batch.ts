@@ -1,10 +1,12 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { findObject } from '../names.js';
 import { outsideRule } from '../rules/write-check.js';
 import type { Session } from '../session.js';
 import { createRecord } from './create.js';
 import { deleteRecord } from './delete.js';
+import { requireHashAllowance } from './hash.js';
 import { type BatchIds, resolveBatchId } from './input.js';
 import { updateRecord, type WriteResult } from './write.js';
 
@@ -47,13 +49,36 @@ function inOperation(index: number | undefined, error: ModelwrightError): Modelw
   });
 }
 
+/** How many hashed values the operation sets. A field that the caller cannot use is left for the write to refuse. */
+function countHashes(session: Session, entity: Entity, { data = {} }: BatchOperation): number {
+  const isHashed = ([name, value]: [string, unknown]): boolean => {
+    const member = typeof value === 'string' && session.schema.domain.member(entity, name);
+    return Boolean(member && hasType(member, 'HashedString') && session.permissions.knows(entity, member));
+  };
+  return Object.entries(data).filter(isHashed).length;
+}
+
+/** Finds the operations' entities, and refuses too many hashed values before the first is hashed. */
+function prepare(session: Session, operations: readonly BatchOperation[]): [BatchOperation, Entity][] {
+  let hashes = 0;
+  return operations.map((operation, index) => {
+    try {
+      const entity = findObject(session, operation.objectName);
+      hashes += countHashes(session, entity, operation);
+      requireHashAllowance(session, hashes);
+      return [operation, entity];
+    } catch (error) {
+      throw error instanceof ModelwrightError ? inOperation(index, error) : error;
+    }
+  });
+}
+
 /** In order, in the session's one transaction. An error names the operation that caused it. */
 export async function runBatch(session: Session, operations: readonly BatchOperation[]): Promise<BatchResult[]> {
   const results: BatchResult[] = [];
   const ids: string[] = [];
-  for (const [index, operation] of operations.entries()) {
+  for (const [index, [operation, entity]] of prepare(session, operations).entries()) {
     try {
-      const entity = findObject(session, operation.objectName);
       const result = await runOperation(session, entity, operation, ids);
       results.push({ ...result, op: operation.op, object: entity.name.text });
       ids.push(result.id);

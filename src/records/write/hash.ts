@@ -1,4 +1,6 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import { LIMITS, overLimit } from '../../common/limits.js';
+import type { Session } from '../session.js';
 
 /** 16 MiB and five passes: one of the settings that OWASP gives for scrypt. They are stored with each hash. */
 const COST = { N: 2 ** 14, r: 8, p: 5 };
@@ -8,6 +10,12 @@ function derive(text: string, salt: Buffer, cost: typeof COST): Promise<Buffer> 
   return new Promise((resolve, reject) => {
     scrypt(text.normalize('NFKC'), salt, HASH_BYTES, cost, (error, hash) => (error ? reject(error) : resolve(hash)));
   });
+}
+
+/** Call it before the first of `count` hashes is made, because each takes a fifth of a second. */
+export function requireHashAllowance({ spent }: Session, count: number): void {
+  if (spent.hashes + count > LIMITS.hashesPerCall)
+    throw overLimit('The call sets too many hashed values', LIMITS.hashesPerCall);
 }
 
 /** `scrypt$N$r$p$salt$hash`, the last two in base64. */

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
+import { OutOfMemory } from '../../common/heap.js';
 import { LIMITS } from '../../common/limits.js';
 import { AGGREGATE_FUNCTIONS, aggregateRecords, getLongValue, getRecord, queryRecords } from '../../records/index.js';
-import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../reply-size.js';
+import { leadingThatFit, nextOffset, sizeInReply, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 import {
   cursor,
@@ -17,6 +18,19 @@ import {
   total,
   withObject,
 } from './shared.js';
+
+/** A reply may hold fewer items than were asked for. So a page that is too large to read is asked for again, shorter. */
+async function shortenIfTooLarge<T>(
+  limit: number = LIMITS.defaultPageSize,
+  read: (limit: number) => Promise<T>,
+): Promise<T> {
+  try {
+    return await read(limit);
+  } catch (error) {
+    if (!(error instanceof OutOfMemory) || limit === 1) throw error;
+    return shortenIfTooLarge(Math.ceil(limit / 8), read);
+  }
+}
 
 const FILTER = `All entries must hold: {"Status":"Open","Total":{"$gte":100},"Order_Customer.Name":{"$icontains":"x"}}. \
 Operators: $eq $ne $gt $gte $lt $lte $in $nin $between $contains $notContains $icontains $startsWith $endsWith $like $ilike \
@@ -43,12 +57,14 @@ export const queryRecordsTool = defineTool({
     total,
   }),
   handle: (query, context) =>
-    withObject('read', context, query.objectName, async (session, entity) => {
-      const { items: found, total, rest } = await queryRecords(session, entity, query);
-      const records = sizeOf(found) <= LIMITS.replyCharacters ? found : leadingThatFit(found.map(fitRecord));
-      const next = await rest(records.length);
-      return { object: entity.name.text, records, total, hasMore: 'nextCursor' in next, ...next };
-    }),
+    shortenIfTooLarge(query.limit, (limit) =>
+      withObject('read', context, query.objectName, async (session, entity) => {
+        const { items: found, total, rest } = await queryRecords(session, entity, { ...query, limit });
+        const records = sizeInReply(found) <= LIMITS.replyCharacters ? found : leadingThatFit(found.map(fitRecord));
+        const next = await rest(records.length);
+        return { object: entity.name.text, records, total, hasMore: 'nextCursor' in next, ...next };
+      }),
+    ),
 });
 
 const alias = z.string().min(1).max(LIMITS.nameLength).optional();
@@ -89,12 +105,14 @@ export const aggregateRecordsTool = defineTool({
     total,
   }),
   handle: (query, context) =>
-    withObject('read', context, query.objectName, async (session, entity) => {
-      const { items: found, total: totalGroups, rest } = await aggregateRecords(session, entity, query);
-      const rows = leadingThatFit(found.map(fitRecord));
-      const next = await rest(rows.length);
-      return { rows, totalGroups, ...('nextCursor' in next && { truncated: true }), ...next };
-    }),
+    shortenIfTooLarge(query.limit, (limit) =>
+      withObject('read', context, query.objectName, async (session, entity) => {
+        const { items: found, total: totalGroups, rest } = await aggregateRecords(session, entity, { ...query, limit });
+        const rows = leadingThatFit(found.map(fitRecord));
+        const next = await rest(rows.length);
+        return { rows, totalGroups, ...('nextCursor' in next && { truncated: true }), ...next };
+      }),
+    ),
 });
 
 export const getRecordTool = defineTool({

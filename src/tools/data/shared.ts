@@ -3,7 +3,7 @@ import { LIMITS } from '../../common/limits.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { addNote, findObject, type RecordJson } from '../../records/index.js';
-import { sizeOf } from '../reply-size.js';
+import { sizeInReply } from '../reply-size.js';
 import { argumentsOf, openObject, type ToolContext } from '../tool.js';
 
 export const objectName = z.string();
@@ -42,11 +42,11 @@ export function withObject<T>(
 
 /** Leaves out a record's largest values until it fits in a reply. Nothing is cut short: that could be written back. */
 export function fitRecord(record: RecordJson): RecordJson {
-  let excess = sizeOf(record) - LIMITS.replyCharacters;
-  if (excess <= 0) return record;
+  if (sizeInReply(record) <= LIMITS.replyCharacters) return record;
   const bySize = Object.entries(record)
-    .map(([field, value]) => ({ field, size: sizeOf(value), isText: typeof value === 'string' }))
+    .map(([field, value]) => ({ field, size: sizeInReply(value), isText: typeof value === 'string' }))
     .sort((a, b) => b.size - a.size);
+  let excess = bySize.reduce((sum, { field, size }) => sum + `"${field}":,`.length + size, 1) - LIMITS.replyCharacters;
   for (const { field, size, isText } of bySize) {
     if (excess <= 0) break;
     delete record[field];
