@@ -1,4 +1,5 @@
-import { lstat, readFile, realpath, stat } from 'node:fs/promises';
+import { lstat, mkdtemp, readFile, realpath, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { ModelwrightError } from './errors.js';
 import { LIMITS, overLimit } from './limits.js';
@@ -27,6 +28,17 @@ export async function withFileErrors<T>(verb: 'read' | 'write', path: string, wo
   }
 }
 
+/** Runs `work` with a new private folder, and removes the folder afterwards. */
+export async function withTempFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await withFileErrors('write', 'a temporary folder', () => mkdtemp(join(tmpdir(), 'modelwright-')));
+  try {
+    return await work(folder);
+  } finally {
+    // On Windows, a program that has just ended may still hold one of the files.
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
 export interface ReadOptions {
   /** The name that messages use for the file. A server must not show its absolute paths. */
   readonly shownAs?: string;
@@ -49,7 +61,7 @@ export function readTextFile(path: string, { shownAs = path, asStored = false }:
  * Resolves symbolic links in the part of the path that exists. Returns undefined for a dangling link, because a write
  * would follow it.
  */
-export async function resolveLinks(path: string): Promise<string | undefined> {
+async function resolveLinks(path: string): Promise<string | undefined> {
   const exists = await lstat(path).then(Boolean, () => false);
   if (exists || dirname(path) === path) return realpath(path).catch(() => undefined);
   const parent = await resolveLinks(dirname(path));

@@ -1,7 +1,7 @@
 import { Numeral } from './numeral.js';
 
 /** Formats a count as `12,345`. It avoids `toLocaleString`, whose first call adds 20 ms to every command. */
-export const formatCount = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+const formatCount = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
 
 /** `1 record`, `2 records`. */
 export function plural(count: number, noun: string): string {
@@ -37,4 +37,16 @@ export function sameName(a: string, b: string): boolean {
 /** An order that does not depend on the machine's locale. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
+}
+
+export const capitalize = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** Names a character by its code point, as in `U+00A0`. */
+export const codePointName = (character: string): string =>
+  `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
+
+/** Returns the text that a sticky pattern matches at the offset. */
+export function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
+  pattern.lastIndex = offset;
+  return pattern.exec(text)?.[0];
 }

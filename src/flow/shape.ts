@@ -16,16 +16,7 @@ export interface Shape {
 const SAMPLED_ITEMS = 12;
 const MOST_KEYS = 120;
 const MOST_LEVELS = 8;
-export const TYPES: readonly string[] = [
-  'object',
-  'array',
-  'string',
-  'integer',
-  'number',
-  'boolean',
-  'null',
-  'unknown',
-];
+const TYPES: readonly string[] = ['object', 'array', 'string', 'integer', 'number', 'boolean', 'null', 'unknown'];
 
 export const UNKNOWN_SHAPE: Shape = { type: 'unknown' };
 export const listShape = (items: Shape): Shape => ({ type: 'array', items });

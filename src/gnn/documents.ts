@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
+import { memoizeByObject } from '../common/memoize.js';
 import { didYouMean } from '../common/near-name.js';
 import { plural, quote } from '../common/text.js';
 import type { Document, DocumentKey } from '../workspace/documents.js';
@@ -22,14 +23,10 @@ export function findDocument(library: Library, name: string): Document {
   throw new ModelwrightError('NOT_FOUND', `The workspace has no GNN model ${quote(name)}.${didYouMean(name, names)}`);
 }
 
-const CHECKED = new WeakMap<Document, readonly CheckedModel[]>();
-
 /** Returns a document's checked models. They are cached, because a flow may ask on every call. */
-export function modelsOf(document: Document): readonly CheckedModel[] {
-  const models = CHECKED.get(document) ?? parseGnn(document.text).map((model) => checkGnnModel(model, document.name));
-  CHECKED.set(document, models);
-  return models;
-}
+export const modelsOf = memoizeByObject((document: Document): readonly CheckedModel[] =>
+  parseGnn(document.text).map((model) => checkGnnModel(model, document.name)),
+);
 
 export function pickModel<Model>(models: readonly Model[], index = 0): Model {
   const model = models[index];

@@ -3,6 +3,7 @@ import type { ApplyOptions } from '../authoring/index.js';
 import { editOf, migrate, type ScriptOutcome } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
+import { memoizeByObject } from '../common/memoize.js';
 import { type Caller, localOwner, Schema } from '../core/index.js';
 import { builtInModel } from '../mdl/built-ins.js';
 import { type Domain, domainOf } from '../mdl/model/domain.js';
@@ -54,21 +55,16 @@ const needsOnlyModel = (statement: Statement): boolean =>
   ['describe', 'show-access', 'session'].includes(statement.kind) ||
   (statement.kind === 'show' && statement.listing !== 'catalog tables');
 
-const models = new WeakMap<MendixProject, ProjectModel>();
-
 /** Builds the model without checks, so that all of the project is shown, even what could not run here. */
-function modelOf(project: MendixProject): ProjectModel {
-  const known =
-    models.get(project) ??
+const modelOf = memoizeByObject(
+  (project: MendixProject): ProjectModel =>
     readModel(
       projectTexts(project)
         .filter(({ kind }) => kind !== 'rule')
         .map((text) => withPlaceholders(text)),
       { checked: false },
-    );
-  models.set(project, known);
-  return known;
-}
+    ),
+);
 
 /** Serves a Mendix project through an in-memory workspace, which holds a copy of it for the tools that need one. */
 export class MendixOrigin implements Origin {

@@ -1,5 +1,6 @@
 import { appendFile } from 'node:fs/promises';
 import { log } from '../common/log.js';
+import { memoizeByObject } from '../common/memoize.js';
 import { Scrubber } from '../common/secrets/scrub.js';
 import { isObject, shorten } from '../common/text.js';
 import { denyOtherUsers, PRIVATE_FILE } from '../common/write-files.js';
@@ -27,19 +28,18 @@ const MOST_WAITING = 1000;
 const objectOf = (value: unknown): Json => (isObject(value) ? value : {});
 const label = (value: unknown): string | undefined => (typeof value === 'string' ? shorten(value, 200) : undefined);
 
-const hashedFields = new WeakMap<Schema, Set<string>>();
-
-function hashedFieldsOf(schema: Schema): Set<string> {
-  const attributes = (): string[] =>
-    schema.domain.model
-      .all('entity')
-      .flatMap((entity) =>
-        entity.attributes.flatMap(({ name, type }) => (type.name === 'HashedString' ? [name.text.toLowerCase()] : [])),
-      );
-  const known = hashedFields.get(schema) ?? new Set(attributes());
-  hashedFields.set(schema, known);
-  return known;
-}
+const hashedFieldsOf = memoizeByObject(
+  (schema: Schema): Set<string> =>
+    new Set(
+      schema.domain.model
+        .all('entity')
+        .flatMap((entity) =>
+          entity.attributes.flatMap(({ name, type }) =>
+            type.name === 'HashedString' ? [name.text.toLowerCase()] : [],
+          ),
+        ),
+    ),
+);
 
 function summarizeResponse({ result, error }: Json): Json {
   const { structuredContent, isError } = objectOf(result);

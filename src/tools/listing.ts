@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { memoizeByObject } from '../common/memoize.js';
 import { takesKey } from './idempotency.js';
 import { KEY_ARGUMENT, type Tool } from './tool.js';
 
@@ -10,8 +11,6 @@ export interface ToolListing {
   readonly inputSchema: { type: 'object'; [keyword: string]: unknown };
   readonly annotations: Readonly<Record<`${'readOnly' | 'destructive' | 'idempotent' | 'openWorld'}Hint`, boolean>>;
 }
-
-const listings = new WeakMap<Tool, ToolListing>();
 
 function inputSchemaOf(tool: Tool): ToolListing['inputSchema'] {
   const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
@@ -25,9 +24,9 @@ function inputSchemaOf(tool: Tool): ToolListing['inputSchema'] {
   return { ...schema, type: 'object' };
 }
 
-export function listingOf(tool: Tool): ToolListing {
+export const listingOf = memoizeByObject((tool: Tool): ToolListing => {
   const { name, title, description, effect } = tool;
-  const listing = listings.get(tool) ?? {
+  return {
     name,
     title,
     description,
@@ -39,6 +38,4 @@ export function listingOf(tool: Tool): ToolListing {
       openWorldHint: tool.openWorld ?? false,
     },
   };
-  listings.set(tool, listing);
-  return listing;
-}
+});

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
+import { withTempFolder } from '../../common/files.js';
 import { createKey, listUsers } from '../../identity/index.js';
 import { type BatchOperation, type BatchResult, runBatch } from '../../records/index.js';
 import type { Runtime } from '../../runtime/index.js';
@@ -124,11 +123,6 @@ export function registerDemo(program: Command): void {
       const globals = globalsOf(command);
       // Ignore MODELWRIGHT_PROJECT: it names the user's real workspace, which the demo must not fill.
       if (program.getOptionValueSource('project') === 'cli') return runDemo(globals, port, false);
-      const folder = await mkdtemp(join(tmpdir(), 'modelwright-demo-'));
-      try {
-        await runDemo({ ...globals, target: join(folder, 'demo.db') }, port, true);
-      } finally {
-        await rm(folder, { recursive: true, force: true });
-      }
+      await withTempFolder((folder) => runDemo({ ...globals, target: join(folder, 'demo.db') }, port, true));
     });
 }

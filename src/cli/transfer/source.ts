@@ -1,10 +1,9 @@
 import { createReadStream, createWriteStream } from 'node:fs';
-import { mkdtemp, rm, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ModelwrightError } from '../../common/errors.js';
-import { withFileErrors } from '../../common/files.js';
+import { withFileErrors, withTempFolder } from '../../common/files.js';
 import { PRIVATE_FILE } from '../../common/write-files.js';
 import type { Pass, TextFile } from '../../operations/index.js';
 import type { ProgressBar } from './progress.js';
@@ -55,8 +54,7 @@ export async function withTextFile<T>(
   };
   if (path !== STANDARD_INPUT && (await withFileErrors('read', name, () => stat(path))).isFile())
     return work(await opened(path));
-  const folder = await withFileErrors('write', tmpdir(), () => mkdtemp(join(tmpdir(), 'modelwright-')));
-  try {
+  return withTempFolder(async (folder) => {
     const copy = join(folder, 'input');
     await withFileErrors('read', name, () =>
       pipeline(
@@ -64,8 +62,6 @@ export async function withTextFile<T>(
         createWriteStream(copy, { mode: PRIVATE_FILE }),
       ),
     );
-    return await work(await opened(copy));
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    return work(await opened(copy));
+  });
 }

@@ -22,10 +22,7 @@ export interface FlowAnalysis extends TargetFlow, CheckedFlow {
 }
 
 /** Asks the hooks of each project block about its nodes, in the sandbox. */
-export async function runHooks(
-  project: FlowProject,
-  definition: FlowDefinition,
-): Promise<Map<FlowTreeNode, HookFacts>> {
+async function runHooks(project: FlowProject, definition: FlowDefinition): Promise<Map<FlowTreeNode, HookFacts>> {
   const facts = new Map<FlowTreeNode, HookFacts>();
   for (const [name, nodes] of groupBy(
     allNodes(definition).map(({ node }) => node),

@@ -46,7 +46,7 @@ function compileTree(value: unknown, part: (inner: unknown) => FlowEvaluator): F
   };
 }
 
-export const isWrappedValue = (value: unknown): value is { value: unknown } =>
+const isWrappedValue = (value: unknown): value is { value: unknown } =>
   isObject(value) && Object.keys(value).length === 1 && Object.hasOwn(value, 'value');
 
 /** Compiles the text if it is a valid expression. That is how text in a call's `input` is read. */

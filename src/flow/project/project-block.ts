@@ -18,7 +18,7 @@ export interface ProjectBlock extends FlowBlock {
 export const isProjectBlock = (block: FlowBlock): block is ProjectBlock => block.origin === 'project';
 
 /** Returns a script that evaluates to the object with `run`. It keeps the file's line numbers. */
-export function javaScriptOf({ source, javaScript }: FlowScript): string | undefined {
+function javaScriptOf({ source, javaScript }: FlowScript): string | undefined {
   if (!javaScript) return undefined;
   return javaScript.isBare
     ? `${source};({ run })`

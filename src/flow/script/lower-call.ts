@@ -1,4 +1,5 @@
 import type { AnyNode, CallExpression, ObjectExpression } from 'acorn';
+import { capitalize } from '../../common/text.js';
 import { type FlowTreeNode, SLOTS } from '../definition.js';
 import { blockProperty, type Descriptor, signatureOf } from '../descriptor.js';
 import type { CallWithChildren } from '../syntax/parser.js';
@@ -6,7 +7,7 @@ import { hole } from '../syntax/template.js';
 import { dottedName, fixedEntries, isFunction, literalString, unwrap } from '../syntax/tree.js';
 import { type PlainObject, put } from '../values.js';
 import { lowerPath, lowerProperty, lowerValue, rewrite } from './lower-expression.js';
-import { capitalised, type Lowering, type LoweringSite, nestedSite, type ResultTarget } from './lowering.js';
+import { type Lowering, type LoweringSite, nestedSite, type ResultTarget } from './lowering.js';
 import { refuse } from './script.js';
 
 interface Arguments {
@@ -62,7 +63,7 @@ function lowerListCall(
   const text = (option: string) => (values.has(option) ? literalString(values.get(option) as AnyNode) : undefined);
   const items = lowerProperty(lowering, source, { kind: 'expression', type: 'array' }, site);
   const path = target.fresh ? `local.${target.fresh}` : lowering.temporary();
-  const id = (word: string, after = '') => target.fresh && word + capitalised(target.fresh) + after;
+  const id = (word: string, after = '') => target.fresh && word + capitalize(target.fresh) + after;
   const item = target.fresh ? `${path}Item` : lowering.temporary();
   const called = lowering.blockCalled(unwrap(each), inner);
   if (name === 'list.filter') {
@@ -81,7 +82,7 @@ function lowerListCall(
         });
       lowering.add(inner, each, { id: `${target.fresh}Item`, block: 'json.object', out: item, fields: slot.into });
     } else if (called) {
-      const blockId = id('map', called.split('.').map(capitalised).join(''));
+      const blockId = id('map', called.split('.').map(capitalize).join(''));
       lowerCall(lowering, unwrap(each) as CallExpression, inner, { out: item, id: blockId });
     }
     const value = fields || called ? hole(item) : lowerValue(lowering, each, inner);

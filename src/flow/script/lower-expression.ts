@@ -79,7 +79,7 @@ function lowerMapping(lowering: Lowering, node: CallExpression, site: LoweringSi
 /**
  * Rewrites the names in an expression that calls no block. Where `inner` returns text for a part, that text is used.
  */
-export function renamed(
+function renamed(
   code: string,
   node: AnyNode,
   resolve: (name: string) => string | undefined,

@@ -11,6 +11,7 @@ import type {
   TryStatement,
   WhileStatement,
 } from 'acorn';
+import { capitalize } from '../../common/text.js';
 import type { FlowTreeNode } from '../definition.js';
 import { hole } from '../syntax/template.js';
 import {
@@ -28,7 +29,7 @@ import {
 import { assign, declare, destructure, reassign } from './lower-assignment.js';
 import { lowerCall } from './lower-call.js';
 import { lowerValue, rewrite } from './lower-expression.js';
-import { capitalised, type Lowering, type LoweringSite, nestedSite } from './lowering.js';
+import { type Lowering, type LoweringSite, nestedSite } from './lowering.js';
 import { type NodeOrigin, refuse } from './script.js';
 
 const at = (node: AnyNode, key: string, value: AnyNode | null | undefined): NodeOrigin => ({
@@ -60,7 +61,7 @@ function lowerEach(
   const as = name ? lowering.declare(name) : undefined;
   if (item && !name) destructure(lowering, item, 'current', inner);
   const index = position?.type === 'Identifier' ? lowering.declare(position.name) : undefined;
-  const id = name ? `each${capitalised(name)}` : undefined;
+  const id = name ? `each${capitalize(name)}` : undefined;
   lowering.add(site, origin, {
     id,
     block: 'forEach',
@@ -156,7 +157,7 @@ function lowerReturn(lowering: Lowering, node: ReturnStatement, site: LoweringSi
     const values = entries.map(([, entry]) => lowerValue(lowering, entry.value, site));
     for (const [index, [key, entry]] of entries.entries())
       lowering.add(site, entry, {
-        id: `return${capitalised(key)}`,
+        id: `return${capitalize(key)}`,
         block: 'set',
         path: printPath(['result', key]),
         value: values[index],

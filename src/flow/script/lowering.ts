@@ -145,5 +145,3 @@ export const nestedSite = (site: LoweringSite, bound: Iterable<readonly [string,
   into: [],
   bound: new Map([...site.bound, ...bound]),
 });
-
-export const capitalised = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);

@@ -1,3 +1,4 @@
+import { matchAt } from '../../common/text.js';
 import { GX_NAME } from '../model/names.js';
 import type { Span } from '../xml/mapped-text.js';
 
@@ -25,11 +26,6 @@ const RULES: readonly (readonly [TokenKind | 'nothing', RegExp])[] = [
 /** A line of Java, C# or SQL. Only what stands between `[!` and `!]` in it is GeneXus code. */
 const NATIVE_LINE = /(?:java|csharp|sql|ruby|jsevent|vb|vfp|dbase)[ \t]+(?![=\s])[^\r\n]*/iy;
 const EMBEDDED_CODE = /\[!([^!]*)!\]/g;
-
-function matchAt(pattern: RegExp, code: string, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.exec(code)?.[0];
-}
 
 function next(code: string, at: number, startsLine: boolean): readonly [TokenKind | 'nothing', string] {
   const native = startsLine ? matchAt(NATIVE_LINE, code, at) : undefined;

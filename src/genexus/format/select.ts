@@ -14,7 +14,7 @@ export interface Package {
 }
 
 /** Adds what GeneXus needs to import the objects: a transaction's attributes, and any new modules. */
-export function withDependencies(
+function withDependencies(
   kb: KnowledgeBase,
   objects: readonly GxObject[],
   isNew: (module: GxObject) => boolean,

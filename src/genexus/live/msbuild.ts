@@ -3,13 +3,14 @@ import { writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { withTempFolder } from '../../common/files.js';
 import { GX_LIMITS } from '../limits.js';
 import type { GxObject } from '../model/gx-object.js';
 import { DOTTED_NAME } from '../model/names.js';
 import type { Settings } from '../settings.js';
 import { blockTag, CRLF, INDENT, tag } from '../xml/splice.js';
 import { type KbConnection, notConfigured, requireFolder } from './connection.js';
-import { inScratchFolder, type ProgramResult, runExternal } from './program.js';
+import { type ProgramResult, runExternal } from './program.js';
 
 const DEFAULT_INSTALL = String.raw`C:\Program Files (x86)\GeneXus\GeneXus18`;
 /** The log is in the user's language, so we print what we need after a marker of our own. */
@@ -83,7 +84,7 @@ export function runTasks(connection: KbConnection, tasks: readonly string[]): Pr
     CRLF,
   );
   const program = { path: msbuildPath(settings), variable: 'GX_MSBUILD', seconds: GX_LIMITS.msbuildSeconds };
-  return inScratchFolder(async (folder) => {
+  return withTempFolder(async (folder) => {
     await writeFile(join(folder, 'tasks.msbuild'), `\uFEFF${project}`);
     return runExternal(
       program,

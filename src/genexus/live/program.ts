@@ -1,7 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
 import { notConfigured } from './connection.js';
 
@@ -24,15 +22,6 @@ export interface ExternalProgram {
 
 export const failure = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('EXTERNAL_FAILURE', message, { hint });
-
-export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), 'modelwright-gx-'));
-  try {
-    return await work(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
 
 /** Runs a program without a shell, so that each argument stays one argument. */
 export function runExternal(

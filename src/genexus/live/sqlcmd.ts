@@ -2,11 +2,12 @@ import { statSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
+import { withTempFolder } from '../../common/files.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
 import { GX_LIMITS } from '../limits.js';
 import type { KbConnection } from './connection.js';
-import { failure, inScratchFolder, lastLines, runExternal } from './program.js';
+import { failure, lastLines, runExternal } from './program.js';
 
 /** sqlcmd treats some line starts as commands, so no value may contain a line break. */
 function oneLine(text: string): string {
@@ -41,7 +42,7 @@ export function executeBatch({ settings, server, database }: KbConnection, batch
   const program = { path: settings.sqlcmd ?? 'sqlcmd', variable: 'GX_SQLCMD', seconds: GX_LIMITS.sqlSeconds };
   // -x and -X1: no variables, no commands. -y 0: whole values. -u: UTF-16, whatever the console's code page.
   const options = ['-E', '-b', '-I', '-x', '-X1', '-y', '0', '-u', '-i', 'batch.sql', '-o', 'output.txt'];
-  return inScratchFolder(async (folder) => {
+  return withTempFolder(async (folder) => {
     await writeFile(join(folder, 'batch.sql'), `\uFEFF${batch}\r\n`, 'utf16le');
     const { isOk, output } = await runExternal(
       program,

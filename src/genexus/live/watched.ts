@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { withTempFolder } from '../../common/files.js';
 import { listSome, plural } from '../../common/text.js';
 import type { ExportFile } from '../format/export-file.js';
 import { readExport, writeExport } from '../format/files.js';
@@ -8,7 +9,7 @@ import type { GxObject } from '../model/gx-object.js';
 import { Catalog } from './catalog.js';
 import { type KbConnection, requireFolder } from './connection.js';
 import { importedItems, runTasks, TASKS } from './msbuild.js';
-import { failure, inScratchFolder, lastLines, type ProgramResult } from './program.js';
+import { failure, lastLines, type ProgramResult } from './program.js';
 import { HOW_TO_PROVE, requireProof, revokeProof } from './proof.js';
 import { type CountRow, type EntityKey, keyOf, selectComponents } from './queries.js';
 import { type KbUser, readKbUser, totalOf, watchRevisions } from './revisions.js';
@@ -103,7 +104,7 @@ export class WatchedGeneXus {
   }
 
   export(objects: readonly GxObject[]): Promise<ExportFile> {
-    return inScratchFolder(async (folder) => {
+    return withTempFolder(async (folder) => {
       const path = join(folder, 'export.xpz');
       await this.#succeed('export', TASKS.export(path, objects));
       const file = await readExport(path);
@@ -116,7 +117,7 @@ export class WatchedGeneXus {
   }
 
   import(xml: string, objects: readonly GxObject[]): Promise<void> {
-    return inScratchFolder(async (folder) => {
+    return withTempFolder(async (folder) => {
       const path = join(folder, 'import.xpz');
       await writeExport(path, xml);
       const preview = await this.#succeed('preview', TASKS.import(path, { isPreview: true }));

@@ -10,7 +10,7 @@ export interface GxVariable extends TypeSpec {
 }
 
 /** The element whose children the variables are. A data selector keeps it inside its structure. */
-export const variableListOf = (object: GxObject): SourceElement | undefined =>
+const variableListOf = (object: GxObject): SourceElement | undefined =>
   object.part('variables') ?? childOf(object.part('selectorStructure'), 'Variables');
 
 export const variableNameOf = (variable: SourceElement): string =>

@@ -1,4 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { codePointName } from '../../common/text.js';
 import { escapeXml, NOT_IN_XML } from '../../common/xml.js';
 import type { Span } from './mapped-text.js';
 import { attributeSpans, contentOf, parseElement, type SourceElement, startTagAt } from './tree.js';
@@ -13,9 +14,9 @@ export const CRLF = '\r\n';
 export const INDENT = '  ';
 
 function writable(text: string): string {
-  const codePoint = text.match(NOT_IN_XML)?.[0].codePointAt(0);
-  if (codePoint === undefined) return text;
-  const character = `U+${codePoint.toString(16).toUpperCase().padStart(4, '0')}`;
+  const [invalid] = text.match(NOT_IN_XML) ?? [];
+  if (invalid === undefined) return text;
+  const character = codePointName(invalid);
   throw new ModelwrightError('INVALID_ARGUMENT', `The text holds the character ${character}, which XML cannot carry.`);
 }
 

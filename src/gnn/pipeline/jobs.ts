@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ErrorBody, ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { logBug } from '../../common/log.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { quote } from '../../common/text.js';
 import { GNN_LIMITS } from '../limits.js';
 import { type PipelineProgress, type PipelineRequest, runPipeline } from './pipeline.js';
@@ -73,10 +74,4 @@ export class PipelineJobs {
   }
 }
 
-const JOBS = new WeakMap<object, PipelineJobs>();
-
-export function jobsOf(workspace: object): PipelineJobs {
-  const jobs = JOBS.get(workspace) ?? new PipelineJobs();
-  JOBS.set(workspace, jobs);
-  return jobs;
-}
+export const jobsOf = memoizeByObject((_workspace: object) => new PipelineJobs());

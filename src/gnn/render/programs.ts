@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ModelwrightError } from '../../common/errors.js';
+import { withTempFolder } from '../../common/files.js';
 import { shorten } from '../../common/text.js';
 
 export const PYTHON_VARIABLE = 'MODELWRIGHT_PYTHON';
@@ -44,13 +44,10 @@ export function runProgram(
 }
 
 /** Runs a script in an empty folder, because Python first imports from the script's own folder. */
-export async function runPython(script: string, limits: ProgramLimits): Promise<string> {
+export function runPython(script: string, limits: ProgramLimits): Promise<string> {
   const command = process.env[PYTHON_VARIABLE] || (process.platform === 'win32' ? 'python' : 'python3');
-  const folder = await mkdtemp(join(tmpdir(), 'modelwright-'));
-  try {
+  return withTempFolder(async (folder) => {
     await writeFile(join(folder, 'script.py'), script);
-    return await runProgram('Python', command, [join(folder, 'script.py')], limits);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+    return runProgram('Python', command, [join(folder, 'script.py')], limits);
+  });
 }

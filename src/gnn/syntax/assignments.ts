@@ -11,7 +11,7 @@ const BRACKET_BELOW = /\s*(?:#[^\n]*\n\s*)*[([{]/y;
 const STRUCTURE = /[()[\]{}#\n]|"[^"\n]*"/g;
 const CLOSERS: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}' };
 
-function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+function execAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
 }
@@ -24,10 +24,10 @@ function endOfLine(text: string, from: number): number {
 /** A value runs to the end of the line on which its brackets balance. Its comments are taken out. */
 function readValue(text: string, start: number): { value: string; end: number; fault?: string } {
   const awaited: string[] = [];
-  const first = matchAt(BRACKET_BELOW, text, start) ? BRACKET_BELOW.lastIndex - 1 : start;
+  const first = execAt(BRACKET_BELOW, text, start) ? BRACKET_BELOW.lastIndex - 1 : start;
   let [value, copied, end] = ['', first, text.length];
   let fault: string | undefined;
-  for (let match = matchAt(STRUCTURE, text, first); match; match = STRUCTURE.exec(text)) {
+  for (let match = execAt(STRUCTURE, text, first); match; match = STRUCTURE.exec(text)) {
     const [mark] = match;
     const closer = CLOSERS[mark];
     if (closer) awaited.push(closer);
@@ -37,7 +37,7 @@ function readValue(text: string, start: number): { value: string; end: number; f
       STRUCTURE.lastIndex = copied;
     } else if (mark === '\n') {
       // One missing bracket must not swallow the values below it.
-      if (awaited.length > 0 && !matchAt(NEXT_ASSIGNMENT, text, match.index + 1)) continue;
+      if (awaited.length > 0 && !execAt(NEXT_ASSIGNMENT, text, match.index + 1)) continue;
       end = match.index;
       break;
     } else if (mark.length === 1 && mark !== awaited.pop()) fault ??= `has a "${mark}" that matches no bracket`;
@@ -57,7 +57,7 @@ export function parseAssignments(section: GnnSection, unreadable: UnreadableLine
   const { text } = section;
   const assignments: GnnAssignment[] = [];
   for (let at = 0, line = section.line + 1; at < text.length; ) {
-    const name = matchAt(START, text, at)?.[1];
+    const name = execAt(START, text, at)?.[1];
     let end = endOfLine(text, at);
     if (name === undefined) {
       const { code } = splitComment(text.slice(at, end));

@@ -1,6 +1,7 @@
 import { cached } from '../../common/collections.js';
 import { present } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { ScalarType } from '../../common/scalar.js';
 import { compareText, sameName } from '../../common/text.js';
 import { bareKey } from '../problems.js';
@@ -205,14 +206,8 @@ export class Domain {
   }
 }
 
-const domains = new WeakMap<Model, Domain>();
-
 /** Returns a cached Domain. Use it only for a model that no longer changes. */
-export function domainOf(model: Model): Domain {
-  const domain = domains.get(model) ?? new Domain(model);
-  domains.set(model, domain);
-  return domain;
-}
+export const domainOf = memoizeByObject((model: Model) => new Domain(model));
 
 function attributeMember(id: string, declaredIn: Entity, definition: Attribute): AttributeMember {
   const storedAs = STORED_AS[definition.type.name];

@@ -1,4 +1,6 @@
+import { cached } from '../../common/collections.js';
 import { present } from '../../common/errors.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { plural, sameName } from '../../common/text.js';
 import type { AttributeMember, Domain, Member } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
@@ -139,13 +141,9 @@ function check(domain: Domain, entity: Entity, within: readonly Entity[]): Check
   return { ...bound, errors, warnings: terms.warnings, references: [...once.values()] };
 }
 
-const checked = new WeakMap<Domain, Map<Entity, CheckedView>>();
+const checkedViewsOf = memoizeByObject((_: Domain) => new Map<Entity, CheckedView>());
 
 /** Never throws. Each view is bound once for a domain. */
 export function checkView(domain: Domain, entity: Entity, within: readonly Entity[] = []): CheckedView {
-  const known = checked.get(domain) ?? new Map<Entity, CheckedView>();
-  checked.set(domain, known);
-  const result = known.get(entity) ?? check(domain, entity, within);
-  known.set(entity, result);
-  return result;
+  return cached(checkedViewsOf(domain), entity, () => check(domain, entity, within));
 }

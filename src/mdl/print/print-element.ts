@@ -1,3 +1,4 @@
+import { memoizeByObject } from '../../common/memoize.js';
 import { isNumeric } from '../../common/scalar.js';
 import { printMicroflow } from '../microflow/print-microflow.js';
 import {
@@ -184,14 +185,7 @@ export function printDefinition(definition: Definition): string {
 export const printRest = (element: Element): string[] =>
   element.kind === 'entity' ? printRules(element) : printAfterDefinition(element);
 
-const printed = new WeakMap<Element, string>();
-
 /** Prints the element's whole text. Two elements are equal exactly when their texts are. */
-export function printElement(element: Element): string {
-  let text = printed.get(element);
-  if (text === undefined) {
-    text = [printDefinition(element), ...printRest(element)].join('\n');
-    printed.set(element, text);
-  }
-  return text;
-}
+export const printElement = memoizeByObject((element: Element): string =>
+  [printDefinition(element), ...printRest(element)].join('\n'),
+);

@@ -1,4 +1,5 @@
 import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { TableRow } from '../../common/results.js';
 import { compareText } from '../../common/text.js';
 import type { Domain } from '../model/domain.js';
@@ -22,17 +23,13 @@ interface Graph {
 }
 
 const RUNNABLE = new Set(['microflow', 'nanoflow', 'java action', 'javascript action', 'workflow']);
-const graphs = new WeakMap<Domain, Graph>();
-
 function targetOf({ model }: Domain, { kind, name }: ModelReference): Element | undefined {
   if (kind === 'flow') return undefined;
   if (kind !== 'attribute' && kind !== 'enumeration value') return model.find(kind, name);
   return model.find(kind === 'attribute' ? 'entity' : 'enumeration', name.slice(0, name.lastIndexOf('.')));
 }
 
-export function usageGraph(domain: Domain): Graph {
-  const known = graphs.get(domain);
-  if (known) return known;
+export const usageGraph = memoizeByObject((domain: Domain): Graph => {
   const graph: Graph = { uses: [], from: new Map(), to: new Map() };
   for (const source of [...domain.model.elements()].sort((a, b) => compareText(a.name.text, b.name.text))) {
     const distinct = new Map(referencesOf(source, domain).map((one) => [`${one.kind} ${one.name} ${one.use}`, one]));
@@ -45,9 +42,8 @@ export function usageGraph(domain: Domain): Graph {
       cached(graph.to, target, () => []).push(use);
     }
   }
-  graphs.set(domain, graph);
   return graph;
-}
+});
 
 /** Breadth first, so each element is met at its least depth, and a cycle ends. */
 function walk(

@@ -1,4 +1,5 @@
 import { LIMITS } from '../../common/limits.js';
+import { matchAt } from '../../common/text.js';
 import { explainCharacter } from '../../common/typing-mistakes.js';
 import type { MdlDialect, Span } from '../source.js';
 
@@ -54,11 +55,6 @@ const FOREIGN_LINES = [
 ] as const;
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', "'": "'" };
-
-function matchAt(pattern: RegExp, text: string, offset: number): string | undefined {
-  pattern.lastIndex = offset;
-  return pattern.exec(text)?.[0];
-}
 
 /** A doc comment's text, without each line's leading ` * `. */
 export function readDocComment(body: string): string {

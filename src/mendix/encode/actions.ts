@@ -1,4 +1,4 @@
-import { sameName } from '../../common/text.js';
+import { capitalize, sameName } from '../../common/text.js';
 import type { BoundExpression, MemberChange, Step, StepOf } from '../../mdl/microflow/bound.js';
 import type { Activity, ActivityOf, Call, Commit, Expression } from '../../mdl/microflow/tree.js';
 import type { Json } from '../part.js';
@@ -8,7 +8,6 @@ const COMMITS: Record<Commit, string> = { no: 'No', 'with events': 'Yes', 'witho
 const DECLARED_TYPES = ['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'DateTime'];
 
 const made = (type: string, fields: Json = {}): Json => ({ $Type: `Microflows$${type}`, ...fields });
-const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** Mendix has one type for both. */
 export const primitiveName = (kind: string): string => (kind === 'Long' ? 'Integer' : kind);
@@ -34,7 +33,7 @@ function listOperation(
   second: Expression | undefined,
 ): Json | undefined {
   const make = (type: string, fields?: Json): Json => made(type, { listVariableName, ...fields });
-  const name = capitalized(operation.name);
+  const name = capitalize(operation.name);
   if (operation.name === 'head' || operation.name === 'tail') return make(name);
   if ('other' in operation) {
     const other = plainVariable(second);
@@ -78,7 +77,7 @@ function listAction(
     made('AggregateListAction', {
       inputVariableName: first.name.text,
       outputVariableName,
-      function: capitalized(operation.name),
+      function: capitalize(operation.name),
       ...fields,
     });
   if (operation.name === 'count') return aggregate();
@@ -203,7 +202,7 @@ export function actionOf(step: Step): Json | undefined {
       });
     case 'delete':
     case 'rollback':
-      return made(`${capitalized(activity.kind)}Action`, {
+      return made(`${capitalize(activity.kind)}Action`, {
         [`${activity.kind}VariableName`]: activity.variable.text,
         refreshInClient: activity.refresh || undefined,
       });
@@ -216,7 +215,7 @@ export function actionOf(step: Step): Json | undefined {
         ? undefined
         : made('ChangeListAction', {
             changeVariableName,
-            type: capitalized(activity.kind),
+            type: capitalize(activity.kind),
             value: expressionText(activity.value),
           });
     }
@@ -227,7 +226,7 @@ export function actionOf(step: Step): Json | undefined {
     case 'log': {
       const messageTemplate = made('StringTemplate', templateFields(activity.message));
       return made('LogMessageAction', {
-        level: capitalized(activity.level),
+        level: capitalize(activity.level),
         node: expressionText(activity.node) || "'Application'",
         messageTemplate,
       });

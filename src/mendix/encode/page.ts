@@ -1,3 +1,4 @@
+import { capitalize } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import type { Widget } from '../../mdl/pages/tree.js';
@@ -28,7 +29,7 @@ const LIST_SETTINGS = ['pageSize', 'pagination', 'pagingPosition', 'showPagingBu
 const COLUMN_SETTINGS = ['alignment', 'draggable', 'hidable', 'resizable', 'showContentAs', 'sortable', 'wrapText'];
 const XPATH_SOURCE = 'CustomWidgets$CustomWidgetXPathSource';
 
-const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
+const titleCase = (word: string): string => capitalize(word.toLowerCase());
 
 function clientTemplate(scope: PageScope, given: WidgetProperties, key: string): unknown {
   const values = itemsOf(given.passage(`${key}Params`)).map((item) => valueText(item).replace(/^\{ ?\d+ ?\} ?= ?/, ''));
@@ -110,14 +111,14 @@ class PageEncoder {
       case 'dynamictext':
         return pageElement('DynamicText', {
           'ct:content': clientTemplate(scope, given, 'Content'),
-          renderMode: capitalized(given.text('RenderMode') ?? 'Text'),
+          renderMode: titleCase(given.text('RenderMode') ?? 'Text'),
         });
       case 'actionbutton':
       case 'linkbutton':
         return pageElement('ActionButton', {
           'ct:caption': clientTemplate(scope, given, 'Caption'),
           action: given.as('Action', clientAction) ?? pageElement('NoClientAction'),
-          buttonStyle: capitalized(given.text('ButtonStyle') ?? 'Default'),
+          buttonStyle: titleCase(given.text('ButtonStyle') ?? 'Default'),
           't:tooltip': given.text('Tooltip'),
           renderType: widget.kind === 'linkbutton' ? 'Link' : undefined,
         });
@@ -143,7 +144,7 @@ class PageEncoder {
   #pluggable({ kind, children }: Widget, given: WidgetProperties, scope: PageScope): Json {
     const made = (object: Json): Json => ({
       $Type: 'CustomWidgets$CustomWidget',
-      widgetId: `com.mendix.widget.web.${kind}.${capitalized(kind)}`,
+      widgetId: `com.mendix.widget.web.${kind}.${titleCase(kind)}`,
       object,
     });
     if (kind !== 'combobox' && kind !== 'datagrid' && kind !== 'gallery') return {};

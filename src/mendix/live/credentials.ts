@@ -1,4 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { fillPlaceholders, hasPlaceholder, secretNamesIn } from '../../common/secrets/placeholders.js';
 import { replaceMdlCredentials } from '../../mdl/credentials.js';
 import { fromDocument, toDocument } from '../../mdl/documents.js';
@@ -35,21 +36,18 @@ export function withCredentials(model: Model, base: Model, texts: readonly Eleme
 }
 
 /** Cached, because each query of a script needs the model without credentials again. */
-const shownForms = new WeakMap<Element, Element>();
-
-function shownForm(element: Element): Element {
+const shownForm = memoizeByObject((element: Element): Element => {
   const document = toDocument(element);
   const placeholderFor = placeholdersIn(document.name);
   const text = replaceMdlCredentials(document, ({ key, value }) => placeholderFor(key, value));
   return text === document.text ? element : fromDocument({ ...document, text });
-}
+});
 
 /** Hides the credentials from the queries of a script that writes, whose model has the real values. */
 export function withoutCredentials(model: Model): Model {
   const shown = new Model(model);
   for (const element of model.elements()) {
-    const form = shownForms.get(element) ?? shownForm(element);
-    shownForms.set(element, form);
+    const form = shownForm(element);
     if (form !== element) shown.put(form);
   }
   return shown;

@@ -1,3 +1,4 @@
+import { capitalize } from '../../../common/text.js';
 import { allPages, type Call } from '../api.js';
 
 export type Values = Readonly<Record<string, unknown>>;
@@ -38,7 +39,7 @@ export async function describeObject(call: Call, objectName: string): Promise<Da
     const rest =
       field.target && field.label.startsWith(`${object.label} `) && field.label.slice(object.label.length + 1);
     const label = rest && !fields.some((other) => other.label === rest) ? rest : field.label;
-    return { ...field, label: label.charAt(0).toUpperCase() + label.slice(1) };
+    return { ...field, label: capitalize(label) };
   });
   return { ...object, fields: labelled };
 }
