@@ -20,6 +20,20 @@ export function parseInstant(text: string): Date | undefined {
   return isStorable(instant) ? instant : undefined;
 }
 
+const DURATION_UNITS = { s: 'second', m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
+
+/** Reads what `parseInstant` does, or a distance from `now` such as 90d or 12h. */
+export function parseInstantOrDuration(text: string, now: Date, side: 'past' | 'future'): Date | undefined {
+  const [, count, unit] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
+  if (!unit) return parseInstant(text);
+  const instant = addPeriods(
+    now,
+    (side === 'past' ? -1 : 1) * Number(count),
+    DURATION_UNITS[unit as keyof typeof DURATION_UNITS],
+  );
+  return isStorable(instant) ? instant : undefined;
+}
+
 /** Matches a date that exists in every year, either alone or with a time in the stored form. */
 const PLAINLY_VALID =
   /^[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]|(?<!02-)(?:29|30)|(?<=(?:0[13578]|1[02])-)31)(?:T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z)?$/;

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { addPeriods, isStorable, parseInstant } from '../common/calendar.js';
+import { parseInstantOrDuration } from '../common/calendar.js';
 import { ModelwrightError, present } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
@@ -27,7 +27,6 @@ const KEY_START = 'mwk_';
 const KEY_BYTES = 32;
 /** Enough to tell keys apart in a list, and far too little to guess the rest from. */
 const SHOWN_CHARACTERS = 12;
-const DURATION_UNITS = { s: 'second', m: 'minute', h: 'hour', d: 'day', w: 'week' } as const;
 
 /** A key is 256 random bits, so a fast hash without salt is enough, and lets it be looked up. */
 const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
@@ -54,11 +53,8 @@ function readScope(name: string): Scope {
 }
 
 function readExpiry(text: string, now: Date): string {
-  const [, count, unit] = /^(\d{1,9})([smhdw])$/.exec(text) ?? [];
-  const expiry = unit
-    ? addPeriods(now, Number(count), DURATION_UNITS[unit as keyof typeof DURATION_UNITS])
-    : parseInstant(text);
-  if (!expiry || !isStorable(expiry)) {
+  const expiry = parseInstantOrDuration(text, now, 'future');
+  if (!expiry) {
     throw invalid(`An expiry is a date such as 2030-01-31 or a duration such as 90d or 12h, not ${quote(text)}.`);
   }
   if (expiry <= now) throw invalid(`The expiry ${expiry.toISOString()} is not in the future.`);

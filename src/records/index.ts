@@ -1,11 +1,12 @@
 // Reading, writing and auditing records.
 
-export { AUDITED_OPERATIONS, type Entry, readEntries, type StoredEntry } from './audit/entries.js';
-export { isIdList } from './audit/images.js';
+export { writesOfCall } from './audit/dry-run.js';
 export { followMove } from './audit/moves.js';
+export { auditedEntities, countRecordsOfCall, recordsOfCall, writtenAmong } from './audit/of-records.js';
+export { deletePruned, markPruned } from './audit/prune.js';
+export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
-export { queryAudit, writesOfCall } from './audit/query.js';
-export { startOfCall } from './audit/trail.js';
+export { queryAudit } from './audit/query.js';
 export { describeObject, summarizeObject } from './describe.js';
 export { type LoadQuery, loadByIds, loadColumns, loadLinked, loadRecords, type StoredRecord, withIds } from './load.js';
 export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
@@ -20,8 +21,10 @@ export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, 
 export { selection } from './read/select.js';
 export { type CheckedWrite, outsideRule } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
-export { modelInTheWay, undoingWrite } from './undo/undo.js';
-export { conflict, runsOf, type Step, withOriginals, writeBack } from './undo/write-back.js';
+export { replacedValues, wasLatest } from './undo/before-undo.js';
+export { restoreDroppedRecords } from './undo/dropped-records.js';
+export { storedType } from './undo/undo.js';
+export { undoCall } from './undo/undo-call.js';
 export { isKnownUser, rankOf } from './users/rank.js';
 export {
   callerOf,
@@ -40,7 +43,7 @@ export { assertCascadeRights, needsDeleteRight } from './write/cascade-rights.js
 export { withCascades } from './write/cascades.js';
 export { Creation, createRecord } from './write/create.js';
 export { deleteRecord, deleteRecords, eraseRecords } from './write/delete.js';
-export { firstDependent, idsByType, membersOnFromDelete } from './write/dependents.js';
+export { idsByType, membersOnFromDelete } from './write/dependents.js';
 export { hashText, matchesHash } from './write/hash.js';
 export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { newRecordIds, type OwnedWrite, storeInPlace, storeRecords, writeRecords } from './write/store.js';

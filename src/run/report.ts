@@ -76,6 +76,8 @@ export interface RunReport<T> {
   readonly trace?: readonly TraceStep[];
   /** After a dry run: the record changes that were taken back, as far as the caller may read them. */
   readonly changes?: readonly object[];
+  /** There were more than the list may hold. */
+  readonly hasMoreChanges?: boolean;
   /** What a dry run stopped before, such as a request. */
   readonly stopped?: string;
 }

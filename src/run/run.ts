@@ -243,11 +243,7 @@ export class Run {
     }
     await this.#tx.flush();
     const mayRead = this.session.caller.scopes.includes('data:read');
-    const changes = dryRun
-      ? mayRead
-        ? await writesOfCall(this.session, () => this.#tx.rollBackAll())
-        : []
-      : undefined;
+    const written = dryRun && mayRead ? await writesOfCall(this.session, () => this.#tx.rollBackAll()) : undefined;
     if (dryRun || rollBack) await this.#tx.rollBackAll();
     return {
       ...outcome,
@@ -255,7 +251,8 @@ export class Run {
       validation,
       pages,
       trace: trace && this.secrets.scrub(trace.steps),
-      changes: changes && this.secrets.scrub(changes),
+      changes: dryRun ? this.secrets.scrub(written?.items ?? []) : undefined,
+      hasMoreChanges: written?.hasMore,
     };
   }
 }

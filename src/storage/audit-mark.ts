@@ -8,7 +8,7 @@ import { raw, type Sql, sql, VolatileSql } from './sql.js';
 /** Which entries a transaction could see. */
 export type AuditMark = readonly [lastEntry: number, snapshot?: string, ownTransaction?: string];
 
-/** Part of format 3. A copy of the workspace leaves the column out, since it has meaning on one server only. */
+/** Part of formats 3 and 4. A copy of the workspace leaves the column out, since it has meaning on one server only. */
 export async function addAuditTransactions(tx: Connection): Promise<void> {
   if (tx.dialect.name !== 'postgres') return;
   await runAll(tx, [
@@ -31,13 +31,14 @@ export async function readAuditMark(tx: Connection): Promise<AuditMark> {
 }
 
 /**
- * The condition that the entry `a` was not there at the mark. `id` spells the entry's id. pg_dump brings along the
+ * The condition that an entry was not there at the mark. `id` spells the entry's id. pg_dump brings along the
  * transaction numbers of another server. Those that are still to come here are later than the row's own `xmin`.
  */
-export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, id: Sql): Sql {
+export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, id: Sql, alias = 'a'): Sql {
   const isNewer = sql`${id} > ${dialect.param('long', last)}`;
   if (snapshot === undefined || dialect.name !== 'postgres') return isNewer;
-  return sql`(${isNewer} OR (a.transaction_id >= pg_snapshot_xmin(${snapshot}::pg_snapshot)
-    AND a.transaction_id < pg_snapshot_xmax(pg_current_snapshot()) AND age(a.xmin) <= age(a.transaction_id::xid)
-    AND NOT pg_visible_in_snapshot(a.transaction_id, ${snapshot}::pg_snapshot) AND a.transaction_id <> ${own}::xid8))`;
+  const [transaction, xmin] = [raw(`${alias}.transaction_id`), raw(`${alias}.xmin`)];
+  return sql`(${isNewer} OR (${transaction} >= pg_snapshot_xmin(${snapshot}::pg_snapshot)
+    AND ${transaction} < pg_snapshot_xmax(pg_current_snapshot()) AND age(${xmin}) <= age(${transaction}::xid)
+    AND NOT pg_visible_in_snapshot(${transaction}, ${snapshot}::pg_snapshot) AND ${transaction} <> ${own}::xid8))`;
 }

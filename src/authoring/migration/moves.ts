@@ -59,7 +59,7 @@ export async function copyMovedValues(migration: Migration, moves: readonly Move
       const column = columnIn(next, to);
       await convertColumn(migration, column, column);
     }
-    await followMove(tx, types, from, to);
+    await followMove({ tx, schema: next }, types, from, to);
     const [old, now] = [from, to].map((member) => labelOf({ entity: member.declaredIn, member }));
     if (count > 0) migration.report.values.push(`Moves ${plural(count, 'value')} of ${old} to ${now}`);
   }

@@ -2,11 +2,16 @@ import { chunks, groupBy } from '../../common/collections.js';
 import { listSome, plural } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { eraseRecords, startSession, UNUSED_DEMO_USERS } from '../../records/index.js';
+import {
+  countRecordsOfCall,
+  eraseRecords,
+  restoreDroppedRecords,
+  startSession,
+  UNUSED_DEMO_USERS,
+} from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { sql } from '../../storage/sql.js';
 import { isOfType, type Migration } from './migration.js';
-import { restorePutAway } from './put-away.js';
 
 // A specialization's records also have rows in tables that stay in use, so parking its own table cannot hide them.
 // They are kept in the audit trail instead, together with every reference to them.
@@ -29,9 +34,7 @@ export async function putAwaySpecializations(migration: Migration, caller: Calle
     }
   }
   if (calls.size === 0) return calls;
-  const isOfCall = sql`call_id = ${session.trail.call}`;
-  const holders = await migration.count(sql`SELECT DISTINCT record_id FROM sys_audit WHERE ${isOfCall} AND op = 'update'
-    EXCEPT SELECT record_id FROM sys_audit WHERE ${isOfCall} AND op = 'delete'`);
+  const holders = await countRecordsOfCall(session, session.trail.call, ({ ops }) => !ops.has('delete'));
   if (holders > 0)
     migration.report.values.push(`Clears the references to the dropped records in ${plural(holders, 'record')}`);
   return calls;
@@ -41,7 +44,7 @@ export async function restoreSpecializations(migration: Migration, caller: Calle
   const callOf = ({ id }: Entity): string | undefined => migration.returned('table', id)?.parking?.auditCall;
   for (const [call, types] of groupBy(migration.after, callOf)) {
     if (call === undefined) continue;
-    const { records, pointing, deadLinks } = await restorePutAway(
+    const { records, pointing, deadLinks } = await restoreDroppedRecords(
       startSession(migration.tx, migration.next, caller),
       call,
       types,

@@ -142,4 +142,11 @@ export function registerHistory(program: Command): void {
         return purged;
       });
     });
+  addApplyOptions(program.command('prune-audit'))
+    .description('erase for good the old entries of the audit trail')
+    .argument('<before>', 'a date such as 2025-01-31, or an age such as 90d')
+    .action(async (before: string, _options: unknown, command: Command) => {
+      const { pruneAudit } = await import('../../authoring/changes/prune-audit.js');
+      await changeAndPrint(command, (runtime, options) => pruneAudit(runtime, owner(), before, options));
+    });
 }

@@ -1,12 +1,13 @@
 import { present } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
+import type { Slot } from '../../core/index.js';
 import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
-import { loadColumns, newRecordIds, withIds } from '../../records/index.js';
+import { auditedEntities, loadColumns, newRecordIds, readPruning, withIds } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
-import { raw, sql } from '../../storage/sql.js';
+import { named, raw, sql } from '../../storage/sql.js';
 import type { Findings } from './findings.js';
 import { LOAD_LIMITS } from './limits.js';
 import { noteMovedIds, readMovedIds } from './moved-ids.js';
@@ -23,6 +24,12 @@ export interface IdOptions {
 type Labelled = ParsedRow & { readonly label: string };
 type Reject = (draft: ParsedRow, message: string, hint: string) => void;
 
+interface TableRange {
+  readonly table: Slot;
+  readonly lowest: number;
+  readonly highest: number;
+}
+
 /** Gives each row its id, and keeps the sequences ahead of the ids and numbers that a file brings. */
 export class Identities {
   /** As in the record tools, only the owner chooses ids. */
@@ -36,7 +43,7 @@ export class Identities {
   readonly #findings: Findings;
   readonly #numbered: readonly Member[];
   /** The ids in the table of each other hierarchy lie in these ranges. */
-  #others: { root: Entity; lowest: number; highest: number }[] | undefined;
+  #others: TableRange[] | undefined;
 
   private constructor(session: Session, entity: Entity, options: IdOptions, findings: Findings, firstUnused: number) {
     const { domain } = session.schema;
@@ -153,27 +160,31 @@ export class Identities {
   async #earlierUses(root: Entity, ids: readonly string[]): Promise<Map<string, string>> {
     if (ids.length === 0) return new Map();
     const { tx, schema } = this.#session;
-    const isAsked = tx.dialect.isIn(raw('record_id'), 'long', ids);
-    const audited = await tx.query(sql`SELECT DISTINCT record_id, entity_id FROM sys_audit WHERE ${isAsked}`);
-    const uses = new Map(audited.map(([id, entityId]) => [String(id), String(entityId)]));
-    // Roles, and records that are older than the audit trail, have no entry in it.
+    const uses = await auditedEntities(this.#session, ids);
+    // Roles, and records that are older than the audit trail or its pruning, have no entry in it.
     this.#others ??= await this.#rangesBeside(root);
-    for (const { root: other, lowest, highest } of this.#others) {
+    for (const { table, lowest, highest } of this.#others) {
       const within = ids.filter((id) => Number(id) >= lowest && Number(id) <= highest && !uses.has(id));
       if (within.length === 0) continue;
-      const holding = sql`SELECT id FROM ${schema.table(other)} WHERE ${tx.dialect.isIn(raw('id'), 'long', within)}`;
-      for (const id of await queryColumn(tx, holding)) uses.set(id, other.id);
+      const holding = sql`SELECT id FROM ${named(table.name)} WHERE ${tx.dialect.isIn(raw('id'), 'long', within)}`;
+      for (const id of await queryColumn(tx, holding)) uses.set(id, table.element);
     }
+    // After a pruning, any id may have been that of a deleted user.
+    if (schema.domain.isA(root, USER_ENTITY) && (await readPruning(tx)))
+      for (const id of ids) if (!uses.has(id)) uses.set(id, root.id);
     return uses;
   }
 
-  async #rangesBeside(own: Entity): Promise<{ root: Entity; lowest: number; highest: number }[]> {
+  /** Parked tables count, because a revert brings their records back. */
+  async #rangesBeside(own: Entity): Promise<TableRange[]> {
     const { tx, schema } = this.#session;
+    const roots = schema.domain.storedEntities().filter((one) => !one.generalization && one !== own);
+    const parked = schema.layout.parked().filter(({ kind }) => kind === 'table');
     const ranges = [];
-    for (const root of schema.domain.storedEntities().filter((one) => !one.generalization && one !== own)) {
-      const table = schema.table(root);
-      const [bounds] = await tx.query(sql`SELECT (SELECT min(id) FROM ${table}), (SELECT max(id) FROM ${table})`);
-      ranges.push({ root, lowest: Number(bounds?.[0]), highest: Number(bounds?.[1]) });
+    for (const table of [...roots.map((root) => schema.slot('table', root)), ...parked]) {
+      const name = named(table.name);
+      const [bounds] = await tx.query(sql`SELECT (SELECT min(id) FROM ${name}), (SELECT max(id) FROM ${name})`);
+      ranges.push({ table, lowest: Number(bounds?.[0]), highest: Number(bounds?.[1]) });
     }
     return ranges;
   }

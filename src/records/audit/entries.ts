@@ -1,83 +1,97 @@
-import { authorOf, type InsertColumn, insertRows } from '../../core/index.js';
-import { AUDIT_TABLE } from '../../storage/audit-tables.js';
-import { type Connection, optionalText } from '../../storage/database.js';
-import { type Cell, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { cached } from '../../common/collections.js';
+import type { ScalarType } from '../../common/scalar.js';
+import {
+  AUDITED_OPERATIONS,
+  type AuditedOperation,
+  BATCH_ENTRIES,
+  type Image,
+  packCall,
+  packImage,
+} from '../../storage/audit-format.js';
+import type { Dialect } from '../../storage/dialect.js';
+import { Sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
-import type { Image } from './images.js';
+import { entityNumber, numberingOf } from './numbering.js';
+import { sourceOf } from './sources.js';
 
-export const AUDITED_OPERATIONS = ['create', 'update', 'delete'] as const;
+// Writes the audit trail. `storage/audit-format.ts` describes its tables.
 
 /** One write of one record. An update's images hold only what changed. */
 export interface Entry {
-  readonly op: (typeof AUDITED_OPERATIONS)[number];
+  readonly op: AuditedOperation;
   readonly entityId: string;
   readonly recordId: string;
   readonly before?: Image;
   readonly after?: Image;
 }
 
-export interface StoredEntry extends Entry {
-  /** Rises with time, among the entries of any one record. */
-  readonly id: string;
-  readonly call: string;
-  readonly madeAt: string;
-  readonly author: string;
-  readonly userId?: string;
-  readonly keyId?: string;
-  readonly client?: string;
-  readonly tool?: string;
-  readonly action?: string;
-  readonly restores?: string;
+/** An entry whose images are in their stored form. */
+export interface PackedEntry extends Omit<Entry, 'before' | 'after'> {
+  readonly before: string | null;
+  readonly after: string | null;
 }
 
-const OF_CALL = ['call_id', 'made_at', 'author', 'user_id', 'key_id', 'client', 'tool', 'action', 'restores'];
-const COLUMNS = [...OF_CALL, 'op', 'entity_id', 'record_id', 'before_image', 'after_image'].map(
-  (name): InsertColumn => ({
-    name: raw(name),
-    type: name === 'made_at' ? 'instant' : name === 'user_id' || name === 'record_id' ? 'long' : 'text',
-  }),
-);
-const TABLE = raw(AUDIT_TABLE);
+/** Few sizes make few statement texts, which the engines keep prepared. */
+const ROWS_PER_STATEMENT = [111, 27, 9, 3, 1];
 
-/** Written at once, so that entries commit, and roll back to a savepoint, with the writes that they describe. */
-export async function audit({ tx, caller, now, trail }: Session, entries: readonly Entry[]): Promise<void> {
-  const { name, userId, keyId, client } = authorOf(caller);
-  // A client names itself, and PostgreSQL cannot store NUL.
-  const who = [name, userId, keyId, client?.replaceAll('\0', '')];
-  const shared = [trail.call, now.toISOString(), ...who, caller.tool, trail.action, trail.restores].map(
-    (one) => one ?? null,
+function statementsFor({ param }: Dialect): { first: string; others: Map<number, string> } {
+  const marks = (...types: ScalarType[]): string => types.map((type) => param(type, null).text).join();
+  const shared = marks('long', 'integer', 'integer', 'integer');
+  const others = (rows: number): string => {
+    const values = Array.from({ length: rows }, (_, n) => `(${n},${marks('long', 'text', 'text')})`);
+    return `WITH batch (id, place, entity, op) AS (VALUES (${shared})), added (n, record, old, new) AS (VALUES ${values.join()})
+      INSERT INTO sys_audit (id, place, entity, op, record_id, before_image, after_image)
+      SELECT id + place + n, place + n, entity, op, record, old, new FROM batch CROSS JOIN added`;
+  };
+  return {
+    first: `INSERT INTO sys_audit (place, entity, op, record_id, span, source, made_at, call_id, restores, before_image, after_image)
+      VALUES (0, ${marks('integer', 'integer', 'long', 'integer', 'integer', 'long', 'binary', 'binary', 'text', 'text')})`,
+    others: new Map(ROWS_PER_STATEMENT.map((rows) => [rows, others(rows)])),
+  };
+}
+
+const statements = new Map<Dialect['name'], ReturnType<typeof statementsFor>>();
+
+async function writeBatch(session: Session, first: PackedEntry, others: readonly PackedEntry[]): Promise<void> {
+  const { tx, schema, now, trail } = session;
+  const { dialect } = tx;
+  const texts = cached(statements, dialect.name, () => statementsFor(dialect));
+  const kind = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
+  const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
+  const shared = [1 + others.length, await sourceOf(session), now.getTime(), ...calls];
+  const own = [...kind, dialect.encode('long', first.recordId), ...shared, first.before, first.after];
+  const [inserted] = await tx.execute(new Sql(others.length > 0 ? `${texts.first} RETURNING id` : texts.first, own));
+  let done = 0;
+  for (const [rows, text] of texts.others) {
+    for (; done + rows <= others.length; done += rows) {
+      const params: unknown[] = [inserted?.[0], done + 1, ...kind];
+      for (const { recordId, before, after } of others.slice(done, done + rows))
+        params.push(dialect.encode('long', recordId), before, after);
+      await tx.execute(new Sql(text, params));
+    }
+  }
+}
+
+export function packEntry({ schema }: Session, { op, entityId, recordId, before, after }: Entry): PackedEntry {
+  const pack = (image?: Image): string | null => (image ? packImage(image, numberingOf(schema).numberOf) : null);
+  return { op, entityId, recordId, before: pack(before), after: pack(after) };
+}
+
+/** Writes at once, so that entries commit, and roll back to a savepoint, with the writes that they describe. */
+export async function auditPacked(session: Session, entries: readonly PackedEntry[]): Promise<void> {
+  let start = 0;
+  for (let first = entries[0]; first; first = entries[start]) {
+    const { op, entityId } = first;
+    const isLike = (entry?: PackedEntry): boolean => entry?.op === op && entry.entityId === entityId;
+    let end = start + 1;
+    while (end - start < BATCH_ENTRIES && isLike(entries[end])) end++;
+    await writeBatch(session, first, entries.slice(start + 1, end));
+    start = end;
+  }
+}
+
+export const audit = (session: Session, entries: readonly Entry[]): Promise<void> =>
+  auditPacked(
+    session,
+    entries.map((entry) => packEntry(session, entry)),
   );
-  const rows = entries.map(({ op, entityId, recordId, before, after }) => [
-    op,
-    entityId,
-    recordId,
-    before ? JSON.stringify(before) : null,
-    after ? JSON.stringify(after) : null,
-  ]);
-  await insertRows(tx, TABLE, COLUMNS, rows, { shared });
-}
-
-const parseImage = (cell: Cell | undefined): Image | undefined =>
-  typeof cell === 'string' ? (JSON.parse(cell) as Image) : undefined;
-
-/** `rest` is the statement from its condition on. */
-export async function readEntries(tx: Connection, rest: Sql): Promise<StoredEntry[]> {
-  const rows = await tx.query(sql`SELECT id, ${joinSql(COLUMNS.map(({ name }) => name))} FROM sys_audit WHERE ${rest}`);
-  return rows.map(([id, call, madeAt, author, userId, keyId, client, tool, action, restores, ...entry]) => ({
-    id: String(id),
-    call: String(call),
-    madeAt: String(tx.dialect.decode('instant', madeAt)),
-    author: String(author),
-    userId: optionalText(userId),
-    keyId: optionalText(keyId),
-    client: optionalText(client),
-    tool: optionalText(tool),
-    action: optionalText(action),
-    restores: optionalText(restores),
-    op: entry[0] as Entry['op'],
-    entityId: String(entry[1]),
-    recordId: String(entry[2]),
-    before: parseImage(entry[3]),
-    after: parseImage(entry[4]),
-  }));
-}

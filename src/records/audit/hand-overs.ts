@@ -4,14 +4,16 @@ import { or, raw, sql } from '../../storage/sql.js';
 import { loadLinked } from '../load.js';
 import type { Session } from '../session.js';
 import { imageHolds } from './moves.js';
+import { hasOp } from './read-entries.js';
 
 // That a record matches a rule today says nothing of the time before a write to what the rule's XPath reads.
 
-/** By record id: the last entry that changed what the grant's XPath reads, in the record or in one that it belongs to. */
+/** By record id: the last entry from `firstEntryId` on that changed what the grant's XPath reads, in the record or in one that it belongs to. */
 export async function lastHandOvers(
   session: Session,
   { type, xpath }: Grant,
   ids: readonly string[],
+  firstEntryId: number,
 ): Promise<Map<string, number>> {
   const { tx, schema } = session;
   if (!xpath) return new Map();
@@ -24,10 +26,10 @@ export async function lastHandOvers(
       related.set(id, [...new Set([...own, ...own.flatMap((one) => linked.get(one) ?? [])])]);
   }
   const changesOne = or(
-    [...new Set([...deciding.own, ...deciding.related])].map(({ id }) => imageHolds(tx, 'after_image', id)),
+    [...new Set([...deciding.own, ...deciding.related])].map((member) => imageHolds(session, 'a.after_image', member)),
   );
-  const rows = await tx.query(sql`SELECT record_id, max(id) FROM sys_audit
-    WHERE op = 'update' AND ${isAnyId(tx.dialect, raw('record_id'), all())} AND ${changesOne} GROUP BY record_id`);
+  const rows = await tx.query(sql`SELECT record_id, max(a.id + 0) FROM sys_audit a
+    WHERE a.id + 0 >= ${tx.dialect.param('long', firstEntryId)} AND ${hasOp('update')} AND ${isAnyId(tx.dialect, raw('record_id'), all())} AND ${changesOne} GROUP BY record_id`);
   const last = new Map(rows.map(([record, entry]) => [String(record), Number(entry)]));
   const latest = (own: readonly string[]): number => Math.max(...own.map((id) => last.get(id) ?? 0));
   return new Map([...related].map(([id, own]) => [id, latest(own)]));

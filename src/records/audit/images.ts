@@ -1,19 +1,8 @@
 import type { Value } from '../../common/scalar.js';
 import { type Domain, hasType, type Member } from '../../mdl/model/domain.js';
+import type { Image, Kept } from '../../storage/audit-format.js';
 
-/**
- * A value as the audit trail keeps it. Hashes and bytes are marked, so that no later change of type can make them
- * pass for text. An enumeration's value is kept by its id. A list holds the ids that left, or joined, a set.
- */
-export type Kept =
-  | Value
-  | { readonly hash: string }
-  | { readonly bytes: string }
-  | { readonly option: string; readonly name: string }
-  | readonly string[];
-
-/** By the member's id, which outlives renames. */
-export type Image = Record<string, Kept>;
+export type { Image, Kept };
 
 /** In the image of a deleted record that had been changed. Its space tells it from a member's id. */
 export const VERSION_KEY = 'record version';

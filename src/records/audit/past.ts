@@ -4,13 +4,13 @@ import { conditionSql, matchesAny } from '../../core/index.js';
 import type { Condition, Scope } from '../../mdl/model/condition.js';
 import { hasType, type Link, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
+import { OPTION_NAME_KEY } from '../../storage/audit-format.js';
 import { type AuditMark, isAfterMark } from '../../storage/audit-mark.js';
 import { and, FALSE, or, raw, type Sql, sql, TRUE, VolatileSql } from '../../storage/sql.js';
-import { literalPattern } from '../../storage/text-pattern.js';
 import type { Session } from '../session.js';
-import type { Entry } from './entries.js';
-
-const isOp = (op: Entry['op']): Sql => raw(`a.op = '${op}'`);
+import { imageHolds } from './moves.js';
+import { entityNumber, imageKey } from './numbering.js';
+import { hasOp } from './read-entries.js';
 
 /** What records were like at a mark of the audit trail, as SQL. In it, `a` is an entry that has been made since. */
 export class Past {
@@ -38,7 +38,7 @@ export class Past {
   }
 
   isNew(row: Row): Sql {
-    return this.#hasEntry(row.id, isOp('create'));
+    return this.#hasEntry(row.id, hasOp('create'));
   }
 
   valueOf(row: Row, member: Member): Sql {
@@ -84,7 +84,7 @@ export class Past {
   }
 
   #deletedIds(entity: Entity): Sql {
-    return sql`SELECT a.record_id ${this.#entriesOfEntity(entity, isOp('delete'))}`;
+    return sql`SELECT a.record_id ${this.#entriesOfEntity(entity, hasOp('delete'))}`;
   }
 
   /** For a set that is followed backwards, a change of it in any record counts. */
@@ -104,23 +104,24 @@ export class Past {
     return isAfterMark(this.#session.tx.dialect, this.#mark, raw(id));
   }
 
-  #holds(image: string, { id }: Member): Sql {
-    return this.#session.tx.dialect.matches(raw(`a.${image}`), literalPattern('contains', `"${id}":`, false));
+  #holds(image: string, member: Member): Sql {
+    return imageHolds(this.#session, `a.${image}`, member);
   }
 
   #changes(members: readonly Member[]): Sql {
-    return and([isOp('update'), or(members.map((member) => this.#holds('before_image', member)))]);
+    return and([hasOp('update'), or(members.map((member) => this.#holds('before_image', member)))]);
   }
 
   #valueIn(image: string, member: Member): Sql {
-    const path = hasType(member, 'Enumeration') ? [member.id, 'name'] : [member.id];
+    const key = imageKey(this.#session.schema, member.id);
+    const path = hasType(member, 'Enumeration') ? [key, OPTION_NAME_KEY] : [key];
     return this.#session.tx.dialect.fromJson(raw(`a.${image}`), path, member.storedAs);
   }
 
   #entriesOfEntity(entity: Entity, condition: Sql): Sql {
     const { schema, tx } = this.#session;
-    const types = schema.domain.family(entity).map(({ id }) => id);
-    const isOfEntity = tx.dialect.isIn(raw('a.entity_id'), 'text', types);
+    const types = schema.domain.family(entity).map(({ id }) => entityNumber(schema, id));
+    const isOfEntity = tx.dialect.isIn(raw('a.entity'), 'long', types);
     return sql`FROM sys_audit a WHERE ${and([this.#isSince('a.id'), isOfEntity, condition])}`;
   }
 

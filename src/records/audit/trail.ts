@@ -9,6 +9,8 @@ export class Trail {
   action: string | undefined;
   /** The call whose writes this one takes back. */
   restores: string | undefined;
+  /** The ids of the sources that this call has stored, and not yet committed. */
+  readonly sources = new Map<string, number>();
   #call: string | undefined;
 
   /** Made without the database, so writers share no counter. It starts with the time, to keep its index compact. */

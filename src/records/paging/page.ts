@@ -104,7 +104,8 @@ export async function readPage<Item>(
       hint: 'Repeat the call that gave it, with the same filter and order, and add cursor.',
     });
   }
-  if (cursor?.origin && cursor.origin[0] !== basisOf(session)) throw lostPlace('the model or your roles have changed');
+  if (cursor?.origin && cursor.origin[0] !== basisOf(session))
+    throw lostPlace('the model or your roles have changed, or the audit trail was purged or pruned');
   const notes = list.moves === 'unknown' && (await first?.past?.hasWrites()) ? { note: MAY_HAVE_MOVED } : {};
 
   const { after = [], anchor } = cursor ?? {};

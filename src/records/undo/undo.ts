@@ -14,6 +14,12 @@ export const modelInTheWay = (what: string): ModelwrightError =>
     hint: 'Nothing was changed. Find the change with list_changes, and revert it first.',
   });
 
+export function storedType({ schema: { domain } }: Session, entityId: string): Entity {
+  const type = domain.model.byId(entityId);
+  if (type?.kind === 'entity' && domain.isStored(type)) return type;
+  throw modelInTheWay('an entity that it wrote is gone');
+}
+
 const idsIn = (kept: Kept | undefined): readonly string[] =>
   isIdList(kept) ? kept : typeof kept === 'string' ? [kept] : [];
 

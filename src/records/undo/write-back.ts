@@ -1,9 +1,14 @@
+import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import type { Entry, StoredEntry } from '../audit/entries.js';
+import type { Entry } from '../audit/entries.js';
+import { writtenAmong } from '../audit/of-records.js';
 import { emptyOriginals, restoreParked } from '../audit/parked.js';
-import type { RecordWrite } from '../logic.js';
+import { entriesOfCall, type StoredEntry } from '../audit/read-entries.js';
+import { loadColumns, withIds } from '../load.js';
+import { newTargets, type RecordKey, type RecordWrite } from '../logic.js';
+import { insertRecordRows } from '../rows.js';
 import type { Session } from '../session.js';
 import { assertCascadeRights } from '../write/cascade-rights.js';
 import { writeRecords } from '../write/store.js';
@@ -12,33 +17,30 @@ import { Originals } from './originals.js';
 
 export type Step = StoredEntry & { readonly type: Entity };
 
-export async function withOriginals(session: Session, steps: readonly Step[]): Promise<Step[]> {
-  const [originals, result]: [Originals, Step[]] = [new Originals(session), []];
-  for (const step of steps) {
-    const { op, type, recordId, before } = step;
-    result.push(
-      op === 'delete' && before ? { ...step, before: await originals.caughtUp(type, recordId, before) } : step,
-    );
-  }
-  return result;
+/** Entries with one operation that name each record once, newest first. They can be undone together. */
+export interface Run {
+  readonly op: Entry['op'];
+  readonly steps: readonly Step[];
 }
+
+/** The entity of an entry. Undefined for an entry that is left out. */
+type TypeOf = (entry: Pick<Entry, 'op' | 'entityId'>) => Entity | undefined;
 
 export const conflict = (message: string, hint: string): ModelwrightError =>
   new ModelwrightError('CONFLICT', message, { hint: `Nothing was changed. ${hint}` });
 
-/** Newest first, in runs of one kind that name each record once, so that each run can be undone in bulk. */
-export function* runsOf(steps: readonly Step[]): Generator<{ op: Entry['op']; run: Step[] }> {
+function* runsIn(steps: readonly Step[]): Generator<Run> {
   let run = new Map<string, Step>();
   let op: Entry['op'] | undefined;
-  for (const step of steps.toReversed()) {
+  for (const step of steps) {
     if (op && (op !== step.op || run.has(step.recordId))) {
-      yield { op, run: [...run.values()] };
+      yield { op, steps: [...run.values()] };
       run = new Map();
     }
     op = step.op;
     run.set(step.recordId, step);
   }
-  if (op) yield { op, run: [...run.values()] };
+  if (op) yield { op, steps: [...run.values()] };
 }
 
 /** An AutoNumber that was added after the record was deleted. */
@@ -51,25 +53,81 @@ async function withNumbers({ schema, tx }: Session, write: RecordWrite): Promise
   return { ...write, values };
 }
 
-/** `undoing` are the writes that take the run's updates or deletes back. */
-export async function writeBack(
-  session: Session,
-  run: readonly Step[],
-  undoing: readonly RecordWrite[],
-): Promise<void> {
-  const writes: RecordWrite[] = [];
-  for (const write of undoing) writes.push(await withNumbers(session, write));
-  await validateWrites(session, writes).catch((error: unknown) => {
-    if (!(error instanceof ModelwrightError) || !['VALIDATION_ERROR', 'DUPLICATE_VALUE'].includes(error.code))
-      throw error;
-    throw conflict(
-      `The old values no longer fit: ${error.message}`,
-      'Take back the write or the change that caused this first.',
-    );
-  });
-  for (const write of writes) if (!write.isNew) await assertCascadeRights(session, write, []);
-  await writeRecords(session, writes);
-  for (const { op, type, recordId, before = {} } of run) {
-    await (op === 'delete' ? restoreParked : emptyOriginals)(session, type, recordId, before);
+async function existingIds(session: Session, records: readonly RecordKey[]): Promise<Set<string>> {
+  const found = new Set<string>();
+  for (const [type, own] of groupBy(records, ({ type }) => type)) {
+    const ids = own.map(({ id }) => id);
+    for (const { id } of await loadColumns(session, type, [], withIds(session, ids))) found.add(id);
+  }
+  return found;
+}
+
+/** Goes backwards through the entries of a call, with one chunk of them in memory, and writes the old values back. */
+export class Rollback {
+  readonly #session: Session;
+  readonly #call: string;
+  readonly #typeOf: TypeOf;
+  /** How many deleted records have rows again, but no values yet. */
+  #emptyRecords = 0;
+
+  constructor(session: Session, call: string, typeOf: TypeOf) {
+    this.#session = session;
+    this.#call = call;
+    this.#typeOf = typeOf;
+    session.trail.restores = call;
+  }
+
+  async *runs(): AsyncGenerator<Run> {
+    const originals = new Originals(this.#session);
+    for await (const entries of entriesOfCall(this.#session, this.#call, 'newest first')) {
+      const steps: Step[] = [];
+      for (const entry of entries) {
+        const [{ op, recordId, before }, type] = [entry, this.#typeOf(entry)];
+        if (type)
+          steps.push({
+            ...entry,
+            type,
+            before: op === 'delete' && before ? await originals.caughtUp(type, recordId, before) : before,
+          });
+      }
+      yield* runsIn(steps);
+    }
+  }
+
+  /** A returning record may point at one that returns in a later chunk. That one gets its rows now, and its values then. */
+  async reserveTargets({ op, steps }: Run, writes: readonly RecordWrite[]): Promise<void> {
+    if (op !== 'delete') return;
+    const targets = new Set(writes.flatMap(newTargets).flatMap(([, ids]) => ids));
+    for (const { id } of writes) targets.delete(id);
+    const written = await writtenAmong(this.#session, this.#call, [...targets]);
+    const returning = [...written.values()].flatMap(({ id, entityId, last }) => {
+      const type = last.op === 'delete' && last.entryId < (steps.at(-1)?.id ?? 0) && this.#typeOf({ op, entityId });
+      return type ? { id, type, isNew: true, values: new Map() } : [];
+    });
+    const existing = await existingIds(this.#session, returning);
+    const missing = returning.filter(({ id }) => !existing.has(id));
+    await insertRecordRows(this.#session, missing);
+    this.#emptyRecords += missing.length;
+  }
+
+  /** `undoing` are the writes that take the run's updates or deletes back. */
+  async write({ op, steps }: Run, undoing: readonly RecordWrite[]): Promise<void> {
+    const session = this.#session;
+    const writes: RecordWrite[] = [];
+    for (const write of undoing) writes.push(await withNumbers(session, write));
+    await validateWrites(session, writes).catch((error: unknown) => {
+      if (!(error instanceof ModelwrightError) || !['VALIDATION_ERROR', 'DUPLICATE_VALUE'].includes(error.code))
+        throw error;
+      throw conflict(
+        `The old values no longer fit: ${error.message}`,
+        'Take back the write or the change that caused this first.',
+      );
+    });
+    for (const write of writes) if (!write.isNew) await assertCascadeRights(session, write, []);
+    const withRows = op === 'delete' && this.#emptyRecords > 0 ? await existingIds(session, writes) : undefined;
+    await writeRecords(session, writes, withRows);
+    this.#emptyRecords -= withRows?.size ?? 0;
+    for (const { type, recordId, before = {} } of steps)
+      await (op === 'delete' ? restoreParked : emptyOriginals)(session, type, recordId, before);
   }
 }

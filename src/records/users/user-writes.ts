@@ -3,6 +3,7 @@ import { isAnyId, userIdOf } from '../../core/index.js';
 import { USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { raw, sql } from '../../storage/sql.js';
+import { writtenAmong } from '../audit/of-records.js';
 import { loadColumns, withIds } from '../load.js';
 import type { Records, RecordWrite } from '../logic.js';
 import type { Session } from '../session.js';
@@ -34,10 +35,8 @@ async function assertManagesRoles(session: Session, recordIds: readonly string[]
   }
 }
 
-async function wasMadeInThisCall({ tx, trail }: Session, id: string): Promise<boolean> {
-  const entries = await tx.query(sql`SELECT id FROM sys_audit
-    WHERE record_id = ${tx.dialect.param('long', id)} AND call_id = ${trail.call} AND op = 'create'`);
-  return entries.length > 0;
+async function wasMadeInThisCall(session: Session, id: string): Promise<boolean> {
+  return (await writtenAmong(session, session.trail.call, [id])).get(id)?.ops.has('create') === true;
 }
 
 async function assertMayChange(session: Session, user: User, { values, links }: RecordWrite): Promise<void> {

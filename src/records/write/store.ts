@@ -14,6 +14,7 @@ import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
 import type { Session } from '../session.js';
 import { beforeWritingUsers } from '../users/user-writes.js';
 import { hashText } from './hash.js';
+import { setVersions } from './versions.js';
 
 // Every create and update passes through here, and so leaves an audit entry. The values were checked before.
 
@@ -91,18 +92,39 @@ async function update(session: Session, write: RecordWrite, held: Values | undef
   return { op: 'update', entityId: type.id, recordId: id, before, after };
 }
 
+async function completeRows(
+  session: Session,
+  created: readonly RecordWrite[],
+  withRows: ReadonlySet<string>,
+): Promise<void> {
+  const [empty, missing] = [
+    created.filter(({ id }) => withRows.has(id)),
+    created.filter(({ id }) => !withRows.has(id)),
+  ];
+  await insertRecordRows(session, missing);
+  for (const write of empty) await updateRows(session, write, write.values, { raisesVersion: false });
+  await setVersions(session, empty);
+}
+
 function changedPart(write: RecordWrite, before: Image): RecordWrite {
   const isChanged = ([{ id }]: readonly [Member, unknown]): boolean => id in before;
   const [values, links] = [[...write.values].filter(isChanged), [...(write.links ?? [])].filter(isChanged)];
   return { ...write, values: new Map(values), links: new Map(links) };
 }
 
-/** Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other. */
-export async function writeRecords(session: Session, writes: readonly RecordWrite[]): Promise<void> {
+/**
+ * Writes exactly these values: nothing is hashed, numbered or stamped. New records may refer to each other.
+ * `withRows` has the ids of the new records whose rows have been inserted already, without values.
+ */
+export async function writeRecords(
+  session: Session,
+  writes: readonly RecordWrite[],
+  withRows?: ReadonlySet<string>,
+): Promise<void> {
   await beforeWritingUsers(session, writes);
   const [created, updated] = [writes.filter(({ isNew }) => isNew), writes.filter(({ isNew }) => !isNew)];
   const entries: Entry[] = [];
-  await insertRecordRows(session, created);
+  await (withRows ? completeRows(session, created, withRows) : insertRecordRows(session, created));
   for (const write of created) {
     const after = imageOf(session.schema.domain, write.values, 'after');
     if (write.links?.size) await writeLinks(session, write, {}, after);

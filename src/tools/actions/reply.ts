@@ -68,5 +68,6 @@ export function actionReply(action: string, report: RunReport<unknown>): object 
   };
   const result = fitter.result(value ?? null);
   const { notes } = fitter;
+  if (report.hasMoreChanges) notes.changes = `Only the first ${extras.changes?.length} fit in a reply.`;
   return { ok: true, action, result, messages, validation, ...extras, ...(Object.keys(notes).length > 0 && { notes }) };
 }

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { onTrial } from '../../core/index.js';
 import { restoreCall } from '../../operations/index.js';
-import { AUDITED_OPERATIONS, queryAudit } from '../../records/index.js';
+import { queryAudit } from '../../records/index.js';
+import { AUDITED_OPERATIONS } from '../../storage/audit-format.js';
 import { cursor, limit, objectName, offset, recordId, total } from '../data/shared.js';
+import { changeArguments, fitReport } from '../model/change-report.js';
 import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 
@@ -30,10 +32,10 @@ export const queryAuditTool = defineTool({
   }),
   handle: (query, { runtime, caller }) =>
     runtime.read(caller, async (session) => {
-      const { items: found, total, rest } = await queryAudit(session, query);
+      const { items: found, total, rest, prunedBefore } = await queryAudit(session, query);
       const entries = leadingThatFit(found);
       const next = await rest(entries.length);
-      return { entries, total, hasMore: 'nextCursor' in next, ...next };
+      return { entries, total, hasMore: 'nextCursor' in next, ...next, ...(prunedBefore && { prunedBefore }) };
     }),
 });
 
@@ -55,4 +57,21 @@ export const restoreRecordsTool = defineTool({
       const counts = await (dryRun ? onTrial(session.tx, restore) : restore());
       return { restored: call, call: dryRun ? null : session.trail.call, dryRun, ...counts };
     }),
+});
+
+export const pruneAuditTool = defineTool({
+  name: 'prune_audit',
+  title: 'Prune the audit trail',
+  toolset: 'admin',
+  scope: 'admin',
+  effect: 'destroys',
+  // It commits in steps, and repeating it does no harm.
+  idempotency: 'none',
+  description:
+    "Erases old audit entries for good, so that their calls cannot be taken back. Only for the workspace's owner.",
+  input: argumentsOf({ before: z.string().describe('ISO date or time, or an age such as 90d'), ...changeArguments }),
+  async handle({ before, ...options }, { runtime, caller }) {
+    const { pruneAudit } = await import('../../authoring/changes/prune-audit.js');
+    return fitReport({ warnings: [], ...(await pruneAudit(runtime, caller, before, options)) }, options.dryRun);
+  },
 });

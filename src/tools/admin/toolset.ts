@@ -1,10 +1,18 @@
 import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
-import { queryAuditTool, restoreRecordsTool } from './audit-tools.js';
+import { pruneAuditTool, queryAuditTool, restoreRecordsTool } from './audit-tools.js';
 import { createKeyTool, listKeysTool, listUsersTool, revokeKeyTool } from './key-tools.js';
 
 export const adminToolset: ToolTable = {
-  tools: [createKeyTool, listKeysTool, revokeKeyTool, listUsersTool, queryAuditTool, restoreRecordsTool],
+  tools: [
+    createKeyTool,
+    listKeysTool,
+    revokeKeyTool,
+    listUsersTool,
+    queryAuditTool,
+    restoreRecordsTool,
+    pruneAuditTool,
+  ],
   resources: [
     {
       uri: 'modelwright://guide/audit',

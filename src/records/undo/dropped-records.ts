@@ -1,32 +1,18 @@
 import { groupBy } from '../../common/collections.js';
 import type { AssociationMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import type { RecordWrite, Session } from '../../records/index.js';
-import {
-  loadByIds,
-  loadColumns,
-  modelInTheWay,
-  readEntries,
-  runsOf,
-  type Step,
-  undoingWrite,
-  withIds,
-  withOriginals,
-  writeBack,
-} from '../../records/index.js';
-import { sql } from '../../storage/sql.js';
+import { writtenAmong } from '../audit/of-records.js';
+import { loadColumns, withIds } from '../load.js';
+import { newTargets, type RecordWrite } from '../logic.js';
+import type { Session } from '../session.js';
+import { storedType, undoingWrite } from './undo.js';
+import { Rollback, type Step } from './write-back.js';
 
-// Records that a change of the model put away return as those of a parked table do: whatever has been written since,
-// and without the links whose other end has been deleted or points elsewhere.
+// The records of a dropped specialization wait in the audit trail. A revert brings them back like those of a parked
+// table: whatever has been written since, and without the links whose other end has been deleted or points elsewhere.
 
-function targetsOf({ values, links }: RecordWrite): { member: AssociationMember; id: string }[] {
-  return [
-    ...[...values].flatMap(([member, id]) =>
-      member.kind === 'attribute' || id === null ? [] : { member, id: String(id) },
-    ),
-    ...[...(links ?? [])].flatMap(([member, { add }]) => add.map((id) => ({ member, id }))),
-  ];
-}
+const targetsOf = (write: RecordWrite): { member: AssociationMember; id: string }[] =>
+  newTargets(write).flatMap(([member, ids]) => ids.map((id) => ({ member, id })));
 
 async function withoutDeadLinks(session: Session, writes: readonly RecordWrite[]): Promise<RecordWrite[]> {
   const returning = new Set(writes.map(({ id }) => id));
@@ -52,17 +38,23 @@ async function withoutDeadLinks(session: Session, writes: readonly RecordWrite[]
 async function pointingAgain(session: Session, run: readonly Step[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[][] = [];
   for (const [type, own] of groupBy(run, ({ type }) => type)) {
-    const records = await loadByIds(
+    const references = session.schema.columnMembers(type).filter(({ kind }) => kind === 'reference');
+    const records = await loadColumns(
       session,
       type,
-      own.map(({ recordId }) => recordId),
+      references,
+      withIds(
+        session,
+        own.map(({ recordId }) => recordId),
+      ),
     );
     const held = new Map(records.map(({ id, values }) => [id, values]));
-    const members = session.schema.domain.members(type);
     writes.push(
       own.flatMap((step) => {
         const values = held.get(step.recordId);
-        const taken = new Set(members.filter((member) => (values?.get(member) ?? null) !== null).map(({ id }) => id));
+        const taken = new Set(
+          references.filter((member) => (values?.get(member) ?? null) !== null).map(({ id }) => id),
+        );
         const before = Object.fromEntries(Object.entries(step.before ?? {}).filter(([id]) => !taken.has(id)));
         return values ? undoingWrite(session, type, { ...step, before }) : [];
       }),
@@ -79,26 +71,31 @@ interface BroughtBack {
 }
 
 /** Brings back the records of the types that the call holds. */
-export async function restorePutAway(session: Session, call: string, types: readonly Entity[]): Promise<BroughtBack> {
-  const { domain } = session.schema;
-  const entries = await readEntries(session.tx, sql`call_id = ${call} ORDER BY id`);
-  const steps = entries.flatMap((entry) => {
-    const type = domain.model.byId(entry.entityId);
-    if (entry.op === 'delete' && !types.some((one) => one === type)) return [];
-    if (type?.kind !== 'entity' || !domain.isStored(type)) throw modelInTheWay('an entity that it wrote is gone');
-    return { ...entry, type };
-  });
-  session.trail.restores = call;
-  const returning = new Set(steps.flatMap(({ op, recordId }) => (op === 'delete' ? [recordId] : [])));
+export async function restoreDroppedRecords(
+  session: Session,
+  call: string,
+  types: readonly Entity[],
+): Promise<BroughtBack> {
+  const isReturning = (entityId: string): boolean => types.some(({ id }) => id === entityId);
+  const rollback = new Rollback(session, call, ({ op, entityId }) =>
+    op === 'delete' && !isReturning(entityId) ? undefined : storedType(session, entityId),
+  );
   const pointing = new Set<string>();
-  let deadLinks = 0;
-  for (const { op, run } of runsOf(await withOriginals(session, steps))) {
+  let [records, deadLinks] = [0, 0];
+  for await (const run of rollback.runs()) {
+    const { op, steps } = run;
     const writes =
-      op === 'update' ? await pointingAgain(session, run) : run.map((step) => undoingWrite(session, step.type, step));
+      op === 'update'
+        ? await pointingAgain(session, steps)
+        : steps.map((step) => undoingWrite(session, step.type, step));
+    await rollback.reserveTargets(run, writes);
     const alive = await withoutDeadLinks(session, writes);
-    await writeBack(session, run, alive);
+    await rollback.write(run, alive);
     deadLinks += writes.flatMap(targetsOf).length - alive.flatMap(targetsOf).length;
-    for (const write of alive) if (!returning.has(write.id) && targetsOf(write).length > 0) pointing.add(write.id);
+    if (op === 'delete') records += steps.length;
+    const holders = alive.flatMap((write) => (!write.isNew && targetsOf(write).length > 0 ? write.id : []));
+    for (const { id, entityId, ops } of (await writtenAmong(session, call, holders)).values())
+      if (!ops.has('delete') || !isReturning(entityId)) pointing.add(id);
   }
-  return { records: returning.size, pointing: pointing.size, deadLinks };
+  return { records, pointing: pointing.size, deadLinks };
 }

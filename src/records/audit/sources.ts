@@ -1,0 +1,29 @@
+import { LRUCache } from 'lru-cache';
+import { cached } from '../../common/collections.js';
+import { authorOf, type Schema } from '../../core/index.js';
+import { storeSource } from '../../storage/audit-sources.js';
+import type { Session } from '../session.js';
+
+const MOST_REMEMBERED = 10_000;
+
+// Only a pruning removes sources, and it makes a new version of the workspace. So within one, a committed id stays good.
+const committed = new WeakMap<Schema, LRUCache<string, number>>();
+
+/** The id of the row that says who writes in this session, and through what. */
+export async function sourceOf({ tx, schema, caller, trail }: Session): Promise<number> {
+  const { name, userId = '', keyId = '', client = '' } = authorOf(caller);
+  // A client names itself, and PostgreSQL cannot store NUL.
+  const source = [name, userId, keyId, client.replaceAll('\0', ''), caller.tool ?? '', trail.action ?? ''];
+  const key = source.join('\0');
+  const ids = cached(
+    committed,
+    schema,
+    () => new LRUCache<string, number>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 }),
+  );
+  const known = ids.get(key);
+  if (known !== undefined) return known;
+  const id = await storeSource(tx, source, trail.sources.get(key));
+  trail.sources.set(key, id);
+  await tx.afterCommit(() => ids.set(key, id));
+  return id;
+}
