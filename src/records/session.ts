@@ -16,6 +16,8 @@ export interface Session extends QueryContext {
   readonly pendingWrites: PendingWrites;
   /** Absent where no event handler fires, as in a change of the model. */
   readonly logic?: RecordLogic;
+  /** Set where records go to a program, and not into a reply. Long values are then read whole. */
+  readonly wholeValues?: boolean;
 }
 
 export function startSession(tx: Transaction, schema: Schema, caller: Caller, now = new Date()): Session {

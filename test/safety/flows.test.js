@@ -49,3 +49,12 @@ test('a run of code that joins Decimals where it means to add them says so', asy
   return { sum }`);
   expect((await app.call('flow-code-run', { code })).warnings).toMatchObject([{ code: 'FLOWSCRIPT_NUMBER_AS_TEXT' }]);
 });
+
+test('a flow reads a text that is longer than a reply whole', async () => {
+  const app = await newApp(sqlite, 'create entity A.Note (Body: String(unlimited));');
+  const { id } = await app.create('Note', { Body: 'x'.repeat(100_000) });
+  const code = flow(`const one = record.get({ objectName: "A.Note", recordId: "${id}" })
+  const { records } = record.query({ objectName: "A.Note" })
+  return { got: one.Body.length, found: records[0].Body.length }`);
+  expect((await app.call('flow-code-run', { code })).result).toEqual({ got: 100_000, found: 100_000 });
+});

@@ -50,7 +50,9 @@ export function selection(
     row.type,
     row.version,
     ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(session, row, [grant])} THEN 1 ELSE 0 END`),
-    ...stored.map((member) => (options.wholeValues ? row.column(member) : clipped(member, row.column(member)))),
+    ...stored.map((member) =>
+      options.wholeValues || session.wholeValues ? row.column(member) : clipped(member, row.column(member)),
+    ),
   ];
 
   const read = (cells: readonly Cell[]): FoundRecord => {
