@@ -59,7 +59,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
     tx,
     previous,
     { version: change, domain, documents, secrets },
-    { caller, reverted: reverted?.change },
+    { caller, reverted: reverted?.change, changes },
   );
   const warnings = [
     ...(await checkGuestUses(parts, { previous, next }, removedNames(changes))),

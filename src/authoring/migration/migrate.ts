@@ -1,4 +1,5 @@
 import { type Caller, Layout, localOwner, Schema } from '../../core/index.js';
+import type { ElementChange } from '../../mdl/plan/plan.js';
 import type { Transaction } from '../../storage/transaction.js';
 import { convertAssociations } from './associations.js';
 import { checkRequired, migrateNumbering, migrateValues } from './attributes.js';
@@ -16,6 +17,8 @@ export interface MigrateOptions {
   readonly caller?: Caller;
   /** The change that is being taken back, whose parked data returns. */
   readonly reverted?: number;
+  /** How the two models differ, if the caller knows that already. */
+  readonly changes?: readonly ElementChange[];
 }
 
 /** Makes the tables fit the next model, inside the caller's exclusive transaction, or throws what is in the way. */
@@ -23,11 +26,11 @@ export async function migrate(
   tx: Transaction,
   previous: Schema,
   next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
-  { caller = localOwner(), reverted }: MigrateOptions = {},
+  { caller = localOwner(), reverted, changes }: MigrateOptions = {},
 ): Promise<{ schema: Schema; report: MigrationReport }> {
   // A layout of its own: the previous one is shared with running calls, and this transaction may yet roll back.
   const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents, next.secrets);
-  const migration = new Migration(tx, previous, schema, reverted);
+  const migration = new Migration(tx, previous, schema, reverted, changes);
   const moves = movedMembers(migration);
   await parkUnwanted(migration, moves, await putAwaySpecializations(migration, caller));
   if (reverted !== undefined) await bringBackParked(migration, reverted);

@@ -32,7 +32,6 @@ export const isOfType = (schema: Schema, types: readonly Entity[], alias?: Sql):
 /** What the steps of one migration share. The next schema's layout is filled in as they run. */
 export class Migration {
   readonly report: MigrationReport = { values: [], losses: [], risks: [] };
-  readonly changes: readonly ElementChange[];
   /** The affected entities in the previous model and in the next, and the slots that they have there. */
   readonly before: readonly Entity[];
   readonly after: readonly Entity[];
@@ -50,8 +49,8 @@ export class Migration {
     readonly next: Schema,
     /** The change that is being taken back, whose parked data returns. */
     readonly reverted?: number,
+    readonly changes: readonly ElementChange[] = planChanges(previous.domain.model, next.domain.model),
   ) {
-    this.changes = planChanges(previous.domain.model, next.domain.model);
     ({ before: this.before, after: this.after } = affectedEntities(previous.domain, next.domain, this.changes));
     this.held = wantedSlots(previous.domain, this.before);
     this.wanted = wantedSlots(next.domain, this.after);
