@@ -16,7 +16,7 @@ export function sizeInReply(value: unknown): number {
   return least > LIMITS.replyCharacters ? least : sizeOf(value);
 }
 
-/** The leading items that fit in a reply. Always at least one, so that paging moves on. */
+/** Returns the first items that fit in a reply. It always returns at least one, so that paging makes progress. */
 export function leadingThatFit<T>(items: readonly T[], budget: number = LIMITS.replyCharacters): T[] {
   let used = 0;
   const overflow = items.findIndex((item) => {

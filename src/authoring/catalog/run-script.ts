@@ -11,7 +11,7 @@ import { newDocumentId } from '../../workspace/documents.js';
 import { search } from '../../workspace/search.js';
 import { prepareSelect } from './select.js';
 
-/** The documents of every language, with MDL's as the script has left them so far. */
+/** Searches the documents of every language, with the MDL elements as the script has left them so far. */
 function searchRows(schema: Schema, { model }: Domain, words: string): TableRow[] {
   const pending = [...model.elements()].flatMap((element) => {
     const stored = schema.domain.model.byId(element.id) === element ? schema.documents.get(element.id) : undefined;

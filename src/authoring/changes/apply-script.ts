@@ -48,7 +48,7 @@ const run = (
   options: Pick<ScriptOptions, 'withoutCredentials' | 'queriesOnly'>,
 ): Promise<ScriptResult> => runScript(schema, script, { flows: flowNames(schema.documents), ...options });
 
-/** The model that results has placeholders, and the mover has the credentials that stood in their places. */
+/** Runs the script and moves its credentials out. The model gets placeholders, and the mover holds the values. */
 async function runAndMove({ schema, tx }: Session, script: Script): Promise<ScriptResult & { mover: SecretMover }> {
   const [context, base] = [{ secrets: await Secrets.read(tx), documents: schema.documents }, schema.domain.model];
   const withoutCredentials = (model: Model): Model => new SecretMover(context).fromModel(base, model);
@@ -56,7 +56,10 @@ async function runAndMove({ schema, tx }: Session, script: Script): Promise<Scri
   return { ...result, model: mover.fromModel(base, result.model), mover };
 }
 
-/** A statement that writes a credential out differs from the stored placeholder, and yet may change nothing. */
+/**
+ * Corrects the output for statements with a literal credential. They differ from the stored placeholder, but may change
+ * nothing.
+ */
 function withSecretLines(
   output: ScriptResult['output'],
   summary: readonly string[],
@@ -80,7 +83,7 @@ export const editOf = ({ action, element }: ElementChange): Edit => ({
   removed: action === 'Dropped',
 });
 
-/** What a script asks of the workspace: its documents, and then the tables and user records that go with them. */
+/** Proposes a script's change: its documents, and then the tables and user records that follow from them. */
 export async function proposeScript(parts: Parts, session: Session, script: Script): Promise<Proposal<ScriptOutcome>> {
   const { schema: previous } = session;
   const base = previous.domain.model;
@@ -90,7 +93,7 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
   return {
     edits: [...changes.map(editOf), ...(await followRenames(parts, previous, gone))],
     async carryOut(stored, change) {
-      // Every other process will build its model from the stored text, so this one does too, and nothing may be left.
+      // Other processes will build their model from the stored text, so do the same, and verify that nothing differs.
       const readBack = await runInTurns(withEditsInSteps(base, previous.documents, stored));
       const [left] = planChanges(model, readBack);
       if (left) throw new Error(`The stored model differs from the script's: ${describeChange(left)}`);
@@ -111,7 +114,7 @@ export async function proposeScript(parts: Parts, session: Session, script: Scri
   };
 }
 
-/** The documents as they are and as the script would leave them. No stored value is looked at. */
+/** Returns the documents before and after the script, without looking at any stored value. */
 export async function differencesOfScript(session: Session, script: Script): Promise<Difference[]> {
   const { model } = await runAndMove(session, script);
   return planChanges(session.schema.domain.model, model)
@@ -119,7 +122,7 @@ export async function differencesOfScript(session: Session, script: Script): Pro
     .map(([before, after]) => ({ before: before && toDocument(before), after: after && toDocument(after) }));
 }
 
-/** Refuses a script that writes. */
+/** Answers a script's queries, and refuses a script that writes. */
 export const answerQueries = (
   { schema }: Session,
   script: Script,

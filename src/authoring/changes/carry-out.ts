@@ -26,17 +26,17 @@ export interface ModelOutcome extends ChangeEffects {
 
 export interface NextVersion {
   readonly change: number;
-  /** As they were read back from storage. */
+  /** The edits, as read back from storage. */
   readonly edits: readonly Edit[];
   /** The checked model that they give. */
   readonly model: Model;
-  /** How it differs from the session's, if the caller knows that already. */
+  /** How the model differs from the session's, if the caller has already computed that. */
   readonly plan?: readonly ElementChange[];
-  /** By the demo user's name. */
+  /** The passwords of demo users, by name. */
   readonly passwords?: ReadonlyMap<string, string>;
-  /** Has the credentials that were written in the documents. */
+  /** Holds the credentials that were moved out of the documents. */
   readonly mover?: SecretMover;
-  /** The change that this one takes back, and the model as it was before that. */
+  /** The change that this one reverts, and the model before that change. */
   readonly reverted?: { readonly change: number; readonly original: Domain };
 }
 
@@ -79,7 +79,7 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
 
   await shareLoop();
   const access = accessChanges(previous.domain, domain, changes, reverted?.original);
-  // A script says in so many words what it grants. A revert does not.
+  // A script states what it grants, but a revert does not. So only a revert needs `confirm` to widen access.
   const widened = reverted === undefined ? [] : access.filter(({ widens }) => widens);
   const guestEdits = edits.filter(({ document }) => document.language !== MDL_LANGUAGE);
   return {

@@ -11,9 +11,9 @@ import { guestEdges, referenceGraph } from '../insight/references.js';
 import type { GuestLanguage, Parts } from '../parts.js';
 import { guestLanguagesOf } from './languages.js';
 
-// What a change of the application's model means for documents of other languages.
+// How a change of the MDL model affects documents of other languages, which this folder calls guest languages.
 
-/** The documents that can name things of the model: those whose language follows its renames. */
+/** Lists the documents that can refer to the model's elements: those whose language supports renames. */
 async function dependants(parts: Parts, { documents }: Schema): Promise<[GuestLanguage, Document][]> {
   const guests = Object.keys(parts.languages).flatMap((name) => documents.all(name));
   const languages = [...(await guestLanguagesOf(parts, guests))].filter(([, language]) => language.rename);
@@ -34,7 +34,7 @@ export async function followRenames(parts: Parts, previous: Schema, gone: readon
 const describeUse = ({ source, target }: ReferenceEdge): string =>
   `${source.kind} ${source.name}${target.line === undefined ? '' : ` (line ${target.line})`}`;
 
-/** Refuses a drop of what a document that stays as it is still uses. One that a rename could not rewrite is flagged. */
+/** Throws if an unchanged document still uses a dropped element. One that a rename could not rewrite gets a warning. */
 export async function checkGuestUses(
   parts: Parts,
   { previous, next }: { previous: Schema; next: Schema },
@@ -63,7 +63,7 @@ export async function checkGuestUses(
   return diagnostics;
 }
 
-/** Other languages go by name, so to them a thing that is dropped and made again has never gone. */
+/** Other languages refer to elements by name, so for them one that was dropped and created again still exists. */
 function isStillThere({ domain: { model } }: Schema, name: string): boolean {
   const cut = name.lastIndexOf('.');
   const owner = model.find('entity', name.slice(0, cut)) ?? model.find('enumeration', name.slice(0, cut));
@@ -71,7 +71,7 @@ function isStillThere({ domain: { model } }: Schema, name: string): boolean {
   return [...model.elements()].some((element) => sameName(element.name.text, name));
 }
 
-/** The uses, by documents that the edits leave alone, of other languages' documents that lose their name. */
+/** Finds the references from unedited documents to non-MDL documents that the edits remove or rename. */
 export async function strandedUses(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<ReferenceEdge[]> {
   const next = previous.documents.with(edits);
   const gone = edits
@@ -85,7 +85,10 @@ export async function strandedUses(parts: Parts, previous: Schema, edits: readon
   });
 }
 
-/** A language looks after uses among its own documents. A grant that stayed behind would pass to the next of the name. */
+/**
+ * Throws if a document of another language still refers to a removed one. Each language checks its own references. A
+ * leftover grant, for example, would apply to the next flow of that name.
+ */
 export async function refuseStrandingOthers(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<void> {
   const uses = (await strandedUses(parts, previous, edits)).filter(
     ({ source, target }) => source.language !== target.language,

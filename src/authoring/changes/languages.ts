@@ -5,7 +5,7 @@ import type { Document } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import type { GuestLanguage, Parts } from '../parts.js';
 
-/** MDL can grant flows and call them. */
+/** Lists the flows' names, which MDL needs because it can grant and call flows. */
 export const flowNames = (documents: Library): string[] => documents.all('flow', 'flow').map(({ name }) => name);
 
 /** The languages, other than MDL, in which any of the documents is written. */

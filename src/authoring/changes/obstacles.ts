@@ -9,11 +9,11 @@ import { type Difference, differencesBetween, laterChanges } from '../../workspa
 import type { Parts } from '../parts.js';
 import { isRefusal, type Refusal, type Reversal, reverse } from './reversal.js';
 
-// Which later changes are in the way of a revert is found by trying, in memory, what the user would do.
+// Finds the later changes that block a revert, by trying in memory the reverts that the user would make.
 
 export interface Obstacle {
   readonly change: number;
-  /** Of the documents through which it is in the way. */
+  /** The names of the documents through which it blocks the revert. */
   readonly names: readonly string[];
 }
 
@@ -30,7 +30,7 @@ function pathsOf({ before, after }: Difference): string[] {
   return touchedParts(fromDocument(before), fromDocument(after)).map((path) => id + path);
 }
 
-/** Looks into changes, until the search has had its time. */
+/** Tries reverts and reads changes, until the search runs out of time. */
 class Trials {
   readonly #parts: Parts;
   readonly #session: Session;
@@ -47,7 +47,7 @@ class Trials {
     return reverse(this.#parts, schema, await this.#read(change));
   }
 
-  /** The first of them that touched a part that the change touched too. */
+  /** Returns the first candidate that touched a part that the change also touched. */
   async firstOverlapping(change: number, suspects: readonly Obstacle[]): Promise<Obstacle | undefined> {
     const own = await this.#pathsOf(change);
     const overlaps = (path: string): boolean => own.some((one) => one.startsWith(path) || path.startsWith(one));
@@ -66,12 +66,12 @@ class Trials {
   }
 }
 
-/** The later changes, newest first, that touched the documents that a refusal is about. Without one, all of them. */
+/** Lists the later changes that touched the documents in a refusal, newest first. Without a refusal, it lists all. */
 type Suspects = (refusal?: Refusal) => Obstacle[];
 
 async function suspectsAfter({ tx, schema }: Session, reverted: number): Promise<Suspects> {
   const later = await laterChanges(tx, reverted);
-  // An error may name a document as it was called before.
+  // An error may use a document's earlier name.
   const since = await differencesBetween(tx, reverted, schema.version);
   const documents = [...since.flatMap(({ before }) => before ?? []), ...later.map(({ document }) => document)];
   return (refusal) => {
@@ -84,7 +84,10 @@ async function suspectsAfter({ tx, schema }: Session, reverted: number): Promise
   };
 }
 
-/** Reverts the likeliest suspect until the change itself can go. The series is enough, but may hold too much. */
+/**
+ * Reverts the most likely candidate until the change itself can be reverted. The series suffices, but may have extra
+ * steps.
+ */
 async function clearWay(trials: Trials, suspects: Suspects, start: Schema, reverted: Obstacle): Promise<Step[]> {
   const [steps, waiting, taken]: [Step[], Obstacle[], Set<number>] = [[], [reverted], new Set()];
   for (let schema = start, last = waiting.at(-1); last; last = waiting.at(-1)) {
@@ -98,7 +101,8 @@ async function clearWay(trials: Trials, suspects: Suspects, start: Schema, rever
     }
     const isLeft = (one: Obstacle): boolean => one.change > change && !taken.has(one.change);
     const named = suspects(outcome).filter(isLeft);
-    // Each needless guess must be tried out again against all the rest, which takes quadratic time.
+    // Prefer an overlapping change: each wrong guess must later be retried against all the rest, which takes quadratic
+    // time.
     const next = (await trials.firstOverlapping(change, named)) ?? named[0] ?? suspects().find(isLeft);
     if (!next) return [];
     waiting.push(next);
@@ -107,7 +111,7 @@ async function clearWay(trials: Trials, suspects: Suspects, start: Schema, rever
   return steps;
 }
 
-/** Undefined if one of them is refused. */
+/** Tries the reverts in order. Returns undefined if one is refused. */
 async function inTurn(trials: Trials, start: Schema, series: readonly Obstacle[]): Promise<Step[] | undefined> {
   const steps: Step[] = [];
   let schema = start;
@@ -120,7 +124,10 @@ async function inTurn(trials: Trials, start: Schema, series: readonly Obstacle[]
   return steps;
 }
 
-/** From the end, because a revert is only needed by those that follow it. The last is the one that was asked for. */
+/**
+ * Removes the unnecessary reverts, from the end, because only later reverts can need an earlier one. The last was asked
+ * for.
+ */
 async function withoutNeedless(trials: Trials, series: readonly Step[]): Promise<readonly Step[]> {
   let steps = series;
   for (const [index, { from }] of [...series.entries()].slice(0, -1).reverse()) {
@@ -144,7 +151,8 @@ export async function findObstacles(
   const [suspects, asked] = [await suspectsAfter(session, reverted), { change: reverted, names: [] }];
   try {
     const found = await clearWay(trials, suspects, schema, asked);
-    // Reverts out of order can end in documents that history never had. Going straight back through it cannot.
+    // Reverting out of order can reach documents that never existed, and get stuck. Reverting newest first always
+    // works.
     const enough = found.length > 0 ? found : await inTurn(trials, schema, [...suspects(), asked]);
     return (await withoutNeedless(trials, enough ?? [])).slice(0, -1);
   } catch (error) {

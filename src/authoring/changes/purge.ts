@@ -10,7 +10,7 @@ import { holders } from '../migration/park.js';
 import { purgeSecrets } from '../secrets/history.js';
 import type { ApplyOptions, ModelWriter } from './model-writer.js';
 
-/** References go before the tables that they point at. */
+/** Drops references before the tables that they point at. */
 function dropStatements({ dialect }: Connection, slots: readonly Slot[]): Sql[] {
   const of = (kind: Slot['kind']): Slot[] => slots.filter((slot) => slot.kind === kind);
   const tables = of('table').map(({ name }) => name);

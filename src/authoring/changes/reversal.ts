@@ -18,11 +18,11 @@ import { checkGuestUses, strandedUses } from './guests.js';
 import { flowNames } from './languages.js';
 import { checkGuestDocuments } from './write-documents.js';
 
-// Takes one change back in the documents, in memory. No record is looked at.
+// Reverts one change in the documents, in memory, without looking at any record.
 
 export interface Reversal {
   readonly edits: readonly Edit[];
-  /** Its layout is still the old one. */
+  /** The schema after the revert, still with the old table layout. */
   readonly next: Schema;
   readonly warnings: readonly Diagnostic[];
 }
@@ -30,7 +30,7 @@ export interface Reversal {
 export interface Refusal {
   /** Whether the refusal is about that document. */
   concerns(document: Pick<Document, 'id' | 'name'>): boolean;
-  /** The check that failed, if it came to that. */
+  /** The error of the model's check, if that is what failed. */
   readonly error?: ModelwrightError;
 }
 
@@ -39,7 +39,7 @@ export const isRefusal = (outcome: Reversal | Refusal): outcome is Refusal => 'c
 const moduleNameOf = ({ language, kind, name }: Document): string | undefined =>
   language === MDL_LANGUAGE && livesInModule(kind) ? name.split('.')[0] : undefined;
 
-/** A module that a change made in passing stays while other changes have put things into it. */
+/** Keeps a module that the reverted change created, if later changes have put things into it. */
 function keepingUsedModules(library: Library, edits: readonly Edit[]): readonly Edit[] {
   const dropsModule = ({ document: { language, kind }, removed }: Edit): boolean =>
     removed && language === MDL_LANGUAGE && kind === 'module';
@@ -53,7 +53,7 @@ function keepingUsedModules(library: Library, edits: readonly Edit[]): readonly 
   return edits.filter((edit) => !(dropsModule(edit) && used.has(edit.document.name.toLowerCase())));
 }
 
-/** The documents, as later changes have left them, that the edits cannot stand beside. */
+/** Finds the current documents that conflict with the edits: those with the same name, and users of removed ones. */
 async function rivals(parts: Parts, schema: Schema, edits: readonly Edit[]): Promise<Document[]> {
   const edited = new Set(edits.map(({ document }) => document.id));
   const restored = edits.flatMap(({ document, removed }) => (removed ? [] : [document]));
@@ -61,12 +61,12 @@ async function rivals(parts: Parts, schema: Schema, edits: readonly Edit[]): Pro
     .flatMap((document) => schema.documents.find(document) ?? [])
     .filter(({ id }) => !edited.has(id));
 
-  // The model's own check finds the users of its elements.
+  // Users of MDL elements are found by the model's own check.
   const users = (await strandedUses(parts, schema, edits)).flatMap(({ source }) => schema.documents.find(source) ?? []);
   return [...namesakes, ...users];
 }
 
-/** What the document must become. Undefined if later changes have touched what the reverted one did. */
+/** Returns the edit that undoes one difference, or undefined if later changes have touched the same parts. */
 function undoingEdit({ before, after }: Difference, current: Document | undefined): Edit | undefined {
   const document = before ?? after;
   if (document && isDeepStrictEqual(current, after)) return { document, removed: !before };

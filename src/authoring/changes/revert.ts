@@ -14,7 +14,7 @@ import type { ApplyOptions, ModelWriter } from './model-writer.js';
 import { findObstacles } from './obstacles.js';
 import { isRefusal, type Refusal, reverse } from './reversal.js';
 
-/** Ends the write, so that no writer waits while the obstacles are looked for. */
+/** Thrown to end the write transaction, so that no writer waits during the search for blocking changes. */
 class Refused extends Error {
   constructor(readonly refusal: Refusal) {
     super();
@@ -42,7 +42,7 @@ async function explain(parts: Parts, session: Session, change: number, { error }
   );
 }
 
-/** A password is in a record and in no document, so only the reverted change's own plan tells of it. */
+/** Passwords are in records, not documents, so only the reverted change's summary shows that one was changed. */
 const passwordsKept = (summary: readonly string[]): string[] =>
   summary.flatMap((line) => {
     const name = /^Changed the password of demo user: (.*)/.exec(line)?.[1];
@@ -78,7 +78,7 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
   };
 }
 
-/** Takes a change back, as a new change. What it parked returns, and what it added is parked. */
+/** Reverts a change, as a new change. What it parked is restored, and what it added is parked. */
 export async function revertChange(
   runtime: ModelWriter,
   caller: Caller,

@@ -14,20 +14,20 @@ import { warnOfUnset } from '../secrets/uses.js';
 import { refuseStrandingOthers } from './guests.js';
 import { guestLanguagesOf } from './languages.js';
 
-/** Without an `id`, `put` replaces the document of that name or makes one. With one, it can also rename. */
+/** Without an `id`, `put` replaces or creates the document of that name. With one, it can also rename the document. */
 export type DocumentWrite =
   | { readonly put: DocumentKey & Pick<Document, 'text'> & Partial<Pick<Document, 'id' | 'memberIds'>> }
   | { readonly remove: Document };
 
 export interface DocumentsOutcome extends ChangeEffects {
   readonly warnings: readonly Diagnostic[];
-  /** All of them, as they were read back after the change. */
+  /** All documents, as read back after the change. */
   readonly documents: Library;
   /** The lines of the summary that say which credentials were moved. */
   readonly secrets: readonly string[];
 }
 
-/** The mover takes the credentials out of them. A write that then changes nothing makes no revision. */
+/** Turns writes into edits, with their credentials moved out. A write that then changes nothing makes no edit. */
 export function toEdits(library: Library, writes: readonly DocumentWrite[], mover: SecretMover): Edit[] {
   const leaving = new Set(writes.flatMap((write) => ('remove' in write ? write.remove.id : (write.put.id ?? []))));
   const asWritten = writes.map((write): Edit => {

@@ -38,7 +38,7 @@ function scriptOf(files: Files): Script {
   return new Script(paths.map((file) => new Source(present(files.get(file), file), { file, lenient: true })));
 }
 
-/** An element that has a namesake in the workspace takes its ids, and with them its data. */
+/** Gives an element the ids, and so the data, of the workspace's element with the same name. */
 function withIdsOf(current: Model, element: Element): Element {
   const namesake = current.find(element.kind, element.name.text);
   if (!namesake) return element;

@@ -11,7 +11,7 @@ import { fromFileName, toFileName, withDigest } from './file-names.js';
 export type Files = ReadonlyMap<string, string>;
 
 export const MDL_EXTENSION = '.mdl';
-/** Beside a document whose path does not tell all: `{name?, memberIds?}`. */
+/** The extension of a file with `{name?, memberIds?}`, which is written beside a document whose path is not enough. */
 export const ABOUT_EXTENSION = '.about.json';
 
 /** `mdl/Shop/entity/Order`. No id is written, so equal models give equal files. */

@@ -50,7 +50,7 @@ export async function referenceGraph(parts: Parts, schema: Schema): Promise<Refe
   const edges = [...(await guestLanguagesOf(parts, guests))].flatMap(([name, language]) =>
     schema.documents.all(name).flatMap((document) => guestEdges(schema, language, document)),
   );
-  // A module is no parent in the sense of the graph: using an element is not using its module.
+  // Leave modules out: the graph would treat them as parents, and a use of an element is not a use of its module.
   const elements = [...schema.domain.model.elements()].filter(({ kind }) => kind !== 'module').map(keyOfElement);
   const graph = new ReferenceGraph([...elements, ...guests], [...modelEdges(schema), ...edges]);
   graphs.set(schema, graph);
@@ -69,7 +69,10 @@ function allNames(schema: Schema): DocumentKey[] {
   return [...inModel, ...guestDocuments(schema).map(({ language, kind, name }) => ({ language, kind, name }))];
 }
 
-/** What has this name in any case or, failing that, ends with it. Things of several kinds may share one name. */
+/**
+ * Finds the documents with this name, ignoring case, or else those whose name ends with it. Several kinds may share
+ * one.
+ */
 export function resolveName(schema: Schema, wanted: { name: string; language?: string; kind?: string }): DocumentKey[] {
   const name = wanted.name.replaceAll('/', '.');
   const candidates = allNames(schema).filter(

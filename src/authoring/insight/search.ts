@@ -7,7 +7,7 @@ import type { Parts } from '../parts.js';
 
 const searchables = new WeakMap<Document, Document>();
 
-/** Tells a kind that is misspelt, or has no document yet, from words that were not found. */
+/** Returns a note if no document has this kind, so that a misspelt kind is not mistaken for a search without hits. */
 export function noteOnKind({ documents }: Schema, kind: string, language?: string): string | undefined {
   const kinds = [...new Set(documents.all(language).map((document) => document.kind))].sort();
   if (kinds.some((one) => sameName(one, kind))) return undefined;

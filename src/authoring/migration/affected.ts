@@ -19,7 +19,7 @@ function entitiesReachedBy(domain: Domain, elements: readonly (Element | undefin
   return enumerations.length > 0 ? [...reached, ...domain.model.all('entity').filter(usesOne)] : reached;
 }
 
-/** The stored entities whose storage a change can reach, in each of the two models. No other table is looked at. */
+/** Returns the stored entities whose storage a change can affect, in both models. No other table is examined. */
 export function affectedEntities(
   previous: Domain,
   next: Domain,

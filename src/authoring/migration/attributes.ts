@@ -9,7 +9,7 @@ import { labelOf, type WantedSlot } from './wanted-slots.js';
 
 const label = (member: AttributeMember): string => labelOf({ entity: member.declaredIn, member });
 
-/** Each stored attribute of a table that may hold rows, with what it was before. */
+/** Yields each stored attribute of a table that may hold rows, with its previous definition. */
 function* attributesInUse(migration: Migration): Generator<[member: AttributeMember, old?: AttributeMember]> {
   for (const [key, { kind, member, entity }] of migration.wanted) {
     if (kind !== 'column' || member?.kind !== 'attribute' || !migration.mayHoldRows(entity)) continue;
@@ -23,7 +23,7 @@ function valueIds(domain: Domain, { definition: { type } }: AttributeMember): st
   return [...(enumeration?.memberIds.values() ?? [])];
 }
 
-/** Within one shape: can the new type refuse a value that the old one took? */
+/** Whether the new type can refuse a value that the old one accepted, although the column stays the same. */
 function narrows({ previous, next }: Migration, old: AttributeMember, member: AttributeMember): boolean {
   const options = new Set(valueIds(next.domain, member));
   return (
@@ -33,7 +33,7 @@ function narrows({ previous, next }: Migration, old: AttributeMember, member: At
   );
 }
 
-/** The condition on the records that have never had the attribute. */
+/** Selects the records that have never had the attribute. */
 function newcomers(migration: Migration, member: AttributeMember): Sql {
   const parking = migration.returned('column', member.id)?.parking;
   if (!parking || hasType(member, 'Boolean')) return TRUE;
@@ -43,7 +43,7 @@ function newcomers(migration: Migration, member: AttributeMember): Sql {
 async function fillDefault(migration: Migration, member: AttributeMember): Promise<void> {
   const { tx, next } = migration;
   const initial = hasType(member, 'AutoNumber') ? null : initialValue(next, member);
-  // One default in several records would stop a unique attribute, and its values, from coming back.
+  // Giving several records one default would prevent a unique attribute, and its values, from being restored.
   if (initial === null || (member.definition.unique && migration.returned('column', member.id))) return;
   const [table, column] = [next.table(member.declaredIn), next.column(member)];
   const where = sql`${column} IS NULL AND ${newcomers(migration, member)}`;
@@ -64,7 +64,8 @@ export async function migrateValues(migration: Migration): Promise<void> {
         await convertColumn(migration, source, target);
       continue;
     }
-    // An enumeration may have lost values, and a column that was back in between may have been wider then.
+    // Check restored values: an enumeration may have lost some, and the column may have been in use with a wider type
+    // since.
     const parking = migration.returned('column', member.id)?.parking;
     const mayHaveWidened =
       parking?.change !== migration.reverted && (hasType(member, 'String') || hasType(member, 'Integer'));
@@ -73,7 +74,7 @@ export async function migrateValues(migration: Migration): Promise<void> {
   }
 }
 
-/** Numbers the records that have no number, and starts a sequence after all that were ever given out. */
+/** Numbers the records that have no number, and starts a sequence after the highest number ever given out. */
 async function startNumbering(migration: Migration, wanted: WantedSlot, member: AttributeMember): Promise<void> {
   const { tx, next, change } = migration;
   const { kind, element, shape, name } = wanted;
@@ -107,7 +108,7 @@ export async function migrateNumbering(migration: Migration): Promise<void> {
   }
 }
 
-/** Looks at the records to which an attribute is newly required. */
+/** Checks the records for which an attribute has become required. */
 export async function checkRequired(migration: Migration): Promise<void> {
   const { next, joined } = migration;
   for (const [member, old] of attributesInUse(migration)) {
@@ -122,7 +123,7 @@ export async function checkRequired(migration: Migration): Promise<void> {
       await migration.refuseIfAny(reason, empty);
       continue;
     }
-    // Nobody can fill in a parked attribute, so a refusal would keep all its other values away for good.
+    // Nobody can fill in a parked attribute, so refusing would make all its other values impossible to restore.
     const records = await migration.sample(empty);
     if (records) migration.report.risks.push(`leaves the required ${label(member)} empty in ${records}`);
   }

@@ -11,7 +11,7 @@ import { labelOf } from './wanted-slots.js';
 
 const PAGE = 2000;
 
-/** Text that reads as another type, but does not survive it. */
+/** Text that can be read as another type, but would lose part of its content. */
 const DROPPED_PARTS = [
   { applies: isNumeric, pattern: /^\s*(\+|-?0\d)/, part: 'the leading zeros or plus sign' },
   {
@@ -35,8 +35,8 @@ export const columnIn = (schema: Schema, member: AttributeMember): Column => ({
 const convertsOnlyEmpty = ({ member }: Column): boolean => hasType(member, 'HashedString') || hasType(member, 'Binary');
 
 /**
- * Reads every value of `source` as the type of `target`, and writes those that differ. With one column as both, that
- * only checks them. A target that comes back from parking keeps each original whose converted value is unchanged.
+ * Reads every value of `source` as the type of `target`, and writes those that differ. If both are one column, this
+ * only checks the values. A restored target keeps each original whose converted value has not been changed since.
  */
 export async function convertColumn(migration: Migration, source: Column, target: Column): Promise<void> {
   const { tx, next, report } = migration;

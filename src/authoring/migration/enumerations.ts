@@ -7,7 +7,7 @@ import { joinSql, named, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
 import { holders } from './park.js';
 
-/** An enumeration that is dropped loses all its values, and one that a revert brings back gains them. */
+/** Maps old value names to new ones. A dropped enumeration loses all its values, and a restored one gains them. */
 function respellings(previous: Element | undefined, next: Element | undefined): Map<string, string> {
   const [old, now] = [memberNamesById(previous), memberNamesById(next)];
   const added = [...now].filter(([id]) => !old.has(id));
@@ -22,8 +22,8 @@ function respellings(previous: Element | undefined, next: Element | undefined): 
 }
 
 /**
- * Values are stored by name, so a rename rewrites them: in parked columns too, which may yet come back. A column that
- * this change parks has its turn later, because a conversion must first read it as the previous model spelled it.
+ * Values are stored by name, so a rename rewrites them, also in parked columns, which may be restored. Columns that
+ * this change parks are rewritten later, because a conversion must first read them with the old names.
  */
 export async function respellEnumerationValues(migration: Migration, which: 'just parked' | 'others'): Promise<void> {
   const { tx, next, previous } = migration;
@@ -35,7 +35,7 @@ export async function respellEnumerationValues(migration: Migration, which: 'jus
     const all = respellings(...sidesOf(change));
     let count = 0;
     for (const slot of columns.get(element.id) ?? []) {
-      // A column that stays in use holds no dropped value, and is refused if it would.
+      // A column that stays in use must not hold a dropped value. If it does, the change is refused elsewhere.
       const staysInUse = !slot.parking && next.layout.find('column', slot.element)?.number === slot.number;
       if ((!slot.parking && !staysInUse) !== (which === 'just parked')) continue;
       const pairs = [...all].filter(([from]) => !(staysInUse && from.startsWith(DROPPED_VALUE_MARK)));

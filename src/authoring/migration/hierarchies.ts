@@ -11,7 +11,7 @@ import { type Move, typesMovedFrom } from './moves.js';
 import { holders, slotOfMember } from './park.js';
 import { storedMembers } from './wanted-slots.js';
 
-// A record has a row in each table of its lineage, so rows come and go when a generalization changes.
+// A record has a row in the table of each of its generalizations, so changing one adds or removes rows.
 
 const previousFamily = (migration: Migration, entity: Entity): string[] => {
   const old = migration.previousOf(entity);
@@ -32,7 +32,7 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
     const lacking = sql`FROM ${next.table(type)} own
       WHERE ${isOfType(next, [type])} AND NOT EXISTS (SELECT 1 FROM ${table} held WHERE held.id = own.id)`;
     if (migration.returned('table', entity.id)) {
-      // While the table was parked, deletes and updates passed it by.
+      // Deletes and updates did not reach the table while it was parked, so catch up with them.
       await tx.execute(sql`DELETE FROM ${table} WHERE ${isOfType(next, [type])}
         AND NOT EXISTS (SELECT 1 FROM ${next.table(type)} own WHERE own.id = ${table}.id)`);
       await tx.execute(sql`UPDATE ${table} SET ${version} = (SELECT own.${version} FROM ${next.table(type)} own
@@ -40,7 +40,7 @@ async function addRows(migration: Migration, entity: Entity, types: readonly Ent
     }
     const count = await migration.count(sql`SELECT id ${lacking}`);
     if (count === 0) continue;
-    // Only now, because a default may need a secret that is not set yet.
+    // Compute the defaults only when rows need them, because one may need a secret that is not set yet.
     const defaults = attributes.map((member) => tx.dialect.param(member.storedAs, initialValue(next, member)));
     await suspendUniqueIndexes(migration, entity);
     await tx.execute(sql`INSERT INTO ${table} (${columns}) SELECT ${joinSql([...identity, ...defaults])} ${lacking}`);
@@ -59,7 +59,7 @@ export async function joinGeneralizations(migration: Migration): Promise<void> {
   }
 }
 
-/** Selects the `id` of each leaving record that would lose something that the slot holds. */
+/** Selects the `id` of each record that leaves the entity and would lose something stored in the slot. */
 function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: Sql, moves: readonly Move[]): Sql[] {
   const { tx, previous, next, held, wanted } = migration;
   const [from, to] = endsOf(slot);
@@ -68,7 +68,7 @@ function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: S
   const loses = and([isLeaving, ...(moved.length > 0 ? [not(isOfType(next, moved))] : [])]);
   if (from !== undefined) {
     const now = slotOfMember(wanted, slot.element);
-    // Its links live on in another slot.
+    // Its links are kept in another slot.
     if (now && (now.kind !== slot.kind || now.shape !== slot.shape)) return [];
     const leaving = sql`SELECT id FROM ${named(table)} WHERE ${loses}`;
     return [from, to].flatMap((end, index) =>
@@ -85,7 +85,10 @@ function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: S
   return [holders(slot, and([loses, ...(differs ? [differs] : [])]))];
 }
 
-/** A row can go only if it holds nothing but defaults and values that have moved, and nothing points at it. */
+/**
+ * Deletes the rows of records that leave a generalization. They may hold only defaults and moved values, and nothing
+ * may point at them.
+ */
 export async function leaveGeneralizations(migration: Migration, moves: readonly Move[]): Promise<void> {
   const { tx, previous, next } = migration;
   for (const entity of migration.after) {

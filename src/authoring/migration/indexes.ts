@@ -25,7 +25,10 @@ async function dropIndex({ tx, next, change }: Migration, slot: Slot): Promise<v
 const indexesOn = ({ layout }: Schema, tables: ReadonlySet<string | undefined>): Slot[] =>
   layout.live().filter(({ kind, table }) => kind === 'index' && tables.has(table));
 
-/** Before values are written that may repeat. `migrateIndexes` makes them again, or names the records in the way. */
+/**
+ * Drops unique indexes before values that may repeat are written. `migrateIndexes` recreates them, or names the
+ * duplicates.
+ */
 export async function suspendUniqueIndexes(migration: Migration, entity: Entity): Promise<void> {
   for (const slot of indexesOn(migration.next, new Set([migration.next.slot('table', entity).name]))) {
     if ((JSON.parse(slot.element) as IndexDefinition).unique) await dropIndex(migration, slot);
@@ -40,7 +43,7 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
   ]);
   const existing = indexesOn(next, tables);
   const nearby = wantedIndexes(next, after);
-  // Any entity's rule may want an index on these tables, and only asking them all can tell.
+  // Any entity's rule may need an index on these tables, so all entities must be asked.
   const needsAll = migration.hasReturns || existing.some(({ element }) => !nearby.has(element));
   const wanted = needsAll ? wantedIndexes(next, next.domain.storedEntities()) : nearby;
   for (const slot of existing) if (!wanted.has(slot.element)) await dropIndex(migration, slot);
@@ -48,7 +51,7 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
     const [first] = index.keys;
     if (!first || next.layout.find('index', element)) continue;
     if (index.unique) await refuseDuplicates(migration, first.member);
-    // The values that were in the way are still there, and the index could fail on them.
+    // The duplicates are still there, so creating the index could fail.
     if (migration.isRefused) continue;
     const definition = defineIndex(next, index);
     const { table, columns } = definition;

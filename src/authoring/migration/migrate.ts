@@ -13,22 +13,25 @@ import { bringBackParked, parkUnwanted } from './park.js';
 import { putAwaySpecializations, restoreSpecializations } from './specializations.js';
 
 export interface MigrateOptions {
-  /** For the audit trail. */
+  /** The caller that the audit trail names. */
   readonly caller?: Caller;
-  /** The change that is being taken back, whose parked data returns. */
+  /** The change that is being reverted, whose parked data is restored. */
   readonly reverted?: number;
   /** How the two models differ, if the caller knows that already. */
   readonly changes?: readonly ElementChange[];
 }
 
-/** Makes the tables fit the next model, inside the caller's exclusive transaction, or throws what is in the way. */
+/**
+ * Makes the tables fit the next model, inside the caller's exclusive transaction. Throws if the stored data does not
+ * fit.
+ */
 export async function migrate(
   tx: Transaction,
   previous: Schema,
   next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
   { caller = localOwner(), reverted, changes }: MigrateOptions = {},
 ): Promise<{ schema: Schema; report: MigrationReport }> {
-  // A layout of its own: the previous one is shared with running calls, and this transaction may yet roll back.
+  // Copy the layout: the previous one is shared with running calls, and this transaction may still roll back.
   const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents, next.secrets);
   const migration = new Migration(tx, previous, schema, reverted, changes);
   const moves = movedMembers(migration);

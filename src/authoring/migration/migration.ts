@@ -12,20 +12,20 @@ import { type Slots, wantedSlots } from './wanted-slots.js';
 
 export const SAMPLE_IDS = 5;
 
-/** What a migration did to stored values, a line for each thing. */
+/** What a migration did to stored values, as lines for people to read. */
 export interface MigrationReport {
-  /** Written, moved or brought back. */
+  /** The values that were written, moved or restored. */
   readonly values: string[];
-  /** Taken out of use. */
+  /** The values that were parked. */
   readonly losses: string[];
-  /** What else needs `confirm`. */
+  /** Other reasons why the change needs `confirm`. */
   readonly risks: string[];
 }
 
 export const describeRecords = (count: number, sampleIds: readonly string[]): string =>
   `${plural(count, 'record')} (id ${sampleIds.join(', ')}${count > sampleIds.length ? ', …' : ''})`;
 
-/** The condition on a table's rows that their record is of exactly one of the types. */
+/** Selects the rows whose record is of exactly one of these types, and not of a specialization. */
 export const isOfType = (schema: Schema, types: readonly Entity[], alias?: Sql): Sql =>
   sql`${alias ?? raw('')}${raw(`${alias ? '.' : ''}${TYPE_COLUMN}`)} IN (${joinSql(types.map((type) => raw(schema.typeNumber(type))))})`;
 
@@ -39,7 +39,7 @@ export class Migration {
   readonly wanted: Slots;
   /** By the id of an entity: the types whose records have just been given a row in its table. */
   readonly joined = new Map<string, readonly Entity[]>();
-  /** By `slotKey`, as they were while parked. */
+  /** The slots that were restored, as they were while parked, by `slotKey`. */
   readonly #returned = new Map<string, Slot>();
   readonly #refusals: string[] = [];
 
@@ -47,7 +47,7 @@ export class Migration {
     readonly tx: Transaction,
     readonly previous: Schema,
     readonly next: Schema,
-    /** The change that is being taken back, whose parked data returns. */
+    /** The change that is being reverted, whose parked data is restored. */
     readonly reverted?: number,
     readonly changes: readonly ElementChange[] = planChanges(previous.domain.model, next.domain.model),
   ) {
@@ -87,7 +87,7 @@ export class Migration {
     return this.#returned.get(slotKey({ kind, element }));
   }
 
-  /** False for a table that this migration makes and leaves empty, which needs no look at its values. */
+  /** False for a table that this migration creates and leaves empty, whose values need no check. */
   mayHoldRows({ id }: Entity): boolean {
     return Boolean(this.previous.layout.find('table', id) ?? this.returned('table', id) ?? this.joined.get(id));
   }
@@ -96,7 +96,10 @@ export class Migration {
     return queryNumber(this.tx, sql`SELECT count(*) FROM (${rows}) counted`);
   }
 
-  /** The count and the first few of the records whose `id` the statement selects. Undefined if there is none. */
+  /**
+   * Describes the records whose `id` the statement selects, by their count and first few ids. Undefined if there are
+   * none.
+   */
   async sample(ids: Sql): Promise<string | undefined> {
     const distinct = sql`SELECT DISTINCT id FROM (${ids}) found`;
     const count = await this.count(distinct);
@@ -108,7 +111,7 @@ export class Migration {
     this.#refusals.push(`${reason}: ${records}`);
   }
 
-  /** `ids` selects the `id` of each record that is in the way. Returns whether there is one. */
+  /** Refuses the change if `ids` selects any record. Returns whether it did. */
   async refuseIfAny(reason: string, ids: Sql): Promise<boolean> {
     const records = await this.sample(ids);
     if (records) this.refuse(reason, records);

@@ -9,11 +9,11 @@ import { suspendUniqueIndexes } from './indexes.js';
 import { isOfType, type Migration } from './migration.js';
 import { labelOf } from './wanted-slots.js';
 
-/** For the records of `types`, a member is now declared higher or lower in the hierarchy. To users it is one field. */
+/** A member that has moved up or down the hierarchy, for the records of `types`. Users see it as the same field. */
 export interface Move {
   readonly from: Member;
   readonly to: Member;
-  /** Of the next model. */
+  /** The entities, in the next model, whose records are affected. */
   readonly types: Entity[];
 }
 
@@ -41,7 +41,7 @@ export function movedMembers(migration: Migration): Move[] {
   return [...moves.values()];
 }
 
-/** The types whose values in the member's column live on in another. */
+/** Lists the types whose values have moved from the member's column to another. */
 export const typesMovedFrom = (moves: readonly Move[], memberId: string): Entity[] =>
   moves.flatMap(({ from, types }) => (from.id === memberId ? types : []));
 

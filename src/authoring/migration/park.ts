@@ -37,8 +37,8 @@ async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves
 }
 
 /**
- * Parks what the next model has no use for, or needs in another shape. Nothing is dropped or rewritten.
- * `auditCalls` has, by the entity's id, where the records of each dropped specialization went.
+ * Parks the slots that the next model does not need, or needs in another shape. Nothing is dropped or rewritten.
+ * `auditCalls` maps each dropped specialization's id to the audit call that holds its records.
  */
 export async function parkUnwanted(
   migration: Migration,
@@ -66,7 +66,9 @@ function originalsOf(wish: WantedSlot, parked: readonly Slot[], reverted: number
   return older.find(({ parking }) => parking?.change === reverted) ?? lastParked(older);
 }
 
-/** The slot that the reverted change parked. If that has been back since, the values that the element last had. */
+/**
+ * Returns the slot that the reverted change parked or, if that has been restored since, the element's last parked slot.
+ */
 function slotToReturn(wish: WantedSlot, parked: readonly Slot[], reverted: number): Slot | undefined {
   const slot = parked.find(({ parking }) => parking?.change === reverted) ?? lastParked(parked);
   if (!slot || (slot.kind === wish.kind && slot.shape === wish.shape)) return slot;
@@ -80,14 +82,14 @@ function slotToReturn(wish: WantedSlot, parked: readonly Slot[], reverted: numbe
   );
 }
 
-/** An entity that was non-persistent for a while has a new table, to which its old columns and links do not belong. */
+/** Whether a parked slot belongs to today's tables. An entity that was non-persistent for a while has a new table. */
 function fitsTables({ next }: Migration, { entity, member }: WantedSlot, slot: Slot): boolean {
   const tableOf = (id: string): Slot | undefined => next.layout.find('table', id);
   if (member?.kind === 'attribute') return slot.table === tableOf(entity.id)?.name;
   return endsOf(slot).every((id) => (tableOf(id)?.madeIn ?? 0) <= slot.madeIn);
 }
 
-/** Only a revert does this: to a script, a name made again is a new, empty thing. */
+/** Restores parked slots. Only a revert does this: for a script, a name that is created again starts empty. */
 export async function bringBackParked(migration: Migration, reverted: number): Promise<void> {
   const { previous, next, held, wanted, report } = migration;
   const holdsValues = ({ kind }: Pick<Slot, 'kind'>): boolean => kind !== 'sequence' && kind !== 'index';
@@ -99,7 +101,7 @@ export async function bringBackParked(migration: Migration, reverted: number): P
     if (next.layout.find(kind, element)) continue;
     const candidates = parked.get(element)?.filter((slot) => fitsTables(migration, wish, slot)) ?? [];
     if (member && slotOfMember(held, element)) {
-      // Converting an association loses nothing, so its present links are all that there is to bring back.
+      // Converting an association loses nothing, so only attributes have originals to restore.
       const originals = member.kind === 'attribute' && originalsOf(wish, candidates, reverted);
       if (originals) await migration.bringBack(originals);
       continue;

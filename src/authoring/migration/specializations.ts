@@ -13,12 +13,14 @@ import { queryColumn } from '../../storage/database.js';
 import { sql } from '../../storage/sql.js';
 import { isOfType, type Migration } from './migration.js';
 
-// A specialization's records also have rows in tables that stay in use, so parking its own table cannot hide them.
-// They are kept in the audit trail instead, together with every reference to them.
+// A specialization's records also have rows in tables that stay in use, so parking its own table cannot hide them. They
+// are parked in the audit trail instead, together with every reference to them.
 
 const RECORDS_PER_STEP = 5000;
 
-/** Returns the call that holds the records, by the id of each dropped specialization. */
+/**
+ * Parks the records of dropped specializations. Returns the audit call that holds them, by each specialization's id.
+ */
 export async function putAwaySpecializations(migration: Migration, caller: Caller): Promise<Map<string, string>> {
   const { tx, previous } = migration;
   const session = startSession(tx, previous, caller);

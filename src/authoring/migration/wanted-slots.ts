@@ -23,7 +23,7 @@ function memberSlots(domain: Domain, entity: Entity, member: Member): WantedSlot
   if (member.kind === 'set') return [{ ...slot, kind: 'links', name: member.definition.name.text }];
   const column: WantedSlot = { ...slot, kind: 'column', name: member.name };
   if (member.kind !== 'attribute' || !hasType(member, 'AutoNumber')) return [column];
-  // Another first number makes another sequence.
+  // Changing the first number makes a new sequence.
   const shape = `from ${readDefault(domain, member.definition, new Date())}`;
   return [column, { ...slot, kind: 'sequence', shape, name: `${labelOf(slot)}.seq` }];
 }

@@ -13,7 +13,10 @@ import { secretUses } from './uses.js';
 export const hasSetSecrets = async (tx: Connection, change: number): Promise<boolean> =>
   (await readSecretVersions(tx)).some((version) => version.change === change);
 
-/** Gives back the values that the reverted change replaced. One that was set since stays, and no hosts are lifted. */
+/**
+ * Restores the values that the reverted change replaced. A secret that was set since is kept, and so are limits on
+ * hosts.
+ */
 export async function revertSecrets(
   tx: Connection,
   reverted: number,

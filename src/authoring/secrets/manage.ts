@@ -24,7 +24,7 @@ export interface SecretEntry {
   readonly name: string;
   /** `overridden` means that this process's environment gives the value. */
   readonly status: 'set' | 'unset' | 'overridden';
-  /** The one that overrides it. */
+  /** The environment variable that overrides it. */
   readonly variable?: string;
   readonly hosts: readonly string[];
   readonly usedBy: readonly string[];
@@ -37,7 +37,7 @@ const warning = (message: string): Diagnostic => ({ severity: 'warning', code: '
 
 /** A constant's name means the secret that it holds, which keeps its own name when the constant is renamed. */
 function resolveName({ schema }: Session, given: string): string {
-  // What was typed is not repeated, as it may be the value in the wrong place.
+  // Do not repeat what was typed, because it may be the secret's value in the wrong place.
   if (!/^[A-Za-z_][\w.]{0,499}$/.test(given) || /_HOSTS$/i.test(given))
     throw invalid("A secret's name has letters, digits and _, starts with no digit, and does not end in _HOSTS.");
   const constant = schema.domain.model.find('constant', given);
@@ -70,7 +70,10 @@ export async function listSecrets(parts: Parts, session: Session): Promise<Secre
   });
 }
 
-/** It is a change like any other, so it has an author, can be reverted, and reaches every server with its next call. */
+/**
+ * Sets a secret as an ordinary change, so it has an author, can be reverted, and reaches every server with its next
+ * call.
+ */
 export function setSecret(
   runtime: ModelWriter,
   caller: Caller,
@@ -103,7 +106,7 @@ export function setSecret(
   }));
 }
 
-/** Erases its value and all its earlier ones. */
+/** Erases a secret's value and all its earlier ones. */
 export function removeSecret(
   runtime: ModelWriter,
   caller: Caller,

@@ -24,19 +24,19 @@ import type { GuestLanguage } from '../parts.js';
 
 const DRAFT_NAME = /_DRAFT_[0-9A-F]{8}$/;
 
-/** A credential in a document. It has no value if it is a mark of format 2 that nothing stands behind. */
+/** A credential in a document. It has no value if it is a format 2 placeholder whose password is missing. */
 interface Found {
-  /** The name that its place gives it. */
+  /** The secret's name, derived from where the credential was found. */
   readonly base: string;
   readonly value: string | undefined;
 }
 
 export interface MoverContext {
   readonly secrets: Secrets;
-  /** Before the change. */
+  /** The documents before the change. */
   readonly documents: Library;
   readonly languages?: ReadonlyMap<string, Pick<GuestLanguage, 'replaceCredentials'>>;
-  /** The passwords of format 2, by their marks. */
+  /** The passwords of format 2, by their placeholders. */
   readonly marks?: ReadonlyMap<string, string>;
 }
 
@@ -44,7 +44,7 @@ type Text = DocumentKey & Pick<Document, 'text'>;
 
 const printed = new WeakMap<Element, Document>();
 
-/** A script is looked at again for each of its queries. */
+/** Cached, because each query of a script needs the model without credentials again. */
 function documentOf(element: Element): Document {
   const document = printed.get(element) ?? toDocument(element);
   printed.set(element, document);
@@ -55,8 +55,8 @@ const labelOf = ({ kind, name }: Text): string => `${kind} ${name}`;
 const idOf = ({ base, value }: Found): string => `${base} ${value}`;
 
 /**
- * Moves the credentials that are written in documents into secrets. A secret is named after its place, so that equal
- * models have equal texts, and keeps its name for as long as its document holds the same value.
+ * Moves the credentials that are written in documents into secrets. A secret is named after where it was found, so that
+ * equal models have equal texts. It keeps its name for as long as its document holds the same value.
  */
 export class SecretMover {
   readonly #context: MoverContext;
@@ -96,7 +96,7 @@ export class SecretMover {
     });
   }
 
-  /** A draft must not change what the saved model runs with, so a new value gets a name of its own until it is saved. */
+  /** A draft must not affect the saved model, so a new value gets a separate secret until the draft is saved. */
   fromDraft(draft: Text, earlier: readonly string[]): string {
     const draftName = (base: string): string => `${base}_DRAFT_${randomBytes(4).toString('hex').toUpperCase()}`;
     return this.#move(draft, earlier.flatMap(secretNamesIn), draftName, { keepsDrafts: true });
@@ -107,7 +107,7 @@ export class SecretMover {
     return [...this.#moved].map(([name, { value }]) => [name, value]);
   }
 
-  /** For each credential that was passed over, because the owner has set its secret. */
+  /** A warning for each credential that was ignored because the owner has set its secret. */
   get warnings(): readonly Diagnostic[] {
     return this.#warnings;
   }
@@ -165,7 +165,7 @@ export class SecretMover {
   #offer(name: string, value: string, from: string): void {
     const held = this.#context.secrets.stored(name);
     if (held?.value === value) return;
-    // An earlier format took a blank or a very long one, and its workspace must open.
+    // Earlier formats accepted blank and very long values, and their workspaces must still open.
     if (!this.#context.marks) requireValue(name, value);
     if (!held?.isSetByOwner || held.value === undefined) this.#moved.set(name, { value, from });
     else
@@ -194,7 +194,7 @@ export class SecretMover {
     });
   }
 
-  /** The first of `NAME`, `NAME_2` and so on that is the document's own or that no other uses. */
+  /** Returns the first of `NAME`, `NAME_2` and so on that the document already has, or that no other document uses. */
   #freeName(document: Document, base: string, own: readonly string[], taken: ReadonlySet<string>): string {
     this.#users ??= this.#findUsers();
     for (let count = 1; ; count++) {
@@ -212,7 +212,7 @@ export class SecretMover {
     return users;
   }
 
-  /** An empty constant finds its secret by its own name, so the value goes along. */
+  /** An empty constant finds its secret by its own name, so renaming the constant copies the value to the new name. */
   #followRename(before: Document | undefined, after: Document): void {
     if (before?.kind !== 'constant' || /DefaultValue: '(?!' )/.test(after.text)) return;
     const [from, to] = [toSecretName(before.name), toSecretName(after.name)];

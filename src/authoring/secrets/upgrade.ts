@@ -12,8 +12,8 @@ import { guestLanguagesOf } from '../changes/languages.js';
 import type { GuestLanguage, Parts } from '../parts.js';
 import { SecretMover } from './mover.js';
 
-// Formats 1 and 2 left credentials in documents, and kept passwords among the notes. Finding them takes the languages,
-// which the steps of the stored format cannot know, so this runs after those.
+// Formats 1 and 2 left credentials in documents, and kept passwords among the notes. Finding them needs the languages,
+// which the format migrations cannot import, so this runs after those.
 
 const PASSWORD_NOTES = 'password/';
 /** Only these languages can hold a credential. */
@@ -26,7 +26,7 @@ interface Upgrade {
   readonly values: Set<string>;
 }
 
-/** Plays the history again, so that each change has the secrets that it would have made today. */
+/** Replays the history, so that each change gets the secrets that it would have made today. */
 async function moveFromHistory({ tx, languages, marks, values }: Upgrade): Promise<Library> {
   const changes = await tx.query(
     sql`SELECT DISTINCT change_id FROM sys_revisions WHERE ${LANGUAGES} ORDER BY change_id`,
@@ -72,7 +72,7 @@ async function moveFromDrafts({ tx, languages, values }: Upgrade, documents: Lib
   }
 }
 
-/** A change's message may quote one, and its details an attribute's default. */
+/** A change's message may quote a credential, and its details may show an attribute's default. */
 async function scrubChanges({ tx, values }: Upgrade): Promise<void> {
   const scrubber = new Scrubber([...values].filter(isDistinctive));
   for (const row of await tx.query(raw('SELECT message, consequences, id FROM sys_changes'))) {
@@ -90,7 +90,7 @@ async function scrubChanges({ tx, values }: Upgrade): Promise<void> {
 
 const isPending = async (tx: Connection): Promise<boolean> => (await readNotes(tx, UNMOVED_SECRETS_NOTE)).size > 0;
 
-/** Once for each workspace that was made in an earlier format, all or nothing. */
+/** Moves the credentials of a workspace from an earlier format. It runs once, all or nothing. */
 export async function moveOldCredentials(database: Database, parts: Parts): Promise<void> {
   if (!(await isPending(database))) return;
   await transact(database, { mode: 'exclusive' }, async (tx) => {

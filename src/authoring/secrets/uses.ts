@@ -12,7 +12,7 @@ import type { Parts } from '../parts.js';
 
 type Text = Omit<Document, 'id' | 'memberIds'>;
 
-/** By each secret's name, the documents that use it. `known` are those that a computed name may mean. */
+/** Maps each secret's name to the documents that use it. A computed name counts as a use of all `known` secrets. */
 async function usesIn(
   parts: Parts,
   documents: readonly Text[],
@@ -30,7 +30,7 @@ async function usesIn(
   return uses;
 }
 
-/** In the model and in everyone's drafts. */
+/** Finds the uses of secrets in the model and in everyone's drafts. */
 export async function secretUses(
   parts: Parts,
   { tx, schema }: Session,
@@ -46,7 +46,7 @@ export async function secretUses(
   return uses;
 }
 
-/** For the secrets that the written documents need, and that this workspace lacks. */
+/** Warns of the secrets that the written documents need and this workspace lacks. */
 export async function warnOfUnset(parts: Parts, edits: readonly Edit[], secrets: Secrets): Promise<Diagnostic[]> {
   const written = edits.flatMap(({ document, removed }) => (removed ? [] : [document]));
   return [...(await usesIn(parts, written, []))]

@@ -17,7 +17,7 @@ import type { Run, Runner } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
 import { ANSWER, type TestCase } from './test-file.js';
 
-/** A case has `failed` if it ran and went otherwise than expected, and is an `error` if it could not be run. */
+/** A case has `failed` if it ran with an unexpected outcome, and is an `error` if it could not be run. */
 interface Verdict {
   readonly status: 'passed' | 'failed' | 'error';
   readonly message?: string;
@@ -49,7 +49,7 @@ function describeValue(value: MicroflowValue): string {
       : toText(value);
 }
 
-/** What a comparison found on its left, which is what its reader wants to know. */
+/** Describes the actual value of a failed comparison, for the failure's message. */
 async function describeActual(
   objects: ObjectContext,
   condition: BoundExpression,

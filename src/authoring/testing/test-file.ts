@@ -8,7 +8,7 @@ import type { Cursor } from '../../mdl/syntax/cursor.js';
 import { COMPARISONS } from '../../mdl/syntax/parse-xpath.js';
 import { cursorOver, tokensOf } from '../../mdl/syntax/passage.js';
 
-/** The variable that a condition reads its query's one value from. No script can spell it. */
+/** The variable that holds the value of a `@verify` query. No script can use this name. */
 export const ANSWER = '(answer)';
 
 export interface Expectation {
@@ -34,7 +34,7 @@ const DOC_COMMENT = /^[ \t]*\/\*\*[\s\S]*?(?:\*\/|(?![\s\S]))/gm;
 const TAG = /^([ \t]*(?:\/\*\*|\*)?[ \t]*)@(\w+)([ \t]*)(.*?)(?:\*\/.*)?$/gm;
 const TAGS = ['test', 'expect', 'verify', 'throws', 'setup', 'cleanup'];
 
-/** Of a Markdown file, only the `mdl-test` blocks count. The rest becomes spaces, so that places stay right. */
+/** In a Markdown file only the `mdl-test` blocks count. The rest becomes spaces, so that positions stay correct. */
 function codeOf({ text, file }: Source): string {
   if (!/\.md$/i.test(file ?? '')) return text;
   let inside = false;
@@ -52,7 +52,7 @@ function whole<T>(passage: Passage, what: string, parse: (cursor: Cursor) => T):
   return parsed;
 }
 
-/** The last comparison is not the query's own. */
+/** Parses `@verify`. The last comparison operator separates the query from the expected value. */
 function readVerification({ text, at, dialect }: Passage): Expectation {
   const sign = tokensOf({ text, at, dialect }).findLast(({ key }) => Object.hasOwn(COMPARISONS, key));
   const operator = sign && COMPARISONS[sign.key];
@@ -105,7 +105,9 @@ const newCase = (name: string, at: Span, body: Block): TestCase => ({
   warnings: [],
 });
 
-/** A doc comment with `@test` starts a case. What is wrong with the file as a whole is a case with errors too. */
+/**
+ * Parses a test file. A doc comment with `@test` starts a case. Errors of the whole file are returned as a case too.
+ */
 export function parseTestFile(source: Source): TestCase[] {
   const code = codeOf(source);
   const dialect: MdlDialect = /^\s*mdl 1;/im.test(code) ? 1 : 0;

@@ -34,7 +34,7 @@ async function withoutDeadLinks(session: Session, writes: readonly RecordWrite[]
   }));
 }
 
-/** The writes that point records at the returning ones again, where their references are still empty. */
+/** Returns the writes that point records at the restored ones again, where their references are still empty. */
 async function pointingAgain(session: Session, run: readonly Step[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[][] = [];
   for (const [type, own] of groupBy(run, ({ type }) => type)) {

@@ -3,17 +3,17 @@ import { isObject, listSome } from '../../common/text.js';
 import type { RunReport } from '../../run/index.js';
 import { sizeOf, textThatFits } from '../reply-size.js';
 
-// The action has run by now, so a reply that is too long is cut, and never refused.
+// The action has already run, so a reply that is too long is shortened, never refused.
 
 /** The result always has this much room, whatever else there is to report. */
 const ROOM_FOR_RESULT = LIMITS.replyCharacters / 3;
 
 class Fitter {
-  /** By key: what was left out of it. */
+  /** What was left out of each key of the reply. */
   readonly notes: Record<string, string> = {};
   #room = LIMITS.replyCharacters - ROOM_FOR_RESULT;
 
-  /** The leading items, in at most half of the room that is left. */
+  /** Returns the first items that fit, by default in half of the remaining room. */
   list<T>(key: string, items: readonly T[], omitted = 0, room = this.#room / 2): T[] {
     const kept: T[] = [];
     let used = 0;

@@ -40,7 +40,9 @@ export function withObject<T>(
   return runtime[mode](caller, async (session) => work(session, findObject(session, name)));
 }
 
-/** Leaves out a record's largest values until it fits in a reply. Nothing is cut short: that could be written back. */
+/**
+ * Leaves out a record's largest values until it fits in a reply. No value is truncated, as it could be written back.
+ */
 export function fitRecord(record: RecordJson): RecordJson {
   if (sizeInReply(record) <= LIMITS.replyCharacters) return record;
   const bySize = Object.entries(record)
