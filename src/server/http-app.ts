@@ -51,7 +51,7 @@ const ONE_KEY_EACH = 'An Idempotency-Key is for one call. In a batch, give each 
 /**
  * Whether the content type is accepted. A browser may send form types to any site, but always with an Origin header.
  */
-function hasFitType({ req }: HttpContext, { isForScripts }: GuardedRoute): boolean {
+function hasAcceptedType({ req }: HttpContext, { isForScripts }: GuardedRoute): boolean {
   const type = req.header('content-type');
   const isCurlsDefault = type === undefined || type === 'application/x-www-form-urlencoded';
   return isJsonContentType(type) || (isForScripts === true && isCurlsDefault && req.header('origin') === undefined);
@@ -114,7 +114,7 @@ export function createHttpApp(
       const contextOf = (caller: Caller): CallContext => ({ runtime, caller, server, signal, idempotencyKey });
       if (c.req.method !== 'POST') return route.handle(c, undefined, contextOf(caller));
       const admittedAt = performance.now();
-      if (!hasFitType(c, route)) return protocolError(415, -32000, 'Content-Type must be application/json.');
+      if (!hasAcceptedType(c, route)) return protocolError(415, -32000, 'Content-Type must be application/json.');
       return bodies.withJson(c, async (body) => {
         const calls = Array.isArray(body) ? body.length : 1;
         if (calls > LIMITS.messagesPerRequest)

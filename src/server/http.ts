@@ -56,7 +56,7 @@ function socketsOf(server: Server): ReadonlySet<Socket> {
 
 async function drain(server: Server, sockets: ReadonlySet<Socket>, app: HttpApp): Promise<void> {
   app.stop();
-  const impatience = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
   // A connection whose call ends after this point would otherwise be kept alive.
   const sweep = setInterval(() => {
     server.closeIdleConnections();
@@ -67,7 +67,7 @@ async function drain(server: Server, sockets: ReadonlySet<Socket>, app: HttpApp)
   server.prependListener('request', (_request, response) => response.setHeader('connection', 'close'));
   await once(server.close(), 'close');
   clearInterval(sweep);
-  clearTimeout(impatience);
+  clearTimeout(deadline);
   await app.close();
 }
 

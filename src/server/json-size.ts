@@ -8,7 +8,7 @@ const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x
  * Checks a JSON text's size before parsing, because megabytes of brackets would become hundreds of megabytes of
  * objects.
  */
-export function oversizeOf(bytes: Uint8Array): ModelwrightError | undefined {
+export function jsonSizeError(bytes: Uint8Array): ModelwrightError | undefined {
   let [depth, values, isInText] = [0, 0, false];
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];

@@ -11,20 +11,20 @@ import type { Scope } from '../common/scopes.js';
 import { isObject, quote, shorten } from '../common/text.js';
 import type { Caller } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
-import { type CallContext, Context } from '../tools/context.js';
+import { type CallContext, DispatchContext } from '../tools/context.js';
 import { type Dispatcher, toErrorBody } from '../tools/dispatcher.js';
 import { listingOf } from '../tools/listing.js';
 import { SERVER_INFO } from '../tools/meta/capabilities.js';
 import { instructionsFor } from './instructions.js';
-import type { Trace } from './trace.js';
+import type { TraceFile } from './trace.js';
 
 export interface Serving {
   readonly runtime: Runtime;
   readonly dispatcher: Dispatcher;
-  readonly trace?: Trace;
+  readonly trace?: TraceFile;
 }
 
-export interface Connection extends Pick<CallContext, 'files' | 'server' | 'idempotencyKey'> {
+export interface ClientContext extends Pick<CallContext, 'files' | 'server' | 'idempotencyKey'> {
   /** The caller, which decides what is listed. */
   readonly caller: Caller;
   /** Reads the caller's current state, for a connection that lasts longer than a call. */
@@ -71,7 +71,7 @@ const listedScopes = (caller: Caller): readonly Scope[] =>
   caller.kind === 'user' && caller.token ? [...caller.scopes, 'admin'] : caller.scopes;
 
 /** The SDK wants a new server for each HTTP request, so this only binds a few handlers to the prebuilt table. */
-export function createMcpServer(serving: Serving, connection: Connection): Server {
+export function createMcpServer(serving: Serving, connection: ClientContext): Server {
   const { runtime, dispatcher } = serving;
   const { caller, refresh, userAgent, ...transport } = connection;
   const server = new Server(SERVER_INFO, {
@@ -135,7 +135,7 @@ export function createMcpServer(serving: Serving, connection: Connection): Serve
     const prompt = dispatcher.prompts(caller).find(({ name }) => name === params.name);
     if (!prompt) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt ${quote(params.name)}.`);
     try {
-      const text = await prompt.text(params.arguments ?? {}, new Context(await contextOf(mcpReq), dispatcher));
+      const text = await prompt.text(params.arguments ?? {}, new DispatchContext(await contextOf(mcpReq), dispatcher));
       return { description: prompt.description, messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, toErrorBody(error, 'A prompt failed').message);

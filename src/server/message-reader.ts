@@ -1,6 +1,6 @@
 import type { ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
-import { oversizeOf } from './json-size.js';
+import { jsonSizeError } from './json-size.js';
 
 export interface MessageHandlers {
   onLine(line: string): void;
@@ -60,7 +60,9 @@ export class MessageReader {
     const [line, bytes] = [Buffer.concat(this.#pieces), this.#bytes];
     [this.#pieces, this.#bytes] = [[], 0];
     const refusal =
-      bytes > LIMITS.requestBytes ? overLimit('The request has too many bytes', LIMITS.requestBytes) : oversizeOf(line);
+      bytes > LIMITS.requestBytes
+        ? overLimit('The request has too many bytes', LIMITS.requestBytes)
+        : jsonSizeError(line);
     if (refusal) this.#handlers.onRefused(refusal, findId(line.subarray(0, END_BYTES), line.subarray(-END_BYTES)));
     else this.#handlers.onLine(utf8.decode(line));
   }

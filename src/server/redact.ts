@@ -15,7 +15,7 @@ const SECRET_TEXTS: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
-export interface Secrets {
+export interface RedactionRules {
   /** Hides the known secret values. */
   readonly known: Scrubber;
   /** The names, in lower case, of the fields whose values are always secret. */
@@ -40,7 +40,7 @@ function withoutCredentials(text: string): string {
   return replaceInValue(yaml, '', hide);
 }
 
-function redactText(text: string, { known }: Secrets, longest: number): string {
+function redactText(text: string, { known }: RedactionRules, longest: number): string {
   // At most `longest` characters are written. The margin keeps a secret that spans the cut recognisable.
   return SECRET_TEXTS.reduce(
     (rest, [pattern, replacement]) => rest.replace(pattern, replacement),
@@ -49,7 +49,7 @@ function redactText(text: string, { known }: Secrets, longest: number): string {
 }
 
 /** A copy without passwords, keys and tokens, for a log. Texts are cut a little past `longest`. */
-export function redact(value: unknown, secrets: Secrets, longest: number): unknown {
+export function redact(value: unknown, secrets: RedactionRules, longest: number): unknown {
   if (typeof value === 'string') return redactText(value, secrets, longest);
   if (Array.isArray(value)) return value.slice(0, longest).map((item) => redact(item, secrets, longest));
   if (!isObject(value)) return value;

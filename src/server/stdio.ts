@@ -10,7 +10,7 @@ import { localOwner } from '../core/index.js';
 import type { ServerFacts } from '../tools/tool.js';
 import { createMcpServer, type Serving } from './mcp.js';
 import { MessageReader } from './message-reader.js';
-import type { Answering, Trace } from './trace.js';
+import type { ResponseLogger, TraceFile } from './trace.js';
 
 export interface StdioServer {
   /** Resolves when the client has disconnected, or has sent input that cannot be decoded. */
@@ -41,8 +41,8 @@ function watchRequests(transport: StdioServerTransport): () => Promise<unknown> 
     open.size > 0 && once(events, 'answered', { signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
 }
 
-function traceMessages(transport: StdioServerTransport, trace: Trace): void {
-  const open = new Map<unknown, Answering>();
+function traceMessages(transport: StdioServerTransport, trace: TraceFile): void {
+  const open = new Map<unknown, ResponseLogger>();
   const [onmessage, send] = [transport.onmessage, transport.send.bind(transport)];
   transport.onmessage = (message) => {
     const answer = trace.request(message);

@@ -7,7 +7,7 @@ import { denyOtherUsers, PRIVATE_FILE } from '../common/write-files.js';
 import type { Schema } from '../core/index.js';
 import { localOwner } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
-import { redact, type Secrets } from './redact.js';
+import { type RedactionRules, redact } from './redact.js';
 
 export interface TraceOptions {
   readonly file: string;
@@ -18,7 +18,7 @@ export interface TraceOptions {
 }
 
 /** Writes the line for a request's response. */
-export type Answering = (response: unknown) => void;
+export type ResponseLogger = (response: unknown) => void;
 
 type Json = Record<string, unknown>;
 
@@ -63,7 +63,7 @@ function withoutTextBlock(response: Json): Json {
 }
 
 /** A JSONL file with a line for each request and each response. Nothing that goes wrong here fails a request. */
-export class Trace {
+export class TraceFile {
   readonly #runtime: Runtime;
   readonly #options: TraceOptions;
   #queue: Promise<void> = Promise.resolve();
@@ -76,7 +76,7 @@ export class Trace {
     denyOtherUsers(options.file);
   }
 
-  request(message: unknown, batch?: { batchIndex: number; batchLength: number }): Answering {
+  request(message: unknown, batch?: { batchIndex: number; batchLength: number }): ResponseLogger {
     const { id, method, params } = objectOf(message);
     const { name, uri } = objectOf(params);
     const isDirect = typeof method === 'string' && !/[./]|^(initialize|ping)$/.test(method);
@@ -128,7 +128,7 @@ export class Trace {
   async #lineOf(head: Json, payload: unknown): Promise<Json> {
     const { maxChars, secrets: values } = this.#options;
     const schema = await this.#runtime.read(localOwner(), (session) => session.schema).catch(() => undefined);
-    const secrets: Secrets = {
+    const secrets: RedactionRules = {
       known: schema?.secrets.scrubber(values) ?? new Scrubber(values),
       fields: schema ? hashedFieldsOf(schema) : new Set(),
     };
@@ -156,7 +156,11 @@ function messagesIn(text: string): unknown[] {
   return parts.flatMap((part) => JSON.parse(part) as unknown);
 }
 
-export async function traceExchange(trace: Trace, body: unknown, handle: () => Promise<Response>): Promise<Response> {
+export async function traceExchange(
+  trace: TraceFile,
+  body: unknown,
+  handle: () => Promise<Response>,
+): Promise<Response> {
   const requests = (Array.isArray(body) ? body : [body]).map((message: unknown, batchIndex, all) => ({
     id: objectOf(message).id,
     answer: trace.request(message, Array.isArray(body) ? { batchIndex, batchLength: all.length } : undefined),

@@ -23,7 +23,7 @@ export interface CallContext {
 
 const IN_PROCESS: ServerFacts = { transport: 'local', tls: false, authentication: [], rateLimit: 0 };
 
-export class Context implements ToolContext {
+export class DispatchContext implements ToolContext {
   readonly runtime: Runtime;
   readonly caller: Caller;
   readonly server: ServerFacts;

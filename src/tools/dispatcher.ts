@@ -5,7 +5,7 @@ import { isFailure } from '../common/results.js';
 import { isObject, quote } from '../common/text.js';
 import type { Caller } from '../core/index.js';
 import { parseArguments } from './arguments.js';
-import { type CallContext, Context } from './context.js';
+import { type CallContext, DispatchContext } from './context.js';
 import { fitRecord } from './data/shared.js';
 import { isDryRun, splitKey } from './idempotency.js';
 import { type CallTrace, Metrics } from './metrics.js';
@@ -165,7 +165,7 @@ export class Dispatcher implements Introspection {
   #run(tool: Tool, given: unknown, context: CallContext): Promise<object> {
     const { key, args: own } = splitKey(tool, given, context.idempotencyKey);
     const args = parseArguments(tool, own);
-    const contextOf = (call: CallContext): Context => new Context(call, this, tool.name);
+    const contextOf = (call: CallContext): DispatchContext => new DispatchContext(call, this, tool.name);
     const isOpaque = tool.idempotency === 'at most once';
     // A plug-in's dry run may still write, so it uses the key.
     if (key === undefined || (!isOpaque && isDryRun(args))) return tool.handle(args, contextOf(context));

@@ -98,7 +98,7 @@ export const defineTool = <Input extends z.ZodType>(tool: Tool<Input>): Tool => 
 export const KEY_ARGUMENT = 'idempotencyKey';
 
 /** Argument names that agents bring from other APIs, which are too different for a spelling suggestion to find. */
-const HABITS: Readonly<Record<string, readonly string[]>> = {
+const COMMON_MISNAMES: Readonly<Record<string, readonly string[]>> = {
   where: ['filter', 'filters', 'query', 'conditions'],
   orderBy: ['sort', 'sortby'],
   order: ['direction', 'dir'],
@@ -116,7 +116,7 @@ const HABITS: Readonly<Record<string, readonly string[]>> = {
 function unknownArgument(key: string, known: readonly string[]): string {
   if (key === KEY_ARGUMENT)
     return `${key} is not taken here: only beside the other arguments of a tool that writes the workspace.`;
-  const meant = known.find((name) => HABITS[name]?.includes(key.toLowerCase())) ?? nearName(key, known);
+  const meant = known.find((name) => COMMON_MISNAMES[name]?.includes(key.toLowerCase())) ?? nearName(key, known);
   const advice = meant ? `Did you mean ${meant}?` : known.length > 0 ? `Use ${known.join(', ')}.` : 'There are none.';
   return `Unknown argument ${quote(key)}. ${advice}`;
 }

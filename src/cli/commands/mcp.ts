@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { present } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { shorten } from '../../common/text.js';
-import { isLoopback, parseEndpoint, printEndpoint, STUDIO_PORT } from '../../mendix/studio/address.js';
+import { isLocalStudioHost, parseEndpoint, printEndpoint, STUDIO_PORT } from '../../mendix/studio/address.js';
 import type { StudioTarget } from '../../mendix/studio/connection.js';
 import type { ServerIdentity } from '../../mendix/studio/probe.js';
 import { serverIn } from '../formats/mendix.js';
@@ -66,7 +66,9 @@ async function runBridge(options: { listen: string; target?: string }, command: 
       : parseEndpoint(options.target, '--target');
   const stopped = untilStopped();
   const bridge = await startBridge(listen.host === 'localhost' ? { ...listen, host: '127.0.0.1' } : listen, target);
-  const who = isLoopback(bridge.listening.host) ? 'any program on this machine' : 'anyone who can reach this address';
+  const who = isLocalStudioHost(bridge.listening.host)
+    ? 'any program on this machine'
+    : 'anyone who can reach this address';
   log(`warning: Studio Pro has no authentication, so ${who} can read and change the open project.`);
   log(`Forwarding ${printEndpoint(bridge.listening)} to ${printEndpoint(target)}. Ctrl+C stops it.`);
   await stopped;

@@ -9,7 +9,7 @@ import { baseUrlOf, CONSOLE_PATH, isLoopback } from '../../server/addresses.js';
 import { DEFAULT_HOST } from '../../server/http-defaults.js';
 import type { Serving } from '../../server/mcp.js';
 import type { GuardOptions, ListenOptions } from '../../server/options.js';
-import type { Trace } from '../../server/trace.js';
+import type { TraceFile } from '../../server/trace.js';
 import { displayName } from '../../storage/target.js';
 import { CONSOLE_TOOLSETS, DEFAULT_TOOLSETS, LANGUAGE_TOOLSETS } from '../../tools/toolsets.js';
 import { type Globals, globalsOf, owner } from '../globals.js';
@@ -31,10 +31,10 @@ async function defaultToolsets(runtime: Runtime, transport: 'stdio' | 'http'): P
   return [...DEFAULT_TOOLSETS.stdio, ...LANGUAGE_TOOLSETS.filter((language) => documents.all(language).length > 0)];
 }
 
-async function traceOf(runtime: Runtime, { trace: file, traceMaxChars }: ServeFlags): Promise<Trace | undefined> {
+async function traceOf(runtime: Runtime, { trace: file, traceMaxChars }: ServeFlags): Promise<TraceFile | undefined> {
   if (file === undefined) return undefined;
   const secrets = [ownerToken() ?? '', ...secretsInEnvironment().map(([, value]) => value.trim())];
-  return new (await import('../../server/trace.js')).Trace(runtime, { file, maxChars: traceMaxChars, secrets });
+  return new (await import('../../server/trace.js')).TraceFile(runtime, { file, maxChars: traceMaxChars, secrets });
 }
 
 async function httpOptionsOf(options: ServeFlags): Promise<ListenOptions & GuardOptions> {

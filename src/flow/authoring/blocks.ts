@@ -8,7 +8,7 @@ import { isProjectBlock } from '../project/project-block.js';
 import { isDefinitionText, normalizeText } from '../read-definition.js';
 import { constantSplices, printConstant } from '../script/print-script.js';
 import { readHeader } from '../script/read-script.js';
-import { spliced } from '../script/script.js';
+import { applySplices } from '../script/script.js';
 import { readShape, sampleOf, UNKNOWN_SHAPE } from '../shape.js';
 import { attempt } from '../syntax/tree.js';
 import { member, type PlainObject } from '../values.js';
@@ -60,7 +60,7 @@ function withMeta(code: string, change: (meta: PlainObject) => PlainObject): str
   const { meta } = header.definition;
   const next = change(meta ?? {});
   if (!meta && Object.keys(next).length === 0) return code;
-  return spliced(code, { start: 0, end: code.length }, constantSplices(header, 'meta', meta, next));
+  return applySplices(code, { start: 0, end: code.length }, constantSplices(header, 'meta', meta, next));
 }
 
 const defined = (parts: PlainObject): PlainObject =>

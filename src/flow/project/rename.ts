@@ -3,15 +3,15 @@ import { sameName } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Rename } from '../../workspace/language.js';
-import { type FlowScript, type Splice, spliced } from '../script/script.js';
+import { applySplices, type FlowScript, type TextSplice } from '../script/script.js';
 import { evaluatedChildren, fixedKey, literalString, unwrap } from '../syntax/tree.js';
 import type { FlowProject } from './project.js';
 import { type FlowReference, type Uses, usesOf } from './uses.js';
 
-const over = ({ start, end }: AnyNode, text: string): Splice => ({ start, end, text });
+const over = ({ start, end }: AnyNode, text: string): TextSplice => ({ start, end, text });
 
 /** Renames a key of an object. The shorthand `{ Name }` becomes `{ Title: Name }`. */
-function keySplice(entry: AnyNode, change: (key: string) => string): Splice[] {
+function keySplice(entry: AnyNode, change: (key: string) => string): TextSplice[] {
   const key = entry.type === 'Property' ? fixedKey(entry.key, entry.computed) : undefined;
   if (entry.type !== 'Property' || key === undefined || change(key) === key) return [];
   const text = entry.key.type === 'Identifier' ? change(key) : JSON.stringify(change(key));
@@ -19,7 +19,7 @@ function keySplice(entry: AnyNode, change: (key: string) => string): Splice[] {
 }
 
 /** Renames fields in a record block's property. They are keys in data and filters, and strings in lists and orders. */
-function namingSplices(written: AnyNode, key: string, change: (name: string) => string): Splice[] {
+function namingSplices(written: AnyNode, key: string, change: (name: string) => string): TextSplice[] {
   const node = unwrap(written);
   const isKeyed = /^(data|values|where|filter)$/.test(key);
   const text = isKeyed ? undefined : literalString(node);
@@ -35,7 +35,11 @@ function namingSplices(written: AnyNode, key: string, change: (name: string) => 
 }
 
 /** Renames `.Name`, `["Name"]` and `{ Name }` patterns in a statement, but not in the statements nested in it. */
-function readingSplices(node: AnyNode, change: (name: string) => string, isOwn: (inner: AnyNode) => boolean): Splice[] {
+function readingSplices(
+  node: AnyNode,
+  change: (name: string) => string,
+  isOwn: (inner: AnyNode) => boolean,
+): TextSplice[] {
   const key = node.type === 'MemberExpression' ? fixedKey(node.property, node.computed) : undefined;
   const own = node.type === 'ObjectPattern' ? node.properties.flatMap((entry) => keySplice(entry, change)) : [];
   if (
@@ -55,7 +59,7 @@ function readingSplices(node: AnyNode, change: (name: string) => string, isOwn: 
 }
 
 /** Returns the edits that rename one use, or undefined if its place in the text is not certain. */
-function splicesFor(use: FlowReference, to: string, script: FlowScript, { analysis }: Uses): Splice[] | undefined {
+function splicesFor(use: FlowReference, to: string, script: FlowScript, { analysis }: Uses): TextSplice[] | undefined {
   const { node, key, written, kind } = use;
   if (kind === 'enumeration value') return use.literal && [over(use.literal, JSON.stringify(bareName(to)))];
   const name =
@@ -108,5 +112,5 @@ export function applyRenames(project: FlowProject, document: Document, renames: 
   const distinct = new Map(splices.map((splice) => [splice.start, splice]));
   if (all.includes(undefined) || splices.some(({ start, text }) => distinct.get(start)?.text !== text))
     return document.text;
-  return spliced(script.source, { start: 0, end: script.source.length }, [...distinct.values()]);
+  return applySplices(script.source, { start: 0, end: script.source.length }, [...distinct.values()]);
 }

@@ -1,5 +1,5 @@
 import type { Comment } from 'acorn';
-import { firstIndex, type Span, spliced } from './script.js';
+import { applySplices, firstIndex, type TextSpan } from './script.js';
 
 /** The comments `// @id name` and `// @flow-disabled` hold attributes that a statement has no syntax for. */
 const DIRECTIVE = /^ @(?:id (.+?)|(?:flow-)?disabled) ?$/;
@@ -7,7 +7,7 @@ export const DISABLED = '// @flow-disabled';
 
 export const isDirective = ({ value }: Comment): boolean => DIRECTIVE.test(value);
 
-export function commentsWithin(comments: readonly Comment[], { start, end }: Span): Comment[] {
+export function commentsWithin(comments: readonly Comment[], { start, end }: TextSpan): Comment[] {
   const from = (offset: number): number => firstIndex(comments, (comment) => comment.start >= offset);
   return comments.slice(from(start), from(end));
 }
@@ -42,7 +42,7 @@ export const commentLines = (text: unknown): string[] =>
 
 /** Replaces comments with spaces, so that all offsets stay the same. */
 export const withoutComments = (source: string, comments: readonly Comment[]): string =>
-  spliced(
+  applySplices(
     source,
     { start: 0, end: source.length },
     comments.map(({ start, end }) => ({ start, end, text: source.slice(start, end).replace(/[^\n]/g, ' ') })),

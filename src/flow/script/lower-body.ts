@@ -11,12 +11,12 @@ import {
 } from './comments.js';
 import { lowerStatement } from './lower-statement.js';
 import type { Lowering, LoweringSite } from './lowering.js';
-import type { FlowScript, ScriptBody, ScriptStatement, Span } from './script.js';
+import type { FlowScript, ScriptBody, ScriptStatement, TextSpan } from './script.js';
 
 /** The comments that already belong to a statement or a body. Inner statements are lowered first. */
 const taken = new WeakSet<object>();
 
-export function claimComments({ comments }: FlowScript, span: Span): string | undefined {
+export function claimComments({ comments }: FlowScript, span: TextSpan): string | undefined {
   if (comments.length === 0) return undefined;
   const free = commentsWithin(comments, span).filter((comment) => !taken.has(comment) && !isDirective(comment));
   for (const comment of free) taken.add(comment);

@@ -21,7 +21,7 @@ import {
 } from '../syntax/tree.js';
 import { negate } from '../values.js';
 import { type Lowering, type LoweringSite, nestedSite } from './lowering.js';
-import { refuse, spliced } from './script.js';
+import { applySplices, refuse } from './script.js';
 
 const USE_A_LOOP = 'Call the block in a for…of loop, or before this statement.';
 
@@ -91,7 +91,7 @@ function renamed(
   if (isFunction(node)) {
     const own = [...node.params.flatMap(boundNames), ...declaredWithin(node.body)];
     const text = renamed(code, node.body, (name) => (own.includes(name) ? name : resolve(name)));
-    return spliced(code, node, [{ start: node.body.start, end: node.body.end, text }]);
+    return applySplices(code, node, [{ start: node.body.start, end: node.body.end, text }]);
   }
   const isFunctionName = (part: AnyNode): boolean =>
     node.type === 'CallExpression' &&
@@ -100,7 +100,7 @@ function renamed(
   const splices = evaluatedChildren(node)
     .filter((part) => !isFunctionName(part))
     .map((part) => ({ start: part.start, end: part.end, text: renamed(code, part, resolve, inner) }));
-  const text = spliced(code, node, splices);
+  const text = applySplices(code, node, splices);
   const key = node.type === 'Property' && node.shorthand ? code.slice(node.start, node.end) : text;
   return key === text ? text : `${key}: ${text}`;
 }

@@ -7,7 +7,7 @@ import type { Original } from './original.js';
 import { indentAt, patchObject } from './patch-object.js';
 import type { PrintContext } from './print-node.js';
 import { printFlowExpression, printFlowValue, printProperty } from './print-value.js';
-import type { ScriptStatement, Splice } from './script.js';
+import type { ScriptStatement, TextSplice } from './script.js';
 
 const ATTRIBUTES = ['block', 'id', 'out', 'comment', 'commentAfter', 'disabled'];
 
@@ -18,7 +18,7 @@ function patchCall(
   object: ObjectExpression,
   original: Original,
   context: PrintContext,
-): Splice[] | undefined {
+): TextSplice[] | undefined {
   const [written, properties] = [object.properties.map(propertyKey), new Map(nodeProperties(node))];
   if (keys.some((key) => (original.had(node, key) ? !written.includes(key) : !properties.has(key)))) return undefined;
   const print = (key: string): string | undefined =>
@@ -35,7 +35,7 @@ function patchStatement(
   statement: ScriptStatement,
   original: Original,
   context: PrintContext,
-): Splice | undefined {
+): TextSplice | undefined {
   const { source, origins } = original.script;
   const [value, span] = [node[key], origins.get(node)?.values?.get(key)];
   if (key === 'else' && !original.had(node, key) && original.bodyOf(node.then)?.braced) {
@@ -55,7 +55,7 @@ export function patchNode(
   statement: ScriptStatement,
   original: Original,
   context: PrintContext,
-): Splice[] | undefined {
+): TextSplice[] | undefined {
   const keys = original.changedKeys(node);
   if (keys.length === 0) return [];
   const { values, calledWith } = original.script.origins.get(node) ?? {};

@@ -1,7 +1,7 @@
 import type { ObjectExpression } from 'acorn';
 import { propertyKey } from '../syntax/tree.js';
 import { printKey } from './print-value.js';
-import type { Splice } from './script.js';
+import type { TextSplice } from './script.js';
 
 export function indentAt(source: string, offset: number): string {
   return /^[ \t]*/.exec(source.slice(source.lastIndexOf('\n', offset - 1) + 1, offset))?.[0] ?? '';
@@ -15,8 +15,8 @@ export function patchObject(
   source: string,
   object: ObjectExpression,
   changes: ReadonlyMap<string, string | undefined>,
-): Splice[] {
-  const splices: Splice[] = [];
+): TextSplice[] {
+  const splices: TextSplice[] = [];
   const kept = object.properties.filter(
     (entry) => !changes.has(propertyKey(entry) ?? '') || changes.get(propertyKey(entry) ?? '') !== undefined,
   );

@@ -5,7 +5,7 @@ import type { Original } from './original.js';
 import { patchNode } from './patch-node.js';
 import { indentAt } from './patch-object.js';
 import { canDeclare, firstWriters, INDENT, localWritten, type PrintContext, printNode } from './print-node.js';
-import { type ScriptBody, type ScriptStatement, spliced } from './script.js';
+import { applySplices, type ScriptBody, type ScriptStatement } from './script.js';
 
 /** The text of one statement, with the line break before it. */
 interface Piece {
@@ -148,7 +148,7 @@ export class FunctionPrinter implements PrintContext {
         text: body.braced ? this.body(children, indent) : this.#bareBody(children, body, original, indent),
       };
     });
-    return spliced(source, { start: statement.start, end: statement.to }, [...patches.flat(), ...bodies]);
+    return applySplices(source, { start: statement.start, end: statement.to }, [...patches.flat(), ...bodies]);
   }
 
   /** Prints a body that had no braces. It gets them unless it is still the same single statement. */

@@ -7,7 +7,7 @@ import { indentAt, patchObject, startsLine } from './patch-object.js';
 import { FunctionPrinter } from './print-function.js';
 import { canDeclare, INDENT } from './print-node.js';
 import { parseFlowScript } from './read-script.js';
-import { type FlowScript, type Splice, spliced } from './script.js';
+import { applySplices, type FlowScript, type TextSplice } from './script.js';
 
 const CONSTANTS = [
   ['meta', '_meta'],
@@ -38,7 +38,7 @@ function* pairs(
   }
 }
 
-function idSplices(script: FlowScript, wanted: FlowDefinition): Splice[] {
+function idSplices(script: FlowScript, wanted: FlowDefinition): TextSplice[] {
   const { source, definition, statements, comments } = script;
   const helpers = (wanted.helpers ?? []).map(({ name, nodes }) => [
     nodes,
@@ -77,7 +77,7 @@ function keepingIds(source: string, wanted: FlowDefinition, find: FindDescriptor
   for (let round = 0; round < 20; round++) {
     const splices = idSplices(parseFlowScript(text, find), wanted);
     if (splices.length === 0) break;
-    text = spliced(text, { start: 0, end: text.length }, splices);
+    text = applySplices(text, { start: 0, end: text.length }, splices);
   }
   return text;
 }
@@ -104,7 +104,7 @@ export function constantSplices(
   key: 'flow' | 'meta',
   before: object | undefined,
   after: object | undefined,
-): Splice[] {
+): TextSplice[] {
   const written = script.constants.get(key);
   if (!written) return after ? [{ start: 0, end: 0, text: `${printConstant(`_${key}`, after)}\n` }] : [];
   const [was, now] = [new Map(Object.entries(before ?? {})), new Map(Object.entries(after ?? {}))];
@@ -142,7 +142,7 @@ export function editScript(
   if (definition.nodes !== mainNodes) mainNodes.splice(0, Infinity, ...definition.nodes);
 
   const find = withHelpers(blocks, definition.helpers);
-  const bodyOf = (nodes: FlowTreeNode[], params: readonly string[]): Splice | undefined => {
+  const bodyOf = (nodes: FlowTreeNode[], params: readonly string[]): TextSplice | undefined => {
     const body = script.bodies.get(nodes);
     return body && { ...body, text: new FunctionPrinter(find, nodes, params, original).body(nodes, '') };
   };
@@ -168,5 +168,5 @@ export function editScript(
       text: printScript({ version: 1, nodes: mainNodes }, 'Main', find).trimEnd(),
     },
   );
-  return keepingIds(spliced(source, { start: 0, end: source.length }, splices), definition, blocks);
+  return keepingIds(applySplices(source, { start: 0, end: source.length }, splices), definition, blocks);
 }

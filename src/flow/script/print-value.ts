@@ -15,14 +15,14 @@ import {
   literalString,
   parseFlowExpression,
 } from '../syntax/tree.js';
-import { type Splice, spliced } from './script.js';
+import { applySplices, type TextSplice } from './script.js';
 
 /** The locals that may be printed without `local.`. */
 export type ShortLocals = ReadonlySet<string>;
 
 export const printKey = (key: string): string => (isName(key) ? key : JSON.stringify(key));
 
-function shortenings(node: AnyNode, short: (name: string) => boolean): Splice[] {
+function shortenings(node: AnyNode, short: (name: string) => boolean): TextSplice[] {
   const name =
     node.type === 'MemberExpression' && dottedName(node.object) === 'local' ? dottedName(node)?.slice(6) : undefined;
   if (name && short(name)) return [{ start: node.start, end: node.end, text: name }];
@@ -33,7 +33,7 @@ function shortenings(node: AnyNode, short: (name: string) => boolean): Splice[] 
 }
 
 const printParsed = (text: string, node: AnyNode, short: ShortLocals): string =>
-  spliced(
+  applySplices(
     text,
     node,
     shortenings(node, (name) => short.has(name)),

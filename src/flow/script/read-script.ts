@@ -26,9 +26,9 @@ import { claimComments, lowerBody } from './lower-body.js';
 import { lowerCall } from './lower-call.js';
 import { lowerValue } from './lower-expression.js';
 import { type File, Lowering, type LoweringSite } from './lowering.js';
-import { type FlowScript, Lines, refuse, type Span } from './script.js';
+import { type FlowScript, Lines, refuse, type TextSpan } from './script.js';
 
-interface Declared extends Span {
+interface Declared extends TextSpan {
   readonly name: string;
   readonly node: FunctionNode;
 }

@@ -2,13 +2,13 @@ import type { AnyNode, Comment, ObjectExpression } from 'acorn';
 import type { FlowDefinition, FlowTreeNode, Helper } from '../definition.js';
 import { FlowError } from '../errors.js';
 
-export interface Span {
+export interface TextSpan {
   readonly start: number;
   readonly end: number;
 }
 
 /** One statement of the source, and the nodes that it became. */
-export interface ScriptStatement extends Span {
+export interface ScriptStatement extends TextSpan {
   readonly nodes: FlowTreeNode[];
   readonly syntax: AnyNode;
   /** The end of the previous statement. The comments above this one start there. */
@@ -21,7 +21,7 @@ export interface ScriptStatement extends Span {
 }
 
 /** The statements of one list of nodes. The span lies inside the braces. */
-export interface ScriptBody extends Span {
+export interface ScriptBody extends TextSpan {
   readonly braced: boolean;
   readonly statements: readonly ScriptStatement[];
   /** The comments after its last statement. */
@@ -47,14 +47,14 @@ export interface FlowScript {
   readonly bodies: Map<FlowTreeNode[], ScriptBody>;
   /** The locals that each function declares, keyed by the function's list of nodes. */
   readonly locals: Map<FlowTreeNode[], readonly string[]>;
-  readonly helperSpans: Map<Helper, Span>;
-  readonly constants: Map<'flow' | 'meta', Span & { readonly object: ObjectExpression }>;
+  readonly helperSpans: Map<Helper, TextSpan>;
+  readonly constants: Map<'flow' | 'meta', TextSpan & { readonly object: ObjectExpression }>;
   /** Declarations that would hide an outer one in JavaScript, and here overwrite it. */
   readonly redeclared: { name: string; offset: number }[];
   /** The main function. */
-  main: Span;
+  main: TextSpan;
   /** For a JavaScript block, the code that provides `run`. `isBare` means that it is the `run` function itself. */
-  javaScript?: Span & { readonly isBare?: boolean };
+  javaScript?: TextSpan & { readonly isBare?: boolean };
 }
 
 export const refuse = (code: string, at: { start: number }, message: string, hint: string): FlowError =>
@@ -85,12 +85,12 @@ export function firstIndex<T>(items: readonly T[], test: (item: T) => boolean): 
   return low;
 }
 
-export interface Splice extends Span {
+export interface TextSplice extends TextSpan {
   readonly text: string;
 }
 
 /** A span of the source, with parts of it replaced. */
-export function spliced(source: string, { start, end }: Span, splices: readonly Splice[]): string {
+export function applySplices(source: string, { start, end }: TextSpan, splices: readonly TextSplice[]): string {
   let [text, at] = ['', start];
   for (const splice of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     text += source.slice(at, splice.start) + splice.text;

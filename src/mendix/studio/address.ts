@@ -15,7 +15,7 @@ export interface StudioAddress {
   readonly dial: HostAndPort;
 }
 
-export const isLoopback = (host: string): boolean => ['localhost', '127.0.0.1', '::1'].includes(host);
+export const isLocalStudioHost = (host: string): boolean => ['localhost', '127.0.0.1', '::1'].includes(host);
 
 export const printEndpoint = ({ host, port }: HostAndPort): string =>
   `${host.includes(':') ? `[${host}]` : host}:${port}`;
@@ -44,7 +44,7 @@ export function parseAddress(text: string, dial?: string): StudioAddress {
   }
   const named = { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 80) };
   // Studio Pro only answers to the name localhost.
-  if (isLoopback(named.host)) url.hostname = 'localhost';
+  if (isLocalStudioHost(named.host)) url.hostname = 'localhost';
   if (url.pathname === '/') url.pathname = '/mcp';
   return { url, dial: dial === undefined ? named : parseEndpoint(dial, '--mcp-dial') };
 }

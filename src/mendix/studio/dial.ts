@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type Agent, type IncomingMessage, request } from 'node:http';
 import type { TcpNetConnectOpts } from 'node:net';
 import { Readable } from 'node:stream';
-import { type HostAndPort, isLoopback, type StudioAddress } from './address.js';
+import { type HostAndPort, isLocalStudioHost, type StudioAddress } from './address.js';
 
 const LOOPBACKS = [
   { address: '::1', family: 6 },
@@ -11,7 +11,7 @@ const LOOPBACKS = [
 
 /** Studio Pro may listen on either loopback family, whichever the machine's `localhost` means. */
 export function socketOptions({ host, port }: HostAndPort): TcpNetConnectOpts {
-  if (!isLoopback(host)) return { host, port };
+  if (!isLocalStudioHost(host)) return { host, port };
   const addresses = host === '127.0.0.1' ? LOOPBACKS.toReversed() : LOOPBACKS;
   return {
     host: 'localhost',

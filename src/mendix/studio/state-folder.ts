@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { isLoopback, type StudioAddress } from './address.js';
+import { isLocalStudioHost, type StudioAddress } from './address.js';
 
 /** Returns a key that is the same for every spelling of one server's address. */
 export const serverKey = ({ dial }: StudioAddress): string =>
-  `${isLoopback(dial.host) ? 'localhost' : dial.host}:${dial.port}`;
+  `${isLocalStudioHost(dial.host) ? 'localhost' : dial.host}:${dial.port}`;
 
 export const fileNameFor = (key: string): string => createHash('sha256').update(key).digest('hex').slice(0, 24);
 

@@ -1,6 +1,6 @@
 import { parseRequest } from '../../common/json.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
-import { oversizeOf } from '../json-size.js';
+import { jsonSizeError } from '../json-size.js';
 import { type HttpContext, protocolError, refusal, tooBusy } from '../responses.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
@@ -32,7 +32,7 @@ export class BodyReader {
           ? new Uint8Array(await req.raw.arrayBuffer())
           : await readChunks(req.raw, hold);
       if (!(bytes instanceof Uint8Array)) return bytes;
-      const oversize = oversizeOf(bytes);
+      const oversize = jsonSizeError(bytes);
       if (oversize) return refusal(413, oversize.toJSON());
       const parsed = parse(bytes);
       return parsed ? await handle(parsed.body) : protocolError(400, -32700, 'The body is not valid JSON in UTF-8.');

@@ -2,7 +2,7 @@ import type { Database } from '../../storage/database.js';
 import { readVersion } from '../../workspace/documents.js';
 import { json } from '../responses.js';
 
-const PATIENCE_MS = 2000;
+const PROBE_TIMEOUT_MS = 2000;
 
 export const health = (): Response => json({ status: 'ok' });
 
@@ -19,7 +19,7 @@ export function readiness(database: Database, isStopping: () => boolean): () => 
       .finally(() => {
         probe = undefined;
       });
-    const late = new Promise<boolean>((resolve) => setTimeout(resolve, PATIENCE_MS, false).unref());
+    const late = new Promise<boolean>((resolve) => setTimeout(resolve, PROBE_TIMEOUT_MS, false).unref());
     return (await Promise.race([probe, late])) ? json({ status: 'ready' }) : json({ status: 'no database' }, 503);
   };
 }

@@ -5,11 +5,11 @@ import { FlowProjects } from '../../flow/project/project.js';
 import { toText } from '../../flow/values.js';
 import type { NativeBlock } from '../../run/index.js';
 import type { Document } from '../../workspace/documents.js';
-import type { Branch, Step } from './graph.js';
+import type { DrawnBranch, DrawnStep } from './graph.js';
 
-function ownSteps(node: FlowTreeNode): Step[] {
+function ownSteps(node: FlowTreeNode): DrawnStep[] {
   const [text, slots] = [nodeSummary(node), new Map(slotsOf(node))];
-  const inside = (...names: string[]): Step[] => names.flatMap((name) => stepsOf(slots.get(name) ?? []));
+  const inside = (...names: string[]): DrawnStep[] => names.flatMap((name) => stepsOf(slots.get(name) ?? []));
   switch (node.block) {
     case 'if': {
       const branches = [
@@ -37,9 +37,10 @@ function ownSteps(node: FlowTreeNode): Step[] {
   }
 }
 
-const stepsOf = (nodes: readonly FlowTreeNode[]): Step[] => nodes.filter(({ disabled }) => !disabled).flatMap(ownSteps);
+const stepsOf = (nodes: readonly FlowTreeNode[]): DrawnStep[] =>
+  nodes.filter(({ disabled }) => !disabled).flatMap(ownSteps);
 
-export function flowSteps(schema: Schema, natives: readonly NativeBlock[], document: Document): Branch[] {
+export function flowSteps(schema: Schema, natives: readonly NativeBlock[], document: Document): DrawnBranch[] {
   const { nodes, helpers = [] } = FlowProjects.of(schema, natives).program(document).source.definition;
   return [
     { label: document.name, steps: stepsOf(nodes) },

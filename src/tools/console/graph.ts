@@ -2,16 +2,16 @@ import { shorten } from '../../common/text.js';
 import type { GraphNode } from './shapes.js';
 
 /** A step of a microflow or a flow, reduced to what a drawing shows. */
-export type Step = { readonly text: string; readonly onError?: readonly Step[] } & (
+export type DrawnStep = { readonly text: string; readonly onError?: readonly DrawnStep[] } & (
   | { readonly kind: 'action' | 'end' | 'break' | 'continue' }
   | { readonly kind: 'merge' | 'join'; readonly label: string }
-  | { readonly kind: 'choice'; readonly branches: readonly Branch[] }
-  | { readonly kind: 'loop'; readonly steps: readonly Step[] }
+  | { readonly kind: 'choice'; readonly branches: readonly DrawnBranch[] }
+  | { readonly kind: 'loop'; readonly steps: readonly DrawnStep[] }
 );
 
-export interface Branch {
+export interface DrawnBranch {
   readonly label: string;
-  readonly steps: readonly Step[];
+  readonly steps: readonly DrawnStep[];
 }
 
 type Exit = GraphNode['from'][number];
@@ -36,7 +36,7 @@ class Drawing {
   }
 
   /** Adds the steps, and returns their outgoing edges. */
-  sequence(steps: readonly Step[], from: Exit[], loop?: Loop): Exit[] {
+  sequence(steps: readonly DrawnStep[], from: Exit[], loop?: Loop): Exit[] {
     return steps.reduce((exits, step) => this.#step(step, exits, loop), from);
   }
 
@@ -47,7 +47,7 @@ class Drawing {
     return ways;
   }
 
-  #step(step: Step, from: Exit[], loop?: Loop): Exit[] {
+  #step(step: DrawnStep, from: Exit[], loop?: Loop): Exit[] {
     switch (step.kind) {
       case 'break':
       case 'continue':
@@ -62,7 +62,7 @@ class Drawing {
         return [{ node: this.add('action', step.text, this.#waysInto(step.label, from)).node }];
     }
     const { node, added } = this.add(step.kind, step.text, from);
-    const branch = ({ label, steps }: Branch, within = loop): Exit[] =>
+    const branch = ({ label, steps }: DrawnBranch, within = loop): Exit[] =>
       this.sequence(steps, [{ node, label: shorten(label, LONGEST_LABEL) }], within);
     const exits: Exit[] = step.kind === 'action' ? [{ node }] : [];
     if (step.kind === 'choice') exits.push(...step.branches.flatMap((one) => branch(one)));
@@ -75,7 +75,7 @@ class Drawing {
 }
 
 /** Builds the graph. Each function gets a start node, followed by its steps. */
-export function graphOf(functions: readonly Branch[]): GraphNode[] {
+export function graphOf(functions: readonly DrawnBranch[]): GraphNode[] {
   const drawing = new Drawing();
   for (const { label, steps } of functions) {
     const exits = drawing.sequence(steps, [{ node: drawing.add('start', label, []).node }]);

@@ -3,15 +3,15 @@ import { printExpression } from '../../mdl/microflow/print-expression.js';
 import type { Activity, Block, FlowDefinition } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { printVariable } from '../../mdl/print/print-xpath.js';
-import type { Branch, Step } from './graph.js';
+import type { DrawnBranch, DrawnStep } from './graph.js';
 
-const branch = (label: string, body: Block = []): Branch => ({ label, steps: stepsOf(body) });
+const branch = (label: string, body: Block = []): DrawnBranch => ({ label, steps: stepsOf(body) });
 
-function ownSteps(activity: Activity): Step[] {
+function ownSteps(activity: Activity): DrawnStep[] {
   switch (activity.kind) {
     case 'if':
       return activity.branches.reduceRight(
-        (otherwise, { condition, body }): Step[] => [
+        (otherwise, { condition, body }): DrawnStep[] => [
           {
             kind: 'choice',
             text: printExpression(condition),
@@ -55,7 +55,7 @@ function ownSteps(activity: Activity): Step[] {
   }
 }
 
-function stepsOf(block: Block): Step[] {
+function stepsOf(block: Block): DrawnStep[] {
   return block.flatMap((activity) => {
     const { onError } = activity;
     return ownSteps(activity).map((step) =>
@@ -64,6 +64,6 @@ function stepsOf(block: Block): Step[] {
   });
 }
 
-export const microflowSteps = ({ name, parameters, body }: FlowDefinition): Branch[] => [
+export const microflowSteps = ({ name, parameters, body }: FlowDefinition): DrawnBranch[] => [
   branch(`${bareName(name.text)} (${parameters.map((one) => `$${one.name.text}`).join(', ')})`, body),
 ];

@@ -9,7 +9,7 @@ import { offset } from '../data/shared.js';
 import { leadingThatFit, nextOffset, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool, type Tool } from '../tool.js';
 import { entitiesOf } from './diagram.js';
-import { type Branch, graphOf } from './graph.js';
+import { type DrawnBranch, graphOf } from './graph.js';
 import type { DocumentName } from './shapes.js';
 
 const COMMON = { toolset: 'console', scope: 'model:read', effect: 'reads' } as const;
@@ -30,7 +30,11 @@ function requireDocument({ documents, domain }: Schema, key: DocumentName): Docu
   throw new ModelwrightError('NOT_FOUND', `There is no ${quote(key.kind)} named ${quote(key.name)}.`);
 }
 
-async function functionsOf(schema: Schema, natives: readonly NativeBlock[], document: Document): Promise<Branch[]> {
+async function functionsOf(
+  schema: Schema,
+  natives: readonly NativeBlock[],
+  document: Document,
+): Promise<DrawnBranch[]> {
   if (document.language === 'flow' && ['flow', 'fragment'].includes(document.kind))
     return (await import('./flow-steps.js')).flowSteps(schema, natives, document);
   const element = schema.domain.model.byId(document.id);

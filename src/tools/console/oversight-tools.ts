@@ -7,7 +7,7 @@ import { cursor, limit, offset } from '../data/shared.js';
 import { percentile } from '../metrics.js';
 import { leadingThatFit } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
-import type { Activity } from './shapes.js';
+import type { ServerActivity } from './shapes.js';
 import { listViewings, recordViewing } from './viewings.js';
 
 const COMMON = { toolset: 'console', scope: 'admin', effect: 'reads' } as const;
@@ -66,7 +66,7 @@ export const getActivityTool = defineTool({
   title: 'Get the activity',
   description: 'Calls, errors and latency of each tool since this process started, and the latest calls.',
   input: argumentsOf({}),
-  handle: async (_, { served: { metrics } }): Promise<Activity> => ({
+  handle: async (_, { served: { metrics } }): Promise<ServerActivity> => ({
     since: metrics.startedAt.toISOString(),
     tools: [...metrics.tools].map(([tool, own]) => ({
       tool,

@@ -39,7 +39,7 @@ export interface Viewing {
   readonly objectName?: string;
 }
 
-export interface Activity {
+export interface ServerActivity {
   readonly since: string;
   readonly tools: readonly { tool: string; calls: number; errors: number; p50Ms: number; p95Ms: number }[];
   readonly recent: readonly { at: string; tool: string; caller: string; milliseconds: number; errorCode?: string }[];

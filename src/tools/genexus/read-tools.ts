@@ -6,7 +6,7 @@ const types = z.union([type, z.array(type)]).optional();
 const section = text.optional();
 const offset = z.int().min(0).optional().describe("The last reply's nextOffset");
 
-export const readTools = [
+export const gxReadTools = [
   gxTool({
     name: 'gx_find',
     title: 'Find GeneXus objects',

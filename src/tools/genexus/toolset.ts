@@ -2,10 +2,10 @@ import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import type { Resource } from '../tool.js';
 import { hostTools } from './host-tools.js';
-import { readTools } from './read-tools.js';
+import { gxReadTools } from './read-tools.js';
 import { writeTools } from './write-tools.js';
 
-const tools = [...readTools, ...writeTools, ...hostTools];
+const tools = [...gxReadTools, ...writeTools, ...hostTools];
 
 const guide = (page: string, name: string, description: string, text: Resource['text']): Resource => ({
   uri: `gx18://docs/${page}`,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { ANALYSES, type AnalysisKind, PROVIDERS } from '../../gnn/choices.js';
 import { argumentsOf, defineTool, type Prompt } from '../tool.js';
-import { trimmed } from './replies.js';
-import { loadSource, READS, SOURCE } from './source.js';
+import { truncateReply } from './replies.js';
+import { loadSource, MODEL_SOURCE, READS } from './source.js';
 
 export const analyze = defineTool({
   ...READS,
@@ -12,7 +12,7 @@ export const analyze = defineTool({
   description:
     "Sends a model's checked facts to the OpenAI-compatible endpoint that the owner has configured, and gives its answer.",
   input: argumentsOf({
-    ...SOURCE,
+    ...MODEL_SOURCE,
     analysis_type: z.enum(ANALYSES).default('comprehensive'),
     provider: z.enum(PROVIDERS).optional(),
   }),
@@ -24,7 +24,7 @@ export const analyze = defineTool({
     const endpoint = configuredEndpoint(args.provider);
     const { checked, siblings } = await loadSource(args, context);
     const analysis = await complete(endpoint, promptFor(checked, args.analysis_type), context.signal);
-    return trimmed(
+    return truncateReply(
       { success: true, ...siblings, provider: endpoint.provider, model: endpoint.model, analysis },
       'The answer was too long.',
     );

@@ -4,7 +4,7 @@ import type { PipelineConfig } from '../../gnn/pipeline/config.js';
 import type { PipelineJob, PipelineJobs } from '../../gnn/pipeline/jobs.js';
 import { argumentsOf, defineTool, type Tool, type ToolContext } from '../tool.js';
 import { paged } from './replies.js';
-import { OFFSET, placeOf, READS, RUN, WRITES_FILES } from './source.js';
+import { OFFSET, READS, RUN_OPTIONS, userPathOf, WRITES_FILES } from './source.js';
 
 const JOB_ID = z.string();
 const STEPS = z.array(z.enum(STEP_NAMES)).optional();
@@ -44,10 +44,10 @@ async function submit(
     import('../../gnn/pipeline/config.js'),
     import('../../gnn/files.js'),
   ]);
-  const [source, output] = [await placeOf(places.source, context), await placeOf(places.output, context)];
+  const [source, output] = [await userPathOf(places.source, context), await userPathOf(places.output, context)];
   const settings = await settingsOf(
     given,
-    places.config === undefined ? undefined : await placeOf(places.config, context),
+    places.config === undefined ? undefined : await userPathOf(places.config, context),
   );
   // Refuse a mistyped folder now, instead of starting a job that fails.
   await findCandidates(source, false);
@@ -68,11 +68,11 @@ const submitJob = defineTool({
     skip_steps: STEPS,
     config: z.string().optional().describe('A YAML or JSON file with the other arguments, apart from the folders.'),
     strict: z.boolean().optional().describe('A warning makes a model faulty too.'),
-    normalize: RUN.normalize,
-    timesteps: RUN.steps.describe('How many to simulate.'),
-    seed: RUN.seed,
-    policyLength: RUN.policyLength,
-    gamma: RUN.gamma,
+    normalize: RUN_OPTIONS.normalize,
+    timesteps: RUN_OPTIONS.steps.describe('How many to simulate.'),
+    seed: RUN_OPTIONS.seed,
+    policyLength: RUN_OPTIONS.policyLength,
+    gamma: RUN_OPTIONS.gamma,
   }),
   handle: async ({ target_dir: source, output_directory: output, config, ...given }, context) =>
     overviewOf(await submit({ source, output, config }, given, context)),

@@ -3,7 +3,7 @@ import { slugOf } from '../../gnn/artifact.js';
 import { EXPORT_FORMATS, FRAMEWORKS, PICTURES } from '../../gnn/choices.js';
 import { argumentsOf, defineTool } from '../tool.js';
 import { deliver } from './replies.js';
-import { loadSource, RUN, SOURCE, WRITES_FILES } from './source.js';
+import { loadSource, MODEL_SOURCE, RUN_OPTIONS, WRITES_FILES } from './source.js';
 
 const OUTPUT = z.string().optional().describe('Without it, the reply holds the files.');
 
@@ -13,7 +13,7 @@ const exportFile = defineTool({
   title: 'Export a GNN model',
   description: 'Writes a model as JSON, XML, GraphML, GEXF or a Python pickle.',
   input: argumentsOf({
-    ...SOURCE,
+    ...MODEL_SOURCE,
     formats: z
       .array(z.enum(EXPORT_FORMATS))
       .min(1)
@@ -33,7 +33,12 @@ const render = defineTool({
   name: 'render_gnn_to_format',
   title: 'Render a GNN model as a program',
   description: 'Writes a stand-alone PyMDP script or an RxInfer.jl model, set up for the given run.',
-  input: argumentsOf({ ...SOURCE, framework: z.enum(FRAMEWORKS).default('pymdp'), ...RUN, output_directory: OUTPUT }),
+  input: argumentsOf({
+    ...MODEL_SOURCE,
+    framework: z.enum(FRAMEWORKS).default('pymdp'),
+    ...RUN_OPTIONS,
+    output_directory: OUTPUT,
+  }),
   async handle(args, context) {
     const { checked, stem, siblings } = await loadSource(args, context);
     const script = (await import('../../gnn/render/render.js')).renderModel(
@@ -58,13 +63,13 @@ const visualize = defineTool({
   description:
     "Draws the variable graph, heat maps of the tensors, the ontology map, and a run's beliefs and free energy. The graph and the ontology map also come as Mermaid.",
   input: argumentsOf({
-    ...SOURCE,
+    ...MODEL_SOURCE,
     pictures: z
       .array(z.enum(PICTURES))
       .min(1)
       .default([...PICTURES]),
     format: z.enum(['svg', 'mermaid']).default('svg'),
-    ...RUN,
+    ...RUN_OPTIONS,
     output_directory: OUTPUT,
   }),
   async handle(args, context) {
@@ -96,9 +101,9 @@ const sonify = defineTool({
   description:
     'Writes a WAV of a model (a note for each variable) or of a run (a chord for each belief, which trembles with surprise).',
   input: argumentsOf({
-    ...SOURCE,
+    ...MODEL_SOURCE,
     of: z.enum(['model', 'run']).optional().describe('By default the run, if anything about one is given.'),
-    ...RUN,
+    ...RUN_OPTIONS,
     output_directory: z.string(),
   }),
   async handle(args, context) {

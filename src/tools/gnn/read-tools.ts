@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { sizeOf } from '../reply-size.js';
 import { argumentsOf, defineTool, type ToolContext } from '../tool.js';
-import { paged, trimmed } from './replies.js';
-import { loadAnyText, loadSource, OFFSET, placeOf, READS, RUN, SOURCE } from './source.js';
+import { paged, truncateReply } from './replies.js';
+import { loadAnyText, loadSource, MODEL_SOURCE, OFFSET, READS, RUN_OPTIONS, userPathOf } from './source.js';
 
 const WHOLE_MODEL = 'export_single_gnn_file with an output_directory writes all of it as JSON.';
 const FORMAT_HINT = z.enum(['markdown']).optional();
@@ -14,7 +14,7 @@ async function filesIn(folder: string, recursive: boolean, context: ToolContext)
     import('../../gnn/describe.js'),
   ]);
   const files: object[] = [];
-  for await (const { shown, text, models, failure } of loadFiles([await placeOf(folder, context)], recursive)) {
+  for await (const { shown, text, models, failure } of loadFiles([await userPathOf(folder, context)], recursive)) {
     const [first] = models;
     const facts = first ? { size: Buffer.byteLength(text), ...summaryOf(first.checked) } : { error: failure?.message };
     files.push({ path: shown, ...facts, ...(models.length > 1 && { models: models.length }) });
@@ -54,14 +54,14 @@ const parse = defineTool({
   title: 'Parse a GNN model',
   description:
     "Gives a model's variables, connections (one per line) and their edges, parameters as written, comments and other sections. A very large literal gives only its shape.",
-  input: argumentsOf({ ...SOURCE, format_hint: FORMAT_HINT }),
+  input: argumentsOf({ ...MODEL_SOURCE, format_hint: FORMAT_HINT }),
   async handle(args, context) {
     const { checked, siblings } = await loadSource(args, context);
     const { describeModel } = await import('../../gnn/describe.js');
     const fitting = [10_000, 1000]
       .map((most) => describeModel(checked, most))
       .find((one) => sizeOf(one) < LIMITS.replyCharacters * 0.9);
-    return trimmed({ success: true, ...siblings, ...(fitting ?? describeModel(checked, 100)) }, WHOLE_MODEL);
+    return truncateReply({ success: true, ...siblings, ...(fitting ?? describeModel(checked, 100)) }, WHOLE_MODEL);
   },
 });
 
@@ -72,15 +72,15 @@ const validate = defineTool({
   description:
     'Checks syntax, shapes, sums, signs and ontology terms. Reports the axis order in which each B is read, whether the model can run, and what a step costs.',
   input: argumentsOf({
-    ...SOURCE,
+    ...MODEL_SOURCE,
     format_hint: FORMAT_HINT,
     strict: z.boolean().optional().describe('A warning makes it invalid too.'),
-    policyLength: RUN.policyLength.describe('For the estimate.'),
+    policyLength: RUN_OPTIONS.policyLength.describe('For the estimate.'),
   }),
   async handle(args, context) {
     const { checked, siblings } = await loadAnyText(args, context);
     const { validationOf } = await import('../../gnn/describe.js');
-    return trimmed(
+    return truncateReply(
       { success: true, ...siblings, ...validationOf(checked, args) },
       'The validate step of gnn_submit_job writes all of it.',
     );
@@ -92,10 +92,10 @@ const extractAnnotations = defineTool({
   name: 'extract_ontology_annotations',
   title: "List a model's ontology terms",
   description: "Gives each variable's term, and whether that is standard, refines a standard one or is unknown.",
-  input: argumentsOf(SOURCE),
+  input: argumentsOf(MODEL_SOURCE),
   async handle(args, context) {
     const { checked, siblings } = await loadSource(args, context);
-    return trimmed({ success: true, ...siblings, annotations: checked.annotations }, WHOLE_MODEL);
+    return truncateReply({ success: true, ...siblings, annotations: checked.annotations }, WHOLE_MODEL);
   },
 });
 
@@ -111,4 +111,4 @@ const validateTerms = defineTool({
   },
 });
 
-export const readTools = [getFiles, parse, validate, extractAnnotations, validateTerms];
+export const gnnReadTools = [getFiles, parse, validate, extractAnnotations, validateTerms];

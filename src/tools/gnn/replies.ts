@@ -3,7 +3,7 @@ import { isObject } from '../../common/text.js';
 import type { Artifact } from '../../gnn/artifact.js';
 import { leadingThatFit, nextOffset, sizeOf } from '../reply-size.js';
 import type { ToolContext } from '../tool.js';
-import { placeOf } from './source.js';
+import { userPathOf } from './source.js';
 
 const BUDGET = LIMITS.replyCharacters - 1000;
 
@@ -14,7 +14,7 @@ function firstHalf(value: unknown): unknown {
 }
 
 /** Halves the largest field until the reply fits, and names the fields that were cut. */
-export function trimmed(reply: object, hint: string, budget = BUDGET): object {
+export function truncateReply(reply: object, hint: string, budget = BUDGET): object {
   const fields = Object.entries(reply).map(([name, value]) => ({
     name,
     value: value as unknown,
@@ -52,7 +52,10 @@ export async function deliver(
 ): Promise<object> {
   const files = artifacts.map(({ name, content }) => ({ name, bytes: Buffer.byteLength(content) }));
   if (folder !== undefined) {
-    const paths = await (await import('../../gnn/files.js')).writeArtifacts(await placeOf(folder, context), artifacts);
+    const paths = await (await import('../../gnn/files.js')).writeArtifacts(
+      await userPathOf(folder, context),
+      artifacts,
+    );
     return { files: files.map((file, index) => ({ ...file, path: paths[index] })) };
   }
   let room = BUDGET - sizeOf(files) - 8000;

@@ -4,8 +4,8 @@ import type { GnnRun } from '../../gnn/engine/run.js';
 import { GNN_LIMITS } from '../../gnn/limits.js';
 import { sizeOf } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
-import { paged, trimmed } from './replies.js';
-import { loadSource, OFFSET, READS, RUN, SOURCE, WRITES_FILES } from './source.js';
+import { paged, truncateReply } from './replies.js';
+import { loadSource, MODEL_SOURCE, OFFSET, READS, RUN_OPTIONS, WRITES_FILES } from './source.js';
 
 const WHOLE_RUN = 'The command "modelwright --json gnn run" gives all of it.';
 const PER_POLICY = ['infoGain', 'expectedFreeEnergy', 'policyPosterior'];
@@ -20,13 +20,17 @@ function runReply(
   { steps, ...rest }: { readonly steps: readonly object[] },
   { offset, brief }: { offset: number; brief?: boolean },
 ): object {
-  const header = trimmed({ success: true, ...rest, stepCount: steps.length }, WHOLE_RUN, LIMITS.replyCharacters / 4);
+  const header = truncateReply(
+    { success: true, ...rest, stepCount: steps.length },
+    WHOLE_RUN,
+    LIMITS.replyCharacters / 4,
+  );
   const room = LIMITS.replyCharacters - sizeOf(header) - 2000;
   const [first = {}] = steps;
   if (!brief && sizeOf(first) <= room) return paged(header, 'steps', steps, offset);
   const omitted = !brief && { omitted: PER_POLICY, hint: `One step is too large for a reply. ${WHOLE_RUN}` };
   const fitted = (step: object): object =>
-    sizeOf(briefly(first)) <= room ? briefly(step) : trimmed(briefly(step), WHOLE_RUN, room);
+    sizeOf(briefly(first)) <= room ? briefly(step) : truncateReply(briefly(step), WHOLE_RUN, room);
   return paged({ ...header, ...omitted }, 'steps', steps.map(fitted), offset);
 }
 
@@ -42,7 +46,7 @@ const execute = defineTool({
   title: 'Run a GNN model',
   description:
     "Runs a model on given observations, or simulates it, with pymdp's numbers. Each step has prior, posterior, variationalFreeEnergy, expectedFreeEnergy (lower is better), policyPosterior and action; indices start at 0. Read `notes`: they say what was assumed or run only in part.",
-  input: argumentsOf({ ...SOURCE, ...RUN, brief: BRIEF, offset: OFFSET }),
+  input: argumentsOf({ ...MODEL_SOURCE, ...RUN_OPTIONS, brief: BRIEF, offset: OFFSET }),
   async handle(args, context) {
     const { checked, siblings } = await loadSource(args, context);
     const run = (await import('../../gnn/engine/run.js')).runModel(checked, args);
@@ -58,8 +62,8 @@ const executeWithPymdp = defineTool({
   description:
     "Runs the model's PyMDP script with the owner's Python, and reports how far it differs from the native run. It takes seconds; execute_gnn_model needs no Python.",
   input: argumentsOf({
-    ...SOURCE,
-    ...RUN,
+    ...MODEL_SOURCE,
+    ...RUN_OPTIONS,
     timeoutSeconds: z.number().min(0.1).max(GNN_LIMITS.pythonSeconds).default(120),
     brief: BRIEF,
     offset: OFFSET,

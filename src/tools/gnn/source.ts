@@ -11,7 +11,7 @@ export const READS = { toolset: 'gnn', scope: 'model:read', effect: 'reads' } as
 export const WRITES_FILES = { ...READS, effect: 'updates', idempotency: 'none' } as const;
 
 /** The arguments with which every tool is given its model. */
-export const SOURCE = {
+export const MODEL_SOURCE = {
   name: z.string().optional().describe('A model in the workspace. Give one of name, content and gnn_file_path.'),
   content: z.string().optional().describe('GNN text.'),
   gnn_file_path: z.string().optional(),
@@ -20,7 +20,7 @@ export const SOURCE = {
 
 const rows = z.array(z.array(z.number())).min(1).optional();
 
-export const RUN = {
+export const RUN_OPTIONS = {
   observations: rows.describe('A list per step, with an index per modality (numbers, for a Kalman filter).'),
   actions: rows.describe("A list per step, with an action per factor, taken in place of the agent's choice."),
   steps: z.int().min(1).optional().describe('How many to simulate, without observations.'),
@@ -33,9 +33,9 @@ export const RUN = {
 
 export const OFFSET = z.int().min(0).default(0).describe("A reply's nextOffset, to get the rest.");
 
-export type Source = z.output<z.ZodObject<typeof SOURCE>>;
+export type ModelSourceArgs = z.output<z.ZodObject<typeof MODEL_SOURCE>>;
 
-export const placeOf = async (shown: string, context: ToolContext): Promise<UserPath> => ({
+export const userPathOf = async (shown: string, context: ToolContext): Promise<UserPath> => ({
   path: await context.resolvePath(shown),
   shown,
 });
@@ -47,7 +47,7 @@ export async function storedModel(name: string, { runtime, caller }: ToolContext
 
 export async function readFileArgument(path: string, context: ToolContext): Promise<string> {
   const { readModelText: readText } = await import('../../gnn/files.js');
-  return readText(await placeOf(path, context));
+  return readText(await userPathOf(path, context));
 }
 
 export function requireOneOf(given: Readonly<Record<string, unknown>>): void {
@@ -58,7 +58,7 @@ export function requireOneOf(given: Readonly<Record<string, unknown>>): void {
 /** `siblings` goes into the reply, so that a file's other models are not overlooked. */
 type Loaded = LoadedModel & { readonly siblings: { readonly models?: string[] } };
 
-export async function loadAnyText(source: Source, context: ToolContext): Promise<Loaded> {
+export async function loadAnyText(source: ModelSourceArgs, context: ToolContext): Promise<Loaded> {
   const { name, content, gnn_file_path: path, modelIndex } = source;
   requireOneOf({ name, content, gnn_file_path: path });
   const [{ loadText }, { modelsOf, pickModel }] = await Promise.all([
@@ -73,7 +73,7 @@ export async function loadAnyText(source: Source, context: ToolContext): Promise
   return { ...pickModel(models, modelIndex), siblings: titles.length > 1 ? { models: titles } : {} };
 }
 
-export async function loadSource(source: Source, context: ToolContext): Promise<Loaded> {
+export async function loadSource(source: ModelSourceArgs, context: ToolContext): Promise<Loaded> {
   const loaded = await loadAnyText(source, context);
   (await import('../../gnn/load.js')).requireModel(loaded);
   return loaded;

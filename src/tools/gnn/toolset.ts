@@ -4,11 +4,11 @@ import { editTools } from './edit-tools.js';
 import { analyze, prompts } from './explanation.js';
 import { jobTools } from './job-tools.js';
 import { outputTools } from './output-tools.js';
-import { readTools } from './read-tools.js';
+import { gnnReadTools } from './read-tools.js';
 import { runTools } from './run-tools.js';
 
 export const gnnToolset: ToolTable = {
-  tools: [...readTools, ...editTools, ...runTools, ...outputTools, analyze, ...jobTools],
+  tools: [...gnnReadTools, ...editTools, ...runTools, ...outputTools, analyze, ...jobTools],
   resources: [
     {
       uri: 'modelwright://guide/gnn',

@@ -14,7 +14,7 @@ import { validate } from '../../../genexus/analysis/validate.js';
 import { readSection, SECTION_NAMES, sectionsOf } from '../../../genexus/model/sections.js';
 import { ALL_OBJECTS } from '../../../genexus/store/store.js';
 import type { GxContext } from './context.js';
-import { identityOf, invalid, type Paging, page, readObject, type Target } from './replies.js';
+import { identityOf, invalid, type ObjectArgs, type PageArgs, page, readObject } from './replies.js';
 
 const SEARCH_SIZE = 20;
 const MOST_LINES = 10;
@@ -28,7 +28,7 @@ function excerpt(line: string, wanted: string): string {
 }
 
 export async function search(
-  args: ObjectFilter & Paging & { pattern: string; section?: string },
+  args: ObjectFilter & PageArgs & { pattern: string; section?: string },
   { store }: GxContext,
 ): Promise<object> {
   const { pattern, section: sectionName, ...filter } = args;
@@ -63,7 +63,7 @@ function linkOf({ object, mentions }: ObjectUse): object {
 }
 
 export async function analyze(
-  args: Target & Paging & { action?: 'usedby' | 'uses' | 'dependencies'; exclude?: string },
+  args: ObjectArgs & PageArgs & { action?: 'usedby' | 'uses' | 'dependencies'; exclude?: string },
   { store }: GxContext,
 ): Promise<object> {
   const { action = 'usedby', exclude } = args;
@@ -81,7 +81,7 @@ export async function analyze(
   return { ...identityOf(object), action, ...results };
 }
 
-export async function impact(args: Target & Paging & { depth?: number }, { store }: GxContext): Promise<object> {
+export async function impact(args: ObjectArgs & PageArgs & { depth?: number }, { store }: GxContext): Promise<object> {
   const { depth = 2 } = args;
   const { kb, object } = await readObject(store, args, ALL_OBJECTS);
   const impacted = page(
@@ -97,7 +97,7 @@ export async function impact(args: Target & Paging & { depth?: number }, { store
   return { root: object.fullName, depth, ...impacted };
 }
 
-export async function deadCode(args: ObjectFilter & Paging, { store }: GxContext): Promise<object> {
+export async function deadCode(args: ObjectFilter & PageArgs, { store }: GxContext): Promise<object> {
   const kb = await store.read(ALL_OBJECTS);
   return page(
     'candidates',
@@ -107,7 +107,7 @@ export async function deadCode(args: ObjectFilter & Paging, { store }: GxContext
   );
 }
 
-export async function validateObject(target: Target, { store }: GxContext): Promise<object> {
+export async function validateObject(target: ObjectArgs, { store }: GxContext): Promise<object> {
   const { kb, object } = await readObject(store, target, ALL_OBJECTS);
   const findings = validate(kb, object);
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
@@ -125,7 +125,7 @@ export async function validateObject(target: Target, { store }: GxContext): Prom
 }
 
 export async function lintObjects(
-  args: ObjectFilter & Paging & { severity?: Severity },
+  args: ObjectFilter & PageArgs & { severity?: Severity },
   { store }: GxContext,
 ): Promise<object> {
   const kb = await store.read(ALL_OBJECTS);

@@ -13,8 +13,8 @@ import { type ControlScript, requireScript, scriptsOf } from '../../../genexus/m
 import { readSection, requireSection } from '../../../genexus/model/sections.js';
 import { leadingThatFit } from '../../reply-size.js';
 import type { GxContext } from './context.js';
-import { labelsOf, reportOf } from './receipts.js';
 import { identityOf, invalid, requireConfirmation, textPage } from './replies.js';
+import { labelsOf, writeReply } from './write-reply.js';
 
 const HALF_A_REPLY = LIMITS.replyCharacters / 2;
 
@@ -41,7 +41,7 @@ export async function importXpz(
   const receipt = await store.write((plan) => importFile(plan, file, { overwrite: fullOverwrite }), { message });
   const { imported, skipped } = receipt.result;
   return {
-    ...(await reportOf(store, 'import', receipt, subject)),
+    ...(await writeReply(store, 'import', receipt, subject)),
     ...{ ok: true, xpzFile, fullOverwrite, importedCount: imported.length, skipped: labelsOf(skipped) },
     versions: subject
       ? leadingThatFit(await store.versions(receipt.kb.counterpartOf(subject) ?? subject), HALF_A_REPLY)

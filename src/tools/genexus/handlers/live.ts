@@ -11,7 +11,7 @@ import { selectRows } from '../../../genexus/live/sqlcmd.js';
 import { isOn, namesLiveKb, type Settings, saveSettings } from '../../../genexus/settings.js';
 import { leadingThatFit } from '../../reply-size.js';
 import type { GxContext } from './context.js';
-import { invalid, requireConfirmation, type Target } from './replies.js';
+import { invalid, type ObjectArgs, requireConfirmation } from './replies.js';
 
 const SQL_ROWS = 1000;
 
@@ -68,7 +68,7 @@ export async function doctor(_args: object, { store, settings }: GxContext): Pro
   return { checks, ok: checks.every(({ status }) => status !== 'fail') };
 }
 
-export async function build(args: Partial<Target> & { confirm?: boolean }, { store }: GxContext): Promise<object> {
+export async function build(args: Partial<ObjectArgs> & { confirm?: boolean }, { store }: GxContext): Promise<object> {
   requireConfirmation(args);
   if (!(store instanceof LiveStore)) {
     throw notConfigured(

@@ -14,12 +14,12 @@ import type { GxContext } from './context.js';
 import {
   identityOf,
   invalid,
-  type Paging,
+  type ObjectArgs,
+  type PageArgs,
   page,
   readObject,
   requireExported,
   rowOf,
-  type Target,
   textPage,
   whole,
 } from './replies.js';
@@ -28,14 +28,14 @@ const LIST_SIZE = 100;
 const RECENT = 10;
 const LONGEST_PROPERTY = 8000;
 
-export async function find(args: ObjectFilter & Paging, { store }: GxContext): Promise<object> {
+export async function find(args: ObjectFilter & PageArgs, { store }: GxContext): Promise<object> {
   return page('objects', filterObjects(await store.read(), args), args, rowOf);
 }
 
-export const list = (args: ObjectFilter & Paging, context: GxContext): Promise<object> =>
+export const list = (args: ObjectFilter & PageArgs, context: GxContext): Promise<object> =>
   find({ limit: LIST_SIZE, ...args }, context);
 
-export async function get(target: Target, { store }: GxContext): Promise<object> {
+export async function get(target: ObjectArgs, { store }: GxContext): Promise<object> {
   const { kb, object } = await readObject(store, target);
   const { description, parent, user } = object.attributes;
   const isStored = store.source === 'workspace';
@@ -72,7 +72,7 @@ function readScripts(kb: KnowledgeBase, object: GxObject, scriptName?: string): 
 }
 
 export async function read(
-  args: Target & { section?: string; scriptName?: string; offset?: number },
+  args: ObjectArgs & { section?: string; scriptName?: string; offset?: number },
   { store }: GxContext,
 ): Promise<object> {
   const { kb, object } = await readObject(store, args);
@@ -92,7 +92,7 @@ export async function read(
   };
 }
 
-export async function properties({ name, type }: Target, { store }: GxContext): Promise<object> {
+export async function properties({ name, type }: ObjectArgs, { store }: GxContext): Promise<object> {
   const object = (await store.read()).require(name, type);
   const values = [['Description', object.attributes.description ?? ''] as const, ...object.properties];
   return Object.fromEntries(values.map(([key, value]) => [key, shorten(value, LONGEST_PROPERTY)]));
@@ -107,7 +107,7 @@ function levelOf({ structure = [], ...level }: StructureMember): object {
   };
 }
 
-export async function structure({ name, type }: Target, { store }: GxContext): Promise<object> {
+export async function structure({ name, type }: ObjectArgs, { store }: GxContext): Promise<object> {
   requireExported(store, 'A structure');
   const kb = await store.read();
   const isTable = type !== undefined && kb.chooseType(type).name === 'Table';
@@ -118,7 +118,7 @@ export async function structure({ name, type }: Target, { store }: GxContext): P
   return whole({ ...levelOf(structureOf(kb, object)), ...identityOf(object) }, 'structure');
 }
 
-export async function attributes(args: Paging & { pattern?: string }, { store }: GxContext): Promise<object> {
+export async function attributes(args: PageArgs & { pattern?: string }, { store }: GxContext): Promise<object> {
   const kb = await store.read();
   return page(
     'attributes',

@@ -5,23 +5,23 @@ import type { KnowledgeBase, TypeArgument } from '../../../genexus/model/knowled
 import type { ObjectsToLoad, Store } from '../../../genexus/store/store.js';
 import { leadingThatFit, nextOffset, sizeOf, textThatFits } from '../../reply-size.js';
 
-export interface Target {
+export interface ObjectArgs {
   readonly name: string;
   readonly type?: TypeArgument;
 }
 
-export interface Paging {
+export interface PageArgs {
   readonly limit?: number;
   readonly offset?: number;
 }
 
 export const only =
-  ({ name, type }: Target): ObjectsToLoad =>
+  ({ name, type }: ObjectArgs): ObjectsToLoad =>
   (kb) => [kb.require(name, type)];
 
 export async function readObject(
   store: Store,
-  target: Target,
+  target: ObjectArgs,
   needed = only(target),
 ): Promise<{ kb: KnowledgeBase; object: GxObject }> {
   const kb = await store.read(needed);
@@ -46,7 +46,7 @@ export function rowOf(object: GxObject) {
 export function page<Item>(
   key: string,
   items: readonly Item[],
-  { limit, offset = 0 }: Paging,
+  { limit, offset = 0 }: PageArgs,
   present: (item: Item) => object,
 ): object {
   const shown = leadingThatFit(items.slice(offset, offset + (limit ?? LIMITS.defaultPageSize)).map(present));

@@ -10,12 +10,12 @@ import { contentBySection, requireSection } from '../../../genexus/model/section
 import { unifiedDiff } from '../../../workspace/diff.js';
 import { leadingThatFit, textThatFits } from '../../reply-size.js';
 import type { GxContext } from './context.js';
-import { identityOf, readObject, type Target } from './replies.js';
+import { identityOf, type ObjectArgs, readObject } from './replies.js';
 
 const HISTORY_SIZE = 10;
 
 export async function history(
-  { name, type, limit = HISTORY_SIZE }: Target & { limit?: number },
+  { name, type, limit = HISTORY_SIZE }: ObjectArgs & { limit?: number },
   { store }: GxContext,
 ): Promise<object> {
   const object = (await store.read()).require(name, type);
@@ -53,7 +53,7 @@ function differences(
 }
 
 export async function diff(
-  args: Target & { section?: string; versionA?: number; versionB?: number },
+  args: ObjectArgs & { section?: string; versionA?: number; versionB?: number },
   { store }: GxContext,
 ): Promise<object> {
   const object = (await store.read()).require(args.name, args.type);
@@ -70,7 +70,7 @@ export async function diff(
 }
 
 export async function compare(
-  args: Target & { targetDb: string; section?: string },
+  args: ObjectArgs & { targetDb: string; section?: string },
   context: GxContext,
 ): Promise<object> {
   const { store, settings } = context;

@@ -15,17 +15,17 @@ import { refuseIfReadOnly } from '../../../genexus/settings.js';
 import { ALL_OBJECTS } from '../../../genexus/store/store.js';
 import { parseMembers, toMembers } from '../members.js';
 import type { GxContext } from './context.js';
-import { labelsOf, reportOf } from './receipts.js';
 import {
   identityOf,
   invalid,
+  type ObjectArgs,
   only,
   readObject,
   requireConfirmation,
   requireExported,
-  type Target,
   whole,
 } from './replies.js';
+import { labelsOf, writeReply } from './write-reply.js';
 
 interface Confirmed {
   readonly confirm?: boolean;
@@ -58,7 +58,7 @@ type Sections = Partial<Record<(typeof SECTION_ARGUMENTS)[number], string>>;
 /** Changes one object. `before` is the object as it was. */
 async function change(
   op: string,
-  args: Target & Confirmed,
+  args: ObjectArgs & Confirmed,
   { store }: GxContext,
   edit: (plan: EditPlan, object: GxObject) => GxObject,
 ): Promise<{ report: object; before: GxObject; after: GxObject }> {
@@ -72,7 +72,7 @@ async function change(
     needed: only(args),
     readsAll: op === 'rename' || op === 'move',
   });
-  return { ...receipt.result, report: await reportOf(store, op, receipt, receipt.result.after) };
+  return { ...receipt.result, report: await writeReply(store, op, receipt, receipt.result.after) };
 }
 
 export async function create(
@@ -95,7 +95,7 @@ export async function create(
     (plan) => createObject(plan, { ...args, type: plan.before.chooseType(args.type), sections, structure }),
     { message: args.message },
   );
-  return reportOf(store, 'create', receipt, receipt.result);
+  return writeReply(store, 'create', receipt, receipt.result);
 }
 
 function scriptPatchesOf({ section, content, patches }: Modification): readonly ScriptPatch[] | undefined {
@@ -115,7 +115,7 @@ function applyModification(plan: EditPlan, object: GxObject, modification: Modif
     : setSection(plan, object, section, content);
 }
 
-export async function modify(args: Target & Confirmed & Modification, context: GxContext): Promise<object> {
+export async function modify(args: ObjectArgs & Confirmed & Modification, context: GxContext): Promise<object> {
   if ([args.content, args.structure, args.patches].filter((given) => given !== undefined).length !== 1) {
     throw invalid('Give one of content (with section), structure and patches.');
   }
@@ -139,11 +139,11 @@ export async function bulkModify(
     { message: args.message, needed },
   );
   const succeeded = receipt.result.map(({ fullName }) => fullName);
-  return { ...(await reportOf(store, 'bulk_modify', receipt)), succeeded, failed: [], total: succeeded.length };
+  return { ...(await writeReply(store, 'bulk_modify', receipt)), succeeded, failed: [], total: succeeded.length };
 }
 
 export async function variable(
-  args: Target &
+  args: ObjectArgs &
     Confirmed &
     Omit<TypeSpec, 'type'> & { action: VariableAction | 'list'; varName?: string; dataType?: string },
   context: GxContext,
@@ -166,7 +166,7 @@ export async function variable(
 }
 
 export async function property(
-  args: Target & Confirmed & { property: string; value: string | number | boolean },
+  args: ObjectArgs & Confirmed & { property: string; value: string | number | boolean },
   context: GxContext,
 ): Promise<object> {
   // GeneXus writes True and False.
@@ -177,14 +177,17 @@ export async function property(
   return { ...report, property: args.property, value };
 }
 
-export async function rename(args: Target & Confirmed & { newName: string }, context: GxContext): Promise<object> {
+export async function rename(args: ObjectArgs & Confirmed & { newName: string }, context: GxContext): Promise<object> {
   const { report, before } = await change('rename', args, context, (plan, object) =>
     renameObject(plan, object, args.newName),
   );
   return { ...report, oldName: before.name };
 }
 
-export async function move(args: Target & Confirmed & { targetModule: string }, context: GxContext): Promise<object> {
+export async function move(
+  args: ObjectArgs & Confirmed & { targetModule: string },
+  context: GxContext,
+): Promise<object> {
   const { report, before, after } = await change('move', args, context, (plan, object) =>
     moveObject(plan, object, args.targetModule),
   );
@@ -197,7 +200,7 @@ export async function move(args: Target & Confirmed & { targetModule: string }, 
 }
 
 export async function clone(
-  args: Target & Confirmed & { newName: string; module?: string },
+  args: ObjectArgs & Confirmed & { newName: string; module?: string },
   context: GxContext,
 ): Promise<object> {
   return (await change('clone', args, context, (plan, object) => cloneObject(plan, object, args.newName, args.module)))
@@ -211,7 +214,7 @@ const detailsOf = ({ object, owned, users }: Deletion): object => ({
 });
 
 export async function remove(
-  args: Target & Confirmed & { force?: boolean; dryRun?: boolean },
+  args: ObjectArgs & Confirmed & { force?: boolean; dryRun?: boolean },
   { store, caller }: GxContext,
 ): Promise<object> {
   const planner = (plan: EditPlan): Deletion => deleteObject(plan, plan.before.require(args.name, args.type));
@@ -235,7 +238,7 @@ export async function remove(
   const receipt = await store.write(planner, { message: args.message, readsAll: true });
   const { object } = receipt.result;
   return {
-    ...(await reportOf(store, 'delete', receipt, object)),
+    ...(await writeReply(store, 'delete', receipt, object)),
     ...detailsOf(receipt.result),
     deleted: !receipt.kb.get(object.id),
   };

@@ -10,7 +10,7 @@ export const labelsOf = (objects: readonly GxObject[]): string[] =>
   objects.slice(0, MOST_LISTED).map(({ label }) => label);
 
 /** Builds the reply of every write: its author as read back, and what else it changed. */
-export async function reportOf(
+export async function writeReply(
   store: Store,
   op: string,
   receipt: WriteResult<unknown>,
