@@ -58,9 +58,9 @@ const COMMANDS_OF_FORMAT: Record<string, string[]> = {
 function refuseStrayOptions(program: Command, command: Command): void {
   refuseUnclearSwitches(program);
   const { format } = program.opts();
-  const takers = COMMANDS_OF_FORMAT[format];
-  if (takers && !takers.includes(command.name()))
-    program.error(`error: --format ${format} goes with ${takers.join(' and ')}`);
+  const supportedBy = COMMANDS_OF_FORMAT[format];
+  if (supportedBy && !supportedBy.includes(command.name()))
+    program.error(`error: --format ${format} goes with ${supportedBy.join(' and ')}`);
   if (command === program) return;
   if (program.opts().command !== undefined)
     program.error(`error: -c goes without a command, not with '${command.name()}'`);

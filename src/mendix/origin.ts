@@ -89,12 +89,12 @@ export class MendixOrigin implements Origin {
     const project = await this.#source.read(isSimple ? script : undefined);
     const { model, notes } = modelOf(project);
     if (!isSimple) await this.#mirror(model);
-    const told = [...damageOf(project), ...notesFor(script, notes)];
+    const projectNotes = [...damageOf(project), ...notesFor(script, notes)];
     try {
       const { output, warnings } = isSimple
         ? script.run(model, { newId: newDocumentId })
         : await this.#copy.query(caller, script);
-      return { output, warnings: [...told, ...warnings], change: null, summary: [], losses: [] };
+      return { output, warnings: [...projectNotes, ...warnings], change: null, summary: [], losses: [] };
     } catch (error) {
       throw withDamage(error, damageOf(project));
     }

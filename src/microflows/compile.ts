@@ -1,5 +1,5 @@
 import { isCatchable, unsupported } from '../core/index.js';
-import type { BoundExpression, Step, StepOf, Steps, Variable } from '../mdl/microflow/bound.js';
+import type { BoundExpression, BoundStep, BoundSteps, StepOf, Variable } from '../mdl/microflow/bound.js';
 import { actionFailed, LiveObject, objectsOf } from '../objects/index.js';
 import { noticeText } from '../run/index.js';
 import { type Activation, type Body, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
@@ -14,7 +14,7 @@ import { errorObject, locate, traced } from './step-report.js';
 
 // Bound steps become closures, once for each version of the model.
 
-export function compileBlock(steps: Steps): Body {
+export function compileBlock(steps: BoundSteps): Body {
   const compiled = steps.map((step) => ({ step, perform: withErrorHandling(step) }));
   const merges = new Map(steps.flatMap((step, index) => (step.kind === 'merge' ? [[step.label, index]] : [])));
   return async (call) => {
@@ -51,7 +51,7 @@ const continuing =
     }
   };
 
-function withErrorHandling(step: Step): Perform {
+function withErrorHandling(step: BoundStep): Perform {
   const { onError } = step;
   const perform = compileStep(step);
   const result = 'result' in step ? step.result : undefined;
@@ -167,7 +167,7 @@ function throwStep({ message }: StepOf<'throw'>): Perform {
   };
 }
 
-function compileStep(step: Step): Perform {
+function compileStep(step: BoundStep): Perform {
   switch (step.kind) {
     case 'assign':
       return assignStep(step);

@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../common/errors.js';
 import { plural, shorten } from '../common/text.js';
 import { ExpressionError } from '../core/index.js';
-import type { Step } from '../mdl/microflow/bound.js';
+import type { BoundStep } from '../mdl/microflow/bound.js';
 import { printSimpleActivity } from '../mdl/microflow/print-activity.js';
 import { isNumber, LiveObject, type MicroflowValue, toBig } from '../objects/index.js';
 import type { Trace } from '../run/index.js';
@@ -10,7 +10,8 @@ import type { Activation, Outcome, Perform } from './activation.js';
 const TRACED_CHARACTERS = 120;
 
 /** In the text that `describe` prints, which is the stored one under a line for its dialect. */
-const lineOf = ({ activity: { at } }: Step): number => at.source.locate(at.offset).line + (at.source.stored ? 1 : 0);
+const lineOf = ({ activity: { at } }: BoundStep): number =>
+  at.source.locate(at.offset).line + (at.source.stored ? 1 : 0);
 
 /** An error that says at which activity it came about. */
 class LocatedError extends ModelwrightError {
@@ -24,7 +25,7 @@ class LocatedError extends ModelwrightError {
   }
 }
 
-export function locate(error: unknown, { flow, run }: Activation, step: Step): unknown {
+export function locate(error: unknown, { flow, run }: Activation, step: BoundStep): unknown {
   if (!(error instanceof ModelwrightError) || error instanceof LocatedError) return error;
   // The value at fault may be one that a user cannot read.
   const detail = error instanceof ExpressionError && run.session.permissions.isOwner ? error.detail : undefined;
@@ -56,7 +57,7 @@ function preview(value: MicroflowValue): unknown {
 }
 
 /** Performs the step, and adds it to the trace with the value that it gave. */
-export async function traced(trace: Trace, call: Activation, step: Step, perform: Perform): Promise<Outcome> {
+export async function traced(trace: Trace, call: Activation, step: BoundStep, perform: Perform): Promise<Outcome> {
   const { activity } = step;
   const caption =
     'branches' in activity || activity.kind === 'loop' || activity.kind === 'while'

@@ -9,7 +9,7 @@ export interface MessageHandlers {
 }
 
 const NEWLINE = 0x0a;
-/** The id stands before or after `params`, so it is near one end of the message. */
+/** The id comes before or after `params`, so it is near one end of the message. */
 const END_BYTES = 1024;
 const SCALAR = String.raw`(?:"(?:[^"\\]|\\.)*"|-?\d+)`;
 const [ID, MEMBER] = [String.raw`"id"\s*:\s*(${SCALAR})\s*`, String.raw`\s*"\w+"\s*:\s*${SCALAR}\s*`];

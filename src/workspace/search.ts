@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
+import { memoizeByObject } from '../common/memoize.js';
 import { compareText, shorten } from '../common/text.js';
 import { withinTime } from '../common/time-limit.js';
 
@@ -34,13 +35,7 @@ const WORD_CHARACTER = /[\p{L}\p{N}]/u;
 
 const fold = (text: string): string => text.normalize('NFD').replace(/\p{M}/gu, '').toLowerCase();
 
-const foldedItems = new WeakMap<Searchable, Searchable>();
-
-function folded(item: Searchable): Searchable {
-  const known = foldedItems.get(item) ?? { name: fold(item.name), text: fold(item.text) };
-  foldedItems.set(item, known);
-  return known;
-}
+const folded = memoizeByObject(({ name, text }: Searchable): Searchable => ({ name: fold(name), text: fold(text) }));
 
 function around(line: string, column: number): string {
   const start = line.length > SNIPPET_LENGTH ? Math.max(0, column - SNIPPET_LENGTH / 4) : 0;

@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { bindExpression } from '../../src/mdl/microflow/bind-expression.ts';
-import { Context } from '../../src/mdl/microflow/context.ts';
+import { BindContext } from '../../src/mdl/microflow/context.ts';
 import { SIGNATURES } from '../../src/mdl/microflow/functions.ts';
-import { parseExpressionText } from '../../src/mdl/microflow/parse-expression.ts';
+import { parseExpression } from '../../src/mdl/microflow/parse-expression.ts';
 import { Domain } from '../../src/mdl/model/domain.ts';
+import { cursorOver, passageOf } from '../../src/mdl/syntax/passage.ts';
 import { aggregate } from '../../src/microflows/expressions/aggregate.ts';
 import { compileExpression } from '../../src/microflows/expressions/compile.ts';
 import { fillTemplate, toText } from '../../src/microflows/expressions/text.ts';
@@ -21,8 +22,15 @@ const host = {
   constant: ({ defaultValue }) => fromStored('decimal', defaultValue.text),
 };
 
+function parseExpressionText(text) {
+  const cursor = cursorOver(passageOf(text));
+  const expression = parseExpression(cursor);
+  cursor.take('end', 'the end of the expression');
+  return expression;
+}
+
 function compile(text) {
-  const context = new Context(domain, {});
+  const context = new BindContext(domain, {});
   const bound = bindExpression(context, parseExpressionText(text));
   expect(context.errors.map((error) => error.text)).toEqual([]);
   return compileExpression(bound);

@@ -14,7 +14,7 @@ import { guestLanguagesOf } from './languages.js';
 // How a change of the MDL model affects documents of other languages, which this folder calls guest languages.
 
 /** Lists the documents that can refer to the model's elements: those whose language supports renames. */
-async function dependants(parts: Parts, { documents }: Schema): Promise<[GuestLanguage, Document][]> {
+async function dependentDocuments(parts: Parts, { documents }: Schema): Promise<[GuestLanguage, Document][]> {
   const guests = Object.keys(parts.languages).flatMap((name) => documents.all(name));
   const languages = [...(await guestLanguagesOf(parts, guests))].filter(([, language]) => language.rename);
   return languages.flatMap(([name, language]) =>
@@ -25,7 +25,7 @@ async function dependants(parts: Parts, { documents }: Schema): Promise<[GuestLa
 export async function followRenames(parts: Parts, previous: Schema, gone: readonly RemovedName[]): Promise<Edit[]> {
   const renames = gone.filter((name): name is Rename => name.to !== undefined);
   if (renames.length === 0) return [];
-  return (await dependants(parts, previous)).flatMap(([language, document]) => {
+  return (await dependentDocuments(parts, previous)).flatMap(([language, document]) => {
     const text = language.rename?.(document, renames, previous) ?? document.text;
     return text === document.text ? [] : [{ document: { ...document, text }, removed: false }];
   });
@@ -41,7 +41,7 @@ export async function checkGuestUses(
   gone: readonly RemovedName[],
 ): Promise<Diagnostic[]> {
   if (gone.length === 0) return [];
-  const edges = (await dependants(parts, previous))
+  const edges = (await dependentDocuments(parts, previous))
     .filter(([, document]) => next.documents.get(document.id) === document)
     .flatMap(([language, document]) => guestEdges(previous, language, document))
     .filter(({ target }) => target.language === MDL_LANGUAGE);
@@ -72,7 +72,11 @@ function isStillThere({ domain: { model } }: Schema, name: string): boolean {
 }
 
 /** Finds the references from unedited documents to non-MDL documents that the edits remove or rename. */
-export async function strandedUses(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<ReferenceEdge[]> {
+export async function danglingReferences(
+  parts: Parts,
+  previous: Schema,
+  edits: readonly Edit[],
+): Promise<ReferenceEdge[]> {
   const next = previous.documents.with(edits);
   const gone = edits
     .flatMap(({ document }) => previous.documents.get(document.id) ?? [])
@@ -89,8 +93,12 @@ export async function strandedUses(parts: Parts, previous: Schema, edits: readon
  * Throws if a document of another language still refers to a removed one. Each language checks its own references. A
  * leftover grant, for example, would apply to the next flow of that name.
  */
-export async function refuseStrandingOthers(parts: Parts, previous: Schema, edits: readonly Edit[]): Promise<void> {
-  const uses = (await strandedUses(parts, previous, edits)).filter(
+export async function assertNoExternalReferences(
+  parts: Parts,
+  previous: Schema,
+  edits: readonly Edit[],
+): Promise<void> {
+  const uses = (await danglingReferences(parts, previous, edits)).filter(
     ({ source, target }) => source.language !== target.language,
   );
   const [first] = uses;

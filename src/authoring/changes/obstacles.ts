@@ -31,7 +31,7 @@ function pathsOf({ before, after }: Difference): string[] {
 }
 
 /** Tries reverts and reads changes, until the search runs out of time. */
-class Trials {
+class RevertTrials {
   readonly #parts: Parts;
   readonly #session: Session;
   readonly #ends = performance.now() + LIMITS.obstacleSearchMs;
@@ -48,10 +48,10 @@ class Trials {
   }
 
   /** Returns the first candidate that touched a part that the change also touched. */
-  async firstOverlapping(change: number, suspects: readonly Obstacle[]): Promise<Obstacle | undefined> {
+  async firstOverlapping(change: number, candidates: readonly Obstacle[]): Promise<Obstacle | undefined> {
     const own = await this.#pathsOf(change);
     const overlaps = (path: string): boolean => own.some((one) => one.startsWith(path) || path.startsWith(one));
-    for (const suspect of suspects) if ((await this.#pathsOf(suspect.change)).some(overlaps)) return suspect;
+    for (const candidate of candidates) if ((await this.#pathsOf(candidate.change)).some(overlaps)) return candidate;
     return undefined;
   }
 
@@ -67,9 +67,9 @@ class Trials {
 }
 
 /** Lists the later changes that touched the documents in a refusal, newest first. Without a refusal, it lists all. */
-type Suspects = (refusal?: Refusal) => Obstacle[];
+type Candidates = (refusal?: Refusal) => Obstacle[];
 
-async function suspectsAfter({ tx, schema }: Session, reverted: number): Promise<Suspects> {
+async function candidatesAfter({ tx, schema }: Session, reverted: number): Promise<Candidates> {
   const later = await laterChanges(tx, reverted);
   // An error may use a document's earlier name.
   const since = await differencesBetween(tx, reverted, schema.version);
@@ -88,7 +88,12 @@ async function suspectsAfter({ tx, schema }: Session, reverted: number): Promise
  * Reverts the most likely candidate until the change itself can be reverted. The series suffices, but may have extra
  * steps.
  */
-async function clearWay(trials: Trials, suspects: Suspects, start: Schema, reverted: Obstacle): Promise<Step[]> {
+async function findRevertSeries(
+  trials: RevertTrials,
+  candidates: Candidates,
+  start: Schema,
+  reverted: Obstacle,
+): Promise<Step[]> {
   const [steps, waiting, taken]: [Step[], Obstacle[], Set<number>] = [[], [reverted], new Set()];
   for (let schema = start, last = waiting.at(-1); last; last = waiting.at(-1)) {
     const { change } = last;
@@ -100,10 +105,10 @@ async function clearWay(trials: Trials, suspects: Suspects, start: Schema, rever
       continue;
     }
     const isLeft = (one: Obstacle): boolean => one.change > change && !taken.has(one.change);
-    const named = suspects(outcome).filter(isLeft);
+    const named = candidates(outcome).filter(isLeft);
     // Prefer an overlapping change: each wrong guess must later be retried against all the rest, which takes quadratic
     // time.
-    const next = (await trials.firstOverlapping(change, named)) ?? named[0] ?? suspects().find(isLeft);
+    const next = (await trials.firstOverlapping(change, named)) ?? named[0] ?? candidates().find(isLeft);
     if (!next) return [];
     waiting.push(next);
     taken.add(next.change);
@@ -112,7 +117,11 @@ async function clearWay(trials: Trials, suspects: Suspects, start: Schema, rever
 }
 
 /** Tries the reverts in order. Returns undefined if one is refused. */
-async function inTurn(trials: Trials, start: Schema, series: readonly Obstacle[]): Promise<Step[] | undefined> {
+async function tryInOrder(
+  trials: RevertTrials,
+  start: Schema,
+  series: readonly Obstacle[],
+): Promise<Step[] | undefined> {
   const steps: Step[] = [];
   let schema = start;
   for (const one of series) {
@@ -128,13 +137,13 @@ async function inTurn(trials: Trials, start: Schema, series: readonly Obstacle[]
  * Removes the unnecessary reverts, from the end, because only later reverts can need an earlier one. The last was asked
  * for.
  */
-async function withoutNeedless(trials: Trials, series: readonly Step[]): Promise<readonly Step[]> {
+async function withoutUnneeded(trials: RevertTrials, series: readonly Step[]): Promise<readonly Step[]> {
   let steps = series;
   for (const [index, { from }] of [...series.entries()].slice(0, -1).reverse()) {
-    const rest = await inTurn(trials, from, steps.slice(index + 1));
+    const rest = await tryInOrder(trials, from, steps.slice(index + 1));
     if (rest) steps = [...steps.slice(0, index), ...rest];
   }
-  return steps.length < series.length ? withoutNeedless(trials, steps) : steps;
+  return steps.length < series.length ? withoutUnneeded(trials, steps) : steps;
 }
 
 /**
@@ -147,14 +156,14 @@ export async function findObstacles(
   reverted: number,
 ): Promise<readonly Obstacle[] | undefined> {
   const { schema } = session;
-  const trials = new Trials(parts, session);
-  const [suspects, asked] = [await suspectsAfter(session, reverted), { change: reverted, names: [] }];
+  const trials = new RevertTrials(parts, session);
+  const [candidates, asked] = [await candidatesAfter(session, reverted), { change: reverted, names: [] }];
   try {
-    const found = await clearWay(trials, suspects, schema, asked);
+    const found = await findRevertSeries(trials, candidates, schema, asked);
     // Reverting out of order can reach documents that never existed, and get stuck. Reverting newest first always
     // works.
-    const enough = found.length > 0 ? found : await inTurn(trials, schema, [...suspects(), asked]);
-    return (await withoutNeedless(trials, enough ?? [])).slice(0, -1);
+    const enough = found.length > 0 ? found : await tryInOrder(trials, schema, [...candidates(), asked]);
+    return (await withoutUnneeded(trials, enough ?? [])).slice(0, -1);
   } catch (error) {
     if (error instanceof OutOfTime) return undefined;
     throw error;

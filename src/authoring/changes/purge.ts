@@ -6,7 +6,7 @@ import { purgeReplies } from '../../run/index.js';
 import { type Connection, queryNumber, runAll } from '../../storage/database.js';
 import { ddl, quoteName, type Sql, sql } from '../../storage/sql.js';
 import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
-import { holders } from '../migration/park.js';
+import { idsWithValues } from '../migration/park.js';
 import { purgeSecrets } from '../secrets/history.js';
 import type { ApplyOptions, ModelWriter } from './model-writer.js';
 
@@ -31,7 +31,7 @@ async function describeContents(tx: Connection, slots: readonly Slot[]): Promise
   for (const slot of slots) {
     const { kind, table, name, parking } = slot;
     if (kind === 'sequence' || tables.has(table)) continue;
-    const count = await queryNumber(tx, sql`SELECT count(*) FROM (${holders(slot)}) held`);
+    const count = await queryNumber(tx, sql`SELECT count(*) FROM (${idsWithValues(slot)}) held`);
     const content = plural(count, kind === 'table' ? 'record' : 'value');
     lines.push(`${content} in ${kind === 'column' ? `${table}.` : ''}${name}, parked by change ${parking?.change}`);
   }

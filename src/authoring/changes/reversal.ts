@@ -14,7 +14,7 @@ import type { Document, Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
 import type { Parts } from '../parts.js';
-import { checkGuestUses, strandedUses } from './guests.js';
+import { checkGuestUses, danglingReferences } from './guests.js';
 import { flowNames } from './languages.js';
 import { checkGuestDocuments } from './write-documents.js';
 
@@ -54,7 +54,7 @@ function keepingUsedModules(library: Library, edits: readonly Edit[]): readonly 
 }
 
 /** Finds the current documents that conflict with the edits: those with the same name, and users of removed ones. */
-async function rivals(parts: Parts, schema: Schema, edits: readonly Edit[]): Promise<Document[]> {
+async function conflictingDocuments(parts: Parts, schema: Schema, edits: readonly Edit[]): Promise<Document[]> {
   const edited = new Set(edits.map(({ document }) => document.id));
   const restored = edits.flatMap(({ document, removed }) => (removed ? [] : [document]));
   const namesakes = restored
@@ -62,7 +62,9 @@ async function rivals(parts: Parts, schema: Schema, edits: readonly Edit[]): Pro
     .filter(({ id }) => !edited.has(id));
 
   // Users of MDL elements are found by the model's own check.
-  const users = (await strandedUses(parts, schema, edits)).flatMap(({ source }) => schema.documents.find(source) ?? []);
+  const users = (await danglingReferences(parts, schema, edits)).flatMap(
+    ({ source }) => schema.documents.find(source) ?? [],
+  );
   return [...namesakes, ...users];
 }
 
@@ -108,7 +110,7 @@ export async function reverse(
     else if (edit.removed || !isDeepStrictEqual(edit.document, current)) pending.push(edit);
   }
   const edits = keepingUsedModules(schema.documents, pending);
-  const inTheWay = new Set([...moved, ...(await rivals(parts, schema, edits))].map(({ id }) => id));
+  const inTheWay = new Set([...moved, ...(await conflictingDocuments(parts, schema, edits))].map(({ id }) => id));
   if (inTheWay.size > 0) return { concerns: ({ id }) => inTheWay.has(id) };
   return checked(parts, schema, edits).catch(failedCheck);
 }

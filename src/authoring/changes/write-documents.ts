@@ -11,7 +11,7 @@ import type { ChangeEffects, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 import { warnOfUnset } from '../secrets/uses.js';
-import { refuseStrandingOthers } from './guests.js';
+import { assertNoExternalReferences } from './guests.js';
 import { guestLanguagesOf } from './languages.js';
 
 /** Without an `id`, `put` replaces or creates the document of that name. With one, it can also rename the document. */
@@ -108,7 +108,7 @@ export async function proposeWrites(
   const carryOut = async (stored: readonly Edit[], change: number): Promise<DocumentsOutcome> => {
     const documents = previous.documents.with(stored);
     const next = new Schema(change, previous.domain, previous.layout, documents);
-    await refuseStrandingOthers(parts, previous, stored);
+    await assertNoExternalReferences(parts, previous, stored);
     const secrets = await mover.store(tx, change);
     const warnings = [
       ...(await checkGuestDocuments(parts, next, stored)),

@@ -34,7 +34,7 @@ function narrows({ previous, next }: Migration, old: AttributeMember, member: At
 }
 
 /** Selects the records that have never had the attribute. */
-function newcomers(migration: Migration, member: AttributeMember): Sql {
+function neverHadAttribute(migration: Migration, member: AttributeMember): Sql {
   const parking = migration.returned('column', member.id)?.parking;
   if (!parking || hasType(member, 'Boolean')) return TRUE;
   return parking.lastId === undefined ? FALSE : sql`id > ${migration.tx.dialect.param('long', parking.lastId)}`;
@@ -46,7 +46,7 @@ async function fillDefault(migration: Migration, member: AttributeMember): Promi
   // Giving several records one default would prevent a unique attribute, and its values, from being restored.
   if (initial === null || (member.definition.unique && migration.returned('column', member.id))) return;
   const [table, column] = [next.table(member.declaredIn), next.column(member)];
-  const where = sql`${column} IS NULL AND ${newcomers(migration, member)}`;
+  const where = sql`${column} IS NULL AND ${neverHadAttribute(migration, member)}`;
   const count = await migration.count(sql`SELECT id FROM ${table} WHERE ${where}`);
   if (count === 0) return;
   await tx.execute(sql`UPDATE ${table} SET ${column} = ${tx.dialect.param(member.storedAs, initial)} WHERE ${where}`);

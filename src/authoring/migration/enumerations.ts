@@ -5,7 +5,7 @@ import { type Element, memberNamesById } from '../../mdl/model/elements.js';
 import { sidesOf } from '../../mdl/plan/plan.js';
 import { joinSql, named, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
-import { holders } from './park.js';
+import { idsWithValues } from './park.js';
 
 /** Maps old value names to new ones. A dropped enumeration loses all its values, and a restored one gains them. */
 function respellings(previous: Element | undefined, next: Element | undefined): Map<string, string> {
@@ -46,7 +46,7 @@ export async function respellEnumerationValues(migration: Migration, which: 'jus
         'text',
         pairs.map(([from]) => from),
       );
-      if (staysInUse) count += await migration.count(holders(slot, isRespelled));
+      if (staysInUse) count += await migration.count(idsWithValues(slot, isRespelled));
       const cases = joinSql(
         pairs.map(([from, to]) => sql`WHEN ${from} THEN ${to}`),
         ' ',

@@ -8,7 +8,7 @@ import { linksIn } from './associations.js';
 import { suspendUniqueIndexes } from './indexes.js';
 import { isOfType, type Migration } from './migration.js';
 import { type Move, typesMovedFrom } from './moves.js';
-import { holders, slotOfMember } from './park.js';
+import { idsWithValues, slotOfMember } from './park.js';
 import { storedMembers } from './wanted-slots.js';
 
 // A record has a row in the table of each of its generalizations, so changing one adds or removes rows.
@@ -60,7 +60,13 @@ export async function joinGeneralizations(migration: Migration): Promise<void> {
 }
 
 /** Selects the `id` of each record that leaves the entity and would lose something stored in the slot. */
-function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: Sql, moves: readonly Move[]): Sql[] {
+function recordsLosingData(
+  migration: Migration,
+  entity: Entity,
+  slot: Slot,
+  isLeaving: Sql,
+  moves: readonly Move[],
+): Sql[] {
   const { tx, previous, next, held, wanted } = migration;
   const [from, to] = endsOf(slot);
   const table = next.slot('table', entity).name;
@@ -82,7 +88,7 @@ function losersIn(migration: Migration, entity: Entity, slot: Slot, isLeaving: S
   const initial = member?.kind === 'attribute' ? initialValue(previous, member) : null;
   const differs =
     member && initial !== null && sql`${named(slot.name)} <> ${tx.dialect.param(member.storedAs, initial)}`;
-  return [holders(slot, and([loses, ...(differs ? [differs] : [])]))];
+  return [idsWithValues(slot, and([loses, ...(differs ? [differs] : [])]))];
 }
 
 /**
@@ -98,7 +104,7 @@ export async function leaveGeneralizations(migration: Migration, moves: readonly
       continue;
     const isLeaving = not(isOfType(next, family));
     const losers = [...previous.layout.live(), ...previous.layout.parked()].flatMap((slot) =>
-      losersIn(migration, entity, slot, isLeaving, moves),
+      recordsLosingData(migration, entity, slot, isLeaving, moves),
     );
     const reason = `Records cannot stop being ${entity.name.text} while they hold its values or links`;
     let isRefused = false;

@@ -10,7 +10,7 @@ import { migrateIndexes } from './indexes.js';
 import { Migration, type MigrationReport } from './migration.js';
 import { copyMovedValues, movedMembers } from './moves.js';
 import { bringBackParked, parkUnwanted } from './park.js';
-import { putAwaySpecializations, restoreSpecializations } from './specializations.js';
+import { parkSpecializations, restoreSpecializations } from './specializations.js';
 
 export interface MigrateOptions {
   /** The caller that the audit trail names. */
@@ -35,7 +35,7 @@ export async function migrate(
   const schema = new Schema(next.version, next.domain, new Layout(previous.layout), next.documents, next.secrets);
   const migration = new Migration(tx, previous, schema, reverted, changes);
   const moves = movedMembers(migration);
-  await parkUnwanted(migration, moves, await putAwaySpecializations(migration, caller));
+  await parkUnwanted(migration, moves, await parkSpecializations(migration, caller));
   if (reverted !== undefined) await bringBackParked(migration, reverted);
   await createSlots(migration);
   await respellEnumerationValues(migration, 'others');

@@ -9,7 +9,7 @@ import { type Move, typesMovedFrom } from './moves.js';
 import { labelOf, type Slots, type WantedSlot } from './wanted-slots.js';
 
 /** Selects an `id` for each value in the slot. `where` is a condition on a column's table. */
-export function holders({ kind, table, name }: Slot, where = TRUE): Sql {
+export function idsWithValues({ kind, table, name }: Slot, where = TRUE): Sql {
   if (kind === 'column') return sql`SELECT id FROM ${named(table)} WHERE ${named(name)} IS NOT NULL AND ${where}`;
   return sql`SELECT ${named(kind === 'links' ? FROM_COLUMN : 'id')} AS id FROM ${named(name)}`;
 }
@@ -31,7 +31,7 @@ async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves
   if (slot.kind === 'sequence' || livesOn || goesWithItsTable) return;
   const moved = typesMovedFrom(moves, old.element);
   const count = await migration.count(
-    holders(slot, moved.length > 0 ? not(isOfType(migration.previous, moved)) : TRUE),
+    idsWithValues(slot, moved.length > 0 ? not(isOfType(migration.previous, moved)) : TRUE),
   );
   if (count > 0) migration.report.losses.push(describeContent(count, old));
 }
@@ -109,7 +109,7 @@ export async function bringBackParked(migration: Migration, reverted: number): P
     const slot = slotToReturn(wish, candidates, reverted);
     if (slot) await migration.bringBack(slot);
     if (member && !migration.previousOf(entity)) continue;
-    const count = slot ? await migration.count(holders(slot)) : 0;
+    const count = slot ? await migration.count(idsWithValues(slot)) : 0;
     if (count > 0) report.values.push(`Brings back ${describeContent(count, wish)}`);
     if (!slot && purged.has(element)) report.values.push(`${labelOf(wish)} comes back empty: it was purged`);
   }

@@ -21,7 +21,7 @@ const RECORDS_PER_STEP = 5000;
 /**
  * Parks the records of dropped specializations. Returns the audit call that holds them, by each specialization's id.
  */
-export async function putAwaySpecializations(migration: Migration, caller: Caller): Promise<Map<string, string>> {
+export async function parkSpecializations(migration: Migration, caller: Caller): Promise<Map<string, string>> {
   const { tx, previous } = migration;
   const session = startSession(tx, previous, caller);
   const calls = new Map<string, string>();

@@ -6,7 +6,7 @@ import { isCatchable, queryOql } from '../../core/index.js';
 import { bindInContext } from '../../mdl/microflow/bind.js';
 import { bindExpression } from '../../mdl/microflow/bind-expression.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
-import { Context } from '../../mdl/microflow/context.js';
+import { BindContext } from '../../mdl/microflow/context.js';
 import { BOOLEAN, UNKNOWN } from '../../mdl/microflow/types.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import { Problem } from '../../mdl/problems.js';
@@ -18,12 +18,12 @@ import { flowNames } from '../changes/languages.js';
 import { ANSWER, type TestCase } from './test-file.js';
 
 /** A case has `failed` if it ran with an unexpected outcome, and is an `error` if it could not be run. */
-interface Verdict {
+interface CaseOutcome {
   readonly status: 'passed' | 'failed' | 'error';
   readonly message?: string;
 }
 
-export interface TestResult extends Verdict {
+export interface TestResult extends CaseOutcome {
   readonly name: string;
   readonly file?: string;
   readonly line: number;
@@ -31,11 +31,11 @@ export interface TestResult extends Verdict {
   readonly warnings?: readonly Diagnostic[];
 }
 
-const PASSED: Verdict = { status: 'passed' };
+const PASSED: CaseOutcome = { status: 'passed' };
 
 const lineOf = ({ at }: Pick<Problem, 'at'>): number | undefined => at?.source.locate(at.offset).line;
 
-const broken = (errors: readonly Problem[]): Verdict => ({
+const broken = (errors: readonly Problem[]): CaseOutcome => ({
   status: 'error',
   message: errors.map((error) => `line ${lineOf(error)}: ${error.text}`).join('\n'),
 });
@@ -68,9 +68,9 @@ async function answer({ session }: Run, query: Passage): Promise<MicroflowValue>
   throw new Problem('invalid-oql', query.at, `The query of @verify must give one value, but gives ${shape}.`);
 }
 
-async function judge(run: Run, test: TestCase): Promise<Verdict> {
+async function checkExpectations(run: Run, test: TestCase): Promise<CaseOutcome> {
   const { domain, documents } = run.session.schema;
-  const context = new Context(domain, { flows: (name) => flowNames(documents).some((one) => sameName(one, name)) });
+  const context = new BindContext(domain, { flows: (name) => flowNames(documents).some((one) => sameName(one, name)) });
   const head = {
     kind: 'microflow',
     name: { text: 'the case', at: test.at },
@@ -100,10 +100,10 @@ async function judge(run: Run, test: TestCase): Promise<Verdict> {
   return failures.length > 0 ? { status: 'failed', message: failures.join('\n') } : PASSED;
 }
 
-async function verdictOf(runner: Pick<Runner, 'run'>, caller: Caller, test: TestCase): Promise<Verdict> {
+async function outcomeOf(runner: Pick<Runner, 'run'>, caller: Caller, test: TestCase): Promise<CaseOutcome> {
   if (test.errors.length > 0) return broken(test.errors);
   try {
-    const { value = PASSED } = await runner.run(caller, { rollBack: true }, (run) => judge(run, test));
+    const { value = PASSED } = await runner.run(caller, { rollBack: true }, (run) => checkExpectations(run, test));
     return value;
   } catch (error) {
     if (error instanceof Problem) return broken([error]);
@@ -121,7 +121,7 @@ export async function runTest(runner: Pick<Runner, 'run'>, caller: Caller, test:
   const { name, at } = test;
   const { file } = at.source;
   const start = performance.now();
-  const verdict = await verdictOf(runner, caller, test);
+  const caseOutcome = await outcomeOf(runner, caller, test);
   const warnings = test.warnings.map(
     (one): Diagnostic => ({ severity: 'warning', code: one.code, file, line: lineOf(one), message: one.text }),
   );
@@ -130,7 +130,7 @@ export async function runTest(runner: Pick<Runner, 'run'>, caller: Caller, test:
     name,
     file,
     line: at.source.locate(at.offset).line,
-    ...verdict,
+    ...caseOutcome,
     milliseconds,
     ...(warnings.length > 0 && { warnings }),
   };

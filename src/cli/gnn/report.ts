@@ -4,7 +4,7 @@ import { plural } from '../../common/text.js';
 import { DEFAULT_REPORT_FOLDER } from '../../gnn/choices.js';
 import { pathUnder, userPath } from '../../gnn/files.js';
 import type { PipelineConfig } from '../../gnn/pipeline/config.js';
-import type { ModelOutcome } from '../../gnn/pipeline/outcome.js';
+import type { PipelineOutcome } from '../../gnn/pipeline/outcome.js';
 import { globalsOf } from '../globals.js';
 import { print, printJson } from '../output.js';
 
@@ -14,7 +14,7 @@ interface Options extends PipelineConfig {
   readonly config?: string;
 }
 
-function lineOf({ file, status, errorCount = 0, warningCount = 0, problems }: ModelOutcome): string {
+function lineOf({ file, status, errorCount = 0, warningCount = 0, problems }: PipelineOutcome): string {
   const counts = status === 'faulty' ? ` (${plural(errorCount, 'error')}, ${plural(warningCount, 'warning')})` : '';
   const steps = [...new Set(problems.flatMap(({ step }) => step ?? []))];
   const reason = status === 'unreadable' ? `. ${problems[0]?.message}` : '';

@@ -13,7 +13,7 @@ export interface PrintContext {
   readonly short: ShortLocals;
   /** Whether this node is where its local is declared. */
   declares(node: FlowTreeNode): boolean;
-  /** The text between the braces of a list of nodes, for a statement that stands at `indent`. */
+  /** The text between the braces of a list of nodes, for a statement that is indented by `indent`. */
   body(nodes: FlowTreeNode[], indent: string): string;
 }
 

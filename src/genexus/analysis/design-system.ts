@@ -1,6 +1,6 @@
 import { sameName } from '../../common/text.js';
 import { DOTTED_NAME } from '../model/names.js';
-import type { Span } from '../xml/mapped-text.js';
+import type { XmlSpan } from '../xml/mapped-text.js';
 import { type GxFinding, lineCounter } from './finding.js';
 import type { Word } from './mention.js';
 
@@ -18,7 +18,7 @@ export function headerOf(text: string): (Word & { readonly keyword: string }) | 
   return whole ? { keyword, text: name, start: lead.length, end: whole.length } : undefined;
 }
 
-function strayBrace(code: string): (Pick<Span, 'start'> & { message: string }) | undefined {
+function strayBrace(code: string): (Pick<XmlSpan, 'start'> & { message: string }) | undefined {
   const open: number[] = [];
   for (const { 0: brace, index } of code.matchAll(/[{}]/g)) {
     if (brace === '{') open.push(index);

@@ -59,7 +59,7 @@ function unusedVariables(object: GxObject): LintFinding[] {
     }));
 }
 
-/** Returns the findings of validation, plus warnings about code that is valid but unwise. */
+/** Returns the findings of validation, plus warnings about code that is valid but ruleFindings. */
 export function lint(kb: KnowledgeBase, object: GxObject): LintFinding[] {
   const sections = sectionsOf(object).filter(({ form }) => form === 'text' || form === 'conditions');
   const lines = new Map(sections.map((section) => [section.name, readSection(kb, object, section).split('\n')]));
@@ -76,10 +76,10 @@ export function lint(kb: KnowledgeBase, object: GxObject): LintFinding[] {
       description: message,
     }),
   );
-  const unwise = LINE_RULES.flatMap(({ pattern, type = object.type, ...rule }) =>
+  const ruleFindings = LINE_RULES.flatMap(({ pattern, type = object.type, ...rule }) =>
     [...(type === object.type ? lines : [])].flatMap(([section, texts]) =>
       texts.flatMap((text, index) => (pattern.test(text) ? { ...rule, ...at(section, index + 1) } : [])),
     ),
   );
-  return [...invalid, ...unwise, ...unusedVariables(object)];
+  return [...invalid, ...ruleFindings, ...unusedVariables(object)];
 }

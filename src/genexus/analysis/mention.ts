@@ -1,6 +1,6 @@
-import type { MappedText, Span } from '../xml/mapped-text.js';
+import type { MappedText, XmlSpan } from '../xml/mapped-text.js';
 
-export interface Word extends Span {
+export interface Word extends XmlSpan {
   readonly text: string;
 }
 

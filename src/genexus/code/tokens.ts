@@ -1,10 +1,10 @@
 import { matchAt } from '../../common/text.js';
 import { GX_NAME } from '../model/names.js';
-import type { Span } from '../xml/mapped-text.js';
+import type { XmlSpan } from '../xml/mapped-text.js';
 
 export type TokenKind = 'word' | 'variable' | 'number' | 'string' | 'symbol' | 'native' | 'unclosed';
 
-export interface GxToken extends Span {
+export interface GxToken extends XmlSpan {
   readonly kind: TokenKind;
   readonly text: string;
   /** The text in lower case for a word, variable or symbol, and otherwise empty: a string never equals a keyword. */

@@ -15,8 +15,8 @@ export interface Deletion {
 export function deleteObject(plan: EditPlan, object: GxObject): Deletion {
   const kb = plan.before;
   const owned = kb.descendantsOf(object);
-  const residents = object.type === 'Module' ? kb.objects.filter(({ module }) => module === object.fullName) : [];
-  const held = [...new Set([...owned, ...residents])].map(({ label }) => label);
+  const moduleObjects = object.type === 'Module' ? kb.objects.filter(({ module }) => module === object.fullName) : [];
+  const held = [...new Set([...owned, ...moduleObjects])].map(({ label }) => label);
   if (held.length > 0 && (object.type === 'Module' || object.type === 'Folder')) {
     throw new ModelwrightError('DELETE_PREVENTED', `${object.label} still holds ${listSome(held)}.`, {
       hint: 'Delete or move those first.',

@@ -94,9 +94,9 @@ export class EditPlan {
   /** Throws if the name is taken by an object other than `self`. */
   requireFreeName(type: string, module: string, name: string, self?: GxObject): void {
     const clashes = (other: string): boolean => other === type || (PROGRAMS.has(other) && PROGRAMS.has(type));
-    const rival = this.after
+    const existing = this.after
       .named(name)
       .find((one) => one.id !== self?.id && clashes(one.type) && one.module.toLowerCase() === module.toLowerCase());
-    if (rival) throw new ModelwrightError('CONFLICT', `There is already a ${rival.label}.`);
+    if (existing) throw new ModelwrightError('CONFLICT', `There is already a ${existing.label}.`);
   }
 }

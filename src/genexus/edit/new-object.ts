@@ -42,8 +42,8 @@ export function locationIn(plan: EditPlan, moduleName = ''): ObjectLocation {
   }
   if (module) return inModule(module.fullName, module.guid);
   // A partial export can hold a module's objects and not the module.
-  const resident = kb.objects.find((one) => sameName(one.module, moduleName));
-  if (resident?.attributes.moduleGuid) return inModule(resident.module, resident.attributes.moduleGuid);
+  const inThatModule = kb.objects.find((one) => sameName(one.module, moduleName));
+  if (inThatModule?.attributes.moduleGuid) return inModule(inThatModule.module, inThatModule.attributes.moduleGuid);
   const advice = didYouMean(
     moduleName,
     kb.ofType('Module').map(({ fullName }) => fullName),

@@ -1,6 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { GxObject } from '../model/gx-object.js';
-import type { Span } from '../xml/mapped-text.js';
+import type { XmlSpan } from '../xml/mapped-text.js';
 import { replace, spliced } from '../xml/splice.js';
 import { childOf, childrenOf, elementText, parseElement, type SourceElement } from '../xml/tree.js';
 import { Envelope, slotOf } from './envelope.js';
@@ -14,7 +14,7 @@ export interface ExportFile {
 
 const [OLDEST_MAJOR, NEWEST_MAJOR] = [3, 4];
 const LONGEST_TO_EXPLAIN = 20_000_000;
-/** A DTD can only stand before the root, among comments and instructions. */
+/** A DTD can only come before the root, among comments and instructions. */
 const PROLOG_ITEM = /\s+|<\?.*?\?>|<!--.*?-->/gsy;
 
 const invalid = (message: string, hint?: string): ModelwrightError =>
@@ -40,7 +40,7 @@ export function refuseOtherFormats(xml: string): void {
 }
 
 /** Parses the file without its objects. */
-function parseFrame(xml: string, spans: readonly Span[]): SourceElement {
+function parseFrame(xml: string, spans: readonly XmlSpan[]): SourceElement {
   try {
     return parseElement(
       spliced(

@@ -1,4 +1,4 @@
-import type { Span } from '../xml/mapped-text.js';
+import type { XmlSpan } from '../xml/mapped-text.js';
 
 const OBJECT_PATHS = new Set(['Objects/Object', 'Attributes/Attribute']);
 const OBJECT_DEPTH = 2;
@@ -10,8 +10,8 @@ const ENDINGS: Readonly<Record<string, string>> = { '<![CDATA[': ']]>', '<!--': 
  * Finds the spans of an export's own objects and attributes, leaving out those inside packaged modules. It only counts
  * tags, so it never builds a tree of the whole file. The parser later checks that each piece is well-formed.
  */
-export function objectSpansOf(xml: string): Span[] {
-  const spans: Span[] = [];
+export function objectSpansOf(xml: string): XmlSpan[] {
+  const spans: XmlSpan[] = [];
   const markup = new RegExp(MARKUP);
   let [depth, list, start] = [0, '', -1];
   for (let found = markup.exec(xml); found; found = markup.exec(xml)) {

@@ -5,7 +5,7 @@ import { assemble } from '../format/assemble.js';
 import type { ExportSelection, Package } from '../format/select.js';
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
-import type { KbWriteOptions, ObjectsToLoad, Planner, Store, Version, WriteResult } from '../store/store.js';
+import type { EditPlanner, KbWriteOptions, KbWriteResult, ObjectsToLoad, Store, Version } from '../store/store.js';
 import { Catalog, overlaid } from './catalog.js';
 import { missedChanges } from './compare.js';
 import type { KbConnection } from './connection.js';
@@ -25,7 +25,7 @@ let lastRun: Promise<unknown> = Promise.resolve();
  */
 async function planOnExports<Result>(
   genexus: WatchedGeneXus,
-  planner: Planner<Result>,
+  planner: EditPlanner<Result>,
   { needed, readsAll }: KbWriteOptions,
 ): Promise<{ plan: EditPlan; result: Result }> {
   const { catalog, identity } = genexus;
@@ -86,7 +86,7 @@ export class LiveStore implements Store {
     return needed ? catalog.withContents(needed(catalog.outline)) : catalog.outline;
   }
 
-  write<Result>(planner: Planner<Result>, options: KbWriteOptions): Promise<WriteResult<Result>> {
+  write<Result>(planner: EditPlanner<Result>, options: KbWriteOptions): Promise<KbWriteResult<Result>> {
     return this.#withGeneXus(async (genexus) => {
       const { plan, result } = await planOnExports(genexus, planner, options);
       const kb = await carryOut(genexus, plan);

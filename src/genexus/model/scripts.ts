@@ -1,10 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome, quote, sameName } from '../../common/text.js';
-import type { Span } from '../xml/mapped-text.js';
+import type { XmlSpan } from '../xml/mapped-text.js';
 import { replace, spliced } from '../xml/splice.js';
 
 /** A `<Script>` of a user control's properties. The span is its body's. */
-export interface ControlScript extends Span {
+export interface ControlScript extends XmlSpan {
   readonly name: string;
   readonly content: string;
 }

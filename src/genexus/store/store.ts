@@ -13,9 +13,9 @@ export interface Version {
 }
 
 /** Records a write's changes in an edit plan. It may run more than once. */
-export type Planner<Result> = (plan: EditPlan) => Result;
+export type EditPlanner<Result> = (plan: EditPlan) => Result;
 
-export interface WriteResult<Result> {
+export interface KbWriteResult<Result> {
   readonly result: Result;
   readonly plan: EditPlan;
   /** The KB as it was read back. */
@@ -47,7 +47,7 @@ export interface KbWriteOptions {
 export interface Store {
   readonly source: 'workspace' | 'live';
   read(needed?: ObjectsToLoad): Promise<KnowledgeBase>;
-  write<Result>(planner: Planner<Result>, options: KbWriteOptions): Promise<WriteResult<Result>>;
+  write<Result>(planner: EditPlanner<Result>, options: KbWriteOptions): Promise<KbWriteResult<Result>>;
   /** Newest first. */
   versions(object: GxObject): Promise<Version[]>;
   /** A KB that holds the object as it was in that version. */

@@ -11,7 +11,7 @@ import { type ExportSelection, type Package, packageOf } from '../format/select.
 import type { GxObject } from '../model/gx-object.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { documentIdOf, knowledgeBaseOf, writesOf } from './documents.js';
-import type { KbWriteOptions, Planner, Store, Version, WriteResult } from './store.js';
+import type { EditPlanner, KbWriteOptions, KbWriteResult, Store, Version } from './store.js';
 
 export class WorkspaceStore implements Store {
   readonly source = 'workspace';
@@ -26,10 +26,10 @@ export class WorkspaceStore implements Store {
   }
 
   async edit<Result>(
-    planner: Planner<Result>,
+    planner: EditPlanner<Result>,
     options: ApplyOptions = {},
-  ): Promise<ChangeResult<DocumentsOutcome> & Pick<WriteResult<Result>, 'result' | 'plan'>> {
-    let planned: Pick<WriteResult<Result>, 'result' | 'plan'> | undefined;
+  ): Promise<ChangeResult<DocumentsOutcome> & Pick<KbWriteResult<Result>, 'result' | 'plan'>> {
+    let planned: Pick<KbWriteResult<Result>, 'result' | 'plan'> | undefined;
     const outcome = await this.runtime.edit(this.caller, options, ({ schema: { documents } }) => {
       const plan = new EditPlan(knowledgeBaseOf(documents), this.caller.name);
       planned = { plan, result: planner(plan) };
@@ -38,7 +38,7 @@ export class WorkspaceStore implements Store {
     return { ...outcome, ...present(planned, 'a plan') };
   }
 
-  async write<Result>(planner: Planner<Result>, { message }: KbWriteOptions): Promise<WriteResult<Result>> {
+  async write<Result>(planner: EditPlanner<Result>, { message }: KbWriteOptions): Promise<KbWriteResult<Result>> {
     const { result, plan, change, documents } = await this.edit(planner, { message });
     const { name, userId: expectedUserId = name } = authorOf(this.caller);
     const stored =

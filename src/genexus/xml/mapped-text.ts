@@ -1,6 +1,6 @@
 import { present } from '../../common/errors.js';
 
-export interface Span {
+export interface XmlSpan {
   readonly start: number;
   readonly end: number;
 }
@@ -8,11 +8,11 @@ export interface Span {
 /** Unescaped text that can map its offsets back to the object's XML, through any number of layers of escaping. */
 export interface MappedText {
   readonly text: string;
-  locate(span: Span): Span;
+  locate(span: XmlSpan): XmlSpan;
 }
 
 /** A range of the outer text, and the offset `at` which it starts in the inner text. */
-interface Piece extends Span {
+interface Piece extends XmlSpan {
   readonly at: number;
   readonly isLiteral: boolean;
 }
@@ -39,7 +39,7 @@ function pieceAt(pieces: readonly Piece[], index: number): Piece {
 }
 
 /** Decodes XML character data. Unlike a parser, it keeps the line ends as they are. */
-export function unescapeXml(outer: MappedText, { start, end }: Span): MappedText {
+export function unescapeXml(outer: MappedText, { start, end }: XmlSpan): MappedText {
   const raw = outer.text.slice(start, end);
   const pieces: Piece[] = [];
   let [text, done] = ['', 0];

@@ -1,10 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { codePointName } from '../../common/text.js';
 import { escapeXml, NOT_IN_XML } from '../../common/xml.js';
-import type { Span } from './mapped-text.js';
+import type { XmlSpan } from './mapped-text.js';
 import { attributeSpans, contentOf, parseElement, type SourceElement, startTagAt } from './tree.js';
 
-export interface Splice extends Span {
+export interface Splice extends XmlSpan {
   readonly text: string;
 }
 
@@ -41,7 +41,7 @@ export const tag = (name: string, attributes: Attributes, content?: string): str
 export const blockTag = (name: string, attributes: Attributes, children: readonly string[], margin: string): string =>
   tag(name, attributes, children.map((child) => margin + INDENT + child).join('') + margin);
 
-export function spliced(source: string, splices: readonly Splice[], within: Span = wholeOf(source)): string {
+export function spliced(source: string, splices: readonly Splice[], within: XmlSpan = wholeOf(source)): string {
   let [result, done] = ['', within.start];
   for (const { start, end, text } of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
     if (start < done) throw new Error('Two edits overlap');
@@ -51,7 +51,7 @@ export function spliced(source: string, splices: readonly Splice[], within: Span
   return result + source.slice(done, within.end);
 }
 
-const wholeOf = (source: string): Span => ({ start: 0, end: source.length });
+const wholeOf = (source: string): XmlSpan => ({ start: 0, end: source.length });
 
 /** One element's XML after edits inside it. */
 export const edited = (element: SourceElement, splices: readonly Splice[]): string =>
@@ -61,11 +61,11 @@ export function editXml(xml: string, edit: (root: SourceElement) => readonly Spl
   return spliced(xml, edit(parseElement(xml)));
 }
 
-export const replace = ({ start, end }: Span, text: string): Splice => ({ start, end, text });
+export const replace = ({ start, end }: XmlSpan, text: string): Splice => ({ start, end, text });
 
 export const insertAt = (at: number, text: string): Splice => ({ start: at, end: at, text });
 
-/** The white space that stands before a place. */
+/** Returns the white space just before an offset. */
 export function spaceBefore(source: string, at: number): string {
   let start = at;
   while (start > 0 && ' \t\r\n'.includes(source.charAt(start - 1))) start--;

@@ -2,10 +2,10 @@ import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
 import { ModelwrightError, present } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { GX_LIMITS } from '../limits.js';
-import { type MappedText, mapWholeText, type Span, unescapeXml } from './mapped-text.js';
+import { type MappedText, mapWholeText, unescapeXml, type XmlSpan } from './mapped-text.js';
 
 /** An element with its span in the source. Edits replace spans, so everything else stays as it was written. */
-export interface SourceElement extends Span {
+export interface SourceElement extends XmlSpan {
   readonly name: string;
   readonly attributes: Readonly<Record<string, string | undefined>>;
   readonly children: readonly SourceElement[];
@@ -43,7 +43,7 @@ export function startTagAt(source: string, start: number): string {
 }
 
 /** What lies between the tags. Undefined for `<Empty />`. */
-export function contentOf({ source, start, end }: SourceElement): Span | undefined {
+export function contentOf({ source, start, end }: SourceElement): XmlSpan | undefined {
   const opened = start + startTagAt(source, start).length;
   return opened === end ? undefined : { start: opened, end: source.lastIndexOf('</', end - 1) };
 }
@@ -67,7 +67,7 @@ export const childOf = (element: SourceElement | undefined, name: string): Sourc
   element?.children.find((one) => one.name === name);
 
 /** An attribute with the space before it, and its value without the quotes. */
-export function attributeSpans(element: SourceElement, name: string): { whole: Span; value: Span } | undefined {
+export function attributeSpans(element: SourceElement, name: string): { whole: XmlSpan; value: XmlSpan } | undefined {
   const tag = startTagAt(element.source, element.start);
   const found = [...tag.matchAll(/(?<!\s)\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')/g)].find(([, key]) => key === name);
   if (!found) return undefined;

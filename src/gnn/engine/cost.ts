@@ -22,19 +22,19 @@ export function discreteCost(model: DiscreteModel, policyLength: number): StepCo
   const advancing = factors.flatMap(({ actions, transition, counts }) =>
     actions.map((_, action) => WEIGHT.call + operatorOf(lastAxisSlice(counts ?? transition, action)).cost),
   );
-  let foreseeing = 0;
-  let perceiving = 0;
+  let predictionCost = 0;
+  let perceptionCost = 0;
   for (const { likelihood, outcomes, counts, factors: own } of modalities) {
     const joint = likelihood.data.length / outcomes.length;
     const multiplying = counts ? counts.data.length : operatorOf(likelihood).cost;
-    foreseeing += WEIGHT.call + multiplying + own.length * joint + outcomes.length * WEIGHT.logarithm;
-    if (own.length > 1) perceiving += SWEEPS * own.length * (joint * WEIGHT.logarithm + WEIGHT.step / 4);
-    if (counts) perceiving += WEIGHT.step + counts.data.length * 4 * WEIGHT.logarithm;
+    predictionCost += WEIGHT.call + multiplying + own.length * joint + outcomes.length * WEIGHT.logarithm;
+    if (own.length > 1) perceptionCost += SWEEPS * own.length * (joint * WEIGHT.logarithm + WEIGHT.step / 4);
+    if (counts) perceptionCost += WEIGHT.step + counts.data.length * 4 * WEIGHT.logarithm;
   }
-  for (const { counts, states } of factors) if (counts) perceiving += states.length ** 2 * 4 * WEIGHT.logarithm;
+  for (const { counts, states } of factors) if (counts) perceptionCost += states.length ** 2 * 4 * WEIGHT.logarithm;
   const values = 3 * policies + 2 * sum(factors.map(({ states }) => states.length));
-  const planning = branchings * (sum(advancing) + actions * foreseeing);
-  return { operations: WEIGHT.step + perceiving + planning + values * WEIGHT.listed, values };
+  const planning = branchings * (sum(advancing) + actions * predictionCost);
+  return { operations: WEIGHT.step + perceptionCost + planning + values * WEIGHT.listed, values };
 }
 
 export function gaussianCost({ F, R }: GaussianModel): StepCost {

@@ -58,8 +58,9 @@ export class PipelineJobs {
   submit(request: PipelineJob['request']): PipelineJob {
     const running = this.#all.filter(({ status }) => status === 'running');
     if (running.length >= GNN_LIMITS.runningJobs) throw overLimit('Too many jobs are running', GNN_LIMITS.runningJobs);
-    const rival = running.find((job) => job.request.output.path === request.output.path);
-    if (rival) throw new ModelwrightError('CONFLICT', `Job ${rival.id} is still writing to ${request.output.shown}.`);
+    const conflicting = running.find((job) => job.request.output.path === request.output.path);
+    if (conflicting)
+      throw new ModelwrightError('CONFLICT', `Job ${conflicting.id} is still writing to ${request.output.shown}.`);
     const job = new PipelineJob(request);
     this.#all = [job, ...this.#all].filter(({ status }, index) => index < GNN_LIMITS.keptJobs || status === 'running');
     return job;

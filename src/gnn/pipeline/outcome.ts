@@ -2,7 +2,7 @@ import type { PipelineStep } from '../choices.js';
 import type { Summary } from '../describe.js';
 
 /** The result for one model, or for one file that could not be read. */
-export interface ModelOutcome extends Partial<Summary> {
+export interface PipelineOutcome extends Partial<Summary> {
   readonly file: string;
   /** `faulty` has errors or, in a strict run, warnings. */
   readonly status: 'sound' | 'faulty' | 'unreadable';

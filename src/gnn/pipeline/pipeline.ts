@@ -6,14 +6,14 @@ import { type LoadedModel, loadModelFile, type ModelFile, noModelsIn } from '../
 import { indexPage } from '../site/index-page.js';
 import { modelPage } from '../site/model-page.js';
 import type { PipelineSettings } from './config.js';
-import type { ModelOutcome } from './outcome.js';
+import type { PipelineOutcome } from './outcome.js';
 import { processModel } from './process-model.js';
 
 export interface PipelineProgress {
   /** This counts all Markdown files that were found, including those that turn out not to be models. */
   readonly filesDone: number;
   readonly filesTotal: number;
-  readonly outcomes: readonly ModelOutcome[];
+  readonly outcomes: readonly PipelineOutcome[];
 }
 
 export interface PipelineRequest {
@@ -22,7 +22,7 @@ export interface PipelineRequest {
   readonly settings: PipelineSettings;
   readonly signal?: AbortSignal;
   /** `latest` holds the outcomes of the file that was just finished. */
-  onProgress?(progress: PipelineProgress, latest: readonly ModelOutcome[]): void;
+  onProgress?(progress: PipelineProgress, latest: readonly PipelineOutcome[]): void;
 }
 
 /** A site is meant to be shared, so it shows relative paths, not the author's absolute ones. */
@@ -33,7 +33,7 @@ async function publish(
   { checked }: LoadedModel,
   slug: string,
   request: PipelineRequest,
-): Promise<ModelOutcome[]> {
+): Promise<PipelineOutcome[]> {
   const { output, settings, signal } = request;
   const diagnostics = checked.diagnostics.map((diagnostic) => ({ ...diagnostic, file: publicName(file) }));
   const processed = await processModel({ ...checked, diagnostics }, slug, settings, signal);
@@ -57,11 +57,11 @@ async function publish(
 }
 
 /** Runs the steps on each model. The index is written last, so a cancelled run leaves no index with missing pages. */
-export async function runPipeline(request: PipelineRequest): Promise<ModelOutcome[]> {
+export async function runPipeline(request: PipelineRequest): Promise<PipelineOutcome[]> {
   const { sources, output, settings, signal, onProgress } = request;
   const candidates = (await Promise.all(sources.map((source) => findCandidates(source)))).flat();
   const slugs = new Slugs(['index']);
-  const outcomes: ModelOutcome[] = [];
+  const outcomes: PipelineOutcome[] = [];
   onProgress?.({ filesDone: 0, filesTotal: candidates.length, outcomes }, []);
   for (const [index, candidate] of candidates.entries()) {
     const before = outcomes.length;

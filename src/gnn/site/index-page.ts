@@ -1,18 +1,18 @@
 import { plural } from '../../common/text.js';
 import { type Markup, markup } from '../markup.js';
-import type { ModelOutcome } from '../pipeline/outcome.js';
+import type { PipelineOutcome } from '../pipeline/outcome.js';
 import { badge, figures, htmlPage, linkTo } from './layout.js';
 import { inline } from './prose.js';
 
 export function verdict({
   errorCount = 0,
   warningCount = 0,
-}: Pick<ModelOutcome, 'errorCount' | 'warningCount'>): Markup {
+}: Pick<PipelineOutcome, 'errorCount' | 'warningCount'>): Markup {
   const errors = errorCount > 0 ? badge('error', plural(errorCount, 'error')) : badge('sound', 'no errors');
   return markup`${errors} ${warningCount > 0 && badge('warning', plural(warningCount, 'warning'))}`;
 }
 
-function row(outcome: ModelOutcome): Markup {
+function row(outcome: PipelineOutcome): Markup {
   const { file, status, modelName, summary, kind, variables, connections, ran, problems } = outcome;
   return markup`<tr>
 <td><strong>${outcome.page ? markup`<a href="${linkTo(outcome.page)}">${modelName}</a>` : modelName}</strong>
@@ -25,8 +25,8 @@ function row(outcome: ModelOutcome): Markup {
 </tr>`;
 }
 
-export function indexPage(outcomes: readonly ModelOutcome[]): string {
-  const count = (test: (outcome: ModelOutcome) => unknown): number => outcomes.filter(test).length;
+export function indexPage(outcomes: readonly PipelineOutcome[]): string {
+  const count = (test: (outcome: PipelineOutcome) => unknown): number => outcomes.filter(test).length;
   const totals = figures([
     ['Models', outcomes.length],
     ['Sound', count(({ status }) => status === 'sound')],

@@ -94,14 +94,14 @@ function structure(processed: Processed): Content {
 
 function files({ artifacts, slug, run, problems }: Processed): Content {
   const sound = artifacts.find(({ name }) => name.endsWith('.wav'));
-  const heard = run
+  const soundCaption = run
     ? 'The run as sound: each chord is a belief, and trembles with surprise.'
     : 'The model as sound: a note for each variable.';
   return (
     artifacts.length > 0 && [
       notes(problems.flatMap(({ step, message }) => (step === 'execute' ? [] : message))),
       sound &&
-        markup`<div class="faint">${heard}</div><audio controls preload="metadata" src="${linkTo(slug, sound.name)}"></audio>`,
+        markup`<div class="faint">${soundCaption}</div><audio controls preload="metadata" src="${linkTo(slug, sound.name)}"></audio>`,
       downloads(
         slug,
         artifacts.map(({ name }) => name),

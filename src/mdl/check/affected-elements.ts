@@ -61,9 +61,9 @@ function reachOf(
   }
   // A new element can only change the meaning of a name: a bare association name, or an entity or enumeration type.
   const name = after?.name.text ?? '';
-  const isRival =
+  const isAmbiguous =
     after?.kind === 'association' || (domain.model.find('entity', name) && domain.model.find('enumeration', name));
-  return { names: isRival ? [name] : [] };
+  return { names: isAmbiguous ? [name] : [] };
 }
 
 /** The entities whose set of members depends on the element. */

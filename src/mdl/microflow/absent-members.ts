@@ -2,7 +2,7 @@ import { USER_ENTITY } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
 import type { Written } from '../source.js';
 import type { BoundExpression } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import { BOOLEAN, DATE_TIME, INTEGER, literal } from './types.js';
 
 /** Mendix uses these members for signing in, which keys do here. Each has one fixed value for every user. */
@@ -16,7 +16,11 @@ const SIGN_IN_MEMBERS = new Map([
 const PREFERENCES = /^(System\.)?User_(Language|TimeZone)$/i;
 
 /** The fixed value of a member that only Mendix's System.User has, with a warning. Undefined for any other name. */
-export function absentMember(context: Context, entity: Entity | undefined, name: Written): BoundExpression | undefined {
+export function absentMember(
+  context: BindContext,
+  entity: Entity | undefined,
+  name: Written,
+): BoundExpression | undefined {
   const { domain } = context;
   if (!entity || !domain.isA(entity, USER_ENTITY) || domain.member(entity, name.text)) return undefined;
   const preference = PREFERENCES.exec(name.text)?.[2];

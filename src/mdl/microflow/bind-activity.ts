@@ -5,8 +5,8 @@ import {
   bindChange,
   bindCreate,
   bindHolder,
+  bindListReplacement,
   bindMembership,
-  bindRefill,
   bindValidation,
   bindWrite,
   pathOf,
@@ -14,7 +14,7 @@ import {
 } from './bind-object.js';
 import { bindRetrieve } from './bind-retrieve.js';
 import type { BoundExpression, StepBody, ValueType } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import type { Activity, ActivityOf, Call } from './tree.js';
 import { EMPTY, fits, isNumeric, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
@@ -42,7 +42,7 @@ function initialValue(type: ValueType): BoundExpression {
       : literal(EMPTY, null);
 }
 
-function bindDeclare(context: Context, { variable, type: written, value: node }: ActivityOf<'declare'>): StepBody {
+function bindDeclare(context: BindContext, { variable, type: written, value: node }: ActivityOf<'declare'>): StepBody {
   const type = context.resolveType(written, 'read');
   const name = `$${variable.text}`;
   if (written.kind === 'list') {
@@ -60,7 +60,7 @@ function bindDeclare(context: Context, { variable, type: written, value: node }:
   return { kind: 'assign', result: context.declare(variable, type), value };
 }
 
-function bindListActivity(context: Context, { name }: ActivityOf<'set'>['target'], call: Call): StepBody {
+function bindListActivity(context: BindContext, { name }: ActivityOf<'set'>['target'], call: Call): StepBody {
   const bound = context.attempt(() => bindListOperation(context, call, bindExpression));
   const type = bound?.type ?? UNKNOWN;
   const existing = context.variables.find(name.text);
@@ -73,7 +73,7 @@ function bindListActivity(context: Context, { name }: ActivityOf<'set'>['target'
     : { kind: 'unsupported', what: call.name.text };
 }
 
-function bindSet(context: Context, { target, value: node }: ActivityOf<'set'>): StepBody | StepBody[] {
+function bindSet(context: BindContext, { target, value: node }: ActivityOf<'set'>): StepBody | StepBody[] {
   const [holder, member] = splitPath(target);
   if (member) return bindChange(context, holder, { members: [{ name: member, value: node }], commit: 'no' });
   if (node.kind === 'call' && context.attempt(() => worksOnList(context, node)))
@@ -86,10 +86,12 @@ function bindSet(context: Context, { target, value: node }: ActivityOf<'set'>): 
   }
   const result = context.variable(target.name);
   const value = bindExpression(context, node, { type: result.type, what: `$${result.name}` });
-  return result.type.kind === 'list' ? bindRefill(context, target.name, value) : { kind: 'assign', result, value };
+  return result.type.kind === 'list'
+    ? bindListReplacement(context, target.name, value)
+    : { kind: 'assign', result, value };
 }
 
-function bindFollow(context: Context, { result, path }: ActivityOf<'follow'>): StepBody {
+function bindFollow(context: BindContext, { result, path }: ActivityOf<'follow'>): StepBody {
   if (path.steps.length === 0)
     context.error(path.at, `Name the association to follow, as in $${path.name.text}/Module.Association.`);
   const value = bindHolder(context, path, 'object', 'list');
@@ -98,7 +100,7 @@ function bindFollow(context: Context, { result, path }: ActivityOf<'follow'>): S
 
 /** Binds an activity that does not affect control flow. */
 export function bindActivity(
-  context: Context,
+  context: BindContext,
   activity: ActivityOf<Exclude<Activity['kind'], ControlKind> | 'close-page' | 'show-home-page'>,
 ): StepBody | StepBody[] {
   switch (activity.kind) {
@@ -127,7 +129,7 @@ export function bindActivity(
     case 'remove':
       return bindMembership(context, activity);
     case 'clear':
-      return bindRefill(context, activity.list);
+      return bindListReplacement(context, activity.list);
     case 'throw':
       return { kind: 'throw', message: bindTemplate(context, { text: activity.value, parameters: [] }) };
     case 'call':

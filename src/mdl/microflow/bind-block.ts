@@ -3,8 +3,8 @@ import type { Written } from '../source.js';
 import { bindActivity } from './bind-activity.js';
 import { BROKEN, bindCondition, bindEnumerationValue, bindExpression } from './bind-expression.js';
 import { bindHolder, pathOf } from './bind-object.js';
-import type { BoundExpression, Step, StepBody, Steps, ValueType, Variable } from './bound.js';
-import type { Context } from './context.js';
+import type { BoundExpression, BoundStep, BoundSteps, StepBody, ValueType, Variable } from './bound.js';
+import type { BindContext } from './context.js';
 import type { Activity, ActivityOf, Block, ErrorHandling, FlowDefinition } from './tree.js';
 import { BOOLEAN, describeType, EMPTY, entityOf, INTEGER, literal, typeOf } from './types.js';
 import { type Declared, read } from './variables.js';
@@ -15,7 +15,7 @@ interface Outcome<Body> {
   readonly goesOn: boolean;
 }
 
-type Branch = Outcome<Steps> & { readonly declared: Declared };
+type Branch = Outcome<BoundSteps> & { readonly declared: Declared };
 type Bodies = Outcome<readonly StepBody[]>;
 
 const ends = (step: StepBody): Bodies => ({ steps: [step], goesOn: false });
@@ -28,14 +28,14 @@ export class BlockBinder {
   #handlers = 0;
 
   constructor(
-    readonly context: Context,
+    readonly context: BindContext,
     readonly flow: Pick<FlowDefinition, 'name' | 'resultName'>,
     readonly returns: ValueType | undefined,
   ) {}
 
-  block(block: Block): Outcome<Steps> {
+  block(block: Block): Outcome<BoundSteps> {
     const { context } = this;
-    const steps: Step[] = [];
+    const steps: BoundStep[] = [];
     let goesOn = true;
     this.#blocks.push(block);
     for (const activity of block) {
@@ -49,7 +49,7 @@ export class BlockBinder {
       const handler = this.#handling(activity.onError);
       const bodies = [...before, ...bound.steps];
       const condition = literal(BOOLEAN, true);
-      const own = bodies.map((body): Step => ({ ...body, activity }));
+      const own = bodies.map((body): BoundStep => ({ ...body, activity }));
       const [only] = own;
       if (!handler.steps || !only) steps.push(...own);
       else if (own.length === 1) steps.push({ ...only, onError: handler.steps });
@@ -93,7 +93,7 @@ export class BlockBinder {
     return { steps: [step], goesOn: onward.length > 0 };
   }
 
-  #handling(handling: ErrorHandling | undefined): Outcome<Step['onError']> {
+  #handling(handling: ErrorHandling | undefined): Outcome<BoundStep['onError']> {
     if (handling?.kind !== 'handler') return { steps: handling, goesOn: handling?.kind === 'continue' };
     this.#handlers++;
     const { steps, goesOn } = this.#branch(handling.body);
@@ -259,7 +259,7 @@ export class BlockBinder {
     const { context } = this;
     const { variables, loops } = context;
     const state: (typeof loops)[number] = {};
-    const body = (): Steps => {
+    const body = (): BoundSteps => {
       const { steps } = this.block(activity.body);
       loops.pop();
       return state.index ? [{ ...advance(state.index), activity }, ...steps] : steps;

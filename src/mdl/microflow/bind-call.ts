@@ -6,7 +6,7 @@ import { tokensOf } from '../syntax/passage.js';
 import { VERIFY_PASSWORD } from '../system-module.js';
 import { BROKEN, bindExpression, bindTemplate } from './bind-expression.js';
 import type { BoundArgument, BoundExpression, StepBody, ValueType, Variable } from './bound.js';
-import { type Context, lookUpType } from './context.js';
+import { type BindContext, lookUpType } from './context.js';
 import type { ActivityOf, Assignment, Expression, RestCall, WrittenType } from './tree.js';
 import { DECIMAL, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
@@ -18,24 +18,24 @@ interface Signature {
 
 const MENTIONED = ['entity', 'microflow', 'association', 'enumeration', 'constant', 'workflow'] as const;
 
-const mention = (context: Context, name: Written): boolean =>
+const mention = (context: BindContext, name: Written): boolean =>
   MENTIONED.some((kind) => context.find(kind, name, 'read'));
 
-const declareResult = (context: Context, result: Written | undefined, type: ValueType): Variable | undefined =>
+const declareResult = (context: BindContext, result: Written | undefined, type: ValueType): Variable | undefined =>
   result && context.declare(result, type);
 
 /** Where no type is known, the name of an entity or a microflow is passed as text. */
-function bindOpenArgument(context: Context, value: Expression): BoundExpression {
+function bindOpenArgument(context: BindContext, value: Expression): BoundExpression {
   if (value.kind !== 'name' || value.name.text.split('.').length !== 2) return bindExpression(context, value);
   mention(context, value.name);
   return literal(STRING, value.name.text);
 }
 
-const bindOpenArguments = (context: Context, given: readonly Assignment[]): BoundArgument[] =>
+const bindOpenArguments = (context: BindContext, given: readonly Assignment[]): BoundArgument[] =>
   given.map(({ name, value }) => ({ name: name.text, value: bindOpenArgument(context, value) }));
 
 function bindArguments(
-  context: Context,
+  context: BindContext,
   call: ActivityOf<'call'>,
   { name: callee, parameters }: Signature,
 ): BoundArgument[] {
@@ -72,7 +72,7 @@ function bindArguments(
   }));
 }
 
-export function bindCall(context: Context, call: ActivityOf<'call'>): StepBody {
+export function bindCall(context: BindContext, call: ActivityOf<'call'>): StepBody {
   const { callee, name, queue } = call;
   const target: Signature | undefined = context.find(callee, name, 'call');
   if (callee.endsWith('action')) {
@@ -103,7 +103,7 @@ export function bindCall(context: Context, call: ActivityOf<'call'>): StepBody {
 }
 
 export function bindShowPage(
-  context: Context,
+  context: BindContext,
   { page, arguments: given, object, settings }: ActivityOf<'show-page'>,
 ): StepBody {
   const element = context.find('page', page, 'show_page');
@@ -116,7 +116,7 @@ export function bindShowPage(
   return { kind: 'client', action: 'show page', page: element?.name.text ?? page.text, arguments: bound };
 }
 
-export function bindRest(context: Context, rest: RestCall & Pick<Written, 'at'>): StepBody {
+export function bindRest(context: BindContext, rest: RestCall & Pick<Written, 'at'>): StepBody {
   const { method, auth, body, timeout, returns } = rest;
   const text = (node: Expression): BoundExpression => ({
     kind: 'function',
@@ -151,7 +151,7 @@ export function bindRest(context: Context, rest: RestCall & Pick<Written, 'at'>)
   return context.notRunStep(rest.at, what);
 }
 
-export function bindOther(context: Context, { what, passage, result, at }: ActivityOf<'other'>): StepBody {
+export function bindOther(context: BindContext, { what, passage, result, at }: ActivityOf<'other'>): StepBody {
   const tokens = tokensOf(passage);
   tokens.forEach(({ text, at: place }, index) => {
     if (tokens[index + 1]?.key === '.') mention(context, { text: `${text}.${tokens[index + 2]?.text}`, at: place });

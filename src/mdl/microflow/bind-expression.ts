@@ -10,7 +10,7 @@ import { bindListOperation, worksOnList } from './bind-list.js';
 import { bindSteps } from './bind-member.js';
 import { type Binary, bindOperator } from './bind-operator.js';
 import type { BoundExpression, ValueType } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import { findSignature } from './functions.js';
 import type { Call, Expression, Template } from './tree.js';
 import {
@@ -47,7 +47,7 @@ const invalid = ({ at }: Pick<Expression, 'at'>, message: string): Problem =>
 
 /** Binds a value of an enumeration, written bare or qualified. */
 export function bindEnumerationValue(
-  context: Context,
+  context: BindContext,
   enumeration: Element<'enumeration'>,
   written: Written,
 ): BoundExpression {
@@ -63,7 +63,7 @@ export function bindEnumerationValue(
   return literal({ kind: 'enumeration', enumeration }, value);
 }
 
-function bindName(context: Context, name: Written, expected: ValueType | undefined): BoundExpression {
+function bindName(context: BindContext, name: Written, expected: ValueType | undefined): BoundExpression {
   const { item, domain } = context;
   const { text, at } = name;
   if (text.split('.').length === 3) {
@@ -86,7 +86,7 @@ function bindName(context: Context, name: Written, expected: ValueType | undefin
   throw invalid(name, `${text} is no value. ${advice}`);
 }
 
-function bindToken(context: Context, token: Written): BoundExpression {
+function bindToken(context: BindContext, token: Written): BoundExpression {
   const { text, at } = token;
   if (sameName(text, '[%CurrentUser%]')) return context.currentUser();
   const moment = readTimeToken(text);
@@ -104,7 +104,7 @@ function bindNumber(number: Written): BoundExpression {
 }
 
 /** Mendix has list operations only as activities. Inside an expression, one becomes a step before the activity. */
-function bindInnerListOperation(context: Context, call: Call): BoundExpression {
+function bindInnerListOperation(context: BindContext, call: Call): BoundExpression {
   const { list, operation, type } = bindListOperation(context, call, bindExpression);
   const advice = `Give it a line of its own: $Result = ${call.name.text}(…).`;
   if (operation.name !== 'count' && !context.before)
@@ -116,7 +116,7 @@ function bindInnerListOperation(context: Context, call: Call): BoundExpression {
   return read(result);
 }
 
-function bindCall(context: Context, call: Call): BoundExpression {
+function bindCall(context: BindContext, call: Call): BoundExpression {
   if (call.name.text.includes('.')) {
     for (const given of call.arguments) bindExpression(context, given.kind === 'binary' ? given.right : given);
     if (!context.find('microflow', call.name, 'call')) return context.notRun(call.at, `the rule ${call.name.text}`);
@@ -134,7 +134,7 @@ function bindCall(context: Context, call: Call): BoundExpression {
 }
 
 /** A long sum is a deep tree, so this walks down its left side without recursion. */
-function bindChain(context: Context, last: Binary): BoundExpression {
+function bindChain(context: BindContext, last: Binary): BoundExpression {
   const chain: Binary[] = [];
   let first: Expression = last;
   for (; first.kind === 'binary'; first = first.left) chain.push(first);
@@ -149,7 +149,7 @@ function bindChain(context: Context, last: Binary): BoundExpression {
 }
 
 /** With `expected`, an enumeration value may be written bare or as a string, and a token may be in quotes. */
-function bindNode(context: Context, node: Expression, expected: ValueType | undefined): BoundExpression {
+function bindNode(context: BindContext, node: Expression, expected: ValueType | undefined): BoundExpression {
   switch (node.kind) {
     case 'string':
       if (expected?.kind === 'enumeration') {
@@ -201,7 +201,7 @@ function bindNode(context: Context, node: Expression, expected: ValueType | unde
 }
 
 /** A part with an error has an unknown type, so that it causes no further errors. */
-function bindGuarded(context: Context, node: Expression, expected?: ValueType): BoundExpression {
+function bindGuarded(context: BindContext, node: Expression, expected?: ValueType): BoundExpression {
   try {
     return bindNode(context, node, expected);
   } catch (error) {
@@ -212,7 +212,7 @@ function bindGuarded(context: Context, node: Expression, expected?: ValueType): 
 }
 
 export function checkFits(
-  context: Context,
+  context: BindContext,
   { at }: Pick<Expression, 'at'>,
   given: ValueType,
   { type, what }: Wanted,
@@ -227,7 +227,7 @@ export function checkFits(
   );
 }
 
-export function bindExpression(context: Context, node: Expression, wanted?: Wanted): BoundExpression {
+export function bindExpression(context: BindContext, node: Expression, wanted?: Wanted): BoundExpression {
   const bound = bindGuarded(context, node, wanted?.type);
   if (wanted?.type.kind === 'enumeration' && bound.type.kind === 'String') {
     const message = `${wanted.what} must be ${describeType(wanted.type)}, and Mendix refuses a String here. It is read as a value's name.`;
@@ -238,11 +238,11 @@ export function bindExpression(context: Context, node: Expression, wanted?: Want
   return bound;
 }
 
-export const bindCondition = (context: Context, node: Expression): BoundExpression =>
+export const bindCondition = (context: BindContext, node: Expression): BoundExpression =>
   bindExpression(context, node, { type: BOOLEAN, what: 'A condition' });
 
 /** Binds a template to a String. Computed text without parameters is not a template, so its braces are kept. */
-export function bindTemplate(context: Context, template: Template): BoundExpression {
+export function bindTemplate(context: BindContext, template: Template): BoundExpression {
   const text = bindExpression(context, template.text);
   const parameters = new Map(template.parameters.map(({ number, value }) => [number, bindExpression(context, value)]));
   if (parameters.size > 0 || text.kind === 'literal') return { kind: 'template', text, parameters, type: STRING };

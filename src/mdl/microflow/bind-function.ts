@@ -2,7 +2,7 @@ import { didYouMean } from '../../common/near-name.js';
 import { plural } from '../../common/text.js';
 import { Problem } from '../problems.js';
 import type { BoundExpression, ValueType } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import { findSignature, PARAMETER_KINDS, SIGNATURES, type Signature } from './functions.js';
 import type { Call } from './tree.js';
 import { BOOLEAN, commonType, describeType, EMPTY, INTEGER, isOpen } from './types.js';
@@ -41,7 +41,12 @@ function unknownFunction({ name }: Call): Problem {
   return new Problem('invalid-expression', name.at, `Unknown function ${name.text}.${advice ? ` ${advice}` : near}`);
 }
 
-function checkArguments(context: Context, call: Call, signature: Signature, given: readonly BoundExpression[]): void {
+function checkArguments(
+  context: BindContext,
+  call: Call,
+  signature: Signature,
+  given: readonly BoundExpression[],
+): void {
   const { name, parameters, required, repeats } = signature;
   if (given.length < required || (given.length > parameters.length && !repeats)) {
     const range = repeats ? 'at least ' : required < parameters.length ? `${required} to ` : '';
@@ -63,7 +68,7 @@ function checkArguments(context: Context, call: Call, signature: Signature, give
 }
 
 function resultType(
-  context: Context,
+  context: BindContext,
   call: Call,
   { name, returns }: Signature,
   given: readonly BoundExpression[],
@@ -82,7 +87,7 @@ function resultType(
   }, EMPTY);
 }
 
-export function bindFunction(context: Context, call: Call, given: readonly BoundExpression[]): BoundExpression {
+export function bindFunction(context: BindContext, call: Call, given: readonly BoundExpression[]): BoundExpression {
   const signature = findSignature(call.name.text);
   if (!signature) throw unknownFunction(call);
   checkArguments(context, call, signature, given);

@@ -3,7 +3,7 @@ import { Problem } from '../problems.js';
 import type { Written } from '../source.js';
 import { bindSteps, followSteps } from './bind-member.js';
 import type { BoundExpression, ListOperation, ValueType, Variable } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import { isListOperation } from './list-names.js';
 import type { Call, Expression } from './tree.js';
 import {
@@ -21,7 +21,11 @@ import {
 import { read } from './variables.js';
 
 /** Binds an expression that must fit a type, if one is given. */
-type Bind = (context: Context, expression: Expression, wanted?: { type: ValueType; what: string }) => BoundExpression;
+type Bind = (
+  context: BindContext,
+  expression: Expression,
+  wanted?: { type: ValueType; what: string },
+) => BoundExpression;
 
 export interface BoundListOperation {
   readonly list: BoundExpression;
@@ -37,7 +41,7 @@ const OTHER_NAMES = new Map([
 const AGGREGATES = ['sum', 'average', 'minimum', 'maximum'];
 
 /** Whether the call is a list operation. `find` and `contains` are, if their first argument is or may be a list. */
-export function worksOnList(context: Context, call: Call): boolean {
+export function worksOnList(context: BindContext, call: Call): boolean {
   const [first, second] = call.arguments;
   if (isListOperation(call)) return true;
   if (!/^(find|contains)$/i.test(call.name.text) || !first) return false;
@@ -55,7 +59,7 @@ class ListBinder {
   readonly #itemType: ValueType;
 
   constructor(
-    readonly context: Context,
+    readonly context: BindContext,
     readonly call: Call,
     readonly bind: Bind,
   ) {
@@ -186,7 +190,7 @@ class ListBinder {
   }
 }
 
-export function bindListOperation(context: Context, call: Call, bind: Bind): BoundListOperation {
+export function bindListOperation(context: BindContext, call: Call, bind: Bind): BoundListOperation {
   const binder = new ListBinder(context, call, bind);
   const [operation, type] = binder.operation();
   return { list: binder.list, operation, type };

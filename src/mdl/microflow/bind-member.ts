@@ -7,7 +7,7 @@ import { Problem, unknownName } from '../problems.js';
 import type { Written } from '../source.js';
 import { absentMember } from './absent-members.js';
 import type { BoundExpression, ValueType } from './bound.js';
-import { type Context, isOfSystem } from './context.js';
+import { type BindContext, isOfSystem } from './context.js';
 import { describeType, typeOf, typeOfData, unsupported } from './types.js';
 
 export interface FoundMember {
@@ -49,7 +49,12 @@ function mayExistInMendix(domain: Domain, entity: Entity, name: string): boolean
 }
 
 /** Resolves a member. Returns undefined for one that only Mendix's System module has, and throws for an unknown one. */
-export function requireMember(context: Context, entity: Entity, name: Written, use: string): FoundMember | undefined {
+export function requireMember(
+  context: BindContext,
+  entity: Entity,
+  name: Written,
+  use: string,
+): FoundMember | undefined {
   const { domain } = context;
   const found = findMember(domain, entity, name.text);
   if (found) {
@@ -72,7 +77,7 @@ export function typeOfMember(domain: Domain, { member, reversed }: FoundMember):
 
 /** Follows the steps until one gives a list, and returns the remaining steps. */
 export function followSteps(
-  context: Context,
+  context: BindContext,
   start: BoundExpression,
   steps: readonly Written[],
 ): { value: BoundExpression; rest: readonly Written[] } {
@@ -117,14 +122,14 @@ export function followSteps(
 }
 
 /** Records the qualified names in the path as references, although the path cannot be resolved. */
-function unknownMember(context: Context, object: BoundExpression, steps: readonly Written[]): BoundExpression {
+function unknownMember(context: BindContext, object: BoundExpression, steps: readonly Written[]): BoundExpression {
   for (const step of steps) context.find('association', step, 'read') ?? context.find('entity', step, 'read');
   return object.kind === 'unsupported'
     ? object
     : unsupported(`${steps[0]?.text} is read from a value of no known type.`);
 }
 
-export function bindSteps(context: Context, start: BoundExpression, steps: readonly Written[]): BoundExpression {
+export function bindSteps(context: BindContext, start: BoundExpression, steps: readonly Written[]): BoundExpression {
   const {
     value,
     rest: [next],

@@ -7,7 +7,7 @@ import { absentMember } from './absent-members.js';
 import { bindExpression, bindTemplate, checkFits } from './bind-expression.js';
 import { type FoundMember, requireMember, typeOfMember } from './bind-member.js';
 import type { BoundExpression, MemberChange, StepBody } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import type { ActivityOf, Assignment } from './tree.js';
 import { describeType, entityOf, literal, STRING, typeOf, UNKNOWN } from './types.js';
 import { read } from './variables.js';
@@ -20,7 +20,7 @@ export const pathOf = (name: Written, steps: readonly Written[] = []): VariableP
 });
 
 /** Binds a path whose value must be of one of the given kinds. */
-export function bindHolder(context: Context, path: VariablePath, ...kinds: ('object' | 'list')[]): BoundExpression {
+export function bindHolder(context: BindContext, path: VariablePath, ...kinds: ('object' | 'list')[]): BoundExpression {
   const value = bindExpression(context, path);
   const { type } = value;
   if (type.kind === 'unknown' || kinds.some((kind) => kind === type.kind)) return value;
@@ -29,7 +29,7 @@ export function bindHolder(context: Context, path: VariablePath, ...kinds: ('obj
   return { ...value, type: UNKNOWN };
 }
 
-function findSettable(context: Context, entity: Entity | undefined, name: Written): FoundMember | undefined {
+function findSettable(context: BindContext, entity: Entity | undefined, name: Written): FoundMember | undefined {
   if (!entity) context.find('association', name, 'change');
   const found = entity && context.attempt(() => requireMember(context, entity, name, 'change'));
   const { member } = found ?? {};
@@ -42,7 +42,7 @@ function findSettable(context: Context, entity: Entity | undefined, name: Writte
   return found;
 }
 
-function bindChanges(context: Context, entity: Entity | undefined, members: readonly Assignment[]): MemberChange[] {
+function bindChanges(context: BindContext, entity: Entity | undefined, members: readonly Assignment[]): MemberChange[] {
   return members.flatMap(({ name, value: node }) => {
     const found = findSettable(context, entity, name);
     const type = found ? typeOfMember(context.domain, found) : UNKNOWN;
@@ -60,7 +60,7 @@ function bindChanges(context: Context, entity: Entity | undefined, members: read
 /**
  * Drops assignments to members that only Mendix has. Their values are still checked, and the run reports the omission.
  */
-function withoutAbsent(context: Context, entity: Entity | undefined, members: readonly Assignment[]): Assignment[] {
+function withoutAbsent(context: BindContext, entity: Entity | undefined, members: readonly Assignment[]): Assignment[] {
   return members.filter(({ name, value }) => {
     const absent = absentMember(context, entity, name);
     if (!absent) return true;
@@ -73,12 +73,12 @@ function withoutAbsent(context: Context, entity: Entity | undefined, members: re
   });
 }
 
-function refuseView(context: Context, entity: Entity | undefined, { at }: Written): void {
+function refuseView(context: BindContext, entity: Entity | undefined, { at }: Written): void {
   if (entity?.oql) context.error(at, `${entity.name.text} is a view entity, so it is read-only.`);
 }
 
 export function bindCreate(
-  context: Context,
+  context: BindContext,
   { entity: name, members, result, commit }: ActivityOf<'create'>,
 ): StepBody {
   const entity = context.require('entity', name, 'create');
@@ -89,7 +89,7 @@ export function bindCreate(
 }
 
 export function bindChange(
-  context: Context,
+  context: BindContext,
   path: VariablePath,
   { members, commit }: Pick<ActivityOf<'change'>, 'members' | 'commit'>,
 ): StepBody {
@@ -101,7 +101,7 @@ export function bindChange(
   return { kind: 'change', object, changes, commit };
 }
 
-export function bindWrite(context: Context, activity: ActivityOf<'commit' | 'delete' | 'rollback'>): StepBody {
+export function bindWrite(context: BindContext, activity: ActivityOf<'commit' | 'delete' | 'rollback'>): StepBody {
   const objects = bindHolder(context, pathOf(activity.variable), 'object', 'list');
   if (activity.kind !== 'rollback') refuseView(context, entityOf(objects.type), activity.variable);
   return activity.kind === 'commit'
@@ -117,7 +117,7 @@ export const splitPath = ({ name, steps }: VariablePath): [VariablePath, Written
 
 /** Binds `add` and `remove`. A reference set is changed through a copy of its list. */
 export function bindMembership(
-  context: Context,
+  context: BindContext,
   { kind, value: node, list: path }: ActivityOf<'add' | 'remove'>,
 ): StepBody[] {
   const held = bindHolder(context, path, 'list');
@@ -135,7 +135,7 @@ export function bindMembership(
 }
 
 /** Replaces a list's items in place, so that a caller who passed the list sees the change. */
-export function bindRefill(context: Context, name: Written, items?: BoundExpression): StepBody[] {
+export function bindListReplacement(context: BindContext, name: Written, items?: BoundExpression): StepBody[] {
   const list = bindHolder(context, pathOf(name), 'list');
   if (list.kind !== 'variable') return [{ kind: 'unsupported', what: `a change of $${name.text}` }];
   const clear: StepBody = { kind: 'remove', value: list, list };
@@ -148,7 +148,7 @@ export function bindRefill(context: Context, name: Written, items?: BoundExpress
   ];
 }
 
-export function bindValidation(context: Context, { target, message }: ActivityOf<'validation'>): StepBody {
+export function bindValidation(context: BindContext, { target, message }: ActivityOf<'validation'>): StepBody {
   const [path, name] = splitPath(target);
   const object = bindHolder(context, path, 'object');
   const entity = entityOf(object.type);

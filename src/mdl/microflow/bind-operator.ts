@@ -1,6 +1,6 @@
 import { Problem } from '../problems.js';
 import type { BoundExpression, ValueType } from './bound.js';
-import type { Context } from './context.js';
+import type { BindContext } from './context.js';
 import type { Expression } from './tree.js';
 import { BOOLEAN, commonType, DECIMAL, describeType, INTEGER, isNumeric, isOpen, STRING, UNKNOWN } from './types.js';
 
@@ -12,7 +12,7 @@ const isOrdered = (type: ValueType): boolean =>
   isNumeric(type) || isOpen(type) || type.kind === 'String' || type.kind === 'DateTime';
 
 export function bindOperator(
-  context: Context,
+  context: BindContext,
   node: Binary,
   left: BoundExpression,
   right: BoundExpression,

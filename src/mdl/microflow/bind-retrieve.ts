@@ -9,7 +9,7 @@ import type { Span, Written } from '../source.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import { requireMember } from './bind-member.js';
 import type { BoundExpression, BoundRetrieve, StepBody } from './bound.js';
-import { type Context, isOfSystem } from './context.js';
+import { type BindContext, isOfSystem } from './context.js';
 import type { Expression, Retrieve } from './tree.js';
 import { describeType, entityOf, INTEGER, LONG, literal, storedAs, typeOf } from './types.js';
 
@@ -61,7 +61,7 @@ function asCondition(xpath: XPath): Expression {
   return call(xpath.test.replace('-', ''), xpath.subject.at, ...sides);
 }
 
-function bindWhere(context: Context, entity: Entity, where: XPath): Pick<BoundRetrieve, 'where' | 'arguments'> {
+function bindWhere(context: BindContext, entity: Entity, where: XPath): Pick<BoundRetrieve, 'where' | 'arguments'> {
   const given: BoundRetrieve['arguments'][number][] = [];
   const add = (value: BoundExpression, at: Span): Argument => {
     if (value.type.kind === 'list') {
@@ -98,7 +98,7 @@ function bindWhere(context: Context, entity: Entity, where: XPath): Pick<BoundRe
 }
 
 /** `sort by Lib.Book.Title` on loans means the book that a loan refers to, if it has only one such reference. */
-function impliedLinks({ domain }: Context, start: Entity, [key]: readonly Written[]): Link[] {
+function impliedLinks({ domain }: BindContext, start: Entity, [key]: readonly Written[]): Link[] {
   const owner = key && domain.model.find('entity', key.text.slice(0, key.text.lastIndexOf('.')));
   if (!owner || domain.isA(start, owner.name.text)) return [];
   const links = domain
@@ -110,7 +110,7 @@ function impliedLinks({ domain }: Context, start: Entity, [key]: readonly Writte
 }
 
 function bindSortKey(
-  context: Context,
+  context: BindContext,
   start: Entity,
   path: readonly Written[],
 ): Omit<BoundRetrieve['sort'][number], 'descending'> | undefined {
@@ -135,7 +135,7 @@ function bindSortKey(
   throw new Problem('invalid-microflow', path[0]?.at, 'A sort key must end at an attribute.');
 }
 
-export function bindRetrieve(context: Context, retrieve: Retrieve): StepBody {
+export function bindRetrieve(context: BindContext, retrieve: Retrieve): StepBody {
   const entity = context.require('entity', retrieve.entity, 'retrieve');
   const count = (node: Expression | undefined, what: string): BoundExpression | undefined =>
     node && bindExpression(context, node, { type: INTEGER, what });

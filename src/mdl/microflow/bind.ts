@@ -1,11 +1,11 @@
 import type { Domain } from '../model/domain.js';
 import { BlockBinder } from './bind-block.js';
-import type { BoundFlow, Step } from './bound.js';
-import { type BindOptions, Context } from './context.js';
+import type { BoundFlow, BoundStep } from './bound.js';
+import { BindContext, type BindOptions } from './context.js';
 import { activitiesOf, type FlowDefinition } from './tree.js';
 import { describeType } from './types.js';
 
-export function bindInContext(context: Context, flow: FlowDefinition): BoundFlow {
+export function bindInContext(context: BindContext, flow: FlowDefinition): BoundFlow {
   const { variables } = context;
   const { name } = flow;
   context.hasJumps = activitiesOf(flow.body).some(({ kind }) => kind === 'join');
@@ -24,7 +24,7 @@ export function bindInContext(context: Context, flow: FlowDefinition): BoundFlow
   const binder = new BlockBinder(context, flow, returns);
   const { steps, goesOn } = binder.block(flow.body);
 
-  const body: Step[] = [...steps];
+  const body: BoundStep[] = [...steps];
   const value = returns && goesOn ? binder.namedResult() : undefined;
   const at = flow.body.findLast(({ kind }) => kind !== 'note')?.at ?? name.at;
   if (value) body.push({ kind: 'return', value, activity: { kind: 'return', at, annotations: [] } });
@@ -50,7 +50,7 @@ export function bindInContext(context: Context, flow: FlowDefinition): BoundFlow
  * Resolves a microflow against a model and collects its errors. An `@excluded` one has no errors, and cannot be run.
  */
 export function bindFlow(domain: Domain, flow: FlowDefinition, options: BindOptions = {}): BoundFlow {
-  const bound = bindInContext(new Context(domain, options), flow);
+  const bound = bindInContext(new BindContext(domain, options), flow);
   if (!flow.excluded) return bound;
   const activity = { kind: 'note', at: flow.name.at, annotations: [] } as const;
   return {

@@ -7,7 +7,16 @@ import type { Moment } from '../model/time-tokens.js';
 import type { Arithmetic, Comparison } from '../model/xpath.js';
 import type { Problem } from '../problems.js';
 import type { Span } from '../source.js';
-import type { Activity, Callee, Commit, ErrorHandling, HttpMethod, LogLevel, MessageType, Primitive } from './tree.js';
+import type {
+  Activity,
+  Callee,
+  Commit,
+  ErrorHandling,
+  HttpMethod,
+  MessageType,
+  MicroflowLogLevel,
+  Primitive,
+} from './tree.js';
 
 /** `empty` is the type of the `empty` literal. `unknown` fits every type, and marks what is broken or cannot be run. */
 export type ValueType =
@@ -127,7 +136,7 @@ export interface BoundArgument {
   readonly value: BoundExpression;
 }
 
-export type Steps = readonly Step[];
+export type BoundSteps = readonly BoundStep[];
 
 export type StepBody =
   | BoundRetrieve
@@ -161,18 +170,18 @@ export type StepBody =
   /** A `case` is also bound to this. */
   | {
       readonly kind: 'if';
-      readonly branches: readonly { readonly condition: BoundExpression; readonly body: Steps }[];
-      readonly otherwise: Steps;
+      readonly branches: readonly { readonly condition: BoundExpression; readonly body: BoundSteps }[];
+      readonly otherwise: BoundSteps;
     }
   /** Takes the branch of the object's nearest type, or `otherwise` if the object is empty or no branch fits. */
   | {
       readonly kind: 'split';
       readonly object: BoundExpression;
-      readonly branches: readonly { readonly entity: Entity; readonly body: Steps }[];
-      readonly otherwise: Steps;
+      readonly branches: readonly { readonly entity: Entity; readonly body: BoundSteps }[];
+      readonly otherwise: BoundSteps;
     }
-  | { readonly kind: 'loop'; readonly item: Variable; readonly list: BoundExpression; readonly body: Steps }
-  | { readonly kind: 'while'; readonly condition: BoundExpression; readonly body: Steps }
+  | { readonly kind: 'loop'; readonly item: Variable; readonly list: BoundExpression; readonly body: BoundSteps }
+  | { readonly kind: 'while'; readonly condition: BoundExpression; readonly body: BoundSteps }
   /** `raise` rethrows the error that is being handled. */
   | { readonly kind: 'break' | 'continue' | 'raise' }
   /** A join's merge is in the join's own block or in an enclosing one. */
@@ -189,7 +198,7 @@ export type StepBody =
     }
   | {
       readonly kind: 'log';
-      readonly level: LogLevel;
+      readonly level: MicroflowLogLevel;
       readonly node: BoundExpression;
       readonly message: BoundExpression;
     }
@@ -210,12 +219,12 @@ export type StepBody =
   | { readonly kind: 'unsupported'; readonly what: string };
 
 /** An activity with its names resolved. */
-export type Step = StepBody & {
+export type BoundStep = StepBody & {
   readonly activity: Activity;
-  readonly onError?: ErrorHandling<Steps>;
+  readonly onError?: ErrorHandling<BoundSteps>;
 };
 
-export type StepOf<Kind extends Step['kind']> = Step & { readonly kind: Kind };
+export type StepOf<Kind extends BoundStep['kind']> = BoundStep & { readonly kind: Kind };
 
 /** A microflow or nanoflow, checked against a model. It can be run if it has no errors. */
 export interface BoundFlow {
@@ -229,7 +238,7 @@ export interface BoundFlow {
   readonly latestError?: Variable;
   /** Set if the flow reads `$latestHttpResponse`, a System.HttpResponse. */
   readonly latestHttpResponse?: Variable;
-  readonly body: Steps;
+  readonly body: BoundSteps;
   readonly errors: readonly Problem[];
   readonly warnings: readonly Problem[];
   readonly references: readonly ModelReference[];

@@ -22,7 +22,7 @@ const NOT_PROVIDED = ['currentSession', 'currentDeviceType', 'latestSoapFault'];
 export const isOfSystem = (name: string): boolean => /^System\./i.test(name);
 
 /** The state of binding one microflow: its variables, references and problems. */
-export class Context {
+export class BindContext {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
   /** Keyed by the mention, because a part of the tree may be resolved twice. */

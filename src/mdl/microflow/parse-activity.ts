@@ -16,11 +16,11 @@ import { parseExpression } from './parse-expression.js';
 import { parseAssignedValue } from './parse-list-operation.js';
 import { parseRestCall } from './parse-rest.js';
 import { parseWrittenType } from './parse-type.js';
-import type { ActivityBody, Callee, Commit, LogLevel, Retrieve } from './tree.js';
+import type { ActivityBody, Callee, Commit, MicroflowLogLevel, Retrieve } from './tree.js';
 
 type Parse = (cursor: Cursor, result: Written | undefined) => ActivityBody;
 
-const LOG_LEVELS: readonly LogLevel[] = ['trace', 'debug', 'info', 'warning', 'error', 'critical'];
+const LOG_LEVELS: readonly MicroflowLogLevel[] = ['trace', 'debug', 'info', 'warning', 'error', 'critical'];
 const MESSAGE_TYPES = { information: 'Information', info: 'Information', warning: 'Warning', error: 'Error' } as const;
 
 /** The activities that are stored as written, and not run. */

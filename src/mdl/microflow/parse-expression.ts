@@ -1,8 +1,7 @@
 import { Problem } from '../problems.js';
-import { Source, type Written } from '../source.js';
+import type { Written } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { COMPARISONS, parseVariablePath } from '../syntax/parse-xpath.js';
-import { cursorOver } from '../syntax/passage.js';
 import { MICROFLOW_LIMITS } from './limits.js';
 import { parseWrittenType } from './parse-type.js';
 import type { Call, Expression, Operator } from './tree.js';
@@ -136,12 +135,3 @@ export function withDirection(cursor: Cursor, key: Expression): Expression {
 }
 
 export const parseExpression = (cursor: Cursor): Expression => new ExpressionParser(cursor).expression();
-
-/** An expression as Mendix stores it. Throws the `Problem` with it. */
-export function parseExpressionText(text: string): Expression {
-  const source = new Source(text, { dialect: 1, stored: true });
-  const cursor = cursorOver({ text: source.text, at: { source, offset: 0 }, dialect: 1 });
-  const expression = parseExpression(cursor);
-  cursor.take('end', 'the end of the expression');
-  return expression;
-}

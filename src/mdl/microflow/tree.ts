@@ -68,7 +68,7 @@ export interface Annotation {
 }
 
 export type Commit = 'no' | 'with events' | 'without events';
-export type LogLevel = 'trace' | 'debug' | 'info' | 'warning' | 'error' | 'critical';
+export type MicroflowLogLevel = 'trace' | 'debug' | 'info' | 'warning' | 'error' | 'critical';
 export type MessageType = 'Information' | 'Warning' | 'Error';
 export type HttpMethod = 'get' | 'post' | 'put' | 'patch' | 'delete';
 export type Callee = 'microflow' | 'nanoflow' | 'java action' | 'javascript action';
@@ -178,7 +178,7 @@ export type ActivityBody =
       readonly arguments: readonly Assignment[];
       readonly queue?: Written;
     }
-  | { readonly kind: 'log'; readonly level: LogLevel; readonly node?: Expression; readonly message: Template }
+  | { readonly kind: 'log'; readonly level: MicroflowLogLevel; readonly node?: Expression; readonly message: Template }
   | {
       readonly kind: 'show-page';
       readonly page: Written;

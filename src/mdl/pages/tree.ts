@@ -10,7 +10,7 @@ export interface Property {
 export interface Widget {
   /** In lower case. */
   readonly kind: string;
-  /** What stands before the name: a pluggable widget's id, `for Module.Entity`, or all that follows `use`. */
+  /** What comes before the name: a pluggable widget's id, `for Module.Entity`, or all that follows `use`. */
   readonly subject?: Passage;
   readonly name?: Written;
   readonly properties: readonly Property[];

@@ -33,7 +33,7 @@ interface HeldRight {
   readonly place: string;
 }
 
-function entityHoldings(domain: Domain, entity: Entity): HeldRight[] {
+function entityRights(domain: Domain, entity: Entity): HeldRight[] {
   return entity.rules.flatMap((rule) => {
     const holder = domain.model.find('module role', rule.role.text);
     if (!holder) return [];
@@ -64,9 +64,9 @@ function entityHoldings(domain: Domain, entity: Entity): HeldRight[] {
   });
 }
 
-function holdingsOf(domain: Domain, element: Element | undefined): HeldRight[] {
+function rightsOf(domain: Domain, element: Element | undefined): HeldRight[] {
   if (!element) return [];
-  if (element.kind === 'entity') return entityHoldings(domain, element);
+  if (element.kind === 'entity') return entityRights(domain, element);
   const resolve = (kind: 'module role' | 'user role', names: readonly Written[]): Element[] =>
     names.flatMap(({ text }) => domain.model.find(kind, text) ?? []);
   const membership = (role: Element): HeldRight => ({
@@ -167,13 +167,13 @@ export function accessChanges(
 
   const found = [...reachedIds([before, after], changes)].flatMap((id): AccessChange[] => {
     const [old, now] = [before.model.byId(id), after.model.byId(id)];
-    const [had, has] = [holdingsOf(before, old), holdingsOf(after, now)];
+    const [had, has] = [rightsOf(before, old), rightsOf(after, now)];
     const oldMembers = new Set(old?.kind === 'entity' ? before.members(old).map((member) => member.id) : []);
     const wasThere = ({ member, holder }: HeldRight): boolean =>
       holder === now || now?.kind === 'flow access' || (old !== undefined && (!member || oldMembers.has(member.id)));
     // While the values were parked, a role's name may have passed to another role, or a `*` may have been granted.
     const once = original?.model.byId(id);
-    const neverHeld = new Set(original && once ? notCoveredBy(holdingsOf(original, once), has) : []);
+    const neverHeld = new Set(original && once ? notCoveredBy(rightsOf(original, once), has) : []);
     return [
       ...describe(after.model, 'gains', notCoveredBy(had, has)).map(([text, group]) => ({
         text,

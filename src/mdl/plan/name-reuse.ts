@@ -20,14 +20,16 @@ function uses(domain: Domain, element: Element, { kind, from }: RemovedName): bo
 export function nameReuseRisks(before: Domain, after: Domain, gone: readonly RemovedName[]): string[] {
   const renamed = new Map(gone.map(({ kind, from, to }) => [`${kind} ${to?.toLowerCase()}`, from]));
   return gone.flatMap((dropped) => {
-    const heir = dropped.to === undefined && renamed.get(`${dropped.kind} ${dropped.from.toLowerCase()}`);
-    if (!heir) return [];
+    const renamedFrom = dropped.to === undefined && renamed.get(`${dropped.kind} ${dropped.from.toLowerCase()}`);
+    if (!renamedFrom) return [];
     const users = [...before.model.elements()].filter(mentionFinder([dropped.from])).flatMap((old) => {
       const user = after.model.byId(old.id);
       return user && uses(before, old, dropped) && uses(after, user, dropped)
         ? `the ${user.kind} ${user.name.text}`
         : [];
     });
-    return users.length > 0 ? `makes ${listSome(users)} use ${heir} in place of the dropped ${dropped.from}` : [];
+    return users.length > 0
+      ? `makes ${listSome(users)} use ${renamedFrom} in place of the dropped ${dropped.from}`
+      : [];
   });
 }

@@ -25,9 +25,9 @@ export function namesLeadingTo(domain: Domain, entity: Entity): string[] {
   const kin = [...domain.lineage(entity), ...domain.family(entity)].map(({ name }) => name.text);
   const keys = new Set(kin.map((name) => name.toLowerCase()));
   const associations = kin.flatMap((name) => [...model.associations('from', name), ...model.associations('to', name)]);
-  const givers = [...model.elements()].filter(
+  const returningIt = [...model.elements()].filter(
     (one) => 'returns' in one && one.returns && 'name' in one.returns && keys.has(one.returns.name.text.toLowerCase()),
   );
   const implicit = domain.isA(entity, USER_ENTITY) ? ['currentUser', 'owner', 'changedBy', 'xpath'] : [];
-  return [...kin, ...[...associations, ...givers].map(({ name }) => name.text), ...implicit];
+  return [...kin, ...[...associations, ...returningIt].map(({ name }) => name.text), ...implicit];
 }

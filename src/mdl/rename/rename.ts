@@ -37,9 +37,9 @@ function newNameOf({ model }: Domain, element: Element, to: Written): string {
   if (/^System(\.|$)/i.test(text) && kind !== 'user role') {
     throw new Problem('built-in', to.at, `The System module is built in, so ${name.text} cannot be added to it.`);
   }
-  const rival = model.find(kind, text);
-  if (rival && rival.id !== element.id)
-    throw new Problem('already-exists', to.at, `The ${kind} ${rival.name.text} already exists.`);
+  const existing = model.find(kind, text);
+  if (existing && existing.id !== element.id)
+    throw new Problem('already-exists', to.at, `The ${kind} ${existing.name.text} already exists.`);
   return text;
 }
 
@@ -89,11 +89,11 @@ export function renameElement(pending: PendingModel, element: Element, to: Writt
 }
 
 function refuseTakenMember(domain: Domain, holder: Element<'entity' | 'enumeration'>, { text, at }: Written): void {
-  const rival =
+  const existing =
     holder.kind === 'entity'
       ? domain.family(holder).find((one) => domain.member(one, text))
       : memberNames(holder).some((one) => sameName(one.text, text)) && holder;
-  if (rival) throw new Problem('already-exists', at, `${rival.name.text} already has a member ${text}.`);
+  if (existing) throw new Problem('already-exists', at, `${existing.name.text} already has a member ${text}.`);
 }
 
 /** Counts how often each valid view that mentions the name reads the attribute, by view id. */

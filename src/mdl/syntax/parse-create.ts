@@ -15,7 +15,7 @@ import { parseDemoUser, parseModuleRole, parseUserRole } from './parse-security.
 import { parseConstant, parseEnumeration } from './parse-values.js';
 import type { Alter, Create, StatementBody } from './statements.js';
 
-/** What stands before a statement's first word. */
+/** The doc comment and annotations before a statement's first word. */
 export interface Preamble extends Pick<EntityDefinition, 'documentation' | 'position'> {
   readonly excluded?: boolean;
   readonly applyEntityAccess?: boolean;

@@ -20,7 +20,7 @@ function skipMember(cursor: Cursor, enclosing: number): boolean {
   return true;
 }
 
-/** A broken attribute is reported and passed over, so that the others are still checked. */
+/** A broken attribute is reported and skipped, so that the others are still checked. */
 function parseMembers(cursor: Cursor): MemberDeclaration[] {
   const members: MemberDeclaration[] = [];
   const enclosing = cursor.depth;

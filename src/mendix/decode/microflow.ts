@@ -198,9 +198,9 @@ function bodyLines(flow: Part, context: DecodeContext, refused: Refused, note: (
   try {
     const block = toBlocks(flow);
     const last = block.at(-1);
-    const endsIdly =
+    const hasBareEnd =
       last?.kind === 'object' && last.object.kind === 'EndEvent' && !last.object.text('returnValue').trim();
-    return new BodyWriter(flow, context, refused, note).graph(endsIdly ? block.slice(0, -1) : block);
+    return new BodyWriter(flow, context, refused, note).graph(hasBareEnd ? block.slice(0, -1) : block);
   } catch (error) {
     if (!(error instanceof NotExpressible)) throw error;
     note(`It has no structured form, as ${error.message}. Only its signature is read.`);

@@ -1,5 +1,5 @@
 import { capitalize, sameName } from '../../common/text.js';
-import type { BoundExpression, MemberChange, Step, StepOf } from '../../mdl/microflow/bound.js';
+import type { BoundExpression, BoundStep, MemberChange, StepOf } from '../../mdl/microflow/bound.js';
 import type { Activity, ActivityOf, Call, Commit, Expression } from '../../mdl/microflow/tree.js';
 import type { Json } from '../part.js';
 import { expressionText, memberReference, onItem, templateFields, xpathText } from './expressions.js';
@@ -90,7 +90,7 @@ function listAction(
   return inner && made('ListOperationAction', { outputVariableName, operation: inner });
 }
 
-function setAction(step: Step, { target, value }: ActivityOf<'set'>): Json | undefined {
+function setAction(step: BoundStep, { target, value }: ActivityOf<'set'>): Json | undefined {
   const changeVariableName = target.name.text;
   if (step.kind === 'list') return value.kind === 'call' ? listAction(step, value, changeVariableName) : undefined;
   if (step.kind === 'change' && target.steps.length === 1) {
@@ -134,7 +134,7 @@ function callAction(
   return made('JavaActionCallAction', { javaAction: step.name, parameterMappings, ...output });
 }
 
-function objectAction(step: Step, activity: Activity): Json | undefined {
+function objectAction(step: BoundStep, activity: Activity): Json | undefined {
   if (
     activity.kind === 'follow' &&
     step.kind === 'assign' &&
@@ -180,7 +180,7 @@ function objectAction(step: Step, activity: Activity): Json | undefined {
 }
 
 /** Returns the constructor of a step's action, or undefined if Studio Pro's server has none. */
-export function actionOf(step: Step): Json | undefined {
+export function actionOf(step: BoundStep): Json | undefined {
   const { activity } = step;
   switch (activity.kind) {
     case 'declare': {

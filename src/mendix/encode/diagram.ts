@@ -1,6 +1,6 @@
 import { cached } from '../../common/collections.js';
 import { shorten } from '../../common/text.js';
-import type { BoundExpression, Step, StepOf, Steps } from '../../mdl/microflow/bound.js';
+import type { BoundExpression, BoundStep, BoundSteps, StepOf } from '../../mdl/microflow/bound.js';
 import type { ActivityOf } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Span } from '../../mdl/source.js';
@@ -67,7 +67,7 @@ export class Canvas {
     return shape;
   }
 
-  block(steps: Steps, incoming: readonly OpenArrow[]): readonly OpenArrow[] {
+  block(steps: BoundSteps, incoming: readonly OpenArrow[]): readonly OpenArrow[] {
     let loose = incoming;
     for (const step of steps) {
       const isReached = loose.length > 0 || this.shapes.length === 0 || step.kind === 'merge';
@@ -77,7 +77,7 @@ export class Canvas {
   }
 
   #refuse(
-    { activity: { at } }: Step,
+    { activity: { at } }: BoundStep,
     what = `"${shorten(
       at.source.text
         .slice(at.offset, at.offset + 80)
@@ -89,7 +89,7 @@ export class Canvas {
     this.#need('other-activities', at, what);
   }
 
-  #step(step: Step, loose: readonly OpenArrow[]): readonly OpenArrow[] {
+  #step(step: BoundStep, loose: readonly OpenArrow[]): readonly OpenArrow[] {
     const { activity, onError } = step;
     const { at } = activity;
     if (onError && onError.kind !== 'rollback') this.#refuse(step, '"on error"');

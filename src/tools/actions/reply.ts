@@ -8,7 +8,7 @@ import { sizeOf, textThatFits } from '../reply-size.js';
 /** The result always has this much room, whatever else there is to report. */
 const ROOM_FOR_RESULT = LIMITS.replyCharacters / 3;
 
-class Fitter {
+class ReplyBudget {
   /** What was left out of each key of the reply. */
   readonly notes: Record<string, string> = {};
   #room = LIMITS.replyCharacters - ROOM_FOR_RESULT;
@@ -57,17 +57,17 @@ class Fitter {
 
 export function actionReply(action: string, report: RunReport<unknown>): object {
   const { value, pages, changes, stopped, trace } = report;
-  const fitter = new Fitter();
-  const messages = fitter.list('messages', report.messages.items, report.messages.omitted);
-  const validation = fitter.list('validation', report.validation.items, report.validation.omitted);
+  const budget = new ReplyBudget();
+  const messages = budget.list('messages', report.messages.items, report.messages.omitted);
+  const validation = budget.list('validation', report.validation.items, report.validation.omitted);
   const extras = {
-    ...(pages.items.length > 0 && { pages: fitter.list('pages', pages.items, pages.omitted) }),
-    ...(changes && { dryRun: true, changes: fitter.list('changes', changes) }),
+    ...(pages.items.length > 0 && { pages: budget.list('pages', pages.items, pages.omitted) }),
+    ...(changes && { dryRun: true, changes: budget.list('changes', changes) }),
     ...(stopped && { stopped: `The dry run stopped before ${stopped}.` }),
-    ...(trace && { trace: fitter.trace(trace) }),
+    ...(trace && { trace: budget.trace(trace) }),
   };
-  const result = fitter.result(value ?? null);
-  const { notes } = fitter;
+  const result = budget.result(value ?? null);
+  const { notes } = budget;
   if (report.hasMoreChanges) notes.changes = `Only the first ${extras.changes?.length} fit in a reply.`;
   return { ok: true, action, result, messages, validation, ...extras, ...(Object.keys(notes).length > 0 && { notes }) };
 }

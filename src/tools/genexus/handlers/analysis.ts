@@ -14,7 +14,7 @@ import { validate } from '../../../genexus/analysis/validate.js';
 import { readSection, SECTION_NAMES, sectionsOf } from '../../../genexus/model/sections.js';
 import { ALL_OBJECTS } from '../../../genexus/store/store.js';
 import type { GxContext } from './context.js';
-import { identityOf, invalid, type ObjectArgs, type PageArgs, page, readObject } from './replies.js';
+import { type GxPageArgs, identityOf, invalid, type ObjectArgs, page, readObject } from './replies.js';
 
 const SEARCH_SIZE = 20;
 const MOST_LINES = 10;
@@ -28,7 +28,7 @@ function excerpt(line: string, wanted: string): string {
 }
 
 export async function search(
-  args: ObjectFilter & PageArgs & { pattern: string; section?: string },
+  args: ObjectFilter & GxPageArgs & { pattern: string; section?: string },
   { store }: GxContext,
 ): Promise<object> {
   const { pattern, section: sectionName, ...filter } = args;
@@ -63,7 +63,7 @@ function linkOf({ object, mentions }: ObjectUse): object {
 }
 
 export async function analyze(
-  args: ObjectArgs & PageArgs & { action?: 'usedby' | 'uses' | 'dependencies'; exclude?: string },
+  args: ObjectArgs & GxPageArgs & { action?: 'usedby' | 'uses' | 'dependencies'; exclude?: string },
   { store }: GxContext,
 ): Promise<object> {
   const { action = 'usedby', exclude } = args;
@@ -81,7 +81,10 @@ export async function analyze(
   return { ...identityOf(object), action, ...results };
 }
 
-export async function impact(args: ObjectArgs & PageArgs & { depth?: number }, { store }: GxContext): Promise<object> {
+export async function impact(
+  args: ObjectArgs & GxPageArgs & { depth?: number },
+  { store }: GxContext,
+): Promise<object> {
   const { depth = 2 } = args;
   const { kb, object } = await readObject(store, args, ALL_OBJECTS);
   const impacted = page(
@@ -97,7 +100,7 @@ export async function impact(args: ObjectArgs & PageArgs & { depth?: number }, {
   return { root: object.fullName, depth, ...impacted };
 }
 
-export async function deadCode(args: ObjectFilter & PageArgs, { store }: GxContext): Promise<object> {
+export async function deadCode(args: ObjectFilter & GxPageArgs, { store }: GxContext): Promise<object> {
   const kb = await store.read(ALL_OBJECTS);
   return page(
     'candidates',
@@ -125,7 +128,7 @@ export async function validateObject(target: ObjectArgs, { store }: GxContext): 
 }
 
 export async function lintObjects(
-  args: ObjectFilter & PageArgs & { severity?: Severity },
+  args: ObjectFilter & GxPageArgs & { severity?: Severity },
   { store }: GxContext,
 ): Promise<object> {
   const kb = await store.read(ALL_OBJECTS);

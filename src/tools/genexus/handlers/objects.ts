@@ -12,10 +12,10 @@ import { toMdl } from '../../../genexus/tables/to-mdl.js';
 import { leadingThatFit } from '../../reply-size.js';
 import type { GxContext } from './context.js';
 import {
+  type GxPageArgs,
   identityOf,
   invalid,
   type ObjectArgs,
-  type PageArgs,
   page,
   readObject,
   requireExported,
@@ -28,11 +28,11 @@ const LIST_SIZE = 100;
 const RECENT = 10;
 const LONGEST_PROPERTY = 8000;
 
-export async function find(args: ObjectFilter & PageArgs, { store }: GxContext): Promise<object> {
+export async function find(args: ObjectFilter & GxPageArgs, { store }: GxContext): Promise<object> {
   return page('objects', filterObjects(await store.read(), args), args, rowOf);
 }
 
-export const list = (args: ObjectFilter & PageArgs, context: GxContext): Promise<object> =>
+export const list = (args: ObjectFilter & GxPageArgs, context: GxContext): Promise<object> =>
   find({ limit: LIST_SIZE, ...args }, context);
 
 export async function get(target: ObjectArgs, { store }: GxContext): Promise<object> {
@@ -118,7 +118,7 @@ export async function structure({ name, type }: ObjectArgs, { store }: GxContext
   return whole({ ...levelOf(structureOf(kb, object)), ...identityOf(object) }, 'structure');
 }
 
-export async function attributes(args: PageArgs & { pattern?: string }, { store }: GxContext): Promise<object> {
+export async function attributes(args: GxPageArgs & { pattern?: string }, { store }: GxContext): Promise<object> {
   const kb = await store.read();
   return page(
     'attributes',

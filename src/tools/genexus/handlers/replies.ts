@@ -10,7 +10,7 @@ export interface ObjectArgs {
   readonly type?: TypeArgument;
 }
 
-export interface PageArgs {
+export interface GxPageArgs {
   readonly limit?: number;
   readonly offset?: number;
 }
@@ -46,7 +46,7 @@ export function rowOf(object: GxObject) {
 export function page<Item>(
   key: string,
   items: readonly Item[],
-  { limit, offset = 0 }: PageArgs,
+  { limit, offset = 0 }: GxPageArgs,
   present: (item: Item) => object,
 ): object {
   const shown = leadingThatFit(items.slice(offset, offset + (limit ?? LIMITS.defaultPageSize)).map(present));

@@ -1,6 +1,6 @@
 import { validate } from '../../../genexus/analysis/validate.js';
 import type { GxObject } from '../../../genexus/model/gx-object.js';
-import type { Store, WriteResult } from '../../../genexus/store/store.js';
+import type { KbWriteResult, Store } from '../../../genexus/store/store.js';
 import { identityOf } from './replies.js';
 
 const RECENT_VERSIONS = 3;
@@ -13,7 +13,7 @@ export const labelsOf = (objects: readonly GxObject[]): string[] =>
 export async function writeReply(
   store: Store,
   op: string,
-  receipt: WriteResult<unknown>,
+  receipt: KbWriteResult<unknown>,
   subject?: GxObject,
 ): Promise<object> {
   const { kb, plan, change, userId, expectedUserId, userName } = receipt;

@@ -19,12 +19,12 @@ export function ReportLists({ report, isPlan }: { report: Report; isPlan?: boole
       {lists
         .filter(({ lines }) => lines.length > 0)
         .map(({ key, lines }) => {
-          const isGrave = key === 'losses' || key === 'risks';
+          const needsConfirm = key === 'losses' || key === 'risks';
           return (
             <details
               key={key}
-              class={isGrave ? 'lines notice' : 'lines'}
-              open={isGrave || (isPlan && key === 'plan') || lines.length <= FOLDED_ABOVE}
+              class={needsConfirm ? 'lines notice' : 'lines'}
+              open={needsConfirm || (isPlan && key === 'plan') || lines.length <= FOLDED_ABOVE}
             >
               <summary>
                 {TITLES[key]} <span class="muted">{lines.length}</span>

@@ -44,12 +44,12 @@ function componentsOf(count: number, links: readonly Link[]): number[][] {
   const seen = new Set<number>();
   return neighbours.flatMap((_, first) => {
     if (seen.has(first)) return [];
-    const island = new Set([first]);
-    for (const box of island) {
+    const component = new Set([first]);
+    for (const box of component) {
       seen.add(box);
-      for (const next of neighbours[box] ?? []) island.add(next);
+      for (const next of neighbours[box] ?? []) component.add(next);
     }
-    return [[...island].sort((a, b) => a - b)];
+    return [[...component].sort((a, b) => a - b)];
   });
 }
 
@@ -80,13 +80,13 @@ function loopOf({ x = 0, y = 0, width, height }: NodeLabel, { x: labelX = 0, y: 
 }
 
 function layOutComponent(
-  island: readonly number[],
+  component: readonly number[],
   boxes: readonly Size[],
   links: readonly Link[],
   options: GraphLabel,
 ) {
   const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true }).setGraph({ ...options });
-  for (const box of island) graph.setNode(String(box), { width: 0, height: 0, ...boxes[box] });
+  for (const box of component) graph.setNode(String(box), { width: 0, height: 0, ...boxes[box] });
   for (const [index, { from, to, label = '' }] of links.entries()) {
     const size = { width: textWidth(label, '11px'), height: label ? 14 : 0, labelpos: 'c' as const };
     if (graph.hasNode(String(from))) graph.setEdge(String(from), String(to), size, String(index));
@@ -96,18 +96,18 @@ function layOutComponent(
   return { graph, width, height };
 }
 
-/** Lays out each island, and packs them, tallest first. */
+/** Lays out each component, and packs them, tallest first. */
 export function layOut<Own extends Link>(
   boxes: readonly Size[],
   links: readonly Own[],
   options: GraphLabel,
 ): Layout<Own> {
-  const islands = componentsOf(boxes.length, links)
-    .map((island) => layOutComponent(island, boxes, links, options))
+  const components = componentsOf(boxes.length, links)
+    .map((component) => layOutComponent(component, boxes, links, options))
     .sort((a, b) => b.height - a.height || b.graph.nodeCount() - a.graph.nodeCount());
   const [corners, lines]: [Point[], Line<Own>[]] = [[], []];
   let [right, bottom] = [0, 0];
-  for (const { graph, width, height, x: left, y: top } of pack(islands)) {
+  for (const { graph, width, height, x: left, y: top } of pack(components)) {
     const moved = ({ x = 0, y = 0 }: Partial<Point>): Point => ({ x: x + left + MARGIN, y: y + top + MARGIN });
     for (const box of graph.nodes()) {
       const { x = 0, y = 0, width, height } = graph.node(box);
