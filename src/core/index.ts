@@ -35,6 +35,7 @@ export { checkOverrides, isLeftEmpty, readOverride, variableOf } from './secrets
 export { SECRET_LIMITS } from './secrets/limits.js';
 export { howToSet, notSet, requireValue, SECRET_VARIABLE, Secrets, secretsInEnvironment } from './secrets/secrets.js';
 export { compare, isAnyId, type Typed, typedValue } from './sql/compare.js';
+export { argument, bind, compiled, keyOf } from './sql/compiled.js';
 export { conditionSql } from './sql/condition.js';
 export { type InsertColumn, insertRows } from './sql/insert.js';
 export { Row } from './sql/row.js';

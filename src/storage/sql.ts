@@ -27,7 +27,8 @@ export interface Executor {
 export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | string | number | null)[]): Sql {
   let text = strings[0] ?? '';
   const params: unknown[] = [];
-  parts.forEach((part, index) => {
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index];
     if (part instanceof Sql) {
       text += part.text;
       for (const param of part.params) params.push(param);
@@ -36,7 +37,7 @@ export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | str
       params.push(part);
     }
     text += strings[index + 1];
-  });
+  }
   return new Sql(text, params);
 }
 
@@ -54,31 +55,31 @@ export function quoteName(name: string): string {
 export const named = (name: string): Sql => new Sql(quoteName(name));
 
 export function joinSql(parts: readonly Sql[], separator = ', '): Sql {
-  return new Sql(
-    parts.map((part) => part.text).join(separator),
-    parts.flatMap((part) => part.params),
-  );
+  const params: unknown[] = [];
+  for (const part of parts) for (const param of part.params) params.push(param);
+  return new Sql(parts.map((part) => part.text).join(separator), params);
 }
 
 export const TRUE = raw('TRUE');
 export const FALSE = raw('FALSE');
+const [AND, OR] = [raw(' AND '), raw(' OR ')];
 
 /** Nests as a balanced tree, because SQLite limits the depth of an expression and not its size. */
-function connect(parts: readonly Sql[], word: string, neutral: Sql): Sql {
+function connect(parts: readonly Sql[], word: Sql, neutral: Sql): Sql {
   if (parts.length <= 1) return parts[0] ?? neutral;
   const half = parts.length >> 1;
-  const sides = [parts.slice(0, half), parts.slice(half)].map((side) => connect(side, word, neutral));
-  return sql`(${joinSql(sides, ` ${word} `)})`;
+  const left = connect(parts.slice(0, half), word, neutral);
+  return sql`(${left}${word}${connect(parts.slice(half), word, neutral)})`;
 }
 
 export function and(parts: readonly Sql[]): Sql {
   const open = parts.filter((part) => part !== TRUE);
-  return open.includes(FALSE) ? FALSE : connect(open, 'AND', TRUE);
+  return open.includes(FALSE) ? FALSE : connect(open, AND, TRUE);
 }
 
 export function or(parts: readonly Sql[]): Sql {
   const open = parts.filter((part) => part !== FALSE);
-  return open.includes(TRUE) ? TRUE : connect(open, 'OR', FALSE);
+  return open.includes(TRUE) ? TRUE : connect(open, OR, FALSE);
 }
 
 /** Two-valued negation: a comparison with an empty value is false, so its negation is true. */

@@ -27,9 +27,12 @@ export function matchesAny(
   return or(byType.map(({ type, matches }) => and([sql`${row.type} = ${raw(schema.typeNumber(type))}`, matches])));
 }
 
+const matchesViewing = (context: QueryContext, row: Row): Sql =>
+  matchesAny(context, row, context.permissions.viewing(row.entity));
+
 /** The condition that every read of records carries. */
 export function isVisible(context: QueryContext, row: Row): Sql {
-  return matchesAny(context, row, context.permissions.viewing(row.entity));
+  return row.reuse(context, 'visible', matchesViewing);
 }
 
 /** What a reference may point at: a visible record, or the caller's own user. */

@@ -64,6 +64,8 @@ export class Layout {
   readonly #names: Map<string, Set<string>>;
   readonly #ownScopes = new Set<string>();
   #lastNumber: number;
+  /** Rises with each change of a slot. */
+  revision = 0;
 
   constructor(original?: Layout) {
     this.#live = new Map(original ? original.#live : []);
@@ -160,6 +162,7 @@ export class Layout {
   }
 
   #take(slot: Slot, isPurged = false): void {
+    this.revision++;
     if (this.#live.get(slotKey(slot))?.number === slot.number) this.#live.delete(slotKey(slot));
     this.#parked.delete(slot.number);
     if (isPurged) this.#purged.set(slot.number, slot);

@@ -6,6 +6,7 @@ import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { literalPattern } from '../../storage/text-pattern.js';
 import type { QueryContext } from '../context.js';
 import { compare, isAnyId, type Typed, typedValue } from './compare.js';
+import { currentUser, momentFromNow } from './compiled.js';
 import type { Row } from './row.js';
 
 const OPERATORS = { '+': '+', '-': '-', '*': '*', div: ':', mod: '%' } as const;
@@ -89,7 +90,7 @@ class ConditionCompiler {
   }
 
   #operand(innermost: Row, operand: Operand): Typed {
-    const { tx, schema, caller, now } = this.#context;
+    const { tx, schema } = this.#context;
     const { calculator } = tx.dialect;
     const inner = (one: Operand): Sql => this.#operand(innermost, one).sql;
     switch (operand.kind) {
@@ -102,7 +103,7 @@ class ConditionCompiler {
       case 'argument':
         return typedValue(tx.dialect, operand.type, this.#argument(operand.index));
       case 'moment':
-        return typedValue(tx.dialect, 'instant', operand.moment(now).toISOString());
+        return { sql: momentFromNow(this.#context, operand.moment), type: 'instant' };
       case 'arithmetic': {
         const { operator, left, right, type } = operand;
         const exact = calculator.arithmetic(OPERATORS[operator], inner(left), inner(right));
@@ -121,7 +122,7 @@ class ConditionCompiler {
       case 'function':
         return { sql: calculator.call(operand.name, [inner(operand.argument)]), type: 'long' };
       case 'current-user':
-        return typedValue(tx.dialect, 'long', caller.kind === 'user' ? caller.userId : null);
+        return { sql: currentUser(this.#context), type: 'long' };
       case 'user-role': {
         const role = innermost.nested(schema.domain.builtIn(USER_ROLE_ENTITY));
         const isRole = sql`${role.column(schema.roleMember('ModelGUID'))} = ${operand.roleId}`;

@@ -7,6 +7,7 @@ import type { QueryContext } from '../context.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Schema } from '../schema/schema.js';
 import { viewSql } from '../views/view-sql.js';
+import { bind, compiled, keyOf } from './compiled.js';
 
 /**
  * A record of an entity, or a row of a view, inside one SELECT. It joins a generalization's table only if one of its columns is used.
@@ -19,7 +20,7 @@ export class Row {
   readonly #schema: Schema;
   readonly #depth: number;
   readonly #alias: string;
-  readonly #joined = new Map<Entity, string>();
+  #joined: Map<Entity, string> | undefined;
   #joins = '';
   #view: Sql | undefined;
 
@@ -47,14 +48,17 @@ export class Row {
   }
 
   column(member: Member): Sql {
-    const { declaredIn } = member;
-    const alias =
-      declaredIn === this.entity
-        ? this.#alias
-        : cached(this.#joined, declaredIn, () =>
-            this.#join(this.#schema.table(declaredIn), `g${this.#joined.size}`, 'id'),
-          );
-    return raw(`${alias}.${this.#schema.column(member).text}`);
+    return raw(`${this.#aliasOf(member.declaredIn)}.${this.#schema.column(member).text}`);
+  }
+
+  /** What `compile` says about this record, kept as `compiled` keeps it. */
+  reuse(context: QueryContext, key: string, compile: (context: QueryContext, row: Row) => Sql): Sql {
+    const part = compiled(context, `${key} ${keyOf(this.entity)} ${this.#depth}`, (shared) => {
+      const row = new Row(shared, this.entity, this.#depth);
+      return { sql: compile(shared, row), joined: [...(row.#joined?.keys() ?? [])] };
+    });
+    for (const entity of part.joined) this.#aliasOf(entity);
+    return bind(context, part.sql);
   }
 
   /** The value that the records at the far end of the link match with their `farKey`. */
@@ -85,6 +89,14 @@ export class Row {
     if (!this.entity.oql) return this.#schema.table(this.entity);
     this.#view ??= sql`(${viewSql(this.#context, this.entity, (entity) => new Row(this.#context, entity))})`;
     return this.#view;
+  }
+
+  #aliasOf(entity: Entity): string {
+    if (entity === this.entity) return this.#alias;
+    this.#joined ??= new Map();
+    return cached(this.#joined, entity, () =>
+      this.#join(this.#schema.table(entity), `g${this.#schema.typeNumber(entity)}`, 'id'),
+    );
   }
 
   #join(table: Sql, suffix: string, key: string): string {

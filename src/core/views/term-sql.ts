@@ -5,6 +5,7 @@ import type { Aggregate, BoundQuery, OqlField, OqlSource, Term } from '../../mdl
 import { and, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
 import { likePattern } from '../../storage/text-pattern.js';
 import type { QueryContext } from '../context.js';
+import { currentUser, momentFromNow } from '../sql/compiled.js';
 import { convert } from './convert.js';
 
 /** What a query needs of `Row`, which in turn reads views through this folder. */
@@ -70,7 +71,7 @@ function caseSql(args: readonly Sql[]): Sql {
 export function termSql(around: Surroundings, term: Term): Sql {
   const known = around.grouped.get(term.shape);
   if (known) return known;
-  const { tx, schema, caller, now } = around.context;
+  const { tx, schema } = around.context;
   const { calculator, param, matches } = tx.dialect;
   const args = (): Sql[] => term.args.map((arg) => termSql(around, arg));
   const first = (): Term => present(term.args[0], 'an operand');
@@ -80,9 +81,9 @@ export function termSql(around: Surroundings, term: Term): Sql {
         ? calculator.sortable(param('text', term.value))
         : param(term.type, term.value);
     case 'moment':
-      return param('instant', term.moment(now).toISOString());
+      return momentFromNow(around.context, term.moment);
     case 'current-user':
-      return param('long', caller.kind === 'user' ? caller.userId : null);
+      return currentUser(around.context);
     case 'user-role': {
       const role = around.rowOf(schema.domain.builtIn(USER_ROLE_ENTITY));
       return sql`(${role.select(role.id, sql`${role.column(schema.roleMember('ModelGUID'))} = ${term.roleId}`)})`;

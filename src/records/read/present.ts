@@ -2,7 +2,7 @@ import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
-import { isReachable, isReferable, Row } from '../../core/index.js';
+import { hasColumn, isReachable, isReferable, Row } from '../../core/index.js';
 import {
   type AssociationMember,
   type AttributeMember,
@@ -13,7 +13,7 @@ import {
 } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { and, type Cell, raw, type Sql, sql } from '../../storage/sql.js';
-import { findRelation, ID_FIELD, NOTES_FIELD, type Relation, splitPath, TYPE_FIELD, VERSION_FIELD } from '../names.js';
+import { findRelation, NOTES_FIELD, type Relation, splitPath, TYPE_FIELD, VERSION_FIELD } from '../names.js';
 import type { Session } from '../session.js';
 import { type FoundRecord, selection } from './select.js';
 
@@ -27,6 +27,8 @@ export interface Projection {
   readonly withIdentity: boolean;
   readonly withVersion?: boolean;
   readonly expansions: readonly { readonly relation: Relation; readonly projection: Projection }[];
+  /** All that it shows is in the record's own row. */
+  readonly isFlat: boolean;
 }
 
 /** Binary values are left out of lists unless asked for by name. */
@@ -35,7 +37,7 @@ export const listedMembers = ({ permissions }: Session, entity: Entity): Member[
 
 export function project(
   session: Session,
-  base: Omit<Projection, 'expansions'>,
+  base: Omit<Projection, 'expansions' | 'isFlat'>,
   paths: readonly string[] = [],
   depth = 1,
 ): Projection {
@@ -62,7 +64,8 @@ export function project(
     };
   });
   const followed = expansions.flatMap(({ relation }) => (relation.reversed ? [] : [relation.member]));
-  return { ...base, members: [...new Set([...base.members, ...followed])], expansions };
+  const members = [...new Set([...base.members, ...followed])];
+  return { ...base, members, expansions, isFlat: expansions.length === 0 && members.every(hasColumn) };
 }
 
 export function addNote(record: RecordJson, field: string, note: string): void {
@@ -171,21 +174,8 @@ async function expand(
   }
 }
 
-/** Records as callers get them. Sets and expansions take one query each for the whole page. */
-export async function presentRecords(
-  session: Session,
-  projection: Projection,
-  records: readonly FoundRecord[],
-): Promise<RecordJson[]> {
-  const { entity, members, withIdentity, withVersion, expansions } = projection;
-  const typeVaries = withIdentity && session.schema.domain.family(entity).length > 1;
-  const shown = records.map((found): Shown => {
-    const json: RecordJson = withIdentity ? { [ID_FIELD]: found.id } : {};
-    if (typeVaries) json[TYPE_FIELD] = found.type.name.text;
-    if (withVersion && !entity.oql) json[VERSION_FIELD] = found.version;
-    for (const [member, value] of found.values) json[member.name] = value;
-    return { found, json };
-  });
+/** Sets and expansions take one query each for the whole page. */
+async function fillIn(session: Session, { members, expansions }: Projection, shown: readonly Shown[]): Promise<void> {
   const showing = (member: Member): Shown[] => shown.filter(({ found }) => found.values.has(member));
   for (const member of members) {
     const isExpanded = expansions.some(({ relation }) => relation.member === member && !relation.reversed);
@@ -196,5 +186,26 @@ export async function presentRecords(
     const { member, reversed } = expansion.relation;
     await expand(session, expansion, reversed ? shown : showing(member));
   }
-  return shown.map(({ json }) => json);
+}
+
+/** Records as callers get them. */
+export function presentRecords(
+  session: Session,
+  projection: Projection,
+  records: readonly FoundRecord[],
+): RecordJson[] | Promise<RecordJson[]> {
+  const { entity, withIdentity, withVersion } = projection;
+  const typeVaries = withIdentity && session.schema.domain.family(entity).length > 1;
+  const jsonOf = (found: FoundRecord): RecordJson => {
+    const json: RecordJson = withIdentity ? { id: found.id } : {};
+    if (typeVaries) json[TYPE_FIELD] = found.type.name.text;
+    if (withVersion && !entity.oql) json[VERSION_FIELD] = found.version;
+    found.values.forEach((value, member) => {
+      json[member.name] = value;
+    });
+    return json;
+  };
+  if (projection.isFlat) return records.map(jsonOf);
+  const shown = records.map((found): Shown => ({ found, json: jsonOf(found) }));
+  return fillIn(session, projection, shown).then(() => shown.map(({ json }) => json));
 }

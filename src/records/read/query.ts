@@ -30,8 +30,8 @@ type RecordKey = SortKey & { readonly member?: Member };
 /** The id settles ties, so that pages neither overlap nor skip. It follows the last key, so that an index gives the order. */
 function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): RecordKey[] {
   const keys = [...orderBy, { field: ID_FIELD, order: orderBy.at(-1)?.order }].map(({ field, order }: Ordering) => {
-    const key = scalarField(session, row, field);
-    return { ...key, descending: order === 'desc', isId: !key.member };
+    const { sql, type, member } = scalarField(session, row, field);
+    return { sql, type, member, descending: order === 'desc', isId: !member };
   });
   return keys.slice(0, keys.findIndex(({ isId }) => isId) + 1);
 }
@@ -90,8 +90,9 @@ function recordList(
         throw lostPlace('a record has changed, and so have the links through which you may read it');
       const condition = startingAfter(after, offset + limit);
       const { columns, read } = selection(session, row, members);
+      const skipping = offset > 0 ? sql` OFFSET ${offset}` : raw('');
       const rows = await tx.query(sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
-        ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)} OFFSET ${offset}`);
+        ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)}${skipping}`);
       return rows.map((cells) => ({ found: read(cells), cells }));
     },
     count: () => queryNumber(tx, counting),
@@ -101,8 +102,8 @@ function recordList(
 
 export async function queryRecords(session: Session, entity: Entity, query: Query): Promise<Page<RecordJson>> {
   requireRead(session, entity);
-  const projection = projectView(session, entity, query, listedMembers(session, entity));
+  const projection = projectView(session, entity, query, 'list');
   const page = await readPage(session, query, (first) => recordList(session, entity, query, projection.members, first));
   const records = page.items.map(({ found }) => found);
-  return { ...page, items: await presentRecords(session, projection, records) };
+  return { items: await presentRecords(session, projection, records), total: page.total, rest: page.rest };
 }

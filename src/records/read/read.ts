@@ -1,14 +1,14 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { sameName } from '../../common/text.js';
 import type { Typed } from '../../core/index.js';
-import { isVisible, Row, shownValue } from '../../core/index.js';
+import { argument, bind, compiled, isVisible, keyOf, Row, shownValue } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { and, sql } from '../../storage/sql.js';
 import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from '../names.js';
 import type { Session } from '../session.js';
 import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
-import { type FoundRecord, selection } from './select.js';
+import { type FoundRecord, keyOfSelection, type SelectOptions, selection } from './select.js';
 
 export interface Ordering {
   readonly field: string;
@@ -40,20 +40,25 @@ export function scalarField(session: Session, row: Row, name: string): Typed & {
   return { name: member.name, member, sql: shownValue(session, row, member), type: member.storedAs };
 }
 
+/** Without `fields`, a single record shows all that can be read, and one of a list what `listedMembers` names. */
 export function projectView(
   session: Session,
   entity: Entity,
   { fields, expand }: View,
-  everything: readonly Member[],
+  of: 'record' | 'list',
 ): Projection {
-  const asksFor = (field: string): boolean => !fields || fields.some((name) => sameName(name, field));
-  const named = fields?.filter((name) => !sameName(name, ID_FIELD) && !sameName(name, VERSION_FIELD));
-  const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
-  return project(
-    session,
-    { entity, members, withIdentity: asksFor(ID_FIELD), withVersion: asksFor(VERSION_FIELD) },
-    expand,
-  );
+  const names = fields || expand ? JSON.stringify([fields, expand]) : '';
+  return compiled(session, `${of} ${keyOf(entity)} ${names}`, () => {
+    const asksFor = (field: string): boolean => !fields || fields.some((name) => sameName(name, field));
+    const named = fields?.filter((name) => !sameName(name, ID_FIELD) && !sameName(name, VERSION_FIELD));
+    const everything = of === 'list' ? listedMembers(session, entity) : session.permissions.readable(entity);
+    const members = named?.map((name) => findReadable(session, entity, name)) ?? everything;
+    return project(
+      session,
+      { entity, members, withIdentity: asksFor(ID_FIELD), withVersion: asksFor(VERSION_FIELD) },
+      expand,
+    );
+  });
 }
 
 /** Undefined if the record is missing or hidden: the two must look alike. */
@@ -62,13 +67,17 @@ export async function findRecord(
   entity: Entity,
   recordId: unknown,
   members: readonly Member[],
-  options?: Parameters<typeof selection>[3],
+  { allGrants, wholeValues = session.wholeValues }: SelectOptions = {},
 ): Promise<FoundRecord | undefined> {
-  const row = new Row(session, entity);
-  const { columns, read } = selection(session, row, members, options);
-  const isIt = sql`${row.id} = ${session.tx.dialect.param('long', readId(recordId) ?? null)}`;
-  const [cells] = await session.tx.query(row.select(columns, and([isIt, isVisible(session, row)])));
-  return cells && read(cells);
+  const options = { allGrants, wholeValues };
+  const finder = compiled(session, `find ${keyOf(entity)} ${keyOfSelection(members, options)}`, (shared) => {
+    const row = new Row(shared, entity);
+    const { columns, read } = selection(shared, row, members, options);
+    const isIt = sql`${row.id} = ${argument(shared, 'long')}`;
+    return { sql: row.select(columns, and([isIt, isVisible(shared, row)])), read };
+  });
+  const cells = (await session.tx.query(bind(session, finder.sql, readId(recordId))))[0];
+  return cells && finder.read(cells);
 }
 
 async function viewRecord(
@@ -82,11 +91,7 @@ async function viewRecord(
 
 export async function getRecord(session: Session, entity: Entity, recordId: unknown, view: View): Promise<RecordJson> {
   requireRead(session, entity);
-  const record = await viewRecord(
-    session,
-    recordId,
-    projectView(session, entity, view, session.permissions.readable(entity)),
-  );
+  const record = await viewRecord(session, recordId, projectView(session, entity, view, 'record'));
   if (!record) throw recordNotFound(entity, recordId);
   return record;
 }
@@ -97,7 +102,7 @@ export async function recordAfterWrite(session: Session, entity: Entity, id: str
   if (!session.caller.scopes.includes('data:read')) return { [ID_FIELD]: id };
   if (!(await session.pendingWrites.allowsReading(session))) return { [ID_FIELD]: id };
   return (
-    (await viewRecord(session, id, projectView(session, entity, {}, listedMembers(session, entity)))) ?? {
+    (await viewRecord(session, id, projectView(session, entity, {}, 'list'))) ?? {
       [ID_FIELD]: id,
     }
   );

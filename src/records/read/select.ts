@@ -1,7 +1,8 @@
 import { LIMITS } from '../../common/limits.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
-import type { Grant } from '../../core/index.js';
-import { hasColumn, isAnyId, matchesAny, Row, textLength } from '../../core/index.js';
+import type { Grant, QueryContext } from '../../core/index.js';
+import { compiled, hasColumn, isAnyId, keyOf, matchesAny, Row, textLength } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type Cell, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
@@ -29,47 +30,83 @@ export const clipped = (member: Member, value: Sql): Sql =>
     ? sql`substr(${value}, 1, ${raw(LIMITS.replyCharacters + 1)})`
     : value;
 
+export interface SelectOptions {
+  readonly allGrants?: boolean;
+  readonly wholeValues?: boolean;
+}
+
+const keyOfMembers = memoizeByObject((members: readonly Member[]) => members.map(keyOf).join());
+
+/** For `compiled`: all that decides a selection from one entity. */
+export const keyOfSelection = (members: readonly Member[], { allGrants, wholeValues }: SelectOptions): string =>
+  `${keyOfMembers(members)}${allGrants ? ' grants' : ''}${wholeValues ? ' whole' : ''}`;
+
+const NO_GRANTS: readonly Grant[] = [];
+
 /**
  * The columns to select for these members, and how to read them back. Where rights differ between records,
  * the SELECT also says which grants match each, and a record shows the union of what those allow.
  */
 export function selection(
-  session: Session,
+  context: QueryContext & Pick<Session, 'wholeValues'>,
   row: Row,
   members: readonly Member[],
-  options: { allGrants?: boolean; wholeValues?: boolean } = {},
+  { allGrants = false, wholeValues = context.wholeValues }: SelectOptions = {},
 ): Selection {
-  const { schema, permissions, tx } = session;
   const { entity } = row;
-  const perRecord = options.allGrants || members.some((member) => !permissions.alwaysReads(entity, member));
-  const candidates = perRecord ? permissions.grants(entity) : [];
-  const conditional = candidates.filter(({ xpath }) => xpath);
-  const stored = members.filter(hasColumn);
-  const columns = [
-    row.id,
-    row.type,
-    row.version,
-    ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(session, row, [grant])} THEN 1 ELSE 0 END`),
-    ...stored.map((member) =>
-      options.wholeValues || session.wholeValues ? row.column(member) : clipped(member, row.column(member)),
-    ),
-  ];
+  const key = keyOfSelection(members, { allGrants, wholeValues });
+  const { conditional, read } = compiled(context, `read ${keyOf(entity)} ${key}`, (shared) =>
+    rowReader(shared, entity, members, allGrants),
+  );
+  const columns = row.reuse(context, `columns ${key}`, (shared, own) =>
+    joinSql([
+      own.id,
+      own.type,
+      own.version,
+      ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(shared, own, [grant])} THEN 1 ELSE 0 END`),
+      ...members
+        .filter(hasColumn)
+        .map((member) => (wholeValues ? own.column(member) : clipped(member, own.column(member)))),
+    ]),
+  );
+  return { columns, read };
+}
 
-  const read = (cells: readonly Cell[]): FoundRecord => {
-    const type = schema.typeOf(entity, Number(cells[1]));
-    const grants = candidates.filter((grant) =>
+/** `conditional` are the grants that need a flag in each row. */
+function rowReader(
+  { schema, permissions, tx }: QueryContext,
+  entity: Entity,
+  members: readonly Member[],
+  allGrants: boolean,
+): Pick<Selection, 'read'> & { conditional: readonly Grant[] } {
+  const { decode } = tx.dialect;
+  const perRecord = allGrants || members.some((member) => !permissions.alwaysReads(entity, member));
+  const candidates = perRecord ? permissions.grants(entity) : NO_GRANTS;
+  const conditional = candidates.filter(({ xpath }) => xpath);
+  let place = 3 + conditional.length;
+  const fields = members.map((member) => ({
+    member,
+    storedAs: member.storedAs,
+    place: hasColumn(member) ? place++ : undefined,
+    showing: perRecord ? permissions.reading(entity, member) : undefined,
+  }));
+  const isOnlyType = schema.domain.family(entity).length === 1;
+  const matching = (cells: readonly Cell[], type: Entity): Grant[] =>
+    candidates.filter((grant) =>
       grant.xpath ? Number(cells[3 + conditional.indexOf(grant)]) === 1 : grant.type === type,
     );
+
+  const read = (cells: readonly Cell[]): FoundRecord => {
+    const type = isOnlyType ? entity : schema.typeOf(entity, Number(cells[1]));
+    const grants = perRecord ? matching(cells, type) : NO_GRANTS;
     const values = new Map<Member, Value>();
-    let index = 3 + conditional.length;
-    for (const member of members) {
-      const cell = hasColumn(member) ? cells[index++] : null;
-      const shown = !perRecord || permissions.reading(entity, member).some((grant) => grants.includes(grant));
-      if (shown) values.set(member, tx.dialect.decode(member.storedAs, cell));
+    for (const { member, storedAs, place, showing } of fields) {
+      if (!showing || showing.some((grant) => grants.includes(grant)))
+        values.set(member, place === undefined ? null : decode(storedAs, cells[place]));
     }
     return { id: String(cells[0]), type, version: Number(cells[2]), values, grants };
   };
-  return { columns: joinSql(columns), read };
+  return { conditional, read };
 }
 
 /** By id: the grants that match each of the records. */

@@ -18,7 +18,15 @@ export function encodeDecimal(digits: string, wholeDigits: number = DECIMAL_DIGI
 export const unfold = (stored: string): string => (stored.startsWith('-') ? complement(stored) : stored);
 
 export function decodeDecimal(stored: string): string {
-  return new Big(unfold(stored)).toFixed();
+  const digits = unfold(stored);
+  const sign = digits.startsWith('-') ? '-' : '';
+  const point = digits.indexOf('.');
+  if (point < 0) return digits;
+  let start = sign.length;
+  let end = digits.length;
+  while (start < point - 1 && digits[start] === '0') start++;
+  while (end > point + 1 && digits[end - 1] === '0') end--;
+  return sign + digits.slice(start, end === point + 1 ? point : end);
 }
 
 const SCALE = 10n ** BigInt(DECIMAL_DIGITS.fraction);
