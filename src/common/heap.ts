@@ -22,7 +22,7 @@ function fits(bytes: number): boolean {
 }
 
 /** Whether the heap has room for this many more bytes. A small heap can fill up before a stated limit is reached. */
-export function heapHasRoom(bytes = 0): boolean {
+function heapHasRoom(bytes = 0): boolean {
   if (fits(bytes)) return true;
   const started = performance.now();
   if (bytes > FULL_HEAP * HEAP_BYTES || started < nextCollection) return false;

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import Big from 'big.js';
-import { ModelwrightError } from '../common/errors.js';
-import { heapHasRoom } from '../common/heap.js';
+import { requireHeapRoom } from '../common/heap.js';
 import { parseExactJson } from '../common/json.js';
 import { overLimit } from '../common/limits.js';
 import { Numeral, numberOrNumeral } from '../common/numeral.js';
@@ -74,13 +73,6 @@ const PARTS_BETWEEN_CHECKS = 2 ** 16;
 /** The characters that start a part of a value in each syntax, and about how many bytes its parser needs for one. */
 const PARSING = { json: [',[{', 48], xml: ['<=', 300], yaml: ['\n,:[{', 1000] } as const;
 
-function requireRoom(bytes: number): void {
-  if (heapHasRoom(bytes)) return;
-  throw new ModelwrightError('LIMIT_EXCEEDED', "A value is too large for the server's memory.", {
-    hint: 'Work in smaller batches.',
-  });
-}
-
 /**
  * Checks for memory first: a parser cannot be stopped, and megabytes of brackets become hundreds of megabytes of
  * objects.
@@ -90,7 +82,7 @@ export function requireRoomToParse(text: string, syntax: keyof typeof PARSING): 
   const [marks, bytesEach] = PARSING[syntax];
   let parts = 0;
   for (const mark of marks) for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) parts++;
-  requireRoom(parts * bytesEach);
+  requireHeapRoom(parts * bytesEach);
 }
 
 /** Makes a deep copy. Throws if the value contains itself, or shares parts so often that its JSON would be huge. */
@@ -103,7 +95,7 @@ export function copy<T>(
   let characters = 0;
   const visit = (item: unknown, depth: number): unknown => {
     if (++parts > FLOW_LIMITS.valueParts) throw overLimit('A value has too many parts', FLOW_LIMITS.valueParts);
-    if (parts % PARTS_BETWEEN_CHECKS === 0) requireRoom(0);
+    if (parts % PARTS_BETWEEN_CHECKS === 0) requireHeapRoom(0);
     if (typeof item === 'string' || item instanceof Numeral) characters += String(item).length;
     if (characters > 4 * FLOW_LIMITS.textCharacters)
       throw overLimit('A value holds too many characters', 4 * FLOW_LIMITS.textCharacters);

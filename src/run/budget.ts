@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { ModelwrightError } from '../common/errors.js';
-import { heapHasRoom } from '../common/heap.js';
+import { requireHeapRoom } from '../common/heap.js';
 import { overLimit } from '../common/limits.js';
 import { RUN_LIMITS } from './limits.js';
 
@@ -73,7 +73,7 @@ export class Budget {
   }
 
   async pause(): Promise<void> {
-    if (!heapHasRoom()) throw tooMuchMemory();
+    requireHeapRoom();
     await nextTurn();
     this.check();
     this.#sliceEnds = performance.now() + SLICE_MS;

@@ -1,8 +1,9 @@
+import { cached } from '../../common/collections.js';
 import { requireHeapRoom } from '../../common/heap.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Records } from '../logic.js';
 import type { Session } from '../session.js';
-import { dependentsOf, type MemberTest, referredToBy } from './dependents.js';
+import { dependentsOf, idsByType, type MemberTest, referredToBy } from './dependents.js';
 
 /** Deleting the record that it points at deletes its holder. */
 export const deletesHolder: MemberTest = ({ definition }) => definition.onDelete.action === 'cascade';
@@ -20,18 +21,18 @@ async function withReached(
   forwards: MemberTest,
 ): Promise<Records> {
   const all = new Map(start);
-  for (let latest = start; latest.size > 0; ) {
-    const reached = new Map<string, Entity>();
-    for (const pages of [dependentsOf(session, latest, backwards), referredToBy(session, latest, forwards)]) {
+  for (let latest = idsByType(start); latest.length > 0; ) {
+    const reached = new Map<Entity, string[]>();
+    for (const pages of [dependentsOf(session, all, backwards, latest), referredToBy(session, all, forwards, latest)]) {
       for await (const page of pages) {
         for (const { id, type } of page) {
-          if (!all.has(id)) reached.set(id, type);
+          if (!all.has(id)) cached(reached, type, () => []).push(id);
           all.set(id, type);
         }
         requireHeapRoom(all.size * BYTES_TO_GROW);
       }
     }
-    latest = reached;
+    latest = [...reached];
   }
   return all;
 }

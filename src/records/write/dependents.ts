@@ -21,6 +21,8 @@ const IDS_PER_BATCH = 1000;
 /** More than a batch has ids, so that a page holds all the links of at least one record. */
 const LINKS_PER_PAGE = 10_000;
 
+type IdsByType = Iterable<[Entity, string[]]>;
+
 export function idsByType(records: Records): [Entity, string[]][] {
   const byType = new Map<Entity, string[]>();
   for (const [id, type] of records) cached(byType, type, () => []).push(id);
@@ -28,7 +30,7 @@ export function idsByType(records: Records): [Entity, string[]][] {
 }
 
 /** The ids in batches of one type, with a turn for other calls in between. */
-export async function* inBatches(byType: Iterable<[Entity, string[]]>): AsyncGenerator<[Entity, string[]]> {
+export async function* inBatches(byType: IdsByType): AsyncGenerator<[Entity, string[]]> {
   for (const [type, all] of byType) {
     for (const ids of chunks(all, IDS_PER_BATCH)) {
       await shareLoop();
@@ -70,13 +72,17 @@ async function* linksTo(
   }
 }
 
-/** The other records that point at any of these, in pages. A page is of one association, and is never empty. */
+/**
+ * The other records that point at any of these, or at those `among` them, in pages. A page is of one association, and is
+ * never empty.
+ */
 export async function* dependentsOf(
   session: Session,
   targets: Records,
   isFollowed: MemberTest = () => true,
+  among: IdsByType = idsByType(targets),
 ): AsyncGenerator<[Dependent, ...Dependent[]]> {
-  for await (const [type, ids] of inBatches(idsByType(targets))) {
+  for await (const [type, ids] of inBatches(among)) {
     for (const member of membersPointingAt(session.schema, type).filter(isFollowed)) {
       for await (const links of linksTo(session, member, ids)) {
         const [first, ...rest] = links.filter(({ id }) => !targets.has(id));
@@ -108,14 +114,15 @@ export const membersOnFromDelete = (
         member.kind !== 'attribute' && member.definition.onFromDelete?.action === action,
     );
 
-/** The other records that any of these point at, through some of their associations, in pages. */
+/** The other records that these, or those `among` them, point at through some of their associations, in pages. */
 export async function* referredToBy(
   session: Session,
   holders: Records,
   isFollowed: MemberTest,
+  among: IdsByType = idsByType(holders),
 ): AsyncGenerator<Omit<Dependent, 'target'>[]> {
   const { schema, tx } = session;
-  for await (const [holderType, ids] of inBatches(idsByType(holders))) {
+  for await (const [holderType, ids] of inBatches(among)) {
     for (const member of schema.domain.members(holderType)) {
       if (member.kind === 'attribute' || !isFollowed(member)) continue;
       const linked = await loadLinked(session, { member, reversed: false }, ids);

@@ -1,6 +1,5 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError, present } from '../../common/errors.js';
-import { LIMITS, overLimit } from '../../common/limits.js';
 import type { Value } from '../../common/scalar.js';
 import { stamps } from '../../core/index.js';
 import { FILE_ENTITY, hasType, type Member } from '../../mdl/model/domain.js';
@@ -13,7 +12,7 @@ import type { RecordWrite } from '../logic.js';
 import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
 import type { Session } from '../session.js';
 import { beforeWritingUsers } from '../users/user-writes.js';
-import { hashText } from './hash.js';
+import { hashText, requireHashAllowance } from './hash.js';
 import { setVersions } from './versions.js';
 
 // Every create and update passes through here, and so leaves an audit entry. The values were checked before.
@@ -42,9 +41,10 @@ async function derive(session: Session, type: Entity, member: Member, writes: re
     const numbers = await tx.dialect.takeFromSequence(tx, schema.slot('sequence', member).name, created.length);
     for (const [index, { values }] of created.entries()) values.set(member, numbers[index] ?? null);
   } else if (hasType(member, 'HashedString')) {
-    for (const { values } of writes.filter((write) => typeof write.values.get(member) === 'string')) {
-      if (++spent.hashes > LIMITS.hashesPerCall)
-        throw overLimit('The call sets too many hashed values', LIMITS.hashesPerCall);
+    const given = writes.filter((write) => typeof write.values.get(member) === 'string');
+    requireHashAllowance(session, given.length);
+    for (const { values } of given) {
+      spent.hashes++;
       values.set(member, await hashText(String(values.get(member))));
     }
   } else {
