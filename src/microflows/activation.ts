@@ -33,6 +33,8 @@ export type Body = (call: Activation) => Promise<Outcome>;
 
 /** A compiled microflow. */
 export interface Program {
+  /** Absent for statements that are not part of the model. */
+  readonly element?: Element;
   readonly flow: BoundFlow;
   readonly appliesEntityAccess: boolean;
   readonly body: Body;
@@ -147,7 +149,7 @@ export class Activation implements Frame, Host {
 export async function runProgram(
   context: ObjectContext,
   programs: ProgramLookup,
-  { flow, body, appliesEntityAccess }: Program,
+  { element, flow, body, appliesEntityAccess }: Program,
   args: readonly MicroflowValue[],
 ): Promise<Activation> {
   const { run, rights } = context;
@@ -155,6 +157,7 @@ export async function runProgram(
   const [fault] = flow.errors;
   if (fault) throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`));
   if (appliesEntityAccess) await run.session.pendingWrites.beforeReading(run.session);
+  if (element) context.microflows.add(element);
   const slots = new Array<MicroflowValue>(flow.slots).fill(null);
   for (const [slot, value] of args.entries()) slots[slot] = value;
   const call = new Activation(context, programs, flow, slots, appliesEntityAccess && !isOwner ? rights : undefined);

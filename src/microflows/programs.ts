@@ -3,6 +3,7 @@ import { bindFlow } from '../mdl/microflow/bind.js';
 import type { BoundFlow } from '../mdl/microflow/bound.js';
 import type { FlowDefinition } from '../mdl/microflow/tree.js';
 import type { Domain } from '../mdl/model/domain.js';
+import type { Element } from '../mdl/model/elements.js';
 import type { Program, ProgramLookup } from './activation.js';
 import { compileBlock } from './compile.js';
 
@@ -33,13 +34,12 @@ export class Programs implements ProgramLookup {
     return definition && !definition.excluded ? this.get(definition) : undefined;
   }
 
-  get(definition: FlowDefinition): Program {
-    return cached(this.#compiled, definition, () =>
-      // Whether a flow of a called name exists shows when the call is reached. A nanoflow runs as its user.
-      compileProgram(
-        bindFlow(this.#domain, definition, { flows: () => true }),
-        definition.applyEntityAccess || definition.kind === 'nanoflow',
-      ),
-    );
+  get(element: Element<FlowDefinition['kind']>): Program {
+    return cached(this.#compiled, element, () => {
+      // Whether a called flow exists is found out when the call is reached.
+      const flow = bindFlow(this.#domain, element, { flows: () => true });
+      // A nanoflow runs with its user's rights.
+      return { ...compileProgram(flow, element.applyEntityAccess || element.kind === 'nanoflow'), element };
+    });
   }
 }

@@ -2,7 +2,7 @@ import { type AttributeMember, isOneToOne, type Link } from '../mdl/model/domain
 import type { Entity } from '../mdl/model/elements.js';
 import { associate, farEnds } from './associations.js';
 import type { ObjectContext } from './context.js';
-import { type LiveObject, whenLoaded } from './live-object.js';
+import { type LiveObject, staleCopy, whenLoaded } from './live-object.js';
 import { forbidden } from './rights.js';
 import { guardUserChange } from './to-writes.js';
 import type { MicroflowValue } from './values.js';
@@ -10,9 +10,14 @@ import type { MicroflowValue } from './values.js';
 // Changes that need the caller's rights, as under entity access. A microflow without it changes objects directly.
 
 /** Returns null if a handler cancels it. */
-export function createAsCaller({ run, rights, lifecycle }: ObjectContext, entity: Entity): Promise<LiveObject | null> {
+export async function createAsCaller(
+  { run, rights, lifecycle }: ObjectContext,
+  entity: Entity,
+): Promise<LiveObject | null> {
   if (!rights.creates(entity)) throw forbidden(run.session, 'create', entity);
-  return lifecycle.create(entity);
+  const object = await lifecycle.create(entity);
+  if (object) object.isCallerCreated = true;
+  return object;
 }
 
 export async function setAsCaller(
@@ -24,7 +29,7 @@ export async function setAsCaller(
   if (!(await whenLoaded(() => rights.writes(object, member))))
     throw forbidden(space.session, 'set', object.entity, member);
   await guardUserChange(space, object, member, value);
-  space.set(object, member, value);
+  space.set(object, member, value, true);
 }
 
 /** Needs the right to write every object whose reference changes. What the caller cannot see stays linked. */
@@ -47,7 +52,7 @@ export async function associateAsCaller(
     return [...hidden, ...wanted];
   });
   await guardUserChange(space, object, member, new Set(targets));
-  await associate(space, object, link, targets);
+  await associate(space, object, link, targets, true);
 }
 
 /** Returns false if a handler kept any of them. */
@@ -58,5 +63,6 @@ export async function deleteAsCaller(
   await rights.load(objects);
   const refused = objects.find((object) => object.state !== 'deleted' && !rights.deletes(object));
   if (refused) throw forbidden(run.session, 'delete', refused.entity);
+  if (objects.some(({ isOutdated, hasConflict, hasRow }) => hasRow && (isOutdated || hasConflict))) throw staleCopy();
   return lifecycle.delete(objects, { asCaller: true });
 }

@@ -61,25 +61,22 @@ export function point(
   holder: LiveObject,
   member: AssociationMember,
   targets: readonly LiveObject[],
+  byCaller = false,
 ): void {
-  space.set(holder, member, member.kind === 'set' ? new Set(targets) : (targets[0] ?? null));
-  for (const target of targets) {
-    target.assignedHolders ??= new Map();
-    cached(target.assignedHolders, member, () => new Set()).add(holder);
-  }
+  space.set(holder, member, member.kind === 'set' ? new Set(targets) : (targets[0] ?? null), byCaller);
+  for (const target of targets) addHolder(target, member, holder);
 }
 
-/** Changes what another object holds, to be committed with the object through which it was changed. */
-function pointFor(
-  space: ObjectSpace,
-  changed: LiveObject,
-  holder: LiveObject,
-  member: AssociationMember,
-  targets: readonly LiveObject[],
-): void {
-  point(space, holder, member, targets);
-  changed.companions ??= new Map();
-  cached(changed.companions, holder, () => new Set()).add(member);
+/** Holders are listed in the order in which they were first added. */
+export function addHolder(target: LiveObject, member: AssociationMember, holder: LiveObject): void {
+  target.assignedHolders ??= new Map();
+  cached(target.assignedHolders, member, () => new Set()).add(holder);
+}
+
+/** Has the holder's member committed together with the object. */
+export function addCompanion(object: LiveObject, member: AssociationMember, holder: LiveObject): void {
+  object.companions ??= new Map();
+  cached(object.companions, holder, () => new Set()).add(member);
 }
 
 /** Replaces what the object has at the far end of the link. */
@@ -88,22 +85,27 @@ export async function associate(
   object: LiveObject,
   link: Link,
   wanted: readonly LiveObject[],
+  byCaller = false,
 ): Promise<void> {
   const { member } = link;
   const far = leadsToMany(link) ? wanted : wanted.slice(0, 1);
   const read = (from: LiveObject, reversed: boolean): Promise<LiveObject[]> =>
     whenLoaded(() => farEnds(space, from, { member, reversed }));
+  const pointOther = (holder: LiveObject, targets: readonly LiveObject[]): void => {
+    point(space, holder, member, targets, byCaller);
+    addCompanion(object, member, holder);
+  };
   if (!link.reversed) {
     // The other end of a one-to-one association has room for one, so whoever held it lets go.
     const rivals = isOneToOne(member) && far[0] ? await read(far[0], true) : [];
-    for (const rival of rivals) if (rival !== object) pointFor(space, object, rival, member, []);
-    return point(space, object, member, far);
+    for (const rival of rivals) if (rival !== object) pointOther(rival, []);
+    return point(space, object, member, far, byCaller);
   }
   const [present, kept] = [new Set(await read(object, true)), new Set(far)];
   for (const holder of new Set([...present, ...kept])) {
     if (present.has(holder) && kept.has(holder)) continue;
     const others = member.kind === 'set' ? (await read(holder, false)).filter((target) => target !== object) : [];
-    pointFor(space, object, holder, member, kept.has(holder) ? [...others, object] : others);
+    pointOther(holder, kept.has(holder) ? [...others, object] : others);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { AttributeMember } from '../mdl/model/domain.js';
+import type { Element } from '../mdl/model/elements.js';
 import type { Run } from '../run/index.js';
 import { Lifecycle } from './lifecycle.js';
 import type { LiveObject } from './live-object.js';
@@ -16,6 +17,8 @@ export class ObjectContext {
   readonly lifecycle: Lifecycle;
   /** The caller's rights. */
   readonly rights: ObjectRights;
+  /** The microflows that have run over these objects, and whose work they may hold. */
+  readonly microflows = new Set<Element>();
   readonly #callHandler: CallHandler;
 
   constructor(run: Run, callHandler: CallHandler) {

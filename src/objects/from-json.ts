@@ -7,7 +7,7 @@ import type { ValueType, Variable } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, type Link, leadsToMany } from '../mdl/model/domain.js';
 import { bareName, type Entity, STORED_AS } from '../mdl/model/elements.js';
 import { readOption, readValue } from '../mdl/model/values.js';
-import { CURRENT_USER, loadByIds, NOTES_FIELD, readId, resolvePlaceholder } from '../records/index.js';
+import { CURRENT_USER, NOTES_FIELD, readId, resolvePlaceholder } from '../records/index.js';
 import { associate } from './associations.js';
 import type { ObjectContext } from './context.js';
 import { type Field, formFields } from './forms.js';
@@ -113,9 +113,7 @@ export class JsonReader {
       throw invalid(`${subject} must be the id of a record, not ${quote(given)}.`);
     const id = readId(input);
     const ids = id ? [id] : [];
-    const [object] = entity.oql
-      ? (await loadByIds(space.session, entity, ids)).map((record) => space.adopt(record))
-      : await space.load(entity, ids);
+    const [object] = await space.loadRows(entity, ids);
     const fits = object?.hasRow && space.domain.lineage(object.entity).includes(entity);
     if (object && fits && (await whenLoaded(() => this.#rights?.canReferTo(object) ?? true))) return object;
     throw new ModelwrightError('NOT_FOUND', `${subject} names no record: ${quote(input)}.`);
@@ -138,7 +136,8 @@ export class JsonReader {
       if (seen.has(field)) throw invalid(`${subject}.${member.name} is given twice, in different spellings.`);
       seen.add(field);
       const place = `${subject}.${member.name}`;
-      if (member.kind === 'attribute') space.set(object, member, this.#attribute(place, member, value));
+      if (member.kind === 'attribute')
+        space.set(object, member, this.#attribute(place, member, value), this.#rights !== undefined);
       else await this.#link(place, object, { member, reversed }, value, depth + 1);
     }
     return object;
@@ -167,6 +166,6 @@ export class JsonReader {
       items === undefined
         ? [await this.#object(subject, farEnd(link), input, depth)]
         : await this.#objects(subject, farEnd(link), items, depth);
-    await associate(this.#context.space, object, link, far);
+    await associate(this.#context.space, object, link, far, this.#rights !== undefined);
   }
 }

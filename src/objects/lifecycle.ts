@@ -5,7 +5,7 @@ import type { Entity, EventHandler } from '../mdl/model/elements.js';
 import type { Records } from '../records/index.js';
 import { deleteRecords, idsByType, membersOnFromDelete, needsAdminScope, withCascades } from '../records/index.js';
 import { farEnds, linksToChildren } from './associations.js';
-import { actionFailed, type LiveObject, whenLoaded } from './live-object.js';
+import { actionFailed, type LiveObject, staleCopy, whenLoaded } from './live-object.js';
 import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
 import { requireValues, storeObjects } from './store-objects.js';
 import type { MicroflowValue } from './values.js';
@@ -48,8 +48,9 @@ export class Lifecycle {
   /** Returns the objects that no handler held back. */
   async commit(given: readonly LiveObject[], withEvents: boolean): Promise<readonly LiveObject[]> {
     const distinct = [...new Set(given)];
-    for (const { entity, state } of distinct) {
+    for (const { entity, state, hasConflict } of distinct) {
       requireWritable(entity);
+      if (hasConflict) throw staleCopy();
       if (state === 'deleted') throw actionFailed('An object that has been deleted cannot be committed.');
     }
     const approved = withEvents ? await this.#fireAll('before', 'commit', distinct) : distinct;
@@ -92,6 +93,7 @@ export class Lifecycle {
       this.#space.touch(object);
       for (const [member, value] of object.original ?? []) object.values.set(member, value);
       object.original = undefined;
+      object.hasConflict = false;
     }
     await this.#fireAll('after', 'rollback', objects);
   }

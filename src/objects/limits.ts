@@ -7,4 +7,7 @@ export const OBJECT_LIMITS = {
   /** Inside other objects, in the result of one call. */
   shownObjects: 20_000,
   shownDepth: 4,
+  /** In a graph that is kept for a later call. */
+  graphObjects: 10_000,
+  graphBytes: 8 * 1024 * 1024,
 } as const;

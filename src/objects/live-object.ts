@@ -34,6 +34,14 @@ export class LiveObject implements MicroflowObject {
   storedHolders: Map<AssociationMember, { generation: number; objects: readonly LiveObject[] }> | undefined;
   /** Associations that other objects hold, but that were changed through this one and are committed with it. */
   companions: Map<LiveObject, Set<AssociationMember>> | undefined;
+  /** The members that the caller changed with its own rights, which are checked again in a later call. */
+  callerChanges: Set<Member> | undefined;
+  /** Whether it was created with the caller's own right to create. */
+  isCallerCreated = false;
+  /** Someone else changed its record after the call that last showed it. */
+  isOutdated = false;
+  /** Its changes were made to an outdated copy, or some were lost. It cannot be committed until it is rolled back. */
+  hasConflict = false;
 
   constructor(entity: Entity, home: Home, state: ObjectState, values: Map<Member, Held>, id?: string) {
     this.entity = entity;
@@ -55,9 +63,10 @@ export class LiveObject implements MicroflowObject {
 
   /** Returns what puts it back as it is now. */
   capture(): () => void {
-    const [{ id, state, isWithdrawn }, values] = [this, new Map(this.values)];
+    const [{ id, state, isWithdrawn, hasConflict }, values] = [this, new Map(this.values)];
     const original = this.original && new Map(this.original);
-    return () => Object.assign(this, { id, state, isWithdrawn, values, original });
+    const callerChanges = this.callerChanges && new Set(this.callerChanges);
+    return () => Object.assign(this, { id, state, isWithdrawn, hasConflict, values, original, callerChanges });
   }
 }
 
@@ -88,3 +97,8 @@ export function objectsOf(value: MicroflowValue): LiveObject[] {
   if (value instanceof LiveObject) return [value];
   throw actionFailed('A value that should be an object or a list is neither.');
 }
+
+export const staleCopy = (): ModelwrightError =>
+  new ModelwrightError('CONFLICT', 'The object is out of date: its record, your rights or the model have changed.', {
+    hint: 'Cancel the changes, look at the present values, and make them again.',
+  });

@@ -119,13 +119,19 @@ export class ObjectSpace {
     return ids.flatMap((id) => this.known(id) ?? []);
   }
 
+  /** As `load`, for a view entity too. A view's rows are read anew each time, as their ids are not those of records. */
+  async loadRows(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
+    if (!entity.oql) return this.load(entity, ids);
+    return (await loadByIds(this.session, entity, ids)).map((row) => this.adopt(row));
+  }
+
   /** Call before any change of the object. */
   touch(object: LiveObject): void {
     this.run.remember(object, () => object.capture());
     object.isWithdrawn = false;
   }
 
-  set(object: LiveObject, member: Member, value: Held): void {
+  set(object: LiveObject, member: Member, value: Held, byCaller = false): void {
     const before = object.values.get(member);
     this.touch(object);
     this.run.allocate(textBytes(value) - textBytes(before));
@@ -134,6 +140,21 @@ export class ObjectSpace {
       if (!object.original.has(member)) object.original.set(member, before);
     }
     object.values.set(member, value);
+    if (byCaller) {
+      object.callerChanges ??= new Set();
+      object.callerChanges.add(member);
+      // The caller decided on what an earlier call showed. A microflow works on the present values.
+      object.hasConflict ||= object.isOutdated;
+    } else {
+      object.callerChanges?.delete(member);
+    }
+  }
+
+  /** The stored records that have something left to commit or roll back. */
+  changedRecords(): LiveObject[] {
+    return [...this.#byId.values()].flatMap((object) =>
+      object?.hasRow && (object.original?.size || object.companions || object.hasConflict) ? object : [],
+    );
   }
 
   #add(entity: Entity, state: 'new' | 'committed', stored: ReadonlyMap<Member, Value>, id?: string): LiveObject {

@@ -34,14 +34,16 @@ export function anyWrites({ schema, permissions }: Session, grants: readonly Gra
 export const knowsEntity = (session: Session, entity: Entity): boolean =>
   session.permissions.grants(entity).length > 0 || grantsOfType(session, entity).length > 0;
 
-/** Names only what the caller knows of. */
-export function forbidden(session: Session, verb: string, entity: Entity, member?: Member): ModelwrightError {
+/** Such as "Total of this Shop.Order object". It names only what the caller knows of. */
+export function describeSubject(session: Session, entity: Entity, member?: Member): string {
   const grants = grantsOfType(session, entity);
   const object = grants.length > 0 ? `this ${entity.name.text} object` : 'this object';
   const isKnown = member && (anyReads(grants, member) || anyWrites(session, grants, member));
-  const field = member ? `${isKnown ? member.name : 'a field'} of ` : '';
-  return new ModelwrightError('FORBIDDEN', `You may not ${verb} ${field}${object}.`);
+  return member ? `${isKnown ? member.name : 'a field'} of ${object}` : object;
 }
+
+export const forbidden = (session: Session, verb: string, entity: Entity, member?: Member): ModelwrightError =>
+  new ModelwrightError('FORBIDDEN', `You may not ${verb} ${describeSubject(session, entity, member)}.`);
 
 /** What the caller's rules allow with each object. A stored one is judged by its row, as the record tools judge it. */
 export class ObjectRights {

@@ -11,7 +11,7 @@ import { readOption } from '../mdl/model/values.js';
 import type { LinkChange, RecordWrite } from '../records/index.js';
 import { assertManagesUsers, changedRoles, loadLinked, needsAdminScope } from '../records/index.js';
 import { farEnds } from './associations.js';
-import { type Held, LiveObject, whenLoaded } from './live-object.js';
+import { type Held, LiveObject, staleCopy, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
 import { type MicroflowValue, toStored } from './values.js';
 
@@ -104,6 +104,8 @@ export async function toWrites(space: ObjectSpace, changes: readonly Change[]): 
   const writes: RecordWrite[] = [];
   for (const { object, members } of changes) {
     if (space.run.tick()) await space.run.pause();
+    // It may be stored along with another object, without a commit of its own.
+    if (object.hasConflict) throw staleCopy();
     const values = new Map<Member, Value>();
     let links: Map<AssociationMember, LinkChange> | undefined;
     for (const member of members) {

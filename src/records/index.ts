@@ -49,4 +49,5 @@ export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { newRecordIds, type OwnedWrite, storeInPlace, storeRecords, writeRecords } from './write/store.js';
 export { findDuplicates, testsFor } from './write/unique.js';
 export { requiredFault, validateWrites } from './write/validate.js';
+export { raisedVersions } from './write/versions.js';
 export { mayNotSet, needsAdminScope, updateRecord, type WriteOptions, type WriteResult } from './write/write.js';

@@ -46,6 +46,11 @@ export class RunSecrets {
     return value;
   }
 
+  /** The values that the run has used and that occur in any of the texts. */
+  usedIn(texts: readonly string[]): string[] {
+    return [...this.#used].filter((value) => texts.some((text) => text.includes(value)));
+  }
+
   mark(name: string): string {
     this.#key ??= randomUUID().replaceAll('-', '');
     return `secret-${name}-${this.#key}`;

@@ -197,6 +197,11 @@ export class Run {
     return result;
   }
 
+  /** Makes sure that all that the run has read belongs to one moment. Otherwise the attempt ends in a conflict. */
+  confirmReads(): Promise<void> {
+    return this.#tx.confirmReads();
+  }
+
   async request(request: OutboundRequest): Promise<OutboundResponse> {
     try {
       return await sendRequest(request, {

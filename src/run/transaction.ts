@@ -26,6 +26,7 @@ export class RunTransaction implements Transaction {
   readonly #budget: Budget;
   readonly #outer: Level[] = [];
   #innermost = newLevel();
+  #hasChangedSnapshot = false;
   #deferred: (() => Promise<void>) | undefined;
 
   constructor(tx: RunTarget, budget: Budget) {
@@ -75,7 +76,13 @@ export class RunTransaction implements Transaction {
   }
 
   async releaseSnapshot(): Promise<void> {
+    this.#hasChangedSnapshot = this.#tx.releaseSnapshot !== undefined;
     await this.#tx.releaseSnapshot?.();
+  }
+
+  /** Reads before and after a wait come from different snapshots. This has them repeated, as the first write does. */
+  async confirmReads(): Promise<void> {
+    if (this.#hasChangedSnapshot) await this.#beforeWrite();
   }
 
   /** Takes back all that `work` did if it throws an error that `isUndone` accepts. Any other must end the run. */

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { decrypt, encrypt } from '../../common/encryption.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
 import type { Schema } from '../../core/index.js';
@@ -23,9 +23,6 @@ export interface Cursor {
 
 type Packed = [string, number, Cursor['origin'], Cursor['after'], Cursor['anchor']?];
 
-const CIPHER = 'aes-256-gcm';
-const [NONCE_BYTES, TAG_BYTES] = [12, 12];
-
 const keys = new WeakMap<Schema, Buffer>();
 
 async function keyOf({ schema, tx }: Session): Promise<Buffer> {
@@ -38,23 +35,16 @@ async function keyOf({ schema, tx }: Session): Promise<Buffer> {
 export async function writeCursor(session: Session, cursor: Cursor): Promise<string> {
   const { query, startedAt, origin, after, anchor } = cursor;
   const packed: Packed = anchor ? [query, startedAt, origin, after, anchor] : [query, startedAt, origin, after];
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv(CIPHER, await keyOf(session), nonce, { authTagLength: TAG_BYTES });
-  const parts = [nonce, cipher.update(JSON.stringify(packed)), cipher.final(), cipher.getAuthTag()];
-  return Buffer.concat(parts).toString('base64url');
+  return encrypt(await keyOf(session), JSON.stringify(packed));
 }
 
 export async function readCursor(session: Session, text: string): Promise<Cursor> {
-  const [key, bytes] = [await keyOf(session), Buffer.from(text, 'base64url')];
-  try {
-    const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, NONCE_BYTES), { authTagLength: TAG_BYTES });
-    decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    const json = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]);
-    const [query, startedAt, origin, after, anchor] = JSON.parse(json.toString()) as Packed;
-    return { query, startedAt, origin, after, anchor };
-  } catch {
+  const json = decrypt(await keyOf(session), text);
+  if (json === undefined) {
     throw new ModelwrightError('INVALID_ARGUMENT', 'The cursor is damaged, or comes from another workspace.', {
       hint: "Send a reply's nextCursor exactly as it came, or leave cursor out to start again.",
     });
   }
+  const [query, startedAt, origin, after, anchor] = JSON.parse(json) as Packed;
+  return { query, startedAt, origin, after, anchor };
 }
