@@ -19,5 +19,5 @@ export { noteOnKind, searchDocuments } from './insight/search.js';
 export { migrate } from './migration/migrate.js';
 export type { GuestLanguage, Parts } from './parts.js';
 export { SecretMover } from './secrets/mover.js';
-export { moveOldCredentials } from './secrets/upgrade.js';
 export type { TestResult } from './testing/run-test.js';
+export { UPGRADE_STEPS } from './upgrade/steps.js';

@@ -1,11 +1,14 @@
+import { present } from '../common/errors.js';
+import { BUILT_IN_ADDITIONS } from './built-in-additions.js';
 import { readDefinitions } from './documents.js';
+import { domainOf, type Member } from './model/domain.js';
 import { type Element, memberNames, moduleOf } from './model/elements.js';
 import { Model } from './model/model.js';
 import { REST_OF_SYSTEM } from './system-module.js';
 
 /**
  * Every model starts with these elements. They are stored only once a script changes one, and their ids come from their
- * names. So changing one that has a table changes the stored format.
+ * names. Workspaces hold tables and copies of them, so this text never changes: see `BUILT_IN_ADDITIONS`.
  */
 const BUILT_INS = `
 alter app security ( SecurityLevel: production, EnableDemoUsers: true );
@@ -83,9 +86,18 @@ export const STORED_WHEN_USED = [
 
 const ID_PREFIX = 'built-in:';
 
-function build(): Model {
-  const model = new Model();
-  for (const definition of readDefinitions(BUILT_INS)) {
+const VERSIONS = [BUILT_INS, ...BUILT_IN_ADDITIONS];
+const models = [new Model()];
+
+/** Version 0 is empty, and each later one adds a text. Only an upgrade needs any but the newest. */
+export function builtInModel(version = VERSIONS.length): Model {
+  models[version] ??= withDefinitions(builtInModel(version - 1), present(VERSIONS[version - 1], 'built-in version'));
+  return models[version];
+}
+
+function withDefinitions(base: Model, text: string): Model {
+  const model = new Model(base);
+  for (const definition of readDefinitions(text)) {
     const id = `${ID_PREFIX}${definition.kind}:${definition.name.text}`;
     const memberIds = new Map(memberNames(definition).map(({ text }) => [text.toLowerCase(), `${id}.${text}`]));
     model.put({ ...definition, id, memberIds });
@@ -93,14 +105,14 @@ function build(): Model {
   return model;
 }
 
-let builtIns: Model | undefined;
-
-export function builtInModel(): Model {
-  builtIns ??= build();
-  return builtIns;
-}
-
 export const isBuiltIn = ({ id }: { readonly id: string }): boolean => id.startsWith(ID_PREFIX);
+
+/** Whether a built-in entity gained the member later on, so that a script may have used its name already. */
+export function isAddedMember(member: Member): boolean {
+  const first = domainOf(builtInModel(1));
+  const entity = first.model.find('entity', member.declaredIn.name.text);
+  return isBuiltIn(member) && !member.system && entity !== undefined && !first.member(entity, member.name);
+}
 
 /** Whether the element is a built-in that no script has changed. */
 export const isUntouched = (element: Element): boolean =>

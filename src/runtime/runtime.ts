@@ -3,20 +3,16 @@ import {
   answerQueries,
   type DocumentsOutcome,
   type DocumentWrite,
-  migrate,
-  moveOldCredentials,
   proposeScript,
   proposeWrites,
   type ScriptOutcome,
+  UPGRADE_STEPS,
 } from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
 import { DEFAULT_SCOPES } from '../common/scopes.js';
 import { quote } from '../common/text.js';
-import { authorOf, type Caller, Layout, Schema, SchemaCache, type UserCaller } from '../core/index.js';
+import { authorOf, type Caller, type Schema, SchemaCache, type UserCaller } from '../core/index.js';
 import { authenticate, findUserById, requireUser } from '../identity/index.js';
-import { builtInModel } from '../mdl/built-ins.js';
-import { Domain } from '../mdl/model/domain.js';
-import { Model } from '../mdl/model/model.js';
 import type { Script } from '../mdl/script/script.js';
 import type { Session } from '../records/index.js';
 import { callerOf, type User } from '../records/index.js';
@@ -31,12 +27,10 @@ import {
   type RunnerParts,
   type RunSettings,
 } from '../run/index.js';
-import type { Connection, Database } from '../storage/database.js';
+import type { Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
-import { raw } from '../storage/sql.js';
 import type { Staging } from '../storage/staging.js';
 import { transact } from '../storage/transaction.js';
-import { Library } from '../workspace/library.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 
 export type RuntimeParts = Parts & RunnerParts;
@@ -50,16 +44,6 @@ export interface Origin {
   /** Brings the copy up to date, before each read. */
   refresh?(): Promise<void>;
   close?(): Promise<void>;
-}
-
-async function createBuiltInTables(database: Database): Promise<void> {
-  const exist = async (tx: Connection): Promise<boolean> =>
-    (await tx.query(raw('SELECT 1 FROM sys_storage LIMIT 1'))).length > 0;
-  if (await exist(database)) return;
-  await transact(database, { mode: 'exclusive' }, async (tx) => {
-    const nothing = new Schema(0, new Domain(new Model()), new Layout(), new Library());
-    if (!(await exist(tx))) await migrate(tx, nothing, { ...nothing, domain: new Domain(builtInModel()) });
-  });
 }
 
 function actingAs(name: string, user: User | undefined): UserCaller {
@@ -92,10 +76,11 @@ export class Runtime {
 
   static async open(target: string, parts: RuntimeParts, settings: RunSettings = {}): Promise<Runtime> {
     const checked = checkSettings(settings, target);
-    const database = await openDatabase(target);
+    const database = await openDatabase(
+      target,
+      UPGRADE_STEPS.map((step) => (tx) => step(tx, parts)),
+    );
     try {
-      await createBuiltInTables(database);
-      await moveOldCredentials(database, parts);
       const schemas = new SchemaCache();
       const anySchema = await transact(database, { mode: 'read' }, (tx) => schemas.within(tx));
       const runner = new Runner(database, schemas, parts, checked);

@@ -6,10 +6,12 @@ import { storageFailure } from './failures.js';
 import { createFormat3 } from './format-3.js';
 import { createFormat4 } from './format-4.js';
 import { raw, sql } from './sql.js';
-import { transact } from './transaction.js';
+import { type Transaction, transact } from './transaction.js';
 
 export const WORKSPACE_TABLE = 'sys_workspace';
 export const RECORD_ID_SEQUENCE = 'sys_record_ids';
+
+const UPGRADE_WAIT_MS = 600_000;
 
 export type FormatMigration = (tx: Connection) => Promise<void>;
 
@@ -93,30 +95,65 @@ async function createFormat2(tx: Connection): Promise<void> {
   await createAuditTables(tx);
 }
 
+/** The first model step makes the built-in tables, which a workspace with any slot has. */
+function countModelSteps(tx: Connection): Promise<void> {
+  return runAll(tx, [
+    tx.dialect.addColumn('sys_workspace', { name: 'model_steps', type: 'integer' }),
+    raw('UPDATE sys_workspace SET model_steps = CASE WHEN EXISTS (SELECT 1 FROM sys_storage) THEN 1 ELSE 0 END'),
+  ]);
+}
+
 /** Step n takes a workspace from format n to n + 1. A released step never changes: add another. */
 export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [
   createFormat1,
   createFormat2,
   createFormat3,
-  createFormat4,
+  async (tx) => {
+    await createFormat4(tx);
+    await countModelSteps(tx);
+  },
 ];
+
+/** A step that needs the model, which storage does not know. */
+export type ModelStep = (tx: Transaction) => Promise<void>;
+
+const isTooNew = (what: string, has: number, known: number): Error =>
+  storageFailure(`it has ${what} ${has}, and this Modelwright reads ${what}s up to ${known}; upgrade it`);
 
 async function readFormat(tx: Connection, newest: number): Promise<number> {
   if (!(await tx.dialect.listTables(tx)).includes(WORKSPACE_TABLE)) return 0;
   const format = await queryNumber(tx, raw('SELECT format FROM sys_workspace'));
-  if (format > newest) {
-    throw storageFailure(`it has format ${format}, and this Modelwright reads formats up to ${newest}; upgrade it`);
-  }
+  if (format > newest) throw isTooNew('format', format, newest);
   return format;
 }
 
-/** Brings an empty database or an older workspace to the current format, all steps or none. */
-export async function upgradeFormat(database: Database, migrations = FORMAT_MIGRATIONS): Promise<void> {
+async function missingSteps(tx: Connection, steps: readonly ModelStep[] | undefined): Promise<readonly ModelStep[]> {
+  if (!steps) return [];
+  const done = await queryNumber(tx, raw('SELECT model_steps FROM sys_workspace'));
+  if (done > steps.length) throw isTooNew('upgrade step', done, steps.length);
+  return steps.slice(done);
+}
+
+/**
+ * Brings an empty database or an older workspace up to date, all steps or none. Without `modelSteps`, those that the
+ * workspace lacks are left for later.
+ */
+export async function upgradeFormat(
+  database: Database,
+  migrations = FORMAT_MIGRATIONS,
+  modelSteps?: readonly ModelStep[],
+): Promise<void> {
   const newest = migrations.length;
-  if ((await readFormat(database, newest)) === newest) return;
-  await transact(database, { mode: 'exclusive' }, async (tx) => {
+  if ((await readFormat(database, newest)) === newest && (await missingSteps(database, modelSteps)).length === 0)
+    return;
+  // A large workspace takes long, and replicas that start together wait for the one that is first.
+  await transact(database, { mode: 'exclusive', deadline: Date.now() + UPGRADE_WAIT_MS }, async (tx) => {
     // Read again under the lock: another process may have been first.
     for (const migrate of migrations.slice(await readFormat(tx, newest))) await migrate(tx);
     await tx.execute(sql`UPDATE sys_workspace SET format = ${newest}`);
+    for (const step of await missingSteps(tx, modelSteps)) {
+      await step(tx);
+      await tx.execute(raw('UPDATE sys_workspace SET model_steps = model_steps + 1'));
+    }
   });
 }

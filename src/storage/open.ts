@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Database } from './database.js';
 import { explainUnbuiltDriver, storageFailure } from './failures.js';
-import { upgradeFormat } from './format.js';
+import { FORMAT_MIGRATIONS, type ModelStep, upgradeFormat } from './format.js';
 import { IN_MEMORY, isPostgresUrl } from './target.js';
 
 /** Each driver is loaded only when its engine is asked for. */
@@ -15,10 +15,10 @@ export async function connect(target: string): Promise<Database> {
 }
 
 /** Opens a SQLite file or a `postgres://` URL in the current format, making the workspace if there is none. */
-export async function openDatabase(target: string): Promise<Database> {
+export async function openDatabase(target: string, modelSteps?: readonly ModelStep[]): Promise<Database> {
   const database = await connect(target);
   try {
-    await upgradeFormat(database);
+    await upgradeFormat(database, FORMAT_MIGRATIONS, modelSteps);
   } catch (error) {
     await database.close();
     throw error;

@@ -1,6 +1,7 @@
 import type { Connection } from '../storage/database.js';
 import { type Cell, type Sql, sql } from '../storage/sql.js';
 import { type Document, toDocument } from './documents.js';
+import { revisionOf } from './revision.js';
 
 /** A document as one change left it. */
 export interface Revision {
@@ -31,6 +32,16 @@ async function selectRevisions(tx: Connection, where: Sql): Promise<Revision[]> 
 /** Oldest first. */
 export function revisionsOf(tx: Connection, documentId: string): Promise<Revision[]> {
   return selectRevisions(tx, sql`document_id = ${documentId}`);
+}
+
+/** For an upgrade only: history is otherwise never changed. */
+export async function rewriteRevision(tx: Connection, change: number, old: Document, next: Document): Promise<void> {
+  const content = sql`text = ${next.text}, member_ids = ${JSON.stringify(next.memberIds)}`;
+  await tx.execute(sql`UPDATE sys_revisions SET ${content} WHERE document_id = ${old.id} AND change_id = ${change}`);
+  await tx.execute(sql`UPDATE sys_documents SET ${content} WHERE id = ${old.id} AND change_id = ${change}`);
+  await tx.execute(
+    sql`UPDATE sys_drafts SET base_revision = ${revisionOf(next.text)} WHERE base_revision = ${revisionOf(old.text)}`,
+  );
 }
 
 /** Returns each document that was touched by a change after `from`, up to and including `to`. */

@@ -1,26 +1,12 @@
-import { readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { FORMAT_MIGRATIONS } from '../../src/storage/format.ts';
 import { runSql } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
 import { json, serveHttp } from '../support/command.js';
-import { onEachEngine, pastPooler, sqlite } from '../support/engines.js';
-import { administer } from '../support/postgres-server.js';
-
-/** `later` is SQL that runs while the workspace still has that format. */
-async function restore(engine, format, later = '') {
-  const target = await engine.newTarget();
-  const dump = readFileSync(`test/storage/formats/${format}.${engine === sqlite ? 'sqlite' : 'postgres'}.sql`, 'utf8');
-  if (engine === sqlite) {
-    new Sqlite(target).exec(dump + later).close();
-  } else {
-    await administer(pastPooler(target), 'SET standard_conforming_strings = on', dump + later);
-  }
-  return target;
-}
+import { onEachEngine } from '../support/engines.js';
+import { restore } from './support.js';
 
 const FORMATS = FORMAT_MIGRATIONS.map((_, step) => step + 1);
 
@@ -67,6 +53,15 @@ onEachEngine('stored formats', (engine) => {
     const script = `${mdl} create or modify demo user 'demo' password 'sample' (Buyer); alter entity S.Item add attribute Gone: String;`;
     expect(await owner.call('apply_mdl', { script })).toMatchObject({ plan: ['Modified entity: S.Item'] });
     expect(await runSql(target, 'SELECT gone, gone_2 FROM s$item WHERE gone IS NOT NULL')).toEqual([['parked', null]]);
+  });
+
+  test.each(FORMATS)('format %i gets every built-in table and column that a new workspace has', async (format) => {
+    const builtInsOf = async (target) => {
+      await (await openWorkspace(target)).close();
+      const live = `element LIKE 'built-in:%' AND parked_in IS NULL`;
+      return runSql(target, `SELECT kind, element, shape FROM sys_storage WHERE ${live} ORDER BY 1, 2`);
+    };
+    expect(await builtInsOf(await restore(engine, format))).toEqual(await builtInsOf(await engine.newTarget()));
   });
 
   test.each(FORMATS)('in format %i, a dropped attribute comes back with its values', async (format) => {

@@ -38,8 +38,10 @@ async function connect(kind, transport) {
   };
 }
 
-export const overStdio = (target, args = [], kind = CLIENTS[0]) =>
-  connect(kind, new kind.Stdio({ command: process.execPath, args: [CLI, '-p', target, 'serve', ...args] }));
+export const overCommand = (cli, target, args = [], kind = CLIENTS[0]) =>
+  connect(kind, new kind.Stdio({ command: process.execPath, args: [cli, '-p', target, 'serve', ...args] }));
+
+export const overStdio = (...args) => overCommand(CLI, ...args);
 
 export const overHttp = (url, key, kind = CLIENTS[0]) =>
   connect(kind, new kind.Http(new URL(url), { requestInit: { headers: { Authorization: `Bearer ${key}` } } }));

@@ -11,10 +11,10 @@ const cleanEnvironment = Object.fromEntries(
 );
 
 /** Runs the built command to its end. */
-export function modelwright(args, { cwd, env, input = '' } = {}) {
+export function modelwright(args, { cli = CLI, cwd, env, input = '' } = {}) {
   return new Promise((resolve) => {
     const options = { cwd, env: { ...cleanEnvironment, ...env }, maxBuffer: 2 ** 26 };
-    const child = execFile(process.execPath, [CLI, ...args], options, (_error, stdout, stderr) =>
+    const child = execFile(process.execPath, [cli, ...args], options, (_error, stdout, stderr) =>
       resolve({ status: child.exitCode, stdout, stderr }),
     );
     child.stdin.end(input);

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../common/limits.js';
 import { sameName } from '../../common/text.js';
-import { isBuiltIn } from '../built-ins.js';
+import { isAddedMember, isBuiltIn } from '../built-ins.js';
 import { type Domain, hasType, isCalculated, USER_ROLE_ENTITY } from '../model/domain.js';
 import type { Attribute, Entity } from '../model/elements.js';
 import { checkView } from '../oql/view.js';
@@ -68,7 +68,8 @@ function checkMemberNames(checker: Checker, entity: Entity): void {
   checkUnique(checker, names, `${entity.name.text} already has a member`);
   for (const { text, at } of names) {
     const inherited = parent && domain.member(parent, text);
-    if (inherited) {
+    // The entity's own member hides one that came with an upgrade.
+    if (inherited && !isAddedMember(inherited)) {
       const message = `${entity.name.text} already inherits a member ${inherited.name} from ${inherited.declaredIn.name.text}.`;
       checker.error(new Problem('duplicate-name', at, message));
     }

@@ -1,19 +1,17 @@
 import { isDistinctive, Scrubber } from '../../common/secrets/scrub.js';
 import { Secrets } from '../../core/index.js';
-import { type Connection, type Database, optionalText } from '../../storage/database.js';
+import { type Connection, optionalText } from '../../storage/database.js';
 import { UNMOVED_SECRETS_NOTE } from '../../storage/format-3.js';
 import { raw, sql } from '../../storage/sql.js';
-import { transact } from '../../storage/transaction.js';
 import { type Document, toDocument } from '../../workspace/documents.js';
+import { rewriteRevision } from '../../workspace/history.js';
 import { Library } from '../../workspace/library.js';
 import { readNotes, writeNote } from '../../workspace/notes.js';
-import { revisionOf } from '../../workspace/revision.js';
 import { guestLanguagesOf } from '../changes/languages.js';
 import type { GuestLanguage, Parts } from '../parts.js';
-import { SecretMover } from './mover.js';
+import { SecretMover } from '../secrets/mover.js';
 
-// Formats 1 and 2 left credentials in documents, and kept passwords among the notes. Finding them needs the languages,
-// which the format migrations cannot import, so this runs after those.
+// Formats 1 and 2 left credentials in documents, and kept passwords among the notes.
 
 const PASSWORD_NOTES = 'password/';
 /** Only these languages can hold a credential. */
@@ -41,21 +39,13 @@ async function moveFromHistory({ tx, languages, marks, values }: Upgrade): Promi
     const moved = mover.from(written);
     for (const [index, document] of moved.entries()) {
       const old = written[index] as Document;
-      if (document !== old) await rewrite(tx, change, old, document.text);
+      if (document !== old) await rewriteRevision(tx, change, old, document);
     }
     for (const [, value] of mover.moved) values.add(value);
     if ((await mover.store(tx, change)).length > 0) secrets = await Secrets.read(tx);
     documents = documents.with([...gone, ...moved.map((document) => ({ document, removed: false }))]);
   }
   return documents;
-}
-
-async function rewrite(tx: Connection, change: number, { id, text: old }: Document, text: string): Promise<void> {
-  await tx.execute(sql`UPDATE sys_revisions SET text = ${text} WHERE document_id = ${id} AND change_id = ${change}`);
-  await tx.execute(sql`UPDATE sys_documents SET text = ${text} WHERE id = ${id} AND change_id = ${change}`);
-  await tx.execute(
-    sql`UPDATE sys_drafts SET base_revision = ${revisionOf(text)} WHERE base_revision = ${revisionOf(old)}`,
-  );
 }
 
 async function moveFromDrafts({ tx, languages, values }: Upgrade, documents: Library): Promise<void> {
@@ -88,24 +78,18 @@ async function scrubChanges({ tx, values }: Upgrade): Promise<void> {
   }
 }
 
-const isPending = async (tx: Connection): Promise<boolean> => (await readNotes(tx, UNMOVED_SECRETS_NOTE)).size > 0;
-
-/** Moves the credentials of a workspace from an earlier format. It runs once, all or nothing. */
-export async function moveOldCredentials(database: Database, parts: Parts): Promise<void> {
-  if (!(await isPending(database))) return;
-  await transact(database, { mode: 'exclusive' }, async (tx) => {
-    if (!(await isPending(tx))) return;
-    const notes = await readNotes(tx, PASSWORD_NOTES);
-    const marks = new Map([...notes].map(([name, value]) => [name.slice(PASSWORD_NOTES.length), value]));
-    const used = await tx.query(sql`SELECT language FROM sys_revisions WHERE ${LANGUAGES}
+export async function moveOldCredentials(tx: Connection, parts: Parts): Promise<void> {
+  if ((await readNotes(tx, UNMOVED_SECRETS_NOTE)).size === 0) return;
+  const notes = await readNotes(tx, PASSWORD_NOTES);
+  const marks = new Map([...notes].map(([name, value]) => [name.slice(PASSWORD_NOTES.length), value]));
+  const used = await tx.query(sql`SELECT language FROM sys_revisions WHERE ${LANGUAGES}
       UNION SELECT language FROM sys_drafts WHERE ${LANGUAGES}`);
-    const languages = await guestLanguagesOf(
-      parts,
-      used.map(([language]) => ({ language: String(language) })),
-    );
-    const upgrade = { tx, languages, marks, values: new Set(marks.values()) };
-    await moveFromDrafts(upgrade, await moveFromHistory(upgrade));
-    await scrubChanges(upgrade);
-    for (const name of [...notes.keys(), UNMOVED_SECRETS_NOTE]) await writeNote(tx, name, null);
-  });
+  const languages = await guestLanguagesOf(
+    parts,
+    used.map(([language]) => ({ language: String(language) })),
+  );
+  const upgrade = { tx, languages, marks, values: new Set(marks.values()) };
+  await moveFromDrafts(upgrade, await moveFromHistory(upgrade));
+  await scrubChanges(upgrade);
+  for (const name of [...notes.keys(), UNMOVED_SECRETS_NOTE]) await writeNote(tx, name, null);
 }
