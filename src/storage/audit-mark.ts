@@ -1,5 +1,6 @@
 import { type Connection, optionalText, runAll } from './database.js';
 import type { Dialect } from './dialect.js';
+import { isPostgres } from './dialect.js';
 import { raw, type Sql, sql, VolatileSql } from './sql.js';
 
 // SQLite numbers the entries of the audit trail in the order of their commits. On PostgreSQL an entry can be
@@ -10,7 +11,7 @@ export type AuditMark = readonly [lastEntry: number, snapshot?: string, ownTrans
 
 /** Part of formats 3 and 4. A copy of the workspace leaves the column out, since it has meaning on one server only. */
 export async function addAuditTransactions(tx: Connection): Promise<void> {
-  if (tx.dialect.name !== 'postgres') return;
+  if (!isPostgres(tx.dialect)) return;
   await runAll(tx, [
     raw('ALTER TABLE sys_audit ADD transaction_id xid8'),
     raw('ALTER TABLE sys_audit ALTER transaction_id SET DEFAULT pg_current_xact_id()'),
@@ -26,7 +27,7 @@ const READ_MARK = {
 };
 
 export async function readAuditMark(tx: Connection): Promise<AuditMark> {
-  const [[last, snapshot, own] = []] = await tx.query(READ_MARK[tx.dialect.name]);
+  const [[last, snapshot, own] = []] = await tx.query(tx.dialect.byEngine(READ_MARK));
   return snapshot ? [Number(last), String(snapshot), optionalText(own) ?? '0'] : [Number(last)];
 }
 
@@ -36,7 +37,7 @@ export async function readAuditMark(tx: Connection): Promise<AuditMark> {
  */
 export function isAfterMark(dialect: Dialect, [last, snapshot, own = '0']: AuditMark, id: Sql, alias = 'a'): Sql {
   const isNewer = sql`${id} > ${dialect.param('long', last)}`;
-  if (snapshot === undefined || dialect.name !== 'postgres') return isNewer;
+  if (snapshot === undefined || !isPostgres(dialect)) return isNewer;
   const [transaction, xmin] = [raw(`${alias}.transaction_id`), raw(`${alias}.xmin`)];
   return sql`(${isNewer} OR (${transaction} >= pg_snapshot_xmin(${snapshot}::pg_snapshot)
     AND ${transaction} < pg_snapshot_xmax(pg_current_snapshot()) AND age(${xmin}) <= age(${transaction}::xid)

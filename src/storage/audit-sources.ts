@@ -1,4 +1,5 @@
 import { type Connection, queryNumber } from './database.js';
+import { isPostgres } from './dialect.js';
 import { joinSql, raw, sql } from './sql.js';
 
 /** What a source lacks is empty text, so that `=` finds it. */
@@ -28,7 +29,7 @@ async function addSource(tx: Connection, source: readonly string[]): Promise<num
  * transaction got before, and may have rolled back since.
  */
 export async function storeSource(tx: Connection, source: readonly string[], earlierId?: number): Promise<number> {
-  if (tx.dialect.name !== 'postgres') return findOrAddSource(tx, source);
+  if (!isPostgres(tx.dialect)) return findOrAddSource(tx, source);
   if (earlierId === undefined) return addSource(tx, source);
   await tx.execute(
     sql`INSERT INTO sys_audit_sources (id, ${NAMES}) VALUES (${earlierId}, ${valuesOf(source)}) ON CONFLICT DO NOTHING`,

@@ -6,6 +6,7 @@ import { findOrAddSource, SOURCE_COLUMNS } from './audit-sources.js';
 import { continueAuditNumbers } from './audit-tables.js';
 import { type Connection, optionalText, runAll } from './database.js';
 import type { TableDefinition } from './dialect.js';
+import { isPostgres } from './dialect.js';
 import { partsBySize } from './sizes.js';
 import { type Cell, ddl, joinSql, raw, type Sql, sql } from './sql.js';
 
@@ -113,7 +114,7 @@ async function copyEntries(tx: Connection): Promise<void> {
 /** Part of format 4: writes the audit trail anew, in the form that `audit-format.ts` describes. Entries keep their ids. */
 export async function compactAuditTrail(tx: Connection): Promise<void> {
   const { dialect } = tx;
-  const onPostgres = (...texts: string[]): Sql[] => (dialect.name === 'postgres' ? texts.map(ddl) : []);
+  const onPostgres = (...texts: string[]): Sql[] => (isPostgres(dialect) ? texts.map(ddl) : []);
   const sourceColumns = Object.fromEntries(SOURCE_COLUMNS.map((name) => [name, 'text' as const]));
   await runAll(tx, [
     ddl('ALTER TABLE sys_audit RENAME TO sys_audit_old'),

@@ -75,3 +75,6 @@ export interface Dialect {
   listTables(tx: Executor): Promise<string[]>;
   listColumns(tx: Executor, table: string): Promise<string[]>;
 }
+
+/** For `storage/` alone. */
+export const isPostgres = (dialect: Dialect): boolean => dialect.byEngine({ sqlite: false, postgres: true });

@@ -95,23 +95,12 @@ async function createFormat2(tx: Connection): Promise<void> {
   await createAuditTables(tx);
 }
 
-/** The first model step makes the built-in tables, which a workspace with any slot has. */
-function countModelSteps(tx: Connection): Promise<void> {
-  return runAll(tx, [
-    tx.dialect.addColumn('sys_workspace', { name: 'model_steps', type: 'integer' }),
-    raw('UPDATE sys_workspace SET model_steps = CASE WHEN EXISTS (SELECT 1 FROM sys_storage) THEN 1 ELSE 0 END'),
-  ]);
-}
-
 /** Step n takes a workspace from format n to n + 1. A released step never changes: add another. */
 export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [
   createFormat1,
   createFormat2,
   createFormat3,
-  async (tx) => {
-    await createFormat4(tx);
-    await countModelSteps(tx);
-  },
+  createFormat4,
 ];
 
 /** A step that needs the model, which storage does not know. */

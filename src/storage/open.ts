@@ -25,5 +25,3 @@ export async function openDatabase(target: string, modelSteps?: readonly ModelSt
   }
   return database;
 }
-
-export { isPostgresUrl };

@@ -1,4 +1,5 @@
 import type { Database } from './database.js';
+import { isPostgres } from './dialect.js';
 import { sql } from './sql.js';
 
 /** One client's calls in a window of time, which starts with the first of them. */
@@ -8,7 +9,7 @@ export interface Usage {
 }
 
 /** Whether servers count calls together. On SQLite each call would wait for the one writer. */
-export const sharesUsage = ({ dialect }: Database): boolean => dialect.byEngine({ sqlite: false, postgres: true });
+export const sharesUsage = ({ dialect }: Database): boolean => isPostgres(dialect);
 
 /** Adds to the count that all servers of the database share. One statement, so it needs no transaction. */
 export async function addSharedUsage(

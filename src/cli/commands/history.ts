@@ -6,7 +6,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
 import type { Runtime } from '../../runtime/index.js';
-import { isPostgresUrl } from '../../storage/open.js';
+import { compact } from '../../storage/target.js';
 import { listChanges, readChange } from '../../workspace/changes.js';
 import type { ChangeEffects, ChangeResult } from '../../workspace/write-path.js';
 import { readScript } from '../files.js';
@@ -84,8 +84,7 @@ async function showDiff(what: string[], { name }: { name?: string }, command: Co
 export async function eraseFromFile(command: Command): Promise<void> {
   const { target } = globalsOf(command);
   try {
-    if (isPostgresUrl(target)) await (await import('../../storage/postgres/compact.js')).compactPostgres(target);
-    else await (await import('../../storage/sqlite/compact.js')).compactSqlite(target);
+    await compact(target);
   } catch (cause) {
     if (!(cause instanceof ModelwrightError)) throw cause;
     // The cause's own code would say that nothing was changed.
