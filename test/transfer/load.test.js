@@ -44,6 +44,19 @@ onEachEngine('load', (engine) => {
     ]);
   });
 
+  test('holds each row, and each default, to the validation rules', async () => {
+    const app = await newLoadingApp(
+      engine,
+      `create entity V.Item (Name: String(9), Price: Decimal default 2000, Code: String(9));
+      create regular expression V.Digits (Expression: '^[0-9]+$');
+      create validation rule for V.Item.Price range from 0 to 1000;
+      create validation rule for V.Item.Code regex V.Digits;`,
+    );
+    expect(await app.faults('Item', 'Name,Price,Code\na,5,12\nb,1001,12\nc,5,x\nd,,')).toEqual(
+      matching(/^3:2 Price must be at most 1000/, /^4:3 Code must match/, /^5:2 Price must be at most 1000/),
+    );
+  });
+
   test('is one call in the audit trail, which can be taken back and loaded again', async () => {
     const app = await newLoadingApp(engine, STAFF);
     const file = 'id,Name,Manager\n10,Ann,11\n11,Bo,10';

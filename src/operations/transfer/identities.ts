@@ -1,7 +1,7 @@
 import { present } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 import type { Slot } from '../../core/index.js';
-import { hasType, type Member, USER_ENTITY } from '../../mdl/model/domain.js';
+import { hasType, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { auditedEntities, loadColumns, newRecordIds, readPruning, withIds } from '../../records/index.js';
@@ -30,6 +30,19 @@ interface TableRange {
   readonly highest: number;
 }
 
+/** Restarts the sequences of the ids and of the entity's AutoNumbers, past the highest that a file brings. */
+export async function advanceSequences({ tx, schema }: Session, entity: Entity, brought?: Highest): Promise<void> {
+  const { domain } = schema;
+  const wanted = new Map([[RECORD_ID_SEQUENCE, brought?.id ?? 0]]);
+  for (const member of domain.family(entity).flatMap((type) => domain.members(type)))
+    if (hasType(member, 'AutoNumber'))
+      wanted.set(schema.slot('sequence', member).name, brought?.numbers.get(member) ?? 0);
+  for (const [name, highest] of wanted) {
+    const upcoming = BigInt(await tx.dialect.upcomingInSequence(tx, name));
+    await tx.execute(tx.dialect.restartSequence(name, String(upcoming > highest ? upcoming : highest + 1)));
+  }
+}
+
 /** Gives each row its id, and keeps the sequences ahead of the ids and numbers that a file brings. */
 export class Identities {
   /** As in the record tools, only the owner chooses ids. */
@@ -41,38 +54,26 @@ export class Identities {
   readonly #entity: Entity;
   readonly #options: IdOptions;
   readonly #findings: Findings;
-  readonly #numbered: readonly Member[];
   /** The ids in the table of each other hierarchy lie in these ranges. */
   #others: TableRange[] | undefined;
 
   private constructor(session: Session, entity: Entity, options: IdOptions, findings: Findings, firstUnused: number) {
-    const { domain } = session.schema;
     this.keepsIds = session.permissions.isOwner && !options.newIds;
     this.firstUnused = firstUnused;
     this.#session = session;
     this.#entity = entity;
     this.#options = options;
     this.#findings = findings;
-    const members = new Set(domain.family(entity).flatMap((type) => domain.members(type)));
-    this.#numbered = [...members].filter((member) => hasType(member, 'AutoNumber'));
   }
 
   static async start(session: Session, entity: Entity, options: IdOptions, findings: Findings): Promise<Identities> {
     const upcoming = await session.tx.dialect.upcomingInSequence(session.tx, RECORD_ID_SEQUENCE);
-    const identities = new Identities(session, entity, options, findings, Number(upcoming));
-    // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
-    await identities.reserve({ id: 0, numbers: new Map() });
-    return identities;
+    return new Identities(session, entity, options, findings, Number(upcoming));
   }
 
-  async reserve({ id, numbers }: Highest): Promise<void> {
-    const { tx, schema } = this.#session;
-    this.highestKept = id;
-    const wanted = this.#numbered.map((one) => [schema.slot('sequence', one).name, numbers.get(one) ?? 0] as const);
-    for (const [name, highest] of [[RECORD_ID_SEQUENCE, id] as const, ...wanted]) {
-      const upcoming = BigInt(await tx.dialect.upcomingInSequence(tx, name));
-      await tx.execute(tx.dialect.restartSequence(name, String(upcoming > highest ? upcoming : highest + 1)));
-    }
+  async reserve(highest: Highest): Promise<void> {
+    this.highestKept = highest.id;
+    await advanceSequences(this.#session, this.#entity, highest);
   }
 
   async assign(drafts: readonly ParsedRow[], reject: Reject): Promise<void> {

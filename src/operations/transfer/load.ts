@@ -1,16 +1,22 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
 import type { Caller } from '../../core/index.js';
+import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
-import { findObject, refuseIfView } from '../../records/index.js';
-import type { InPart } from '../../run/index.js';
+import { findObject, mayStage, refuseIfView, StagedRecords } from '../../records/index.js';
+import type { Staging } from '../../storage/staging.js';
+import { Conflict } from '../../storage/transaction.js';
 import type { BulkRunner } from './bulk-runner.js';
 import { type ColumnOptions, Columns } from './columns.js';
+import { type Destination, LockNeeded, lockedDestination, stagedDestination } from './destination.js';
 import { type FileOptions, openTable } from './files/open.js';
 import type { TextFile } from './files/table.js';
 import { Findings } from './findings.js';
-import { Identities, type IdOptions } from './identities.js';
+import { advanceSequences, Identities, type IdOptions } from './identities.js';
 import { Loader } from './loader.js';
 import { Speller, type SpellingOptions } from './spelling/speller.js';
+
+/** After this many conflicts a load keeps other writers out, so it cannot start again for ever. */
+const STAGED_ATTEMPTS = 2;
 
 export interface LoadRequest extends FileOptions, ColumnOptions, SpellingOptions, IdOptions {
   readonly objectName: string;
@@ -34,9 +40,14 @@ class Rehearsed extends Error {
   }
 }
 
-async function loadIn(session: Session, inPart: InPart, request: LoadRequest): Promise<LoadReport> {
-  const entity = findObject(session, request.objectName);
+function entityOf(session: Session, { objectName }: LoadRequest): Entity {
+  const entity = findObject(session, objectName);
   refuseIfView(entity);
+  return entity;
+}
+
+async function loadInto(destination: Destination, entity: Entity, request: LoadRequest): Promise<LoadReport> {
+  const { session } = destination;
   const findings = new Findings(request.file.name);
   const columns = new Columns(session, entity, request, findings);
   const table = await openTable(request.file, request, columns, findings);
@@ -48,7 +59,7 @@ async function loadIn(session: Session, inPart: InPart, request: LoadRequest): P
   const identities = await Identities.start(session, entity, request, findings);
   const speller = new Speller(session.schema.domain, session.now, table, request, findings);
   const settings = { entity, table, columns, speller, findings, keepsIds: identities.keepsIds, update: request.update };
-  const loader = new Loader(session, inPart, identities, settings);
+  const loader = new Loader(destination, identities, settings);
   await loader.load();
   if (!table.header) columns.reportUnusedFlags();
   findings.stopIfAny();
@@ -57,12 +68,14 @@ async function loadIn(session: Session, inPart: InPart, request: LoadRequest): P
   return { object: entity.name.text, created, updated, call, warnings: findings.warnings };
 }
 
-/** All of the file's rows or none, as one call in the audit trail. */
-export async function loadFile(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
+async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
   const { dryRun } = request;
   try {
-    return await runtime.writeBulk({ ...caller, tool: 'load' }, { dryRun }, async (session, inPart) => {
-      const report = await loadIn(session, inPart, request);
+    return await runtime.writeBulk(caller, { dryRun }, async (session, inPart) => {
+      const entity = entityOf(session, request);
+      // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
+      await advanceSequences(session, entity);
+      const report = await loadInto(lockedDestination(session, inPart), entity, request);
       if (dryRun) throw new Rehearsed(report);
       return report;
     });
@@ -70,4 +83,45 @@ export async function loadFile(runtime: BulkRunner, caller: Caller, request: Loa
     if (error instanceof Rehearsed) return error.report;
     throw error;
   }
+}
+
+/** Checks the file against a snapshot. The unique indexes and foreign keys then check the copy against what has changed since. */
+async function loadStaged(
+  runtime: BulkRunner,
+  caller: Caller,
+  request: LoadRequest,
+  staging: Staging,
+): Promise<LoadReport> {
+  let report: LoadReport;
+  try {
+    const staged = await runtime.readBulk(caller, async (snapshot) => {
+      const entity = entityOf(snapshot, request);
+      if (!mayStage(snapshot, entity)) throw new LockNeeded();
+      const records = await StagedRecords.start(snapshot, staging, entity);
+      return { records, report: await loadInto(stagedDestination(snapshot, records), entity, request) };
+    });
+    report = staged.report;
+    if (report.call !== null) await staged.records.copy();
+  } catch (error) {
+    await staging.rollBack();
+    throw error;
+  }
+  await (report.call === null ? staging.rollBack() : staging.commit());
+  return report;
+}
+
+/** All of the file's rows or none, as one call in the audit trail. */
+export async function loadFile(runtime: BulkRunner, given: Caller, request: LoadRequest): Promise<LoadReport> {
+  const caller = { ...given, tool: 'load' };
+  for (let attempt = 0; attempt < STAGED_ATTEMPTS; attempt++) {
+    const staging = await runtime.beginStaging();
+    if (!staging) break;
+    try {
+      return await loadStaged(runtime, caller, request, staging);
+    } catch (error) {
+      if (error instanceof LockNeeded) break;
+      if (!(error instanceof Conflict)) throw error;
+    }
+  }
+  return loadLocked(runtime, caller, request);
 }

@@ -5,7 +5,7 @@ import { isComputed } from '../../core/index.js';
 import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { LinkChange, Session } from '../../records/index.js';
-import type { InPart } from '../../run/index.js';
+import type { Destination } from './destination.js';
 import type { FileRow } from './files/table.js';
 import type { Findings, Place } from './findings.js';
 import type { Identities } from './identities.js';
@@ -28,6 +28,7 @@ interface Waiting extends Pick<ParsedRow, 'type' | 'id' | 'isNew' | 'kept'>, Pic
 /** Takes a file's rows, block by block, into the session's transaction. */
 export class Loader {
   readonly writer: Writer;
+  readonly #destination: Destination;
   readonly #session: Session;
   readonly #settings: ParseSettings;
   readonly #findings: Findings;
@@ -38,14 +39,16 @@ export class Loader {
   #highest: Highest | undefined;
   #last: ParsedRow | undefined;
 
-  constructor(session: Session, inPart: InPart, identities: Identities, settings: ParseSettings) {
+  constructor(destination: Destination, identities: Identities, settings: ParseSettings) {
+    const { session } = destination;
+    this.#destination = destination;
     this.#session = session;
     this.#settings = settings;
     this.#findings = settings.findings;
     this.#identities = identities;
     this.#reader = new RowParser(session, settings);
-    this.#targets = new Targets(session, settings.entity, identities);
-    this.writer = new Writer(session, inPart, this.#reader, settings.findings);
+    this.#targets = new Targets(destination, settings.entity, identities);
+    this.writer = new Writer(destination, this.#reader, settings.findings);
   }
 
   async load(): Promise<void> {
@@ -73,12 +76,18 @@ export class Loader {
   }
 
   async #read(rows: readonly FileRow[]): Promise<ParsedRow[]> {
-    const { table, columns, speller } = this.#settings;
+    const { table, columns, speller, update } = this.#settings;
     const drafts = rows.map((row) => this.#reader.read(row));
-    const hasIds = ({ columns }: ParsedRow): boolean => columns.some(({ kind }) => kind === 'id');
-    if (this.#highest || !(speller.wantsSurvey || (this.#identities.keepsIds && drafts.some(hasIds)))) return drafts;
+    const { keepsIds } = this.#identities;
+    const hasIds = drafts.some(({ label }) => label !== undefined);
+    // Another writer could take such an id, or change its record.
+    if (hasIds && (keepsIds || update)) this.#destination.needLock();
+    if (this.#highest || !(speller.wantsSurvey || (keepsIds && hasIds))) return drafts;
     this.#highest = await survey(table, columns, speller);
-    if (this.#identities.keepsIds) await this.#identities.reserve(this.#highest);
+    if (keepsIds && this.#highest.id > 0) {
+      this.#destination.needLock();
+      await this.#identities.reserve(this.#highest);
+    }
     return rows.map((row) => this.#reader.read(row));
   }
 
@@ -115,7 +124,11 @@ export class Loader {
     const targets = this.#targets;
     const ready: Pointer[] = [];
     for (const { pointers, label } of drafts)
-      for (const pointer of pointers) if (!targets.mustWait(pointer, label !== undefined)) ready.push(pointer);
+      for (const pointer of pointers) {
+        // The copy of staged records cannot renumber the ids in a set.
+        if (pointer.member.kind === 'set' && targets.staysInFile(pointer.member.target)) this.#destination.needLock();
+        if (!targets.mustWait(pointer, label !== undefined)) ready.push(pointer);
+      }
     const outcomes = await targets.follow(ready);
     const waiting = new Map<ParsedRow, Pointer[]>();
     for (const draft of drafts) {

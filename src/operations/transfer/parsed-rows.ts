@@ -31,6 +31,7 @@ export interface Pointer {
 /** A row on its way to becoming a record. */
 export interface ParsedRow {
   readonly row: FileRow;
+  readonly line: number;
   readonly columns: readonly Column[];
   readonly type: Entity;
   /** The id that the file gives it. */
@@ -127,6 +128,7 @@ export class RowParser {
     const kept = keepsIds && label !== undefined ? new Map<Member, Value>() : undefined;
     const draft: ParsedRow = {
       row,
+      line: row.line,
       columns,
       type,
       label,

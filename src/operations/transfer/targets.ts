@@ -6,10 +6,11 @@ import type { AttributeMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { readValue } from '../../mdl/model/values.js';
 import type { Session } from '../../records/index.js';
-import { CURRENT_USER, ID_FIELD, readId, testsFor } from '../../records/index.js';
+import { CURRENT_USER, ID_FIELD, kinOf, readId, testsFor } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { and, or, sql } from '../../storage/sql.js';
 import { type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
+import type { Destination } from './destination.js';
 import type { Identities } from './identities.js';
 import { readMovedIds } from './moved-ids.js';
 import type { Pointer } from './parsed-rows.js';
@@ -31,7 +32,7 @@ function settling({ column, member }: Pointer, keys: readonly Key[]): string {
 export class Targets {
   /** Whether a row of the file could point at another. */
   readonly hasOwnTargets: boolean;
-  readonly #session: Session;
+  readonly #destination: Destination;
   readonly #kin: ReadonlySet<Entity>;
   readonly #identities: Identities;
   /** Where rows get new ids: by the file's id, the one that its row got. */
@@ -42,11 +43,12 @@ export class Targets {
   readonly #remembered = new Map<string, Map<string, Match[]>>();
   readonly #keys = new Map<Entity, Key[]>();
 
-  constructor(session: Session, entity: Entity, identities: Identities) {
-    this.#session = session;
+  constructor(destination: Destination, entity: Entity, identities: Identities) {
+    const { session } = destination;
+    this.#destination = destination;
     this.#identities = identities;
     const { domain } = session.schema;
-    this.#kin = new Set([...domain.lineage(entity), ...domain.family(entity)]);
+    this.#kin = kinOf(session, entity);
     const members = domain.family(entity).flatMap((type) => domain.members(type));
     this.hasOwnTargets = members.some((one) => one.kind !== 'attribute' && this.staysInFile(one.target));
   }
@@ -85,8 +87,14 @@ export class Targets {
     return outcomes;
   }
 
+  #sessionFor(target: Entity): Session {
+    return this.staysInFile(target) ? this.#destination.lookups : this.#destination.stored;
+  }
+
   #keysOf({ key, member: { target } }: Pointer): readonly Key[] {
-    return key ? [key] : cached(this.#keys, target, (): Key[] => [ID_FIELD, ...keysOf(this.#session, target)]);
+    return key
+      ? [key]
+      : cached(this.#keys, target, (): Key[] => [ID_FIELD, ...keysOf(this.#sessionFor(target), target)]);
   }
 
   #memoryFor({ column, member, isDumped }: Pointer): Map<string, Match[]> {
@@ -148,7 +156,7 @@ export class Targets {
 
   async #referable(target: Entity, wanted: ReadonlyMap<string, string>): Promise<Map<string, string>> {
     if (wanted.size === 0) return new Map();
-    const session = this.#session;
+    const session = this.#sessionFor(target);
     const row = new Row(session, target);
     const isWanted = and([isAnyId(session.tx.dialect, row.id, [...wanted.values()]), isReferable(session, row)]);
     const found = new Set(await queryColumn(session.tx, row.select(row.id, isWanted)));
@@ -156,7 +164,7 @@ export class Targets {
   }
 
   async #byId(target: Entity, names: readonly string[]): Promise<Map<string, string>> {
-    const { caller } = this.#session;
+    const { caller } = this.#sessionFor(target);
     const { highestKept, firstUnused } = this.#identities;
     const isOwn = this.staysInFile(target);
     const wanted = new Map<string, string>();
@@ -169,7 +177,7 @@ export class Targets {
     }
     const found = await this.#referable(target, wanted);
     const moved = await readMovedIds(
-      this.#session,
+      this.#sessionFor(target),
       target,
       names.filter((name) => !found.has(name) && readId(name)),
     );
@@ -177,7 +185,7 @@ export class Targets {
   }
 
   async #byAttribute(target: Entity, key: AttributeMember, names: readonly string[]): Promise<Map<string, string>> {
-    const session = this.#session;
+    const session = this.#sessionFor(target);
     const values = new Map<string, Value>();
     for (const name of names) {
       const value = readValue(session.schema.domain, key.definition.type, name);

@@ -1,28 +1,12 @@
-import { cached } from '../../common/collections.js';
 import { isCatchable } from '../../core/index.js';
-import { hasType, type Member } from '../../mdl/model/domain.js';
-import type { Entity } from '../../mdl/model/elements.js';
+import type { Member } from '../../mdl/model/domain.js';
 import type { RecordWrite, Session } from '../../records/index.js';
-import {
-  assertCascadeRights,
-  type CheckedWrite,
-  Creation,
-  findDuplicates,
-  mayNotSet,
-  needsDeleteRight,
-  type OwnedWrite,
-  outsideRule,
-  requiredFault,
-  storeInPlace,
-  updateRecord,
-  VERSION_FIELD,
-  writeRecords,
-} from '../../records/index.js';
-import type { InPart } from '../../run/index.js';
+import { BulkCreation, type CheckedWrite, updateRecord, VERSION_FIELD } from '../../records/index.js';
 import { DryRunStop } from '../../run/index.js';
 import type { Transaction } from '../../storage/transaction.js';
+import type { Destination } from './destination.js';
 import type { Findings, Place } from './findings.js';
-import type { ParsedRow, Pointer, RowParser } from './parsed-rows.js';
+import type { ParsedRow, RowParser } from './parsed-rows.js';
 
 /** A reference or a set that could not be given to its record when that was written. */
 export interface LateLink {
@@ -53,87 +37,47 @@ const dataOf = (values: RecordWrite['values'], links: RecordWrite['links']): Rec
 export class Writer {
   created = 0;
   updated = 0;
-  readonly #session: Session;
-  readonly #inPart: InPart;
+  readonly #destination: Destination;
   readonly #reader: RowParser;
   readonly #findings: Findings;
-  readonly #creations = new Map<Entity, Creation>();
+  readonly #creation: BulkCreation;
 
-  constructor(session: Session, inPart: InPart, reader: RowParser, findings: Findings) {
-    this.#session = session;
-    this.#inPart = inPart;
+  constructor(destination: Destination, reader: RowParser, findings: Findings) {
+    this.#destination = destination;
     this.#reader = reader;
     this.#findings = findings;
-  }
-
-  /** Throws if the caller may create no such record. */
-  creationOf(type: Entity): Creation {
-    return cached(this.#creations, type, () => new Creation(this.#session, type));
+    this.#creation = new BulkCreation(destination.session, destination.lookups);
   }
 
   goesAlone({ isNew, type, input, pointers }: ParsedRow): boolean {
-    if (!isNew) return true;
-    const creation = this.creationOf(type);
-    const needsJudging = ({ member }: Pointer): boolean =>
-      creation.isDoubtful(member) || needsDeleteRight(this.#session, member);
-    if (creation.hasHandlers || pointers.some(needsJudging)) return true;
-    for (const member of input.values.keys())
-      if (creation.isDoubtful(member) || hasType(member, 'HashedString')) return true;
-    return false;
+    const creation = this.#creation;
+    if (!isNew || creation.hasHandlers(type)) return true;
+    const alone = creation.membersSetAlone(type);
+    return alone.some((member) => input.values.has(member) || pointers.some((pointer) => pointer.member === member));
   }
 
   /** Returns those that were stored. */
   async writeTogether(drafts: readonly ParsedRow[]): Promise<ParsedRow[]> {
-    const checked = drafts.filter((draft) => this.#check(draft));
-    const checks = checked.map(({ type, id, input, row }) =>
-      this.creationOf(type).checkOf(this.#session, id, input, row.line),
-    );
-    const writes = checked.map(({ type, id, input: { values, sets }, kept }): OwnedWrite => {
-      for (const [member, value] of this.creationOf(type).initial)
-        if (value !== null && !values.has(member)) values.set(member, value);
-      return { type, id, isNew: true, values, links: sets, kept };
-    });
-    const refused = new Set<string>();
-    for (const { write, member, fault } of await findDuplicates(this.#session, writes, { quoteValue: true })) {
-      this.#reject(
-        checked.find(({ id }) => id === write.id),
-        member,
-        fault,
-      );
-      refused.add(write.id);
-    }
-    const isAccepted = ({ id }: { id: string }): boolean => !refused.has(id);
-    await this.#session.pendingWrites.track(checks.filter(isAccepted), () =>
-      storeInPlace(this.#session, writes.filter(isAccepted)),
-    );
-    this.created += writes.length - refused.size;
-    return checked.filter(({ id }) => !refused.has(id));
+    const checked = this.#check(drafts);
+    await this.#creation.createTogether(checked);
+    const stored = this.#withoutFaults(checked);
+    this.created += stored.length;
+    return stored;
   }
 
   /** True if it was stored. */
   async writeAlone(draft: ParsedRow): Promise<boolean> {
-    const { type, id, isNew, input, kept } = draft;
-    if (!this.#check(draft)) return false;
+    const { type, id, isNew, input, line } = draft;
+    if (this.#check([draft]).length === 0) return false;
     // Only to name the column. A handler may yet change the value, and an update checks its rights first.
-    if (isNew && !this.creationOf(type).hasHandlers) {
-      const duplicates = await findDuplicates(this.#session, [{ type, id, isNew, values: input.values }], {
-        quoteValue: true,
-      });
-      for (const { member, fault } of duplicates) this.#reject(draft, member, fault);
-      if (duplicates.length > 0) return false;
+    if (isNew && !this.#creation.hasHandlers(type)) {
+      await this.#creation.checkUnique([draft]);
+      if (this.#withoutFaults([draft]).length === 0) return false;
     }
-    const origin = draft.row.line;
-    const isStored = await this.#attempt({ line: origin }, async (session) => {
-      if (!isNew)
-        return updateRecord(
-          session,
-          type,
-          id,
-          { ...dataOf(input.values, input.sets), [VERSION_FIELD]: input.version },
-          { origin },
-        );
-      await this.creationOf(type).create(session, input, { id, origin });
-      return this.#keep({ type, id, kept });
+    const isStored = await this.#attempt({ line }, (session) => {
+      if (isNew) return this.#creation.createAlone(session, draft);
+      const data = { ...dataOf(input.values, input.sets), [VERSION_FIELD]: input.version };
+      return updateRecord(session, type, id, data, { origin: line });
     });
     if (isStored) this[isNew ? 'created' : 'updated']++;
     return isStored;
@@ -141,88 +85,66 @@ export class Writer {
 
   link(links: readonly LateLink[]): Promise<void> {
     const checks = links.flatMap(({ check }) => check ?? []);
-    return this.#session.pendingWrites.track(checks, () => this.#link(links));
-  }
-
-  async #link(links: readonly LateLink[]): Promise<void> {
-    const plain = new Map<RecordWrite, Place>();
-    for (const { write, place, completesNew } of links) {
-      const members = [...write.values.keys(), ...(write.links?.keys() ?? [])];
-      if (completesNew && members.some((member) => needsDeleteRight(this.#session, member))) {
-        const mayPoint = await this.#attempt(place, (session) =>
-          assertCascadeRights(session, { ...write, isNew: true }, []),
-        );
-        if (!mayPoint) continue;
-      }
-      if (completesNew && !this.creationOf(write.type).hasHandlers) {
-        plain.set(write, place);
-        continue;
-      }
-      await this.#attempt(place, async (session) => {
-        if (!completesNew)
-          return updateRecord(session, write.type, write.id, dataOf(write.values, write.links), { origin: place.line });
-        await session.logic?.commit(write);
-        return this.#keep(write);
-      });
-    }
-    const duplicates = await findDuplicates(this.#session, [...plain.keys()], { quoteValue: true });
-    for (const { write, fault } of duplicates) this.#findings.add({ ...plain.get(write), message: fault });
-    for (const { write } of duplicates) plain.delete(write);
-    await writeRecords(this.#session, [...plain.keys()]);
+    return this.#destination.session.pendingWrites.track(checks, () => this.#link(links));
   }
 
   async reportOutsideRules(): Promise<void> {
-    for (const write of await this.#session.pendingWrites.failing(this.#session)) {
-      const { message, hint } = outsideRule(this.#session, write);
-      this.#findings.add({ line: write.origin, message, hint });
+    for await (const fault of this.#creation.outsideRules()) {
+      this.#findings.add(fault);
       this.#findings.stopIfFull();
     }
   }
 
-  /** Reports what can be told without the database. False if there was anything. */
-  #check(draft: ParsedRow): boolean {
-    const { type, input, isNew } = draft;
-    const { values, faults } = input;
-    if (isNew) {
-      const creation = this.creationOf(type);
-      if (draft.hasEmptied) this.#dropEmpty(draft, creation);
-      for (const member of creation.refusedMembers(input)) {
-        const fault = `${mayNotSet(this.#session, type, member).message} Leave its column out with --skip.`;
-        if (!faults.has(member)) faults.set(member, fault);
-      }
-      for (const member of creation.hasHandlers ? [] : creation.required) {
-        const value = values.has(member) ? values.get(member) : creation.initial.get(member);
-        const fault = requiredFault(this.#session, type, member, value ?? null);
-        if (fault && !faults.has(member)) faults.set(member, fault);
-      }
+  async #link(links: readonly LateLink[]): Promise<void> {
+    const together = new Map<RecordWrite, Place>();
+    for (const { write, place, completesNew } of links) {
+      const { type, id, values } = write;
+      if (!completesNew)
+        await this.#attempt(place, (session) =>
+          updateRecord(session, type, id, dataOf(values, write.links), { origin: place.line }),
+        );
+      else if (this.#creation.isCompletedAlone(write))
+        await this.#attempt(place, (session) => this.#creation.completeAlone(session, write));
+      else together.set(write, place);
     }
-    if (faults.size === 0) return true;
-    for (const [member, fault] of faults) this.#reject(draft, member, fault);
-    return false;
+    for (const [write, message] of await this.#creation.completeTogether([...together.keys()]))
+      this.#findings.add({ ...together.get(write), message });
+  }
+
+  /** Reports what can be told without the database, and returns the other rows. */
+  #check(drafts: readonly ParsedRow[]): ParsedRow[] {
+    const created = drafts.filter(({ isNew }) => isNew);
+    for (const draft of created) if (draft.hasEmptied) this.#dropEmpty(draft);
+    this.#creation.check(created, 'Leave its column out with --skip.');
+    return this.#withoutFaults(drafts);
+  }
+
+  /** Reports the faults of the rows' members, and returns the rows that have none. */
+  #withoutFaults(drafts: readonly ParsedRow[]): ParsedRow[] {
+    return drafts.filter((draft) => {
+      const { faults } = draft.input;
+      if (faults.size === 0) return true;
+      for (const [member, message] of faults)
+        this.#findings.add({ ...this.#reader.placeOfMember(draft, member), message });
+      return false;
+    });
   }
 
   /** To leave empty what starts empty needs no right, and a handler may fill it. */
-  #dropEmpty({ input, pointers }: ParsedRow, { initial }: Creation): void {
+  #dropEmpty({ type, input, pointers }: ParsedRow): void {
     const isPointer = (member: Member): boolean => pointers.some((pointer) => pointer.member === member);
     for (const [member, value] of input.values)
-      if (value === null && (initial.get(member) ?? null) === null && !isPointer(member)) input.values.delete(member);
+      if (value === null && this.#creation.startsEmpty(type, member) && !isPointer(member)) input.values.delete(member);
     for (const [member, { add }] of input.sets) if (add.length === 0 && !isPointer(member)) input.sets.delete(member);
   }
 
-  #reject(draft: ParsedRow | undefined, member: Member, message: string): void {
-    this.#findings.add({ ...(draft && this.#reader.placeOfMember(draft, member)), message });
-  }
-
-  /** Puts back the numbers and stamps of a dump, which the ordinary way of writing has drawn anew. */
-  async #keep({ type, id, kept }: Pick<RecordWrite, 'type' | 'id' | 'kept'>): Promise<void> {
-    if (kept?.size) await writeRecords(this.#session, [{ type, id, isNew: false, values: kept }]);
-  }
-
   #attempt(place: Place, work: (session: Session) => Promise<unknown>): Promise<boolean> {
-    const forgetWrites = this.#session.pendingWrites.capture();
-    return inSavepoint(this.#session.tx, async () => {
+    const { session, needLock } = this.#destination;
+    const inPart = needLock();
+    const forgetWrites = session.pendingWrites.capture();
+    return inSavepoint(session.tx, async () => {
       try {
-        await this.#inPart(work);
+        await inPart(work);
       } catch (error) {
         if (error instanceof DryRunStop) {
           this.#findings.warn('stopped', {

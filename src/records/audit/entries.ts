@@ -58,7 +58,7 @@ async function writeBatch(session: Session, first: PackedEntry, others: readonly
   const texts = cached(statements, dialect.name, () => statementsFor(dialect));
   const kind = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
   const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
-  const shared = [1 + others.length, await sourceOf(session), now.getTime(), ...calls];
+  const shared = [1 + others.length, trail.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
   const own = [...kind, dialect.encode('long', first.recordId), ...shared, first.before, first.after];
   const [inserted] = await tx.execute(new Sql(others.length > 0 ? `${texts.first} RETURNING id` : texts.first, own));
   let done = 0;

@@ -11,6 +11,8 @@ export class Trail {
   restores: string | undefined;
   /** The ids of the sources that this call has stored, and not yet committed. */
   readonly sources = new Map<string, number>();
+  /** The entries go to a temporary table, and get their source when they are copied from it. */
+  isStaged = false;
   #call: string | undefined;
 
   /** Made without the database, so writers share no counter. It starts with the time, to keep its index compact. */

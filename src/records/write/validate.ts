@@ -20,7 +20,7 @@ const isBlank = (value: Value): boolean => value === null || (typeof value === '
 /** Event handlers may yet fill in what is required, so with them that rule is checked at the commit. */
 export const NONE_REQUIRED: ReadonlyMap<Member, Value> = new Map();
 
-export function requiredFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
+function requiredFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
   const required = member.kind === 'attribute' && member.definition.required;
   if (!required || !isBlank(value)) return undefined;
   if (!session.permissions.knows(entity, member))
@@ -28,7 +28,7 @@ export function requiredFault(session: Session, entity: Entity, member: Member, 
   return required.message ? `${required.message} (${member.name})` : `${member.name} is required.`;
 }
 
-function ruleFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
+export function ruleFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
   const missing = requiredFault(session, entity, member, value);
   if (missing || value === null) return missing;
   const fault = valueFault(session.schema.domain, entity, member, value);

@@ -8,7 +8,7 @@ import { isValueRule, readValueRule, type ValueRule } from '../../mdl/model/valu
 
 const rulesByMember = new WeakMap<Domain, Map<Member, ValueRule[]>>();
 
-function rulesOn(domain: Domain, member: Member): readonly ValueRule[] {
+export function rulesOn(domain: Domain, member: Member): readonly ValueRule[] {
   let rules = rulesByMember.get(domain);
   if (!rules) {
     const all = domain.model.all('validation rule').filter(isValueRule);

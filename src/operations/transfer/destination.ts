@@ -1,0 +1,33 @@
+import type { Session, StagedRecords } from '../../records/index.js';
+import type { InPart } from '../../run/index.js';
+
+/** Where a load reads and writes: in the workspace, with other writers kept out, or in temporary tables beside it. */
+export interface Destination {
+  /** For writing. */
+  readonly session: Session;
+  /** For finding records by a key, where they may be rows of the file. */
+  readonly lookups: Session;
+  /** For finding other records. */
+  readonly stored: Session;
+  /** Call before a step that cannot be staged. It throws `LockNeeded`, or returns what runs such a step. */
+  needLock(): InPart;
+}
+
+/** The load has to start again, with other writers kept out. */
+export class LockNeeded extends Error {}
+
+export const lockedDestination = (session: Session, inPart: InPart): Destination => ({
+  session,
+  lookups: session,
+  stored: session,
+  needLock: () => inPart,
+});
+
+export const stagedDestination = (snapshot: Session, { session, lookups }: StagedRecords): Destination => ({
+  session,
+  lookups,
+  stored: snapshot,
+  needLock() {
+    throw new LockNeeded();
+  },
+});
