@@ -4,7 +4,7 @@ import { USER_ENTITY } from '../mdl/model/domain.js';
 import type { Element, Entity } from '../mdl/model/elements.js';
 import type { Model } from '../mdl/model/model.js';
 import type { ElementChange } from '../mdl/plan/plan.js';
-import type { Written } from '../mdl/source.js';
+import type { LocatedText } from '../mdl/source.js';
 import type { Session } from '../records/index.js';
 import { readUsers, type User, updateRecord } from '../records/index.js';
 import { raw, sql } from '../storage/sql.js';
@@ -73,7 +73,12 @@ async function updateDemoUser(session: Session, { name, entity, userRoles }: Dem
 }
 
 /** A role that is dropped and made again is another role, which a demo user gets in place of the one that it held. */
-async function renewRoles(session: Session, previous: Model, roles: readonly Written[], record: User): Promise<void> {
+async function renewRoles(
+  session: Session,
+  previous: Model,
+  roles: readonly LocatedText[],
+  record: User,
+): Promise<void> {
   const add = roles
     .map(({ text }) => text)
     .filter((role) => record.roleIds.includes(previous.find('user role', role)?.id ?? ''));

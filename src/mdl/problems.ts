@@ -3,7 +3,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { plural } from '../common/text.js';
-import type { Source, Span, Written } from './source.js';
+import type { LocatedText, Source, Span } from './source.js';
 
 export type ProblemCode =
   | 'already-exists'
@@ -43,7 +43,7 @@ export class Problem {
   }
 }
 
-export function unknownName(what: string, name: Written, candidates: () => Iterable<string>, where = ''): Problem {
+export function unknownName(what: string, name: LocatedText, candidates: () => Iterable<string>, where = ''): Problem {
   const message = (): string => `Unknown ${what} ${name.text}${where}.${didYouMean(name.text, candidates())}`;
   return new Problem('unknown-name', name.at, message, name.text);
 }

@@ -42,13 +42,13 @@ export interface Span {
 }
 
 /** A name or a literal as the script wrote it, with its position. */
-export interface Written {
+export interface LocatedText {
   readonly text: string;
   readonly at: Span;
 }
 
 /** A part of a script that is kept as text, and parsed again by whoever needs its contents. */
-export interface Passage extends Written {
+export interface Passage extends LocatedText {
   /** The dialect, which decides how its strings are escaped. */
   readonly dialect: MdlDialect;
 }

@@ -1,7 +1,7 @@
 import { cached } from '../common/collections.js';
-import { bindFlow } from '../mdl/microflow/bind.js';
+import { bindMicroflow } from '../mdl/microflow/bind.js';
 import type { BoundFlow } from '../mdl/microflow/bound.js';
-import type { FlowDefinition } from '../mdl/microflow/tree.js';
+import type { AnyMicroflowDefinition } from '../mdl/microflow/tree.js';
 import type { Domain } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
 import type { Program, ProgramLookup } from './activation.js';
@@ -17,7 +17,7 @@ export const compileProgram = (flow: BoundFlow, appliesEntityAccess = false): Pr
 export class Programs implements ProgramLookup {
   static readonly #byDomain = new WeakMap<Domain, Programs>();
   readonly #domain: Domain;
-  readonly #compiled = new Map<FlowDefinition, Program>();
+  readonly #compiled = new Map<AnyMicroflowDefinition, Program>();
 
   private constructor(domain: Domain) {
     this.#domain = domain;
@@ -29,15 +29,15 @@ export class Programs implements ProgramLookup {
     return programs;
   }
 
-  find(kind: FlowDefinition['kind'], name: string): Program | undefined {
+  find(kind: AnyMicroflowDefinition['kind'], name: string): Program | undefined {
     const definition = this.#domain.model.find(kind, name);
     return definition && !definition.excluded ? this.get(definition) : undefined;
   }
 
-  get(element: Element<FlowDefinition['kind']>): Program {
+  get(element: Element<AnyMicroflowDefinition['kind']>): Program {
     return cached(this.#compiled, element, () => {
       // Whether a called flow exists is found out when the call is reached.
-      const flow = bindFlow(this.#domain, element, { flows: () => true });
+      const flow = bindMicroflow(this.#domain, element, { flows: () => true });
       // A nanoflow runs with its user's rights.
       return { ...compileProgram(flow, element.applyEntityAccess || element.kind === 'nanoflow'), element };
     });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bindFlow } from '../../src/mdl/microflow/bind.ts';
+import { bindMicroflow } from '../../src/mdl/microflow/bind.ts';
 import { Domain } from '../../src/mdl/model/domain.ts';
 import { errorsOf, run } from '../support/mdl.js';
 
@@ -23,7 +23,7 @@ const script = (body, returns = '') =>
 
 function bound(body, returns) {
   const { model } = run(script(body, returns), base);
-  return bindFlow(new Domain(model), model.find('microflow', 'M.F'));
+  return bindMicroflow(new Domain(model), model.find('microflow', 'M.F'));
 }
 
 describe('the check refuses, once and with its line,', () => {

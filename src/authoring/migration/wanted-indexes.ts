@@ -1,7 +1,7 @@
 import { present } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { isLongText, type Schema, textLength } from '../../core/index.js';
-import type { BoundXPath, Condition, Operand, Scope } from '../../mdl/model/condition.js';
+import type { BoundXPath, Condition, Operand, RecordScope } from '../../mdl/model/condition.js';
 import { isUnique, type Member } from '../../mdl/model/domain.js';
 import { type Entity, READ } from '../../mdl/model/elements.js';
 import { grantsAtLeast } from '../../mdl/model/rules.js';
@@ -45,7 +45,7 @@ function mentionsUser(condition: Condition): boolean {
 }
 
 /** The record's own references that tell one user's records from another's, such as its owner or its company. */
-function referencesToUser(root: Scope, condition: Condition): Member[] {
+function referencesToUser(root: RecordScope, condition: Condition): Member[] {
   if (!mentionsUser(condition)) return [];
   if (condition.kind === 'and' || condition.kind === 'or')
     return condition.operands.flatMap((operand) => referencesToUser(root, operand));

@@ -1,6 +1,6 @@
 import { present } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
-import type { BoundXPath, Condition, Operand, Scope } from '../../mdl/model/condition.js';
+import type { BoundXPath, Condition, Operand, RecordScope } from '../../mdl/model/condition.js';
 import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { literalPattern } from '../../storage/text-pattern.js';
@@ -26,14 +26,14 @@ export interface ConditionOptions {
 class ConditionCompiler {
   readonly #context: QueryContext;
   readonly #options: ConditionOptions;
-  readonly #rows = new Map<Scope, Row>();
+  readonly #rows = new Map<RecordScope, Row>();
 
   constructor(context: QueryContext, options: ConditionOptions) {
     this.#options = options;
     this.#context = context;
   }
 
-  within(scope: Scope, row: Row, condition: Condition): Sql {
+  within(scope: RecordScope, row: Row, condition: Condition): Sql {
     this.#rows.set(scope, row);
     return this.#compile(row, condition);
   }
@@ -84,7 +84,7 @@ class ConditionCompiler {
     return present(this.#options.arguments?.[index], 'an argument of an XPath');
   }
 
-  #column(scope: Scope, member: Member): Sql {
+  #column(scope: RecordScope, member: Member): Sql {
     const row = this.#row(scope);
     return this.#options.guards?.shownValue(this.#context, row, member) ?? row.column(member);
   }
@@ -131,7 +131,7 @@ class ConditionCompiler {
     }
   }
 
-  #row(scope: Scope): Row {
+  #row(scope: RecordScope): Row {
     return present(this.#rows.get(scope), 'the record of a scope');
   }
 }

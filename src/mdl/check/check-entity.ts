@@ -5,7 +5,7 @@ import { type Domain, hasType, isCalculated, USER_ROLE_ENTITY } from '../model/d
 import type { Attribute, Entity } from '../model/elements.js';
 import { checkView } from '../oql/view.js';
 import { bareKey, Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { checkCalculation, checkHandlers } from './check-hooks.js';
 import { checkRule } from './check-rule.js';
 import { type Checker, checkTypeAndDefault, checkUnique, requireMember } from './checker.js';
@@ -83,7 +83,7 @@ function checkMemberNames(checker: Checker, entity: Entity): void {
   }
 }
 
-function checkIndexColumn(domain: Domain, entity: Entity, name: Written): void {
+function checkIndexColumn(domain: Domain, entity: Entity, name: LocatedText): void {
   requireMember(domain, entity, name);
   const member = domain.ownMembers(entity).find((one) => bareKey(one.name) === bareKey(name.text));
   if (member && member.kind !== 'set' && !hasType(member, 'Binary') && !isCalculated(member)) return;

@@ -1,14 +1,14 @@
-import type { FlowDefinition } from '../microflow/tree.js';
+import type { AnyMicroflowDefinition } from '../microflow/tree.js';
 import type { Attribute, Element, Entity } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Checker } from './checker.js';
 
-const refuse = (name: Written, reason: string): Problem =>
+const refuse = (name: LocatedText, reason: string): Problem =>
   new Problem('invalid-definition', name.at, `${name.text} ${reason}.`);
 
 /** Resolves a handler's microflow. The runtime can pass it only the record, so it may take nothing else. */
-function requireHook({ domain }: Checker, name: Written, entity: Entity): FlowDefinition {
+function requireHook({ domain }: Checker, name: LocatedText, entity: Entity): AnyMicroflowDefinition {
   const microflow = domain.model.require('microflow', name);
   const [parameter, second] = microflow.parameters;
   const type = parameter?.type;

@@ -1,13 +1,13 @@
 import { listSome, sameName } from '../../common/text.js';
 import { runAtOnce, type Steps } from '../../common/turns.js';
-import { bindFlow } from '../microflow/bind.js';
+import { bindMicroflow } from '../microflow/bind.js';
 import { USER_ENTITY } from '../model/domain.js';
 import { type Element, memberNames, rolesOf } from '../model/elements.js';
 import { isValueRule, readValueRule } from '../model/value-rules.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
 import type { PendingModel } from '../script/pending-model.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { affectedElements } from './affected-elements.js';
 import { checkDocument } from './check-document.js';
 import { checkEntity } from './check-entity.js';
@@ -33,7 +33,7 @@ function checkAssociation(checker: Checker, { name, from, to }: Element<'associa
   }
 }
 
-function checkUserEntity(checker: Checker, name: Written): void {
+function checkUserEntity(checker: Checker, name: LocatedText): void {
   const { domain } = checker;
   const entity = domain.model.require('entity', name);
   if (!domain.hasWholeLineage(entity)) return;
@@ -90,7 +90,7 @@ function checkElement(checker: Checker, element: Element): void {
     case 'microflow':
     case 'nanoflow':
       checker.report(
-        bindFlow(domain, element, { flows: (name) => checker.flows.some((flow) => sameName(flow, name)) }),
+        bindMicroflow(domain, element, { flows: (name) => checker.flows.some((flow) => sameName(flow, name)) }),
       );
       break;
     case 'settings':
@@ -105,7 +105,8 @@ function checkElement(checker: Checker, element: Element): void {
 
 export function checkMentions({ mentions, model, domain, problems, removals }: PendingModel): void {
   for (const [position, { entityId = '', roles, members }] of mentions.entries()) {
-    const stillThere = ({ text }: Written): boolean => (removals.get(bareKey(text))?.mentionsBefore ?? 0) <= position;
+    const stillThere = ({ text }: LocatedText): boolean =>
+      (removals.get(bareKey(text))?.mentionsBefore ?? 0) <= position;
     for (const role of roles.filter(stillThere)) problems.attempt(() => model.require('module role', role));
     const entity = model.byId(entityId);
     if (entity?.kind !== 'entity' || !domain.hasWholeLineage(entity)) continue;
@@ -115,7 +116,7 @@ export function checkMentions({ mentions, model, domain, problems, removals }: P
 
 /** An association with an unknown end is not a member of any entity. Do not also report the rules that name it. */
 function suppressBrokenAssociations({ model, problems }: ModelUnderCheck, affected: readonly Element[]): void {
-  const unknownEnds = ({ from, to }: Element<'association'>): Written[] =>
+  const unknownEnds = ({ from, to }: Element<'association'>): LocatedText[] =>
     [from, to].filter(({ text }) => !model.find('entity', text));
   const loose = affected.filter((one) => one.kind === 'association').filter((one) => unknownEnds(one).length > 0);
   // If an unknown end has the same name as the association, suppressing that name would hide the real error.

@@ -6,7 +6,7 @@ import type { Attribute, Entity } from '../model/elements.js';
 import type { Model } from '../model/model.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, catchProblem, Problem, type Problems, unknownName } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 
 const USERS_LISTED = 50;
 
@@ -104,7 +104,7 @@ export class Checker {
   }
 }
 
-export function checkUnique(checker: Checker, names: readonly Written[], complaint: string): void {
+export function checkUnique(checker: Checker, names: readonly LocatedText[], complaint: string): void {
   const seen = new Set<string>();
   for (const { text, at } of names) {
     if (seen.has(text.toLowerCase())) checker.error(new Problem('duplicate-name', at, `${complaint} ${text}.`));
@@ -112,7 +112,7 @@ export function checkUnique(checker: Checker, names: readonly Written[], complai
   }
 }
 
-export function requireMember(domain: Domain, entity: Entity, name: Written): void {
+export function requireMember(domain: Domain, entity: Entity, name: LocatedText): void {
   if (domain.member(entity, name.text)) return;
   throw unknownName('member', name, () => domain.members(entity).map((one) => one.name), ` of ${entity.name.text}`);
 }

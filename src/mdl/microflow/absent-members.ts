@@ -1,6 +1,6 @@
 import { USER_ENTITY } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { BoundExpression } from './bound.js';
 import type { BindContext } from './context.js';
 import { BOOLEAN, DATE_TIME, INTEGER, literal } from './types.js';
@@ -19,7 +19,7 @@ const PREFERENCES = /^(System\.)?User_(Language|TimeZone)$/i;
 export function absentMember(
   context: BindContext,
   entity: Entity | undefined,
-  name: Written,
+  name: LocatedText,
 ): BoundExpression | undefined {
   const { domain } = context;
   if (!entity || !domain.isA(entity, USER_ENTITY) || domain.member(entity, name.text)) return undefined;

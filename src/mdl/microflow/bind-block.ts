@@ -1,11 +1,11 @@
 import type { Entity } from '../model/elements.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { bindActivity } from './bind-activity.js';
 import { BROKEN, bindCondition, bindEnumerationValue, bindExpression } from './bind-expression.js';
 import { bindHolder, pathOf } from './bind-object.js';
 import type { BoundExpression, BoundStep, BoundSteps, StepBody, ValueType, Variable } from './bound.js';
 import type { BindContext } from './context.js';
-import type { Activity, ActivityOf, Block, ErrorHandling, FlowDefinition } from './tree.js';
+import type { Activity, ActivityOf, AnyMicroflowDefinition, Block, ErrorHandling } from './tree.js';
 import { BOOLEAN, describeType, EMPTY, entityOf, INTEGER, literal, typeOf } from './types.js';
 import { type Declared, read } from './variables.js';
 
@@ -29,7 +29,7 @@ export class BlockBinder {
 
   constructor(
     readonly context: BindContext,
-    readonly flow: Pick<FlowDefinition, 'name' | 'resultName'>,
+    readonly flow: Pick<AnyMicroflowDefinition, 'name' | 'resultName'>,
     readonly returns: ValueType | undefined,
   ) {}
 
@@ -157,7 +157,7 @@ export class BlockBinder {
     return { kind: 'return', value: returns && value };
   }
 
-  #join({ text, at }: Written): StepBody {
+  #join({ text, at }: LocatedText): StepBody {
     const isAround = this.#blocks.some((block) => block.some((one) => one.kind === 'merge' && one.label.text === text));
     if (isAround) return { kind: 'join', label: text };
     return this.context.notRunStep(at, `a join to ${text}, as no block around it has that merge`);
@@ -190,7 +190,7 @@ export class BlockBinder {
       context.error(activity.subject.at, `case needs an enumeration's value, but this is ${describeType(type)}.`);
     }
     const covered = new Set<unknown>();
-    const test = (written: Written): BoundExpression => {
+    const test = (written: LocatedText): BoundExpression => {
       const right = context.attempt(() => this.#caseValue(type, written)) ?? BROKEN;
       if (right.kind === 'literal' && right.value !== null) covered.add(right.value);
       return { kind: 'binary', operator: '=', left: subject, right, type: BOOLEAN };
@@ -205,7 +205,7 @@ export class BlockBinder {
     return this.#chain(branches, activity.otherwise, type.kind === 'unknown' || covered.size >= count);
   }
 
-  #caseValue(type: ValueType, written: Written): BoundExpression {
+  #caseValue(type: ValueType, written: LocatedText): BoundExpression {
     if (written.text === '') return literal(EMPTY, null);
     if (type.kind === 'enumeration') return bindEnumerationValue(this.context, type.enumeration, written);
     return literal(type, type.kind === 'Boolean' ? written.text.toLowerCase() === 'true' : written.text);

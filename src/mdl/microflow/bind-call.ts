@@ -1,7 +1,7 @@
 import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import { unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { tokensOf } from '../syntax/passage.js';
 import { VERIFY_PASSWORD } from '../system-module.js';
 import { BROKEN, bindExpression, bindTemplate } from './bind-expression.js';
@@ -11,17 +11,17 @@ import type { ActivityOf, Assignment, Expression, RestCall, WrittenType } from '
 import { DECIMAL, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
 interface Signature {
-  readonly name: Written;
-  readonly parameters: readonly { readonly name: Written; readonly type: WrittenType }[];
+  readonly name: LocatedText;
+  readonly parameters: readonly { readonly name: LocatedText; readonly type: WrittenType }[];
   readonly returns?: WrittenType;
 }
 
 const MENTIONED = ['entity', 'microflow', 'association', 'enumeration', 'constant', 'workflow'] as const;
 
-const mention = (context: BindContext, name: Written): boolean =>
+const mention = (context: BindContext, name: LocatedText): boolean =>
   MENTIONED.some((kind) => context.find(kind, name, 'read'));
 
-const declareResult = (context: BindContext, result: Written | undefined, type: ValueType): Variable | undefined =>
+const declareResult = (context: BindContext, result: LocatedText | undefined, type: ValueType): Variable | undefined =>
   result && context.declare(result, type);
 
 /** Where no type is known, the name of an entity or a microflow is passed as text. */
@@ -40,7 +40,7 @@ function bindArguments(
   { name: callee, parameters }: Signature,
 ): BoundArgument[] {
   const isCode = call.callee.endsWith('action');
-  const values = new Map<Written, BoundExpression>();
+  const values = new Map<LocatedText, BoundExpression>();
   const known = context.errors.length;
   for (const { name, value } of call.arguments) {
     const parameter =
@@ -116,7 +116,7 @@ export function bindShowPage(
   return { kind: 'client', action: 'show page', page: element?.name.text ?? page.text, arguments: bound };
 }
 
-export function bindRest(context: BindContext, rest: RestCall & Pick<Written, 'at'>): StepBody {
+export function bindRest(context: BindContext, rest: RestCall & Pick<LocatedText, 'at'>): StepBody {
   const { method, auth, body, timeout, returns } = rest;
   const text = (node: Expression): BoundExpression => ({
     kind: 'function',

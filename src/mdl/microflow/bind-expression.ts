@@ -4,7 +4,7 @@ import { bareName, type Element } from '../model/elements.js';
 import { toValue } from '../model/references.js';
 import { readTimeToken, TIME_TOKENS } from '../model/time-tokens.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { bindFunction } from './bind-function.js';
 import { bindListOperation, worksOnList } from './bind-list.js';
 import { bindSteps } from './bind-member.js';
@@ -49,7 +49,7 @@ const invalid = ({ at }: Pick<Expression, 'at'>, message: string): Problem =>
 export function bindEnumerationValue(
   context: BindContext,
   enumeration: Element<'enumeration'>,
-  written: Written,
+  written: LocatedText,
 ): BoundExpression {
   const names = enumeration.values.map(({ name }) => name.text);
   const value = names.find((name) =>
@@ -63,7 +63,7 @@ export function bindEnumerationValue(
   return literal({ kind: 'enumeration', enumeration }, value);
 }
 
-function bindName(context: BindContext, name: Written, expected: ValueType | undefined): BoundExpression {
+function bindName(context: BindContext, name: LocatedText, expected: ValueType | undefined): BoundExpression {
   const { item, domain } = context;
   const { text, at } = name;
   if (text.split('.').length === 3) {
@@ -86,7 +86,7 @@ function bindName(context: BindContext, name: Written, expected: ValueType | und
   throw invalid(name, `${text} is no value. ${advice}`);
 }
 
-function bindToken(context: BindContext, token: Written): BoundExpression {
+function bindToken(context: BindContext, token: LocatedText): BoundExpression {
   const { text, at } = token;
   if (sameName(text, '[%CurrentUser%]')) return context.currentUser();
   const moment = readTimeToken(text);
@@ -96,7 +96,7 @@ function bindToken(context: BindContext, token: Written): BoundExpression {
   throw invalid(token, `Unknown token ${text}.${didYouMean(text, ['[%CurrentUser%]', ...TIME_TOKENS])}`);
 }
 
-function bindNumber(number: Written): BoundExpression {
+function bindNumber(number: LocatedText): BoundExpression {
   const { text } = number;
   if (text.length > 200 || /e[+-]?\d{4}/i.test(text)) throw invalid(number, 'This number has too many digits.');
   const isLong = /^-?\d+$/.test(text) && BigInt(text) <= LARGEST_LONG;

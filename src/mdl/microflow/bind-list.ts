@@ -1,6 +1,6 @@
 import { plural } from '../../common/text.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { bindSteps, followSteps } from './bind-member.js';
 import type { BoundExpression, ListOperation, ValueType, Variable } from './bound.js';
 import type { BindContext } from './context.js';
@@ -55,7 +55,7 @@ class ListBinder {
   readonly name: string;
   readonly list: BoundExpression;
   /** The `Price` of `sum($Lines/Price)`. */
-  readonly #steps: readonly Written[] = [];
+  readonly #steps: readonly LocatedText[] = [];
   readonly #itemType: ValueType;
 
   constructor(

@@ -4,7 +4,7 @@ import { type Domain, farEnd, leadsToMany, type Member, USER_ENTITY } from '../m
 import { bareName, type Entity } from '../model/elements.js';
 import { toMember } from '../model/references.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { absentMember } from './absent-members.js';
 import type { BoundExpression, ValueType } from './bound.js';
 import { type BindContext, isOfSystem } from './context.js';
@@ -52,7 +52,7 @@ function mayExistInMendix(domain: Domain, entity: Entity, name: string): boolean
 export function requireMember(
   context: BindContext,
   entity: Entity,
-  name: Written,
+  name: LocatedText,
   use: string,
 ): FoundMember | undefined {
   const { domain } = context;
@@ -79,8 +79,8 @@ export function typeOfMember(domain: Domain, { member, reversed }: FoundMember):
 export function followSteps(
   context: BindContext,
   start: BoundExpression,
-  steps: readonly Written[],
-): { value: BoundExpression; rest: readonly Written[] } {
+  steps: readonly LocatedText[],
+): { value: BoundExpression; rest: readonly LocatedText[] } {
   const { domain } = context;
   const rest = [...steps];
   let object = start;
@@ -122,14 +122,18 @@ export function followSteps(
 }
 
 /** Records the qualified names in the path as references, although the path cannot be resolved. */
-function unknownMember(context: BindContext, object: BoundExpression, steps: readonly Written[]): BoundExpression {
+function unknownMember(context: BindContext, object: BoundExpression, steps: readonly LocatedText[]): BoundExpression {
   for (const step of steps) context.find('association', step, 'read') ?? context.find('entity', step, 'read');
   return object.kind === 'unsupported'
     ? object
     : unsupported(`${steps[0]?.text} is read from a value of no known type.`);
 }
 
-export function bindSteps(context: BindContext, start: BoundExpression, steps: readonly Written[]): BoundExpression {
+export function bindSteps(
+  context: BindContext,
+  start: BoundExpression,
+  steps: readonly LocatedText[],
+): BoundExpression {
   const {
     value,
     rest: [next],

@@ -2,7 +2,7 @@ import { hasType } from '../model/domain.js';
 import type { Entity } from '../model/elements.js';
 import type { VariablePath } from '../model/xpath.js';
 import { printVariable } from '../print/print-xpath.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { absentMember } from './absent-members.js';
 import { bindExpression, bindTemplate, checkFits } from './bind-expression.js';
 import { type FoundMember, requireMember, typeOfMember } from './bind-member.js';
@@ -12,7 +12,7 @@ import type { ActivityOf, Assignment } from './tree.js';
 import { describeType, entityOf, literal, STRING, typeOf, UNKNOWN } from './types.js';
 import { read } from './variables.js';
 
-export const pathOf = (name: Written, steps: readonly Written[] = []): VariablePath => ({
+export const pathOf = (name: LocatedText, steps: readonly LocatedText[] = []): VariablePath => ({
   kind: 'variable',
   name,
   steps,
@@ -29,7 +29,7 @@ export function bindHolder(context: BindContext, path: VariablePath, ...kinds: (
   return { ...value, type: UNKNOWN };
 }
 
-function findSettable(context: BindContext, entity: Entity | undefined, name: Written): FoundMember | undefined {
+function findSettable(context: BindContext, entity: Entity | undefined, name: LocatedText): FoundMember | undefined {
   if (!entity) context.find('association', name, 'change');
   const found = entity && context.attempt(() => requireMember(context, entity, name, 'change'));
   const { member } = found ?? {};
@@ -73,7 +73,7 @@ function withoutAbsent(context: BindContext, entity: Entity | undefined, members
   });
 }
 
-function refuseView(context: BindContext, entity: Entity | undefined, { at }: Written): void {
+function refuseView(context: BindContext, entity: Entity | undefined, { at }: LocatedText): void {
   if (entity?.oql) context.error(at, `${entity.name.text} is a view entity, so it is read-only.`);
 }
 
@@ -110,7 +110,7 @@ export function bindWrite(context: BindContext, activity: ActivityOf<'commit' | 
 }
 
 /** Splits a path into the path of an object and the name of that object's member. */
-export const splitPath = ({ name, steps }: VariablePath): [VariablePath, Written | undefined] => [
+export const splitPath = ({ name, steps }: VariablePath): [VariablePath, LocatedText | undefined] => [
   pathOf(name, steps.slice(0, -1)),
   steps.at(-1),
 ];
@@ -135,7 +135,7 @@ export function bindMembership(
 }
 
 /** Replaces a list's items in place, so that a caller who passed the list sees the change. */
-export function bindListReplacement(context: BindContext, name: Written, items?: BoundExpression): StepBody[] {
+export function bindListReplacement(context: BindContext, name: LocatedText, items?: BoundExpression): StepBody[] {
   const list = bindHolder(context, pathOf(name), 'list');
   if (list.kind !== 'variable') return [{ kind: 'unsupported', what: `a change of $${name.text}` }];
   const clear: StepBody = { kind: 'remove', value: list, list };

@@ -5,7 +5,7 @@ import type { Entity } from '../model/elements.js';
 import { asDuration } from '../model/time-tokens.js';
 import { simpleParts, type XPath, type XPathTerm } from '../model/xpath.js';
 import { Problem } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import { bindCondition, bindExpression } from './bind-expression.js';
 import { requireMember } from './bind-member.js';
 import type { BoundExpression, BoundRetrieve, StepBody } from './bound.js';
@@ -98,7 +98,7 @@ function bindWhere(context: BindContext, entity: Entity, where: XPath): Pick<Bou
 }
 
 /** `sort by Lib.Book.Title` on loans means the book that a loan refers to, if it has only one such reference. */
-function impliedLinks({ domain }: BindContext, start: Entity, [key]: readonly Written[]): Link[] {
+function impliedLinks({ domain }: BindContext, start: Entity, [key]: readonly LocatedText[]): Link[] {
   const owner = key && domain.model.find('entity', key.text.slice(0, key.text.lastIndexOf('.')));
   if (!owner || domain.isA(start, owner.name.text)) return [];
   const links = domain
@@ -112,7 +112,7 @@ function impliedLinks({ domain }: BindContext, start: Entity, [key]: readonly Wr
 function bindSortKey(
   context: BindContext,
   start: Entity,
-  path: readonly Written[],
+  path: readonly LocatedText[],
 ): Omit<BoundRetrieve['sort'][number], 'descending'> | undefined {
   const links = impliedLinks(context, start, path);
   for (const step of path) {

@@ -4,7 +4,7 @@ import type { Domain } from '../model/domain.js';
 import type { Element, ElementKind } from '../model/elements.js';
 import { type ModelReference, toElement } from '../model/references.js';
 import { Problem, type ProblemCode, unknownName } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { BoundExpression, StepBody, ValueType, Variable } from './bound.js';
 import type { WrittenType } from './tree.js';
 import { describeType, fits, INTEGER, typeOf, UNKNOWN, unsupported } from './types.js';
@@ -26,7 +26,7 @@ export class BindContext {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
   /** Keyed by the mention, because a part of the tree may be resolved twice. */
-  readonly references = new Map<Written, ModelReference>();
+  readonly references = new Map<LocatedText, ModelReference>();
   readonly variables = new Variables();
   readonly latest: { -readonly [Name in keyof typeof LATEST]?: Variable } = {};
   /** The loops around the current activity. */
@@ -83,20 +83,20 @@ export class BindContext {
     this.warnings.length = warnings;
   }
 
-  find<Kind extends ElementKind>(kind: Kind, name: Written, use: string): Element<Kind> | undefined {
+  find<Kind extends ElementKind>(kind: Kind, name: LocatedText, use: string): Element<Kind> | undefined {
     const element = this.domain.model.find(kind, name.text);
     if (element) this.note(toElement(element, name, use));
     return element;
   }
 
   /** Finds an element, or reports an unknown name. In System that is only a warning, because Mendix has more there. */
-  require<Kind extends ElementKind>(kind: Kind, name: Written, use: string): Element<Kind> | undefined {
+  require<Kind extends ElementKind>(kind: Kind, name: LocatedText, use: string): Element<Kind> | undefined {
     const element = this.find(kind, name, use);
     if (!element) this.unknown(kind, name, kind);
     return element;
   }
 
-  unknown(what: string, name: Written, ...kinds: ElementKind[]): void {
+  unknown(what: string, name: LocatedText, ...kinds: ElementKind[]): void {
     const candidates = (): string[] => kinds.flatMap((kind) => this.domain.model.all(kind).map((one) => one.name.text));
     if (isOfSystem(name.text)) this.notRun(name.at, `what uses ${name.text}, which its System module lacks`);
     else this.errors.push(unknownName(what, name, candidates));
@@ -114,7 +114,7 @@ export class BindContext {
   }
 
   /** Declares a variable. Mendix refuses a name that is in use; we warn, and assign to the existing variable. */
-  declare({ text, at }: Written, type: ValueType): Variable {
+  declare({ text, at }: LocatedText, type: ValueType): Variable {
     const { variables, domain } = this;
     const visible = variables.find(text);
     if (visible)
@@ -130,7 +130,7 @@ export class BindContext {
   }
 
   /** Looks up a variable that the microflow declares. */
-  variable({ text, at }: Written): Variable {
+  variable({ text, at }: LocatedText): Variable {
     const { variables } = this;
     const elsewhere = variables.ever.get(text);
     const variable = variables.find(text) ?? (this.hasJumps ? elsewhere : undefined);
@@ -150,7 +150,7 @@ export class BindContext {
   }
 
   /** The value of a variable, which may be one of Mendix's own. */
-  read(name: Written): BoundExpression {
+  read(name: LocatedText): BoundExpression {
     const is = (other: string): boolean => sameName(name.text, other);
     if (this.item && is('currentObject')) return read(this.item);
     if (this.variables.find(name.text)) return read(this.variable(name));

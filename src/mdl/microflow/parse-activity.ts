@@ -1,6 +1,6 @@
 import { didYouMean } from '../../common/near-name.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseLooseXPath, parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
 import { takePassage } from '../syntax/passage.js';
@@ -18,7 +18,7 @@ import { parseRestCall } from './parse-rest.js';
 import { parseWrittenType } from './parse-type.js';
 import type { ActivityBody, Callee, Commit, MicroflowLogLevel, Retrieve } from './tree.js';
 
-type Parse = (cursor: Cursor, result: Written | undefined) => ActivityBody;
+type Parse = (cursor: Cursor, result: LocatedText | undefined) => ActivityBody;
 
 const LOG_LEVELS: readonly MicroflowLogLevel[] = ['trace', 'debug', 'info', 'warning', 'error', 'critical'];
 const MESSAGE_TYPES = { information: 'Information', info: 'Information', warning: 'Warning', error: 'Error' } as const;
@@ -197,7 +197,7 @@ const PHRASES = [...Object.keys(ACTIVITIES), ...OTHERS, 'if', 'case', 'split typ
 export const seesActivity = (cursor: Cursor): boolean =>
   cursor.sees('@') || cursor.peek().kind === 'variable' || PHRASES.some((phrase) => cursor.sees(phrase));
 
-function parseOther(cursor: Cursor, what: string, result: Written | undefined): ActivityBody {
+function parseOther(cursor: Cursor, what: string, result: LocatedText | undefined): ActivityBody {
   const first = cursor.peek();
   const seesNext = (): boolean => !cursor.strict && cursor.peek().startsLine && seesActivity(cursor);
   const passage = takePassage(

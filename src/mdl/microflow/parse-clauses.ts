@@ -1,6 +1,6 @@
 import { printPassage } from '../print/print-passage.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable } from '../syntax/parse-xpath.js';
 import { passageSince, takePassage } from '../syntax/passage.js';
@@ -35,7 +35,7 @@ export function parseAnnotations(cursor: Cursor): Annotation[] {
 }
 
 /** A parameter's `$` is optional. */
-export const parseParameterName = (cursor: Cursor): Written =>
+export const parseParameterName = (cursor: Cursor): LocatedText =>
   cursor.peek().kind === 'variable' ? parseVariable(cursor) : cursor.name("a parameter's name");
 
 export function parseAssignment(cursor: Cursor): Assignment {

@@ -1,5 +1,5 @@
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { COMPARISONS, parseVariablePath } from '../syntax/parse-xpath.js';
 import { MICROFLOW_LIMITS } from './limits.js';
@@ -111,7 +111,7 @@ class ExpressionParser {
     return cursor.sees('(') ? this.#call(name) : { kind: 'name', name, at };
   }
 
-  #call(name: Written): Call {
+  #call(name: LocatedText): Call {
     const cursor = this.#cursor;
     const called = name.text.toLowerCase();
     let fold: Call['fold'];

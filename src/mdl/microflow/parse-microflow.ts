@@ -1,6 +1,6 @@
 import { printPassage } from '../print/print-passage.js';
 import { Problem } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
 import { takePassage } from '../syntax/passage.js';
@@ -10,7 +10,7 @@ import { parseSimpleActivity, seesActivity } from './parse-activity.js';
 import { parseAnnotations, parseParameterName, seesBlockEnd, skip } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
 import { parseWrittenType } from './parse-type.js';
-import type { Activity, ActivityBody, Block, ErrorHandling, FlowDefinition, Parameter } from './tree.js';
+import type { Activity, ActivityBody, AnyMicroflowDefinition, Block, ErrorHandling, Parameter } from './tree.js';
 
 class BlockParser {
   readonly #cursor: Cursor;
@@ -99,12 +99,12 @@ class BlockParser {
   #cases(): ActivityBody {
     const cursor = this.#cursor;
     const subject = parseVariablePath(cursor);
-    const value = (): Written => {
+    const value = (): LocatedText => {
       const { at, kind } = cursor.peek();
       if (cursor.accept('( empty )') || skip(cursor, 'empty')) return { text: '', at };
       return kind === 'string' ? cursor.take('string', 'a value') : cursor.dottedName("an enumeration's value");
     };
-    const values = (): Written[] => {
+    const values = (): LocatedText[] => {
       const all = cursor.separated(value);
       const extra = all[MICROFLOW_LIMITS.expressionTerms];
       if (extra) throw new Problem('limit', extra.at, `A when may have ${MICROFLOW_LIMITS.expressionTerms} values.`);
@@ -155,7 +155,7 @@ function parseParameter(cursor: Cursor): Parameter {
   return { name, type: parseWrittenType(cursor), annotations };
 }
 
-function parseReturns(cursor: Cursor): Pick<FlowDefinition, 'returns' | 'resultName'> {
+function parseReturns(cursor: Cursor): Pick<AnyMicroflowDefinition, 'returns' | 'resultName'> {
   const returns = skip(cursor, 'void') || skip(cursor, 'nothing') ? undefined : parseWrittenType(cursor);
   return { returns, resultName: cursor.accept('as') ? parseParameterName(cursor).text : undefined };
 }
@@ -163,16 +163,16 @@ function parseReturns(cursor: Cursor): Pick<FlowDefinition, 'returns' | 'resultN
 const OPTIONS = ['exposed as', 'not exposed', 'url', 'export level', 'allow concurrent', 'disallow concurrent', 'drop'];
 const CLAUSES = ['returns', 'folder', 'comment', 'begin', ';'];
 
-type Head = Pick<FlowDefinition, 'kind' | 'name'> &
-  Partial<Pick<FlowDefinition, 'documentation' | 'applyEntityAccess' | 'excluded'>>;
+type Head = Pick<AnyMicroflowDefinition, 'kind' | 'name'> &
+  Partial<Pick<AnyMicroflowDefinition, 'documentation' | 'applyEntityAccess' | 'excluded'>>;
 
 /** Parses from after the name through the last `end`. */
-export function parseMicroflow(cursor: Cursor, head: Head): FlowDefinition {
+export function parseMicroflow(cursor: Cursor, head: Head): AnyMicroflowDefinition {
   forgetComments(cursor, head.name.at);
   const folder = skip(cursor, 'folder') ? cursor.string() : undefined;
   const parameters = cursor.sees('(') ? cursor.parenthesized(() => parseParameter(cursor)) : [];
   const options: string[] = [];
-  const clauses = cursor.clauses<Omit<FlowDefinition, 'kind'>>(() => {
+  const clauses = cursor.clauses<Omit<AnyMicroflowDefinition, 'kind'>>(() => {
     if (OPTIONS.some((phrase) => cursor.sees(phrase))) {
       options.push(printPassage(takePassage(cursor, () => CLAUSES.some((word) => cursor.sees(word)))));
     }

@@ -1,5 +1,5 @@
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable } from '../syntax/parse-xpath.js';
 import { parseTemplate, skip } from './parse-clauses.js';
@@ -60,7 +60,7 @@ const parseProperties = (cursor: Cursor): Partial<RestCall> =>
     timeout: () => ({ timeout: parseExpression(cursor) }),
   });
 
-export function parseRestCall(cursor: Cursor, result: Written | undefined): RestCall {
+export function parseRestCall(cursor: Cursor, result: LocatedText | undefined): RestCall {
   const method = cursor.expectOneOf(METHODS);
   const url = parseTemplate(cursor);
   const headers: RestCall['headers'][number][] = [];

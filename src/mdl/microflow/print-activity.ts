@@ -1,6 +1,6 @@
 import { printPassage } from '../print/print-passage.js';
 import { printString, printVariable, printXPath } from '../print/print-xpath.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { isListOperation } from './list-names.js';
 import { printExpression, printWrittenType } from './print-expression.js';
 import type { ActivityBody, Assignment, Commit, Expression, RestCall, Retrieve, Template } from './tree.js';
@@ -14,7 +14,7 @@ const COMMITS: Record<Commit, string> = {
   'without events': ' commit without events',
 };
 
-const variable = ({ text }: Written): string => `$${text}`;
+const variable = ({ text }: LocatedText): string => `$${text}`;
 const flag = (words: string, set: boolean): string => (set ? ` ${words}` : '');
 const clause = (words: string, value: Expression | undefined): string =>
   value ? `${words} ${printExpression(value)}` : '';

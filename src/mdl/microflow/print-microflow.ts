@@ -1,7 +1,7 @@
 import { printString, printVariable } from '../print/print-xpath.js';
 import { printItems, printSimpleActivity } from './print-activity.js';
 import { printExpression, printName, printWrittenType } from './print-expression.js';
-import type { Activity, Annotation, Block, ErrorHandling, FlowDefinition, Parameter } from './tree.js';
+import type { Activity, Annotation, AnyMicroflowDefinition, Block, ErrorHandling, Parameter } from './tree.js';
 
 const printAnnotation = ({ name, value }: Annotation): string => `@${name}${/^[^(]/.test(value) ? ' ' : ''}${value}`;
 
@@ -60,7 +60,7 @@ const printParameter = ({ annotations, name, type }: Parameter): string =>
   [...annotations.map(printAnnotation), `$${name.text}: ${printWrittenType(type)}`].join(' ');
 
 /** Prints a microflow in mdl 1. The caller prints its doc comment, unless `comment` asks for a clause instead. */
-export function printMicroflow(flow: FlowDefinition, { comment = false } = {}): string {
+export function printMicroflow(flow: AnyMicroflowDefinition, { comment = false } = {}): string {
   const { kind, name, parameters, returns, resultName, folder, documentation } = flow;
   const lines = [
     flow.excluded && '@excluded',

@@ -1,5 +1,5 @@
 import type { Arithmetic, Comparison, Literal, VariablePath, XPath } from '../model/xpath.js';
-import type { Passage, Span, Written } from '../source.js';
+import type { LocatedText, Passage, Span } from '../source.js';
 
 export const PRIMITIVES = ['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'DateTime', 'Binary'] as const;
 export type Primitive = (typeof PRIMITIVES)[number];
@@ -7,7 +7,7 @@ export type Primitive = (typeof PRIMITIVES)[number];
 /** A type as written. Only the model can tell whether a `named` one is an entity or an enumeration. */
 export type WrittenType =
   | { readonly kind: Primitive }
-  | { readonly kind: 'named' | 'enumeration' | 'list'; readonly name: Written }
+  | { readonly kind: 'named' | 'enumeration' | 'list'; readonly name: LocatedText }
   /** A type that only Java actions take, such as `stringtemplate(sql)`. */
   | { readonly kind: 'other'; readonly text: string };
 
@@ -17,7 +17,7 @@ export type Operator = 'or' | 'and' | Comparison | Arithmetic | ':' | '/' | '%';
 /** A function, or an operation on a list: only the types tell which `find` or `contains` is meant. */
 export interface Call {
   readonly kind: 'call';
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly arguments: readonly Expression[];
   /** The initial value of `reduce`, and its type. */
   readonly fold?: { readonly initial: Expression; readonly type: WrittenType };
@@ -31,7 +31,7 @@ export type Expression =
   | Call
   | { readonly kind: 'token'; readonly text: string; readonly at: Span }
   /** `name` is an enumeration's value, or a member of the items in a list operation. */
-  | { readonly kind: 'constant' | 'name'; readonly name: Written; readonly at: Span }
+  | { readonly kind: 'constant' | 'name'; readonly name: LocatedText; readonly at: Span }
   /** `descending` is a key of `sort`. */
   | { readonly kind: 'group' | 'negate' | 'descending'; readonly operand: Expression; readonly at: Span }
   | {
@@ -51,7 +51,7 @@ export type Expression =
 
 /** A member's new value, or a call's argument. */
 export interface Assignment {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly value: Expression;
 }
 
@@ -80,11 +80,11 @@ export type ErrorHandling<Body = Block> =
 
 export interface Retrieve {
   readonly kind: 'retrieve';
-  readonly result: Written;
-  readonly entity: Written;
+  readonly result: LocatedText;
+  readonly entity: LocatedText;
   readonly where?: XPath;
   /** A key is an attribute, or a path to one. */
-  readonly sort: readonly { readonly path: readonly Written[]; readonly descending: boolean }[];
+  readonly sort: readonly { readonly path: readonly LocatedText[]; readonly descending: boolean }[];
   /** One object instead of a list, which mdl 0 spells `limit 1`. */
   readonly first: boolean;
   readonly limit?: Expression;
@@ -93,7 +93,7 @@ export interface Retrieve {
 
 export interface RestCall {
   readonly kind: 'rest';
-  readonly result?: Written;
+  readonly result?: LocatedText;
   readonly method: HttpMethod;
   readonly url: Template;
   readonly headers: readonly { readonly name: string; readonly value: Expression }[];
@@ -101,19 +101,24 @@ export interface RestCall {
   readonly body?:
     | { readonly kind: 'text'; readonly template: Template }
     | { readonly kind: 'binary'; readonly value: Expression }
-    | { readonly kind: 'mapping'; readonly mapping: Written; readonly variable: Written };
+    | { readonly kind: 'mapping'; readonly mapping: LocatedText; readonly variable: LocatedText };
   /** In seconds. */
   readonly timeout?: Expression;
   readonly returns:
     | { readonly kind: 'string' | 'response' | 'nothing' }
-    | { readonly kind: 'mapping'; readonly mapping: Written; readonly entity: Written; readonly list: boolean }
-    | { readonly kind: 'file'; readonly entity: Written };
+    | { readonly kind: 'mapping'; readonly mapping: LocatedText; readonly entity: LocatedText; readonly list: boolean }
+    | { readonly kind: 'file'; readonly entity: LocatedText };
 }
 
 export type ActivityBody =
   | Retrieve
   | RestCall
-  | { readonly kind: 'declare'; readonly variable: Written; readonly type: WrittenType; readonly value?: Expression }
+  | {
+      readonly kind: 'declare';
+      readonly variable: LocatedText;
+      readonly type: WrittenType;
+      readonly value?: Expression;
+    }
   /**
    * If the target has steps, this changes a member. If the value is a list operation or aggregate, it declares the
    * variable.
@@ -121,25 +126,25 @@ export type ActivityBody =
   | { readonly kind: 'set'; readonly target: VariablePath; readonly value: Expression }
   | {
       readonly kind: 'create';
-      readonly result?: Written;
-      readonly entity: Written;
+      readonly result?: LocatedText;
+      readonly entity: LocatedText;
       readonly members: readonly Assignment[];
       readonly commit: Commit;
       readonly refresh: boolean;
     }
   | {
       readonly kind: 'change';
-      readonly variable: Written;
+      readonly variable: LocatedText;
       readonly members: readonly Assignment[];
       readonly commit: Commit;
       readonly refresh: boolean;
     }
-  | { readonly kind: 'commit'; readonly variable: Written; readonly events: boolean; readonly refresh: boolean }
-  | { readonly kind: 'delete' | 'rollback'; readonly variable: Written; readonly refresh: boolean }
+  | { readonly kind: 'commit'; readonly variable: LocatedText; readonly events: boolean; readonly refresh: boolean }
+  | { readonly kind: 'delete' | 'rollback'; readonly variable: LocatedText; readonly refresh: boolean }
   /** A retrieve over an association. */
-  | { readonly kind: 'follow'; readonly result: Written; readonly path: VariablePath }
-  | { readonly kind: 'clear'; readonly list: Written }
-  | { readonly kind: 'create-list'; readonly result: Written; readonly entity: Written }
+  | { readonly kind: 'follow'; readonly result: LocatedText; readonly path: VariablePath }
+  | { readonly kind: 'clear'; readonly list: LocatedText }
+  | { readonly kind: 'create-list'; readonly result: LocatedText; readonly entity: LocatedText }
   /** With steps, `list` is a reference set. */
   | { readonly kind: 'add' | 'remove'; readonly value: Expression; readonly list: VariablePath }
   | {
@@ -151,39 +156,39 @@ export type ActivityBody =
       readonly kind: 'case';
       readonly subject: VariablePath;
       /** `(empty)` is a value without text. */
-      readonly branches: readonly { readonly values: readonly Written[]; readonly body: Block }[];
+      readonly branches: readonly { readonly values: readonly LocatedText[]; readonly body: Block }[];
       readonly otherwise?: Block;
     }
   | {
       readonly kind: 'split';
-      readonly variable: Written;
-      readonly branches: readonly { readonly entity: Written; readonly body: Block }[];
+      readonly variable: LocatedText;
+      readonly branches: readonly { readonly entity: LocatedText; readonly body: Block }[];
       readonly otherwise?: Block;
     }
   /** Without a `variable`, it casts the object of the enclosing split. */
-  | { readonly kind: 'cast'; readonly result: Written; readonly variable?: Written }
-  | { readonly kind: 'loop'; readonly item: Written; readonly list: VariablePath; readonly body: Block }
+  | { readonly kind: 'cast'; readonly result: LocatedText; readonly variable?: LocatedText }
+  | { readonly kind: 'loop'; readonly item: LocatedText; readonly list: VariablePath; readonly body: Block }
   | { readonly kind: 'while'; readonly condition: Expression; readonly body: Block }
   /** A `note` is the annotations and comments at the end of a block, which belong to no activity. */
   | { readonly kind: 'break' | 'continue' | 'raise' | 'close-page' | 'show-home-page' | 'note' }
   /** `join` continues at the `merge` with the same label. */
-  | { readonly kind: 'merge' | 'join'; readonly label: Written }
+  | { readonly kind: 'merge' | 'join'; readonly label: LocatedText }
   | { readonly kind: 'return'; readonly value?: Expression }
   | { readonly kind: 'throw'; readonly value: Expression }
   | {
       readonly kind: 'call';
-      readonly result?: Written;
+      readonly result?: LocatedText;
       readonly callee: Callee;
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly arguments: readonly Assignment[];
-      readonly queue?: Written;
+      readonly queue?: LocatedText;
     }
   | { readonly kind: 'log'; readonly level: MicroflowLogLevel; readonly node?: Expression; readonly message: Template }
   | {
       readonly kind: 'show-page';
-      readonly page: Written;
+      readonly page: LocatedText;
       readonly arguments: readonly Assignment[];
-      readonly object?: Written;
+      readonly object?: LocatedText;
       readonly settings: readonly Assignment[];
     }
   | {
@@ -193,9 +198,9 @@ export type ActivityBody =
       readonly blocking: boolean;
     }
   | { readonly kind: 'validation'; readonly target: VariablePath; readonly message: Template }
-  | { readonly kind: 'download'; readonly variable: Written; readonly inBrowser: boolean }
+  | { readonly kind: 'download'; readonly variable: LocatedText; readonly inBrowser: boolean }
   /** An activity that is stored as written and cannot be run. `what` holds the first words of `passage`. */
-  | { readonly kind: 'other'; readonly result?: Written; readonly what: string; readonly passage: Passage };
+  | { readonly kind: 'other'; readonly result?: LocatedText; readonly what: string; readonly passage: Passage };
 
 export type Activity = ActivityBody & {
   readonly at: Span;
@@ -208,13 +213,13 @@ export type Activity = ActivityBody & {
 export type ActivityOf<Kind extends Activity['kind']> = Activity & { readonly kind: Kind };
 
 export interface Parameter {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly type: WrittenType;
   readonly annotations: readonly Annotation[];
 }
 
 interface MicroflowBase {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly documentation?: string;
   readonly folder?: string;
   readonly parameters: readonly Parameter[];
@@ -236,7 +241,7 @@ export interface NanoflowDefinition extends MicroflowBase {
   readonly kind: 'nanoflow';
 }
 
-export type FlowDefinition = MicroflowDefinition | NanoflowDefinition;
+export type AnyMicroflowDefinition = MicroflowDefinition | NanoflowDefinition;
 
 /** The blocks directly inside an activity, its error handler last. */
 function blocksOf(activity: Activity): Block[] {

@@ -1,22 +1,22 @@
 import { sameName } from '../../common/text.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Scope } from './condition.js';
+import type { RecordScope } from './condition.js';
 import { type AttributeMember, type Domain, farEnd, hasType, type Link } from './domain.js';
 import type { Entity } from './elements.js';
 import { type ModelReference, toElement, toMember } from './references.js';
 import type { XPath, XPathPath, XPathStep } from './xpath.js';
 
 export interface Hop {
-  readonly from: Scope;
+  readonly from: RecordScope;
   readonly link: Link;
-  readonly to: Scope;
+  readonly to: RecordScope;
   readonly predicates: readonly XPath[];
 }
 
 /** A resolved path: the associations to follow, then an attribute of the last record, or else that record itself. */
 export interface BoundPath {
   readonly hops: readonly Hop[];
-  readonly last: Scope;
+  readonly last: RecordScope;
   readonly attribute?: AttributeMember;
 }
 
@@ -66,7 +66,7 @@ function bindAttribute(domain: Domain, entity: Entity, step: XPathStep, isLast: 
   return member;
 }
 
-export function bindPath(domain: Domain, start: Scope, { steps }: XPathPath, note?: Note): BoundPath {
+export function bindPath(domain: Domain, start: RecordScope, { steps }: XPathPath, note?: Note): BoundPath {
   const hops: Hop[] = [];
   let last = start;
   for (let index = 0; ; index++) {

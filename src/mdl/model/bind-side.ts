@@ -4,7 +4,7 @@ import { printTerm } from '../print/print-xpath.js';
 import { Problem } from '../problems.js';
 import type { Span } from '../source.js';
 import { type BoundPath, bindPath, type Hop, type Note } from './bind-path.js';
-import type { Operand, Scope } from './condition.js';
+import type { Operand, RecordScope } from './condition.js';
 import type { Domain } from './domain.js';
 import type { Entity } from './elements.js';
 import { asDuration } from './time-tokens.js';
@@ -77,7 +77,7 @@ export class SideBinder {
     throw invalid(term.at, `An access rule cannot use ${printTerm(term)}. Compare a member with a value or a token.`);
   }
 
-  protected side(scope: Scope, term: XPathTerm): Side {
+  protected side(scope: RecordScope, term: XPathTerm): Side {
     if (term.kind === 'path') return sideOf(bindPath(this.domain, scope, term, this.note));
     const label = printTerm(term);
     if (term.kind === 'function') return { ...this.#function(scope, term), label };
@@ -107,7 +107,7 @@ export class SideBinder {
   }
 
   #function(
-    scope: Scope,
+    scope: RecordScope,
     { name, arguments: [argument, extra] }: Extract<XPathTerm, { kind: 'function' }>,
   ): Omit<Side, 'label'> {
     const known = memberFunction(name.text);
@@ -128,7 +128,7 @@ export class SideBinder {
   }
 
   /** Binds an operand of a calculation. Any number is accepted for `long`. */
-  #value(scope: Scope, term: XPathTerm, wanted: 'long' | 'text' | 'instant'): Omit<Side, 'label'> {
+  #value(scope: RecordScope, term: XPathTerm, wanted: 'long' | 'text' | 'instant'): Omit<Side, 'label'> {
     const value = namesMember(term) ? this.side(scope, term) : this.#given(term, wanted);
     if (!value.entity && (wanted === 'long' ? isNumeric(value.type) : value.type === wanted)) return value;
     throw invalid(

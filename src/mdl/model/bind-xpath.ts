@@ -5,7 +5,7 @@ import { printTerm } from '../print/print-xpath.js';
 import type { Problem } from '../problems.js';
 import { bindPath, type Hop, type Note } from './bind-path.js';
 import { type ArgumentBinder, asLiteral, invalid, isLiteral, namesMember, type Side, SideBinder } from './bind-side.js';
-import type { BoundXPath, Condition, Operand, Scope } from './condition.js';
+import type { BoundXPath, Condition, Operand, RecordScope } from './condition.js';
 import { type Domain, hasType, USER_ENTITY, USER_ROLE_ENTITY } from './domain.js';
 import { bareName, type Entity } from './elements.js';
 import { toElement, toValue } from './references.js';
@@ -20,7 +20,7 @@ const MIRRORED: Record<Comparison, Comparison> = { '=': '=', '!=': '!=', '<': '>
 const negate = (operand: Condition): Condition => ({ kind: 'not', operand });
 
 class Binder extends SideBinder {
-  bind(scope: Scope, xpath: XPath): Condition {
+  bind(scope: RecordScope, xpath: XPath): Condition {
     switch (xpath.kind) {
       case 'and':
       case 'or':
@@ -44,7 +44,7 @@ class Binder extends SideBinder {
     }, innermost);
   }
 
-  #holds(scope: Scope, term: XPathTerm): Condition {
+  #holds(scope: RecordScope, term: XPathTerm): Condition {
     if (term.kind === 'boolean') return { kind: 'constant', value: term.text === 'true' };
     if (isLiteral(term)) throw invalid(term.at, 'A value alone is no condition. Compare it with a member.');
     if (term.kind !== 'path') {
@@ -60,7 +60,7 @@ class Binder extends SideBinder {
     return this.#compare(scope, '=', term, { kind: 'boolean', text: 'true', at: term.at });
   }
 
-  #textTest(scope: Scope, xpath: Extract<XPath, { kind: 'text' }>): Condition {
+  #textTest(scope: RecordScope, xpath: Extract<XPath, { kind: 'text' }>): Condition {
     const { test, subject, search } = xpath;
     if (this.outside && !namesMember(subject) && !namesMember(search)) {
       return { kind: 'argument', index: this.outside.condition(xpath).index };
@@ -84,7 +84,7 @@ class Binder extends SideBinder {
     return { kind: 'argument', index, type: type ?? side.type };
   }
 
-  #compare(scope: Scope, operator: Comparison, left: XPathTerm, written: XPathTerm): Condition {
+  #compare(scope: RecordScope, operator: Comparison, left: XPathTerm, written: XPathTerm): Condition {
     const right = asLiteral(written);
     if (!namesMember(left)) {
       if (namesMember(right)) return this.#compare(scope, MIRRORED[operator], right, left);
@@ -177,6 +177,6 @@ export function bindXPath(
   xpath: XPath,
   { outside, note }: { outside?: ArgumentBinder; note?: Note } = {},
 ): BoundXPath {
-  const root: Scope = { entity };
+  const root: RecordScope = { entity };
   return { root, condition: new Binder(domain, outside, note).bind(root, xpath) };
 }

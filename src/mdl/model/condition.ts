@@ -6,13 +6,13 @@ import type { Moment } from './time-tokens.js';
 import type { Arithmetic, Comparison, MEMBER_FUNCTIONS, TextTest } from './xpath.js';
 
 /** A record that a condition refers to. Two scopes of one entity are told apart by object identity. */
-export interface Scope {
+export interface RecordScope {
   readonly entity: Entity;
 }
 
 export type Operand =
-  | { readonly kind: 'member'; readonly scope: Scope; readonly member: Member }
-  | { readonly kind: 'id'; readonly scope: Scope }
+  | { readonly kind: 'member'; readonly scope: RecordScope; readonly member: Member }
+  | { readonly kind: 'id'; readonly scope: RecordScope }
   | { readonly kind: 'value'; readonly type: ScalarType; readonly value: Value }
   | { readonly kind: 'moment'; readonly moment: Moment }
   /** A value that the microflow computes and passes with the query. */
@@ -53,13 +53,13 @@ export type Condition =
   | { readonly kind: 'if-empty'; readonly index: number; readonly whenEmpty: Condition; readonly otherwise: Condition }
   | {
       readonly kind: 'exists';
-      readonly from: Scope;
+      readonly from: RecordScope;
       readonly link: Link;
-      readonly to: Scope;
+      readonly to: RecordScope;
       readonly where: Condition;
     };
 
 export interface BoundXPath {
-  readonly root: Scope;
+  readonly root: RecordScope;
   readonly condition: Condition;
 }

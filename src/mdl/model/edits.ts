@@ -1,9 +1,9 @@
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { type Amendment, amendmentsOf, type Definition, rolesOf, type SettingsDefinition } from './elements.js';
 
 export function withRoles<D extends Definition>(
   held: D,
-  { grant, roles }: { grant: boolean; roles: readonly Written[] },
+  { grant, roles }: { grant: boolean; roles: readonly LocatedText[] },
 ): D {
   const all = new Map([...rolesOf(held), ...roles].map((role) => [role.text.toLowerCase(), role]));
   if (!grant) for (const { text } of roles) all.delete(text.toLowerCase());
@@ -22,7 +22,10 @@ export function withAmendments<D extends Definition>(held: D, stated: readonly A
 
 export function withSettings<D extends SettingsDefinition>(
   held: D,
-  { afterStartup = held.afterStartup, amendments }: { afterStartup?: Written | null; amendments: readonly Amendment[] },
+  {
+    afterStartup = held.afterStartup,
+    amendments,
+  }: { afterStartup?: LocatedText | null; amendments: readonly Amendment[] },
 ): D {
   return { ...withAmendments(held, amendments), afterStartup: afterStartup ?? undefined };
 }

@@ -1,7 +1,7 @@
 import type { ScalarType } from '../../common/scalar.js';
 import type { MicroflowDefinition, NanoflowDefinition, WrittenType } from '../microflow/tree.js';
 import type { ViewDefinition } from '../pages/tree.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { WorkflowDefinition } from '../workflows/tree.js';
 import { type KeptKind, livesInModule } from './kinds.js';
 import type { XPath } from './xpath.js';
@@ -23,7 +23,7 @@ export const STORED_AS = {
 export type DataType =
   /** A length of 0 is unlimited. */
   | { readonly name: 'String'; readonly length: number }
-  | { readonly name: 'Enumeration'; readonly enumeration: Written }
+  | { readonly name: 'Enumeration'; readonly enumeration: LocatedText }
   | { readonly name: Exclude<keyof typeof STORED_AS, 'String' | 'Enumeration'> };
 
 export interface Constraint {
@@ -31,7 +31,7 @@ export interface Constraint {
 }
 
 interface Named {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly documentation?: string;
 }
 
@@ -40,11 +40,11 @@ export interface Attribute extends Named {
   readonly required?: Constraint;
   readonly unique?: Constraint;
   /** Unquoted. For an enumeration, the bare name of the value. */
-  readonly defaultValue?: Written;
+  readonly defaultValue?: LocatedText;
   /** Its value is not stored, but comes from a microflow. Mendix lets the microflow be chosen later. */
-  readonly calculated?: { readonly by?: Written };
+  readonly calculated?: { readonly by?: LocatedText };
   /** From `@RenamedFrom`. It guides the statement, and is not stored. */
-  readonly renamedFrom?: Written;
+  readonly renamedFrom?: LocatedText;
 }
 
 /** The members that the runtime fills in, and the pseudo-type that switches each on. */
@@ -57,7 +57,7 @@ export const SYSTEM_MEMBERS = {
 export type SystemMember = keyof typeof SYSTEM_MEMBERS;
 export const SYSTEM_MEMBER_NAMES = Object.keys(SYSTEM_MEMBERS) as SystemMember[];
 
-export type Index = readonly { readonly attribute: Written; readonly descending: boolean }[];
+export type Index = readonly { readonly attribute: LocatedText; readonly descending: boolean }[];
 
 export const NONE = 0;
 export const READ = 1;
@@ -71,7 +71,7 @@ export interface Rights {
   /** The right to every member that is not listed, including those added later. */
   readonly others: Right;
   /** By `bareKey` of the member's name. */
-  readonly members: ReadonlyMap<string, { readonly name: Written; readonly right: Right }>;
+  readonly members: ReadonlyMap<string, { readonly name: LocatedText; readonly right: Right }>;
 }
 
 /** What a record must match after a write, where that is not the rule's own XPath. */
@@ -79,7 +79,7 @@ export type WriteCheck = XPath | 'none';
 
 /** A rule is identified by its role, XPath and check. A grant to several roles makes one rule for each. */
 export interface AccessRule extends Rights {
-  readonly role: Written;
+  readonly role: LocatedText;
   readonly xpath?: XPath;
   readonly check?: WriteCheck;
 }
@@ -109,7 +109,7 @@ export interface EnumerationDefinition extends Named {
 export interface ConstantDefinition extends Named {
   readonly kind: 'constant';
   readonly type: DataType;
-  readonly defaultValue?: Written;
+  readonly defaultValue?: LocatedText;
   readonly exposedToClient: boolean;
   readonly folder?: string;
 }
@@ -118,7 +118,7 @@ export interface ConstantDefinition extends Named {
 export interface EventHandler {
   readonly moment: 'before' | 'after';
   readonly event: 'create' | 'commit' | 'delete' | 'rollback';
-  readonly microflow: Written;
+  readonly microflow: LocatedText;
   /** False where the call is written with empty parentheses. */
   readonly passesObject: boolean;
   readonly raiseError: boolean;
@@ -128,7 +128,7 @@ export interface EntityDefinition extends Named {
   readonly kind: 'entity';
   /** As declared. A specialization is stored if its root is. */
   readonly persistent: boolean;
-  readonly generalization?: Written;
+  readonly generalization?: LocatedText;
   readonly attributes: readonly Attribute[];
   readonly systemMembers: readonly SystemMember[];
   readonly indexes: readonly Index[];
@@ -148,8 +148,8 @@ export interface DeleteBehavior {
 export interface AssociationDefinition extends Named {
   readonly kind: 'association';
   /** The entity that holds the reference. */
-  readonly from: Written;
-  readonly to: Written;
+  readonly from: LocatedText;
+  readonly to: LocatedText;
   readonly type: 'Reference' | 'ReferenceSet';
   readonly owner: 'Default' | 'Both';
   /** Mendix's choice of storage, kept for it. The runtime always stores a Reference as a column. */
@@ -165,16 +165,16 @@ export interface ModuleRoleDefinition extends Named {
 
 export interface UserRoleDefinition extends Named {
   readonly kind: 'user role';
-  readonly moduleRoles: readonly Written[];
+  readonly moduleRoles: readonly LocatedText[];
   readonly manageAllRoles: boolean;
-  readonly manageableRoles: readonly Written[];
+  readonly manageableRoles: readonly LocatedText[];
 }
 
 /** A demo user. Its password is not part of the model. */
 export interface DemoUserDefinition extends Named {
   readonly kind: 'demo user';
-  readonly entity?: Written;
-  readonly userRoles: readonly Written[];
+  readonly entity?: LocatedText;
+  readonly userRoles: readonly LocatedText[];
 }
 
 export interface SecurityDefinition extends Named {
@@ -183,12 +183,12 @@ export interface SecurityDefinition extends Named {
   readonly level: 'off' | 'prototype' | 'production';
   readonly demoUsers: boolean;
   /** The user role of callers who have not signed in. Without one they have no rights. */
-  readonly guestRole?: Written;
+  readonly guestRole?: LocatedText;
 }
 
 /** The module roles that may run, view or call an element. */
 export interface Guarded {
-  readonly roles: readonly Written[];
+  readonly roles: readonly LocatedText[];
 }
 
 /** The roles that may run the flow of the same name. The flow itself is a document of another language. */
@@ -211,14 +211,14 @@ export interface KeptDefinition extends Kept, Guarded {
 /** A Java or JavaScript action. Its signature is parsed from its body, so that calls can be checked. */
 export interface CodeActionDefinition<Kind = 'java action' | 'javascript action'> extends Kept {
   readonly kind: Kind;
-  readonly parameters: readonly { readonly name: Written; readonly type: WrittenType }[];
+  readonly parameters: readonly { readonly name: LocatedText; readonly type: WrittenType }[];
   readonly returns?: WrittenType;
 }
 
 /** The application's settings. The element's name is always `app`. */
 export interface SettingsDefinition extends Named {
   readonly kind: 'settings';
-  readonly afterStartup?: Written;
+  readonly afterStartup?: LocatedText;
   readonly amendments: readonly Amendment[];
 }
 
@@ -266,19 +266,20 @@ export const isKeptAsText = <D extends Definition>(definition: D): definition is
 export const folderOf = (definition: Definition): string | undefined =>
   'folder' in definition ? definition.folder : undefined;
 
-export const rolesOf = (definition: Definition): readonly Written[] => ('roles' in definition ? definition.roles : []);
+export const rolesOf = (definition: Definition): readonly LocatedText[] =>
+  'roles' in definition ? definition.roles : [];
 
 export const amendmentsOf = (definition: Definition): readonly Amendment[] =>
   ('amendments' in definition && definition.amendments) || [];
 
 export const bareName = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
 
-export function memberNames(definition: Definition): Written[] {
+export function memberNames(definition: Definition): LocatedText[] {
   if (definition.kind === 'entity') return definition.attributes.map(({ name }) => name);
   return definition.kind === 'enumeration' ? definition.values.map(({ name }) => name) : [];
 }
 
 /** Maps member ids to names. The map is empty if there is no element. */
-export function memberNamesById(element: Element | undefined): Map<string | undefined, Written> {
+export function memberNamesById(element: Element | undefined): Map<string | undefined, LocatedText> {
   return new Map(element && memberNames(element).map((name) => [element.memberIds.get(name.text.toLowerCase()), name]));
 }

@@ -1,7 +1,7 @@
 import { cached } from '../../common/collections.js';
 import { compareText } from '../../common/text.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Element, ElementKind, Entity } from './elements.js';
 import { MODULE_CONTENT } from './kinds.js';
 
@@ -63,13 +63,13 @@ export class Model {
   }
 
   /** Finds an element, or throws a Problem that suggests a similar name. */
-  require<Kind extends ElementKind>(kind: Kind, name: Written): Element<Kind> {
+  require<Kind extends ElementKind>(kind: Kind, name: LocatedText): Element<Kind> {
     const element = this.find(kind, name.text);
     if (element) return element;
     throw this.unknown(kind, name);
   }
 
-  unknown(kind: ElementKind, name: Written): Problem {
+  unknown(kind: ElementKind, name: LocatedText): Problem {
     const unknown = unknownName(kind, name, () => this.all(kind).map((other) => other.name.text));
     // The message is built after the script has ended, when a later statement may have created the element.
     const message = (): string => {

@@ -1,4 +1,4 @@
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Member } from './domain.js';
 import type { Element, ElementKind } from './elements.js';
 
@@ -13,10 +13,10 @@ export interface ModelReference {
   /** What the mention does with it, such as `call`, `retrieve` or `parameter`. */
   readonly use: string;
   /** The name as it was written. Inside a string, its position may be that of the opening quote. */
-  readonly written: Written;
+  readonly written: LocatedText;
 }
 
-export const toElement = ({ kind, name }: Element, written: Written, use: string): ModelReference => ({
+export const toElement = ({ kind, name }: Element, written: LocatedText, use: string): ModelReference => ({
   kind,
   name: name.text,
   use,
@@ -26,7 +26,7 @@ export const toElement = ({ kind, name }: Element, written: Written, use: string
 /** An association is an element of its own. A system member is an attribute of the entity that switches it on. */
 export function toMember(
   { kind, system, name, declaredIn, definition }: Member,
-  written: Written,
+  written: LocatedText,
   use: string,
 ): ModelReference {
   return kind === 'attribute' || system
@@ -37,7 +37,7 @@ export function toMember(
 export const toValue = (
   enumeration: Element<'enumeration'>,
   value: string,
-  written: Written,
+  written: LocatedText,
   use: string,
 ): ModelReference => ({
   kind: 'enumeration value',

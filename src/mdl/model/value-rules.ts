@@ -1,6 +1,6 @@
 import { isNumeric, Unfit, type Value } from '../../common/scalar.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseErrorMessage, parseLiteral } from '../syntax/parse-attribute.js';
 import { cursorOver, tokensOf } from '../syntax/passage.js';
@@ -23,10 +23,10 @@ export interface ValueRule {
 export const isValueRule = (definition: Definition): definition is Definition & KeptDefinition =>
   definition.kind === 'validation rule' && !definition.excluded && tokensOf(definition.body)[4]?.key === '.';
 
-const invalid = ({ at }: Pick<Written, 'at'>, message: string): Problem =>
+const invalid = ({ at }: Pick<LocatedText, 'at'>, message: string): Problem =>
   new Problem('invalid-definition', at, message);
 
-function readPattern({ model }: Domain, member: AttributeMember, name: Written): Pick<ValueRule, 'pattern'> {
+function readPattern({ model }: Domain, member: AttributeMember, name: LocatedText): Pick<ValueRule, 'pattern'> {
   if (!hasType(member, 'String'))
     throw invalid(name, `A regular expression is for a String, and ${member.name} is none.`);
   const tokens = tokensOf(model.require('regular expression', name).body);

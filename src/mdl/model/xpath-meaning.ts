@@ -1,7 +1,7 @@
 import { cached } from '../../common/collections.js';
 import { Problem } from '../problems.js';
 import { bindXPath } from './bind-xpath.js';
-import type { Scope } from './condition.js';
+import type { RecordScope } from './condition.js';
 import type { Domain, Member } from './domain.js';
 import type { Entity } from './elements.js';
 import type { Moment } from './time-tokens.js';
@@ -17,7 +17,7 @@ export function meaningOf(domain: Domain, entity: Entity, xpath: XPath): string 
     if (key === 'member') return (value as Member).id;
     if (key === 'moment') return SOME_TIMES.map((time) => (value as Moment)(new Date(time)).getTime());
     if (!['scope', 'from', 'to'].includes(key)) return value;
-    return [(value as Scope).entity.id, cached(scopes, value, () => scopes.size)];
+    return [(value as RecordScope).entity.id, cached(scopes, value, () => scopes.size)];
   };
   try {
     return JSON.stringify(bindXPath(domain, entity, xpath).condition, plain);

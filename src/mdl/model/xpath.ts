@@ -1,5 +1,5 @@
 import { sameName } from '../../common/text.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 
 export type Comparison = '=' | '!=' | '<' | '<=' | '>' | '>=';
 export const TEXT_TESTS = ['contains', 'starts-with', 'ends-with'] as const;
@@ -7,7 +7,7 @@ export type TextTest = (typeof TEXT_TESTS)[number];
 
 /** An association, an entity or an attribute; only the model can tell which. */
 export interface XPathStep {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly reversed: boolean;
   readonly predicate?: XPath;
 }
@@ -19,15 +19,15 @@ export interface XPathPath {
 }
 
 /** A token such as `[%CurrentUser%]` is a string, quoted or not. */
-export interface Literal extends Written {
+export interface Literal extends LocatedText {
   readonly kind: 'string' | 'number' | 'boolean' | 'empty';
 }
 
 /** `$Order/Lib.Order_Customer/Name`. A variable's name is kept without its `$`, which is where `at` points. */
 export interface VariablePath {
   readonly kind: 'variable';
-  readonly name: Written;
-  readonly steps: readonly Written[];
+  readonly name: LocatedText;
+  readonly steps: readonly LocatedText[];
   readonly at: Span;
 }
 
@@ -58,8 +58,13 @@ export type XPathTerm =
   | XPathPath
   | Literal
   | VariablePath
-  | { readonly kind: 'constant'; readonly name: Written; readonly at: Span }
-  | { readonly kind: 'function'; readonly name: Written; readonly arguments: readonly XPathTerm[]; readonly at: Span }
+  | { readonly kind: 'constant'; readonly name: LocatedText; readonly at: Span }
+  | {
+      readonly kind: 'function';
+      readonly name: LocatedText;
+      readonly arguments: readonly XPathTerm[];
+      readonly at: Span;
+    }
   | {
       readonly kind: 'arithmetic';
       readonly operator: Arithmetic;

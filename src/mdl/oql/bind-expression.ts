@@ -3,7 +3,7 @@ import { readScalar, Unfit } from '../../common/scalar.js';
 import { toElement, toValue } from '../model/references.js';
 import { readTimeToken, TIME_TOKENS } from '../model/time-tokens.js';
 import { unknownName } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Aggregate, AggregateName, BoundQuery, OqlTyped, Term } from './bound.js';
 import { AGGREGATES, bindOqlFunction, OqlArguments } from './functions.js';
 import { joined, type OqlScope } from './scope.js';
@@ -33,7 +33,7 @@ function bindNumber(terms: Terms, text: string, at: Span): Term {
 }
 
 /** A string that starts with `[%` is a system variable. */
-function bindString(terms: Terms, written: Written): Term {
+function bindString(terms: Terms, written: LocatedText): Term {
   const { text, at } = written;
   const unfit = readScalar('text', text);
   if (unfit instanceof Unfit) throw invalid(at, unfit.about('A string'));

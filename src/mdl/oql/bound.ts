@@ -3,7 +3,7 @@ import type { ScalarType, Value } from '../../common/scalar.js';
 import type { Link, Member } from '../model/domain.js';
 import type { Element, Entity } from '../model/elements.js';
 import type { Moment } from '../model/time-tokens.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { JoinKind } from './tree.js';
 
 // OQL with its names resolved and its types checked.
@@ -16,7 +16,7 @@ export interface OqlTyped {
   /** For text that names a value of an enumeration, that enumeration. */
   readonly enumeration?: Element<'enumeration'>;
   /** The string literals that the value may be. They become references if the value is compared with an enumeration. */
-  readonly literals?: readonly Written[];
+  readonly literals?: readonly LocatedText[];
 }
 
 /** What a SELECT reads from, numbered within its view. */
@@ -91,7 +91,7 @@ export interface BoundSelect {
 
 export interface OutputColumn extends OqlTyped {
   readonly at: Span;
-  readonly name?: Written;
+  readonly name?: LocatedText;
   /** Where the column has no alias: the member that gives it its name. */
   readonly namedAfter?: Member;
 }

@@ -1,5 +1,5 @@
 import { Problem } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { OQL_LIMITS } from './limits.js';
 import type { Case, OqlExpression, OqlOperator, OqlPath, OqlQuery } from './tree.js';
@@ -36,7 +36,7 @@ export abstract class ExpressionParser {
 
   protected path(): OqlPath {
     const { cursor } = this;
-    const dotted = (): Written[] => {
+    const dotted = (): LocatedText[] => {
       const names = [cursor.name('a name')];
       while (cursor.sees('.') && cursor.seesName(1)) names.push(cursor.next() && cursor.name('a name'));
       return names;

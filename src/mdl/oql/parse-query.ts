@@ -1,5 +1,5 @@
 import { Problem } from '../problems.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import { cursorOver } from '../syntax/passage.js';
 import { OQL_LIMITS } from './limits.js';
 import { ExpressionParser } from './parse-expression.js';
@@ -96,7 +96,7 @@ class QueryParser extends ExpressionParser {
     return { at, kind, source, alias: this.#alias() };
   }
 
-  #alias(): Written | undefined {
+  #alias(): LocatedText | undefined {
     const { cursor } = this;
     const follows = cursor.accept('as') || (cursor.seesName() && !NO_ALIAS.some((word) => cursor.sees(word)));
     return follows ? cursor.name('an alias') : undefined;

@@ -3,7 +3,7 @@ import { type Domain, farEnd, hasType, isCalculated, type Link, leadsToMany, typ
 import type { Entity } from '../model/elements.js';
 import { toElement, toMember } from '../model/references.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Aggregate, BoundJoin, BoundQuery, OqlField, OqlSource, Term } from './bound.js';
 import { OQL_LIMITS } from './limits.js';
 import { invalid, type Terms } from './terms.js';
@@ -18,8 +18,8 @@ export interface ViewContext {
   addSource(at: Span, entity?: Entity): number;
 }
 
-export const joined = (names: readonly Written[]): Written => {
-  const [{ at }] = names as [Written];
+export const joined = (names: readonly LocatedText[]): LocatedText => {
+  const [{ at }] = names as [LocatedText];
   return { text: names.map(({ text }) => text).join('.'), at };
 };
 
@@ -32,7 +32,7 @@ export function unselectable(member: Member): string | undefined {
 /**
  * Finds an association, preferring the forward direction unless the next entity in the path is only at the other end.
  */
-function findLink(domain: Domain, entity: Entity, name: string, next?: Written): Link | undefined {
+function findLink(domain: Domain, entity: Entity, name: string, next?: LocatedText): Link | undefined {
   const own = domain.member(entity, name);
   const incoming = domain
     .incoming(entity)
@@ -66,7 +66,7 @@ export class OqlScope {
     return this.#named.map(({ source }) => source);
   }
 
-  name(source: OqlSource, alias: Written | undefined): void {
+  name(source: OqlSource, alias: LocatedText | undefined): void {
     if (alias && this.#named.some((one) => sameName(one.alias ?? '', alias.text))) {
       throw new Problem('duplicate-name', alias.at, `The alias ${alias.text} is given twice.`);
     }
@@ -158,7 +158,7 @@ export class OqlScope {
     return { number: this.view.addSource(at, entity), entity, link, members: [] };
   }
 
-  #column(source: OqlSource & { query: BoundQuery }, steps: readonly Written[], step: Written): Term {
+  #column(source: OqlSource & { query: BoundQuery }, steps: readonly LocatedText[], step: LocatedText): Term {
     const { columns } = source.query;
     const position = columns.findIndex(({ name }) => sameName(name?.text ?? '', step.text));
     const column = columns[position];
@@ -172,11 +172,11 @@ export class OqlScope {
   /** Consumes an association from the steps, and the entity after it if that is named. */
   #hop(
     near: OqlSource,
-    steps: readonly Written[],
-  ): { source: EntitySource; link: Link; on: Term; rest: readonly Written[] } {
+    steps: readonly LocatedText[],
+  ): { source: EntitySource; link: Link; on: Term; rest: readonly LocatedText[] } {
     const { terms } = this.view;
     const { domain, references } = terms;
-    const [step, next] = steps as [Written, Written?];
+    const [step, next] = steps as [LocatedText, LocatedText?];
     if ('query' in near) throw invalid(step.at, 'A subquery has no associations. Join it with "on".');
     const link = findLink(domain, near.entity, step.text, next);
     if (!link) {
@@ -196,7 +196,7 @@ export class OqlScope {
     return { source, link, on, rest: steps.slice(named ? 2 : 1) };
   }
 
-  #follow(near: OqlSource, steps: readonly Written[]): [OqlSource, readonly Written[]] {
+  #follow(near: OqlSource, steps: readonly LocatedText[]): [OqlSource, readonly LocatedText[]] {
     const { source, link, on, rest } = this.#hop(near, steps);
     const key = `${near.number} ${link.member.id} ${link.reversed} ${source.entity.id}`;
     const known = this.#followed.get(key);
@@ -217,12 +217,12 @@ export class OqlScope {
    * Returns the source that a path starts at, and the remaining steps. The path may name an alias, an entity or
    * neither.
    */
-  #start([first = [], ...later]: OqlPath): { source: OqlSource; steps: readonly Written[] } {
-    const [head, ...tail] = first as [Written, ...Written[]];
+  #start([first = [], ...later]: OqlPath): { source: OqlSource; steps: readonly LocatedText[] } {
+    const [head, ...tail] = first as [LocatedText, ...LocatedText[]];
     // In `Module.Entity.Attribute` the last dot stands for a slash.
-    const stepsOf = (names: readonly Written[]): Written[] =>
+    const stepsOf = (names: readonly LocatedText[]): LocatedText[] =>
       [names.slice(0, 2), names.slice(2)].filter(({ length }) => length > 0).map(joined);
-    const [whole, ...rest] = [first, ...later].flatMap(stepsOf) as [Written, ...Written[]];
+    const [whole, ...rest] = [first, ...later].flatMap(stepsOf) as [LocatedText, ...LocatedText[]];
     const { domain, references } = this.view.terms;
     const entity = domain.model.find('entity', whole.text);
     const isElement = tail.length > 0 && Boolean(entity ?? domain.model.find('association', whole.text));
@@ -245,7 +245,7 @@ export class OqlScope {
     throw this.#unknownStart(isElement || tail.length === 0 || later.length > 0 ? whole : head);
   }
 
-  #has(source: OqlSource, { text }: Written, next: Written | undefined): boolean {
+  #has(source: OqlSource, { text }: LocatedText, next: LocatedText | undefined): boolean {
     if ('query' in source) return source.query.columns.some(({ name }) => sameName(name?.text ?? '', text));
     const { domain } = this.view.terms;
     if (sameName(text, 'id') || domain.member(source.entity, text)?.kind === 'attribute') return true;
@@ -253,7 +253,7 @@ export class OqlScope {
     return link !== undefined && (!named || narrowed(domain, farEnd(link), named) !== undefined);
   }
 
-  #unknownStart(name: Written): Problem {
+  #unknownStart(name: LocatedText): Problem {
     const { domain } = this.view.terms;
     const known = (): string[] =>
       this.#named.flatMap(({ alias = '', source }) => [

@@ -1,9 +1,9 @@
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 
 // OQL as it was written.
 
 /** The parts between slashes, each a list of the names between its dots. */
-export type OqlPath = readonly (readonly Written[])[];
+export type OqlPath = readonly (readonly LocatedText[])[];
 
 export type OqlOperator = 'and' | 'or' | 'not' | '=' | '!=' | '<' | '<=' | '>' | '>=' | '+' | '-' | '*' | ':' | '%';
 
@@ -19,7 +19,7 @@ export type OqlExpression = { readonly at: Span } & (
   | {
       readonly kind: 'cast';
       readonly subject: OqlExpression;
-      readonly type: Written;
+      readonly type: LocatedText;
       readonly sizes: readonly number[];
     }
   | OqlCall
@@ -44,7 +44,7 @@ export interface Case {
 
 export type OqlColumn =
   | { readonly kind: 'all'; readonly at: Span; readonly of?: OqlPath }
-  | { readonly kind: 'value'; readonly value: OqlExpression; readonly alias?: Written };
+  | { readonly kind: 'value'; readonly value: OqlExpression; readonly alias?: LocatedText };
 
 export type JoinKind = 'inner' | 'left' | 'right' | 'full';
 
@@ -53,7 +53,7 @@ export interface Join {
   readonly at: Span;
   readonly kind: JoinKind;
   readonly source: { readonly path: OqlPath } | { readonly query: OqlQuery };
-  readonly alias?: Written;
+  readonly alias?: LocatedText;
   readonly on?: OqlExpression;
 }
 

@@ -1,7 +1,7 @@
 import { sameName } from '../../common/text.js';
 import { MDL_LIMITS } from '../limits.js';
 import { Problem } from '../problems.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { passageOf, passageSince, spelling, stringOf, takePassage } from '../syntax/passage.js';
 import { printValue } from './print-page.js';
@@ -26,7 +26,7 @@ export function parseValue(cursor: Cursor, signs: readonly string[], endsHere = 
 }
 
 /** A fragment's parameters are variables. */
-export function parseKey(cursor: Cursor): Written {
+export function parseKey(cursor: Cursor): LocatedText {
   const { kind } = cursor.peek();
   return kind === 'string' || kind === 'variable' ? cursor.take(kind, 'a property') : cursor.name("a property's name");
 }
@@ -59,7 +59,7 @@ function parseSubject(cursor: Cursor, kind: string): Passage | undefined {
 }
 
 /** mdl 1 leaves the names of rows and columns out, so a word on the next line starts the next widget. */
-function parseWidgetName(cursor: Cursor): Written | undefined {
+function parseWidgetName(cursor: Cursor): LocatedText | undefined {
   const token = cursor.peek();
   if (token.startsLine) return undefined;
   if (cursor.seesName()) return cursor.name("the widget's name");

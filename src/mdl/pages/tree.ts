@@ -1,8 +1,8 @@
 import { sameName } from '../../common/text.js';
-import type { Passage, Span, Written } from '../source.js';
+import type { LocatedText, Passage, Span } from '../source.js';
 
 export interface Property {
-  readonly key: Written;
+  readonly key: LocatedText;
   readonly value: Passage;
 }
 
@@ -12,7 +12,7 @@ export interface Widget {
   readonly kind: string;
   /** What comes before the name: a pluggable widget's id, `for Module.Entity`, or all that follows `use`. */
   readonly subject?: Passage;
-  readonly name?: Written;
+  readonly name?: LocatedText;
   readonly properties: readonly Property[];
   readonly children: readonly Widget[];
   readonly at: Span;
@@ -22,20 +22,20 @@ export type ViewKind = 'page' | 'snippet' | 'fragment';
 
 export interface ViewDefinition<Kind extends ViewKind = ViewKind> {
   readonly kind: Kind;
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly documentation?: string;
   readonly folder?: string;
   readonly excluded?: boolean;
   readonly properties: readonly Property[];
   readonly children: readonly Widget[];
   /** Who may view a page. */
-  readonly roles: readonly Written[];
+  readonly roles: readonly LocatedText[];
 }
 
 export type Holder = Pick<Widget, 'properties' | 'children'>;
 
 /** A name, or `grid.column`. */
-export type WidgetAddress = Written;
+export type WidgetAddress = LocatedText;
 
 export type PageOperation =
   /** Without a widget, this sets properties of the page itself. */
@@ -46,14 +46,14 @@ export type PageOperation =
   | { readonly kind: 'replace'; readonly widget: WidgetAddress; readonly widgets: readonly Widget[] }
   | { readonly kind: 'move'; readonly widget: WidgetAddress; readonly place: Placement; readonly to: WidgetAddress }
   | { readonly kind: 'declare' | 'undeclare'; readonly list: 'Params' | 'Variables'; readonly entry: Passage }
-  | { readonly kind: 'rename-placeholder'; readonly widget: WidgetAddress; readonly to: Written };
+  | { readonly kind: 'rename-placeholder'; readonly widget: WidgetAddress; readonly to: LocatedText };
 
 export type Placement = 'before' | 'after' | 'into';
 
 /** `where WidgetType like '%box%' and Name = 'x' in Module` */
 export interface WidgetFilter {
-  readonly conditions: readonly { readonly key: Written; readonly like: boolean; readonly text: string }[];
-  readonly module?: Written;
+  readonly conditions: readonly { readonly key: LocatedText; readonly like: boolean; readonly text: string }[];
+  readonly module?: LocatedText;
 }
 
 export const propertyOf = ({ properties }: Pick<Holder, 'properties'>, key: string): Passage | undefined =>

@@ -8,7 +8,7 @@ import { afterWrite, rightTo } from '../model/rules.js';
 import { meaningOf } from '../model/xpath-meaning.js';
 import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { ElementChange } from './plan.js';
 
 export interface AccessChange {
@@ -67,7 +67,7 @@ function entityRights(domain: Domain, entity: Entity): HeldRight[] {
 function rightsOf(domain: Domain, element: Element | undefined): HeldRight[] {
   if (!element) return [];
   if (element.kind === 'entity') return entityRights(domain, element);
-  const resolve = (kind: 'module role' | 'user role', names: readonly Written[]): Element[] =>
+  const resolve = (kind: 'module role' | 'user role', names: readonly LocatedText[]): Element[] =>
     names.flatMap(({ text }) => domain.model.find(kind, text) ?? []);
   const membership = (role: Element): HeldRight => ({
     key: role.id,

@@ -1,11 +1,11 @@
 import { type Element, memberNamesById } from '../model/elements.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { type ElementChange, sidesOf } from './plan.js';
 
 /** An attribute or an enumeration value, by its name before a change and after it. */
 export interface MemberPair {
-  readonly before?: Written;
-  readonly after?: Written;
+  readonly before?: LocatedText;
+  readonly after?: LocatedText;
 }
 
 /** A name that a change removes from the model. Members are written `Module.Element.Member`. */

@@ -3,7 +3,7 @@ import { grantsAnything } from '../model/rules.js';
 import { printElement, printIndex } from '../print/print-element.js';
 import { printConditions } from '../print/print-rules.js';
 import { bareKey } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 
 // Undoes one change in an element that later changes have touched in other places. It is a three-way merge: the element
 // becomes a tree of maps, and each leaf is taken whole from one version.
@@ -34,7 +34,7 @@ function merge(before: unknown, after: unknown, current: unknown): unknown {
   return new Map(parts.filter(([, part]) => part !== undefined));
 }
 
-type Member = { readonly name: Written } & Partial<Entity['attributes'][number]>;
+type Member = { readonly name: LocatedText } & Partial<Entity['attributes'][number]>;
 
 /** Keys the members by id, with one part per trait. A default depends on its type, so the two form one part. */
 const memberParts = ({ memberIds }: Holder, members: readonly Member[]): Parts =>
@@ -45,7 +45,7 @@ const memberParts = ({ memberIds }: Holder, members: readonly Member[]): Parts =
     ]),
   );
 
-function membersFrom(parts: unknown): { list: Member[]; names: Map<string, Written> } {
+function membersFrom(parts: unknown): { list: Member[]; names: Map<string, LocatedText> } {
   const members = [...(parts as Parts)].map(([id, one]) => {
     const { initial, ...traits } = objectOf<Member & { initial: Member }>(one);
     return [id, { ...traits, defaultValue: initial.defaultValue }] as const;
@@ -62,8 +62,8 @@ function ruleParts({ memberIds }: Entity, rule: AccessRule): [string, Parts] {
   return [`${rule.role.text.toLowerCase()}${printConditions(rule)}`, partsOf({ ...rule, members: new Map(members) })];
 }
 
-function ruleFrom(parts: unknown, names: ReadonlyMap<string, Written>): AccessRule {
-  const rule = objectOf<Omit<AccessRule, 'members'> & { members: Map<string, { name?: Written; right: Right }> }>(
+function ruleFrom(parts: unknown, names: ReadonlyMap<string, LocatedText>): AccessRule {
+  const rule = objectOf<Omit<AccessRule, 'members'> & { members: Map<string, { name?: LocatedText; right: Right }> }>(
     parts,
   );
   const members = [...rule.members].map(([key, { name = names.get(key), right }]) => {
@@ -112,14 +112,14 @@ const hasParts = (element: Element): element is Holder =>
 
 const GRANT_LISTS = ['roles', 'moduleRoles', 'manageableRoles', 'userRoles', 'rules'];
 
-const grantKey = (grant: Written | AccessRule): string =>
+const grantKey = (grant: LocatedText | AccessRule): string =>
   `${spell('role' in grant ? [grant.role, printConditions(grant)] : grant)}`;
 
 /** Splits any other element into one part per grant and one for the rest. An association has one part per setting. */
 function plainParts(element: Element): Parts {
   const lists = Object.entries(element).filter(([key]) => GRANT_LISTS.includes(key)) as [
     string,
-    (Written | AccessRule)[],
+    (LocatedText | AccessRule)[],
   ][];
   const rest = { ...element, ...Object.fromEntries(lists.map(([key]) => [key, []])) } as Element;
   return new Map<string, unknown>([

@@ -19,7 +19,7 @@ import {
   SYSTEM_MEMBERS,
 } from '../model/elements.js';
 import { isOnlyStored } from '../model/kinds.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { readDocComment } from '../syntax/lexer.js';
 import { printAfterDefinition, printDocument, printOql } from './print-document.js';
 import { clause, joinNames, printModuleName } from './print-parts.js';
@@ -40,7 +40,7 @@ const docComment = (text: string | undefined, indent = ''): string =>
 
 const fitsDocComment = (text: string): boolean =>
   !text.includes('*/') && readDocComment(docCommentBody(text, '')) === text;
-const names = (list: readonly Written[]): string => `(${joinNames(list)})`;
+const names = (list: readonly LocatedText[]): string => `(${joinNames(list)})`;
 const block = (lines: readonly string[]): string => (lines.length > 0 ? `(\n${lines.join(',\n')}\n)` : '()');
 
 export function printType(type: DataType): string {
@@ -48,7 +48,7 @@ export function printType(type: DataType): string {
   return type.name === 'Enumeration' ? `Enumeration(${type.enumeration.text})` : type.name;
 }
 
-function printDefault(type: DataType, { text }: Written): string {
+function printDefault(type: DataType, { text }: LocatedText): string {
   if (type.name === 'Enumeration' && /^\w+$/.test(text)) return `${type.enumeration.text}.${text}`;
   const isBare =
     type.name === 'Boolean'

@@ -1,4 +1,4 @@
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { printString } from './print-xpath.js';
 
 export const clause = (words: string, text: string | undefined): string =>
@@ -7,7 +7,7 @@ export const clause = (words: string, text: string | undefined): string =>
 /** After `module`, a bare Role would be read as part of `module role`. */
 export const printModuleName = (name: string): string => (/^role$/i.test(name) ? `"${name}"` : name);
 
-export const joinNames = (names: readonly Written[]): string => names.map(({ text }) => text).join(', ');
+export const joinNames = (names: readonly LocatedText[]): string => names.map(({ text }) => text).join(', ');
 
 /** The parts that are not empty, with a space between them. */
 export const spaced = (...parts: readonly (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');

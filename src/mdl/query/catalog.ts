@@ -22,7 +22,7 @@ import { joinNames } from '../print/print-parts.js';
 import { printCheck } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { passageOf, tokensOf } from '../syntax/passage.js';
 import { stepsIn } from '../workflows/tree.js';
 import { usageGraph } from './trace.js';
@@ -254,7 +254,7 @@ export const CATALOG: readonly CatalogTable[] = [
   ...KEPT_IN_MODULES.filter((kind) => kind !== 'external entities').map((kind) => elements(kind)),
 ];
 
-export function requireTable(name: Written): CatalogTable {
+export function requireTable(name: LocatedText): CatalogTable {
   const found = CATALOG.find((one) => sameName(one.name, name.text));
   if (found) return found;
   throw unknownName('catalog table', name, () => CATALOG.map((one) => one.name));

@@ -1,6 +1,6 @@
 import { sameName } from '../../common/text.js';
-import { bindFlow } from '../microflow/bind.js';
-import { activitiesOf, type FlowDefinition } from '../microflow/tree.js';
+import { bindMicroflow } from '../microflow/bind.js';
+import { type AnyMicroflowDefinition, activitiesOf } from '../microflow/tree.js';
 import type { Domain } from '../model/domain.js';
 import {
   type AccessRule,
@@ -14,16 +14,16 @@ import { type ModelReference, toElement, toMember, toValue } from '../model/refe
 import { xpathsOf } from '../model/rules.js';
 import { xpathReferences } from '../model/xpath-references.js';
 import { checkView } from '../oql/view.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { Scanner } from './scan.js';
 import { scanDocument } from './scan-documents.js';
 
-function named({ model }: Domain, kind: ElementKind, written: Written | undefined, use: string): ModelReference[] {
+function named({ model }: Domain, kind: ElementKind, written: LocatedText | undefined, use: string): ModelReference[] {
   const element = written && model.find(kind, written.text);
   return written && element ? [toElement(element, written, use)] : [];
 }
 
-function memberNamed(domain: Domain, entity: Entity, written: Written, use: string): ModelReference[] {
+function memberNamed(domain: Domain, entity: Entity, written: LocatedText, use: string): ModelReference[] {
   const member = domain.member(entity, written.text);
   return member ? [toMember(member, written, use)] : [];
 }
@@ -62,7 +62,7 @@ function ofEntity(domain: Domain, entity: Entity): ModelReference[] {
 }
 
 /** Finds the references that a microflow's binder skips: mappings, queues, services and flows. */
-function unboundReferences(domain: Domain, { body }: FlowDefinition): ModelReference[] {
+function unboundReferences(domain: Domain, { body }: AnyMicroflowDefinition): ModelReference[] {
   const scanner = new Scanner(domain);
   const listed = activitiesOf(body).flatMap((activity): ModelReference[] => {
     if (activity.kind === 'other') scanner.scan(activity.passage, { use: 'uses' });
@@ -106,7 +106,7 @@ function ofDefinition(element: Element, domain: Domain): readonly ModelReference
       return named(domain, 'user role', element.guestRole, 'role');
     case 'microflow':
     case 'nanoflow':
-      return [...bindFlow(domain, element).references, ...unboundReferences(domain, element)];
+      return [...bindMicroflow(domain, element).references, ...unboundReferences(domain, element)];
     case 'settings':
       return [
         ...named(domain, 'microflow', element.afterStartup, 'after_startup'),

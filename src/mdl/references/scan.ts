@@ -4,13 +4,13 @@ import { type Domain, type Member, USER_ENTITY } from '../model/domain.js';
 import type { Element, ElementKind, Entity } from '../model/elements.js';
 import { type ModelReference, toElement, toMember, toValue } from '../model/references.js';
 import { wordSet } from '../print/print-passage.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { Token } from '../syntax/lexer.js';
 import { closes, opens, spelling, tokensOf } from '../syntax/passage.js';
 
 /** A name that could not be resolved. Unless `certain` is set, it may not be meant as a name at all. */
 export interface UnresolvedName {
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly kind?: ElementKind;
   readonly of?: Entity;
   readonly certain: boolean;
@@ -132,7 +132,7 @@ export class Scanner {
   /** Scans a path. Returns where it leads, if its start is known, and the index of the token after it. */
   #path(tokens: readonly Token[], start: number, level: Level, scope: ScanScope): [Reach | undefined, number] {
     let index = start;
-    const takeName = (): Written => {
+    const takeName = (): LocatedText => {
       const { at } = tokens[index] as Token;
       const segments = [tokens[index++] as Token];
       for (; tokens[index]?.key === '.' && isName(tokens[index + 1]); index += 2)
@@ -168,7 +168,7 @@ export class Scanner {
     return name === '$currentobject' ? entity : variables?.get(name);
   }
 
-  #member(name: Written, of: Entity | undefined, { use, certain = false }: ScanScope): Reach | undefined {
+  #member(name: LocatedText, of: Entity | undefined, { use, certain = false }: ScanScope): Reach | undefined {
     if (!of || sameName(name.text, 'id')) return undefined;
     const own = this.#domain.member(of, name.text);
     const member =
@@ -181,14 +181,14 @@ export class Scanner {
     return { member, entity: member.kind === 'attribute' ? undefined : own ? member.target : member.declaredIn };
   }
 
-  #incoming({ name, from }: Element<'association'>, wanted: Written): Member[] {
+  #incoming({ name, from }: Element<'association'>, wanted: LocatedText): Member[] {
     const holder =
       name.text.toLowerCase().endsWith(`.${wanted.text.toLowerCase()}`) && this.#domain.model.find('entity', from.text);
     const member = holder && this.#domain.member(holder, name.text);
     return member ? [member] : [];
   }
 
-  #qualified(name: Written, from: Entity | undefined, scope: ScanScope, before?: Token): Reach | undefined {
+  #qualified(name: LocatedText, from: Entity | undefined, scope: ScanScope, before?: Token): Reach | undefined {
     const { model } = this.#domain;
     if (/^System\.(owner|changedBy)$/i.test(name.text)) return this.#member(name, from, scope);
     const [module, bare, member] = name.text.split('.');
@@ -218,7 +218,7 @@ export class Scanner {
   #value(
     enumeration: Element<'enumeration'>,
     text: string,
-    written: Written,
+    written: LocatedText,
     { use }: ScanScope,
     certain: boolean,
   ): void {
@@ -227,7 +227,7 @@ export class Scanner {
     else this.unresolved.push({ name: written, certain });
   }
 
-  #userRole(text: string, written: Written, { use }: ScanScope): void {
+  #userRole(text: string, written: LocatedText, { use }: ScanScope): void {
     const role = this.#domain.model.find('user role', text);
     if (role) this.references.push(toElement(role, written, use));
     else this.unresolved.push({ name: { text, at: written.at }, kind: 'user role', certain: false });

@@ -7,7 +7,7 @@ import { Problem, unknownName } from '../problems.js';
 import { mentionFinder, namesLeadingTo } from '../references/mentions.js';
 import { unknownAttribute } from '../script/alter-entity.js';
 import type { PendingModel, PutOutcome } from '../script/pending-model.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { MemberRename, RenameStatement } from '../syntax/statements.js';
 import { elementRespelling, memberRespelling, moduleRespelling, type Respelling, respelled } from './respell.js';
 
@@ -28,7 +28,7 @@ function usersAfterRename(domain: Domain, element: Element, to: string, at: Span
 }
 
 /** Returns the new qualified name, or throws if the element cannot have it. */
-function newNameOf({ model }: Domain, element: Element, to: Written): string {
+function newNameOf({ model }: Domain, element: Element, to: LocatedText): string {
   const { kind, name } = element;
   const module = moduleOf(element);
   const text = module === undefined || to.text.includes('.') ? to.text : `${module}.${to.text}`;
@@ -61,7 +61,7 @@ function setName(pending: PendingModel, id: string, text: string, at: Span): voi
 }
 
 /** An association's name is also a member's name, so old rules must not grant rights under the new name. */
-function freeAssociationName(pending: PendingModel, { name, from }: Element<'association'>, to: Written): void {
+function freeAssociationName(pending: PendingModel, { name, from }: Element<'association'>, to: LocatedText): void {
   const holder = pending.model.find('entity', from.text);
   if (!holder || sameName(bareName(name.text), bareName(to.text))) return;
   refuseTakenMember(pending.domain, holder, { text: bareName(to.text), at: to.at });
@@ -69,7 +69,7 @@ function freeAssociationName(pending: PendingModel, { name, from }: Element<'ass
 }
 
 /** The element keeps its id, and so its records and its rights. Returns its new name. */
-export function renameElement(pending: PendingModel, element: Element, to: Written): string {
+export function renameElement(pending: PendingModel, element: Element, to: LocatedText): string {
   const { at } = to;
   const text = pending.nameInModule({ kind: element.kind, name: { text: newNameOf(pending.domain, element, to), at } });
   if (text === element.name.text) return text;
@@ -88,7 +88,7 @@ export function renameElement(pending: PendingModel, element: Element, to: Writt
   return text;
 }
 
-function refuseTakenMember(domain: Domain, holder: Element<'entity' | 'enumeration'>, { text, at }: Written): void {
+function refuseTakenMember(domain: Domain, holder: Element<'entity' | 'enumeration'>, { text, at }: LocatedText): void {
   const existing =
     holder.kind === 'entity'
       ? domain.family(holder).find((one) => domain.member(one, text))
@@ -97,7 +97,7 @@ function refuseTakenMember(domain: Domain, holder: Element<'entity' | 'enumerati
 }
 
 /** Counts how often each valid view that mentions the name reads the attribute, by view id. */
-function readsByView(domain: Domain, holder: Written, attribute: string, name: string): Map<string, number> {
+function readsByView(domain: Domain, holder: LocatedText, attribute: string, name: string): Map<string, number> {
   const views = [...domain.model.elements()]
     .filter((one): one is Element<'entity'> => one.kind === 'entity' && one.oql !== undefined)
     .filter(mentionFinder([name]));
@@ -113,7 +113,12 @@ function readsByView(domain: Domain, holder: Written, attribute: string, name: s
 /**
  * Throws if the new name would change what a view reads. In a query, a bare name means the nearest source that has it.
  */
-function refuseCaptures(domain: Domain, holder: Written, to: Written, before: ReadonlyMap<string, number>): void {
+function refuseCaptures(
+  domain: Domain,
+  holder: LocatedText,
+  to: LocatedText,
+  before: ReadonlyMap<string, number>,
+): void {
   for (const [id, count] of readsByView(domain, holder, to.text, to.text)) {
     if ((before.get(id) ?? count) === count) continue;
     const message = `In the view ${domain.model.byId(id)?.name.text}, ${to.text} would stand for another attribute than it does now.`;
@@ -149,7 +154,7 @@ export function renameMember(
     pending.store(user, at);
 
   const current = pending.model.require(holder.kind, holder.name);
-  const rename = <M extends { name: Written }>(member: M): M =>
+  const rename = <M extends { name: LocatedText }>(member: M): M =>
     member.name.text === old ? { ...member, name: to } : member;
   const memberIds = new Map(
     [...current.memberIds].map(([key, id]) => [sameName(key, old) ? to.text.toLowerCase() : key, id]),

@@ -12,10 +12,10 @@ import { addRights, grantsAnything, grantsAtLeast, NO_RIGHTS, withCeiling } from
 import { printCheck, printRights } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { bareKey } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { AccessChangeStatement, RightList } from '../syntax/statements.js';
 
-const entries = (names: readonly Written[], right: Right): [string, { name: Written; right: Right }][] =>
+const entries = (names: readonly LocatedText[], right: Right): [string, { name: LocatedText; right: Right }][] =>
   names.map((name) => [bareKey(name.text), { name, right }]);
 
 function granted({ read, write, ...flags }: RightList): Rights {

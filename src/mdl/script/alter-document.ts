@@ -4,7 +4,7 @@ import type { Definition, ElementKind } from '../model/elements.js';
 import { alterView, mapWidgets, withFragments, withProperties } from '../pages/alter-page.js';
 import { findWidgets } from '../pages/find-widgets.js';
 import { Problem } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { DocumentChange, Placed } from '../syntax/statements.js';
 import { alterWorkflow } from '../workflows/alter-workflow.js';
 import type { PendingModel } from './pending-model.js';
@@ -32,7 +32,7 @@ function updateWidgets(
 export function alterDocument(pending: PendingModel, statement: Placed<DocumentChange>): string {
   const { model } = pending;
   const { at } = statement;
-  const put = (kind: ElementKind, name: Written, definition: Definition | undefined): string =>
+  const put = (kind: ElementKind, name: LocatedText, definition: Definition | undefined): string =>
     definition ? `${pending.put(definition, at)} ${kind}: ${definition.name.text}` : pending.skipMissing(kind, name);
   switch (statement.kind) {
     case 'alter-settings': {

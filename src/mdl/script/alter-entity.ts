@@ -2,15 +2,15 @@ import { sameName } from '../../common/text.js';
 import { type Attribute, type Entity, type Index, memberNames, SYSTEM_MEMBER_NAMES } from '../model/elements.js';
 import { printIndex } from '../print/print-element.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { EntityAction, MemberDeclaration } from '../syntax/statements.js';
 
-const findAttribute = (entity: Entity, { text }: Written): Attribute | undefined =>
+const findAttribute = (entity: Entity, { text }: LocatedText): Attribute | undefined =>
   entity.attributes.find(({ name }) => sameName(name.text, text));
 
 const sameIndex = (a: Index, b: Index): boolean => sameName(printIndex(a), printIndex(b));
 
-export function unknownAttribute(entity: Entity, name: Written): Problem {
+export function unknownAttribute(entity: Entity, name: LocatedText): Problem {
   const candidates = (): string[] => [...memberNames(entity).map(({ text }) => text), ...entity.systemMembers];
   const own = entity.generalization ? ' itself (an inherited one is changed where it is declared)' : '';
   return unknownName('attribute', name, candidates, ` in ${entity.name.text}${own}`);
@@ -43,7 +43,7 @@ function modifyAttribute(entity: Entity, stated: Attribute, nullable: boolean): 
   return { ...entity, attributes: entity.attributes.map((one) => (one === held ? modified : one)) };
 }
 
-function dropMember(entity: Entity, name: Written, ifExists: boolean): Entity {
+function dropMember(entity: Entity, name: LocatedText, ifExists: boolean): Entity {
   const held = findAttribute(entity, name);
   if (held) return { ...entity, attributes: entity.attributes.filter((one) => one !== held) };
   const systemMembers = entity.systemMembers.filter((member) => !sameName(member, name.text));

@@ -2,7 +2,7 @@ import { sameName } from '../../common/text.js';
 import { type Definition, type Element, memberNames } from '../model/elements.js';
 import { Problem, unknownName } from '../problems.js';
 import { renameMember } from '../rename/rename.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Alter, EnumerationAction, MemberRename } from '../syntax/statements.js';
 import { alterDocument } from './alter-document.js';
 import { alterEntity } from './alter-entity.js';
@@ -36,7 +36,8 @@ function alterUserRole(
   { name, add, roles }: Extract<Alter, { kind: 'alter-user-role' }>,
 ): Definition {
   const role = pending.model.require('user role', name);
-  const isIn = (list: readonly Written[], { text }: Written): boolean => list.some((one) => sameName(one.text, text));
+  const isIn = (list: readonly LocatedText[], { text }: LocatedText): boolean =>
+    list.some((one) => sameName(one.text, text));
   if (add)
     return { ...role, moduleRoles: [...role.moduleRoles, ...roles.filter((one) => !isIn(role.moduleRoles, one))] };
   // Otherwise a misspelt role would silently leave the access in place.
@@ -50,7 +51,7 @@ const isRename = (action: { kind: string }): action is MemberRename => action.ki
 function alterInSteps<Kind extends 'entity' | 'enumeration', Action extends { kind: string }>(
   pending: PendingModel,
   kind: Kind,
-  { name, actions, at }: { name: Written; actions: readonly (Action | MemberRename)[]; at: Span },
+  { name, actions, at }: { name: LocatedText; actions: readonly (Action | MemberRename)[]; at: Span },
   step: (element: Element<Kind>, action: Action) => Definition,
 ): string {
   const { text } = pending.model.require<'entity' | 'enumeration'>(kind, name).name;

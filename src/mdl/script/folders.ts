@@ -3,7 +3,7 @@ import { withFolder } from '../model/edits.js';
 import { bareName, type Element, folderOf, moduleOf } from '../model/elements.js';
 import { Problem } from '../problems.js';
 import { renameElement } from '../rename/rename.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import type { Destination, Filing, Placed } from '../syntax/statements.js';
 import type { PendingModel } from './pending-model.js';
 
@@ -19,7 +19,7 @@ function moveTo(pending: PendingModel, element: Element, { module, folder }: Des
 }
 
 /** Lists a folder's contents. A folder is not an element: it exists for as long as a document names it. */
-function contentsOf({ model }: PendingModel, module: Written, path: string): Element[] {
+function contentsOf({ model }: PendingModel, module: LocatedText, path: string): Element[] {
   const { text } = model.require('module', module).name;
   const isInside = (folder = ''): boolean => sameName(`${folder}/`.slice(0, path.length + 1), `${path}/`);
   return [...model.elements()].filter((one) => moduleOf(one) === text && isInside(folderOf(one)));

@@ -14,13 +14,13 @@ import { joinNames } from '../print/print-parts.js';
 import { printConditions } from '../print/print-rules.js';
 import { printXPath } from '../print/print-xpath.js';
 import { Problem, unknownName } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { AccessChangeStatement, AccessStatement, DocumentAccess, Placed } from '../syntax/statements.js';
 import { applyAccess } from './access.js';
 import type { PendingModel } from './pending-model.js';
 
 /** Returns the role in the model's spelling. Scripts written for mxcli expect each module to have a role User. */
-function resolveRole(pending: PendingModel, role: Written, mayCreate: boolean): Written {
+function resolveRole(pending: PendingModel, role: LocatedText, mayCreate: boolean): LocatedText {
   const module = role.text.slice(0, role.text.indexOf('.'));
   const automatic = mayCreate && sameName(bareName(role.text), 'User') && pending.model.find('module', module);
   if (automatic && !pending.model.find('module role', role.text))

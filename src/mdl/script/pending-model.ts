@@ -15,7 +15,7 @@ import { isOnlyStored } from '../model/kinds.js';
 import { Model } from '../model/model.js';
 import { printDefinition, printElement } from '../print/print-element.js';
 import { bareKey, Problem, type Problems } from '../problems.js';
-import type { Span, Written } from '../source.js';
+import type { LocatedText, Span } from '../source.js';
 import { withoutRightsTo } from './access.js';
 
 export type PutOutcome = 'Created' | 'Modified' | 'Unchanged';
@@ -73,7 +73,7 @@ export class PendingModel {
   /**
    * The names that grants and revokes listed. Rules do not keep them all, but a misspelt one must still be an error.
    */
-  readonly mentions: { entityId?: string; roles: readonly Written[]; members: readonly Written[] }[] = [];
+  readonly mentions: { entityId?: string; roles: readonly LocatedText[]; members: readonly LocatedText[] }[] = [];
   /** The passwords of demo users, by name. */
   readonly passwords = new Map<string, string>();
   /** Whether the warning that pages are not run has been given. */
@@ -85,7 +85,7 @@ export class PendingModel {
   /** By element id: the attributes that were dropped outright. */
   readonly #dropped = new Map<string, Set<string>>();
   /** Grants and revokes that came before their element, by its kind and its name in lower case. */
-  readonly #waiting = new Map<string, { kind: ElementKind; name: Written; run: () => void }[]>();
+  readonly #waiting = new Map<string, { kind: ElementKind; name: LocatedText; run: () => void }[]>();
   readonly #newId: () => string;
   #domain: Domain | undefined;
 
@@ -146,7 +146,7 @@ export class PendingModel {
   }
 
   /** Defers a grant or a revoke until its element exists. */
-  waitFor(kind: ElementKind, name: Written, run: () => void): void {
+  waitFor(kind: ElementKind, name: LocatedText, run: () => void): void {
     cached(this.#waiting, `${kind} ${name.text.toLowerCase()}`, () => []).push({ kind, name, run });
   }
 
@@ -158,7 +158,7 @@ export class PendingModel {
   }
 
   /** Handles a statement whose element is missing: an error, or a warning if the runtime does not need the element. */
-  skipMissing(kind: ElementKind, name: Written): string {
+  skipMissing(kind: ElementKind, name: LocatedText): string {
     const problem = this.model.unknown(kind, name);
     if (!isOnlyStored(kind)) throw problem;
     this.problems.warn(problem);

@@ -2,7 +2,7 @@ import { LIMITS } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { checkScriptSize } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Lexer, Token } from './lexer.js';
 
 /** Strings are never repeated in a message: one may be a password. */
@@ -101,7 +101,7 @@ export class Cursor {
     return choice;
   }
 
-  take(kind: Token['kind'], what: string): Written {
+  take(kind: Token['kind'], what: string): LocatedText {
     if (this.peek().kind !== kind) throw this.unexpected(what);
     const { text, at } = this.next();
     return { text, at };
@@ -111,7 +111,7 @@ export class Cursor {
     return this.take('string', what).text;
   }
 
-  number(what = 'a number'): Written {
+  number(what = 'a number'): LocatedText {
     const { at } = this.peek();
     const sign = this.sees('-') ? this.next().text : '';
     return { text: sign + this.take('number', what).text, at };
@@ -122,14 +122,14 @@ export class Cursor {
     return kind === 'quoted' || (kind === 'word' && !text.includes('-'));
   }
 
-  name(what: string): Written {
+  name(what: string): LocatedText {
     if (!this.seesName()) throw this.unexpected(what);
     const { text, at } = this.next();
     return { text, at };
   }
 
   /** One or more names joined by dots. */
-  dottedName(what: string): Written {
+  dottedName(what: string): LocatedText {
     const { text, at } = this.name(what);
     const segments = [text];
     while (this.peek().key === '.' && segments.length < 3) {
@@ -139,7 +139,7 @@ export class Cursor {
     return { text: segments.join('.'), at };
   }
 
-  qualifiedName(kind: string): Written {
+  qualifiedName(kind: string): LocatedText {
     const name = this.dottedName(`the ${kind}'s name, as Module.Name`);
     if (name.text.split('.').length === 2) return name;
     this.problems.suppress(name.text);

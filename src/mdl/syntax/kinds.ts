@@ -2,7 +2,7 @@ import { didYouMean } from '../../common/near-name.js';
 import type { ElementKind } from '../model/elements.js';
 import { KEPT_KINDS, livesInModule, MODULE_CONTENT } from '../model/kinds.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { parseLooseName } from './parse-security.js';
 
@@ -54,7 +54,7 @@ export function expectKind(cursor: Cursor, verb: string, others: readonly string
   throw unknownStatement(cursor, verb, ['entity', ...others, ...KIND_PHRASES.map(([phrase]) => phrase)]);
 }
 
-export function parseElementName(cursor: Cursor, kind: ElementKind): Written {
+export function parseElementName(cursor: Cursor, kind: ElementKind): LocatedText {
   if (kind === 'user role' || kind === 'demo user' || kind === 'configuration') return parseLooseName(cursor, kind);
   return livesInModule(kind) ? cursor.qualifiedName(kind) : cursor.name(`the ${kind}'s name`);
 }

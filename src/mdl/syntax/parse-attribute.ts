@@ -11,7 +11,7 @@ import {
   SYSTEM_MEMBERS,
 } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from './cursor.js';
 import type { MemberDeclaration } from './statements.js';
 
@@ -65,7 +65,7 @@ export function parseDataType(cursor: Cursor): DataType {
   return { name, enumeration };
 }
 
-export function parseLiteral(cursor: Cursor): Written | undefined {
+export function parseLiteral(cursor: Cursor): LocatedText | undefined {
   const { kind, key, at } = cursor.peek();
   if (kind === 'string' || kind === 'token') return { text: cursor.next().text, at };
   if (kind === 'number' || key === '-') return cursor.number();
@@ -78,7 +78,7 @@ export function parseLiteral(cursor: Cursor): Written | undefined {
 }
 
 /** Normalizes a literal to the form in which the model stores a default of that type. */
-export function asDefault(type: DataType, literal: Written | undefined): Written | undefined {
+export function asDefault(type: DataType, literal: LocatedText | undefined): LocatedText | undefined {
   if (!literal || type.name === 'String') return literal;
   const text = literal.text.trim();
   if (text === '') return undefined;
@@ -124,7 +124,7 @@ function parseConstraint(cursor: Cursor, type: DataType): Constraints | undefine
   return { calculated: cursor.accept('by') || cursor.sees('.', 1) ? { by: cursor.qualifiedName('microflow') } : {} };
 }
 
-function parseRenamedFrom(cursor: Cursor): Written | undefined {
+function parseRenamedFrom(cursor: Cursor): LocatedText | undefined {
   if (!cursor.sees('@')) return undefined;
   cursor.next();
   cursor.expect('renamedfrom');

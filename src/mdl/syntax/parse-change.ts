@@ -1,7 +1,7 @@
 import { hasFolder, isKeptKind, livesInModule } from '../model/kinds.js';
 import { parsePageOperations, parseStylingOperations, parseWidgetUpdate } from '../pages/parse-alter-page.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { parseWorkflowOperations } from '../workflows/parse-workflow.js';
 import type { Cursor } from './cursor.js';
 import { expectKind, parseElementName } from './kinds.js';
@@ -105,7 +105,7 @@ function parseDestination(cursor: Cursor): Destination {
 }
 
 /** `Module.Folder`, or `Module."Outer/Inner"`. */
-function parseFolderName(cursor: Cursor): { module: Written; path: string } {
+function parseFolderName(cursor: Cursor): { module: LocatedText; path: string } {
   const module = cursor.name("a module's name");
   const path: string[] = [];
   do {

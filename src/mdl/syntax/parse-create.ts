@@ -3,7 +3,7 @@ import type { Definition, ElementKind, EntityDefinition } from '../model/element
 import { isKeptKind } from '../model/kinds.js';
 import { parseView } from '../pages/parse-page.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { parseWorkflow } from '../workflows/parse-workflow.js';
 import type { Cursor } from './cursor.js';
 import { expectKind, parseElementName } from './kinds.js';
@@ -79,7 +79,7 @@ function parseCreateIndex(cursor: Cursor): Alter {
 }
 
 /** `for Module.Entity.Attribute regex …` gives a rule no name, so it gets one from those words. */
-function nameOfRule(cursor: Cursor): Written {
+function nameOfRule(cursor: Cursor): LocatedText {
   const [module, ...words] = [1, 3, 5, 6].map((distance) => cursor.peek(distance));
   if (!module || !cursor.sees('.', 2) || !cursor.sees('.', 4) || ![1, 3, 5, 6].every((one) => cursor.seesName(one))) {
     throw cursor.unexpected("the rule's name, or for Module.Entity.Attribute and the rule");

@@ -1,6 +1,6 @@
 import { type EntityDefinition, type EventHandler, type Index, SYSTEM_MEMBER_NAMES } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { parseMember, skipMendixClause } from './parse-attribute.js';
 import { cursorOver, takePassage } from './passage.js';
@@ -71,7 +71,7 @@ export function parsePosition(cursor: Cursor): readonly [string, string] {
   return [x, y];
 }
 
-function parseGeneralization(cursor: Cursor): Written | undefined {
+function parseGeneralization(cursor: Cursor): LocatedText | undefined {
   return cursor.accept('extends') || cursor.accept('generalization') ? cursor.qualifiedName('entity') : undefined;
 }
 

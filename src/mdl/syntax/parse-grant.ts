@@ -1,6 +1,6 @@
 import { GRANT_VERBS, isGuardedKind } from '../model/kinds.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { expectKind, parseElementName } from './kinds.js';
 import { parseXPath } from './parse-xpath.js';
@@ -18,8 +18,8 @@ function parseRights(cursor: Cursor): RightList {
   const rights = {
     create: false,
     delete: false,
-    read: { all: false, members: [] as Written[] },
-    write: { all: false, members: [] as Written[] },
+    read: { all: false, members: [] as LocatedText[] },
+    write: { all: false, members: [] as LocatedText[] },
   };
   cursor.separated(() => {
     const right = cursor.expectOneOf({ create: 'create', delete: 'delete', read: 'read', write: 'write' } as const);
@@ -31,10 +31,10 @@ function parseRights(cursor: Cursor): RightList {
   return rights;
 }
 
-const parseRoles = (cursor: Cursor): Written[] => cursor.separated(() => cursor.qualifiedName('module role'));
+const parseRoles = (cursor: Cursor): LocatedText[] => cursor.separated(() => cursor.qualifiedName('module role'));
 
 /** Parses a flow's name, which may have any number of dotted parts. */
-function parseFlowName(cursor: Cursor): Written {
+function parseFlowName(cursor: Cursor): LocatedText {
   if (cursor.peek().kind === 'string') return cursor.take('string', "the flow's name");
   const { text, at } = cursor.name("the flow's name");
   const parts = [text];

@@ -5,7 +5,7 @@ import { parseWrittenType } from '../microflow/parse-type.js';
 import type { Amendment, CodeActionDefinition, Definition, KeptDefinition } from '../model/elements.js';
 import { printPassage } from '../print/print-passage.js';
 import { Problem } from '../problems.js';
-import type { Passage, Written } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { closes, opens, passageOf, passageSince, takePassage, tokensOf } from './passage.js';
 import { seesStatementEnd, takeRest } from './recovery.js';
@@ -55,7 +55,7 @@ export function parseAmendment(cursor: Cursor): Amendment {
   return { key: fillPlaceholders(bare, () => '').toLowerCase(), text };
 }
 
-function parseStartup(cursor: Cursor): Written | null {
+function parseStartup(cursor: Cursor): LocatedText | null {
   if (cursor.peek().kind !== 'string') {
     return cursor.accept('empty') || cursor.accept('none') ? null : cursor.qualifiedName('microflow');
   }
@@ -75,7 +75,7 @@ export function parseSettings(cursor: Cursor): Alter {
   for (let taken = 0; taken < start; taken++) cursor.next();
   const words = printPassage(passageSince(cursor, first)).replace(/^\w+/, (word) => word.toLowerCase());
   const section = words === 'model' ? 'runtime' : words;
-  let afterStartup: Written | null | undefined;
+  let afterStartup: LocatedText | null | undefined;
   const parseSetting = (): Amendment[] => {
     const key = cursor.peek();
     cursor.name("a setting's name");

@@ -1,6 +1,6 @@
 import { parseWidgetFilter } from '../pages/parse-alter-page.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from './cursor.js';
 import { acceptKind, kindAhead, parseElementName, unknownStatement } from './kinds.js';
 import { LISTING_PHRASES, PER_MODULE, TRACES, WHOLE_APP } from './listings.js';
@@ -24,7 +24,7 @@ const NEEDS_MENDIX = [
 ];
 
 const accept = (cursor: Cursor, phrase: string): boolean => cursor.sees(phrase) && cursor.accept(phrase);
-const parseModule = (cursor: Cursor): Written | undefined =>
+const parseModule = (cursor: Cursor): LocatedText | undefined =>
   cursor.accept('in') ? cursor.name("a module's name") : undefined;
 const parseDepth = (cursor: Cursor): number | undefined =>
   cursor.accept('depth') ? Number(cursor.take('number', 'a depth').text) : undefined;

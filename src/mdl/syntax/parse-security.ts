@@ -1,13 +1,13 @@
 import type { DemoUserDefinition, ModuleRoleDefinition, UserRoleDefinition } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { Written } from '../source.js';
+import type { LocatedText } from '../source.js';
 import type { Cursor } from './cursor.js';
 import type { Alter, SecurityProperties } from './statements.js';
 
 type Head = Pick<UserRoleDefinition, 'name' | 'documentation'>;
 
 /** Parses a name that has no module, and may be written as a string. */
-export function parseLooseName(cursor: Cursor, kind: 'user role' | 'demo user' | 'configuration'): Written {
+export function parseLooseName(cursor: Cursor, kind: 'user role' | 'demo user' | 'configuration'): LocatedText {
   const what = `the ${kind}'s name`;
   const name = cursor.peek().kind === 'string' ? cursor.take('string', what) : cursor.dottedName(what);
   if (kind !== 'user role' ? /^\S(.{0,98}\S)?$/.test(name.text) : /^[A-Za-z_]\w{0,99}$/.test(name.text)) return name;
@@ -15,8 +15,10 @@ export function parseLooseName(cursor: Cursor, kind: 'user role' | 'demo user' |
   throw new Problem('syntax', name.at, `The name of a ${kind} is ${rule}.`);
 }
 
-const parseModuleRoles = (cursor: Cursor): Written[] => cursor.parenthesized(() => cursor.qualifiedName('module role'));
-const parseUserRoles = (cursor: Cursor): Written[] => cursor.parenthesized(() => parseLooseName(cursor, 'user role'));
+const parseModuleRoles = (cursor: Cursor): LocatedText[] =>
+  cursor.parenthesized(() => cursor.qualifiedName('module role'));
+const parseUserRoles = (cursor: Cursor): LocatedText[] =>
+  cursor.parenthesized(() => parseLooseName(cursor, 'user role'));
 const seesProperties = (cursor: Cursor): boolean => cursor.sees('(') && cursor.sees(':', 2);
 
 export function parseModuleRole(cursor: Cursor, head: Head): ModuleRoleDefinition {

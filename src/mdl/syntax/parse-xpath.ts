@@ -10,7 +10,7 @@ import {
   type XPathTerm,
 } from '../model/xpath.js';
 import { Problem } from '../problems.js';
-import type { MdlDialect, Span, Written } from '../source.js';
+import type { LocatedText, MdlDialect, Span } from '../source.js';
 import { Cursor } from './cursor.js';
 import { Lexer } from './lexer.js';
 
@@ -46,7 +46,7 @@ function foldTokens(term: XPathTerm): XPathTerm {
   return text && readTimeToken(text) ? { kind: 'string', text, at: term.at } : term;
 }
 
-export function parseVariable(cursor: Cursor): Written {
+export function parseVariable(cursor: Cursor): LocatedText {
   const { text, at } = cursor.take('variable', 'a variable, such as $Order');
   return { text: text.slice(1), at };
 }
@@ -54,7 +54,7 @@ export function parseVariable(cursor: Cursor): Written {
 /** A `/` alone on its line ends a statement. A dot may stand for the first `/`, as in `$Lines.Price`. */
 export function parseVariablePath(cursor: Cursor): VariablePath {
   const name = parseVariable(cursor);
-  const steps: Written[] = [];
+  const steps: LocatedText[] = [];
   const seesStep = (): boolean =>
     (cursor.sees('/') || cursor.sees('.')) &&
     cursor.seesName(1) &&
@@ -201,7 +201,7 @@ class XPathParser {
   }
 
   /** The lexer reads `year-from-dateTime` as a subtraction. */
-  #functionName(): Written | undefined {
+  #functionName(): LocatedText | undefined {
     const cursor = this.#cursor;
     const { kind, at } = cursor.peek();
     const touches = (distance: number): boolean => cursor.peek(distance).at.offset === cursor.peek(distance - 1).end;
@@ -227,7 +227,7 @@ class XPathParser {
 }
 
 /** Maps each offset in a string's value to its position in the script, allowing for two-character escapes. */
-function placeWithin({ at, text }: Written, dialect: MdlDialect): (offset: number) => Span {
+function placeWithin({ at, text }: LocatedText, dialect: MdlDialect): (offset: number) => Span {
   const escapePair = dialect === 0 ? /''|\\[nrt\\']/y : /''/y;
   const offsets = [at.offset + 1];
   for (let index = 0, offset = at.offset + 1; index < text.length; index++) {

@@ -15,7 +15,7 @@ import type {
 import type { GuardedKind, KeptKind } from '../model/kinds.js';
 import type { XPath } from '../model/xpath.js';
 import type { PageOperation, Property, WidgetFilter } from '../pages/tree.js';
-import type { Passage, Span, Written } from '../source.js';
+import type { LocatedText, Passage, Span } from '../source.js';
 import type { WorkflowOperation } from '../workflows/tree.js';
 
 export interface Create {
@@ -29,32 +29,32 @@ export interface Create {
 export interface Drop {
   readonly kind: 'drop';
   readonly target: ElementKind;
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly ifExists: boolean;
 }
 
 export interface RenameStatement {
   readonly target: ElementKind;
-  readonly name: Written;
+  readonly name: LocatedText;
   /** If the new name has a module, the element moves to that module. */
-  readonly to: Written;
+  readonly to: LocatedText;
 }
 
 /** Where an element moves to. The default folder is the module's root, and the default module is the current one. */
 export interface Destination {
-  readonly module?: Written;
+  readonly module?: LocatedText;
   readonly folder?: string;
 }
 
 export type Filing =
-  | { readonly kind: 'move'; readonly target: ElementKind; readonly name: Written; readonly to: Destination }
-  | { readonly kind: 'move-folder'; readonly module: Written; readonly path: string; readonly to: Destination }
-  | { readonly kind: 'drop-folder'; readonly module: Written; readonly path: string };
+  | { readonly kind: 'move'; readonly target: ElementKind; readonly name: LocatedText; readonly to: Destination }
+  | { readonly kind: 'move-folder'; readonly module: LocatedText; readonly path: string; readonly to: Destination }
+  | { readonly kind: 'drop-folder'; readonly module: LocatedText; readonly path: string };
 
 export interface MemberRename {
   readonly kind: 'rename-member';
-  readonly name: Written;
-  readonly to: Written;
+  readonly name: LocatedText;
+  readonly to: LocatedText;
 }
 
 /** One entry of an attribute list. */
@@ -65,11 +65,11 @@ export type MemberDeclaration =
 export type EntityAction =
   | { readonly kind: 'add-member'; readonly declaration: MemberDeclaration; readonly ifMissing: boolean }
   | { readonly kind: 'modify-attribute'; readonly attribute: Attribute; readonly nullable: boolean }
-  | { readonly kind: 'drop-member'; readonly name: Written; readonly ifExists: boolean }
-  | { readonly kind: 'drop-default'; readonly name: Written }
+  | { readonly kind: 'drop-member'; readonly name: LocatedText; readonly ifExists: boolean }
+  | { readonly kind: 'drop-default'; readonly name: LocatedText }
   | { readonly kind: 'add-index'; readonly index: Index }
   /** An index is identified by its attributes, or by its position as in `idx1`. */
-  | { readonly kind: 'drop-index'; readonly index: Index | Written; readonly ifExists: boolean; readonly at: Span }
+  | { readonly kind: 'drop-index'; readonly index: Index | LocatedText; readonly ifExists: boolean; readonly at: Span }
   | { readonly kind: 'add-handler'; readonly handler: EventHandler; readonly ifMissing: boolean }
   | ({ readonly kind: 'drop-handler'; readonly ifExists: boolean; readonly at: Span } & Pick<
       EventHandler,
@@ -79,8 +79,8 @@ export type EntityAction =
 
 export type EnumerationAction =
   | { readonly kind: 'add-value'; readonly value: EnumerationValue; readonly ifMissing: boolean }
-  | { readonly kind: 'set-caption'; readonly name: Written; readonly caption: string }
-  | { readonly kind: 'drop-value'; readonly name: Written; readonly ifExists: boolean }
+  | { readonly kind: 'set-caption'; readonly name: LocatedText; readonly caption: string }
+  | { readonly kind: 'drop-value'; readonly name: LocatedText; readonly ifExists: boolean }
   | { readonly kind: 'set'; readonly documentation: string };
 
 export type AssociationProperties = Partial<Omit<AssociationDefinition, 'kind' | 'name'>>;
@@ -89,20 +89,20 @@ export type SecurityProperties = Partial<Pick<SecurityDefinition, 'level' | 'dem
 export type Alter =
   | {
       readonly kind: 'alter-entity';
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly actions: readonly (EntityAction | MemberRename)[];
     }
   | {
       readonly kind: 'alter-enumeration';
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly actions: readonly (EnumerationAction | MemberRename)[];
     }
-  | { readonly kind: 'alter-association'; readonly name: Written; readonly properties: AssociationProperties }
+  | { readonly kind: 'alter-association'; readonly name: LocatedText; readonly properties: AssociationProperties }
   | {
       readonly kind: 'alter-user-role';
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly add: boolean;
-      readonly roles: readonly Written[];
+      readonly roles: readonly LocatedText[];
     }
   | { readonly kind: 'alter-security'; readonly properties: SecurityProperties }
   | DocumentChange;
@@ -112,36 +112,36 @@ export type DocumentChange =
   /** A null `afterStartup` clears it. */
   | {
       readonly kind: 'alter-settings';
-      readonly afterStartup?: Written | null;
+      readonly afterStartup?: LocatedText | null;
       readonly amendments: readonly Amendment[];
     }
   | {
       readonly kind: 'amend';
       readonly target: KeptKind | 'module';
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly amendment: Amendment;
     }
   | {
       readonly kind: 'alter-page';
       readonly target: 'page' | 'snippet';
-      readonly name: Written;
+      readonly name: LocatedText;
       readonly operations: readonly PageOperation[];
     }
   | { readonly kind: 'update-widgets'; readonly properties: readonly Property[]; readonly filter: WidgetFilter }
-  | { readonly kind: 'alter-workflow'; readonly name: Written; readonly operations: readonly WorkflowOperation[] };
+  | { readonly kind: 'alter-workflow'; readonly name: LocatedText; readonly operations: readonly WorkflowOperation[] };
 
 /** Rights as a grant or a revoke lists them. */
 export interface RightList {
   readonly create: boolean;
   readonly delete: boolean;
-  readonly read: { readonly all: boolean; readonly members: readonly Written[] };
-  readonly write: { readonly all: boolean; readonly members: readonly Written[] };
+  readonly read: { readonly all: boolean; readonly members: readonly LocatedText[] };
+  readonly write: { readonly all: boolean; readonly members: readonly LocatedText[] };
 }
 
 export interface AccessChangeStatement {
   readonly kind: 'grant' | 'revoke';
-  readonly entity: Written;
-  readonly roles: readonly Written[];
+  readonly entity: LocatedText;
+  readonly roles: readonly LocatedText[];
   readonly rights: RightList;
   /** In a revoke, the XPath and the check each limit it to the rules that have the same one. */
   readonly xpath?: XPath;
@@ -152,8 +152,8 @@ export interface DocumentAccess {
   readonly kind: 'document-access';
   readonly grant: boolean;
   readonly target: GuardedKind;
-  readonly name: Written;
-  readonly roles: readonly Written[];
+  readonly name: LocatedText;
+  readonly roles: readonly LocatedText[];
 }
 
 export type Listing =
@@ -169,7 +169,7 @@ export type Listing =
 /** Without a `target`, the subject is the element of any kind that has this name. */
 export interface QuerySubject {
   readonly target?: ElementKind;
-  readonly name: Written;
+  readonly name: LocatedText;
 }
 
 export interface TraceQuery extends QuerySubject {
@@ -179,24 +179,24 @@ export interface TraceQuery extends QuerySubject {
 }
 
 export type QueryStatement =
-  | { readonly kind: 'show'; readonly listing: Listing; readonly module?: Written }
+  | { readonly kind: 'show'; readonly listing: Listing; readonly module?: LocatedText }
   | ({ readonly kind: 'show-access' } & QuerySubject)
-  | { readonly kind: 'show-structure'; readonly depth?: number; readonly module?: Written; readonly all: boolean }
+  | { readonly kind: 'show-structure'; readonly depth?: number; readonly module?: LocatedText; readonly all: boolean }
   | { readonly kind: 'show-widgets'; readonly filter: WidgetFilter }
-  | { readonly kind: 'show-menu'; readonly profile?: Written }
+  | { readonly kind: 'show-menu'; readonly profile?: LocatedText }
   | TraceQuery
   | ({ readonly kind: 'describe'; readonly withAll: boolean } & QuerySubject)
   | { readonly kind: 'describe-all'; readonly target: ElementKind }
-  | { readonly kind: 'describe-table'; readonly table: Written }
+  | { readonly kind: 'describe-table'; readonly table: LocatedText }
   | {
       readonly kind: 'describe-widgets';
       readonly target: 'page' | 'snippet';
-      readonly name: Written;
-      readonly widget?: Written;
+      readonly name: LocatedText;
+      readonly widget?: LocatedText;
       readonly stylingOnly: boolean;
     }
   | ({ readonly kind: 'preview-rename' } & RenameStatement)
-  | { readonly kind: 'search'; readonly words: Written }
+  | { readonly kind: 'search'; readonly words: LocatedText }
   | { readonly kind: 'select'; readonly sql: Passage }
   | { readonly kind: 'refresh' }
   /** A statement that only mxcli or Mendix can run. It does not change the model. */

@@ -1,4 +1,4 @@
-import type { Passage, Span, Written } from '../source.js';
+import type { LocatedText, Passage, Span } from '../source.js';
 
 /** Such as `page Module.Task`. The key is in lower case, and empty for words that we do not know. */
 export interface Clause {
@@ -26,17 +26,17 @@ export interface WorkflowStep {
 
 export interface WorkflowDefinition {
   readonly kind: 'workflow';
-  readonly name: Written;
+  readonly name: LocatedText;
   readonly documentation?: string;
   readonly folder?: string;
   readonly excluded?: boolean;
   readonly clauses: readonly Clause[];
   readonly steps: readonly WorkflowStep[];
-  readonly roles: readonly Written[];
+  readonly roles: readonly LocatedText[];
 }
 
 /** A step's name or caption, with an ordinal if several steps have it. */
-export interface StepAddress extends Written {
+export interface StepAddress extends LocatedText {
   readonly ordinal?: number;
 }
 

@@ -1,4 +1,4 @@
-import { bindFlow } from '../../mdl/microflow/bind.js';
+import { bindMicroflow } from '../../mdl/microflow/bind.js';
 import type { ValueType } from '../../mdl/microflow/bound.js';
 import { activitiesOf } from '../../mdl/microflow/tree.js';
 import type { Domain } from '../../mdl/model/domain.js';
@@ -33,7 +33,7 @@ function typeFields(type: ValueType | undefined): TypeFields {
 
 export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: RequireFeature): MicroflowDiagram {
   const { at } = flow.name;
-  const bound = bindFlow(domain, { ...flow, excluded: false });
+  const bound = bindMicroflow(domain, { ...flow, excluded: false });
   for (const activity of activitiesOf(flow.body)) {
     if (activity.annotations.some(({ name }) => name === 'excluded'))
       need('other-activities', activity.at, 'A disabled activity');

@@ -1,13 +1,13 @@
 import { sameName } from '../../common/text.js';
 import type { Identity } from '../../mdl/model/elements.js';
-import type { Written } from '../../mdl/source.js';
+import type { LocatedText } from '../../mdl/source.js';
 import type { RequireFeature } from '../capabilities.js';
 import { findNamed, type LocatedPart, remove, type StudioEdit, set } from './task.js';
 
 type Holder = Pick<LocatedPart, 'part' | 'path'>;
 
 interface Named {
-  readonly name: Written;
+  readonly name: LocatedText;
 }
 
 export interface Pair<Member> {
@@ -24,7 +24,7 @@ export function renameIn(
   holder: Holder | undefined,
   list: string,
   from: string,
-  to: Written & { readonly subject: string },
+  to: LocatedText & { readonly subject: string },
 ): StudioEdit[] {
   const found = findNamed(holder, list, from);
   const isTaken = !sameName(from, to.text) && findNamed(holder, list, to.text);

@@ -1,8 +1,8 @@
-import { type Activity, activitiesOf, type FlowDefinition } from '../../mdl/microflow/tree.js';
+import { type Activity, type AnyMicroflowDefinition, activitiesOf } from '../../mdl/microflow/tree.js';
 import type { Model } from '../../mdl/model/model.js';
 
 /** Whether it throws, or calls something that may. Only a microflow can be looked into. */
-function canThrow(model: Model, { body }: FlowDefinition, seen: Set<FlowDefinition>): boolean {
+function canThrow(model: Model, { body }: AnyMicroflowDefinition, seen: Set<AnyMicroflowDefinition>): boolean {
   return activitiesOf(body).some((activity) => {
     if (activity.kind !== 'call') return activity.kind === 'throw' || activity.kind === 'raise';
     if (activity.onError && activity.onError.kind !== 'rollback') return false;

@@ -1,7 +1,7 @@
 import { present } from '../../common/errors.js';
 import type { Grant, Row } from '../../core/index.js';
 import { conditionSql, matchesAny } from '../../core/index.js';
-import type { Condition, Scope } from '../../mdl/model/condition.js';
+import type { Condition, RecordScope } from '../../mdl/model/condition.js';
 import { hasType, type Link, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { OPTION_NAME_KEY } from '../../storage/audit-format.js';
@@ -67,7 +67,7 @@ export class Past {
     );
   }
 
-  #isRelinked(rows: Map<Scope, Row>, innermost: Row, condition: Condition): Sql {
+  #isRelinked(rows: Map<RecordScope, Row>, innermost: Row, condition: Condition): Sql {
     if (condition.kind === 'not') return this.#isRelinked(rows, innermost, condition.operand);
     if (condition.kind === 'and' || condition.kind === 'or')
       return or(condition.operands.map((one) => this.#isRelinked(rows, innermost, one)));

@@ -5,14 +5,14 @@ import { comparesWithUser, isReferable, Row } from '../../core/index.js';
 import { USER_ENTITY } from '../../mdl/model/domain.js';
 import { type AccessRule, type Element, type Entity, rolesOf, WRITE } from '../../mdl/model/elements.js';
 import { addRights, grantsAtLeast, NO_RIGHTS, rightTo, xpathsOf } from '../../mdl/model/rules.js';
-import type { Written } from '../../mdl/source.js';
+import type { LocatedText } from '../../mdl/source.js';
 import { type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { asksWhoCalls, isAskedFor, logicOf } from './user-dependence.js';
 
 type UserRole = Element<'user role'>;
 
-const includes = (names: readonly Written[], { text }: Written): boolean =>
+const includes = (names: readonly LocatedText[], { text }: LocatedText): boolean =>
   names.some((name) => sameName(name.text, text));
 const hasManageClause = (role: UserRole): boolean => role.manageAllRoles || role.manageableRoles.length > 0;
 
@@ -21,7 +21,7 @@ export class Rank {
   readonly managesAll: boolean;
   readonly #schema: Schema;
   readonly #permissions: Permissions;
-  readonly #named: readonly Written[];
+  readonly #named: readonly LocatedText[];
   readonly #withoutClause: readonly UserRole[];
   readonly #personal = new Map<string, boolean>();
 

@@ -1,6 +1,6 @@
 import { printSimpleActivity } from '../../mdl/microflow/print-activity.js';
 import { printExpression } from '../../mdl/microflow/print-expression.js';
-import type { Activity, Block, FlowDefinition } from '../../mdl/microflow/tree.js';
+import type { Activity, AnyMicroflowDefinition, Block } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { printVariable } from '../../mdl/print/print-xpath.js';
 import type { DrawnBranch, DrawnStep } from './graph.js';
@@ -64,6 +64,6 @@ function stepsOf(block: Block): DrawnStep[] {
   });
 }
 
-export const microflowSteps = ({ name, parameters, body }: FlowDefinition): DrawnBranch[] => [
+export const microflowSteps = ({ name, parameters, body }: AnyMicroflowDefinition): DrawnBranch[] => [
   branch(`${bareName(name.text)} (${parameters.map((one) => `$${one.name.text}`).join(', ')})`, body),
 ];
