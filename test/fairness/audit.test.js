@@ -24,13 +24,20 @@ async function withPages(engine) {
   const app = await newApp(engine, MODEL);
   const folder = await app.create('Folder', { Name: 'all' });
   const idOf = (n) => `${1000 + (n % PAGES)}`;
-  const page = (n) => ({ id: idOf(n), No: n, Page_Folder: folder.id, Page_Next: idOf(n + 1), Page_Links: n % 50 ? [] : [idOf(n + 1200)] });
+  const page = (n) => ({
+    id: idOf(n),
+    No: n,
+    Page_Folder: folder.id,
+    Page_Next: idOf(n + 1),
+    Page_Links: n % 50 ? [] : [idOf(n + 1200)],
+  });
   const file = join(scratchFolder(), 'pages.jsonl');
   writeFileSync(file, Array.from({ length: PAGES }, (_, n) => JSON.stringify(page(n))).join('\n'));
   const load = await json(app.target, 'load', 'Page', file);
   const pages = async () => {
     const records = [];
-    for (let offset = 0; offset < PAGES; offset += 250) records.push(...(await app.query('Page', { offset, limit: 250 })).records);
+    for (let offset = 0; offset < PAGES; offset += 250)
+      records.push(...(await app.query('Page', { offset, limit: 250 })).records);
     return withoutVersions(records);
   };
   return { ...app, folder, load, pages, restore: ({ call }) => app.call('restore_records', { call }) };
@@ -80,7 +87,11 @@ onEachEngine('a large call in the audit trail', (engine) => {
 
   test('a dry run lists its first changes, and says that there are more', async () => {
     const app = await newApp(engine, MODEL);
-    const { changes, notes } = await app.call('run_action', { actionName: 'M.AddPages', params: { Count: 1200 }, dryRun: true });
+    const { changes, notes } = await app.call('run_action', {
+      actionName: 'M.AddPages',
+      params: { Count: 1200 },
+      dryRun: true,
+    });
     expect(changes.map(({ after }) => after.No)).toEqual([...changes.keys()]);
     expect(notes.changes).toBe(`Only the first ${changes.length} fit in a reply.`);
   });

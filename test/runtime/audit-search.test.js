@@ -48,7 +48,8 @@ onEachEngine('searching the audit trail', (engine) => {
     const numbers = new Map(everything.toReversed().map(({ recordId, after }) => [recordId, after?.N]));
     const isRow = (entry, test) => entry.object === 'M.Row' && test(numbers.get(entry.recordId));
     const { url } = await serveHttp(app.target, '--toolsets', 'admin');
-    const as = async (name) => (await overHttp(url, (await app.workspace.createKey(name, { scopes: ['admin'] })).key)).call;
+    const as = async (name) =>
+      (await overHttp(url, (await app.workspace.createKey(name, { scopes: ['admin'] })).key)).call;
     const callers = [
       [app.call, () => true],
       [await as('few'), (entry) => entry.object === 'M.Tag' || isRow(entry, (n) => n < 3 || n === 6000)],
@@ -73,7 +74,9 @@ onEachEngine('searching the audit trail', (engine) => {
       for (const [args, matches] of filters) {
         const expected = everything.filter((entry) => isVisible(entry) && matches(entry)).map(keyOf);
         const page = await call('query_audit', { ...args, limit: 2 });
-        const next = page.nextCursor ? (await call('query_audit', { ...args, limit: 5, cursor: page.nextCursor })).entries : [];
+        const next = page.nextCursor
+          ? (await call('query_audit', { ...args, limit: 5, cursor: page.nextCursor })).entries
+          : [];
         const offset = Math.max(0, expected.length - 3);
         const last = await call('query_audit', { ...args, offset });
         const found = [page.total, [...page.entries, ...next].map(keyOf), last.entries.map(keyOf)];

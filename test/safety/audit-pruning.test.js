@@ -129,7 +129,7 @@ onEachEngine('pruning the audit trail', (engine) => {
     ]);
   });
 
-  test("lets no load take the id of a deleted user, whose keys would work again, or that of a parked record", async () => {
+  test('lets no load take the id of a deleted user, whose keys would work again, or that of a parked record', async () => {
     const app = await cases(engine);
     const [ann, step] = [await app.user('ann', ['Blue']), await app.create('Step', {})];
     await app.delete('System.User', ann.id);

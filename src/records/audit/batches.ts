@@ -1,7 +1,7 @@
 import { chunks } from '../../common/collections.js';
 import { BATCH_ENTRIES, packCall } from '../../storage/audit-format.js';
 import type { Connection } from '../../storage/database.js';
-import { and, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
+import { and, joinSql, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 
 // Finds entries through the indexes on batches. In the SQL, `b` is the first entry of a batch, and `a` is any entry.
 // Adding 0 to a column keeps the planner from using its index, so that each statement has only the plan that it needs.
@@ -17,9 +17,14 @@ const PARTS_PER_STATEMENT = 100;
 export const IS_BATCH = raw('b.span IS NOT NULL');
 export const BATCH_END = raw('(b.id + b.span)');
 
-/** Entries, each with the first entry of its batch. SQLite reads the tables of a cross join in their order. */
-export const entriesWhere = (condition: Sql): Sql =>
-  sql`sys_audit a CROSS JOIN sys_audit b WHERE b.id = a.id - a.place AND ${condition}`;
+/** The condition that the batch of the entry `a` matches. The OFFSET keeps PostgreSQL from starting with the batches. */
+export const isInBatch = (condition: Sql): Sql =>
+  condition === TRUE
+    ? TRUE
+    : sql`EXISTS (SELECT 1 FROM sys_audit b WHERE b.id = a.id - a.place AND ${condition} LIMIT 1 OFFSET 0)`;
+
+/** The condition that the entry `a` belongs to the call. */
+export const isEntryOf = (tx: Connection, call: string): Sql => isInBatch(isOfCall(tx, call));
 
 /** False for text that is not the id of a call. */
 export const isOfCall = ({ dialect }: Connection, call: string): Sql =>

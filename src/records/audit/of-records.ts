@@ -3,7 +3,7 @@ import { AUDITED_OPERATIONS, type AuditedOperation } from '../../storage/audit-f
 import { queryColumn } from '../../storage/database.js';
 import { and, raw, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
-import { entriesWhere, idsOfCall, isOfCall } from './batches.js';
+import { idsOfCall, isEntryOf } from './batches.js';
 import { numberingOf } from './numbering.js';
 
 // What the trail says of records, without reading their images.
@@ -26,9 +26,9 @@ export async function writtenAmong(
 ): Promise<Map<string, WrittenRecord>> {
   const written = new Map<string, WrittenRecord>();
   if (ids.length === 0) return written;
-  const isAsked = and([tx.dialect.isIn(raw('a.record_id'), 'long', ids), isOfCall(tx, call)]);
+  const isAsked = and([tx.dialect.isIn(raw('a.record_id'), 'long', ids), isEntryOf(tx, call)]);
   const rows = await tx.query(
-    sql`SELECT a.record_id, a.entity, a.op, min(a.id), max(a.id) FROM ${entriesWhere(isAsked)} GROUP BY 1, 2, 3`,
+    sql`SELECT a.record_id, a.entity, a.op, min(a.id), max(a.id) FROM sys_audit a WHERE ${isAsked} GROUP BY 1, 2, 3`,
   );
   for (const [recordId, entity, opNumber, firstId, lastId] of rows) {
     const [id, op] = [String(recordId), AUDITED_OPERATIONS[Number(opNumber)] as AuditedOperation];

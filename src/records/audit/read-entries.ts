@@ -13,7 +13,7 @@ import { queryColumn } from '../../storage/database.js';
 import { PART_BYTES, partsBySize } from '../../storage/sizes.js';
 import { and, type Cell, raw, type Sql, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
-import { entriesWhere, idsOfCall, type Order } from './batches.js';
+import { idsOfCall, type Order } from './batches.js';
 import type { Entry } from './entries.js';
 import { numberingOf } from './numbering.js';
 
@@ -103,7 +103,7 @@ export async function* entriesOfCall(session: Session, call: string, order: Orde
   for await (const ids of idsOfCall(session.tx, call, order)) yield* readEntries(session, ids);
 }
 
-/** The entries of some records, newest first and in chunks. In `condition`, `a` is the entry and `b` the first of its batch. */
+/** The entries of some records, newest first and in chunks. In `condition`, `a` is the entry. */
 export async function* entriesOfRecords(
   session: Session,
   recordIds: readonly string[],
@@ -112,7 +112,7 @@ export async function* entriesOfRecords(
   const { tx } = session;
   const isAsked = and([tx.dialect.isIn(raw('a.record_id'), 'long', recordIds), condition]);
   for (let last: number | undefined = Number.MAX_SAFE_INTEGER; last !== undefined; ) {
-    const entries: Sql = entriesWhere(sql`${isAsked} AND a.id + 0 < ${tx.dialect.param('long', last)}`);
+    const entries: Sql = sql`sys_audit a WHERE ${isAsked} AND a.id + 0 < ${tx.dialect.param('long', last)}`;
     const ids: number[] = (
       await queryColumn(tx, sql`SELECT a.id FROM ${entries} ORDER BY a.id + 0 DESC LIMIT ${raw(IDS_AT_ONCE)}`)
     ).map(Number);

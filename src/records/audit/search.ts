@@ -3,8 +3,9 @@ import type { Entity } from '../../mdl/model/elements.js';
 import { AUDITED_OPERATIONS, type AuditedOperation } from '../../storage/audit-format.js';
 import { queryColumn, queryNumber } from '../../storage/database.js';
 import { and, joinSql, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { isAmongFound } from '../../storage/subqueries.js';
 import type { Session } from '../session.js';
-import { entriesWhere, type IdRange, idsIn, isOfCall, newestBatches, newestFirst } from './batches.js';
+import { type IdRange, idsIn, isInBatch, isOfCall, newestBatches, newestFirst } from './batches.js';
 import { entityNumber, numberingOf } from './numbering.js';
 import { seesAll, viewingOwn } from './show.js';
 import { tallyBatches } from './tally.js';
@@ -154,11 +155,10 @@ export class AuditSearch {
 
   #entries(condition: Sql, { first, end }: IdRange): Sql {
     const { tx } = this.#session;
-    const { call, types } = this.#filter;
+    const { call } = this.#filter;
     const isWithin = sql`a.id + 0 >= ${tx.dialect.param('long', first)} AND a.id + 0 < ${tx.dialect.param('long', end)}`;
-    return entriesWhere(
-      and([condition, isWithin, this.#matches(types), call === undefined ? TRUE : isOfCall(tx, call)]),
-    );
+    const matches = and([this.#matches(undefined), call === undefined ? TRUE : isOfCall(tx, call)]);
+    return sql`sys_audit a WHERE ${and([condition, isWithin, isInBatch(matches)])}`;
   }
 
   async #visibleAmong(ids: readonly number[]): Promise<number[]> {
@@ -187,9 +187,10 @@ export class AuditSearch {
 
   /** Starts from all visible records of the guarded types. */
   #isOfVisibleRecord(): Sql {
-    const visible = this.#guarded.map((type) => sql`SELECT * FROM (${this.#visibleIds(type, () => TRUE)}) own`);
-    const isGuarded = this.#isOfTypes('a.entity + 0', this.#guarded);
-    return and([sql`a.record_id IN (${joinSql(visible, ' UNION ALL ')})`, isGuarded, this.#isVisible()]);
+    const isOwn = (row: Row): Sql => sql`${row.type} = ${raw(this.#session.schema.typeNumber(row.entity))}`;
+    const ofTypes = this.#guarded.map((type) => this.#visibleIds(type, isOwn));
+    const isVisible = isAmongFound(this.#session.tx.dialect, raw('a.record_id'), joinSql(ofTypes, ' UNION ALL '));
+    return and([isVisible, this.#isOfTypes('a.entity + 0', this.#guarded)]);
   }
 
   #visibleIds(type: Entity, condition: (row: Row) => Sql): Sql {
@@ -198,11 +199,11 @@ export class AuditSearch {
   }
 
   /** What the filter asks of the batch `b`, apart from its call, in a form that uses no index. */
-  #matches(types: readonly Entity[], { butSources = false } = {}): Sql {
+  #matches(types: readonly Entity[] | undefined, { butSources = false } = {}): Sql {
     const { tx, schema } = this.#session;
     const { sources, op } = this.#filter;
     return and([
-      types.length === numberingOf(schema).entityIds.size ? TRUE : this.#isOfTypes('b.entity + 0', types),
+      !types || types.length === numberingOf(schema).entityIds.size ? TRUE : this.#isOfTypes('b.entity + 0', types),
       op ? raw(`b.op + 0 = ${AUDITED_OPERATIONS.indexOf(op)}`) : TRUE,
       sources && !butSources ? tx.dialect.isIn(raw('b.source + 0'), 'long', sources) : TRUE,
       this.#isInTime('b.made_at + 0'),

@@ -1,7 +1,7 @@
 import type { Value } from '../../common/scalar.js';
 import { hasType, isUnique, type Member } from '../../mdl/model/domain.js';
 import { and, not, sql } from '../../storage/sql.js';
-import { IS_BATCH, idsOfCall, isOfCall } from '../audit/batches.js';
+import { IS_BATCH, idsOfCall, isEntryOf, isOfCall } from '../audit/batches.js';
 import { writtenAmong } from '../audit/of-records.js';
 import { entriesOfRecords, hasOp } from '../audit/read-entries.js';
 import { startOfCall } from '../audit/trail.js';
@@ -31,7 +31,7 @@ export async function wasLatest({ tx, trail }: Session, call: string): Promise<b
  */
 export async function replacedValues(session: Session, call: string, id: string): Promise<Map<Member, Value>> {
   const values = new Map<Member, Value>();
-  const isOwnUpdate = and([hasOp('update'), isOfCall(session.tx, session.trail.call)]);
+  const isOwnUpdate = and([hasOp('update'), isEntryOf(session.tx, session.trail.call)]);
   // The oldest entry comes last, so its values stay.
   for await (const entries of entriesOfRecords(session, [id], isOwnUpdate)) {
     for (const entry of entries) {

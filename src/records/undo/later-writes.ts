@@ -1,7 +1,7 @@
 import { cached, groupBy } from '../../common/collections.js';
 import { requireHeapRoom } from '../../common/heap.js';
-import { not, sql } from '../../storage/sql.js';
-import { isOfCall } from '../audit/batches.js';
+import { not, or, sql } from '../../storage/sql.js';
+import { isInBatch, isOfCall } from '../audit/batches.js';
 import { isIdList } from '../audit/images.js';
 import { entriesOfRecords, type StoredEntry } from '../audit/read-entries.js';
 import type { Session } from '../session.js';
@@ -57,7 +57,7 @@ export async function laterCalls(
 ): Promise<LaterCall[]> {
   const { tx, trail } = session;
   const isLater = sql`a.id + 0 > ${tx.dialect.param('long', start.id)}
-    AND ${not(isOfCall(tx, start.call))} AND ${not(isOfCall(tx, trail.call))}`;
+    AND ${isInBatch(not(or([isOfCall(tx, start.call), isOfCall(tx, trail.call)])))}`;
   const isInTheWay = isInTheWayOf(entries);
   const calls = new Map<string, LaterCall>();
   for await (const some of entriesOfRecords(
