@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { queryColumn, queryNumber, runAll } from '../../src/storage/database.ts';
 import { FORMAT_MIGRATIONS, upgradeFormat } from '../../src/storage/format.ts';
 import { openDatabase } from '../../src/storage/open.ts';
@@ -132,6 +132,46 @@ onEachEngine('storage', (engine) => {
     await expect(failing).rejects.toThrow('stop');
     expect(await select(raw('SELECT v FROM t'))).toEqual([1]);
     expect((await dialect.listTables(database)).sort()).toEqual(before);
+  });
+
+  test('savepoints nest, and take back their writes and their after-commit work', async () => {
+    const { database, select } = await withColumn(engine, 'integer', [0]);
+    const seen = [];
+    const tx = await database.begin({ mode: 'write' });
+    const add = async (amount) => {
+      await tx.execute(raw(`UPDATE t SET v = v + ${amount}`));
+      await tx.afterCommit(async () => seen.push([amount, ...(await select(raw('SELECT v FROM t')))]));
+    };
+    await add(1);
+    const outer = await tx.savepoint();
+    await add(10);
+    const inner = await tx.savepoint();
+    await add(100);
+    await inner.release();
+    await tx.savepoint();
+    await expect(tx.execute(raw('UPDATE missing SET v = 0'))).rejects.toThrow('missing');
+    await outer.rollBack();
+    await add(1000);
+    expect([seen, await select(raw('SELECT v FROM t'))]).toEqual([[], [0]]);
+    await tx.commit();
+    expect(seen).toEqual([
+      [1, 1001],
+      [1000, 1001],
+    ]);
+    await expect(tx.query(raw('SELECT v FROM t'))).rejects.toThrow('after its end');
+  });
+
+  test('a rollback runs no after-commit work, and a reader cannot write', async () => {
+    const { database, select } = await withColumn(engine, 'integer', [1]);
+    const work = vi.fn();
+    const writer = await database.begin({ mode: 'write' });
+    await writer.execute(raw('UPDATE t SET v = 2'));
+    await writer.afterCommit(work);
+    await writer.rollBack();
+    const reader = await database.begin({ mode: 'read' });
+    expect((await refusal(reader.execute(raw('UPDATE t SET v = 3')))).code).toBe('READ_ONLY');
+    await reader.commit();
+    expect([work.mock.calls, await select(raw('SELECT v FROM t'))]).toEqual([[], [1]]);
   });
 
   test('a reader keeps its snapshot, and does not wait for a writer', async () => {
