@@ -16,5 +16,5 @@ const PARTS: RuntimeParts = {
 };
 
 /** Opens a workspace with every language registered. */
-export const openRuntime = (target: string, settings: RunSettings = {}): Promise<Runtime> =>
-  Runtime.open(target, PARTS, settings);
+export const openRuntime = (target: string, settings: RunSettings = {}, hasOneCaller = false): Promise<Runtime> =>
+  Runtime.open(target, PARTS, settings, hasOneCaller);

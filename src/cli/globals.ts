@@ -12,6 +12,8 @@ export interface Globals {
   readonly verbose: boolean;
   readonly settings: RunSettings;
   readonly plugins: readonly string[];
+  /** Set by a command that has callers other than the one who ran it. */
+  readonly serves?: boolean;
   /** Studio Pro's own MCP server. */
   readonly mcp: { readonly url?: string; readonly dial?: string; readonly trace: boolean };
 }

@@ -38,7 +38,7 @@ export async function withRuntime<T>(
   if (!format && globals.mcp.url !== undefined) {
     throw new ModelwrightError('INVALID_ARGUMENT', '--mcp goes with a Mendix project: -p App.mpr.');
   }
-  const runtime = await (format?.open?.(globals) ?? openRuntime(target, globals.settings));
+  const runtime = await (format?.open?.(globals) ?? openRuntime(target, globals.settings, !globals.serves));
   try {
     return await work(runtime);
   } finally {

@@ -14,16 +14,22 @@ export function addRunSettings(program: Command): void {
       .argParser(splitList),
     new Option('--files <folder>', 'the one folder that the file blocks of flows may use').env('MODELWRIGHT_FILES'),
     new Option('--clock <moment>', "stop the application's clock at this date or time").env('MODELWRIGHT_CLOCK'),
+    new Option('--statement-timeout <seconds>', 'stop a query that runs longer (default: 30)')
+      .env('MODELWRIGHT_STATEMENT_TIMEOUT')
+      .argParser(Number),
   ];
   for (const option of options) program.addOption(option);
 }
 
 export function runSettingsOf(command: Command): RunSettings {
-  const { allowOutbound, files, clock, verbose } = command.optsWithGlobals<RunSettings & { verbose?: true }>();
+  const { allowOutbound, files, clock, statementTimeout, verbose } = command.optsWithGlobals<
+    RunSettings & { verbose?: true }
+  >();
   return {
     allowOutbound,
     files,
     clock,
+    statementTimeout,
     log({ level, node, message }) {
       // A message may hold a user's text, which must not fake a log line or control the terminal.
       const line = `${level} ${node}: ${message}`.replace(/\p{Cc}/gu, (control) =>

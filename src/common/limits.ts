@@ -54,7 +54,9 @@ export const LIMITS = {
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,
   lockWaitMs: 30_000,
-  postgresStatementMs: 30_000,
+  /** The default of `--statement-timeout`. */
+  statementMs: 30_000,
+  migrationStatementMs: 3_600_000,
 } as const;
 
 export function overLimit(what: string, limit: number, hint?: string): ModelwrightError {

@@ -1,5 +1,6 @@
 import { userInfo } from 'node:os';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
+import type { BeginOptions, TransactionMode } from '../storage/transaction.js';
 import type { Author } from '../workspace/changes.js';
 
 interface CallerBase {
@@ -49,6 +50,12 @@ export const userIdOf = (caller: Caller): string | null => (caller.kind === 'use
 
 /** Whose share of the server a call uses. All keys of a user have one share, and so do all guests. */
 export const accountOf = (caller: Caller): string => (caller.kind === 'user' ? caller.userId : caller.kind);
+
+export const onBehalfOf = (caller: Caller, mode: TransactionMode): BeginOptions => ({
+  mode,
+  user: accountOf(caller),
+  signal: caller.signal,
+});
 
 function osUserName(): string {
   try {

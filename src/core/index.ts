@@ -10,7 +10,16 @@ export {
   permissionsFor,
 } from './access/permissions.js';
 export { comparesWithUser, type DecidingMembers, decidingMembers } from './access/rule-members.js';
-export { accountOf, authorOf, type Caller, localOwner, SYSTEM, type UserCaller, userIdOf } from './caller.js';
+export {
+  accountOf,
+  authorOf,
+  type Caller,
+  localOwner,
+  onBehalfOf,
+  SYSTEM,
+  type UserCaller,
+  userIdOf,
+} from './caller.js';
 export type { QueryContext } from './context.js';
 export { cannotRun, ExpressionError, isCannotRun, isCatchable, unsupported } from './failures.js';
 export { isMatch, matching } from './regex/match.js';

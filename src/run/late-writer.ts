@@ -27,6 +27,7 @@ export class LateWriter implements OpenTransaction, RunTarget {
   readonly #reads: { statement: Sql; rows: Cell[][] }[] = [];
   readonly #options: BeginOptions;
   #cells = 0;
+  #isLong: boolean | undefined;
   #snapshot: Promise<OpenTransaction> | undefined;
   #writing: Promise<OpenTransaction> | undefined;
   #writer: OpenTransaction | undefined;
@@ -40,6 +41,7 @@ export class LateWriter implements OpenTransaction, RunTarget {
     this.#options = options;
     this.#call = call;
     this.#version = version;
+    this.#isLong = options.isLong;
   }
 
   query(statement: Sql): Promise<Cell[][]> {
@@ -68,10 +70,8 @@ export class LateWriter implements OpenTransaction, RunTarget {
   async releaseSnapshot(): Promise<void> {
     const snapshot = this.#snapshot;
     this.#snapshot = undefined;
-    await snapshot?.then(
-      (tx) => tx.rollBack(),
-      () => {},
-    );
+    // A failure has been met by the statement that caused it.
+    await snapshot?.then((tx) => tx.rollBack()).catch(() => {});
   }
 
   async commit(): Promise<void> {
@@ -104,7 +104,12 @@ export class LateWriter implements OpenTransaction, RunTarget {
       // An error handler may go on, and PostgreSQL takes no more statements in this snapshot.
       await this.releaseSnapshot();
       this.#call.budget.check();
-      throw error;
+      if (!(error instanceof Conflict) || this.#failure) throw error;
+      // The read proved long, and needs a snapshot of another kind. A run that cannot start again goes on in that one.
+      this.#isLong = true;
+      if (this.#call.hasActedOutside || this.#cells === 0) return this.#readSnapshot(statement);
+      this.#failure = new Conflict({ ...this.#options, mode: 'long read', isLong: true });
+      throw this.#failure;
     }
     if (statement instanceof VolatileSql) return rows;
     this.#cells += 1 + statement.params.length + rows.length * (rows[0]?.length ?? 0);
@@ -114,10 +119,15 @@ export class LateWriter implements OpenTransaction, RunTarget {
 
   async #takeSnapshot(): Promise<OpenTransaction> {
     const deadline = Date.now() + this.#call.budget.remainingMs;
-    const snapshot = await this.#database.begin({ ...this.#options, mode: 'long read', deadline });
+    const snapshot = await this.#database.begin({
+      ...this.#options,
+      mode: 'long read',
+      isLong: this.#isLong,
+      deadline,
+    });
     try {
       if ((await readVersion(snapshot)) === this.#version) return snapshot;
-      this.#failure = new Conflict(this.#options);
+      this.#failure = new Conflict({ ...this.#options, mode: 'write' });
       throw this.#failure;
     } catch (error) {
       await snapshot.rollBack();

@@ -1,4 +1,4 @@
-import type { Caller, Schema, SchemaCache } from '../core/index.js';
+import { type Caller, onBehalfOf, type Schema, type SchemaCache } from '../core/index.js';
 import { type Session, startSession } from '../records/index.js';
 import type { Database } from '../storage/database.js';
 import { type BeginOptions, type OpenTransaction, type Transaction, transact } from '../storage/transaction.js';
@@ -68,11 +68,12 @@ export class Runner {
     const known = isAlone ? undefined : await this.#currentSchema();
     const begin = (how: BeginOptions): OpenTransaction | Promise<OpenTransaction> => {
       if (call.hasActedOutside) throw conflictAfterSending();
-      return known && !how.conflicts
+      // A read that only proved long starts again as a read.
+      return known && (!how.conflicts || how.mode === 'long read')
         ? new LateWriter(this.#database, how, call, known.version)
         : this.#database.begin(how);
     };
-    return transact({ begin }, { mode: isAlone ? 'sole write' : 'write', signal: options.signal }, async (tx) => {
+    return transact({ begin }, onBehalfOf(caller, isAlone ? 'sole write' : 'write'), async (tx) => {
       const isLate = known && tx instanceof LateWriter;
       const schema = isLate ? known : await this.#schemaIn(tx);
       if (!isLate) call.budget.startWriting();
@@ -88,7 +89,7 @@ export class Runner {
   /** A transaction of the record tools. It gets a run only if a handler or a calculated attribute needs one. */
   transact<T>(mode: 'read' | 'write', caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
     let call: Call | undefined;
-    return transact(this.#database, { mode }, async (tx) => {
+    return transact(this.#database, onBehalfOf(caller, mode), async (tx) => {
       if (call?.hasActedOutside) throw conflictAfterSending();
       const session = await this.session(tx, caller);
       let run: Run | undefined;
@@ -115,7 +116,7 @@ export class Runner {
     work: (session: Session, inPart: InPart) => Promise<T>,
   ): Promise<T> {
     let hasActedOutside = false;
-    return transact(this.#database, { mode }, async (tx) => {
+    return transact(this.#database, { ...onBehalfOf(caller, mode), isLong: mode === 'long read' }, async (tx) => {
       if (hasActedOutside) throw conflictAfterSending();
       const whole = await this.session(tx, caller);
       const inPart: InPart = async (partWork) => {

@@ -25,6 +25,8 @@ export interface RunSettings {
   readonly files?: string;
   /** Stops the application's clock at this moment, for tests. */
   readonly clock?: string | Date;
+  /** The seconds that one statement of the database may run. 30 by default. */
+  readonly statementTimeout?: number;
   /** By the Java action's qualified name. */
   readonly javaActions?: Readonly<Record<string, JavaAction>>;
   /** Takes what actions log, which no caller sees. */
@@ -40,6 +42,7 @@ export interface CheckedSettings {
   /** By name in lower case. */
   readonly javaActions: ReadonlyMap<string, JavaAction>;
   readonly log: RunSettings['log'];
+  readonly statementMs?: number;
   now(): Date;
 }
 
@@ -55,8 +58,13 @@ function checkFolder(folder: string): string {
   throw new ModelwrightError('INVALID_ARGUMENT', `The folder for files, ${quote(folder)}, does not exist.`);
 }
 
+function checkTimeout(seconds: number): number {
+  if (seconds >= 0.1 && seconds <= 86_400) return Math.round(seconds * 1000);
+  throw new ModelwrightError('INVALID_ARGUMENT', 'The statement timeout must be from 0.1 to 86,400 seconds.');
+}
+
 export function checkSettings(settings: RunSettings, target: string): CheckedSettings {
-  const { allowOutbound, files, clock, javaActions = {}, log } = settings;
+  const { allowOutbound, files, clock, statementTimeout, javaActions = {}, log } = settings;
   const fixed = clock ? checkClock(clock).getTime() : undefined;
   return {
     allowedHosts: new HostList(allowOutbound),
@@ -64,6 +72,7 @@ export function checkSettings(settings: RunSettings, target: string): CheckedSet
     workspace: resolve(target),
     javaActions: new Map(Object.entries(javaActions).map(([name, action]) => [name.toLowerCase(), action])),
     log,
+    statementMs: statementTimeout === undefined ? undefined : checkTimeout(statementTimeout),
     now: () => new Date(fixed ?? Date.now()),
   };
 }

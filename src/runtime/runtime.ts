@@ -11,7 +11,7 @@ import {
 import { ModelwrightError } from '../common/errors.js';
 import { DEFAULT_SCOPES } from '../common/scopes.js';
 import { quote } from '../common/text.js';
-import { authorOf, type Caller, type Schema, SchemaCache, type UserCaller } from '../core/index.js';
+import { authorOf, type Caller, onBehalfOf, type Schema, SchemaCache, type UserCaller } from '../core/index.js';
 import { authenticate, findUserById, requireUser } from '../identity/index.js';
 import type { Script } from '../mdl/script/script.js';
 import type { Session } from '../records/index.js';
@@ -74,11 +74,17 @@ export class Runtime {
     this.#kept = kept;
   }
 
-  static async open(target: string, parts: RuntimeParts, settings: RunSettings = {}): Promise<Runtime> {
+  static async open(
+    target: string,
+    parts: RuntimeParts,
+    settings: RunSettings = {},
+    hasOneCaller = false,
+  ): Promise<Runtime> {
     const checked = checkSettings(settings, target);
     const database = await openDatabase(
       target,
       UPGRADE_STEPS.map((step) => (tx) => step(tx, parts)),
+      { statementMs: checked.statementMs, hasOneCaller },
     );
     try {
       const schemas = new SchemaCache();
@@ -182,8 +188,11 @@ export class Runtime {
     propose: (session: Session) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
   ): Promise<ChangeResult<Outcome>> {
     this.#refuseIfMirror();
-    return writeChange(this.database, { ...options, author: authorOf(caller) }, async (tx) =>
-      propose(await this.#runner.session(tx, caller)),
+    return writeChange(
+      this.database,
+      { ...options, author: authorOf(caller) },
+      async (tx) => propose(await this.#runner.session(tx, caller)),
+      onBehalfOf(caller, 'exclusive'),
     );
   }
 

@@ -29,7 +29,7 @@ const removeFiles = (file: string): Promise<unknown> =>
   Promise.all(['', '-wal', '-shm'].map((suffix) => rm(file + suffix, { force: true })));
 
 async function fillEmpty<T>(target: string, fill: (tx: Transaction) => Promise<T>): Promise<T> {
-  const database = await connect(target);
+  const database = await connect(target, { hasOneCaller: true });
   try {
     return await transact(database, { mode: 'exclusive' }, async (tx) => {
       if ((await tx.dialect.listTables(tx)).includes(WORKSPACE_TABLE)) throw inTheWay('The database holds a workspace');

@@ -4,6 +4,13 @@ import type { BeginOptions, Connection, OpenTransaction } from './transaction.js
 
 export type { Connection };
 
+export interface DatabaseOptions {
+  /** The longest that one statement may run. */
+  readonly statementMs?: number;
+  /** As for most commands. Then nobody else waits for the event loop. */
+  readonly hasOneCaller?: boolean;
+}
+
 /**
  * One of the two engines. Its own `query` and `execute` run one statement in a transaction of its own. On PostgreSQL
  * such a write neither waits for an exclusive transaction nor conflicts with a writer.

@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../common/errors.js';
-import { LIMITS } from '../common/limits.js';
+import { LIMITS, overLimit } from '../common/limits.js';
 
 export function lockTimeout(): ModelwrightError {
   return new ModelwrightError('BUSY', `Another writer kept the workspace for over ${LIMITS.lockWaitMs / 1000} s.`, {
@@ -7,7 +7,18 @@ export function lockTimeout(): ModelwrightError {
   });
 }
 
-export const cancelled = (): ModelwrightError => new ModelwrightError('CANCELLED', 'The call was cancelled.');
+export function noConnection(): ModelwrightError {
+  return new ModelwrightError('BUSY', `Other queries kept this one waiting for over ${LIMITS.lockWaitMs / 1000} s.`, {
+    hint: 'Nothing was changed. Try again, with fewer long queries at once.',
+  });
+}
+
+export const statementTimeout = (limitMs: number): ModelwrightError =>
+  overLimit('The query took too many milliseconds', limitMs, 'Use fewer conditions, or ones that an index covers.');
+
+/** `reason` is that of a signal. */
+export const cancelled = (reason?: unknown): ModelwrightError =>
+  reason instanceof ModelwrightError ? reason : new ModelwrightError('CANCELLED', 'The call was cancelled.');
 
 export const writeWhileReading = (): ModelwrightError =>
   new ModelwrightError('READ_ONLY', 'No record can be changed while records are read.');

@@ -7,8 +7,8 @@ const SWEEP_MS = 25;
 export interface WaitOptions {
   /** Users take turns. Work that is nobody's counts as one user's. */
   readonly user?: string;
-  /** Aborted when the caller leaves. */
-  readonly signal?: AbortSignal;
+  /** Aborted when the caller leaves. It has a cost, so only work that waits or runs long asks for it. */
+  readonly signal?: () => AbortSignal;
   /** When waiting ends with `BUSY`, in milliseconds since 1970. */
   readonly deadline?: number;
 }
@@ -18,9 +18,9 @@ export interface Waiter {
   reject(reason: unknown): void;
 }
 
-function reasonToLeave({ signal, deadline = Number.POSITIVE_INFINITY }: WaitOptions): Error | undefined {
-  if (signal?.aborted) return cancelled();
-  return Date.now() > deadline ? lockTimeout() : undefined;
+export function reasonToCancel(options: WaitOptions): Error | undefined {
+  const signal = options.signal?.();
+  return signal?.aborted ? cancelled(signal.reason) : undefined;
 }
 
 /** Serves users in turn, and each user's waiters in order. A waiter is rejected at its deadline, or when its caller leaves. */
@@ -29,6 +29,11 @@ export class FairQueue<Item extends Waiter> {
   readonly #lines = new Map<string | undefined, Item[]>();
   #lastServed: string | undefined;
   #timer: NodeJS.Timeout | undefined;
+  readonly #tooLate: () => Error;
+
+  constructor(tooLate: () => Error = lockTimeout) {
+    this.#tooLate = tooLate;
+  }
 
   get isEmpty(): boolean {
     return this.#lines.size === 0;
@@ -69,7 +74,8 @@ export class FairQueue<Item extends Waiter> {
   #sweep(): void {
     for (const [user, line] of this.#lines) {
       const staying = line.filter((item) => {
-        const reason = reasonToLeave(item.options);
+        const isLate = Date.now() > (item.options.deadline ?? Number.POSITIVE_INFINITY);
+        const reason = reasonToCancel(item.options) ?? (isLate && this.#tooLate());
         if (reason) item.reject(reason);
         return !reason;
       });

@@ -1,22 +1,41 @@
+import { LIMITS } from '../common/limits.js';
+import { noConnection } from './failures.js';
 import { FairQueue, type Waiter, type WaitOptions } from './fair-queue.js';
 
 /** Gives a permit back. Call it once. */
 export type Release = () => void;
 
+interface Sharing {
+  /**
+   * A user gets another permit only while it holds fewer than this many for each that is free. With 1, one user takes at
+   * most half of them, the next half of the rest, and so on. Work that is nobody's may take them all.
+   */
+  readonly heldPerFree?: number;
+  /** For waiters that bring no deadline. */
+  readonly mostWaitMs?: number;
+  readonly tooLate?: () => Error;
+}
+
+export const FOR_READERS: Sharing = { heldPerFree: 1, mostWaitMs: LIMITS.lockWaitMs, tooLate: noConnection };
+
 /** Lets a number of pieces of work go on at once. The others wait, and their users take turns. */
 export class Semaphore {
-  readonly #waiting = new FairQueue<Waiter & { resolve(release: Release): void }>();
+  readonly #waiting: FairQueue<Waiter & { resolve(release: Release): void }>;
   readonly #held = new Map<string | undefined, number>();
-  readonly #mostPerUser: number;
+  readonly #heldPerFree: number;
+  readonly #mostWaitMs: number;
   #free: number;
 
-  constructor(permits: number, mostPerUser = permits) {
+  constructor(permits: number, { heldPerFree = permits, mostWaitMs = Infinity, tooLate }: Sharing = {}) {
     this.#free = permits;
-    this.#mostPerUser = mostPerUser;
+    this.#heldPerFree = heldPerFree;
+    this.#mostWaitMs = mostWaitMs;
+    this.#waiting = new FairQueue(tooLate);
   }
 
-  acquire(options: WaitOptions = {}): Release | Promise<Release> {
-    if (this.#free > 0 && this.#mayHoldMore(options.user)) return this.#grant(options.user);
+  acquire(given: WaitOptions = {}): Release | Promise<Release> {
+    if (this.#mayHoldMore(given.user)) return this.#grant(given.user);
+    const options = { ...given, deadline: given.deadline ?? Date.now() + this.#mostWaitMs };
     return new Promise((resolve, reject) => this.#waiting.add({ options, resolve, reject }));
   }
 
@@ -29,14 +48,15 @@ export class Semaphore {
     }
   }
 
-  readonly #mayHoldMore = (user: string | undefined): boolean => (this.#held.get(user) ?? 0) < this.#mostPerUser;
+  readonly #mayHoldMore = (user: string | undefined): boolean =>
+    (user === undefined ? 0 : (this.#held.get(user) ?? 0)) < this.#heldPerFree * this.#free;
 
   #grant(user: string | undefined): Release {
     this.#count(user, 1);
     return () => {
       this.#count(user, -1);
-      const next = this.#waiting.take(this.#mayHoldMore);
-      next?.resolve(this.#grant(next.options.user));
+      for (let next = this.#waiting.take(this.#mayHoldMore); next; next = this.#waiting.take(this.#mayHoldMore))
+        next.resolve(this.#grant(next.options.user));
     };
   }
 

@@ -15,7 +15,7 @@ export interface Connection extends Executor {
  * - `long read` is the same on connections of its own, so that other reads never wait for it.
  * - `write` is serializable with every other write.
  * - `sole write` keeps all other writers out, so it meets no conflict.
- * - `exclusive` does too, and has no limit of time, so it may change tables.
+ * - `exclusive` does too, and has time enough to change tables.
  */
 export type TransactionMode = 'read' | 'long read' | 'write' | 'sole write' | 'exclusive';
 
@@ -26,6 +26,8 @@ export interface BeginOptions extends WaitOptions {
   readonly mode: TransactionMode;
   /** How many earlier attempts at the same work have ended in a `Conflict`. */
   readonly conflicts?: number;
+  /** Its statements are expected to take long, so SQLite does not try them on the event loop first. */
+  readonly isLong?: boolean;
 }
 
 /** A writer's time to wait runs from its arrival, through all its attempts. */

@@ -4,6 +4,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { readScalar, Unfit } from '../common/scalar.js';
 import { listSome } from '../common/text.js';
 import type { Connection, Database } from '../storage/database.js';
+import type { WaitOptions } from '../storage/fair-queue.js';
 import { type Transaction, transact } from '../storage/transaction.js';
 import { type Author, type Consequences, listChanges, storeChange } from './changes.js';
 import { type Edit, readEditsSince, readVersion, storeEdit } from './documents.js';
@@ -114,11 +115,12 @@ export async function writeChange<Outcome extends ChangeEffects>(
   database: Database,
   request: ChangeRequest,
   propose: (tx: Transaction) => Promise<Proposal<Outcome>>,
+  waiting?: WaitOptions,
 ): Promise<ChangeResult<Outcome>> {
   const message = readScalar('text', request.message ?? '');
   if (message instanceof Unfit) throw new ModelwrightError('INVALID_ARGUMENT', message.about('The message'));
   try {
-    return await transact(database, { mode: 'exclusive' }, async (tx) => {
+    return await transact(database, { ...waiting, mode: 'exclusive' }, async (tx) => {
       const version = await readVersion(tx);
       const change = version + 1;
       const { edits, carryOut } = await propose(tx);

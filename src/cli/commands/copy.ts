@@ -29,7 +29,7 @@ export function registerCopy(program: Command): void {
         const globals = globalsOf(command);
         const { copyWorkspace } = await import('../../operations/copy/copy.js');
         const { change, rows } = await withRuntime(globals, 'existing', (runtime) =>
-          runtime.read(owner(), (session) => copyWorkspace(session, target, { withKeys })),
+          runtime.readBulk(owner(), (session) => copyWorkspace(session, target, { withKeys })),
         );
         if (globals.json) return printJson({ target: displayName(target), change, rows, keys: withKeys });
         const keys = withKeys ? 'Its keys work there too, and it holds the secrets.' : 'It has no keys and no secrets.';

@@ -95,7 +95,7 @@ Press Ctrl+C to stop.`);
 
 async function runDemo(globals: Globals, port: number | undefined, temporary: boolean): Promise<void> {
   const stopped = untilStopped();
-  await withRuntime(globals, 'create', async (runtime) => {
+  await withRuntime({ ...globals, serves: true }, 'create', async (runtime) => {
     // Listen first, so that a port in use is noticed before the workspace is filled.
     const dispatcher = await dispatcherFor(globals, { toolsets: CONSOLE_TOOLSETS, remote: true });
     const ownerToken = `mwo_${randomBytes(32).toString('base64url')}`;

@@ -100,7 +100,7 @@ async function serve(options: ServeFlags, command: Command): Promise<void> {
   const [globals, transport] = [globalsOf(command), transportOf(command)];
   const { allowTool: allowTools, allowResource: allowResources } = options;
   setLogFormat(options.logFormat ?? (process.stderr.isTTY ? 'text' : 'json'));
-  await withRuntime(globals, options.as === undefined ? 'create' : 'existing', async (runtime) => {
+  await withRuntime({ ...globals, serves: true }, options.as === undefined ? 'create' : 'existing', async (runtime) => {
     // A project file refuses every write, so serve it read-only. Otherwise the console would offer writes.
     const readOnly = options.readOnly || (options.console && isProjectFile(runtime, globals));
     const chosen = options.toolsets ?? (await defaultToolsets(runtime, transport));

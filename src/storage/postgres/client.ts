@@ -1,13 +1,17 @@
 import { createHash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { cached } from '../../common/collections.js';
 import { storageFailure, tooComplex } from '../failures.js';
 import type { Cell, Sql } from '../sql.js';
+import { requestCancel } from './cancel.js';
 import { stateOf } from './errors.js';
 
 const PREPARED_STATEMENTS = 500;
 /** SQLite's limit, so that both engines refuse the same requests. Past twice as many, the protocol's count wraps. */
 const MOST_PARAMETERS = 32_766;
+/** A request that arrives between two steps of a statement is lost. */
+const CANCEL_PAUSES_MS = [100, 400, 1000];
 const UNBOUND = 'the server does not sign in with channel binding, which channel_binding=require asks for';
 
 type Result = pg.QueryArrayResult<Cell[]>;
@@ -15,6 +19,7 @@ type Result = pg.QueryArrayResult<Cell[]>;
 /** A connection to the server or to a pooler. Statements go out at once, without waiting for earlier answers. */
 export class Client extends pg.Client {
   declare readonly processID: number;
+  declare readonly secretKey: number;
   declare readonly connectionParameters: { options: string | undefined };
   /** Whether the server's session is this connection's alone. */
   isDirect: boolean | undefined;
@@ -60,6 +65,19 @@ export class Client extends pg.Client {
     const prepares = mayPrepare && this.isDirect;
     return (await this.send({ name: prepares ? this.#nameOf(text) : undefined, text: numbered, values: [...params] }))
       .rows;
+  }
+
+  /** If the server does not stop the statement soon, that is left to its time limit. */
+  async cancelAndClose(running: Promise<unknown>): Promise<void> {
+    const hasEnded = running.then(
+      () => true,
+      () => true,
+    );
+    for (const pause of CANCEL_PAUSES_MS) {
+      await requestCancel(this);
+      if (await Promise.race([hasEnded, sleep(pause, false, { ref: false })])) break;
+    }
+    this.connection.stream.destroy();
   }
 
   /** The driver only offers it, and would give its password to a server that asked in another way. */

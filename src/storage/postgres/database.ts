@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import type { Database } from '../database.js';
-import { cancelled, lockTimeout } from '../failures.js';
-import { type Release, Semaphore } from '../semaphore.js';
+import type { Database, DatabaseOptions } from '../database.js';
+import { lockTimeout } from '../failures.js';
+import { reasonToCancel } from '../fair-queue.js';
+import { FOR_READERS, type Release, Semaphore } from '../semaphore.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import type { Staging } from '../staging.js';
 import { type BeginOptions, Conflict, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
+import { timeLimitOf } from '../watch.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
 import { translate } from './errors.js';
@@ -19,7 +21,6 @@ import { type Address, readUrl } from './url.js';
 
 /** For each of reads, long reads and writes, so that none of them can use up the connections of another. */
 const CONNECTIONS = 8;
-const WRITERS_PER_USER = 6;
 /** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
 const OPTIMISTIC_ATTEMPTS = 3;
 
@@ -30,36 +31,34 @@ const IS_FREE_OF_STAGING = {
 };
 const MAY_STAGE = raw(`SELECT has_database_privilege(current_database(), 'TEMPORARY')`);
 
-const rethrow = (error: unknown): never => {
-  throw translate(error);
-};
-
 /** Every statement runs inside a transaction that sets all that it needs, so any session of the server can serve it. */
 class PostgresDatabase implements Database {
   readonly dialect = postgresDialect;
   readonly #address: Address;
   readonly #pool: Pool;
   readonly #begin: Beginnings;
-  readonly #reads = new Semaphore(CONNECTIONS);
-  readonly #longReads = new Semaphore(CONNECTIONS);
-  readonly #writes = new Semaphore(CONNECTIONS, WRITERS_PER_USER);
+  readonly #options: DatabaseOptions;
+  readonly #reads = new Semaphore(CONNECTIONS, FOR_READERS);
+  readonly #longReads = new Semaphore(CONNECTIONS, FOR_READERS);
+  readonly #writes = new Semaphore(CONNECTIONS, { heldPerFree: 3 });
   /** The server grants its lock in the order of arrival. Sole writers wait here instead, where users take turns. */
   readonly #soleWrites = new Semaphore(1);
   readonly #contention = new Contention();
   #closed: Promise<void> | undefined;
 
-  constructor(address: Address, pool: Pool, begin: Beginnings) {
+  constructor(address: Address, pool: Pool, begin: Beginnings, options: DatabaseOptions) {
     this.#address = address;
     this.#pool = pool;
     this.#begin = begin;
+    this.#options = options;
   }
 
   query(statement: Sql): Promise<Cell[][]> {
-    return this.#reads.use(() => this.#pool.runAlone(this.#begin.read, statement)).catch(rethrow);
+    return this.#runAlone(this.#begin.read, statement);
   }
 
   execute(statement: Sql): Promise<Cell[][]> {
-    return this.#reads.use(() => this.#pool.runAlone(this.#begin.loneWrite, statement)).catch(rethrow);
+    return this.#runAlone(this.#begin.loneWrite, statement);
   }
 
   async begin(given: BeginOptions): Promise<OpenTransaction> {
@@ -109,12 +108,19 @@ class PostgresDatabase implements Database {
   }
 
   /** Polls, so that the wait takes up no connection and no place in a queue. */
-  async #waitUntil(condition: Sql, { deadline, signal }: BeginOptions & { deadline: number }): Promise<void> {
+  async #waitUntil(condition: Sql, options: BeginOptions & { deadline: number }): Promise<void> {
     while (!(await this.#holds(condition))) {
-      if (signal?.aborted) throw cancelled();
-      if (Date.now() > deadline) throw lockTimeout();
+      const reason = reasonToCancel(options);
+      if (reason) throw reason;
+      if (Date.now() > options.deadline) throw lockTimeout();
       await sleep(STAGING_POLL_MS);
     }
+  }
+
+  #runAlone(beginning: string, statement: Sql): Promise<Cell[][]> {
+    return this.#reads
+      .use(() => this.#pool.runAlone(beginning, statement))
+      .catch((error: unknown) => Promise.reject(translate(error, this.#options.statementMs)));
   }
 
   async #borrow(semaphores: readonly Semaphore[], options: BeginOptions): Promise<Loan> {
@@ -124,6 +130,7 @@ class PostgresDatabase implements Database {
       const client = await this.#pool.take();
       return {
         client,
+        limitMs: timeLimitOf(options.mode, this.#options),
         contention: this.#contention,
         findOutcome: (transaction) => findOutcome(this.#address, this.#begin.read, transaction),
         giveBack(isReusable) {
@@ -138,20 +145,20 @@ class PostgresDatabase implements Database {
   }
 }
 
-export async function openPostgres(url: string): Promise<Database> {
+export async function openPostgres(url: string, options: DatabaseOptions = {}): Promise<Database> {
   const address = readUrl(url);
   const pool = new Pool(address, { max: 3 * CONNECTIONS });
   try {
     return await pool.use(async (client) => {
       const { schema, settings, hasLockTable, needsMark } = await survey(client, address);
-      const begin = beginnings(schema, settings);
+      const begin = beginnings(schema, settings, options);
       if (!hasLockTable || needsMark) {
         const mark = needsMark ? `COMMENT ON TABLE sys_write_lock IS ${pg.escapeLiteral(DEFAULT_MARK)};` : '';
         // IF NOT EXISTS alone races when two processes open a new database at once.
         await client.send(`${begin.setup} SELECT pg_advisory_xact_lock(hashtext('modelwright'));
           ${hasLockTable ? '' : 'CREATE TABLE IF NOT EXISTS sys_write_lock ();'} ${mark} COMMIT`);
       }
-      return new PostgresDatabase(address, pool, begin);
+      return new PostgresDatabase(address, pool, begin, options);
     });
   } catch (error) {
     await pool.close();

@@ -3,8 +3,8 @@ import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, DateBucket, Dialect, IndexDefinition, TableDefinition } from '../dialect.js';
 import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
-import { renderPattern } from '../text-pattern.js';
 import { postgresCalculator } from './calculator.js';
+import { matches } from './patterns.js';
 
 /** Integer shares bigint with Long, so that widening one to the other never rewrites a table. */
 const VALUE_TYPES: Record<ScalarType, string> = {
@@ -64,8 +64,6 @@ function createIndex({ name, table, unique, columns, endsWithId }: IndexDefiniti
   return ddl(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
 }
 
-const escapeWith = (special: RegExp, text: string): string => text.replace(special, '\\$&');
-
 export const postgresDialect: Dialect = {
   name: 'postgres',
   calculator: postgresCalculator,
@@ -85,19 +83,7 @@ export const postgresDialect: Dialect = {
 
   isIn: (expression, type, values) => sql`${expression} = ANY(${new Sql(`?::${VALUE_TYPES[type]}[]`, [values])})`,
 
-  matches(expression, pattern) {
-    if (pattern.every((part) => typeof part === 'symbol' || part.length === 1)) {
-      const like = renderPattern(pattern, { anyText: '%', anyCharacter: '_' }, (spellings) =>
-        escapeWith(/[%_\\]/, spellings.join('')),
-      );
-      return sql`${expression} LIKE ${like}::text`;
-    }
-    const expressionText = renderPattern(pattern, { anyText: '.*', anyCharacter: '.' }, (spellings) =>
-      spellings.length > 1 ? `(?:${spellings.join('|')})` : escapeWith(/[$()*+.?[\\\]^{|}]/, spellings.join('')),
-    );
-    return sql`${expression} ~ ${`^${expressionText}$`}::text`;
-  },
-
+  matches,
   equalsLongText: (expression, text) => sql`md5(${expression}) = md5(${text}::text)`,
   toDecimal: (expression) => expression,
   fromJson: (expression, path, type) =>

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { ModelwrightError } from '../../common/errors.js';
-import { LIMITS, overLimit } from '../../common/limits.js';
-import { calculationFailed, lockTimeout, storageFailure, tooComplex } from '../failures.js';
+import { LIMITS } from '../../common/limits.js';
+import { calculationFailed, lockTimeout, statementTimeout, storageFailure, tooComplex } from '../failures.js';
 
 /** Serialization failure and deadlock. */
 export const CONFLICTS = new Set(['40001', '40P01']);
@@ -19,12 +19,12 @@ export const UTF8_HINT = `Make a database with CREATE DATABASE name ENCODING 'UT
 /** The SQLSTATE, or nothing for an error that the server did not send. */
 export const stateOf = (error: unknown): string => (error instanceof pg.DatabaseError && error.code) || '';
 
-export function translate(error: unknown): unknown {
+export function translate(error: unknown, limitMs: number = LIMITS.statementMs): unknown {
   if (!(error instanceof pg.DatabaseError)) return error;
   const state = stateOf(error);
   if (state === LOCK_NOT_AVAILABLE || CONFLICTS.has(state)) return lockTimeout();
   if (state.startsWith('54')) return tooComplex(error);
-  if (state === QUERY_CANCELED) return overLimit('The query took too many milliseconds', LIMITS.postgresStatementMs);
+  if (state === QUERY_CANCELED) return statementTimeout(limitMs);
   if (state === INVALID_PARAMETER_VALUE) {
     return new ModelwrightError('INVALID_ARGUMENT', `PostgreSQL refused a value: ${error.message}.`);
   }

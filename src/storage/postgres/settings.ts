@@ -1,6 +1,8 @@
 import pg from 'pg';
 import { LIMITS } from '../../common/limits.js';
+import type { DatabaseOptions } from '../database.js';
 import type { TransactionMode } from '../transaction.js';
+import { timeLimitOf } from '../watch.js';
 
 /** Waiting for a row nearly always ends in a conflict, and the server takes a whole second to notice a deadlock. */
 const ROW_WAIT_MS = 20;
@@ -31,7 +33,7 @@ const set = (settings: Record<string, string | number>): string => setLocally(Ob
  * An IN under OR or NOT is hashed only if it fits in memory, and otherwise scanned for each outer row, so hashes get
  * room for millions of ids. JIT can take longer than the query, and the time limit cannot stop it.
  */
-const FOR_RECORDS = set({ statement_timeout: LIMITS.postgresStatementMs, hash_mem_multiplier: 64, jit: 'off' });
+const FOR_RECORDS = set({ hash_mem_multiplier: 64, jit: 'off' });
 const waitingForLocks = (ms: number): string => set({ statement_timeout: 0, lock_timeout: ms });
 /** It takes the transaction's snapshot, so it comes after the lock. */
 const UNLESS_READ_ONLY = `SELECT set_config('transaction_read_only', current_setting('default_transaction_read_only'), true);`;
@@ -57,13 +59,15 @@ export interface Beginnings extends Record<WriteMode, (mostWaitMs: number) => st
 }
 
 /** `extra` is SQL that sets more. */
-export function beginnings(schema: string, extra: string): Beginnings {
+export function beginnings(schema: string, extra: string, options: DatabaseOptions = {}): Beginnings {
+  const inTime = (mode: TransactionMode, lockMs: number): string =>
+    set({ statement_timeout: timeLimitOf(mode, options), lock_timeout: lockMs });
   // The catalog comes first unasked. No other schema is searched, so none can shadow a table or a function.
   const path = `SET LOCAL search_path = ${pg.escapeIdentifier(schema)}, pg_temp;`;
   const begin = (kind: string, ...rest: string[]): string =>
     [`BEGIN ISOLATION LEVEL ${kind};`, extra, set(FIXED_SETTINGS), path, ...rest].join(' ');
-  const unlocked = `${set({ lock_timeout: 0 })} ${FOR_RECORDS}`;
-  const waiting = set({ lock_timeout: LIMITS.lockWaitMs });
+  const unlocked = `${inTime('read', 0)} ${FOR_RECORDS}`;
+  const waiting = (mode: WriteMode): string => inTime(mode, LIMITS.lockWaitMs);
   const write = (level: string, settings: string): string => begin(`${level} READ WRITE`, settings, UNLESS_READ_ONLY);
   // Writers share a lock on an empty table that `exclusive` takes alone. LOCK takes no snapshot, so a writer that
   // waited for a migration sees the migrated model.
@@ -74,12 +78,12 @@ export function beginnings(schema: string, extra: string): Beginnings {
   };
   return {
     read: begin('REPEATABLE READ READ ONLY', unlocked),
-    write: locking('SERIALIZABLE', 'ROW SHARE', `${set({ lock_timeout: ROW_WAIT_MS })} ${FOR_RECORDS}`),
-    'sole write': locking('READ COMMITTED', 'EXCLUSIVE', `${waiting} ${FOR_RECORDS} ${YIELDING_TO_COPY}`),
-    exclusive: locking('READ COMMITTED', 'EXCLUSIVE', `${UNLESS_STAGING} ${waiting}`),
+    write: locking('SERIALIZABLE', 'ROW SHARE', `${inTime('write', ROW_WAIT_MS)} ${FOR_RECORDS}`),
+    'sole write': locking('READ COMMITTED', 'EXCLUSIVE', `${waiting('sole write')} ${FOR_RECORDS} ${YIELDING_TO_COPY}`),
+    exclusive: locking('READ COMMITTED', 'EXCLUSIVE', `${UNLESS_STAGING} ${waiting('exclusive')}`),
     staging: write(
       'READ COMMITTED',
-      `${waitingForLocks(LIMITS.lockWaitMs)} SELECT pg_advisory_xact_lock_shared(${STAGING_LOCK}); ${FOR_RECORDS}`,
+      `${waitingForLocks(LIMITS.lockWaitMs)} SELECT pg_advisory_xact_lock_shared(${STAGING_LOCK}); ${waiting('sole write')} ${FOR_RECORDS}`,
     ),
     loneWrite: write('READ COMMITTED', unlocked),
     setup: write('READ COMMITTED', waitingForLocks(LIMITS.lockWaitMs)),

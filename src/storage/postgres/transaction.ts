@@ -3,6 +3,7 @@ import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
 import { outcomeUnknown } from '../failures.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import { type BeginOptions, Conflict, isReading } from '../transaction.js';
+import { watchStatement } from '../watch.js';
 import type { Client } from './client.js';
 import type { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
@@ -10,7 +11,7 @@ import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } f
 import type { Outcome, TransactionId } from './outcome.js';
 
 /** A network that falls silent would otherwise keep the caller for many minutes. */
-const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.postgresStatementMs };
+const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.statementMs };
 
 /**
  * Gives the `TransactionId`, and has COMMIT wait for the disk. Every value of `synchronous_commit` but `off` does, and
@@ -22,6 +23,8 @@ const START_WRITING = raw(`SELECT pg_current_xact_id()::text, now()::text, pg_po
 /** A connection that is lent for one transaction. */
 export interface Loan {
   readonly client: Client;
+  /** The server ends a statement after this long. */
+  readonly limitMs: number;
   readonly contention: Contention;
   findOutcome(transaction: TransactionId): Promise<Outcome>;
   giveBack(isReusable: boolean): void;
@@ -36,6 +39,7 @@ export class PostgresTransaction extends BaseTransaction {
   #id: TransactionId | undefined;
   #failure: unknown;
   #hasEnded = false;
+  #cancelling: Promise<void> | undefined;
 
   constructor(loan: Loan, options: BeginOptions, beginning: string) {
     super(options);
@@ -75,7 +79,7 @@ export class PostgresTransaction extends BaseTransaction {
 
   protected override async rollBackTo(statement: Sql): Promise<unknown> {
     const failure = this.#failure;
-    if (!(failure instanceof Conflict)) this.#failure = undefined;
+    if (!(failure instanceof Conflict || this.#cancelling)) this.#failure = undefined;
     return this.write(statement);
   }
 
@@ -111,13 +115,29 @@ export class PostgresTransaction extends BaseTransaction {
 
   async #run(statement: Sql, isRepeated: boolean): Promise<Cell[][]> {
     this.assertUsable();
+    // A change of tables may be rolled back, and the same text then meet a column of another type.
+    const running = this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
+    const endWatch = this.options.signal && watchStatement(this.options, (reason) => this.#cancel(running, reason));
     try {
-      // A change of tables may be rolled back, and the same text then meet a column of another type.
-      return await this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
+      const rows = await running;
+      if (this.#cancelling) throw this.#failure;
+      return rows;
     } catch (error) {
       await this.begun;
       throw this.#fail(error);
+    } finally {
+      endWatch?.();
     }
+  }
+
+  /**
+   * A cancellation hits whatever the session runs when it arrives. So the transaction is never ended, which would let a
+   * pooler pass the session on, and its connection is closed instead.
+   */
+  #cancel(running: Promise<unknown>, reason: Error): void {
+    if (this.#hasEnded || this.#failure) return;
+    this.#failure = reason;
+    this.#cancelling = this.#loan.client.cancelAndClose(running);
   }
 
   #fail(error: unknown): unknown {
@@ -125,14 +145,15 @@ export class PostgresTransaction extends BaseTransaction {
     const state = stateOf(error);
     const isConflict = !isReading(this.options.mode) && (this.hasRaced(state) || CONFLICTS.has(state));
     if (isConflict) this.#loan.contention.noteConflict();
-    this.#failure = isConflict ? new Conflict(this.options) : translate(error);
+    this.#failure = isConflict ? new Conflict(this.options) : translate(error, this.#loan.limitMs);
     return this.#failure;
   }
 
   async #end(statement: 'COMMIT' | 'ROLLBACK'): Promise<void> {
     if (this.#hasEnded) throw usedAfterEnd();
     this.#hasEnded = true;
-    this.#loan.giveBack(await this.#succeeds(statement));
+    if (this.#cancelling) await this.#cancelling;
+    this.#loan.giveBack(!this.#cancelling && (await this.#succeeds(statement)));
   }
 
   #succeeds(statement: string): Promise<boolean> {

@@ -28,13 +28,28 @@ function translate(error: unknown): unknown {
 
 const isBusy = (error: unknown): boolean => error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
 
+/** Runs `work` again for as long as another process has the file locked. */
+export async function whenFree<T>(work: () => T): Promise<T> {
+  let waitingSince: number | undefined;
+  for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    try {
+      return work();
+    } catch (error) {
+      if (!isBusy(error)) throw error;
+    }
+    waitingSince ??= Date.now();
+    if (Date.now() - waitingSince > LIMITS.lockWaitMs) throw lockTimeout();
+    await sleep(pause);
+  }
+}
+
 /** One connection, with its prepared statements. It waits for other processes without blocking the event loop. */
 export class SqliteConnection implements Connection {
   readonly dialect = sqliteDialect;
   readonly #handle: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
-  constructor(file: string, options: { readonly: boolean }) {
+  constructor(file: string, options: { readonly: boolean; fileMustExist?: boolean }) {
     try {
       this.#handle = new Sqlite(file, { ...options, timeout: 0 });
     } catch (error) {
@@ -45,17 +60,26 @@ export class SqliteConnection implements Connection {
   }
 
   query(statement: Sql): Promise<Cell[][]> {
-    return this.#runWhenFree(statement, true);
+    return whenFree(() => this.runNow(statement, true));
   }
 
   execute(statement: Sql): Promise<Cell[][]> {
-    return this.#runWhenFree(statement, false);
+    return whenFree(() => this.runNow(statement));
   }
 
   /** For a statement that cannot have to wait, because the connection holds the write lock. */
   runNow(statement: Sql, onlyReads = false): Cell[][] {
     try {
       return this.#run(statement, onlyReads);
+    } catch (error) {
+      throw translate(error);
+    }
+  }
+
+  /** The statement's bytecode. It is not kept prepared, because it would not follow a change of the tables. */
+  explain({ text, params }: Sql): Cell[][] {
+    try {
+      return this.#handle.prepare(`EXPLAIN ${text}`).raw().safeIntegers(false).all(params) as Cell[][];
     } catch (error) {
       throw translate(error);
     }
@@ -91,20 +115,6 @@ export class SqliteConnection implements Connection {
 
   close(): void {
     this.#handle.close();
-  }
-
-  async #runWhenFree(statement: Sql, onlyReads: boolean): Promise<Cell[][]> {
-    let waitingSince: number | undefined;
-    for (let pause = 1; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      try {
-        return this.#run(statement, onlyReads);
-      } catch (error) {
-        if (!isBusy(error)) throw translate(error);
-      }
-      waitingSince ??= Date.now();
-      if (Date.now() - waitingSince > LIMITS.lockWaitMs) throw lockTimeout();
-      await sleep(pause);
-    }
   }
 
   #run(source: Sql, onlyReads = false): Cell[][] {

@@ -1,30 +1,34 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Database, runAll } from '../database.js';
+import { type Database, type DatabaseOptions, runAll } from '../database.js';
 import { storageFailure } from '../failures.js';
 import { WORKSPACE_TABLE } from '../format.js';
-import { raw } from '../sql.js';
-import { isReading, transact } from '../transaction.js';
-import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
+import { type Cell, raw, type Sql } from '../sql.js';
+import { type BeginOptions, isReading, transact } from '../transaction.js';
+import { DURABLE_COMMITS, SqliteConnection, whenFree } from './connection.js';
 import { sqliteDialect } from './dialect.js';
 import { createPrivately, makePrivate, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
 import { PooledTransaction } from './pooled-transaction.js';
 import { SqliteStaging } from './staging.js';
+import { StatementRunner } from './statement-runner.js';
+import { Overrun } from './time-slice.js';
 import { WriteQueue } from './write-queue.js';
 
 const [READERS, LONG_READERS] = [16, 32];
+const READ: BeginOptions = { mode: 'read' };
 const FOREIGN_KEYS = raw('PRAGMA foreign_keys = ON');
 
 /** It has only one connection, and nothing to sync. */
-export async function openSqliteInMemory(): Promise<Database> {
+export async function openSqliteInMemory(settings: DatabaseOptions): Promise<Database> {
+  const runner = new StatementRunner(undefined, settings);
   const pool = new ConnectionPool(1, () => new SqliteConnection(':memory:', { readonly: false }));
   await pool.use((connection) => connection.execute(FOREIGN_KEYS));
   return {
     dialect: sqliteDialect,
     query: (statement) => pool.use((connection) => connection.query(statement)),
     execute: (statement) => pool.use((connection) => connection.execute(statement)),
-    begin: (options) => PooledTransaction.begin(pool, options),
+    begin: (options) => PooledTransaction.begin(pool, runner, options),
     close: () => pool.close(),
   };
 }
@@ -53,20 +57,27 @@ async function openForWriting(file: string): Promise<SqliteConnection> {
 }
 
 /** Writes queue on one connection and reads use others. */
-export async function openSqlite(file: string): Promise<Database> {
-  const writers = new WriteQueue(await openForWriting(file));
+export async function openSqlite(file: string, settings: DatabaseOptions): Promise<Database> {
+  const runner = new StatementRunner(resolve(file), settings);
+  const writers = new WriteQueue(await openForWriting(file), runner);
   const poolOf = (size: number): ConnectionPool =>
     new ConnectionPool(size, () => new SqliteConnection(file, { readonly: true }));
   const [readers, longReaders] = [poolOf(READERS), poolOf(LONG_READERS)];
+  const queryAlone = (statement: Sql): Promise<Cell[][]> =>
+    readers.use((connection) => whenFree(() => runner.run(connection, statement, true, READ)));
 
-  return {
+  const database: Database = {
     dialect: sqliteDialect,
     file: resolve(file),
-    query: (statement) => readers.use((connection) => connection.query(statement)),
+    query: (statement) =>
+      queryAlone(statement).catch((error: unknown) => {
+        if (!(error instanceof Overrun)) throw error;
+        return transact(database, { ...READ, isLong: true }, (tx) => tx.query(statement));
+      }),
     execute: (statement) => transact(writers, { mode: 'write' }, (tx) => tx.execute(statement)),
     begin: (options) =>
       isReading(options.mode)
-        ? PooledTransaction.begin(options.mode === 'read' ? readers : longReaders, options)
+        ? PooledTransaction.begin(options.mode === 'read' ? readers : longReaders, runner, options)
         : writers.begin(options),
     beginStaging: () => SqliteStaging.begin(file),
     async close() {
@@ -76,4 +87,5 @@ export async function openSqlite(file: string): Promise<Database> {
       await writers.close();
     },
   };
+  return database;
 }

@@ -3,7 +3,7 @@ import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, Dialect } from '../dialect.js';
 import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
-import { renderPattern } from '../text-pattern.js';
+import { ANY_TEXT, renderPattern } from '../text-pattern.js';
 import { sqliteCalculator } from './calculator.js';
 import { decodeDecimal, encodeDecimal } from './decimal.js';
 
@@ -56,7 +56,8 @@ export const sqliteDialect: Dialect = {
       const characters = spellings.join('');
       return spellings.length > 1 || '*?['.includes(characters) ? `[${characters}]` : characters;
     });
-    return sql`${expression} GLOB ${glob}`;
+    // SQLite plans a statement anew for each pattern that it can see, which helps only if an index can find its start.
+    return pattern[0] === ANY_TEXT ? sql`${expression} GLOB +${glob}` : sql`${expression} GLOB ${glob}`;
   },
 
   equalsLongText: (expression, text) => sql`${expression} = ${text}`,

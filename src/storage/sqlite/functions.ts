@@ -3,10 +3,12 @@ import { isoWeek, isStorable } from '../../common/calendar.js';
 import { wallClock } from '../../common/time-zones.js';
 import type { DateBucket } from '../dialect.js';
 import { encodeDecimal, encodeUnits, toUnits } from './decimal.js';
+import { checkTime, registerChecks } from './time-slice.js';
 import { registerViewFunctions } from './view-functions.js';
 
 function dateBucket(instant: string | null, bucket: DateBucket, timeZone: string): string | null {
   if (instant === null) return null;
+  checkTime();
   const shifted = wallClock(new Date(instant), timeZone);
   // A zone can move the first or the last moment out of the range of dates. It then counts for its day in UTC.
   const local = isStorable(shifted) ? shifted : new Date(instant);
@@ -47,4 +49,5 @@ export function registerFunctions(connection: Sqlite.Database): void {
   connection.aggregate('mw_sum', { ...total, result: ({ units }: Total) => encodeUnits(units) });
   connection.aggregate('mw_average', { ...total, result: average });
   registerViewFunctions(connection);
+  registerChecks(connection);
 }

@@ -1,5 +1,5 @@
 import type { WaitOptions } from '../fair-queue.js';
-import { Semaphore } from '../semaphore.js';
+import { FOR_READERS, Semaphore } from '../semaphore.js';
 import type { SqliteConnection } from './connection.js';
 
 export interface Loan {
@@ -17,7 +17,7 @@ export class ConnectionPool {
   constructor(size: number, open: () => SqliteConnection) {
     this.#size = size;
     this.#open = open;
-    this.#permits = new Semaphore(size);
+    this.#permits = new Semaphore(size, size > 1 ? FOR_READERS : {});
   }
 
   async take(options?: WaitOptions): Promise<Loan> {

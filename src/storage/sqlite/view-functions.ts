@@ -7,6 +7,7 @@ import { caseChange, INSTANT_PATTERN, MILLISECONDS_BEFORE_1970, NUMERAL_PATTERN 
 import { calculationFailed } from '../failures.js';
 import { calculate, exactCell, type NumberCell, toDecimal, toWhole } from './arithmetic.js';
 import { decodeDecimal, toUnits } from './decimal.js';
+import { charactersIn, checkSize } from './time-slice.js';
 
 const [NUMERAL, INSTANT] = [new RegExp(NUMERAL_PATTERN), new RegExp(INSTANT_PATTERN)];
 const LONGEST_PADDING = 2 ** 24;
@@ -45,9 +46,17 @@ function substring(text: string, start: bigint, length?: bigint): string {
 
 function padded(text: string, length: bigint, filler: string): [kept: string, padding: string] {
   if (length > LONGEST_PADDING) throw calculationFailed();
+  checkSize(Number(length));
   const [kept, cycle] = [[...text].slice(0, Math.max(0, Number(length))), [...filler]];
   const missing = cycle.length > 0 ? Number(length) - kept.length : 0;
   return [kept.join(''), Array.from({ length: missing }, (_, index) => cycle[index % cycle.length]).join('')];
+}
+
+function replace(text: string, sought: string, by: string): string {
+  if (sought === '') return text;
+  const parts = text.split(sought);
+  checkSize(parts.length * by.length);
+  return parts.join(by);
 }
 
 /** Each gives null if any argument is null. */
@@ -65,7 +74,7 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
   lower: (text: string) => changeCase(text, 'lower'),
   upper: (text: string) => changeCase(text, 'upper'),
   substring,
-  replace: (text: string, sought: string, by: string) => (sought === '' ? text : text.split(sought).join(by)),
+  replace,
   lpad: (text: string, length: bigint, filler = ' ') => padded(text, length, filler).reverse().join(''),
   rpad: (text: string, length: bigint, filler = ' ') => padded(text, length, filler).join(''),
   padDigits: (digits: string, width: bigint) => digits.padStart(Number(width), '0'),
@@ -81,9 +90,11 @@ const FUNCTIONS: Record<string, (...args: never[]) => unknown> = {
 export function registerViewFunctions(connection: Sqlite.Database): void {
   const options = { deterministic: true, safeIntegers: true };
   for (const [name, work] of Object.entries(FUNCTIONS)) {
-    connection.function(`mw_${name}`, { ...options, varargs: true }, (...args) =>
-      args.includes(null) ? null : work(...(args as never[])),
-    );
+    connection.function(`mw_${name}`, { ...options, varargs: true }, (...args) => {
+      if (args.includes(null)) return null;
+      checkSize(charactersIn(args));
+      return work(...(args as never[]));
+    });
   }
   connection.aggregate('mw_exact_sum', {
     ...options,

@@ -5,6 +5,7 @@ import { raw } from '../sql.js';
 import { type BeginOptions, type OpenTransaction, withDeadline } from '../transaction.js';
 import type { SqliteConnection } from './connection.js';
 import { type Ending, Lease } from './lease.js';
+import type { StatementRunner } from './statement-runner.js';
 
 /** A group takes writers in for this long, and then waits as long again for the last of them. */
 const GROUP_MS = 20;
@@ -21,7 +22,8 @@ interface Writer extends Waiter {
   resolve(tx: OpenTransaction): void;
 }
 
-const sharesCommit = (writer: Writer | undefined): boolean => writer?.options.mode === 'write';
+const sharesCommit = (writer: Writer | undefined): boolean =>
+  writer?.options.mode === 'write' && !writer.options.isLong;
 
 /**
  * Serves writers one after another, and commits those that arrive together in one transaction, with one sync. Each has
@@ -29,13 +31,15 @@ const sharesCommit = (writer: Writer | undefined): boolean => writer?.options.mo
  */
 export class WriteQueue {
   readonly #connection: SqliteConnection;
+  readonly #runner: StatementRunner;
   readonly #waiting = new FairQueue<Writer>();
   #draining: Promise<void> | undefined;
   #lastCommit = { writers: 0, ms: 0 };
   #onArrival: (() => void) | undefined;
 
-  constructor(connection: SqliteConnection) {
+  constructor(connection: SqliteConnection, runner: StatementRunner) {
     this.#connection = connection;
+    this.#runner = runner;
   }
 
   begin(options: BeginOptions): Promise<OpenTransaction> {
@@ -49,6 +53,7 @@ export class WriteQueue {
   /** Lets the work that is under way or queued finish first. */
   async close(): Promise<void> {
     while (this.#draining) await this.#draining;
+    await this.#runner.close();
     this.#connection.close();
   }
 
@@ -112,7 +117,7 @@ export class WriteQueue {
   #serve(writer: Writer, committed: Promise<void>, keepsOthersWaiting: boolean): Promise<Ending> {
     return new Promise((resolve) => {
       const timer = keepsOthersWaiting ? setTimeout(() => lease.preempt(), GROUP_MS) : undefined;
-      const lease = new Lease(this.#connection, writer.options, {
+      const lease = new Lease(this.#connection, this.#runner, writer.options, {
         committed,
         endsAt: keepsOthersWaiting ? performance.now() + GROUP_MS : undefined,
         end(ending) {

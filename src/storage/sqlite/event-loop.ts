@@ -1,0 +1,132 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { type Cell, raw, Sql } from '../sql.js';
+import type { SqliteConnection } from './connection.js';
+import { addTimeChecks, type CheckedStatement } from './time-checks.js';
+import { charactersIn, Overrun, SLICE_MS, startClock, stopClock } from './time-slice.js';
+
+/** How long one user's statements keep the event loop before the others get a turn. */
+const SHARE_MS = 4;
+/** Plans change with the tables, their sizes and their statistics, in this process or another. */
+const PLAN_HOLDS_MS = 2000;
+const NS_PER_PARAMETER = 1000;
+/** Any statement that rewrites tables is through a file of this size in a slice. */
+const SMALL_FILE_BYTES = 2 ** 21;
+const FILE_BYTES = raw('SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()');
+
+type User = string | undefined;
+
+interface Task {
+  readonly connection: SqliteConnection;
+  readonly statement: Sql;
+  readonly onlyReads: boolean;
+  readonly user: User;
+}
+
+interface Known {
+  checked: CheckedStatement;
+  checkedAt: number;
+  /** The users for whom it last ran long. */
+  readonly longFor: Set<User>;
+}
+
+/** Runs the statements that are short on the event loop, and shares its time between the users. */
+export class EventLoopRunner {
+  readonly #known = new LRUCache<string, Known>({
+    max: 1000,
+    maxSize: 2 ** 22,
+    sizeCalculation: (_known, text) => text.length + 1,
+  });
+  readonly #spentMs = new Map<User, number>();
+  #totalMs = 0;
+  #turnEnded: Promise<void> | undefined;
+
+  /** If the user has had its share of this turn of the event loop: wait for this, and ask again. */
+  pauseFor(user: User): Promise<void> | undefined {
+    return this.#turnEnded && (this.#spentMs.get(user) ?? 0) > SHARE_MS ? this.#turnEnded : undefined;
+  }
+
+  /** Throws `Overrun` instead of keeping the event loop for more than a slice. */
+  runIfShort(task: Task): Cell[][] {
+    const { user } = task;
+    const started = performance.now();
+    let known: Known | undefined;
+    try {
+      known = this.#lookUp(task, started);
+      if (known.longFor.has(user) || !mayBeShort(task, known.checked)) throw new Overrun();
+      return run(task, known.checked, SLICE_MS, known.checkedAt === started ? performance.now() : started);
+    } catch (error) {
+      if (error instanceof Overrun) known?.longFor.add(user);
+      throw error;
+    } finally {
+      const ms = performance.now() - started;
+      // Few entries can take long too, if they hold huge texts.
+      if (ms > 5 * SLICE_MS && known?.checked.length === 'one index') known.longFor.add(user);
+      this.#charge(user, ms);
+    }
+  }
+
+  /** For a transaction that cannot leave the event loop. Throws `Overrun` at the first check after the time is up. */
+  runWithin(limitMs: number, task: Task): Cell[][] {
+    const started = performance.now();
+    try {
+      return run(task, this.#lookUp(task, started).checked, limitMs, started);
+    } finally {
+      this.#charge(task.user, performance.now() - started);
+    }
+  }
+
+  /** A statement that proved short in another process gets a new chance here. */
+  noteTimeElsewhere({ text }: Sql, user: User, ms: number): void {
+    if (ms < SLICE_MS / 4) this.#known.peek(text)?.longFor.delete(user);
+  }
+
+  #lookUp({ connection, statement, user }: Task, now: number): Known {
+    const known = this.#known.get(statement.text);
+    if (known && (known.longFor.has(user) || stillHolds(known, statement, now))) return known;
+    const fresh = {
+      checked: addTimeChecks(connection, statement),
+      checkedAt: now,
+      longFor: known?.longFor ?? new Set(),
+    };
+    this.#known.set(statement.text, fresh);
+    return fresh;
+  }
+
+  #charge(user: User, ms: number): void {
+    this.#spentMs.set(user, (this.#spentMs.get(user) ?? 0) + ms);
+    this.#totalMs += ms;
+    if (this.#totalMs <= SHARE_MS / 2) return;
+    this.#turnEnded ??= nextTurn().then(() => {
+      this.#spentMs.clear();
+      this.#totalMs = 0;
+      this.#turnEnded = undefined;
+    });
+  }
+}
+
+const stillHolds = ({ checked, checkedAt }: Known, { params }: Sql, now: number): boolean =>
+  now - checkedAt < PLAN_HOLDS_MS && (checked.holdsBelow === Infinity || charactersIn(params) < checked.holdsBelow);
+
+function mayBeShort(
+  { connection, statement: { params } }: Task,
+  { length, nsPerCharacter }: CheckedStatement,
+): boolean {
+  if (params.length * NS_PER_PARAMETER + charactersIn(params) * nsPerCharacter > SLICE_MS * 1e6) return false;
+  if (length !== 'whole tables') return length !== 'unknown';
+  return Number(connection.runNow(FILE_BYTES)[0]?.[0]) <= SMALL_FILE_BYTES;
+}
+
+function run(
+  { connection, statement, onlyReads }: Task,
+  { text }: CheckedStatement,
+  ms: number,
+  now: number,
+): Cell[][] {
+  startClock(ms, now);
+  try {
+    return connection.runNow(text === statement.text ? statement : new Sql(text, statement.params), onlyReads);
+  } finally {
+    stopClock();
+  }
+}
