@@ -52,6 +52,17 @@ test('a folder that has an entry is imported through it, except for a file that 
   expect(inner.filter(({ to, path }) => path !== `${to}/index.js`)).toEqual([]);
 });
 
+test('only storage knows which engine it has, and how a savepoint is spelled', () => {
+  const ofOneEngine = ({ path }) => /^storage\/(sqlite|postgres)\//.test(path);
+  expect(imports.filter((one) => one.isOurs && one.from !== 'storage' && ofOneEngine(one))).toEqual([]);
+  const asking = files.filter((file) =>
+    /\b(byEngine|isPostgres(Url)?|PRAGMA|SAVEPOINT)\b/.test(readFileSync(`src/${file}`, 'utf8')),
+  );
+  expect(asking).toContain('storage/dialect.ts');
+  // That file uses a SQLite file of its own as a lock.
+  expect(asking.filter((file) => partOf(file) !== 'storage')).toEqual(['mendix/studio/document-locks.ts']);
+});
+
 test('the language does no I/O and knows no storage', () => {
   expect(imports.filter(({ from, to }) => from === 'mdl' && to !== 'mdl' && to !== 'common')).toEqual([]);
 });

@@ -50,12 +50,12 @@ function statementsFor({ param }: Dialect): { first: string; others: Map<number,
   };
 }
 
-const statements = new Map<Dialect['name'], ReturnType<typeof statementsFor>>();
+const statements = new WeakMap<Dialect, ReturnType<typeof statementsFor>>();
 
 async function writeBatch(session: Session, first: PackedEntry, others: readonly PackedEntry[]): Promise<void> {
   const { tx, schema, now, trail } = session;
   const { dialect } = tx;
-  const texts = cached(statements, dialect.name, () => statementsFor(dialect));
+  const texts = cached(statements, dialect, () => statementsFor(dialect));
   const kind = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
   const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
   const shared = [1 + others.length, trail.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
