@@ -12,6 +12,7 @@ import {
   type LiveObject,
   type ObjectRights,
   Pending,
+  UNREAD,
   whenLoaded,
 } from '../objects/index.js';
 import type { Run } from '../run/index.js';
@@ -61,7 +62,7 @@ export class Activation implements Frame, Host {
   caught: ModelwrightError | undefined;
   /** While a REST call is put together: the marks that it was given for secrets that are bound to hosts. */
   requestMarks: Set<string> | undefined;
-  /** Calculated for the expression that is being evaluated, and for no other. */
+  /** Calculated or read for the expression that is being evaluated, and for no other. */
   #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
 
   constructor(
@@ -113,11 +114,12 @@ export class Activation implements Frame, Host {
   attribute(subject: MicroflowObject, member: AttributeMember): MicroflowValue {
     const object = subject as LiveObject;
     if (this.rights) this.#requireRead(this.rights, object, member);
-    if (!isCalculated(member)) return (object.values.get(member) ?? null) as MicroflowValue;
+    const held = isCalculated(member) ? UNREAD : object.values.get(member);
+    if (held !== UNREAD) return (held ?? null) as MicroflowValue;
     const known = this.#calculated.find((one) => one.object === object && one.member === member);
     if (known) return known.value;
     throw new Pending(async () => {
-      this.#calculated.push({ object, member, value: await this.context.calculate(object, member) });
+      this.#calculated.push({ object, member, value: await this.context.attribute(object, member) });
     });
   }
 

@@ -14,7 +14,7 @@ import {
   toStored,
 } from '../objects/index.js';
 import type { Session } from '../records/index.js';
-import { type LoadQuery, loadColumns, loadRecords, sortKey } from '../records/index.js';
+import { type LoadQuery, loadColumns, sortKey } from '../records/index.js';
 import { and, type Sql, sql, TRUE } from '../storage/sql.js';
 import type { Perform } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
@@ -52,8 +52,8 @@ async function loadInIdOrder(
   const objects: LiveObject[] = [];
   for (let part = query; ; ) {
     const limit = Math.min(most - objects.length, ROWS_PER_LOAD);
-    const records = await loadRecords(session, entity, { ...part, limit });
-    for (const record of records) objects.push(space.adopt(record));
+    const records = await space.retrieve(entity, { ...part, limit });
+    objects.push(...records);
     if (records.length < limit || objects.length === most) return objects;
     const last = session.tx.dialect.param('long', records.at(-1)?.id ?? null);
     part = { where: (row) => and([query.where?.(row) ?? TRUE, sql`${row.id} > ${last}`]) };
@@ -64,7 +64,7 @@ async function loadInIdOrder(
 async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, most: number): Promise<LiveObject[]> {
   const { session } = space;
   const atOnce = entity.oql ? most : Math.min(most, ROWS_PER_LOAD);
-  const objects = (await loadRecords(session, entity, { ...query, limit: atOnce })).map((one) => space.adopt(one));
+  const objects = await space.retrieve(entity, { ...query, limit: atOnce });
   if (objects.length < atOnce || atOnce === most) return objects;
   const rest = { ...query, offset: (query.offset ?? 0) + atOnce, limit: most - atOnce };
   const ids = (await loadColumns(session, entity, [], rest)).map(({ id }) => id);

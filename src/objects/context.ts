@@ -2,7 +2,7 @@ import type { AttributeMember } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
 import type { Run } from '../run/index.js';
 import { Lifecycle } from './lifecycle.js';
-import type { LiveObject } from './live-object.js';
+import { type LiveObject, UNREAD } from './live-object.js';
 import { ObjectSpace } from './object-space.js';
 import { ObjectRights } from './rights.js';
 import type { MicroflowValue } from './values.js';
@@ -29,7 +29,11 @@ export class ObjectContext {
     this.#callHandler = callHandler;
   }
 
-  async calculate(object: LiveObject, { definition: { calculated } }: AttributeMember): Promise<MicroflowValue> {
-    return calculated?.by ? this.#callHandler(this, calculated.by.text, object) : null;
+  /** The attribute's value, which may have to be calculated or read first. It checks no rights. */
+  async attribute(object: LiveObject, member: AttributeMember): Promise<MicroflowValue> {
+    const { calculated } = member.definition;
+    if (calculated) return calculated.by ? this.#callHandler(this, calculated.by.text, object) : null;
+    const held = object.values.get(member) ?? null;
+    return held === UNREAD ? this.space.readLarge(object, member) : (held as MicroflowValue);
   }
 }

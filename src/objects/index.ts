@@ -7,7 +7,7 @@ export { type Field, formFields } from './forms.js';
 export { JsonReader } from './from-json.js';
 export { requireWritable } from './lifecycle.js';
 export { OBJECT_LIMITS } from './limits.js';
-export { actionFailed, LiveObject, objectsOf, Pending, whenLoaded } from './live-object.js';
+export { actionFailed, LiveObject, objectsOf, Pending, UNREAD, whenLoaded } from './live-object.js';
 export { homeOf, ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
 export { recordHandlers } from './record-handlers.js';
 export { forbidden, knowsEntity, ObjectRights } from './rights.js';

@@ -1,12 +1,12 @@
-import { cached, chunks } from '../common/collections.js';
+import { cached } from '../common/collections.js';
 import { ModelwrightError, present } from '../common/errors.js';
-import { type AssociationMember, USER_ROLE_ENTITY } from '../mdl/model/domain.js';
+import { USER_ROLE_ENTITY } from '../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../mdl/model/elements.js';
 import type { Records } from '../records/index.js';
 import { deleteRecords, idsByType, membersOnFromDelete, needsAdminScope, withCascades } from '../records/index.js';
 import { farEnds, linksToChildren } from './associations.js';
 import { actionFailed, type LiveObject, staleCopy, whenLoaded } from './live-object.js';
-import { type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+import type { ObjectSpace } from './object-space.js';
 import { requireValues, storeObjects } from './store-objects.js';
 import type { MicroflowValue } from './values.js';
 
@@ -66,19 +66,29 @@ export class Lifecycle {
   }
 
   /** With all that the model deletes along with them. Returns false if a handler kept any of them. */
-  async delete(given: readonly LiveObject[], { asCaller }: { asCaller: boolean }): Promise<boolean> {
+  delete(given: readonly LiveObject[], options: { asCaller: boolean }): Promise<boolean> {
+    return this.#delete(given, new Map(), options);
+  }
+
+  /** The same for the record tools. */
+  async deleteRecords(records: Records): Promise<boolean> {
+    return this.#delete(await this.#objectsToDelete(records), records, { asCaller: true });
+  }
+
+  async #delete(given: readonly LiveObject[], others: Records, { asCaller }: { asCaller: boolean }): Promise<boolean> {
     const distinct = [...new Set(given)].filter(({ state }) => state !== 'deleted');
     for (const { entity } of distinct) requireWritable(entity);
     const approved = await this.#fireAll('before', 'delete', distinct);
-    const doomed = await this.#withCascades(approved);
-    if (asCaller && doomed.some(({ entity }) => this.#space.session.permissions.needsAdmin(entity)))
+    const { doomed, records } = await this.#withCascades(approved, others);
+    const types = new Set([...new Set(records.values()), ...doomed.map(({ entity }) => entity)]);
+    if (asCaller && [...types].some((type) => this.#space.session.permissions.needsAdmin(type)))
       throw needsAdminScope('Deleting a user');
     const asked = new Set(distinct);
     const reached = doomed.filter((object) => !asked.has(object));
     // A record cannot stay without the one that it depends on, so one refusal keeps them all.
     if ((await this.#fireAll('before', 'delete', reached)).length < reached.length) return false;
     if (doomed.length > approved.length + reached.length) return false;
-    await this.#remove(doomed, { asCaller });
+    await this.#remove(doomed, records, { asCaller });
     await this.#fireAll('after', 'delete', doomed);
     return approved.length === distinct.length;
   }
@@ -87,6 +97,7 @@ export class Lifecycle {
     const objects = await this.#fireAll('before', 'rollback', given);
     await this.#remove(
       objects.filter(({ isNew }) => isNew),
+      new Map(),
       { asCaller: false },
     );
     for (const object of objects) {
@@ -109,7 +120,19 @@ export class Lifecycle {
     return requireValues(this.#space, left);
   }
 
-  async #withCascades(objects: readonly LiveObject[]): Promise<LiveObject[]> {
+  /** A record needs an object only if it has a handler, or has one already. The rest may be millions. */
+  async #objectsToDelete(records: Records): Promise<LiveObject[]> {
+    const space = this.#space;
+    const objects: LiveObject[][] = [];
+    for (const [type, ids] of idsByType(records))
+      objects.push(await space.load(type, this.#handles(type, 'delete') ? ids : ids.filter((id) => space.known(id))));
+    return objects.flat();
+  }
+
+  async #withCascades(
+    objects: readonly LiveObject[],
+    others: Records,
+  ): Promise<{ doomed: LiveObject[]; records: Map<string, Entity> }> {
     const space = this.#space;
     const doomed = new Set(objects);
     // The database knows nothing of what objects without a row point at.
@@ -119,41 +142,34 @@ export class Lifecycle {
           doomed.add(target);
       }
     }
-    for (const some of chunks([...doomed], ROWS_PER_LOAD)) {
-      for (const [type, ids] of idsByType(await withCascades(space.session, recordsOf(some)))) {
-        for (const object of await space.load(type, ids)) doomed.add(object);
-      }
-    }
+    const records = await withCascades(space.session, recordsOf([...doomed]), others);
+    for (const object of await this.#objectsToDelete(records)) doomed.add(object);
     for (const object of doomed) {
       for (const link of linksToChildren(space.domain, object.entity)) {
         if (link.member.definition.onDelete.action !== 'cascade') continue;
         for (const child of farEnds(space, object, link)) doomed.add(child);
       }
     }
-    return [...doomed];
+    return { doomed: [...doomed], records };
   }
 
-  async #remove(objects: readonly LiveObject[], options: { asCaller: boolean }): Promise<void> {
+  /** Deletes the objects and the records together, so that none of them keeps another from being deleted. */
+  async #remove(
+    objects: readonly LiveObject[],
+    records: Map<string, Entity>,
+    options: { asCaller: boolean },
+  ): Promise<void> {
     const space = this.#space;
-    const types = [...new Set(objects.map(({ entity }) => entity))];
-    // Records that keep each other from being deleted can only go together.
-    const blocksAnother = ({ definition, declaredIn }: AssociationMember): boolean =>
-      definition.onDelete.action === 'restrict' &&
-      types.some((type) => space.domain.lineage(type).includes(declaredIn));
-    const atOnce = types.some(
-      (type) =>
-        space.domain.incoming(type).some(blocksAnother) ||
-        membersOnFromDelete(space.domain, type, 'restrict').length > 0,
-    );
-    // Those that were reached by a cascade go first.
-    for (const some of chunks(objects.toReversed(), atOnce ? objects.length : ROWS_PER_LOAD)) {
-      const records = recordsOf(some.toReversed());
-      if (records.size > 0) await deleteRecords(space.session, records, options);
-      space.revision++;
-      for (const object of some) {
-        space.touch(object);
-        object.state = 'deleted';
-      }
+    for (const [id, type] of recordsOf(objects)) records.set(id, type);
+    if (records.size > 0) await deleteRecords(space.session, records, options);
+    space.revision++;
+    // A handler may have loaded more of them.
+    const gone = new Set<LiveObject | null | undefined>(objects);
+    for (const id of records.keys()) gone.add(space.known(id));
+    for (const object of gone) {
+      if (!object) continue;
+      space.touch(object);
+      object.state = 'deleted';
     }
   }
 

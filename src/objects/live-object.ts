@@ -3,8 +3,11 @@ import type { AssociationMember, Member } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { MicroflowObject, MicroflowValue } from './values.js';
 
+/** Stands for a large value that was left in the database. `ObjectSpace.readLarge` gives it. */
+export const UNREAD = Symbol('unread');
+
 /** A reference holds an object, or the id of one that is not loaded. A set that is not loaded holds nothing. */
-export type Held = MicroflowValue | ReadonlySet<LiveObject> | undefined;
+export type Held = MicroflowValue | ReadonlySet<LiveObject> | typeof UNREAD | undefined;
 
 /** An object is `autocommitted` if it was stored only because a committed one refers to it. */
 export type ObjectState = 'new' | 'autocommitted' | 'committed' | 'deleted';

@@ -1,17 +1,29 @@
 import { chunks } from '../common/collections.js';
+import { present } from '../common/errors.js';
+import { HEAP_BYTES, OutOfMemory } from '../common/heap.js';
 import type { Value } from '../common/scalar.js';
 import { initialValues } from '../core/index.js';
 import { type Domain, hasType, type Member, USER_ENTITY } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { Session } from '../records/index.js';
-import { loadByIds, type StoredRecord } from '../records/index.js';
+import {
+  type LoadQuery,
+  largeBytes,
+  loadOneValue,
+  loadPartialRecords,
+  type PartialRecord,
+  withIds,
+  withLargeValues,
+} from '../records/index.js';
 import type { Run } from '../run/index.js';
-import { type Held, type Home, LiveObject, Pending } from './live-object.js';
+import { type Held, type Home, LiveObject, Pending, UNREAD } from './live-object.js';
 import { fromStored, type MicroflowValue } from './values.js';
 
 /** Rows are fetched this many at a time, with a turn for other calls in between. */
 export const ROWS_PER_LOAD = 2000;
 const [BYTES_PER_OBJECT, BYTES_PER_MEMBER] = [400, 80];
+/** A run keeps this much of its records' large values. It reads the others each time that it needs one. */
+const KEPT_LARGE_BYTES = Math.min(HEAP_BYTES / 16, 256 * 2 ** 20);
 /** What a stored hash reads as, so that a microflow can tell whether there is one and no more. */
 const HIDDEN_HASH = '********';
 
@@ -40,6 +52,7 @@ export class ObjectSpace {
   /** Null for an id that has no record. */
   readonly #byId = new Map<string, LiveObject | null>();
   #guest: LiveObject | undefined;
+  #largeBytes = 0;
 
   constructor(run: Run) {
     this.run = run;
@@ -64,18 +77,52 @@ export class ObjectSpace {
     return object;
   }
 
-  /** The record's object. One that is already here keeps its uncommitted changes. */
-  adopt({ id, type, values }: StoredRecord): LiveObject {
+  /** The objects of the records that match. One that is already here keeps its uncommitted changes. */
+  async retrieve(entity: Entity, query: LoadQuery): Promise<LiveObject[]> {
+    const records = await loadPartialRecords(this.session, entity, query);
+    const kept = records.filter((record) => record.large.length > 0 && this.#keepsLargeValues(record));
+    const whole = new Map((await withLargeValues(this.session, kept)).map((record) => [record.id, record]));
+    return records.map((record) => {
+      const { id, type, values } = whole.get(record.id) ?? record;
+      return this.#adopt(id, type, values, whole.has(id) ? [] : record.large);
+    });
+  }
+
+  #keepsLargeValues(record: PartialRecord): boolean {
+    // The row of a view cannot be found again after a write.
+    if (!record.type.oql) {
+      if (this.known(record.id)?.generation === this.generation) return false;
+      if (this.#largeBytes + largeBytes(record) > KEPT_LARGE_BYTES) return false;
+    }
+    this.#largeBytes += largeBytes(record);
+    return true;
+  }
+
+  /** The value that `UNREAD` stands for. */
+  async readLarge({ id, entity }: LiveObject, member: Member): Promise<MicroflowValue> {
+    const value = await loadOneValue(this.session, { id: present(id, 'an id'), type: entity }, member);
+    if (value !== undefined) return heldValue(member, value);
+    throw new OutOfMemory(
+      'A value of a deleted record is gone, because the action had too many large ones to keep it.',
+    );
+  }
+
+  #adopt(id: string, type: Entity, stored: ReadonlyMap<Member, Value>, unread: PartialRecord['large']): LiveObject {
     const known = type.oql ? undefined : this.known(id);
-    if (known?.entity !== type) return this.#add(type, 'committed', values, id);
+    if (known?.entity !== type) {
+      const object = this.#add(type, 'committed', stored, id);
+      for (const { member } of unread) object.values.set(member, UNREAD);
+      return object;
+    }
     if (known.generation === this.generation) return known;
     known.generation = this.generation;
     for (const member of known.values.keys()) {
       if (member.kind === 'set' && !known.original?.has(member)) known.values.delete(member);
     }
-    for (const [member, value] of values) {
-      (known.original?.has(member) ? known.original : known.values).set(member, heldValue(member, value));
-    }
+    const committed = (member: Member): Map<Member, Held> =>
+      known.original?.has(member) ? known.original : known.values;
+    for (const [member, value] of stored) committed(member).set(member, heldValue(member, value));
+    for (const { member } of unread) committed(member).set(member, UNREAD);
     return known;
   }
 
@@ -112,9 +159,7 @@ export class ObjectSpace {
   /** In the order given, without those that do not exist. */
   async load(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
     const missing = ids.filter((id) => this.known(id)?.generation !== this.generation);
-    for (const some of chunks(missing, ROWS_PER_LOAD)) {
-      for (const record of await loadByIds(this.session, entity, some)) this.adopt(record);
-    }
+    for (const some of chunks(missing, ROWS_PER_LOAD)) await this.retrieve(entity, withIds(this.session, some));
     for (const id of missing) if (this.known(id) === undefined) this.#byId.set(id, null);
     return ids.flatMap((id) => this.known(id) ?? []);
   }
@@ -122,7 +167,7 @@ export class ObjectSpace {
   /** As `load`, for a view entity too. A view's rows are read anew each time, as their ids are not those of records. */
   async loadRows(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
     if (!entity.oql) return this.load(entity, ids);
-    return (await loadByIds(this.session, entity, ids)).map((row) => this.adopt(row));
+    return this.retrieve(entity, withIds(this.session, ids));
   }
 
   /** Call before any change of the object. */

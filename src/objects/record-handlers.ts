@@ -3,7 +3,7 @@ import { present } from '../common/errors.js';
 import type { Value } from '../common/scalar.js';
 import type { AttributeMember } from '../mdl/model/domain.js';
 import type { RecordKey, Records, RecordWrite } from '../records/index.js';
-import { assertManagesUsers, loadByIds } from '../records/index.js';
+import { assertManagesUsers, withIds } from '../records/index.js';
 import type { RecordHandlers, Run } from '../run/index.js';
 import { farEnds, point } from './associations.js';
 import { type CallHandler, ObjectContext } from './context.js';
@@ -13,10 +13,10 @@ import { storedValue } from './to-writes.js';
 import { fromStored } from './values.js';
 
 async function loadAll(space: ObjectSpace, records: readonly RecordKey[]): Promise<(LiveObject | undefined)[]> {
-  const objects = new Map<string, LiveObject>();
+  const objects = new Map<string | undefined, LiveObject>();
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
     const ids = own.map(({ id }) => id);
-    for (const record of await loadByIds(space.session, type, ids)) objects.set(record.id, space.adopt(record));
+    for (const object of await space.retrieve(type, withIds(space.session, ids))) objects.set(object.id, object);
   }
   return records.map(({ id }) => objects.get(id));
 }
@@ -46,14 +46,8 @@ async function commit(context: ObjectContext, write: RecordWrite): Promise<void>
   await lifecycle.finish();
 }
 
-async function remove(context: ObjectContext, doomed: Records): Promise<void> {
-  const { space, lifecycle } = context;
-  const objects = await loadAll(
-    space,
-    [...doomed].map(([id, type]) => ({ id, type })),
-  );
-  const existing = objects.filter((object) => object !== undefined);
-  if (!(await lifecycle.delete(existing, { asCaller: true }))) throw lifecycle.refusal('delete');
+async function remove({ lifecycle }: ObjectContext, doomed: Records): Promise<void> {
+  if (!(await lifecycle.deleteRecords(doomed))) throw lifecycle.refusal('delete');
   await lifecycle.finish();
 }
 
@@ -78,7 +72,7 @@ async function calculate(
   for (const object of await loadAll(context.space, records)) {
     const row: Value[] = [];
     for (const member of members) {
-      row.push(object ? storedValue(context.space, member, await context.calculate(object, member)) : null);
+      row.push(object ? storedValue(context.space, member, await context.attribute(object, member)) : null);
     }
     rows.push(row);
   }

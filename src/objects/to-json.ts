@@ -1,14 +1,6 @@
 import { Unfit } from '../common/scalar.js';
 import type { ValueType } from '../mdl/microflow/bound.js';
-import {
-  type AttributeMember,
-  farEnd,
-  hasType,
-  isCalculated,
-  type Link,
-  leadsToMany,
-  type Member,
-} from '../mdl/model/domain.js';
+import { type AttributeMember, farEnd, hasType, type Link, leadsToMany, type Member } from '../mdl/model/domain.js';
 import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index.js';
 import { farEnds, linksToChildren } from './associations.js';
 import type { ObjectContext } from './context.js';
@@ -87,8 +79,7 @@ export class JsonWriter {
   }
 
   async #attribute(object: LiveObject, member: AttributeMember): Promise<unknown> {
-    const held = isCalculated(member) ? await this.#context.calculate(object, member) : object.values.get(member);
-    const value = (held ?? null) as MicroflowValue;
+    const value = await this.#context.attribute(object, member);
     const rounded = member.storedAs === 'decimal' ? toStored('decimal', value) : undefined;
     return rounded === undefined || rounded instanceof Unfit ? scalarJson(value, member.definition.type.name) : rounded;
   }

@@ -8,7 +8,17 @@ export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
 export { queryAudit } from './audit/query.js';
 export { describeObject, summarizeObject } from './describe.js';
-export { type LoadQuery, loadByIds, loadColumns, loadLinked, loadRecords, type StoredRecord, withIds } from './load.js';
+export {
+  type LoadQuery,
+  largeBytes,
+  loadColumns,
+  loadLinked,
+  loadOneValue,
+  loadPartialRecords,
+  type PartialRecord,
+  withIds,
+  withLargeValues,
+} from './load.js';
 export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
 export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfView, TYPE_FIELD, VERSION_FIELD } from './names.js';
 export { sortKey } from './paging/keyset.js';

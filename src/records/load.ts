@@ -1,13 +1,15 @@
 import { cached, groupBy } from '../common/collections.js';
+import { requireHeapRoom } from '../common/heap.js';
 import type { Value } from '../common/scalar.js';
 import { shareLoop } from '../common/turns.js';
 import { FROM_COLUMN, isAnyId, mayBeLarge, Row, TO_COLUMN } from '../core/index.js';
 import { farEnd, type Link, type Member } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
-import { byteLength, partsBySize } from '../storage/sizes.js';
-import { joinSql, raw, type Sql, sql, TRUE } from '../storage/sql.js';
+import { byteLength, PART_BYTES, partsBySize } from '../storage/sizes.js';
+import { joinSql, raw, Sql, sql, TRUE, VolatileSql } from '../storage/sql.js';
 import type { RecordKey } from './logic.js';
 import type { Session } from './session.js';
+import { raisedVersions } from './write/versions.js';
 
 // Reads for the runtime's own use: no access rule applies unless the caller adds it.
 
@@ -65,17 +67,28 @@ async function readColumns(
 /** The bytes that `withLargeValues` adds to the record. */
 export const largeBytes = ({ large }: PartialRecord): number => large.reduce((sum, { bytes }) => sum + bytes, 0);
 
-/** One member of some records, by their ids. */
-export async function loadValues(
+async function loadValues(
   session: Session,
   member: Member,
   ids: readonly string[],
+  Statement = Sql,
 ): Promise<Map<string, Value>> {
   const { dialect } = session.tx;
   const row = new Row(session, member.declaredIn);
-  const select = row.select(sql`${row.id}, ${row.column(member)}`, isAnyId(dialect, row.id, ids));
-  const rows = await session.tx.query(select);
+  const { text, params } = row.select(sql`${row.id}, ${row.column(member)}`, isAnyId(dialect, row.id, ids));
+  const rows = await session.tx.query(new Statement(text, params));
   return new Map(rows.map(([id, cell]) => [String(id), dialect.decode(member.storedAs, cell)]));
+}
+
+/** A large value that nothing will keep. Undefined if its record is gone. */
+export async function loadOneValue(
+  session: Session,
+  { id, type }: RecordKey,
+  member: Member,
+): Promise<Value | undefined> {
+  // A run keeps what it has read, to see at its first write whether that still holds. The version stands in for the value.
+  await raisedVersions(session, type, [id]);
+  return (await loadValues(session, member, [id], VolatileSql)).get(id);
 }
 
 /** Returns the records with their large values. The given ones stay as they are, and so keep none of them in memory. */
@@ -84,6 +97,8 @@ export async function withLargeValues(session: Session, records: readonly Partia
     record.large.length > 0 ? { ...record, values: new Map(record.values) } : record,
   );
   const wanted = whole.flatMap(({ id, values, large }) => large.map((one) => ({ ...one, id, values })));
+  const total = wanted.reduce((sum, { bytes }) => sum + bytes, 0);
+  if (total > PART_BYTES) requireHeapRoom(total);
   for (const [member, own] of groupBy(wanted, ({ member }) => member)) {
     for (const part of partsBySize(own, ({ bytes }) => bytes)) {
       await shareLoop();
@@ -126,12 +141,9 @@ export async function loadPartialRecords(session: Session, entity: Entity, query
   return records;
 }
 
-export const loadRecords = async (session: Session, entity: Entity, query: LoadQuery): Promise<StoredRecord[]> =>
-  withLargeValues(session, await loadPartialRecords(session, entity, query));
-
-/** In the order of their ids. Those that do not exist are left out. */
-export const loadByIds = (session: Session, entity: Entity, ids: readonly string[]): Promise<StoredRecord[]> =>
-  loadRecords(session, entity, withIds(session, ids));
+/** Whole records, in the order of their ids. Those that do not exist are left out. */
+export const loadByIds = async (session: Session, entity: Entity, ids: readonly string[]): Promise<StoredRecord[]> =>
+  withLargeValues(session, await loadPartialRecords(session, entity, withIds(session, ids)));
 
 function selectPairs(session: Session, link: Link, ids: readonly string[]): Sql {
   const { member, reversed } = link;

@@ -3,7 +3,8 @@ import { newApp, refusal } from '../support/app.js';
 import { insertMany, serveInHeap } from '../support/bulk.js';
 import { onEachEngine } from '../support/engines.js';
 
-const MODEL = `create entity M.Folder; create entity M.File (Name: String(200)); create entity M.Mark;
+const MODEL = `create microflow M.Allow ($Folder: M.Folder) returns Boolean begin return true; end;
+  create entity M.Folder on before delete call M.Allow; create entity M.File (Name: String(200)); create entity M.Mark;
   create association M.File_Folder from M.File to M.Folder on delete cascade;
   create association M.File_Previous from M.File to M.File;
   create association M.Mark_Folder from M.Mark to M.Folder;
@@ -15,7 +16,7 @@ const [FILES, MARKS] = [1e6, 2e6];
 const total = async (app, objectName, where) => (await app.query(objectName, { where, limit: 1 })).total;
 
 onEachEngine('a large delete', (engine) => {
-  test('cascades and clears references in a heap of 64 MB, while other calls are answered', async () => {
+  test('runs its handler, cascades and clears references in a heap of 64 MB, while other calls are answered', async () => {
     const app = await newApp(engine, MODEL);
     const [folder, other] = [await app.create('Folder'), await app.create('Folder')];
     await insertMany(app, 'm$file', FILES, 100_000, { name: "'file ' || n", file_folder: folder.id });

@@ -13,15 +13,14 @@ export const deletesTarget: MemberTest = ({ definition }) => definition.onFromDe
 /** For each record in it, what a map needs to double. */
 const BYTES_TO_GROW = 56;
 
-/** Keeps only the id and the type of each record. */
+/** Adds to `all`. It keeps only the id and the type of each record. */
 async function withReached(
   session: Session,
-  start: Records,
+  all: Map<string, Entity>,
   backwards: MemberTest,
   forwards: MemberTest,
-): Promise<Records> {
-  const all = new Map(start);
-  for (let latest = idsByType(start); latest.length > 0; ) {
+): Promise<Map<string, Entity>> {
+  for (let latest = idsByType(all); latest.length > 0; ) {
     const reached = new Map<Entity, string[]>();
     for (const pages of [dependentsOf(session, all, backwards, latest), referredToBy(session, all, forwards, latest)]) {
       for await (const page of pages) {
@@ -38,9 +37,12 @@ async function withReached(
 }
 
 /** Cascades are the model's decision, so they reach records whatever the caller's rights to those. */
-export const withCascades = (session: Session, start: Records): Promise<Records> =>
-  withReached(session, start, deletesHolder, deletesTarget);
+export function withCascades(session: Session, ...starts: Records[]): Promise<Map<string, Entity>> {
+  const all = new Map<string, Entity>();
+  for (const start of starts) for (const [id, type] of start) all.set(id, type);
+  return withReached(session, all, deletesHolder, deletesTarget);
+}
 
 /** The records, and all those whose deletion would cascade to one of them. */
 export const withCascadeSources = (session: Session, start: Records): Promise<Records> =>
-  withReached(session, start, deletesTarget, deletesHolder);
+  withReached(session, new Map(start), deletesTarget, deletesHolder);
