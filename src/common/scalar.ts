@@ -13,7 +13,7 @@ export type ScalarType = 'text' | 'integer' | 'long' | 'decimal' | 'boolean' | '
 export type Value = string | number | boolean | null;
 
 /** Says why an input is not a valid value of its type. */
-export class Unfit {
+export class InvalidValue {
   constructor(
     readonly reason: string,
     readonly suggestion = '',
@@ -37,14 +37,15 @@ export function isNumeric(type: ScalarType): type is 'integer' | 'long' | 'decim
   return type === 'integer' || type === 'long' || type === 'decimal';
 }
 
-function readNumber(input: unknown): Big | Unfit {
+function readNumber(input: unknown): Big | InvalidValue {
   const text = input instanceof Numeral ? String(input) : input;
   if (typeof text === 'string' && NUMERAL.test(text.trim())) return new Big(text.trim().replace(/^\+/, ''));
-  if (input instanceof Numeral) return new Unfit(`has too many digits: ${quote(input)}`);
-  if (typeof input !== 'number' || !Number.isFinite(input)) return new Unfit(`must be a number, not ${quote(input)}`);
+  if (input instanceof Numeral) return new InvalidValue(`has too many digits: ${quote(input)}`);
+  if (typeof input !== 'number' || !Number.isFinite(input))
+    return new InvalidValue(`must be a number, not ${quote(input)}`);
   const number = new Big(input);
   if (Number.isInteger(input) ? Number.isSafeInteger(input) : number.c.length <= EXACT_DOUBLE_DIGITS) return number;
-  return new Unfit(`has more digits than a JavaScript number holds exactly (${input}); send it as a string`);
+  return new InvalidValue(`has more digits than a JavaScript number holds exactly (${input}); send it as a string`);
 }
 
 const digitsOf = (number: Big): string => (number.eq(0) ? '0' : number.toFixed());
@@ -53,58 +54,63 @@ const digitsOf = (number: Big): string => (number.eq(0) ? '0' : number.toFixed()
 const SMALL_WHOLE = /^-?[1-9]\d{0,8}$/;
 const SMALL_DECIMAL = /^(-?[1-9]\d{0,19})(?:(\.\d{0,7}[1-9])0*|\.0+)?$/;
 
-function readWhole(type: 'integer' | 'long', input: unknown): Value | Unfit {
+function readWhole(type: 'integer' | 'long', input: unknown): Value | InvalidValue {
   if (typeof input === 'string' && SMALL_WHOLE.test(input)) return type === 'integer' ? Number(input) : input;
   const number = readNumber(input);
-  if (number instanceof Unfit) return number;
-  if (!number.round(0).eq(number)) return new Unfit(`must be a whole number, not ${quote(input)}`);
+  if (number instanceof InvalidValue) return number;
+  if (!number.round(0).eq(number)) return new InvalidValue(`must be a whole number, not ${quote(input)}`);
   const [lowest, highest] = WHOLE_RANGES[type];
   if (number.lt(lowest) || number.gt(highest)) {
-    return new Unfit(`must be from ${lowest.toFixed()} to ${highest.toFixed()}, not ${quote(input)}`);
+    return new InvalidValue(`must be from ${lowest.toFixed()} to ${highest.toFixed()}, not ${quote(input)}`);
   }
   return type === 'integer' ? Number(digitsOf(number)) : digitsOf(number);
 }
 
-function readDecimal(input: unknown): Value | Unfit {
+function readDecimal(input: unknown): Value | InvalidValue {
   const small = typeof input === 'string' ? SMALL_DECIMAL.exec(input) : null;
   if (small) return `${small[1]}${small[2] ?? ''}`;
   const number = readNumber(input);
-  if (number instanceof Unfit) return number;
+  if (number instanceof InvalidValue) return number;
   if (number.abs().gte(DECIMAL_BOUND) || !number.round(DECIMAL_DIGITS.fraction).eq(number)) {
     const { whole, fraction } = DECIMAL_DIGITS;
-    return new Unfit(`holds ${whole} digits before the point and ${fraction} after it, which ${quote(input)} exceeds`);
+    return new InvalidValue(
+      `holds ${whole} digits before the point and ${fraction} after it, which ${quote(input)} exceeds`,
+    );
   }
   return digitsOf(number);
 }
 
-function readText(input: unknown): Value | Unfit {
-  if (typeof input !== 'string') return new Unfit(`must be text, not ${quote(input)}`);
+function readText(input: unknown): Value | InvalidValue {
+  if (typeof input !== 'string') return new InvalidValue(`must be text, not ${quote(input)}`);
   // PostgreSQL can store neither, so both engines refuse them.
-  if (input.includes('\0')) return new Unfit('must not contain the NUL character');
-  return input.isWellFormed() ? input : new Unfit('must not contain half of a surrogate pair');
+  if (input.includes('\0')) return new InvalidValue('must not contain the NUL character');
+  return input.isWellFormed() ? input : new InvalidValue('must not contain half of a surrogate pair');
 }
 
-function readBoolean(input: unknown): Value | Unfit {
+function readBoolean(input: unknown): Value | InvalidValue {
   const word = typeof input === 'string' ? input.toLowerCase() : input;
   if (word === true || word === 'true') return true;
-  return word === false || word === 'false' ? false : new Unfit(`must be true or false, not ${quote(input)}`);
+  return word === false || word === 'false' ? false : new InvalidValue(`must be true or false, not ${quote(input)}`);
 }
 
-function readInstant(input: unknown): Value | Unfit {
+function readInstant(input: unknown): Value | InvalidValue {
   const instant = typeof input === 'string' ? instantText(input.trim()) : undefined;
-  return instant ?? new Unfit(`must be a date that exists, as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ, not ${quote(input)}`);
+  return (
+    instant ??
+    new InvalidValue(`must be a date that exists, as YYYY-MM-DD or YYYY-MM-DDThh:mm:ssZ, not ${quote(input)}`)
+  );
 }
 
-function readBinary(input: unknown): Value | Unfit {
-  if (typeof input !== 'string') return new Unfit(`must be base64 text, not ${quote(input)}`);
+function readBinary(input: unknown): Value | InvalidValue {
+  if (typeof input !== 'string') return new InvalidValue(`must be base64 text, not ${quote(input)}`);
   const compact = input.replace(/\s/g, '');
   // Buffer skips what it cannot read, so only a round trip shows that nothing was dropped.
   const base64 = Buffer.from(compact, 'base64').toString('base64');
-  return base64 === compact.padEnd(base64.length, '=') ? base64 : new Unfit('must be base64 text');
+  return base64 === compact.padEnd(base64.length, '=') ? base64 : new InvalidValue('must be base64 text');
 }
 
 /** Turns what a caller or a script wrote into a value of the type, without ever rounding or guessing. */
-export function readScalar(type: ScalarType, input: unknown): Value | Unfit {
+export function readScalar(type: ScalarType, input: unknown): Value | InvalidValue {
   switch (type) {
     case 'text':
       return readText(input);
@@ -123,8 +129,8 @@ export function readScalar(type: ScalarType, input: unknown): Value | Unfit {
 }
 
 /** Reads a value to compare with a column. Any number can be compared with any numeric column. */
-export function readComparand(type: ScalarType, input: unknown): { type: ScalarType; value: Value } | Unfit {
+export function readComparand(type: ScalarType, input: unknown): { type: ScalarType; value: Value } | InvalidValue {
   const value = readScalar(type, input);
-  if (!(value instanceof Unfit)) return { type, value };
+  if (!(value instanceof InvalidValue)) return { type, value };
   return type === 'integer' || type === 'long' ? readComparand('decimal', input) : value;
 }

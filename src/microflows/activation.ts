@@ -1,6 +1,6 @@
 import type { ModelwrightError } from '../common/errors.js';
 import { cannotRun } from '../core/index.js';
-import type { BoundFlow } from '../mdl/microflow/bound.js';
+import type { BoundMicroflow } from '../mdl/microflow/bound.js';
 import type { AttributeMember, Domain, Link, Member } from '../mdl/model/domain.js';
 import { isCalculated, leadsToMany, USER_ENTITY } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
@@ -36,7 +36,7 @@ export type Body = (call: Activation) => Promise<Outcome>;
 export interface Program {
   /** Absent for statements that are not part of the model. */
   readonly element?: Element;
-  readonly flow: BoundFlow;
+  readonly flow: BoundMicroflow;
   readonly appliesEntityAccess: boolean;
   readonly body: Body;
 }
@@ -54,7 +54,7 @@ export class Activation implements Frame, Host {
   readonly run: Run;
   readonly domain: Domain;
   readonly slots: MicroflowValue[];
-  readonly flow: Pick<BoundFlow, 'name' | 'latestError' | 'latestHttpResponse'>;
+  readonly flow: Pick<BoundMicroflow, 'name' | 'latestError' | 'latestHttpResponse'>;
   /** Set where entity access applies. */
   readonly rights: ObjectRights | undefined;
   result: MicroflowValue = null;

@@ -1,7 +1,7 @@
 import Big from 'big.js';
 import { ModelwrightError } from '../common/errors.js';
 import { Numeral } from '../common/numeral.js';
-import { readScalar, Unfit } from '../common/scalar.js';
+import { InvalidValue, readScalar } from '../common/scalar.js';
 import { sameName, shorten } from '../common/text.js';
 import { cannotRun, isCannotRun, isCatchable, unsupported } from '../core/index.js';
 import { findUser, hasPassword } from '../identity/index.js';
@@ -33,7 +33,7 @@ async function fromJson(call: Activation, step: Call, json: unknown, type: Value
   if (type.kind === 'unknown') {
     if (json instanceof Numeral) {
       const digits = readScalar('decimal', json);
-      return digits instanceof Unfit ? fromJson(call, step, Number(json), type) : new Big(String(digits));
+      return digits instanceof InvalidValue ? fromJson(call, step, Number(json), type) : new Big(String(digits));
     }
     if (typeof json === 'number')
       return Number.isSafeInteger(json) ? json : Number.isFinite(json) ? new Big(json) : null;

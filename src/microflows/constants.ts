@@ -1,4 +1,4 @@
-import { Unfit } from '../common/scalar.js';
+import { InvalidValue } from '../common/scalar.js';
 import { isCredentialName } from '../common/secrets/credential-names.js';
 import { fillPlaceholders, hasPlaceholder, toSecretName } from '../common/secrets/placeholders.js';
 import { ExpressionError, isLeftEmpty, readOverride, variableOf } from '../core/index.js';
@@ -28,7 +28,7 @@ export function constantValue(run: Run, host: Host, constant: Constant, isForReq
     if (isNeeded || run.secrets.isSet(toSecretName(name))) return host.secret(toSecretName(name));
   }
   const stored = override ? readOverride(domain, constant, override) : readDefault(domain, constant, host.now());
-  if (stored instanceof Unfit) throw new ExpressionError('A constant has no valid value.', name);
+  if (stored instanceof InvalidValue) throw new ExpressionError('A constant has no valid value.', name);
   const value = fromStored(STORED_AS[constant.type.name], stored);
   if (override && (hasPlaceholder(written) || (mayBeSecret && isCredentialName(name)))) run.secrets.use(override);
   if (!mayBeSecret) known.set(constant, value);

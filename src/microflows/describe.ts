@@ -1,6 +1,6 @@
-import { Unfit } from '../common/scalar.js';
+import { InvalidValue } from '../common/scalar.js';
 import { shownDefault } from '../core/index.js';
-import type { BoundFlow, ValueType } from '../mdl/microflow/bound.js';
+import type { BoundMicroflow, ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, leadsToMany } from '../mdl/model/domain.js';
 import type { Entity, EnumerationValue } from '../mdl/model/elements.js';
 import { type Field, formFields, homeOf, knowsEntity } from '../objects/index.js';
@@ -28,7 +28,7 @@ function describeAttribute({ schema, now }: Session, { definition }: AttributeMe
   const initial = definition.defaultValue && shownDefault(schema, definition, now);
   return {
     ...scalar(definition.type.name, schema.domain.enumerationValues(definition)),
-    ...(initial !== undefined && initial !== null && !(initial instanceof Unfit) && { default: initial }),
+    ...(initial !== undefined && initial !== null && !(initial instanceof InvalidValue) && { default: initial }),
   };
 }
 
@@ -76,7 +76,7 @@ function readComment(comment = ''): { text: string; params: Map<string, string>;
   return { text: text.trim(), params, returns };
 }
 
-export function describeMicroflow(session: Session, flow: BoundFlow, documentation?: string): ActionDescription {
+export function describeMicroflow(session: Session, flow: BoundMicroflow, documentation?: string): ActionDescription {
   const comment = readComment(documentation);
   return {
     description: comment.text || undefined,

@@ -1,5 +1,5 @@
 import { cannotRun } from '../core/index.js';
-import type { BoundExpression, BoundFlow } from '../mdl/microflow/bound.js';
+import type { BoundExpression, BoundMicroflow } from '../mdl/microflow/bound.js';
 import type { MicroflowValue } from '../objects/index.js';
 import { actionFailed, type CallHandler, ObjectContext, recordHandlers } from '../objects/index.js';
 import type { Run } from '../run/index.js';
@@ -29,7 +29,7 @@ export const newObjectContext = (run: Run): ObjectContext => new ObjectContext(r
 export const RECORD_HANDLERS = recordHandlers(callHandler);
 
 /** Runs statements that are not part of the model, and returns their variables. */
-export async function runStatements(context: ObjectContext, flow: BoundFlow): Promise<MicroflowValue[]> {
+export async function runStatements(context: ObjectContext, flow: BoundMicroflow): Promise<MicroflowValue[]> {
   return (await runProgram(context, Programs.of(context.space.domain), compileProgram(flow), [])).slots;
 }
 

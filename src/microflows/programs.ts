@@ -1,13 +1,13 @@
 import { cached } from '../common/collections.js';
 import { bindMicroflow } from '../mdl/microflow/bind.js';
-import type { BoundFlow } from '../mdl/microflow/bound.js';
+import type { BoundMicroflow } from '../mdl/microflow/bound.js';
 import type { AnyMicroflowDefinition } from '../mdl/microflow/tree.js';
 import type { Domain } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
 import type { Program, ProgramLookup } from './activation.js';
 import { compileBlock } from './compile.js';
 
-export const compileProgram = (flow: BoundFlow, appliesEntityAccess = false): Program => ({
+export const compileProgram = (flow: BoundMicroflow, appliesEntityAccess = false): Program => ({
   flow,
   appliesEntityAccess,
   body: compileBlock(flow.errors.length > 0 ? [] : flow.body),

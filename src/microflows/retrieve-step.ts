@@ -1,4 +1,4 @@
-import { Unfit, type Value } from '../common/scalar.js';
+import { InvalidValue, type Value } from '../common/scalar.js';
 import type { Row } from '../core/index.js';
 import { conditionSql, isReachable, isVisible, shownValue, shows } from '../core/index.js';
 import type { BoundRetrieve, StepOf } from '../mdl/microflow/bound.js';
@@ -26,7 +26,8 @@ const NO_ID = '-1';
 function argumentValue(storedAs: BoundRetrieve['arguments'][number]['storedAs'], value: MicroflowValue): Value {
   if (value instanceof LiveObject) return (value.hasRow && value.id) || NO_ID;
   const stored = toStored(storedAs, value);
-  if (stored instanceof Unfit) throw actionFailed('A variable in the XPath holds a value that no field can hold.');
+  if (stored instanceof InvalidValue)
+    throw actionFailed('A variable in the XPath holds a value that no field can hold.');
   return stored;
 }
 

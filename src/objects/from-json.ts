@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../common/errors.js';
 import { overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
-import { readScalar, Unfit, type Value } from '../common/scalar.js';
+import { InvalidValue, readScalar, type Value } from '../common/scalar.js';
 import { isObject, listSome, quote, sameName } from '../common/text.js';
 import type { ValueType, Variable } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, type Link, leadsToMany } from '../mdl/model/domain.js';
@@ -20,8 +20,8 @@ import { fromStored, type MicroflowValue } from './values.js';
 const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
-function fitting(subject: string, value: Value | Unfit): Value {
-  if (value instanceof Unfit) throw invalid(value.about(subject));
+function fitting(subject: string, value: Value | InvalidValue): Value {
+  if (value instanceof InvalidValue) throw invalid(value.about(subject));
   return value;
 }
 
@@ -78,7 +78,7 @@ export class JsonReader {
 
   #resolved(subject: string, type: string, input: unknown): unknown {
     const resolved = type === 'DateTime' ? resolvePlaceholder(this.#context.run.session, input) : input;
-    return resolved instanceof Unfit ? fitting(subject, resolved) : resolved;
+    return resolved instanceof InvalidValue ? fitting(subject, resolved) : resolved;
   }
 
   async #objects(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject[]> {

@@ -1,4 +1,4 @@
-import { Unfit } from '../common/scalar.js';
+import { InvalidValue } from '../common/scalar.js';
 import type { ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, hasType, type Link, leadsToMany, type Member } from '../mdl/model/domain.js';
 import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index.js';
@@ -81,7 +81,9 @@ export class JsonWriter {
   async #attribute(object: LiveObject, member: AttributeMember): Promise<unknown> {
     const value = await this.#context.attribute(object, member);
     const rounded = member.storedAs === 'decimal' ? toStored('decimal', value) : undefined;
-    return rounded === undefined || rounded instanceof Unfit ? scalarJson(value, member.definition.type.name) : rounded;
+    return rounded === undefined || rounded instanceof InvalidValue
+      ? scalarJson(value, member.definition.type.name)
+      : rounded;
   }
 
   /** A record is given by its id, and an object that has none in full. */

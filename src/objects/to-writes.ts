@@ -1,5 +1,5 @@
 import { ModelwrightError, present } from '../common/errors.js';
-import { Unfit, type Value } from '../common/scalar.js';
+import { InvalidValue, type Value } from '../common/scalar.js';
 import {
   type AssociationMember,
   type AttributeMember,
@@ -36,7 +36,7 @@ export function storedValue({ session, domain }: ObjectSpace, member: AttributeM
   if (value === null) return hasType(member, 'Boolean') ? false : null;
   const options = domain.enumerationValues(member.definition);
   const stored = options ? readOption(options, value) : toStored(member.storedAs, value);
-  if (!(stored instanceof Unfit)) return stored;
+  if (!(stored instanceof InvalidValue)) return stored;
   const { permissions } = session;
   const isKnown = permissions.isOwner || permissions.knows(member.declaredIn, member);
   const fault = `A value does not fit in ${isKnown ? `${member.name} (${member.definition.type.name})` : 'its field'}.`;

@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import { isStorable } from '../common/calendar.js';
-import { DECIMAL_DIGITS, readScalar, type ScalarType, Unfit, type Value } from '../common/scalar.js';
+import { DECIMAL_DIGITS, InvalidValue, readScalar, type ScalarType, type Value } from '../common/scalar.js';
 import type { Entity } from '../mdl/model/elements.js';
 
 /** All that an expression knows of an object. Two are the same only if they are `===`. */
@@ -34,12 +34,12 @@ export function fromStored(type: ScalarType, value: Value): MicroflowValue {
 }
 
 /** A Decimal is rounded half up to the places that a column holds, as Mendix does when it stores one. */
-export function toStored(type: ScalarType, value: MicroflowValue): Value | Unfit {
+export function toStored(type: ScalarType, value: MicroflowValue): Value | InvalidValue {
   if (value === null) return null;
   if (type === 'instant' && value instanceof Date)
-    return isStorable(value) ? value.toISOString() : new Unfit('must lie in the years 1 to 9999');
+    return isStorable(value) ? value.toISOString() : new InvalidValue('must lie in the years 1 to 9999');
   if (type === 'integer' && typeof value === 'number' && (value | 0) === value) return value | 0;
   if (!isNumber(value)) return readScalar(type, value);
   const number = toBig(value).round(DECIMAL_DIGITS.fraction, Big.roundHalfUp);
-  return number.e > 100 ? new Unfit('is too large') : readScalar(type, number.toFixed());
+  return number.e > 100 ? new InvalidValue('is too large') : readScalar(type, number.toFixed());
 }

@@ -1,4 +1,4 @@
-import { Unfit } from '../common/scalar.js';
+import { InvalidValue } from '../common/scalar.js';
 import type { Operation } from '../core/index.js';
 import { shownDefault } from '../core/index.js';
 import {
@@ -44,7 +44,7 @@ function describeAttribute({ schema, now }: Session, member: AttributeMember): o
     ...(type.name === 'String' && type.length > 0 && { maxLength: type.length }),
     ...(unique && { unique: true }),
     ...(definition.calculated && { calculated: true }),
-    ...(initial !== null && !(initial instanceof Unfit) && type.name !== 'AutoNumber' && { default: initial }),
+    ...(initial !== null && !(initial instanceof InvalidValue) && type.name !== 'AutoNumber' && { default: initial }),
     ...(values && {
       values: values.map(({ name, caption, documentation }) => ({ name: name.text, caption, documentation })),
     }),

@@ -1,6 +1,6 @@
 import { addPeriods, endOf, isStorable, type Period, startOf } from '../common/calendar.js';
 import { didYouMean } from '../common/near-name.js';
-import { Unfit } from '../common/scalar.js';
+import { InvalidValue } from '../common/scalar.js';
 import { fromWallClock, wallClock } from '../common/time-zones.js';
 import type { Session } from './session.js';
 
@@ -50,12 +50,12 @@ export function resolvePlaceholder({ caller, now }: Session, input: unknown, clo
   if (input === CURRENT_USER) {
     return caller.kind === 'user'
       ? caller.userId
-      : new Unfit(
+      : new InvalidValue(
           `cannot be ${input}: the ${caller.kind === 'owner' ? "workspace's owner" : caller.kind} is not a user`,
         );
   }
   const moment = momentOf(input, clock);
   if (moment && isStorable(moment)) return moment.toISOString();
   const suggestion = didYouMean(input, EXAMPLES) || ` Some that exist: ${EXAMPLES.join(', ')}.`;
-  return new Unfit(`cannot be ${input}, which is no known placeholder`, suggestion);
+  return new InvalidValue(`cannot be ${input}, which is no known placeholder`, suggestion);
 }

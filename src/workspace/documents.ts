@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
-import { readScalar, Unfit } from '../common/scalar.js';
+import { InvalidValue, readScalar } from '../common/scalar.js';
 import { shorten } from '../common/text.js';
 import { type Connection, queryNumber } from '../storage/database.js';
 import { byteLength, partsBySize } from '../storage/sizes.js';
@@ -36,7 +36,7 @@ export const newDocumentId = (): string => randomBytes(9).toString('base64url');
 export function requireStorable({ kind, name, text }: DocumentKey & Pick<Document, 'text'>): void {
   const label = `The ${kind} ${shorten(name)}`;
   if (text.length > LIMITS.documentCharacters) throw overLimit(`${label} is too long`, LIMITS.documentCharacters);
-  const unfit = [name, text].map((part) => readScalar('text', part)).find((read) => read instanceof Unfit);
+  const unfit = [name, text].map((part) => readScalar('text', part)).find((read) => read instanceof InvalidValue);
   if (unfit) throw new ModelwrightError('INVALID_ARGUMENT', unfit.about(label));
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
-import { readScalar, Unfit } from '../common/scalar.js';
+import { InvalidValue, readScalar } from '../common/scalar.js';
 import { listSome } from '../common/text.js';
 import type { Connection, Database } from '../storage/database.js';
 import type { WaitOptions } from '../storage/fair-queue.js';
@@ -118,7 +118,7 @@ export async function writeChange<Outcome extends ChangeEffects>(
   waiting?: WaitOptions,
 ): Promise<ChangeResult<Outcome>> {
   const message = readScalar('text', request.message ?? '');
-  if (message instanceof Unfit) throw new ModelwrightError('INVALID_ARGUMENT', message.about('The message'));
+  if (message instanceof InvalidValue) throw new ModelwrightError('INVALID_ARGUMENT', message.about('The message'));
   try {
     return await transact(database, { ...waiting, mode: 'exclusive' }, async (tx) => {
       const version = await readVersion(tx);

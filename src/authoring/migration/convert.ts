@@ -1,4 +1,4 @@
-import { isNumeric, type ScalarType, Unfit } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, type ScalarType } from '../../common/scalar.js';
 import { plural } from '../../common/text.js';
 import type { Schema } from '../../core/index.js';
 import { convertsTo, convertValue, type Definition, isSame, mayBeLarge } from '../../core/index.js';
@@ -67,7 +67,7 @@ export async function convertColumn(migration: Migration, source: Column, target
       }
       const value = convertValue(current, target);
       if (drops?.pattern.test(String(current))) cut++;
-      if (value instanceof Unfit || (value !== null && convertsOnlyEmpty(target))) unfit.push(String(id));
+      if (value instanceof InvalidValue || (value !== null && convertsOnlyEmpty(target))) unfit.push(String(id));
       else if (!isSame(value, original))
         writes.push(sql`(${param('long', String(id))}, ${param(member.storedAs, value)})`);
     }

@@ -1,4 +1,4 @@
-import { readScalar, Unfit } from '../scalar.js';
+import { InvalidValue, readScalar } from '../scalar.js';
 import { type CredentialName, credentialName, isCredentialName } from './credential-names.js';
 import { credentialRangesIn, HOLE, literalParts, withHoles } from './credentials-in-text.js';
 import { outsideEscape, type ScanToken, type Syntax, scanTokens, unescapeString } from './tokens.js';
@@ -248,7 +248,7 @@ const MAY_HOLD_CREDENTIAL =
 
 /** Escapes can produce blank or binary text, which cannot be stored as a secret. */
 const canBeStored = ({ value }: Credential): boolean =>
-  value.trim() !== '' && !(readScalar('text', value) instanceof Unfit);
+  value.trim() !== '' && !(readScalar('text', value) instanceof InvalidValue);
 
 function splice(text: string, found: readonly Credential[], replace: Replacer): string {
   let [result, from] = ['', 0];

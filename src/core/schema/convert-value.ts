@@ -1,4 +1,4 @@
-import type { Unfit, Value } from '../../common/scalar.js';
+import type { InvalidValue, Value } from '../../common/scalar.js';
 import { type AttributeMember, type Domain, hasType } from '../../mdl/model/domain.js';
 import { readDefault, readValue } from '../../mdl/model/values.js';
 
@@ -9,12 +9,12 @@ export interface Definition {
 }
 
 /** As if it had been typed in. A Boolean is never empty. */
-export function convertValue(value: Value, { domain, member }: Definition): Value | Unfit {
+export function convertValue(value: Value, { domain, member }: Definition): Value | InvalidValue {
   if (value !== null) return readValue(domain, member.definition.type, String(value));
   return hasType(member, 'Boolean') ? readDefault(domain, member.definition, new Date()) : null;
 }
 
-export const isSame = (a: Value | Unfit, b: Value): boolean =>
+export const isSame = (a: Value | InvalidValue, b: Value): boolean =>
   a === null || b === null ? a === b : String(a) === String(b);
 
 /** If the original converts to what is held, nothing has been written over it since. */

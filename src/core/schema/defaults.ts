@@ -1,4 +1,4 @@
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { type AttributeMember, hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
 import type { Attribute, Entity } from '../../mdl/model/elements.js';
@@ -11,13 +11,13 @@ export function defaultOf(
   { domain, secrets }: Pick<Schema, 'domain' | 'secrets'>,
   attribute: Attribute,
   now: Date,
-): Value | Unfit {
+): Value | InvalidValue {
   const value = readDefault(domain, attribute, now);
   return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
 }
 
 /** None if it holds a secret, because a client would send the placeholder back as a value. */
-export const shownDefault = ({ domain }: Schema, attribute: Attribute, now: Date): Value | Unfit =>
+export const shownDefault = ({ domain }: Schema, attribute: Attribute, now: Date): Value | InvalidValue =>
   hasPlaceholder(attribute.defaultValue?.text ?? '') ? null : readDefault(domain, attribute, now);
 
 /** What a new object starts with. An AutoNumber is drawn only when it is stored. */
@@ -28,7 +28,7 @@ export function initialValues({ schema, caller, now }: QueryContext, entity: Ent
     else if (member.system === 'createdDate') values.set(member, now.toISOString());
     else if (member.kind === 'attribute' && !hasType(member, 'AutoNumber') && !isCalculated(member)) {
       const initial = defaultOf(schema, member.definition, now);
-      values.set(member, initial instanceof Unfit ? null : initial);
+      values.set(member, initial instanceof InvalidValue ? null : initial);
     }
   }
   return values;
@@ -44,5 +44,5 @@ export function stamps({ schema, caller, now }: QueryContext, entity: Entity): [
 
 export function initialValue(schema: Pick<Schema, 'domain' | 'secrets'>, member: AttributeMember): Value {
   const value = defaultOf(schema, member.definition, new Date());
-  return value instanceof Unfit ? null : value;
+  return value instanceof InvalidValue ? null : value;
 }

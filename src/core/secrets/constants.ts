@@ -1,7 +1,7 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { toSecretName } from '../../common/secrets/placeholders.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
@@ -25,7 +25,7 @@ export function readOverride(domain: Domain, constant: Constant, text: string): 
   const twin = domain.model.all('constant').find((other) => other.id !== constant.id && variableOf(other) === variable);
   if (twin) throw refusal(`${variable} could mean ${name.text} or ${twin.name.text}. Rename one of them.`);
   const value = readValue(domain, type, type.name === 'String' ? text : text.trim());
-  if (!(value instanceof Unfit)) return value;
+  if (!(value instanceof InvalidValue)) return value;
   // The text may be a credential, so it is not repeated.
   const reason = value.about('it').replace(/, not .*/s, '.');
   throw refusal(`${variable} is no value for the constant ${name.text} (${printType(type)}): ${reason}`);

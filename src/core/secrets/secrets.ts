@@ -1,6 +1,6 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
-import { readScalar, Unfit } from '../../common/scalar.js';
+import { InvalidValue, readScalar } from '../../common/scalar.js';
 import { isCredentialName } from '../../common/secrets/credential-names.js';
 import { replaceInValue } from '../../common/secrets/find-credentials.js';
 import { isDistinctive, Scrubber } from '../../common/secrets/scrub.js';
@@ -28,7 +28,7 @@ export function requireValue(name: string, value: string): string {
   const label = `The value of the secret ${name}`;
   if (value.length > SECRET_LIMITS.characters) throw overLimit(`${label} is too long`, SECRET_LIMITS.characters);
   if (value.trim() === '') throw new ModelwrightError('INVALID_ARGUMENT', `${label} is empty.`);
-  if (readScalar('text', value) instanceof Unfit)
+  if (readScalar('text', value) instanceof InvalidValue)
     throw new ModelwrightError('INVALID_ARGUMENT', `${label} must be text. Encode binary data as Base64.`);
   return value;
 }

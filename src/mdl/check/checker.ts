@@ -1,5 +1,5 @@
 import { cached } from '../../common/collections.js';
-import { Unfit } from '../../common/scalar.js';
+import { InvalidValue } from '../../common/scalar.js';
 import { listSome } from '../../common/text.js';
 import type { Domain } from '../model/domain.js';
 import type { Attribute, Entity } from '../model/elements.js';
@@ -130,6 +130,6 @@ export function checkTypeAndDefault(domain: Domain, typed: Pick<Attribute, 'name
     domain.model.require('enumeration', type.enumeration);
   }
   const value = defaultValue && readDefault(domain, typed, new Date());
-  if (value instanceof Unfit)
+  if (value instanceof InvalidValue)
     throw new Problem('invalid-definition', defaultValue?.at, value.about(`The default of ${name.text}`));
 }

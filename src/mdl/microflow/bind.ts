@@ -1,11 +1,11 @@
 import type { Domain } from '../model/domain.js';
 import { BlockBinder } from './bind-block.js';
-import type { BoundFlow, BoundStep } from './bound.js';
+import type { BoundMicroflow, BoundStep } from './bound.js';
 import { BindContext, type BindOptions } from './context.js';
 import { type AnyMicroflowDefinition, activitiesOf } from './tree.js';
 import { describeType } from './types.js';
 
-export function bindInContext(context: BindContext, flow: AnyMicroflowDefinition): BoundFlow {
+export function bindInContext(context: BindContext, flow: AnyMicroflowDefinition): BoundMicroflow {
   const { variables } = context;
   const { name } = flow;
   context.hasJumps = activitiesOf(flow.body).some(({ kind }) => kind === 'join');
@@ -49,7 +49,7 @@ export function bindInContext(context: BindContext, flow: AnyMicroflowDefinition
 /**
  * Resolves a microflow against a model and collects its errors. An `@excluded` one has no errors, and cannot be run.
  */
-export function bindMicroflow(domain: Domain, flow: AnyMicroflowDefinition, options: BindOptions = {}): BoundFlow {
+export function bindMicroflow(domain: Domain, flow: AnyMicroflowDefinition, options: BindOptions = {}): BoundMicroflow {
   const bound = bindInContext(new BindContext(domain, options), flow);
   if (!flow.excluded) return bound;
   const activity = { kind: 'note', at: flow.name.at, annotations: [] } as const;

@@ -227,7 +227,7 @@ export type BoundStep = StepBody & {
 export type StepOf<Kind extends BoundStep['kind']> = BoundStep & { readonly kind: Kind };
 
 /** A microflow or nanoflow, checked against a model. It can be run if it has no errors. */
-export interface BoundFlow {
+export interface BoundMicroflow {
   readonly name: string;
   readonly at: Span;
   /** The parameters take the first slots. */

@@ -1,5 +1,5 @@
 import { didYouMean } from '../../common/near-name.js';
-import { isNumeric, readComparand, type ScalarType, Unfit } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, readComparand, type ScalarType } from '../../common/scalar.js';
 import { printTerm } from '../print/print-xpath.js';
 import { Problem } from '../problems.js';
 import type { Span } from '../source.js';
@@ -143,7 +143,7 @@ export class SideBinder {
       return { hops: [], operand: { kind: 'argument', index, type }, type, entity };
     }
     const read = readComparand('long', term.text);
-    if (read instanceof Unfit) throw invalid(term.at, read.about('A number'));
+    if (read instanceof InvalidValue) throw invalid(term.at, read.about('A number'));
     return { hops: [], operand: { kind: 'value', ...read }, type: read.type };
   }
 }

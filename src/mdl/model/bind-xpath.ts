@@ -1,5 +1,5 @@
 import { didYouMean } from '../../common/near-name.js';
-import { isNumeric, readComparand, Unfit } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, readComparand } from '../../common/scalar.js';
 import { sameName } from '../../common/text.js';
 import { printTerm } from '../print/print-xpath.js';
 import type { Problem } from '../problems.js';
@@ -132,8 +132,8 @@ class Binder extends SideBinder {
     const qualifies =
       type?.name === 'Enumeration' && sameName(literal.text, `${type.enumeration.text}.${bareName(literal.text)}`);
     const option = options && readOption(options, qualifies ? bareName(literal.text) : literal.text);
-    const read = option instanceof Unfit ? option : readComparand(side.type, option ?? literal.text);
-    if (read instanceof Unfit) throw invalid(literal.at, read.about(`A value for ${side.label}`));
+    const read = option instanceof InvalidValue ? option : readComparand(side.type, option ?? literal.text);
+    if (read instanceof InvalidValue) throw invalid(literal.at, read.about(`A value for ${side.label}`));
     const enumeration = type?.name === 'Enumeration' && this.domain.model.find('enumeration', type.enumeration.text);
     if (enumeration) this.note?.(toValue(enumeration, String(read.value), literal, 'xpath'));
     return { kind: 'value', ...read };

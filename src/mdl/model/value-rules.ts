@@ -1,4 +1,4 @@
-import { isNumeric, Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, type Value } from '../../common/scalar.js';
 import { Problem, unknownName } from '../problems.js';
 import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
@@ -41,7 +41,8 @@ function readRange(domain: Domain, member: AttributeMember, cursor: Cursor): Pic
   const [least, most] = ['from', 'to'].map((word) => {
     const written = cursor.accept(word) ? parseLiteral(cursor) : undefined;
     const bound = written && readValue(domain, member.definition.type, written.text);
-    if (bound instanceof Unfit) throw invalid(written ?? cursor.peek(), bound.about(`A bound of ${member.name}`));
+    if (bound instanceof InvalidValue)
+      throw invalid(written ?? cursor.peek(), bound.about(`A bound of ${member.name}`));
     return bound;
   });
   if (least === undefined && most === undefined) throw cursor.unexpected();

@@ -1,5 +1,5 @@
 import { didYouMean } from '../../common/near-name.js';
-import { readScalar, Unfit } from '../../common/scalar.js';
+import { InvalidValue, readScalar } from '../../common/scalar.js';
 import { toElement, toValue } from '../model/references.js';
 import { readTimeToken, TIME_TOKENS } from '../model/time-tokens.js';
 import { unknownName } from '../problems.js';
@@ -27,7 +27,7 @@ function bindNumber(terms: Terms, text: string, at: Span): Term {
   const types = /^-?\d+$/.test(text) ? (['integer', 'long', 'decimal'] as const) : (['decimal'] as const);
   for (const type of types) {
     const value = readScalar(type, text);
-    if (!(value instanceof Unfit)) return terms.value(type, value, at);
+    if (!(value instanceof InvalidValue)) return terms.value(type, value, at);
   }
   throw invalid(at, `${text} has more than 20 digits before the point or 8 after it.`);
 }
@@ -36,7 +36,7 @@ function bindNumber(terms: Terms, text: string, at: Span): Term {
 function bindString(terms: Terms, written: LocatedText): Term {
   const { text, at } = written;
   const unfit = readScalar('text', text);
-  if (unfit instanceof Unfit) throw invalid(at, unfit.about('A string'));
+  if (unfit instanceof InvalidValue) throw invalid(at, unfit.about('A string'));
   if (!/^\[%\w+%\]/.test(text))
     return terms.make({ kind: 'value', value: text }, { type: 'text', literals: [written] }, at);
   if (/^\[%CurrentUser%\]$/i.test(text)) return terms.make({ kind: 'current-user' }, { type: 'long' }, at);

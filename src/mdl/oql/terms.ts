@@ -1,7 +1,7 @@
 import type { ArithmeticOperator, SqlFunction } from '../../common/calculations.js';
 import { cached } from '../../common/collections.js';
 import { didYouMean } from '../../common/near-name.js';
-import { isNumeric, readComparand, Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, readComparand, type Value } from '../../common/scalar.js';
 import type { Domain } from '../model/domain.js';
 import { type ModelReference, toValue } from '../model/references.js';
 import type { Moment } from '../model/time-tokens.js';
@@ -131,6 +131,6 @@ export class Terms {
   #readAs({ value, at }: Extract<Term, { kind: 'value' }>, type: OqlType): Term | undefined {
     if (value === null || type === 'null') return this.value(type, null, at);
     const read = readComparand(type, value);
-    return read instanceof Unfit || read.type === 'binary' ? undefined : this.value(read.type, read.value, at);
+    return read instanceof InvalidValue || read.type === 'binary' ? undefined : this.value(read.type, read.value, at);
   }
 }

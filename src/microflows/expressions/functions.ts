@@ -1,6 +1,6 @@
 import Big from 'big.js';
 import { present } from '../../common/errors.js';
-import { Unfit } from '../../common/scalar.js';
+import { InvalidValue } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { ExpressionError, isMatch } from '../../core/index.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
@@ -119,7 +119,7 @@ const valueNamed =
   ({ name, values }: EnumerationDefinition) =>
   (text: MicroflowValue): MicroflowValue => {
     const value = text === null || text === '' ? null : readOption(values, text);
-    if (value instanceof Unfit) throw new ExpressionError(`A text names no value of ${name.text}.`, quote(text));
+    if (value instanceof InvalidValue) throw new ExpressionError(`A text names no value of ${name.text}.`, quote(text));
     return value;
   };
 

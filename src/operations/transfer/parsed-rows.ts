@@ -1,5 +1,5 @@
 import { didYouMean } from '../../common/near-name.js';
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
 import { isComputed } from '../../core/index.js';
 import {
@@ -121,7 +121,7 @@ export class RowParser {
           hint: 'Give it one, or pass --skip "".',
         });
       else if (!isName(cell)) faults.push({ ...place, message: `The ${kind} must be text, not ${quote(cell)}.` });
-      else if (found instanceof Unfit) faults.push({ ...place, message: found.about(TYPE_FIELD) });
+      else if (found instanceof InvalidValue) faults.push({ ...place, message: found.about(TYPE_FIELD) });
       else if (found) type = found;
       else label = String(cell).trim();
     }
@@ -147,7 +147,7 @@ export class RowParser {
     return draft;
   }
 
-  #typeNamed(name: string): Entity | Unfit {
+  #typeNamed(name: string): Entity | InvalidValue {
     const { entity } = this.#settings;
     const types = [...new Set(this.#session.permissions.grants(entity).map(({ type }) => type))];
     const [type, other] = types.filter(({ name: { text } }) => sameName(text, name) || sameName(bareName(text), name));
@@ -156,7 +156,10 @@ export class RowParser {
       name,
       types.map((one) => one.name.text),
     );
-    return new Unfit(`must be ${entity.name.text} or one of its specializations, not ${quote(name)}`, suggestion);
+    return new InvalidValue(
+      `must be ${entity.name.text} or one of its specializations, not ${quote(name)}`,
+      suggestion,
+    );
   }
 
   #readCell(draft: ParsedRow, column: FieldColumn, cell: unknown): void {
@@ -217,8 +220,8 @@ export class RowParser {
             draft.label !== undefined,
           )
         : cell;
-    const value = spelled instanceof Unfit ? spelled : readAttribute(this.#session, member, spelled);
-    if (value instanceof Unfit) draft.input.faults.set(member, value.about(member.name));
+    const value = spelled instanceof InvalidValue ? spelled : readAttribute(this.#session, member, spelled);
+    if (value instanceof InvalidValue) draft.input.faults.set(member, value.about(member.name));
     else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, value);
   }
 

@@ -1,5 +1,5 @@
 import { cached, groupBy } from '../../common/collections.js';
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { isAnyId, isReferable, Row, shows } from '../../core/index.js';
 import type { AttributeMember } from '../../mdl/model/domain.js';
@@ -189,7 +189,7 @@ export class Targets {
     const values = new Map<string, Value>();
     for (const name of names) {
       const value = readValue(session.schema.domain, key.definition.type, name);
-      if (!(value instanceof Unfit)) values.set(name, value);
+      if (!(value instanceof InvalidValue)) values.set(name, value);
     }
     if (values.size === 0) return new Map();
     const row = new Row(session, target);

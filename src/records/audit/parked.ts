@@ -1,5 +1,5 @@
 import { cached } from '../../common/collections.js';
-import { readScalar, Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, readScalar, type Value } from '../../common/scalar.js';
 import type { Schema } from '../../core/index.js';
 import {
   DROPPED_VALUE_MARK,
@@ -135,7 +135,7 @@ function restoring({ schema, tx }: Session, part: Part, id: string, kept: NonNul
   if (!isAssociation(slot)) {
     if (!fitsType(kept, slot.shape)) return undefined;
     const value = readScalar(storedTypeOf(slot), cellOf(schema, slot, kept));
-    return value instanceof Unfit ? undefined : assign(param(storedTypeOf(slot), value));
+    return value instanceof InvalidValue ? undefined : assign(param(storedTypeOf(slot), value));
   }
   const farEntity = endsOf(slot)[incoming ? 0 : 1];
   const isFarTable = ({ kind, element }: Slot): boolean => kind === 'table' && element === farEntity;

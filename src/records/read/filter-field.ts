@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
-import { isNumeric, readComparand, readScalar, Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, isNumeric, readComparand, readScalar, type Value } from '../../common/scalar.js';
 import { isObject, quote, sameName } from '../../common/text.js';
 import type { Row } from '../../core/index.js';
 import { compare, shows, type Typed, typedValue } from '../../core/index.js';
@@ -147,7 +147,7 @@ export class FilterField {
   #matches(operator: string, operand: unknown, pattern: (text: string) => TextPattern): Sql {
     if (this.#typed.type !== 'text') throw invalidFilter(`${operator} works on text, which ${this.#name} is not.`);
     const text = readScalar('text', operand);
-    if (text instanceof Unfit) throw invalidFilter(text.about(`The operand of ${operator} on ${this.#name}`));
+    if (text instanceof InvalidValue) throw invalidFilter(text.about(`The operand of ${operator} on ${this.#name}`));
     if (String(text).length > LIMITS.patternLength)
       throw overLimit(`The text for ${operator} is too long`, LIMITS.patternLength);
     return this.#session.tx.dialect.matches(this.#typed.sql, pattern(String(text)));
@@ -164,8 +164,8 @@ export class FilterField {
       );
     }
     const input = resolvePlaceholder(this.#session, operand, this.#clock);
-    const read = input instanceof Unfit ? input : this.#readResolved(input);
-    if (read instanceof Unfit) throw invalidFilter(read.about(`A value for ${this.#name}`));
+    const read = input instanceof InvalidValue ? input : this.#readResolved(input);
+    if (read instanceof InvalidValue) throw invalidFilter(read.about(`A value for ${this.#name}`));
     return read;
   }
 
@@ -173,10 +173,10 @@ export class FilterField {
     const member = this.#member;
     if (member?.kind !== 'attribute') {
       const id = input === 0 || input === '0' ? '0' : readId(input);
-      return id ? { type: 'long', value: id } : new Unfit(`must be a record's id, not ${quote(input)}`);
+      return id ? { type: 'long', value: id } : new InvalidValue(`must be a record's id, not ${quote(input)}`);
     }
     const options = this.#session.schema.domain.enumerationValues(member.definition);
     const option = options && readOption(options, input);
-    return option instanceof Unfit ? option : readComparand(member.storedAs, option ?? input);
+    return option instanceof InvalidValue ? option : readComparand(member.storedAs, option ?? input);
   }
 }

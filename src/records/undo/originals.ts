@@ -1,5 +1,5 @@
 import { cached, groupBy } from '../../common/collections.js';
-import { Unfit } from '../../common/scalar.js';
+import { InvalidValue } from '../../common/scalar.js';
 import type { Slot } from '../../core/index.js';
 import { convertsTo, type Definition, domainAt, initialValue, isAssociation, shapeOf } from '../../core/index.js';
 import { type Domain, hasType } from '../../mdl/model/domain.js';
@@ -88,7 +88,7 @@ export class Originals {
   async #explains(original: Kept, holder: Slot, kept: Kept): Promise<boolean> {
     const definition = await this.#definition(holder, holder.madeIn);
     const held = definition && valueAs(definition, kept);
-    if (!definition || held === undefined || held instanceof Unfit) return false;
+    if (!definition || held === undefined || held instanceof InvalidValue) return false;
     return convertsTo(plainValue(original), definition, held);
   }
 
@@ -96,7 +96,7 @@ export class Originals {
   async #converted(kept: Kept, slot: Slot): Promise<Kept | undefined> {
     const definition = await this.#lastDefinition(slot);
     const value = definition && valueAs(definition, kept);
-    if (!definition || value === undefined || value instanceof Unfit) return undefined;
+    if (!definition || value === undefined || value instanceof InvalidValue) return undefined;
     return keep(definition.domain, definition.member, value, 'before');
   }
 

@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { convertValue, type Definition, initialValues } from '../../core/index.js';
 import { type AssociationMember, isCalculated, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
@@ -24,15 +24,15 @@ const idsIn = (kept: Kept | undefined): readonly string[] =>
   isIdList(kept) ? kept : typeof kept === 'string' ? [kept] : [];
 
 /** The kept value as one of the attribute's type, converted as a migration does it. */
-export function valueAs(definition: Definition, kept: Kept): Value | Unfit {
+export function valueAs(definition: Definition, kept: Kept): Value | InvalidValue {
   const { domain, member } = definition;
-  if (kept !== null && !fitsType(kept, member.definition.type.name)) return new Unfit('has another type');
+  if (kept !== null && !fitsType(kept, member.definition.type.name)) return new InvalidValue('has another type');
   return convertValue(isOption(kept) ? optionName(domain, member, kept) : plainValue(kept), definition);
 }
 
-function valueNow({ schema: { domain } }: Session, member: Member, kept: Kept): Value | Unfit {
+function valueNow({ schema: { domain } }: Session, member: Member, kept: Kept): Value | InvalidValue {
   if (member.kind === 'attribute') return valueAs({ domain, member }, kept);
-  return idsIn(kept).length > 1 ? new Unfit('holds one id') : (idsIn(kept)[0] ?? null);
+  return idsIn(kept).length > 1 ? new InvalidValue('holds one id') : (idsIn(kept)[0] ?? null);
 }
 
 /** The other keys of an image have a space, and stand for slots that hold earlier forms of a value. */
@@ -65,7 +65,8 @@ export function undoingWrite(
       continue;
     }
     const value = valueNow(session, member, kept);
-    if (value instanceof Unfit) throw modelInTheWay(`an old value no longer fits ${type.name.text}.${member.name}`);
+    if (value instanceof InvalidValue)
+      throw modelInTheWay(`an old value no longer fits ${type.name.text}.${member.name}`);
     values.set(member, value);
   }
   return {

@@ -2,7 +2,7 @@ import Big from 'big.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
-import { readScalar, Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, readScalar, type Value } from '../../common/scalar.js';
 import { isObject, quote, sameName } from '../../common/text.js';
 import { isComputed, isVisible, Row } from '../../core/index.js';
 import {
@@ -57,7 +57,7 @@ export function resolveBatchId(input: unknown, batchIds: BatchIds): unknown {
 }
 
 /** A user's roles can be given by name. */
-async function findRoleId(session: Session, name: string): Promise<string | Unfit> {
+async function findRoleId(session: Session, name: string): Promise<string | InvalidValue> {
   const { schema, tx } = session;
   const roles = schema.domain.model.all('user role');
   const role = roles.find((one) => sameName(one.name.text, name));
@@ -65,7 +65,7 @@ async function findRoleId(session: Session, name: string): Promise<string | Unfi
   const isRole = sql`${row.column(schema.roleMember('ModelGUID'))} = ${role?.id ?? ''}`;
   const [id] = await queryColumn(tx, row.select(row.id, and([isRole, isVisible(session, row)])));
   const names = session.permissions.isAdmin ? roles.map((one) => one.name.text) : [];
-  return id ?? new Unfit(`names ${quote(name)}, which is no user role`, didYouMean(name, names));
+  return id ?? new InvalidValue(`names ${quote(name)}, which is no user role`, didYouMean(name, names));
 }
 
 async function readReference(
@@ -73,13 +73,13 @@ async function readReference(
   member: AssociationMember,
   given: unknown,
   batchIds: BatchIds,
-): Promise<string | Unfit> {
+): Promise<string | InvalidValue> {
   const input = given === CURRENT_USER ? resolvePlaceholder(session, given) : resolveBatchId(given, batchIds);
-  if (input instanceof Unfit) return input;
+  if (input instanceof InvalidValue) return input;
   const id = readId(input);
   if (id) return id;
   if (typeof input === 'string' && member.target.name.text === USER_ROLE_ENTITY) return findRoleId(session, input);
-  return new Unfit(`must be the id of a record, not ${quote(input)}`);
+  return new InvalidValue(`must be the id of a record, not ${quote(input)}`);
 }
 
 async function readSet(
@@ -87,27 +87,27 @@ async function readSet(
   member: AssociationMember,
   given: unknown,
   batchIds: BatchIds,
-): Promise<SetChange | Unfit> {
+): Promise<SetChange | InvalidValue> {
   const replace = !isObject(given);
   const { add = [], remove = [], ...others } = replace ? { add: given ?? [] } : (given as Record<string, unknown>);
   if (!Array.isArray(add) || !Array.isArray(remove) || Object.keys(others).length > 0) {
-    return new Unfit('must be a list of ids, or {"add": […], "remove": […]}');
+    return new InvalidValue('must be a list of ids, or {"add": […], "remove": […]}');
   }
   if (add.length + remove.length > LIMITS.listValues)
     throw overLimit(`${member.name} is given too many ids`, LIMITS.listValues);
   const ids: string[] = [];
   for (const item of [...add, ...remove]) {
     const id = await readReference(session, member, item, batchIds);
-    if (id instanceof Unfit) return id;
+    if (id instanceof InvalidValue) return id;
     ids.push(id);
   }
   return { replace, add: [...new Set(ids.slice(0, add.length))], remove: ids.slice(add.length) };
 }
 
-export function readAttribute(session: Session, member: AttributeMember, given: unknown): Value | Unfit {
+export function readAttribute(session: Session, member: AttributeMember, given: unknown): Value | InvalidValue {
   if (given === null && !hasType(member, 'Boolean')) return null;
   const input = hasType(member, 'DateTime') ? resolvePlaceholder(session, given) : given;
-  return input instanceof Unfit ? input : readValue(session.schema.domain, member.definition.type, input);
+  return input instanceof InvalidValue ? input : readValue(session.schema.domain, member.definition.type, input);
 }
 
 async function readMember(
@@ -115,7 +115,7 @@ async function readMember(
   member: Member,
   given: unknown,
   batchIds: BatchIds,
-): Promise<Value | Unfit> {
+): Promise<Value | InvalidValue> {
   if (isIncrement(given)) return readIncrement(member, given);
   if (member.kind === 'attribute') return readAttribute(session, member, given);
   return given === null ? null : readReference(session, member, given, batchIds);
@@ -143,18 +143,18 @@ export async function readInput(
     if (seen.has(member))
       throw new ModelwrightError('INVALID_ARGUMENT', `${member.name} is given twice, in different spellings.`);
     seen.add(member);
-    const reject = (unfit: Unfit): void => {
+    const reject = (unfit: InvalidValue): void => {
       input.faults.set(member, unfit.about(member.name));
     };
     if (isComputed(member)) {
       input.dropped.push(member.name);
     } else if (member.kind === 'set') {
       const change = await readSet(session, member, given, batchIds);
-      if (change instanceof Unfit) reject(change);
+      if (change instanceof InvalidValue) reject(change);
       else input.sets.set(member, change);
     } else {
       const value = await readMember(session, member, given, batchIds);
-      if (value instanceof Unfit) reject(value);
+      if (value instanceof InvalidValue) reject(value);
       else input.values.set(member, value);
       if (isIncrement(given)) input.increments = new Set(input.increments).add(member);
     }
@@ -172,7 +172,7 @@ export function addIncrements(input: Input, held: ReadonlyMap<Member, Value>): v
     const exact = new Big(String(held.get(member) ?? 0)).plus(String(input.values.get(member)));
     const sum = readScalar(member.storedAs, exact.toFixed());
     // The sum is not named, as a key that may not read would learn the value from it.
-    if (sum instanceof Unfit) input.faults.set(member, `${member.name} cannot hold the sum that $inc gives.`);
+    if (sum instanceof InvalidValue) input.faults.set(member, `${member.name} cannot hold the sum that $inc gives.`);
     else input.values.set(member, sum);
   }
 }

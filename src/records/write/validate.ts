@@ -1,6 +1,6 @@
 import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
-import { Unfit, type Value } from '../../common/scalar.js';
+import { InvalidValue, type Value } from '../../common/scalar.js';
 import { listSome, quote } from '../../common/text.js';
 import { isAnyId, isReferable, Row } from '../../core/index.js';
 import { type AssociationMember, hasType, type Member } from '../../mdl/model/domain.js';
@@ -39,7 +39,7 @@ export function ruleFault(session: Session, entity: Entity, member: Member, valu
 function lengthFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
   if (member.kind !== 'attribute' || value === null || !hasType(member, 'String')) return undefined;
   const read = readValue(session.schema.domain, member.definition.type, value);
-  if (!(read instanceof Unfit)) return undefined;
+  if (!(read instanceof InvalidValue)) return undefined;
   return session.permissions.knows(entity, member)
     ? read.about(member.name)
     : `${subjectFor(session, entity)} is given a text that does not fit.`;

@@ -1,5 +1,5 @@
 import { cached } from '../../../common/collections.js';
-import { Unfit } from '../../../common/scalar.js';
+import { InvalidValue } from '../../../common/scalar.js';
 import { quote } from '../../../common/text.js';
 
 /** What a cell means under each way of writing that it fits. Text alone means the same under all. */
@@ -25,11 +25,13 @@ export class Convention<Way extends string> {
   }
 
   /** The flag decides; or else the column's other cells, the other columns, and last what is `usual`. */
-  choose(column: object, cell: string, readings: Readings<Way>, usual?: Way): string | Unfit {
+  choose(column: object, cell: string, readings: Readings<Way>, usual?: Way): string | InvalidValue {
     if (typeof readings === 'string') return readings;
     const under = (wanted: Way | undefined): string | undefined => readings.find(([way]) => way === wanted)?.[1];
     if (this.#stated)
-      return under(this.#stated) ?? new Unfit(`is ${quote(cell)}, which does not fit ${this.#flag} ${this.#stated}`);
+      return (
+        under(this.#stated) ?? new InvalidValue(`is ${quote(cell)}, which does not fit ${this.#flag} ${this.#stated}`)
+      );
     const meaning = readings[0]?.[1] ?? cell;
     if (readings.every(([, other]) => other === meaning)) return meaning;
     this.wantsSurvey = true;
@@ -39,6 +41,6 @@ export class Convention<Way extends string> {
     if (chosen !== undefined) return chosen;
     const flags = readings.map(([one]) => `${this.#flag} ${one}`).join(' or ');
     const meanings = readings.map(([, one]) => one).join(' or ');
-    return new Unfit(`is ${quote(cell)}, which can mean ${meanings}`, ` Settle it with ${flags}.`);
+    return new InvalidValue(`is ${quote(cell)}, which can mean ${meanings}`, ` Settle it with ${flags}.`);
   }
 }

@@ -1,5 +1,5 @@
 import { cached } from '../../../common/collections.js';
-import { isNumeric, Unfit } from '../../../common/scalar.js';
+import { InvalidValue, isNumeric } from '../../../common/scalar.js';
 import { quote } from '../../../common/text.js';
 import { type AttributeMember, type Domain, hasType } from '../../../mdl/model/domain.js';
 import type { Table } from '../files/table.js';
@@ -71,23 +71,23 @@ export class Speller {
     return type === 'instant' ? this.#readDate(member, cell.trim()) : this.#readNumber(member, cell.trim());
   }
 
-  #readOption(member: AttributeMember, cell: string, isDumped: boolean): string | Unfit {
+  #readOption(member: AttributeMember, cell: string, isDumped: boolean): string | InvalidValue {
     const find = cached(this.#optionFinders, member, () =>
       optionFinder(this.#domain.enumerationValues(member.definition) ?? []),
     );
     const names = find(cell);
     if (names.length <= 1 || (isDumped && names.includes(cell))) return names.length === 1 ? (names[0] ?? cell) : cell;
-    return new Unfit(`is ${quote(cell)}, which is the name or the caption of ${names.join(' and of ')}`);
+    return new InvalidValue(`is ${quote(cell)}, which is the name or the caption of ${names.join(' and of ')}`);
   }
 
-  #readNumber(member: AttributeMember, cell: string): string | Unfit {
+  #readNumber(member: AttributeMember, cell: string): string | InvalidValue {
     if (cell.includes('E+') && isRounded(cell)) {
       const advice = ' Give the column a format that shows every digit, and save it again.';
-      return new Unfit(`is ${quote(cell)}, which a spreadsheet has rounded`, advice);
+      return new InvalidValue(`is ${quote(cell)}, which a spreadsheet has rounded`, advice);
     }
     const sign = CURRENCY_SIGN.exec(cell)?.[0];
     if (sign && sign !== cached(this.#currencies, member, () => sign))
-      return new Unfit(`is ${quote(cell)}, where an earlier row has ${this.#currencies.get(member)}`);
+      return new InvalidValue(`is ${quote(cell)}, where an earlier row has ${this.#currencies.get(member)}`);
     const usual = member.storedAs === 'decimal' ? this.#usualMark : undefined;
     return this.#marks.choose(member, cell, readNumeral(cell), usual);
   }
@@ -96,10 +96,10 @@ export class Speller {
     return readDate(cell, this.#firstYear, this.#options.dateOrder === 'ymd');
   }
 
-  #readDate(member: AttributeMember, cell: string): string | Unfit {
+  #readDate(member: AttributeMember, cell: string): string | InvalidValue {
     if (DAY_NUMBER.test(cell)) {
       const advice = ' Give the column a date format, and save it again.';
-      return new Unfit(`is ${quote(cell)}, which is a spreadsheet's count of days, and no date`, advice);
+      return new InvalidValue(`is ${quote(cell)}, which is a spreadsheet's count of days, and no date`, advice);
     }
     const { readings, usual, lacksCentury } = this.#dateReadings(cell);
     const date = this.#orders.choose(member, cell, readings, usual);
