@@ -32,6 +32,10 @@ create microflow Bench.Make ($Size: Integer, $OneByOne: Boolean) returns Integer
   end while;
   commit $Items;
   return $Done;
+end;
+
+create microflow Bench.Rank ($Item: Bench.Item, $Rank: Integer) begin
+  change $Item (Rank = $Rank) commit;
 end;`;
 
 const JOBS = [
@@ -49,6 +53,30 @@ async function timed(workspace, actionName, params) {
   delay.disable();
   assert.equal(result, params.Size);
   return { cpuMs: (user + system) / 1000, wallMs, blockedMs: delay.max / 1e6 };
+}
+
+/** The CPU time of a change of one field through an action, against that of `update_record`. */
+async function compareChanges(workspace) {
+  const [rounds, calls] = [6, 300];
+  const { record } = await workspace.call('create_record', { objectName: 'Item', data: { Name: 'One' } });
+  const ways = [
+    (Rank) => workspace.call('run_action', { actionName: 'Rank', params: { Item: record.id, Rank } }),
+    (Rank) => workspace.call('update_record', { objectName: 'Item', recordId: record.id, data: { Rank } }),
+  ];
+  const spent = [0, 0];
+  // The first round warms up.
+  for (let round = 0; round <= rounds; round++) {
+    for (const [index, change] of ways.entries()) {
+      const cpu = process.cpuUsage();
+      for (let rank = 0; rank < calls; rank++) await change(rank);
+      const { user, system } = process.cpuUsage(cpu);
+      if (round > 0) spent[index] += user + system;
+    }
+  }
+  const [action, update] = spent.map((microseconds) => microseconds / rounds / calls);
+  console.log(
+    `\nAn action that changes one field: ${action.toFixed(0)} µs of CPU, ${(action / update).toFixed(2)}× update_record.`,
+  );
 }
 
 const folder = mkdtempSync(join(tmpdir(), 'modelwright-bench-'));
@@ -77,6 +105,10 @@ try {
     }
     await workspace.close();
   }
+  const workspace = await openWorkspace(join(folder, 'changes.db'));
+  await workspace.apply(MODEL);
+  await compareChanges(workspace);
+  await workspace.close();
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -1,18 +1,16 @@
+import type { Domain } from '../mdl/model/domain.js';
 import type { Element } from '../mdl/model/elements.js';
 import { JsonReader, JsonWriter } from '../objects/index.js';
 import type { Action, ActionKind, Run } from '../run/index.js';
+import type { Program } from './activation.js';
 import { describeMicroflow } from './describe.js';
 import { callProgram, newObjectContext } from './interpreter.js';
 import { Programs } from './programs.js';
+import { isShortWrite } from './short-write.js';
 
-async function runMicroflow(
-  run: Run,
-  microflow: Element<'microflow'>,
-  params: Readonly<Record<string, unknown>>,
-): Promise<unknown> {
+async function runMicroflow(run: Run, program: Program, params: Readonly<Record<string, unknown>>): Promise<unknown> {
   const context = newObjectContext(run);
   const { rights, lifecycle } = context;
-  const program = Programs.of(context.space.domain).get(microflow);
   const { parameters, returns } = program.flow;
   const args = await new JsonReader(context, rights).readAll(parameters, params);
   const value = await callProgram(context, program, args);
@@ -21,19 +19,26 @@ async function runMicroflow(
   return result;
 }
 
-const toAction = (microflow: Element<'microflow'>): Action => ({
-  kind: 'microflow',
-  name: microflow.name.text,
-  roles: microflow.roles.map(({ text }) => text),
-  describe: (session) =>
-    describeMicroflow(session, Programs.of(session.schema.domain).get(microflow).flow, microflow.documentation),
-  run: (run, params) => runMicroflow(run, microflow, params),
-});
+function toAction(domain: Domain, microflow: Element<'microflow'>): Action {
+  const program = (): Program => Programs.of(domain).get(microflow);
+  let isShort: boolean | undefined;
+  return {
+    kind: 'microflow',
+    name: microflow.name.text,
+    roles: microflow.roles.map(({ text }) => text),
+    describe: (session) => describeMicroflow(session, program().flow, microflow.documentation),
+    isShortWrite() {
+      isShort ??= isShortWrite(domain, program().flow);
+      return isShort;
+    },
+    run: (run, params) => runMicroflow(run, program(), params),
+  };
+}
 
 export const microflowKind: ActionKind = {
   actions: ({ domain }) =>
     domain.model
       .all('microflow')
       .filter(({ excluded }) => !excluded)
-      .map(toAction),
+      .map((microflow) => toAction(domain, microflow)),
 };

@@ -32,6 +32,8 @@ export interface Action {
   readonly roles: readonly string[];
   /** Only what the session's caller may know. */
   describe(session: Session): ActionDescription | Promise<ActionDescription>;
+  /** True if it writes and is sure to end at once, so that it may hold the write lock from its start. */
+  isShortWrite?(): boolean;
   /** JSON in and out, checked against the caller's rights both ways. The execute grant was checked before. */
   run(run: Run, params: Readonly<Record<string, unknown>>): Promise<unknown>;
 }

@@ -61,6 +61,10 @@ export class LateWriter implements OpenTransaction, RunTarget {
     await (await this.#write()).afterCommit(work);
   }
 
+  async startWriting(): Promise<void> {
+    await this.#write();
+  }
+
   beforeSideEffect(): void {
     if (this.#failure) throw this.#failure;
     this.#writer?.beforeSideEffect();
@@ -137,14 +141,14 @@ export class LateWriter implements OpenTransaction, RunTarget {
 
   #write(): Promise<OpenTransaction> {
     if (this.#failure) return Promise.reject(this.#failure);
-    this.#writing ??= this.#startWriting().catch((error: unknown) => {
+    this.#writing ??= this.#beginWriter().catch((error: unknown) => {
       this.#failure = error;
       throw error;
     });
     return this.#writing;
   }
 
-  async #startWriting(): Promise<OpenTransaction> {
+  async #beginWriter(): Promise<OpenTransaction> {
     const { budget, hasActedOutside } = this.#call;
     await this.releaseSnapshot();
     // What can no longer be started again does not compete with other writers, and so cannot lose to one.

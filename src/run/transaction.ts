@@ -7,6 +7,8 @@ import type { Budget } from './budget.js';
 export interface RunTarget extends Transaction {
   /** The run is about to wait for something else. */
   releaseSnapshot?(): Promise<void>;
+  /** Takes the write lock now, and not at the first write. */
+  startWriting?(): Promise<void>;
 }
 
 /** A part of a run that can be taken back. */
@@ -82,7 +84,11 @@ export class RunTransaction implements Transaction {
 
   /** Reads before and after a wait come from different snapshots. This has them repeated, as the first write does. */
   async confirmReads(): Promise<void> {
-    if (this.#hasChangedSnapshot) await this.#beforeWrite();
+    if (this.#hasChangedSnapshot) await this.startWriting();
+  }
+
+  async startWriting(): Promise<void> {
+    await this.#tx.startWriting?.();
   }
 
   /** Takes back all that `work` did if it throws an error that `isUndone` accepts. Any other must end the run. */

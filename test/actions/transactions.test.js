@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import Big from 'big.js';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openRuntime } from '../../src/app/open.ts';
+import { localOwner } from '../../src/core/caller.ts';
 import { openWorkspace } from '../../src/index.ts';
 import { refusal } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
@@ -223,4 +225,32 @@ test('the command takes the allowed hosts from a flag or from the environment', 
   expect(await statusWith(['--allow-outbound', server.host])).toBe(0);
   expect(await statusWith([], { MODELWRIGHT_ALLOW_OUTBOUND: `${(await loopback()).host}, ${server.host}` })).toBe(0);
   expect(server.requests).toHaveLength(2);
+});
+
+onEachEngine('an action that changes the record it is given', (engine) => {
+  test.each([
+    ['nothing else', '', '', ['write']],
+    ['a query', 'retrieve $All from T.Order;', '', ['long read', 'write']],
+    ['a call', 'call microflow T.Check (Order = $Order);', '', ['long read', 'write']],
+    ['a handler', '', 'alter entity T.Rush add event handler on before commit call T.Check;', ['long read', 'write']],
+  ])('and has %s takes the write lock no sooner than is safe', async (_, step, more, expected) => {
+    const app = await newApp(
+      engine,
+      `create entity T.Order (Status: String(20));
+      create entity T.Rush extends T.Order ();
+      create microflow T.Check ($Order: T.Order) returns Boolean begin return true; end;
+      create microflow T.Close ($Order: T.Order) begin
+        ${step} if $Order/Status = 'closed' then return; end if;
+        change $Order (Status = 'closed') commit;
+      end; ${more}`,
+    );
+    const { id } = await app.create('Order');
+    const runtime = await openRuntime(app.target);
+    onTestFinished(() => runtime.close());
+    await runtime.run(localOwner(), {}, async () => {});
+    const begin = vi.spyOn(runtime.database, 'begin');
+    await runtime.run(localOwner(), {}, (run) => run.callAction('Close', { Order: id }));
+    expect(begin.mock.calls.map(([{ mode }]) => mode)).toEqual(expected);
+    expect(await app.column('Order', 'Status')).toEqual(['closed']);
+  });
 });

@@ -1,0 +1,61 @@
+import type { BoundFlow, BoundStep } from '../mdl/microflow/bound.js';
+import { type Domain, hasType, isCalculated } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
+import type { ModelReference } from '../mdl/model/references.js';
+import { homeOf } from '../objects/index.js';
+
+const SHORT_STEPS: readonly BoundStep['kind'][] = [
+  'assign',
+  'if',
+  'split',
+  'commit',
+  'return',
+  'throw',
+  'log',
+  'show-message',
+  'validation',
+  'client',
+];
+
+function stepsIn(step: BoundStep): BoundStep[] {
+  if (step.kind !== 'if' && step.kind !== 'split') return [step];
+  return [step, ...[...step.branches.flatMap(({ body }) => body), ...step.otherwise].flatMap(stepsIn)];
+}
+
+function isShort(step: BoundStep): boolean {
+  if (step.onError?.kind === 'handler') return false;
+  // Hashing a password takes long, and is otherwise done before the lock is taken.
+  if ('changes' in step) return !step.changes.some(({ member }) => hasType(member, 'HashedString'));
+  return SHORT_STEPS.includes(step.kind);
+}
+
+const commits = (step: BoundStep): boolean => step.kind === 'commit' || ('commit' in step && step.commit !== 'no');
+
+function entitiesOf({ model }: Domain, { kind, name }: ModelReference): Entity[] {
+  const association = kind === 'association' ? model.find(kind, name) : undefined;
+  const entityName = kind === 'attribute' ? name.slice(0, name.lastIndexOf('.')) : name;
+  const names = association ? [association.from.text, association.to.text] : [entityName];
+  return names.flatMap((one) => model.find('entity', one) ?? []);
+}
+
+/** Event handlers and calculated attributes are microflows of any length, and a view is a query of any cost. */
+const mayTakeLong = (domain: Domain, entity: Entity): boolean =>
+  entity.oql !== undefined ||
+  domain
+    .family(entity)
+    .some(
+      (type) => domain.members(type).some(isCalculated) || domain.lineage(type).some(({ handlers }) => handlers[0]),
+    );
+
+/** Whether the microflow commits, and can do nothing that takes long or waits: no loop, query, call or request. */
+export function isShortWrite(domain: Domain, { parameters, body, references }: BoundFlow): boolean {
+  const steps = body.flatMap(stepsIn);
+  return (
+    steps.some(commits) &&
+    steps.every(isShort) &&
+    parameters.every(
+      ({ type }) => type.kind !== 'list' && (type.kind !== 'object' || homeOf(domain, type.entity) === 'table'),
+    ) &&
+    !references.flatMap((one) => entitiesOf(domain, one)).some((entity) => mayTakeLong(domain, entity))
+  );
+}
