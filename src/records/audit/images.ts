@@ -21,12 +21,10 @@ export function keep(domain: Domain, member: Member, value: Value, side: 'before
   return option === undefined ? value : { option, name: value };
 }
 
-/** The whole of a record. A before-image names its empty members too, to tell them from those added later. */
-export function imageOf(domain: Domain, values: ReadonlyMap<Member, Value>, side: 'before' | 'after'): Image {
+/** The before-image of a whole record. It names the empty members too, to tell them from those that are added later. */
+export function imageOf(domain: Domain, values: ReadonlyMap<Member, Value>): Image {
   const image: Image = {};
-  for (const [member, value] of values) {
-    if (value !== null || side === 'before') image[member.id] = keep(domain, member, value, side);
-  }
+  for (const [member, value] of values) image[member.id] = keep(domain, member, value, 'before');
   return image;
 }
 

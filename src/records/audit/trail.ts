@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 
 /** By the real clock. An entry's own time is the application's, which can be stopped. */
 export const startOfCall = (call: string): Date => new Date(Number.parseInt(call.slice(5, -10), 36));
@@ -17,7 +17,8 @@ export class Trail {
 
   /** Made without the database, so writers share no counter. It starts with the time, to keep its index compact. */
   get call(): string {
-    this.#call ??= `call_${Date.now().toString(36)}${randomBytes(5).toString('hex')}`;
+    // A UUID ends in random digits, and is much quicker to get than random bytes.
+    this.#call ??= `call_${Date.now().toString(36)}${randomUUID().slice(-10)}`;
     return this.#call;
   }
 }

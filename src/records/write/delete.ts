@@ -44,7 +44,7 @@ const restrictsHolder: MemberTest = ({ definition }) => definition.onFromDelete?
 
 async function auditDeleted(session: Session, type: Entity, records: readonly StoredRecord[]): Promise<void> {
   const { domain } = session.schema;
-  const images = new Map(records.map(({ id, values }) => [id, imageOf(domain, values, 'before')]));
+  const images = new Map(records.map(({ id, values }) => [id, imageOf(domain, values)]));
   const ids = [...images.keys()];
   for (const member of domain.members(type)) {
     if (member.kind !== 'set') continue;

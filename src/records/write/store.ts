@@ -5,8 +5,9 @@ import { stamps } from '../../core/index.js';
 import { FILE_ENTITY, hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
-import { audit, type Entry } from '../audit/entries.js';
-import { type Image, imageOf, keep } from '../audit/images.js';
+import { packCreated } from '../audit/created-image.js';
+import { auditPacked, type Entry, type PackedEntry, packEntry } from '../audit/entries.js';
+import { type Image, keep } from '../audit/images.js';
 import { loadColumns, withIds } from '../load.js';
 import type { RecordWrite } from '../logic.js';
 import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
@@ -123,23 +124,24 @@ export async function writeRecords(
 ): Promise<void> {
   await beforeWritingUsers(session, writes);
   const [created, updated] = [writes.filter(({ isNew }) => isNew), writes.filter(({ isNew }) => !isNew)];
-  const entries: Entry[] = [];
+  const entries: PackedEntry[] = [];
   await (withRows ? completeRows(session, created, withRows) : insertRecordRows(session, created));
   for (const write of created) {
-    const after = imageOf(session.schema.domain, write.values, 'after');
-    if (write.links?.size) await writeLinks(session, write, {}, after);
-    entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, after });
+    const sets: Image = {};
+    if (write.links?.size) await writeLinks(session, write, {}, sets);
+    const after = packCreated(session.schema, write.values, sets);
+    entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, before: null, after });
   }
   const held = await loadHeld(session, updated);
   const changes: RecordWrite[] = [];
   for (const write of updated) {
     const entry = await update(session, write, held.get(write.id));
-    if (entry) entries.push(entry);
+    if (entry) entries.push(packEntry(session, entry));
     changes.push(changedPart(write, entry?.before ?? {}));
   }
   // No rule binds the owner, whose loads can be of any size.
   if (!session.permissions.isOwner) session.pendingWrites.noteStored(session, [...created, ...changes]);
-  await audit(session, entries);
+  await auditPacked(session, entries);
 }
 
 /** Returns the values of each write as they were stored: with AutoNumbers, hashes and the stamps of the change. */
