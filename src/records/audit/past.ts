@@ -5,19 +5,36 @@ import type { Condition, RecordScope } from '../../mdl/model/condition.js';
 import { hasType, type Link, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { OPTION_NAME_KEY } from '../../storage/audit-format.js';
-import { type AuditMark, isAfterMark } from '../../storage/audit-mark.js';
-import { and, FALSE, or, raw, type Sql, sql, TRUE, VolatileSql } from '../../storage/sql.js';
+import { type AuditMark, isAfterMark, readAuditMark } from '../../storage/audit-mark.js';
+import { queryNumber } from '../../storage/database.js';
+import { and, FALSE, not, or, raw, type Sql, sql, TRUE, VolatileSql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { imageHolds } from './moves.js';
 import { entityNumber, imageKey } from './numbering.js';
 import { hasOp } from './read-entries.js';
 
+/** How far the pages have come, in the member that they are sorted by first. */
+export interface Reached {
+  readonly member: Member;
+  /** Whether a record with this value may be still to come. */
+  isAhead(value: Sql): Sql;
+}
+
+interface MovedRecords {
+  /** A SELECT. */
+  readonly ids: Sql;
+  readonly nextMovesSince: () => Promise<AuditMark>;
+}
+
 /** What records were like at a mark of the audit trail, as SQL. In it, `a` is an entry that has been made since. */
 export class Past {
   readonly #session: Session;
   readonly #mark: AuditMark;
+  readonly #movesSince: AuditMark;
 
-  constructor(session: Session, mark: AuditMark, time: Date) {
+  /** `movesSince` is what `moves` gave for the page before. */
+  constructor(session: Session, mark: AuditMark, time: Date, movesSince = mark) {
+    this.#movesSince = movesSince;
     this.#session = { ...session, now: time };
     this.#mark = mark;
   }
@@ -28,9 +45,32 @@ export class Past {
     return (await this.#session.tx.query(new VolatileSql(text, params))).length > 0;
   }
 
-  /** A SELECT of the ids of the entity's records in which any of the members has changed. */
-  changedIds(entity: Entity, members: readonly Member[]): Sql {
-    return sql`SELECT a.record_id ${this.#entriesOfEntity(entity, this.#changes(members))}`;
+  /**
+   * The entity's records in which any of the members has changed. With `reached`, it may leave out those whose former
+   * place the pages have passed. No later page needs their entries, so the work does not grow as records are changed.
+   */
+  moves(entity: Entity, members: readonly Member[], reached?: Reached): MovedRecords {
+    const { tx } = this.#session;
+    const isRecent = isAfterMark(tx.dialect, this.#movesSince, raw('a.id'));
+    const isMove = and([this.#isSince('a.id + 0'), this.#isOfEntity(entity), this.#changes(members)]);
+    const wasAhead =
+      reached &&
+      or([
+        not(this.#holds('before_image', reached.member)),
+        reached.isAhead(this.#valueIn('before_image', reached.member)),
+      ]);
+    // An older image may hold a value of another type, so the CASE keeps the value from being read first.
+    const matters = wasAhead ? sql`CASE WHEN ${and([isRecent, isMove])} THEN ${wasAhead} END` : isMove;
+    const entries = sql`FROM sys_audit a WHERE ${isRecent} AND ${matters}`;
+    return {
+      ids: sql`SELECT a.record_id ${entries}`,
+      async nextMovesSince() {
+        const [last, ...snapshot] = await readAuditMark(tx);
+        const { text, params } = sql`SELECT min(a.id + 0) ${entries}`;
+        const first = await queryNumber(tx, new VolatileSql(text, params));
+        return [first > 0 ? first - 1 : last, ...snapshot];
+      },
+    };
   }
 
   hasChanged(row: Row, members: readonly Member[]): Sql {
@@ -118,11 +158,14 @@ export class Past {
     return this.#session.tx.dialect.fromJson(raw(`a.${image}`), path, member.storedAs);
   }
 
-  #entriesOfEntity(entity: Entity, condition: Sql): Sql {
+  #isOfEntity(entity: Entity): Sql {
     const { schema, tx } = this.#session;
     const types = schema.domain.family(entity).map(({ id }) => entityNumber(schema, id));
-    const isOfEntity = tx.dialect.isIn(raw('a.entity'), 'long', types);
-    return sql`FROM sys_audit a WHERE ${and([this.#isSince('a.id'), isOfEntity, condition])}`;
+    return tx.dialect.isIn(raw('a.entity'), 'long', types);
+  }
+
+  #entriesOfEntity(entity: Entity, condition: Sql): Sql {
+    return sql`FROM sys_audit a WHERE ${and([this.#isSince('a.id'), this.#isOfEntity(entity), condition])}`;
   }
 
   /** With + 0 the index on the record is the only one that applies. Another would be read anew for each record. */

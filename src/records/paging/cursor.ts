@@ -19,9 +19,11 @@ export interface Cursor {
   readonly after: readonly Value[];
   /** Where keys cannot say the place: how many items come between `after` and the page, and a digest of its first. */
   readonly anchor?: readonly [skip: number, digest: string];
+  /** The entries of the audit trail up to here have moved no record that is still to come. */
+  readonly movesSince?: AuditMark;
 }
 
-type Packed = [string, number, Cursor['origin'], Cursor['after'], Cursor['anchor']?];
+type Packed = [string, number, Cursor['origin'], Cursor['after'], (Cursor['anchor'] | null)?, AuditMark?];
 
 const keys = new WeakMap<Schema, Buffer>();
 
@@ -33,8 +35,10 @@ async function keyOf({ schema, tx }: Session): Promise<Buffer> {
 }
 
 export async function writeCursor(session: Session, cursor: Cursor): Promise<string> {
-  const { query, startedAt, origin, after, anchor } = cursor;
-  const packed: Packed = anchor ? [query, startedAt, origin, after, anchor] : [query, startedAt, origin, after];
+  const { query, startedAt, origin, after, anchor, movesSince } = cursor;
+  const packed: Packed = [query, startedAt, origin, after];
+  if (anchor || movesSince) packed[4] = anchor ?? null;
+  if (movesSince) packed[5] = movesSince;
   return encrypt(await keyOf(session), JSON.stringify(packed));
 }
 
@@ -45,6 +49,6 @@ export async function readCursor(session: Session, text: string): Promise<Cursor
       hint: "Send a reply's nextCursor exactly as it came, or leave cursor out to start again.",
     });
   }
-  const [query, startedAt, origin, after, anchor] = JSON.parse(json) as Packed;
-  return { query, startedAt, origin, after, anchor };
+  const [query, startedAt, origin, after, anchor, movesSince] = JSON.parse(json) as Packed;
+  return { query, startedAt, origin, after, anchor: anchor ?? undefined, movesSince };
 }

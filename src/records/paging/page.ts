@@ -4,7 +4,7 @@ import { LIMITS } from '../../common/limits.js';
 import type { Value } from '../../common/scalar.js';
 import { compareText, isObject } from '../../common/text.js';
 import { userIdOf } from '../../core/index.js';
-import { readAuditMark } from '../../storage/audit-mark.js';
+import { type AuditMark, readAuditMark } from '../../storage/audit-mark.js';
 import { Past } from '../audit/past.js';
 import type { Session } from '../session.js';
 import { type Cursor, readCursor, writeCursor } from './cursor.js';
@@ -30,11 +30,15 @@ export interface PagedList<Item> {
   count(): Promise<number>;
   /** Set where a write can change an item's place: whether `read` keeps the item where it was at the first page. */
   readonly moves?: 'followed' | 'unknown';
+  /** Where the next page starts to look for moves in the audit trail. */
+  readonly nextMovesSince?: () => Promise<AuditMark>;
 }
 
 /** What a later page knows of the first. */
 export interface FirstPage {
   readonly time: Date;
+  /** The sort keys that the pages have reached by now. */
+  readonly after: readonly Value[];
   /** Only for a list with `moves`. */
   readonly past?: Past;
 }
@@ -79,11 +83,11 @@ async function findAnchor<Item>(
 const basisOf = ({ schema, caller }: Session): string =>
   digestOf([schema.version, caller.kind === 'user' && caller.roleIds.toSorted()]);
 
-function firstPageOf(session: Session, { startedAt, origin }: Cursor): FirstPage {
+function firstPageOf(session: Session, { startedAt, origin, after, movesSince }: Cursor): FirstPage {
   const time = new Date(startedAt);
-  if (!origin) return { time };
+  if (!origin) return { time, after };
   const [, ...mark] = origin;
-  return { time, past: new Past(session, mark, time) };
+  return { time, after, past: new Past(session, mark, time, movesSince) };
 }
 
 /** `listFor` gets nothing for a first page. */
@@ -131,6 +135,7 @@ export async function readPage<Item>(
         query: cursor?.query ?? digestOfQuery(),
         startedAt: cursor?.startedAt ?? session.now.getTime(),
         origin: cursor?.origin ?? (list.moves ? [basisOf(session), ...(await readAuditMark(session.tx))] : null),
+        movesSince: await list.nextMovesSince?.(),
         ...(position ? { after: position } : { after, anchor: [skip + shown, digestOf(next)] }),
       });
       return cursor ? { nextCursor, ...notes } : { nextCursor, nextOffset: offset + shown };

@@ -1,8 +1,9 @@
 import type { Row } from '../../core/index.js';
 import { isVisible, shows } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
+import type { AuditMark } from '../../storage/audit-mark.js';
 import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
-import type { Past } from '../audit/past.js';
+import type { Past, Reached } from '../audit/past.js';
 import type { Session } from '../session.js';
 
 // A record whose sort field changes between two pages would come twice, or never. So it keeps the place that it had
@@ -17,10 +18,17 @@ export interface Moves {
   readonly isLost: Sql;
   /** What the record showed the caller at the first page. */
   valueOf(member: Member): Sql;
+  readonly nextMovesSince?: () => Promise<AuditMark>;
 }
 
 /** How the records have moved in an order by `members`. */
-export function movesSince(session: Session, past: Past, row: Row, members: readonly Member[]): Moves {
+export function movesSince(
+  session: Session,
+  past: Past,
+  row: Row,
+  members: readonly Member[],
+  reached?: Reached,
+): Moves {
   const { permissions } = session;
   const { entity } = row;
   const alwaysShown = members.filter((member) => shows(session, row, member) === TRUE);
@@ -31,8 +39,9 @@ export function movesSince(session: Session, past: Past, row: Row, members: read
     (member) => sql`(CASE WHEN ${shows(session, row, member)}
       THEN ${or([not(showed(member)), past.hasChanged(row, [member])])} ELSE ${showed(member)} END)`,
   );
-  const isChanged = alwaysShown.length > 0 ? sql`${row.id} IN (${past.changedIds(entity, alwaysShown)})` : FALSE;
-  const hasMoved = or([isChanged, ...othersMoved]);
+  const shownReached = reached && alwaysShown.includes(reached.member) ? reached : undefined;
+  const changed = alwaysShown.length > 0 ? past.moves(entity, alwaysShown, shownReached) : undefined;
+  const hasMoved = or([changed ? sql`${row.id} IN (${changed.ids})` : FALSE, ...othersMoved]);
   const viewing = permissions.viewing(entity);
   const wasVisible = isVisible(session, row) === TRUE ? TRUE : and([not(past.isNew(row)), past.matched(row, viewing)]);
   return {
@@ -42,6 +51,7 @@ export function movesSince(session: Session, past: Past, row: Row, members: read
       and([hasMoved, past.isRelinked(row, viewing)]),
       ...others.map((member) => past.isRelinked(row, permissions.reading(entity, member))),
     ]),
+    nextMovesSince: changed?.nextMovesSince,
     valueOf: (member) =>
       others.includes(member)
         ? sql`(CASE WHEN ${showed(member)} THEN ${past.valueOf(row, member)} END)`

@@ -5,6 +5,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
 import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
+import type { Reached } from '../audit/past.js';
 import { ID_FIELD } from '../names.js';
 import { orderSql, rangesAfter, type SortKey, selectKey } from '../paging/keyset.js';
 import { type FirstPage, lostPlace, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
@@ -36,6 +37,16 @@ function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): Rec
   return keys.slice(0, keys.findIndex(({ isId }) => isId) + 1);
 }
 
+function reachedIn(
+  { tx }: Session,
+  [key, ...others]: readonly RecordKey[],
+  [value]: readonly Value[],
+): Reached | undefined {
+  if (!key?.member || value === undefined) return undefined;
+  // With no values for the other keys, every tie counts as ahead.
+  return { member: key.member, isAhead: (sql) => or(rangesAfter(tx.dialect, [{ ...key, sql }, ...others], [value])) };
+}
+
 function recordList(
   session: Session,
   entity: Entity,
@@ -50,7 +61,10 @@ function recordList(
   const counting = row.select(raw('count(*)'), matches);
   const present = sortKeys(session, row, orderBy);
   const sorted = present.flatMap(({ member }) => member ?? []);
-  const moves = first?.past && !entity.oql ? movesSince(session, first.past, row, sorted) : undefined;
+  const moves =
+    first?.past && !entity.oql
+      ? movesSince(session, first.past, row, sorted, reachedIn(session, present, first.after))
+      : undefined;
   const keys = present.map((key) => (moves && key.member ? { ...key, sql: moves.valueOf(key.member) } : key));
   const lost = and([moves?.isLost ?? FALSE, matches]);
 
@@ -96,6 +110,7 @@ function recordList(
       return rows.map((cells) => ({ found: read(cells), cells }));
     },
     count: () => queryNumber(tx, counting),
+    nextMovesSince: moves?.nextMovesSince,
     moves: sorted.length > 0 || counted?.lasting.length === 0 ? (entity.oql ? 'unknown' : 'followed') : undefined,
   };
 }
