@@ -1,13 +1,6 @@
 // One call: its transaction, its budget and what it sends out.
 
-export {
-  type Action,
-  type ActionDescription,
-  type ActionKind,
-  type ActionParam,
-  ActionTable,
-  type ValueDescription,
-} from './action.js';
+export { type ActionDescription, type ActionParam, ActionTable, type ValueDescription } from './action-table.js';
 export { DryRunStop } from './failures.js';
 export type { KeyedRequest } from './idempotency/keyed-call.js';
 export { IDEMPOTENCY_LIMITS } from './idempotency/limits.js';
@@ -18,6 +11,6 @@ export type { NativeBlock } from './native-block.js';
 export { type OutboundRequest, type OutboundResponse, sendRequest } from './outbound/client.js';
 export { HostList } from './outbound/hosts.js';
 export { noticeText, type RunReport, Trace } from './report.js';
-export { Run, type RunOptions } from './run.js';
+export { type Action, type ActionKind, Run, type RunOptions } from './run.js';
 export { type CallWatcher, type InPart, Runner, type RunnerParts } from './runner.js';
 export { type CheckedSettings, checkSettings, type JavaAction, type LogEntry, type RunSettings } from './settings.js';

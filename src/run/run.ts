@@ -4,7 +4,7 @@ import type { Schema } from '../core/index.js';
 import { isCatchable } from '../core/index.js';
 import type { Session } from '../records/index.js';
 import { writesOfCall } from '../records/index.js';
-import type { ActionTable } from './action.js';
+import type { ActionTable, ListedAction } from './action-table.js';
 import type { Budget, BudgetOptions } from './budget.js';
 import { DryRunStop, TracedError } from './failures.js';
 import { RUN_LIMITS } from './limits.js';
@@ -37,6 +37,19 @@ export interface RunOptions extends BudgetOptions {
   readonly trace?: boolean;
 }
 
+/** A microflow or a flow. */
+export interface Action extends ListedAction {
+  /** True if it writes and is sure to end at once, so that it may hold the write lock from its start. */
+  isShortWrite?(): boolean;
+  /** Takes and returns JSON, checked against the caller's rights. The execute grant has been checked before. */
+  run(run: Run, params: Readonly<Record<string, unknown>>): Promise<unknown>;
+}
+
+export interface ActionKind {
+  /** Called once for each version of the model, so parse and compile an action only when it is used. */
+  actions(schema: Schema): readonly Action[] | Promise<readonly Action[]>;
+}
+
 /** What all attempts of one outermost call share. */
 export interface Call {
   readonly options: RunOptions;
@@ -46,7 +59,7 @@ export interface Call {
   hasActedOutside: boolean;
   readonly beforeActingOutside?: () => void;
   readonly handlers: () => Promise<RecordHandlers<Run>>;
-  actions(schema: Schema): Promise<ActionTable>;
+  actions(schema: Schema): Promise<ActionTable<Action>>;
 }
 
 /** One attempt at one outermost call, shared by every microflow and flow that takes part in it. */
@@ -220,7 +233,7 @@ export class Run {
     }
   }
 
-  actions(): Promise<ActionTable> {
+  actions(): Promise<ActionTable<Action>> {
     return this.#call.actions(this.session.schema);
   }
 

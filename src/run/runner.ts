@@ -3,13 +3,13 @@ import { type Session, startSession } from '../records/index.js';
 import type { Database } from '../storage/database.js';
 import { type BeginOptions, type OpenTransaction, type Transaction, transact } from '../storage/transaction.js';
 import { readVersion } from '../workspace/documents.js';
-import { type ActionKind, ActionTable } from './action.js';
+import { ActionTable } from './action-table.js';
 import { Budget } from './budget.js';
 import { conflictAfterSending } from './failures.js';
 import { LateWriter } from './late-writer.js';
 import { logicIn, type RecordHandlers } from './logic.js';
 import type { RunReport } from './report.js';
-import { type Call, Run, type RunOptions } from './run.js';
+import { type Action, type ActionKind, type Call, Run, type RunOptions } from './run.js';
 import type { CheckedSettings } from './settings.js';
 
 /** What the layers above hand in. Each is loaded by the first call that needs it. */
@@ -36,7 +36,7 @@ export class Runner {
   readonly #schemas: SchemaCache;
   readonly #parts: RunnerParts;
   readonly settings: CheckedSettings;
-  #tables = new WeakMap<Schema, Promise<ActionTable>>();
+  #tables = new WeakMap<Schema, Promise<ActionTable<Action>>>();
   #watcher: CallWatcher | undefined;
   #lastSchema: Schema | undefined;
 
@@ -55,7 +55,7 @@ export class Runner {
     return runner;
   }
 
-  actions(schema: Schema): Promise<ActionTable> {
+  actions(schema: Schema): Promise<ActionTable<Action>> {
     const table = this.#tables.get(schema) ?? this.#listActions(schema);
     this.#tables.set(schema, table);
     return table;
@@ -164,7 +164,7 @@ export class Runner {
     };
   }
 
-  async #listActions(schema: Schema): Promise<ActionTable> {
+  async #listActions(schema: Schema): Promise<ActionTable<Action>> {
     const lists = this.#parts.actionKinds.map(async (load) => (await load()).actions(schema));
     return new ActionTable((await Promise.all(lists)).flat());
   }
