@@ -1,4 +1,4 @@
-import type { BoundFlow, BoundStep } from '../mdl/microflow/bound.js';
+import type { BoundMicroflow, BoundStep } from '../mdl/microflow/bound.js';
 import { type Domain, hasType, isCalculated } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { ModelReference } from '../mdl/model/references.js';
@@ -48,7 +48,7 @@ const mayTakeLong = (domain: Domain, entity: Entity): boolean =>
     );
 
 /** Whether the microflow commits, and can do nothing that takes long or waits: no loop, query, call or request. */
-export function isShortWrite(domain: Domain, { parameters, body, references }: BoundFlow): boolean {
+export function isShortWrite(domain: Domain, { parameters, body, references }: BoundMicroflow): boolean {
   const steps = body.flatMap(stepsIn);
   return (
     steps.some(commits) &&

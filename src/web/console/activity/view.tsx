@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { Activity, Viewing } from '../../../tools/console/shapes.js';
+import type { ServerActivity, Viewing } from '../../../tools/console/shapes.js';
 import { useSession } from '../api.js';
 import type { Route } from '../route.js';
 import { Loaded, useLoad } from '../ui/loading.js';
@@ -13,7 +13,7 @@ const SHOWN_CALLS = 50;
 
 const duration = (milliseconds: number): string => `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`;
 
-function Figures({ activity: { since, tools, recent } }: { activity: Activity }) {
+function Figures({ activity: { since, tools, recent } }: { activity: ServerActivity }) {
   const [onlyErrors, setOnlyErrors] = useState(false);
   const [who, setWho] = useState('');
   const callers = [...new Set(recent.map(({ caller }) => caller))].sort().map((name) => [name, name] as const);
@@ -91,7 +91,9 @@ function Figures({ activity: { since, tools, recent } }: { activity: Activity })
 function Calls({ round }: { round: number }) {
   const { call } = useSession();
   return (
-    <Loaded from={useLoad(() => call<Activity>('get_activity'), [round])}>{(all) => <Figures activity={all} />}</Loaded>
+    <Loaded from={useLoad(() => call<ServerActivity>('get_activity'), [round])}>
+      {(all) => <Figures activity={all} />}
+    </Loaded>
   );
 }
 
