@@ -16,8 +16,6 @@ export interface DatabaseOptions {
  * such a write neither waits for an exclusive transaction nor conflicts with a writer.
  */
 export interface Database extends Connection {
-  /** The absolute path of a SQLite file. */
-  readonly file?: string;
   /** For work that may run again after a conflict, use `transact`. */
   begin(options: BeginOptions): Promise<OpenTransaction>;
   /** Undefined if the database cannot have temporary tables. */

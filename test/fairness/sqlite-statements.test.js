@@ -105,8 +105,9 @@ test('a write that turns out long goes on in a process with its savepoints, and 
 });
 
 test('a write starts again if another program wrote while it moved', async () => {
-  const database = await open();
-  const other = new Sqlite(database.file);
+  const target = await sqlite.newTarget();
+  const database = await open(undefined, target);
+  const other = new Sqlite(target);
   onTestFinished(() => other.close());
   const { send } = StatementProcess.prototype;
   vi.spyOn(StatementProcess.prototype, 'send').mockImplementation(function (request) {

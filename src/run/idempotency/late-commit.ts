@@ -39,7 +39,6 @@ async function nestedIn(tx: OpenTransaction, { mode }: BeginOptions): Promise<Op
  */
 export class LateCommit implements Database, Ending {
   readonly dialect: Database['dialect'];
-  readonly file: Database['file'];
   readonly #database: Database;
   readonly #hasActedOutside: () => boolean;
   /** The call's transaction, once it has written. What the call reads from then on may never be committed. */
@@ -47,7 +46,6 @@ export class LateCommit implements Database, Ending {
 
   constructor(database: Database, hasActedOutside: () => boolean) {
     this.dialect = database.dialect;
-    this.file = database.file;
     this.#database = database;
     this.#hasActedOutside = hasActedOutside;
   }

@@ -8,7 +8,7 @@ export class Contention {
   #turnsLeft = 0;
 
   /** Asked once by each writer. After a number of turns they compete again, to see whether the rush is over. */
-  callsForTurns(): boolean {
+  shouldWriteAlone(): boolean {
     if (this.#turnsLeft === 0) return false;
     this.#turnsLeft--;
     return true;

@@ -6,7 +6,7 @@ import { reasonToCancel } from '../fair-queue.js';
 import { FOR_READERS, type Release, Semaphore } from '../semaphore.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import type { Staging } from '../staging.js';
-import { type BeginOptions, Conflict, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
+import { type BeginOptions, isReading, type OpenTransaction, withDeadline } from '../transaction.js';
 import { timeLimitOf } from '../watch.js';
 import { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
@@ -68,7 +68,7 @@ class PostgresDatabase implements Database {
     }
     const { conflicts = 0 } = given;
     const stopsCompeting =
-      given.mode === 'write' && (this.#contention.callsForTurns() || conflicts >= OPTIMISTIC_ATTEMPTS);
+      given.mode === 'write' && (this.#contention.shouldWriteAlone() || conflicts >= OPTIMISTIC_ATTEMPTS);
     const mode = stopsCompeting ? 'sole write' : given.mode;
     const options = withDeadline({ ...given, mode });
     if (conflicts > 0) await sleep(Math.random() * 2 ** conflicts);
@@ -77,16 +77,7 @@ class PostgresDatabase implements Database {
     // To the server, 0 means no limit.
     const tx = new PostgresTransaction(loan, options, this.#begin[mode](Math.max(1, options.deadline - Date.now())));
     // Nobody can tell when a shared lock is granted, so the first statement follows at once.
-    if (mode === 'write') return tx;
-    await tx.begun;
-    try {
-      tx.assertUsable();
-    } catch (error) {
-      // The caller meets the conflict in its first statement, as it would any other.
-      if (error instanceof Conflict) return tx;
-      await tx.rollBack();
-      throw error;
-    }
+    if (mode !== 'write') await tx.locked();
     return tx;
   }
 

@@ -60,10 +60,18 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   beforeSideEffect(): void {
-    this.assertUsable();
+    this.#assertUsable();
   }
 
-  assertUsable(): void {
+  /** Waits for the write lock, unless the caller leaves. A conflict is left for the first statement to meet. */
+  async locked(): Promise<void> {
+    await this.#watch(this.begun);
+    if (!this.#failure || this.#failure instanceof Conflict) return;
+    await this.rollBack();
+    throw this.#failure;
+  }
+
+  #assertUsable(): void {
     // A statement that came after the end would run with another schema, or in another's transaction.
     if (this.#failure || this.#hasEnded) throw this.#failure ?? usedAfterEnd();
   }
@@ -114,20 +122,22 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   async #run(statement: Sql, isRepeated: boolean): Promise<Cell[][]> {
-    this.assertUsable();
+    this.#assertUsable();
     // A change of tables may be rolled back, and the same text then meet a column of another type.
     const running = this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
-    const endWatch = this.options.signal && watchStatement(this.options, (reason) => this.#cancel(running, reason));
     try {
-      const rows = await running;
+      const rows = await this.#watch(running);
       if (this.#cancelling) throw this.#failure;
       return rows;
     } catch (error) {
       await this.begun;
       throw this.#fail(error);
-    } finally {
-      endWatch?.();
     }
+  }
+
+  #watch<T>(running: Promise<T>): Promise<T> {
+    if (!this.options.signal) return running;
+    return running.finally(watchStatement(this.options, (reason) => this.#cancel(running, reason)));
   }
 
   /**

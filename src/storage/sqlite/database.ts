@@ -68,7 +68,6 @@ export async function openSqlite(file: string, settings: DatabaseOptions): Promi
 
   const database: Database = {
     dialect: sqliteDialect,
-    file: resolve(file),
     query: (statement) =>
       queryAlone(statement).catch((error: unknown) => {
         if (!(error instanceof Overrun)) throw error;
