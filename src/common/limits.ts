@@ -48,7 +48,7 @@ export const LIMITS = {
   draftsPerAuthor: 1000,
   hunksPerPatch: 1000,
   linesPerPatch: 200_000,
-  searchMs: 1000,
+  regexMs: 750,
   obstacleSearchMs: 5000,
   referenceDepth: 20,
   /** About 25,000 tokens of compact JSON. */

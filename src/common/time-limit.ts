@@ -1,10 +1,12 @@
 import { createContext, Script } from 'node:vm';
-import { overLimit } from './limits.js';
 
 let runner: { readonly script: Script; readonly context: { work?: () => unknown } } | undefined;
 
-/** Ends synchronous work at a deadline. Nothing else in Node can interrupt a regular expression that backtracks. */
-export function withinTime<T>(milliseconds: number, what: string, work: () => T): T {
+/**
+ * Ends synchronous work at a deadline, and then returns undefined. Nothing
+ * else in Node can interrupt a regular expression that backtracks.
+ */
+export function withinTime<T>(milliseconds: number, work: () => T): T | undefined {
   runner ??= { script: new Script('work()'), context: createContext({}) };
   const { script, context } = runner;
   context.work = work;
@@ -12,7 +14,7 @@ export function withinTime<T>(milliseconds: number, what: string, work: () => T)
     return script.runInContext(context, { timeout: milliseconds }) as T;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    throw overLimit(`${what} took too many milliseconds`, milliseconds);
+    return undefined;
   } finally {
     context.work = undefined;
   }

@@ -19,6 +19,10 @@ export function isTurnOver(): boolean {
 /** Await it between the steps of long work. A statement that is answered at once does not let other calls in. */
 export const shareLoop = (): Promise<void> | undefined => (isTurnOver() ? nextTurn() : undefined);
 
+/** Applies `next` to a value that may be a promise, and makes no promise of one that is not. */
+export const thenIfPending = <T, U>(value: T | Promise<T>, next: (value: T) => U): U | Promise<U> =>
+  value instanceof Promise ? value.then(next) : next(value);
+
 /** Work without I/O that can pause wherever it yields. */
 export type Steps<T> = Generator<unknown, T>;
 

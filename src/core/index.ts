@@ -22,7 +22,7 @@ export {
 } from './caller.js';
 export type { QueryContext } from './context.js';
 export { cannotRun, ExpressionError, isCannotRun, isCatchable, unsupported } from './failures.js';
-export { isMatch, matching } from './regex/match.js';
+export { isMatch, replaceMatches } from './regex/match.js';
 export { memoizePattern } from './regex/patterns.js';
 export { convertsTo, convertValue, type Definition, isSame } from './schema/convert-value.js';
 export { initialValue, initialValues, shownDefault, stamps } from './schema/defaults.js';

@@ -64,6 +64,8 @@ export class Activation implements Frame, Host {
   requestMarks: Set<string> | undefined;
   /** Calculated or read for the expression that is being evaluated, and for no other. */
   #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
+  /** The results that the same expression has waited for. */
+  #awaited: Map<object, MicroflowValue> | undefined;
 
   constructor(
     context: ObjectContext,
@@ -131,6 +133,15 @@ export class Activation implements Frame, Host {
     return leadsToMany(link) ? far : (far[0] ?? null);
   }
 
+  awaited(key: object, work: () => MicroflowValue | Promise<MicroflowValue>): MicroflowValue {
+    const result = this.#awaited?.get(key) ?? work();
+    if (!(result instanceof Promise)) return result;
+    throw new Pending(async () => {
+      const value = await result;
+      this.#awaited = new Map(this.#awaited).set(key, value);
+    });
+  }
+
   #requireRead(rights: ObjectRights, object: LiveObject, member: Member): void {
     const isOwnAccount = member.declaredIn.name.text === USER_ENTITY && rights.isOwnUser(object);
     if (!isOwnAccount && !rights.reads(object, member))
@@ -143,6 +154,7 @@ export class Activation implements Frame, Host {
       return await whenLoaded(() => evaluate(this));
     } finally {
       this.#calculated = [];
+      this.#awaited = undefined;
     }
   }
 }

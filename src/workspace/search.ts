@@ -1,8 +1,8 @@
-import { ModelwrightError } from '../common/errors.js';
+import { ModelwrightError, present } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { memoizeByObject } from '../common/memoize.js';
+import { runRegex } from '../common/regex/run-regex.js';
 import { compareText, shorten } from '../common/text.js';
-import { withinTime } from '../common/time-limit.js';
 
 export interface Searchable {
   readonly name: string;
@@ -89,7 +89,7 @@ function findWords<Item extends Searchable>(items: readonly Item[], query: strin
   return hits;
 }
 
-/** Compiles a search pattern, or throws with the reason why it is invalid. Run the result inside `withinTime`. */
+/** Compiles a search pattern, or throws with the reason why it is invalid. Run the result through `runRegex`. */
 export function compilePattern({ query, caseSensitive }: SearchQuery): RegExp {
   try {
     return new RegExp(query, caseSensitive ? 'm' : 'im');
@@ -98,25 +98,38 @@ export function compilePattern({ query, caseSensitive }: SearchQuery): RegExp {
   }
 }
 
-function findPattern<Item extends Searchable>(items: readonly Item[], pattern: RegExp): Hit<Item>[] {
-  return withinTime(LIMITS.searchMs, 'The regular expression', () =>
-    items.flatMap((item) => {
-      const [isInName, match] = [pattern.test(item.name), pattern.exec(item.text)];
-      if (!isInName && !match) return [];
-      const lines = bestLines(item.text, (line) => [line.search(pattern)].filter((column) => column >= 0));
-      if (match && lines.length === 0) {
-        lines.push({ line: item.text.slice(0, match.index).split('\n').length, text: around(match[0], 0) });
-      }
-      return [{ item, score: (isInName ? 10 : 0) + lines.length, snippets: () => lines }];
-    }),
-  );
+const bestFirst = <Item extends Searchable>(hits: Hit<Item>[]): Hit<Item>[] =>
+  hits.sort((a, b) => b.score - a.score || compareText(a.item.name, b.item.name));
+
+function checkLength(query: string): void {
+  if (query.length > LIMITS.patternLength) throw overLimit('The search is too long', LIMITS.patternLength);
 }
 
 /**
- * Returns the items that match, best first. Pass the same objects each time, because their normalized text is cached.
+ * Returns the items that hold all the words, best first. Pass the same objects each time, because their normalized text
+ * is cached.
  */
-export function search<Item extends Searchable>(items: readonly Item[], query: SearchQuery): Hit<Item>[] {
-  if (query.query.length > LIMITS.patternLength) throw overLimit('The search is too long', LIMITS.patternLength);
-  const hits = query.regex ? findPattern(items, compilePattern(query)) : findWords(items, query.query);
-  return hits.sort((a, b) => b.score - a.score || compareText(a.item.name, b.item.name));
+export function search<Item extends Searchable>(items: readonly Item[], { query }: { query: string }): Hit<Item>[] {
+  checkLength(query);
+  return bestFirst(findWords(items, query));
+}
+
+/** Returns the items that a regular expression matches, best first. */
+export async function searchByPattern<Item extends Searchable>(
+  items: readonly Item[],
+  query: SearchQuery,
+): Promise<Hit<Item>[]> {
+  checkLength(query.query);
+  const texts = items.flatMap(({ name, text }) => [name, text]);
+  const found = await runRegex('find', compilePattern(query), texts, false);
+  const hits = items.flatMap((item, at) => {
+    const [isInName, { first, columns }] = [found[2 * at]?.first, present(found[2 * at + 1], 'a result')];
+    if (!isInName && !first) return [];
+    const lines = bestLines(item.text, (_, index) => [columns.get(index) ?? []].flat());
+    if (first && lines.length === 0) {
+      lines.push({ line: item.text.slice(0, first.index).split('\n').length, text: around(first.text, 0) });
+    }
+    return [{ item, score: (isInName ? 10 : 0) + lines.length, snippets: () => lines }];
+  });
+  return bestFirst(hits);
 }

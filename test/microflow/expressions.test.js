@@ -19,6 +19,7 @@ const host = {
   domain,
   now: () => new Date('2026-03-18T10:20:30.400Z'),
   currentUser: () => null,
+  awaited: (_, work) => work(),
   constant: ({ defaultValue }) => fromStored('decimal', defaultValue.text),
 };
 
@@ -37,8 +38,9 @@ function compile(text) {
 }
 
 function evaluate(text) {
+  const shown = (value) => (value === null ? null : value instanceof Date ? value.toISOString() : toText(value));
   const value = compile(text)({ slots: [], host });
-  return value === null ? null : value instanceof Date ? value.toISOString() : toText(value);
+  return value instanceof Promise ? value.then(shown) : shown(value);
 }
 
 /** `expression => value` on each line. */
@@ -50,7 +52,7 @@ const table = (text) =>
     .map(([expression, value]) => [expression, value === 'empty' ? null : value]);
 
 const gives = (text) =>
-  test.each(table(text))('%s is %s', (expression, value) => expect(evaluate(expression)).toBe(value));
+  test.each(table(text))('%s is %s', async (expression, value) => expect(await evaluate(expression)).toBe(value));
 
 describe('numbers', () =>
   gives(`
@@ -164,7 +166,7 @@ test.each(
     formatDateTime(dateTime(2000), 'yyyyTHH') => not valid
     isMatch('${'a'.repeat(60)}', '(a+)+b') => took too many milliseconds
   `),
-)('%s fails: %s', (expression, message) => expect(() => evaluate(expression)).toThrow(message));
+)('%s fails: %s', (expression, message) => expect(async () => evaluate(expression)).rejects.toThrow(message));
 
 test('an error keeps the value out of its message', () => {
   expect(() => evaluate("parseInteger('secret')")).toThrow(
@@ -178,11 +180,11 @@ test("an error keeps an attribute's name out of its message", () => {
   );
 });
 
-test('text cannot grow without bound', () => {
+test('text cannot grow without bound', async () => {
   const thousand = `'${'x'.repeat(1000)}'`;
-  expect(() => evaluate(`replaceAll(replaceAll(${thousand}, 'x', ${thousand}), 'x', ${thousand})`)).toThrow(
-    'too many characters',
-  );
+  await expect(async () =>
+    evaluate(`replaceAll(replaceAll(${thousand}, 'x', ${thousand}), 'x', ${thousand})`),
+  ).rejects.toThrow('too many characters');
 });
 
 test('every function that the check knows can be evaluated', () => {

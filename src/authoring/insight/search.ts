@@ -1,7 +1,7 @@
 import { quote, sameName } from '../../common/text.js';
 import type { Schema } from '../../core/index.js';
 import type { Document } from '../../workspace/documents.js';
-import { type Hit, type SearchQuery, search } from '../../workspace/search.js';
+import { type Hit, type SearchQuery, search, searchByPattern } from '../../workspace/search.js';
 import { guestLanguagesOf } from '../changes/languages.js';
 import type { Parts } from '../parts.js';
 
@@ -29,5 +29,5 @@ export async function searchDocuments(
     searchables.set(document, known);
     return known;
   };
-  return search(all.map(searchable), query);
+  return (query.regex ? searchByPattern : search)(all.map(searchable), query);
 }

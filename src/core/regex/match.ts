@@ -1,22 +1,43 @@
-import { withinTime } from '../../common/time-limit.js';
+import { runRegex } from '../../common/regex/run-regex.js';
+import { type Arguments, type Result, runTask } from '../../common/regex/tasks.js';
 import { ExpressionError } from '../failures.js';
-import { type JavaRegex, translateRegex } from './java-regex.js';
-import { memoizePattern, PATTERN_LIMITS } from './patterns.js';
+import { translateRegex } from './java-regex.js';
+import { memoizePattern } from './patterns.js';
 
 const regexOf = memoizePattern(translateRegex);
 /** Setting a deadline costs more than most matches, so those that cannot be slow go without. */
-const HARMLESS_STEPS = 10_000_000;
+const HARMLESS_STEPS = 1_000_000;
 
-export function matching<T>(pattern: string, text: string, work: (regex: JavaRegex) => T): T {
-  const regex = regexOf(pattern);
-  if (regex.cost(text.length) <= HARMLESS_STEPS) return work(regex);
-  try {
-    return withinTime(PATTERN_LIMITS.matchMs, 'A regular expression', () => work(regex));
-  } catch (error) {
+function run<Name extends 'test' | 'replace'>(
+  pattern: string,
+  name: Name,
+  ...args: Arguments<Name>
+): Result<Name> | Promise<Result<Name>> {
+  if (regexOf(pattern).cost(args[1].length) <= HARMLESS_STEPS) return runTask(name, args);
+  const explain = (error: unknown): never => {
     if (!(error instanceof RangeError || error instanceof SyntaxError)) throw error;
     throw new ExpressionError('A regular expression is too involved for a text of this length.', pattern);
+  };
+  try {
+    const result = runRegex(name, ...args);
+    return result instanceof Promise ? result.catch(explain) : result;
+  } catch (error) {
+    return explain(error);
   }
 }
 
-export const isMatch = (text: string, pattern: string): boolean =>
-  matching(pattern, text, ({ whole }) => whole.test(text));
+/** Whether the whole text matches. A slow match gives a promise. */
+export const isMatch = (text: string, pattern: string): boolean | Promise<boolean> =>
+  run(pattern, 'test', regexOf(pattern).whole, text);
+
+/** The text with the replacement, or only its length if that is more than `longest`. A slow match gives a promise. */
+export function replaceMatches(
+  text: string,
+  pattern: string,
+  replacement: string,
+  { all, longest }: { all: boolean; longest: number },
+): string | number | Promise<string | number> {
+  const { anywhere } = regexOf(pattern);
+  const regex = all ? anywhere : new RegExp(anywhere, anywhere.flags.slice(1));
+  return run(pattern, 'replace', regex, text, replacement, longest);
+}

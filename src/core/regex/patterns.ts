@@ -2,7 +2,7 @@ import { overLimit } from '../../common/limits.js';
 import { memoizeByText } from '../../common/memoize.js';
 
 /** `docs/microflows.md` gives the same figures to users. */
-export const PATTERN_LIMITS = { patternCharacters: 10_000, matchMs: 1000 } as const;
+export const PATTERN_LIMITS = { patternCharacters: 10_000 } as const;
 
 /** Caches compiled patterns, and refuses one that is too long. */
 export function memoizePattern<T extends NonNullable<unknown>>(

@@ -1,6 +1,5 @@
-import { LIMITS } from '../../common/limits.js';
+import { runRegex } from '../../common/regex/run-regex.js';
 import { sameName, shorten } from '../../common/text.js';
-import { withinTime } from '../../common/time-limit.js';
 import type { Session } from '../../records/index.js';
 import { listChanges } from '../../workspace/changes.js';
 import { revisionOf } from '../../workspace/revision.js';
@@ -133,18 +132,22 @@ interface GrepArgs extends FlowNameArgs, PageArgs {
   readonly namespace?: string;
 }
 
-function grep(texts: readonly { about: object; text: string }[], args: GrepArgs): object {
+async function grep(texts: readonly { about: object; text: string }[], args: GrepArgs): Promise<object> {
   const { pattern, regex, caseSensitive, context = 2 } = args;
   const test = compilePattern({
     query: regex ? pattern : pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
     caseSensitive,
   });
-  const hits = withinTime(LIMITS.searchMs, 'The search', () =>
-    texts.flatMap((one) => {
-      const lines = one.text.trimEnd().split('\n');
-      return lines.flatMap((line, index) => (test.test(line) ? { ...one, lines, index } : []));
-    }),
+  const found = await runRegex(
+    'find',
+    test,
+    texts.map(({ text }) => text.trimEnd()),
+    true,
   );
+  const hits = texts.flatMap((one, at) => {
+    const lines = one.text.trimEnd().split('\n');
+    return [...(found[at]?.columns.keys() ?? [])].map((index) => ({ ...one, lines, index }));
+  });
   const { items, ...paging } = pageOfItems(hits, args, 20);
   const extracts = items.map(({ about, text, lines, index }) => {
     const [from, to] = [Math.max(0, index - context), Math.min(lines.length, index + context + 1)];

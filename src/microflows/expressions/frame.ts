@@ -13,6 +13,8 @@ export interface Host {
   attribute(object: MicroflowObject, member: AttributeMember): MicroflowValue;
   /** A new list if the link leads to many. */
   follow(object: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null;
+  /** The result of work that may give a promise. `key` tells it from other such work in the expression. */
+  awaited(key: object, work: () => MicroflowValue | Promise<MicroflowValue>): MicroflowValue;
 }
 
 /** One call of a microflow. */

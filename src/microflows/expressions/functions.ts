@@ -40,9 +40,6 @@ const STRICT: Record<string, Implementation> = {
   contains: (text: string, part: string) => text.includes(part),
   startsWith: (text: string, part: string) => text.startsWith(part),
   endsWith: (text: string, part: string) => text.endsWith(part),
-  isMatch,
-  replaceAll: (text: string, pattern: string, replacement: string) => replace(text, pattern, replacement, true),
-  replaceFirst: (text: string, pattern: string, replacement: string) => replace(text, pattern, replacement, false),
   urlEncode,
   urlDecode,
   abs,
@@ -61,6 +58,13 @@ const STRICT: Record<string, Implementation> = {
   isNew: (object: MicroflowObject) => object.isNew,
   isSynced: (object: MicroflowObject) => !object.isNew,
 };
+
+/** These may give a promise, because a slow match runs in a worker. */
+const MATCHING = new Map<string, (...texts: [string, string, string]) => MicroflowValue | Promise<MicroflowValue>>([
+  ['isMatch', isMatch],
+  ['replaceAll', (text, pattern, replacement) => replace(text, pattern, replacement, true)],
+  ['replaceFirst', (text, pattern, replacement) => replace(text, pattern, replacement, false)],
+]);
 
 /** Without a fallback, text that cannot be read is an error. The fallback may be `empty`. */
 function parsed(
@@ -134,6 +138,13 @@ export function compileFunction(
     return (frame) => {
       const [text = null, pattern = null, fallback] = given.map((evaluate) => evaluate(frame));
       return parsed(name, text, parseDate(toText(text), toText(pattern), frame.host.now()), fallback);
+    };
+  }
+  const match = MATCHING.get(name);
+  if (match) {
+    return (frame) => {
+      const [text = '', pattern = '', replacement = ''] = given.map((evaluate) => toText(evaluate(frame)));
+      return frame.host.awaited(given, () => match(text, pattern, replacement));
     };
   }
   const evaluate = applying(present(STRICT[name], name), strictly(name, given));

@@ -1,9 +1,10 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { quote } from '../../common/text.js';
-import { ExpressionError, matching } from '../../core/index.js';
+import { thenIfPending } from '../../common/turns.js';
+import { ExpressionError, replaceMatches } from '../../core/index.js';
 import { isNumber, type MicroflowValue } from '../../objects/index.js';
 import { formatDate } from './date-format.js';
-import { checkTextLength } from './limits.js';
+import { checkTextLength, EXPRESSION_LIMITS } from './limits.js';
 import { numberText } from './numbers.js';
 
 /** What `toString` gives. */
@@ -58,14 +59,11 @@ export function urlDecode(text: string): string {
 }
 
 /** The replacement is plain text: Mendix has no `$1`. */
-export function replace(text: string, pattern: string, replacement: string, all: boolean): string {
-  let { length } = text;
-  const substitute = (matched: string): string => {
-    length += replacement.length - matched.length;
-    checkTextLength(length);
-    return replacement;
-  };
-  return matching(pattern, text, ({ anywhere }) =>
-    text.replace(all ? anywhere : new RegExp(anywhere, anywhere.flags.slice(1)), substitute),
+export const replace = (text: string, pattern: string, replacement: string, all: boolean): string | Promise<string> =>
+  thenIfPending(
+    replaceMatches(text, pattern, replacement, { all, longest: EXPRESSION_LIMITS.textCharacters }),
+    (result) => {
+      if (typeof result === 'number') checkTextLength(result);
+      return String(result);
+    },
   );
-}

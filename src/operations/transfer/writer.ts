@@ -58,7 +58,7 @@ export class Writer {
 
   /** Returns those that were stored. */
   async writeTogether(drafts: readonly ParsedRow[]): Promise<ParsedRow[]> {
-    const checked = this.#check(drafts);
+    const checked = await this.#check(drafts);
     await this.#creation.createTogether(checked);
     const stored = this.#withoutFaults(checked);
     this.created += stored.length;
@@ -68,7 +68,7 @@ export class Writer {
   /** True if it was stored. */
   async writeAlone(draft: ParsedRow): Promise<boolean> {
     const { type, id, isNew, input, line } = draft;
-    if (this.#check([draft]).length === 0) return false;
+    if ((await this.#check([draft])).length === 0) return false;
     // Only to name the column. A handler may yet change the value, and an update checks its rights first.
     if (isNew && !this.#creation.hasHandlers(type)) {
       await this.#creation.checkUnique([draft]);
@@ -112,10 +112,10 @@ export class Writer {
   }
 
   /** Reports what can be told without the database, and returns the other rows. */
-  #check(drafts: readonly ParsedRow[]): ParsedRow[] {
+  async #check(drafts: readonly ParsedRow[]): Promise<ParsedRow[]> {
     const created = drafts.filter(({ isNew }) => isNew);
     for (const draft of created) if (draft.hasEmptied) this.#dropEmpty(draft);
-    this.#creation.check(created, 'Leave its column out with --skip.');
+    await this.#creation.check(created, 'Leave its column out with --skip.');
     return this.#withoutFaults(drafts);
   }
 

@@ -72,7 +72,7 @@ export class BulkCreation {
   }
 
   /** Notes the members that the caller may not set, with `advice`, and those that break a validation rule. */
-  check(records: readonly NewRecord[], advice: string): void {
+  async check(records: readonly NewRecord[], advice: string): Promise<void> {
     const session = this.#session;
     for (const { type, input } of records) {
       const { values, faults } = input;
@@ -83,7 +83,8 @@ export class BulkCreation {
       if (creation.hasHandlers) continue;
       for (const member of validated) {
         const value = values.has(member) ? values.get(member) : creation.initial.get(member);
-        const fault = faults.has(member) ? undefined : ruleFault(session, type, member, value ?? null);
+        const pending = faults.has(member) ? undefined : ruleFault(session, type, member, value ?? null);
+        const fault = pending instanceof Promise ? await pending : pending;
         if (fault) faults.set(member, fault);
       }
     }

@@ -2,6 +2,7 @@ import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { listSome, quote } from '../../common/text.js';
+import { thenIfPending } from '../../common/turns.js';
 import { isAnyId, isReferable, Row } from '../../core/index.js';
 import { type AssociationMember, hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
@@ -13,7 +14,7 @@ import { subjectFor } from '../names.js';
 import type { Session } from '../session.js';
 import type { Input } from './input.js';
 import { refuseDuplicates } from './unique.js';
-import { valueFault } from './value-rules.js';
+import { type Fault, valueFault } from './value-rules.js';
 
 const isBlank = (value: Value): boolean => value === null || (typeof value === 'string' && value.trim() === '');
 
@@ -28,12 +29,14 @@ function requiredFault(session: Session, entity: Entity, member: Member, value: 
   return required.message ? `${required.message} (${member.name})` : `${member.name} is required.`;
 }
 
-export function ruleFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
+export function ruleFault(session: Session, entity: Entity, member: Member, value: Value): Fault {
   const missing = requiredFault(session, entity, member, value);
   if (missing || value === null) return missing;
-  const fault = valueFault(session.schema.domain, entity, member, value);
-  if (fault === undefined || session.permissions.knows(entity, member)) return fault;
-  return `${subjectFor(session, entity)} is given a value that a validation rule refuses.`;
+  return thenIfPending(valueFault(session.schema.domain, entity, member, value), (fault) =>
+    fault === undefined || session.permissions.knows(entity, member)
+      ? fault
+      : `${subjectFor(session, entity)} is given a value that a validation rule refuses.`,
+  );
 }
 
 function lengthFault(session: Session, entity: Entity, member: Member, value: Value): string | undefined {
@@ -77,7 +80,8 @@ export async function validateInput(
 ): Promise<void> {
   const faults: (string | undefined)[] = [...input.faults.values()];
   for (const [member, value] of required) {
-    if (!input.faults.has(member)) faults.push(ruleFault(session, entity, member, value));
+    const fault = input.faults.has(member) ? undefined : ruleFault(session, entity, member, value);
+    faults.push(fault instanceof Promise ? await fault : fault);
   }
   const checkIds = async (member: AssociationMember, ids: readonly string[]): Promise<void> => {
     const { pendingWrites } = session;
@@ -121,7 +125,8 @@ export async function validateWrites(
     for (const member of session.schema.columnMembers(type)) {
       if ((!isNew && !values.has(member)) || (isNew && hasType(member, 'AutoNumber'))) continue;
       const value = values.get(member) ?? null;
-      if (!allowMissing) faults.add(ruleFault(session, type, member, value));
+      const fault = allowMissing ? undefined : ruleFault(session, type, member, value);
+      faults.add(fault instanceof Promise ? await fault : fault);
       faults.add(lengthFault(session, type, member, value));
       if (member.kind !== 'attribute' && value !== null) notePointer(member, String(value));
     }

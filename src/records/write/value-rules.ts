@@ -1,10 +1,14 @@
 import Big from 'big.js';
 import { groupBy } from '../../common/collections.js';
 import type { Value } from '../../common/scalar.js';
+import { thenIfPending } from '../../common/turns.js';
 import { isMatch } from '../../core/index.js';
 import type { Domain, Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { isValueRule, readValueRule, type ValueRule } from '../../mdl/model/value-rules.js';
+
+/** A sentence, or undefined if all is well. It is a promise only while a slow regular expression runs. */
+export type Fault = string | undefined | Promise<string | undefined>;
 
 const rulesByMember = new WeakMap<Domain, Map<Member, ValueRule[]>>();
 
@@ -22,18 +26,22 @@ export function rulesOn(domain: Domain, member: Member): readonly ValueRule[] {
 }
 
 /** What the value should have been, if it breaks the rule. */
-function unmet({ member, least, most, pattern }: ValueRule, value: Value): string | undefined {
+function unmet({ member, least, most, pattern }: ValueRule, value: Value): Fault {
   const size = (one: Value): Big => new Big(member.storedAs === 'instant' ? Date.parse(String(one)) : String(one));
   if (least !== undefined && size(value).lt(size(least))) return `be at least ${least}`;
   if (most !== undefined && size(value).gt(size(most))) return `be at most ${most}`;
-  return pattern === undefined || value === '' || isMatch(String(value), pattern) ? undefined : `match ${pattern}`;
+  if (pattern === undefined || value === '') return undefined;
+  return thenIfPending(isMatch(String(value), pattern), (matches) => (matches ? undefined : `match ${pattern}`));
 }
 
 /** The first range or regular expression that the value breaks, as a sentence. */
-export function valueFault(domain: Domain, entity: Entity, member: Member, value: Value): string | undefined {
-  for (const rule of rulesOn(domain, member)) {
-    const wanted = domain.lineage(entity).includes(rule.entity) && unmet(rule, value);
-    if (wanted) return rule.message ? `${rule.message} (${member.name})` : `${member.name} must ${wanted}.`;
-  }
-  return undefined;
+export function valueFault(domain: Domain, entity: Entity, member: Member, value: Value, from = 0): Fault {
+  const rule = rulesOn(domain, member)[from];
+  if (!rule) return undefined;
+  const judge = (wanted: string | undefined): Fault => {
+    if (!wanted) return valueFault(domain, entity, member, value, from + 1);
+    return rule.message ? `${rule.message} (${member.name})` : `${member.name} must ${wanted}.`;
+  };
+  const wanted = domain.lineage(entity).includes(rule.entity) ? unmet(rule, value) : undefined;
+  return wanted instanceof Promise ? wanted.then(judge) : judge(wanted);
 }
