@@ -30,6 +30,7 @@ import {
 import type { Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import type { Staging } from '../storage/staging.js';
+import { Statistics } from '../storage/statistics.js';
 import { transact } from '../storage/transaction.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 
@@ -64,14 +65,23 @@ export class Runtime {
   /** Good for the built-in tables only, which no change moves. */
   readonly #anySchema: Schema;
   readonly #kept: KeptCalls;
+  readonly #statistics: Statistics;
   #origin: Origin | undefined;
 
-  private constructor(database: Database, parts: RuntimeParts, runner: Runner, anySchema: Schema, kept: KeptCalls) {
+  private constructor(
+    database: Database,
+    parts: RuntimeParts,
+    runner: Runner,
+    anySchema: Schema,
+    kept: KeptCalls,
+    statistics: Statistics,
+  ) {
     this.parts = parts;
     this.database = database;
     this.#runner = runner;
     this.#anySchema = anySchema;
     this.#kept = kept;
+    this.#statistics = statistics;
   }
 
   static async open(
@@ -90,7 +100,7 @@ export class Runtime {
       const schemas = new SchemaCache();
       const anySchema = await transact(database, { mode: 'read' }, (tx) => schemas.within(tx));
       const runner = new Runner(database, schemas, parts, checked);
-      return new Runtime(database, parts, runner, anySchema, new KeptCalls(database));
+      return new Runtime(database, parts, runner, anySchema, new KeptCalls(database), new Statistics(database));
     } catch (error) {
       await database.close();
       throw error;
@@ -99,7 +109,7 @@ export class Runtime {
 
   /** The same workspace as a copy of the origin's model. It refuses every write, which would be lost with the copy. */
   mirroring(origin: Origin): Runtime {
-    const mirror = new Runtime(this.database, this.parts, this.#runner, this.#anySchema, this.#kept);
+    const mirror = new Runtime(this.database, this.parts, this.#runner, this.#anySchema, this.#kept, this.#statistics);
     mirror.#origin = origin;
     return mirror;
   }
@@ -112,11 +122,13 @@ export class Runtime {
     return this.#origin !== undefined;
   }
 
-  #refuseIfMirror(): void {
-    if (!this.#origin) return;
-    throw new ModelwrightError('READ_ONLY', `${this.#origin.name} is opened read-only.`, {
-      hint: 'To work on it here, bring it into a workspace with "modelwright import".',
-    });
+  #beforeWriting(): void {
+    if (this.#origin) {
+      throw new ModelwrightError('READ_ONLY', `${this.#origin.name} is opened read-only.`, {
+        hint: 'To work on it here, bring it into a workspace with "modelwright import".',
+      });
+    }
+    this.#statistics.noteWrite();
   }
 
   async read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
@@ -126,7 +138,7 @@ export class Runtime {
 
   /** `work` may run more than once, so it must do nothing outside the session. */
   async write<T>(caller: Caller, work: (session: Session) => Promise<T>): Promise<T> {
-    this.#refuseIfMirror();
+    this.#beforeWriting();
     return this.#runner.transact('write', caller, work);
   }
 
@@ -141,19 +153,19 @@ export class Runtime {
     options: RunOptions,
     work: (session: Session, inPart: InPart) => Promise<T>,
   ): Promise<T> {
-    this.#refuseIfMirror();
+    this.#beforeWriting();
     return this.#runner.bulk('sole write', caller, options, work);
   }
 
   /** For many inserts that let other writers go on. Undefined if the database cannot do that. */
   async beginStaging(): Promise<Staging | undefined> {
-    this.#refuseIfMirror();
+    this.#beforeWriting();
     return this.database.beginStaging?.();
   }
 
   /** One outermost call of actions, in one transaction. `work` may run more than once. */
   async run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
-    this.#refuseIfMirror();
+    this.#beforeWriting();
     return this.#runner.run(caller, options, work);
   }
 
@@ -171,7 +183,14 @@ export class Runtime {
       );
     const { KeyedCall } = await import('../run/idempotency/keyed-call.js');
     const through = (database: Database, watcher: CallWatcher): Runtime =>
-      new Runtime(database, this.parts, this.#runner.through(database, watcher), this.#anySchema, this.#kept);
+      new Runtime(
+        database,
+        this.parts,
+        this.#runner.through(database, watcher),
+        this.#anySchema,
+        this.#kept,
+        this.#statistics,
+      );
     return new KeyedCall(this.#kept, request, (holdsKey, view) =>
       work(view ? through(...view) : this, holdsKey),
     ).reply();
@@ -187,7 +206,7 @@ export class Runtime {
     options: ApplyOptions,
     propose: (session: Session) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
   ): Promise<ChangeResult<Outcome>> {
-    this.#refuseIfMirror();
+    this.#beforeWriting();
     return writeChange(
       this.database,
       { ...options, author: authorOf(caller) },
@@ -238,6 +257,7 @@ export class Runtime {
   async close(): Promise<void> {
     this.#kept.close();
     await this.#origin?.close?.();
+    await this.#statistics.close();
     await this.database.close();
   }
 }

@@ -73,6 +73,8 @@ export interface Dialect {
   /** A row for each: its table, its column and the table that it points at. */
   listForeignKeys(tx: Executor): Promise<Cell[][]>;
   listTables(tx: Executor): Promise<string[]>;
+  /** Measures the tables that have outgrown what the planner knows of them. It is quick when there are none. */
+  refreshStatistics(tx: Executor): Promise<void>;
   listColumns(tx: Executor, table: string): Promise<string[]>;
 }
 

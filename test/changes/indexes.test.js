@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { newApp } from '../support/app.js';
+import { openWorkspace } from '../../src/index.ts';
+import { restore } from '../storage/support.js';
+import { newApp, runSql } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 
 const SHOP = `
@@ -49,6 +51,13 @@ onEachEngine('indexes', (engine) => {
     expect(await indexes(app)).toEqual(['status DESC, amount']);
   });
 
+  test('a workspace of an earlier release gets the indexes of this one', async () => {
+    const target = await restore(engine, 2);
+    await (await openWorkspace(target)).close();
+    const found = await indexes({ sql: (text) => runSql(target, text.replace('shop$purchase', 's$item')) });
+    expect(found).toEqual(['name', 'owner, state DESC, price', 'state DESC, price']);
+  });
+
   test('ties follow the direction of the last sort key, across pages', async () => {
     const app = await newApp(engine, SHOP);
     const ids = [];
@@ -65,5 +74,37 @@ onEachEngine('indexes', (engine) => {
     };
     expect(await pages('asc')).toEqual([4, 5, 0, 1, 2, 3]);
     expect(await pages('desc')).toEqual([3, 2, 1, 0, 5, 4]);
+  });
+});
+
+const ANALYZED = {
+  SQLite: `SELECT DISTINCT tbl FROM sqlite_stat1 WHERE tbl LIKE 'shop$%'`,
+  PostgreSQL: `SELECT DISTINCT tablename FROM pg_stats WHERE schemaname = current_schema() AND tablename LIKE 'shop$%'`,
+};
+
+onEachEngine("the planner's statistics", (engine) => {
+  async function filled() {
+    const app = await newApp(engine, SHOP);
+    await app.create('Company');
+    const operations = Array.from({ length: 500 }, (_, Amount) => ({
+      op: 'create',
+      objectName: 'Purchase',
+      data: { Status: 'Open', Amount },
+    }));
+    for (let batch = 0; batch < 8; batch++) await app.call('batch_records', { operations });
+    return app;
+  }
+
+  test('are gathered for large tables when a process that wrote ends', async () => {
+    const app = await filled();
+    await app.workspace.close();
+    expect(await app.sql(ANALYZED[engine.name])).toEqual([['shop$purchase']]);
+  });
+
+  test('are gathered while it runs', async () => {
+    const app = await filled();
+    await expect
+      .poll(() => app.sql(ANALYZED[engine.name]), { timeout: 45_000, interval: 250 })
+      .toEqual([['shop$purchase']]);
   });
 });

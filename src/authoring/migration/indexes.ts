@@ -4,7 +4,7 @@ import type { Entity } from '../../mdl/model/elements.js';
 import type { IndexDefinition } from '../../storage/dialect.js';
 import { ddl, quoteName, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
-import { defineIndex, wantedIndexes } from './wanted-indexes.js';
+import { defineIndex, type WantedIndex, wantedIndexes } from './wanted-indexes.js';
 import { labelOf } from './wanted-slots.js';
 
 async function refuseDuplicates(migration: Migration, member: Member): Promise<void> {
@@ -16,8 +16,18 @@ async function refuseDuplicates(migration: Migration, member: Member): Promise<v
   await migration.refuseIfAny(reason, sql`SELECT id FROM ${table} WHERE ${column} IN (${repeated})`);
 }
 
+type Target = Pick<Migration, 'tx' | 'next' | 'change'>;
+
+async function createIndex({ tx, next, change }: Target, element: string, index: WantedIndex): Promise<void> {
+  const definition = defineIndex(next, index);
+  const { table, columns } = definition;
+  const name = `${table}$by_${columns.map((column) => column.name).join('_')}`;
+  const slot = await next.layout.add(tx, change, { kind: 'index', element, shape: '', table, name });
+  await tx.execute(tx.dialect.createIndex({ ...definition, name: slot.name }));
+}
+
 /** Indexes hold no data of their own, so one that is no longer wanted is really dropped. */
-async function dropIndex({ tx, next, change }: Migration, slot: Slot): Promise<void> {
+async function dropIndex({ tx, next, change }: Target, slot: Slot): Promise<void> {
   await next.layout.purge(tx, change, slot);
   await tx.execute(ddl(`DROP INDEX IF EXISTS ${quoteName(slot.name)}`));
 }
@@ -36,7 +46,7 @@ export async function suspendUniqueIndexes(migration: Migration, entity: Entity)
 }
 
 export async function migrateIndexes(migration: Migration): Promise<void> {
-  const { tx, previous, next, change, before, after } = migration;
+  const { previous, next, before, after } = migration;
   const tables = new Set([
     ...before.map((entity) => previous.slot('table', entity).name),
     ...[...wantedIndexes(previous, before).values()].map((index) => defineIndex(previous, index).table),
@@ -53,10 +63,16 @@ export async function migrateIndexes(migration: Migration): Promise<void> {
     if (index.unique) await refuseDuplicates(migration, first.member);
     // The duplicates are still there, so creating the index could fail.
     if (migration.isRefused) continue;
-    const definition = defineIndex(next, index);
-    const { table, columns } = definition;
-    const name = `${table}$by_${columns.map((column) => column.name).join('_')}`;
-    const slot = await next.layout.add(tx, change, { kind: 'index', element, shape: '', table, name });
-    await tx.execute(tx.dialect.createIndex({ ...definition, name: slot.name }));
+    await createIndex(migration, element, index);
   }
+}
+
+/** For a workspace whose indexes were chosen by an earlier release. */
+export async function upgradeIndexes(tx: Migration['tx'], schema: Schema): Promise<void> {
+  const target = { tx, next: schema, change: schema.version };
+  const wanted = wantedIndexes(schema, schema.domain.storedEntities());
+  for (const slot of schema.layout.live())
+    if (slot.kind === 'index' && !wanted.has(slot.element)) await dropIndex(target, slot);
+  for (const [element, index] of wanted)
+    if (!schema.layout.find('index', element)) await createIndex(target, element, index);
 }

@@ -11,7 +11,8 @@ import { revisionsOf, rewriteRevision } from '../../workspace/history.js';
 import { Library } from '../../workspace/library.js';
 import { migrate } from '../migration/migrate.js';
 
-async function schemaWith(tx: Transaction, builtIns: number): Promise<Schema> {
+/** The stored model over this version of the built-in elements. */
+export async function schemaWith(tx: Transaction, builtIns: number): Promise<Schema> {
   const edits = await readEditsSince(tx, 0);
   const domain = new Domain(withEdits(builtInModel(builtIns), new Library(), edits));
   const [version, layout, secrets] = [await readVersion(tx), await Layout.read(tx), await Secrets.read(tx)];

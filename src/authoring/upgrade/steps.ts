@@ -1,6 +1,7 @@
 import type { Transaction } from '../../storage/transaction.js';
+import { upgradeIndexes } from '../migration/indexes.js';
 import type { Parts } from '../parts.js';
-import { upgradeBuiltIns } from './built-ins.js';
+import { schemaWith, upgradeBuiltIns } from './built-ins.js';
 import { moveOldCredentials } from './credentials.js';
 
 /**
@@ -10,4 +11,5 @@ import { moveOldCredentials } from './credentials.js';
 export const UPGRADE_STEPS: readonly ((tx: Transaction, parts: Parts) => Promise<void>)[] = [
   (tx) => upgradeBuiltIns(tx, 1),
   moveOldCredentials,
+  async (tx) => upgradeIndexes(tx, await schemaWith(tx, 1)),
 ];

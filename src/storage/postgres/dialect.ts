@@ -5,6 +5,7 @@ import type { ColumnDefinition, DateBucket, Dialect, IndexDefinition, TableDefin
 import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
 import { postgresCalculator } from './calculator.js';
 import { matches } from './patterns.js';
+import { refreshStatistics } from './statistics.js';
 
 /** Integer shares bigint with Long, so that widening one to the other never rewrites a table. */
 const VALUE_TYPES: Record<ScalarType, string> = {
@@ -103,6 +104,7 @@ export const postgresDialect: Dialect = {
   addColumn: (table, column) =>
     ddl(`ALTER TABLE ${quoteName(table)} ADD COLUMN ${columnSql(column)}${referenceSql(column)}`),
   createIndex,
+  refreshStatistics,
   createSequence: (name, first) => [
     ddl(`CREATE SEQUENCE ${quoteName(name)} MINVALUE ${BigInt(first)} START ${BigInt(first)}`),
   ],

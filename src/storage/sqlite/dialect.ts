@@ -6,6 +6,7 @@ import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
 import { ANY_TEXT, renderPattern } from '../text-pattern.js';
 import { sqliteCalculator } from './calculator.js';
 import { decodeDecimal, encodeDecimal } from './decimal.js';
+import { refreshStatistics } from './statistics.js';
 
 const COLUMN_TYPES: Record<ScalarType, string> = {
   text: 'TEXT',
@@ -86,6 +87,7 @@ export const sqliteDialect: Dialect = {
     return ddl(`CREATE ${unique ? 'UNIQUE ' : ''}INDEX ${quoteName(name)} ON ${quoteName(table)} (${keys.join(', ')})`);
   },
 
+  refreshStatistics,
   createSequence: (name, first) => [
     ddl('CREATE TABLE IF NOT EXISTS sys_sequences (name TEXT PRIMARY KEY, upcoming INTEGER) STRICT, WITHOUT ROWID'),
     sql`INSERT INTO sys_sequences (name, upcoming) VALUES (${name}, ${sqliteDialect.param('long', first)})`,
