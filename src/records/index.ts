@@ -2,7 +2,7 @@
 
 export { writesOfCall } from './audit/dry-run.js';
 export { followMove } from './audit/moves.js';
-export { auditedEntities, countRecordsOfCall, recordsOfCall, writtenAmong } from './audit/of-records.js';
+export { auditedEntities, countRecordsOfCall } from './audit/of-records.js';
 export { deletePruned, markPruned } from './audit/prune.js';
 export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
@@ -31,9 +31,8 @@ export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, 
 export { selection } from './read/select.js';
 export type { CheckedWrite } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
-export { replacedValues, wasLatest } from './undo/before-undo.js';
+export { type RestoreCounts, type RestoredRecord, UndoneCall } from './undo/before-undo.js';
 export { restoreDroppedRecords } from './undo/dropped-records.js';
-export { storedType } from './undo/undo.js';
 export { undoCall } from './undo/undo-call.js';
 export { isKnownUser, rankOf } from './users/rank.js';
 export {

@@ -1,44 +1,28 @@
 import { cached, chunks, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
-import { shareLoop } from '../../common/turns.js';
 import { isCatchable, onTrial } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import type { RecordKey, Records, RecordWrite, Session } from '../../records/index.js';
-import {
-  eraseRecords,
-  loadColumns,
-  recordsOfCall,
-  replacedValues,
-  storedType,
-  wasLatest,
-  withIds,
-  writeRecords,
-  writtenAmong,
-} from '../../records/index.js';
+import type { RecordKey, Records, RecordWrite, RestoredRecord, Session, UndoneCall } from '../../records/index.js';
+import { eraseRecords, loadColumns, withIds, writeRecords } from '../../records/index.js';
 import type { InPart } from '../../run/index.js';
 import { canRefuse } from './can-refuse.js';
 
-// A restore asks the model's before-handlers and takes only their answer. All that they write or change is taken back.
+// A restore runs the model's before-handlers only to see whether they refuse. All that they write or change is rolled back.
 
 type Event = 'commit' | 'delete';
 type Values = ReadonlyMap<Member, Value>;
-
-/** A record that was there before the call, and is there again. */
-interface Restored extends RecordKey {
-  readonly wasDeleted: boolean;
-}
 
 const IDS_AT_ONCE = 1000;
 
 export class Handlers {
   readonly #session: Session;
   readonly #offline: InPart;
-  readonly #call: string;
+  readonly #call: UndoneCall;
   readonly #canRefuse = new Map<string, boolean>();
 
-  constructor(session: Session, offline: InPart, call: string) {
+  constructor(session: Session, offline: InPart, call: UndoneCall) {
     this.#session = session;
     this.#offline = offline;
     this.#call = call;
@@ -50,13 +34,9 @@ export class Handlers {
     await onTrial(this.#session.tx, async () => {
       const passed: RecordKey[] = [];
       for (const some of chunks([...doomed], IDS_AT_ONCE)) {
-        const written = await writtenAmong(
-          this.#session,
-          this.#call,
-          some.map(([id]) => id),
-        );
+        const deleted = await this.#call.deletedAmong(some.map(([id]) => id));
         for (const [id, type] of some) {
-          if (written.get(id)?.last.op !== 'delete' && this.#handles(type, 'delete')) {
+          if (!deleted.has(id) && this.#handles(type, 'delete')) {
             for (const [other, own] of groupBy(passed.splice(0), (record) => record.type))
               await eraseRecords(
                 this.#session,
@@ -76,32 +56,22 @@ export class Handlers {
   async requireCommittable(types: readonly Entity[]): Promise<void> {
     if (!types.some((type) => this.#handles(type, 'commit'))) return;
     // If nothing has been written since, a deleted record returns to just what it left, and there is nothing new to judge.
-    const asksDeleted = !(await wasLatest(this.#session, this.#call));
-    const refused = new Map<string, Restored>();
-    for await (const record of this.#restored()) {
+    const asksDeleted = !(await this.#call.wasLatest());
+    const refused = new Map<string, RestoredRecord>();
+    for await (const record of this.#call.restoredRecords()) {
       const isAsked = (asksDeleted || !record.wasDeleted) && this.#handles(record.type, 'commit');
       if (isAsked && (await this.#askToCommit(record))) refused.set(record.id, record);
     }
     if (refused.size === 0) return;
     // A handler that checks stock would count what the restore has booked already. So those go first, and the rest after.
     await onTrial(this.#session.tx, async () => {
-      for await (const record of this.#restored())
+      for await (const record of this.#call.restoredRecords())
         if (!refused.has(record.id)) await this.#putBack(record, await this.#replaced(record));
       for (const record of refused.values()) {
         const refusal = await this.#askToCommit(record);
         if (refusal) throw refusal;
       }
     });
-  }
-
-  async *#restored(): AsyncGenerator<Restored> {
-    for await (const records of recordsOfCall(this.#session, this.#call)) {
-      for (const { id, entityId, first, last } of records) {
-        await shareLoop();
-        if (first.op !== 'create')
-          yield { id, type: storedType(this.#session, entityId), wasDeleted: last.op === 'delete' };
-      }
-    }
   }
 
   #handles(type: Entity, event: Event): boolean {
@@ -113,11 +83,11 @@ export class Handlers {
       .some(({ microflow: { text } }) => cached(this.#canRefuse, text, () => canRefuse(domain.model, text)));
   }
 
-  #replaced({ id, wasDeleted }: Restored): Promise<Values> | Values {
-    return wasDeleted ? new Map() : replacedValues(this.#session, this.#call, id);
+  #replaced({ id, wasDeleted }: RestoredRecord): Promise<Values> | Values {
+    return wasDeleted ? new Map() : this.#call.replacedValues(id);
   }
 
-  async #askToCommit(record: Restored): Promise<ModelwrightError | undefined> {
+  async #askToCommit(record: RestoredRecord): Promise<ModelwrightError | undefined> {
     const { id, type, wasDeleted } = record;
     const replaced = await this.#replaced(record);
     const [restored] = await loadColumns(this.#session, type, [...replaced.keys()], withIds(this.#session, [id]));
