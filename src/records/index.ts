@@ -1,12 +1,12 @@
 // Reading, writing and auditing records.
 
 export { writesOfCall } from './audit/dry-run.js';
-export { followMove } from './audit/moves.js';
-export { auditedEntities, countRecordsOfCall } from './audit/of-records.js';
+export { followMove } from './audit/image-keys.js';
 export { deletePruned, markPruned } from './audit/prune.js';
 export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
 export { queryAudit } from './audit/query.js';
+export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';
 export { describeObject, summarizeObject } from './describe.js';
 export {
   type LoadQuery,
@@ -31,9 +31,9 @@ export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, 
 export { selection } from './read/select.js';
 export type { CheckedWrite } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
-export { type RestoreCounts, type RestoredRecord, UndoneCall } from './undo/before-undo.js';
 export { restoreDroppedRecords } from './undo/dropped-records.js';
 export { undoCall } from './undo/undo-call.js';
+export { type RestoreCounts, type RestoredRecord, UndoneCall } from './undo/undone-call.js';
 export { isKnownUser, rankOf } from './users/rank.js';
 export {
   callerOf,

@@ -33,7 +33,7 @@ export const unpackCall = (bytes: Buffer): string =>
  * A value in an image. Hashes and bytes are marked, so that no later change of type can make them pass for text. An
  * enumeration's value has its id beside its name. A list holds the ids that left, or joined, a set.
  */
-export type Kept =
+export type ImageValue =
   | Value
   | { readonly hash: string }
   | { readonly bytes: string }
@@ -41,12 +41,12 @@ export type Kept =
   | readonly string[];
 
 /** The values of a record, by the member's id, which outlives renames. Any other key has a space in it. */
-export type Image = Record<string, Kept>;
+export type Image = Record<string, ImageValue>;
 
 /** The key of the name in a stored value of an enumeration. */
 export const OPTION_NAME_KEY = 'n';
 
-export function packValue(value: Kept): string {
+export function packValue(value: ImageValue): string {
   const isOption = typeof value === 'object' && value !== null && 'option' in value;
   return JSON.stringify(isOption ? { o: value.option, n: value.name } : value);
 }
@@ -59,7 +59,9 @@ export function packImage(image: Image, numberOf: (id: string) => number | undef
 
 export function unpackImage(text: string, idOf: (number: number) => string | undefined): Image {
   const image: Image = {};
-  for (const [key, value] of Object.entries(JSON.parse(text) as Record<string, Kept | { o: string; n: string }>)) {
+  for (const [key, value] of Object.entries(
+    JSON.parse(text) as Record<string, ImageValue | { o: string; n: string }>,
+  )) {
     const isOption = typeof value === 'object' && value !== null && 'o' in value;
     image[idOf(Number(key)) ?? key] = isOption ? { option: value.o, name: value.n } : value;
   }

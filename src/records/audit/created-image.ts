@@ -3,7 +3,7 @@ import type { Value } from '../../common/scalar.js';
 import type { Schema } from '../../core/index.js';
 import { hasType, type Member } from '../../mdl/model/domain.js';
 import { packValue } from '../../storage/audit-format.js';
-import { type Image, keep } from './images.js';
+import { type Image, toImageValue } from './images.js';
 import { imageKey } from './numbering.js';
 
 /** Gives a member's key and value, as they stand in a stored image. */
@@ -11,7 +11,7 @@ type Packer = (value: Value) => string;
 
 function packerOf(schema: Schema, member: Member): Packer {
   const key = `"${imageKey(schema, member.id)}":`;
-  const pack: Packer = (value) => key + packValue(keep(schema.domain, member, value, 'after'));
+  const pack: Packer = (value) => key + packValue(toImageValue(schema.domain, member, value, 'after'));
   if (hasType(member, 'HashedString') || member.storedAs === 'binary') return pack;
   if (!hasType(member, 'Enumeration')) return (value) => key + JSON.stringify(value);
   const options = new Map<Value, string>();

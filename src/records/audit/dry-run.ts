@@ -1,9 +1,9 @@
 import type { Session } from '../session.js';
 import { idsOfCall } from './batches.js';
 import { AUDIT_LIMITS } from './limits.js';
-import { writtenAmong } from './of-records.js';
 import { readEntries, type StoredEntry } from './read-entries.js';
 import { type ShownWrite, showWrites } from './show.js';
+import { writtenAmong } from './written-records.js';
 
 export interface CallWrites {
   readonly items: readonly object[];

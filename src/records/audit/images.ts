@@ -1,8 +1,8 @@
 import type { Value } from '../../common/scalar.js';
 import { type Domain, hasType, type Member } from '../../mdl/model/domain.js';
-import type { Image, Kept } from '../../storage/audit-format.js';
+import type { Image, ImageValue } from '../../storage/audit-format.js';
 
-export type { Image, Kept };
+export type { Image, ImageValue };
 
 /** In the image of a deleted record that had been changed. Its space tells it from a member's id. */
 export const VERSION_KEY = 'record version';
@@ -13,7 +13,7 @@ function optionIds(domain: Domain, member: Member): ReadonlyMap<string, string> 
 }
 
 /** Only a before-image is ever written back, so only it needs hashes and bytes. */
-export function keep(domain: Domain, member: Member, value: Value, side: 'before' | 'after'): Kept {
+export function toImageValue(domain: Domain, member: Member, value: Value, side: 'before' | 'after'): ImageValue {
   if (typeof value !== 'string') return value;
   if (hasType(member, 'HashedString')) return { hash: side === 'before' ? value : '' };
   if (member.storedAs === 'binary') return { bytes: side === 'before' ? value : '' };
@@ -24,31 +24,31 @@ export function keep(domain: Domain, member: Member, value: Value, side: 'before
 /** The before-image of a whole record. It names the empty members too, to tell them from those that are added later. */
 export function imageOf(domain: Domain, values: ReadonlyMap<Member, Value>): Image {
   const image: Image = {};
-  for (const [member, value] of values) image[member.id] = keep(domain, member, value, 'before');
+  for (const [member, value] of values) image[member.id] = toImageValue(domain, member, value, 'before');
   return image;
 }
 
-export const isIdList = (kept: Kept | undefined): kept is readonly string[] => Array.isArray(kept);
+export const isIdList = (saved: ImageValue | undefined): saved is readonly string[] => Array.isArray(saved);
 
-export const isOption = (kept: Kept): kept is Extract<Kept, { option: string }> =>
-  typeof kept === 'object' && kept !== null && 'option' in kept;
+export const isOption = (saved: ImageValue): saved is Extract<ImageValue, { option: string }> =>
+  typeof saved === 'object' && saved !== null && 'option' in saved;
 
 /** Hashes and bytes go back only into their own type, and nothing else does. */
-export function fitsType(kept: NonNullable<Kept>, typeName: string): boolean {
-  const marked = typeof kept === 'object' ? kept : {};
+export function fitsType(saved: NonNullable<ImageValue>, typeName: string): boolean {
+  const marked = typeof saved === 'object' ? saved : {};
   return 'hash' in marked === (typeName === 'HashedString') && 'bytes' in marked === (typeName === 'Binary');
 }
 
 /** The value as it was stored. */
-export function plainValue(kept: Kept): Value {
-  if (kept === null || typeof kept !== 'object') return kept;
-  if (isIdList(kept)) return null;
-  return 'hash' in kept ? kept.hash : 'bytes' in kept ? kept.bytes : kept.name;
+export function plainValue(saved: ImageValue): Value {
+  if (saved === null || typeof saved !== 'object') return saved;
+  if (isIdList(saved)) return null;
+  return 'hash' in saved ? saved.hash : 'bytes' in saved ? saved.bytes : saved.name;
 }
 
 /** The name that the value has today or, if it is gone, the one that it had. */
-export function optionName(domain: Domain, member: Member, kept: { option: string; name: string }): string {
+export function optionName(domain: Domain, member: Member, saved: { option: string; name: string }): string {
   const ids = optionIds(domain, member);
   const values = member.kind === 'attribute' ? domain.enumerationValues(member.definition) : undefined;
-  return values?.find(({ name }) => ids?.get(name.text.toLowerCase()) === kept.option)?.name.text ?? kept.name;
+  return values?.find(({ name }) => ids?.get(name.text.toLowerCase()) === saved.option)?.name.text ?? saved.name;
 }

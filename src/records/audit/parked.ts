@@ -15,11 +15,11 @@ import {
 import { type Entity, memberNamesById } from '../../mdl/model/elements.js';
 import { named, raw, type Sql, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
-import { fitsType, type Image, isIdList, isOption, type Kept, plainValue } from './images.js';
+import { fitsType, type Image, type ImageValue, isIdList, isOption, plainValue } from './images.js';
 
-// What is parked of a record goes and returns with it, so that reverting the drop or the conversion still finds it.
+// A record's parked values are deleted and restored with it, so that reverting the drop or the conversion still finds them.
 
-/** A slot that can hold something of a record, and the key of that in the record's before-image. */
+/** A slot that can hold a value of a record, and that value's key in the record's before-image. */
 interface Part {
   readonly key: string;
   readonly slot: Slot;
@@ -70,7 +70,7 @@ export function partsOf(schema: Schema, type: Entity): Part[] {
   return cached(known, type, () => findParts(schema, type));
 }
 
-/** The slot as a table, with the column that holds the record's id and the one that holds what is kept. */
+/** The slot as a table, with the column that holds the record's id and the one that holds its value. */
 function pairOf({ slot, incoming }: Part): { table: Sql; near: Sql; far: Sql } {
   const [table, holder, value] = slot.kind === 'links' ? [slot.name, FROM, TO] : [slot.table, ID, named(slot.name)];
   return incoming
@@ -78,10 +78,10 @@ function pairOf({ slot, incoming }: Part): { table: Sql; near: Sql; far: Sql } {
     : { table: named(table), near: holder, far: value };
 }
 
-/** The keys under which a before-image of the type can hold what is parked. */
+/** The keys under which a before-image of the type can hold parked values. */
 export const parkedKeys = (schema: Schema, type: Entity): string[] => partsOf(schema, type).map(({ key }) => key);
 
-function keepCell({ domain }: Schema, slot: Slot, value: Value): Kept {
+function cellToImage({ domain }: Schema, slot: Slot, value: Value): ImageValue {
   if (typeof value !== 'string') return value;
   if (slot.shape === 'Binary') return { bytes: value };
   if (slot.shape === 'HashedString') return { hash: value };
@@ -94,14 +94,18 @@ function keepCell({ domain }: Schema, slot: Slot, value: Value): Kept {
 }
 
 /** An enumeration's value may have been renamed or dropped while its record was deleted. */
-function cellOf({ domain }: Schema, slot: Slot, kept: Kept): Value {
+function cellOf({ domain }: Schema, slot: Slot, saved: ImageValue): Value {
   const enumeration = enumerationOf(slot);
-  if (enumeration === undefined || !isOption(kept)) return plainValue(kept);
-  return memberNamesById(domain.model.byId(enumeration)).get(kept.option)?.text ?? DROPPED_VALUE_MARK + kept.option;
+  if (enumeration === undefined || !isOption(saved)) return plainValue(saved);
+  return memberNamesById(domain.model.byId(enumeration)).get(saved.option)?.text ?? DROPPED_VALUE_MARK + saved.option;
 }
 
-/** Adds what is parked to the before-images of records of one type, which are given by id. */
-export async function keepParked({ schema, tx }: Session, type: Entity, images: Map<string, Image>): Promise<void> {
+/** Adds the parked values to the before-images of records of one type, which are given by id. */
+export async function addParkedValues(
+  { schema, tx }: Session,
+  type: Entity,
+  images: Map<string, Image>,
+): Promise<void> {
   for (const part of partsOf(schema, type).filter(({ slot }) => slot.parking)) {
     const { key, slot, incoming } = part;
     const { table, near, far } = pairOf(part);
@@ -116,32 +120,32 @@ export async function keepParked({ schema, tx }: Session, type: Entity, images: 
         list.push(String(value));
         image[key] = list;
       } else if (value !== null || isAssociation(slot) || hadRecord(slot, String(id))) {
-        image[key] = keepCell(schema, slot, value);
+        image[key] = cellToImage(schema, slot, value);
       } else if (key !== slot.element) {
-        // It names the column, and holds not even an empty value of it.
+        // An empty list says that the column existed, and that the record never had a value in it.
         image[key] = [];
       }
     }
   }
 }
 
-/** Only records that are still there are pointed at again: a delete would have cleared the rest by now. */
-function restoring({ schema, tx }: Session, part: Part, id: string, kept: NonNullable<Kept>): Sql | undefined {
+/** Restores only the links to records that still exist, because a delete would have cleared the others. */
+function restoring({ schema, tx }: Session, part: Part, id: string, saved: NonNullable<ImageValue>): Sql | undefined {
   const [{ layout }, { param, isIn }] = [schema, tx.dialect];
   const { slot, incoming } = part;
   const { table, near, far } = pairOf(part);
   const record = param('long', id);
   const assign = (value: Sql): Sql => sql`UPDATE ${table} SET ${far} = ${value} WHERE id = ${record}`;
   if (!isAssociation(slot)) {
-    if (!fitsType(kept, slot.shape)) return undefined;
-    const value = readScalar(storedTypeOf(slot), cellOf(schema, slot, kept));
+    if (!fitsType(saved, slot.shape)) return undefined;
+    const value = readScalar(storedTypeOf(slot), cellOf(schema, slot, saved));
     return value instanceof InvalidValue ? undefined : assign(param(storedTypeOf(slot), value));
   }
   const farEntity = endsOf(slot)[incoming ? 0 : 1];
   const isFarTable = ({ kind, element }: Slot): boolean => kind === 'table' && element === farEntity;
   const farTable = layout.find('table', farEntity ?? '') ?? layout.parked().findLast(isFarTable);
   if (!farTable) return undefined;
-  const existing = sql`FROM ${named(farTable.name)} WHERE ${isIn(ID, 'long', isIdList(kept) ? kept : [String(kept)])}`;
+  const existing = sql`FROM ${named(farTable.name)} WHERE ${isIn(ID, 'long', isIdList(saved) ? saved : [String(saved)])}`;
   if (slot.kind === 'links') {
     return sql`INSERT INTO ${table} (${near}, ${far}) SELECT ${record}, id ${existing} ON CONFLICT DO NOTHING`;
   }
@@ -151,8 +155,8 @@ function restoring({ schema, tx }: Session, part: Part, id: string, kept: NonNul
 
 export async function restoreParked(session: Session, type: Entity, id: string, image: Image): Promise<void> {
   for (const part of partsOf(session.schema, type)) {
-    const kept = image[part.key] ?? null;
-    const statement = kept !== null && restoring(session, part, id, kept);
+    const saved = image[part.key] ?? null;
+    const statement = saved !== null && restoring(session, part, id, saved);
     if (statement) await session.tx.execute(statement);
   }
 }

@@ -9,7 +9,7 @@ import { type AuditMark, isAfterMark, readAuditMark } from '../../storage/audit-
 import { queryNumber } from '../../storage/database.js';
 import { and, FALSE, not, or, raw, type Sql, sql, TRUE, VolatileSql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
-import { imageHolds } from './moves.js';
+import { imageHolds } from './image-keys.js';
 import { entityNumber, imageKey } from './numbering.js';
 import { hasOp } from './read-entries.js';
 

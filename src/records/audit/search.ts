@@ -7,7 +7,7 @@ import { isAmongFound } from '../../storage/subqueries.js';
 import type { Session } from '../session.js';
 import { type IdRange, idsIn, isInBatch, isOfCall, newestBatches, newestFirst } from './batches.js';
 import { entityNumber, numberingOf } from './numbering.js';
-import { seesAll, viewingOwn } from './show.js';
+import { seesAll, viewingGrants } from './show.js';
 import { tallyBatches } from './tally.js';
 
 export interface AuditFilter {
@@ -45,7 +45,7 @@ export class AuditSearch {
     this.#session = session;
     this.#filter = filter;
     this.#open = filter.types.filter((type) => seesAll(session, type));
-    this.#guarded = filter.types.filter((type) => !seesAll(session, type) && viewingOwn(session, type).length > 0);
+    this.#guarded = filter.types.filter((type) => !seesAll(session, type) && viewingGrants(session, type).length > 0);
   }
 
   /** The ids of a page, newest first. All are below `end`. */
@@ -195,7 +195,10 @@ export class AuditSearch {
 
   #visibleIds(type: Entity, condition: (row: Row) => Sql): Sql {
     const row = new Row(this.#session, type);
-    return row.select(row.id, and([condition(row), matchesAny(this.#session, row, viewingOwn(this.#session, type))]));
+    return row.select(
+      row.id,
+      and([condition(row), matchesAny(this.#session, row, viewingGrants(this.#session, type))]),
+    );
   }
 
   /** What the filter asks of the batch `b`, apart from its call, in a form that uses no index. */

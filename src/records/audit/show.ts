@@ -7,26 +7,26 @@ import { hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { matchingGrants } from '../read/select.js';
 import type { Session } from '../session.js';
+import { lastAccessChanges } from './access-changes.js';
 import type { Entry } from './entries.js';
-import { lastHandOvers } from './hand-overs.js';
-import { type Image, isIdList, type Kept, optionName } from './images.js';
+import { type Image, type ImageValue, isIdList, optionName } from './images.js';
 import type { StoredEntry } from './read-entries.js';
 
-// The trail shows a caller no more than the records would. A rule's XPath is put to the record as it is now.
+// The trail shows a caller no more than the records would. A rule's XPath is tested against the record as it is now.
 
 /** Shared among the texts of one image, so that an entry always fits in a reply. */
 const CHARACTERS_PER_IMAGE = 5000;
 
-export const viewingOwn = ({ permissions }: Session, type: Entity): Grant[] =>
+export const viewingGrants = ({ permissions }: Session, type: Entity): Grant[] =>
   permissions.viewing(type).filter((grant) => grant.type === type);
 
 export const seesAll = (session: Session, type: Entity): boolean =>
-  viewingOwn(session, type).some(({ xpath }) => !xpath);
+  viewingGrants(session, type).some(({ xpath }) => !xpath);
 
 function mayRead(session: Session, type: Entity, member: Member, matching: readonly Grant[]): boolean {
   const { permissions, schema } = session;
   const applies = (grant: Grant): boolean => grant.type === type && (!grant.xpath || matching.includes(grant));
-  // Of a hash, only that it was set is shown.
+  // A hash is shown only as having been set.
   if (hasType(member, 'HashedString'))
     return permissions.grants(type).some((one) => applies(one) && permissions.writes(one, member));
   const showsEveryId =
@@ -34,13 +34,13 @@ function mayRead(session: Session, type: Entity, member: Member, matching: reado
   return showsEveryId && permissions.reading(type, member).some(applies);
 }
 
-function showValue({ schema }: Session, member: Member, kept: Kept, room: number): unknown {
-  if (kept !== null && hasType(member, 'HashedString')) return '(hidden)';
-  if (typeof kept === 'string') return shorten(kept, room);
-  if (kept === null || typeof kept !== 'object') return kept;
-  if (isIdList(kept)) return kept.length > LIMITS.idsPerSet ? `(${kept.length} ids)` : kept;
-  if ('option' in kept) return optionName(schema.domain, member, kept);
-  return 'hash' in kept ? '(hidden)' : '(binary)';
+function showValue({ schema }: Session, member: Member, saved: ImageValue, room: number): unknown {
+  if (saved !== null && hasType(member, 'HashedString')) return '(hidden)';
+  if (typeof saved === 'string') return shorten(saved, room);
+  if (saved === null || typeof saved !== 'object') return saved;
+  if (isIdList(saved)) return saved.length > LIMITS.idsPerSet ? `(${saved.length} ids)` : saved;
+  if ('option' in saved) return optionName(schema.domain, member, saved);
+  return 'hash' in saved ? '(hidden)' : '(binary)';
 }
 
 function showImage(session: Session, members: readonly Member[], image: Image): Record<string, unknown> {
@@ -70,22 +70,22 @@ export async function showWrites(
   const types = new Map(domain.storedEntities().map((entity) => [entity.id, entity]));
   const typeOf = ({ entityId }: Entry): Entity => present(types.get(entityId), 'the entity of an entry');
   const matching = new Map<string, readonly Grant[]>();
-  const handOvers = new Map<Grant, Map<string, number>>();
+  const accessChanges = new Map<Grant, Map<string, number>>();
   for (const [type, own] of groupBy(entries, typeOf)) {
-    if (viewingOwn(session, type).every(({ xpath }) => !xpath)) continue;
+    if (viewingGrants(session, type).every(({ xpath }) => !xpath)) continue;
     const ids = own.map(({ recordId }) => recordId);
     for (const [id, grants] of await matchingGrants(session, type, ids)) matching.set(id, grants);
-    for (const grant of isPast ? viewingOwn(session, type) : [])
-      handOvers.set(grant, await lastHandOvers(session, grant, ids, Math.min(...own.map(({ id }) => id))));
+    for (const grant of isPast ? viewingGrants(session, type) : [])
+      accessChanges.set(grant, await lastAccessChanges(session, grant, ids, Math.min(...own.map(({ id }) => id))));
   }
   const scrubber = session.schema.secrets.scrubber();
   return entries.map((entry) => {
     const { op, recordId, before, after } = entry;
     const type = typeOf(entry);
     const grants = matching.get(recordId) ?? [];
-    if (!viewingOwn(session, type).some((grant) => !grant.xpath || grants.includes(grant))) return undefined;
+    if (!viewingGrants(session, type).some((grant) => !grant.xpath || grants.includes(grant))) return undefined;
     const membersAfter = (entryId: number): Member[] => {
-      const heldThen = grants.filter((grant) => entryId >= (handOvers.get(grant)?.get(recordId) ?? 0));
+      const heldThen = grants.filter((grant) => entryId >= (accessChanges.get(grant)?.get(recordId) ?? 0));
       return domain.members(type).filter((member) => mayRead(session, type, member, heldThen));
     };
     return {

@@ -9,8 +9,8 @@ import { entriesOfCall, type StoredEntry } from '../audit/read-entries.js';
 import { startOfCall } from '../audit/trail.js';
 import type { Session } from '../session.js';
 import { type LaterCall, laterCalls } from './later-writes.js';
-import { storedType } from './undo.js';
-import { conflict } from './write-back.js';
+import { cannotRestore } from './reverser.js';
+import { storedType } from './undoing-write.js';
 
 export interface UndoableCall {
   /** Its first entry. */
@@ -20,7 +20,7 @@ export interface UndoableCall {
   readonly hasLaterWrites: boolean;
 }
 
-/** The records are not there, or not yet as they were, to be put to an XPath: only rules without one, or a check, count. */
+/** No XPath can be tested on a record that is not restored yet, so only rules with neither an XPath nor a check count. */
 function mayUndo({ permissions, schema }: Session, type: Entity, { op, before = {} }: StoredEntry): boolean {
   const onAll = permissions.grantsOfType(type).filter(({ xpath }) => !xpath);
   if (op === 'create') return onAll.some(({ rights }) => rights.delete);
@@ -31,7 +31,7 @@ function mayUndo({ permissions, schema }: Session, type: Entity, { op, before = 
 }
 
 const pruned = ({ before }: Pruning): ModelwrightError =>
-  conflict(
+  cannotRestore(
     `The audit trail before ${before} has been pruned, and this call with it.`,
     'Only a backup can bring it back.',
   );
@@ -40,7 +40,7 @@ function requireUndoable(session: Session, entry: StoredEntry, pruning: Pruning 
   // All entries of a call have one time. If they are not consecutive, a pruning can leave the last of them.
   if (pruning && entry.id <= pruning.lastId && entry.madeAt < pruning.before) throw pruned(pruning);
   if (!entry.before && !entry.after)
-    throw conflict('The values that this call wrote over have been purged.', 'Only a backup can bring them back.');
+    throw cannotRestore('The values that this call wrote over have been purged.', 'Only a backup can bring them back.');
   const type = storedType(session, entry.entityId);
   if (session.permissions.isOwner || mayUndo(session, type, entry)) return type;
   throw new ModelwrightError('FORBIDDEN', 'You may not make all the writes that take this call back.', {
@@ -73,10 +73,14 @@ export async function checkCall(session: Session, call: string): Promise<Undoabl
     }
   }
   if (!start) throw notFound(call, pruning);
-  if (restoredBy) throw conflict(`${restoredBy} has taken this call back already.`, 'Restore that call to redo it.');
+  if (restoredBy)
+    throw cannotRestore(`${restoredBy} has taken this call back already.`, 'Restore that call to redo it.');
   if (obstacles.size === 0) return { start, types, hasLaterWrites };
   const newestFirst = [...obstacles.values()]
     .sort((a, b) => b.entryId - a.entryId)
     .map(({ description }) => description);
-  throw conflict(`Later writes are in the way: ${listSome(newestFirst, 10)}.`, 'Restore those first, in this order.');
+  throw cannotRestore(
+    `Later writes are in the way: ${listSome(newestFirst, 10)}.`,
+    'Restore those first, in this order.',
+  );
 }

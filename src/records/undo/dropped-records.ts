@@ -1,12 +1,12 @@
 import { groupBy } from '../../common/collections.js';
 import type { AssociationMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { writtenAmong } from '../audit/of-records.js';
+import { writtenAmong } from '../audit/written-records.js';
 import { loadColumns, withIds } from '../load.js';
 import { newTargets, type RecordWrite } from '../logic.js';
 import type { Session } from '../session.js';
-import { storedType, undoingWrite } from './undo.js';
-import { Rollback, type Step } from './write-back.js';
+import { Reverser, type Step } from './reverser.js';
+import { storedType, undoingWrite } from './undoing-write.js';
 
 // The records of a dropped specialization wait in the audit trail. A revert brings them back like those of a parked
 // table: whatever has been written since, and without the links whose other end has been deleted or points elsewhere.
@@ -35,9 +35,9 @@ async function withoutDeadLinks(session: Session, writes: readonly RecordWrite[]
 }
 
 /** Returns the writes that point records at the restored ones again, where their references are still empty. */
-async function pointingAgain(session: Session, run: readonly Step[]): Promise<RecordWrite[]> {
+async function pointingAgain(session: Session, group: readonly Step[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[][] = [];
-  for (const [type, own] of groupBy(run, ({ type }) => type)) {
+  for (const [type, own] of groupBy(group, ({ type }) => type)) {
     const references = session.schema.columnMembers(type).filter(({ kind }) => kind === 'reference');
     const records = await loadColumns(
       session,
@@ -77,20 +77,20 @@ export async function restoreDroppedRecords(
   types: readonly Entity[],
 ): Promise<BroughtBack> {
   const isReturning = (entityId: string): boolean => types.some(({ id }) => id === entityId);
-  const rollback = new Rollback(session, call, ({ op, entityId }) =>
+  const reverser = new Reverser(session, call, ({ op, entityId }) =>
     op === 'delete' && !isReturning(entityId) ? undefined : storedType(session, entityId),
   );
   const pointing = new Set<string>();
   let [records, deadLinks] = [0, 0];
-  for await (const run of rollback.runs()) {
-    const { op, steps } = run;
+  for await (const group of reverser.groups()) {
+    const { op, steps } = group;
     const writes =
       op === 'update'
         ? await pointingAgain(session, steps)
         : steps.map((step) => undoingWrite(session, step.type, step));
-    await rollback.reserveTargets(run, writes);
+    await reverser.reserveTargets(group, writes);
     const alive = await withoutDeadLinks(session, writes);
-    await rollback.write(run, alive);
+    await reverser.write(group, alive);
     deadLinks += writes.flatMap(targetsOf).length - alive.flatMap(targetsOf).length;
     if (op === 'delete') records += steps.length;
     const holders = alive.flatMap((write) => (!write.isNew && targetsOf(write).length > 0 ? write.id : []));

@@ -29,8 +29,8 @@ function stillInForce(newestFirst: ReadonlyMap<string, LaterCall>): LaterCall[] 
 
 /** A member's id, or for a set its id with each target that left or joined. */
 function partsOf({ before = {}, after = {} }: StoredEntry): string[] {
-  return [...Object.entries(before), ...Object.entries(after)].flatMap(([memberId, kept]) => {
-    if (isIdList(kept)) return kept.map((target) => `${memberId} ${target}`);
+  return [...Object.entries(before), ...Object.entries(after)].flatMap(([memberId, saved]) => {
+    if (isIdList(saved)) return saved.map((target) => `${memberId} ${target}`);
     return isStamp(memberId) ? [] : [memberId];
   });
 }

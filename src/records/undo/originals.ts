@@ -4,12 +4,12 @@ import type { Slot } from '../../core/index.js';
 import { convertsTo, type Definition, domainAt, initialValue, isAssociation, shapeOf } from '../../core/index.js';
 import { type Domain, hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { type Image, isIdList, type Kept, keep, plainValue } from '../audit/images.js';
+import { type Image, type ImageValue, isIdList, plainValue, toImageValue } from '../audit/images.js';
 import { hadRecord, partsOf, slotImageKey } from '../audit/parked.js';
 import type { Session } from '../session.js';
-import { modelInTheWay, valueAs } from './undo.js';
+import { modelConflict, valueAs } from './undoing-write.js';
 
-// A record misses the conversions, and their reverts, that happen while it is deleted. It catches up as it returns.
+// A record misses the conversions, and their reverts, that happen while it is deleted. They are applied when it is restored.
 
 /** Gives the before-images of deleted records each form of a converted value, under the key that its column has today. */
 export class Originals {
@@ -24,7 +24,7 @@ export class Originals {
     this.#entities = new Map(tables.map(({ name, element }) => [name, element]));
   }
 
-  async caughtUp(type: Entity, id: string, image: Image): Promise<Image> {
+  async withTodaysColumns(type: Entity, id: string, image: Image): Promise<Image> {
     const { schema } = this.#session;
     const columns = partsOf(schema, type).filter(({ slot }) => !isAssociation(slot));
     const result = { ...image };
@@ -37,32 +37,32 @@ export class Originals {
     return result;
   }
 
-  /** Of one attribute, which has had these columns. */
+  /** The values of one attribute, for each of the columns that it has had. */
   async #forms(slots: readonly Slot[], current: Slot, id: string, image: Image): Promise<Image> {
     const { element } = current;
     // The image names the other columns that there were by then, and later ones have higher numbers.
     const source = slots.find((slot) => !(slotImageKey(slot) in image));
-    let kept = image[element];
-    if (kept === undefined) return current.parking ? { [element]: await this.#initial(current) } : {};
+    let saved = image[element];
+    if (saved === undefined) return current.parking ? { [element]: await this.#initial(current) } : {};
     if (!source) return {};
 
-    const forms: Image = { [slotImageKey(source)]: kept };
+    const forms: Image = { [slotImageKey(source)]: saved };
     let holder = source;
     for (const slot of await this.#route(slots, source, current)) {
       const original = image[slotImageKey(slot)];
-      if (original !== undefined && !isIdList(original) && (await this.#explains(original, holder, kept)))
-        [holder, kept] = [slot, original];
-      forms[slotImageKey(slot)] = holder === slot ? kept : ((await this.#converted(kept, slot)) ?? null);
+      if (original !== undefined && !isIdList(original) && (await this.#wasConvertedFrom(original, holder, saved)))
+        [holder, saved] = [slot, original];
+      forms[slotImageKey(slot)] = holder === slot ? saved : ((await this.#converted(saved, slot)) ?? null);
     }
-    // A column that it never had a value in may have been in use again, and is then taken to hold its original.
+    // A column in which the record never had a value may have been in use since. A revert would then read the original from it.
     for (const slot of slots.filter((one) => isIdList(image[slotImageKey(one)]) && hadRecord(one, id)))
-      forms[slotImageKey(slot)] ??= (await this.#converted(kept, slot)) ?? null;
+      forms[slotImageKey(slot)] ??= (await this.#converted(saved, slot)) ?? null;
 
-    if (!current.parking || holder === current) return { ...forms, [element]: kept };
-    const parked = await this.#converted(kept, current);
+    if (!current.parking || holder === current) return { ...forms, [element]: saved };
+    const parked = await this.#converted(saved, current);
     // A hash or bytes stay in their own column.
-    if (parked === undefined && typeof kept !== 'object')
-      throw modelInTheWay(`an old value no longer fits ${current.name}, which has been dropped since`);
+    if (parked === undefined && typeof saved !== 'object')
+      throw modelConflict(`an old value no longer fits ${current.name}, which has been dropped since`);
     return { ...forms, [element]: parked ?? null };
   }
 
@@ -85,28 +85,33 @@ export class Originals {
   }
 
   /** Whether the holder's value is what the conversion made of the original. */
-  async #explains(original: Kept, holder: Slot, kept: Kept): Promise<boolean> {
+  async #wasConvertedFrom(original: ImageValue, holder: Slot, saved: ImageValue): Promise<boolean> {
     const definition = await this.#definition(holder, holder.madeIn);
-    const held = definition && valueAs(definition, kept);
+    const held = definition && valueAs(definition, saved);
     if (!definition || held === undefined || held instanceof InvalidValue) return false;
     return convertsTo(plainValue(original), definition, held);
   }
 
   /** Undefined if it does not fit. */
-  async #converted(kept: Kept, slot: Slot): Promise<Kept | undefined> {
+  async #converted(saved: ImageValue, slot: Slot): Promise<ImageValue | undefined> {
     const definition = await this.#lastDefinition(slot);
-    const value = definition && valueAs(definition, kept);
+    const value = definition && valueAs(definition, saved);
     if (!definition || value === undefined || value instanceof InvalidValue) return undefined;
-    return keep(definition.domain, definition.member, value, 'before');
+    return toImageValue(definition.domain, definition.member, value, 'before');
   }
 
   /** For an attribute that the record never had. */
-  async #initial(slot: Slot): Promise<Kept> {
+  async #initial(slot: Slot): Promise<ImageValue> {
     const definition = await this.#lastDefinition(slot);
     if (!definition) return null;
     const { domain, member } = definition;
     if (member.definition.unique || hasType(member, 'AutoNumber')) return null;
-    return keep(domain, member, initialValue({ domain, secrets: this.#session.schema.secrets }, member), 'before');
+    return toImageValue(
+      domain,
+      member,
+      initialValue({ domain, secrets: this.#session.schema.secrets }, member),
+      'before',
+    );
   }
 
   #lastDefinition(slot: Slot): Promise<Definition | undefined> {

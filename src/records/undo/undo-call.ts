@@ -6,8 +6,8 @@ import { deleteRecords } from '../write/delete.js';
 import { type Dependent, firstDependent, membersOnFromDelete } from '../write/dependents.js';
 import { checkCall, type UndoableCall } from './check-call.js';
 import { isStamp, laterCalls } from './later-writes.js';
-import { storedType, undoingWrite } from './undo.js';
-import { conflict, Rollback, type Run } from './write-back.js';
+import { cannotRestore, Reverser, type StepGroup } from './reverser.js';
+import { storedType, undoingWrite } from './undoing-write.js';
 
 /** Created records are deleted this many at a time, unless those that are still to go depend on them. */
 const RECORDS_PER_DELETE = 20_000;
@@ -17,7 +17,7 @@ type BeforeDeleting = (doomed: Records) => Promise<void>;
 
 function pointsAtCreated(session: Session, { id, type, member, target }: Dependent): Error {
   const who = session.permissions.isOwner ? `${type.name.text} ${id} (through ${member.name})` : 'another record';
-  return conflict(
+  return cannotRestore(
     `Later writes are in the way: ${who} points at ${target}, which the call created.`,
     'Take that back first.',
   );
@@ -40,7 +40,7 @@ class CreatedRecords {
     this.#nextTry = this.#partSize;
   }
 
-  async add({ steps }: Run): Promise<void> {
+  async add({ steps }: StepGroup): Promise<void> {
     requireHeapRoom();
     for (const { recordId, type } of steps) this.#doomed.set(recordId, type);
     if (this.#doomed.size >= this.#nextTry && (await this.#tryToDelete())) this.#nextTry *= 2;
@@ -64,7 +64,7 @@ class CreatedRecords {
 }
 
 /** A record that has been written since keeps the stamps of that write. */
-async function undoingWrites(session: Session, call: UndoableCall, { op, steps }: Run): Promise<RecordWrite[]> {
+async function undoingWrites(session: Session, call: UndoableCall, { op, steps }: StepGroup): Promise<RecordWrite[]> {
   const later = op === 'update' && call.hasLaterWrites ? await laterCalls(session, call.start, steps) : [];
   const writtenSince = new Set(later.flatMap(({ recordIds }) => recordIds));
   return steps.map((step) => {
@@ -78,17 +78,17 @@ async function undoingWrites(session: Session, call: UndoableCall, { op, steps }
 /** Takes back all that a call wrote, or throws what is in the way. Returns the entities that it wrote. */
 export async function undoCall(session: Session, callId: string, beforeDeleting: BeforeDeleting): Promise<Entity[]> {
   const call = await checkCall(session, callId);
-  const rollback = new Rollback(session, callId, ({ entityId }) => storedType(session, entityId));
+  const reverser = new Reverser(session, callId, ({ entityId }) => storedType(session, entityId));
   const created = new CreatedRecords(session, call, beforeDeleting);
-  for await (const run of rollback.runs()) {
-    if (run.op === 'create') {
-      await created.add(run);
+  for await (const group of reverser.groups()) {
+    if (group.op === 'create') {
+      await created.add(group);
       continue;
     }
     await created.deleteAll();
-    const writes = await undoingWrites(session, call, run);
-    await rollback.reserveTargets(run, writes);
-    await rollback.write(run, writes);
+    const writes = await undoingWrites(session, call, group);
+    await reverser.reserveTargets(group, writes);
+    await reverser.write(group, writes);
   }
   await created.deleteAll();
   return [...call.types];

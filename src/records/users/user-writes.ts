@@ -3,7 +3,7 @@ import { isAnyId, userIdOf } from '../../core/index.js';
 import { USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { raw, sql } from '../../storage/sql.js';
-import { writtenAmong } from '../audit/of-records.js';
+import { writtenAmong } from '../audit/written-records.js';
 import { loadColumns, withIds } from '../load.js';
 import type { Records, RecordWrite } from '../logic.js';
 import type { Session } from '../session.js';

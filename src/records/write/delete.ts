@@ -7,7 +7,7 @@ import { PART_BYTES, partsBySize } from '../../storage/sizes.js';
 import { raw, sql } from '../../storage/sql.js';
 import { audit } from '../audit/entries.js';
 import { imageOf, VERSION_KEY } from '../audit/images.js';
-import { keepParked } from '../audit/parked.js';
+import { addParkedValues } from '../audit/parked.js';
 import { largeBytes, loadLinked, loadPartialRecords, type StoredRecord, withIds, withLargeValues } from '../load.js';
 import { logicFor, type Records } from '../logic.js';
 import { recordNotFound, refuseIfView } from '../names.js';
@@ -54,7 +54,7 @@ async function auditDeleted(session: Session, type: Entity, records: readonly St
   }
   for (const [id, version] of await raisedVersions(session, type, ids))
     Object.assign(images.get(id) ?? {}, { [VERSION_KEY]: version });
-  await keepParked(session, type, images);
+  await addParkedValues(session, type, images);
   await audit(
     session,
     [...images].map(([recordId, before]) => ({ op: 'delete', entityId: type.id, recordId, before })),

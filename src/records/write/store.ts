@@ -7,7 +7,7 @@ import type { Entity } from '../../mdl/model/elements.js';
 import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
 import { packCreated } from '../audit/created-image.js';
 import { auditPacked, type Entry, type PackedEntry, packEntry } from '../audit/entries.js';
-import { type Image, keep } from '../audit/images.js';
+import { type Image, toImageValue } from '../audit/images.js';
 import { loadColumns, withIds } from '../load.js';
 import type { RecordWrite } from '../logic.js';
 import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
@@ -83,8 +83,8 @@ async function update(session: Session, write: RecordWrite, held: Values | undef
   const changed = [...values].filter(([member, value]) => held.has(member) && held.get(member) !== value);
   const [before, after]: [Image, Image] = [{}, {}];
   for (const [member, value] of changed) {
-    before[member.id] = keep(domain, member, held.get(member) ?? null, 'before');
-    after[member.id] = keep(domain, member, value, 'after');
+    before[member.id] = toImageValue(domain, member, held.get(member) ?? null, 'before');
+    after[member.id] = toImageValue(domain, member, value, 'after');
     held.set(member, value);
   }
   await writeLinks(session, write, before, after);

@@ -18,7 +18,7 @@ const asKey = (key: string): string => `"${key}":`;
 export const imageHolds = ({ tx, schema }: Context, image: string, { id }: Member): Sql =>
   tx.dialect.matches(raw(image), literalPattern('contains', asKey(imageKey(schema, id)), false));
 
-/** A member that moves within its hierarchy gets another id, and what the trail holds of it must move along. */
+/** A member that moves within its hierarchy gets another id, so its key changes in the stored images. */
 export async function followMove(context: Context, types: readonly Entity[], from: Member, to: Member): Promise<void> {
   const { tx, schema } = context;
   const text = (key: string): Sql => tx.dialect.param('text', asKey(key));

@@ -3,9 +3,9 @@ import { ModelwrightError } from '../../common/errors.js';
 import { hasType } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Entry } from '../audit/entries.js';
-import { writtenAmong } from '../audit/of-records.js';
 import { emptyOriginals, restoreParked } from '../audit/parked.js';
 import { entriesOfCall, type StoredEntry } from '../audit/read-entries.js';
+import { writtenAmong } from '../audit/written-records.js';
 import { loadColumns, withIds } from '../load.js';
 import { newTargets, type RecordKey, type RecordWrite } from '../logic.js';
 import { insertRecordRows } from '../rows.js';
@@ -18,7 +18,7 @@ import { Originals } from './originals.js';
 export type Step = StoredEntry & { readonly type: Entity };
 
 /** Entries with one operation that name each record once, newest first. They can be undone together. */
-export interface Run {
+export interface StepGroup {
   readonly op: Entry['op'];
   readonly steps: readonly Step[];
 }
@@ -26,21 +26,21 @@ export interface Run {
 /** The entity of an entry. Undefined for an entry that is left out. */
 type TypeOf = (entry: Pick<Entry, 'op' | 'entityId'>) => Entity | undefined;
 
-export const conflict = (message: string, hint: string): ModelwrightError =>
+export const cannotRestore = (message: string, hint: string): ModelwrightError =>
   new ModelwrightError('CONFLICT', message, { hint: `Nothing was changed. ${hint}` });
 
-function* runsIn(steps: readonly Step[]): Generator<Run> {
-  let run = new Map<string, Step>();
+function* groupsIn(steps: readonly Step[]): Generator<StepGroup> {
+  let group = new Map<string, Step>();
   let op: Entry['op'] | undefined;
   for (const step of steps) {
-    if (op && (op !== step.op || run.has(step.recordId))) {
-      yield { op, steps: [...run.values()] };
-      run = new Map();
+    if (op && (op !== step.op || group.has(step.recordId))) {
+      yield { op, steps: [...group.values()] };
+      group = new Map();
     }
     op = step.op;
-    run.set(step.recordId, step);
+    group.set(step.recordId, step);
   }
-  if (op) yield { op, steps: [...run.values()] };
+  if (op) yield { op, steps: [...group.values()] };
 }
 
 /** An AutoNumber that was added after the record was deleted. */
@@ -63,7 +63,7 @@ async function existingIds(session: Session, records: readonly RecordKey[]): Pro
 }
 
 /** Goes backwards through the entries of a call, with one chunk of them in memory, and writes the old values back. */
-export class Rollback {
+export class Reverser {
   readonly #session: Session;
   readonly #call: string;
   readonly #typeOf: TypeOf;
@@ -77,7 +77,7 @@ export class Rollback {
     session.trail.restores = call;
   }
 
-  async *runs(): AsyncGenerator<Run> {
+  async *groups(): AsyncGenerator<StepGroup> {
     const originals = new Originals(this.#session);
     for await (const entries of entriesOfCall(this.#session, this.#call, 'newest first')) {
       const steps: Step[] = [];
@@ -87,15 +87,15 @@ export class Rollback {
           steps.push({
             ...entry,
             type,
-            before: op === 'delete' && before ? await originals.caughtUp(type, recordId, before) : before,
+            before: op === 'delete' && before ? await originals.withTodaysColumns(type, recordId, before) : before,
           });
       }
-      yield* runsIn(steps);
+      yield* groupsIn(steps);
     }
   }
 
   /** A returning record may point at one that returns in a later chunk. That one gets its rows now, and its values then. */
-  async reserveTargets({ op, steps }: Run, writes: readonly RecordWrite[]): Promise<void> {
+  async reserveTargets({ op, steps }: StepGroup, writes: readonly RecordWrite[]): Promise<void> {
     if (op !== 'delete') return;
     const targets = new Set(writes.flatMap(newTargets).flatMap(([, ids]) => ids));
     for (const { id } of writes) targets.delete(id);
@@ -110,15 +110,15 @@ export class Rollback {
     this.#emptyRecords += missing.length;
   }
 
-  /** `undoing` are the writes that take the run's updates or deletes back. */
-  async write({ op, steps }: Run, undoing: readonly RecordWrite[]): Promise<void> {
+  /** `undoing` are the writes that undo the group's updates or deletes. */
+  async write({ op, steps }: StepGroup, undoing: readonly RecordWrite[]): Promise<void> {
     const session = this.#session;
     const writes: RecordWrite[] = [];
     for (const write of undoing) writes.push(await withNumbers(session, write));
     await validateWrites(session, writes).catch((error: unknown) => {
       if (!(error instanceof ModelwrightError) || !['VALIDATION_ERROR', 'DUPLICATE_VALUE'].includes(error.code))
         throw error;
-      throw conflict(
+      throw cannotRestore(
         `The old values no longer fit: ${error.message}`,
         'Take back the write or the change that caused this first.',
       );

@@ -3,13 +3,16 @@ import { decidingMembers, isAnyId } from '../../core/index.js';
 import { or, raw, sql } from '../../storage/sql.js';
 import { loadLinked } from '../load.js';
 import type { Session } from '../session.js';
-import { imageHolds } from './moves.js';
+import { imageHolds } from './image-keys.js';
 import { hasOp } from './read-entries.js';
 
-// That a record matches a rule today says nothing of the time before a write to what the rule's XPath reads.
+// A record that matches a rule today may not have matched it before a write to a member that the rule's XPath reads.
 
-/** By record id: the last entry from `firstEntryId` on that changed what the grant's XPath reads, in the record or in one that it belongs to. */
-export async function lastHandOvers(
+/**
+ * For each record, the id of the last entry that changed a member that the grant's XPath reads, in the record or in one
+ * that it refers to. It is 0 if there is none from `firstEntryId` on.
+ */
+export async function lastAccessChanges(
   session: Session,
   { type, xpath }: Grant,
   ids: readonly string[],
