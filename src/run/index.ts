@@ -1,6 +1,12 @@
 // One call: its transaction, its budget and what it sends out.
 
-export { type ActionDescription, type ActionParam, ActionTable, type ValueDescription } from './action-table.js';
+export {
+  type ActionDescription,
+  type ActionParam,
+  ActionTable,
+  type ListedAction,
+  type ValueDescription,
+} from './action-table.js';
 export { DryRunStop } from './failures.js';
 export type { KeyedRequest } from './idempotency/keyed-call.js';
 export { IDEMPOTENCY_LIMITS } from './idempotency/limits.js';

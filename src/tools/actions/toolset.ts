@@ -4,7 +4,7 @@ import { isObject, sameName } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { needsAdminScope } from '../../records/index.js';
-import type { Action, ActionParam, Run } from '../../run/index.js';
+import type { ActionParam, ListedAction, Run } from '../../run/index.js';
 import { narrowRecord } from '../data/narrow-replay.js';
 import { offset, recordId } from '../data/shared.js';
 import type { ToolTable } from '../dispatcher.js';
@@ -19,7 +19,7 @@ const ACTIONS_PER_PAGE = 500;
 const subjectOf = (params: readonly ActionParam[]): ActionParam | undefined =>
   params.find(({ dataType }) => dataType === 'Id');
 
-async function listEntry(session: Session, action: Action): Promise<object> {
+async function listEntry(session: Session, action: ListedAction): Promise<object> {
   const { description, params, returns } = await action.describe(session);
   const subject = subjectOf(params);
   const { name, kind: type } = action;
@@ -59,7 +59,7 @@ interface Subject {
 /** `recordId` is another way to give the parameter that the action is about. */
 async function withSubject(
   { session }: Run,
-  action: Action,
+  action: ListedAction,
   params: Record<string, unknown>,
   { objectName, recordId }: Subject,
 ): Promise<Record<string, unknown>> {
