@@ -65,9 +65,9 @@ export class LateWriter implements OpenTransaction, RunTarget {
     await this.#write();
   }
 
-  beforeSideEffect(): void {
+  async beforeSideEffect(): Promise<void> {
     if (this.#failure) throw this.#failure;
-    this.#writer?.beforeSideEffect();
+    await this.#writer?.beforeSideEffect();
   }
 
   /** Gives the connection back. A later read takes a new snapshot. */

@@ -186,7 +186,7 @@ export class Run {
     await this.#tx.flush();
     await this.session.pendingWrites.assertSettled(this.session);
     if (this.#call.options.dryRun) throw new DryRunStop(what);
-    this.#tx.beforeSideEffect();
+    await this.#tx.beforeSideEffect();
     this.#call.beforeActingOutside?.();
     this.#call.hasActedOutside = true;
   }

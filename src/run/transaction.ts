@@ -62,8 +62,8 @@ export class RunTransaction implements Transaction {
     await this.#tx.afterCommit(work);
   }
 
-  beforeSideEffect(): void {
-    this.#tx.beforeSideEffect();
+  async beforeSideEffect(): Promise<void> {
+    await this.#tx.beforeSideEffect();
   }
 
   /** Defers `write` until the next query or savepoint. It replaces a write that was deferred earlier. */

@@ -18,13 +18,15 @@ export abstract class BaseTransaction implements OpenTransaction {
   }
 
   abstract query(statement: Sql): Promise<Cell[][]>;
-  abstract beforeSideEffect(): void;
+  abstract beforeSideEffect(): void | Promise<void>;
   abstract rollBack(): Promise<void>;
-  protected abstract write(statement: Sql): Promise<Cell[][]>;
+  /** `mayAnswerEarly` is true if the caller needs no rows, and no savepoint could hide the statement's failure. */
+  protected abstract write(statement: Sql, mayAnswerEarly?: boolean): Promise<Cell[][]>;
   protected abstract commitWrites(): Promise<void>;
 
-  execute(statement: Sql): Promise<Cell[][]> {
-    return isReading(this.options.mode) ? Promise.reject(writeWhileReading()) : this.write(statement);
+  execute(statement: Sql, wanted?: 'no rows'): Promise<Cell[][]> {
+    if (isReading(this.options.mode)) return Promise.reject(writeWhileReading());
+    return this.write(statement, wanted !== undefined && this.#depth === 0);
   }
 
   async savepoint(): Promise<Savepoint> {

@@ -65,9 +65,10 @@ export class FairQueue<Item extends Waiter> {
     const { user } = item.options;
     const line = this.#lines.get(user) ?? [];
     line.shift();
+    this.#lastServed = user;
+    if (line.length > 0 && this.#lines.size === 1) return item;
     this.#lines.delete(user);
     if (line.length > 0) this.#lines.set(user, line);
-    this.#lastServed = user;
     return item;
   }
 

@@ -19,8 +19,11 @@ export class SchemaSql extends Sql {}
 export interface Executor {
   /** For a statement that changes nothing. */
   query(statement: Sql): Promise<Cell[][]>;
-  /** For one that writes, or takes from a sequence. */
-  execute(statement: Sql): Promise<Cell[][]>;
+  /**
+   * For one that writes, or takes from a sequence. With `no rows` a transaction may answer before the statement has run,
+   * to save a round trip. A failure is then thrown by whatever comes next, at the latest by the commit.
+   */
+  execute(statement: Sql, wanted?: 'no rows'): Promise<Cell[][]>;
 }
 
 /** Joins fragments; any other interpolated value becomes a parameter. */

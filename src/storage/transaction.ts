@@ -31,10 +31,10 @@ export interface BeginOptions extends WaitOptions {
 }
 
 /** A writer's time to wait runs from its arrival, through all its attempts. */
-export const withDeadline = (options: BeginOptions): BeginOptions & { readonly deadline: number } => ({
-  ...options,
-  deadline: options.deadline ?? Date.now() + LIMITS.lockWaitMs,
-});
+export function withDeadline(options: BeginOptions): BeginOptions & { readonly deadline: number } {
+  // A spread with one more property would make a new hidden class each time, and slow down all that read the options.
+  return Object.assign({}, options, { deadline: options.deadline ?? Date.now() + LIMITS.lockWaitMs });
+}
 
 /**
  * The transaction is lost, and its work may run again in a new one that is begun with `retry`. It is no
@@ -61,8 +61,8 @@ export interface Transaction extends Connection {
   savepoint(): Promise<Savepoint>;
   /** `work` runs once the transaction is on disk, and never after a rollback. If it fails, that is only logged. */
   afterCommit(work: () => unknown): Promise<void>;
-  /** Call before doing what cannot be repeated. It throws a `Conflict` if the work has to start again first. */
-  beforeSideEffect(): void;
+  /** Await it before doing what cannot be repeated. It throws a `Conflict` if the work has to start again first. */
+  beforeSideEffect(): void | Promise<void>;
 }
 
 /** Call exactly one of `commit` and `rollBack`. Either ends the transaction, even if it throws. */

@@ -27,7 +27,7 @@ export interface Edit {
   readonly removed: boolean;
 }
 
-const LAST_CHANGE = raw('SELECT last_change FROM sys_workspace');
+const LAST_CHANGE = raw('SELECT last_change FROM sys_workspace WHERE id = 1');
 const CONTENT = raw('language, kind, name, text, member_ids');
 
 export const newDocumentId = (): string => randomBytes(9).toString('base64url');

@@ -174,6 +174,25 @@ onEachEngine('storage', (engine) => {
     expect([work.mock.calls, await select(raw('SELECT v FROM t'))]).toEqual([[], [1]]);
   });
 
+  test('the failure of a write whose rows nobody wants is met before a side effect, a savepoint or the commit', async () => {
+    const { database, select } = await withColumn(engine, 'integer', [1]);
+    const effect = vi.fn();
+    const after = (next) =>
+      transact(database, { mode: 'write' }, async (tx) => {
+        await tx.execute(raw('UPDATE t SET v = 2'), 'no rows');
+        await tx.execute(raw('UPDATE missing SET v = 2'), 'no rows');
+        await next(tx);
+      });
+    const steps = [
+      () => {},
+      (tx) => tx.query(raw('SELECT v FROM t')).then(effect),
+      (tx) => tx.savepoint().then(effect),
+      async (tx) => effect(await tx.beforeSideEffect()),
+    ];
+    for (const step of steps) await expect(after(step)).rejects.toThrow('missing');
+    expect([effect.mock.calls, await select(raw('SELECT v FROM t'))]).toEqual([[], [1]]);
+  });
+
   test('a reader keeps its snapshot, and does not wait for a writer', async () => {
     const { database } = await withColumn(engine, 'integer', [1]);
     const read = (connection) => queryNumber(connection, raw('SELECT v FROM t'));

@@ -60,7 +60,9 @@ async function writeBatch(session: Session, first: PackedEntry, others: readonly
   const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
   const shared = [1 + others.length, trail.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
   const own = [...kind, dialect.encode('long', first.recordId), ...shared, first.before, first.after];
-  const [inserted] = await tx.execute(new Sql(others.length > 0 ? `${texts.first} RETURNING id` : texts.first, own));
+  const [inserted] = await (others.length > 0
+    ? tx.execute(new Sql(`${texts.first} RETURNING id`, own))
+    : tx.execute(new Sql(texts.first, own), 'no rows'));
   let done = 0;
   for (const [rows, text] of texts.others) {
     for (; done + rows <= others.length; done += rows) {

@@ -11,7 +11,7 @@ const refuse = (): Promise<never> => Promise.reject(writeWhileReading());
 const endedBy = (tx: OpenTransaction, ending: Ending): OpenTransaction => ({
   dialect: tx.dialect,
   query: (statement) => tx.query(statement),
-  execute: (statement) => tx.execute(statement),
+  execute: (statement, wanted) => tx.execute(statement, wanted),
   savepoint: () => tx.savepoint(),
   afterCommit: (work) => tx.afterCommit(work),
   beforeSideEffect: () => tx.beforeSideEffect(),

@@ -20,6 +20,9 @@ const COMMIT_IN_TIME = { text: 'COMMIT', query_timeout: LIMITS.statementMs };
 const START_WRITING = raw(`SELECT pg_current_xact_id()::text, now()::text, pg_postmaster_start_time()::text,
   CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`);
 
+/** Bounds the memory of writes that are sent ahead. */
+const MOST_UNANSWERED = 4;
+
 /** A connection that is lent for one transaction. */
 export interface Loan {
   readonly client: Client;
@@ -39,6 +42,8 @@ export class PostgresTransaction extends BaseTransaction {
   #id: TransactionId | undefined;
   #failure: unknown;
   #hasEnded = false;
+  /** These never reject: an error is kept as the transaction's failure. */
+  readonly #unanswered = new Set<Promise<unknown>>();
   #cancelling: Promise<void> | undefined;
 
   constructor(loan: Loan, options: BeginOptions, beginning: string) {
@@ -59,7 +64,8 @@ export class PostgresTransaction extends BaseTransaction {
     return this.#run(statement, true);
   }
 
-  beforeSideEffect(): void {
+  async beforeSideEffect(): Promise<void> {
+    await Promise.all(this.#unanswered);
     this.#assertUsable();
   }
 
@@ -77,12 +83,20 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   async rollBack(): Promise<void> {
-    await this.#end('ROLLBACK');
+    if (this.#hasEnded) throw usedAfterEnd();
+    const ended = this.#end('ROLLBACK');
+    // Nobody waits for a reader's end, but the next writer may need this one's locks.
+    if (!isReading(this.options.mode)) await ended;
     if (this.#failure instanceof Conflict) throw this.#failure;
   }
 
-  protected write(statement: Sql): Promise<Cell[][]> {
-    return this.#run(statement, statement.params.length > 0);
+  protected write(statement: Sql, mayAnswerEarly = false): Promise<Cell[][]> {
+    const running = this.#run(statement, statement.params.length > 0);
+    if (!mayAnswerEarly || this.#failure || this.#hasEnded || this.#unanswered.size >= MOST_UNANSWERED) return running;
+    const forget = (): boolean => this.#unanswered.delete(answered);
+    const answered: Promise<unknown> = running.then(forget, forget);
+    this.#unanswered.add(answered);
+    return Promise.resolve([]);
   }
 
   protected override async rollBackTo(statement: Sql): Promise<unknown> {
@@ -92,7 +106,7 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   protected async commitWrites(): Promise<void> {
-    await this.begun;
+    await Promise.all([this.begun, ...this.#unanswered]);
     if (this.#failure) {
       await this.rollBack();
       throw this.#failure;
@@ -127,7 +141,8 @@ export class PostgresTransaction extends BaseTransaction {
     const running = this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
     try {
       const rows = await this.#watch(running);
-      if (this.#cancelling) throw this.#failure;
+      // A statement before it may have failed without reaching the server.
+      if (this.#failure) throw this.#failure;
       return rows;
     } catch (error) {
       await this.begun;
@@ -160,7 +175,6 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   async #end(statement: 'COMMIT' | 'ROLLBACK'): Promise<void> {
-    if (this.#hasEnded) throw usedAfterEnd();
     this.#hasEnded = true;
     if (this.#cancelling) await this.#cancelling;
     this.#loan.giveBack(!this.#cancelling && (await this.#succeeds(statement)));

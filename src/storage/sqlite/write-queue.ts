@@ -7,7 +7,7 @@ import type { SqliteConnection } from './connection.js';
 import { type Ending, Lease } from './lease.js';
 import type { StatementRunner } from './statement-runner.js';
 
-/** A group takes writers in for this long, and then waits as long again for the last of them. */
+/** A group takes writers in for this long. One that has not finished after twice as long is preempted. */
 const GROUP_MS = 20;
 const LONGEST_PAUSE_MS = 20;
 
@@ -35,6 +35,7 @@ export class WriteQueue {
   readonly #waiting = new FairQueue<Writer>();
   #draining: Promise<void> | undefined;
   #lastCommit = { writers: 0, ms: 0 };
+  #serving: Lease | undefined;
   #onArrival: (() => void) | undefined;
 
   constructor(connection: SqliteConnection, runner: StatementRunner) {
@@ -89,11 +90,13 @@ export class WriteQueue {
     const closes = performance.now() + GROUP_MS;
     let writer: Writer | undefined = first;
     let size = 0;
+    let preemption: NodeJS.Timeout | undefined;
     try {
       while (writer) {
         // The first needs no savepoint, as nothing comes before it.
         if (size > 0) this.#connection.runNow(SAVEPOINT);
-        const ending = await this.#serve(writer, committed, size > 0);
+        if (size === 1) preemption = setInterval(() => this.#serving?.preempt(), closes + GROUP_MS - performance.now());
+        const ending = await this.#serve(writer, committed, size > 0 ? closes + GROUP_MS : undefined);
         if (typeof ending === 'object') throw ending.failed;
         if (ending !== 'commit' && size === 0) return this.#connection.rollBack();
         if (ending !== 'commit') this.#connection.runNow(ROLL_BACK);
@@ -101,7 +104,9 @@ export class WriteQueue {
         // This also releases the savepoints that the writer left open.
         if (size > 0) this.#connection.runNow(RELEASE);
         size++;
-        writer = sharesCommit(first) ? await this.#nextMember(size, closes) : undefined;
+        if (!sharesCommit(first) || performance.now() > closes) break;
+        if (this.#waiting.isEmpty) await this.#nextArrival(size, closes);
+        writer = sharesCommit(this.#waiting.peek()) ? this.#waiting.take() : undefined;
       }
       const started = performance.now();
       this.#connection.commit();
@@ -111,38 +116,27 @@ export class WriteQueue {
       writer?.reject(error);
       this.#rollBackGroup();
       throw error;
+    } finally {
+      clearInterval(preemption);
+      this.#serving = undefined;
     }
   }
 
-  #serve(writer: Writer, committed: Promise<void>, keepsOthersWaiting: boolean): Promise<Ending> {
-    return new Promise((resolve) => {
-      const timer = keepsOthersWaiting ? setTimeout(() => lease.preempt(), GROUP_MS) : undefined;
-      const lease = new Lease(this.#connection, this.#runner, writer.options, {
-        committed,
-        endsAt: keepsOthersWaiting ? performance.now() + GROUP_MS : undefined,
-        end(ending) {
-          clearTimeout(timer);
-          resolve(ending);
-        },
-      });
-      writer.resolve(lease);
+  #serve(writer: Writer, committed: Promise<void>, endsAt: number | undefined): Promise<Ending> {
+    return new Promise((end) => {
+      this.#serving = new Lease(this.#connection, this.#runner, writer.options, { committed, endsAt, end });
+      writer.resolve(this.#serving);
     });
   }
 
-  async #nextMember(size: number, closes: number): Promise<Writer | undefined> {
-    if (performance.now() > closes) return undefined;
-    if (this.#waiting.isEmpty) await nextTurn();
+  async #nextArrival(size: number, closes: number): Promise<void> {
+    await nextTurn();
     // The writers of the last group are likely on their way back. Waiting for one costs about what its own sync would.
-    if (this.#waiting.isEmpty && size < this.#lastCommit.writers)
-      await this.#arrivalWithin(Math.min(this.#lastCommit.ms, closes - performance.now()));
-    return sharesCommit(this.#waiting.peek()) ? this.#waiting.take() : undefined;
-  }
-
-  async #arrivalWithin(ms: number): Promise<void> {
+    if (!this.#waiting.isEmpty || size >= this.#lastCommit.writers) return;
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((resolve) => {
       this.#onArrival = resolve;
-      timer = setTimeout(resolve, Math.max(1, ms));
+      timer = setTimeout(resolve, Math.max(1, Math.min(this.#lastCommit.ms, closes - performance.now())));
     });
     clearTimeout(timer);
   }
