@@ -1,6 +1,7 @@
 import { groupBy } from '../common/collections.js';
 import type { Scope } from '../common/scopes.js';
 import { plural } from '../common/text.js';
+import { USER_ENTITY } from '../mdl/model/domain.js';
 import {
   callerOf,
   isKnownUser,
@@ -89,12 +90,13 @@ async function delegable({ tx, schema, now }: Session, maker: User, users: reado
   const rank = rankOf(session);
   const managed = users.filter(({ id, roleIds }) => id === maker.id || rank.mayActAsHolderOf(roleIds));
   const allowed = new Set(managed.map(({ id }) => id));
-  const isKnown = isKnownUser(session, raw('user_id'));
+  const isKnown = isKnownUser(session, raw('u.id'));
   if (isKnown === TRUE) return allowed;
   const doubtful = managed.flatMap(({ id, roleIds }) => (id === maker.id || rank.gainsNothingAs(roleIds) ? [] : id));
   if (doubtful.length === 0) return allowed;
-  const isAsked = tx.dialect.isIn(raw('user_id'), 'long', doubtful);
-  const known = new Set(await queryColumn(tx, sql`SELECT user_id FROM sys_keys WHERE ${isAsked} AND ${isKnown}`));
+  const isAsked = tx.dialect.isIn(raw('u.id'), 'long', doubtful);
+  const table = schema.table(schema.domain.builtIn(USER_ENTITY));
+  const known = new Set(await queryColumn(tx, sql`SELECT u.id FROM ${table} u WHERE ${isAsked} AND ${isKnown}`));
   for (const id of doubtful) if (!known.has(id)) allowed.delete(id);
   return allowed;
 }
@@ -133,6 +135,10 @@ export async function readKeys(session: Session, where: Sql): Promise<KeySummary
 export const withDescendants = (where: Sql): Sql => sql`WITH RECURSIVE family (id) AS (
   SELECT id FROM sys_keys WHERE ${where} UNION SELECT heir.id FROM sys_keys heir JOIN family ON heir.parent_id = family.id)
   SELECT id FROM family`;
+
+/** Selects the id of the key, and of all that it descends from. */
+export const withMakers = (id: Sql): Sql => sql`WITH RECURSIVE makers (id) AS (SELECT id FROM sys_keys WHERE id = ${id}
+  UNION SELECT p.parent_id FROM sys_keys p JOIN makers ON p.id = makers.id) SELECT id FROM makers`;
 
 /** For good, and with the keys that were made with them. */
 export async function revokeWhere({ tx, now }: Session, where: Sql): Promise<void> {

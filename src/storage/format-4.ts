@@ -11,9 +11,17 @@ function countModelSteps(tx: Connection): Promise<void> {
   ]);
 }
 
+/** Revoked keys are kept, so nothing that a call asks about keys may go through them all. */
+const KEY_INDEXES = [
+  raw('CREATE INDEX sys_keys_by_parent ON sys_keys (parent_id)'),
+  raw('CREATE INDEX sys_keys_by_prefix ON sys_keys (prefix)'),
+  raw('CREATE INDEX sys_keys_unrevoked ON sys_keys (user_id) WHERE revoked_at IS NULL'),
+];
+
 export async function createFormat4(tx: Connection): Promise<void> {
   // A cursor of an earlier format describes its place in another way.
   await tx.execute(newCursorKey());
   await compactAuditTrail(tx);
   await countModelSteps(tx);
+  await runAll(tx, KEY_INDEXES);
 }

@@ -6,7 +6,7 @@ import { USER_ENTITY } from '../../mdl/model/domain.js';
 import { type AccessRule, type Element, type Entity, rolesOf, WRITE } from '../../mdl/model/elements.js';
 import { addRights, grantsAtLeast, NO_RIGHTS, rightTo, xpathsOf } from '../../mdl/model/rules.js';
 import type { LocatedText } from '../../mdl/source.js';
-import { type Sql, sql, TRUE } from '../../storage/sql.js';
+import { and, type Sql, sql, TRUE } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { asksWhoCalls, isAskedFor, logicOf } from './user-dependence.js';
 
@@ -127,5 +127,5 @@ export function isKnownUser(session: Session, id: Sql): Sql {
   const seesAll = (entity: Entity): boolean => grants.some(({ type, xpath }) => type === entity && !xpath);
   if (rankOf(session).managesAll || grants.every(({ type }) => seesAll(type))) return TRUE;
   const row = new Row(session, users);
-  return sql`${id} IN (${row.select(row.id, isReferable(session, row))})`;
+  return row.exists(and([sql`${row.id} = ${id}`, isReferable(session, row)]));
 }
