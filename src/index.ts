@@ -119,7 +119,7 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
     serveHttp: async (options = {}) => (await import('./server/http.js')).startHttp(await prepare(options), options),
     async createHandler(options = {}) {
       const app = (await import('./server/http-app.js')).createHttpApp(await prepare(options), options);
-      return (request, connection) => app.fetch(request, connection?.clientAddress);
+      return (request, connection) => app.fetch(request, { peer: connection?.clientAddress });
     },
     close: () => runtime.close(),
   };

@@ -24,3 +24,10 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
 export function* chunks<T>(items: readonly T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
+
+/**
+ * The same as `{ ...base, ...more }`, for what is made on every call. On Node 20, a spread that adds a key gives each copy
+ * a hidden class of its own, which slows down all the code that reads it.
+ */
+export const extend = <Base extends object, More extends object>(base: Base, more: More): Base & More =>
+  Object.assign({}, base, more);

@@ -1,26 +1,16 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { parseInstantOrDuration } from '../common/calendar.js';
 import { ModelwrightError, present } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
 import { quote } from '../common/text.js';
-import type { Schema, UserCaller } from '../core/index.js';
 import type { Session } from '../records/index.js';
-import {
-  callerOf,
-  isKnownUser,
-  notManaged,
-  rankOf,
-  toUsers,
-  USER_COLUMN_COUNT,
-  type User,
-  userSelect,
-} from '../records/index.js';
-import { type Connection, queryNumber } from '../storage/database.js';
+import { isKnownUser, notManaged, rankOf, type User } from '../records/index.js';
+import { queryNumber } from '../storage/database.js';
 import { FALSE, or, raw, type Sql, sql, TRUE } from '../storage/sql.js';
 import { findUserByIdentity, type Identity } from './identities.js';
-import { type KeySummary, readKeys, revokeWhere, withDescendants } from './key-state.js';
+import { type KeySummary, readKeys, revokeWhere, withDescendants, withMakers } from './key-state.js';
 import { findUser, requireUser } from './users.js';
 
 const KEY_START = 'mwk_';
@@ -29,7 +19,7 @@ const KEY_BYTES = 32;
 const SHOWN_CHARACTERS = 12;
 
 /** A key is 256 random bits, so a fast hash without salt is enough, and lets it be looked up. */
-const hashOf = (key: string): string => createHash('sha256').update(key).digest('hex');
+export const hashOf = (key: string): string => hash('sha256', key);
 const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
 
 export interface NewKey {
@@ -62,11 +52,15 @@ function readExpiry(text: string, now: Date): string {
 }
 
 /** A caller knows its own key and those that descend from it, and with the admin scope those of the users it knows. */
-function isInReach(session: Session): Sql {
+function isInReach(session: Session, isOneKey = false): Sql {
   const { caller, permissions } = session;
   if (caller.kind === 'owner') return TRUE;
   if (caller.kind !== 'user') return FALSE;
-  const own = caller.keyId ? sql`k.id IN (${withDescendants(sql`id = ${caller.keyId}`)})` : FALSE;
+  const { keyId } = caller;
+  // A key has few makers, but any number of descendants.
+  const descends = (from: string): Sql =>
+    isOneKey ? sql`${from} IN (${withMakers(raw('k.id'))})` : sql`k.id IN (${withDescendants(sql`id = ${from}`)})`;
+  const own = keyId ? descends(keyId) : FALSE;
   return or([own, permissions.isAdmin ? isKnownUser(session, raw('k.user_id')) : FALSE]);
 }
 
@@ -77,7 +71,7 @@ async function requireKey(session: Session, reference: string): Promise<KeySumma
   const text = reference.replaceAll('\0', ' ');
   const [key, twin] = await readKeys(
     session,
-    sql`(k.id = ${text} OR k.prefix = ${text} OR k.hash = ${hashOf(text)}) AND ${isInReach(session)}`,
+    sql`(k.id = ${text} OR k.prefix = ${text} OR k.hash = ${hashOf(text)}) AND ${isInReach(session, true)}`,
   );
   if (twin) throw invalid('Several keys have this prefix. Use the id.');
   if (key) return key;
@@ -112,7 +106,7 @@ function expiryFor(now: Date, asked: string | undefined, latest: string | null):
   throw forbidden(`A key cannot outlive the key or token that makes it, which expires at ${latest}.`);
 }
 
-const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
+export const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
   present((await readKeys(session, sql`k.id = ${id}`))[0], 'a key');
 
 /** What a new key is made with. Read in this transaction, so that a revocation or an unlink cannot miss the new key. */
@@ -129,11 +123,7 @@ async function sourceOf(session: Session): Promise<Source> {
   const maker = await keyWithId(session, caller.keyId);
   if (maker.status !== 'active') throw forbidden(`Your key is ${maker.status}.`);
   // Each call with a key looks at all its makers.
-  const chain = await queryNumber(
-    tx,
-    sql`WITH RECURSIVE makers (id) AS (SELECT id FROM sys_keys WHERE id = ${maker.id}
-    UNION SELECT p.parent_id FROM sys_keys p JOIN makers ON p.id = makers.id) SELECT count(id) FROM makers`,
-  );
+  const chain = await queryNumber(tx, sql`SELECT count(id) FROM (${withMakers(sql`${maker.id}`)}) chain`);
   if (chain >= LIMITS.keyChain)
     throw overLimit('The chain of keys is too long', LIMITS.keyChain, 'Make the key with an earlier one.');
   return { keyId: maker.id, expiresAt: maker.expiresAt };
@@ -185,30 +175,4 @@ export async function revokeKey(session: Session, reference: string): Promise<Ke
   if (user) refuseIfOutranked(session, user);
   await revokeWhere(session, sql`id = ${key.id}`);
   return { ...key, status: 'revoked' };
-}
-
-type InSession = (caller: UserCaller, work: (session: Session) => Promise<boolean>) => Promise<boolean>;
-
-/** Nothing is cached, so a revocation, a block or a change of roles holds from the next call, in every process. */
-export async function authenticate(
-  connection: Connection,
-  schema: Schema,
-  key: string,
-  inSession: InSession,
-): Promise<UserCaller | undefined> {
-  const { columns, from } = userSelect(schema);
-  const now = connection.dialect.param('instant', new Date().toISOString());
-  // A key that the owner made, or that its user made with such a key, depends on no other user and not on the model.
-  const rows = await connection.query(sql`SELECT ${columns}, k.id, k.scopes,
-      CASE WHEN p.user_id = k.user_id THEN coalesce(p.parent_id, p.subject) ELSE coalesce(k.parent_id, k.subject) END
-    FROM ${from} JOIN sys_keys k ON k.user_id = u.id LEFT JOIN sys_keys p ON p.id = k.parent_id
-    WHERE k.hash = ${hashOf(key)} AND k.revoked_at IS NULL AND k.dropped_with IS NULL
-      AND (k.expires_at IS NULL OR k.expires_at > ${now})`);
-  const [user] = toUsers(connection, rows);
-  if (!user?.enabled) return undefined;
-  const [id, scopes, source] = rows[0]?.slice(USER_COLUMN_COUNT) ?? [];
-  const caller = { ...callerOf(user, String(scopes).split(' ') as Scope[]), keyId: String(id) };
-  const isActive = async (session: Session): Promise<boolean> =>
-    (await keyWithId(session, caller.keyId)).status === 'active';
-  return source === null || (await inSession(caller, isActive)) ? caller : undefined;
 }

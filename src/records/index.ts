@@ -39,7 +39,7 @@ export {
   callerOf,
   readUsers,
   readUsersById,
-  toUsers,
+  toUser,
   USER_COLUMN_COUNT,
   type User,
   userColumn,

@@ -13,7 +13,16 @@ import { guardOrigin } from './guards/origin.js';
 import { RateLimiter } from './guards/rate-limit.js';
 import type { Serving } from './mcp.js';
 import type { GuardOptions } from './options.js';
-import { type Environment, type HttpContext, json, protocolError, refusal, tooBusy, wrongMethod } from './responses.js';
+import {
+  type Arrival,
+  type Environment,
+  type HttpContext,
+  json,
+  protocolError,
+  refusal,
+  tooBusy,
+  wrongMethod,
+} from './responses.js';
 import { CONSOLE_FILES, consoleFile, consolePage } from './routes/console.js';
 import { discovery, resourceMetadata } from './routes/discovery.js';
 import { health, readiness } from './routes/health.js';
@@ -26,7 +35,7 @@ import { skill } from './routes/skill.js';
 import { traceExchange } from './trace.js';
 
 export interface HttpApp {
-  fetch(request: Request, peer: string | undefined): Promise<Response>;
+  fetch(request: Request, arrival: Arrival): Promise<Response>;
   /** Makes readiness fail, so that a load balancer stops sending requests, and cancels long reads. */
   stop(): void;
   close(): Promise<void>;
@@ -53,6 +62,7 @@ const ONE_KEY_EACH = 'An Idempotency-Key is for one call. In a batch, give each 
  */
 function hasAcceptedType({ req }: HttpContext, { isForScripts }: GuardedRoute): boolean {
   const type = req.header('content-type');
+  if (type === 'application/json') return true;
   const isCurlsDefault = type === undefined || type === 'application/x-www-form-urlencoded';
   return isJsonContentType(type) || (isForScripts === true && isCurlsDefault && req.header('origin') === undefined);
 }
@@ -115,18 +125,16 @@ export function createHttpApp(
       if (c.req.method !== 'POST') return route.handle(c, undefined, contextOf(caller));
       const admittedAt = performance.now();
       if (!hasAcceptedType(c, route)) return protocolError(415, -32000, 'Content-Type must be application/json.');
-      return bodies.withJson(c, async (body) => {
+      return await bodies.withJson(c, async (body) => {
         const calls = Array.isArray(body) ? body.length : 1;
         if (calls > LIMITS.messagesPerRequest)
           return refusal(413, overLimit('The request has too many messages', LIMITS.messagesPerRequest).toJSON());
         if (calls > 1 && idempotencyKey !== undefined) return protocolError(400, -32600, ONE_KEY_EACH);
         const current = performance.now() - admittedAt > CALLER_HOLDS_MS ? await authenticate(c) : caller;
         if ('headers' in current) return current;
-        const handle = (): Promise<Response> => route.handle(c, body, contextOf(current));
-        return (
-          (calls > 1 && (await limiter.spend(clientOf(c), calls - 1))) ||
-          (trace && isTraced ? traceExchange(trace, body, handle) : handle())
-        );
+        const handle = (): Promise<Response> | Response => route.handle(c, body, contextOf(current));
+        return await ((calls > 1 && (await limiter.spend(clientOf(c), calls - 1))) ||
+          (trace && isTraced ? traceExchange(trace, body, handle) : handle()));
       });
     });
 
@@ -181,8 +189,8 @@ export function createHttpApp(
   });
 
   return {
-    async fetch(request, peer) {
-      const response = await app.fetch(request, { peer });
+    async fetch(request, arrival) {
+      const response = await app.fetch(request, arrival);
       dispatcher.metrics.countResponse(response.status);
       return response;
     },

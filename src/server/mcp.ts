@@ -51,7 +51,7 @@ export async function callTool(
   context: CallContext | Promise<CallContext>,
 ): Promise<{ json: object; text: string; isError: boolean }> {
   try {
-    const json = await dispatcher.call(name, args, await context);
+    const json = await dispatcher.call(name, args, context instanceof Promise ? await context : context);
     return { json, text: JSON.stringify(json), isError: isFailure(json) };
   } catch (error) {
     const json = { error: toErrorBody(error, 'A tool call failed') };

@@ -1,9 +1,16 @@
 import type { Context } from 'hono';
 import type { ErrorBody } from '../common/errors.js';
 
+/** What the owner of the socket knows of a request. A host application may know none of it. */
+export interface Arrival {
+  /** The address of the connection's other end. */
+  readonly peer?: string;
+  /** The whole body, if it is small and has been taken from the request already. */
+  readonly body?: Uint8Array | null;
+}
+
 export interface Environment {
-  /** The address of the connection's other end, which a host application may not know. */
-  Bindings: { readonly peer?: string };
+  Bindings: Arrival;
 }
 
 export type HttpContext = Context<Environment>;

@@ -159,7 +159,7 @@ function messagesIn(text: string): unknown[] {
 export async function traceExchange(
   trace: TraceFile,
   body: unknown,
-  handle: () => Promise<Response>,
+  handle: () => Promise<Response> | Response,
 ): Promise<Response> {
   const requests = (Array.isArray(body) ? body : [body]).map((message: unknown, batchIndex, all) => ({
     id: objectOf(message).id,

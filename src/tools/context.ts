@@ -1,3 +1,4 @@
+import { extend } from '../common/collections.js';
 import type { Caller } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
 import { type FileReach, resolvePath } from './paths.js';
@@ -35,7 +36,7 @@ export class DispatchContext implements ToolContext {
     tool?: string,
   ) {
     this.runtime = call.runtime;
-    this.caller = { ...call.caller, tool, signal: call.signal };
+    this.caller = extend(call.caller, { tool, signal: call.signal });
     this.server = call.server ?? IN_PROCESS;
     this.#call = call;
   }

@@ -1,3 +1,4 @@
+import { extend } from '../common/collections.js';
 import { type ErrorBody, ModelwrightError } from '../common/errors.js';
 import { logBug } from '../common/log.js';
 import { didYouMean } from '../common/near-name.js';
@@ -140,7 +141,7 @@ export class Dispatcher implements Introspection {
     try {
       const tool = this.find(name, context.caller);
       running = this.running.start(context, tool.effect === 'reads');
-      const result = await this.#run(tool, args, { ...context, signal: running.signal });
+      const result = await this.#run(tool, args, extend(context, { signal: running.signal }));
       if (isFailure(result)) errorCode = isObject(result.error) ? String(result.error.code) : 'ACTION_FAILED';
       return result;
     } catch (error) {

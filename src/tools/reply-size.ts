@@ -10,6 +10,22 @@ function textIn(value: unknown): number {
   return length;
 }
 
+const [LONGEST_ESCAPE, LONGEST_NUMBER] = [6, 25];
+
+/** No less than `sizeOf`, for plain JSON data. It need not look at any character. */
+function mostSizeOf(value: unknown): number {
+  if (typeof value === 'string') return LONGEST_ESCAPE * value.length + 2;
+  if (typeof value !== 'object' || value === null) return LONGEST_NUMBER;
+  let size = 2;
+  if (Array.isArray(value)) for (const item of value) size += mostSizeOf(item) + 1;
+  else for (const key in value) size += LONGEST_ESCAPE * key.length + 4 + mostSizeOf(value[key as keyof object]);
+  return size;
+}
+
+/** Whether plain JSON data fits in a reply. Most is so small that it need not be turned into text to tell. */
+export const fits = (value: unknown): boolean =>
+  mostSizeOf(value) <= LIMITS.replyCharacters || sizeInReply(value) <= LIMITS.replyCharacters;
+
 /** The same as `sizeOf` for a value that fits in a reply. One with more text than that is never written out as JSON. */
 export function sizeInReply(value: unknown): number {
   const least = textIn(value);

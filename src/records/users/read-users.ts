@@ -18,12 +18,13 @@ export interface User {
   readonly roleIds: readonly string[];
 }
 
-export const callerOf = ({ id, name, roleIds }: User, scopes: readonly Scope[]): UserCaller => ({
+export const callerOf = ({ id, name, roleIds }: User, scopes: readonly Scope[], keyId?: string): UserCaller => ({
   kind: 'user',
   userId: id,
   name,
   roleIds,
   scopes,
+  keyId,
 });
 
 /** Of the user that a statement calls `u`. */
@@ -44,25 +45,26 @@ export function userSelect(schema: Schema): { columns: Sql; from: Sql } {
 
 export const USER_COLUMN_COUNT = 6;
 
-export function toUsers({ dialect }: Connection, rows: readonly Cell[][]): User[] {
-  return [...groupBy(rows, ([id]) => String(id))].map(([id, own]) => {
-    const [, name, type, ...flags] = own[0] ?? [];
-    const [active = false, blocked = false] = flags.slice(0, 2).map((flag) => dialect.decode('boolean', flag) === true);
-    return {
-      id,
-      name: String(name),
-      typeNumber: Number(type),
-      active,
-      blocked,
-      enabled: active && !blocked,
-      roleIds: own.flatMap((row) => (row[5] === null ? [] : [String(row[5])])),
-    };
-  });
+/** From the rows that `userSelect` gives for one user. */
+export function toUser({ dialect }: Connection, rows: readonly Cell[][]): User {
+  const cells = rows[0] ?? [];
+  const active = dialect.decode('boolean', cells[3]) === true;
+  const blocked = dialect.decode('boolean', cells[4]) === true;
+  return {
+    id: String(cells[0]),
+    name: String(cells[1]),
+    typeNumber: Number(cells[2]),
+    active,
+    blocked,
+    enabled: active && !blocked,
+    roleIds: rows.filter((row) => row[5] !== null).map((row) => String(row[5])),
+  };
 }
 
 export async function readUsers(connection: Connection, schema: Schema, where: Sql = TRUE): Promise<User[]> {
   const { columns, from } = userSelect(schema);
-  return toUsers(connection, await connection.query(sql`SELECT ${columns} FROM ${from} WHERE ${where} ORDER BY 2`));
+  const rows = await connection.query(sql`SELECT ${columns} FROM ${from} WHERE ${where} ORDER BY 2`);
+  return [...groupBy(rows, ([id]) => String(id)).values()].map((own) => toUser(connection, own));
 }
 
 export async function readUsersById({ tx, schema }: Session, ids: readonly string[]): Promise<Map<string, User>> {

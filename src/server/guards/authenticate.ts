@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { DEFAULT_SCOPES } from '../../common/scopes.js';
 import { type Caller, localOwner } from '../../core/index.js';
@@ -12,7 +12,7 @@ import type { TokenVerifier } from './oauth.js';
 
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
 
 /** Returns the request's credential, or '' if its header has a form that we do not know. */
 function presented({ req }: HttpContext): string | undefined {
@@ -50,14 +50,15 @@ export function authenticator(
   { ownUrl, baseOf }: { ownUrl: string | undefined; baseOf(c: HttpContext): string },
 ): (c: HttpContext) => Promise<Caller | Response> {
   const [owner, ownerDigest] = [localOwner(), ownerToken ? digest(ownerToken) : undefined];
+  const ownerByToken: Caller = { ...owner, kind: 'owner', byToken: true };
   const audiences = oauth ? audiencesOf(oauth, ownUrl) : [];
   let verifier: Promise<TokenVerifier> | undefined;
 
-  const callerOf = async (secret: string): Promise<Caller | undefined> => {
-    if (ownerDigest && timingSafeEqual(digest(secret), ownerDigest)) return { ...owner, kind: 'owner', byToken: true };
+  const callerOf = (secret: string): Caller | Promise<Caller | undefined> => {
+    if (ownerDigest && timingSafeEqual(digest(secret), ownerDigest)) return ownerByToken;
     if (!oauth || !JWT.test(secret)) return runtime.authenticate(secret);
     verifier ??= import('./oauth.js').then(({ TokenVerifier }) => new TokenVerifier(oauth, audiences));
-    return (await verifier).callerOf(runtime, secret);
+    return verifier.then((loaded) => loaded.callerOf(runtime, secret));
   };
   const guidance = (c: HttpContext) => ({ baseUrl: baseOf(c), scopes: DEFAULT_SCOPES });
 

@@ -13,7 +13,7 @@ export class BodyReader {
   #bytesHeld = 0;
 
   /** Calls `handle` with the body's JSON, or with undefined if there is no body. */
-  async withJson({ req }: HttpContext, handle: (body: unknown) => Promise<Response>): Promise<Response> {
+  async withJson({ req, env }: HttpContext, handle: (body: unknown) => Promise<Response>): Promise<Response> {
     let held = 0;
     const hold = (bytes: number): Response | undefined => {
       held += bytes;
@@ -28,9 +28,10 @@ export class BodyReader {
       // limit. A large one counts as it arrives; otherwise a client could block others just by declaring a large
       // length.
       const bytes =
-        declared <= LIMITS.smallBodyBytes
+        env.body ??
+        (declared <= LIMITS.smallBodyBytes
           ? new Uint8Array(await req.raw.arrayBuffer())
-          : await readChunks(req.raw, hold);
+          : await readChunks(req.raw, hold));
       if (!(bytes instanceof Uint8Array)) return bytes;
       const oversize = jsonSizeError(bytes);
       if (oversize) return refusal(413, oversize.toJSON());

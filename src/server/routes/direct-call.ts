@@ -1,4 +1,5 @@
 import { CLIENT_INFO_META_KEY, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
+import { extend } from '../../common/collections.js';
 import { isObject } from '../../common/text.js';
 import type { CallContext } from '../../tools/context.js';
 import { SERVER_INFO } from '../../tools/meta/capabilities.js';
@@ -69,8 +70,13 @@ function plainCallOf(c: HttpContext, body: unknown): PlainCall | undefined {
 }
 
 async function answer(serving: Serving, c: HttpContext, call: PlainCall, context: CallContext): Promise<Response> {
-  const caller = { ...context.caller, client: clientName(call.meta, c.req.header('user-agent')) };
-  const { text, isError } = await callTool(serving, call.name, call.args, { ...context, caller, requestId: call.id });
+  const caller = extend(context.caller, { client: clientName(call.meta, c.req.header('user-agent')) });
+  const { text, isError } = await callTool(
+    serving,
+    call.name,
+    call.args,
+    extend(context, { caller, requestId: call.id }),
+  );
   const result = `{"content":[{"type":"text","text":${JSON.stringify(text)}}],"structuredContent":${text}${isError ? ',"isError":true' : ''}`;
   const message = `{"result":${result}${call.isCurrent ? ENDING : ''}},"jsonrpc":"2.0","id":${JSON.stringify(call.id)}}`;
   return call.isCurrent

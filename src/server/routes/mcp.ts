@@ -23,7 +23,7 @@ export function mcpRoute(
   });
   return {
     methods: ['POST'],
-    async handle(c, parsedBody, context) {
+    handle(c, parsedBody, context) {
       if (parsedBody === undefined) return protocolError(400, -32700, 'The body is empty.');
       const { dispatcher } = serving;
       const refused = askForScopes(c, parsedBody, { dispatcher, caller: context.caller, baseUrl: () => baseOf(c) });
@@ -31,9 +31,11 @@ export function mcpRoute(
       // Each request gets its own SDK server, so the SDK cannot find the call to cancel.
       if (isObject(parsedBody) && parsedBody.method === 'notifications/cancelled' && isObject(parsedBody.params))
         dispatcher.running.cancelRequest(context.caller, parsedBody.params.requestId);
+      const direct = callDirectly(serving, c, parsedBody, context);
+      if (direct) return direct;
       // The SDK only passes this on to the factory above, so the key itself is left out.
       const authInfo = { token: '', clientId: context.caller.name, scopes: [], extra: { context } };
-      return callDirectly(serving, c, parsedBody, context) ?? handler.fetch(c.req.raw, { authInfo, parsedBody });
+      return handler.fetch(c.req.raw, { authInfo, parsedBody });
     },
     close: handler.close,
   };

@@ -6,5 +6,5 @@ export interface GuardedRoute {
   readonly methods: readonly string[];
   /** Whether it also accepts the content type that curl sends by default. */
   readonly isForScripts?: boolean;
-  handle(c: HttpContext, body: unknown, context: CallContext): Promise<Response>;
+  handle(c: HttpContext, body: unknown, context: CallContext): Promise<Response> | Response;
 }

@@ -30,7 +30,7 @@ export const describeObjectTool = defineTool({
   description: "Gives an object's fields, allowed values, associations and documentation, and what you may do.",
   input: argumentsOf({ objectName, offset }),
   handle: ({ objectName, offset = 0 }, context) =>
-    withObject('read', context, objectName, (session, entity) => {
+    withObject('read', context, objectName, async (session, entity) => {
       const description = describeObject(session, entity);
       const fields = leadingThatFit(description.fields.slice(offset));
       return { ...description, fields, ...nextOffset(offset, fields.length, description.fields.length) };

@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { extend } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { OutOfMemory } from '../../common/heap.js';
 import { LIMITS } from '../../common/limits.js';
 import { AGGREGATE_FUNCTIONS, aggregateRecords, getLongValue, getRecord, queryRecords } from '../../records/index.js';
-import { leadingThatFit, nextOffset, sizeInReply, textThatFits } from '../reply-size.js';
+import { fits, leadingThatFit, nextOffset, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 import {
   cursor,
@@ -59,8 +60,8 @@ export const queryRecordsTool = defineTool({
   handle: (query, context) =>
     shortenIfTooLarge(query.limit, (limit) =>
       withObject('read', context, query.objectName, async (session, entity) => {
-        const { items: found, total, rest } = await queryRecords(session, entity, { ...query, limit });
-        const records = sizeInReply(found) <= LIMITS.replyCharacters ? found : leadingThatFit(found.map(fitRecord));
+        const { items: found, total, rest } = await queryRecords(session, entity, extend(query, { limit }));
+        const records = fits(found) ? found : leadingThatFit(found.map(fitRecord));
         const next = await rest(records.length);
         return { object: entity.name.text, records, total, hasMore: 'nextCursor' in next, ...next };
       }),
@@ -129,11 +130,10 @@ export const getRecordTool = defineTool({
     expand,
     part: argumentsOf({ field: z.string(), offset }).optional().describe('Reads a value too long for one reply'),
   }),
-  handle: ({ objectName, recordId, part, ...view }, context) =>
+  handle: ({ objectName, recordId, part, fields, expand }, context) =>
     withObject('read', context, objectName, async (session, entity) => {
-      if (!part) return fitRecord(await getRecord(session, entity, recordId, view));
-      if (view.fields || view.expand)
-        throw new ModelwrightError('INVALID_ARGUMENT', 'part goes without fields and expand.');
+      if (!part) return fitRecord(await getRecord(session, entity, recordId, { fields, expand }));
+      if (fields || expand) throw new ModelwrightError('INVALID_ARGUMENT', 'part goes without fields and expand.');
       const { field, offset = 0 } = part;
       const whole = await getLongValue(session, entity, recordId, field);
       const text = textThatFits(whole, offset);

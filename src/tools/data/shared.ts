@@ -3,7 +3,7 @@ import { LIMITS } from '../../common/limits.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { addNote, findObject, type RecordJson } from '../../records/index.js';
-import { sizeInReply } from '../reply-size.js';
+import { fits, sizeInReply } from '../reply-size.js';
 import { argumentsOf, openObject, type ToolContext } from '../tool.js';
 
 export const objectName = z.string();
@@ -35,16 +35,16 @@ export function withObject<T>(
   mode: 'read' | 'write',
   { runtime, caller }: ToolContext,
   name: string,
-  work: (session: Session, entity: Entity) => Promise<T> | T,
+  work: (session: Session, entity: Entity) => Promise<T>,
 ): Promise<T> {
-  return runtime[mode](caller, async (session) => work(session, findObject(session, name)));
+  return runtime[mode](caller, (session) => work(session, findObject(session, name)));
 }
 
 /**
  * Leaves out a record's largest values until it fits in a reply. No value is truncated, as it could be written back.
  */
 export function fitRecord(record: RecordJson): RecordJson {
-  if (sizeInReply(record) <= LIMITS.replyCharacters) return record;
+  if (fits(record)) return record;
   const bySize = Object.entries(record)
     .map(([field, value]) => ({ field, size: sizeInReply(value), isText: typeof value === 'string' }))
     .sort((a, b) => b.size - a.size);
