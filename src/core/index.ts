@@ -46,7 +46,7 @@ export { howToSet, notSet, requireValue, SECRET_VARIABLE, Secrets, secretsInEnvi
 export { compare, isAnyId, type Typed, typedValue } from './sql/compare.js';
 export { argument, bind, compiled, keyOf } from './sql/compiled.js';
 export { conditionSql } from './sql/condition.js';
-export { type InsertColumn, insertRows } from './sql/insert.js';
+export { Insert, type InsertColumn, insertRows } from './sql/insert.js';
 export { Row } from './sql/row.js';
 export { onTrial } from './sql/trial.js';
 export { queryOql } from './views/query-oql.js';

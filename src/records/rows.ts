@@ -1,7 +1,18 @@
 import { cached, groupBy } from '../common/collections.js';
 import type { Value } from '../common/scalar.js';
-import { FROM_COLUMN, type InsertColumn, insertRows, TO_COLUMN, TYPE_COLUMN } from '../core/index.js';
+import {
+  compiled,
+  FROM_COLUMN,
+  Insert,
+  type InsertColumn,
+  insertRows,
+  keyOf,
+  type QueryContext,
+  TO_COLUMN,
+  TYPE_COLUMN,
+} from '../core/index.js';
 import type { AssociationMember, Member } from '../mdl/model/domain.js';
+import type { Entity } from '../mdl/model/elements.js';
 import { joinSql, raw, type Sql, sql } from '../storage/sql.js';
 import type { LinkChange, RecordKey, RecordWrite } from './logic.js';
 import type { Session } from './session.js';
@@ -29,9 +40,23 @@ export async function updateRows(
   }
 }
 
+interface Inserts {
+  readonly shared: readonly Value[];
+  readonly tables: readonly { readonly members: readonly Member[]; readonly insert: Insert }[];
+}
+
+function insertsFor({ schema, tx }: QueryContext, type: Entity): Inserts {
+  const tableOf = (entity: Entity): Inserts['tables'][number] => {
+    const members = schema.columnMembers(type).filter(({ declaredIn }) => declaredIn === entity);
+    const columns = members.map((member) => ({ name: schema.column(member), type: member.storedAs }));
+    return { members, insert: new Insert(tx.dialect, schema.table(entity), [...IDENTITY_COLUMNS, ...columns]) };
+  };
+  return { shared: [schema.typeNumber(type)], tables: schema.domain.lineage(type).toReversed().map(tableOf) };
+}
+
 /** A record has one row, under the same id, in the table of its entity and of each generalization. */
 export async function insertRecordRows(session: Session, records: readonly RecordWrite[]): Promise<void> {
-  const { schema, tx } = session;
+  const { tx } = session;
   const waiting = new Set(records.map(({ id }) => id));
   // A foreign key refuses a reference to a record that is not there yet, so that one is set afterwards.
   const later = new Map<RecordWrite, [Member, Value][]>();
@@ -42,21 +67,19 @@ export async function insertRecordRows(session: Session, records: readonly Recor
     return null;
   };
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
-    const shared = [schema.typeNumber(type)];
-    for (const entity of schema.domain.lineage(type).toReversed()) {
-      const members = schema.columnMembers(type).filter(({ declaredIn }) => declaredIn === entity);
-      const columns = members.map((member) => ({ name: schema.column(member), type: member.storedAs }));
+    const { shared, tables } = compiled(session, `insert ${keyOf(type)}`, (context) => insertsFor(context, type));
+    for (const { members, insert } of tables) {
       const rows = own.map((record) => {
         const row: Value[] = [record.id];
         for (const member of members) row.push(valueNow(record, member));
         return row;
       });
-      await insertRows(tx, schema.table(entity), [...IDENTITY_COLUMNS, ...columns], rows, { shared });
+      await insert.run(tx, rows, shared);
     }
     for (const { id } of own) waiting.delete(id);
   }
   for (const [record, values] of later) await updateRows(session, record, values, { raisesVersion: false });
-  await setVersions(session, records);
+  if (records.some(({ version }) => version)) await setVersions(session, records);
 }
 
 /** Returns the part of the change that was not so already. */

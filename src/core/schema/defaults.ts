@@ -1,8 +1,10 @@
+import { memoizeByObject } from '../../common/memoize.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { fillPlaceholders, hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { type AttributeMember, hasType, isCalculated, type Member } from '../../mdl/model/domain.js';
 import type { Attribute, Entity } from '../../mdl/model/elements.js';
 import { readDefault } from '../../mdl/model/values.js';
+import { userIdOf } from '../caller.js';
 import type { QueryContext } from '../context.js';
 import type { Schema } from './schema.js';
 
@@ -34,12 +36,16 @@ export function initialValues({ schema, caller, now }: QueryContext, entity: Ent
   return values;
 }
 
+const stampedOf = memoizeByObject((members: readonly Member[]) =>
+  members.filter(({ system }) => system === 'changedDate' || system === 'changedBy'),
+);
+
 /** What every write of a record sets: who changed it last, and when. */
 export function stamps({ schema, caller, now }: QueryContext, entity: Entity): [Member, Value][] {
-  return schema.columnMembers(entity).flatMap((member): [Member, Value][] => {
-    if (member.system === 'changedDate') return [[member, now.toISOString()]];
-    return member.system === 'changedBy' ? [[member, caller.kind === 'user' ? caller.userId : null]] : [];
-  });
+  return stampedOf(schema.columnMembers(entity)).map((member) => [
+    member,
+    member.system === 'changedDate' ? now.toISOString() : userIdOf(caller),
+  ]);
 }
 
 export function initialValue(schema: Pick<Schema, 'domain' | 'secrets'>, member: AttributeMember): Value {

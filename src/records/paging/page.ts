@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Value } from '../../common/scalar.js';
-import { compareText, isObject } from '../../common/text.js';
+import { isObject } from '../../common/text.js';
 import { userIdOf } from '../../core/index.js';
 import { type AuditMark, readAuditMark } from '../../storage/audit-mark.js';
 import { Past } from '../audit/past.js';
@@ -58,11 +58,18 @@ export const lostPlace = (why: string): ModelwrightError =>
     hint: 'Leave cursor out to start again.',
   });
 
-const inOrder = (_: string, value: unknown): unknown =>
-  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => compareText(a, b))) : value;
+/** With the keys of each object sorted, so that their order does not count. */
+function inOrder(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(inOrder);
+  if (!isObject(value) || value instanceof Date) return value;
+  const entries = Object.keys(value)
+    .filter((key) => value[key] !== undefined)
+    .sort()
+    .map((key) => [key, inOrder(value[key])]);
+  return { entries };
+}
 
-const digestOf = (value: unknown): string =>
-  createHash('sha256').update(JSON.stringify(value, inOrder)).digest('base64url').slice(0, 8);
+const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(inOrder(value)), 'base64url').slice(0, 8);
 
 /** The offset that the anchor has now. As many items as a page can hold may have come or gone before it. */
 async function findAnchor<Item>(
@@ -136,7 +143,8 @@ export async function readPage<Item>(
         startedAt: cursor?.startedAt ?? session.now.getTime(),
         origin: cursor?.origin ?? (list.moves ? [basisOf(session), ...(await readAuditMark(session.tx))] : null),
         movesSince: await list.nextMovesSince?.(),
-        ...(position ? { after: position } : { after, anchor: [skip + shown, digestOf(next)] }),
+        after: position ?? after,
+        anchor: position ? undefined : [skip + shown, digestOf(next)],
       });
       return cursor ? { nextCursor, ...notes } : { nextCursor, nextOffset: offset + shown };
     },

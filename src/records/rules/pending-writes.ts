@@ -1,7 +1,7 @@
 import { cached } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Grant, QueryContext } from '../../core/index.js';
-import { decidingMembers } from '../../core/index.js';
+import { compiled, type DecidingMembers, decidingMembers } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { newTargets, type Records, type RecordWrite } from '../logic.js';
@@ -18,6 +18,21 @@ interface Stored {
 }
 
 type Event = CheckedWrite | Stored;
+
+type Deciding = Pick<DecidingMembers, 'own' | 'related' | 'incoming'>;
+
+function overlap(used: ReadonlySet<Member>, written: ReadonlySet<Member>): boolean {
+  for (const member of written) if (used.has(member)) return true;
+  return false;
+}
+
+/** The members that decide any of the caller's rules. */
+function decidingAnyRule({ schema, permissions }: QueryContext): Deciding {
+  const grants = permissions.objects().flatMap((entity) => permissions.grants(entity));
+  const all = grants.flatMap(({ type, xpath }) => (xpath ? decidingMembers(schema.condition(type, xpath)) : []));
+  const union = (part: keyof Deciding): Set<Member> => new Set(all.flatMap((one) => [...one[part]]));
+  return { own: union('own'), related: union('related'), incoming: union('incoming') };
+}
 
 /** The events of a call since it was last inside its rules, and what follows from them. */
 class Log {
@@ -43,15 +58,15 @@ class Log {
 
   /** Whether the logged writes may have changed which of the grants match a record that is not among them. */
   affects({ schema }: QueryContext, grants: readonly Grant[], isChanged: boolean): boolean {
-    const overlap = (used: ReadonlySet<Member>, written: ReadonlySet<Member>): boolean =>
-      [...used].some((member) => written.has(member));
-    return grants.some(({ type, xpath }) => {
-      if (!xpath) return false;
-      const { own, related, incoming } = decidingMembers(schema.condition(type, xpath));
-      return (
-        overlap(related, this.changed) || overlap(incoming, this.linked) || (isChanged && overlap(own, this.changed))
-      );
-    });
+    return grants.some(
+      ({ type, xpath }) => xpath && this.decides(decidingMembers(schema.condition(type, xpath)), isChanged),
+    );
+  }
+
+  decides({ own, related, incoming }: Deciding, isChanged: boolean): boolean {
+    return (
+      overlap(related, this.changed) || overlap(incoming, this.linked) || (isChanged && overlap(own, this.changed))
+    );
   }
 }
 
@@ -128,8 +143,9 @@ export class PendingWrites {
   /** All the writes that are outside their rules now. If there are none, nothing is pending any more. */
   async failing(context: QueryContext): Promise<CheckedWrite[]> {
     if (this.#isEmpty) return [];
-    const stored = [...this.#underWay].flatMap(([write, isStored]) => (isStored ? [write] : []));
-    const failing = await failingWrites(context, [...this.#log.writes, ...stored], this.#effects);
+    const writes = [...this.#log.writes];
+    for (const [write, isStored] of this.#underWay) if (isStored) writes.push(write);
+    const failing = await failingWrites(context, writes, this.#effects);
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
@@ -182,8 +198,7 @@ export class PendingWrites {
   /** Whether a read would show only what the caller is entitled to. */
   async allowsReading(context: QueryContext): Promise<boolean> {
     if (this.#isEmpty) return true;
-    const { permissions } = context;
-    const isAffected = (entity: Entity): boolean => this.#log.affects(context, permissions.grants(entity), true);
-    return !permissions.objects().some(isAffected) || !(await this.settle(context));
+    const isAffected = this.#log.decides(compiled(context, 'deciding', decidingAnyRule), true);
+    return !isAffected || !(await this.settle(context));
   }
 }

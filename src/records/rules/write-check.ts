@@ -2,7 +2,7 @@ import { chunks, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import type { Grant, QueryContext } from '../../core/index.js';
-import { conditionSql, type DecidingMembers, decidingMembers, isAnyId, Row } from '../../core/index.js';
+import { conditionSql, type DecidingMembers, decidingMembers, isAnyId, keyOf, Row } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
@@ -63,7 +63,7 @@ function passesCheck(
   const bound = context.schema.condition(row.entity, xpath);
   const members = decidingMembers(bound);
   const ignoring = members.related.size > 0 ? idsOf(doubted).filter((id) => effects.decides(id, members)) : [];
-  const matches = conditionSql(context, row, bound);
+  const matches = row.reuse(context, `check ${keyOf(bound)}`, (shared, own) => conditionSql(shared, own, bound));
   if (ignoring.length === 0) return matches;
   // These matched before for a reason that they did not supply, as when an admin extends its own membership.
   const entitled = doubted.filter(
@@ -80,7 +80,9 @@ async function failingOfType(
   passes: (row: Row, grant: Grant) => Sql,
 ): Promise<CheckedWrite[]> {
   const { tx } = context;
-  const grants = [...new Set(writes.flatMap(({ required }) => required.flat()))];
+  const needed = new Set<Grant>();
+  for (const { required } of writes) for (const some of required) for (const grant of some) needed.add(grant);
+  const grants = [...needed];
   const row = new Row(context, type);
   const flags = grants.map((grant) => sql`CASE WHEN ${passes(row, grant)} THEN 1 ELSE 0 END`);
   const isWritten = isAnyId(tx.dialect, row.id, idsOf(writes));

@@ -36,12 +36,11 @@ function planFor(session: Session, type: Entity): Plan {
   const { domain } = session.schema;
   const isSetAlone = (member: Member): boolean =>
     creation.isDoubtful(member) || needsDeleteRight(session, member) || hasType(member, 'HashedString');
+  const { required } = creation;
   return {
     creation,
     defaults: [...creation.initial].filter(([, value]) => value !== null),
-    validated: [...creation.initial.keys()].filter(
-      (one) => creation.required.includes(one) || rulesOn(domain, one).length > 0,
-    ),
+    validated: [...creation.initial.keys()].filter((one) => required.includes(one) || rulesOn(domain, one).length > 0),
     alone: domain.members(type).filter(isSetAlone),
   };
 }

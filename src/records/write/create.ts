@@ -1,7 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
-import type { Grant } from '../../core/index.js';
-import { initialValues, onTrial, stamps } from '../../core/index.js';
+import type { Grant, QueryContext } from '../../core/index.js';
+import { compiled, initialValues, keyOf, onTrial, stamps } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
@@ -39,6 +39,41 @@ interface Setters {
   readonly isDoubtful: boolean;
 }
 
+/** What a set of roles may do when it creates a record of one entity. */
+interface Rights {
+  readonly starting: readonly Grant[];
+  readonly toCreate: CheckedWrite['required'];
+  /** For each member that some rule lets the caller write. */
+  readonly setters: ReadonlyMap<Member, Setters>;
+  readonly hasHandlers: boolean;
+}
+
+function rightsToCreate(context: QueryContext, entity: Entity): Rights {
+  refuseIfView(entity);
+  const { permissions, schema } = context;
+  const grants = permissions.grantsOfType(entity);
+  const creating = grants.filter(({ rights }) => rights.create);
+  if (!permissions.allows(entity, 'create')) {
+    if (creating.length > 0) throw needsAdminScope('Creating a user');
+    throw new ModelwrightError('FORBIDDEN', `You may not create ${entity.name.text} records.`);
+  }
+  const isStarting = ({ rights, xpath }: Grant): boolean => rights.create || !xpath;
+  const setters = new Map<Member, Setters>();
+  for (const member of schema.domain.members(entity)) {
+    const writing = grants.filter((grant) => permissions.writes(grant, member));
+    if (writing.length === 0) continue;
+    const starting = writing.filter(isStarting);
+    const needsOwnCheck = !creating.every((grant) => writing.includes(grant)) && starting.every(afterWrite);
+    setters.set(member, { starting, needsOwnCheck, isDoubtful: needsOwnCheck && writing.length > starting.length });
+  }
+  return {
+    starting: grants.filter(isStarting),
+    toCreate: withoutOpen([creating]),
+    setters,
+    hasHandlers: hasHandlers(context, [entity], ['create', 'commit']),
+  };
+}
+
 /**
  * One caller's creation of records of one entity.
  *
@@ -48,46 +83,25 @@ interface Setters {
 export class Creation {
   readonly entity: Entity;
   readonly initial: ReadonlyMap<Member, Value>;
-  readonly required: readonly Member[];
   readonly hasHandlers: boolean;
-  readonly #starting: readonly Grant[];
-  readonly #toCreate: CheckedWrite['required'];
-  /** For each member that some rule lets the caller write. */
-  readonly #setters = new Map<Member, Setters>();
+  readonly #rights: Rights;
 
   /** Throws if the caller may create none. */
   constructor(session: Session, entity: Entity) {
-    refuseIfView(entity);
-    const { permissions, schema } = session;
-    const grants = permissions.grantsOfType(entity);
-    const creating = grants.filter(({ rights }) => rights.create);
-    if (!permissions.allows(entity, 'create')) {
-      if (creating.length > 0) throw needsAdminScope('Creating a user');
-      throw new ModelwrightError('FORBIDDEN', `You may not create ${entity.name.text} records.`);
-    }
+    this.#rights = compiled(session, `create ${keyOf(entity)}`, (shared) => rightsToCreate(shared, entity));
     this.entity = entity;
     this.initial = initialValues(session, entity);
-    this.required = [...this.initial.keys()].filter((one) => one.kind === 'attribute' && one.definition.required);
-    this.hasHandlers = hasHandlers(session, [entity], ['create', 'commit']);
-    this.#starting = grants.filter(({ rights, xpath }) => rights.create || !xpath);
-    this.#toCreate = withoutOpen([creating]);
-    for (const member of schema.domain.members(entity)) {
-      const writing = grants.filter((grant) => permissions.writes(grant, member));
-      if (writing.length === 0) continue;
-      const starting = writing.filter((grant) => this.#starting.includes(grant));
-      const needsOwnCheck = !creating.every((grant) => writing.includes(grant)) && starting.every(afterWrite);
-      this.#setters.set(member, {
-        starting,
-        needsOwnCheck,
-        isDoubtful: needsOwnCheck && writing.length > starting.length,
-      });
-    }
+    this.hasHandlers = this.#rights.hasHandlers;
+  }
+
+  get required(): Member[] {
+    return [...this.initial.keys()].filter((one) => one.kind === 'attribute' && one.definition.required);
   }
 
   /** The given members that no rule lets the caller set. Naming oneself as the owner is harmless, and is dropped. */
   refusedMembers(input: Input): Member[] {
     return givenMembers(input).filter((member) => {
-      if (this.#setters.has(member)) return false;
+      if (this.#rights.setters.has(member)) return false;
       if (member.system !== 'owner' || input.values.get(member) !== this.initial.get(member)) return true;
       input.values.delete(member);
       input.dropped.push(member.name);
@@ -97,20 +111,20 @@ export class Creation {
 
   /** Whether the right to set it depends on the other records, so that it cannot be stored along with many. */
   isDoubtful(member: Member): boolean {
-    return this.#setters.get(member)?.isDoubtful ?? false;
+    return this.#rights.setters.get(member)?.isDoubtful ?? false;
   }
 
   /** `matching` are the grants that match the record without its doubtful members. */
   checkOf(session: Session, id: string, input: Input, origin?: number, matching: readonly Grant[] = []): CheckedWrite {
-    let required = this.#toCreate;
+    let required = this.#rights.toCreate;
     for (const member of givenMembers(input)) {
-      const setters = this.#setters.get(member);
+      const setters = this.#rights.setters.get(member);
       if (!setters?.needsOwnCheck) continue;
       const others = matching.filter((grant) => session.permissions.writes(grant, member));
       if (setters.starting.length + others.length === 0) throw mayNotSet(session, this.entity, member);
       required = [...required, ...withoutOpen([[...setters.starting, ...others]])];
     }
-    return { id, type: this.entity, isNew: true, grants: this.#starting, required, origin };
+    return { id, type: this.entity, isNew: true, grants: this.#rights.starting, required, origin };
   }
 
   /** Checks and stores one record, and returns its id. */
@@ -118,12 +132,15 @@ export class Creation {
     const { entity } = this;
     const [refused] = this.refusedMembers(input);
     if (refused) throw mayNotSet(session, entity, refused);
-    const values = new Map([...this.initial, ...input.values]);
+    const values = new Map(this.initial);
+    for (const [member, value] of input.values) values.set(member, value);
     const logic = this.hasHandlers ? session.logic : undefined;
     await validateInput(session, entity, input, logic || options.allowMissing ? NONE_REQUIRED : values);
     const id = options.id ?? (await newRecordId(session));
     const write = { type: entity, id, isNew: true, values, links: input.sets };
-    const check = this.checkOf(session, id, input, options.origin, await this.#matchingOnTrial(session, input, write));
+    const doubtful = givenMembers(input).filter((member) => this.isDoubtful(member));
+    const matching = doubtful.length > 0 ? await this.#matchingOnTrial(session, input, write, doubtful) : [];
+    const check = this.checkOf(session, id, input, options.origin, matching);
     await assertCascadeRights(session, write, []);
     await session.pendingWrites.track([check], () =>
       logic ? logic.commit({ ...write, values: input.values }) : storeGiven(session, write, input),
@@ -131,9 +148,12 @@ export class Creation {
     return id;
   }
 
-  async #matchingOnTrial(session: Session, input: Input, write: RecordWrite): Promise<readonly Grant[]> {
-    const doubtful = givenMembers(input).filter((member) => this.isDoubtful(member));
-    if (doubtful.length === 0) return [];
+  async #matchingOnTrial(
+    session: Session,
+    input: Input,
+    write: RecordWrite,
+    doubtful: readonly Member[],
+  ): Promise<readonly Grant[]> {
     const isCertain = ([member]: readonly [Member, unknown]): boolean => !doubtful.includes(member);
     const matching = await grantsOnTrial(session, {
       ...write,
@@ -150,10 +170,10 @@ export async function createRecord(
   session: Session,
   entity: Entity,
   data: Data,
-  { batchIds = [], ...options }: WriteOptions = {},
+  options: WriteOptions = {},
 ): Promise<WriteResult> {
   const creation = new Creation(session, entity);
-  const input = await readInput(session, entity, data, batchIds);
+  const input = await readInput(session, entity, data, options.batchIds ?? []);
   if (input.dropped.includes(ID_FIELD))
     throw new ModelwrightError('VALIDATION_ERROR', 'A new record gets its id from the server: leave id out.');
   if (input.increments)

@@ -110,16 +110,18 @@ export function readAttribute(session: Session, member: AttributeMember, given: 
   return input instanceof InvalidValue ? input : readValue(session.schema.domain, member.definition.type, input);
 }
 
-async function readMember(
+function readMember(
   session: Session,
   member: Member,
   given: unknown,
   batchIds: BatchIds,
-): Promise<Value | InvalidValue> {
+): Value | InvalidValue | Promise<Value | InvalidValue> {
   if (isIncrement(given)) return readIncrement(member, given);
   if (member.kind === 'attribute') return readAttribute(session, member, given);
   return given === null ? null : readReference(session, member, given, batchIds);
 }
+
+const FILLED_IN = [ID_FIELD, TYPE_FIELD, NOTES_FIELD];
 
 export async function readInput(
   session: Session,
@@ -131,12 +133,13 @@ export async function readInput(
   const seen = new Set<Member>();
   for (const [name, given] of Object.entries(data)) {
     if (given === undefined) continue;
-    if (sameName(name, VERSION_FIELD)) {
+    const lowerName = name.toLowerCase();
+    if (lowerName === VERSION_FIELD) {
       input.version = given;
       continue;
     }
-    if ([ID_FIELD, TYPE_FIELD, NOTES_FIELD].includes(name.toLowerCase())) {
-      input.dropped.push(name.toLowerCase());
+    if (FILLED_IN.includes(lowerName)) {
+      input.dropped.push(lowerName);
       continue;
     }
     const member = findMember(session, entity, name);
@@ -153,7 +156,8 @@ export async function readInput(
       if (change instanceof InvalidValue) reject(change);
       else input.sets.set(member, change);
     } else {
-      const value = await readMember(session, member, given, batchIds);
+      const read = readMember(session, member, given, batchIds);
+      const value = read instanceof Promise ? await read : read;
       if (value instanceof InvalidValue) reject(value);
       else input.values.set(member, value);
       if (isIncrement(given)) input.increments = new Set(input.increments).add(member);

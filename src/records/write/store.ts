@@ -1,5 +1,6 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError, present } from '../../common/errors.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import { stamps } from '../../core/index.js';
 import { FILE_ENTITY, hasType, type Member } from '../../mdl/model/domain.js';
@@ -33,6 +34,8 @@ const isDerived = (member: Member): boolean =>
   hasType(member, 'AutoNumber') ||
   hasType(member, 'HashedString') ||
   (member.storedAs === 'binary' && member.declaredIn.name.text === FILE_ENTITY);
+
+const derivedOf = memoizeByObject((members: readonly Member[]) => members.filter(isDerived));
 
 /** What the runtime derives from writing one member, for writes of one type. */
 async function derive(session: Session, type: Entity, member: Member, writes: readonly OwnedWrite[]): Promise<void> {
@@ -132,15 +135,15 @@ export async function writeRecords(
     const after = packCreated(session.schema, write.values, sets);
     entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, before: null, after });
   }
-  const held = await loadHeld(session, updated);
-  const changes: RecordWrite[] = [];
-  for (const write of updated) {
-    const entry = await update(session, write, held.get(write.id));
-    if (entry) entries.push(packEntry(session, entry));
-    changes.push(changedPart(write, entry?.before ?? {}));
-  }
   // No rule binds the owner, whose loads can be of any size.
-  if (!session.permissions.isOwner) session.pendingWrites.noteStored(session, [...created, ...changes]);
+  const stored = session.permissions.isOwner ? undefined : created;
+  const held = updated.length > 0 ? await loadHeld(session, updated) : undefined;
+  for (const write of updated) {
+    const entry = await update(session, write, held?.get(write.id));
+    if (entry) entries.push(packEntry(session, entry));
+    stored?.push(changedPart(write, entry?.before ?? {}));
+  }
+  if (stored) session.pendingWrites.noteStored(session, stored);
   await auditPacked(session, entries);
 }
 
@@ -155,7 +158,7 @@ export async function storeRecords(session: Session, given: readonly RecordWrite
 export async function storeInPlace(session: Session, writes: readonly OwnedWrite[]): Promise<void> {
   for (const [type, own] of groupBy(writes, ({ type }) => type)) {
     for (const [member, stamp] of stamps(session, type)) for (const { values } of own) values.set(member, stamp);
-    for (const member of session.schema.columnMembers(type).filter(isDerived)) await derive(session, type, member, own);
+    for (const member of derivedOf(session.schema.columnMembers(type))) await derive(session, type, member, own);
   }
   for (const { values, kept } of writes) if (kept) for (const [member, value] of kept) values.set(member, value);
   await writeRecords(session, writes);
