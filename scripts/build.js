@@ -62,13 +62,9 @@ const workers = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.worker.ts'))
   .map((file) => [basename(file, '.ts'), join('src', file)]);
 
-// One bundle starts about three times faster than its modules. Splitting keeps dynamic imports lazy.
-const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', ...Object.fromEntries(workers) },
+const forNode = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
-  plugins: [wholeRuntime, pureEntries],
   // Less to parse at each start. Names stay, for stack traces.
   minifyWhitespace: true,
   minifySyntax: true,
@@ -84,7 +80,16 @@ const { metafile } = await build({
   },
   metafile: true,
   logLevel: 'warning',
+};
+// One bundle starts about three times faster than its modules. Splitting keeps dynamic imports lazy.
+const { metafile } = await build({
+  ...forNode,
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  splitting: true,
+  plugins: [wholeRuntime, pureEntries],
 });
+// What a worker shared with the command would be cut into more chunks, for both to load.
+const apart = await build({ ...forNode, entryPoints: Object.fromEntries(workers), plugins: [pureEntries] });
 const page = await build({
   entryPoints: [
     'src/web/console/main.tsx',
@@ -102,7 +107,9 @@ const page = await build({
 });
 writeFileSync(
   'dist/THIRD-PARTY-LICENSES.txt',
-  licenceNotices(Object.keys({ ...metafile.inputs, ...page.metafile.inputs })).join(`\n${'-'.repeat(80)}\n`),
+  licenceNotices(Object.keys({ ...metafile.inputs, ...apart.metafile.inputs, ...page.metafile.inputs })).join(
+    `\n${'-'.repeat(80)}\n`,
+  ),
 );
 
 const typescript = createRequire(import.meta.url).resolve('typescript/package.json');
