@@ -31,6 +31,8 @@ export const LIMITS = {
   filterAssociations: 16,
   listValues: 10_000,
   patternLength: 1000,
+  /** In all the patterns of a filter, or in one of an XPath. */
+  patternCharacters: 32_000,
   defaultPageSize: 50,
   pageSize: 1000,
   sortFields: 16,
@@ -54,6 +56,7 @@ export const LIMITS = {
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,
   lockWaitMs: 30_000,
+  readWaitMs: 30_000,
   /** The default of `--statement-timeout`. */
   statementMs: 30_000,
   migrationStatementMs: 3_600_000,

@@ -8,7 +8,7 @@ export function lockTimeout(): ModelwrightError {
 }
 
 export function noConnection(): ModelwrightError {
-  return new ModelwrightError('BUSY', `Other queries kept this one waiting for over ${LIMITS.lockWaitMs / 1000} s.`, {
+  return new ModelwrightError('BUSY', `Other queries kept this one waiting for over ${LIMITS.readWaitMs / 1000} s.`, {
     hint: 'Nothing was changed. Try again, with fewer long queries at once.',
   });
 }

@@ -16,7 +16,7 @@ interface Sharing {
   readonly tooLate?: () => Error;
 }
 
-export const FOR_READERS: Sharing = { heldPerFree: 1, mostWaitMs: LIMITS.lockWaitMs, tooLate: noConnection };
+export const FOR_READERS: Sharing = { heldPerFree: 1, mostWaitMs: LIMITS.readWaitMs, tooLate: noConnection };
 
 /** Lets a number of pieces of work go on at once. The others wait, and their users take turns. */
 export class Semaphore {

@@ -1,3 +1,6 @@
+import { cached } from '../common/collections.js';
+import { LIMITS, overLimit } from '../common/limits.js';
+
 export const ANY_TEXT = Symbol('any text');
 export const ANY_CHARACTER = Symbol('any character');
 
@@ -10,16 +13,25 @@ export type PatternPart = typeof ANY_TEXT | typeof ANY_CHARACTER | readonly stri
  */
 export type TextPattern = readonly PatternPart[];
 
-function spellings(character: string, ignoreCase: boolean): string[] {
-  if (!ignoreCase) return [character];
+function allCases(character: string): readonly string[] {
   const cases = [character, character.toLowerCase(), character.toUpperCase(), character.toUpperCase().toLowerCase()];
   return [...new Set(cases)].filter((spelling) => [...spelling].length === 1);
+}
+
+/** One request may hold tens of thousands of characters in its patterns. */
+const knownCases = new Map<string, readonly string[]>();
+
+function spellings(character: string, ignoreCase: boolean): readonly string[] {
+  const isCaseless = !ignoreCase || character.toLowerCase() === character.toUpperCase();
+  return isCaseless ? [character] : cached(knownCases, character, () => allCases(character));
 }
 
 export type TextPosition = 'contains' | 'starts-with' | 'ends-with';
 
 /** Literal text at a position: no character in it is special. */
 export function literalPattern(position: TextPosition, text: string, ignoreCase: boolean): TextPattern {
+  if (text.length > LIMITS.patternCharacters)
+    throw overLimit('The text to search for is too long', LIMITS.patternCharacters);
   const parts: PatternPart[] = [...text].map((character) => spellings(character, ignoreCase));
   if (position !== 'starts-with') parts.unshift(ANY_TEXT);
   if (position !== 'ends-with') parts.push(ANY_TEXT);
@@ -39,9 +51,10 @@ export function renderPattern(
   wildcards: { readonly anyText: string; readonly anyCharacter: string },
   character: (spellings: readonly string[]) => string,
 ): string {
-  const render = (part: PatternPart): string => {
-    if (part === ANY_TEXT) return wildcards.anyText;
-    return part === ANY_CHARACTER ? wildcards.anyCharacter : character(part);
-  };
-  return pattern.map(render).join('');
+  let text = '';
+  for (const part of pattern) {
+    if (typeof part !== 'symbol') text += character(part);
+    else text += part === ANY_TEXT ? wildcards.anyText : wildcards.anyCharacter;
+  }
+  return text;
 }

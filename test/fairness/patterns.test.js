@@ -38,13 +38,21 @@ onEachEngine('text patterns', (engine) => {
     }
   });
 
+  test('a filter with too many characters in its patterns is refused', async () => {
+    const app = await newApp(engine, 'create entity M.Note (Text: String(100));');
+    const query = (length) =>
+      app.query('Note', { where: { $or: Array(length).fill({ Text: { $icontains: 'é'.repeat(1000) } }) } });
+    expect((await query(32)).total).toBe(0);
+    await expect(query(33)).rejects.toThrow('patterns of the filter have too many characters: the limit is 32,000');
+  });
+
   // With LIKE alone, which PostgreSQL cannot interrupt, this would run for minutes past the limit.
   test('patterns that nearly match a huge text end at the limit', async () => {
     const app = await newApp(engine, 'create entity M.Note (Text: String(unlimited));');
-    await app.call('create_record', { objectName: 'Note', data: { Text: 'a'.repeat(4_000_000) } });
+    await app.call('create_record', { objectName: 'Note', data: { Text: 'a'.repeat(8_000_000) } });
     const limited = await openWorkspace(app.target, { statementTimeout: 0.3 });
     onTestFinished(() => limited.close());
-    const where = { $or: Array.from({ length: 100 }, (_, n) => ({ Text: { $contains: `${'a'.repeat(990)}${n}` } })) };
+    const where = { $or: Array.from({ length: 30 }, (_, n) => ({ Text: { $contains: `${'a'.repeat(990)}${n}` } })) };
     await expect(limited.call('query_records', { objectName: 'Note', where })).rejects.toThrow('too many milliseconds');
   });
 });

@@ -41,6 +41,8 @@ export const NEGATIONS = new Map([
   ['$null', '$exists'],
 ]);
 
+export const isPatternOperator = (operator: string): boolean => PATTERNS.has(NEGATIONS.get(operator) ?? operator);
+
 export const CONNECTIVES = ['$and', '$or', '$not'];
 const OPERATORS = ['$eq', '$in', '$between', '$exists', ...ORDERINGS.keys(), ...PATTERNS.keys(), ...NEGATIONS.keys()];
 

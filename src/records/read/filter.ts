@@ -8,7 +8,7 @@ import { and, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { findRelation, ID_FIELD, type Relation, splitPath } from '../names.js';
 import type { Clock } from '../placeholders.js';
 import type { Session } from '../session.js';
-import { CONNECTIVES, FilterField, invalidFilter, NEGATIONS, readFlag } from './filter-field.js';
+import { CONNECTIVES, FilterField, invalidFilter, isPatternOperator, NEGATIONS, readFlag } from './filter-field.js';
 
 const QUANTIFIERS = ['$some', '$none', '$every'];
 
@@ -26,6 +26,7 @@ class FilterCompiler {
   readonly #clock: Clock;
   #conditions = 0;
   #associations = 0;
+  #patternCharacters = 0;
 
   constructor(session: Session, clock: Clock) {
     this.#session = session;
@@ -69,7 +70,10 @@ class FilterCompiler {
 
   #field(row: Row, name: string, operator: string, operand: unknown): Sql {
     this.#count();
-    return new FilterField(this.#session, row, name, this.#clock).test(operator, operand);
+    const test = new FilterField(this.#session, row, name, this.#clock).test(operator, operand);
+    if (isPatternOperator(operator)) this.#patternCharacters += String(operand).length;
+    if (this.#patternCharacters <= LIMITS.patternCharacters) return test;
+    throw overLimit('The text patterns of the filter have too many characters', LIMITS.patternCharacters);
   }
 
   /** Under an association stand operators on its ids, quantifiers, or a filter that some related record must match. */

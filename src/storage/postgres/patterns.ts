@@ -7,20 +7,22 @@ import { ANY_TEXT, renderPattern, type TextPattern } from '../text-pattern.js';
 
 const MOST_LIKE_STEPS = 100_000;
 
-const escapeWith = (special: RegExp, text: string): string => text.replace(special, '\\$&');
-const lowerAscii = (character: string): string => character.replace(/[A-Z]/, (letter) => letter.toLowerCase());
+const escapeIf = (special: string, character: string): string =>
+  special.includes(character) ? `\\${character}` : character;
 const isAscii = (character: string): boolean => character < '\x80';
+const lowerAscii = (character: string): string => (isAscii(character) ? character.toLowerCase() : character);
 
 function like(expression: Sql, pattern: TextPattern, fold = (character: string) => character): Sql {
-  const text = renderPattern(pattern, { anyText: '%', anyCharacter: '_' }, ([first = '']) =>
-    escapeWith(/[%_\\]/, fold(first)),
+  const text = renderPattern(pattern, { anyText: '%', anyCharacter: '_' }, (spellings) =>
+    escapeIf('%_\\', fold(spellings[0] ?? '')),
   );
   return sql`${expression} LIKE ${text}::text`;
 }
 
 function regularExpression(expression: Sql, pattern: TextPattern): Sql {
+  // Only letters have several spellings, and none is special in brackets.
   const text = renderPattern(pattern, { anyText: '.*', anyCharacter: '.' }, (spellings) =>
-    spellings.length > 1 ? `(?:${spellings.join('|')})` : escapeWith(/[$()*+.?[\\\]^{|}]/, spellings.join('')),
+    spellings.length > 1 ? `[${spellings.join('')}]` : escapeIf('$()*+.?[\\]^{|}', spellings[0] ?? ''),
   );
   return sql`${expression} ~ ${`^${text}$`}::text`;
 }
@@ -28,7 +30,7 @@ function regularExpression(expression: Sql, pattern: TextPattern): Sql {
 /** For each spelling, all that the pattern or the lowering of ASCII makes equal to it. */
 function equalSpellings(characters: readonly (readonly string[])[]): Map<string, readonly string[]> {
   const classes = new Map<string, readonly string[]>();
-  for (const spellings of characters) {
+  for (const spellings of characters.filter(({ length }) => length > 1)) {
     const cases = spellings.flatMap((one) => (isAscii(one) ? [one.toLowerCase(), one.toUpperCase()] : [one]));
     // Sorted, an ASCII letter comes first, and stands for the rest.
     const joined = [...new Set(cases.flatMap((one) => classes.get(one) ?? [one]))].sort();
@@ -39,18 +41,22 @@ function equalSpellings(characters: readonly (readonly string[])[]): Map<string,
 
 /** Brings the text and the pattern to one case. Under the C collation, `lower` changes only ASCII. */
 function likeInAnyCase(expression: Sql, pattern: TextPattern): Sql {
-  const characters = pattern.filter((part) => typeof part !== 'symbol');
+  const lowered = sql`lower((${expression}) COLLATE "C")`;
+  if (pattern.every((part) => typeof part === 'symbol' || part.length === 1 || part.every(isAscii)))
+    return like(lowered, pattern, lowerAscii);
+  const characters = [...new Set(pattern)].filter((part) => typeof part !== 'symbol');
   const classes = equalSpellings(characters);
   const fold = (character: string): string => lowerAscii(classes.get(character)?.[0] ?? character);
   const others = [...classes.keys()].filter((one) => !isAscii(one) && fold(one) !== one);
-  const lowered = sql`lower((${expression}) COLLATE "C")`;
   const folded =
     others.length > 0
       ? sql`translate(${lowered}, ${others.join('')}::text, ${others.map(fold).join('')}::text)`
       : lowered;
   const test = like(folded, pattern, fold);
   // A few letters, such as the two small sigmas, share some of their spellings and not all.
-  const isExact = characters.every((spellings) => classes.get(spellings[0] ?? '')?.length === spellings.length);
+  const isExact = characters.every(
+    (spellings) => (classes.get(spellings[0] ?? '') ?? spellings).length === spellings.length,
+  );
   return isExact ? test : sql`CASE WHEN ${test} THEN ${regularExpression(expression, pattern)} ELSE FALSE END`;
 }
 
