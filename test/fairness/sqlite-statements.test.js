@@ -104,6 +104,17 @@ test('a write that turns out long goes on in a process with its savepoints, and 
   expect(await logged(database)).toEqual([1, 3, 4]);
 });
 
+test('when the disk is full, no later statement of a write in a process is stored', async () => {
+  const database = await open();
+  const write = transact(database, { ...WRITE, isLong: true }, async (tx) => {
+    await tx.execute(raw('PRAGMA max_page_count = 1'));
+    await tx.execute(raw('INSERT INTO big (one) VALUES (hex(zeroblob(100000)))')).catch(() => {});
+    await tx.execute(insert(1)).catch(() => {});
+  });
+  expect((await refusal(write)).code).toBe('STORAGE_ERROR');
+  expect(await logged(database)).toEqual([]);
+});
+
 test('a write starts again if another program wrote while it moved', async () => {
   const target = await sqlite.newTarget();
   const database = await open(undefined, target);
@@ -145,6 +156,23 @@ test.for([
   expect((await refusal(write)).code).toBe(code);
   await database.execute(insert(3));
   expect(await logged(database)).toEqual([3]);
+});
+
+test('the log that piles up behind a reader is copied by a process, and then used again', async () => {
+  const database = await open();
+  const log = new Sqlite(database.file);
+  onTestFinished(() => log.close());
+  const send = vi.spyOn(StatementProcess.prototype, 'send');
+  const write = (bytes) => database.execute(raw(`INSERT INTO big (one) VALUES (hex(zeroblob(${bytes})))`));
+  const reader = await database.begin(READ);
+  await logged(reader);
+  for (let n = 0; n < 12; n++) await write(500_000);
+  await reader.commit();
+  const pagesAfterWrite = () => write(1).then(() => log.pragma('wal_checkpoint(NOOP)')[0].log);
+  await expect.poll(pagesAfterWrite, { timeout: 20_000 }).toBeLessThan(1000);
+  expect(send.mock.calls.flatMap(([{ statements = [] }]) => statements.map(({ text }) => text))).toContain(
+    'PRAGMA wal_checkpoint(PASSIVE)',
+  );
 });
 
 test('ordinary calls start no process', async () => {

@@ -104,7 +104,7 @@ test('when SQLite rolls the transaction back by itself, all in it fail and no la
   await write((tx) => tx.execute(raw('PRAGMA max_page_count = 200')));
   const first = add('first');
   const tooLarge = write(async (tx) => {
-    await insert(tx, 'x'.repeat(2_000_000)).catch(() => {});
+    await insert(tx, 'x'.repeat(1_000_000)).catch(() => {});
     await insert(tx, 'after').catch(() => {});
   });
   expect(await outcomes([first, tooLarge, add('next')])).toEqual(['STORAGE_ERROR', 'STORAGE_ERROR', 'ok']);

@@ -6,7 +6,7 @@ import { addTimeChecks, type CheckedStatement } from './time-checks.js';
 import { charactersIn, Overrun, SLICE_MS, startClock, stopClock } from './time-slice.js';
 
 /** How long one user's statements keep the event loop before the others get a turn. */
-const SHARE_MS = 4;
+const SHARE_MS = 2;
 /** Plans change with the tables, their sizes and their statistics, in this process or another. */
 const PLAN_HOLDS_MS = 2000;
 const NS_PER_PARAMETER = 1000;
@@ -61,7 +61,7 @@ export class EventLoopRunner {
     } finally {
       const ms = performance.now() - started;
       // Few entries can take long too, if they hold huge texts.
-      if (ms > 5 * SLICE_MS && known?.checked.length === 'one index') known.longFor.add(user);
+      if (ms > 10 * SLICE_MS && known?.checked.length === 'one index') known.longFor.add(user);
       this.#charge(user, ms);
     }
   }

@@ -22,9 +22,9 @@ export interface CheckedStatement {
 const NS_PER_CHARACTER = { value: 3, listToRead: 50, listToWrite: 200 };
 /** Past these, merely to prepare a query takes too long. */
 const [LONGEST_TEXT, MOST_PARAMETERS] = [16_000, 300];
-/** SQLite runs about this many simple instructions in a slice. */
-const STEPS_PER_SLICE = 1_500_000;
-/** It copies about this many bytes in half a slice. To compare one with a character of a pattern costs ten times as much. */
+/** SQLite runs about this many simple instructions in two slices. */
+const MOST_STEPS = 1_500_000;
+/** It copies about this many bytes in a slice. To compare one with a character of a pattern costs ten times as much. */
 const BYTES_PER_ROW = 2 ** 24;
 const [PATTERN_WEIGHT, FEW_REREADS] = [10, 16];
 /** A prime, because the entities take their ids from one sequence in turns. */
@@ -123,7 +123,7 @@ export function addTimeChecks(connection: SqliteConnection, statement: Sql): Che
   const [table] = tables;
   const isSampled = original.readsOneIndex && table?.key === '"id"' && !mostBytes;
   const steps = isSampled && original.stepsToCount;
-  if (steps && steps * mostRows(connection, table) <= STEPS_PER_SLICE) return { ...facts, length: 'one index' };
+  if (steps && steps * mostRows(connection, table) <= MOST_STEPS) return { ...facts, length: 'one index' };
 
   const checked = withChecks(text, tables, { isSampled, mostBytes });
   let bytecode = original;

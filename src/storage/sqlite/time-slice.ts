@@ -7,9 +7,9 @@ import type Sqlite from 'better-sqlite3';
 export class Overrun extends Error {}
 
 /** How long a statement may keep the event loop, if it can be run elsewhere. */
-export const SLICE_MS = 10;
+export const SLICE_MS = 5;
 /** A function in JavaScript works through about this much text in a slice. */
-const MOST_CHARACTERS = 100_000;
+const MOST_CHARACTERS = 50_000;
 
 export const [CHECK_TIME, CHECK_SIZE] = ['mw_check_time', 'mw_large_value'];
 

@@ -3,6 +3,7 @@ import { logBug } from '../../common/log.js';
 import { FairQueue, type Waiter } from '../fair-queue.js';
 import { raw } from '../sql.js';
 import { type BeginOptions, type OpenTransaction, withDeadline } from '../transaction.js';
+import { Checkpoints } from './checkpoints.js';
 import type { SqliteConnection } from './connection.js';
 import { type Ending, Lease } from './lease.js';
 import type { StatementRunner } from './statement-runner.js';
@@ -32,6 +33,7 @@ const sharesCommit = (writer: Writer | undefined): boolean =>
 export class WriteQueue {
   readonly #connection: SqliteConnection;
   readonly #runner: StatementRunner;
+  readonly #checkpoints: Checkpoints;
   readonly #waiting = new FairQueue<Writer>();
   #draining: Promise<void> | undefined;
   #lastCommit = { writers: 0, ms: 0 };
@@ -41,6 +43,7 @@ export class WriteQueue {
   constructor(connection: SqliteConnection, runner: StatementRunner) {
     this.#connection = connection;
     this.#runner = runner;
+    this.#checkpoints = new Checkpoints(connection, runner);
   }
 
   begin(options: BeginOptions): Promise<OpenTransaction> {
@@ -67,6 +70,7 @@ export class WriteQueue {
         // The group's writers wait for the promise that its own run settles.
         const committed: Promise<void> = Promise.resolve().then(() => this.#runGroup(first, committed));
         await committed.catch(() => {});
+        this.#checkpoints.runIfDue();
       }
     } while (!this.#waiting.isEmpty);
     this.#draining = undefined;
