@@ -38,6 +38,7 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
   if (typeof url !== 'string') throw new Error(`${script} ended before it listened`);
   const agent = new Agent({ keepAlive: true, maxSockets: MOST_SOCKETS });
   return {
+    url,
     post: ({ headers, body }) =>
       new Promise((resolve, reject) => {
         const sent = request(url, { method: 'POST', agent, headers }, (response) => {

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 const AREAS = [
   'records',
+  'fairness',
   'durability',
   'record-layer',
   'load',
