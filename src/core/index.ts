@@ -1,6 +1,7 @@
 // The compiled schema, and access rules and views as SQL.
 
 export { isReachable, isReferable, isVisible, matchesAny, shownValue, shows } from './access/guards.js';
+export { type Narrowing, narrowingFor } from './access/narrowing.js';
 export {
   type Grant,
   isComputed,

@@ -58,6 +58,31 @@ onEachEngine('indexes', (engine) => {
     expect(found).toEqual(['name', 'owner, state DESC, price', 'state DESC, price']);
   });
 
+  test.each([0, 1, 3, 501])('a list under a rule with a path is whole for a user of %i companies', async (count) => {
+    const app = await newApp(
+      engine,
+      `${SHOP} grant Shop.Clerk on Shop.Purchase (read *)
+      where [Amount > 0][Shop.Purchase_Company/Shop.Company[Name = 'Open']/Shop.Company_Staff = '[%CurrentUser%]'];`,
+    );
+    const clerk = await app.user('clerk', ['Clerk']);
+    const createAll = async (objectName, list) => {
+      const ids = [];
+      for (let from = 0; from < list.length; from += 400) {
+        const operations = list.slice(from, from + 400).map((data) => ({ op: 'create', objectName, data }));
+        ids.push(...(await app.call('batch_records', { operations })).results.map(({ id }) => id));
+      }
+      return ids;
+    };
+    const own = Array.from({ length: count }, () => ({ Name: 'Open', Company_Staff: [clerk.id] }));
+    const others = count > 0 ? [{ Name: 'Closed', Company_Staff: [clerk.id] }] : [];
+    const companies = await createAll('Company', [...own, ...others, { Name: 'Open' }]);
+    await createAll('Purchase', [...companies, null].map((Purchase_Company) => ({ Amount: 1, Purchase_Company })));
+    await app.create('Purchase', { Amount: 0, Purchase_Company: companies[0] });
+    expect((await clerk.query('Purchase', { limit: 1 })).total).toBe(count);
+    const { rows } = await clerk.aggregate('Purchase', { aggregations: [{ function: 'count', alias: 'n' }] });
+    expect(rows).toEqual([{ n: count }]);
+  });
+
   test('ties follow the direction of the last sort key, across pages', async () => {
     const app = await newApp(engine, SHOP);
     const ids = [];

@@ -4,7 +4,7 @@ import { ModelwrightError, present } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
-import { isVisible, Row } from '../../core/index.js';
+import { isVisible, type Narrowing, narrowingFor, Row } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
@@ -137,6 +137,7 @@ function groupList(
   session: Session,
   entity: Entity,
   query: AggregateQuery,
+  narrowing: Narrowing,
   first: FirstPage | undefined,
 ): PagedList<Group> {
   const { tx } = session;
@@ -159,7 +160,7 @@ function groupList(
     shown.placeOf(column.member ? clipped(column.member, resultOf(column)) : resultOf(column)),
   );
   const now = first?.time ?? session.now;
-  const matches = and([isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
+  const matches = and([narrowing(row), isVisible(session, row), filterSql(session, row, where, { now, timeZone })]);
   const by = groups.map(({ input }) => inputs.nameOf(input));
   const grouping = by.length > 0 ? sql` GROUP BY ${joinSql(by)}` : raw('');
   const grouped = (values: Sql): Sql =>
@@ -194,7 +195,8 @@ function groupList(
   };
 }
 
-export function aggregateRecords(session: Session, entity: Entity, query: AggregateQuery): Promise<Page<Group>> {
+export async function aggregateRecords(session: Session, entity: Entity, query: AggregateQuery): Promise<Page<Group>> {
   requireRead(session, entity);
-  return readPage(session, query, (first) => groupList(session, entity, query, first));
+  const narrowing = await narrowingFor(session, entity);
+  return readPage(session, query, (first) => groupList(session, entity, query, narrowing, first));
 }

@@ -1,6 +1,6 @@
 import type { Value } from '../../common/scalar.js';
 import type { Typed } from '../../core/index.js';
-import { countedIds, isVisible, Row, shownValue } from '../../core/index.js';
+import { countedIds, isVisible, type Narrowing, narrowingFor, Row, shownValue } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
@@ -52,12 +52,13 @@ function recordList(
   entity: Entity,
   { where, orderBy = [] }: Query,
   members: readonly Member[],
+  narrowing: Narrowing,
   first: FirstPage | undefined,
 ): PagedList<Listed> {
   const { tx } = session;
   const row = new Row(session, entity);
   const now = first?.time ?? session.now;
-  const matches = and([isVisible(session, row), filterSql(session, row, where, { now })]);
+  const matches = and([narrowing(row), isVisible(session, row), filterSql(session, row, where, { now })]);
   const counting = row.select(raw('count(*)'), matches);
   const present = sortKeys(session, row, orderBy);
   const sorted = present.flatMap(({ member }) => member ?? []);
@@ -118,7 +119,10 @@ function recordList(
 export async function queryRecords(session: Session, entity: Entity, query: Query): Promise<Page<RecordJson>> {
   requireRead(session, entity);
   const projection = projectView(session, entity, query, 'list');
-  const page = await readPage(session, query, (first) => recordList(session, entity, query, projection.members, first));
+  const narrowing = await narrowingFor(session, entity);
+  const page = await readPage(session, query, (first) =>
+    recordList(session, entity, query, projection.members, narrowing, first),
+  );
   const records = page.items.map(({ found }) => found);
   return { items: await presentRecords(session, projection, records), total: page.total, rest: page.rest };
 }
