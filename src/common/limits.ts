@@ -44,6 +44,9 @@ export const LIMITS = {
   expandPerRecord: 50,
   expandRecords: 10_000,
   idsPerSet: 1000,
+  /** A page of the audit trail, or a dry run's list of changes, ends early rather than read more than this. */
+  auditListBytes: 32 * MIB,
+  changesPerDryRun: 1000,
   batchOperations: 1000,
   hashesPerCall: 50,
   documentCharacters: 64 * MIB,

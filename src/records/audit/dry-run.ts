@@ -1,6 +1,6 @@
+import { LIMITS } from '../../common/limits.js';
 import type { Session } from '../session.js';
 import { idsOfCall } from './batches.js';
-import { AUDIT_LIMITS } from './limits.js';
 import { readEntries, type StoredEntry } from './read-entries.js';
 import { type ShownWrite, showWrites } from './show.js';
 import { writtenAmong } from './written-records.js';
@@ -15,11 +15,11 @@ export interface CallWrites {
 async function firstEntries(session: Session): Promise<{ entries: StoredEntry[]; hasMore: boolean }> {
   const ids: number[] = [];
   for await (const some of idsOfCall(session.tx, session.trail.call, 'oldest first')) {
-    if (ids.push(...some) > AUDIT_LIMITS.changesPerDryRun) break;
+    if (ids.push(...some) > LIMITS.changesPerDryRun) break;
   }
   const entries: StoredEntry[] = [];
-  const listed = ids.slice(0, AUDIT_LIMITS.changesPerDryRun);
-  for await (const some of readEntries(session, listed, AUDIT_LIMITS.bytesPerList)) entries.push(...some);
+  const listed = ids.slice(0, LIMITS.changesPerDryRun);
+  for await (const some of readEntries(session, listed, LIMITS.auditListBytes)) entries.push(...some);
   return { entries, hasMore: entries.length < ids.length };
 }
 

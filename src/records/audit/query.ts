@@ -1,5 +1,6 @@
 import { parseInstant } from '../../common/calendar.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { LIMITS } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
 import { queryColumn } from '../../storage/database.js';
 import { and, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
@@ -7,7 +8,6 @@ import { findObject, readId } from '../names.js';
 import { type Page, type PageRequest, readPage } from '../paging/page.js';
 import type { Session } from '../session.js';
 import type { Entry } from './entries.js';
-import { AUDIT_LIMITS } from './limits.js';
 import { readPruning } from './pruning.js';
 import { readEntries, type StoredEntry } from './read-entries.js';
 import { AuditSearch } from './search.js';
@@ -74,7 +74,7 @@ export async function queryAudit(
     count: () => search.count(),
   }));
   const items: object[] = [];
-  for await (const entries of readEntries(session, page.items, AUDIT_LIMITS.bytesPerList)) {
+  for await (const entries of readEntries(session, page.items, LIMITS.auditListBytes)) {
     const writes = await showWrites(session, entries, { isPast: true });
     items.push(...entries.map((entry, index) => ({ ...callOf(entry), ...writes[index] })));
   }
