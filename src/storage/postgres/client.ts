@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { cached } from '../../common/collections.js';
 import { storageFailure, tooComplex } from '../failures.js';
+import { ResultMeter } from '../result-size.js';
 import type { Cell, Sql } from '../sql.js';
 import { requestCancel } from './cancel.js';
 import { stateOf } from './errors.js';
@@ -24,6 +25,8 @@ export class Client extends pg.Client {
   /** Whether the server's session is this connection's alone. */
   isDirect: boolean | undefined;
   #awaitsBinding = false;
+  /** Why the connection was closed in the middle of a result. */
+  #refusal: unknown;
   readonly #statementNames = new Map<string, string>();
 
   constructor(config: pg.ClientConfig = {}) {
@@ -38,6 +41,7 @@ export class Client extends pg.Client {
   /** Comes before any other statement. */
   async checkServer(): Promise<void> {
     if (this.#awaitsBinding) throw storageFailure(UNBOUND);
+    this.#meterResults();
     // A pooler greets its clients with a process id of its own making, as no one process serves them.
     const { rows } = await this.send('SELECT pg_catalog.pg_backend_pid()');
     this.isDirect = rows[0]?.[0] === this.processID;
@@ -54,7 +58,8 @@ export class Client extends pg.Client {
       const results: Result | Result[] = await this.query<Cell[]>({ ...config, rowMode: 'array' });
       return Array.isArray(results) ? results.at(-1) : results;
     } catch (error) {
-      throw stateOf(error) ? error : storageFailure('the connection to PostgreSQL was lost', error);
+      if (stateOf(error)) throw error;
+      throw this.#refusal ?? storageFailure('the connection to PostgreSQL was lost', error);
     }
   }
 
@@ -78,6 +83,23 @@ export class Client extends pg.Client {
       if (await Promise.race([hasEnded, sleep(pause, false, { ref: false })])) break;
     }
     this.connection.stream.destroy();
+  }
+
+  /** Counts bytes as they arrive, before even one huge row is parsed. Only closing the connection stops a result. */
+  #meterResults(): void {
+    const { stream } = this.connection;
+    let meter = new ResultMeter();
+    this.connection.on('readyForQuery', () => {
+      meter = new ResultMeter();
+    });
+    stream.prependListener('data', (chunk: Buffer) => {
+      try {
+        meter.add(chunk.length);
+      } catch (error) {
+        this.#refusal ??= error;
+        stream.destroy();
+      }
+    });
   }
 
   /** The driver only offers it, and would give its password to a server that asked in another way. */

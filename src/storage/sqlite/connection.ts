@@ -4,6 +4,7 @@ import { cached } from '../../common/collections.js';
 import { LIMITS } from '../../common/limits.js';
 import type { Connection } from '../database.js';
 import { lockTimeout, outcomeUnknown, storageFailure, tooComplex } from '../failures.js';
+import { meteredRows } from '../result-size.js';
 import { type Cell, raw, SchemaSql, type Sql } from '../sql.js';
 import { sqliteDialect } from './dialect.js';
 import { registerFunctions } from './functions.js';
@@ -131,7 +132,7 @@ export class SqliteConnection implements Connection {
     };
     const statement = text.length > LONGEST_PREPARED_TEXT ? prepare() : cached(this.#statements, text, prepare);
     if (onlyReads && !statement.readonly) throw new Error(`A write was given to query, and not to execute: ${text}`);
-    if (statement.reader) return statement.all(params) as Cell[][];
+    if (statement.reader) return meteredRows(statement.iterate(params) as Iterable<Cell[]>);
     statement.run(params);
     return [];
   }

@@ -1,5 +1,6 @@
 import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
 import { outcomeUnknown } from '../failures.js';
+import { meteredRows } from '../result-size.js';
 import type { Cell, Sql } from '../sql.js';
 import { type BeginOptions, isReading } from '../transaction.js';
 import { watchStatement } from '../watch.js';
@@ -49,7 +50,8 @@ export class ProcessTransaction extends BaseTransaction {
   protected async write(statement: Sql): Promise<Cell[][]> {
     const { rows, ms } = await this.#inTurn(() => this.#run([statement]));
     this.#loan.noteTime(statement, ms);
-    return rows;
+    // The other process cannot tell how full this one's heap is.
+    return meteredRows(rows);
   }
 
   protected commitWrites(): Promise<void> {

@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
+import { HEAP_BYTES } from '../../common/heap.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
 import { storageFailure } from '../failures.js';
 import type { Reply, Request } from './messages.js';
@@ -15,7 +16,9 @@ export class StatementProcess {
 
   constructor(file: string) {
     const script = join(PACKAGE_ROOT, 'dist', 'statement.worker.js');
-    const options = { execArgv: [], serialization: 'advanced' as const, windowsHide: true };
+    // With the same heap, it has the same limit on the size of a result.
+    const execArgv = [`--max-old-space-size=${Math.floor(HEAP_BYTES / 2 ** 20)}`];
+    const options = { execArgv, serialization: 'advanced' as const, windowsHide: true };
     this.#child = fork(script, [file, String(process.pid)], {
       ...options,
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
