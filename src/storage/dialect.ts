@@ -47,6 +47,8 @@ export interface Dialect {
   toDecimal(expression: Sql): Sql;
   /** The value at a path of keys in JSON text, which spells it as `Value` does. Null if there is none. Not for `binary`. */
   fromJson(expression: Sql, path: readonly string[], type: ScalarType): Sql;
+  /** The first expression. The statement fails instead if these values of one row are more than a result may hold. */
+  unlessTooLarge(expression: Sql, values: readonly Sql[]): Sql;
   /** An exact `decimal`: 0 over no rows. */
   sum(expression: Sql): Sql;
   /** A `decimal`, rounded half up to eight places: null over no rows. */

@@ -7,10 +7,14 @@ import { modelwright } from '../support/command.js';
 import { onEachEngine, scratchFolder } from '../support/engines.js';
 
 // The texts together are larger than the heap, so a call that held them all would end the process.
-const [HEAP, DOCS, LENGTH] = [96, 40, 2_500_000];
-const [SMALL, LARGE] = [1e6, 2e6];
+const [HEAP, DOCS, LENGTH] = [64, 40, 1_750_000];
+const [SMALL, LARGE, WIDE] = [1e6, 2e6, 3e6];
+const READ_ALL = `function Read() { return record.query({ objectName: "M.Doc", where: { Title: "large" } }) }`;
 
-const MODEL = `create entity M.Folder; create entity M.Doc (Title: String(50), Body: String(unlimited));
+const FIELDS = Array.from({ length: DOCS }, (_, n) => `b${n}`);
+
+const MODEL = `create entity M.Wide (${FIELDS.map((name) => `${name}: String(unlimited)`)});
+  create entity M.Folder; create entity M.Doc (Title: String(50), Body: String(unlimited));
   create association M.Doc_Folder from M.Doc to M.Folder on delete cascade;
   create microflow M.Retitle () returns Long begin
     retrieve $Docs from M.Doc where [Title = 'large'];
@@ -23,7 +27,8 @@ const MODEL = `create entity M.Folder; create entity M.Doc (Title: String(50), B
     return $Length;
   end;
   grant execute on microflow M.Retitle to M.User;
-  grant M.User on M.Folder (delete, read *); grant M.User on M.Doc (write *); create user role U (M.User);`;
+  grant M.User on M.Folder (delete, read *); grant M.User on M.Doc (write *);
+  grant M.User on M.Wide (write *); create user role U (M.User);`;
 
 /** Small records come first, so that no page can be sized by the one before it. */
 async function withDocs(engine) {
@@ -55,6 +60,36 @@ onEachEngine('texts that outgrow the heap together', (engine) => {
 
     expect((await call('delete_record', { objectName: 'Folder', recordId: folder.id })).result.success).toBe(true);
     expect((await app.query('Doc', { limit: 1 })).total).toBe(3000);
+  });
+
+  test('are refused by name where a call must hold them all, in many rows or in one', async () => {
+    const { app } = await withDocs(engine);
+    const fields = (value) => Object.fromEntries(FIELDS.map((name) => [name, value]));
+    await insertMany(app, 'm$wide', WIDE, 1, fields(longText(engine, LENGTH)));
+    await app.call('flow-set', { name: 'M.Read', flowSource: READ_ALL });
+    await app.apply('grant execute on flow M.Read to M.User;');
+    const { call } = await serveInHeap(app, HEAP);
+    const wide = { objectName: 'Wide', recordId: String(WIDE + 1) };
+
+    const replies = await Promise.all([
+      call('update_record', { ...wide, data: fields('short') }),
+      ...Array.from({ length: 6 }, () => call('run_action', { actionName: 'M.Read' })),
+    ]);
+    for (const { error } of replies) expect(error.message).toMatch(/too many MiB at once: the limit is 8|memory/);
+    expect((await call('update_record', { ...wide, data: { b0: 'short' } })).result.record.b0).toBe('short');
+  });
+
+  test('make a page shorter, and its cursor goes on', async () => {
+    const app = await newApp(engine, MODEL);
+    await insertMany(app, 'm$doc', LARGE, 400, { body: longText(engine, 80_000) });
+    const { call } = await serveInHeap(app, HEAP);
+    const ids = [];
+    for (let cursor, more = true; more; ) {
+      const { result } = await call('query_records', { objectName: 'Doc', limit: 1000, cursor });
+      ids.push(...result.records.map(({ id }) => Number(id) - LARGE));
+      [cursor, more] = [result.nextCursor, result.hasMore];
+    }
+    expect(ids).toEqual(Array.from({ length: 400 }, (_, n) => n + 1));
   });
 
   test('can be dumped, copied and converted', async () => {

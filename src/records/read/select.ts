@@ -2,7 +2,7 @@ import { LIMITS } from '../../common/limits.js';
 import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import type { Grant, QueryContext } from '../../core/index.js';
-import { compiled, hasColumn, isAnyId, keyOf, matchesAny, Row, textLength } from '../../core/index.js';
+import { compiled, hasColumn, isAnyId, keyOf, matchesAny, mayBeLarge, Row, textLength } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type Cell, joinSql, raw, type Sql, sql } from '../../storage/sql.js';
@@ -58,11 +58,18 @@ export function selection(
   const { conditional, read } = compiled(context, `read ${keyOf(entity)} ${key}`, (shared) =>
     rowReader(shared, entity, members, allGrants),
   );
+  // Two values always fit in the heap.
+  const large = wholeValues ? members.filter(hasColumn).filter(mayBeLarge) : [];
   const columns = row.reuse(context, `columns ${key}`, (shared, own) =>
     joinSql([
       own.id,
       own.type,
-      own.version,
+      large.length > 2
+        ? shared.tx.dialect.unlessTooLarge(
+            own.version,
+            large.map((member) => own.column(member)),
+          )
+        : own.version,
       ...conditional.map((grant) => sql`CASE WHEN ${matchesAny(shared, own, [grant])} THEN 1 ELSE 0 END`),
       ...members
         .filter(hasColumn)

@@ -89,6 +89,9 @@ export const postgresDialect: Dialect = {
   toDecimal: (expression) => expression,
   fromJson: (expression, path, type) =>
     sql`((${expression}::json #>> ${new Sql('?::text[]', [path])})::${raw(COLUMN_TYPES[type])})`,
+  // The client counts bytes before it makes values of them.
+  unlessTooLarge: (expression) => expression,
+
   sum: (expression) => sql`coalesce(sum(${expression}), 0)`,
   // avg() rounds to as few as 16 digits of its own accord; dividing at a wide scale leaves one rounding.
   average: (expression) => sql`round(sum(${expression})::numeric(80, 40) / count(${expression}), 8)`,

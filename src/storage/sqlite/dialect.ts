@@ -1,8 +1,10 @@
+import { chunks } from '../../common/collections.js';
 import { present } from '../../common/errors.js';
 import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, Dialect } from '../dialect.js';
-import { type Cell, ddl, quoteName, raw, Sql, sql } from '../sql.js';
+import { byteLength } from '../sizes.js';
+import { type Cell, ddl, joinSql, quoteName, raw, Sql, sql } from '../sql.js';
 import { ANY_TEXT, renderPattern } from '../text-pattern.js';
 import { sqliteCalculator } from './calculator.js';
 import { decodeDecimal, encodeDecimal } from './decimal.js';
@@ -68,6 +70,14 @@ export const sqliteDialect: Dialect = {
     if (type === 'decimal') return sql`mw_decimal(${value})`;
     return type === 'long' ? sql`CAST(${value} AS INTEGER)` : value;
   },
+  // The driver makes all the values of a row at once, before they can be counted.
+  unlessTooLarge(expression, values) {
+    const sizes = values.map((value) => sql`coalesce(${byteLength(value)}, 0)`);
+    // In groups, because SQLite limits the depth of an expression.
+    const sums = [...chunks(sizes, 32)].map((some) => sql`(${joinSql(some, ' + ')})`);
+    return sql`CASE WHEN mw_row_fits(${joinSql(sums, ' + ')}) THEN ${expression} END`;
+  },
+
   sum: (expression) => sql`mw_sum(${expression})`,
   average: (expression) => sql`mw_average(${expression})`,
   dateBucket: (expression, bucket, timeZone) => sql`mw_date_bucket(${expression}, ${bucket}, ${timeZone})`,

@@ -2,6 +2,7 @@ import type Sqlite from 'better-sqlite3';
 import { isoWeek, isStorable } from '../../common/calendar.js';
 import { wallClock } from '../../common/time-zones.js';
 import type { DateBucket } from '../dialect.js';
+import { ResultMeter } from '../result-size.js';
 import { encodeDecimal, encodeUnits, toUnits } from './decimal.js';
 import { checkTime, registerChecks } from './time-slice.js';
 import { registerViewFunctions } from './view-functions.js';
@@ -37,6 +38,10 @@ export function registerFunctions(connection: Sqlite.Database): void {
   connection.function('mw_decimal', options, (whole: bigint | null) =>
     whole === null ? null : encodeDecimal(String(whole)),
   );
+  connection.function('mw_row_fits', options, (bytes: bigint) => {
+    new ResultMeter().add(Number(bytes));
+    return 1n;
+  });
   const total = {
     ...options,
     start: (): Total => ({ units: 0n, count: 0n }),
