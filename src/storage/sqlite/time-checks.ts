@@ -31,7 +31,9 @@ const [PATTERN_WEIGHT, FEW_REREADS] = [10, 16];
 const SAMPLE = 61;
 
 const HAS_PLAN = /^\s*(SELECT|WITH|INSERT|UPDATE|DELETE)\b/;
-const IS_CONTROL = /^\s*(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|PRAGMA (?!optimize|\w+_check|wal_checkpoint))/;
+/** With an odd number, `optimize` only lists what it would do. */
+const IS_CONTROL =
+  /^\s*(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|PRAGMA (?!optimize(?! = 0x\d*[13]$)|\w+_check|wal_checkpoint))/;
 const SOURCES = /\b(?:FROM|JOIN)\s+(?:"([^"]+)"|([\w$]+)(?![\w$(]))/g;
 const SEARCHES_TEXT = / GLOB |\binstr\(/;
 const SEARCHES_INDEX = ' GLOB ?';
