@@ -8,6 +8,7 @@ const AREAS = [
   'fairness',
   'durability',
   'record-layer',
+  'audit',
   'load',
   'changes',
   'actions',

@@ -76,7 +76,10 @@ onEachEngine('indexes', (engine) => {
     const own = Array.from({ length: count }, () => ({ Name: 'Open', Company_Staff: [clerk.id] }));
     const others = count > 0 ? [{ Name: 'Closed', Company_Staff: [clerk.id] }] : [];
     const companies = await createAll('Company', [...own, ...others, { Name: 'Open' }]);
-    await createAll('Purchase', [...companies, null].map((Purchase_Company) => ({ Amount: 1, Purchase_Company })));
+    await createAll(
+      'Purchase',
+      [...companies, null].map((Purchase_Company) => ({ Amount: 1, Purchase_Company })),
+    );
     await app.create('Purchase', { Amount: 0, Purchase_Company: companies[0] });
     expect((await clerk.query('Purchase', { limit: 1 })).total).toBe(count);
     const { rows } = await clerk.aggregate('Purchase', { aggregations: [{ function: 'count', alias: 'n' }] });

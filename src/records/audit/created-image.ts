@@ -1,4 +1,5 @@
 import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import type { Schema } from '../../core/index.js';
 import { hasType, type Member } from '../../mdl/model/domain.js';
@@ -18,14 +19,14 @@ function packerOf(schema: Schema, member: Member): Packer {
   return (value) => cached(options, value, () => pack(value));
 }
 
-const packers = new WeakMap<Schema, Map<Member, Packer>>();
+const packersIn = memoizeByObject((schema: Schema) => memoizeByObject((member: Member) => packerOf(schema, member)));
 
 /** The stored after-image of a new record. Every create and every loaded row needs one, so no `Image` is made on the way. */
 export function packCreated(schema: Schema, values: ReadonlyMap<Member, Value>, sets?: Image): string {
-  const own = cached(packers, schema, () => new Map<Member, Packer>());
+  const packerFor = packersIn(schema);
   const pairs: string[] = [];
   for (const [member, value] of values) {
-    if (value !== null) pairs.push(cached(own, member, () => packerOf(schema, member))(value));
+    if (value !== null) pairs.push(packerFor(member)(value));
   }
   for (const id in sets) pairs.push(`"${imageKey(schema, id)}":${JSON.stringify(sets[id])}`);
   return `{${pairs.join()}}`;

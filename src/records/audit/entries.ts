@@ -1,4 +1,4 @@
-import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { ScalarType } from '../../common/scalar.js';
 import {
   AUDITED_OPERATIONS,
@@ -9,7 +9,8 @@ import {
   packImage,
 } from '../../storage/audit-format.js';
 import type { Dialect } from '../../storage/dialect.js';
-import { Sql } from '../../storage/sql.js';
+import { rowValues } from '../../storage/row-values.js';
+import { raw, Sql, sql } from '../../storage/sql.js';
 import type { Session } from '../session.js';
 import { entityNumber, numberingOf } from './numbering.js';
 import { sourceOf } from './sources.js';
@@ -31,46 +32,36 @@ export interface PackedEntry extends Omit<Entry, 'before' | 'after'> {
   readonly after: string | null;
 }
 
-/** Few sizes make few statement texts, which the engines keep prepared. */
-const ROWS_PER_STATEMENT = [111, 27, 9, 3, 1];
+const COLUMNS = 'place, entity, op, record_id, before_image, after_image';
+const BATCH_COLUMNS = 'span, source, made_at, call_id, restores';
 
-function statementsFor({ param }: Dialect): { first: string; others: Map<number, string> } {
+/** Every write runs it, so its text is made once. */
+const insertFirst = memoizeByObject(({ param }: Dialect): string => {
   const marks = (...types: ScalarType[]): string => types.map((type) => param(type, null).text).join();
-  const shared = marks('long', 'integer', 'integer', 'integer');
-  const others = (rows: number): string => {
-    const values = Array.from({ length: rows }, (_, n) => `(${n},${marks('long', 'text', 'text')})`);
-    return `WITH batch (id, place, entity, op) AS (VALUES (${shared})), added (n, record, old, new) AS (VALUES ${values.join()})
-      INSERT INTO sys_audit (id, place, entity, op, record_id, before_image, after_image)
-      SELECT id + place + n, place + n, entity, op, record, old, new FROM batch CROSS JOIN added`;
-  };
-  return {
-    first: `INSERT INTO sys_audit (place, entity, op, record_id, span, source, made_at, call_id, restores, before_image, after_image)
-      VALUES (0, ${marks('integer', 'integer', 'long', 'integer', 'integer', 'long', 'binary', 'binary', 'text', 'text')})`,
-    others: new Map(ROWS_PER_STATEMENT.map((rows) => [rows, others(rows)])),
-  };
-}
-
-const statements = new WeakMap<Dialect, ReturnType<typeof statementsFor>>();
+  return `INSERT INTO sys_audit (${COLUMNS}, ${BATCH_COLUMNS}) VALUES (0,
+    ${marks('integer', 'integer', 'long', 'text', 'text')}, ${marks('integer', 'integer', 'long', 'binary', 'binary')})`;
+});
 
 async function writeBatch(session: Session, first: PackedEntry, others: readonly PackedEntry[]): Promise<void> {
   const { tx, schema, now, trail } = session;
   const { dialect } = tx;
-  const texts = cached(statements, dialect, () => statementsFor(dialect));
-  const kind = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
+  const [entity, op] = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
   const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
   const shared = [1 + others.length, trail.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
-  const own = [...kind, dialect.encode('long', first.recordId), ...shared, first.before, first.after];
-  const [inserted] = await (others.length > 0
-    ? tx.execute(new Sql(`${texts.first} RETURNING id`, own))
-    : tx.execute(new Sql(texts.first, own), 'no rows'));
-  let done = 0;
-  for (const [rows, text] of texts.others) {
-    for (; done + rows <= others.length; done += rows) {
-      const params: unknown[] = [inserted?.[0], done + 1, ...kind];
-      for (const { recordId, before, after } of others.slice(done, done + rows))
-        params.push(dialect.encode('long', recordId), before, after);
-      await tx.execute(new Sql(text, params));
-    }
+  const params = [entity, op, dialect.encode('long', first.recordId), first.before, first.after, ...shared];
+  if (others.length === 0) {
+    await tx.execute(new Sql(insertFirst(dialect), params), 'no rows');
+    return;
+  }
+  const [inserted] = await tx.execute(new Sql(`${insertFirst(dialect)} RETURNING id`, params));
+  const number = (value: number): Sql => dialect.param('long', value);
+  const rows = others.map(({ recordId, before, after }, at) => [at + 1, recordId, before, after]);
+  for (const values of rowValues(dialect, { types: ['integer', 'long', 'text', 'text'], shared: [], rows })) {
+    await tx.execute(
+      sql`WITH added (place, record, old, new) AS (${values}) INSERT INTO sys_audit (id, ${raw(COLUMNS)})
+      SELECT ${number(Number(inserted?.[0]))} + place, place, ${number(entity)}, ${number(op)}, record, old, new FROM added`,
+      'no rows',
+    );
   }
 }
 

@@ -1,4 +1,4 @@
-import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Layout, Schema } from '../../core/index.js';
 
 /** The trail names an entity or a member by the number of its first slot, which is short and never changes. */
@@ -20,10 +20,10 @@ function numberSlots(layout: Layout): Numbering {
   };
 }
 
-const numberings = new WeakMap<Layout, Numbering>();
+const numberings = memoizeByObject(numberSlots);
 
 /** The result is kept, so a migration may ask about its next schema only once it has created all the slots. */
-export const numberingOf = ({ layout }: Schema): Numbering => cached(numberings, layout, () => numberSlots(layout));
+export const numberingOf = ({ layout }: Schema): Numbering => numberings(layout);
 
 /** 0 for an entity that never had a table, and so has no entries. */
 export const entityNumber = (schema: Schema, id: string): number => numberingOf(schema).numberOf(id) ?? 0;

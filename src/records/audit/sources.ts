@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { authorOf, type Schema } from '../../core/index.js';
 import { storeSource } from '../../storage/audit-sources.js';
 import type { Session } from '../session.js';
@@ -7,7 +7,9 @@ import type { Session } from '../session.js';
 const MOST_REMEMBERED = 10_000;
 
 // Only a pruning removes sources, and it makes a new version of the workspace. So within one, a committed id stays good.
-const committed = new WeakMap<Schema, LRUCache<string, number>>();
+const committedIn = memoizeByObject(
+  (_: Schema) => new LRUCache<string, number>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 }),
+);
 
 /** The id of the row that says who writes in this session, and through what. */
 export async function sourceOf({ tx, schema, caller, trail }: Session): Promise<number> {
@@ -15,11 +17,7 @@ export async function sourceOf({ tx, schema, caller, trail }: Session): Promise<
   // A client names itself, and PostgreSQL cannot store NUL.
   const source = [name, userId, keyId, client.replaceAll('\0', ''), caller.tool ?? '', trail.action ?? ''];
   const key = source.join('\0');
-  const ids = cached(
-    committed,
-    schema,
-    () => new LRUCache<string, number>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 }),
-  );
+  const ids = committedIn(schema);
   const known = ids.get(key);
   if (known !== undefined) return known;
   const id = await storeSource(tx, source, trail.sources.get(key));

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Schema } from '../../core/index.js';
 import { type AuditMark, isAfterMark, readAuditMark } from '../../storage/audit-mark.js';
 import { and, raw, type Sql, sql } from '../../storage/sql.js';
@@ -11,20 +11,22 @@ export interface Tally extends IdRange {
   readonly entries: number;
 }
 
+/** Of all remembered conditions together. */
+const KEY_CHARACTERS = 200_000;
 const NO_ENTRIES: Tally = { entries: 0, first: Number.MAX_SAFE_INTEGER, end: 0 };
 
 // Entries leave the trail only with a new version of the workspace. So within one, a tally only has to be brought up to date.
-const tallies = new WeakMap<Schema, LRUCache<string, { tally: Tally; mark: AuditMark }>>();
-const newCache = () =>
-  new LRUCache<string, { tally: Tally; mark: AuditMark }>({
-    max: 200,
-    maxSize: 1e6,
-    sizeCalculation: (_, key) => key.length,
-  });
+const talliesIn = memoizeByObject(
+  (_: Schema) =>
+    new LRUCache<string, { tally: Tally; mark: AuditMark }>({
+      maxSize: KEY_CHARACTERS,
+      sizeCalculation: (_, key) => key.length,
+    }),
+);
 
 /** Of the batches that match `condition`. `lookup` lets an index find them, for the first count. */
 export async function tallyBatches({ tx, schema }: Session, condition: Sql, lookup: Sql): Promise<Tally> {
-  const cache = cached(tallies, schema, newCache);
+  const cache = talliesIn(schema);
   const key = JSON.stringify([condition.text, condition.params], (_, value) =>
     typeof value === 'bigint' ? String(value) : value,
   );
