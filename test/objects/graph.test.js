@@ -288,6 +288,18 @@ test('values come back exactly, even those that no column could hold', async () 
   expect(value).toEqual(values);
 });
 
+test('an object that was stored only along with another must be valid before it is kept', async () => {
+  const app = await newServers(
+    sqlite,
+    `create entity T.Head (Name: String(9) not null); create entity T.Line ();
+    create association T.Line_Head from T.Line to T.Head;`,
+  );
+  const request = app.newTab().request(async (_, page) => {
+    await page.commit(await page.set(await page.create('Line'), { Line_Head: await page.create('Head') }));
+  });
+  expect([(await refusal(request)).message, await app.column('Line', 'id')]).toEqual(['Name is required.', []]);
+});
+
 test('the rows of a view are read again', async () => {
   const app = await newServers(
     sqlite,

@@ -159,5 +159,7 @@ class GraphWriter {
  * transaction that commits its objects.
  */
 export async function detachObjects(context: ObjectContext, roots: Roots, key: string): Promise<string> {
+  // A later call takes what was stored along with a commit as committed, so it must be valid now.
+  await context.lifecycle.finish();
   return writeGraph(await new GraphWriter(context).write(roots), key);
 }
