@@ -10,7 +10,7 @@ const PARTS: RuntimeParts = {
   },
   handlers: async () => (await import('../microflows/interpreter.js')).RECORD_HANDLERS,
   actionKinds: [
-    async () => (await import('../microflows/kind.js')).microflowKind,
+    async () => (await import('../microflows/action-kind.js')).microflowKind,
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
   ],
 };

@@ -7,30 +7,30 @@ import type { Element } from '../mdl/model/elements.js';
 import type { MicroflowObject, MicroflowValue, ObjectContext } from '../objects/index.js';
 import {
   actionFailed,
-  farEnds,
   forbidden,
   type LiveObject,
+  linkedObjects,
+  NotLoaded,
   type ObjectRights,
-  Pending,
   UNREAD,
   whenLoaded,
 } from '../objects/index.js';
 import type { Run } from '../run/index.js';
 import { constantValue } from './constants.js';
-import type { Frame, Host } from './expressions/frame.js';
+import type { ExpressionHost, Frame } from './expressions/frame.js';
 
 /** How a step ends: it falls through, leaves a loop or the microflow, or goes on at the merge with this label. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a step that falls through returns nothing at all.
-export type Outcome = void | typeof BREAK | typeof CONTINUE | typeof RETURN | string;
+export type StepOutcome = void | typeof BREAK | typeof CONTINUE | typeof RETURN | string;
 export const BREAK = Symbol('break');
 export const CONTINUE = Symbol('continue');
 export const RETURN = Symbol('return');
 
 /** A compiled activity. It returns a promise only if it has to wait. */
-export type Perform = (call: Activation) => Outcome | Promise<Outcome>;
+export type CompiledStep = (call: Activation) => StepOutcome | Promise<StepOutcome>;
 
 /** A compiled block of activities. */
-export type Body = (call: Activation) => Promise<Outcome>;
+export type CompiledBlock = (call: Activation) => Promise<StepOutcome>;
 
 /** A compiled microflow. */
 export interface Program {
@@ -38,7 +38,7 @@ export interface Program {
   readonly element?: Element;
   readonly flow: BoundMicroflow;
   readonly appliesEntityAccess: boolean;
-  readonly body: Body;
+  readonly body: CompiledBlock;
 }
 
 /** Finds the microflows that a running one calls. */
@@ -47,8 +47,8 @@ export interface ProgramLookup {
 }
 
 /** One call of one microflow: its variables, and what its expressions see of the objects. */
-export class Activation implements Frame, Host {
-  readonly host: Host = this;
+export class Activation implements Frame, ExpressionHost {
+  readonly host: ExpressionHost = this;
   readonly context: ObjectContext;
   readonly programs: ProgramLookup;
   readonly run: Run;
@@ -88,7 +88,7 @@ export class Activation implements Frame, Host {
     try {
       return evaluate(this);
     } catch (signal) {
-      if (!(signal instanceof Pending)) throw signal;
+      if (!(signal instanceof NotLoaded)) throw signal;
       return this.#afterLoading(signal, evaluate);
     }
   }
@@ -120,7 +120,7 @@ export class Activation implements Frame, Host {
     if (held !== UNREAD) return (held ?? null) as MicroflowValue;
     const known = this.#calculated.find((one) => one.object === object && one.member === member);
     if (known) return known.value;
-    throw new Pending(async () => {
+    throw new NotLoaded(async () => {
       this.#calculated.push({ object, member, value: await this.context.attribute(object, member) });
     });
   }
@@ -128,7 +128,7 @@ export class Activation implements Frame, Host {
   follow(subject: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null {
     const [object, { rights }] = [subject as LiveObject, this];
     if (rights && !link.reversed) this.#requireRead(rights, object, link.member);
-    const all = farEnds(this.context.space, object, link);
+    const all = linkedObjects(this.context.space, object, link);
     const far = rights ? rights.reachable(all, link) : all;
     return leadsToMany(link) ? far : (far[0] ?? null);
   }
@@ -136,7 +136,7 @@ export class Activation implements Frame, Host {
   awaited(key: object, work: () => MicroflowValue | Promise<MicroflowValue>): MicroflowValue {
     const result = this.#awaited?.get(key) ?? work();
     if (!(result instanceof Promise)) return result;
-    throw new Pending(async () => {
+    throw new NotLoaded(async () => {
       const value = await result;
       this.#awaited = new Map(this.#awaited).set(key, value);
     });
@@ -148,7 +148,7 @@ export class Activation implements Frame, Host {
       throw forbidden(this.run.session, 'read', object.entity, member);
   }
 
-  async #afterLoading<T>(first: Pending, evaluate: (frame: Frame) => T): Promise<T> {
+  async #afterLoading<T>(first: NotLoaded, evaluate: (frame: Frame) => T): Promise<T> {
     try {
       await first.load();
       return await whenLoaded(() => evaluate(this));

@@ -9,15 +9,15 @@ import type { StepOf, ValueType } from '../mdl/microflow/bound.js';
 import { VERIFY_PASSWORD } from '../mdl/system-module.js';
 import type { MicroflowValue } from '../objects/index.js';
 import { actionFailed, JsonReader, JsonWriter } from '../objects/index.js';
-import { type Activation, type Perform, runProgram } from './activation.js';
+import { type Activation, type CompiledStep, runProgram } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
 
-type Call = StepOf<'call'>;
+type CallStep = StepOf<'call'>;
 
 /** A flow gets the id of a record, since it reads records under the caller's rights. */
 async function jsonArguments(
   call: Activation,
-  step: Call,
+  step: CallStep,
   values: readonly MicroflowValue[],
 ): Promise<Record<string, unknown>> {
   const writer = new JsonWriter(call.context, undefined, { recordsAsIds: step.callee === 'microflow' });
@@ -28,7 +28,7 @@ async function jsonArguments(
   return Object.fromEntries(entries);
 }
 
-async function fromJson(call: Activation, step: Call, json: unknown, type: ValueType): Promise<MicroflowValue> {
+async function fromJson(call: Activation, step: CallStep, json: unknown, type: ValueType): Promise<MicroflowValue> {
   if (json === undefined || json === null) return null;
   if (type.kind === 'unknown') {
     if (json instanceof Numeral) {
@@ -48,7 +48,7 @@ async function fromJson(call: Activation, step: Call, json: unknown, type: Value
   }
 }
 
-async function callFlow(call: Activation, step: Call, values: readonly MicroflowValue[]): Promise<unknown> {
+async function callFlow(call: Activation, step: CallStep, values: readonly MicroflowValue[]): Promise<unknown> {
   const { run, context } = call;
   const action = (await run.actions()).named(step.name);
   if (!action) throw cannotRun(actionFailed(`The ${step.callee} ${step.name} does not exist, or is excluded.`));
@@ -69,7 +69,7 @@ async function callFlow(call: Activation, step: Call, values: readonly Microflow
 
 async function verifyPassword(
   { run: { session } }: Activation,
-  step: Call,
+  step: CallStep,
   values: readonly MicroflowValue[],
 ): Promise<boolean> {
   const given = (wanted: string): MicroflowValue =>
@@ -80,13 +80,13 @@ async function verifyPassword(
   return user !== undefined && hasPassword(session, user, password);
 }
 
-async function callJava(call: Activation, step: Call, values: readonly MicroflowValue[]): Promise<unknown> {
+async function callJava(call: Activation, step: CallStep, values: readonly MicroflowValue[]): Promise<unknown> {
   const { run } = call;
   const { caller, permissions } = run.session;
   const title = `the ${step.callee === 'java action' ? 'Java' : 'JavaScript'} action ${step.name}`;
-  const standIn = run.settings.javaActions.get(step.name.toLowerCase());
-  if (!standIn && sameName(step.name, VERIFY_PASSWORD)) return verifyPassword(call, step, values);
-  if (!standIn) {
+  const implementation = run.settings.javaActions.get(step.name.toLowerCase());
+  if (!implementation && sameName(step.name, VERIFY_PASSWORD)) return verifyPassword(call, step, values);
+  if (!implementation) {
     throw unsupported(
       `Modelwright cannot run ${title}.`,
       'A program that uses the library can register a function under that name, in javaActions.',
@@ -94,7 +94,7 @@ async function callJava(call: Activation, step: Call, values: readonly Microflow
   }
   const args = await jsonArguments(call, step, values);
   await run.actOutside(title);
-  const outcome = (async () => standIn(args, { user: caller.name }))().catch((error: unknown) => {
+  const outcome = (async () => implementation(args, { user: caller.name }))().catch((error: unknown) => {
     const reason = shorten(error instanceof Error ? error.message : String(error), 500);
     run.log({ level: 'error', node: step.name, message: reason });
     // Its text may hold what a user cannot read.
@@ -104,7 +104,7 @@ async function callJava(call: Activation, step: Call, values: readonly Microflow
 }
 
 /** A call in a queue runs at once. */
-export function callStep(step: Call): Perform {
+export function callStep(step: CallStep): CompiledStep {
   const { callee, name, result } = step;
   const inputs = step.arguments.map(({ value }) => compileExpression(value));
   const isNative = callee === 'microflow' || callee === 'nanoflow';

@@ -1,23 +1,23 @@
 import type { StepOf } from '../mdl/microflow/bound.js';
 import { JsonWriter, objectsOf, whenLoaded } from '../objects/index.js';
 import { noticeText } from '../run/index.js';
-import type { Perform } from './activation.js';
+import type { CompiledStep } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
-import { compileText } from './rest-step.js';
+import { compileText } from './step-arguments.js';
 
-export function logStep(step: StepOf<'log'>): Perform {
+export function logStep(step: StepOf<'log'>): CompiledStep {
   const [node, message] = [compileText(step.node), compileText(step.message)];
   return async (call) => call.run.log({ level: step.level, node: await node(call), message: await message(call) });
 }
 
-export function messageStep(step: StepOf<'show-message'>): Perform {
+export function messageStep(step: StepOf<'show-message'>): CompiledStep {
   const text = compileText(step.message);
   return async (call) =>
     call.run.messages.add({ type: step.type, text: noticeText(call.run.secrets.scrub(await text(call))) });
 }
 
 /** The message is the author's, and is shown as written. The object and field are named if the caller sees them. */
-export function validationStep(step: StepOf<'validation'>): Perform {
+export function validationStep(step: StepOf<'validation'>): CompiledStep {
   const { member } = step;
   const [subject, text] = [compileExpression(step.object), compileText(step.message)];
   return async (call) => {
@@ -37,7 +37,7 @@ export function validationStep(step: StepOf<'validation'>): Perform {
 }
 
 /** There are no pages here. The caller learns what would have been opened, and with which objects. */
-export function clientStep({ action, page, arguments: given }: StepOf<'client'>): Perform {
+export function clientStep({ action, page, arguments: given }: StepOf<'client'>): CompiledStep {
   const inputs = given.map(({ name, value }) => ({ name, type: value.type, evaluate: compileExpression(value) }));
   return async (call) => {
     const { context, run } = call;

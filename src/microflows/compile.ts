@@ -2,7 +2,15 @@ import { isCatchable, unsupported } from '../core/index.js';
 import type { BoundExpression, BoundStep, BoundSteps, StepOf, Variable } from '../mdl/microflow/bound.js';
 import { actionFailed, LiveObject, objectsOf } from '../objects/index.js';
 import { noticeText } from '../run/index.js';
-import { type Activation, type Body, BREAK, CONTINUE, type Outcome, type Perform, RETURN } from './activation.js';
+import {
+  type Activation,
+  BREAK,
+  CONTINUE,
+  type CompiledBlock,
+  type CompiledStep,
+  RETURN,
+  type StepOutcome,
+} from './activation.js';
 import { callStep } from './call-step.js';
 import { clientStep, logStep, messageStep, validationStep } from './client-steps.js';
 import { compileExpression } from './expressions/compile.js';
@@ -14,13 +22,13 @@ import { errorObject, locate, traced } from './step-report.js';
 
 // Bound steps become closures, once for each version of the model.
 
-export function compileBlock(steps: BoundSteps): Body {
+export function compileBlock(steps: BoundSteps): CompiledBlock {
   const compiled = steps.map((step) => ({ step, perform: withErrorHandling(step) }));
   const merges = new Map(steps.flatMap((step, index) => (step.kind === 'merge' ? [[step.label, index]] : [])));
   return async (call) => {
     const { run } = call;
     for (let index = 0, next = compiled[0]; next; next = compiled[++index]) {
-      let outcome: ReturnType<Perform>;
+      let outcome: ReturnType<CompiledStep>;
       try {
         if (run.step()) await run.pause();
         outcome = run.trace ? traced(run.trace, call, next.step, next.perform) : next.perform(call);
@@ -38,8 +46,8 @@ export function compileBlock(steps: BoundSteps): Body {
 }
 
 /** Takes back what failed, and goes on as if it had not been there. */
-const continuing =
-  (perform: Perform, result?: Variable): Body =>
+const continueOnError =
+  (perform: CompiledStep, result?: Variable): CompiledBlock =>
   async (call) => {
     try {
       return await call.run.savepoint(async () => perform(call));
@@ -51,11 +59,12 @@ const continuing =
     }
   };
 
-function withErrorHandling(step: BoundStep): Perform {
+function withErrorHandling(step: BoundStep): CompiledStep {
   const { onError } = step;
   const perform = compileStep(step);
   const result = 'result' in step ? step.result : undefined;
-  if (onError?.kind === 'continue' && step.kind !== 'loop' && step.kind !== 'while') return continuing(perform, result);
+  if (onError?.kind === 'continue' && step.kind !== 'loop' && step.kind !== 'while')
+    return continueOnError(perform, result);
   if (onError?.kind !== 'handler') return perform;
   const handler = compileBlock(onError.body);
   return async (call) => {
@@ -76,11 +85,11 @@ function withErrorHandling(step: BoundStep): Perform {
 }
 
 /** In a loop, `on error continue` goes on with the next turn. */
-function loopBody({ body, onError }: StepOf<'loop' | 'while'>): Body {
-  return onError?.kind === 'continue' ? continuing(compileBlock(body)) : compileBlock(body);
+function loopBody({ body, onError }: StepOf<'loop' | 'while'>): CompiledBlock {
+  return onError?.kind === 'continue' ? continueOnError(compileBlock(body)) : compileBlock(body);
 }
 
-function loopStep(step: StepOf<'loop'>): Perform {
+function loopStep(step: StepOf<'loop'>): CompiledStep {
   const [list, body] = [compileExpression(step.list), loopBody(step)];
   return async (call) => {
     for (const item of [...objectsOf(await call.value(list))]) {
@@ -105,7 +114,7 @@ function conditionOf(expression: BoundExpression): (call: Activation) => boolean
   return (call) => call.value(decide);
 }
 
-function whileStep(step: StepOf<'while'>): Perform {
+function whileStep(step: StepOf<'while'>): CompiledStep {
   const [holds, body] = [conditionOf(step.condition), loopBody(step)];
   return async (call) => {
     while (await holds(call)) {
@@ -118,7 +127,7 @@ function whileStep(step: StepOf<'while'>): Perform {
   };
 }
 
-function ifStep(step: StepOf<'if'>): Perform {
+function ifStep(step: StepOf<'if'>): CompiledStep {
   const branches = step.branches.map(({ condition, body }) => [conditionOf(condition), compileBlock(body)] as const);
   const otherwise = compileBlock(step.otherwise);
   return async (call) => {
@@ -127,7 +136,7 @@ function ifStep(step: StepOf<'if'>): Perform {
   };
 }
 
-function splitStep(step: StepOf<'split'>): Perform {
+function splitStep(step: StepOf<'split'>): CompiledStep {
   const subject = compileExpression(step.object);
   const branches = new Map(step.branches.map(({ entity, body }) => [entity, compileBlock(body)]));
   const otherwise = compileBlock(step.otherwise);
@@ -138,7 +147,7 @@ function splitStep(step: StepOf<'split'>): Perform {
   };
 }
 
-function assignStep({ result: { slot }, value }: StepOf<'assign'>): Perform {
+function assignStep({ result: { slot }, value }: StepOf<'assign'>): CompiledStep {
   const evaluate = compileExpression(value);
   return (call) => {
     const result = call.value(evaluate);
@@ -152,22 +161,22 @@ function assignStep({ result: { slot }, value }: StepOf<'assign'>): Perform {
   };
 }
 
-function returnStep({ value }: StepOf<'return'>): Perform {
+function returnStep({ value }: StepOf<'return'>): CompiledStep {
   const evaluate = value ? compileExpression(value) : () => null;
-  return async (call): Promise<Outcome> => {
+  return async (call): Promise<StepOutcome> => {
     call.result = await call.value(evaluate);
     return RETURN;
   };
 }
 
-function throwStep({ message }: StepOf<'throw'>): Perform {
+function throwStep({ message }: StepOf<'throw'>): CompiledStep {
   const evaluate = compileExpression(message);
   return async (call) => {
     throw actionFailed(noticeText(String(await call.value(evaluate))));
   };
 }
 
-function compileStep(step: BoundStep): Perform {
+function compileStep(step: BoundStep): CompiledStep {
   switch (step.kind) {
     case 'assign':
       return assignStep(step);

@@ -6,7 +6,7 @@ import { type Element, STORED_AS } from '../mdl/model/elements.js';
 import { readDefault } from '../mdl/model/values.js';
 import { fromStored, type MicroflowValue } from '../objects/index.js';
 import type { Run } from '../run/index.js';
-import type { Host } from './expressions/frame.js';
+import type { ExpressionHost } from './expressions/frame.js';
 
 type Constant = Element<'constant'>;
 
@@ -14,7 +14,12 @@ type Constant = Element<'constant'>;
 const known = new WeakMap<Constant, MicroflowValue>();
 
 /** From the environment, or else from the model and the secrets that it names. */
-export function constantValue(run: Run, host: Host, constant: Constant, isForRequest: boolean): MicroflowValue {
+export function constantValue(
+  run: Run,
+  host: ExpressionHost,
+  constant: Constant,
+  isForRequest: boolean,
+): MicroflowValue {
   const cachedValue = known.get(constant);
   if (cachedValue !== undefined) return cachedValue;
   const { domain } = host;

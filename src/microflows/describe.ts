@@ -3,7 +3,7 @@ import { shownDefault } from '../core/index.js';
 import type { BoundMicroflow, ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, leadsToMany } from '../mdl/model/domain.js';
 import type { Entity, EnumerationValue } from '../mdl/model/elements.js';
-import { type Field, formFields, homeOf, knowsEntity } from '../objects/index.js';
+import { type FormField, formFields, knowsEntity, storageOf } from '../objects/index.js';
 import type { Session } from '../records/index.js';
 import type { ActionDescription, ValueDescription } from '../run/index.js';
 
@@ -35,20 +35,20 @@ function describeAttribute({ schema, now }: Session, { definition }: AttributeMe
 const nameOf = (session: Session, entity: Entity): { objectName?: string } =>
   knowsEntity(session, entity) ? { objectName: entity.name.text } : {};
 
-/** A record is given by its id, and a non-persistent object by its fields. `way` holds the fields that led here. */
-function describeInput(session: Session, entity: Entity, way: readonly Field[] = []): ValueDescription {
-  if (homeOf(session.schema.domain, entity) !== 'memory')
+/** A record is given by its id, and a non-persistent object by its fields. `path` holds the fields that led here. */
+function describeInput(session: Session, entity: Entity, path: readonly FormField[] = []): ValueDescription {
+  if (storageOf(session.schema.domain, entity) !== 'memory')
     return { type: 'string', dataType: 'Id', ...nameOf(session, entity) };
   const named = { type: 'object', ...nameOf(session, entity) };
-  if (way.length >= DESCRIBED_DEPTH) return named;
-  const describeField = (field: Field): object => {
+  if (path.length >= DESCRIBED_DEPTH) return named;
+  const describeField = (field: FormField): object => {
     const { member, reversed } = field;
     const about = { name: member.name, description: member.definition.documentation };
     if (member.kind === 'attribute') return { ...about, ...describeAttribute(session, member) };
-    const far = describeInput(session, farEnd({ member, reversed }), [...way, field]);
+    const far = describeInput(session, farEnd({ member, reversed }), [...path, field]);
     return { ...about, ...(leadsToMany({ member, reversed }) ? listOf(far) : far) };
   };
-  const isNew = ({ member }: Field): boolean => !way.some((field) => field.member === member);
+  const isNew = ({ member }: FormField): boolean => !path.some((field) => field.member === member);
   return {
     ...named,
     fields: formFields(session, entity)

@@ -1,11 +1,12 @@
 import { groupBy } from '../common/collections.js';
 import { overLimit } from '../common/limits.js';
 import type { BoundExpression, ListOperation, StepOf, Variable } from '../mdl/microflow/bound.js';
-import { actionFailed, type LiveObject, type MicroflowValue, OBJECT_LIMITS, objectsOf } from '../objects/index.js';
-import type { Activation, Perform } from './activation.js';
+import { type LiveObject, type MicroflowValue, OBJECT_LIMITS, objectsOf } from '../objects/index.js';
+import type { Activation, CompiledStep } from './activation.js';
 import { aggregate } from './expressions/aggregate.js';
 import { compareValues } from './expressions/compare.js';
 import { compileExpression } from './expressions/compile.js';
+import { compileCount } from './step-arguments.js';
 
 type List = readonly LiveObject[];
 type Operate = (call: Activation, list: List) => MicroflowValue | Promise<MicroflowValue>;
@@ -13,21 +14,10 @@ type Operate = (call: Activation, list: List) => MicroflowValue | Promise<Microf
 /** Work on a longer list takes long enough for others to get a turn after it. */
 const LONG_LIST = 5000;
 /** So few are removed sooner by the engine's own search than by a walk through the list. */
-const FEW = 8;
+const MAX_SINGLE_REMOVALS = 8;
 
-export function requireRoom(items: number): void {
+export function requireListSize(items: number): void {
   if (items > OBJECT_LIMITS.listItems) throw overLimit('A list has too many objects', OBJECT_LIMITS.listItems);
-}
-
-/** A limit, an offset or an amount. Empty is none. */
-export function compileCount(expression?: BoundExpression): (call: Activation) => Promise<number | undefined> {
-  const evaluate = expression ? compileExpression(expression) : () => null;
-  return async (call) => {
-    const value = await call.value(evaluate);
-    if (value === null) return undefined;
-    if (!(Number(value) >= 0)) throw actionFailed('An amount or an offset is negative.');
-    return Math.min(Math.floor(Number(value)), Number.MAX_SAFE_INTEGER);
-  };
 }
 
 /** The expression's value for each object, up to the first that is `last`. */
@@ -131,28 +121,28 @@ function compileOperation(operation: ListOperation): Operate {
   };
 }
 
-export function listStep(step: StepOf<'list'>): Perform {
+export function listStep(step: StepOf<'list'>): CompiledStep {
   const [subject, operate] = [compileExpression(step.list), compileOperation(step.operation)];
   return async (call) => {
     const list = objectsOf(await call.value(subject));
     const result = await operate(call, list);
-    if (Array.isArray(result)) requireRoom(result.length);
+    if (Array.isArray(result)) requireListSize(result.length);
     call.slots[step.result.slot] = result;
     if (list.length > LONG_LIST) await call.run.pauseIfDue();
   };
 }
 
 /** Changes the list itself, so a microflow that passed it on sees the change. As in Mendix, a duplicate is removed once. */
-export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): Perform {
+export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): CompiledStep {
   const evaluate = compileExpression(value);
   return async (call) => {
     const objects = [...objectsOf(await call.value(evaluate))];
     const list = objectsOf(call.slots[slot] ?? null);
     call.slots[slot] = list;
     if (kind === 'add') {
-      requireRoom(list.length + objects.length);
+      requireListSize(list.length + objects.length);
       for (const object of objects) list.push(object);
-    } else if (objects.length <= FEW) {
+    } else if (objects.length <= MAX_SINGLE_REMOVALS) {
       for (const object of objects) {
         const at = list.indexOf(object);
         if (at >= 0) list.splice(at, 1);

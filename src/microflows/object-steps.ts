@@ -11,7 +11,7 @@ import {
   requireWritable,
   setAsCaller,
 } from '../objects/index.js';
-import type { Activation, Perform } from './activation.js';
+import type { Activation, CompiledStep } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
 
 type ApplyChanges = (call: Activation, object: LiveObject) => Promise<void>;
@@ -38,7 +38,7 @@ function compileChanges(changes: readonly MemberChange[], commit: Commit): Apply
   };
 }
 
-export function createStep({ entity, result, changes, commit }: StepOf<'create'>): Perform {
+export function createStep({ entity, result, changes, commit }: StepOf<'create'>): CompiledStep {
   const applyChanges = compileChanges(changes, commit);
   return async (call) => {
     const object = await (call.rights ? createAsCaller(call.context, entity) : call.context.lifecycle.create(entity));
@@ -47,7 +47,7 @@ export function createStep({ entity, result, changes, commit }: StepOf<'create'>
   };
 }
 
-export function changeStep(step: StepOf<'change'>): Perform {
+export function changeStep(step: StepOf<'change'>): CompiledStep {
   const [subject, applyChanges] = [compileExpression(step.object), compileChanges(step.changes, step.commit)];
   return async (call) => {
     const object = await call.value(subject);
@@ -57,7 +57,7 @@ export function changeStep(step: StepOf<'change'>): Perform {
   };
 }
 
-export function lifecycleStep(step: StepOf<'commit' | 'delete' | 'rollback'>): Perform {
+export function lifecycleStep(step: StepOf<'commit' | 'delete' | 'rollback'>): CompiledStep {
   const subject = compileExpression(step.objects);
   return async (call) => {
     const { lifecycle } = call.context;

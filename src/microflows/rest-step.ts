@@ -1,18 +1,12 @@
 import { ModelwrightError } from '../common/errors.js';
 import { cannotRun } from '../core/index.js';
-import type { BoundExpression, StepOf } from '../mdl/microflow/bound.js';
+import type { StepOf } from '../mdl/microflow/bound.js';
 import type { LiveObject } from '../objects/index.js';
 import { associate } from '../objects/index.js';
 import type { HostList, OutboundRequest, OutboundResponse } from '../run/index.js';
-import type { Activation, Perform } from './activation.js';
-import { compileExpression } from './expressions/compile.js';
-import { compileCount } from './list-steps.js';
+import type { Activation, CompiledStep } from './activation.js';
+import { compileCount, compileText } from './step-arguments.js';
 import { systemObject } from './step-report.js';
-
-export function compileText(expression?: BoundExpression): (call: Activation) => Promise<string> {
-  const evaluate = expression ? compileExpression(expression) : () => null;
-  return async (call) => String((await call.value(evaluate)) ?? '');
-}
 
 async function responseObject(call: Activation, response: OutboundResponse): Promise<LiveObject> {
   const { secrets } = call.run;
@@ -72,7 +66,7 @@ function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<Out
 }
 
 /** As in Mendix, a status of 400 or more is an error, and `$latestHttpResponse` has the response. */
-export function restStep(step: StepOf<'rest'>): Perform {
+export function restStep(step: StepOf<'rest'>): CompiledStep {
   const { result, returns } = step;
   const request = compileRequest(step);
   return async (call) => {

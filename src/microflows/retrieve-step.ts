@@ -16,9 +16,10 @@ import {
 import type { Session } from '../records/index.js';
 import { type LoadQuery, loadColumns, sortKey } from '../records/index.js';
 import { and, type Sql, sql, TRUE } from '../storage/sql.js';
-import type { Perform } from './activation.js';
+import type { CompiledStep } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
-import { compileCount, requireRoom } from './list-steps.js';
+import { requireListSize } from './list-steps.js';
+import { compileCount } from './step-arguments.js';
 
 /** No record has it, so an object that is not stored matches nothing. */
 const NO_ID = '-1';
@@ -43,38 +44,33 @@ function sortValue(session: Session, row: Row, key: BoundRetrieve['sort'][number
 }
 
 /** Rows in the order of their ids can be fetched a part at a time, each from where the last one ended. */
-async function loadInIdOrder(
-  space: ObjectSpace,
-  entity: Entity,
-  query: LoadQuery,
-  most: number,
-): Promise<LiveObject[]> {
+async function loadInIdOrder(space: ObjectSpace, entity: Entity, query: LoadQuery, max: number): Promise<LiveObject[]> {
   const { session } = space;
   const objects: LiveObject[] = [];
   for (let part = query; ; ) {
-    const limit = Math.min(most - objects.length, ROWS_PER_LOAD);
+    const limit = Math.min(max - objects.length, ROWS_PER_LOAD);
     const records = await space.retrieve(entity, { ...part, limit });
     objects.push(...records);
-    if (records.length < limit || objects.length === most) return objects;
+    if (records.length < limit || objects.length === max) return objects;
     const last = session.tx.dialect.param('long', records.at(-1)?.id ?? null);
     part = { where: (row) => and([query.where?.(row) ?? TRUE, sql`${row.id} > ${last}`]) };
   }
 }
 
 /** Past the first rows only ids are asked for, so that the rest can be fetched a part at a time. */
-async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, most: number): Promise<LiveObject[]> {
+async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, max: number): Promise<LiveObject[]> {
   const { session } = space;
-  const atOnce = entity.oql ? most : Math.min(most, ROWS_PER_LOAD);
-  const objects = await space.retrieve(entity, { ...query, limit: atOnce });
-  if (objects.length < atOnce || atOnce === most) return objects;
-  const rest = { ...query, offset: (query.offset ?? 0) + atOnce, limit: most - atOnce };
+  const firstCount = entity.oql ? max : Math.min(max, ROWS_PER_LOAD);
+  const objects = await space.retrieve(entity, { ...query, limit: firstCount });
+  if (objects.length < firstCount || firstCount === max) return objects;
+  const rest = { ...query, offset: (query.offset ?? 0) + firstCount, limit: max - firstCount };
   const ids = (await loadColumns(session, entity, [], rest)).map(({ id }) => id);
-  requireRoom(atOnce + ids.length);
+  requireListSize(firstCount + ids.length);
   return objects.concat(await space.load(entity, ids));
 }
 
 /** The database judges by what is committed. An object that is already in the run comes back with its changes. */
-export function retrieveStep(step: StepOf<'retrieve'>): Perform {
+export function retrieveStep(step: StepOf<'retrieve'>): CompiledStep {
   const { entity, where, sort, first } = step;
   const inputs = step.arguments.map(({ value, storedAs }) => ({ evaluate: compileExpression(value), storedAs }));
   const load = sort.length > 0 || entity.oql ? loadSorted : loadInIdOrder;
@@ -100,9 +96,9 @@ export function retrieveStep(step: StepOf<'retrieve'>): Perform {
       offset: await offset(call),
     };
     // To Mendix, an amount of 0 is no limit.
-    const most = first ? 1 : Math.min((await limit(call)) || Infinity, OBJECT_LIMITS.listItems + 1);
-    const objects = await load(call.context.space, entity, query, most);
-    requireRoom(objects.length);
+    const max = first ? 1 : Math.min((await limit(call)) || Infinity, OBJECT_LIMITS.listItems + 1);
+    const objects = await load(call.context.space, entity, query, max);
+    requireListSize(objects.length);
     await call.rights?.load(objects);
     call.slots[step.result.slot] = first ? (objects[0] ?? null) : objects;
   };

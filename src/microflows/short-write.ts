@@ -2,7 +2,7 @@ import type { BoundMicroflow, BoundStep } from '../mdl/microflow/bound.js';
 import { type Domain, hasType, isCalculated } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { ModelReference } from '../mdl/model/references.js';
-import { homeOf } from '../objects/index.js';
+import { storageOf } from '../objects/index.js';
 
 const SHORT_STEPS: readonly BoundStep['kind'][] = [
   'assign',
@@ -54,7 +54,7 @@ export function isShortWrite(domain: Domain, { parameters, body, references }: B
     steps.some(commits) &&
     steps.every(isShort) &&
     parameters.every(
-      ({ type }) => type.kind !== 'list' && (type.kind !== 'object' || homeOf(domain, type.entity) === 'table'),
+      ({ type }) => type.kind !== 'list' && (type.kind !== 'object' || storageOf(domain, type.entity) === 'table'),
     ) &&
     !references.flatMap((one) => entitiesOf(domain, one)).some((entity) => mayTakeLong(domain, entity))
   );

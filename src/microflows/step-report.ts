@@ -5,7 +5,7 @@ import type { BoundStep } from '../mdl/microflow/bound.js';
 import { printSimpleActivity } from '../mdl/microflow/print-activity.js';
 import { isNumber, LiveObject, type MicroflowValue, toBig } from '../objects/index.js';
 import type { Trace } from '../run/index.js';
-import type { Activation, Outcome, Perform } from './activation.js';
+import type { Activation, CompiledStep, StepOutcome } from './activation.js';
 
 const TRACED_CHARACTERS = 120;
 
@@ -57,7 +57,12 @@ function preview(value: MicroflowValue): unknown {
 }
 
 /** Performs the step, and adds it to the trace with the value that it gave. */
-export async function traced(trace: Trace, call: Activation, step: BoundStep, perform: Perform): Promise<Outcome> {
+export async function traced(
+  trace: Trace,
+  call: Activation,
+  step: BoundStep,
+  perform: CompiledStep,
+): Promise<StepOutcome> {
   const { activity } = step;
   const caption =
     'branches' in activity || activity.kind === 'loop' || activity.kind === 'while'

@@ -1,10 +1,10 @@
 import { type AttributeMember, isOneToOne, type Link } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
-import { associate, farEnds } from './associations.js';
+import { associate, linkedObjects } from './associations.js';
 import type { ObjectContext } from './context.js';
-import { type LiveObject, staleCopy, whenLoaded } from './live-object.js';
+import { type LiveObject, staleCopyError, whenLoaded } from './live-object.js';
 import { forbidden } from './rights.js';
-import { guardUserChange } from './to-writes.js';
+import { assertMayChangeUser } from './to-writes.js';
 import type { MicroflowValue } from './values.js';
 
 // Changes that need the caller's rights, as under entity access. A microflow without it changes objects directly.
@@ -28,7 +28,7 @@ export async function setAsCaller(
 ): Promise<void> {
   if (!(await whenLoaded(() => rights.writes(object, member))))
     throw forbidden(space.session, 'set', object.entity, member);
-  await guardUserChange(space, object, member, value);
+  await assertMayChangeUser(space, object, member, value);
   space.set(object, member, value, true);
 }
 
@@ -41,17 +41,17 @@ export async function associateAsCaller(
 ): Promise<void> {
   const { member, reversed } = link;
   const targets = await whenLoaded(() => {
-    const present = member.kind === 'set' || reversed ? farEnds(space, object, link) : [];
+    const present = member.kind === 'set' || reversed ? linkedObjects(space, object, link) : [];
     const seen = new Set(rights.reachable(present, link));
     const hidden = member.kind === 'set' ? present.filter((far) => !seen.has(far)) : [];
-    const rivals =
-      isOneToOne(member) && !reversed && wanted[0] ? farEnds(space, wanted[0], { member, reversed: true }) : [];
-    const holders = reversed ? [...(member.kind === 'set' ? seen : present), ...wanted] : [object, ...rivals];
+    const previousHolders =
+      isOneToOne(member) && !reversed && wanted[0] ? linkedObjects(space, wanted[0], { member, reversed: true }) : [];
+    const holders = reversed ? [...(member.kind === 'set' ? seen : present), ...wanted] : [object, ...previousHolders];
     if (!holders.every((holder) => rights.writes(holder, member)))
       throw forbidden(space.session, 'set', member.declaredIn, member);
     return [...hidden, ...wanted];
   });
-  await guardUserChange(space, object, member, new Set(targets));
+  await assertMayChangeUser(space, object, member, new Set(targets));
   await associate(space, object, link, targets, true);
 }
 
@@ -63,6 +63,7 @@ export async function deleteAsCaller(
   await rights.load(objects);
   const refused = objects.find((object) => object.state !== 'deleted' && !rights.deletes(object));
   if (refused) throw forbidden(run.session, 'delete', refused.entity);
-  if (objects.some(({ isOutdated, hasConflict, hasRow }) => hasRow && (isOutdated || hasConflict))) throw staleCopy();
+  if (objects.some(({ isOutdated, hasConflict, hasRow }) => hasRow && (isOutdated || hasConflict)))
+    throw staleCopyError();
   return lifecycle.delete(objects, { asCaller: true });
 }

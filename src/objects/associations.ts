@@ -2,14 +2,14 @@ import { cached } from '../common/collections.js';
 import { type AssociationMember, type Domain, isOneToOne, type Link, leadsToMany } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import { loadLinked } from '../records/index.js';
-import { LiveObject, Pending, whenLoaded } from './live-object.js';
-import { homeOf, type ObjectSpace } from './object-space.js';
+import { LiveObject, NotLoaded, whenLoaded } from './live-object.js';
+import { type ObjectSpace, storageOf } from './object-space.js';
 
 // Associations as a microflow sees them: what the database holds, with the run's uncommitted changes laid over it.
 
 const exists = (object: LiveObject | null): object is LiveObject => object !== null && object.state !== 'deleted';
 
-async function storedFarEnds(space: ObjectSpace, { id = '' }: LiveObject, link: Link): Promise<LiveObject[]> {
+async function loadLinkedObjects(space: ObjectSpace, { id = '' }: LiveObject, link: Link): Promise<LiveObject[]> {
   const ids = (await loadLinked(space.session, link, [id])).get(id) ?? [];
   return space.load(link.reversed ? link.member.declaredIn : link.member.target, ids);
 }
@@ -18,10 +18,10 @@ function targetsOf(space: ObjectSpace, holder: LiveObject, member: AssociationMe
   const held = holder.values.get(member);
   if (held instanceof Set) return [...held].filter(exists);
   if (member.kind === 'set' && holder.hasRow) {
-    throw new Pending(async () => {
+    throw new NotLoaded(async () => {
       // A rollback may take back links that were written since the last savepoint.
-      space.touch(holder);
-      holder.values.set(member, new Set(await storedFarEnds(space, holder, { member, reversed: false })));
+      space.beforeChange(holder);
+      holder.values.set(member, new Set(await loadLinkedObjects(space, holder, { member, reversed: false })));
     });
   }
   const target = typeof held === 'string' ? space.byId(member.target, held) : held;
@@ -29,11 +29,11 @@ function targetsOf(space: ObjectSpace, holder: LiveObject, member: AssociationMe
 }
 
 function storedHoldersOf(space: ObjectSpace, target: LiveObject, member: AssociationMember): readonly LiveObject[] {
-  if (!target.hasRow || homeOf(space.domain, member.declaredIn) !== 'table') return [];
+  if (!target.hasRow || storageOf(space.domain, member.declaredIn) !== 'table') return [];
   const loaded = target.storedHolders?.get(member);
   if (loaded?.generation === space.generation) return loaded.objects;
-  throw new Pending(async () => {
-    const objects = await storedFarEnds(space, target, { member, reversed: true });
+  throw new NotLoaded(async () => {
+    const objects = await loadLinkedObjects(space, target, { member, reversed: true });
     target.storedHolders ??= new Map();
     target.storedHolders.set(member, { generation: space.generation, objects });
   });
@@ -47,16 +47,16 @@ function holdersOf(space: ObjectSpace, target: LiveObject, member: AssociationMe
     return held instanceof Set ? held.has(target) : held === target || held === target.id;
   };
   const candidates = new Set([...stored, ...(target.assignedHolders?.get(member) ?? [])]);
-  return [...candidates].filter((holder) => exists(holder) && !holder.isWithdrawn && pointsAtIt(holder));
+  return [...candidates].filter((holder) => exists(holder) && !holder.isCreationUndone && pointsAtIt(holder));
 }
 
-/** A new list. Throws `Pending` for what is not loaded. */
-export function farEnds(space: ObjectSpace, object: LiveObject, { member, reversed }: Link): LiveObject[] {
+/** A new list. Throws `NotLoaded` for what is not loaded. */
+export function linkedObjects(space: ObjectSpace, object: LiveObject, { member, reversed }: Link): LiveObject[] {
   return (reversed ? holdersOf : targetsOf)(space, object, member);
 }
 
 /** Sets the holder's own end, and no other. */
-export function point(
+export function setTargets(
   space: ObjectSpace,
   holder: LiveObject,
   member: AssociationMember,
@@ -74,9 +74,9 @@ export function addHolder(target: LiveObject, member: AssociationMember, holder:
 }
 
 /** Has the holder's member committed together with the object. */
-export function addCompanion(object: LiveObject, member: AssociationMember, holder: LiveObject): void {
-  object.companions ??= new Map();
-  cached(object.companions, holder, () => new Set()).add(member);
+export function addLinkedChange(object: LiveObject, member: AssociationMember, holder: LiveObject): void {
+  object.linkedChanges ??= new Map();
+  cached(object.linkedChanges, holder, () => new Set()).add(member);
 }
 
 /** Replaces what the object has at the far end of the link. */
@@ -90,22 +90,22 @@ export async function associate(
   const { member } = link;
   const far = leadsToMany(link) ? wanted : wanted.slice(0, 1);
   const read = (from: LiveObject, reversed: boolean): Promise<LiveObject[]> =>
-    whenLoaded(() => farEnds(space, from, { member, reversed }));
-  const pointOther = (holder: LiveObject, targets: readonly LiveObject[]): void => {
-    point(space, holder, member, targets, byCaller);
-    addCompanion(object, member, holder);
+    whenLoaded(() => linkedObjects(space, from, { member, reversed }));
+  const setOtherEnd = (holder: LiveObject, targets: readonly LiveObject[]): void => {
+    setTargets(space, holder, member, targets, byCaller);
+    addLinkedChange(object, member, holder);
   };
   if (!link.reversed) {
     // The other end of a one-to-one association has room for one, so whoever held it lets go.
-    const rivals = isOneToOne(member) && far[0] ? await read(far[0], true) : [];
-    for (const rival of rivals) if (rival !== object) pointOther(rival, []);
-    return point(space, object, member, far, byCaller);
+    const previousHolders = isOneToOne(member) && far[0] ? await read(far[0], true) : [];
+    for (const previous of previousHolders) if (previous !== object) setOtherEnd(previous, []);
+    return setTargets(space, object, member, far, byCaller);
   }
   const [present, kept] = [new Set(await read(object, true)), new Set(far)];
   for (const holder of new Set([...present, ...kept])) {
     if (present.has(holder) && kept.has(holder)) continue;
     const others = member.kind === 'set' ? (await read(holder, false)).filter((target) => target !== object) : [];
-    pointOther(holder, kept.has(holder) ? [...others, object] : others);
+    setOtherEnd(holder, kept.has(holder) ? [...others, object] : others);
   }
 }
 
@@ -118,7 +118,7 @@ export function linksToChildren(domain: Domain, entity: Entity): readonly Link[]
   return cached(known, entity, () =>
     domain.model
       .all('entity')
-      .filter((holder) => homeOf(domain, holder) === 'memory')
+      .filter((holder) => storageOf(domain, holder) === 'memory')
       .flatMap((holder) => domain.ownMembers(holder))
       .filter((member) => member.kind !== 'attribute')
       .filter(({ target, name }) => domain.lineage(entity).includes(target) && !domain.member(entity, name))

@@ -5,7 +5,7 @@ import { linksToChildren } from './associations.js';
 import { anyReads, anyWrites, grantsOfType } from './rights.js';
 
 /** A member of a non-persistent entity or, `reversed`, the way back to the objects that point at it. */
-export interface Field {
+export interface FormField {
   readonly member: Member;
   readonly reversed: boolean;
   readonly readable: boolean;
@@ -13,7 +13,7 @@ export interface Field {
 }
 
 /** The fields that the caller knows of. */
-export function formFields(session: Session, entity: Entity, { unrestricted = false } = {}): Field[] {
+export function formFields(session: Session, entity: Entity, { unrestricted = false } = {}): FormField[] {
   const { domain } = session.schema;
   const own = domain.members(entity).map((member) => ({ member, reversed: false }));
   return [...own, ...linksToChildren(domain, entity)]

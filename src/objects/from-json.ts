@@ -10,17 +10,17 @@ import { readOption, readValue } from '../mdl/model/values.js';
 import { CURRENT_USER, NOTES_FIELD, readId, resolvePlaceholder } from '../records/index.js';
 import { associate } from './associations.js';
 import type { ObjectContext } from './context.js';
-import { type Field, formFields } from './forms.js';
+import { type FormField, formFields } from './forms.js';
 import { OBJECT_LIMITS } from './limits.js';
 import { actionFailed, type LiveObject, whenLoaded } from './live-object.js';
-import { homeOf } from './object-space.js';
+import { storageOf } from './object-space.js';
 import type { ObjectRights } from './rights.js';
 import { fromStored, type MicroflowValue } from './values.js';
 
 const invalid = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('INVALID_ARGUMENT', message, { hint });
 
-function fitting(subject: string, value: Value | InvalidValue): Value {
+function requireValid(subject: string, value: Value | InvalidValue): Value {
   if (value instanceof InvalidValue) throw invalid(value.about(subject));
   return value;
 }
@@ -65,20 +65,20 @@ export class JsonReader {
       case 'object':
         return this.#object(subject, type.entity, input, 1);
       case 'enumeration':
-        return fitting(subject, readOption(type.enumeration.values, input));
+        return requireValid(subject, readOption(type.enumeration.values, input));
       case 'empty':
       case 'unknown':
         throw actionFailed(`${subject} is of a type that cannot be given.`);
       default: {
         const value = this.#resolved(subject, type.kind, input);
-        return fromStored(STORED_AS[type.kind], fitting(subject, readScalar(STORED_AS[type.kind], value)));
+        return fromStored(STORED_AS[type.kind], requireValid(subject, readScalar(STORED_AS[type.kind], value)));
       }
     }
   }
 
   #resolved(subject: string, type: string, input: unknown): unknown {
     const resolved = type === 'DateTime' ? resolvePlaceholder(this.#context.run.session, input) : input;
-    return resolved instanceof InvalidValue ? fitting(subject, resolved) : resolved;
+    return resolved instanceof InvalidValue ? requireValid(subject, resolved) : resolved;
   }
 
   async #objects(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject[]> {
@@ -87,7 +87,7 @@ export class JsonReader {
     const { space } = this.#context;
     if (input.length > OBJECT_LIMITS.inlineObjects)
       throw overLimit(`${subject} has too many items`, OBJECT_LIMITS.inlineObjects);
-    if (homeOf(space.domain, entity) === 'table') {
+    if (storageOf(space.domain, entity) === 'table') {
       const found = await space.load(
         entity,
         input.flatMap((item) => readId(item) ?? []),
@@ -101,7 +101,7 @@ export class JsonReader {
   }
 
   #object(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject> {
-    const isInline = homeOf(this.#context.space.domain, entity) === 'memory';
+    const isInline = storageOf(this.#context.space.domain, entity) === 'memory';
     return isInline ? this.#inline(subject, entity, input, depth) : this.#record(subject, entity, input);
   }
 
@@ -128,7 +128,7 @@ export class JsonReader {
     const fields = formFields(space.session, entity, { unrestricted: !this.#rights });
     const object = await lifecycle.create(entity);
     if (!object) throw lifecycle.refusal('create');
-    const seen = new Set<Field>();
+    const seen = new Set<FormField>();
     for (const [key, value] of Object.entries(input)) {
       if (value === undefined || key === NOTES_FIELD) continue;
       const field = this.#field(subject, fields, key);
@@ -144,7 +144,7 @@ export class JsonReader {
   }
 
   /** A field that the caller has no right to looks like one that does not exist. */
-  #field(subject: string, fields: readonly Field[], key: string): Field {
+  #field(subject: string, fields: readonly FormField[], key: string): FormField {
     const field = fields.find(({ member }) => sameName(member.name, bareName(key)));
     if (field?.writable) return field;
     if (field) throw new ModelwrightError('FORBIDDEN', `You may not set ${subject}.${field.member.name}.`);
@@ -157,7 +157,7 @@ export class JsonReader {
   #attribute(subject: string, { definition: { type }, storedAs }: AttributeMember, input: unknown): MicroflowValue {
     if (input === null && type.name !== 'Boolean') return null;
     const value = readValue(this.#context.space.domain, type, this.#resolved(subject, type.name, input));
-    return fromStored(storedAs, fitting(subject, value));
+    return fromStored(storedAs, requireValid(subject, value));
   }
 
   async #link(subject: string, object: LiveObject, link: Link, input: unknown, depth: number): Promise<void> {

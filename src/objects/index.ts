@@ -1,14 +1,14 @@
 // Live objects: records and non-persistent objects with their uncommitted changes.
 
 export { associateAsCaller, createAsCaller, deleteAsCaller, setAsCaller } from './as-caller.js';
-export { associate, farEnds } from './associations.js';
+export { associate, linkedObjects } from './associations.js';
 export { type CallHandler, ObjectContext } from './context.js';
-export { type Field, formFields } from './forms.js';
+export { type FormField, formFields } from './forms.js';
 export { JsonReader } from './from-json.js';
 export { requireWritable } from './lifecycle.js';
 export { OBJECT_LIMITS } from './limits.js';
-export { actionFailed, LiveObject, objectsOf, Pending, UNREAD, whenLoaded } from './live-object.js';
-export { homeOf, ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+export { actionFailed, LiveObject, NotLoaded, objectsOf, UNREAD, whenLoaded } from './live-object.js';
+export { ObjectSpace, ROWS_PER_LOAD, storageOf } from './object-space.js';
 export { recordHandlers } from './record-handlers.js';
 export { forbidden, knowsEntity, ObjectRights } from './rights.js';
 export { JsonWriter } from './to-json.js';

@@ -4,8 +4,8 @@ import { USER_ROLE_ENTITY } from '../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../mdl/model/elements.js';
 import type { Records } from '../records/index.js';
 import { deleteRecords, idsByType, membersOnFromDelete, needsAdminScope, withCascades } from '../records/index.js';
-import { farEnds, linksToChildren } from './associations.js';
-import { actionFailed, type LiveObject, staleCopy, whenLoaded } from './live-object.js';
+import { linkedObjects, linksToChildren } from './associations.js';
+import { actionFailed, type LiveObject, staleCopyError, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
 import { requireValues, storeObjects } from './store-objects.js';
 import type { MicroflowValue } from './values.js';
@@ -13,7 +13,7 @@ import type { MicroflowValue } from './values.js';
 type Event = EventHandler['event'];
 type Moment = EventHandler['moment'];
 
-const REASONS = 5;
+const MAX_REASONS = 5;
 
 const recordsOf = (objects: readonly LiveObject[]): Records =>
   new Map(objects.filter(({ hasRow }) => hasRow).map(({ id, entity }) => [present(id, 'an id'), entity]));
@@ -50,16 +50,16 @@ export class Lifecycle {
     const distinct = [...new Set(given)];
     for (const { entity, state, hasConflict } of distinct) {
       requireWritable(entity);
-      if (hasConflict) throw staleCopy();
+      if (hasConflict) throw staleCopyError();
       if (state === 'deleted') throw actionFailed('An object that has been deleted cannot be committed.');
     }
     const approved = withEvents ? await this.#fireAll('before', 'commit', distinct) : distinct;
     const objects = approved.filter(({ state }) => state !== 'deleted');
-    const persistent = objects.filter(({ home }) => home === 'table');
+    const persistent = objects.filter(({ storage }) => storage === 'table');
     for (const object of await storeObjects(this.#space, persistent)) this.#autocommitted.add(object);
     for (const object of objects) {
-      this.#space.touch(object);
-      Object.assign(object, { state: 'committed', original: undefined, companions: undefined });
+      this.#space.beforeChange(object);
+      Object.assign(object, { state: 'committed', original: undefined, linkedChanges: undefined });
     }
     if (withEvents) await this.#fireAll('after', 'commit', objects);
     return objects;
@@ -79,17 +79,17 @@ export class Lifecycle {
     const distinct = [...new Set(given)].filter(({ state }) => state !== 'deleted');
     for (const { entity } of distinct) requireWritable(entity);
     const approved = await this.#fireAll('before', 'delete', distinct);
-    const { doomed, records } = await this.#withCascades(approved, others);
-    const types = new Set([...new Set(records.values()), ...doomed.map(({ entity }) => entity)]);
+    const { toDelete, records } = await this.#withCascades(approved, others);
+    const types = new Set([...new Set(records.values()), ...toDelete.map(({ entity }) => entity)]);
     if (asCaller && [...types].some((type) => this.#space.session.permissions.needsAdmin(type)))
       throw needsAdminScope('Deleting a user');
     const asked = new Set(distinct);
-    const reached = doomed.filter((object) => !asked.has(object));
+    const reached = toDelete.filter((object) => !asked.has(object));
     // A record cannot stay without the one that it depends on, so one refusal keeps them all.
     if ((await this.#fireAll('before', 'delete', reached)).length < reached.length) return false;
-    if (doomed.length > approved.length + reached.length) return false;
-    await this.#remove(doomed, records, { asCaller });
-    await this.#fireAll('after', 'delete', doomed);
+    if (toDelete.length > approved.length + reached.length) return false;
+    await this.#remove(toDelete, records, { asCaller });
+    await this.#fireAll('after', 'delete', toDelete);
     return approved.length === distinct.length;
   }
 
@@ -101,7 +101,7 @@ export class Lifecycle {
       { asCaller: false },
     );
     for (const object of objects) {
-      this.#space.touch(object);
+      this.#space.beforeChange(object);
       for (const [member, value] of object.original ?? []) object.values.set(member, value);
       object.original = undefined;
       object.hasConflict = false;
@@ -132,25 +132,25 @@ export class Lifecycle {
   async #withCascades(
     objects: readonly LiveObject[],
     others: Records,
-  ): Promise<{ doomed: LiveObject[]; records: Map<string, Entity> }> {
+  ): Promise<{ toDelete: LiveObject[]; records: Map<string, Entity> }> {
     const space = this.#space;
-    const doomed = new Set(objects);
+    const toDelete = new Set(objects);
     // The database knows nothing of what objects without a row point at.
-    for (const object of doomed) {
+    for (const object of toDelete) {
       for (const member of object.hasRow ? [] : membersOnFromDelete(space.domain, object.entity, 'cascade')) {
-        for (const target of await whenLoaded(() => farEnds(space, object, { member, reversed: false })))
-          doomed.add(target);
+        for (const target of await whenLoaded(() => linkedObjects(space, object, { member, reversed: false })))
+          toDelete.add(target);
       }
     }
-    const records = await withCascades(space.session, recordsOf([...doomed]), others);
-    for (const object of await this.#objectsToDelete(records)) doomed.add(object);
-    for (const object of doomed) {
+    const records = await withCascades(space.session, recordsOf([...toDelete]), others);
+    for (const object of await this.#objectsToDelete(records)) toDelete.add(object);
+    for (const object of toDelete) {
       for (const link of linksToChildren(space.domain, object.entity)) {
         if (link.member.definition.onDelete.action !== 'cascade') continue;
-        for (const child of farEnds(space, object, link)) doomed.add(child);
+        for (const child of linkedObjects(space, object, link)) toDelete.add(child);
       }
     }
-    return { doomed: [...doomed], records };
+    return { toDelete: [...toDelete], records };
   }
 
   /** Deletes the objects and the records together, so that none of them keeps another from being deleted. */
@@ -168,7 +168,7 @@ export class Lifecycle {
     for (const id of records.keys()) gone.add(space.known(id));
     for (const object of gone) {
       if (!object) continue;
-      space.touch(object);
+      space.beforeChange(object);
       object.state = 'deleted';
     }
   }
@@ -209,7 +209,7 @@ export class Lifecycle {
     const reasons = [
       ...validation.items.map(({ field, message }) => (field ? `${message} (${field})` : message)),
       ...messages.items.map(({ text }) => text),
-    ].slice(-REASONS);
+    ].slice(-MAX_REASONS);
     const why = reasons.length > 0 ? `: ${reasons.join('; ')}` : '.';
     return new ModelwrightError('VALIDATION_ERROR', `The application's before-${event} rule refused${why}`);
   }

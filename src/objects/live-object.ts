@@ -7,28 +7,28 @@ import type { MicroflowObject, MicroflowValue } from './values.js';
 export const UNREAD = Symbol('unread');
 
 /** A reference holds an object, or the id of one that is not loaded. A set that is not loaded holds nothing. */
-export type Held = MicroflowValue | ReadonlySet<LiveObject> | typeof UNREAD | undefined;
+export type MemberValue = MicroflowValue | ReadonlySet<LiveObject> | typeof UNREAD | undefined;
 
 /** An object is `autocommitted` if it was stored only because a committed one refers to it. */
 export type ObjectState = 'new' | 'autocommitted' | 'committed' | 'deleted';
 
 /** Where an entity's objects are kept. */
-export type Home = 'table' | 'view' | 'memory';
+export type StorageKind = 'table' | 'view' | 'memory';
 
 /** An object in a run: the one instance of its record, with whatever has been changed and not committed. */
 export class LiveObject implements MicroflowObject {
   readonly entity: Entity;
-  readonly home: Home;
+  readonly storage: StorageKind;
   /** Whether this run created it. */
-  readonly isMadeHere: boolean;
+  readonly isCreatedInRun: boolean;
   /** Drawn when it is first stored. */
   id: string | undefined;
   state: ObjectState;
-  values: Map<Member, Held>;
+  values: Map<Member, MemberValue>;
   /** For each changed member, what it held at the last commit. */
-  original: Map<Member, Held> | undefined;
+  original: Map<Member, MemberValue> | undefined;
   /** Its creation was rolled back, so what it points at does not list it until it is changed or committed again. */
-  isWithdrawn = false;
+  isCreationUndone = false;
   /** The space's generation in which its values were read. */
   generation = 0;
   /** The objects that were ever pointed at this one in memory, whether or not they still are. */
@@ -36,7 +36,7 @@ export class LiveObject implements MicroflowObject {
   /** The objects that pointed at this one in the database. */
   storedHolders: Map<AssociationMember, { generation: number; objects: readonly LiveObject[] }> | undefined;
   /** Associations that other objects hold, but that were changed through this one and are committed with it. */
-  companions: Map<LiveObject, Set<AssociationMember>> | undefined;
+  linkedChanges: Map<LiveObject, Set<AssociationMember>> | undefined;
   /** The members that the caller changed with its own rights, which are checked again in a later call. */
   callerChanges: Set<Member> | undefined;
   /** Whether it was created with the caller's own right to create. */
@@ -46,10 +46,10 @@ export class LiveObject implements MicroflowObject {
   /** Its changes were made to an outdated copy, or some were lost. It cannot be committed until it is rolled back. */
   hasConflict = false;
 
-  constructor(entity: Entity, home: Home, state: ObjectState, values: Map<Member, Held>, id?: string) {
+  constructor(entity: Entity, storage: StorageKind, state: ObjectState, values: Map<Member, MemberValue>, id?: string) {
     this.entity = entity;
-    this.home = home;
-    this.isMadeHere = state === 'new';
+    this.storage = storage;
+    this.isCreatedInRun = state === 'new';
     this.state = state;
     this.values = values;
     this.id = id;
@@ -61,20 +61,20 @@ export class LiveObject implements MicroflowObject {
 
   /** Whether the database has a row for it. */
   get hasRow(): boolean {
-    return this.home !== 'memory' && this.state !== 'new' && this.state !== 'deleted';
+    return this.storage !== 'memory' && this.state !== 'new' && this.state !== 'deleted';
   }
 
   /** Returns what puts it back as it is now. */
   capture(): () => void {
-    const [{ id, state, isWithdrawn, hasConflict }, values] = [this, new Map(this.values)];
+    const [{ id, state, isCreationUndone, hasConflict }, values] = [this, new Map(this.values)];
     const original = this.original && new Map(this.original);
     const callerChanges = this.callerChanges && new Set(this.callerChanges);
-    return () => Object.assign(this, { id, state, isWithdrawn, hasConflict, values, original, callerChanges });
+    return () => Object.assign(this, { id, state, isCreationUndone, hasConflict, values, original, callerChanges });
   }
 }
 
 /** Thrown where an expression needs something from the database. Once it is loaded, the expression starts again. */
-export class Pending {
+export class NotLoaded {
   constructor(readonly load: () => Promise<unknown>) {}
 }
 
@@ -84,7 +84,7 @@ export async function whenLoaded<T>(attempt: () => T): Promise<T> {
     try {
       return attempt();
     } catch (signal) {
-      if (!(signal instanceof Pending)) throw signal;
+      if (!(signal instanceof NotLoaded)) throw signal;
       await signal.load();
     }
   }
@@ -101,7 +101,7 @@ export function objectsOf(value: MicroflowValue): LiveObject[] {
   throw actionFailed('A value that should be an object or a list is neither.');
 }
 
-export const staleCopy = (): ModelwrightError =>
+export const staleCopyError = (): ModelwrightError =>
   new ModelwrightError('CONFLICT', 'The object is out of date: its record, your rights or the model have changed.', {
     hint: 'Cancel the changes, look at the present values, and make them again.',
   });

@@ -16,7 +16,7 @@ import {
   withLargeValues,
 } from '../records/index.js';
 import type { Run } from '../run/index.js';
-import { type Held, type Home, LiveObject, Pending, UNREAD } from './live-object.js';
+import { LiveObject, type MemberValue, NotLoaded, type StorageKind, UNREAD } from './live-object.js';
 import { fromStored, type MicroflowValue } from './values.js';
 
 /** Rows are fetched this many at a time, with a turn for other calls in between. */
@@ -27,13 +27,13 @@ const KEPT_LARGE_BYTES = Math.min(HEAP_BYTES / 16, 256 * 2 ** 20);
 /** What a stored hash reads as, so that a microflow can tell whether there is one and no more. */
 const HIDDEN_HASH = '********';
 
-const textBytes = (value: Held): number => (typeof value === 'string' ? value.length : 0);
+const textBytes = (value: MemberValue): number => (typeof value === 'string' ? value.length : 0);
 
-export function homeOf(domain: Domain, entity: Entity): Home {
+export function storageOf(domain: Domain, entity: Entity): StorageKind {
   return entity.oql ? 'view' : domain.isStored(entity) ? 'table' : 'memory';
 }
 
-export function heldValue(member: Member, value: Value): MicroflowValue {
+export function toMemberValue(member: Member, value: Value): MicroflowValue {
   if (member.kind !== 'attribute' || value === null) return value;
   return hasType(member, 'HashedString') ? HIDDEN_HASH : fromStored(member.storedAs, value);
 }
@@ -72,7 +72,7 @@ export class ObjectSpace {
     // A rollback leaves it usable, with its values, as an object that was never committed.
     this.run.remember(
       object,
-      () => () => Object.assign(object, { id, state: 'new', isWithdrawn: true, original: undefined }),
+      () => () => Object.assign(object, { id, state: 'new', isCreationUndone: true, original: undefined }),
     );
     return object;
   }
@@ -101,7 +101,7 @@ export class ObjectSpace {
   /** The value that `UNREAD` stands for. */
   async readLarge({ id, entity }: LiveObject, member: Member): Promise<MicroflowValue> {
     const value = await loadOneValue(this.session, { id: present(id, 'an id'), type: entity }, member);
-    if (value !== undefined) return heldValue(member, value);
+    if (value !== undefined) return toMemberValue(member, value);
     throw new OutOfMemory(
       'A value of a deleted record is gone, because the action had too many large ones to keep it.',
     );
@@ -119,9 +119,9 @@ export class ObjectSpace {
     for (const member of known.values.keys()) {
       if (member.kind === 'set' && !known.original?.has(member)) known.values.delete(member);
     }
-    const committed = (member: Member): Map<Member, Held> =>
+    const committed = (member: Member): Map<Member, MemberValue> =>
       known.original?.has(member) ? known.original : known.values;
-    for (const [member, value] of stored) committed(member).set(member, heldValue(member, value));
+    for (const [member, value] of stored) committed(member).set(member, toMemberValue(member, value));
     for (const { member } of unread) committed(member).set(member, UNREAD);
     return known;
   }
@@ -138,14 +138,14 @@ export class ObjectSpace {
     this.#byId.set(id, object);
   }
 
-  /** For expressions: throws `Pending` if it is not loaded. */
+  /** For expressions: throws `NotLoaded` if it is not loaded. */
   byId(entity: Entity, id: string): LiveObject | null {
     const object = this.known(id);
-    if (object === undefined) throw new Pending(() => this.load(entity, [id]));
+    if (object === undefined) throw new NotLoaded(() => this.load(entity, [id]));
     return object;
   }
 
-  /** `$currentUser`, which is empty for the owner and the system. Throws `Pending` if it is not loaded. */
+  /** `$currentUser`, which is empty for the owner and the system. Throws `NotLoaded` if it is not loaded. */
   currentUser(): LiveObject | null {
     const { caller, permissions } = this.session;
     const users = this.domain.builtIn(USER_ENTITY);
@@ -159,7 +159,7 @@ export class ObjectSpace {
   /** In the order given, without those that do not exist. */
   async load(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
     const missing = ids.filter((id) => this.known(id)?.generation !== this.generation);
-    for (const some of chunks(missing, ROWS_PER_LOAD)) await this.retrieve(entity, withIds(this.session, some));
+    for (const batch of chunks(missing, ROWS_PER_LOAD)) await this.retrieve(entity, withIds(this.session, batch));
     for (const id of missing) if (this.known(id) === undefined) this.#byId.set(id, null);
     return ids.flatMap((id) => this.known(id) ?? []);
   }
@@ -171,14 +171,14 @@ export class ObjectSpace {
   }
 
   /** Call before any change of the object. */
-  touch(object: LiveObject): void {
+  beforeChange(object: LiveObject): void {
     this.run.remember(object, () => object.capture());
-    object.isWithdrawn = false;
+    object.isCreationUndone = false;
   }
 
-  set(object: LiveObject, member: Member, value: Held, byCaller = false): void {
+  set(object: LiveObject, member: Member, value: MemberValue, byCaller = false): void {
     const before = object.values.get(member);
-    this.touch(object);
+    this.beforeChange(object);
     this.run.allocate(textBytes(value) - textBytes(before));
     if (object.state !== 'new') {
       object.original ??= new Map();
@@ -198,21 +198,21 @@ export class ObjectSpace {
   /** The stored records that have something left to commit or roll back. */
   changedRecords(): LiveObject[] {
     return [...this.#byId.values()].flatMap((object) =>
-      object?.hasRow && (object.original?.size || object.companions || object.hasConflict) ? object : [],
+      object?.hasRow && (object.original?.size || object.linkedChanges || object.hasConflict) ? object : [],
     );
   }
 
   #add(entity: Entity, state: 'new' | 'committed', stored: ReadonlyMap<Member, Value>, id?: string): LiveObject {
-    const values = new Map<Member, Held>();
+    const values = new Map<Member, MemberValue>();
     let bytes = BYTES_PER_OBJECT;
     for (const [member, value] of stored) {
-      values.set(member, heldValue(member, value));
+      values.set(member, toMemberValue(member, value));
       bytes += BYTES_PER_MEMBER + textBytes(value);
     }
     this.run.allocate(bytes);
-    const object = new LiveObject(entity, homeOf(this.domain, entity), state, values, id);
+    const object = new LiveObject(entity, storageOf(this.domain, entity), state, values, id);
     object.generation = this.generation;
-    if (id !== undefined && object.home === 'table') this.register(object, id);
+    if (id !== undefined && object.storage === 'table') this.register(object, id);
     return object;
   }
 }

@@ -5,7 +5,7 @@ import type { AttributeMember } from '../mdl/model/domain.js';
 import type { RecordKey, Records, RecordWrite } from '../records/index.js';
 import { assertManagesUsers, withIds } from '../records/index.js';
 import type { RecordHandlers, Run } from '../run/index.js';
-import { farEnds, point } from './associations.js';
+import { linkedObjects, setTargets } from './associations.js';
 import { type CallHandler, ObjectContext } from './context.js';
 import { type LiveObject, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
@@ -24,12 +24,12 @@ async function loadAll(space: ObjectSpace, records: readonly RecordKey[]): Promi
 async function applyWrite(space: ObjectSpace, object: LiveObject, { values, links }: RecordWrite): Promise<void> {
   for (const [member, value] of values) {
     if (member.kind === 'attribute') space.set(object, member, fromStored(member.storedAs, value));
-    else point(space, object, member, await space.load(member.target, value === null ? [] : [String(value)]));
+    else setTargets(space, object, member, await space.load(member.target, value === null ? [] : [String(value)]));
   }
   for (const [member, { add, remove }] of links ?? []) {
     const leaving = new Set<string | undefined>(remove);
-    const held = await whenLoaded(() => farEnds(space, object, { member, reversed: false }));
-    point(space, object, member, [
+    const held = await whenLoaded(() => linkedObjects(space, object, { member, reversed: false }));
+    setTargets(space, object, member, [
       ...held.filter(({ id }) => !leaving.has(id)),
       ...(await space.load(member.target, add)),
     ]);
@@ -46,8 +46,8 @@ async function commit(context: ObjectContext, write: RecordWrite): Promise<void>
   await lifecycle.finish();
 }
 
-async function remove({ lifecycle }: ObjectContext, doomed: Records): Promise<void> {
-  if (!(await lifecycle.deleteRecords(doomed))) throw lifecycle.refusal('delete');
+async function remove({ lifecycle }: ObjectContext, toDelete: Records): Promise<void> {
+  if (!(await lifecycle.deleteRecords(toDelete))) throw lifecycle.refusal('delete');
   await lifecycle.finish();
 }
 

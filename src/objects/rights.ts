@@ -7,14 +7,14 @@ import { type Entity, READ, WRITE } from '../mdl/model/elements.js';
 import { grantsAtLeast, NO_RIGHTS, rightTo } from '../mdl/model/rules.js';
 import type { Session } from '../records/index.js';
 import { selection } from '../records/index.js';
-import { type LiveObject, Pending } from './live-object.js';
-import { homeOf, type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
+import { type LiveObject, NotLoaded } from './live-object.js';
+import { type ObjectSpace, ROWS_PER_LOAD, storageOf } from './object-space.js';
 
 const ALL_RIGHTS: Grant['rights'] = { ...NO_RIGHTS, create: true, delete: true, others: WRITE };
 
 /** The caller's rules for objects of exactly this entity, non-persistent ones included. */
 export function grantsOfType({ schema, permissions }: Session, type: Entity): readonly Grant[] {
-  if (homeOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
+  if (storageOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
   // A response or an error is the run's own, and no script can give rights to it.
   if (permissions.isOwner || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
   return type.rules.filter(({ role }) => permissions.hasModuleRole(role.text)).map((rights) => ({ type, rights }));
@@ -25,7 +25,7 @@ export const anyReads = (grants: readonly Grant[], member: Member): boolean =>
 
 export function anyWrites({ schema, permissions }: Session, grants: readonly Grant[], member: Member): boolean {
   // Permissions knows only records, and so takes a set of non-persistent objects for one that is always empty.
-  if (member.kind === 'set' && homeOf(schema.domain, member.target) === 'memory')
+  if (member.kind === 'set' && storageOf(schema.domain, member.target) === 'memory')
     return grants.some(({ rights }) => rightTo(rights, member.name) === WRITE);
   return grants.some((grant) => permissions.writes(grant, member));
 }
@@ -55,18 +55,18 @@ export class ObjectRights {
     this.#space = space;
   }
 
-  /** Finds out about many objects at once. The questions below throw `Pending` for one that was not among them. */
+  /** Finds out about many objects at once. The questions below throw `NotLoaded` for one that was not among them. */
   async load(objects: readonly LiveObject[]): Promise<void> {
     const { session, revision } = this.#space;
     const open = objects.filter((object) => !this.#known(object));
     for (const [type, own] of groupBy(open, ({ entity }) => entity)) {
-      for (const some of chunks(own, ROWS_PER_LOAD)) {
+      for (const batch of chunks(own, ROWS_PER_LOAD)) {
         const row = new Row(session, type);
         const { columns, read } = selection(session, row, [], { allGrants: true });
-        const ids = some.map(({ id = '' }) => id);
+        const ids = batch.map(({ id = '' }) => id);
         const rows = await session.tx.query(row.select(columns, isAnyId(session.tx.dialect, row.id, ids)));
         const found = new Map(rows.map(read).map(({ id, grants }) => [id, grants]));
-        for (const object of some) this.#matched.set(object, { revision, grants: found.get(object.id ?? '') ?? [] });
+        for (const object of batch) this.#matched.set(object, { revision, grants: found.get(object.id ?? '') ?? [] });
       }
     }
   }
@@ -75,9 +75,9 @@ export class ObjectRights {
     return this.#grants(object).some(({ rights }) => grantsAtLeast(rights, READ));
   }
 
-  isOwnUser({ id, hasRow, home }: LiveObject): boolean {
+  isOwnUser({ id, hasRow, storage }: LiveObject): boolean {
     const { caller } = this.#space.session;
-    return hasRow && home === 'table' && caller.kind === 'user' && caller.userId === id;
+    return hasRow && storage === 'table' && caller.kind === 'user' && caller.userId === id;
   }
 
   /** Users can always refer to themselves. */
@@ -87,11 +87,11 @@ export class ObjectRights {
 
   /** Those at the far end of a link that the caller may arrive at. Going backwards reads their own reference. */
   reachable(objects: readonly LiveObject[], { member, reversed }: Link): LiveObject[] {
-    if (!objects.every((object) => this.#known(object))) throw new Pending(() => this.load(objects));
+    if (!objects.every((object) => this.#known(object))) throw new NotLoaded(() => this.load(objects));
     return objects.filter((object) => (reversed ? this.reads(object, member) : this.canReferTo(object)));
   }
 
-  knowsChildren({ member }: Link): boolean {
+  readsChildLink({ member }: Link): boolean {
     return anyReads(this.#grantsOfType(member.declaredIn), member);
   }
 
@@ -130,7 +130,7 @@ export class ObjectRights {
 
   #grants(object: LiveObject): readonly Grant[] {
     const grants = this.#known(object);
-    if (!grants) throw new Pending(() => this.load([object]));
+    if (!grants) throw new NotLoaded(() => this.load([object]));
     return grants;
   }
 }

@@ -6,17 +6,17 @@ import { type AssociationMember, hasType, isUnique, type Member, USER_ENTITY } f
 import type { RecordWrite } from '../records/index.js';
 import { loadColumns, storeRecords, validateWrites, withIds } from '../records/index.js';
 import type { LiveObject } from './live-object.js';
-import { heldValue, type ObjectSpace, ROWS_PER_LOAD } from './object-space.js';
-import { type Change, changedMembers, idOf, pointedAt, toWrites } from './to-writes.js';
+import { type ObjectSpace, ROWS_PER_LOAD, toMemberValue } from './object-space.js';
+import { changedMembers, idOf, type ObjectChange, referencedObjects, toWrites } from './to-writes.js';
 
 /** The new objects that must be stored as well, because one that is being stored refers to them. */
-function newTargets(changes: readonly Change[]): Change[] {
+function newTargets(changes: readonly ObjectChange[]): ObjectChange[] {
   const found = new Map(changes.map((change) => [change.object, change]));
-  const added: Change[] = [];
-  const follow = ({ object, members }: Change): void => {
+  const added: ObjectChange[] = [];
+  const follow = ({ object, members }: ObjectChange): void => {
     for (const member of members) {
       if (member.kind === 'attribute') continue;
-      for (const target of pointedAt(object.values.get(member))) {
+      for (const target of referencedObjects(object.values.get(member))) {
         if (target.state !== 'new' || found.has(target)) continue;
         const change = { object: target, members: changedMembers(target) };
         found.set(target, change);
@@ -29,11 +29,13 @@ function newTargets(changes: readonly Change[]): Change[] {
   return added;
 }
 
-function companionChanges(objects: readonly LiveObject[]): Change[] {
+function linkedChangesOf(objects: readonly LiveObject[]): ObjectChange[] {
   return objects
-    .flatMap((object) => [...(object.companions ?? [])])
-    .filter(([holder]) => holder.home === 'table' && holder.state !== 'deleted')
-    .filter(([holder, members]) => holder.hasRow || [...members].some((one) => pointedAt(holder.values.get(one))[0]))
+    .flatMap((object) => [...(object.linkedChanges ?? [])])
+    .filter(([holder]) => holder.storage === 'table' && holder.state !== 'deleted')
+    .filter(
+      ([holder, members]) => holder.hasRow || [...members].some((one) => referencedObjects(holder.values.get(one))[0]),
+    )
     .map(([holder, members]) => ({
       object: holder,
       members: changedMembers(holder).filter((member) => !holder.hasRow || members.has(member as AssociationMember)),
@@ -41,25 +43,25 @@ function companionChanges(objects: readonly LiveObject[]): Change[] {
     .filter(({ members }) => members.length > 0);
 }
 
-function markStored(space: ObjectSpace, { object, members }: Change, stored: ReadonlyMap<Member, Value>): void {
-  space.touch(object);
+function markStored(space: ObjectSpace, { object, members }: ObjectChange, stored: ReadonlyMap<Member, Value>): void {
+  space.beforeChange(object);
   for (const member of members) object.original?.delete(member);
   for (const [member, value] of stored) {
     // What the database derived or rounded.
-    if (isComputed(member) || member.storedAs === 'decimal') object.values.set(member, heldValue(member, value));
+    if (isComputed(member) || member.storedAs === 'decimal') object.values.set(member, toMemberValue(member, value));
   }
   if (object.state === 'new') object.state = 'autocommitted';
 }
 
 /** Parts that can be written one after the other: none refers to a new object in a later one. */
-function inParts(changes: readonly Change[]): (readonly Change[])[] {
+function toBatches(changes: readonly ObjectChange[]): (readonly ObjectChange[])[] {
   if (changes.length <= ROWS_PER_LOAD) return changes.length > 0 ? [changes] : [];
   const places = new Map(changes.map(({ object }, place) => [object, object.hasRow ? 0 : place]));
-  const parts: Change[][] = [];
+  const parts: ObjectChange[][] = [];
   let [start, reach] = [0, 0];
   for (const [place, { object, members }] of changes.entries()) {
     for (const member of members) {
-      for (const far of pointedAt(object.values.get(member))) reach = Math.max(reach, places.get(far) ?? 0);
+      for (const far of referencedObjects(object.values.get(member))) reach = Math.max(reach, places.get(far) ?? 0);
     }
     if (reach > place || (place + 1 - start < ROWS_PER_LOAD && place + 1 < changes.length)) continue;
     parts.push(changes.slice(start, place + 1));
@@ -69,7 +71,7 @@ function inParts(changes: readonly Change[]): (readonly Change[])[] {
 }
 
 /** True for a new record that gets no value from the database, and refers only to records known to be there. */
-function canWait(space: ObjectSpace, { isNew, links, type, values }: RecordWrite): boolean {
+function canDeferInsert(space: ObjectSpace, { isNew, links, type, values }: RecordWrite): boolean {
   const isSettled = (member: Member): boolean => {
     const value = values.get(member) ?? null;
     if (hasType(member, 'AutoNumber')) return false;
@@ -93,7 +95,7 @@ async function store(
     isNew && schema.columnMembers(type).some(({ system }) => system === 'owner');
   if (caller.kind === 'user' && writes.some(getsOwner))
     await space.load(schema.domain.builtIn(USER_ENTITY), [caller.userId]);
-  if (!writes.every((write) => canWait(space, write))) {
+  if (!writes.every((write) => canDeferInsert(space, write))) {
     await validateWrites(session, writes, { allowMissing });
     return storeRecords(session, writes);
   }
@@ -105,17 +107,17 @@ async function store(
     const added = stamps(session, write.type);
     return added.length > 0 ? { ...write, values: new Map([...write.values, ...added]) } : write;
   });
-  space.run.newRecords.insertSoon(stamped);
+  space.run.newRecords.deferInsert(stamped);
   return stamped.map(({ values }) => values);
 }
 
 /** With `allowMissing`, required values may still be empty. */
-async function write(space: ObjectSpace, changes: readonly Change[], allowMissing = false): Promise<void> {
-  for (const part of inParts(changes)) {
-    const unnumbered = part.filter(({ object }) => object.id === undefined);
-    const ids = await space.run.newRecords.takeIds(unnumbered.length);
-    for (const [index, { object }] of unnumbered.entries()) {
-      space.touch(object);
+async function write(space: ObjectSpace, changes: readonly ObjectChange[], allowMissing = false): Promise<void> {
+  for (const part of toBatches(changes)) {
+    const withoutId = part.filter(({ object }) => object.id === undefined);
+    const ids = await space.run.newRecords.takeIds(withoutId.length);
+    for (const [index, { object }] of withoutId.entries()) {
+      space.beforeChange(object);
       space.register(object, present(ids[index], 'a new id'));
     }
     const stored = await store(space, await toWrites(space, part), allowMissing);
@@ -130,8 +132,8 @@ export async function requireValues({ session }: ObjectSpace, objects: readonly 
     const required = session.schema
       .columnMembers(type)
       .filter((member) => member.kind === 'attribute' && member.definition.required);
-    for (const some of required.length > 0 ? chunks(own, ROWS_PER_LOAD) : []) {
-      const rows = await loadColumns(session, type, required, withIds(session, some.map(idOf)));
+    for (const batch of required.length > 0 ? chunks(own, ROWS_PER_LOAD) : []) {
+      const rows = await loadColumns(session, type, required, withIds(session, batch.map(idOf)));
       await validateWrites(
         session,
         rows.map((row) => ({ ...row, isNew: false })),
@@ -142,16 +144,16 @@ export async function requireValues({ session }: ObjectSpace, objects: readonly 
 
 /** Writes what has changed in persistent objects. Returns the new objects that had to be stored along with them. */
 export async function storeObjects(space: ObjectSpace, objects: readonly LiveObject[]): Promise<LiveObject[]> {
-  const linked = objects.filter(({ companions }) => companions);
-  const letsGo = ({ object, members }: Change): boolean =>
+  const linked = objects.filter(({ linkedChanges }) => linkedChanges);
+  const onlyClears = ({ object, members }: ObjectChange): boolean =>
     object.hasRow && members.every((member) => object.values.get(member) === null);
   // A unique index would refuse the new holder of a one-to-one association while the old one still has it.
-  if (linked.length > 0) await write(space, companionChanges(linked).filter(letsGo));
+  if (linked.length > 0) await write(space, linkedChangesOf(linked).filter(onlyClears));
   const changes = objects
     .map((object) => ({ object, members: changedMembers(object) }))
     .filter(({ object, members }) => members.length > 0 || object.state === 'new');
   await space.run.pauseIfDue();
-  const others = new Map(companionChanges(linked).map((change) => [change.object, change]));
+  const others = new Map(linkedChangesOf(linked).map((change) => [change.object, change]));
   for (const object of objects) others.delete(object);
   const unfinished = [...others.values(), ...newTargets([...changes, ...others.values()])];
   const autocommitted = unfinished.map(({ object }) => object).filter(({ state }) => state === 'new');

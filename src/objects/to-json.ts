@@ -2,7 +2,7 @@ import { InvalidValue } from '../common/scalar.js';
 import type { ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, hasType, type Link, leadsToMany, type Member } from '../mdl/model/domain.js';
 import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index.js';
-import { farEnds, linksToChildren } from './associations.js';
+import { linkedObjects, linksToChildren } from './associations.js';
 import type { ObjectContext } from './context.js';
 import { OBJECT_LIMITS } from './limits.js';
 import { LiveObject, whenLoaded } from './live-object.js';
@@ -45,9 +45,9 @@ export class JsonWriter {
     const shown: unknown[] = [];
     for (const object of objects) {
       if (!(await this.#may((rights) => rights.canReferTo(object)))) continue;
-      const asId = this.#recordsAsIds && object.hasRow && object.home === 'table';
-      const isSpecial = !('entity' in type) || type.entity !== object.entity;
-      shown.push(asId ? object.id : await this.#object(object, { above: [] }, isSpecial));
+      const asId = this.#recordsAsIds && object.hasRow && object.storage === 'table';
+      const isSpecialization = !('entity' in type) || type.entity !== object.entity;
+      shown.push(asId ? object.id : await this.#object(object, { above: [] }, isSpecialization));
     }
     return Array.isArray(value) ? shown : (shown[0] ?? null);
   }
@@ -59,9 +59,9 @@ export class JsonWriter {
 
   async #object(object: LiveObject, path: Path, namesType: boolean): Promise<RecordJson> {
     const { run, space } = this.#context;
-    const json: RecordJson = object.home === 'memory' ? {} : { [ID_FIELD]: object.hasRow ? object.id : null };
+    const json: RecordJson = object.storage === 'memory' ? {} : { [ID_FIELD]: object.hasRow ? object.id : null };
     // A key that may not read records must not read them through an action.
-    if (this.#rights && object.home !== 'memory' && !run.session.caller.scopes.includes('data:read')) return json;
+    if (this.#rights && object.storage !== 'memory' && !run.session.caller.scopes.includes('data:read')) return json;
     if (namesType && (await this.#may((rights) => rights.sees(object)))) json[TYPE_FIELD] = object.entity.name.text;
     const members = space.domain.members(object.entity);
     const isShown = (member: Member): boolean =>
@@ -72,8 +72,8 @@ export class JsonWriter {
       if (member.kind === 'attribute') json[member.name] = await this.#attribute(object, member);
       else await this.#addRelated(json, object, { member, reversed: false }, path);
     }
-    for (const link of object.home === 'memory' ? linksToChildren(space.domain, object.entity) : []) {
-      if (this.#rights?.knowsChildren(link) ?? true) await this.#addRelated(json, object, link, path);
+    for (const link of object.storage === 'memory' ? linksToChildren(space.domain, object.entity) : []) {
+      if (this.#rights?.readsChildLink(link) ?? true) await this.#addRelated(json, object, link, path);
     }
     return json;
   }
@@ -93,14 +93,14 @@ export class JsonWriter {
     const held = link.reversed ? undefined : object.values.get(link.member);
     const { space } = this.#context;
     // As in the record tools, the right to a record's reference is the right to the id in it.
-    const showsAnyId = object.home !== 'memory' && link.member.kind === 'reference';
-    if (showsAnyId && typeof held === 'string' && space.known(held) === undefined) {
+    const alwaysShowsId = object.storage !== 'memory' && link.member.kind === 'reference';
+    if (alwaysShowsId && typeof held === 'string' && space.known(held) === undefined) {
       json[name] = held;
       return;
     }
     const far = await whenLoaded(() => {
-      const all = farEnds(space, object, link);
-      return !this.#rights || (showsAnyId && all[0]?.hasRow) ? all : this.#rights.reachable(all, link);
+      const all = linkedObjects(space, object, link);
+      return !this.#rights || (alwaysShowsId && all[0]?.hasRow) ? all : this.#rights.reachable(all, link);
     });
     const above = [...path.above, object];
     const inline = far.filter(({ hasRow }) => !hasRow);

@@ -10,13 +10,13 @@ import {
 import { readOption } from '../mdl/model/values.js';
 import type { LinkChange, RecordWrite } from '../records/index.js';
 import { assertManagesUsers, changedRoles, loadLinked, needsAdminScope } from '../records/index.js';
-import { farEnds } from './associations.js';
-import { type Held, LiveObject, staleCopy, whenLoaded } from './live-object.js';
+import { linkedObjects } from './associations.js';
+import { LiveObject, type MemberValue, staleCopyError, whenLoaded } from './live-object.js';
 import type { ObjectSpace } from './object-space.js';
 import { type MicroflowValue, toStored } from './values.js';
 
 /** Some members of an object, to be written. */
-export interface Change {
+export interface ObjectChange {
   readonly object: LiveObject;
   readonly members: readonly Member[];
 }
@@ -26,7 +26,7 @@ export const changedMembers = ({ state, values, original }: LiveObject): Member[
   ...((state === 'new' ? values : original)?.keys() ?? []),
 ];
 
-export function pointedAt(held: Held): LiveObject[] {
+export function referencedObjects(held: MemberValue): LiveObject[] {
   const objects = held instanceof Set ? [...held] : held instanceof LiveObject ? [held] : [];
   return objects.filter(({ state }) => state !== 'deleted');
 }
@@ -43,7 +43,7 @@ export function storedValue({ session, domain }: ObjectSpace, member: AttributeM
   throw new ModelwrightError('VALIDATION_ERROR', permissions.isOwner ? stored.about(member.name) : fault);
 }
 
-function columnValue(space: ObjectSpace, member: Member, held: Held): Value {
+function columnValue(space: ObjectSpace, member: Member, held: MemberValue): Value {
   if (member.kind === 'attribute') return storedValue(space, member, (held ?? null) as MicroflowValue);
   const target = typeof held === 'string' ? space.known(held) : held;
   if (target instanceof LiveObject) return target.state === 'deleted' ? null : idOf(target);
@@ -58,25 +58,25 @@ function difference(before: readonly string[], after: readonly string[]): LinkCh
 async function linkChange(space: ObjectSpace, object: LiveObject, member: AssociationMember): Promise<LinkChange> {
   const [id, link] = [idOf(object), { member, reversed: false }];
   const held = object.hasRow ? (await loadLinked(space.session, link, [id])).get(id) : [];
-  return difference(held ?? [], pointedAt(object.values.get(member)).map(idOf));
+  return difference(held ?? [], referencedObjects(object.values.get(member)).map(idOf));
 }
 
 /** Under entity access, a change of a user is the caller's own, and is judged as the record tools judge it. */
-export async function guardUserChange(
+export async function assertMayChangeUser(
   space: ObjectSpace,
   object: LiveObject,
   member: Member,
-  held: Held,
+  held: MemberValue,
 ): Promise<void> {
   if (member.declaredIn.name.text !== USER_ENTITY) return;
-  const key = { type: object.entity, id: object.id ?? '', isNew: object.isMadeHere };
+  const key = { type: object.entity, id: object.id ?? '', isNew: object.isCreatedInRun };
   if (member.kind !== 'set')
     return assertManagesUsers(space.session, [
       { ...key, values: new Map([[member, columnValue(space, member, held)]]) },
     ]);
   if (member !== space.session.schema.userMember('UserRoles')) return;
-  const present = await whenLoaded(() => farEnds(space, object, { member, reversed: false }));
-  const links = new Map([[member, difference(present.map(idOf), pointedAt(held).map(idOf))]]);
+  const present = await whenLoaded(() => linkedObjects(space, object, { member, reversed: false }));
+  const links = new Map([[member, difference(present.map(idOf), referencedObjects(held).map(idOf))]]);
   await assertManagesUsers(space.session, [{ ...key, values: new Map(), links }]);
 }
 
@@ -84,7 +84,7 @@ export async function guardUserChange(
  * Any microflow may add users with any role, and block or delete them, because its author has decided that. An existing
  * user's roles, and another's name or password, need the admin scope and a caller who manages that user.
  */
-async function guardUser({ session }: ObjectSpace, object: LiveObject, write: RecordWrite): Promise<void> {
+async function assertMayStoreUser({ session }: ObjectSpace, object: LiveObject, write: RecordWrite): Promise<void> {
   const { caller, permissions, schema } = session;
   const [name, password] = [schema.userMember('Name'), schema.userMember('Password')];
   const values = new Map(
@@ -100,12 +100,12 @@ async function guardUser({ session }: ObjectSpace, object: LiveObject, write: Re
   await assertManagesUsers(session, [{ ...write, values }]);
 }
 
-export async function toWrites(space: ObjectSpace, changes: readonly Change[]): Promise<RecordWrite[]> {
+export async function toWrites(space: ObjectSpace, changes: readonly ObjectChange[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[] = [];
   for (const { object, members } of changes) {
     if (space.run.tick()) await space.run.pause();
     // It may be stored along with another object, without a commit of its own.
-    if (object.hasConflict) throw staleCopy();
+    if (object.hasConflict) throw staleCopyError();
     const values = new Map<Member, Value>();
     let links: Map<AssociationMember, LinkChange> | undefined;
     for (const member of members) {
@@ -120,7 +120,8 @@ export async function toWrites(space: ObjectSpace, changes: readonly Change[]): 
       links,
       byMicroflow: true,
     };
-    if (!object.isMadeHere && space.domain.isA(object.entity, USER_ENTITY)) await guardUser(space, object, write);
+    if (!object.isCreatedInRun && space.domain.isA(object.entity, USER_ENTITY))
+      await assertMayStoreUser(space, object, write);
     writes.push(write);
   }
   return writes;

@@ -7,7 +7,7 @@ import { RUN_LIMITS } from './limits.js';
 /** How long a run keeps the event loop before others get a turn. */
 const SLICE_MS = 4;
 /** Cheap steps take less time than a look at the clock. */
-const STEPS_BETWEEN_LOOKS = 8;
+const STEPS_PER_CLOCK_CHECK = 8;
 
 const tooMuchMemory = (): ModelwrightError =>
   overLimit('The action holds too many MiB of data', RUN_LIMITS.memoryBytes / 2 ** 20, 'Work in smaller batches.');
@@ -56,14 +56,14 @@ export class Budget {
 
   /** Counts a step. True means that it is time to `pause`. */
   step(): boolean {
-    if (++this.#steps % STEPS_BETWEEN_LOOKS !== 0) return false;
+    if (++this.#steps % STEPS_PER_CLOCK_CHECK !== 0) return false;
     if (this.#steps <= RUN_LIMITS.steps) return this.isDue;
     throw overLimit('The action took too many steps', RUN_LIMITS.steps, 'Look for a loop that never ends.');
   }
 
   /** The same for a piece of a step, which only time limits. */
   tick(): boolean {
-    return ++this.#ticks % STEPS_BETWEEN_LOOKS === 0 && this.isDue;
+    return ++this.#ticks % STEPS_PER_CLOCK_CHECK === 0 && this.isDue;
   }
 
   /** Counts memory that the run will keep, by estimate. */

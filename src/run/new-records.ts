@@ -2,7 +2,7 @@ import type { RecordWrite, Session } from '../records/index.js';
 import { newRecordIds, writeRecords } from '../records/index.js';
 import type { RunTransaction } from './transaction.js';
 
-const MOST_SPARE_IDS = 256;
+const MAX_SPARE_IDS = 256;
 
 /** Makes a loop that commits new objects one by one cost about what one commit of them all does. */
 export class NewRecords {
@@ -20,7 +20,7 @@ export class NewRecords {
   /** The more a run has taken, the more it draws ahead, so that a short one leaves no gap. */
   async takeIds(count: number): Promise<string[]> {
     if (this.#spareIds.length < count) {
-      const drawn = await newRecordIds(this.#session, count + Math.min(this.#taken >> 2, MOST_SPARE_IDS));
+      const drawn = await newRecordIds(this.#session, count + Math.min(this.#taken >> 2, MAX_SPARE_IDS));
       this.#spareIds = this.#spareIds.concat(drawn);
       // A rollback makes SQLite give the same ids out again.
       this.#tx.remember(this, () => () => {
@@ -32,7 +32,7 @@ export class NewRecords {
   }
 
   /** Inserts them before the next statement or savepoint. Nothing in them may be left that the database could refuse. */
-  insertSoon(writes: readonly RecordWrite[]): void {
+  deferInsert(writes: readonly RecordWrite[]): void {
     for (const write of writes) this.#waiting.push(write);
     this.#tx.deferWrite(() => writeRecords(this.#session, this.#waiting.splice(0)));
   }

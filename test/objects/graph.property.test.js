@@ -2,7 +2,7 @@ import Big from 'big.js';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ModelwrightError } from '../../src/index.ts';
-import { associate, farEnds } from '../../src/objects/associations.ts';
+import { associate, linkedObjects } from '../../src/objects/associations.ts';
 import { whenLoaded } from '../../src/objects/live-object.ts';
 import { onEachEngine } from '../support/engines.js';
 import { newServers } from './support.js';
@@ -80,7 +80,7 @@ async function observe(roots, page) {
     const values = [...object.values].filter(([{ kind }]) => kind === 'attribute');
     const state = { state: object.state, ...Object.fromEntries(values.map(([{ name }, value]) => [name, value])) };
     for (const link of linksOf(page, object)) {
-      const far = (await whenLoaded(() => farEnds(space, object, link))).map((one) => names.get(one));
+      const far = (await whenLoaded(() => linkedObjects(space, object, link))).map((one) => names.get(one));
       // The database gives records in the order of their ids.
       state[`${link.member.name} ${link.reversed}`] = link.far.name.text === 'T.Form' ? far : far.sort();
     }

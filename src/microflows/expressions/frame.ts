@@ -3,7 +3,7 @@ import type { Element } from '../../mdl/model/elements.js';
 import type { MicroflowObject, MicroflowValue } from '../../objects/index.js';
 
 /** What expressions need of the run. A method may throw to have something loaded, and the expression tried again. */
-export interface Host {
+export interface ExpressionHost {
   readonly domain: Domain;
   now(): Date;
   currentUser(): MicroflowObject | null;
@@ -20,7 +20,7 @@ export interface Host {
 /** One call of a microflow. */
 export interface Frame {
   readonly slots: MicroflowValue[];
-  readonly host: Host;
+  readonly host: ExpressionHost;
 }
 
 export type Evaluate<T extends MicroflowValue = MicroflowValue> = (frame: Frame) => T;

@@ -2,12 +2,12 @@ import { cached, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { addCompanion, addHolder, farEnds, point } from '../associations.js';
+import { addHolder, addLinkedChange, linkedObjects, setTargets } from '../associations.js';
 import type { ObjectContext } from '../context.js';
-import { type Held, type LiveObject, whenLoaded } from '../live-object.js';
-import { homeOf } from '../object-space.js';
+import { type LiveObject, type MemberValue, whenLoaded } from '../live-object.js';
+import { storageOf } from '../object-space.js';
 import { describeSubject } from '../rights.js';
-import { guardUserChange } from '../to-writes.js';
+import { assertMayChangeUser } from '../to-writes.js';
 import {
   callerKey,
   isGranted,
@@ -88,7 +88,7 @@ class GraphReader {
       if (!object) continue;
       object.isOutdated = versions.get(object) !== saved.version;
       for (const [member, holder] of this.#links(saved.assignedHolders)) addHolder(object, member, holder);
-      for (const [member, holder] of this.#links(saved.companions)) addCompanion(object, member, holder);
+      for (const [member, holder] of this.#links(saved.linkedChanges)) addLinkedChange(object, member, holder);
     }
     for (const [position, saved] of this.#graph.objects.entries()) {
       if (run.tick()) await run.pause();
@@ -107,7 +107,7 @@ class GraphReader {
   async #find(entityId: string, all: readonly (readonly [number, SavedObject])[]): Promise<void> {
     const { space, rights } = this.#context;
     const entity = space.domain.model.byId(entityId);
-    if (entity?.kind !== 'entity' || all.some(([, { home }]) => home !== homeOf(space.domain, entity))) {
+    if (entity?.kind !== 'entity' || all.some(([, { storage }]) => storage !== storageOf(space.domain, entity))) {
       for (const [position] of all) this.#loseObject('entity gone', position);
       return;
     }
@@ -145,7 +145,7 @@ class GraphReader {
     if (changes) await this.#restoreValues(object, changes, (id) => callerChanges.includes(id));
     if (changes && object.isOutdated) this.#lose('record changed', object);
     object.hasConflict ||= saved.hasConflict === true;
-    object.isWithdrawn = saved.isWithdrawn === true;
+    object.isCreationUndone = saved.isCreationUndone === true;
   }
 
   async #restoreValues(object: LiveObject, values: SavedValues, isCallers: (id: string) => boolean): Promise<void> {
@@ -165,7 +165,7 @@ class GraphReader {
       } else {
         const targets = await this.#targets(object, member, saved, byCaller);
         if (!byCaller || (await this.#mayWrite(object, member, member.kind === 'set' ? new Set(targets) : targets[0])))
-          point(space, object, member, targets, byCaller);
+          setTargets(space, object, member, targets, byCaller);
       }
     }
   }
@@ -180,7 +180,7 @@ class GraphReader {
     const { space, rights } = this.#context;
     const positions: readonly number[] = Array.isArray(saved) ? saved : [];
     const link = { member, reversed: false };
-    const present = byCaller ? await whenLoaded(() => farEnds(space, object, link)) : [];
+    const present = byCaller ? await whenLoaded(() => linkedObjects(space, object, link)) : [];
     await rights.load(present);
     const hidden = new Set(present.filter((target) => !rights.canReferTo(target)));
     const fits = (target: LiveObject): boolean =>
@@ -192,10 +192,10 @@ class GraphReader {
   }
 
   /** Notes a loss if not. */
-  async #mayWrite(object: LiveObject, member: Member, value: Held): Promise<boolean> {
+  async #mayWrite(object: LiveObject, member: Member, value: MemberValue): Promise<boolean> {
     const { space, rights } = this.#context;
     try {
-      await guardUserChange(space, object, member, value);
+      await assertMayChangeUser(space, object, member, value);
       if (rights.writes(object, member)) return true;
     } catch (error) {
       if (!(error instanceof ModelwrightError) || error.code !== 'FORBIDDEN') throw error;

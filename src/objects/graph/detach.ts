@@ -3,15 +3,15 @@ import { overLimit } from '../../common/limits.js';
 import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { ObjectContext } from '../context.js';
 import { OBJECT_LIMITS } from '../limits.js';
-import { type Held, LiveObject } from '../live-object.js';
-import { changedMembers, pointedAt } from '../to-writes.js';
+import { LiveObject, type MemberValue } from '../live-object.js';
+import { changedMembers, referencedObjects } from '../to-writes.js';
 import type { MicroflowValue } from '../values.js';
 import {
   callerKey,
   GRAPH_FORMAT,
   isGranted,
   type Roots,
-  requireGraphRoom,
+  requireGraphSize,
   type SavedGraph,
   type SavedLink,
   type SavedObject,
@@ -30,7 +30,9 @@ const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? item
 function pointsInMemory(holder: LiveObject, member: AssociationMember, target: LiveObject): boolean {
   const held = holder.values.get(member);
   const points = held instanceof Set ? held.has(target) : held === target;
-  return points && exists(holder) && !holder.isWithdrawn && (!holder.hasRow || holder.original?.has(member) === true);
+  return (
+    points && exists(holder) && !holder.isCreationUndone && (!holder.hasRow || holder.original?.has(member) === true)
+  );
 }
 
 class GraphWriter {
@@ -92,30 +94,30 @@ class GraphWriter {
 
   #count(bytes: number): void {
     this.#bytes += bytes;
-    requireGraphRoom(this.#bytes);
+    requireGraphSize(this.#bytes);
   }
 
   #object(object: LiveObject): SavedObject {
-    const { entity, home, values, original, hasRow } = object;
-    const changes = changedMembers(object).map((member): [Member, Held] => [member, values.get(member)]);
-    const wasCommitted = home === 'memory' && object.state !== 'new';
+    const { entity, storage, values, original, hasRow } = object;
+    const changes = changedMembers(object).map((member): [Member, MemberValue] => [member, values.get(member)]);
+    const wasCommitted = storage === 'memory' && object.state !== 'new';
     // A record's committed values are beyond question, so only its pending changes count as the caller's.
     const callerChanges = [...(object.callerChanges ?? [])].filter((member) => !hasRow || original?.has(member));
     return {
       entity: entity.id,
-      home,
+      storage,
       id: hasRow ? object.id : undefined,
       committed: wasCommitted ? this.#values(new Map([...values, ...(original ?? [])])) : undefined,
       changes: changes.length > 0 ? this.#values(changes) : undefined,
       callerChanges: unlessEmpty(callerChanges.map(({ id }) => id)),
-      companions: unlessEmpty(this.#companions(object)),
+      linkedChanges: unlessEmpty(this.#linkedChanges(object)),
       isCallerCreated: (object.isCallerCreated && !hasRow) || undefined,
-      isWithdrawn: object.isWithdrawn || undefined,
+      isCreationUndone: object.isCreationUndone || undefined,
       hasConflict: object.hasConflict || undefined,
     };
   }
 
-  #values(values: Iterable<readonly [Member, Held]>): SavedValues {
+  #values(values: Iterable<readonly [Member, MemberValue]>): SavedValues {
     const saved: Record<string, SavedValue> = {};
     for (const [member, held] of values) {
       if (held === undefined) continue;
@@ -125,13 +127,13 @@ class GraphWriter {
     return saved;
   }
 
-  #value(member: Member, held: Held): SavedValue {
+  #value(member: Member, held: MemberValue): SavedValue {
     if (typeof held === 'string') {
       this.#count(held.length);
       this.#texts.push(held);
     }
     if (member.kind === 'attribute') return saveScalar(this.#context.space.domain, member, held as MicroflowValue);
-    return typeof held === 'string' ? held : pointedAt(held).map((target) => this.#position(target));
+    return typeof held === 'string' ? held : referencedObjects(held).map((target) => this.#position(target));
   }
 
   /** Former holders are among them, as one that returns takes its old place in the list. */
@@ -143,8 +145,8 @@ class GraphWriter {
     );
   }
 
-  #companions({ companions }: LiveObject): SavedLink[] {
-    return [...(companions ?? [])]
+  #linkedChanges({ linkedChanges }: LiveObject): SavedLink[] {
+    return [...(linkedChanges ?? [])]
       .filter(([holder]) => exists(holder))
       .flatMap(([holder, members]) => [...members].map(({ id }): SavedLink => [id, this.#position(holder)]));
   }

@@ -7,7 +7,7 @@ import { type Caller, type Permissions, userIdOf } from '../../core/index.js';
 import type { AttributeMember, Domain, Member } from '../../mdl/model/domain.js';
 import { type Element, rolesOf } from '../../mdl/model/elements.js';
 import { OBJECT_LIMITS } from '../limits.js';
-import type { Home, LiveObject } from '../live-object.js';
+import type { LiveObject, StorageKind } from '../live-object.js';
 import type { MicroflowValue } from '../values.js';
 
 // The JSON in which objects are kept between calls. It names the model's parts by id, so a rename does not affect it.
@@ -40,7 +40,7 @@ export type SavedLink = readonly [memberId: string, holder: number];
 
 export interface SavedObject {
   readonly entity: string;
-  readonly home: Home;
+  readonly storage: StorageKind;
   /** Only for an object that has a row, whose other values are read again. */
   readonly id?: string;
   readonly version?: number;
@@ -51,9 +51,9 @@ export interface SavedObject {
   /** The rest are the fields of `LiveObject` with these names. */
   readonly callerChanges?: readonly string[];
   readonly assignedHolders?: readonly SavedLink[];
-  readonly companions?: readonly SavedLink[];
+  readonly linkedChanges?: readonly SavedLink[];
   readonly isCallerCreated?: true;
-  readonly isWithdrawn?: true;
+  readonly isCreationUndone?: true;
   readonly hasConflict?: true;
 }
 
@@ -112,7 +112,7 @@ export function restoreScalar(domain: Domain, member: AttributeMember, saved: Sa
   return names.find((name) => enumeration.memberIds.get(name.toLowerCase()) === saved.option);
 }
 
-export function requireGraphRoom(bytes: number): void {
+export function requireGraphSize(bytes: number): void {
   if (bytes <= OBJECT_LIMITS.graphBytes) return;
   const limit = OBJECT_LIMITS.graphBytes / 2 ** 20;
   throw overLimit('Too many MiB of objects are kept for a later call', limit, 'Commit them, or keep fewer.');
@@ -123,13 +123,13 @@ const cipherKey = (key: string): Buffer => createHash('sha256').update(`object g
 /** The whole graph is encrypted, because any text in it may be a password or a value that the caller may not read. */
 export function writeGraph(graph: SavedGraph, key: string): string {
   const json = JSON.stringify(graph);
-  requireGraphRoom(Buffer.byteLength(json));
+  requireGraphSize(Buffer.byteLength(json));
   return encrypt(cipherKey(key), json);
 }
 
 export function readGraph(text: string, key: string): SavedGraph {
   // Base64 takes four characters for three bytes, so no graph comes near this.
-  requireGraphRoom(text.length / 2);
+  requireGraphSize(text.length / 2);
   const json = decrypt(cipherKey(key), text);
   const graph = json === undefined ? undefined : (JSON.parse(json) as SavedGraph);
   if (graph?.format === GRAPH_FORMAT) return graph;
