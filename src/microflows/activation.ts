@@ -60,9 +60,9 @@ export class Activation implements Frame, ExpressionHost {
   result: MicroflowValue = null;
   /** The error that is being handled. */
   caught: ModelwrightError | undefined;
-  /** While a REST call is put together: the marks that it was given for secrets that are bound to hosts. */
+  /** Set while a REST request is built. It collects the marks that stand for secrets which are bound to hosts. */
   requestMarks: Set<string> | undefined;
-  /** Calculated or read for the expression that is being evaluated, and for no other. */
+  /** Calculated and large values, kept only while one expression is evaluated. */
   #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
   /** The results that the same expression has waited for. */
   #awaited: Map<object, MicroflowValue> | undefined;
@@ -83,7 +83,7 @@ export class Activation implements Frame, ExpressionHost {
     this.rights = rights;
   }
 
-  /** Evaluates an expression. It is a promise only if something had to be loaded. */
+  /** Evaluates an expression. The result is a promise only if something had to be loaded. */
   value<T>(evaluate: (frame: Frame) => T): T | Promise<T> {
     try {
       return evaluate(this);

@@ -97,7 +97,7 @@ async function callJava(call: Activation, step: CallStep, values: readonly Micro
   const outcome = (async () => implementation(args, { user: caller.name }))().catch((error: unknown) => {
     const reason = shorten(error instanceof Error ? error.message : String(error), 500);
     run.log({ level: 'error', node: step.name, message: reason });
-    // Its text may hold what a user cannot read.
+    // The error's text may hold values that the user may not read.
     throw actionFailed(`The function for ${title} failed${permissions.isOwner ? `: ${reason}` : '.'}`);
   });
   return run.wait(outcome);

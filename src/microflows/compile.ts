@@ -45,7 +45,7 @@ export function compileBlock(steps: BoundSteps): CompiledBlock {
   };
 }
 
-/** Takes back what failed, and goes on as if it had not been there. */
+/** Rolls back a step that fails, and goes on with the next one. */
 const continueOnError =
   (perform: CompiledStep, result?: Variable): CompiledBlock =>
   async (call) => {

@@ -10,10 +10,10 @@ import type { ExpressionHost } from './expressions/frame.js';
 
 type Constant = Element<'constant'>;
 
-/** Those that no secret takes part in. A running process's environment stays as it is. */
+/** Caches the constants that hold no secret. The environment does not change while the process runs. */
 const known = new WeakMap<Constant, MicroflowValue>();
 
-/** From the environment, or else from the model and the secrets that it names. */
+/** Takes the value from the environment, or else from the model with its secrets filled in. */
 export function constantValue(
   run: Run,
   host: ExpressionHost,

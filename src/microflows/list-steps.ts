@@ -11,16 +11,16 @@ import { compileCount } from './step-arguments.js';
 type List = readonly LiveObject[];
 type Operate = (call: Activation, list: List) => MicroflowValue | Promise<MicroflowValue>;
 
-/** Work on a longer list takes long enough for others to get a turn after it. */
+/** After an operation on a longer list, other calls may get a turn. */
 const LONG_LIST = 5000;
-/** So few are removed sooner by the engine's own search than by a walk through the list. */
+/** Up to this many objects, `indexOf` and `splice` are faster than one pass over the list. */
 const MAX_SINGLE_REMOVALS = 8;
 
 export function requireListSize(items: number): void {
   if (items > OBJECT_LIMITS.listItems) throw overLimit('A list has too many objects', OBJECT_LIMITS.listItems);
 }
 
-/** The expression's value for each object, up to the first that is `last`. */
+/** Evaluates the expression for each object, and stops after the first value that equals `last`. */
 function compileEach(
   item: Variable,
   each: BoundExpression,
@@ -132,7 +132,10 @@ export function listStep(step: StepOf<'list'>): CompiledStep {
   };
 }
 
-/** Changes the list itself, so a microflow that passed it on sees the change. As in Mendix, a duplicate is removed once. */
+/**
+ * Changes the list itself, so a microflow that passed it on sees the change. As in Mendix, a duplicate is removed
+ * once.
+ */
 export function changeListStep({ kind, value, list: { slot } }: StepOf<'add' | 'remove'>): CompiledStep {
   const evaluate = compileExpression(value);
   return async (call) => {

@@ -16,7 +16,7 @@ import { compileExpression } from './expressions/compile.js';
 
 type ApplyChanges = (call: Activation, object: LiveObject) => Promise<void>;
 
-/** In order, so a value can use the members that were set before it. */
+/** The changes are made in order, so a value can use the members that were set before it. */
 function compileChanges(changes: readonly MemberChange[], commit: Commit): ApplyChanges {
   const compiled = changes.map((change) => ({ ...change, evaluate: compileExpression(change.value) }));
   return async (call, object) => {

@@ -25,7 +25,7 @@ async function responseObject(call: Activation, response: OutboundResponse): Pro
   return object;
 }
 
-/** A secret that is bound to hosts is only a mark in the expressions, and confines the request to those hosts. */
+/** Expressions see only a mark for a secret that is bound to hosts. A request with one may go to those hosts only. */
 function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<OutboundRequest> {
   const { method, auth } = step;
   const [url, body, seconds] = [compileText(step.url), compileText(step.body), compileCount(step.timeout)];
@@ -71,7 +71,7 @@ export function restStep(step: StepOf<'rest'>): CompiledStep {
   const request = compileRequest(step);
   return async (call) => {
     const latest = call.flow.latestHttpResponse;
-    // It is only a notice, as nothing looks at its outcome.
+    // Offline, a request is skipped if the microflow does not use its outcome.
     if (call.run.isOffline && !result && !latest && step.onError?.kind !== 'handler') return;
     if (latest) call.slots[latest.slot] = null;
     const response = await call.run.request(await request(call));

@@ -21,7 +21,7 @@ import { compileExpression } from './expressions/compile.js';
 import { requireListSize } from './list-steps.js';
 import { compileCount } from './step-arguments.js';
 
-/** No record has it, so an object that is not stored matches nothing. */
+/** No record has this id, so an object that is not stored matches nothing. */
 const NO_ID = '-1';
 
 function argumentValue(storedAs: BoundRetrieve['arguments'][number]['storedAs'], value: MicroflowValue): Value {
@@ -43,7 +43,7 @@ function sortValue(session: Session, row: Row, key: BoundRetrieve['sort'][number
   return sql`(${far.select(sortValue(session, far, { ...key, links }, asCaller), and([isLinked, ...isShown]))})`;
 }
 
-/** Rows in the order of their ids can be fetched a part at a time, each from where the last one ended. */
+/** Loads in batches, each of which starts after the last id of the one before. */
 async function loadInIdOrder(space: ObjectSpace, entity: Entity, query: LoadQuery, max: number): Promise<LiveObject[]> {
   const { session } = space;
   const objects: LiveObject[] = [];
@@ -57,7 +57,7 @@ async function loadInIdOrder(space: ObjectSpace, entity: Entity, query: LoadQuer
   }
 }
 
-/** Past the first rows only ids are asked for, so that the rest can be fetched a part at a time. */
+/** Loads the first batch whole. For the rest it gets the sorted ids, and loads those in batches. */
 async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, max: number): Promise<LiveObject[]> {
   const { session } = space;
   const firstCount = entity.oql ? max : Math.min(max, ROWS_PER_LOAD);
@@ -69,7 +69,7 @@ async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, 
   return objects.concat(await space.load(entity, ids));
 }
 
-/** The database judges by what is committed. An object that is already in the run comes back with its changes. */
+/** The query matches committed values. An object that is already loaded is returned with its uncommitted changes. */
 export function retrieveStep(step: StepOf<'retrieve'>): CompiledStep {
   const { entity, where, sort, first } = step;
   const inputs = step.arguments.map(({ value, storedAs }) => ({ evaluate: compileExpression(value), storedAs }));

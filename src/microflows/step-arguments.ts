@@ -8,7 +8,7 @@ export function compileText(expression?: BoundExpression): (call: Activation) =>
   return async (call) => String((await call.value(evaluate)) ?? '');
 }
 
-/** A limit, an offset or an amount. Empty is none. */
+/** Compiles a limit, an offset or an amount. An empty one gives undefined. */
 export function compileCount(expression?: BoundExpression): (call: Activation) => Promise<number | undefined> {
   const evaluate = expression ? compileExpression(expression) : () => null;
   return async (call) => {

@@ -9,11 +9,11 @@ import type { Activation, CompiledStep, StepOutcome } from './activation.js';
 
 const TRACED_CHARACTERS = 120;
 
-/** In the text that `describe` prints, which is the stored one under a line for its dialect. */
+/** The line in the text that `describe` prints, which has one more line than the stored text, for the dialect. */
 const lineOf = ({ activity: { at } }: BoundStep): number =>
   at.source.locate(at.offset).line + (at.source.stored ? 1 : 0);
 
-/** An error that says at which activity it came about. */
+/** An error that names the activity at which it occurred. */
 class LocatedError extends ModelwrightError {
   constructor(
     error: ModelwrightError,
@@ -33,7 +33,7 @@ export function locate(error: unknown, { flow, run }: Activation, step: BoundSte
   return new LocatedError(error, reason, `in ${flow.name}, line ${lineOf(step)}`);
 }
 
-/** An object of one of the System module's non-persistent entities. */
+/** Creates an object of a non-persistent entity of the System module. */
 export function systemObject(call: Activation, entity: string, values: Record<string, MicroflowValue>): LiveObject {
   const { space } = call.context;
   const object = space.create(space.domain.builtIn(entity));

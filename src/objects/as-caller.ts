@@ -32,7 +32,7 @@ export async function setAsCaller(
   space.set(object, member, value, true);
 }
 
-/** Needs the right to write every object whose reference changes. What the caller cannot see stays linked. */
+/** The caller must be allowed to write every object whose reference changes. Objects that it cannot see stay linked. */
 export async function associateAsCaller(
   { space, rights }: ObjectContext,
   object: LiveObject,

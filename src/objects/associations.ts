@@ -5,7 +5,8 @@ import { loadLinked } from '../records/index.js';
 import { LiveObject, NotLoaded, whenLoaded } from './live-object.js';
 import { type ObjectSpace, storageOf } from './object-space.js';
 
-// Associations as a microflow sees them: what the database holds, with the run's uncommitted changes laid over it.
+// Associations combine the stored links with the run's uncommitted changes. The holder of an association is the object
+// that has it as a member, and the targets are the objects that it refers to.
 
 const exists = (object: LiveObject | null): object is LiveObject => object !== null && object.state !== 'deleted';
 
@@ -19,7 +20,7 @@ function targetsOf(space: ObjectSpace, holder: LiveObject, member: AssociationMe
   if (held instanceof Set) return [...held].filter(exists);
   if (member.kind === 'set' && holder.hasRow) {
     throw new NotLoaded(async () => {
-      // A rollback may take back links that were written since the last savepoint.
+      // The loaded links may have been written since the last savepoint, so a rollback must forget them.
       space.beforeChange(holder);
       holder.values.set(member, new Set(await loadLinkedObjects(space, holder, { member, reversed: false })));
     });
@@ -50,12 +51,12 @@ function holdersOf(space: ObjectSpace, target: LiveObject, member: AssociationMe
   return [...candidates].filter((holder) => exists(holder) && !holder.isCreationUndone && pointsAtIt(holder));
 }
 
-/** A new list. Throws `NotLoaded` for what is not loaded. */
+/** Returns the objects at the other end, as a new list. Throws `NotLoaded` if they must be loaded first. */
 export function linkedObjects(space: ObjectSpace, object: LiveObject, { member, reversed }: Link): LiveObject[] {
   return (reversed ? holdersOf : targetsOf)(space, object, member);
 }
 
-/** Sets the holder's own end, and no other. */
+/** Changes the holder's member only. `associate` also updates the other objects that are affected. */
 export function setTargets(
   space: ObjectSpace,
   holder: LiveObject,
@@ -73,13 +74,13 @@ export function addHolder(target: LiveObject, member: AssociationMember, holder:
   cached(target.assignedHolders, member, () => new Set()).add(holder);
 }
 
-/** Has the holder's member committed together with the object. */
+/** Notes that a commit of the object must also store this member of the holder. */
 export function addLinkedChange(object: LiveObject, member: AssociationMember, holder: LiveObject): void {
   object.linkedChanges ??= new Map();
   cached(object.linkedChanges, holder, () => new Set()).add(member);
 }
 
-/** Replaces what the object has at the far end of the link. */
+/** Replaces the objects at the other end of the link. */
 export async function associate(
   space: ObjectSpace,
   object: LiveObject,
@@ -96,7 +97,7 @@ export async function associate(
     addLinkedChange(object, member, holder);
   };
   if (!link.reversed) {
-    // The other end of a one-to-one association has room for one, so whoever held it lets go.
+    // The target of a one-to-one association has one holder, so the previous one is cleared.
     const previousHolders = isOneToOne(member) && far[0] ? await read(far[0], true) : [];
     for (const previous of previousHolders) if (previous !== object) setOtherEnd(previous, []);
     return setTargets(space, object, member, far, byCaller);
@@ -111,7 +112,7 @@ export async function associate(
 
 const childLinks = new WeakMap<Domain, Map<Entity, Link[]>>();
 
-/** The ways back from an entity to the non-persistent objects that point at it, such as the lines of a form. */
+/** The reverse links from an entity to the non-persistent objects that refer to it, such as the lines of a form. */
 export function linksToChildren(domain: Domain, entity: Entity): readonly Link[] {
   const known = childLinks.get(domain) ?? new Map<Entity, Link[]>();
   childLinks.set(domain, known);

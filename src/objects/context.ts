@@ -17,7 +17,7 @@ export class ObjectContext {
   readonly lifecycle: Lifecycle;
   /** The caller's rights. */
   readonly rights: ObjectRights;
-  /** The microflows that have run over these objects, and whose work they may hold. */
+  /** The microflows that have run over these objects. Values that they set depend on the caller's grants for them. */
   readonly microflows = new Set<Element>();
   readonly #callHandler: CallHandler;
 

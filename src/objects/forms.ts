@@ -4,7 +4,9 @@ import type { Session } from '../records/index.js';
 import { linksToChildren } from './associations.js';
 import { anyReads, anyWrites, grantsOfType } from './rights.js';
 
-/** A member of a non-persistent entity or, `reversed`, the way back to the objects that point at it. */
+/**
+ * A member of a non-persistent entity. If `reversed`, it is an association by which other objects refer to this one.
+ */
 export interface FormField {
   readonly member: Member;
   readonly reversed: boolean;

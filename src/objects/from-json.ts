@@ -36,7 +36,7 @@ export class JsonReader {
     this.#rights = rights;
   }
 
-  /** Every parameter must be given, if only as null. */
+  /** Every parameter must be given, though its value may be null. */
   async readAll(parameters: readonly Variable[], params: Readonly<Record<string, unknown>>): Promise<MicroflowValue[]> {
     const names = parameters.map(({ name }) => name);
     const takes = names.length > 0 ? `It takes ${listSome(names)}.` : 'It takes none.';

@@ -35,7 +35,7 @@ export class Lifecycle {
     this.#callHandler = callHandler;
   }
 
-  /** Null if a handler cancels it. */
+  /** Returns null if a handler cancels it. */
   async create(entity: Entity, id?: string): Promise<LiveObject | null> {
     requireWritable(entity);
     const hasHandlers = this.#handles(entity, 'create');
@@ -45,7 +45,7 @@ export class Lifecycle {
     return object;
   }
 
-  /** Returns the objects that no handler held back. */
+  /** Returns the objects that were committed. A before-handler can exclude one. */
   async commit(given: readonly LiveObject[], withEvents: boolean): Promise<readonly LiveObject[]> {
     const distinct = [...new Set(given)];
     for (const { entity, state, hasConflict } of distinct) {
@@ -65,12 +65,12 @@ export class Lifecycle {
     return objects;
   }
 
-  /** With all that the model deletes along with them. Returns false if a handler kept any of them. */
+  /** Deletes the objects with their cascades. Returns false if a handler kept any of them. */
   delete(given: readonly LiveObject[], options: { asCaller: boolean }): Promise<boolean> {
     return this.#delete(given, new Map(), options);
   }
 
-  /** The same for the record tools. */
+  /** Deletes records for the record tools, with the caller's rights. */
   async deleteRecords(records: Records): Promise<boolean> {
     return this.#delete(await this.#objectsToDelete(records), records, { asCaller: true });
   }
@@ -85,7 +85,7 @@ export class Lifecycle {
       throw needsAdminScope('Deleting a user');
     const asked = new Set(distinct);
     const reached = toDelete.filter((object) => !asked.has(object));
-    // A record cannot stay without the one that it depends on, so one refusal keeps them all.
+    // A cascade cannot be applied in part, so one refusal cancels the whole delete.
     if ((await this.#fireAll('before', 'delete', reached)).length < reached.length) return false;
     if (toDelete.length > approved.length + reached.length) return false;
     await this.#remove(toDelete, records, { asCaller });
@@ -114,13 +114,13 @@ export class Lifecycle {
     if (!(await this.#fire('before', event, object.entity, object))) throw this.refusal(event);
   }
 
-  /** At the end of the outermost microflow. What was stored without a commit stays, so it must be valid too. */
+  /** Call at the end of the outermost microflow. Autocommitted objects stay stored, so they are validated now. */
   finish(): Promise<void> {
     const left = [...this.#autocommitted].filter(({ state }) => state === 'autocommitted');
     return requireValues(this.#space, left);
   }
 
-  /** A record needs an object only if it has a handler, or has one already. The rest may be millions. */
+  /** Returns objects only for records that have a delete handler or are loaded already, as there may be millions. */
   async #objectsToDelete(records: Records): Promise<LiveObject[]> {
     const space = this.#space;
     const objects: LiveObject[][] = [];
@@ -135,7 +135,7 @@ export class Lifecycle {
   ): Promise<{ toDelete: LiveObject[]; records: Map<string, Entity> }> {
     const space = this.#space;
     const toDelete = new Set(objects);
-    // The database knows nothing of what objects without a row point at.
+    // The database cannot cascade from objects that are not stored, so those are followed here.
     for (const object of toDelete) {
       for (const member of object.hasRow ? [] : membersOnFromDelete(space.domain, object.entity, 'cascade')) {
         for (const target of await whenLoaded(() => linkedObjects(space, object, { member, reversed: false })))
@@ -163,7 +163,7 @@ export class Lifecycle {
     for (const [id, type] of recordsOf(objects)) records.set(id, type);
     if (records.size > 0) await deleteRecords(space.session, records, options);
     space.revision++;
-    // A handler may have loaded more of them.
+    // A handler may have loaded more of the deleted records.
     const gone = new Set<LiveObject | null | undefined>(objects);
     for (const id of records.keys()) gone.add(space.known(id));
     for (const object of gone) {
@@ -191,7 +191,7 @@ export class Lifecycle {
     return approved;
   }
 
-  /** False if a before-handler says no. */
+  /** Returns false if a before-handler refuses. */
   async #fire(moment: Moment, event: Event, entity: Entity, object: LiveObject | null): Promise<boolean> {
     for (const handler of this.#handlersOf(entity)) {
       if (handler.moment !== moment || handler.event !== event) continue;
@@ -203,7 +203,7 @@ export class Lifecycle {
     return true;
   }
 
-  /** With what the run has told the user so far, which is where a handler gives its reason. */
+  /** The error quotes the run's latest feedback and messages, because a handler gives its reason there. */
   refusal(event: Event): ModelwrightError {
     const { validation, messages } = this.#space.run;
     const reasons = [

@@ -6,7 +6,7 @@ import type { MicroflowObject, MicroflowValue } from './values.js';
 /** Stands for a large value that was left in the database. `ObjectSpace.readLarge` gives it. */
 export const UNREAD = Symbol('unread');
 
-/** A reference holds an object, or the id of one that is not loaded. A set that is not loaded holds nothing. */
+/** A reference is an object, or the id of one that is not loaded. A set that is not loaded is undefined. */
 export type MemberValue = MicroflowValue | ReadonlySet<LiveObject> | typeof UNREAD | undefined;
 
 /** An object is `autocommitted` if it was stored only because a committed one refers to it. */
@@ -15,27 +15,29 @@ export type ObjectState = 'new' | 'autocommitted' | 'committed' | 'deleted';
 /** Where an entity's objects are kept. */
 export type StorageKind = 'table' | 'view' | 'memory';
 
-/** An object in a run: the one instance of its record, with whatever has been changed and not committed. */
+/** An object in a run, with its uncommitted changes. A record has only one such object in an `ObjectSpace`. */
 export class LiveObject implements MicroflowObject {
   readonly entity: Entity;
   readonly storage: StorageKind;
-  /** Whether this run created it. */
   readonly isCreatedInRun: boolean;
-  /** Drawn when it is first stored. */
+  /** Assigned when it is first stored. */
   id: string | undefined;
   state: ObjectState;
   values: Map<Member, MemberValue>;
   /** For each changed member, what it held at the last commit. */
   original: Map<Member, MemberValue> | undefined;
-  /** Its creation was rolled back, so what it points at does not list it until it is changed or committed again. */
+  /** Its creation was rolled back. Its targets do not list it as a holder until it is changed or committed again. */
   isCreationUndone = false;
   /** The space's generation in which its values were read. */
   generation = 0;
-  /** The objects that were ever pointed at this one in memory, whether or not they still are. */
+  /** The objects that have been made to refer to this one in memory. Some may no longer do so. */
   assignedHolders: Map<AssociationMember, Set<LiveObject>> | undefined;
-  /** The objects that pointed at this one in the database. */
+  /** The objects that refer to this one in the database. */
   storedHolders: Map<AssociationMember, { generation: number; objects: readonly LiveObject[] }> | undefined;
-  /** Associations that other objects hold, but that were changed through this one and are committed with it. */
+  /**
+   * Members of other objects that were changed from this end of their association. They are committed with this
+   * object.
+   */
   linkedChanges: Map<LiveObject, Set<AssociationMember>> | undefined;
   /** The members that the caller changed with its own rights, which are checked again in a later call. */
   callerChanges: Set<Member> | undefined;
@@ -64,7 +66,7 @@ export class LiveObject implements MicroflowObject {
     return this.storage !== 'memory' && this.state !== 'new' && this.state !== 'deleted';
   }
 
-  /** Returns what puts it back as it is now. */
+  /** Returns a function that restores the object's present state. */
   capture(): () => void {
     const [{ id, state, isCreationUndone, hasConflict }, values] = [this, new Map(this.values)];
     const original = this.original && new Map(this.original);
@@ -73,7 +75,7 @@ export class LiveObject implements MicroflowObject {
   }
 }
 
-/** Thrown where an expression needs something from the database. Once it is loaded, the expression starts again. */
+/** Thrown by synchronous code that needs data from the database. The code is run again after `load`. */
 export class NotLoaded {
   constructor(readonly load: () => Promise<unknown>) {}
 }
@@ -93,7 +95,7 @@ export async function whenLoaded<T>(attempt: () => T): Promise<T> {
 export const actionFailed = (message: string, hint?: string): ModelwrightError =>
   new ModelwrightError('ACTION_FAILED', message, { hint });
 
-/** The objects of a value that is one object, a list or empty. */
+/** Turns an object, a list or `empty` into a list. */
 export function objectsOf(value: MicroflowValue): LiveObject[] {
   if (Array.isArray(value)) return value as LiveObject[];
   if (value === null) return [];

@@ -24,7 +24,7 @@ export const ROWS_PER_LOAD = 2000;
 const [BYTES_PER_OBJECT, BYTES_PER_MEMBER] = [400, 80];
 /** A run keeps this much of its records' large values. It reads the others each time that it needs one. */
 const KEPT_LARGE_BYTES = Math.min(HEAP_BYTES / 16, 256 * 2 ** 20);
-/** What a stored hash reads as, so that a microflow can tell whether there is one and no more. */
+/** A stored hash reads as this text, so a microflow can only tell whether one is set. */
 const HIDDEN_HASH = '********';
 
 const textBytes = (value: MemberValue): number => (typeof value === 'string' ? value.length : 0);
@@ -38,16 +38,18 @@ export function toMemberValue(member: Member, value: Value): MicroflowValue {
   return hasType(member, 'HashedString') ? HIDDEN_HASH : fromStored(member.storedAs, value);
 }
 
-/** The objects of one run: each record is there once, and every change can be put back by a rollback. */
+/**
+ * The identity map of live objects: it has one object for each record. A rollback of the run undoes changes to them.
+ */
 export class ObjectSpace {
   readonly run: Run;
   readonly session: Session;
   readonly domain: Domain;
-  /** Goes up when the database may have changed behind the objects' backs. */
+  /** Goes up when the database may have changed without the objects, which must then be read again. */
   generation = 0;
-  /** Goes up at those times and at every write. */
+  /** Goes up with `generation`, and at every write. Cached rights hold for one revision. */
   revision = 0;
-  /** A record that has its rows, but that a retrieve from the database must not find yet. */
+  /** The id of a record that is stored, but that a retrieve must not find yet. */
   uncommittedId: string | undefined;
   /** Null for an id that has no record. */
   readonly #byId = new Map<string, LiveObject | null>();
@@ -60,7 +62,7 @@ export class ObjectSpace {
     this.domain = run.session.schema.domain;
   }
 
-  /** After a rollback, or after a flow has run. */
+  /** Call after a rollback, or after a flow has run. */
   invalidate(): void {
     this.generation++;
     this.revision++;
@@ -126,7 +128,7 @@ export class ObjectSpace {
     return known;
   }
 
-  /** Undefined if it has not been looked for. */
+  /** Returns null if the record does not exist, and undefined if it has not been loaded. */
   known(id: string): LiveObject | null | undefined {
     const object = this.#byId.get(id);
     // A rollback takes a new object's id away, and the database may give it out again.
@@ -138,7 +140,7 @@ export class ObjectSpace {
     this.#byId.set(id, object);
   }
 
-  /** For expressions: throws `NotLoaded` if it is not loaded. */
+  /** For synchronous code. Throws `NotLoaded` if the record must be loaded first. */
   byId(entity: Entity, id: string): LiveObject | null {
     const object = this.known(id);
     if (object === undefined) throw new NotLoaded(() => this.load(entity, [id]));
@@ -156,7 +158,7 @@ export class ObjectSpace {
     return this.#guest;
   }
 
-  /** In the order given, without those that do not exist. */
+  /** Returns the objects in the order of the ids, without those that do not exist. */
   async load(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
     const missing = ids.filter((id) => this.known(id)?.generation !== this.generation);
     for (const batch of chunks(missing, ROWS_PER_LOAD)) await this.retrieve(entity, withIds(this.session, batch));
@@ -170,7 +172,7 @@ export class ObjectSpace {
     return this.retrieve(entity, withIds(this.session, ids));
   }
 
-  /** Call before any change of the object. */
+  /** Call before any change of the object, so that a rollback can undo it. */
   beforeChange(object: LiveObject): void {
     this.run.remember(object, () => object.capture());
     object.isCreationUndone = false;

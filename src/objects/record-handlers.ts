@@ -55,7 +55,7 @@ async function ask(context: ObjectContext, event: 'commit' | 'delete', write: Re
   const { space, lifecycle } = context;
   const object = present((await loadAll(space, [write]))[0], 'the record');
   if (write.isNew) {
-    // Its rows stay, so that the records that came back with it still point at it.
+    // Its rows stay, so that the records that were restored with it still refer to it.
     object.state = 'autocommitted';
     space.uncommittedId = write.id;
   }

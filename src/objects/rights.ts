@@ -15,7 +15,7 @@ const ALL_RIGHTS: Grant['rights'] = { ...NO_RIGHTS, create: true, delete: true, 
 /** The caller's rules for objects of exactly this entity, non-persistent ones included. */
 export function grantsOfType({ schema, permissions }: Session, type: Entity): readonly Grant[] {
   if (storageOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
-  // A response or an error is the run's own, and no script can give rights to it.
+  // Objects such as System.HttpResponse belong to the run, and no script can grant rights to them.
   if (permissions.isOwner || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
   return type.rules.filter(({ role }) => permissions.hasModuleRole(role.text)).map((rights) => ({ type, rights }));
 }
@@ -24,7 +24,7 @@ export const anyReads = (grants: readonly Grant[], member: Member): boolean =>
   !hasType(member, 'HashedString') && grants.some(({ rights }) => rightTo(rights, member.name) >= READ);
 
 export function anyWrites({ schema, permissions }: Session, grants: readonly Grant[], member: Member): boolean {
-  // Permissions knows only records, and so takes a set of non-persistent objects for one that is always empty.
+  // `Permissions` knows only records, so it would refuse every set of non-persistent objects.
   if (member.kind === 'set' && storageOf(schema.domain, member.target) === 'memory')
     return grants.some(({ rights }) => rightTo(rights, member.name) === WRITE);
   return grants.some((grant) => permissions.writes(grant, member));
@@ -45,7 +45,7 @@ export function describeSubject(session: Session, entity: Entity, member?: Membe
 export const forbidden = (session: Session, verb: string, entity: Entity, member?: Member): ModelwrightError =>
   new ModelwrightError('FORBIDDEN', `You may not ${verb} ${describeSubject(session, entity, member)}.`);
 
-/** What the caller's rules allow with each object. A stored one is judged by its row, as the record tools judge it. */
+/** The caller's rights to each object. Rules are matched against the stored row, not against uncommitted changes. */
 export class ObjectRights {
   readonly #space: ObjectSpace;
   readonly #ofType = new Map<Entity, readonly Grant[]>();
@@ -55,7 +55,9 @@ export class ObjectRights {
     this.#space = space;
   }
 
-  /** Finds out about many objects at once. The questions below throw `NotLoaded` for one that was not among them. */
+  /**
+   * Loads the rights to many objects at once. The other methods throw `NotLoaded` for an object that was not loaded.
+   */
   async load(objects: readonly LiveObject[]): Promise<void> {
     const { session, revision } = this.#space;
     const open = objects.filter((object) => !this.#known(object));
@@ -85,7 +87,7 @@ export class ObjectRights {
     return this.isOwnUser(object) || this.sees(object);
   }
 
-  /** Those at the far end of a link that the caller may arrive at. Going backwards reads their own reference. */
+  /** Keeps the linked objects that the caller may reach. A reverse link needs the right to read their reference. */
   reachable(objects: readonly LiveObject[], { member, reversed }: Link): LiveObject[] {
     if (!objects.every((object) => this.#known(object))) throw new NotLoaded(() => this.load(objects));
     return objects.filter((object) => (reversed ? this.reads(object, member) : this.canReferTo(object)));
@@ -122,7 +124,7 @@ export class ObjectRights {
   #known(object: LiveObject): readonly Grant[] | undefined {
     const grants = this.#grantsOfType(object.entity);
     if (grants.every(({ xpath }) => !xpath)) return grants;
-    // XPath does not limit create, and can say nothing about an object that has no row.
+    // An XPath does not limit create, and cannot be matched against an object that has no row.
     if (!object.hasRow) return grants.filter(({ rights, xpath }) => rights.create || !xpath);
     const matched = this.#matched.get(object);
     return matched?.revision === this.#space.revision ? matched.grants : undefined;

@@ -47,13 +47,13 @@ function markStored(space: ObjectSpace, { object, members }: ObjectChange, store
   space.beforeChange(object);
   for (const member of members) object.original?.delete(member);
   for (const [member, value] of stored) {
-    // What the database derived or rounded.
+    // The object takes over the values that were derived or rounded.
     if (isComputed(member) || member.storedAs === 'decimal') object.values.set(member, toMemberValue(member, value));
   }
   if (object.state === 'new') object.state = 'autocommitted';
 }
 
-/** Parts that can be written one after the other: none refers to a new object in a later one. */
+/** Splits the changes so that no batch refers to a new object in a later one. */
 function toBatches(changes: readonly ObjectChange[]): (readonly ObjectChange[])[] {
   if (changes.length <= ROWS_PER_LOAD) return changes.length > 0 ? [changes] : [];
   const places = new Map(changes.map(({ object }, place) => [object, object.hasRow ? 0 : place]));
@@ -99,7 +99,7 @@ async function store(
     await validateWrites(session, writes, { allowMissing });
     return storeRecords(session, writes);
   }
-  // Checking that a reference points at something would take a statement.
+  // The targets of the references are known to exist, and checking them would take a statement.
   const needsCheck = ([member]: [Member, Value]): boolean => member.kind === 'attribute' || isUnique(member);
   const checked = writes.map((write) => ({ ...write, values: new Map([...write.values].filter(needsCheck)) }));
   await validateWrites(session, checked, { allowMissing });
@@ -126,7 +126,7 @@ async function write(space: ObjectSpace, changes: readonly ObjectChange[], allow
   }
 }
 
-/** The `required` rule, for objects that were stored without it. It judges their rows, not later changes. */
+/** Checks the required values of objects that were stored without that check. It looks at their rows only. */
 export async function requireValues({ session }: ObjectSpace, objects: readonly LiveObject[]): Promise<void> {
   for (const [type, own] of groupBy(objects, ({ entity }) => entity)) {
     const required = session.schema

@@ -11,14 +11,14 @@ import { isNumber, type MicroflowValue, toBig, toStored } from './values.js';
 
 const BYTES_PER_FIELD = 50;
 
-/** Spelled as the record tools spell it: only an Integer is a JSON number. */
+/** As in the record tools, only an Integer is a JSON number. */
 function scalarJson(value: MicroflowValue, type: string): unknown {
   if (value instanceof Date) return value.toISOString();
   if (!isNumber(value)) return value;
   return typeof value === 'number' && (type === 'Integer' || type === 'unknown') ? value : toBig(value).toFixed();
 }
 
-/** The objects above one in a result, and the link by which it was reached. */
+/** The objects that enclose a nested one in the JSON, and the link that leads to it. */
 interface Path {
   readonly above: readonly LiveObject[];
   readonly link?: Link;
@@ -86,13 +86,13 @@ export class JsonWriter {
       : rounded;
   }
 
-  /** A record is given by its id, and an object that has none in full. */
+  /** A stored record is written as its id. Any other object is nested. */
   async #addRelated(json: RecordJson, object: LiveObject, link: Link, path: Path): Promise<void> {
     const { name } = link.member;
     if (path.link?.member === link.member && path.link.reversed !== link.reversed) return;
     const held = link.reversed ? undefined : object.values.get(link.member);
     const { space } = this.#context;
-    // As in the record tools, the right to a record's reference is the right to the id in it.
+    // As in the record tools, whoever may read a record's reference sees the id, even of a hidden target.
     const alwaysShowsId = object.storage !== 'memory' && link.member.kind === 'reference';
     if (alwaysShowsId && typeof held === 'string' && space.known(held) === undefined) {
       json[name] = held;

@@ -61,7 +61,7 @@ async function linkChange(space: ObjectSpace, object: LiveObject, member: Associ
   return difference(held ?? [], referencedObjects(object.values.get(member)).map(idOf));
 }
 
-/** Under entity access, a change of a user is the caller's own, and is judged as the record tools judge it. */
+/** Checks a caller's own change of a user in the same way as the record tools do. */
 export async function assertMayChangeUser(
   space: ObjectSpace,
   object: LiveObject,

@@ -6,7 +6,7 @@ import type { Entity } from '../mdl/model/elements.js';
 /** All that an expression knows of an object. Two are the same only if they are `===`. */
 export interface MicroflowObject {
   readonly entity: Entity;
-  /** Until its first commit. */
+  /** True until its first commit. */
   readonly isNew: boolean;
 }
 

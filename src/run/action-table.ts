@@ -46,7 +46,7 @@ export class ActionTable<Action extends ListedAction = ListedAction> {
     this.#byName = new Map(sorted.map((action) => [action.name.toLowerCase(), action]));
   }
 
-  /** Whatever the caller's grants: for a call that the model itself makes. */
+  /** Ignores the caller's grants. It is for calls that the model itself makes. */
   named(name: string): Action | undefined {
     return this.#byName.get(name.toLowerCase());
   }
@@ -55,7 +55,7 @@ export class ActionTable<Action extends ListedAction = ListedAction> {
     return [...this.#byName.values()].filter((action) => mayRun(session, action));
   }
 
-  /** By its qualified name, or its bare one where that is unambiguous. One without a grant looks like none. */
+  /** Takes a qualified name, or an unambiguous bare one. An action without a grant looks like a missing one. */
   find(session: Session, name: string): Action {
     const named = this.named(name);
     if (named && mayRun(session, named)) return named;

@@ -6,7 +6,7 @@ import { RUN_LIMITS } from './limits.js';
 
 /** How long a run keeps the event loop before others get a turn. */
 const SLICE_MS = 4;
-/** Cheap steps take less time than a look at the clock. */
+/** Reading the clock takes longer than a cheap step. */
 const STEPS_PER_CLOCK_CHECK = 8;
 
 const tooMuchMemory = (): ModelwrightError =>
@@ -47,7 +47,7 @@ export class Budget {
     this.#bytes = 0;
   }
 
-  /** The time spent waiting for other writers is not the run's own. */
+  /** Restarts the time limit, because waiting for other writers does not count. */
   startWriting(): void {
     this.#isWriting = true;
     this.#sliceEnds = performance.now() + SLICE_MS;
@@ -61,7 +61,7 @@ export class Budget {
     throw overLimit('The action took too many steps', RUN_LIMITS.steps, 'Look for a loop that never ends.');
   }
 
-  /** The same for a piece of a step, which only time limits. */
+  /** Like `step`, for a part of one. It does not count towards the limit of steps. */
   tick(): boolean {
     return ++this.#ticks % STEPS_PER_CLOCK_CHECK === 0 && this.isDue;
   }

@@ -15,7 +15,7 @@ interface Savepoints {
   rollBack(): Promise<void>;
 }
 
-/** The handlers as part of a run. Each write is whole when it returns. Both arguments are called only when needed. */
+/** Runs the handlers in a run, with a savepoint around each write. `run` and `load` are called only when needed. */
 export const logicIn = <Run extends Savepoints>(
   run: () => Run,
   load: () => Promise<RecordHandlers<Run>>,

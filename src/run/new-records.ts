@@ -4,7 +4,9 @@ import type { RunTransaction } from './transaction.js';
 
 const MAX_SPARE_IDS = 256;
 
-/** Makes a loop that commits new objects one by one cost about what one commit of them all does. */
+/**
+ * Batches the ids and inserts of new records, so that committing them one by one costs about as much as all at once.
+ */
 export class NewRecords {
   readonly #session: Session;
   readonly #tx: RunTransaction;
@@ -17,7 +19,7 @@ export class NewRecords {
     this.#tx = tx;
   }
 
-  /** The more a run has taken, the more it draws ahead, so that a short one leaves no gap. */
+  /** Reserves more spare ids the more the run has taken. A short run reserves none, and so leaves no gap. */
   async takeIds(count: number): Promise<string[]> {
     if (this.#spareIds.length < count) {
       const drawn = await newRecordIds(this.#session, count + Math.min(this.#taken >> 2, MAX_SPARE_IDS));
@@ -31,7 +33,10 @@ export class NewRecords {
     return this.#spareIds.splice(0, count);
   }
 
-  /** Inserts them before the next statement or savepoint. Nothing in them may be left that the database could refuse. */
+  /**
+   * Defers the inserts until the next statement or savepoint. They must be validated, so that the database cannot
+   * refuse them.
+   */
   deferInsert(writes: readonly RecordWrite[]): void {
     for (const write of writes) this.#waiting.push(write);
     this.#tx.deferWrite(() => writeRecords(this.#session, this.#waiting.splice(0)));

@@ -66,7 +66,7 @@ export class Notices<T> {
 
 export const noticeText = (text: string): string => shorten(text, RUN_LIMITS.noticeCharacters);
 
-/** What a run did, beside its value. */
+/** A run's value, and what else it did. */
 export interface RunReport<T> {
   /** Undefined if the run was stopped. */
   readonly value?: T;
@@ -76,7 +76,7 @@ export interface RunReport<T> {
   readonly trace?: readonly TraceStep[];
   /** After a dry run: the record changes that were taken back, as far as the caller may read them. */
   readonly changes?: readonly object[];
-  /** There were more than the list may hold. */
+  /** True if there were more changes than the list may hold. */
   readonly hasMoreChanges?: boolean;
   /** What a dry run stopped before, such as a request. */
   readonly stopped?: string;

@@ -31,9 +31,9 @@ export interface RunOptions extends BudgetOptions {
   readonly offline?: boolean;
   /** Keeps every other writer out from the start, in every process. */
   readonly alone?: boolean;
-  /** Takes the record changes back, and lets requests out. */
+  /** Rolls back the record changes, but still sends requests. */
   readonly rollBack?: boolean;
-  /** A microflow's trace shows what the caller may not read, so see to the right to it first. */
+  /** A trace shows values that the caller may not read, so check the right to it first. */
   readonly trace?: boolean;
 }
 
@@ -64,7 +64,7 @@ export interface Call {
 
 /** One attempt at one outermost call, shared by every microflow and flow that takes part in it. */
 export class Run {
-  /** With the caller's rights. Its transaction takes the write lock at the first write. */
+  /** It has the caller's rights, and its transaction takes the write lock at the first write. */
   readonly session: Session;
   readonly settings: CheckedSettings;
   readonly newRecords: NewRecords;
@@ -109,7 +109,7 @@ export class Run {
     return this.#budget.step();
   }
 
-  /** The same for a piece of a step, such as one item of a list, which only time limits. */
+  /** Like `step`, for a part of one such as an item of a list. It does not count towards the limit of steps. */
   tick(): boolean {
     return this.#budget.tick();
   }
@@ -123,7 +123,7 @@ export class Run {
     if (this.#budget.isDue) await this.pause();
   }
 
-  /** For the owner. No caller sees it. */
+  /** Writes to the owner's log, which no caller sees. */
   log(entry: LogEntry): void {
     if (++this.#logged <= RUN_LIMITS.logEntries)
       this.settings.log?.(this.secrets.scrub({ ...entry, message: noticeText(entry.message) }));
@@ -154,7 +154,7 @@ export class Run {
     }
   }
 
-  /** Takes back what `work` did if it throws a catchable error. No other error may be caught. */
+  /** Rolls back what `work` did if it throws a catchable error. Any other error must end the run. */
   savepoint<T>(work: () => Promise<T>): Promise<T> {
     return this.#tx.inSavepoint(() => {
       this.#rememberPendingWrites();
@@ -162,7 +162,7 @@ export class Run {
     }, isCatchable);
   }
 
-  /** To the innermost savepoint, or to the start of the run. */
+  /** Rolls back to the innermost savepoint, or to the start of the run. */
   async rollBack(): Promise<void> {
     await this.#tx.rollBack();
     this.#rememberPendingWrites();
@@ -173,12 +173,15 @@ export class Run {
     this.#tx.remember(pendingWrites, () => pendingWrites.capture());
   }
 
-  /** Call before changing something in memory. `capture` is asked, once for each savepoint, how to put it back. */
+  /**
+   * Call before changing something in memory. `capture` runs once for each savepoint, and returns the function that
+   * undoes the change.
+   */
   remember(subject: object, capture: () => () => void): void {
     this.#tx.remember(subject, capture);
   }
 
-  /** Call before what a rollback cannot undo, such as writing a file. It stops a dry run, and rules out a restart. */
+  /** Call before a side effect, such as writing a file. It stops a dry run, and the run can no longer be restarted. */
   async actOutside(what: string): Promise<void> {
     this.#budget.check();
     if (this.isOffline)
@@ -191,14 +194,17 @@ export class Run {
     this.#call.hasActedOutside = true;
   }
 
-  /** Tells the caller, once, of something that the result alone would hide. */
+  /** Adds a warning to the reply, unless it has the same one already. */
   warn(text: string): void {
     if (this.#warned.has(text) || this.messages.isFull) return;
     this.#warned.add(text);
     this.messages.add({ type: 'Warning', text: this.secrets.scrub(text) });
   }
 
-  /** For a request or a file that the owner has not provided for. A handler may catch it, but the caller still hears of it. */
+  /**
+   * Returns the error of a request or file that the owner has not allowed. The caller is warned even if a handler
+   * catches it.
+   */
   notAllowed<Failure extends ModelwrightError>(error: Failure): Failure {
     this.warn(error.message);
     return error;
@@ -237,7 +243,7 @@ export class Run {
     return this.#call.actions(this.session.schema);
   }
 
-  /** JSON in and out. The caller needs the action's execute grant. */
+  /** Takes and returns JSON. The caller needs the action's execute grant. */
   async callAction(name: string, params: Readonly<Record<string, unknown>>): Promise<unknown> {
     const action = (await this.actions()).find(this.session, name);
     this.session.trail.action ??= action.name;
@@ -246,7 +252,7 @@ export class Run {
     return this.nested(action.name, () => this.savepoint(() => action.run(this, params)));
   }
 
-  /** The whole of an attempt. Its transaction is ended by whoever began it. */
+  /** Runs one attempt and builds its report. It neither commits nor ends the transaction. */
   async perform<T>(work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
     const { dryRun, rollBack } = this.#call.options;
     const { messages, validation, pages, trace } = this;

@@ -2,7 +2,7 @@ import { isNumber, type MicroflowNumber, type MicroflowValue } from '../../objec
 import { compareValues } from './compare.js';
 import { DECIMAL_ARITHMETIC, divide } from './numbers.js';
 
-/** Empty values are left out. The sum of none is 0, and the others are empty then. */
+/** Empty values are left out. Without any value, the sum is 0 and the other aggregates are empty. */
 export function aggregate(
   name: 'sum' | 'average' | 'minimum' | 'maximum',
   all: readonly MicroflowValue[],

@@ -13,7 +13,7 @@ import { fillTemplate, toText } from './text.js';
 
 type Of<Kind extends BoundExpression['kind']> = Extract<BoundExpression, { kind: Kind }>;
 
-/** A long sum is a deep tree, so its left side is gone down without recursion. */
+/** A long sum is a deep tree, so its left side is compiled in a loop and not by recursion. */
 function compileChain(last: Of<'binary'>): Evaluate {
   const chain: Of<'binary'>[] = [];
   let first: BoundExpression = last;

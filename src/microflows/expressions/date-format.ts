@@ -66,7 +66,9 @@ export const formatDate = (date: Date, pattern: string): string =>
 
 const ZONE = /^(?:(?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?|Z|GMT|UTC|Coordinated Universal Time)/i;
 
-/** A field's value, and how much of the text it took. A number that another follows directly has a fixed width. */
+/**
+ * Reads a field's value and its length in the text. A number that is directly followed by another has a fixed width.
+ */
 function readField(
   text: string,
   { letter, count }: Exclude<Part, string>,
@@ -88,7 +90,7 @@ function readField(
   return index < 0 ? undefined : [(index % names.length) + 1, spellings[index]?.length ?? 0];
 }
 
-/** Lenient, as Java is: 35 November is 5 December, and text after the date is passed over. */
+/** Lenient, as Java is: 35 November is 5 December, and text after the date is ignored. */
 export function parseDate(text: string, pattern: string, now: Date): Date | undefined {
   const parts = compile(pattern);
   const fields: Partial<Record<string, number>> = {};

@@ -25,7 +25,7 @@ function dateTime(...parts: MicroflowNumber[]): Date {
   return valid(date);
 }
 
-/** None of these takes `empty`. */
+/** None of these functions accepts `empty`. */
 export const DATE_FUNCTIONS: Record<string, (...given: never[]) => Date | MicroflowNumber> = {
   dateTime,
   dateTimeToEpoch: (date: Date) => date.getTime(),

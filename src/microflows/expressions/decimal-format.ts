@@ -15,7 +15,7 @@ interface Format {
   readonly hasCurrency: boolean;
   readonly whole: { readonly least: number; readonly most: number; readonly group: number };
   readonly fraction: { readonly least: number; readonly most: number; readonly alwaysPoint: boolean };
-  /** The least number of its digits, in scientific notation. */
+  /** The minimum number of digits of the exponent, in scientific notation. */
   readonly exponent?: number;
 }
 

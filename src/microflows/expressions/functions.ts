@@ -78,7 +78,7 @@ function parsed(
   throw new ExpressionError(`${name} cannot read its text. Give it a default as its last argument.`, quote(text));
 }
 
-/** These have an answer for `empty`. */
+/** These functions accept `empty`. */
 const LENIENT = new Map<string, Implementation>(
   Object.entries({
     length: (value: string | MicroflowObject[] | null) => value?.length ?? 0,

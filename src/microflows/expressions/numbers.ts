@@ -25,7 +25,7 @@ function toLong(whole: bigint): number | bigint {
 export const toWhole = (number: MicroflowNumber, rounding: Big.RoundingMode): number | bigint =>
   typeof number === 'object' ? toLong(BigInt(number.round(0, rounding).toFixed())) : number;
 
-/** Without an exponent, or zeros at the end. */
+/** Writes the number without an exponent or trailing zeros. */
 export const numberText = (number: MicroflowNumber): string =>
   typeof number === 'object' ? (number.c[0] === 0 ? '0' : number.toFixed()) : String(number);
 
@@ -59,7 +59,7 @@ export const DECIMAL_ARITHMETIC: Record<Arithmetic, Calculate> = {
   mod: (a, b) => (typeof a === 'number' && typeof b === 'number' && b !== 0 ? (a % b) + 0 : toBig(a).mod(divisor(b))),
 };
 
-/** The same, for whole numbers: the result must fit in 64 bits. */
+/** Operations on whole numbers, whose result must fit in 64 bits. */
 export function wholeArithmetic(operator: Arithmetic): Calculate {
   const calculate = DECIMAL_ARITHMETIC[operator];
   return (a, b) => {
@@ -105,7 +105,7 @@ export function sqrt(number: MicroflowNumber): MicroflowNumber {
   if (isNegative(number)) throw new ExpressionError('sqrt was given a negative number.', numberText(number));
   if (typeof number === 'number' && Math.round(Math.sqrt(number)) ** 2 === number) return Math.round(Math.sqrt(number));
   const big = toBig(number);
-  // A constructor of its own keeps this number of places from all other users of the library.
+  // A separate constructor keeps this precision from affecting other users of the library.
   const Root = Big();
   Root.DP = Math.max(0, PRECISION + 2 - Math.floor(big.e / 2));
   return new Big(new Root(big).sqrt().prec(PRECISION, HALF_UP));

@@ -14,7 +14,7 @@ const ORDERS = {
   '>=': (order: number) => order >= 0,
 };
 
-/** The caller may not be allowed to know of an attribute, so its name is a detail. */
+/** The attribute's name goes into the error's `detail`, because the caller may not be allowed to know it. */
 function unfitSide(fault: string, side: BoundExpression, value: MicroflowValue): ExpressionError {
   const subject = side.kind === 'variable' ? `$${side.name}` : 'one side';
   const message = `${fault}, but ${subject} is ${value === null ? 'empty' : 'none'}.`;
@@ -58,7 +58,7 @@ export function combine(
     }
     default: {
       const calculate = isWhole(type) ? wholeArithmetic(operator) : DECIMAL_ARITHMETIC[operator];
-      // The result of a Java action or a flow has no type until it is there.
+      // The type of the result of a Java action or a flow is known only at run time.
       const mayJoin = operator === '+' && type.kind === 'unknown';
       return (frame) => {
         const x = a(frame);

@@ -43,7 +43,7 @@ export function substring(text: string, start: number, length = text.length - st
   );
 }
 
-/** Java trims control characters too, but no other spaces than the plain one. */
+/** Java trims control characters and the plain space, but no other kind of space. */
 export function trim(text: string): string {
   let [start, end] = [0, text.length];
   while (start < end && text.charCodeAt(start) <= 32) start++;
