@@ -9,6 +9,8 @@ import { charactersIn, Overrun, SLICE_MS, startClock, stopClock } from './time-s
 const SHARE_MS = 2;
 /** Plans change with the tables, their sizes and their statistics, in this process or another. */
 const PLAN_HOLDS_MS = 2000;
+/** For this long after a statement has overrun, its user's next ones go to a process at once. */
+const REMEMBERED_MS = 5000;
 const NS_PER_PARAMETER = 1000;
 /** Any statement that rewrites tables is through a file of this size in a slice. */
 const SMALL_FILE_BYTES = 2 ** 21;
@@ -24,10 +26,10 @@ interface Task {
 }
 
 interface Known {
-  checked: CheckedStatement;
-  checkedAt: number;
-  /** The users for whom it last ran long. */
-  readonly longFor: Set<User>;
+  readonly checked: CheckedStatement;
+  readonly checkedAt: number;
+  /** When it last overran, for each user. */
+  readonly overranAt: Map<User, number>;
 }
 
 /** Runs the statements that are short on the event loop, and shares its time between the users. */
@@ -48,21 +50,21 @@ export class EventLoopRunner {
 
   /** Throws `Overrun` instead of keeping the event loop for more than a slice. */
   runIfShort(task: Task): Cell[][] {
-    const { user } = task;
     const started = performance.now();
-    let known: Known | undefined;
+    let running: Known | undefined;
     try {
-      known = this.#lookUp(task, started);
-      if (known.longFor.has(user) || !mayBeShort(task, known.checked)) throw new Overrun();
+      const known = this.#lookUp(task, started);
+      if (hasJustOverrun(known, task.user, started) || !mayBeShort(task, known.checked)) throw new Overrun();
+      running = known;
       return run(task, known.checked, SLICE_MS, known.checkedAt === started ? performance.now() : started);
     } catch (error) {
-      if (error instanceof Overrun) known?.longFor.add(user);
+      if (error instanceof Overrun) running?.overranAt.set(task.user, started);
       throw error;
     } finally {
       const ms = performance.now() - started;
       // Few entries can take long too, if they hold huge texts.
-      if (ms > 10 * SLICE_MS && known?.checked.length === 'one index') known.longFor.add(user);
-      this.#charge(user, ms);
+      if (ms > 10 * SLICE_MS && running?.checked.length === 'one index') running.overranAt.set(task.user, started);
+      this.#charge(task.user, ms);
     }
   }
 
@@ -78,16 +80,16 @@ export class EventLoopRunner {
 
   /** A statement that proved short in another process gets a new chance here. */
   noteTimeElsewhere({ text }: Sql, user: User, ms: number): void {
-    if (ms < SLICE_MS / 4) this.#known.peek(text)?.longFor.delete(user);
+    if (ms < SLICE_MS / 4) this.#known.peek(text)?.overranAt.delete(user);
   }
 
   #lookUp({ connection, statement, user }: Task, now: number): Known {
     const known = this.#known.get(statement.text);
-    if (known && (known.longFor.has(user) || stillHolds(known, statement, now))) return known;
+    if (known && (hasJustOverrun(known, user, now) || stillHolds(known, statement, now))) return known;
     const fresh = {
       checked: addTimeChecks(connection, statement),
       checkedAt: now,
-      longFor: known?.longFor ?? new Set(),
+      overranAt: new Map([...(known?.overranAt ?? [])].filter(([, at]) => now - at < REMEMBERED_MS)),
     };
     this.#known.set(statement.text, fresh);
     return fresh;
@@ -104,6 +106,9 @@ export class EventLoopRunner {
     });
   }
 }
+
+const hasJustOverrun = ({ overranAt }: Known, user: User, now: number): boolean =>
+  now - (overranAt.get(user) ?? -Infinity) < REMEMBERED_MS;
 
 const stillHolds = ({ checked, checkedAt }: Known, { params }: Sql, now: number): boolean =>
   now - checkedAt < PLAN_HOLDS_MS && (checked.holdsBelow === Infinity || charactersIn(params) < checked.holdsBelow);

@@ -7,6 +7,8 @@ import type { Reply, Request } from './messages.js';
 
 const IDLE_MS = 10_000;
 
+const closed = (): Error => storageFailure('it has been closed');
+
 /** A process with connections of its own to the file. To kill it is the only way to stop any statement at any point. */
 export class StatementProcess {
   readonly exited: Promise<void>;
@@ -69,6 +71,7 @@ export class ProcessPool {
   readonly #file: string;
   readonly #all = new Set<StatementProcess>();
   readonly #idle = new Map<StatementProcess, NodeJS.Timeout>();
+  #isClosed = false;
 
   constructor(file: string) {
     this.#file = file;
@@ -92,11 +95,13 @@ export class ProcessPool {
   }
 
   async close(): Promise<void> {
-    for (const process of this.#all) process.kill(storageFailure('it has been closed'));
+    this.#isClosed = true;
+    for (const process of this.#all) process.kill(closed());
     await Promise.all([...this.#all].map(({ exited }) => exited));
   }
 
   #start(): StatementProcess {
+    if (this.#isClosed) throw closed();
     const process = new StatementProcess(this.#file);
     this.#all.add(process);
     void process.exited.then(() => {

@@ -55,12 +55,17 @@ export class StatementRunner {
   }
 
   async beginReadInProcess(options: BeginOptions): Promise<ProcessTransaction> {
-    const tx = this.inProcess(options, await this.#readers.acquire(options));
-    await tx.runAll([BEGIN]).catch(async (error: unknown) => {
-      await tx.rollBack();
+    const release = await this.#readers.acquire(options);
+    let tx: ProcessTransaction | undefined;
+    try {
+      tx = this.inProcess(options, release);
+      await tx.runAll([BEGIN]);
+      return tx;
+    } catch (error) {
+      if (tx) await tx.rollBack();
+      else release();
       throw error;
-    });
-    return tx;
+    }
   }
 
   /** The transaction has yet to be begun. */
