@@ -67,7 +67,9 @@ function readWhole(type: 'integer' | 'long', input: unknown): Value | InvalidVal
 }
 
 function readDecimal(input: unknown): Value | InvalidValue {
-  const small = typeof input === 'string' ? SMALL_DECIMAL.exec(input) : null;
+  const text = typeof input === 'number' ? String(input) : input;
+  const isExact = typeof text === 'string' && (text === input || text.length <= EXACT_DOUBLE_DIGITS);
+  const small = isExact ? SMALL_DECIMAL.exec(text) : null;
   if (small) return `${small[1]}${small[2] ?? ''}`;
   const number = readNumber(input);
   if (number instanceof InvalidValue) return number;

@@ -1,3 +1,4 @@
+import { extend } from '../common/collections.js';
 import { type Caller, onBehalfOf, type Schema, type SchemaCache } from '../core/index.js';
 import { type Session, startSession } from '../records/index.js';
 import type { Database } from '../storage/database.js';
@@ -91,7 +92,7 @@ export class Runner {
     let call: Call | undefined;
     return transact(this.#database, onBehalfOf(caller, mode), async (tx) => {
       if (call?.hasActedOutside) throw conflictAfterSending();
-      const session = await this.session(tx, caller);
+      const session = this.#startSession(tx, await this.#schemaIn(tx), caller);
       let run: Run | undefined;
       const startRun = (): Run => {
         call ??= this.#newCall({});
@@ -102,8 +103,8 @@ export class Runner {
         run ??= startRun();
         return run;
       }, this.#parts.handlers);
-      const result = await work({ ...session, logic });
-      await session.pendingWrites.assertInsideRules(session);
+      const result = await work(extend(session, { logic }));
+      if (mode === 'write') await session.pendingWrites.assertInsideRules(session);
       return result;
     });
   }

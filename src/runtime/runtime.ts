@@ -131,15 +131,15 @@ export class Runtime {
     this.#statistics.noteWrite();
   }
 
-  async read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
-    if (this.#origin) await this.#origin.refresh?.();
-    return this.#runner.transact('read', caller, work);
+  read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
+    const start = (): Promise<T> => this.#runner.transact('read', caller, work);
+    return this.#origin?.refresh?.().then(start) ?? start();
   }
 
   /** `work` may run more than once, so it must do nothing outside the session. */
   async write<T>(caller: Caller, work: (session: Session) => Promise<T>): Promise<T> {
     this.#beforeWriting();
-    return this.#runner.transact('write', caller, work);
+    return await this.#runner.transact('write', caller, work);
   }
 
   /** As `read`, for work that may take long. */

@@ -1,3 +1,4 @@
+import { extend } from '../common/collections.js';
 import { LIMITS } from '../common/limits.js';
 import { noConnection } from './failures.js';
 import { FairQueue, type Waiter, type WaitOptions } from './fair-queue.js';
@@ -35,7 +36,7 @@ export class Semaphore {
 
   acquire(given: WaitOptions = {}): Release | Promise<Release> {
     if (this.#mayHoldMore(given.user)) return this.#grant(given.user);
-    const options = { ...given, deadline: given.deadline ?? Date.now() + this.#mostWaitMs };
+    const options = extend(given, { deadline: given.deadline ?? Date.now() + this.#mostWaitMs });
     return new Promise((resolve, reject) => this.#waiting.add({ options, resolve, reject }));
   }
 

@@ -5,7 +5,7 @@ import { storageFailure } from '../failures.js';
 import { WORKSPACE_TABLE } from '../format.js';
 import { type Cell, raw, type Sql } from '../sql.js';
 import { type BeginOptions, isReading, transact } from '../transaction.js';
-import { DURABLE_COMMITS, SqliteConnection, whenFree } from './connection.js';
+import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
 import { createPrivately, makePrivate, syncLog } from './files.js';
 import { ConnectionPool } from './pool.js';
@@ -23,11 +23,11 @@ const FOREIGN_KEYS = raw('PRAGMA foreign_keys = ON');
 export async function openSqliteInMemory(settings: DatabaseOptions): Promise<Database> {
   const runner = new StatementRunner(undefined, settings);
   const pool = new ConnectionPool(1, () => new SqliteConnection(':memory:', { readonly: false }));
-  await pool.use((connection) => connection.execute(FOREIGN_KEYS));
+  await pool.use((connection) => connection.runNow(FOREIGN_KEYS));
   return {
     dialect: sqliteDialect,
-    query: (statement) => pool.use((connection) => connection.query(statement)),
-    execute: (statement) => pool.use((connection) => connection.execute(statement)),
+    query: (statement) => pool.use((connection) => connection.runNow(statement, true)),
+    execute: (statement) => pool.use((connection) => connection.runNow(statement)),
     begin: (options) => PooledTransaction.begin(pool, runner, options),
     close: () => pool.close(),
   };
@@ -64,7 +64,7 @@ export async function openSqlite(file: string, settings: DatabaseOptions): Promi
     new ConnectionPool(size, () => new SqliteConnection(file, { readonly: true }));
   const [readers, longReaders] = [poolOf(READERS), poolOf(LONG_READERS)];
   const queryAlone = (statement: Sql): Promise<Cell[][]> =>
-    readers.use((connection) => whenFree(() => runner.run(connection, statement, true, READ)));
+    readers.use((connection) => runner.run(connection, statement, true, READ));
 
   const database: Database = {
     dialect: sqliteDialect,

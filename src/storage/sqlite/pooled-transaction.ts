@@ -1,5 +1,5 @@
 import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
-import { type Cell, raw, type Sql } from '../sql.js';
+import type { Cell, Sql } from '../sql.js';
 import type { BeginOptions, OpenTransaction } from '../transaction.js';
 import { Conflict, isReading, withDeadline } from '../transaction.js';
 import { whenFree } from './connection.js';
@@ -8,10 +8,8 @@ import type { ConnectionPool, Loan } from './pool.js';
 import type { StatementRunner } from './statement-runner.js';
 import { Overrun } from './time-slice.js';
 
-const BEGIN = raw('BEGIN');
-
 /**
- * Has a connection to itself: for reading a file, and for all work on a database in memory. A snapshot cannot pass to
+ * Has a connection of a pool: for reading a file, and for all work on a database in memory. A snapshot cannot pass to
  * another process, so a read that turns out long ends in a `Conflict`, and starts again in one.
  */
 export class PooledTransaction extends BaseTransaction {
@@ -22,13 +20,7 @@ export class PooledTransaction extends BaseTransaction {
 
   static async begin(pool: ConnectionPool, runner: StatementRunner, options: BeginOptions): Promise<OpenTransaction> {
     if (options.isLong && runner.mayLeaveEventLoop(options)) return runner.beginReadInProcess(options);
-    const loan = await pool.take(isReading(options.mode) ? options : withDeadline(options));
-    try {
-      loan.connection.runNow(BEGIN);
-    } catch (error) {
-      loan.giveBack();
-      throw error;
-    }
+    const loan = await pool.begin(isReading(options.mode) ? options : withDeadline(options));
     return new PooledTransaction(loan, runner, options);
   }
 
@@ -65,7 +57,7 @@ export class PooledTransaction extends BaseTransaction {
     return whenFree(() => {
       if (this.#conflict || !this.#loan) throw this.#conflict ?? usedAfterEnd();
       try {
-        return this.#runner.run(this.#loan.connection, statement, onlyReads, this.options);
+        return this.#runner.run(this.#loan.use(), statement, onlyReads, this.options);
       } catch (error) {
         throw error instanceof Overrun ? this.#startAgain() : error;
       }
@@ -79,15 +71,9 @@ export class PooledTransaction extends BaseTransaction {
 
   #end(commits: boolean): void {
     if (!this.#loan) throw usedAfterEnd();
-    const { connection, giveBack } = this.#loan;
+    const { end } = this.#loan;
     this.#loan = undefined;
-    try {
-      if (commits) connection.commit();
-    } finally {
-      // The next user gets it only after this step, and so after the rollback.
-      giveBack();
-      connection.rollBack();
-    }
+    end(commits);
     if (this.#conflict) throw this.#conflict;
   }
 }
