@@ -2,10 +2,21 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 
 const CIPHER = 'aes-256-gcm';
 const [NONCE_BYTES, TAG_BYTES] = [12, 12];
+const NONCES_AT_ONCE = 256;
+
+let unusedRandom = Buffer.alloc(0);
+
+/** To ask for random bytes costs about as much as to encrypt a short text, so many are asked for at once. */
+function newNonce(): Buffer {
+  if (unusedRandom.length === 0) unusedRandom = randomBytes(NONCES_AT_ONCE * NONCE_BYTES);
+  const nonce = unusedRandom.subarray(0, NONCE_BYTES);
+  unusedRandom = unusedRandom.subarray(NONCE_BYTES);
+  return nonce;
+}
 
 /** Returns base64url text that nobody can read or alter without the 32-byte key. */
 export function encrypt(key: Buffer, text: string): string {
-  const nonce = randomBytes(NONCE_BYTES);
+  const nonce = newNonce();
   const cipher = createCipheriv(CIPHER, key, nonce, { authTagLength: TAG_BYTES });
   return Buffer.concat([nonce, cipher.update(text), cipher.final(), cipher.getAuthTag()]).toString('base64url');
 }

@@ -26,7 +26,7 @@ export async function authenticate(
   key: string,
   inSession: InSession,
 ): Promise<UserCaller | undefined> {
-  const rows = await connection.query(new Sql(lookupIn(schema), [hashOf(key)]));
+  const rows = await connection.query(new Sql(lookupIn(schema), [hashOf(key)], true));
   if (!rows[0]) return undefined;
   const user = toUser(connection, rows);
   const [id, scopes, expiry, source] = rows[0].slice(USER_COLUMN_COUNT);

@@ -20,7 +20,7 @@ export async function addAuditTransactions(tx: Connection): Promise<void> {
 }
 
 const READ_MARK = {
-  sqlite: new VolatileSql('SELECT max(id) FROM sys_audit'),
+  sqlite: new VolatileSql('SELECT max(id) FROM sys_audit', [], true),
   postgres: new VolatileSql(
     'SELECT max(id), pg_current_snapshot()::text, pg_current_xact_id_if_assigned()::text FROM sys_audit',
   ),

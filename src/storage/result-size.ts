@@ -26,10 +26,12 @@ export class ResultMeter {
 
 /** Gathers the rows, and throws as soon as they are too many bytes. */
 export function meteredRows(source: Iterable<Cell[]>): Cell[][] {
-  const [meter, rows] = [new ResultMeter(), [] as Cell[][]];
+  const meter = new ResultMeter();
+  const rows: Cell[][] = [];
   for (const cells of source) {
     let bytes = 8 * cells.length;
-    for (const cell of cells) if (typeof cell === 'string' || cell instanceof Buffer) bytes += cell.length;
+    for (const cell of cells)
+      if (typeof cell === 'string' || (typeof cell === 'object' && cell instanceof Buffer)) bytes += cell.length;
     meter.add(bytes);
     rows.push(cells);
   }

@@ -6,6 +6,8 @@ export class Sql {
   constructor(
     readonly text: string,
     readonly params: readonly unknown[] = [],
+    /** The result is one row, or at most a MiB. So it can be fetched at once, which is quicker than row by row. */
+    readonly isSmall = false,
   ) {}
 }
 
@@ -46,6 +48,8 @@ export function sql(strings: TemplateStringsArray, ...parts: readonly (Sql | str
 
 /** Text that the program itself wrote. */
 export const raw = (text: string | number): Sql => new Sql(String(text));
+
+export const withSmallResult = ({ text, params }: Sql): Sql => new Sql(text, params, true);
 
 export const ddl = (text: string): Sql => new SchemaSql(text);
 

@@ -1,3 +1,4 @@
+import { extend } from '../common/collections.js';
 import { LIMITS } from '../common/limits.js';
 import type { Dialect } from './dialect.js';
 import { lockTimeout } from './failures.js';
@@ -32,8 +33,7 @@ export interface BeginOptions extends WaitOptions {
 
 /** A writer's time to wait runs from its arrival, through all its attempts. */
 export function withDeadline(options: BeginOptions): BeginOptions & { readonly deadline: number } {
-  // A spread with one more property would make a new hidden class each time, and slow down all that read the options.
-  return Object.assign({}, options, { deadline: options.deadline ?? Date.now() + LIMITS.lockWaitMs });
+  return extend(options, { deadline: options.deadline ?? Date.now() + LIMITS.lockWaitMs });
 }
 
 /**

@@ -5,7 +5,7 @@ import { InvalidValue, readScalar } from '../common/scalar.js';
 import { shorten } from '../common/text.js';
 import { type Connection, queryNumber } from '../storage/database.js';
 import { byteLength, partsBySize } from '../storage/sizes.js';
-import { type Cell, raw, sql } from '../storage/sql.js';
+import { type Cell, raw, sql, withSmallResult } from '../storage/sql.js';
 
 export interface DocumentKey {
   readonly language: string;
@@ -27,7 +27,7 @@ export interface Edit {
   readonly removed: boolean;
 }
 
-const LAST_CHANGE = raw('SELECT last_change FROM sys_workspace WHERE id = 1');
+const LAST_CHANGE = withSmallResult(raw('SELECT last_change FROM sys_workspace WHERE id = 1'));
 const CONTENT = raw('language, kind, name, text, member_ids');
 
 export const newDocumentId = (): string => randomBytes(9).toString('base64url');

@@ -72,7 +72,7 @@ export function bind(context: QueryContext, compiledSql: Sql, argument: Value = 
   const params = compiledSql.params.map((param) =>
     param instanceof Variable ? encode(param.type, param.valueIn(context, argument)) : param,
   );
-  return new Sql(compiledSql.text, params);
+  return new Sql(compiledSql.text, params, compiledSql.isSmall);
 }
 
 let lastNumber = 0;

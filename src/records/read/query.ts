@@ -1,10 +1,20 @@
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import type { Typed } from '../../core/index.js';
-import { countedIds, isVisible, type Narrowing, narrowingFor, Row, shownValue } from '../../core/index.js';
+import {
+  countedIds,
+  isVisible,
+  mayBeLarge,
+  type Narrowing,
+  narrowingFor,
+  Row,
+  shownValue,
+  textLength,
+} from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
-import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql } from '../../storage/sql.js';
+import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql, withSmallResult } from '../../storage/sql.js';
 import type { Reached } from '../audit/past.js';
 import { ID_FIELD } from '../names.js';
 import { orderSql, rangesAfter, type SortKey, selectKey } from '../paging/keyset.js';
@@ -27,6 +37,19 @@ interface Listed {
 }
 
 type RecordKey = SortKey & { readonly member?: Member };
+
+const SMALL_PAGE_BYTES = 2 ** 19;
+const [BYTES_PER_VALUE, BYTES_PER_CHARACTER] = [40, 4];
+
+/** For one record. A view's values can be longer than its attributes say. */
+const mostBytesOf = memoizeByObject((members: readonly Member[]): number =>
+  members.some(mayBeLarge)
+    ? Infinity
+    : members.reduce(
+        (sum, member) => sum + BYTES_PER_VALUE + BYTES_PER_CHARACTER * textLength(member),
+        BYTES_PER_VALUE,
+      ),
+);
 
 /** The id settles ties, so that pages neither overlap nor skip. It follows the last key, so that an index gives the order. */
 function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): RecordKey[] {
@@ -59,9 +82,9 @@ function recordList(
   const row = new Row(session, entity);
   const now = first?.time ?? session.now;
   const matches = and([narrowing(row), isVisible(session, row), filterSql(session, row, where, { now })]);
-  const counting = row.select(raw('count(*)'), matches);
+  const counting = withSmallResult(row.select(raw('count(*)'), matches));
   const present = sortKeys(session, row, orderBy);
-  const sorted = present.flatMap(({ member }) => member ?? []);
+  const sorted = present.map(({ member }) => member).filter((member) => member !== undefined);
   const moves =
     first?.past && !entity.oql
       ? movesSince(session, first.past, row, sorted, reachedIn(session, present, first.after))
@@ -106,8 +129,10 @@ function recordList(
       const condition = startingAfter(after, offset + limit);
       const { columns, read } = selection(session, row, members);
       const skipping = offset > 0 ? sql` OFFSET ${offset}` : raw('');
-      const rows = await tx.query(sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
-        ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)}${skipping}`);
+      const page = sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
+        ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)}${skipping}`;
+      const isSmall = !entity.oql && limit * mostBytesOf(members) <= SMALL_PAGE_BYTES;
+      const rows = await tx.query(isSmall ? withSmallResult(page) : page);
       return rows.map((cells) => ({ found: read(cells), cells }));
     },
     count: () => queryNumber(tx, counting),

@@ -4,7 +4,7 @@ import type { Typed } from '../../core/index.js';
 import { argument, bind, compiled, isVisible, keyOf, Row, shownValue } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
-import { and, sql } from '../../storage/sql.js';
+import { and, sql, withSmallResult } from '../../storage/sql.js';
 import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from '../names.js';
 import type { Session } from '../session.js';
 import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
@@ -74,7 +74,7 @@ export async function findRecord(
     const row = new Row(shared, entity);
     const { columns, read } = selection(shared, row, members, options);
     const isIt = sql`${row.id} = ${argument(shared, 'long')}`;
-    return { sql: row.select(columns, and([isIt, isVisible(shared, row)])), read };
+    return { sql: withSmallResult(row.select(columns, and([isIt, isVisible(shared, row)]))), read };
   });
   const cells = (await session.tx.query(bind(session, finder.sql, readId(recordId))))[0];
   return cells && finder.read(cells);

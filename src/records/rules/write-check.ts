@@ -6,7 +6,7 @@ import { conditionSql, type DecidingMembers, decidingMembers, isAnyId, keyOf, Ro
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
-import { and, joinSql, or, type Sql, sql, TRUE } from '../../storage/sql.js';
+import { and, joinSql, or, type Sql, sql, TRUE, withSmallResult } from '../../storage/sql.js';
 
 const RECORDS_AT_ONCE = 2000;
 
@@ -86,7 +86,7 @@ async function failingOfType(
   const row = new Row(context, type);
   const flags = grants.map((grant) => sql`CASE WHEN ${passes(row, grant)} THEN 1 ELSE 0 END`);
   const isWritten = isAnyId(tx.dialect, row.id, idsOf(writes));
-  const rows = await tx.query(row.select(joinSql([row.id, ...flags]), isWritten));
+  const rows = await tx.query(withSmallResult(row.select(joinSql([row.id, ...flags]), isWritten)));
   const byId = new Map(rows.map((cells) => [String(cells[0]), cells]));
   return writes.filter(({ id, required }) => {
     // A record that the model's own logic has deleted again has nothing left to match.

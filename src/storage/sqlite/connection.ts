@@ -132,7 +132,8 @@ export class SqliteConnection implements Connection {
     };
     const statement = text.length > LONGEST_PREPARED_TEXT ? prepare() : cached(this.#statements, text, prepare);
     if (onlyReads && !statement.readonly) throw new Error(`A write was given to query, and not to execute: ${text}`);
-    if (statement.reader) return meteredRows(statement.iterate(params) as Iterable<Cell[]>);
+    if (statement.reader)
+      return meteredRows((source.isSmall ? statement.all(params) : statement.iterate(params)) as Iterable<Cell[]>);
     statement.run(params);
     return [];
   }

@@ -20,6 +20,8 @@ const COLUMN_TYPES: Record<ScalarType, string> = {
   binary: 'BLOB',
 };
 
+const ADVANCE_SEQUENCE = 'UPDATE sys_sequences SET upcoming = upcoming + ? WHERE name = ? RETURNING upcoming';
+
 function encode(type: ScalarType, value: Value): Cell {
   if (value === null) return null;
   if (type === 'text' || type === 'instant') return value;
@@ -107,9 +109,8 @@ export const sqliteDialect: Dialect = {
 
   async takeFromSequence(tx, name, count) {
     if (count === 0) return [];
-    const advance = sql`UPDATE sys_sequences SET upcoming = upcoming + ${sqliteDialect.param('integer', count)}
-      WHERE name = ${name} RETURNING upcoming`;
-    const first = BigInt(present((await tx.execute(advance))[0], `sequence ${name}`).join()) - BigInt(count);
+    const [row] = await tx.execute(new Sql(ADVANCE_SEQUENCE, [BigInt(count), name], true));
+    const first = BigInt(String(present(row, name)[0])) - BigInt(count);
     return Array.from({ length: count }, (_, index) => String(first + BigInt(index)));
   },
 

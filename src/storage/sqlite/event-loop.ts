@@ -130,7 +130,10 @@ function run(
 ): Cell[][] {
   startClock(ms, now);
   try {
-    return connection.runNow(text === statement.text ? statement : new Sql(text, statement.params), onlyReads);
+    return connection.runNow(
+      text === statement.text ? statement : new Sql(text, statement.params, statement.isSmall),
+      onlyReads,
+    );
   } finally {
     stopClock();
   }

@@ -5,7 +5,7 @@ import { type Cell, ddl, SchemaSql, Sql } from '../sql.js';
 
 // What a statement process and its parent send each other, one request at a time.
 
-interface PackedStatement extends Sql {
+interface PackedStatement extends Pick<Sql, 'text' | 'params'> {
   readonly changesSchema: boolean;
 }
 
