@@ -1,15 +1,14 @@
 import { fork } from 'node:child_process';
 import { on, once } from 'node:events';
-import { Agent, request } from 'node:http';
 import { createInterface } from 'node:readline';
+import { httpClient } from './client.js';
 import { childrenCpuMs } from './process-tree.js';
 
-const MOST_SOCKETS = 16;
 const MOST_CALLS = 200_000;
 const [IN_FLIGHT, ROUNDS] = [Number(process.env.IN_FLIGHT ?? 16), Number(process.env.ROUNDS ?? 5)];
 const ROUND_MS = 700;
-/** The JIT needs both time and calls. So a slow server warms up for longer than a quick one, up to a limit. */
-const WARM_UP = { leastMs: 3000, leastCalls: 3000, mostMs: 20_000 };
+/** Each server gets this many calls before it is measured, or as many as it answers in this time. */
+const [WARM_UP_CALLS, WARM_UP_MS] = [15_000, 20_000];
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const round = (value, digits = 0) => Number(value.toFixed(digits));
@@ -36,20 +35,10 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
   const announced = ready?.() ?? once(createInterface(child.stdout), 'line').then(([line]) => JSON.parse(line).url);
   const url = await Promise.race([announced, exited]);
   if (typeof url !== 'string') throw new Error(`${script} ended before it listened`);
-  const agent = new Agent({ keepAlive: true, maxSockets: MOST_SOCKETS });
+  const client = httpClient(url);
   return {
     url,
-    post: ({ headers, body }) =>
-      new Promise((resolve, reject) => {
-        const sent = request(url, { method: 'POST', agent, headers }, (response) => {
-          let text = '';
-          response.setEncoding('utf8').on('data', (chunk) => {
-            text += chunk;
-          });
-          response.on('end', () => resolve(text));
-        });
-        sent.on('error', reject).end(body);
-      }),
+    post: client.post,
     /** The CPU time is that of all its threads and child processes. */
     async usage() {
       child.send('usage');
@@ -58,7 +47,7 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
         if (message.cpuMs) return { ...message, cpuMs: message.cpuMs + childrenCpuMs(child.pid) };
     },
     async stop() {
-      agent.destroy();
+      client.close();
       child.kill();
       await exited;
     },
@@ -88,10 +77,7 @@ async function measureRound({ made, run }, cpu) {
  */
 export async function measureInTurns(contenders) {
   const loads = contenders.map(({ call }) => load(call));
-  for (const { made, run } of loads) {
-    await run(MOST_CALLS, WARM_UP.leastMs);
-    await run(WARM_UP.leastCalls - made(), WARM_UP.mostMs - WARM_UP.leastMs);
-  }
+  for (const { run } of loads) await run(WARM_UP_CALLS, WARM_UP_MS);
   const rounds = contenders.map(() => []);
   for (let turn = 0; turn < ROUNDS; turn++) {
     for (const [at, { cpu }] of contenders.entries()) rounds[at].push(await measureRound(loads[at], cpu));
