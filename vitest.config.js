@@ -17,6 +17,7 @@ const POOLED = [
   'test/actions/transactions.test.js',
   'test/changes/{conversions,migration}.test.js',
   'test/server/replicas.test.js',
+  'test/fairness/statements.test.js',
   'test/fairness/load.test.js',
 ];
 

@@ -22,7 +22,7 @@ function startCall(server, key, method, params) {
 }
 
 onEachEngine('long statements', (engine) => {
-  test("eight endless queries of one user's two keys take half the places, and others are served", async () => {
+  test("eight endless queries of one user's two keys leave room for another user and the probes", async () => {
     const { app, ann, bob, keyOf } = await itemsApp(engine);
     const keys = [ann, await keyOf('ann')];
     const server = await serveAt(app.target);

@@ -3,6 +3,9 @@ import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, inject, test, vi } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
+import { connect } from '../../src/storage/open.ts';
+import { raw } from '../../src/storage/sql.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { refusal } from '../support/app.js';
 import { json } from '../support/command.js';
 import { postgres, scratchFolder } from '../support/engines.js';
@@ -137,5 +140,19 @@ describe.skipIf(!inject('postgresUrl'))('sslmode', () => {
     expect(await tls(at(`sslmode=verify-ca&sslrootcert=${own.cert}`))).toMatch(/verified but not its host name/);
     const url = at(`sslmode=verify-full&sslrootcert=${own.cert}`, { host: 'localhost' });
     expect(await tls(url)).toMatch(/verified with its host name/);
+  });
+
+  test('a statement on a connection with TLS is cancelled when its caller leaves', async () => {
+    const database = await connect(at('sslmode=require', { user: 'tls_only' }));
+    const sleeping = () =>
+      administer(`${server.url}?sslmode=disable`, `SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'`);
+    const leave = new AbortController();
+    const options = { mode: 'read', signal: () => leave.signal };
+    const ended = refusal(transact(database, options, (tx) => tx.query(raw('SELECT pg_sleep(25)'))));
+    await expect.poll(sleeping, { timeout: 10_000 }).toHaveLength(1);
+    leave.abort();
+    expect((await ended).code).toBe('CANCELLED');
+    expect(await sleeping()).toEqual([]);
+    await database.close();
   });
 });
