@@ -5,8 +5,8 @@ import { LIMITS, overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
 import { quote } from '../common/text.js';
-import type { Session } from '../records/index.js';
-import { isKnownUser, notManaged, rankOf, type User } from '../records/index.js';
+import type { PagedList, Session } from '../records/index.js';
+import { isKnownUser, notManaged, rankOf, tableList, type User } from '../records/index.js';
 import { queryNumber } from '../storage/database.js';
 import { FALSE, or, raw, type Sql, sql, TRUE } from '../storage/sql.js';
 import { findUserByIdentity, type Identity } from './identities.js';
@@ -65,6 +65,20 @@ function isInReach(session: Session, isOneKey = false): Sql {
 }
 
 export const listKeys = (session: Session): Promise<KeySummary[]> => readKeys(session, isInReach(session));
+
+export const keyList = (session: Session): PagedList<KeySummary> =>
+  tableList(session, {
+    name: 'keys',
+    from: raw('sys_keys k'),
+    id: raw('k.id'),
+    where: isInReach(session),
+    order: [
+      { sql: raw('k.created_at'), type: 'instant', descending: false },
+      { sql: raw('k.id'), type: 'text', descending: false },
+    ],
+    keysOf: ({ createdAt, id }) => [createdAt, id],
+    load: (where) => readKeys(session, where),
+  });
 
 /** Finds a key by its id, by the prefix that lists show, or by the key itself, as someone who found it would. */
 async function requireKey(session: Session, reference: string): Promise<KeySummary> {

@@ -4,20 +4,21 @@ import { quote } from '../common/text.js';
 import type { Schema } from '../core/index.js';
 import { ACCOUNT_ENTITY, USER_ENTITY } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
-import type { Session } from '../records/index.js';
+import type { PagedList, Session } from '../records/index.js';
 import {
   createRecord,
   findObject,
   isKnownUser,
   matchesHash,
   readUsers,
+  tableList,
   type User,
   updateRecord,
   userColumn,
   type WriteOptions,
 } from '../records/index.js';
 import { type Connection, queryColumn } from '../storage/database.js';
-import { and, raw, sql, TRUE } from '../storage/sql.js';
+import { and, raw, type Sql, sql, TRUE } from '../storage/sql.js';
 
 export async function findUser(connection: Connection, schema: Schema, name: string): Promise<User | undefined> {
   return (await readUsers(connection, schema, sql`${userColumn(schema, 'Name')} = ${name}`))[0];
@@ -90,16 +91,30 @@ export interface UserSummary {
   readonly enabled: boolean;
 }
 
-export async function listUsers(session: Session): Promise<UserSummary[]> {
+async function summarize(session: Session, where: Sql): Promise<UserSummary[]> {
   const { tx, schema } = session;
   const roles = schema.domain.model.all('user role');
-  return (await readUsers(tx, schema, isKnownUser(session, raw('u.id')))).map(
-    ({ id, name, typeNumber, roleIds, enabled }) => ({
-      id,
-      name,
-      entity: schema.typeOf(schema.domain.builtIn(USER_ENTITY), typeNumber).name.text,
-      roles: roles.filter((role) => roleIds.includes(role.id)).map((role) => role.name.text),
-      enabled,
-    }),
-  );
+  return (await readUsers(tx, schema, where)).map(({ id, name, typeNumber, roleIds, enabled }) => ({
+    id,
+    name,
+    entity: schema.typeOf(schema.domain.builtIn(USER_ENTITY), typeNumber).name.text,
+    roles: roles.filter((role) => roleIds.includes(role.id)).map((role) => role.name.text),
+    enabled,
+  }));
+}
+
+export const listUsers = (session: Session): Promise<UserSummary[]> =>
+  summarize(session, isKnownUser(session, raw('u.id')));
+
+export function userList(session: Session): PagedList<UserSummary> {
+  const { schema } = session;
+  return tableList(session, {
+    name: 'users',
+    from: sql`${schema.table(schema.domain.builtIn(USER_ENTITY))} u`,
+    id: raw('u.id'),
+    where: isKnownUser(session, raw('u.id')),
+    order: [{ sql: userColumn(schema, 'Name'), type: 'text', descending: false }],
+    keysOf: ({ name }) => [name],
+    load: (where) => summarize(session, where),
+  });
 }

@@ -22,7 +22,8 @@ export {
 export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
 export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfView, TYPE_FIELD, VERSION_FIELD } from './names.js';
 export { sortKey } from './paging/keyset.js';
-export { type Page, type PageRequest, readPage } from './paging/page.js';
+export { type Page, type PagedList, type PageRequest, readPage } from './paging/page.js';
+export { tableList } from './paging/table-list.js';
 export { CURRENT_USER, resolvePlaceholder } from './placeholders.js';
 export { AGGREGATE_FUNCTIONS, aggregateRecords } from './read/aggregate.js';
 export { addNote, type RecordJson } from './read/present.js';

@@ -2,7 +2,7 @@ import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { DoctorFinding } from '../../common/finding.js';
 import { listSome, plural } from '../../common/text.js';
-import { type KeySummary, listKeys, listUsers, NOT_MANAGED } from '../../identity/index.js';
+import { type KeySummary, listKeys, NOT_MANAGED, userList } from '../../identity/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import { checkChange } from '../../mdl/check/check-change.js';
 import type { Session } from '../../records/index.js';
@@ -35,7 +35,7 @@ export async function statusOf(session: Session): Promise<WorkspaceStatus> {
     format: await queryNumber(tx, raw('SELECT format FROM sys_workspace')),
     lastChange: last ? { change: last.change, madeAt: last.madeAt, author: last.author } : null,
     documents: Object.fromEntries(byLanguage.map(([language, own]) => [language, own.length])),
-    users: (await listUsers(session)).length,
+    users: await userList(session).count(),
     activeKeys: (await listKeys(session)).filter(({ status }) => status === 'active').length,
     parked: schema.layout.parked().filter(({ kind }) => kind !== 'index' && kind !== 'sequence').length,
   };

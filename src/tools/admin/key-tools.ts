@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { SCOPES } from '../../common/scopes.js';
-import { compareText } from '../../common/text.js';
-import { createKey, listKeys, listUsers, revokeKey } from '../../identity/index.js';
-import type { Session } from '../../records/index.js';
+import { createKey, keyList, revokeKey, userList } from '../../identity/index.js';
+import type { PagedList, Session } from '../../records/index.js';
 import { type PageRequest, readPage } from '../../records/index.js';
 import { cursor, offset } from '../data/shared.js';
 import { leadingThatFit } from '../reply-size.js';
@@ -15,25 +14,16 @@ const name = z
   .max(LIMITS.nameLength)
   .refine((text) => !text.includes('\0'), 'must not contain the NUL character');
 
-/** Returns as many items as fit in a reply, sorted by a key that is unique to each. */
+/** Returns as many items as fit in a reply. */
 async function pageOf<Item>(
   session: Session,
   request: PageRequest,
   noun: string,
-  all: readonly Item[],
-  keyOf: (item: Item) => string,
+  list: PagedList<Item>,
 ): Promise<object> {
-  const sorted = all.toSorted((a, b) => compareText(keyOf(a), keyOf(b)));
-  const { items, rest } = await readPage<Item>(session, { ...request, limit: all.length }, () => ({
-    query: noun,
-    isDescending: [false],
-    keysOf: (item) => [keyOf(item)],
-    read: async ([last], offset) =>
-      sorted.filter((item) => last === undefined || keyOf(item) > String(last)).slice(offset),
-    count: async () => all.length,
-  }));
+  const { items, total, rest } = await readPage(session, { ...request, limit: LIMITS.pageSize }, () => list);
   const shown = leadingThatFit(items);
-  return { [noun]: shown, totalCount: all.length, ...(await rest(shown.length)) };
+  return { [noun]: shown, totalCount: total, ...(await rest(shown.length)) };
 }
 
 export const createKeyTool = defineTool({
@@ -62,9 +52,7 @@ export const listKeysTool = defineTool({
   description: 'Lists the keys with their users, scopes and status, without their secrets.',
   input: argumentsOf({ cursor, offset }),
   handle: (request, { runtime, caller }) =>
-    runtime.read(caller, async (session) =>
-      pageOf(session, request, 'keys', await listKeys(session), ({ createdAt, id }) => createdAt + id),
-    ),
+    runtime.read(caller, (session) => pageOf(session, request, 'keys', keyList(session))),
 });
 
 export const revokeKeyTool = defineTool({
@@ -87,7 +75,5 @@ export const listUsersTool = defineTool({
   description: "Lists the application's users with their roles. The record tools add and change them.",
   input: argumentsOf({ cursor, offset }),
   handle: (request, { runtime, caller }) =>
-    runtime.read(caller, async (session) =>
-      pageOf(session, request, 'users', await listUsers(session), (user) => user.name),
-    ),
+    runtime.read(caller, (session) => pageOf(session, request, 'users', userList(session))),
 });
