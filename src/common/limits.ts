@@ -53,6 +53,8 @@ export const LIMITS = {
   draftsPerAuthor: 1000,
   hunksPerPatch: 1000,
   linesPerPatch: 200_000,
+  /** Of one statement, and less in a small heap. */
+  resultMib: 256,
   regexMs: 750,
   obstacleSearchMs: 5000,
   referenceDepth: 20,

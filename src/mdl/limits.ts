@@ -1,5 +1,3 @@
-import { overLimit } from '../common/limits.js';
-
 /** `docs/mdl.md` gives the same figures to users. */
 export const MDL_LIMITS = {
   /** How deeply widgets, menus and a workflow's branches may nest. */
@@ -14,9 +12,3 @@ export const MDL_LIMITS = {
   catalogBytes: 256 * 1024 * 1024,
   catalogMs: 5000,
 } as const;
-
-export function checkScriptSize(what: string, count: number, limit: number): void {
-  if (count <= limit) return;
-  const hint = 'Split it into several. On the command line, files that are applied together make one change.';
-  throw overLimit(`The script has too many ${what}`, limit, hint);
-}

@@ -1,10 +1,11 @@
 import { HEAP_BYTES, OutOfMemory, requireHeapRoom } from '../common/heap.js';
+import { LIMITS } from '../common/limits.js';
 import type { Cell } from './sql.js';
 
 const MIB = 2 ** 20;
 
-/** The most that one statement may return. `docs/limits.md` gives the same rule to users. */
-const RESULT_BYTES = Math.min(256, Math.floor(HEAP_BYTES / 8 / MIB)) * MIB;
+/** The most that one statement may return. */
+const RESULT_BYTES = Math.min(LIMITS.resultMib, Math.floor(HEAP_BYTES / 8 / MIB)) * MIB;
 
 /**
  * Counts the bytes of one statement's result as they arrive. Past the first MiB the heap must have room for a second

@@ -9,14 +9,15 @@ const flow = (body) => ['flow-code-run', { code: `function Main() {\n${body}\n}`
 const doubling = (start, step, times) =>
   `let v = ${start}\nlet n = 0\nwhile (n < ${times}) { v = ${step}\nn = n + 1 }\n`;
 
-/** Each fits in one request, and would fill the heap if it were read to its end. */
+/** Each fits in one request, and would fill the heap if it were carried out. */
 const FAR_PAST = [
   ['words, values and signs', () => view(`select ${'('.repeat(2e6)}1${')'.repeat(2e6)} as N from M.Note`)],
   ['words, values and signs', () => view(numbered(3e5, () => 'select 1 from M.Note', ' union '))],
-  ['too many entities', () => script(numbered(2e5, (n) => `create entity M.E${n};`))],
-  ['too many statements', () => script(numbered(1e5, (n) => `create constant M.C${n} type Integer default 1;`))],
+  ['words, values and signs', () => script(numbered(2e5, (n) => `create entity M.E${n};`))],
+  ['too many entities', () => script(numbered(6e4, (n) => `create entity M.E${n};`))],
+  ['too many statements', () => script(numbered(3e4, (n) => `create constant M.C${n} type Integer default 1;`))],
   ['words, values and signs', () => script(numbered(800, (n) => `create entity M.E${n} (${MANY_ATTRIBUTES});`))],
-  ['1000 queries', () => ['query_mdl', { script: 'show modules;'.repeat(6e5) }]],
+  ['1000 queries', () => ['query_mdl', { script: 'show modules;'.repeat(1e5) }]],
   ['too many lines', () => ['flow-code-patch', { qname: 'M.F', codepatch: '@@ -1 +1 @@\n-a\n+b\n'.repeat(6e5) }]],
   [
     'too many variables',

@@ -1,6 +1,4 @@
-import { LIMITS } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
-import { checkScriptSize } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
 import type { LocatedText } from '../source.js';
 import type { Lexer, Token } from './lexer.js';
@@ -34,9 +32,6 @@ export class Cursor {
   previous: Token | undefined;
   readonly #ahead: Token[] = [];
   #tried: string[] = [];
-  /** Only a script has a limit on tokens. Stored text has none. */
-  #isLimited = false;
-  #tokens = 0;
 
   constructor(lexer: Lexer, problems: Problems) {
     this.lexer = lexer;
@@ -44,11 +39,9 @@ export class Cursor {
   }
 
   startStatement(): void {
-    const { at } = this.peek();
     this.defining = [];
     this.hasBody = false;
     this.depth = 0;
-    this.#isLimited = !at.source.stored;
   }
 
   peek(distance = 0): Token {
@@ -63,7 +56,6 @@ export class Cursor {
     this.#tried = [];
     if (token.key === '(' || token.key === '{') this.depth++;
     else if (token.key === ')' || token.key === '}') this.depth--;
-    if (this.#isLimited) checkScriptSize('words, values and signs', ++this.#tokens, LIMITS.tokensPerScript);
     return token;
   }
 

@@ -1,7 +1,6 @@
-import { LIMITS } from '../../common/limits.js';
+import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { runAtOnce, type Steps } from '../../common/turns.js';
-import { checkScriptSize } from '../limits.js';
 import { Problem, type Problems } from '../problems.js';
 import type { Source } from '../source.js';
 import { Cursor } from './cursor.js';
@@ -134,9 +133,31 @@ function checkText(source: Source): void {
   );
 }
 
+function checkScriptSize(what: string, count: number, limit: number): void {
+  if (count <= limit) return;
+  const hint = 'Split it into several. On the command line, files that are applied together make one change.';
+  throw overLimit(`The script has too many ${what}`, limit, hint);
+}
+
+const lexerOf = (source: Source): Lexer => new Lexer(source.text, source.dialect, (offset) => ({ source, offset }));
+
+/** Counting takes a fraction of the time of parsing, so a script that is too long is refused at once. */
+function* checkLength(source: Source): Steps<void> {
+  checkScriptSize('characters', source.text.length, LIMITS.scriptCharacters);
+  if (source.text.length <= LIMITS.tokensPerScript) return;
+  const lexer = lexerOf(source);
+  let [count, previous] = [0, ''];
+  for (let token = lexer.next(); token.kind !== 'end'; token = lexer.next()) {
+    checkScriptSize('words, values and signs', ++count, LIMITS.tokensPerScript);
+    if (previous === 'mdl' && token.kind === 'number' && token.text === '1') lexer.dialect = 1;
+    previous = token.key;
+    if (count % 1000 === 0) yield;
+  }
+}
+
 function* readInto(statements: Statement[], source: Source, problems: Problems): Steps<void> {
   checkText(source);
-  const cursor = new Cursor(new Lexer(source.text, source.dialect, (offset) => ({ source, offset })), problems);
+  const cursor = new Cursor(lexerOf(source), problems);
   let [queries, entities] = [0, 0];
   while (cursor.peek().kind !== 'end' && !problems.full) {
     const first = cursor.peek();
@@ -164,7 +185,7 @@ function* readInto(statements: Statement[], source: Source, problems: Problems):
 
 /** Returns the statements that could be read, and reports the others to `problems`. */
 export function* parseInSteps(source: Source, problems: Problems): Steps<Statement[]> {
-  if (!source.stored) checkScriptSize('characters', source.text.length, LIMITS.scriptCharacters);
+  if (!source.stored) yield* checkLength(source);
   const statements: Statement[] = [];
   try {
     yield* readInto(statements, source, problems);

@@ -1,5 +1,7 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { LIMITS, overLimit } from '../../common/limits.js';
+import { accountOf } from '../../core/index.js';
+import { Semaphore } from '../../storage/semaphore.js';
 import type { Session } from '../session.js';
 
 /** 16 MiB and five passes: one of the settings that OWASP gives for scrypt. They are stored with each hash. */
@@ -23,6 +25,15 @@ export async function hashText(text: string): Promise<string> {
   const salt = randomBytes(SALT_BYTES);
   const hash = await derive(text, salt, COST);
   return ['scrypt', COST.N, COST.r, COST.p, salt.toString('base64'), hash.toString('base64')].join('$');
+}
+
+/** Node has four threads for hashes, files and names of hosts. Records get two of them, and one user's only one. */
+const threads = new Semaphore(2, { heldPerFree: 1 });
+
+/** Hashes a value of a record, in the caller's turn. */
+export function hashValue({ caller, spent }: Session, text: string): Promise<string> {
+  spent.hashes++;
+  return threads.use(() => hashText(text), { user: accountOf(caller), signal: caller.signal });
 }
 
 export async function matchesHash(text: string, stored: string): Promise<boolean> {

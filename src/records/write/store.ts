@@ -14,7 +14,7 @@ import type { RecordWrite } from '../logic.js';
 import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
 import type { Session } from '../session.js';
 import { beforeWritingUsers } from '../users/user-writes.js';
-import { hashText, requireHashAllowance } from './hash.js';
+import { hashValue, requireHashAllowance } from './hash.js';
 import { setVersions } from './versions.js';
 
 // Every create and update passes through here, and so leaves an audit entry. The values were checked before.
@@ -39,7 +39,7 @@ const derivedOf = memoizeByObject((members: readonly Member[]) => members.filter
 
 /** What the runtime derives from writing one member, for writes of one type. */
 async function derive(session: Session, type: Entity, member: Member, writes: readonly OwnedWrite[]): Promise<void> {
-  const { schema, tx, spent } = session;
+  const { schema, tx } = session;
   if (hasType(member, 'AutoNumber')) {
     const created = writes.filter(({ isNew, kept }) => isNew && !kept?.has(member));
     const numbers = await tx.dialect.takeFromSequence(tx, schema.slot('sequence', member).name, created.length);
@@ -47,10 +47,7 @@ async function derive(session: Session, type: Entity, member: Member, writes: re
   } else if (hasType(member, 'HashedString')) {
     const given = writes.filter((write) => typeof write.values.get(member) === 'string');
     requireHashAllowance(session, given.length);
-    for (const { values } of given) {
-      spent.hashes++;
-      values.set(member, await hashText(String(values.get(member))));
-    }
+    for (const { values } of given) values.set(member, await hashValue(session, String(values.get(member))));
   } else {
     const sibling = (name: string): Member => present(schema.domain.member(type, name), name);
     for (const { values } of writes.filter((write) => write.values.has(member))) {
