@@ -1,4 +1,4 @@
-import { chunks } from '../../common/collections.js';
+import { cached, chunks } from '../../common/collections.js';
 import type { Value } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { isComputed } from '../../core/index.js';
@@ -6,7 +6,7 @@ import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { LinkChange, Session } from '../../records/index.js';
 import type { Destination } from './destination.js';
-import type { FileRow } from './files/table.js';
+import { copyOfCell, type FileRow } from './files/table.js';
 import type { Findings, Place } from './findings.js';
 import type { Identities } from './identities.js';
 import { type ParsedRow, type ParseSettings, type Pointer, RowParser } from './parsed-rows.js';
@@ -84,6 +84,7 @@ export class Loader {
     if (hasIds && (keepsIds || update)) this.#destination.needLock();
     if (this.#highest || !(speller.wantsSurvey || (keepsIds && hasIds))) return drafts;
     this.#highest = await survey(table, columns, speller);
+    this.#reader.forgetValues();
     if (keepsIds && this.#highest.id > 0) {
       this.#destination.needLock();
       await this.#identities.reserve(this.#highest);
@@ -122,28 +123,31 @@ export class Loader {
   /** Puts the ids that the drafts point at into them. Returns, by draft, the pointers that have to wait. */
   async #follow(drafts: readonly ParsedRow[]): Promise<Map<ParsedRow, Pointer[]>> {
     const targets = this.#targets;
-    const ready: Pointer[] = [];
-    for (const { pointers, label } of drafts)
-      for (const pointer of pointers) {
-        // The copy of staged records cannot renumber the ids in a set.
-        if (pointer.member.kind === 'set' && targets.staysInFile(pointer.member.target)) this.#destination.needLock();
-        if (!targets.mustWait(pointer, label !== undefined)) ready.push(pointer);
-      }
-    const outcomes = await targets.follow(ready);
-    const waiting = new Map<ParsedRow, Pointer[]>();
+    const [open, ready]: [[ParsedRow, Pointer][], Pointer[]] = [[], []];
     for (const draft of drafts) {
       for (const pointer of draft.pointers) {
         const { member } = pointer;
-        const outcome = outcomes.get(pointer);
-        if (Array.isArray(outcome)) {
-          this.#point(draft, member, outcome);
-        } else if (outcome && !(outcome.isMissing && targets.staysInFile(member.target))) {
-          draft.input.faults.set(member, outcome.hint ? `${outcome.fault} ${outcome.hint}` : outcome.fault);
-        } else {
-          // Given as empty for now, so that the right to set it is checked with the others.
-          if (draft.isNew) this.#point(draft, member, []);
-          waiting.set(draft, [...(waiting.get(draft) ?? []), pointer]);
-        }
+        // The copy of staged records cannot renumber the ids in a set.
+        if (member.kind === 'set' && targets.staysInFile(member.target)) this.#destination.needLock();
+        const ids = targets.recall(pointer);
+        if (ids) this.#point(draft, member, ids);
+        else open.push([draft, pointer]);
+        if (!ids && !targets.mustWait(pointer, draft.label !== undefined)) ready.push(pointer);
+      }
+    }
+    const outcomes = await targets.follow(ready);
+    const waiting = new Map<ParsedRow, Pointer[]>();
+    for (const [draft, pointer] of open) {
+      const { member } = pointer;
+      const outcome = outcomes.get(pointer);
+      if (Array.isArray(outcome)) {
+        this.#point(draft, member, outcome);
+      } else if (outcome && !(outcome.isMissing && targets.staysInFile(member.target))) {
+        draft.input.faults.set(member, outcome.hint ? `${outcome.fault} ${outcome.hint}` : outcome.fault);
+      } else {
+        // Given as empty for now, so that the right to set it is checked with the others.
+        if (draft.isNew) this.#point(draft, member, []);
+        cached(waiting, draft, () => []).push({ ...pointer, names: pointer.names.map(copyOfCell) });
       }
     }
     return waiting;
@@ -156,6 +160,7 @@ export class Loader {
 
   #afterStoring(stored: readonly ParsedRow[], pointers: ReadonlyMap<ParsedRow, Pointer[]>): Waiting[] {
     const waiting: Waiting[] = [];
+    if (!this.#targets.hasOwnTargets) return waiting;
     for (const draft of stored) {
       const { type, id, isNew, kept, label } = draft;
       for (const pointer of pointers.get(draft) ?? []) {
@@ -166,7 +171,7 @@ export class Loader {
         const check = isNew ? this.#session.pendingWrites.of(id) : undefined;
         waiting.push({ type, id, isNew, kept: kept?.size ? kept : undefined, pointer, place, untilEnd, check });
       }
-      const isRenumbered = label !== undefined && !kept && isNew && this.#targets.hasOwnTargets;
+      const isRenumbered = label !== undefined && !kept && isNew;
       if (isRenumbered && !this.#targets.noteRenumbered(label, id))
         this.#findings.add({ line: draft.row.line, message: `An earlier row has the id ${quote(label)} too.` });
     }

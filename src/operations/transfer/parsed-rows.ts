@@ -1,3 +1,4 @@
+import { cached } from '../../common/collections.js';
 import { didYouMean } from '../../common/near-name.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
@@ -12,15 +13,16 @@ import {
 import { bareName, type Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { emptyInput, type Input, readAttribute, TYPE_FIELD } from '../../records/index.js';
-import type { Column, Columns, FieldColumn, Key } from './columns.js';
-import type { FileRow, Table } from './files/table.js';
+import type { Column, Columns, Field, FieldColumn, Key } from './columns.js';
+import { copyOfCell, type FileRow, type Table } from './files/table.js';
 import { unmarkText } from './files/text-mark.js';
 import type { Fault, Findings, Place } from './findings.js';
-import { type Speller, tidyText } from './spelling/speller.js';
+import { LONGEST_SPELLING, type Speller, tidyText } from './spelling/speller.js';
 
 /** A cell that names other records. */
 export interface Pointer {
   readonly column: FieldColumn;
+  readonly field: Field;
   readonly member: AssociationMember;
   readonly key: Key | undefined;
   readonly names: readonly string[];
@@ -47,6 +49,9 @@ export interface ParsedRow {
   id: string;
   isNew: boolean;
 }
+
+/** Of each attribute. That covers the options, the small numbers and some years of dates. */
+const MOST_REMEMBERED = 4000;
 
 const isEmpty = (cell: unknown): boolean => cell === '' || cell === null || cell === undefined;
 const isName = (cell: unknown): boolean => typeof cell === 'string' || Number.isSafeInteger(cell);
@@ -84,6 +89,8 @@ export class RowParser {
   readonly #session: Session;
   readonly #settings: ParseSettings;
   readonly #isCsv: boolean;
+  /** For other rows and for those with an id: the values of cells that have been read. */
+  readonly #remembered = [new Map<Member, Map<string, Value>>(), new Map<Member, Map<string, Value>>()] as const;
 
   constructor(session: Session, settings: ParseSettings) {
     this.#session = session;
@@ -99,14 +106,21 @@ export class RowParser {
     return this.placeOf(draft, (one) => one.kind === 'field' && one.fields.get(draft.type)?.member === member);
   }
 
+  /** Call when cells may have come to mean something else. */
+  forgetValues(): void {
+    for (const values of this.#remembered) values.clear();
+  }
+
   read(row: FileRow): ParsedRow {
     const { entity, keepsIds } = this.#settings;
     const columns = this.#settings.columns.of(row, this.#isCsv);
     const faults: Fault[] = row.fault ? [{ line: row.line, message: row.fault }] : [];
     const input = emptyInput();
-    let [type, label]: [Entity, string | undefined] = [entity, undefined];
+    let type = entity;
+    let label: string | undefined;
     for (let at = 0; at < columns.length; at++) {
-      const [kind, cell] = [columns[at]?.kind, row.cells[at]];
+      const kind = columns[at]?.kind;
+      const cell = row.cells[at];
       if (kind === 'field' || kind === 'skipped' || isEmpty(cell)) continue;
       if (kind === 'version') {
         input.version = cell;
@@ -186,7 +200,7 @@ export class RowParser {
       const text = typeof cell === 'string' ? this.#text(draft, cell) : cell;
       const names = member.kind === 'set' ? namesInSet(text) : [text];
       const isDumped = draft.kept !== undefined && column.heading === member.name;
-      if (names.every(isName)) draft.pointers.push({ column, member, key, names: names.map(String), isDumped });
+      if (names.every(isName)) draft.pointers.push({ column, field, member, key, names: names.map(String), isDumped });
       else
         draft.input.faults.set(
           member,
@@ -211,18 +225,29 @@ export class RowParser {
   }
 
   #readValue(draft: ParsedRow, member: AttributeMember, cell: unknown): void {
-    const isText = member.storedAs === 'text' || member.storedAs === 'binary';
-    const spelled =
-      typeof cell === 'string'
-        ? this.#settings.speller.read(
-            member,
-            isText ? this.#text(draft, cell) : unmarkText(cell),
-            draft.label !== undefined,
-          )
-        : cell;
-    const value = spelled instanceof InvalidValue ? spelled : readAttribute(this.#session, member, spelled);
+    const mayRepeat = typeof cell === 'string' && !mayBeEmptyText(member) && !hasType(member, 'HashedString');
+    const value = mayRepeat ? this.#rememberedValue(draft, member, cell) : this.#valueOf(draft, member, cell);
     if (value instanceof InvalidValue) draft.input.faults.set(member, value.about(member.name));
     else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, value);
+  }
+
+  #rememberedValue(draft: ParsedRow, member: AttributeMember, cell: string): Value | InvalidValue {
+    const remembered = cached(this.#remembered[draft.label === undefined ? 0 : 1], member, () => new Map());
+    const known = remembered.get(cell);
+    if (known !== undefined) return known;
+    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_SPELLING) return this.#valueOf(draft, member, cell);
+    const copy = copyOfCell(cell);
+    const value = this.#valueOf(draft, member, copy);
+    if (!(value instanceof InvalidValue)) remembered.set(copy, value);
+    return value;
+  }
+
+  #valueOf(draft: ParsedRow, member: AttributeMember, cell: unknown): Value | InvalidValue {
+    if (typeof cell !== 'string') return readAttribute(this.#session, member, cell);
+    const isText = member.storedAs === 'text' || member.storedAs === 'binary';
+    const text = isText ? this.#text(draft, cell) : unmarkText(cell);
+    const spelled = this.#settings.speller.read(member, text, draft.label !== undefined);
+    return spelled instanceof InvalidValue ? spelled : readAttribute(this.#session, member, spelled);
   }
 
   /** A row with an id may be a dump's, whose text must come back to the letter. */

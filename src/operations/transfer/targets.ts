@@ -1,4 +1,5 @@
 import { cached, groupBy } from '../../common/collections.js';
+import { present } from '../../common/errors.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { isAnyId, isReferable, Row, shows } from '../../core/index.js';
@@ -9,8 +10,9 @@ import type { Session } from '../../records/index.js';
 import { CURRENT_USER, ID_FIELD, kinOf, readId, testsFor } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { and, or, sql } from '../../storage/sql.js';
-import { type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
+import { type Field, type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
 import type { Destination } from './destination.js';
+import { copyOfCell } from './files/table.js';
 import type { Identities } from './identities.js';
 import { readMovedIds } from './moved-ids.js';
 import type { Pointer } from './parsed-rows.js';
@@ -39,8 +41,8 @@ export class Targets {
   readonly #renumbered = new Map<string, string>();
   /** By column: the keys that all of its numbers so far have fitted. */
   readonly #numberKeys = new Map<FieldColumn, readonly Key[]>();
-  /** By column and kind of row: what was found for earlier rows, where no later row can change it. */
-  readonly #remembered = new Map<string, Map<string, Match[]>>();
+  /** By column's field, for other rows and for dumped ones: the id that each name has given, where no later row can change it. */
+  readonly #remembered = [new Map<Field, Map<string, string>>(), new Map<Field, Map<string, string>>()] as const;
   readonly #keys = new Map<Entity, Key[]>();
 
   constructor(destination: Destination, entity: Entity, identities: Identities) {
@@ -60,7 +62,7 @@ export class Targets {
 
   /** False if an earlier row has that label. */
   noteRenumbered(label: string, id: string): boolean {
-    return cached(this.#renumbered, label, () => id) === id;
+    return cached(this.#renumbered, copyOfCell(label), () => id) === id;
   }
 
   /** Whether a later row could give a number another meaning than it has now. */
@@ -74,13 +76,27 @@ export class Targets {
     );
   }
 
+  /** The ids, if earlier rows have had the same names. */
+  recall(pointer: Pointer): string[] | undefined {
+    const remembered = this.#memoryFor(pointer);
+    const ids: string[] = [];
+    for (const name of pointer.names) {
+      const id = remembered.get(name);
+      if (id === undefined) return undefined;
+      ids.push(id);
+    }
+    return ids;
+  }
+
   async follow(pointers: readonly Pointer[]): Promise<Map<Pointer, Outcome>> {
     const outcomes = new Map<Pointer, Outcome>();
-    for (const ofColumn of groupBy(pointers, ({ column }) => column).values()) {
-      for (const ofMember of groupBy(ofColumn, ({ member }) => member).values()) {
-        for (const alike of groupBy(ofMember, ({ isDumped }) => isDumped).values()) {
-          const matches = await this.#match(alike);
-          for (const pointer of alike) outcomes.set(pointer, this.#judge(pointer, matches));
+    for (const ofField of groupBy(pointers, ({ field }) => field).values()) {
+      for (const alike of groupBy(ofField, ({ isDumped }) => isDumped).values()) {
+        const matches = await this.#match(alike);
+        for (const pointer of alike) {
+          const outcome = this.#judge(pointer, matches);
+          outcomes.set(pointer, outcome);
+          if (Array.isArray(outcome) && !this.staysInFile(pointer.member.target)) this.#remember(pointer, outcome);
         }
       }
     }
@@ -97,20 +113,22 @@ export class Targets {
       : cached(this.#keys, target, (): Key[] => [ID_FIELD, ...keysOf(this.#sessionFor(target), target)]);
   }
 
-  #memoryFor({ column, member, isDumped }: Pointer): Map<string, Match[]> {
-    if (this.staysInFile(member.target)) return new Map();
-    const remembered = cached(this.#remembered, `${member.id} ${isDumped} ${column.heading}`, () => new Map());
+  #memoryFor({ field, isDumped }: Pointer): Map<string, string> {
+    return cached(this.#remembered[isDumped ? 1 : 0], field, () => new Map());
+  }
+
+  #remember(pointer: Pointer, ids: readonly string[]): void {
+    const remembered = this.#memoryFor(pointer);
     if (remembered.size > MOST_REMEMBERED) remembered.clear();
-    return remembered;
+    for (const [at, name] of pointer.names.entries()) remembered.set(copyOfCell(name), present(ids[at], 'an id'));
   }
 
   async #match(pointers: readonly Pointer[]): Promise<Map<string, Match[]>> {
     const [first] = pointers;
     if (!first) return new Map();
-    const [matches, { target }] = [this.#memoryFor(first), first.member];
-    const unknown = new Set<string>();
-    for (const pointer of pointers) for (const name of pointer.names) if (!matches.has(name)) unknown.add(name);
-    let names = [...unknown];
+    const { target } = first.member;
+    const matches = new Map<string, Match[]>();
+    let names = [...new Set(pointers.flatMap((pointer) => pointer.names))];
     for (const key of this.#keysOf(first)) {
       const found = key === ID_FIELD ? await this.#byId(target, names) : await this.#byAttribute(target, key, names);
       for (const [name, id] of found) cached(matches, name, () => []).push({ key, id });

@@ -32,6 +32,9 @@ export interface Table {
 
 export const LINE_END = /\r\n|\r|\n/;
 
+/** For a cell that outlives its block. The cell itself may be a slice that keeps the block's whole text in memory. */
+export const copyOfCell = (cell: string): string => JSON.parse(JSON.stringify(cell));
+
 /** Enough for any title and header. */
 const HEAD_CHARACTERS = 64 * 1024;
 

@@ -18,7 +18,7 @@ export interface SpellingOptions {
 /** Birth dates reach back further than plans reach ahead. */
 const YEARS_BACK = 80;
 /** No number or date is longer, and patterns need not be tried on what is. */
-const LONGEST_SPELLING = 120;
+export const LONGEST_SPELLING = 120;
 const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const MAY_COMPOSE = /[\p{M}\u1160-\u11ff]/u;
 
