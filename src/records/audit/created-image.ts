@@ -7,16 +7,26 @@ import { packValue } from '../../storage/audit-format.js';
 import { type Image, toImageValue } from './images.js';
 import { imageKey } from './numbering.js';
 
-/** Gives a member's key and value, as they stand in a stored image. */
+/** Gives a comma and a member's key and value, as they stand in a stored image. */
 type Packer = (value: Value) => string;
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes these.
+const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
+
 function packerOf(schema: Schema, member: Member): Packer {
-  const key = `"${imageKey(schema, member.id)}":`;
+  const key = `,"${imageKey(schema, member.id)}":`;
   const pack: Packer = (value) => key + packValue(toImageValue(schema.domain, member, value, 'after'));
   if (hasType(member, 'HashedString') || member.storedAs === 'binary') return pack;
-  if (!hasType(member, 'Enumeration')) return (value) => key + JSON.stringify(value);
-  const options = new Map<Value, string>();
-  return (value) => cached(options, value, () => pack(value));
+  if (hasType(member, 'Enumeration')) {
+    const options = new Map<Value, string>();
+    return (value) => cached(options, value, () => pack(value));
+  }
+  const opening = `${key}"`;
+  // A call of JSON.stringify costs several times as much as the test.
+  return (value) => {
+    if (typeof value !== 'string') return key + value;
+    return member.storedAs === 'text' && NEEDS_ESCAPE.test(value) ? key + JSON.stringify(value) : `${opening}${value}"`;
+  };
 }
 
 const packersIn = memoizeByObject((schema: Schema) => memoizeByObject((member: Member) => packerOf(schema, member)));
@@ -24,10 +34,10 @@ const packersIn = memoizeByObject((schema: Schema) => memoizeByObject((member: M
 /** The stored after-image of a new record. Every create and every loaded row needs one, so no `Image` is made on the way. */
 export function packCreated(schema: Schema, values: ReadonlyMap<Member, Value>, sets?: Image): string {
   const packerFor = packersIn(schema);
-  const pairs: string[] = [];
-  for (const [member, value] of values) {
-    if (value !== null) pairs.push(packerFor(member)(value));
-  }
-  for (const id in sets) pairs.push(`"${imageKey(schema, id)}":${JSON.stringify(sets[id])}`);
-  return `{${pairs.join()}}`;
+  let pairs = '';
+  values.forEach((value, member) => {
+    if (value !== null) pairs += packerFor(member)(value);
+  });
+  for (const id in sets) pairs += `,"${imageKey(schema, id)}":${JSON.stringify(sets[id])}`;
+  return `{${pairs.slice(1)}}`;
 }

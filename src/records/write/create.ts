@@ -45,6 +45,9 @@ interface Rights {
   readonly toCreate: CheckedWrite['required'];
   /** For each member that some rule lets the caller write. */
   readonly setters: ReadonlyMap<Member, Setters>;
+  /** The other members. */
+  readonly unset: readonly Member[];
+  readonly hasOwnChecks: boolean;
   readonly hasHandlers: boolean;
 }
 
@@ -70,6 +73,8 @@ function rightsToCreate(context: QueryContext, entity: Entity): Rights {
     starting: grants.filter(isStarting),
     toCreate: withoutOpen([creating]),
     setters,
+    unset: schema.domain.members(entity).filter((member) => !setters.has(member)),
+    hasOwnChecks: [...setters.values()].some(({ needsOwnCheck }) => needsOwnCheck),
     hasHandlers: hasHandlers(context, [entity], ['create', 'commit']),
   };
 }
@@ -100,8 +105,9 @@ export class Creation {
 
   /** The given members that no rule lets the caller set. Naming oneself as the owner is harmless, and is dropped. */
   refusedMembers(input: Input): Member[] {
-    return givenMembers(input).filter((member) => {
-      if (this.#rights.setters.has(member)) return false;
+    return this.#rights.unset.filter((member) => {
+      if (!input.values.has(member) && !input.faults.has(member) && !(member.kind === 'set' && input.sets.has(member)))
+        return false;
       if (member.system !== 'owner' || input.values.get(member) !== this.initial.get(member)) return true;
       input.values.delete(member);
       input.dropped.push(member.name);
@@ -117,7 +123,7 @@ export class Creation {
   /** `matching` are the grants that match the record without its doubtful members. */
   checkOf(session: Session, id: string, input: Input, origin?: number, matching: readonly Grant[] = []): CheckedWrite {
     let required = this.#rights.toCreate;
-    for (const member of givenMembers(input)) {
+    for (const member of this.#rights.hasOwnChecks ? givenMembers(input) : []) {
       const setters = this.#rights.setters.get(member);
       if (!setters?.needsOwnCheck) continue;
       const others = matching.filter((grant) => session.permissions.writes(grant, member));

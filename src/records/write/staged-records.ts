@@ -57,8 +57,10 @@ export class StagedRecords {
   readonly #numbers = new Map<string, Provisional>();
 
   static async start(snapshot: Session, staging: Staging, entity: Entity): Promise<StagedRecords> {
-    const staged = new StagedRecords(snapshot, staging, entity);
     const { schema } = snapshot;
+    const root = schema.domain.lineage(entity).at(-1) ?? entity;
+    const isFirst = (await snapshot.tx.query(sql`SELECT id FROM ${schema.table(root)} LIMIT 1`)).length === 0;
+    const staged = new StagedRecords(snapshot, staging, entity, isFirst);
     const sets = staged.#members.filter(({ kind }) => kind === 'set');
     await staging.stage([
       ...[...staged.#kin].map((one) => schema.slot('table', one).name),
@@ -68,7 +70,7 @@ export class StagedRecords {
     return staged;
   }
 
-  private constructor(snapshot: Session, staging: Staging, entity: Entity) {
+  private constructor(snapshot: Session, staging: Staging, entity: Entity, isFirst: boolean) {
     const { domain } = snapshot.schema;
     this.#staging = staging;
     this.#kin = kinOf(snapshot, entity);
@@ -90,7 +92,7 @@ export class StagedRecords {
       (await Promise.all([snapshot.tx.query(statement), staging.query(statement)])).flat();
     snapshot.trail.isStaged = true;
     this.session = { ...snapshot, tx };
-    this.lookups = { ...snapshot, tx: { ...tx, query: queryBoth } };
+    this.lookups = isFirst ? this.session : { ...snapshot, tx: { ...tx, query: queryBoth } };
   }
 
   /** Throws a `Conflict` if a change since the snapshot is in the way. The staging's commit may too. */

@@ -34,6 +34,7 @@ async function holdersOf(session: Session, member: Member, values: Value[]): Pro
 async function duplicatesIn(session: Session, member: Member, writes: readonly RecordWrite[]): Promise<RecordWrite[]> {
   const wanted = writes.map(({ values }) => values.get(member) ?? null).filter((value) => value !== null);
   const holders = await holdersOf(session, member, wanted);
+  if (holders.size === 0 && new Set(wanted).size === wanted.length) return [];
   const written = new Map<string, Value>();
   const duplicates: RecordWrite[] = [];
   for (const write of writes.toSorted((a, b) => Number(b.isNew) - Number(a.isNew))) {
