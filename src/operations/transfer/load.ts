@@ -3,6 +3,7 @@ import type { Caller } from '../../core/index.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { findObject, mayStage, refuseIfView, StagedRecords } from '../../records/index.js';
+import { preferIndexes } from '../../storage/planner.js';
 import type { Staging } from '../../storage/staging.js';
 import { Conflict } from '../../storage/transaction.js';
 import type { BulkRunner } from './bulk-runner.js';
@@ -73,6 +74,7 @@ async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequ
   try {
     return await runtime.writeBulk(caller, { dryRun }, async (session, inPart) => {
       const entity = entityOf(session, request);
+      await preferIndexes(session.tx);
       // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
       await advanceSequences(session, entity);
       const report = await loadInto(lockedDestination(session, inPart), entity, request);

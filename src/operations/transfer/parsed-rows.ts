@@ -50,7 +50,7 @@ export interface ParsedRow {
   isNew: boolean;
 }
 
-/** Of each attribute. That covers the options, the small numbers and some years of dates. */
+/** A column with more different cells than this repeats too seldom to be worth a look-up. */
 const MOST_REMEMBERED = 4000;
 
 const isEmpty = (cell: unknown): boolean => cell === '' || cell === null || cell === undefined;
@@ -233,9 +233,9 @@ export class RowParser {
 
   #rememberedValue(draft: ParsedRow, member: AttributeMember, cell: string): Value | InvalidValue {
     const remembered = cached(this.#remembered[draft.label === undefined ? 0 : 1], member, () => new Map());
+    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_SPELLING) return this.#valueOf(draft, member, cell);
     const known = remembered.get(cell);
     if (known !== undefined) return known;
-    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_SPELLING) return this.#valueOf(draft, member, cell);
     const copy = copyOfCell(cell);
     const value = this.#valueOf(draft, member, copy);
     if (!(value instanceof InvalidValue)) remembered.set(copy, value);

@@ -1,4 +1,5 @@
 import { queryColumn, runAll } from '../database.js';
+import { preferIndexes } from '../planner.js';
 import { joinSql, named, quoteName, raw, type Sql, sql } from '../sql.js';
 import { copySql, type Staging, type TableCopy } from '../staging.js';
 import { FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION } from './errors.js';
@@ -22,8 +23,8 @@ export class PostgresStaging extends PostgresTransaction implements Staging {
       for (const index of await queryColumn(this, unneeded)) await this.execute(raw(`DROP INDEX ${index}`));
     }
     [this.#searchPath = ''] = await queryColumn(this, raw('SHOW search_path'));
-    // A plan that was made while a table was nearly empty would go on reading all of it.
-    await runAll(this, [setting('search_path', `pg_temp, ${this.#searchPath}`), setting('enable_seqscan', 'off')]);
+    await this.execute(setting('search_path', `pg_temp, ${this.#searchPath}`));
+    await preferIndexes(this);
   }
 
   async startCopy(): Promise<void> {

@@ -1,12 +1,22 @@
 import { BaseTransaction } from '../base-transaction.js';
 import { queryColumn, runAll } from '../database.js';
-import { type Cell, named, raw, SchemaSql, Sql, sql } from '../sql.js';
+import { type Cell, named, raw, SchemaSql, type Sql, sql } from '../sql.js';
 import { copySql, type Staging, type TableCopy } from '../staging.js';
 import { Conflict } from '../transaction.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
 import { sqliteDialect } from './dialect.js';
 
 const VIOLATION = /^SQLITE_CONSTRAINT_(UNIQUE|FOREIGNKEY)$/;
+/** Large pages take fewer system calls. */
+const BEGIN_STAGING = ['PRAGMA temp.page_size = 16384', 'PRAGMA foreign_keys = OFF', 'BEGIN'].map(raw);
+/** The copy reads the staged rows once, and returns to the pages of the indexes again and again. */
+const BEGIN_COPY = [
+  'COMMIT',
+  'PRAGMA temp.cache_size = -1000',
+  'PRAGMA main.cache_size = -32000',
+  'PRAGMA foreign_keys = ON',
+  'BEGIN IMMEDIATE',
+].map(raw);
 
 /** It has a connection of its own. Writing to that connection's temporary tables takes no lock on the workspace. */
 export class SqliteStaging extends BaseTransaction implements Staging {
@@ -19,7 +29,7 @@ export class SqliteStaging extends BaseTransaction implements Staging {
   static async begin(file: string): Promise<Staging> {
     const connection = new SqliteConnection(file, { readonly: false });
     try {
-      await runAll(connection, [...DURABLE_COMMITS, raw('PRAGMA foreign_keys = OFF'), raw('BEGIN')]);
+      await runAll(connection, [...DURABLE_COMMITS, ...BEGIN_STAGING]);
     } catch (error) {
       connection.close();
       throw error;
@@ -47,7 +57,7 @@ export class SqliteStaging extends BaseTransaction implements Staging {
   }
 
   async startCopy(): Promise<void> {
-    await runAll(this.#connection, ['COMMIT', 'PRAGMA foreign_keys = ON', 'BEGIN IMMEDIATE'].map(raw));
+    await runAll(this.#connection, BEGIN_COPY);
     this.#isCopying = true;
   }
 
@@ -76,7 +86,7 @@ export class SqliteStaging extends BaseTransaction implements Staging {
   }
 
   protected async write(statement: Sql): Promise<Cell[][]> {
-    if (!this.#isCopying && !this.#checked.has(statement.text)) await this.#assertTemporary(statement);
+    if (!this.#isCopying && !this.#checked.has(statement.text)) this.#assertTemporary(statement);
     return this.#connection.execute(statement);
   }
 
@@ -91,9 +101,10 @@ export class SqliteStaging extends BaseTransaction implements Staging {
   }
 
   /** `startCopy` would commit a write to the workspace itself, even if the copy then failed. */
-  async #assertTemporary({ text, params }: Sql): Promise<void> {
-    const program = await this.#connection.execute(new Sql(`EXPLAIN ${text}`, params));
-    if (program.some(([, opcode, database, writes]) => opcode === 'Transaction' && database === 0n && writes !== 0n))
+  #assertTemporary(statement: Sql): void {
+    const { text } = statement;
+    const program = this.#connection.explain(statement);
+    if (program.some(([, opcode, database, writes]) => opcode === 'Transaction' && database === 0 && writes !== 0))
       throw new Error(`A write to a table that is not staged: ${text}`);
     this.#checked.add(text);
   }
