@@ -171,6 +171,12 @@ onEachEngine('load', (engine) => {
     expect(await app.faults('Order', 'id,Number\n99,1001')).toEqual(matching(/Two records would have the Number 1001/));
   });
 
+  test('rows without an id leave free the ids that rows far below them bring', async () => {
+    const app = await newLoadingApp(engine, STAFF);
+    const { warnings } = await app.load('Employee', `id,Name\n${',Ann\n'.repeat(300)}5,Bo`);
+    expect([warnings, (await app.get('Employee', '5')).Name]).toEqual([[], 'Bo']);
+  });
+
   test('a password is hashed on its way in and never dumped, and a failed dump leaves the old file', async () => {
     const app = await newLoadingApp(engine, CRM);
     await app.load('Account', 'Name,Password,User roles\ndana,hunter22,"Sales, Manager"');

@@ -79,10 +79,10 @@ export class Loader {
     const { table, columns, speller, update } = this.#settings;
     const drafts = rows.map((row) => this.#reader.read(row));
     const { keepsIds } = this.#identities;
-    const hasIds = drafts.some(({ label }) => label !== undefined);
+    const hasIdColumn = ({ columns }: ParsedRow): boolean => columns.some(({ kind }) => kind === 'id');
     // Another writer could take such an id, or change its record.
-    if (hasIds && (keepsIds || update)) this.#destination.needLock();
-    if (this.#highest || !(speller.wantsSurvey || (keepsIds && hasIds))) return drafts;
+    if ((keepsIds || update) && drafts.some(({ label }) => label !== undefined)) this.#destination.needLock();
+    if (this.#highest || !(speller.wantsSurvey || (keepsIds && drafts.some(hasIdColumn)))) return drafts;
     this.#highest = await survey(table, columns, speller);
     this.#reader.forgetValues();
     if (keepsIds && this.#highest.id > 0) {
