@@ -36,7 +36,10 @@ export async function updateRows(
     const own = byTable.get(entity) ?? [];
     const assignments = own.map(([member, value]) => sql`${schema.column(member)} = ${param(member.storedAs, value)}`);
     if (raisesVersion) assignments.push(RAISE_VERSION);
-    await tx.execute(sql`UPDATE ${schema.table(entity)} SET ${joinSql(assignments)} WHERE id = ${param('long', id)}`);
+    await tx.execute(
+      sql`UPDATE ${schema.table(entity)} SET ${joinSql(assignments)} WHERE id = ${param('long', id)}`,
+      'no rows',
+    );
   }
 }
 

@@ -35,7 +35,7 @@ export class Insert {
     if (rows.length !== 1) return this.#runMany(tx, { types: this.#types, shared, rows });
     const values = shared.concat(...rows);
     const params = this.#types.map((type, at) => tx.dialect.encode(type, values[at] ?? null));
-    return tx.execute(new Sql(this.#forOneRow, params));
+    return tx.execute(new Sql(this.#forOneRow, params), this.#tail === '' ? 'no rows' : undefined);
   }
 
   async #runMany(tx: Connection, rows: Rows): Promise<Cell[][]> {
