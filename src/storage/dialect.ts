@@ -29,7 +29,6 @@ export interface IndexDefinition {
 
 /** Everything in which the engines' SQL differs. Both must give the same results; `test/storage` holds them to it. */
 export interface Dialect {
-  readonly name: 'sqlite' | 'postgres';
   readonly calculator: Calculator;
   /** For `storage/` alone, as in a step of the stored format. Other code asks storage for the operation that it needs. */
   byEngine<T>(choices: { readonly sqlite: T; readonly postgres: T }): T;

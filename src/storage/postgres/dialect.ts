@@ -66,7 +66,6 @@ function createIndex({ name, table, unique, columns, endsWithId }: IndexDefiniti
 }
 
 export const postgresDialect: Dialect = {
-  name: 'postgres',
   calculator: postgresCalculator,
   byEngine: ({ postgres }) => postgres,
 

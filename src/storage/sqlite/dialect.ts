@@ -35,7 +35,6 @@ function columnSql({ name, type, references }: ColumnDefinition): string {
 }
 
 export const sqliteDialect: Dialect = {
-  name: 'sqlite',
   calculator: sqliteCalculator,
   byEngine: ({ sqlite }) => sqlite,
 
