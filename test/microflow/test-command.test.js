@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseXml } from '@rgrove/parse-xml';
 import { describe, expect, inject, test } from 'vitest';
+import { LIMITS } from '../../src/common/limits.ts';
 import { PATTERN_LIMITS } from '../../src/core/regex/patterns.ts';
 import { MICROFLOW_LIMITS } from '../../src/mdl/microflow/limits.ts';
 import { EXPRESSION_LIMITS } from '../../src/microflows/expressions/limits.ts';
@@ -92,7 +93,9 @@ test('a file without a case fails', async () => {
 
 test('the guide gives the limits that the code uses', () => {
   const documented = [...GUIDE.matchAll(/\| ([\d,]+) \|$/gm)].map(([, figure]) => Number(figure.replaceAll(',', '')));
-  expect(documented).toEqual(Object.values({ ...MICROFLOW_LIMITS, ...EXPRESSION_LIMITS, ...PATTERN_LIMITS }));
+  expect(documented).toEqual(
+    Object.values({ ...MICROFLOW_LIMITS, ...EXPRESSION_LIMITS, ...PATTERN_LIMITS, regexMs: LIMITS.regexMs }),
+  );
 });
 
 describe.skipIf(!inject('corpus'))('the corpus', () => {
