@@ -28,7 +28,7 @@ function toAction(domain: Domain, microflow: Element<'microflow'>): Action {
     roles: microflow.roles.map(({ text }) => text),
     describe: (session) => describeMicroflow(session, program().flow, microflow.documentation),
     isShortWrite() {
-      isShort ??= isShortWrite(domain, program().flow);
+      isShort ??= isShortWrite(domain, program());
       return isShort;
     },
     run: (run, params) => runMicroflow(run, program(), params),

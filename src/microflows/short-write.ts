@@ -1,8 +1,10 @@
-import type { BoundMicroflow, BoundStep } from '../mdl/microflow/bound.js';
+import type { BoundStep } from '../mdl/microflow/bound.js';
 import { type Domain, hasType, isCalculated } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { ModelReference } from '../mdl/model/references.js';
+import { printElement } from '../mdl/print/print-element.js';
 import { storageOf } from '../objects/index.js';
+import type { Program } from './activation.js';
 
 const SHORT_STEPS: readonly BoundStep['kind'][] = [
   'assign',
@@ -16,6 +18,9 @@ const SHORT_STEPS: readonly BoundStep['kind'][] = [
   'validation',
   'client',
 ];
+
+/** A regular expression may be slow. Finding these names elsewhere in the text only makes the action lock later. */
+const PATTERN_FUNCTIONS = /isMatch|replaceAll|replaceFirst/i;
 
 function stepsIn(step: BoundStep): BoundStep[] {
   if (step.kind !== 'if' && step.kind !== 'split') return [step];
@@ -48,11 +53,14 @@ const mayTakeLong = (domain: Domain, entity: Entity): boolean =>
     );
 
 /** Whether the microflow commits, and can do nothing that takes long or waits: no loop, query, call or request. */
-export function isShortWrite(domain: Domain, { parameters, body, references }: BoundMicroflow): boolean {
+export function isShortWrite(domain: Domain, { element, flow }: Program): boolean {
+  const { parameters, body, references } = flow;
   const steps = body.flatMap(stepsIn);
   return (
     steps.some(commits) &&
     steps.every(isShort) &&
+    element !== undefined &&
+    !PATTERN_FUNCTIONS.test(printElement(element)) &&
     parameters.every(
       ({ type }) => type.kind !== 'list' && (type.kind !== 'object' || storageOf(domain, type.entity) === 'table'),
     ) &&

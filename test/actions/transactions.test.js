@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
 import { localOwner } from '../../src/core/caller.ts';
 import { openWorkspace } from '../../src/index.ts';
+import { Statistics } from '../../src/storage/statistics.ts';
 import { refusal } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
 import { modelwright, serveHttp } from '../support/command.js';
@@ -231,6 +232,7 @@ onEachEngine('an action that changes the record it is given', (engine) => {
   test.each([
     ['nothing else', '', '', ['write']],
     ['a query', 'retrieve $All from T.Order;', '', ['long read', 'write']],
+    ['a pattern', "if isMatch($Order/Status, 'a+') then return; end if;", '', ['long read', 'write']],
     ['a call', 'call microflow T.Check (Order = $Order);', '', ['long read', 'write']],
     ['a handler', '', 'alter entity T.Rush add event handler on before commit call T.Check;', ['long read', 'write']],
   ])('and has %s takes the write lock no sooner than is safe', async (_, step, more, expected) => {
@@ -245,6 +247,9 @@ onEachEngine('an action that changes the record it is given', (engine) => {
       end; ${more}`,
     );
     const { id } = await app.create('Order');
+    // A refresh of the statistics would begin a transaction too.
+    const noteWrite = vi.spyOn(Statistics.prototype, 'noteWrite').mockImplementation(() => {});
+    onTestFinished(() => noteWrite.mockRestore());
     const runtime = await openRuntime(app.target);
     onTestFinished(() => runtime.close());
     await runtime.run(localOwner(), {}, async () => {});
