@@ -51,10 +51,15 @@ export const userIdOf = (caller: Caller): string | null => (caller.kind === 'use
 /** Whose share of the server a call uses. All keys of a user have one share, and so do all guests. */
 export const accountOf = (caller: Caller): string => (caller.kind === 'user' ? caller.userId : caller.kind);
 
-export const onBehalfOf = (caller: Caller, mode: TransactionMode): BeginOptions => ({
+export const onBehalfOf = (
+  caller: Caller,
+  mode: TransactionMode,
+  overtime?: BeginOptions['overtime'],
+): BeginOptions => ({
   mode,
   user: accountOf(caller),
   signal: caller.signal,
+  overtime,
 });
 
 function osUserName(): string {

@@ -84,6 +84,11 @@ export class Budget {
     if (this.#options.signal?.aborted || this.remainingMs === 0) throw this.#reasonToStop();
   }
 
+  /** The error to end with, if the run has held the write lock for too long. */
+  writeOvertime(): Error | undefined {
+    return this.#isWriting && this.remainingMs === 0 ? this.#reasonToStop() : undefined;
+  }
+
   /** Waits for something outside the run, but not past its time or its cancellation. */
   wait<T>(outcome: Promise<T>): Promise<T> {
     const { signal } = this.#options;

@@ -74,7 +74,8 @@ export class Runner {
         ? new LateWriter(this.#database, how, call, known.version)
         : this.#database.begin(how);
     };
-    return transact({ begin }, onBehalfOf(caller, isAlone ? 'sole write' : 'write'), async (tx) => {
+    const overtime = (): Error | undefined => call.budget.writeOvertime();
+    return transact({ begin }, onBehalfOf(caller, isAlone ? 'sole write' : 'write', overtime), async (tx) => {
       const isLate = known && tx instanceof LateWriter;
       const schema = isLate ? known : await this.#schemaIn(tx);
       if (!isLate) call.budget.startWriting();
@@ -90,7 +91,8 @@ export class Runner {
   /** A transaction of the record tools. It gets a run only if a handler or a calculated attribute needs one. */
   transact<T>(mode: 'read' | 'write', caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
     let call: Call | undefined;
-    return transact(this.#database, onBehalfOf(caller, mode), async (tx) => {
+    const overtime = (): Error | undefined => call?.budget.writeOvertime();
+    return transact(this.#database, onBehalfOf(caller, mode, overtime), async (tx) => {
       if (call?.hasActedOutside) throw conflictAfterSending();
       const session = this.#startSession(tx, await this.#schemaIn(tx), caller);
       let run: Run | undefined;

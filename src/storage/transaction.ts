@@ -29,6 +29,8 @@ export interface BeginOptions extends WaitOptions {
   readonly conflicts?: number;
   /** Its statements are expected to take long, so SQLite does not try them on the event loop first. */
   readonly isLong?: boolean;
+  /** SQLite asks this while a long statement keeps the other writers out, and ends it with the error that it gets. */
+  readonly overtime?: () => Error | undefined;
 }
 
 /** A writer's time to wait runs from its arrival, through all its attempts. */

@@ -1,6 +1,5 @@
 import { LIMITS } from '../common/limits.js';
 import type { DatabaseOptions } from './database.js';
-import { statementTimeout } from './failures.js';
 import { reasonToCancel, type WaitOptions } from './fair-queue.js';
 import type { TransactionMode } from './transaction.js';
 
@@ -11,10 +10,14 @@ export const timeLimitOf = (mode: TransactionMode, { statementMs = LIMITS.statem
   mode === 'exclusive' ? Math.max(statementMs, LIMITS.migrationStatementMs) : statementMs;
 
 /** Calls `stop` once, when a statement's caller has left or its time is up. Returns a function that ends the watch. */
-export function watchStatement(options: WaitOptions, stop: (reason: Error) => void, limitMs = Infinity): () => void {
+export function watchStatement(
+  options: WaitOptions,
+  stop: (reason: Error) => void,
+  overtime?: (ms: number) => Error | undefined,
+): () => void {
   const started = performance.now();
   const timer = setInterval(() => {
-    const reason = performance.now() - started > limitMs ? statementTimeout(limitMs) : reasonToCancel(options);
+    const reason = overtime?.(performance.now() - started) ?? reasonToCancel(options);
     if (!reason) return;
     clearInterval(timer);
     stop(reason);

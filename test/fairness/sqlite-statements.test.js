@@ -2,6 +2,7 @@ import { ChildProcess, execFileSync } from 'node:child_process';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { RUN_LIMITS } from '../../src/run/limits.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { ddl, raw, sql } from '../../src/storage/sql.ts';
 import { StatementProcess } from '../../src/storage/sqlite/statement-process.ts';
@@ -173,6 +174,14 @@ test('the log that piles up behind a reader is copied by a process, and then use
   expect(send.mock.calls.flatMap(([{ statements = [] }]) => statements.map(({ text }) => text))).toContain(
     'PRAGMA wal_checkpoint(PASSIVE)',
   );
+});
+
+test("a statement does not hold the write lock past its action's time", async () => {
+  const { app } = await itemsApp(sqlite);
+  vi.spyOn(RUN_LIMITS, 'writeLockMs', 'get').mockReturnValue(500);
+  const { message } = await refusal(app.call('run_action', { actionName: 'M.WriteAndCount' }));
+  expect(message).toContain('too many seconds after its first write');
+  expect(await app.column('Note', 'Text')).toEqual([]);
 });
 
 test('ordinary calls start no process', async () => {

@@ -1,5 +1,5 @@
 import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
-import { outcomeUnknown } from '../failures.js';
+import { outcomeUnknown, statementTimeout } from '../failures.js';
 import { meteredRows } from '../result-size.js';
 import type { Cell, Sql } from '../sql.js';
 import { type BeginOptions, isReading } from '../transaction.js';
@@ -77,7 +77,9 @@ export class ProcessTransaction extends BaseTransaction {
   async #run(statements: readonly Sql[]): Promise<Reply> {
     if (this.#failure) throw this.#failure;
     const { process, limitMs } = this.#loan;
-    const endWatch = watchStatement(this.options, (reason) => process.kill(reason), limitMs);
+    const overtime = (ms: number): Error | undefined =>
+      ms > limitMs ? statementTimeout(limitMs) : this.options.overtime?.();
+    const endWatch = watchStatement(this.options, (reason) => process.kill(reason), overtime);
     let reply: Reply | undefined;
     try {
       reply = await this.#send({ statements: statements.map(packStatement) });
