@@ -56,7 +56,7 @@ export { deleteRecord, deleteRecords, eraseRecords } from './write/delete.js';
 export { idsByType, membersOnFromDelete } from './write/dependents.js';
 export { hashText, matchesHash } from './write/hash.js';
 export { emptyInput, type Input, readAttribute } from './write/input.js';
-export { kinOf, mayStage, StagedRecords } from './write/staged-records.js';
+export { hierarchyOf, mayStage, StagedRecords } from './write/staged-records.js';
 export { newRecordIds, storeRecords, writeRecords } from './write/store.js';
 export { testsFor } from './write/unique.js';
 export { validateWrites } from './write/validate.js';

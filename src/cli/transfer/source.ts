@@ -9,7 +9,7 @@ import type { Pass, TextFile } from '../../operations/index.js';
 import type { ProgressBar } from './progress.js';
 
 const STANDARD_INPUT = '-';
-const LABELS: Record<Pass, string> = { peek: 'Reading', survey: 'Reading', load: 'Loading' };
+const LABELS: Record<Pass, string> = { peek: 'Reading', scan: 'Reading', load: 'Loading' };
 
 function notInEncoding(name: string, encoding: string): ModelwrightError {
   return new ModelwrightError('INVALID_FILE', `Nothing was loaded: ${name} is not ${encoding.toUpperCase()} text.`, {

@@ -12,9 +12,9 @@ import {
 import { bareName, type Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { ID_FIELD, TYPE_FIELD, VERSION_FIELD } from '../../records/index.js';
+import { plainLetters } from './cells/words.js';
+import type { Diagnostics } from './diagnostics.js';
 import type { FileRow } from './files/table.js';
-import type { Findings } from './findings.js';
-import { plainLetters } from './spelling/words.js';
 
 export interface ColumnOptions {
   /** By heading: the field that it stands for. */
@@ -41,9 +41,9 @@ export interface FieldColumn {
 export type Column = FieldColumn | { readonly kind: 'id' | 'type' | 'version' | 'skipped' | 'untitled' };
 
 /** A heading without its case, accents, spaces and punctuation. */
-const folded = (heading: string): string => plainLetters(heading).replace(/[^\p{L}\p{N}]/gu, '');
+const foldHeading = (heading: string): string => plainLetters(heading).replace(/[^\p{L}\p{N}]/gu, '');
 /** Headings such as `#` have nothing else. */
-const flagKey = (heading: string): string => folded(heading) || heading.trim();
+const flagKey = (heading: string): string => foldHeading(heading) || heading.trim();
 
 const identifies = (member: AttributeMember): boolean =>
   isUnique(member) ||
@@ -60,7 +60,7 @@ export const keysOf = (session: Session, entity: Entity): AttributeMember[] =>
 /** `Order_Customer` also answers to `Customer`, and `Employee_Manager` to `Manager` but not to `Employee`. */
 function aliasesOf({ schema }: Session, type: Entity, { name, target, system }: AssociationMember): string[] {
   const isOwnName = (alias: string): boolean =>
-    schema.domain.lineage(type).some((one) => folded(bareName(one.name.text)) === folded(alias));
+    schema.domain.lineage(type).some((one) => foldHeading(bareName(one.name.text)) === foldHeading(alias));
   return system ? [] : [name.slice(name.indexOf('_') + 1), bareName(target.name.text)].filter((one) => !isOwnName(one));
 }
 
@@ -68,7 +68,7 @@ function aliasesOf({ schema }: Session, type: Entity, { name, target, system }: 
 function vocabularyOf(session: Session, type: Entity): Map<string, Field[]>[] {
   const [named, keyed, aliased] = [new Map<string, Field[]>(), new Map<string, Field[]>(), new Map<string, Field[]>()];
   const add = (words: Map<string, Field[]>, heading: string, field: Field): void => {
-    const fields = cached(words, folded(heading), () => []);
+    const fields = cached(words, foldHeading(heading), () => []);
     if (!fields.some(({ member, key }) => member === field.member && key === field.key)) fields.push(field);
   };
   for (const member of session.schema.domain.members(type).filter((one) => session.permissions.knows(type, one))) {
@@ -92,17 +92,17 @@ export const fieldName = ({ member, key }: Field): string =>
 export class Columns {
   readonly #session: Session;
   readonly #entity: Entity;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   readonly #vocabularies: ReadonlyMap<Entity, Map<string, Field[]>[]>;
   /** From the flags, by `flagKey`. No field means that the column is skipped. */
   readonly #stated = new Map<string, { heading: string; field?: string; isUsed?: boolean }>();
   readonly #byHeading = new Map<string, Column>();
   #last: { headings: readonly string[]; columns: Column[] } | undefined;
 
-  constructor(session: Session, entity: Entity, { columns, skip = [] }: ColumnOptions, findings: Findings) {
+  constructor(session: Session, entity: Entity, { columns, skip = [] }: ColumnOptions, diagnostics: Diagnostics) {
     this.#session = session;
     this.#entity = entity;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
     this.#vocabularies = new Map(
       session.schema.domain.family(entity).map((type) => [type, vocabularyOf(session, type)]),
     );
@@ -116,7 +116,7 @@ export class Columns {
   }
 
   isKnown(heading: string): boolean {
-    const isOwn = heading === TYPE_FIELD || heading === VERSION_FIELD || folded(heading) === ID_FIELD;
+    const isOwn = heading === TYPE_FIELD || heading === VERSION_FIELD || foldHeading(heading) === ID_FIELD;
     return isOwn || this.#stated.has(flagKey(heading)) || this.#candidates(heading).size > 0;
   }
 
@@ -126,15 +126,15 @@ export class Columns {
     const taken = new Map<unknown, string>();
     const columns = headings.map((heading, at) => {
       const report = (message: string, hint?: string): Column => {
-        this.#findings.add({ line, column: isNumbered ? at + 1 : undefined, message, hint });
+        this.#diagnostics.add({ line, column: isNumbered ? at + 1 : undefined, message, hint });
         return { kind: 'skipped' };
       };
       const column = cached(this.#byHeading, heading, () => this.#resolve(heading, report));
       if (column.kind === 'skipped' || column.kind === 'untitled') return column;
       const subjects =
         column.kind === 'field' ? [...column.fields.values()].map(({ member }) => member) : [column.kind];
-      const twin = subjects.map((subject) => taken.get(subject)).find((other) => other !== undefined);
-      if (twin !== undefined) return report(`${quote(twin)} and ${quote(heading)} name the same field.`);
+      const earlier = subjects.map((subject) => taken.get(subject)).find((other) => other !== undefined);
+      if (earlier !== undefined) return report(`${quote(earlier)} and ${quote(heading)} name the same field.`);
       for (const subject of subjects) taken.set(subject, heading);
       return column;
     });
@@ -147,7 +147,7 @@ export class Columns {
     for (const { heading, field, isUsed } of this.#stated.values()) {
       if (isUsed) continue;
       const message = `${field === undefined ? '--skip' : '--column'} names ${quote(heading)}, which is no column of the file.`;
-      this.#findings.add({ message: message + didYouMean(heading, this.#byHeading.keys()) });
+      this.#diagnostics.add({ message: message + didYouMean(heading, this.#byHeading.keys()) });
     }
   }
 
@@ -157,7 +157,7 @@ export class Columns {
   }
 
   #candidates(heading: string): Map<Entity, Field[]> {
-    const word = folded(heading);
+    const word = foldHeading(heading);
     const found = [...this.#vocabularies].flatMap(([type, vocabulary]) => {
       const tiers = vocabulary.flatMap((words) => (words.has(word) ? [words.get(word) ?? []] : []));
       const asWritten = tiers.flat().find((field) => sameName(fieldName(field), heading.trim()));

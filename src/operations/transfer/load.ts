@@ -7,19 +7,19 @@ import { preferIndexes } from '../../storage/planner.js';
 import type { Staging } from '../../storage/staging.js';
 import { Conflict } from '../../storage/transaction.js';
 import type { BulkRunner } from './bulk-runner.js';
+import { type CellOptions, CellReader } from './cells/cell-reader.js';
 import { type ColumnOptions, Columns } from './columns.js';
 import { type Destination, LockNeeded, lockedDestination, stagedDestination } from './destination.js';
+import { Diagnostics } from './diagnostics.js';
 import { type FileOptions, openTable } from './files/open.js';
 import type { TextFile } from './files/table.js';
-import { Findings } from './findings.js';
-import { advanceSequences, Identities, type IdOptions } from './identities.js';
+import { advanceSequences, IdAssigner, type IdOptions } from './ids.js';
 import { Loader } from './loader.js';
-import { Speller, type SpellingOptions } from './spelling/speller.js';
 
 /** After this many conflicts a load keeps other writers out, so it cannot start again for ever. */
 const STAGED_ATTEMPTS = 2;
 
-export interface LoadRequest extends FileOptions, ColumnOptions, SpellingOptions, IdOptions {
+export interface LoadRequest extends FileOptions, ColumnOptions, CellOptions, IdOptions {
   readonly objectName: string;
   readonly file: TextFile;
   readonly dryRun?: boolean;
@@ -35,7 +35,7 @@ export interface LoadReport {
 }
 
 /** Thrown to end a dry run's transaction. */
-class Rehearsed extends Error {
+class DryRunEnd extends Error {
   constructor(readonly report: LoadReport) {
     super('A dry run is rolled back');
   }
@@ -49,24 +49,32 @@ function entityOf(session: Session, { objectName }: LoadRequest): Entity {
 
 async function loadInto(destination: Destination, entity: Entity, request: LoadRequest): Promise<LoadReport> {
   const { session } = destination;
-  const findings = new Findings(request.file.name);
-  const columns = new Columns(session, entity, request, findings);
-  const table = await openTable(request.file, request, columns, findings);
+  const diagnostics = new Diagnostics(request.file.name);
+  const columns = new Columns(session, entity, request, diagnostics);
+  const table = await openTable(request.file, request, columns, diagnostics);
   if (table.header) {
     columns.of(table.header, true);
     columns.reportUnusedFlags();
-    findings.stopIfAny();
+    diagnostics.stopIfAny();
   }
-  const identities = await Identities.start(session, entity, request, findings);
-  const speller = new Speller(session.schema.domain, session.now, table, request, findings);
-  const settings = { entity, table, columns, speller, findings, keepsIds: identities.keepsIds, update: request.update };
-  const loader = new Loader(destination, identities, settings);
+  const idAssigner = await IdAssigner.start(session, entity, request, diagnostics);
+  const cellReader = new CellReader(session.schema.domain, session.now, table, request, diagnostics);
+  const settings = {
+    entity,
+    table,
+    columns,
+    cellReader,
+    diagnostics,
+    keepsIds: idAssigner.keepsIds,
+    update: request.update,
+  };
+  const loader = new Loader(destination, idAssigner, settings);
   await loader.load();
   if (!table.header) columns.reportUnusedFlags();
-  findings.stopIfAny();
+  diagnostics.stopIfAny();
   const { created, updated } = loader.writer;
   const call = created + updated > 0 && !request.dryRun ? session.trail.call : null;
-  return { object: entity.name.text, created, updated, call, warnings: findings.warnings };
+  return { object: entity.name.text, created, updated, call, warnings: diagnostics.warnings };
 }
 
 async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
@@ -78,11 +86,11 @@ async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequ
       // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
       await advanceSequences(session, entity);
       const report = await loadInto(lockedDestination(session, inPart), entity, request);
-      if (dryRun) throw new Rehearsed(report);
+      if (dryRun) throw new DryRunEnd(report);
       return report;
     });
   } catch (error) {
-    if (error instanceof Rehearsed) return error.report;
+    if (error instanceof DryRunEnd) return error.report;
     throw error;
   }
 }

@@ -13,14 +13,14 @@ import {
 import { bareName, type Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
 import { emptyInput, type Input, readAttribute, TYPE_FIELD } from '../../records/index.js';
+import { type CellReader, LONGEST_NUMBER_OR_DATE, tidyText } from './cells/cell-reader.js';
 import type { Column, Columns, Field, FieldColumn, Key } from './columns.js';
+import type { Diagnostics, Fault, Place } from './diagnostics.js';
 import { copyOfCell, type FileRow, type Table } from './files/table.js';
 import { unmarkText } from './files/text-mark.js';
-import type { Fault, Findings, Place } from './findings.js';
-import { LONGEST_SPELLING, type Speller, tidyText } from './spelling/speller.js';
 
 /** A cell that names other records. */
-export interface Pointer {
+export interface ReferenceCell {
   readonly column: FieldColumn;
   readonly field: Field;
   readonly member: AssociationMember;
@@ -32,15 +32,15 @@ export interface Pointer {
 
 /** A row on its way to becoming a record. */
 export interface ParsedRow {
-  readonly row: FileRow;
+  readonly source: FileRow;
   readonly line: number;
   readonly columns: readonly Column[];
   readonly type: Entity;
   /** The id that the file gives it. */
-  readonly label: string | undefined;
-  /** References are empty in here until their pointers have been followed. */
+  readonly fileId: string | undefined;
+  /** References are empty in here until their references have been followed. */
   readonly input: Input;
-  readonly pointers: Pointer[];
+  readonly references: ReferenceCell[];
   readonly kept: Map<Member, Value> | undefined;
   /** Those that belong to no member. */
   readonly faults: Fault[];
@@ -78,10 +78,10 @@ export interface ParseSettings {
   readonly entity: Entity;
   readonly table: Table;
   readonly columns: Columns;
-  readonly speller: Speller;
+  readonly cellReader: CellReader;
   readonly keepsIds: boolean;
   readonly update: boolean | undefined;
-  readonly findings: Findings;
+  readonly diagnostics: Diagnostics;
 }
 
 /** Reads rows without the database, so a block can be read again once more is known about the file. */
@@ -98,12 +98,12 @@ export class RowParser {
     this.#isCsv = settings.table.format === 'csv';
   }
 
-  placeOf({ row, columns }: Pick<ParsedRow, 'row' | 'columns'>, isIt: (column: Column) => boolean): Place {
-    return { line: row.line, column: (this.#isCsv && columns.findIndex(isIt) + 1) || undefined };
+  placeOf({ line, columns }: ParsedRow, isIt: (column: Column) => boolean): Place {
+    return { line, column: (this.#isCsv && columns.findIndex(isIt) + 1) || undefined };
   }
 
-  placeOfMember(draft: ParsedRow, member: Member): Place {
-    return this.placeOf(draft, (one) => one.kind === 'field' && one.fields.get(draft.type)?.member === member);
+  placeOfMember(row: ParsedRow, member: Member): Place {
+    return this.placeOf(row, (one) => one.kind === 'field' && one.fields.get(row.type)?.member === member);
   }
 
   /** Call when cells may have come to mean something else. */
@@ -111,23 +111,23 @@ export class RowParser {
     for (const values of this.#remembered) values.clear();
   }
 
-  read(row: FileRow): ParsedRow {
+  read(source: FileRow): ParsedRow {
     const { entity, keepsIds } = this.#settings;
-    const columns = this.#settings.columns.of(row, this.#isCsv);
-    const faults: Fault[] = row.fault ? [{ line: row.line, message: row.fault }] : [];
+    const columns = this.#settings.columns.of(source, this.#isCsv);
+    const faults: Fault[] = source.fault ? [{ line: source.line, message: source.fault }] : [];
     const input = emptyInput();
     let type = entity;
-    let label: string | undefined;
+    let fileId: string | undefined;
     for (let at = 0; at < columns.length; at++) {
       const kind = columns[at]?.kind;
-      const cell = row.cells[at];
+      const cell = source.cells[at];
       if (kind === 'field' || kind === 'skipped' || isEmpty(cell)) continue;
       if (kind === 'version') {
         input.version = cell;
         continue;
       }
       const found = kind === 'type' ? this.#typeNamed(String(cell).trim()) : undefined;
-      const place = { line: row.line, column: this.#isCsv ? at + 1 : undefined };
+      const place = { line: source.line, column: this.#isCsv ? at + 1 : undefined };
       if (kind === 'untitled')
         faults.push({
           ...place,
@@ -137,17 +137,17 @@ export class RowParser {
       else if (!isName(cell)) faults.push({ ...place, message: `The ${kind} must be text, not ${quote(cell)}.` });
       else if (found instanceof InvalidValue) faults.push({ ...place, message: found.about(TYPE_FIELD) });
       else if (found) type = found;
-      else label = String(cell).trim();
+      else fileId = String(cell).trim();
     }
-    const kept = keepsIds && label !== undefined ? new Map<Member, Value>() : undefined;
-    const draft: ParsedRow = {
-      row,
-      line: row.line,
+    const kept = keepsIds && fileId !== undefined ? new Map<Member, Value>() : undefined;
+    const row: ParsedRow = {
+      source,
+      line: source.line,
       columns,
       type,
-      label,
+      fileId,
       input,
-      pointers: [],
+      references: [],
       kept,
       faults,
       hasEmptied: false,
@@ -156,9 +156,9 @@ export class RowParser {
     };
     for (let at = 0; at < columns.length && faults.length === 0; at++) {
       const column = columns[at];
-      if (column?.kind === 'field') this.#readCell(draft, column, row.cells[at]);
+      if (column?.kind === 'field') this.#readCell(row, column, source.cells[at]);
     }
-    return draft;
+    return row;
   }
 
   #typeNamed(name: string): Entity | InvalidValue {
@@ -176,33 +176,32 @@ export class RowParser {
     );
   }
 
-  #readCell(draft: ParsedRow, column: FieldColumn, cell: unknown): void {
-    const field = column.fields.get(draft.type);
+  #readCell(row: ParsedRow, column: FieldColumn, cell: unknown): void {
+    const field = column.fields.get(row.type);
     if (!field) {
-      const message = `${draft.type.name.text} has no field ${quote(column.heading)}.`;
+      const message = `${row.type.name.text} has no field ${quote(column.heading)}.`;
       const hint = `A ${TYPE_FIELD} column names the specialization of each row.`;
-      if (!isEmpty(cell)) draft.faults.push({ ...this.placeOf(draft, (one) => one === column), message, hint });
+      if (!isEmpty(cell)) row.faults.push({ ...this.placeOf(row, (one) => one === column), message, hint });
       return;
     }
     const { member, key } = field;
-    if (isComputed(member) && !(draft.kept && (member.system || hasType(member, 'AutoNumber')))) {
-      const isExpected =
-        draft.kept !== undefined || isEmpty(cell) || (draft.label !== undefined && isCalculated(member));
+    if (isComputed(member) && !(row.kept && (member.system || hasType(member, 'AutoNumber')))) {
+      const isExpected = row.kept !== undefined || isEmpty(cell) || (row.fileId !== undefined && isCalculated(member));
       if (!isExpected)
-        this.#settings.findings.warn(member.id, {
+        this.#settings.diagnostics.warn(member.id, {
           message: `${member.name} is filled in by the runtime, so its column was skipped.`,
         });
     } else if (cell === null || (cell === '' && (this.#isCsv || !mayBeEmptyText(member)))) {
-      this.#readEmpty(draft, member);
+      this.#readEmpty(row, member);
     } else if (member.kind === 'attribute') {
-      this.#readValue(draft, member, cell);
+      this.#readValue(row, member, cell);
     } else {
-      const text = typeof cell === 'string' ? this.#text(draft, cell) : cell;
+      const text = typeof cell === 'string' ? this.#text(row, cell) : cell;
       const names = member.kind === 'set' ? namesInSet(text) : [text];
-      const isDumped = draft.kept !== undefined && column.heading === member.name;
-      if (names.every(isName)) draft.pointers.push({ column, field, member, key, names: names.map(String), isDumped });
+      const isDumped = row.kept !== undefined && column.heading === member.name;
+      if (names.every(isName)) row.references.push({ column, field, member, key, names: names.map(String), isDumped });
       else
-        draft.input.faults.set(
+        row.input.faults.set(
           member,
           `${member.name} must name a record, by its id or a unique field, not ${quote(cell)}.`,
         );
@@ -210,49 +209,50 @@ export class RowParser {
   }
 
   /** In a row with an id, and as JSON's null, it says that the field is empty. Otherwise it leaves the default. */
-  #readEmpty(draft: ParsedRow, member: Member): void {
+  #readEmpty(row: ParsedRow, member: Member): void {
     const attribute = member.kind === 'attribute' ? member.definition : undefined;
-    const { findings, update } = this.#settings;
+    const { diagnostics, update } = this.#settings;
     if (hasType(member, 'Boolean') && !update && /true/i.test(attribute?.defaultValue?.text ?? '')) {
       const message = `Where ${member.name} is empty, it got its default, which is true.`;
-      findings.warn(member.id, { line: draft.row.line, message });
+      diagnostics.warn(member.id, { line: row.line, message });
     }
     if (hasType(member, 'Boolean') || hasType(member, 'AutoNumber') || hasType(member, 'HashedString')) return;
-    if (this.#isCsv && (draft.label === undefined || (attribute?.required && !update))) return;
-    draft.hasEmptied = true;
-    if (member.kind === 'set') draft.input.sets.set(member, { replace: true, add: [], remove: [] });
-    else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, null);
+    if (this.#isCsv && (row.fileId === undefined || (attribute?.required && !update))) return;
+    row.hasEmptied = true;
+    if (member.kind === 'set') row.input.sets.set(member, { replace: true, add: [], remove: [] });
+    else (isComputed(member) ? row.kept : row.input.values)?.set(member, null);
   }
 
-  #readValue(draft: ParsedRow, member: AttributeMember, cell: unknown): void {
+  #readValue(row: ParsedRow, member: AttributeMember, cell: unknown): void {
     const mayRepeat = typeof cell === 'string' && !mayBeEmptyText(member) && !hasType(member, 'HashedString');
-    const value = mayRepeat ? this.#rememberedValue(draft, member, cell) : this.#valueOf(draft, member, cell);
-    if (value instanceof InvalidValue) draft.input.faults.set(member, value.about(member.name));
-    else (isComputed(member) ? draft.kept : draft.input.values)?.set(member, value);
+    const value = mayRepeat ? this.#rememberedValue(row, member, cell) : this.#valueOf(row, member, cell);
+    if (value instanceof InvalidValue) row.input.faults.set(member, value.about(member.name));
+    else (isComputed(member) ? row.kept : row.input.values)?.set(member, value);
   }
 
-  #rememberedValue(draft: ParsedRow, member: AttributeMember, cell: string): Value | InvalidValue {
-    const remembered = cached(this.#remembered[draft.label === undefined ? 0 : 1], member, () => new Map());
-    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_SPELLING) return this.#valueOf(draft, member, cell);
+  #rememberedValue(row: ParsedRow, member: AttributeMember, cell: string): Value | InvalidValue {
+    const remembered = cached(this.#remembered[row.fileId === undefined ? 0 : 1], member, () => new Map());
+    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_NUMBER_OR_DATE)
+      return this.#valueOf(row, member, cell);
     const known = remembered.get(cell);
     if (known !== undefined) return known;
     const copy = copyOfCell(cell);
-    const value = this.#valueOf(draft, member, copy);
+    const value = this.#valueOf(row, member, copy);
     if (!(value instanceof InvalidValue)) remembered.set(copy, value);
     return value;
   }
 
-  #valueOf(draft: ParsedRow, member: AttributeMember, cell: unknown): Value | InvalidValue {
+  #valueOf(row: ParsedRow, member: AttributeMember, cell: unknown): Value | InvalidValue {
     if (typeof cell !== 'string') return readAttribute(this.#session, member, cell);
     const isText = member.storedAs === 'text' || member.storedAs === 'binary';
-    const text = isText ? this.#text(draft, cell) : unmarkText(cell);
-    const spelled = this.#settings.speller.read(member, text, draft.label !== undefined);
-    return spelled instanceof InvalidValue ? spelled : readAttribute(this.#session, member, spelled);
+    const text = isText ? this.#text(row, cell) : unmarkText(cell);
+    const normalized = this.#settings.cellReader.read(member, text, row.fileId !== undefined);
+    return normalized instanceof InvalidValue ? normalized : readAttribute(this.#session, member, normalized);
   }
 
   /** A row with an id may be a dump's, whose text must come back to the letter. */
-  #text({ label }: ParsedRow, cell: string): string {
+  #text({ fileId }: ParsedRow, cell: string): string {
     if (!this.#isCsv) return cell;
-    return label === undefined ? tidyText(unmarkText(cell)) : unmarkText(cell);
+    return fileId === undefined ? tidyText(unmarkText(cell)) : unmarkText(cell);
   }
 }

@@ -5,11 +5,11 @@ import { BulkCreation, type CheckedWrite, updateRecord, VERSION_FIELD } from '..
 import { DryRunStop } from '../../run/index.js';
 import type { Transaction } from '../../storage/transaction.js';
 import type { Destination } from './destination.js';
-import type { Findings, Place } from './findings.js';
+import type { Diagnostics, Place } from './diagnostics.js';
 import type { ParsedRow, RowParser } from './parsed-rows.js';
 
 /** A reference or a set that could not be given to its record when that was written. */
-export interface LateLink {
+export interface DeferredLink {
   readonly write: RecordWrite;
   readonly place: Place;
   /** Of a record that this load has made, whose caller was allowed to set it then. */
@@ -33,32 +33,34 @@ const dataOf = (values: RecordWrite['values'], links: RecordWrite['links']): Rec
     ...[...(links ?? [])].map(([{ name }, { add }]) => [name, add]),
   ]);
 
-/** Writes drafts under the rules of the record tools: many at once, or one by one where a rule or a handler needs that. */
+/** Writes rows under the rules of the record tools: many at once, or one by one where a rule or a handler needs that. */
 export class Writer {
   created = 0;
   updated = 0;
   readonly #destination: Destination;
-  readonly #reader: RowParser;
-  readonly #findings: Findings;
+  readonly #parser: RowParser;
+  readonly #diagnostics: Diagnostics;
   readonly #creation: BulkCreation;
 
-  constructor(destination: Destination, reader: RowParser, findings: Findings) {
+  constructor(destination: Destination, parser: RowParser, diagnostics: Diagnostics) {
     this.#destination = destination;
-    this.#reader = reader;
-    this.#findings = findings;
+    this.#parser = parser;
+    this.#diagnostics = diagnostics;
     this.#creation = new BulkCreation(destination.session, destination.lookups);
   }
 
-  goesAlone({ isNew, type, input, pointers }: ParsedRow): boolean {
+  isWrittenAlone({ isNew, type, input, references }: ParsedRow): boolean {
     const creation = this.#creation;
     if (!isNew || creation.hasHandlers(type)) return true;
     const alone = creation.membersSetAlone(type);
-    return alone.some((member) => input.values.has(member) || pointers.some((pointer) => pointer.member === member));
+    return alone.some(
+      (member) => input.values.has(member) || references.some((reference) => reference.member === member),
+    );
   }
 
   /** Returns those that were stored. */
-  async writeTogether(drafts: readonly ParsedRow[]): Promise<ParsedRow[]> {
-    const checked = await this.#check(drafts);
+  async writeTogether(rows: readonly ParsedRow[]): Promise<ParsedRow[]> {
+    const checked = await this.#check(rows);
     await this.#creation.createTogether(checked);
     const stored = this.#withoutFaults(checked);
     this.created += stored.length;
@@ -66,16 +68,16 @@ export class Writer {
   }
 
   /** True if it was stored. */
-  async writeAlone(draft: ParsedRow): Promise<boolean> {
-    const { type, id, isNew, input, line } = draft;
-    if ((await this.#check([draft])).length === 0) return false;
+  async writeAlone(row: ParsedRow): Promise<boolean> {
+    const { type, id, isNew, input, line } = row;
+    if ((await this.#check([row])).length === 0) return false;
     // Only to name the column. A handler may yet change the value, and an update checks its rights first.
     if (isNew && !this.#creation.hasHandlers(type)) {
-      await this.#creation.checkUnique([draft]);
-      if (this.#withoutFaults([draft]).length === 0) return false;
+      await this.#creation.checkUnique([row]);
+      if (this.#withoutFaults([row]).length === 0) return false;
     }
     const isStored = await this.#attempt({ line }, (session) => {
-      if (isNew) return this.#creation.createAlone(session, draft);
+      if (isNew) return this.#creation.createAlone(session, row);
       const data = { ...dataOf(input.values, input.sets), [VERSION_FIELD]: input.version };
       return updateRecord(session, type, id, data, { origin: line });
     });
@@ -83,19 +85,19 @@ export class Writer {
     return isStored;
   }
 
-  link(links: readonly LateLink[]): Promise<void> {
+  link(links: readonly DeferredLink[]): Promise<void> {
     const checks = links.flatMap(({ check }) => check ?? []);
     return this.#destination.session.pendingWrites.track(checks, () => this.#link(links));
   }
 
   async reportOutsideRules(): Promise<void> {
     for await (const fault of this.#creation.outsideRules()) {
-      this.#findings.add(fault);
-      this.#findings.stopIfFull();
+      this.#diagnostics.add(fault);
+      this.#diagnostics.stopIfFull();
     }
   }
 
-  async #link(links: readonly LateLink[]): Promise<void> {
+  async #link(links: readonly DeferredLink[]): Promise<void> {
     const together = new Map<RecordWrite, Place>();
     for (const { write, place, completesNew } of links) {
       const { type, id, values } = write;
@@ -108,34 +110,36 @@ export class Writer {
       else together.set(write, place);
     }
     for (const [write, message] of await this.#creation.completeTogether([...together.keys()]))
-      this.#findings.add({ ...together.get(write), message });
+      this.#diagnostics.add({ ...together.get(write), message });
   }
 
   /** Reports what can be told without the database, and returns the other rows. */
-  async #check(drafts: readonly ParsedRow[]): Promise<ParsedRow[]> {
-    const created = drafts.filter(({ isNew }) => isNew);
-    for (const draft of created) if (draft.hasEmptied) this.#dropEmpty(draft);
+  async #check(rows: readonly ParsedRow[]): Promise<ParsedRow[]> {
+    const created = rows.filter(({ isNew }) => isNew);
+    for (const row of created) if (row.hasEmptied) this.#dropEmpty(row);
     await this.#creation.check(created, 'Leave its column out with --skip.');
-    return this.#withoutFaults(drafts);
+    return this.#withoutFaults(rows);
   }
 
   /** Reports the faults of the rows' members, and returns the rows that have none. */
-  #withoutFaults(drafts: readonly ParsedRow[]): ParsedRow[] {
-    return drafts.filter((draft) => {
-      const { faults } = draft.input;
+  #withoutFaults(rows: readonly ParsedRow[]): ParsedRow[] {
+    return rows.filter((row) => {
+      const { faults } = row.input;
       if (faults.size === 0) return true;
       for (const [member, message] of faults)
-        this.#findings.add({ ...this.#reader.placeOfMember(draft, member), message });
+        this.#diagnostics.add({ ...this.#parser.placeOfMember(row, member), message });
       return false;
     });
   }
 
   /** To leave empty what starts empty needs no right, and a handler may fill it. */
-  #dropEmpty({ type, input, pointers }: ParsedRow): void {
-    const isPointer = (member: Member): boolean => pointers.some((pointer) => pointer.member === member);
+  #dropEmpty({ type, input, references }: ParsedRow): void {
+    const hasReference = (member: Member): boolean => references.some((reference) => reference.member === member);
     for (const [member, value] of input.values)
-      if (value === null && this.#creation.startsEmpty(type, member) && !isPointer(member)) input.values.delete(member);
-    for (const [member, { add }] of input.sets) if (add.length === 0 && !isPointer(member)) input.sets.delete(member);
+      if (value === null && this.#creation.startsEmpty(type, member) && !hasReference(member))
+        input.values.delete(member);
+    for (const [member, { add }] of input.sets)
+      if (add.length === 0 && !hasReference(member)) input.sets.delete(member);
   }
 
   #attempt(place: Place, work: (session: Session) => Promise<unknown>): Promise<boolean> {
@@ -147,7 +151,7 @@ export class Writer {
         await inPart(work);
       } catch (error) {
         if (error instanceof DryRunStop) {
-          this.#findings.warn('stopped', {
+          this.#diagnostics.warn('stopped', {
             ...place,
             message: `A dry run stops a handler before this: ${error.message}`,
           });
@@ -155,7 +159,7 @@ export class Writer {
         }
         if (!isCatchable(error)) throw error;
         forgetWrites();
-        this.#findings.add({ ...place, message: error.message, hint: error.hint });
+        this.#diagnostics.add({ ...place, message: error.message, hint: error.hint });
         return false;
       }
       return true;

@@ -18,7 +18,7 @@ interface Provisional {
 }
 
 /** The entity, its generalizations and its specializations: those whose tables its new records may have rows in. */
-export const kinOf = ({ schema: { domain } }: Session, entity: Entity): Set<Entity> =>
+export const hierarchyOf = ({ schema: { domain } }: Session, entity: Entity): Set<Entity> =>
   new Set([...domain.lineage(entity), ...domain.family(entity)]);
 
 /**
@@ -28,14 +28,14 @@ export const kinOf = ({ schema: { domain } }: Session, entity: Entity): Set<Enti
 export function mayStage(session: Session, entity: Entity): boolean {
   const { permissions, schema } = session;
   if (permissions.isOwner) return true;
-  const kin = kinOf(session, entity);
-  if (kin.has(schema.domain.builtIn(USER_ENTITY))) return false;
+  const hierarchy = hierarchyOf(session, entity);
+  if (hierarchy.has(schema.domain.builtIn(USER_ENTITY))) return false;
   return permissions.grants(entity).every((grant) =>
     [grant.xpath, afterWrite(grant)].every((xpath) => {
       if (!xpath) return true;
       const { own, related } = decidingMembers(schema.condition(grant.type, xpath));
       const isUnsettled = (one: Member): boolean =>
-        one.kind === 'attribute' ? hasType(one, 'AutoNumber') : kin.has(one.target);
+        one.kind === 'attribute' ? hasType(one, 'AutoNumber') : hierarchy.has(one.target);
       return related.size === 0 && ![...own].some(isUnsettled);
     }),
   );
@@ -52,7 +52,7 @@ export class StagedRecords {
   /** For finding the entity's records by a key. Each query goes to the snapshot and to the staged records, and gives the rows of both. */
   readonly lookups: Session;
   readonly #staging: Staging;
-  readonly #kin: ReadonlySet<Entity>;
+  readonly #hierarchy: ReadonlySet<Entity>;
   readonly #members: readonly Member[];
   readonly #numbers = new Map<string, Provisional>();
 
@@ -63,7 +63,7 @@ export class StagedRecords {
     const staged = new StagedRecords(snapshot, staging, entity, isFirst);
     const sets = staged.#members.filter(({ kind }) => kind === 'set');
     await staging.stage([
-      ...[...staged.#kin].map((one) => schema.slot('table', one).name),
+      ...[...staged.#hierarchy].map((one) => schema.slot('table', one).name),
       ...sets.map((one) => schema.slot('links', one).name),
       AUDIT_TABLE,
     ]);
@@ -73,7 +73,7 @@ export class StagedRecords {
   private constructor(snapshot: Session, staging: Staging, entity: Entity, isFirst: boolean) {
     const { domain } = snapshot.schema;
     this.#staging = staging;
-    this.#kin = kinOf(snapshot, entity);
+    this.#hierarchy = hierarchyOf(snapshot, entity);
     this.#members = [...new Set(domain.family(entity).flatMap((type) => domain.members(type)))];
     const dialect: Dialect = {
       ...staging.dialect,
@@ -103,7 +103,7 @@ export class StagedRecords {
     const renumberId = await this.#renumbering(RECORD_ID_SEQUENCE);
     const byMember = new Map<Member, Renumbering>();
     for (const member of this.#members) {
-      const isOwnReference = member.kind === 'reference' && this.#kin.has(member.target);
+      const isOwnReference = member.kind === 'reference' && this.#hierarchy.has(member.target);
       const renumber = hasType(member, 'AutoNumber')
         ? await this.#renumbering(schema.slot('sequence', member).name)
         : isOwnReference && renumberId;
@@ -113,7 +113,7 @@ export class StagedRecords {
       table,
       changes: new Map(columns.flatMap(([name, renumber]) => (renumber ? [[name, renumber(named(name))]] : []))),
     });
-    const tables = [...this.#kin].map((entity) => {
+    const tables = [...this.#hierarchy].map((entity) => {
       const own = [...byMember].filter(([{ declaredIn }]) => declaredIn === entity);
       return copyOf(schema.slot('table', entity).name, [
         ['id', renumberId],

@@ -1,5 +1,5 @@
 import { quote } from '../../../common/text.js';
-import type { Findings } from '../findings.js';
+import type { Diagnostics } from '../diagnostics.js';
 import { openCsv } from './read-csv.js';
 import { openJsonLines } from './read-json-lines.js';
 import { type FileFormat, LINE_END, readHead, type Table, type TextFile } from './table.js';
@@ -14,21 +14,21 @@ export async function openTable(
   file: TextFile,
   { format, delimiter }: FileOptions,
   fields: { isKnown(heading: string): boolean; readonly hint: string },
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Promise<Table> {
   const head = await readHead(file);
-  if (head.trim() === '' && format !== 'jsonl') findings.stopAt({ message: 'The file is empty.' });
+  if (head.trim() === '' && format !== 'jsonl') diagnostics.stopAt({ message: 'The file is empty.' });
   const first = head.trim().split(LINE_END, 1).join();
   if (first.includes('\0'))
-    findings.stopAt({ message: 'The file has NUL characters.', hint: 'If it is UTF-16, pass --encoding utf-16le.' });
+    diagnostics.stopAt({ message: 'The file has NUL characters.', hint: 'If it is UTF-16, pass --encoding utf-16le.' });
   if (format !== 'csv' && /^\s*\[\s*[{\]]/.test(head)) {
     const hint = 'JSON Lines has one object on each line, with no brackets around them and no commas between.';
-    findings.stopAt({ line: 1, message: 'The file is one JSON list.', hint });
+    diagnostics.stopAt({ line: 1, message: 'The file is one JSON list.', hint });
   }
-  if (format === 'jsonl' || (format === undefined && /^\s*\{/.test(head))) return openJsonLines(file, findings);
-  const table = openCsv(file, head, { delimiter, isKnown: (heading) => fields.isKnown(heading) }, findings);
+  if (format === 'jsonl' || (format === undefined && /^\s*\{/.test(head))) return openJsonLines(file, diagnostics);
+  const table = openCsv(file, head, { delimiter, isKnown: (heading) => fields.isKnown(heading) }, diagnostics);
   if (table) return table;
-  return findings.stopAt({
+  return diagnostics.stopAt({
     message: `No header names a field: the file starts with ${quote(first)}.`,
     hint: fields.hint,
   });

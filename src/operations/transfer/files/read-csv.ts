@@ -1,5 +1,5 @@
 import { quote } from '../../../common/text.js';
-import type { Findings } from '../findings.js';
+import type { Diagnostics } from '../diagnostics.js';
 import { LOAD_LIMITS } from '../limits.js';
 import { type CsvFault, splitRecords } from './csv-records.js';
 import { type FileRow, LINE_END, type Pass, type Table, type TextFile } from './table.js';
@@ -71,7 +71,12 @@ async function* readRecords(
   yield { records, fault: fault && SYNTAX_FAULTS[fault] };
 }
 
-async function* readRows(file: TextFile, pass: Pass, header: Header, findings: Findings): AsyncGenerator<FileRow[]> {
+async function* readRows(
+  file: TextFile,
+  pass: Pass,
+  header: Header,
+  diagnostics: Diagnostics,
+): AsyncGenerator<FileRow[]> {
   const { headings, delimiter } = header;
   const needed = headings.findLastIndex(Boolean) + 1;
   const rowOf = (line: number, cells: string[]): FileRow => {
@@ -92,7 +97,7 @@ async function* readRows(file: TextFile, pass: Pass, header: Header, findings: F
       line += linesOf(cells);
     }
     if (rows.length > 0) yield rows;
-    if (fault) findings.stopAt({ line, message: fault });
+    if (fault) diagnostics.stopAt({ line, message: fault });
   }
 }
 
@@ -101,17 +106,17 @@ export function openCsv(
   file: TextFile,
   head: string,
   { delimiter, isKnown }: { delimiter?: string; isKnown: (heading: string) => boolean },
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Table | undefined {
   const stated = delimiter ?? SEP_LINE.exec(head)?.[1];
   const header = findHeader(head, stated === undefined ? DELIMITERS : [stated], isKnown);
   if (!header) return undefined;
   if (/[^\s,;|"]/.test(head.slice(0, header.offset).replace(SEP_LINE, '')))
-    findings.warn('title', { line: header.line, message: 'This is the header. What stands above it was skipped.' });
+    diagnostics.warn('title', { line: header.line, message: 'This is the header. What stands above it was skipped.' });
   return {
     format: 'csv',
     header,
     delimiter: header.delimiter,
-    blocks: (pass) => readRows(file, pass, header, findings),
+    blocks: (pass) => readRows(file, pass, header, diagnostics),
   };
 }

@@ -1,6 +1,6 @@
 import { parseExactJson } from '../../../common/json.js';
 import { isObject } from '../../../common/text.js';
-import type { Findings } from '../findings.js';
+import type { Diagnostics } from '../diagnostics.js';
 import { LOAD_LIMITS } from '../limits.js';
 import { type FileRow, LINE_END, type Pass, type Table, type TextFile } from './table.js';
 
@@ -26,11 +26,11 @@ function parseRecord(text: string): Record<string, unknown> | string {
   }
 }
 
-async function* readRows(file: TextFile, pass: Pass, findings: Findings): AsyncGenerator<FileRow[]> {
+async function* readRows(file: TextFile, pass: Pass, diagnostics: Diagnostics): AsyncGenerator<FileRow[]> {
   let line = 0;
   let headings: string[] = [];
   const message = `The line has more than ${LOAD_LIMITS.rowBytes.toLocaleString('en-US')} bytes.`;
-  for await (const lines of readLines(file, pass, () => findings.stopAt({ line: line + 1, message }))) {
+  for await (const lines of readLines(file, pass, () => diagnostics.stopAt({ line: line + 1, message }))) {
     const rows: FileRow[] = [];
     for (const text of lines) {
       line++;
@@ -48,7 +48,7 @@ async function* readRows(file: TextFile, pass: Pass, findings: Findings): AsyncG
   }
 }
 
-export const openJsonLines = (file: TextFile, findings: Findings): Table => ({
+export const openJsonLines = (file: TextFile, diagnostics: Diagnostics): Table => ({
   format: 'jsonl',
-  blocks: (pass) => readRows(file, pass, findings),
+  blocks: (pass) => readRows(file, pass, diagnostics),
 });

@@ -8,11 +8,11 @@ import { auditedEntities, loadColumns, newRecordIds, readPruning, withIds } from
 import { queryColumn } from '../../storage/database.js';
 import { RECORD_ID_SEQUENCE } from '../../storage/format.js';
 import { named, raw, sql } from '../../storage/sql.js';
-import type { Findings } from './findings.js';
+import type { Diagnostics } from './diagnostics.js';
 import { LOAD_LIMITS } from './limits.js';
 import { noteMovedIds, readMovedIds } from './moved-ids.js';
 import type { ParsedRow } from './parsed-rows.js';
-import { type Highest, keptNumber } from './survey.js';
+import { type HighestNumbers, keptNumber } from './scan.js';
 
 export interface IdOptions {
   /** The file's ids only tell its rows apart. */
@@ -21,8 +21,8 @@ export interface IdOptions {
   readonly update?: boolean;
 }
 
-type Labelled = ParsedRow & { readonly label: string };
-type Reject = (draft: ParsedRow, message: string, hint: string) => void;
+type RowWithId = ParsedRow & { readonly fileId: string };
+type Reject = (row: ParsedRow, message: string, hint: string) => void;
 
 interface TableRange {
   readonly table: Slot;
@@ -31,7 +31,11 @@ interface TableRange {
 }
 
 /** Restarts the sequences of the ids and of the entity's AutoNumbers, past the highest that a file brings. */
-export async function advanceSequences({ tx, schema }: Session, entity: Entity, brought?: Highest): Promise<void> {
+export async function advanceSequences(
+  { tx, schema }: Session,
+  entity: Entity,
+  brought?: HighestNumbers,
+): Promise<void> {
   const { domain } = schema;
   const wanted = new Map([[RECORD_ID_SEQUENCE, brought?.id ?? 0]]);
   for (const member of domain.family(entity).flatMap((type) => domain.members(type)))
@@ -44,7 +48,7 @@ export async function advanceSequences({ tx, schema }: Session, entity: Entity, 
 }
 
 /** Gives each row its id, and keeps the sequences ahead of the ids and numbers that a file brings. */
-export class Identities {
+export class IdAssigner {
   /** As in the record tools, only the owner chooses ids. */
   readonly keepsIds: boolean;
   /** Those from here on were not in use before the load. */
@@ -53,54 +57,66 @@ export class Identities {
   readonly #session: Session;
   readonly #entity: Entity;
   readonly #options: IdOptions;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   /** The ids in the table of each other hierarchy lie in these ranges. */
   #others: TableRange[] | undefined;
 
-  private constructor(session: Session, entity: Entity, options: IdOptions, findings: Findings, firstUnused: number) {
+  private constructor(
+    session: Session,
+    entity: Entity,
+    options: IdOptions,
+    diagnostics: Diagnostics,
+    firstUnused: number,
+  ) {
     this.keepsIds = session.permissions.isOwner && !options.newIds;
     this.firstUnused = firstUnused;
     this.#session = session;
     this.#entity = entity;
     this.#options = options;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
-  static async start(session: Session, entity: Entity, options: IdOptions, findings: Findings): Promise<Identities> {
+  static async start(
+    session: Session,
+    entity: Entity,
+    options: IdOptions,
+    diagnostics: Diagnostics,
+  ): Promise<IdAssigner> {
     const upcoming = await session.tx.dialect.upcomingInSequence(session.tx, RECORD_ID_SEQUENCE);
-    return new Identities(session, entity, options, findings, Number(upcoming));
+    return new IdAssigner(session, entity, options, diagnostics, Number(upcoming));
   }
 
-  async reserve(highest: Highest): Promise<void> {
+  async reserve(highest: HighestNumbers): Promise<void> {
     this.highestKept = highest.id;
     await advanceSequences(this.#session, this.#entity, highest);
   }
 
-  async assign(drafts: readonly ParsedRow[], reject: Reject): Promise<void> {
-    const labelled = drafts.filter((draft): draft is Labelled => draft.label !== undefined);
-    if (labelled.length > 0 && this.keepsIds) await this.#keep(labelled, reject);
-    else if (this.#options.update)
-      for (const draft of labelled) Object.assign(draft, { id: draft.label, isNew: false });
-    else if (labelled.length > 0 && !this.#options.newIds)
-      this.#findings.warn('ids', {
+  async assign(rows: readonly ParsedRow[], reject: Reject): Promise<void> {
+    const withFileIds = rows.filter((row): row is RowWithId => row.fileId !== undefined);
+    if (withFileIds.length > 0 && this.keepsIds) await this.#keep(withFileIds, reject);
+    else if (this.#options.update) for (const row of withFileIds) Object.assign(row, { id: row.fileId, isNew: false });
+    else if (withFileIds.length > 0 && !this.#options.newIds)
+      this.#diagnostics.warn('ids', {
         message: "The rows got new ids: only the workspace's owner can keep a file's own.",
       });
-    const unnumbered = drafts.filter(({ id, faults }) => id === '' && faults.length === 0);
+    const unnumbered = rows.filter(({ id, faults }) => id === '' && faults.length === 0);
     const ids = await newRecordIds(this.#session, unnumbered.length);
-    for (const [at, draft] of unnumbered.entries()) draft.id = present(ids[at], 'a new id');
-    const moved = this.keepsIds ? labelled.filter(({ id, label, isNew }) => isNew && id !== '' && id !== label) : [];
+    for (const [at, row] of unnumbered.entries()) row.id = present(ids[at], 'a new id');
+    const moved = this.keepsIds
+      ? withFileIds.filter(({ id, fileId, isNew }) => isNew && id !== '' && id !== fileId)
+      : [];
     if (moved.length === 0) return;
-    await noteMovedIds(this.#session, this.#entity, new Map(moved.map(({ label, id }) => [label, id])));
-    const message = `The id ${moved[0]?.label} belongs to a record of another object. Such rows got new ids.`;
-    this.#findings.warn('ids', {
-      line: moved[0]?.row.line,
+    await noteMovedIds(this.#session, this.#entity, new Map(moved.map(({ fileId, id }) => [fileId, id])));
+    const message = `The id ${moved[0]?.fileId} belongs to a record of another object. Such rows got new ids.`;
+    this.#diagnostics.warn('ids', {
+      line: moved[0]?.line,
       message,
       hint: 'Files that you load later find them by the old ones.',
     });
   }
 
   /** Nothing but its sequence keeps an AutoNumber from repeating, and one that a file brings goes round it. */
-  async reportRepeatedNumbers({ numbers }: Highest): Promise<void> {
+  async reportRepeatedNumbers({ numbers }: HighestNumbers): Promise<void> {
     const { tx, schema } = this.#session;
     for (const member of numbers.keys()) {
       const [column, table] = [schema.column(member), schema.table(member.declaredIn)];
@@ -110,50 +126,50 @@ export class Identities {
       );
       const hint = `Pass --skip ${member.name} to number the rows anew.`;
       if (number !== undefined)
-        this.#findings.add({ message: `Two records would have the ${member.name} ${number}.`, hint });
+        this.#diagnostics.add({ message: `Two records would have the ${member.name} ${number}.`, hint });
     }
   }
 
-  async #keep(labelled: readonly Labelled[], reject: Reject): Promise<void> {
+  async #keep(withFileIds: readonly RowWithId[], reject: Reject): Promise<void> {
     const { domain } = this.#session.schema;
     const root = domain.lineage(this.#entity).at(-1) ?? this.#entity;
-    const labels = labelled.map(({ label }) => label).filter((label) => keptNumber(label) !== undefined);
-    const moved = await readMovedIds(this.#session, root, labels);
-    const found = await loadColumns(this.#session, root, [], withIds(this.#session, [...labels, ...moved.values()]));
+    const fileIds = withFileIds.map(({ fileId }) => fileId).filter((fileId) => keptNumber(fileId) !== undefined);
+    const moved = await readMovedIds(this.#session, root, fileIds);
+    const found = await loadColumns(this.#session, root, [], withIds(this.#session, [...fileIds, ...moved.values()]));
     const existing = new Map(found.map(({ id, type }) => [id, type]));
     const usedBy = await this.#earlierUses(
       root,
-      labels.filter((label) => Number(label) < this.firstUnused),
+      fileIds.filter((fileId) => Number(fileId) < this.firstUnused),
     );
     const seen = new Set<string>();
-    for (const draft of labelled) {
-      const { label, type } = draft;
-      const id = existing.has(label) ? label : (moved.get(label) ?? label);
+    for (const row of withFileIds) {
+      const { fileId, type } = row;
+      const id = existing.has(fileId) ? fileId : (moved.get(fileId) ?? fileId);
       const heldAs = existing.get(id);
-      if (keptNumber(label) === undefined) {
+      if (keptNumber(fileId) === undefined) {
         const range = `from 1 to ${LOAD_LIMITS.highestKeptId.toLocaleString('en-US')}`;
         reject(
-          draft,
-          `An id is a whole number ${range}, not ${quote(label)}.`,
+          row,
+          `An id is a whole number ${range}, not ${quote(fileId)}.`,
           'Pass --new-ids, or put it into a field with --column "id=FIELD".',
         );
-      } else if (seen.has(label) || (heldAs && Number(id) >= this.firstUnused)) {
-        reject(draft, `An earlier row has the id ${label} too.`, 'Pass --new-ids to load both.');
+      } else if (seen.has(fileId) || (heldAs && Number(id) >= this.firstUnused)) {
+        reject(row, `An earlier row has the id ${fileId} too.`, 'Pass --new-ids to load both.');
       } else if (!heldAs) {
         // A deleted user's keys would work for whoever gets its id.
-        const wasOwn = usedBy.get(label) === type.id && !domain.isA(type, USER_ENTITY);
-        if (!usedBy.has(label) || wasOwn) draft.id = label;
+        const wasOwn = usedBy.get(fileId) === type.id && !domain.isA(type, USER_ENTITY);
+        if (!usedBy.has(fileId) || wasOwn) row.id = fileId;
       } else if (this.#options.update && domain.lineage(heldAs).includes(type)) {
-        Object.assign(draft, { id, isNew: false });
+        Object.assign(row, { id, isNew: false });
       } else {
         const hint = 'Pass --update to change records that exist, or --new-ids to add the rows as new ones.';
         reject(
-          draft,
-          `${heldAs.name.text} has a record ${label} already.`,
+          row,
+          `${heldAs.name.text} has a record ${fileId} already.`,
           this.#options.update ? "A record's type cannot be changed." : hint,
         );
       }
-      seen.add(label);
+      seen.add(fileId);
     }
   }
 

@@ -1,11 +1,11 @@
 import { hasType, type Member } from '../../mdl/model/domain.js';
+import type { CellReader } from './cells/cell-reader.js';
 import type { Column, Columns } from './columns.js';
 import type { Table } from './files/table.js';
 import { LOAD_LIMITS } from './limits.js';
-import type { Speller } from './spelling/speller.js';
 
 /** The highest of the ids, and of each AutoNumber, in the rows that have an id. */
-export interface Highest {
+export interface HighestNumbers {
   id: number;
   readonly numbers: Map<Member, number>;
 }
@@ -20,10 +20,10 @@ const membersOf = (column: Column): Member[] =>
   column.kind === 'field' ? [...new Set([...column.fields.values()].map(({ member }) => member))] : [];
 
 /** Reads the whole file for what no single row tells. Most files never need it. */
-export async function survey(table: Table, columns: Columns, speller: Speller): Promise<Highest> {
-  const highest: Highest = { id: 0, numbers: new Map() };
+export async function scanFile(table: Table, columns: Columns, cellReader: CellReader): Promise<HighestNumbers> {
+  const highest: HighestNumbers = { id: 0, numbers: new Map() };
   let layout: { columns: readonly Column[]; members: Member[][]; idAt: number } | undefined;
-  for await (const rows of table.blocks('survey')) {
+  for await (const rows of table.blocks('scan')) {
     for (const row of rows) {
       const own = columns.of(row, table.format === 'csv');
       if (layout?.columns !== own)
@@ -32,7 +32,7 @@ export async function survey(table: Table, columns: Columns, speller: Speller): 
       highest.id = Math.max(highest.id, id ?? 0);
       row.cells.forEach((cell, at) => {
         for (const member of layout?.members[at] ?? []) {
-          if (member.kind === 'attribute' && typeof cell === 'string') speller.observe(member, cell);
+          if (member.kind === 'attribute' && typeof cell === 'string') cellReader.observe(member, cell);
           if (id !== undefined && hasType(member, 'AutoNumber'))
             highest.numbers.set(member, Math.max(highest.numbers.get(member) ?? 0, keptNumber(cell) ?? 0));
         }

@@ -7,18 +7,18 @@ import type { AttributeMember } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { readValue } from '../../mdl/model/values.js';
 import type { Session } from '../../records/index.js';
-import { CURRENT_USER, ID_FIELD, kinOf, readId, testsFor } from '../../records/index.js';
+import { CURRENT_USER, hierarchyOf, ID_FIELD, readId, testsFor } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { and, or, sql } from '../../storage/sql.js';
 import { type Field, type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
 import type { Destination } from './destination.js';
 import { copyOfCell } from './files/table.js';
-import type { Identities } from './identities.js';
+import type { IdAssigner } from './ids.js';
 import { readMovedIds } from './moved-ids.js';
-import type { Pointer } from './parsed-rows.js';
+import type { ReferenceCell } from './parsed-rows.js';
 
-/** The ids that a pointer names, or why it names none. A record that is missing may yet come. */
-export type Outcome = string[] | { readonly fault: string; readonly hint?: string; readonly isMissing?: boolean };
+/** The ids that a reference names, or why it names none. A record that is missing may yet come. */
+export type Resolution = string[] | { readonly fault: string; readonly hint?: string; readonly isMissing?: boolean };
 
 type Match = { readonly key: Key; readonly id: string };
 
@@ -26,17 +26,17 @@ const MOST_REMEMBERED = 20_000;
 
 const keyName = (key: Key): string => (key === ID_FIELD ? key : key.name);
 
-function settling({ column, member }: Pointer, keys: readonly Key[]): string {
+function disambiguationHint({ column, member }: ReferenceCell, keys: readonly Key[]): string {
   return `Settle it with ${keys.map((key) => `--column "${column.heading}=${fieldName({ member, key })}"`).join(' or ')}.`;
 }
 
 /** Finds the records that cells name, among those that the caller may refer to. */
-export class Targets {
+export class ReferenceResolver {
   /** Whether a row of the file could point at another. */
   readonly hasOwnTargets: boolean;
   readonly #destination: Destination;
-  readonly #kin: ReadonlySet<Entity>;
-  readonly #identities: Identities;
+  readonly #hierarchy: ReadonlySet<Entity>;
+  readonly #idAssigner: IdAssigner;
   /** Where rows get new ids: by the file's id, the one that its row got. */
   readonly #renumbered = new Map<string, string>();
   /** By column: the keys that all of its numbers so far have fitted. */
@@ -45,42 +45,42 @@ export class Targets {
   readonly #remembered = [new Map<Field, Map<string, string>>(), new Map<Field, Map<string, string>>()] as const;
   readonly #keys = new Map<Entity, Key[]>();
 
-  constructor(destination: Destination, entity: Entity, identities: Identities) {
+  constructor(destination: Destination, entity: Entity, idAssigner: IdAssigner) {
     const { session } = destination;
     this.#destination = destination;
-    this.#identities = identities;
+    this.#idAssigner = idAssigner;
     const { domain } = session.schema;
-    this.#kin = kinOf(session, entity);
+    this.#hierarchy = hierarchyOf(session, entity);
     const members = domain.family(entity).flatMap((type) => domain.members(type));
-    this.hasOwnTargets = members.some((one) => one.kind !== 'attribute' && this.staysInFile(one.target));
+    this.hasOwnTargets = members.some((one) => one.kind !== 'attribute' && this.mayBeInFile(one.target));
   }
 
   /** Whether a row of the file could be the target. */
-  staysInFile(target: Entity): boolean {
-    return this.#kin.has(target);
+  mayBeInFile(target: Entity): boolean {
+    return this.#hierarchy.has(target);
   }
 
   /** False if an earlier row has that label. */
-  noteRenumbered(label: string, id: string): boolean {
-    return cached(this.#renumbered, copyOfCell(label), () => id) === id;
+  noteRenumbered(fileId: string, id: string): boolean {
+    return cached(this.#renumbered, copyOfCell(fileId), () => id) === id;
   }
 
   /** Whether a later row could give a number another meaning than it has now. */
-  mustWait(pointer: Pointer, isLabelled: boolean): boolean {
-    if (pointer.isDumped || !this.staysInFile(pointer.member.target)) return false;
-    const keys = this.#keysOf(pointer);
+  mustDefer(reference: ReferenceCell, hasFileId: boolean): boolean {
+    if (reference.isDumped || !this.mayBeInFile(reference.member.target)) return false;
+    const keys = this.#keysOf(reference);
     if (!keys.includes(ID_FIELD)) return false;
-    const mayBeLabel = isLabelled && !this.#identities.keepsIds;
-    return pointer.names.some(
-      (name) => (mayBeLabel && !this.#renumbered.has(name)) || (keys.length > 1 && readId(name)),
+    const mayBeFileId = hasFileId && !this.#idAssigner.keepsIds;
+    return reference.names.some(
+      (name) => (mayBeFileId && !this.#renumbered.has(name)) || (keys.length > 1 && readId(name)),
     );
   }
 
   /** The ids, if earlier rows have had the same names. */
-  recall(pointer: Pointer): string[] | undefined {
-    const remembered = this.#memoryFor(pointer);
+  recall(reference: ReferenceCell): string[] | undefined {
+    const remembered = this.#memoryFor(reference);
     const ids: string[] = [];
-    for (const name of pointer.names) {
+    for (const name of reference.names) {
       const id = remembered.get(name);
       if (id === undefined) return undefined;
       ids.push(id);
@@ -88,47 +88,48 @@ export class Targets {
     return ids;
   }
 
-  async follow(pointers: readonly Pointer[]): Promise<Map<Pointer, Outcome>> {
-    const outcomes = new Map<Pointer, Outcome>();
-    for (const ofField of groupBy(pointers, ({ field }) => field).values()) {
+  async resolve(references: readonly ReferenceCell[]): Promise<Map<ReferenceCell, Resolution>> {
+    const resolutions = new Map<ReferenceCell, Resolution>();
+    for (const ofField of groupBy(references, ({ field }) => field).values()) {
       for (const alike of groupBy(ofField, ({ isDumped }) => isDumped).values()) {
         const matches = await this.#match(alike);
-        for (const pointer of alike) {
-          const outcome = this.#judge(pointer, matches);
-          outcomes.set(pointer, outcome);
-          if (Array.isArray(outcome) && !this.staysInFile(pointer.member.target)) this.#remember(pointer, outcome);
+        for (const reference of alike) {
+          const resolution = this.#choose(reference, matches);
+          resolutions.set(reference, resolution);
+          if (Array.isArray(resolution) && !this.mayBeInFile(reference.member.target))
+            this.#remember(reference, resolution);
         }
       }
     }
-    return outcomes;
+    return resolutions;
   }
 
   #sessionFor(target: Entity): Session {
-    return this.staysInFile(target) ? this.#destination.lookups : this.#destination.stored;
+    return this.mayBeInFile(target) ? this.#destination.lookups : this.#destination.stored;
   }
 
-  #keysOf({ key, member: { target } }: Pointer): readonly Key[] {
+  #keysOf({ key, member: { target } }: ReferenceCell): readonly Key[] {
     return key
       ? [key]
       : cached(this.#keys, target, (): Key[] => [ID_FIELD, ...keysOf(this.#sessionFor(target), target)]);
   }
 
-  #memoryFor({ field, isDumped }: Pointer): Map<string, string> {
+  #memoryFor({ field, isDumped }: ReferenceCell): Map<string, string> {
     return cached(this.#remembered[isDumped ? 1 : 0], field, () => new Map());
   }
 
-  #remember(pointer: Pointer, ids: readonly string[]): void {
-    const remembered = this.#memoryFor(pointer);
+  #remember(reference: ReferenceCell, ids: readonly string[]): void {
+    const remembered = this.#memoryFor(reference);
     if (remembered.size > MOST_REMEMBERED) remembered.clear();
-    for (const [at, name] of pointer.names.entries()) remembered.set(copyOfCell(name), present(ids[at], 'an id'));
+    for (const [at, name] of reference.names.entries()) remembered.set(copyOfCell(name), present(ids[at], 'an id'));
   }
 
-  async #match(pointers: readonly Pointer[]): Promise<Map<string, Match[]>> {
-    const [first] = pointers;
+  async #match(references: readonly ReferenceCell[]): Promise<Map<string, Match[]>> {
+    const [first] = references;
     if (!first) return new Map();
     const { target } = first.member;
     const matches = new Map<string, Match[]>();
-    let names = [...new Set(pointers.flatMap((pointer) => pointer.names))];
+    let names = [...new Set(references.flatMap((reference) => reference.names))];
     for (const key of this.#keysOf(first)) {
       const found = key === ID_FIELD ? await this.#byId(target, names) : await this.#byAttribute(target, key, names);
       for (const [name, id] of found) cached(matches, name, () => []).push({ key, id });
@@ -137,14 +138,14 @@ export class Targets {
     return matches;
   }
 
-  #judge(pointer: Pointer, matches: ReadonlyMap<string, Match[]>): Outcome {
-    const { column, member } = pointer;
+  #choose(reference: ReferenceCell, matches: ReadonlyMap<string, Match[]>): Resolution {
+    const { column, member } = reference;
     const ids: string[] = [];
-    for (const name of pointer.names) {
+    for (const name of reference.names) {
       const found = matches.get(name) ?? [];
       const [match] = found;
       if (!match) {
-        const keys = this.#keysOf(pointer).map(keyName).join(' or ');
+        const keys = this.#keysOf(reference).map(keyName).join(' or ');
         const fault = `${member.name} points at no record: no ${member.target.name.text} has the ${keys} ${quote(name)}.`;
         return { fault, isMissing: true };
       }
@@ -155,15 +156,15 @@ export class Targets {
       const keys = found.map(({ key }) => key);
       if (found.some(({ id }) => id !== match.id)) {
         const fault = `${member.name} is ${quote(name)}, which is ${keys.map((key) => `one record's ${keyName(key)}`).join(' and ')}.`;
-        return { fault, hint: settling(pointer, keys) };
+        return { fault, hint: disambiguationHint(reference, keys) };
       }
       // Otherwise a wrong customer number could pass for an id.
-      if (!pointer.key && !pointer.isDumped && readId(name)) {
+      if (!reference.key && !reference.isDumped && readId(name)) {
         const before = this.#numberKeys.get(column) ?? keys;
         const both = before.filter((key) => keys.includes(key));
         if (both.length === 0) {
           const fault = `${member.name} is ${quote(name)}, which is a record's ${keyName(match.key)}, where other rows give the ${before.map(keyName).join(' or ')}.`;
-          return { fault, hint: settling(pointer, [...before, ...keys]) };
+          return { fault, hint: disambiguationHint(reference, [...before, ...keys]) };
         }
         this.#numberKeys.set(column, both);
       }
@@ -183,8 +184,8 @@ export class Targets {
 
   async #byId(target: Entity, names: readonly string[]): Promise<Map<string, string>> {
     const { caller } = this.#sessionFor(target);
-    const { highestKept, firstUnused } = this.#identities;
-    const isOwn = this.staysInFile(target);
+    const { highestKept, firstUnused } = this.#idAssigner;
+    const isOwn = this.mayBeInFile(target);
     const wanted = new Map<string, string>();
     for (const name of names) {
       const id = name === CURRENT_USER && caller.kind === 'user' ? caller.userId : readId(name.trim());

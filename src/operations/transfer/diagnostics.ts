@@ -19,7 +19,7 @@ export interface Fault extends Place {
 }
 
 /** What a load has to say about its file. */
-export class Findings {
+export class Diagnostics {
   readonly #file: string;
   readonly #faults: Fault[] = [];
   readonly #warnings = new Map<string, Fault>();

@@ -8,7 +8,7 @@ export type Readings<Way extends string> = string | readonly (readonly [way: Way
 /** One thing that files write in more than one way, such as the order of day and month. */
 export class Convention<Way extends string> {
   /** A cell was ambiguous, and the rest of the file might settle it. */
-  wantsSurvey = false;
+  needsScan = false;
   readonly #flag: string;
   readonly #stated: Way | undefined;
   /** By column: the ways that some cell fits alone. */
@@ -34,7 +34,7 @@ export class Convention<Way extends string> {
       );
     const meaning = readings[0]?.[1] ?? cell;
     if (readings.every(([, other]) => other === meaning)) return meaning;
-    this.wantsSurvey = true;
+    this.needsScan = true;
     const [way = usual, other] =
       this.#shown.get(column) ?? new Set([...this.#shown.values()].flatMap((one) => [...one]));
     const chosen = other === undefined ? under(way) : undefined;

@@ -2,14 +2,14 @@ import { cached } from '../../../common/collections.js';
 import { InvalidValue, isNumeric } from '../../../common/scalar.js';
 import { quote } from '../../../common/text.js';
 import { type AttributeMember, type Domain, hasType } from '../../../mdl/model/domain.js';
+import type { Diagnostics } from '../diagnostics.js';
 import type { Table } from '../files/table.js';
-import type { Findings } from '../findings.js';
 import { Convention } from './convention.js';
 import { type DateOrder, type DateReadings, readDate } from './dates.js';
 import { CURRENCY_SIGN, type DecimalMark, isRounded, readNumeral } from './numbers.js';
 import { optionFinder, truthOf } from './words.js';
 
-export interface SpellingOptions {
+export interface CellOptions {
   readonly decimal?: DecimalMark;
   readonly dateOrder?: DateOrder;
   readonly firstYear?: number;
@@ -18,7 +18,7 @@ export interface SpellingOptions {
 /** Birth dates reach back further than plans reach ahead. */
 const YEARS_BACK = 80;
 /** No number or date is longer, and patterns need not be tried on what is. */
-export const LONGEST_SPELLING = 120;
+export const LONGEST_NUMBER_OR_DATE = 120;
 const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const MAY_COMPOSE = /[\p{M}\u1160-\u11ff]/u;
 
@@ -29,10 +29,10 @@ export function tidyText(text: string): string {
 }
 
 /** Turns cells as people write them into what the record tools take. Whether that fits the field is for those to say. */
-export class Speller {
+export class CellReader {
   readonly #domain: Domain;
-  readonly #options: SpellingOptions;
-  readonly #findings: Findings;
+  readonly #options: CellOptions;
+  readonly #diagnostics: Diagnostics;
   readonly #firstYear: number;
   readonly #marks: Convention<DecimalMark>;
   readonly #orders: Convention<DateOrder>;
@@ -41,23 +41,23 @@ export class Speller {
   readonly #currencies = new Map<AttributeMember, string>();
   readonly #optionFinders = new Map<AttributeMember, ReturnType<typeof optionFinder>>();
 
-  constructor(domain: Domain, now: Date, table: Table, options: SpellingOptions, findings: Findings) {
+  constructor(domain: Domain, now: Date, table: Table, options: CellOptions, diagnostics: Diagnostics) {
     this.#domain = domain;
     this.#options = options;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
     this.#firstYear = options.firstYear ?? now.getUTCFullYear() - YEARS_BACK;
     this.#marks = new Convention('--decimal', options.decimal);
     this.#orders = new Convention('--date-order', options.dateOrder);
     this.#usualMark = (table.delimiter ?? ',') === ',' ? 'point' : undefined;
   }
 
-  get wantsSurvey(): boolean {
-    return this.#marks.wantsSurvey || this.#orders.wantsSurvey;
+  get needsScan(): boolean {
+    return this.#marks.needsScan || this.#orders.needsScan;
   }
 
   /** Learns how the file writes numbers and dates. */
   observe(member: AttributeMember, cell: string): void {
-    if (cell.length > LONGEST_SPELLING) return;
+    if (cell.length > LONGEST_NUMBER_OR_DATE) return;
     if (isNumeric(member.storedAs)) this.#marks.observe(member, readNumeral(cell.trim()));
     else if (member.storedAs === 'instant') this.#orders.observe(member, this.#dateReadings(cell.trim()).readings);
   }
@@ -66,7 +66,7 @@ export class Speller {
   read(member: AttributeMember, cell: string, isDumped: boolean): unknown {
     if (hasType(member, 'Enumeration')) return this.#readOption(member, cell.trim(), isDumped);
     const type = member.storedAs;
-    if (type === 'text' || type === 'binary' || cell.length > LONGEST_SPELLING) return cell;
+    if (type === 'text' || type === 'binary' || cell.length > LONGEST_NUMBER_OR_DATE) return cell;
     if (type === 'boolean') return truthOf(cell.trim()) ?? cell;
     return type === 'instant' ? this.#readDate(member, cell.trim()) : this.#readNumber(member, cell.trim());
   }
@@ -106,7 +106,7 @@ export class Speller {
     if (lacksCentury && typeof date === 'string' && this.#options.firstYear === undefined) {
       const years = `${this.#firstYear} to ${this.#firstYear + 99}`;
       const message = `Years of two digits were read as ${years}: ${quote(cell)} as ${date}.`;
-      this.#findings.warn('century', { message, hint: '--first-year and --date-order change that.' });
+      this.#diagnostics.warn('century', { message, hint: '--first-year and --date-order change that.' });
     }
     return date;
   }
