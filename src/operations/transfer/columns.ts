@@ -22,7 +22,7 @@ export interface ColumnOptions {
   readonly skip?: readonly string[];
 }
 
-/** What the cells of a reference name their targets by. */
+/** The field by which a reference's cells name their targets. */
 export type Key = AttributeMember | typeof ID_FIELD;
 
 export interface Field {
@@ -42,7 +42,7 @@ export type Column = FieldColumn | { readonly kind: 'id' | 'type' | 'version' | 
 
 /** A heading without its case, accents, spaces and punctuation. */
 const foldHeading = (heading: string): string => plainLetters(heading).replace(/[^\p{L}\p{N}]/gu, '');
-/** Headings such as `#` have nothing else. */
+/** A heading such as `#` has only punctuation, so it is kept as it is. */
 const flagKey = (heading: string): string => foldHeading(heading) || heading.trim();
 
 const identifies = (member: AttributeMember): boolean =>
@@ -120,7 +120,7 @@ export class Columns {
     return isOwn || this.#stated.has(flagKey(heading)) || this.#candidates(heading).size > 0;
   }
 
-  /** One for each heading. A heading that is at fault is reported once, and then skipped. */
+  /** Returns a column for each heading. A heading with a fault is reported once, and then skipped. */
   of({ headings, line }: Pick<FileRow, 'headings' | 'line'>, isNumbered: boolean): readonly Column[] {
     if (this.#last?.headings === headings) return this.#last.columns;
     const taken = new Map<unknown, string>();

@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { LOAD_LIMITS } from './limits.js';
 
-/** A fault of a whole column would otherwise bury the others. */
+/** How often the same fault is shown, so that one bad column does not hide the other faults. */
 const MOST_REPEATS = 3;
 
 export interface Place {
@@ -18,7 +18,7 @@ export interface Fault extends Place {
   readonly hint?: string;
 }
 
-/** What a load has to say about its file. */
+/** Collects the faults and the warnings of one load. */
 export class Diagnostics {
   readonly #file: string;
   readonly #faults: Fault[] = [];
@@ -53,7 +53,7 @@ export class Diagnostics {
     if (this.hasFaults) throw this.#refusal(true);
   }
 
-  /** For a fault past which the file cannot be read. */
+  /** Ends the load at a fault after which the file cannot be read. */
   stopAt(fault: Fault): never {
     this.add(fault);
     throw this.#refusal(true);

@@ -51,7 +51,7 @@ export async function advanceSequences(
 export class IdAssigner {
   /** As in the record tools, only the owner chooses ids. */
   readonly keepsIds: boolean;
-  /** Those from here on were not in use before the load. */
+  /** No id from this one on was in use before the load. */
   readonly firstUnused: number;
   highestKept = 0;
   readonly #session: Session;
@@ -115,7 +115,7 @@ export class IdAssigner {
     });
   }
 
-  /** Nothing but its sequence keeps an AutoNumber from repeating, and one that a file brings goes round it. */
+  /** An AutoNumber has no unique index, so the numbers that a file brings have to be checked. */
   async reportRepeatedNumbers({ numbers }: HighestNumbers): Promise<void> {
     const { tx, schema } = this.#session;
     for (const member of numbers.keys()) {

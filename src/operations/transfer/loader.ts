@@ -15,17 +15,17 @@ import { type HighestNumbers, scanFile } from './scan.js';
 import { isTotalsRow } from './totals.js';
 import { type DeferredLink, Writer } from './writer.js';
 
-/** Enough to share the cost of a statement, and few enough that what is made for them dies young. */
+/** Enough rows to share the cost of a statement, and few enough that their objects are collected cheaply. */
 const ROWS_AT_ONCE = 256;
 
-/** A reference at a row that may come further down the file. It holds on to little, as there can be one for each row. */
+/** A reference to a row that may come later in the file. It is kept small, because every row may have one. */
 interface DeferredReference extends Pick<ParsedRow, 'type' | 'id' | 'isNew' | 'kept'>, Pick<DeferredLink, 'check'> {
   readonly reference: ReferenceCell;
   readonly place: Place;
   readonly untilEnd: boolean;
 }
 
-/** Takes a file's rows, block by block, into the session's transaction. */
+/** Reads a file block by block, and writes its rows to the destination. */
 export class Loader {
   readonly writer: Writer;
   readonly #destination: Destination;
@@ -57,7 +57,7 @@ export class Loader {
       for (const sources of chunks(block, ROWS_AT_ONCE)) {
         await this.#loadRows(await this.#read(sources));
         this.#diagnostics.stopIfFull();
-        // Only to hold on to little: a row that is outside its rule now may be completed by a later one.
+        // This only frees memory. A row that is outside its rule now is no fault yet, as a later row may complete it.
         await this.#session.pendingWrites.settle(this.#session);
       }
     }
@@ -65,7 +65,7 @@ export class Loader {
       const message = `The last row, ${quote(this.#last.source.cells.find(Boolean))}, looks like the totals of the others.`;
       this.#diagnostics.add({ line: this.#last.line, message, hint: 'Delete it or, if it is a record, move it up.' });
     }
-    // The rows that they wait for may be among those that were refused.
+    // A deferred reference may point at a refused row, and would be reported as a second fault.
     if (this.#diagnostics.hasFaults) return;
     for (const some of chunks(this.#deferred, ROWS_AT_ONCE)) {
       await this.#link(some, true);
@@ -120,7 +120,7 @@ export class Loader {
     );
   }
 
-  /** Puts the ids that the rows point at into them. Returns, by row, the references that have to wait. */
+  /** Sets the rows' references to the ids that they name. Returns, by row, those that must be deferred. */
   async #resolve(rows: readonly ParsedRow[]): Promise<Map<ParsedRow, ReferenceCell[]>> {
     const resolver = this.#resolver;
     const [open, ready]: [[ParsedRow, ReferenceCell][], ReferenceCell[]] = [[], []];

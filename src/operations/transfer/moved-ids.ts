@@ -4,7 +4,7 @@ import type { Session } from '../../records/index.js';
 import { raw, sql } from '../../storage/sql.js';
 
 // Ids are unique across all objects, so a file's id may be taken by a record of another object. The row then gets a new
-// one, and a note lets later files find it by the old. No record of its own object has that, so nothing is ambiguous.
+// one, and a note lets later files find it by the old id. No record of the same object has that id, so it is not ambiguous.
 
 const [NOTES, NAME] = [raw('sys_notes'), raw('name')];
 const COLUMNS = [NAME, raw('text')].map((name) => ({ name, type: 'text' as const }));
@@ -12,7 +12,7 @@ const COLUMNS = [NAME, raw('text')].map((name) => ({ name, type: 'text' as const
 const prefixFor = ({ schema }: Session, entity: Entity): string =>
   `moved-id:${schema.domain.lineage(entity).at(-1)?.id}:`;
 
-/** By a file's id: the id that its record got. That record may be gone by now. */
+/** Maps ids from earlier files to the ids that their records got. Those records may have been deleted since. */
 export async function readMovedIds(
   session: Session,
   entity: Entity,

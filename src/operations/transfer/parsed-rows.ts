@@ -26,11 +26,11 @@ export interface ReferenceCell {
   readonly member: AssociationMember;
   readonly key: Key | undefined;
   readonly names: readonly string[];
-  /** It stands as a dump writes it, so that digits are an id before they are anything else. */
+  /** The row and the heading are as a dump writes them, so digits are tried as an id first. */
   readonly isDumped: boolean;
 }
 
-/** A row on its way to becoming a record. */
+/** A row of the file, with its cells read as values. */
 export interface ParsedRow {
   readonly source: FileRow;
   readonly line: number;
@@ -38,11 +38,11 @@ export interface ParsedRow {
   readonly type: Entity;
   /** The id that the file gives it. */
   readonly fileId: string | undefined;
-  /** References are empty in here until their references have been followed. */
+  /** It has no references until those have been resolved. */
   readonly input: Input;
   readonly references: ReferenceCell[];
   readonly kept: Map<Member, Value> | undefined;
-  /** Those that belong to no member. */
+  /** The faults of the row as a whole. Those of its members are in `input`. */
   readonly faults: Fault[];
   /** Some cell says that its field is empty. */
   hasEmptied: boolean;
@@ -66,7 +66,7 @@ function parseList(cell: string): unknown {
   }
 }
 
-/** Commas part the names only where nothing else does, because names hold them too. */
+/** Commas separate the names only if there is no other separator, because names may contain commas. */
 function namesInSet(cell: unknown): unknown[] {
   const list = typeof cell === 'string' && cell.startsWith('[') ? parseList(cell) : cell;
   if (Array.isArray(list)) return list;
@@ -89,7 +89,7 @@ export class RowParser {
   readonly #session: Session;
   readonly #settings: ParseSettings;
   readonly #isCsv: boolean;
-  /** For other rows and for those with an id: the values of cells that have been read. */
+  /** The values of cells that have been read, for rows without an id and for rows with one. */
   readonly #remembered = [new Map<Member, Map<string, Value>>(), new Map<Member, Map<string, Value>>()] as const;
 
   constructor(session: Session, settings: ParseSettings) {
@@ -208,7 +208,7 @@ export class RowParser {
     }
   }
 
-  /** In a row with an id, and as JSON's null, it says that the field is empty. Otherwise it leaves the default. */
+  /** JSON's null, or an empty cell in a row with an id, empties the field. Any other empty cell leaves the default. */
   #readEmpty(row: ParsedRow, member: Member): void {
     const attribute = member.kind === 'attribute' ? member.definition : undefined;
     const { diagnostics, update } = this.#settings;
@@ -250,7 +250,7 @@ export class RowParser {
     return normalized instanceof InvalidValue ? normalized : readAttribute(this.#session, member, normalized);
   }
 
-  /** A row with an id may be a dump's, whose text must come back to the letter. */
+  /** A row with an id may come from a dump, so its text is not normalized. */
   #text({ fileId }: ParsedRow, cell: string): string {
     if (!this.#isCsv) return cell;
     return fileId === undefined ? tidyText(unmarkText(cell)) : unmarkText(cell);

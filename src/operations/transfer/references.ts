@@ -17,7 +17,7 @@ import type { IdAssigner } from './ids.js';
 import { readMovedIds } from './moved-ids.js';
 import type { ReferenceCell } from './parsed-rows.js';
 
-/** The ids that a reference names, or why it names none. A record that is missing may yet come. */
+/** The ids that a cell names, or why it names none. A missing record may be a later row of the file. */
 export type Resolution = string[] | { readonly fault: string; readonly hint?: string; readonly isMissing?: boolean };
 
 type Match = { readonly key: Key; readonly id: string };
@@ -37,11 +37,11 @@ export class ReferenceResolver {
   readonly #destination: Destination;
   readonly #hierarchy: ReadonlySet<Entity>;
   readonly #idAssigner: IdAssigner;
-  /** Where rows get new ids: by the file's id, the one that its row got. */
+  /** Maps the file's ids to the new ones, where rows get new ids. */
   readonly #renumbered = new Map<string, string>();
   /** By column: the keys that all of its numbers so far have fitted. */
   readonly #numberKeys = new Map<FieldColumn, readonly Key[]>();
-  /** By column's field, for other rows and for dumped ones: the id that each name has given, where no later row can change it. */
+  /** The ids that names have resolved to, for ordinary cells and for dumped ones. Targets in the file itself are left out. */
   readonly #remembered = [new Map<Field, Map<string, string>>(), new Map<Field, Map<string, string>>()] as const;
   readonly #keys = new Map<Entity, Key[]>();
 
@@ -60,7 +60,7 @@ export class ReferenceResolver {
     return this.#hierarchy.has(target);
   }
 
-  /** False if an earlier row has that label. */
+  /** Returns false if an earlier row has that id. */
   noteRenumbered(fileId: string, id: string): boolean {
     return cached(this.#renumbered, copyOfCell(fileId), () => id) === id;
   }

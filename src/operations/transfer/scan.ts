@@ -10,7 +10,7 @@ export interface HighestNumbers {
   readonly numbers: Map<Member, number>;
 }
 
-/** Undefined for what cannot be kept as an id or an AutoNumber. */
+/** Returns undefined if the cell is not a valid id or AutoNumber. */
 export function keptNumber(cell: unknown): number | undefined {
   const number = /^[1-9]\d*$/.test(String(cell).trim()) ? Number(cell) : Infinity;
   return number <= LOAD_LIMITS.highestKeptId ? number : undefined;
@@ -19,7 +19,7 @@ export function keptNumber(cell: unknown): number | undefined {
 const membersOf = (column: Column): Member[] =>
   column.kind === 'field' ? [...new Set([...column.fields.values()].map(({ member }) => member))] : [];
 
-/** Reads the whole file for what no single row tells. Most files never need it. */
+/** Reads the whole file to find its highest numbers, and how it writes numbers and dates. Most files never need this. */
 export async function scanFile(table: Table, columns: Columns, cellReader: CellReader): Promise<HighestNumbers> {
   const highest: HighestNumbers = { id: 0, numbers: new Map() };
   let layout: { columns: readonly Column[]; members: Member[][]; idAt: number } | undefined;

@@ -12,7 +12,7 @@ import type { ParsedRow, RowParser } from './parsed-rows.js';
 export interface DeferredLink {
   readonly write: RecordWrite;
   readonly place: Place;
-  /** Of a record that this load has made, whose caller was allowed to set it then. */
+  /** This load made the record, and has already checked the right to set the member. */
   readonly completesNew: boolean;
   /** What that new record had to match, and has to match again with the link. */
   readonly check?: CheckedWrite;
@@ -71,7 +71,7 @@ export class Writer {
   async writeAlone(row: ParsedRow): Promise<boolean> {
     const { type, id, isNew, input, line } = row;
     if ((await this.#check([row])).length === 0) return false;
-    // Only to name the column. A handler may yet change the value, and an update checks its rights first.
+    // Checked early, so that the fault names its column. Handlers may change the value, and updates check rights first.
     if (isNew && !this.#creation.hasHandlers(type)) {
       await this.#creation.checkUnique([row]);
       if (this.#withoutFaults([row]).length === 0) return false;
@@ -132,7 +132,7 @@ export class Writer {
     });
   }
 
-  /** To leave empty what starts empty needs no right, and a handler may fill it. */
+  /** Drops empty cells of members that start empty anyway. They then need no right, and a handler may fill them. */
   #dropEmpty({ type, input, references }: ParsedRow): void {
     const hasReference = (member: Member): boolean => references.some((reference) => reference.member === member);
     for (const [member, value] of input.values)

@@ -15,9 +15,9 @@ export interface CellOptions {
   readonly firstYear?: number;
 }
 
-/** Birth dates reach back further than plans reach ahead. */
+/** A year of two digits is more often in the past, as a birth date is, than far in the future. */
 const YEARS_BACK = 80;
-/** No number or date is longer, and patterns need not be tried on what is. */
+/** Longer cells are not tried against the patterns. */
 export const LONGEST_NUMBER_OR_DATE = 120;
 const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const MAY_COMPOSE = /[\p{M}\u1160-\u11ff]/u;
@@ -28,7 +28,7 @@ export function tidyText(text: string): string {
   return composed.includes('\r') ? composed.replaceAll('\r\n', '\n') : composed;
 }
 
-/** Turns cells as people write them into what the record tools take. Whether that fits the field is for those to say. */
+/** Converts cells as people write them to the form that the record tools take. It does not validate them. */
 export class CellReader {
   readonly #domain: Domain;
   readonly #options: CellOptions;
@@ -36,7 +36,7 @@ export class CellReader {
   readonly #firstYear: number;
   readonly #marks: Convention<DecimalMark>;
   readonly #orders: Convention<DateOrder>;
-  /** Where commas part the cells, and in JSON, 1.234 has a decimal point unless the file shows otherwise. */
+  /** In JSON and in comma-separated files, 1.234 has a decimal point unless the file shows otherwise. */
   readonly #usualMark: DecimalMark | undefined;
   readonly #currencies = new Map<AttributeMember, string>();
   readonly #optionFinders = new Map<AttributeMember, ReturnType<typeof optionFinder>>();

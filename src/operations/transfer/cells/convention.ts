@@ -2,7 +2,7 @@ import { cached } from '../../../common/collections.js';
 import { InvalidValue } from '../../../common/scalar.js';
 import { quote } from '../../../common/text.js';
 
-/** What a cell means under each way of writing that it fits. Text alone means the same under all. */
+/** A cell's meaning under each convention that it fits, or one string if the convention does not matter. */
 export type Readings<Way extends string> = string | readonly (readonly [way: Way, meaning: string])[];
 
 /** One thing that files write in more than one way, such as the order of day and month. */
@@ -24,7 +24,7 @@ export class Convention<Way extends string> {
     if (only) cached(this.#shown, column, () => new Set()).add(only[0]);
   }
 
-  /** The flag decides; or else the column's other cells, the other columns, and last what is `usual`. */
+  /** The first of these decides: the flag, the column's other cells, the other columns, and `usual`. */
   choose(column: object, cell: string, readings: Readings<Way>, usual?: Way): string | InvalidValue {
     if (typeof readings === 'string') return readings;
     const under = (wanted: Way | undefined): string | undefined => readings.find(([way]) => way === wanted)?.[1];

@@ -29,7 +29,7 @@ export interface DateReadings {
 }
 
 /**
- * As ISO text. What is no date in any spelling comes back as it is. A year of two digits falls in the hundred years from
+ * Returns ISO text, or the cell unchanged if it is not a date. A year of two digits falls in the hundred years from
  * `firstYear`, and comes first only if `yearFirst` says so.
  */
 export function readDate(cell: string, firstYear: number, yearFirst: boolean): DateReadings {

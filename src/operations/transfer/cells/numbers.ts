@@ -26,7 +26,7 @@ export function isRounded(cell: string): boolean {
   return Number(exponent) > Math.max(10, fraction.length);
 }
 
-/** What is no number in any spelling comes back as it is. */
+/** Returns the cell unchanged if it is not a number. */
 export function readNumeral(cell: string): Readings<DecimalMark> {
   if (PLAIN.test(cell)) return cell;
   if (PLAIN_FRACTION.test(cell)) return [['point', cell]];

@@ -33,7 +33,7 @@ function listMonthNames(): (readonly [string, number])[] {
   return [...names, ['mrz', 3]];
 }
 
-/** From 1, for three letters or more that start the name of one month only. */
+/** Returns 1 to 12 if the word has three letters or more and starts the name of exactly one month. */
 export function monthNamed(word: string): number | undefined {
   if (months.has(word)) return months.get(word);
   monthNames ??= listMonthNames();

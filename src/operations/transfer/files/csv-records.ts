@@ -1,4 +1,4 @@
-// csv-parse reads the same grammar, and the tests compare the two. It goes byte by byte, and took a third of a load's time.
+// csv-parse reads the same grammar, and the tests compare the two. It works byte by byte, and is several times slower.
 
 const [QUOTE, CR, LF] = [0x22, 0x0d, 0x0a];
 

@@ -5,7 +5,7 @@ import { openJsonLines } from './read-json-lines.js';
 import { type FileFormat, LINE_END, readHead, type Table, type TextFile } from './table.js';
 
 export interface FileOptions {
-  /** Without these, the file's first lines tell. */
+  /** By default these are detected from the file's first lines. */
   readonly format?: FileFormat;
   readonly delimiter?: string;
 }

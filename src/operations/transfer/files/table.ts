@@ -1,7 +1,7 @@
 export const FILE_FORMATS = ['csv', 'jsonl'] as const;
 export type FileFormat = (typeof FILE_FORMATS)[number];
 
-/** Why the file is being read: for its first lines, for what only the whole of it tells, or to be loaded. */
+/** Why the file is being read: to find its header, for `scanFile`, or to load it. */
 export type Pass = 'peek' | 'scan' | 'load';
 
 /** Text that can be read from its start any number of times. */

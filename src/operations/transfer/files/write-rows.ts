@@ -16,7 +16,7 @@ export interface RowWriter {
   row(values: readonly DumpedValue[]): string;
 }
 
-/** Any locale's delimiter, so that no spreadsheet finds the start of a cell inside another. */
+/** Includes every locale's delimiter, so that no spreadsheet splits a cell. */
 const NEEDS_QUOTES = /[",;|\t\r\n]|^\s|\s$/;
 const PLAIN_ITEM = /^\w([\w .@-]*\w)?$/;
 
