@@ -1,5 +1,6 @@
 import { cached, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { accountOf } from '../../core/index.js';
 import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { addHolder, addLinkedChange, linkedObjects, setTargets } from '../associations.js';
@@ -9,7 +10,6 @@ import { storageOf } from '../object-space.js';
 import { describeSubject } from '../rights.js';
 import { assertMayChangeUser } from '../to-writes.js';
 import {
-  callerKey,
   isGranted,
   type Roots,
   readGraph,
@@ -230,7 +230,7 @@ class GraphReader {
 function requireSameGrants({ run, space, microflows }: ObjectContext, graph: SavedGraph): void {
   const { caller, permissions } = run.session;
   if (permissions.isOwner) return;
-  if (graph.caller !== callerKey(caller))
+  if (graph.caller !== accountOf(caller))
     throw new ModelwrightError('FORBIDDEN', 'The saved objects belong to another caller.');
   for (const id of graph.microflows) {
     const microflow = space.domain.model.byId(id);

@@ -1,5 +1,6 @@
 import { cached } from '../../common/collections.js';
 import { overLimit } from '../../common/limits.js';
+import { accountOf } from '../../core/index.js';
 import type { AssociationMember, Member } from '../../mdl/model/domain.js';
 import type { ObjectContext } from '../context.js';
 import { OBJECT_LIMITS } from '../limits.js';
@@ -7,7 +8,6 @@ import { LiveObject, type MemberValue } from '../live-object.js';
 import { changedMembers, referencedObjects } from '../to-writes.js';
 import type { MicroflowValue } from '../values.js';
 import {
-  callerKey,
   GRAPH_FORMAT,
   isGranted,
   type Roots,
@@ -65,7 +65,7 @@ class GraphWriter {
     const versions = await readVersions(run.session, [...saved.keys()]);
     return {
       format: GRAPH_FORMAT,
-      caller: callerKey(caller),
+      caller: accountOf(caller),
       microflows: [...microflows].filter((one) => isGranted(permissions, one)).map(({ id }) => id),
       types: Object.fromEntries(this.#types),
       secrets: run.secrets.usedIn(this.#texts),

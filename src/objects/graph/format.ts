@@ -3,7 +3,7 @@ import Big from 'big.js';
 import { decrypt, encrypt } from '../../common/encryption.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
-import { type Caller, type Permissions, userIdOf } from '../../core/index.js';
+import type { Permissions } from '../../core/index.js';
 import type { AttributeMember, Domain, Member } from '../../mdl/model/domain.js';
 import { type Element, rolesOf } from '../../mdl/model/elements.js';
 import { OBJECT_LIMITS } from '../limits.js';
@@ -69,8 +69,6 @@ export interface SavedGraph {
   readonly roots: readonly (readonly [name: string, positions: number | readonly number[] | null])[];
   readonly objects: readonly SavedObject[];
 }
-
-export const callerKey = (caller: Caller): string => userIdOf(caller) ?? caller.kind;
 
 export const isGranted = (permissions: Permissions, microflow: Element): boolean =>
   rolesOf(microflow).some(({ text }) => permissions.hasModuleRole(text));
