@@ -69,7 +69,8 @@ function inOrder(value: unknown): unknown {
   return { entries };
 }
 
-const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(inOrder(value)), 'base64url').slice(0, 8);
+const digestOfText = (text: string): string => hash('sha256', text, 'base64url').slice(0, 8);
+const digestOf = (value: unknown): string => digestOfText(JSON.stringify(inOrder(value)));
 
 /** The offset that the anchor has now. As many items as a page can hold may have come or gone before it. */
 async function findAnchor<Item>(
@@ -88,7 +89,7 @@ async function findAnchor<Item>(
 
 /** A change of these can move records without an entry in the audit trail. */
 const basisOf = ({ schema, caller }: Session): string =>
-  digestOf([schema.version, caller.kind === 'user' && caller.roleIds.toSorted()]);
+  digestOfText(`${schema.version} ${caller.kind === 'user' && caller.roleIds.toSorted()}`);
 
 function firstPageOf(session: Session, { startedAt, origin, after, movesSince }: Cursor): FirstPage {
   const time = new Date(startedAt);

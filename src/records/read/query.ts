@@ -105,7 +105,7 @@ function recordList(
 
   // Where the ids count a view's rows, a row is known by its values and by the records that it stems from.
   const counted = countedIds(session, entity, row.id);
-  const telling: readonly Typed[] = counted
+  const telling: readonly (Typed & Partial<RecordKey>)[] = counted
     ? [
         ...listedMembers(session, entity).map((member) => ({
           sql: shownValue(session, row, member),
@@ -114,6 +114,15 @@ function recordList(
         ...counted.lasting.map((origin): Typed => ({ sql: origin, type: 'long' })),
       ]
     : keys;
+  // Most keys are among the values of the record, and need no column of their own.
+  const isInRecord = ({ isId, member, type }: (typeof telling)[number]): boolean =>
+    isId || (!moves && member !== undefined && type !== 'text' && members.includes(member));
+  const selected = telling.filter((key) => !isInRecord(key));
+  const keyValue = ({ found, cells }: Listed, key: (typeof telling)[number]): Value => {
+    const place = selected.indexOf(key);
+    if (place >= 0) return tx.dialect.decode(key.type, cells.at(place - selected.length));
+    return key.member ? (found.values.get(key.member) ?? null) : found.id;
+  };
   return {
     query: [
       'records',
@@ -122,14 +131,14 @@ function recordList(
       present.map(({ member, type, descending }) => [member?.id, type, descending]),
     ],
     isDescending: counted ? undefined : keys.map(({ descending }) => descending),
-    keysOf: ({ cells }) => telling.map(({ type }, index) => tx.dialect.decode(type, cells.at(index - telling.length))),
+    keysOf: (listed) => telling.map((key) => keyValue(listed, key)),
     async read(after, offset, limit) {
       if (lost !== FALSE && (await tx.query(sql`${row.select(raw(1), lost)} LIMIT 1`)).length > 0)
         throw lostPlace('a record has changed, and so have the links through which you may read it');
       const condition = startingAfter(after, offset + limit);
       const { columns, read } = selection(session, row, members);
       const skipping = offset > 0 ? sql` OFFSET ${offset}` : raw('');
-      const page = sql`${row.select(joinSql([columns, ...telling.map(selectKey)]), condition)}
+      const page = sql`${row.select(joinSql([columns, ...selected.map(selectKey)]), condition)}
         ORDER BY ${orderSql(keys)} LIMIT ${raw(limit)}${skipping}`;
       const isSmall = !entity.oql && limit * mostBytesOf(members) <= SMALL_PAGE_BYTES;
       const rows = await tx.query(isSmall ? withSmallResult(page) : page);

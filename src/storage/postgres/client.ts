@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { cached } from '../../common/collections.js';
+import { cached, extend } from '../../common/collections.js';
+import { memoizeByText } from '../../common/memoize.js';
 import { storageFailure, tooComplex } from '../failures.js';
 import { ResultMeter } from '../result-size.js';
 import type { Cell, Sql } from '../sql.js';
@@ -16,6 +17,11 @@ const CANCEL_PAUSES_MS = [100, 400, 1000];
 const UNBOUND = 'the server does not sign in with channel binding, which channel_binding=require asks for';
 
 type Result = pg.QueryArrayResult<Cell[]>;
+
+const numbered = memoizeByText((text) => {
+  let count = 0;
+  return text.replace(/\?/g, () => `$${++count}`);
+});
 
 /** A connection to the server or to a pooler. Statements go out at once, without waiting for earlier answers. */
 export class Client extends pg.Client {
@@ -55,7 +61,7 @@ export class Client extends pg.Client {
     process.nextTick(() => stream.uncork());
     try {
       const config = typeof query === 'string' ? { text: query } : query;
-      const results: Result | Result[] = await this.query<Cell[]>({ ...config, rowMode: 'array' });
+      const results: Result | Result[] = await this.query<Cell[]>(extend(config, { rowMode: 'array' as const }));
       return Array.isArray(results) ? results.at(-1) : results;
     } catch (error) {
       if (stateOf(error)) throw error;
@@ -65,11 +71,10 @@ export class Client extends pg.Client {
 
   async run({ text, params }: Sql, mayPrepare = false): Promise<Cell[][]> {
     if (params.length > MOST_PARAMETERS) throw tooComplex();
-    let count = 0;
-    const numbered = text.replace(/\?/g, () => `$${++count}`);
     const prepares = mayPrepare && this.isDirect;
-    return (await this.send({ name: prepares ? this.#nameOf(text) : undefined, text: numbered, values: [...params] }))
-      .rows;
+    return (
+      await this.send({ name: prepares ? this.#nameOf(text) : undefined, text: numbered(text), values: [...params] })
+    ).rows;
   }
 
   /** If the server does not stop the statement soon, that is left to its time limit. */

@@ -28,6 +28,7 @@ export class Lease extends BaseTransaction {
   readonly #connection: SqliteConnection;
   readonly #turn: Turn;
   readonly #runner: StatementRunner;
+  readonly #begunAt = performance.now();
   /** Only a writer that nobody waits for can move. */
   readonly #log: WriteLog | undefined;
   #moved: Promise<ProcessTransaction> | undefined;
@@ -79,7 +80,7 @@ export class Lease extends BaseTransaction {
   }
 
   async #run(statement: Sql, onlyReads: boolean): Promise<Cell[][]> {
-    const turn = this.#runner.waitForTurn(this.options);
+    const turn = this.#runner.waitForTurn(this.options, this.#begunAt);
     if (turn) return turn.then(() => this.#run(statement, onlyReads));
     // Statements alone never let the queue's timer fire.
     if (this.#turn.endsAt !== undefined && performance.now() > this.#turn.endsAt) this.preempt();

@@ -15,6 +15,7 @@ import { Overrun } from './time-slice.js';
 export class PooledTransaction extends BaseTransaction {
   readonly dialect = sqliteDialect;
   readonly #runner: StatementRunner;
+  readonly #begunAt = performance.now();
   #loan: Loan | undefined;
   #conflict: Conflict | undefined;
 
@@ -52,7 +53,7 @@ export class PooledTransaction extends BaseTransaction {
   }
 
   #run(statement: Sql, onlyReads: boolean): Promise<Cell[][]> {
-    const turn = this.#runner.waitForTurn(this.options);
+    const turn = this.#runner.waitForTurn(this.options, this.#begunAt);
     if (turn) return turn.then(() => this.#run(statement, onlyReads));
     return whenFree(() => {
       if (this.#conflict || !this.#loan) throw this.#conflict ?? usedAfterEnd();

@@ -14,6 +14,8 @@ import { Overrun } from './time-slice.js';
 
 /** One user gets half of them. The writer has one more. */
 const READING_PROCESSES = Math.min(8, Math.max(4, availableParallelism()));
+/** To learn whether the caller has left costs more than it would save a transaction this young. */
+const UNWATCHED_MS = 25;
 const BEGIN = raw('BEGIN');
 
 /** Decides where the statements of one database run: on the event loop, or in a process of their own. */
@@ -35,9 +37,9 @@ export class StatementRunner {
   }
 
   /** If the user has had its share of the event loop for now: wait for this, and ask again. */
-  waitForTurn(options: BeginOptions): Promise<void> | undefined {
+  waitForTurn(options: BeginOptions, begunAt: number): Promise<void> | undefined {
     return this.#eventLoop.pauseFor(options.user)?.then(() => {
-      const reason = reasonToCancel(options);
+      const reason = performance.now() - begunAt > UNWATCHED_MS && reasonToCancel(options);
       if (reason) throw reason;
     });
   }
