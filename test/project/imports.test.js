@@ -46,6 +46,22 @@ test('imports run one way', () => {
   expect(imports.filter(({ from, to, isOurs }) => isOurs && from !== to && layerOf(to) <= layerOf(from))).toEqual([]);
 });
 
+test('no files import each other in a circle, not even for types', () => {
+  const stem = (file) => file.replace(/\.(js|tsx?)$/, '');
+  const targets = new Map(files.map((file) => [stem(file), []]));
+  for (const { file, path, isOurs } of imports) if (isOurs) targets.get(stem(file)).push(stem(path));
+  const [done, circles] = [new Set(), []];
+  const visit = (file, chain) => {
+    if (chain.includes(file)) circles.push(chain.slice(chain.indexOf(file)));
+    else if (!done.has(file)) {
+      for (const target of targets.get(file) ?? []) visit(target, [...chain, file]);
+      done.add(file);
+    }
+  };
+  for (const file of targets.keys()) visit(file, []);
+  expect(circles).toEqual([]);
+});
+
 test('a folder that has an entry is imported through it, except for a file that is loaded on demand', () => {
   const inner = imports.filter(({ from, to, isLazy }) => from !== to && !isLazy && files.includes(`${to}/index.ts`));
   expect(inner.length).toBeGreaterThan(100);
