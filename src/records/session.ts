@@ -1,7 +1,7 @@
 import type { Caller, QueryContext, Schema } from '../core/index.js';
 import { permissionsFor } from '../core/index.js';
 import type { Transaction } from '../storage/transaction.js';
-import { Trail } from './audit/trail.js';
+import { AuditCall } from './audit/audit-call.js';
 import type { RecordLogic } from './logic.js';
 import { PendingWrites } from './rules/pending-writes.js';
 
@@ -11,7 +11,7 @@ export interface Session extends QueryContext {
   /** Work that a call may only do so much of. */
   readonly spent: { hashes: number; expandedRecords: number };
   /** One for each outermost call. */
-  readonly trail: Trail;
+  readonly auditCall: AuditCall;
   /** Whoever ends the call has them judged. */
   readonly pendingWrites: PendingWrites;
   /** Absent where no event handler fires, as in a change of the model. */
@@ -29,7 +29,7 @@ export function startSession(tx: Transaction, schema: Schema, caller: Caller, no
     permissions,
     now,
     spent: { hashes: 0, expandedRecords: 0 },
-    trail: new Trail(),
+    auditCall: new AuditCall(),
     pendingWrites: new PendingWrites(),
   };
 }

@@ -246,7 +246,7 @@ export class Run {
   /** Takes and returns JSON. The caller needs the action's execute grant. */
   async callAction(name: string, params: Readonly<Record<string, unknown>>): Promise<unknown> {
     const action = (await this.actions()).find(this.session, name);
-    this.session.trail.action ??= action.name;
+    this.session.auditCall.action ??= action.name;
     // This saves a snapshot and the repeating of its reads. Inside another action, the lock could be held for long.
     if (this.#depth === 0 && action.isShortWrite?.()) await this.#tx.startWriting();
     return this.nested(action.name, () => this.savepoint(() => action.run(this, params)));

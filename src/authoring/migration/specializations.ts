@@ -32,11 +32,11 @@ export async function parkSpecializations(migration: Migration, caller: Caller):
     if (count > 0) migration.report.losses.push(`${plural(count, 'record')} of ${type.name.text}`);
     for (const ids of chunks(await queryColumn(tx, records), RECORDS_PER_STEP)) {
       await eraseRecords(session, type, ids);
-      calls.set(type.id, session.trail.call);
+      calls.set(type.id, session.auditCall.id);
     }
   }
   if (calls.size === 0) return calls;
-  const holders = await countRecordsOfCall(session, session.trail.call, ({ ops }) => !ops.has('delete'));
+  const holders = await countRecordsOfCall(session, session.auditCall.id, ({ ops }) => !ops.has('delete'));
   if (holders > 0)
     migration.report.values.push(`Clears the references to the dropped records in ${plural(holders, 'record')}`);
   return calls;

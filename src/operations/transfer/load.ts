@@ -73,7 +73,7 @@ async function loadInto(destination: Destination, entity: Entity, request: LoadR
   if (!table.header) columns.reportUnusedFlags();
   diagnostics.stopIfAny();
   const { created, updated } = loader.writer;
-  const call = created + updated > 0 && !request.dryRun ? session.trail.call : null;
+  const call = created + updated > 0 && !request.dryRun ? session.auditCall.id : null;
   return { object: entity.name.text, created, updated, call, warnings: diagnostics.warnings };
 }
 

@@ -14,7 +14,7 @@ export interface CallWrites {
 /** The first entries of the session's own call. */
 async function firstEntries(session: Session): Promise<{ entries: StoredEntry[]; hasMore: boolean }> {
   const ids: number[] = [];
-  for await (const some of idsOfCall(session.tx, session.trail.call, 'oldest first')) {
+  for await (const some of idsOfCall(session.tx, session.auditCall.id, 'oldest first')) {
     if (ids.push(...some) > LIMITS.changesPerDryRun) break;
   }
   const entries: StoredEntry[] = [];
@@ -31,7 +31,7 @@ export async function writesOfCall(session: Session, rollBack: () => Promise<voi
   const { entries, hasMore } = await firstEntries(session);
   const records = await writtenAmong(
     session,
-    session.trail.call,
+    session.auditCall.id,
     entries.map(({ recordId }) => recordId),
   );
   const isDeleted = ({ recordId }: StoredEntry): boolean => records.get(recordId)?.ops.has('delete') === true;

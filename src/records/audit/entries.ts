@@ -43,11 +43,11 @@ const insertFirst = memoizeByObject(({ param }: Dialect): string => {
 });
 
 async function writeBatch(session: Session, first: PackedEntry, others: readonly PackedEntry[]): Promise<void> {
-  const { tx, schema, now, trail } = session;
+  const { tx, schema, now, auditCall } = session;
   const { dialect } = tx;
   const [entity, op] = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
-  const calls = [trail.call, trail.restores].map((call) => dialect.encode('binary', packCall(call)));
-  const shared = [1 + others.length, trail.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
+  const calls = [auditCall.id, auditCall.restores].map((call) => dialect.encode('binary', packCall(call)));
+  const shared = [1 + others.length, auditCall.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
   const params = [entity, op, dialect.encode('long', first.recordId), first.before, first.after, ...shared];
   if (others.length === 0) {
     await tx.execute(new Sql(insertFirst(dialect), params), 'no rows');

@@ -12,16 +12,16 @@ const committedIn = memoizeByObject(
 );
 
 /** The id of the row that says who writes in this session, and through what. */
-export async function sourceOf({ tx, schema, caller, trail }: Session): Promise<number> {
+export async function sourceOf({ tx, schema, caller, auditCall }: Session): Promise<number> {
   const { name, userId = '', keyId = '', client = '' } = authorOf(caller);
   // A client names itself, and PostgreSQL cannot store NUL.
-  const source = [name, userId, keyId, client.replaceAll('\0', ''), caller.tool ?? '', trail.action ?? ''];
+  const source = [name, userId, keyId, client.replaceAll('\0', ''), caller.tool ?? '', auditCall.action ?? ''];
   const key = source.join('\0');
   const ids = committedIn(schema);
   const known = ids.get(key);
   if (known !== undefined) return known;
-  const id = await storeSource(tx, source, trail.sources.get(key));
-  trail.sources.set(key, id);
+  const id = await storeSource(tx, source, auditCall.sources.get(key));
+  auditCall.sources.set(key, id);
   await tx.afterCommit(() => ids.set(key, id));
   return id;
 }

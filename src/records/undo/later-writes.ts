@@ -55,9 +55,9 @@ export async function laterCalls(
   start: Pick<StoredEntry, 'id' | 'call'>,
   entries: readonly StoredEntry[],
 ): Promise<LaterCall[]> {
-  const { tx, trail } = session;
+  const { tx, auditCall } = session;
   const isLater = sql`a.id + 0 > ${tx.dialect.param('long', start.id)}
-    AND ${isInBatch(not(or([isOfCall(tx, start.call), isOfCall(tx, trail.call)])))}`;
+    AND ${isInBatch(not(or([isOfCall(tx, start.call), isOfCall(tx, auditCall.id)])))}`;
   const isInTheWay = isInTheWayOf(entries);
   const calls = new Map<string, LaterCall>();
   for await (const some of entriesOfRecords(

@@ -74,7 +74,7 @@ export class Reverser {
     this.#session = session;
     this.#call = call;
     this.#typeOf = typeOf;
-    session.trail.restores = call;
+    session.auditCall.restores = call;
   }
 
   async *groups(): AsyncGenerator<StepGroup> {

@@ -2,9 +2,9 @@ import type { Value } from '../../common/scalar.js';
 import { shareLoop } from '../../common/turns.js';
 import { hasType, isUnique, type Member } from '../../mdl/model/domain.js';
 import { and, not, sql } from '../../storage/sql.js';
+import { startOfCall } from '../audit/audit-call.js';
 import { IS_BATCH, idsOfCall, isEntryOf, isOfCall } from '../audit/batches.js';
 import { entriesOfRecords, hasOp } from '../audit/read-entries.js';
-import { startOfCall } from '../audit/trail.js';
 import { recordsOfCall, writtenAmong } from '../audit/written-records.js';
 import type { RecordKey } from '../logic.js';
 import type { Session } from '../session.js';
@@ -57,14 +57,14 @@ export class UndoneCall {
 
   /** Whether nothing at all had been written since the call, to a record or to the model. */
   async wasLatest(): Promise<boolean> {
-    const [{ tx, trail }, call] = [this.#session, this.#call];
+    const [{ tx, auditCall }, call] = [this.#session, this.#call];
     const { param } = tx.dialect;
     const { value: [firstId = 0] = [] } = await idsOfCall(tx, call, 'oldest first').next();
     const isLater = and([
       sql`b.id > ${param('long', firstId)}`,
       IS_BATCH,
       not(isOfCall(tx, call)),
-      not(isOfCall(tx, trail.call)),
+      not(isOfCall(tx, auditCall.id)),
     ]);
     const later = await tx.query(sql`SELECT 1 FROM sys_audit b WHERE ${isLater}
     UNION ALL SELECT 1 FROM sys_changes WHERE made_at >= ${param('instant', startOfCall(call).toISOString())} LIMIT 1`);
@@ -78,7 +78,7 @@ export class UndoneCall {
   async replacedValues(id: string): Promise<Map<Member, Value>> {
     const [session, call] = [this.#session, this.#call];
     const values = new Map<Member, Value>();
-    const isOwnUpdate = and([hasOp('update'), isEntryOf(session.tx, session.trail.call)]);
+    const isOwnUpdate = and([hasOp('update'), isEntryOf(session.tx, session.auditCall.id)]);
     // The oldest entry comes last, so its values stay.
     for await (const entries of entriesOfRecords(session, [id], isOwnUpdate)) {
       for (const entry of entries) {

@@ -36,7 +36,7 @@ async function assertManagesRoles(session: Session, recordIds: readonly string[]
 }
 
 async function wasMadeInThisCall(session: Session, id: string): Promise<boolean> {
-  return (await writtenAmong(session, session.trail.call, [id])).get(id)?.ops.has('create') === true;
+  return (await writtenAmong(session, session.auditCall.id, [id])).get(id)?.ops.has('create') === true;
 }
 
 async function assertMayChange(session: Session, user: User, { values, links }: RecordWrite): Promise<void> {

@@ -55,7 +55,7 @@ export const restoreRecordsTool = defineTool({
     runtime.writeBulk(caller, { offline: true }, async (session, offline) => {
       const restore = () => restoreCall(session, call, offline);
       const counts = await (dryRun ? onTrial(session.tx, restore) : restore());
-      return { restored: call, call: dryRun ? null : session.trail.call, dryRun, ...counts };
+      return { restored: call, call: dryRun ? null : session.auditCall.id, dryRun, ...counts };
     }),
 });
 

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 export const startOfCall = (call: string): Date => new Date(Number.parseInt(call.slice(5, -10), 36));
 
 /** What the audit entries of one outermost call have in common, besides its caller. */
-export class Trail {
+export class AuditCall {
   /** The action that is running, if the writes are its doing. */
   action: string | undefined;
   /** The call whose writes this one takes back. */
@@ -13,12 +13,12 @@ export class Trail {
   readonly sources = new Map<string, number>();
   /** The entries go to a temporary table, and get their source when they are copied from it. */
   isStaged = false;
-  #call: string | undefined;
+  #id: string | undefined;
 
   /** Made without the database, so writers share no counter. It starts with the time, to keep its index compact. */
-  get call(): string {
+  get id(): string {
     // A UUID ends in random digits, and is much quicker to get than random bytes.
-    this.#call ??= `call_${Date.now().toString(36)}${randomUUID().slice(-10)}`;
-    return this.#call;
+    this.#id ??= `call_${Date.now().toString(36)}${randomUUID().slice(-10)}`;
+    return this.#id;
   }
 }
