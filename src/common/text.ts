@@ -1,7 +1,7 @@
 import { Numeral } from './numeral.js';
 
 /** Formats a count as `12,345`. It avoids `toLocaleString`, whose first call adds 20 ms to every command. */
-const formatCount = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
+export const formatCount = (count: number): string => String(count).replace(/(?<!\.\d*)\B(?=(\d{3})+(?!\d))/g, ',');
 
 /** `1 record`, `2 records`. */
 export function plural(count: number, noun: string): string {

@@ -1,6 +1,5 @@
 // Loading, dumping, copying and restoring.
 
-export { restoreCall } from './restore/restore.js';
 export { dumpObject } from './transfer/dump.js';
 export { FILE_FORMATS, type FileFormat, type Pass, type TextFile } from './transfer/files/table.js';
 export { type LoadReport, type LoadRequest, loadFile } from './transfer/load.js';

@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
 import { LIMITS } from '../common/limits.js';
+import { formatCount } from '../common/text.js';
 import { accountOf, type Caller } from '../core/index.js';
 import type { CallContext } from './context.js';
 
@@ -48,7 +49,7 @@ export class RunningCalls {
     const user = accountOf(context.caller);
     const calls = this.#byUser.get(user) ?? new Set();
     if (calls.size >= this.#mostPerUser) {
-      const message = `You have too many calls under way: the limit is ${this.#mostPerUser.toLocaleString('en-US')}.`;
+      const message = `You have too many calls under way: the limit is ${formatCount(this.#mostPerUser)}.`;
       throw new ModelwrightError('BUSY', message, { hint: 'Nothing was changed. Try again when some are answered.' });
     }
     const call = new RunningCall(context, onlyReads);

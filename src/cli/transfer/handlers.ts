@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { withFileErrors } from '../../common/files.js';
 import { log } from '../../common/log.js';
-import { plural } from '../../common/text.js';
+import { formatCount, plural } from '../../common/text.js';
 import { writeOutput } from '../../common/write-files.js';
 import type { Caller } from '../../core/index.js';
 import {
@@ -39,7 +39,7 @@ function formatOf(command: Command, path = ''): FileFormat | undefined {
 
 function printLoaded({ object, created, updated, call, warnings }: LoadReport, dryRun = false): void {
   logDiagnostics(warnings);
-  const records = `${plural(created + updated, 'record')} into ${object}${updated > 0 ? `, ${created.toLocaleString('en-US')} of them new` : ''}`;
+  const records = `${plural(created + updated, 'record')} into ${object}${updated > 0 ? `, ${formatCount(created)} of them new` : ''}`;
   if (dryRun) print(`Dry run: would load ${records}. Nothing was changed.`);
   else print(`Loaded ${records}.${call ? ` In the audit trail this is ${call}.` : ''}`);
 }

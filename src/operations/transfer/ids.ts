@@ -1,5 +1,5 @@
 import { present } from '../../common/errors.js';
-import { quote } from '../../common/text.js';
+import { formatCount, quote } from '../../common/text.js';
 import type { Slot } from '../../core/index.js';
 import { hasType, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
@@ -147,7 +147,7 @@ export class IdAssigner {
       const id = existing.has(fileId) ? fileId : (moved.get(fileId) ?? fileId);
       const heldAs = existing.get(id);
       if (keptNumber(fileId) === undefined) {
-        const range = `from 1 to ${LOAD_LIMITS.highestKeptId.toLocaleString('en-US')}`;
+        const range = `from 1 to ${formatCount(LOAD_LIMITS.highestKeptId)}`;
         reject(
           row,
           `An id is a whole number ${range}, not ${quote(fileId)}.`,

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { onTrial } from '../../core/index.js';
-import { restoreCall } from '../../operations/index.js';
 import { queryAudit } from '../../records/index.js';
 import { AUDITED_OPERATIONS } from '../../storage/audit-format.js';
 import { cursor, limit, objectName, offset, recordId, total } from '../data/shared.js';
@@ -53,6 +52,7 @@ export const restoreRecordsTool = defineTool({
   }),
   handle: ({ call, dryRun = false }, { runtime, caller }) =>
     runtime.writeBulk(caller, { offline: true }, async (session, offline) => {
+      const { restoreCall } = await import('../../operations/restore/restore.js');
       const restore = () => restoreCall(session, call, offline);
       const counts = await (dryRun ? onTrial(session.tx, restore) : restore());
       return { restored: call, call: dryRun ? null : session.auditCall.id, dryRun, ...counts };

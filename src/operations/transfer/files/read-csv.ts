@@ -1,4 +1,4 @@
-import { quote } from '../../../common/text.js';
+import { formatCount, quote } from '../../../common/text.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { LOAD_LIMITS } from '../limits.js';
 import { type CsvFault, splitRecords } from './csv-records.js';
@@ -12,7 +12,7 @@ const SYNTAX_FAULTS: Record<CsvFault, string> = {
   'open quote': 'A cell of this row starts with a quote that is never closed.',
   'text after quote': 'A cell of this row goes on after its closing quote. Inside quotes, a quote is written twice.',
 };
-const TOO_LONG = `The row has more than ${LOAD_LIMITS.rowBytes.toLocaleString('en-US')} bytes, or a quote that is never closed.`;
+const TOO_LONG = `The row has more than ${formatCount(LOAD_LIMITS.rowBytes)} bytes, or a quote that is never closed.`;
 
 interface Header {
   readonly line: number;

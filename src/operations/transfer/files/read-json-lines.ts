@@ -1,5 +1,5 @@
 import { parseExactJson } from '../../../common/json.js';
-import { isObject } from '../../../common/text.js';
+import { formatCount, isObject } from '../../../common/text.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { LOAD_LIMITS } from '../limits.js';
 import { type FileRow, LINE_END, type Pass, type Table, type TextFile } from './table.js';
@@ -29,7 +29,7 @@ function parseRecord(text: string): Record<string, unknown> | string {
 async function* readRows(file: TextFile, pass: Pass, diagnostics: Diagnostics): AsyncGenerator<FileRow[]> {
   let line = 0;
   let headings: string[] = [];
-  const message = `The line has more than ${LOAD_LIMITS.rowBytes.toLocaleString('en-US')} bytes.`;
+  const message = `The line has more than ${formatCount(LOAD_LIMITS.rowBytes)} bytes.`;
   for await (const lines of readLines(file, pass, () => diagnostics.stopAt({ line: line + 1, message }))) {
     const rows: FileRow[] = [];
     for (const text of lines) {
