@@ -1,7 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, inject, test } from 'vitest';
 import { onEachEngine } from '../support/engines.js';
+import { administer } from '../support/postgres-server.js';
 import { matching, newLoadingApp } from './support.js';
 
 const CRM = readFileSync('examples/crm/crm.mdl', 'utf8');
@@ -189,4 +190,19 @@ onEachEngine('load', (engine) => {
     expect((await app.run(['dump', 'Nothing', '-o', 'old.csv'])).status).toBe(1);
     expect(readFileSync(join(app.cwd, 'old.csv'), 'utf8')).toBe('kept');
   });
+});
+
+test.skipIf(!inject('postgresUrl'))('a role that may not create temporary tables can still load', async () => {
+  const url = new URL('no_temporary', inject('postgresUrl'));
+  await administer(
+    inject('postgresUrl'),
+    'CREATE ROLE no_temporary LOGIN',
+    'CREATE DATABASE no_temporary',
+    'REVOKE TEMPORARY ON DATABASE no_temporary FROM PUBLIC',
+  );
+  await administer(url.href, 'GRANT CREATE ON SCHEMA public TO no_temporary');
+  url.username = 'no_temporary';
+  const app = await newLoadingApp({ newTarget: () => url.href }, STAFF);
+  await app.load('Skill', 'Name\nSQL');
+  expect(await app.column('Skill', 'Name')).toEqual(['SQL']);
 });
