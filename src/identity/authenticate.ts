@@ -8,7 +8,7 @@ import { hashOf, keyWithId } from './keys.js';
 
 type InSession = (caller: UserCaller, work: (session: Session) => Promise<boolean>) => Promise<boolean>;
 
-/** Takes a key's hash. The last column is empty for a key that the owner made, or that its user made with such a key. */
+/** Takes a key's hash. The last column, its source, is empty for a key that the owner made, or that its user made with such a key. */
 const lookupIn = memoizeByObject((schema: Schema): string => {
   const { columns, from } = userSelect(schema);
   return sql`SELECT ${columns}, k.id, k.scopes, k.expires_at,
@@ -34,7 +34,7 @@ export async function authenticate(
   if (!user.enabled || (expiresAt !== null && Date.parse(String(expiresAt)) <= Date.now())) return undefined;
   const keyId = String(id);
   const caller = callerOf(user, readScopes(String(scopes)), keyId);
-  // Such a key depends on no other user and not on the model.
+  // A key without a source depends on no other user and not on the model.
   if (source === null) return caller;
   const isActive = async (session: Session): Promise<boolean> => (await keyWithId(session, keyId)).status === 'active';
   return (await inSession(caller, isActive)) ? caller : undefined;

@@ -29,7 +29,7 @@ export class ConnectionPool {
   readonly #idle: SqliteConnection[] = [];
   #unused: Shared | undefined;
 
-  /** Only a pool of one may write. */
+  /** `size` bounds the transactions. Only those of a pool of one may write, because they never share. */
   constructor(size: number, open: () => SqliteConnection) {
     this.#size = size;
     this.#open = open;
