@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 const AREAS = [
   'records',
   'fairness',
+  'memory',
   'durability',
   'record-layer',
   'audit',
