@@ -55,7 +55,7 @@ export const LIMITS = {
   linesPerPatch: 200_000,
   /** Of one statement, and less in a small heap. */
   resultMib: 256,
-  regexMs: 750,
+  regexMs: 500,
   obstacleSearchMs: 5000,
   referenceDepth: 20,
   /** About 25,000 tokens of compact JSON. */

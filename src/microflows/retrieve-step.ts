@@ -1,11 +1,12 @@
+import { requireHeapRoom } from '../common/heap.js';
 import { InvalidValue, type Value } from '../common/scalar.js';
-import type { Row } from '../core/index.js';
-import { conditionSql, isReachable, isVisible, shownValue, shows } from '../core/index.js';
+import { conditionSql, isReachable, isVisible, Row, shownValue, shows } from '../core/index.js';
 import type { BoundRetrieve, StepOf } from '../mdl/microflow/bound.js';
 import { farEnd } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import {
   actionFailed,
+  BYTES_PER_OBJECT,
   LiveObject,
   type MicroflowValue,
   OBJECT_LIMITS,
@@ -15,6 +16,7 @@ import {
 } from '../objects/index.js';
 import type { Session } from '../records/index.js';
 import { type LoadQuery, loadColumns, sortKey } from '../records/index.js';
+import { queryNumber } from '../storage/database.js';
 import { and, type Sql, sql, TRUE } from '../storage/sql.js';
 import type { CompiledStep } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
@@ -23,6 +25,7 @@ import { compileCount } from './step-arguments.js';
 
 /** No record has this id, so an object that is not stored matches nothing. */
 const NO_ID = '-1';
+const ROWS_BEFORE_COUNT = 5 * ROWS_PER_LOAD;
 
 function argumentValue(storedAs: BoundRetrieve['arguments'][number]['storedAs'], value: MicroflowValue): Value {
   if (value instanceof LiveObject) return (value.hasRow && value.id) || NO_ID;
@@ -43,6 +46,23 @@ function sortValue(session: Session, row: Row, key: BoundRetrieve['sort'][number
   return sql`(${far.select(sortValue(session, far, { ...key, links }, asCaller), and([isLinked, ...isShown]))})`;
 }
 
+/** Refuses a list that cannot fit before it is loaded, which would take seconds. */
+function requireRoomFor(count: number): void {
+  requireListSize(count);
+  requireHeapRoom(count * BYTES_PER_OBJECT);
+}
+
+function countRecords(
+  session: Session,
+  entity: Entity,
+  { where, offset = 0 }: LoadQuery,
+  max: number,
+): Promise<number> {
+  const row = new Row(session, entity);
+  const matching = sql`${row.select(row.id, where?.(row) ?? TRUE)} LIMIT ${max} OFFSET ${offset}`;
+  return queryNumber(session.tx, sql`SELECT count(*) FROM (${matching}) matching`);
+}
+
 /** Loads in batches, each of which starts after the last id of the one before. */
 async function loadInIdOrder(space: ObjectSpace, entity: Entity, query: LoadQuery, max: number): Promise<LiveObject[]> {
   const { session } = space;
@@ -52,6 +72,7 @@ async function loadInIdOrder(space: ObjectSpace, entity: Entity, query: LoadQuer
     const records = await space.retrieve(entity, { ...part, limit });
     objects.push(...records);
     if (records.length < limit || objects.length === max) return objects;
+    if (objects.length === ROWS_BEFORE_COUNT) requireRoomFor(await countRecords(session, entity, query, max));
     const last = session.tx.dialect.param('long', records.at(-1)?.id ?? null);
     part = { where: (row) => and([query.where?.(row) ?? TRUE, sql`${row.id} > ${last}`]) };
   }
@@ -65,7 +86,7 @@ async function loadSorted(space: ObjectSpace, entity: Entity, query: LoadQuery, 
   if (objects.length < firstCount || firstCount === max) return objects;
   const rest = { ...query, offset: (query.offset ?? 0) + firstCount, limit: max - firstCount };
   const ids = (await loadColumns(session, entity, [], rest)).map(({ id }) => id);
-  requireListSize(firstCount + ids.length);
+  requireRoomFor(firstCount + ids.length);
   return objects.concat(await space.load(entity, ids));
 }
 

@@ -21,7 +21,8 @@ import { fromStored, type MicroflowValue } from './values.js';
 
 /** Rows are fetched this many at a time, with a turn for other calls in between. */
 export const ROWS_PER_LOAD = 2000;
-const [BYTES_PER_OBJECT, BYTES_PER_MEMBER] = [400, 80];
+export const BYTES_PER_OBJECT = 400;
+const BYTES_PER_MEMBER = 80;
 /** A run keeps this much of its records' large values. It reads the others each time that it needs one. */
 const KEPT_LARGE_BYTES = Math.min(HEAP_BYTES / 16, 256 * 2 ** 20);
 /** A stored hash reads as this text, so a microflow can only tell whether one is set. */

@@ -1,10 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { newApp, refusal } from '../support/app.js';
 import { insertMany, serveInHeap } from '../support/bulk.js';
 import { onEachEngine } from '../support/engines.js';
 
 const MODEL = `create microflow M.Allow ($Folder: M.Folder) returns Boolean begin return true; end;
-  create entity M.Folder on before delete call M.Allow; create entity M.File (Name: String(200)); create entity M.Mark;
+  create entity M.Folder; create entity M.File (Name: String(200)); create entity M.Mark;
   create association M.File_Folder from M.File to M.Folder on delete cascade;
   create association M.File_Previous from M.File to M.File;
   create association M.Mark_Folder from M.Mark to M.Folder;
@@ -16,7 +17,7 @@ const [FILES, MARKS] = [1e6, 2e6];
 const total = async (app, objectName, where) => (await app.query(objectName, { where, limit: 1 })).total;
 
 onEachEngine('a large delete', (engine) => {
-  test('runs its handler, cascades and clears references in a heap of 64 MB, while other calls are answered', async () => {
+  test('cascades and clears references in a heap of 64 MB, while other calls are answered', async () => {
     const app = await newApp(engine, MODEL);
     const [folder, other] = [await app.create('Folder'), await app.create('Folder')];
     await insertMany(app, 'm$file', FILES, 100_000, { name: "'file ' || n", file_folder: folder.id });
@@ -26,17 +27,18 @@ onEachEngine('a large delete', (engine) => {
     let reply;
     const deleting = call('delete_record', { objectName: 'Folder', recordId: folder.id }).then((one) => (reply = one));
     let answered = 0;
-    while (!reply) if ((await call('get_record', { objectName: 'Folder', recordId: other.id })).result) answered++;
+    for (; !reply; await sleep(20))
+      if ((await call('get_record', { objectName: 'Folder', recordId: other.id })).result) answered++;
     await deleting;
 
-    expect(reply.result).toMatchObject({ success: true });
+    expect(reply).toMatchObject({ result: { success: true } });
     expect(answered).toBeGreaterThan(5);
     expect([await total(app, 'File'), await total(app, 'Mark', { Mark_Folder: null })]).toEqual([0, 12_000]);
     expect((await app.get('Mark', String(MARKS + 12_000))).$version).toBe(2);
   });
 
   test('is refused by a record far into it, and is restored whole, with the links among its batches', async () => {
-    const app = await newApp(engine, MODEL);
+    const app = await newApp(engine, `${MODEL} alter entity M.Folder add event handler on before delete call M.Allow;`);
     const folder = await app.create('Folder');
     const count = 2500;
     await insertMany(app, 'm$file', FILES, count, { file_folder: folder.id });

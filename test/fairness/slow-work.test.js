@@ -10,7 +10,7 @@ const MODEL = `create entity M.Word (Text: String(100)); create entity M.Lock (P
   end;
   /** ${'a'.repeat(60)} */ create entity M.Documented;`;
 /** The first backtracks for too long to stay on the event loop, and the second for ever. */
-const [SLOW, ENDLESS] = [19, 60].map((length) => 'a'.repeat(length));
+const [SLOW, ENDLESS] = [18, 60].map((length) => 'a'.repeat(length));
 
 test.each([
   ['a microflow', 'run_action', { actionName: 'M.Both', params: { Text: ENDLESS } }],
