@@ -1,4 +1,4 @@
-import type { BoundStep } from '../mdl/microflow/bound.js';
+import type { BoundStep, BoundSteps } from '../mdl/microflow/bound.js';
 import { type Domain, hasType, isCalculated } from '../mdl/model/domain.js';
 import type { Entity } from '../mdl/model/elements.js';
 import type { ModelReference } from '../mdl/model/references.js';
@@ -22,10 +22,10 @@ const SHORT_STEPS: readonly BoundStep['kind'][] = [
 /** A regular expression may be slow. Finding these names elsewhere in the text only makes the action lock later. */
 const PATTERN_FUNCTIONS = /isMatch|replaceAll|replaceFirst/i;
 
-function stepsIn(step: BoundStep): BoundStep[] {
-  if (step.kind !== 'if' && step.kind !== 'split') return [step];
-  return [step, ...[...step.branches.flatMap(({ body }) => body), ...step.otherwise].flatMap(stepsIn)];
-}
+const branchesOf = (step: BoundStep): BoundSteps[] =>
+  step.kind === 'if' || step.kind === 'split' ? [...step.branches.map(({ body }) => body), step.otherwise] : [];
+
+const stepsIn = (step: BoundStep): BoundStep[] => [step, ...branchesOf(step).flat().flatMap(stepsIn)];
 
 function isShort(step: BoundStep): boolean {
   if (step.onError?.kind === 'handler') return false;
@@ -35,6 +35,16 @@ function isShort(step: BoundStep): boolean {
 }
 
 const commits = (step: BoundStep): boolean => step.kind === 'commit' || ('commit' in step && step.commit !== 'no');
+
+/** A microflow that may decline must not wait for the lock, which a load or a migration can hold for long. */
+function alwaysCommits(steps: BoundSteps): boolean {
+  for (const step of steps) {
+    const branches = branchesOf(step);
+    if (commits(step) || (branches.length > 0 && branches.every(alwaysCommits))) return true;
+    if (stepsIn(step).some(({ kind }) => kind === 'return' || kind === 'throw')) return false;
+  }
+  return false;
+}
 
 function entitiesOf({ model }: Domain, { kind, name }: ModelReference): Entity[] {
   const association = kind === 'association' ? model.find(kind, name) : undefined;
@@ -52,13 +62,12 @@ const mayTakeLong = (domain: Domain, entity: Entity): boolean =>
       (type) => domain.members(type).some(isCalculated) || domain.lineage(type).some(({ handlers }) => handlers[0]),
     );
 
-/** Whether the microflow commits, and can do nothing that takes long or waits: no loop, query, call or request. */
+/** Whether the microflow is sure to commit, and can do nothing that takes long or waits: no loop, query, call or request. */
 export function isShortWrite(domain: Domain, { element, flow }: Program): boolean {
   const { parameters, body, references } = flow;
-  const steps = body.flatMap(stepsIn);
   return (
-    steps.some(commits) &&
-    steps.every(isShort) &&
+    alwaysCommits(body) &&
+    body.flatMap(stepsIn).every(isShort) &&
     element !== undefined &&
     !PATTERN_FUNCTIONS.test(printElement(element)) &&
     parameters.every(

@@ -4,7 +4,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
 import { localOwner } from '../../src/core/caller.ts';
 import { openWorkspace } from '../../src/index.ts';
+import { openDatabase } from '../../src/storage/open.ts';
 import { Statistics } from '../../src/storage/statistics.ts';
+import { transact } from '../../src/storage/transaction.ts';
 import { refusal } from '../support/app.js';
 import { overHttp, overStdio } from '../support/clients.js';
 import { modelwright, serveHttp } from '../support/command.js';
@@ -231,8 +233,15 @@ test('the command takes the allowed hosts from a flag or from the environment', 
 onEachEngine('an action that changes the record it is given', (engine) => {
   test.each([
     ['nothing else', '', '', ['write']],
+    [
+      'a commit before it returns',
+      'if $Order = empty then commit $Order; return; else commit $Order; end if;',
+      '',
+      ['write'],
+    ],
+    ['a way to decline', "if $Order/Status = 'closed' then return; end if;", '', ['long read', 'write']],
     ['a query', 'retrieve $All from T.Order;', '', ['long read', 'write']],
-    ['a pattern', "if isMatch($Order/Status, 'a+') then return; end if;", '', ['long read', 'write']],
+    ['a pattern', "declare $Fits Boolean = isMatch($Order/Status, 'a+');", '', ['long read', 'write']],
     ['a call', 'call microflow T.Check (Order = $Order);', '', ['long read', 'write']],
     ['a handler', '', 'alter entity T.Rush add event handler on before commit call T.Check;', ['long read', 'write']],
   ])('and has %s takes the write lock no sooner than is safe', async (_, step, more, expected) => {
@@ -242,7 +251,7 @@ onEachEngine('an action that changes the record it is given', (engine) => {
       create entity T.Rush extends T.Order ();
       create microflow T.Check ($Order: T.Order) returns Boolean begin return true; end;
       create microflow T.Close ($Order: T.Order) begin
-        ${step} if $Order/Status = 'closed' then return; end if;
+        ${step}
         change $Order (Status = 'closed') commit;
       end; ${more}`,
     );
@@ -257,5 +266,23 @@ onEachEngine('an action that changes the record it is given', (engine) => {
     await runtime.run(localOwner(), {}, (run) => run.callAction('Close', { Order: id }));
     expect(begin.mock.calls.map(([{ mode }]) => mode)).toEqual(expected);
     expect(await app.column('Order', 'Status')).toEqual(['closed']);
+  });
+});
+
+onEachEngine('while another writer holds the workspace', (engine) => {
+  test('an action that declines is answered', async () => {
+    const app = await newApp(
+      engine,
+      `create entity T.Order (Count: Integer);
+      create microflow T.Set ($Order: T.Order, $Count: Integer) returns Boolean begin
+        if $Count >= 0 then change $Order (Count = $Count) commit; end if;
+        return $Count >= 0;
+      end;`,
+    );
+    const { id } = await app.create('Order');
+    const database = await openDatabase(app.target);
+    onTestFinished(() => database.close());
+    const result = transact(database, { mode: 'sole write' }, () => app.result('Set', { Order: id, Count: -1 }));
+    expect(await result).toBe(false);
   });
 });
