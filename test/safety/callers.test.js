@@ -131,6 +131,7 @@ test('the guest role is checked, widens access, and follows a rename', async () 
   const why = async (script) => JSON.stringify(await refusal(app.workspace.apply(script, { confirm: true })));
   expect(await why(ADMIT.replace('Visitor', 'Visiter'))).toContain('Visitor');
   expect(await why('alter app security ( EnableGuestAccess: true );')).toContain('GuestUserRole');
+  expect(await why(ADMIT.replace('true', 'false'))).toContain('needs both');
   expect(JSON.stringify(await app.workspace.apply(ADMIT, { confirm: true }))).toContain(
     'Every guest gains the user role Visitor',
   );

@@ -95,8 +95,7 @@ export function parseSecurityChange(cursor: Cursor): Alter {
     enableguestaccess: () => ({ guestAccess: cursor.boolean() }),
     guestuserrole: () => ({ guestRole: parseLooseName(cursor, 'user role') }),
   });
-  if (guestAccess === false) return { kind: 'alter-security', properties: { ...properties, guestRole: undefined } };
   if (Boolean(guestAccess) !== Boolean(guestRole))
     throw new Problem('syntax', at, 'Guest access needs both EnableGuestAccess: true and GuestUserRole: Role.');
-  return { kind: 'alter-security', properties: { ...properties, ...(guestRole && { guestRole }) } };
+  return { kind: 'alter-security', properties: { ...properties, ...(guestAccess !== undefined && { guestRole }) } };
 }
