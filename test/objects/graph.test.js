@@ -93,6 +93,25 @@ onEachEngine('objects that are kept for a later call', (engine) => {
     expect(await stored()).toMatchObject({ Count: 4, Total: '10', Margin: '7' });
   });
 
+  test('keep what a microflow changed in a record that the caller never saw', async () => {
+    const { app, tab, id, stored } = await editing(engine, {});
+    await app.change(`
+      create microflow T.Rename ($Order: T.Order) begin
+        retrieve $Customer from $Order/T.Order_Customer;
+        change $Customer (Name = 'renamed');
+        change $Order (Note = 'renamed');
+      end;
+      create microflow T.Save ($Order: T.Order) begin
+        retrieve $Customer from $Order/T.Order_Customer;
+        commit $Customer;
+        commit $Order;
+      end;`);
+    await app.update('Order', id, { Order_Customer: (await app.create('Customer', { Listed: false })).id });
+    await tab.request(({ order }, page) => page.run('Rename', order));
+    expect((await tab.request(({ order }, page) => page.run('Save', order))).losses).toEqual([]);
+    expect([(await stored()).Note, await app.column('Customer', 'Name')]).toEqual(['renamed', ['renamed']]);
+  });
+
   test('are refused once the caller may no longer run a microflow that worked on them', async () => {
     const { app, tab } = await editing(engine);
     await tab.request(({ order }, page) => page.run('Price', order));

@@ -28,7 +28,7 @@ const MESSAGES = {
   'entity gone': () => 'An object was left out, because its entity is gone or is stored differently.',
   /** The object is left out. */
   'may not create': () => 'A new object was left out, because you may no longer create it.',
-  /** It was deleted or is hidden, which look the same. Its changes are dropped, and a root is left out. */
+  /** It was deleted or has become hidden, which look the same. Its changes are dropped, and a root is left out. */
   'not found': () => 'An object no longer exists.',
   /** The reference is empty, or the set lacks it. The holder can still be committed. */
   'target not found': (subject) => `An object in ${subject} no longer exists.`,
@@ -93,7 +93,8 @@ class GraphReader {
     for (const [position, saved] of this.#graph.objects.entries()) {
       if (run.tick()) await run.pause();
       const object = this.#objects.get(position);
-      if (object && (!object.hasRow || rights.canReferTo(object))) await this.#restore(object, saved);
+      if (object && (!object.hasRow || saved.wasHidden || rights.canReferTo(object)))
+        await this.#restore(object, saved);
       else if (saved.changes) this.#loseObject('not found', position);
     }
     const roots = this.#graph.roots.map(([name, at]) => {

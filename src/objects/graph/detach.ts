@@ -49,10 +49,13 @@ class GraphWriter {
   }
 
   async write(roots: Roots): Promise<SavedGraph> {
-    const { run, space, microflows } = this.#context;
+    const { run, space, rights, microflows } = this.#context;
     const { caller, permissions } = run.session;
     const savedRoots = [...roots].map(([name, root]) => [name, this.#root(root)] as const);
-    for (const record of space.changedRecords()) this.#position(record);
+    const changed = space.changedRecords();
+    for (const record of changed) this.#position(record);
+    await rights.load(changed);
+    const hidden = new Set(changed.filter((record) => !rights.canReferTo(record)));
     const saved = new Map<LiveObject, SavedObject>();
     for (const object of this.#positions.keys()) {
       if (run.tick()) await run.pause();
@@ -73,6 +76,7 @@ class GraphWriter {
       objects: [...saved].map(([object, rest]) => ({
         ...rest,
         version: versions.get(object),
+        wasHidden: hidden.has(object) || undefined,
         assignedHolders: unlessEmpty(this.#holders(object)),
       })),
     };
@@ -154,7 +158,8 @@ class GraphWriter {
 
 /**
  * Writes out the roots, every record with uncommitted changes, and the objects that are linked to those in memory.
- * `attachObjects` brings them into a later call, in any process.
+ * `attachObjects` brings them into a later call, in any process. That call takes it that the caller has seen the values
+ * which the records have now, so a call that shows nothing must keep the earlier text.
  *
  * The text is encrypted with `key`, a long random secret. Whoever has both can read and forge the objects, so keep them
  * apart, and never give both to a client. The text can be attached any number of times, so replace it in the

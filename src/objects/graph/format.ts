@@ -48,6 +48,8 @@ export interface SavedObject {
   readonly committed?: SavedValues;
   /** All values of a new object, and the changed ones of any other. */
   readonly changes?: SavedValues;
+  /** A changed record that the caller could not see, so its changes never depended on that right. */
+  readonly wasHidden?: true;
   /** The rest are the fields of `LiveObject` with these names. */
   readonly callerChanges?: readonly string[];
   readonly assignedHolders?: readonly SavedLink[];
