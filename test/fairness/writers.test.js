@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LIMITS } from '../../src/common/limits.ts';
@@ -6,6 +7,7 @@ import { raw } from '../../src/storage/sql.ts';
 import { transact } from '../../src/storage/transaction.ts';
 import { loopback, newApp } from '../actions/support.js';
 import { refusal } from '../support/app.js';
+import { CLI } from '../support/command.js';
 import { onEachEngine } from '../support/engines.js';
 import { serveAt } from '../support/http.js';
 
@@ -125,4 +127,13 @@ onEachEngine('waiting writers', (engine) => {
       expect(refusals.map(({ code }) => code)).toEqual(['BUSY', 'CANCELLED']);
     },
   );
+});
+
+onEachEngine('a read that has been answered', (engine) => {
+  test('keeps no change of the model waiting, even if its process is blocked', async () => {
+    const app = await newApp(engine, MODEL);
+    await app.column('Note', 'Text');
+    const change = ['-p', app.target, '-c', 'alter entity T.Note add attribute Count: Integer'];
+    expect(spawnSync(process.execPath, [CLI, ...change]).status).toBe(0);
+  });
 });

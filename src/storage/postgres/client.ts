@@ -69,6 +69,12 @@ export class Client extends pg.Client {
     }
   }
 
+  /** Sends the waiting statements now, and not at the end of this tick. */
+  flush(): void {
+    const { stream } = this.connection;
+    while (stream.writableCorked > 0) stream.uncork();
+  }
+
   async run({ text, params }: Sql, mayPrepare = false): Promise<Cell[][]> {
     if (params.length > MOST_PARAMETERS) throw tooComplex();
     const prepares = mayPrepare && this.isDirect;

@@ -181,7 +181,10 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   #succeeds(statement: string): Promise<boolean> {
-    return this.#loan.client.send(statement).then(
+    const answer = this.#loan.client.send(statement);
+    // A reader's caller goes on at once. If it then blocks the event loop, the transaction would keep its locks.
+    this.#loan.client.flush();
+    return answer.then(
       () => true,
       () => false,
     );
