@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { restore } from '../storage/support.js';
 import { newApp, runSql } from '../support/app.js';
-import { onEachEngine } from '../support/engines.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
 
 const SHOP = `
 create entity Shop.Company (Name: String(50));
@@ -111,17 +111,26 @@ const ANALYZED = {
 };
 
 onEachEngine("the planner's statistics", (engine) => {
-  async function filled() {
+  async function filled(rows = 25_000) {
     const app = await newApp(engine, SHOP);
     await app.create('Company');
-    const operations = Array.from({ length: 500 }, (_, Amount) => ({
-      op: 'create',
-      objectName: 'Purchase',
-      data: { Status: 'Open', Amount },
-    }));
-    for (let batch = 0; batch < 8; batch++) await app.call('batch_records', { operations });
+    await app.create('Purchase', { Status: 'Open' });
+    await app.sql(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${rows - 1})
+      INSERT INTO "shop$purchase" (id, sys_type, status, amount) SELECT 1000 + n, sys_type, status, n FROM numbers, "shop$purchase"`);
     return app;
   }
+
+  // A cascade looks up each level by a list of ids, so a scan would make it quadratic.
+  test.runIf(engine === sqlite).each([8000, 25_000])(
+    'leave a mostly empty reference to its index, at %i rows',
+    async (rows) => {
+      const app = await filled(rows);
+      await app.workspace.close();
+      const plan = await app.sql(`EXPLAIN QUERY PLAN
+      SELECT * FROM "shop$purchase" WHERE purchase_company IN (SELECT value FROM json_each('[1, 2]'))`);
+      expect(plan[0].at(-1)).toMatch(/^SEARCH/);
+    },
+  );
 
   test('are gathered for large tables when a process that wrote ends', async () => {
     const app = await filled();
@@ -131,6 +140,7 @@ onEachEngine("the planner's statistics", (engine) => {
 
   test('are gathered while it runs', async () => {
     const app = await filled();
+    await app.create('Company');
     await expect
       .poll(() => app.sql(ANALYZED[engine.name]), { timeout: 45_000, interval: 250 })
       .toEqual([['shop$purchase']]);

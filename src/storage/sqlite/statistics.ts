@@ -1,8 +1,11 @@
 import { runAll } from '../database.js';
 import { ddl, type Executor, named, quoteName, raw, sql } from '../sql.js';
 
-/** Told that a table is small, the planner scans it, and would go on doing so while one long write fills it. */
-const FEWEST_ROWS = 2000;
+/**
+ * Told that a table is small, the planner scans it, and would go on doing so while one long write fills it. It expects
+ * 25 values in a list, and a sample can say 400 rows for each, so it would scan for a list up to about 20,000 rows.
+ */
+const FEWEST_ROWS = 25_000;
 
 /**
  * Reads only so many entries of each index, which takes milliseconds at any size. It also leaves out SQLite's samples
