@@ -167,14 +167,21 @@ export async function runProgram(
   args: readonly MicroflowValue[],
 ): Promise<Activation> {
   const { run, rights } = context;
-  const { isOwner } = run.session.permissions;
+  const { isUnrestricted } = run.session.permissions;
   const [fault] = flow.errors;
-  if (fault) throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isOwner ? ` ${fault.text}` : ''}`));
+  if (fault)
+    throw cannotRun(actionFailed(`${flow.name} no longer fits the model.${isUnrestricted ? ` ${fault.text}` : ''}`));
   if (appliesEntityAccess) await run.session.pendingWrites.beforeReading(run.session);
   if (element) context.microflows.add(element);
   const slots = new Array<MicroflowValue>(flow.slots).fill(null);
   for (const [slot, value] of args.entries()) slots[slot] = value;
-  const call = new Activation(context, programs, flow, slots, appliesEntityAccess && !isOwner ? rights : undefined);
+  const call = new Activation(
+    context,
+    programs,
+    flow,
+    slots,
+    appliesEntityAccess && !isUnrestricted ? rights : undefined,
+  );
   await run.nested(flow.name, () => body(call));
   return call;
 }

@@ -43,7 +43,7 @@ async function fromJson(call: Activation, step: CallStep, json: unknown, type: V
     return await new JsonReader(call.context, undefined).read('It', type, json);
   } catch (error) {
     if (!isCatchable(error)) throw error;
-    const why = call.run.session.permissions.isOwner ? ` ${error.message}` : '';
+    const why = call.run.session.permissions.isUnrestricted ? ` ${error.message}` : '';
     throw actionFailed(`The result of ${step.name} does not fit its type.${why}`);
   }
 }
@@ -56,7 +56,7 @@ async function callFlow(call: Activation, step: CallStep, values: readonly Micro
   try {
     return await run.nested(action.name, () => action.run(run, params));
   } catch (error) {
-    const mayRepeatHidden = values.length > 0 && !call.rights && !run.session.permissions.isOwner;
+    const mayRepeatHidden = values.length > 0 && !call.rights && !run.session.permissions.isUnrestricted;
     if (!mayRepeatHidden || !(isCatchable(error) || isCannotRun(error))) throw error;
     run.log({ level: 'error', node: action.name, message: error.message });
     throw new ModelwrightError(error.code, `The flow ${action.name} failed. The server's log has the reason.`, {
@@ -98,7 +98,7 @@ async function callJava(call: Activation, step: CallStep, values: readonly Micro
     const reason = shorten(error instanceof Error ? error.message : String(error), 500);
     run.log({ level: 'error', node: step.name, message: reason });
     // The error's text may hold values that the user may not read.
-    throw actionFailed(`The function for ${title} failed${permissions.isOwner ? `: ${reason}` : '.'}`);
+    throw actionFailed(`The function for ${title} failed${permissions.isUnrestricted ? `: ${reason}` : '.'}`);
   });
   return run.wait(outcome);
 }

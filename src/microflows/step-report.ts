@@ -28,7 +28,7 @@ class LocatedError extends ModelwrightError {
 export function locate(error: unknown, { flow, run }: Activation, step: BoundStep): unknown {
   if (!(error instanceof ModelwrightError) || error instanceof LocatedError) return error;
   // The value at fault may be one that a user cannot read.
-  const detail = error instanceof ExpressionError && run.session.permissions.isOwner ? error.detail : undefined;
+  const detail = error instanceof ExpressionError && run.session.permissions.isUnrestricted ? error.detail : undefined;
   const reason = detail ? `${error.message.replace(/\.$/, '')}: ${detail}.` : error.message;
   return new LocatedError(error, reason, `in ${flow.name}, line ${lineOf(step)}`);
 }

@@ -153,7 +153,7 @@ export class ObjectSpace {
     const { caller, permissions } = this.session;
     const users = this.domain.builtIn(USER_ENTITY);
     if (caller.kind === 'user') return this.byId(users, caller.userId);
-    if (permissions.isOwner) return null;
+    if (permissions.isUnrestricted) return null;
     // An empty value would equal every empty owner. A deleted object equals nothing, and is never stored or linked.
     this.#guest ??= new LiveObject(users, 'table', 'deleted', new Map());
     return this.#guest;

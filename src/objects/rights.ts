@@ -16,7 +16,7 @@ const ALL_RIGHTS: Grant['rights'] = { ...NO_RIGHTS, create: true, delete: true, 
 export function grantsOfType({ schema, permissions }: Session, type: Entity): readonly Grant[] {
   if (storageOf(schema.domain, type) !== 'memory') return permissions.grantsOfType(type);
   // Objects such as System.HttpResponse belong to the run, and no script can grant rights to them.
-  if (permissions.isOwner || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
+  if (permissions.isUnrestricted || type.name.text.startsWith('System.')) return [{ type, rights: ALL_RIGHTS }];
   return type.rules.filter(({ role }) => permissions.hasModuleRole(role.text)).map((rights) => ({ type, rights }));
 }
 

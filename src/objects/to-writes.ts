@@ -38,9 +38,9 @@ export function storedValue({ session, domain }: ObjectSpace, member: AttributeM
   const stored = options ? readOption(options, value) : toStored(member.storedAs, value);
   if (!(stored instanceof InvalidValue)) return stored;
   const { permissions } = session;
-  const isKnown = permissions.isOwner || permissions.knows(member.declaredIn, member);
+  const isKnown = permissions.isUnrestricted || permissions.knows(member.declaredIn, member);
   const fault = `A value does not fit in ${isKnown ? `${member.name} (${member.definition.type.name})` : 'its field'}.`;
-  throw new ModelwrightError('VALIDATION_ERROR', permissions.isOwner ? stored.about(member.name) : fault);
+  throw new ModelwrightError('VALIDATION_ERROR', permissions.isUnrestricted ? stored.about(member.name) : fault);
 }
 
 function columnValue(space: ObjectSpace, member: Member, held: MemberValue): Value {

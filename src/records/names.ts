@@ -19,7 +19,7 @@ export const NOTES_FIELD = '$notes';
 export function findObject({ schema, permissions }: Session, name: string): Entity {
   const named = schema.domain.model.find('entity', name);
   if (named && permissions.grants(named).length > 0) return named;
-  if (named && permissions.isOwner) {
+  if (named && permissions.isUnrestricted) {
     throw new ModelwrightError('UNKNOWN_OBJECT', `${named.name.text} is non-persistent, so it has no records.`);
   }
   const matches = permissions.objects().filter((entity) => sameName(bareName(entity.name.text), name));

@@ -33,7 +33,7 @@ export interface ListedAction {
 }
 
 const mayRun = ({ permissions }: Session, { roles }: ListedAction): boolean =>
-  permissions.isOwner || roles.some((role) => permissions.hasModuleRole(role));
+  permissions.isUnrestricted || roles.some((role) => permissions.hasModuleRole(role));
 
 const namesOf = (actions: readonly ListedAction[]): string[] => actions.map(({ name }) => name);
 

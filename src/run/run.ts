@@ -225,7 +225,7 @@ export class Run {
     try {
       return await sendRequest(request, {
         allowed: this.settings.allowedHosts,
-        namesHosts: this.session.permissions.isOwner,
+        namesHosts: this.session.permissions.isUnrestricted,
         mostMs: this.remainingMs,
         signal: this.#call.options.signal,
         beforeSending: async (description) => {

@@ -62,7 +62,7 @@ function userRolesOf({ domain: { model } }: Schema, caller: Caller): Element<'us
 /** What one set of roles may do in one schema, before any record is looked at. */
 export class Permissions {
   /** True for the owner and for the system, whom no rule limits. */
-  readonly isOwner: boolean;
+  readonly isUnrestricted: boolean;
   readonly isAdmin: boolean;
   readonly #isGuest: boolean;
   readonly #schema: Schema;
@@ -77,7 +77,7 @@ export class Permissions {
 
   constructor(schema: Schema, caller: Caller) {
     this.#schema = schema;
-    this.isOwner = caller.kind === 'owner' || caller.kind === 'system';
+    this.isUnrestricted = caller.kind === 'owner' || caller.kind === 'system';
     this.#isGuest = caller.kind === 'guest';
     this.isAdmin = !this.#isGuest && caller.scopes.includes('admin');
     const held = userRolesOf(schema, caller);
@@ -128,7 +128,7 @@ export class Permissions {
   writes({ rights }: Grant, member: Member): boolean {
     if (isComputed(member) || member.declaredIn.oql || isIn(member, USER_ROLE_ENTITY) || !this.#isUsable(member))
       return false;
-    if (member.system) return this.isOwner;
+    if (member.system) return this.isUnrestricted;
     return rightTo(rights, member.name) === WRITE && (this.isAdmin || !needsAdminToWrite(member));
   }
 
@@ -193,10 +193,10 @@ export class Permissions {
     const rules = type.rules.filter((rule) => this.#holds(type, rule));
     if (type.oql || type.name.text === USER_ROLE_ENTITY) {
       // Neither can be written. Whoever may hand out roles has to see them.
-      if (type.oql ? this.isOwner : this.isAdmin) return [{ type, rights: READ_ONLY }];
+      if (type.oql ? this.isUnrestricted : this.isAdmin) return [{ type, rights: READ_ONLY }];
       return rules.map((rule) => ({ type, rights: { ...rule, create: false, delete: false }, xpath: rule.xpath }));
     }
-    return this.isOwner
+    return this.isUnrestricted
       ? [{ type, rights: EVERYTHING }]
       : rules.map((rule) => ({ type, rights: rule, xpath: rule.xpath, check: rule.check }));
   }

@@ -41,7 +41,7 @@ export function viewSql(context: QueryContext, entity: Entity, rowOf: Surroundin
   const { schema, tx } = context;
   const { view, errors } = checkView(schema.domain, entity);
   if (!view) {
-    const reason = context.permissions.isOwner ? ` ${errors[0]?.text}` : '';
+    const reason = context.permissions.isUnrestricted ? ` ${errors[0]?.text}` : '';
     throw new ModelwrightError('INVALID_SCRIPT', `The query of ${entity.name.text} cannot be run.${reason}`);
   }
   const { query, positions } = view;

@@ -23,7 +23,8 @@ async function callFlow(call: BlockCall, written: string, key: string): Promise<
   const { run, program, config } = call.frame;
   const { environment, name: own } = program.source;
   const isComputed = call.step.isFromScript || toText(call.step.node[key]).includes('{{');
-  const name = isComputed && !run.shared.session.permissions.isOwner ? await grantedName(call, written) : written;
+  const name =
+    isComputed && !run.shared.session.permissions.isUnrestricted ? await grantedName(call, written) : written;
   // A draft that calls itself runs the draft, not the saved flow.
   const callee = sameName(actionName(name, environment.module), own) ? program : environment.flow(name);
   const frame = startFlow(run, callee, call.object('input'), config);

@@ -230,7 +230,7 @@ class GraphReader {
  */
 function requireSameGrants({ run, space, microflows }: ObjectContext, graph: SavedGraph): void {
   const { caller, permissions } = run.session;
-  if (permissions.isOwner) return;
+  if (permissions.isUnrestricted) return;
   if (graph.caller !== accountOf(caller))
     throw new ModelwrightError('FORBIDDEN', 'The saved objects belong to another caller.');
   for (const id of graph.microflows) {

@@ -24,7 +24,7 @@ export interface Dumped {
 
 /** Users and roles have other ids in another workspace, and the same names. */
 export function nameOfTarget({ schema, permissions }: Session, member: Member): Member | undefined {
-  if (member.kind === 'attribute' || !permissions.isOwner) return undefined;
+  if (member.kind === 'attribute' || !permissions.isUnrestricted) return undefined;
   if (member.target.name.text === USER_ROLE_ENTITY) return schema.roleMember('Name');
   return schema.domain.isA(member.target, USER_ENTITY) ? schema.userMember('Name') : undefined;
 }

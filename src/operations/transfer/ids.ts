@@ -68,7 +68,7 @@ export class IdAssigner {
     diagnostics: Diagnostics,
     firstUnused: number,
   ) {
-    this.keepsIds = session.permissions.isOwner && !options.newIds;
+    this.keepsIds = session.permissions.isUnrestricted && !options.newIds;
     this.firstUnused = firstUnused;
     this.#session = session;
     this.#entity = entity;

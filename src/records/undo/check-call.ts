@@ -42,7 +42,7 @@ function requireUndoable(session: Session, entry: StoredEntry, pruning: Pruning 
   if (!entry.before && !entry.after)
     throw cannotRestore('The values that this call wrote over have been purged.', 'Only a backup can bring them back.');
   const type = storedType(session, entry.entityId);
-  if (session.permissions.isOwner || mayUndo(session, type, entry)) return type;
+  if (session.permissions.isUnrestricted || mayUndo(session, type, entry)) return type;
   throw new ModelwrightError('FORBIDDEN', 'You may not make all the writes that take this call back.', {
     hint: 'That needs rules without an XPath or a check on every object that the call wrote, or the local owner.',
   });

@@ -16,7 +16,9 @@ const RECORDS_PER_DELETE = 20_000;
 type BeforeDeleting = (doomed: Records) => Promise<void>;
 
 function pointsAtCreated(session: Session, { id, type, member, target }: Dependent): Error {
-  const who = session.permissions.isOwner ? `${type.name.text} ${id} (through ${member.name})` : 'another record';
+  const who = session.permissions.isUnrestricted
+    ? `${type.name.text} ${id} (through ${member.name})`
+    : 'another record';
   return cannotRestore(
     `Later writes are in the way: ${who} points at ${target}, which the call created.`,
     'Take that back first.',

@@ -29,7 +29,7 @@ export class Rank {
     const held = schema.domain.model
       .all('user role')
       .filter(({ id }) => caller.kind === 'user' && caller.roleIds.includes(id));
-    this.managesAll = permissions.isOwner || held.some(({ manageAllRoles }) => manageAllRoles);
+    this.managesAll = permissions.isUnrestricted || held.some(({ manageAllRoles }) => manageAllRoles);
     this.#schema = schema;
     this.#permissions = permissions;
     this.#named = held.flatMap(({ manageableRoles }) => manageableRoles);

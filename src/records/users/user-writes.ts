@@ -99,7 +99,7 @@ export async function beforeWritingUsers(session: Session, all: readonly RecordW
 
 export async function beforeDeletingUsers(session: Session, doomed: Records): Promise<void> {
   const { caller, permissions } = session;
-  if (permissions.isOwner) return;
+  if (permissions.isUnrestricted) return;
   const ids: string[] = [];
   for (const [id, type] of doomed) if (isUser(session, type) && id !== userIdOf(caller)) ids.push(id);
   for (const { roleIds } of (await readUsersById(session, ids)).values()) {

@@ -19,7 +19,7 @@ const deletes = (grants: readonly Grant[]): boolean => grants.some(({ rights }) 
 
 /** Whether setting the member on a new record needs more than the right to write it. */
 export const needsDeleteRight = ({ permissions }: Session, member: Member): boolean =>
-  member.kind !== 'attribute' && deletesTarget(member) && !permissions.isOwner;
+  member.kind !== 'attribute' && deletesTarget(member) && !permissions.isUnrestricted;
 
 /** Whether any of the records, or any whose deletion would cascade to one of them, passes the test. */
 async function someSource(session: Session, records: Records, test: Test): Promise<boolean> {
@@ -68,7 +68,7 @@ export async function assertCascadeRights(
   write: RecordWrite,
   grants: readonly Grant[],
 ): Promise<void> {
-  if (session.permissions.isOwner) return;
+  if (session.permissions.isUnrestricted) return;
   for (const [member, ids] of newTargets(write)) {
     if (deletesTarget(member)) await assertMayDeleteTargets(session, member, ids);
     if (deletesHolder(member) && !write.isNew && !deletes(grants))

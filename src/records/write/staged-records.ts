@@ -27,7 +27,7 @@ export const hierarchyOf = ({ schema: { domain } }: Session, entity: Entity): Se
  */
 export function mayStage(session: Session, entity: Entity): boolean {
   const { permissions, schema } = session;
-  if (permissions.isOwner) return true;
+  if (permissions.isUnrestricted) return true;
   const hierarchy = hierarchyOf(session, entity);
   if (hierarchy.has(schema.domain.builtIn(USER_ENTITY))) return false;
   return permissions.grants(entity).every((grant) =>

@@ -133,7 +133,7 @@ export async function writeRecords(
     entries.push({ op: 'create', entityId: write.type.id, recordId: write.id, before: null, after });
   }
   // No rule binds the owner, whose loads can be of any size.
-  const stored = session.permissions.isOwner ? undefined : created;
+  const stored = session.permissions.isUnrestricted ? undefined : created;
   const held = updated.length > 0 ? await loadHeld(session, updated) : undefined;
   for (const write of updated) {
     const entry = await update(session, write, held?.get(write.id));
