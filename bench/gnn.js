@@ -8,7 +8,7 @@ const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 // The engine is not part of the library's API, so it is bundled here.
 const exported = {
   parseGnn: 'syntax/parse',
-  checkModel: 'check/check',
+  checkGnnModel: 'check/check',
   runModel: 'engine/run',
   estimate: 'estimate',
   Random: 'random',
@@ -24,7 +24,7 @@ const { outputFiles } = await build({
   target: 'node20.19',
   write: false,
 });
-const { parseGnn, checkModel, runModel, estimate, Random } = await import(
+const { parseGnn, checkGnnModel, runModel, estimate, Random } = await import(
   `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
 );
 
@@ -61,7 +61,7 @@ const best = (count, work) => times(count, () => measure(work)).sort((a, b) => a
 const round = (value) => Number(value.toPrecision(2));
 
 const large = modelText(64, 64, 'noisy');
-const checking = measure(() => checkModel(parseGnn(large)[0]));
+const checking = measure(() => checkGnnModel(parseGnn(large)[0]));
 console.log(
   `Parse and check of ${round(large.length / 1e6)} MB, cold: ${round(checking.clockMs)} ms (CPU ${round(checking.cpuMs)} ms)`,
 );
@@ -79,7 +79,7 @@ const CASES = [
 console.table(
   CASES.flatMap(({ states, actions, policyLength, steps }) =>
     Object.keys(ROWS).map((tensors) => {
-      const checked = checkModel(parseGnn(modelText(states, actions, tensors))[0]);
+      const checked = checkGnnModel(parseGnn(modelText(states, actions, tensors))[0]);
       const observations = times(steps, (step) => [step % states]);
       const { cpuMs, clockMs } = best(4, () => runModel(checked, { observations, policyLength }));
       const { policies, millisecondsPerStep } = estimate(checked, policyLength);
