@@ -23,7 +23,7 @@ export interface Estimate {
   readonly withinLimits?: boolean;
 }
 
-export function estimate({ scope, discrete, gaussian, defaults }: CheckedModel, length?: number): Estimate {
+export function estimate({ scope, discrete, coupling, gaussian, defaults }: CheckedModel, length?: number): Estimate {
   const variables = [...scope.variables.values()].map(({ name, type }) => {
     const shape = scope.declaredShape(name);
     return { name, elements: shape && product(shape), bytes: TYPE_BYTES.get(type ?? 'float') ?? 4 };
@@ -34,7 +34,7 @@ export function estimate({ scope, discrete, gaussian, defaults }: CheckedModel, 
     unsized: variables.filter(({ elements }) => elements === undefined).map(({ name }) => name),
   };
   const policyLength = length ?? defaults.policyLength;
-  const model = gaussian && length === undefined ? undefined : discrete.model;
+  const model = gaussian && length === undefined ? undefined : (coupling?.model ?? discrete.model);
   const cost = model ? discreteCost(model, policyLength) : gaussian && gaussianCost(gaussian);
   if (!cost) return declared;
   const policies = model && jointActionCount(model) ** policyLength;

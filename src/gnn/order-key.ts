@@ -1,11 +1,15 @@
 import type { CheckedModel } from './check/check.js';
+import { countsNameOf } from './check/roles.js';
 import { AXIS_ORDERS, type AxisOrder, inPymdpOrder, ORDER_KEYS, sameNumbers } from './check/transitions.js';
 
 /** Returns an axis order under which every transition literal keeps its current meaning, if there is one. */
 function commonOrder({ scope, discrete }: CheckedModel): AxisOrder | undefined {
   const read = Object.entries(discrete.transitions).flatMap(([name, { order, stochasticOrders }]) => {
-    const literal = scope.values.get(name)?.tensor;
-    return literal && order !== 'next,prev' ? [{ literal, order, stochasticOrders }] : [];
+    const literal = scope.tensor(name);
+    // A constructor ignores the key, but the literal of its counts does not.
+    return literal && (!literal.isConstructed || countsNameOf(scope, name)) && order !== 'next,prev'
+      ? [{ literal, order, stochasticOrders }]
+      : [];
   });
   return read
     .map(({ order }) => order)

@@ -23,6 +23,7 @@ export const gnnStep: NativeBlock = {
       nextPrior: BELIEFS,
       policyPosterior: listOf({ type: 'number' }),
       variationalFreeEnergy: { type: 'number' },
+      notes: listOf({ type: 'string' }),
     },
   },
   async run(properties, { schema }) {

@@ -7,7 +7,7 @@ import { discreteCost, refuseLongRun } from './engine/cost.js';
 import { prepareDiscrete } from './engine/prepare.js';
 import { checkIndices, outcomeCounts } from './engine/run.js';
 import { toNumberArray } from './engine/vectors.js';
-import type { DiscreteModel } from './generative.js';
+import { type DiscreteModel, observedModalities } from './generative.js';
 import { sum } from './tensor.js';
 
 const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
@@ -15,7 +15,7 @@ const invalid = (message: string): ModelwrightError => new ModelwrightError('INV
 function readObservation(model: DiscreteModel, given: unknown): number[] {
   const indices = [given].flat().map((outcome, modality) => {
     if (typeof outcome === 'number') return outcome;
-    const { outcomes = [] } = model.modalities[modality] ?? {};
+    const { outcomes = [] } = observedModalities(model)[modality] ?? {};
     const index = typeof outcome === 'string' ? outcomes.indexOf(outcome) : -1;
     if (index < 0)
       throw invalid(
@@ -56,6 +56,7 @@ export function decide(checked: CheckedModel, input: Readonly<Record<string, unk
     policyLength: readNumber('policyLength', input.policyLength, 1, true),
     gamma: readNumber('gamma', input.gamma, 0, false),
     normalize: input.normalize === true,
+    whyUncoupled: 'gnn.step keeps no sequence between calls, so it needs an outcome for every level.',
   });
   const { model } = prepared;
   refuseLongRun(discreteCost(model, prepared.policyLength), 1);
@@ -71,5 +72,6 @@ export function decide(checked: CheckedModel, input: Readonly<Record<string, unk
     nextPrior: agent.prior.map(toNumberArray),
     policyPosterior,
     variationalFreeEnergy,
+    notes: prepared.notes,
   };
 }

@@ -101,6 +101,18 @@ export function normalized(tensor: Tensor): Tensor {
   return { shape: tensor.shape, data };
 }
 
+/** softmax(precision · ln tensor) over the first axis. A zero stays zero, unless the precision is zero too. */
+export function withPrecision(tensor: Tensor, precision = 1): Tensor {
+  if (precision === 1) return tensor;
+  const { shape, data } = tensor;
+  // Dividing by each column's largest value keeps a high precision from rounding the whole column to zero.
+  const largest = new Float64Array(data.length / (shape[0] ?? 1));
+  for (const [at, value] of data.entries())
+    largest[at % largest.length] = Math.max(largest[at % largest.length] as number, value);
+  const powers = data.map((value, at) => (value / (largest[at % largest.length] as number)) ** precision);
+  return normalized({ shape, data: powers });
+}
+
 export function column({ shape, data }: Tensor, index: number): Float64Array {
   const rows = shape[0] ?? 1;
   return Float64Array.from({ length: rows }, (_, row) => data[row * (data.length / rows) + index] as number);

@@ -57,7 +57,8 @@ describe.skipIf(!corpus)('the GNN corpus', () => {
         path,
       ).toHaveLength(ambiguous.length);
       expect(
-        (await call('execute_gnn_model', { content: read(path), steps: 3, normalize: faults.length > 0 })).steps,
+        (await call('execute_gnn_model', { content: read(path), steps: 3, normalize: faults.length > 0, brief: true }))
+          .steps,
         path,
       ).toHaveLength(3);
     }

@@ -180,22 +180,6 @@ test('a faulty model is refused unless it is normalised, which is then said', ()
 });
 
 test.each([
-  ['agent', 'multi-agent', 'coupling is not run'],
-  ['level', 'hierarchical', 'Messages between levels'],
-])('a model with one set for each %s says which part ran', (suffix, kind, note) => {
-  const same = '((1,0),(0,1))';
-  const values = Object.fromEntries(
-    ['A', 'B'].flatMap((letter) => [1, 2].map((number) => [`${letter}_${suffix}${number}`, same])),
-  );
-  const result = run(modelOf(values), { observations: [[0, 1]] });
-  expect([result.kind, result.notes[0]]).toEqual([kind, expect.stringContaining(note)]);
-  expectClose(result.steps[0].posterior, [
-    [1, 0],
-    [0, 1],
-  ]);
-});
-
-test.each([
   [{ policyLength: 30 }, '2 actions and a policy length of 30 make 1073741824 policies'],
   [{ policyLength: 16, steps: 1000 }, 'The run would take about'],
   [{ observations: [[0], [3]] }, 'observations[1][0] is 3, but must be a whole number from 0 to 2'],

@@ -94,7 +94,7 @@ test("the script's world draws what the native one does", () => {
   const [world] = /^class World:.*?(?=^def )/ms.exec(renderModel(model, 'm', 'pymdp', {}).content);
   // Each step draws an observation and then a state.
   const draws = python(
-    `from array import array\nD = []\n${world}\nw = World(7)\nprint([w.draw(array("d", [0.2, 0.3, 0.5])) for _ in range(80)][::2])`,
+    `from array import array\nWORLD, LINKS = {"D": []}, []\n${world}\nw = World(7)\nprint([w.draw(array("d", [0.2, 0.3, 0.5])) for _ in range(80)][::2])`,
   );
   expect(draws).toEqual(runModel(model, { steps: 40, seed: 7 }).steps.map(({ state }) => state[0]));
 });

@@ -72,7 +72,9 @@ describe('values', () => {
     '(1,,2)',
     '(1e999)',
     '[{"a":[1]}]',
-  ])('%s stays text', (text) => expect(parsed(modelOf({ x: text, y: '1' })).parameters).toEqual({ x: text, y: 1 }));
+  ])('%s stays text in the parsed model', (text) =>
+    expect(parsed(modelOf({ x: text, y: '1' })).parameters).toEqual({ x: text, y: 1 }),
+  );
 
   test('a decimal is read just as JavaScript reads it', () => {
     fc.assert(

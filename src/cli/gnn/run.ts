@@ -30,19 +30,24 @@ function discreteRows({ steps, factors, modalities, policyCount }: DiscreteRun):
 
 function gaussianRows({ steps }: GaussianRun): Rows {
   const listed = (values: readonly number[]): string => values.map((value) => rounded(value)).join(', ');
-  return steps.map(({ observation, state, posterior, variationalFreeEnergy }, step) => ({
+  return steps.map(({ observation, state, posterior, variationalFreeEnergy, action }, step) => ({
     Step: step,
     ...(state && { 'True state': listed(state) }),
     Observed: listed(observation),
     Mean: listed(posterior.mean),
     F: variationalFreeEnergy.toFixed(4),
+    ...(action && { Action: listed(action) }),
   }));
 }
 
 function printRun(file: string, result: GnnRun): void {
   logNotes(file, result.notes);
   const orders = result.engine === 'discrete' ? Object.entries(result.transitions) : [];
-  print([result.modelName, ...orders.map(([name, { order }]) => `${name} read as ${order}`)].join('; '));
+  const planning =
+    result.engine === 'discrete' && result.policyCount > 1
+      ? [`policy length ${result.policyLength}, gamma ${result.gamma}`]
+      : [];
+  print([result.modelName, ...orders.map(([name, { order }]) => `${name} read as ${order}`), ...planning].join('; '));
   printTable(result.engine === 'discrete' ? discreteRows(result) : gaussianRows(result), 'step');
 }
 

@@ -1,11 +1,13 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { LIMITS } from '../../common/limits.js';
-import type { GaussianModel } from '../generative.js';
 import type { GnnModel } from '../syntax/tree.js';
+import { coupleAgents } from './agents.js';
+import type { Coupling } from './coupling.js';
 import { checkDeclaredSizes } from './declared-sizes.js';
 import { type DiscreteReading, readDiscrete } from './discrete.js';
 import { GnnFindings, isError } from './findings.js';
-import { readGaussian } from './gaussian.js';
+import { type GaussianReading, readGaussian } from './gaussian.js';
+import { coupleLevels } from './levels.js';
 import { checkOntology, type OntologyAnnotation } from './ontology.js';
 import { hasGaussianPart, kindOf, type ModelKind, tensorRolesOf } from './roles.js';
 import { GnnScope } from './scope.js';
@@ -22,7 +24,8 @@ export interface CheckedModel {
   readonly errorCount: number;
   readonly warningCount: number;
   readonly discrete: DiscreteReading;
-  readonly gaussian?: GaussianModel;
+  readonly coupling?: Coupling;
+  readonly gaussian?: GaussianReading;
   /** Why a part cannot run. */
   readonly obstacles: readonly string[];
   readonly defaults: RunDefaults;
@@ -34,11 +37,17 @@ export function checkGnnModel(model: GnnModel, file?: string): CheckedModel {
   const findings = new GnnFindings();
   const roles = tensorRolesOf(scope);
   checkStructure(scope, findings);
-  const gaussian = hasGaussianPart(scope) ? readGaussian(scope, findings) : undefined;
+  const gaussian = hasGaussianPart(scope) ? findings.withinLimits(() => readGaussian(scope, findings)) : undefined;
   const discrete = readDiscrete(scope, roles, findings);
   checkDeclaredSizes(scope, roles, findings);
   if (discrete.model) checkStatedSizes(scope, discrete.model, findings);
   const defaults = readDefaults(scope, discrete.model, findings);
+  const kind = kindOf(scope, roles);
+  const coupling =
+    discrete.model &&
+    (kind === 'multi-agent'
+      ? coupleAgents(scope, discrete.model)
+      : coupleLevels(scope, discrete.model, kind === 'hierarchical'));
   const annotations = checkOntology(scope, findings);
 
   const all = findings.diagnostics.toSorted(
@@ -48,11 +57,12 @@ export function checkGnnModel(model: GnnModel, file?: string): CheckedModel {
   return {
     model,
     scope,
-    kind: kindOf(scope, roles),
+    kind,
     diagnostics: all.slice(0, LIMITS.diagnostics).map((diagnostic) => ({ ...diagnostic, ...(file && { file }) })),
     errorCount,
     warningCount: all.length - errorCount,
     discrete,
+    coupling,
     gaussian,
     obstacles: findings.obstacles,
     defaults,

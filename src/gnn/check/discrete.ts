@@ -1,16 +1,24 @@
-import { ModelwrightError } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { type DiscreteModel, jointActionCount, lengthOfPolicies, type Modality } from '../generative.js';
 import { GNN_LIMITS } from '../limits.js';
-import { normalized, outerProduct, sameShape, shapeText, type Tensor, withoutOnes } from '../tensor.js';
-import { dependenciesOf, type NamedFactor } from './dependencies.js';
-import { inFactorOrder, statesWithoutTensors } from './factors.js';
+import { normalized, outerProduct, product, sameShape, shapeText, type Tensor, withoutOnes } from '../tensor.js';
+import { dependenciesOf, missingAxes } from './dependencies.js';
+import { type BareState, inFactorOrder, type NamedFactor, statesWithoutTensors, variableName } from './factors.js';
 import type { GnnFindings } from './findings.js';
+import { missingGaussianPart } from './gaussian.js';
 import { labelsOf } from './labels.js';
+import { withPrecisions } from './precision.js';
 import { asDistributions, hasNoNegative, numbersOf } from './probabilities.js';
 import { countsNameOf, type Roles, type TensorName } from './roles.js';
 import type { GnnScope } from './scope.js';
-import { inPymdpOrder, readTransition, statedOrder, type Transition, type TransitionReading } from './transitions.js';
+import {
+  type AxisOrder,
+  inPymdpOrder,
+  readTransition,
+  statedOrder,
+  type Transition,
+  type TransitionReading,
+} from './transitions.js';
 
 interface Read extends TensorName {
   readonly tensor: Tensor;
@@ -28,20 +36,12 @@ export interface DiscreteReading {
 
 const named = (stem: string, suffix: string): string => (suffix ? `${stem}_${suffix}` : stem);
 
-/**
- * Finds a tensor's partner by its suffix. If each is the only one of its letter, as `B_t` and `D` may be, they match.
- */
-function partnerOf<T extends TensorName>(member: TensorName, peers: number, candidates: readonly T[]): T | undefined {
-  const [only] = peers === 1 && candidates.length === 1 ? candidates : [];
-  const isNumbered = only && [only, member].every(({ suffix }) => /\d$/.test(suffix));
-  return only && !isNumbered ? only : candidates.find(({ suffix }) => suffix === member.suffix);
-}
-
 /** Checks the tensors A to E, each alone and then against each other, and puts them together as pymdp takes them. */
 class DiscreteReader {
   readonly used = new Set<string>();
   readonly assumptions: string[] = [];
   readonly transitions = new Map<string, Transition>();
+  #bareStates: readonly BareState[] = [];
 
   constructor(
     readonly scope: GnnScope,
@@ -60,14 +60,16 @@ class DiscreteReader {
       if (transition) this.transitions.set(name, transition);
     }
     const [preferences, priors, habits] = [this.#vectors('C'), this.#vectors('D'), this.#vectors('E')];
-    if (roles.A.length === 0) findings.cannotRun('The model has no likelihood A.');
+    if (roles.A.length === 0) findings.cannotRun(missingGaussianPart(scope) ?? 'The model has no likelihood A.');
     if (Math.max(roles.A.length, roles.B.length, priors.length) > GNN_LIMITS.factors)
       findings.cannotRun(`A run may have ${GNN_LIMITS.factors} factors and as many modalities at most.`);
     if (isBlocked()) return undefined;
 
-    const factors = this.#factors(priors, likelihoods);
-    const modalities = likelihoods.flatMap((one) => this.#modality(one, factors, preferences) ?? []);
+    const factors = this.#factors(priors, likelihoods, order);
+    const plain = likelihoods.flatMap((one) => this.#modality(one, factors, preferences) ?? []);
+    const modalities = withPrecisions(scope, plain, this, findings);
     const habit = this.#habit(habits, factors);
+    this.assumptions.push(...missingAxes(scope, { factors, modalities }));
     for (const { name } of [...roles.A, ...roles.B]) this.used.add(name);
     return isBlocked() ? undefined : { factors, modalities, habit };
   }
@@ -99,8 +101,26 @@ class DiscreteReader {
       if (withoutOnes(literal.shape).length > 1)
         return findings.cannotRun(`${name} has the shape ${shapeText(literal.shape)}, and a run needs a vector.`) ?? [];
       const tensor = { shape: [literal.data.length], data: literal.data };
+      if (letter === 'E' && /\b(?:ln|log)\(/.test(scope.values.get(name)?.text ?? '')) {
+        this.assumptions.push(`${name} is written as logarithms, so the habit is their softmax.`);
+        return [{ ...member, tensor: normalized({ ...tensor, data: tensor.data.map(Math.exp) }) }];
+      }
       return [{ ...member, tensor: letter === 'C' ? tensor : asDistributions(scope, name, tensor, findings) }];
     });
+  }
+
+  /**
+   * Finds a tensor's partner by its suffix. If each is the only one of its letter, as `B_t` and `D` may be, they match,
+   * unless their suffixes are those of two variables.
+   */
+  #partner(member: TensorName, letter: 's' | 'o', candidates: readonly Read[]): Read | undefined {
+    const { scope, roles } = this;
+    const [only] = (letter === 's' ? roles.B : roles.A).length === 1 && candidates.length === 1 ? candidates : [];
+    const pair = only ? [only.suffix, member.suffix] : [];
+    const areDistinct =
+      pair.every((suffix) => /\d$/.test(suffix)) ||
+      pair.every((suffix) => suffix !== '' && scope.has(variableName(scope, letter, suffix)));
+    return areDistinct ? candidates.find(({ suffix }) => suffix === member.suffix) : only;
   }
 
   #take(vector: Read | undefined, length: number, owner: string): Float64Array | undefined {
@@ -116,30 +136,38 @@ class DiscreteReader {
     name: string,
     shape: readonly number[],
     arrange: (literal: Tensor) => Tensor | undefined,
+    axes = shape,
   ): Tensor | undefined {
     const { scope, findings } = this;
     const countsName = countsNameOf(scope, name);
     const literal = countsName && scope.tensor(countsName);
     if (!literal || !hasNoNegative(scope, countsName, literal, findings)) return undefined;
     this.used.add(countsName);
-    const counts = arrange(literal);
-    if (counts && sameShape(withoutOnes(counts.shape), withoutOnes(shape))) return { shape, data: counts.data };
+    const counts = literal.isConstructed ? literal : arrange(literal);
+    if (counts && sameShape(withoutOnes(counts.shape), withoutOnes(shape))) return { shape: axes, data: counts.data };
     return findings.fatal('sizesDisagree', scope.lineOf(countsName), `${countsName} must have the shape of ${name}.`);
   }
 
-  #factors(priors: readonly Read[], likelihoods: readonly Read[]): NamedFactor[] {
+  #factors(priors: readonly Read[], likelihoods: readonly Read[], stated: AxisOrder | undefined): NamedFactor[] {
     const { B } = this.roles;
     const moving = [...this.transitions].map(([name, { tensor, reading }], index) => {
       const member = B[index] ?? { name, suffix: '' };
-      const counts = this.#counts(name, tensor.shape, (literal) => inPymdpOrder(literal, reading.order));
-      return { ...this.#factor({ ...member, tensor }, partnerOf(member, B.length, priors)), counts };
+      const order = reading.decidedBy === 'declaration' ? (stated ?? reading.order) : reading.order;
+      const counts = this.#counts(name, tensor.shape, (literal) => inPymdpOrder(literal, order));
+      return { ...this.#factor({ ...member, tensor }, this.#partner(member, 's', priors)), counts };
     });
     // Beside a bare B, priors with suffixes are not factors of their own.
     if (B[0]?.suffix === '') return moving;
     const unpaired = priors.filter(({ name }) => !this.used.has(name));
     const still = unpaired.map((prior) => this.#staticFactor(prior.suffix, prior.tensor.data.length, prior));
     const given = [...moving, ...still];
-    const bare = statesWithoutTensors(this.scope, this.roles, given);
+    this.#bareStates = statesWithoutTensors(this.scope, this.roles, given);
+    const bare = this.#bareStates.filter(({ role }) => role === 'factor');
+    const left = this.#bareStates.filter(({ role }) => role === 'unused').map(({ name }) => name);
+    if (left.length > 0 && given.length + bare.length > 0)
+      this.assumptions.push(
+        `These states have no B or D and lead to no A, so they are not factors: ${listSome(left)}.`,
+      );
     const all = [...given, ...bare.map(({ suffix, size }) => this.#staticFactor(suffix, size))];
     if (all.length > 0) return inFactorOrder(this.scope, all);
     const sizes = likelihoods[0]?.tensor.shape.slice(1) ?? [];
@@ -150,7 +178,7 @@ class DiscreteReader {
    * Finds the variable with a tensor's suffix. If the tensor is the only one of its letter, any sole variable matches.
    */
   #variable(letter: 's' | 'o', suffix: string, isAlone: boolean): string {
-    const name = named(letter, suffix);
+    const name = variableName(this.scope, letter, suffix);
     if (!isAlone || this.scope.has(name)) return name;
     const [only, ...others] = this.scope.names.filter((candidate) => candidate.split('_')[0] === letter);
     return only !== undefined && others.length === 0 ? only : name;
@@ -158,7 +186,7 @@ class DiscreteReader {
 
   #staticFactor(suffix: string, size: number, prior?: Read): NamedFactor {
     const name = named('B', suffix);
-    this.assumptions.push(`There is no ${name}, so ${named('s', suffix)} never changes.`);
+    this.assumptions.push(`There is no ${name}, so ${variableName(this.scope, 's', suffix)} never changes.`);
     return this.#factor({ name, suffix, tensor: this.scope.fill('eye', [size, size, 1]) }, prior);
   }
 
@@ -178,15 +206,33 @@ class DiscreteReader {
       tensorName: name,
       suffix,
       states: labelsOf(scope, size, named('state_labels', suffix), [state]),
-      actions: labelsOf(scope, actions, 'action_labels', [named('u', suffix), named('π', suffix), 'u', 'π', 'pi']),
+      actions: labelsOf(scope, actions, 'action_labels', [
+        variableName(scope, 'u', suffix),
+        variableName(scope, 'π', suffix),
+        'u',
+        'π',
+        'pi',
+      ]),
       transition: tensor,
       prior: prior ?? scope.fill('uniform', [size]).data,
     };
   }
 
+  /** Splits the axis of a joint state into an axis for each factor. */
+  #withoutJointAxis({ name, tensor }: Read, factors: readonly NamedFactor[]): Tensor {
+    const [outcomes = 1, states, ...more] = tensor.shape;
+    const joint = this.#bareStates.find(({ role, size }) => role === 'joint' && size === states);
+    const sizes = factors.map((factor) => factor.states.length);
+    if (!joint || more.length > 0 || product(sizes) !== states) return tensor;
+    const names = listSome(factors.map((factor) => factor.name));
+    this.assumptions.push(`In ${name}, ${joint.name} is taken to combine ${names}, with the first varying slowest.`);
+    return { shape: [outcomes, ...sizes], data: tensor.data };
+  }
+
   #modality(likelihood: Read, factors: readonly NamedFactor[], preferences: readonly Read[]): Modality | undefined {
     const { scope, findings } = this;
-    const { name, suffix, tensor } = likelihood;
+    const { name, suffix } = likelihood;
+    const tensor = this.#withoutJointAxis(likelihood, factors);
     const [size = 1, ...sizes] = tensor.shape;
     const dependencies = dependenciesOf(scope, likelihood, sizes, factors);
     if (!dependencies) {
@@ -201,7 +247,7 @@ class DiscreteReader {
       const guess = dependencies.factors.map((index) => factors[index]?.name).join(', ');
       this.assumptions.push(`Several factors fit the sizes of ${name}. It is taken to depend on ${guess}.`);
     }
-    const given = partnerOf(likelihood, this.roles.A.length, preferences);
+    const given = this.#partner(likelihood, 'o', preferences);
     const outcome = this.#variable('o', suffix, this.roles.A.length === 1);
     return {
       name: outcome,
@@ -210,7 +256,7 @@ class DiscreteReader {
       factors: dependencies.factors,
       likelihood: tensor,
       preferences: this.#take(given, size, `${name} has ${size} outcomes`) ?? new Float64Array(size),
-      counts: this.#counts(name, tensor.shape, (literal) => literal),
+      counts: this.#counts(name, likelihood.tensor.shape, (literal) => literal, tensor.shape),
     };
   }
 
@@ -238,14 +284,7 @@ class DiscreteReader {
 
 export function readDiscrete(scope: GnnScope, roles: Roles, findings: GnnFindings): DiscreteReading {
   const reader = new DiscreteReader(scope, roles, findings);
-  let model: DiscreteModel | undefined;
-  try {
-    model = reader.read();
-  } catch (error) {
-    // A model that is too large to fill in can still be read and drawn.
-    if (!(error instanceof ModelwrightError)) throw error;
-    findings.cannotRun(error.message);
-  }
+  const model = findings.withinLimits(() => reader.read());
   const transitions = Object.fromEntries([...reader.transitions].map(([name, { reading }]) => [name, reading]));
-  return { model, transitions, used: reader.used, assumptions: reader.assumptions };
+  return { model, transitions, used: new Set([...reader.used, ...scope.referenced]), assumptions: reader.assumptions };
 }

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
+import { ModelwrightError } from '../../common/errors.js';
 
 /** Codes below 100 are the notation's own. `docs/gnn.md` lists them all. */
 const CODES = {
@@ -49,6 +50,16 @@ export class GnnFindings {
   cannotRun(reason: string): undefined {
     this.obstacles.push(reason);
     return undefined;
+  }
+
+  /** A model that is too large to fill in cannot run, but can still be read and drawn. */
+  withinLimits<T>(read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof ModelwrightError)) throw error;
+      return this.cannotRun(error.message);
+    }
   }
 }
 

@@ -1,6 +1,8 @@
-import { columnSums, normalized, rounded, sum, type Tensor, unravel } from '../tensor.js';
+import { columnSums, normalized, rounded, shapeText, sum, type Tensor, unravel, withoutOnes } from '../tensor.js';
+import type { Evaluated } from './expression.js';
 import type { GnnFindings } from './findings.js';
 import type { GnnScope } from './scope.js';
+import { fitsDeclaration } from './structure.js';
 
 /** Files round their probabilities, so three times 0.333 must pass. */
 const TOLERANCE = 1e-3 + 1e-9;
@@ -26,14 +28,26 @@ function rowsSumToOne({ shape: [rows = 0, width = 0, ...more], data }: Tensor): 
 }
 
 /** The numbers of a tensor that a run needs. */
-export function numbersOf(scope: GnnScope, name: string, findings: GnnFindings): Tensor | undefined {
+export function numbersOf(scope: GnnScope, name: string, findings: GnnFindings): Evaluated | undefined {
   const tensor = scope.tensor(name);
-  if (tensor) return tensor;
+  if (tensor) {
+    // A literal was compared with its declaration earlier. F and G may be declared as the free energies.
+    const declared = scope.values.get(name)?.tensor || /^[FG]$/.test(name) ? undefined : scope.declaredShape(name);
+    if (declared?.length && !fitsDeclaration(name, tensor.shape, declared)) {
+      const [have, want] = [tensor.shape, declared].map((shape) => shapeText(withoutOnes(shape)));
+      findings.error(
+        'misfitLiteral',
+        scope.lineOf(name),
+        `The value of ${name} has the shape ${have}, but is declared as ${want}.`,
+      );
+    }
+    return tensor;
+  }
   const value = scope.values.get(name);
   if (!value) return findings.cannotRun(`${name} has no value.`);
   if (value.fault) return findings.cannotRun(`The value of ${name} ${value.fault}.`);
   const advice = /\d\s*;\s*[-\d]/.test(value.text) ? ' Numbers are separated by commas, not semicolons.' : '';
-  const message = `The value of ${name} is not a list of numbers. It is kept as text, and is not evaluated.${advice}`;
+  const message = `The value of ${name} is neither numbers nor a constructor such as eye(2) with known sizes, so it stays text.${advice}`;
   findings.warn('notNumbers', value.line, message);
   return findings.cannotRun(message);
 }

@@ -20,9 +20,12 @@ const MEMBER = /^([A-E])(?:_(.+)|(\d+))?$/;
 const VARIANT = /(?:^|_)(?:prior|posterior|true|conc|counts|alpha|init|bar|hat|gp)$/;
 
 /** Control theory has an A, B and C too: x' = Ax + Bu and y = Cx. They hold no probabilities. */
-function isControlSystem(scope: GnnScope): boolean {
-  const [a, b, c] = ['A', 'B', 'C'].map((name) => withoutOnes(scope.values.get(name)?.tensor?.shape ?? []));
-  return a?.length === 2 && a[0] === a[1] && b?.length === 2 && b[0] !== b[1] && c?.length === 2;
+export function isControlSystem(scope: GnnScope): boolean {
+  const shapeOf = (name: string): readonly number[] =>
+    scope.values.has(name) ? (scope.values.get(name)?.tensor?.shape ?? scope.declaredShape(name) ?? []) : [];
+  const [a, b, c] = ['A', 'B', 'C'].map((name) => withoutOnes(shapeOf(name)));
+  const hasInputs = b?.length === 2 && (b[0] !== b[1] || (scope.values.has('Q') && scope.values.has('R')));
+  return a?.length === 2 && a[0] === a[1] && hasInputs && c?.length === 2;
 }
 
 /** Finds the tensors A to E by their names. If a bare `A` has a value, `A_x` is not one of them. */
@@ -55,17 +58,25 @@ export function inNumberOrder<T extends Pick<TensorName, 'suffix'>>(members: rea
 
 /** The name of the Dirichlet counts for a tensor, if the model gives any. */
 export const countsNameOf = (scope: GnnScope, name: string): string | undefined =>
-  [`dirichlet_${name}`, `p${name}`, `p${name}_conc`].find((candidate) => scope.values.get(candidate)?.tensor);
+  [`dirichlet_${name}`, `p${name}`, `p${name}_conc`].find(
+    (candidate) => scope.values.has(candidate) && scope.tensor(candidate),
+  );
 
 export const hasGaussianPart = (scope: GnnScope): boolean =>
-  ['F', 'H', 'Q', 'R'].every((name) => scope.values.has(name));
+  (isControlSystem(scope) ? ['Q', 'R'] : ['F', 'H', 'Q', 'R']).every((name) => scope.values.has(name));
 
 export function kindOf(scope: GnnScope, roles: Roles): ModelKind {
   const section = scope.model.section?.toLowerCase() ?? '';
   const hasKey = (pattern: RegExp): boolean => scope.names.some((name) => pattern.test(name));
   const exceedsOne = (key: string): boolean => (scalarOf(scope.settings.get(key) ?? scope.values.get(key)) ?? 0) > 1;
-  if (exceedsOne('nr_agents') || hasKey(/^[A-D]_agent\d/)) return 'multi-agent';
-  if (section.includes('hierarchical') || hasKey(/^[A-D]_level\d/)) return 'hierarchical';
+  if (
+    exceedsOne('nr_agents') ||
+    exceedsOne('num_agents') ||
+    hasKey(/^[A-D]_(?:\w+_)?agent_?(?:\d|[A-Z]\b)/) ||
+    /multi.?agent/.test(section)
+  )
+    return 'multi-agent';
+  if (section.includes('hierarch') || hasKey(/^[A-D]_level\d/)) return 'hierarchical';
   const hasGaussianPrior = scope.has('prior_mean') && scope.has('prior_cov');
   if (section.includes('continuous') || hasGaussianPart(scope) || hasGaussianPrior) return 'continuous';
   if (section.includes('learning') || hasKey(/^dirichlet_[A-E]/)) return 'learning';

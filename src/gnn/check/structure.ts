@@ -8,14 +8,14 @@ import { edgesOf, type GnnModel } from '../syntax/tree.js';
 import { sameShape, shapeText, withoutOnes } from '../tensor.js';
 import type { GnnFindings } from './findings.js';
 import { hasGaussianPart } from './roles.js';
-import { FILLINGS, type GnnScope } from './scope.js';
+import { FILLINGS, type GnnScope, isTransitionName } from './scope.js';
 
 const NEEDED_SECTIONS = ['ModelName', 'StateSpaceBlock', 'Connections'];
 /** The notation requires these sections too, but they only label the file, and real models often omit them. */
 const LABEL_SECTIONS = ['GNNSection', 'GNNVersionAndFlags'];
 /** Suggestions are limited, because each one searches all the names. */
 const SUGGESTIONS = 5;
-const GAUSSIAN_NAMES = ['F', 'H', 'Q', 'R', 'prior_mean', 'prior_cov'];
+const GAUSSIAN_NAMES = ['F', 'H', 'Q', 'R', 'G', 'prior_mean', 'prior_cov', 'goal_mean', 'control_gain'];
 
 function checkSections({ sections, unreadable }: GnnModel, findings: GnnFindings): void {
   const absent = STANDARD_SECTIONS.filter((name) => !sections.some((section) => section.name === name));
@@ -75,10 +75,10 @@ function checkConnections(scope: GnnScope, findings: GnnFindings): void {
   }
 }
 
-function fitsDeclaration(name: string, written: readonly number[], declared: readonly number[]): boolean {
+export function fitsDeclaration(name: string, written: readonly number[], declared: readonly number[]): boolean {
   const [have, want] = [withoutOnes(written), withoutOnes(declared)];
   // Transitions are written in several axis orders.
-  const isTransition = /^(?:dirichlet_|p)?B(?:$|[_\d])/.test(name) && want.length === 3;
+  const isTransition = isTransitionName(name) && want.length === 3;
   return isTransition ? sameShape(have.toSorted(), want.toSorted()) : sameShape(have, want);
 }
 
@@ -91,8 +91,8 @@ function checkValues(scope: GnnScope, findings: GnnFindings): void {
     if (last !== value)
       findings.warn('givenTwice', line, `The value of ${name} on line ${last?.line} replaces this one.`);
     if (fault) findings.error('misfitLiteral', line, `The value of ${name} ${fault}.`);
-    // F is both the dynamics of a linear-Gaussian model and, as declared, the free energy.
-    if (isGaussian && GAUSSIAN_NAMES.includes(name) && (!variable || name === 'F')) continue;
+    // F and G are both matrices of a linear-Gaussian model and, as declared, the free energies.
+    if (isGaussian && GAUSSIAN_NAMES.includes(name) && (!variable || name === 'F' || name === 'G')) continue;
     if (!variable) findings.warn('undeclaredValue', line, `${name} has a value but is not declared.`);
     const declared = scope.declaredShape(name);
     if (!variable || !tensor || !declared?.length || fitsDeclaration(name, tensor.shape, declared)) continue;

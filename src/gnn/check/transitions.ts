@@ -1,5 +1,6 @@
 import { quote } from '../../common/text.js';
-import { normalized, permute, shapeText, type Tensor } from '../tensor.js';
+import { normalized, permute, product, shapeText, type Tensor } from '../tensor.js';
+import { actionsInto } from './agents.js';
 import type { GnnFindings } from './findings.js';
 import { asDistributions, hasNoNegative, numbersOf, sumsToOne, wrongSums } from './probabilities.js';
 import type { GnnScope } from './scope.js';
@@ -30,7 +31,7 @@ export const ORDER_KEYS = ['b_tensor_order', 'B_tensor_order', 'transition_tenso
 /** How a transition literal was read, and why. */
 export interface TransitionReading {
   readonly order: AxisOrder | 'next,prev';
-  readonly decidedBy: 'key' | 'sums' | 'convention' | 'shape';
+  readonly decidedBy: 'key' | 'sums' | 'convention' | 'shape' | 'declaration';
   /** The orders that fit the shape and sum to 1 over the next state. */
   readonly stochasticOrders: readonly AxisOrder[];
   /** Whether those orders all give the same tensor. Null if there are none. */
@@ -127,15 +128,25 @@ export function readTransition(
   if (!written) return undefined;
   let literal = withThreeAxesAtMost(written);
   const [outer, rows = 0, columns = 0] = literal.shape;
+  const trailing = literal.shape.slice(2);
+  // Each of several action variables may have an axis of its own. Together they are one joint action.
+  const isJoint =
+    trailing.length > 1 &&
+    outer === rows &&
+    (stated ?? 'next,prev,action') === 'next,prev,action' &&
+    actionsInto(scope, name, `s${name.slice(1)}`).length === trailing.length;
+  if (isJoint) literal = { shape: [rows, rows, product(trailing)], data: literal.data };
   if (literal.shape.length > 3)
     return findings.cannotRun(
       `${name} has more than three axes. Transitions that depend on other factors are not run.`,
     );
   if (literal.shape.length === 3) {
-    // A tensor that `default=` fills is always in the declared order.
-    const order = scope.values.has(name) ? stated : 'next,prev,action';
-    if (order === 'next,prev,action' && outer === 1) literal = { shape: [rows, columns, 1], data: literal.data };
-    return readThreeAxes({ scope, name, stated: order, findings }, literal);
+    const isDeclaredOrder = written.isConstructed || isJoint;
+    const order = isDeclaredOrder ? 'next,prev,action' : stated;
+    if (order === 'next,prev,action' && outer === 1 && rows > 1)
+      literal = { shape: [rows, columns, 1], data: literal.data };
+    const read = readThreeAxes({ scope, name, stated: order, findings }, literal);
+    return read && isDeclaredOrder ? { ...read, reading: { ...read.reading, decidedBy: 'declaration' } } : read;
   }
   if (literal.shape.length < 2 || outer !== rows) {
     const message = `${name} must be square in next and previous state, but has the shape ${shapeText(literal.shape)}.`;

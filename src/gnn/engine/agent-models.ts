@@ -1,10 +1,17 @@
 import type { Factor, Modality } from '../generative.js';
-import { columnSums, lastAxisSlice, normalized, outerProduct, type Tensor } from '../tensor.js';
+import { columnSums, lastAxisSlice, normalized, outerProduct, type Tensor, withPrecision } from '../tensor.js';
 import { type LinearOperator, operatorOf } from './operator.js';
 import { dot, entropy, ln } from './vectors.js';
 
 /** A distribution over the states of each factor. */
 export type Beliefs = readonly Float64Array[];
+
+interface PreparedLikelihood {
+  readonly likelihood: Tensor;
+  readonly operator: LinearOperator;
+  readonly logarithms: Float64Array;
+  readonly ambiguity: Float64Array;
+}
 
 const copyOf = (tensor: Tensor | undefined): Tensor | undefined => tensor && { ...tensor, data: tensor.data.slice() };
 
@@ -14,7 +21,7 @@ export class ObservationModel {
   /** The utility and information gain of the outcomes that the last `predict` gave. */
   utility = 0;
   infoGain = 0;
-  #known: { operator: LinearOperator; logarithms: Float64Array; ambiguity: Float64Array };
+  #known: PreparedLikelihood;
   readonly #joint: Float64Array;
   readonly #outcomes: Float64Array;
 
@@ -25,11 +32,17 @@ export class ObservationModel {
     this.#joint = new Float64Array(this.#known.ambiguity.length);
   }
 
-  #prepare(): { operator: LinearOperator; logarithms: Float64Array; ambiguity: Float64Array } {
-    const likelihood = this.counts ? normalized(this.counts) : this.modality.likelihood;
+  #prepare(): PreparedLikelihood {
+    const { likelihood: given, precision } = this.modality;
+    const likelihood = withPrecision(this.counts ? normalized(this.counts) : given, precision);
     const logarithms = likelihood.data.map(ln);
     const surprises = likelihood.data.map((probability, at) => -probability * (logarithms[at] as number));
-    return { operator: operatorOf(likelihood), logarithms, ambiguity: columnSums({ ...likelihood, data: surprises }) };
+    return {
+      likelihood,
+      operator: operatorOf(likelihood),
+      logarithms,
+      ambiguity: columnSums({ ...likelihood, data: surprises }),
+    };
   }
 
   get cost(): number {
@@ -50,6 +63,21 @@ export class ObservationModel {
   logLikelihood(outcome: number): Float64Array {
     const width = this.#joint.length;
     return this.#known.logarithms.subarray(outcome * width, (outcome + 1) * width);
+  }
+
+  /** The same for an outcome that is not seen, but for which each value has the given weight of evidence. */
+  logEvidence(weights: Float64Array): Float64Array {
+    const { data } = this.#known.likelihood;
+    const width = this.#joint.length;
+    return this.#joint.map((_, at) =>
+      ln(weights.reduce((total, weight, outcome) => total + weight * (data[outcome * width + at] as number), 0)),
+    );
+  }
+
+  /** The distribution over outcomes that the beliefs predict. */
+  outcomes(beliefs: Beliefs): Float64Array {
+    this.predict(beliefs);
+    return this.#outcomes.slice();
   }
 
   predict(beliefs: Beliefs): void {

@@ -1,9 +1,16 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
-import { actionCounts, type DiscreteModel, jointActionCount, lengthOfPolicies } from '../generative.js';
+import {
+  actionCounts,
+  type DiscreteModel,
+  jointActionCount,
+  lengthOfPolicies,
+  observationPlaces,
+} from '../generative.js';
 import { GNN_LIMITS } from '../limits.js';
 import { indexOfLargest, outerProduct, unravel } from '../tensor.js';
 import { type Beliefs, ObservationModel, TransitionModel } from './agent-models.js';
+import { Levels } from './levels.js';
 import { inferStates, isImpossible } from './perception.js';
 import { Planner } from './planner.js';
 import { ln, softmax, toNumberArray } from './vectors.js';
@@ -33,14 +40,17 @@ export interface PlanningSettings {
   readonly gamma: number;
 }
 
-export function policyCount(model: DiscreteModel, policyLength: number): number {
-  if (policyLength > GNN_LIMITS.policyLength) throw overLimit('The policies are too long', GNN_LIMITS.policyLength);
+/** `source` is the name in the file that gave the length, if one did. */
+export function policyCount(model: DiscreteModel, policyLength: number, source?: string): number {
+  const hint = source ? `The length comes from ${source}. Lower it, or pass policyLength.` : 'Lower policyLength.';
+  if (policyLength > GNN_LIMITS.policyLength)
+    throw overLimit('The policies are too long', GNN_LIMITS.policyLength, hint);
   const actions = jointActionCount(model);
   const count = actions ** policyLength;
   if (count <= GNN_LIMITS.policies) return count;
   const exact = Number.isSafeInteger(count) ? count : count.toExponential(2);
   const what = `${actions} actions and a policy length of ${policyLength} make ${exact} policies`;
-  throw overLimit(what, GNN_LIMITS.policies, 'Lower policyLength.');
+  throw overLimit(what, GNN_LIMITS.policies, hint);
 }
 
 /** E with a value for each policy. A habit over actions applies at every step of a policy. */
@@ -63,6 +73,10 @@ export class Agent {
   readonly dynamics: readonly TransitionModel[];
   /** The beliefs before the next observation. */
   prior: Beliefs;
+  /** The modalities that are observed, and the place of each one's outcome in an observation. */
+  readonly #observed: readonly ObservationModel[];
+  readonly #places: readonly number[];
+  readonly #levels: Levels | undefined;
   readonly #planner: Planner;
   readonly #logHabit: Float64Array;
   readonly #policyPosterior: Float64Array;
@@ -79,14 +93,22 @@ export class Agent {
     this.#gamma = gamma;
     this.observationModels = model.modalities.map((modality) => new ObservationModel(modality));
     this.dynamics = model.factors.map((factor) => new TransitionModel(factor));
-    this.prior = model.factors.map(({ prior }) => prior);
+    const places = observationPlaces(model);
+    this.#observed = this.observationModels.filter((_, at) => places[at] !== -1);
+    this.#places = places.filter((place) => place !== -1);
+    this.#levels = model.links && new Levels(model, this.observationModels);
+    const prior = model.factors.map((factor) => factor.prior);
+    this.prior = this.#levels?.descend(prior) ?? prior;
     this.#planner = new Planner(this.observationModels, this.dynamics, policyLength);
   }
 
   /** `taken` replaces the agent's own choice, to follow a recorded run. */
   step(observation: readonly number[], taken?: readonly number[]): DiscreteStep {
-    const { prior, observationModels } = this;
-    const { posterior, freeEnergy } = inferStates(observationModels, prior, observation);
+    const { prior } = this;
+    const outcomes = this.#places.map((place) => observation[place] as number);
+    const logLikelihoods = this.#observed.map((one, at) => one.logLikelihood(outcomes[at] as number));
+    const { posterior: perceived, freeEnergy } = inferStates(this.#observed, prior, logLikelihoods);
+    const posterior = this.#levels?.ascend(prior, perceived) ?? perceived;
     const { best, tiedActions } = this.#decide(posterior);
     const action = taken ?? best;
     const step = {
@@ -100,11 +122,12 @@ export class Agent {
       action,
       tiedActions,
     };
-    const wasImpossible = isImpossible(observationModels, prior, observation);
-    this.#learn(observation, posterior, action);
-    this.prior = this.dynamics.map((one, factor) =>
+    const wasImpossible = isImpossible(this.#observed, prior, logLikelihoods);
+    this.#learn(outcomes, posterior, action);
+    const advanced = this.dynamics.map((one, factor) =>
       one.advance(posterior[factor] as Float64Array, action[factor] as number),
     );
+    this.prior = this.#levels?.advance(posterior, action, advanced) ?? advanced;
     return wasImpossible ? { ...step, impossibleObservation: true } : step;
   }
 
@@ -131,9 +154,9 @@ export class Agent {
     };
   }
 
-  #learn(observation: readonly number[], posterior: Beliefs, action: readonly number[]): void {
-    for (const [index, observationModel] of this.observationModels.entries())
-      observationModel.learn(observation[index] as number, posterior);
+  #learn(outcomes: readonly number[], posterior: Beliefs, action: readonly number[]): void {
+    for (const [index, observationModel] of this.#observed.entries())
+      observationModel.learn(outcomes[index] as number, posterior);
     const previous = this.#previous;
     for (const [factor, dynamics] of previous ? this.dynamics.entries() : []) {
       const [before, after] = [previous?.posterior[factor], posterior[factor]] as [Float64Array, Float64Array];

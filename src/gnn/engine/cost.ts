@@ -32,6 +32,8 @@ export function discreteCost(model: DiscreteModel, policyLength: number): StepCo
     if (counts) perceptionCost += WEIGHT.step + counts.data.length * 4 * WEIGHT.logarithm;
   }
   for (const { counts, states } of factors) if (counts) perceptionCost += states.length ** 2 * 4 * WEIGHT.logarithm;
+  for (const { lower } of model.links ?? [])
+    perceptionCost += WEIGHT.step + (factors[lower]?.states.length ?? 0) ** 2 * WEIGHT.boxed;
   const values = 3 * policies + 2 * sum(factors.map(({ states }) => states.length));
   const planning = branchings * (sum(advancing) + actions * predictionCost);
   return { operations: WEIGHT.step + perceptionCost + planning + values * WEIGHT.listed, values };

@@ -1,5 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
-import type { Gaussian, GaussianModel, Matrix } from '../generative.js';
+import type { Control, Gaussian, GaussianModel, Matrix } from '../generative.js';
 import {
   addMatrices,
   addVectors,
@@ -22,6 +22,8 @@ export interface GaussianStep {
   readonly posterior: Gaussian;
   /** The filter is exact, so this is −ln p(observation). */
   readonly variationalFreeEnergy: number;
+  /** The control input u, in a model that has a control matrix. */
+  readonly action?: readonly number[];
   /** The true state, in a simulation. */
   readonly state?: readonly number[];
 }
@@ -51,21 +53,35 @@ function kalmanUpdate({ H, R }: GaussianModel, prior: Gaussian, observation: rea
   };
 }
 
-/** As with D, the model's prior describes the state at the first observation. */
-export function kalmanFilter(model: GaussianModel, observations: Matrix): GaussianStep[] {
-  const { F, Q } = model;
-  let { prior } = model;
-  return observations.map((observation) => {
-    const step = kalmanUpdate(model, prior, observation);
-    prior = {
-      mean: timesVector(F, step.posterior.mean),
-      covariance: addMatrices(transformed(F, step.posterior.covariance), Q),
-    };
-    return step;
-  });
+function actionOf({ constant, feedback }: Control, mean: readonly number[]): readonly number[] {
+  if (!feedback) return constant;
+  return timesVector(feedback.gain, addVectors(feedback.goal, timesVector(feedback.drift, mean), -1));
 }
 
-export function simulateGaussian(model: GaussianModel, steps: number, seed: number): GaussianStep[] {
+/** Fx + Gu. */
+function moved({ F, control }: GaussianModel, state: readonly number[], action?: readonly number[]): number[] {
+  const drifted = timesVector(F, state);
+  return control && action ? addVectors(drifted, timesVector(control.G, action)) : drifted;
+}
+
+/** Returns a function that takes one step. As with D, the model's prior describes the state at the first observation. */
+export function kalmanFilter(
+  model: GaussianModel,
+): (observation: readonly number[], taken?: readonly number[]) => GaussianStep {
+  const { F, Q, control } = model;
+  let { prior } = model;
+  return (observation, taken) => {
+    const step = kalmanUpdate(model, prior, observation);
+    const action = control && (taken ?? actionOf(control, step.posterior.mean));
+    prior = {
+      mean: moved(model, step.posterior.mean, action),
+      covariance: addMatrices(transformed(F, step.posterior.covariance), Q),
+    };
+    return action ? { ...step, action } : step;
+  };
+}
+
+export function simulateGaussian(model: GaussianModel, steps: number, seed: number, actions?: Matrix): GaussianStep[] {
   const random = new Random(seed);
   const noisy = (covariance: Matrix): ((mean: readonly number[]) => number[]) => {
     const lower = cholesky(covariance) ?? [];
@@ -78,16 +94,11 @@ export function simulateGaussian(model: GaussianModel, steps: number, seed: numb
         ),
       );
   };
-  const [moved, seen] = [noisy(model.Q), noisy(model.R)];
-  const states: number[][] = [];
-  const observations: number[][] = [];
-  for (
-    let state = noisy(model.prior.covariance)(model.prior.mean);
-    states.length < steps;
-    state = moved(timesVector(model.F, state))
-  ) {
-    states.push(state);
-    observations.push(seen(timesVector(model.H, state)));
-  }
-  return kalmanFilter(model, observations).map((step, index) => ({ ...step, state: states[index] }));
+  const [disturbed, seen, filter] = [noisy(model.Q), noisy(model.R), kalmanFilter(model)];
+  let state = noisy(model.prior.covariance)(model.prior.mean);
+  return Array.from({ length: steps }, (_, index) => {
+    const step = { ...filter(seen(timesVector(model.H, state)), actions?.[index]), state };
+    state = disturbed(moved(model, state, step.action));
+    return step;
+  });
 }

@@ -9,11 +9,10 @@ function addEvidence(
   total: Float64Array,
   factor: number,
   observationModel: ObservationModel,
-  outcome: number,
+  logLikelihood: Float64Array,
   beliefs: Beliefs,
 ): void {
   const { factors } = observationModel.modality;
-  const logLikelihood = observationModel.logLikelihood(outcome);
   if (factors.length === 1) {
     for (let at = 0; at < total.length; at++) total[at] = (total[at] as number) + (logLikelihood[at] as number);
     return;
@@ -31,7 +30,7 @@ function addEvidence(
 export function inferStates(
   observationModels: readonly ObservationModel[],
   prior: Beliefs,
-  observation: readonly number[],
+  logLikelihoods: readonly Float64Array[],
 ): { posterior: Beliefs; freeEnergy: number } {
   const logPrior = prior.map((belief) => belief.map(ln));
   const isCoupled = observationModels.some(({ modality }) => modality.factors.length > 1);
@@ -40,7 +39,13 @@ export function inferStates(
     const totals = logPrior.map((logarithms) => logarithms.slice());
     for (const [index, observationModel] of observationModels.entries()) {
       for (const factor of observationModel.modality.factors) {
-        addEvidence(totals[factor] as Float64Array, factor, observationModel, observation[index] as number, posterior);
+        addEvidence(
+          totals[factor] as Float64Array,
+          factor,
+          observationModel,
+          logLikelihoods[index] as Float64Array,
+          posterior,
+        );
       }
     }
     posterior = totals.map(softmax);
@@ -51,7 +56,7 @@ export function inferStates(
     freeEnergy -= entropy(belief) + dot(belief, logPrior[factor] as Float64Array);
   }
   for (const [index, observationModel] of observationModels.entries()) {
-    freeEnergy -= dot(observationModel.joint(posterior), observationModel.logLikelihood(observation[index] as number));
+    freeEnergy -= dot(observationModel.joint(posterior), logLikelihoods[index] as Float64Array);
   }
   return { posterior, freeEnergy };
 }
@@ -60,11 +65,11 @@ export function inferStates(
 export function isImpossible(
   observationModels: readonly ObservationModel[],
   prior: Beliefs,
-  observation: readonly number[],
+  logLikelihoods: readonly Float64Array[],
 ): boolean {
   const logOfZero = ln(0);
   return observationModels.some((observationModel, index) => {
-    const logLikelihood = observationModel.logLikelihood(observation[index] as number);
+    const logLikelihood = logLikelihoods[index] as Float64Array;
     return !observationModel
       .joint(prior)
       .some((probability, at) => probability > 0 && (logLikelihood[at] as number) > logOfZero);

@@ -3,7 +3,7 @@ import { plural } from '../../common/text.js';
 import type { CheckedModel } from '../check/check.js';
 import type { ModelKind } from '../check/roles.js';
 import type { TransitionReading } from '../check/transitions.js';
-import { actionCounts, type DiscreteModel, type GaussianModel } from '../generative.js';
+import { actionCounts, type DiscreteModel, type GaussianModel, observedModalities } from '../generative.js';
 import { titleOf } from '../syntax/tree.js';
 import { type Nested, product, toNested, unravel } from '../tensor.js';
 import { Agent, type DiscreteStep, type PlanningSettings, policyCount } from './agent.js';
@@ -55,7 +55,13 @@ export function checkIndices(what: string, row: readonly number[], sizes: readon
 }
 
 export const outcomeCounts = (model: DiscreteModel): number[] =>
-  model.modalities.map(({ outcomes }) => outcomes.length);
+  observedModalities(model).map(({ outcomes }) => outcomes.length);
+
+/** An action may leave out the agents' further copies of a shared factor, if they have nothing to choose. */
+export function actionFor({ factors, shared }: DiscreteModel, row: readonly number[]): readonly number[] {
+  const further = row.length === shared?.world.factors.length ? factors.slice(row.length) : [];
+  return further.every(({ actions }) => actions.length === 1) ? [...row, ...further.map(() => 0)] : row;
+}
 
 /** Returns the number of steps to run, after checking that the options fit the model. */
 export function stepCount(checked: CheckedModel, model: DiscreteModel | GaussianModel, options: GnnRunOptions): number {
@@ -71,7 +77,11 @@ export function stepCount(checked: CheckedModel, model: DiscreteModel | Gaussian
       throw invalid(`observations[${step}] has ${plural(row.length, 'value')}, but H measures ${model.R.length}.`);
   }
   for (const [step, row] of actions?.entries() ?? []) {
-    if ('factors' in model) checkIndices(`actions[${step}]`, row, actionCounts(model), 'factor');
+    if ('factors' in model) checkIndices(`actions[${step}]`, actionFor(model, row), actionCounts(model), 'factor');
+    else if (row.length !== model.control?.constant.length)
+      throw invalid(
+        `actions[${step}] has ${plural(row.length, 'value')}, but G takes ${model.control?.constant.length}.`,
+      );
   }
   return count;
 }
@@ -86,8 +96,8 @@ function simulate(agent: Agent, world: World, steps: number, actions: Rows | und
 
 function learnedCounts({ observationModels, dynamics }: Agent): Pick<DiscreteRun, 'learnedCounts'> {
   const entries = [
-    ...observationModels.map(({ modality, counts }) => ({ name: modality.tensorName, counts })),
-    ...dynamics.map(({ factor, counts }) => ({ name: factor.tensorName, counts })),
+    ...observationModels.map(({ modality, counts }) => ({ name: modality.countsName ?? modality.tensorName, counts })),
+    ...dynamics.map(({ factor, counts }) => ({ name: factor.countsName ?? factor.tensorName, counts })),
   ].flatMap(({ name, counts }) => (counts ? [[name, toNested(counts)] as const] : []));
   return entries.length > 0 ? { learnedCounts: Object.fromEntries(entries) } : {};
 }
@@ -105,18 +115,20 @@ export function runModel(checked: CheckedModel, options: GnnRunOptions = {}): Gn
   };
   if (prepared.engine === 'kalman') {
     refuseLongRun(gaussianCost(prepared.model), count);
-    const steps = observations
-      ? kalmanFilter(prepared.model, observations)
-      : simulateGaussian(prepared.model, count, seed);
+    const filter = kalmanFilter(prepared.model);
+    const steps =
+      observations?.map((observation, index) => filter(observation, actions?.[index])) ??
+      simulateGaussian(prepared.model, count, seed, actions);
     return { ...header, engine: 'kalman', steps };
   }
 
   const { model, policyLength, gamma } = prepared;
   refuseLongRun(discreteCost(model, policyLength), count);
   const agent = new Agent(model, prepared);
+  const taken = actions?.map((row) => actionFor(model, row));
   const steps =
-    observations?.map((observation, index) => agent.step(observation, actions?.[index])) ??
-    simulate(agent, new World(model, seed), count, actions);
+    observations?.map((observation, index) => agent.step(observation, taken?.[index])) ??
+    simulate(agent, new World(model, seed), count, taken);
   return {
     ...header,
     engine: 'discrete',
@@ -125,7 +137,7 @@ export function runModel(checked: CheckedModel, options: GnnRunOptions = {}): Gn
     policyCount: policyCount(model, policyLength),
     transitions: checked.discrete.transitions,
     factors: model.factors.map(({ name, states, actions }) => ({ name, states, actions })),
-    modalities: model.modalities.map(({ name, outcomes, factors }) => ({ name, outcomes, factors })),
+    modalities: observedModalities(model).map(({ name, outcomes, factors }) => ({ name, outcomes, factors })),
     ...learnedCounts(agent),
     steps,
   };

@@ -1,5 +1,5 @@
 /** pymdp's floor under logarithms in 64-bit mode. It decides what an impossible observation leads to. */
-const FLOOR = Number.EPSILON;
+export const FLOOR = Number.EPSILON;
 
 export const ln = (value: number): number => Math.log(Math.max(value, FLOOR));
 

@@ -1,4 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre';
+import { groupBy } from '../../common/collections.js';
 import { overLimit } from '../../common/limits.js';
 import type { CheckedModel } from '../check/check.js';
 import { type NodeRole, nodesOf, type VariableNode } from '../graph.js';
@@ -18,6 +19,7 @@ export const ROLE_COLOURS: Readonly<Record<NodeRole, readonly [fill: string, str
 };
 
 const NODE_HEIGHT = 40;
+const LOOP_HEIGHT = 32;
 const MARGIN = 16;
 const LEGEND_HEIGHT = 30;
 
@@ -44,23 +46,38 @@ function drawNode(node: VariableNode, { x, y }: Point): Markup {
   ]}</g>`;
 }
 
-/** A curve that starts and ends on the route, and is drawn towards the points between. */
-function drawEdge({ kind, label: text }: GnnEdge, route: readonly Point[]): Markup {
-  const points = route.map(({ x, y }) => [x, y] as const);
-  const bends = points.slice(1, -1).map((point, index, all) => {
-    const next = points[index + 2] ?? point;
-    return `Q${pointsText([point, index === all.length - 1 ? next : [(point[0] + next[0]) / 2, (point[1] + next[1]) / 2]])}`;
-  });
-  const middle = route[Math.floor(route.length / 2)];
+function drawPath({ kind, label: text }: GnnEdge, path: string, middle: Point | undefined): Markup {
   const marks = [
     (kind === 'directed' || kind === 'bidirectional') && markup` marker-end="url(#arrow)"`,
     kind === 'bidirectional' && markup` marker-start="url(#arrow)"`,
     kind === 'conditional' && markup` stroke-dasharray="5 4"`,
   ];
-  const path = `M${pointsText(bends.length > 0 ? points.slice(0, 1) : points)}${bends.join('')}`;
   return markup`<path d="${path}" fill="none" stroke="${FAINT}" stroke-width="1.2"${marks}/>${
     text && middle && label(middle.x, middle.y - 8, clipped(text), { size: 10, fill: FAINT })
   }`;
+}
+
+/** A curve that starts and ends on the route, and is drawn towards the points between. */
+function drawEdge(edge: GnnEdge, route: readonly Point[]): Markup {
+  const points = route.map(({ x, y }) => [x, y] as const);
+  const bends = points.slice(1, -1).map((point, index, all) => {
+    const next = points[index + 2] ?? point;
+    return `Q${pointsText([point, index === all.length - 1 ? next : [(point[0] + next[0]) / 2, (point[1] + next[1]) / 2]])}`;
+  });
+  const path = `M${pointsText(bends.length > 0 ? points.slice(0, 1) : points)}${bends.join('')}`;
+  return drawPath(edge, path, route[Math.floor(route.length / 2)]);
+}
+
+/** The layout library gives a self-loop no usable route. Several on one node are drawn one above the other. */
+function drawLoop(edge: GnnEdge, { x, y }: Point, index: number): Markup {
+  const [top, rise, half] = [y - NODE_HEIGHT / 2, LOOP_HEIGHT * (index + 1) - 12, 8 + 3 * Math.min(index, 2)];
+  const reach = half + 14 + 16 * index;
+  const curve = pointsText([
+    [x - reach, top - rise / 0.75],
+    [x + reach, top - rise / 0.75],
+    [x + half, top],
+  ]);
+  return drawPath(edge, `M${pointsText([[x - half, top]])}C${curve}`, { x, y: top - rise + 1 });
 }
 
 function drawLegend(nodes: readonly VariableNode[], y: number): { content: Markup[]; width: number } {
@@ -93,16 +110,20 @@ export function drawGraph(checked: CheckedModel): Markup {
   const idOf = (name: string): string => `:${name}`;
   const connected = new Set(edges.flatMap(({ source, target }) => [source, target]));
   const linked = nodes.filter(({ name }) => connected.has(name));
+  const between = edges.filter(({ source, target }) => source !== target);
+  const loops = edges.filter(({ source, target }) => source === target);
+  const loopsByNode = [...groupBy(loops, ({ source }) => source).values()];
+  const loopRoom = LOOP_HEIGHT * Math.max(0, ...loopsByNode.map(({ length }) => length));
   const graph = new Graph({ multigraph: true }).setGraph({
     rankdir: 'LR',
-    nodesep: 20,
+    nodesep: 20 + loopRoom,
     ranksep: 64,
     edgesep: 10,
-    marginx: MARGIN,
-    marginy: MARGIN,
+    marginx: Math.max(MARGIN, ...loops.map(({ label: text = '' }) => widthOf(clipped(text), 10) / 2 - MARGIN)),
+    marginy: MARGIN + loopRoom,
   });
   for (const node of linked) graph.setNode(idOf(node.name), { width: nodeWidth(node), height: NODE_HEIGHT });
-  for (const edge of edges) {
+  for (const edge of between) {
     const { source, target, label: text } = edge;
     graph.setEdge(
       idOf(source),
@@ -115,7 +136,8 @@ export function drawGraph(checked: CheckedModel): Markup {
   const { width = 0, height = 0 } = graph.graph();
 
   const content = [
-    ...edges.map((edge) => drawEdge(edge, graph.edge(idOf(edge.source), idOf(edge.target), keyOf(edge)).points)),
+    ...loopsByNode.flatMap((own) => own.map((edge, index) => drawLoop(edge, graph.node(idOf(edge.source)), index))),
+    ...between.map((edge) => drawEdge(edge, graph.edge(idOf(edge.source), idOf(edge.target), keyOf(edge)).points)),
     ...linked.map((node) => drawNode(node, graph.node(idOf(node.name)))),
   ];
   let [x, bottom, right] = [Infinity, height || MARGIN, width];

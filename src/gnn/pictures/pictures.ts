@@ -1,9 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
 import { type Artifact, Slugs } from '../artifact.js';
 import type { CheckedModel } from '../check/check.js';
-import type { Picture } from '../choices.js';
+import { PICTURES, type Picture } from '../choices.js';
 import type { GnnRun } from '../engine/run.js';
 import type { Markup } from '../markup.js';
+import type { Tensor } from '../tensor.js';
 import { drawGraph } from './graph-picture.js';
 import { drawHeatMap } from './heat-map.js';
 import { graphAsMermaid, ontologyAsMermaid } from './mermaid.js';
@@ -33,13 +34,25 @@ export interface PictureRequest {
 
 const nothingToDraw = (reason: string): ModelwrightError => new ModelwrightError('NOT_FOUND', reason);
 
+/** The vectors and matrices that the file writes out, and those that a run calculates. */
+const tensorsOf = ({ scope }: CheckedModel): { name: string; tensor: Tensor }[] =>
+  [...scope.values.values()].flatMap(({ name, tensor = scope.evaluated.get(name) }) =>
+    tensor && tensor.data.length > 1 ? [{ name, tensor }] : [],
+  );
+
+/** The pictures for which a model has anything to show. */
+export const picturesFor = (checked: CheckedModel, hasRun: boolean): Picture[] =>
+  PICTURES.filter((picture) => {
+    if (picture === 'ontology') return checked.annotations.length > 0;
+    if (picture === 'matrices') return tensorsOf(checked).length > 0;
+    return picture === 'graph' || hasRun;
+  });
+
 function svgsOf(checked: CheckedModel, picture: Picture, run: () => GnnRun): (readonly [string, Markup])[] {
   if (picture === 'graph') return [[picture, drawGraph(checked)]];
   if (picture === 'ontology') return [[picture, drawOntologyMap(checked)]];
   if (picture !== 'matrices') return [[picture, (picture === 'beliefs' ? drawBeliefs : drawFreeEnergy)(run())]];
-  const tensors = [...checked.scope.values.values()].flatMap(({ name, tensor }) =>
-    tensor && tensor.data.length > 1 ? [{ name, tensor }] : [],
-  );
+  const tensors = tensorsOf(checked);
   if (tensors.length === 0) throw nothingToDraw('The model gives no vector or matrix.');
   const slugs = new Slugs();
   return tensors

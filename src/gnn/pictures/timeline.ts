@@ -1,5 +1,6 @@
 import type { DiscreteRun, GaussianRun, GnnRun } from '../engine/run.js';
 import { type Content, type Markup, markup } from '../markup.js';
+import { sum } from '../tensor.js';
 import {
   BLUE,
   box,
@@ -16,9 +17,16 @@ import {
   widthOf,
 } from './svg.js';
 
-/** Pictures and the stepper show only this many steps from the start of a run. */
-export const SHOWN_STEPS = 200;
 export const SHOWN_FACTORS = 8;
+export const SHOWN_STATES = 64;
+const [MOST_STEPS, MOST_BELIEFS] = [2000, 128_000];
+
+/** How many steps pictures and the stepper show, from the start of a run. It keeps a page to a few megabytes. */
+export function shownSteps(run: GnnRun): number {
+  const factors = run.engine === 'discrete' ? run.factors.slice(0, SHOWN_FACTORS) : [];
+  const beliefs = sum(factors.map(({ states }) => Math.min(states.length, SHOWN_STATES)));
+  return Math.min(run.steps.length, MOST_STEPS, Math.floor(MOST_BELIEFS / beliefs));
+}
 
 const [WIDTH, RIGHT, TITLE, CHART, AXIS] = [1024, 16, 36, 120, 34];
 
@@ -46,9 +54,9 @@ class Timeline {
   #bottom = 0;
 
   constructor(readonly run: GnnRun) {
-    const names = run.engine === 'discrete' ? run.factors.flatMap(({ states }) => states.slice(0, 16)) : [];
+    const names = run.engine === 'discrete' ? run.factors.flatMap(({ states }) => states.slice(0, SHOWN_STATES)) : [];
     this.#left = Math.max(56, ...names.map((name) => widthOf(clipped(name), 10) + 16));
-    this.#count = Math.min(run.steps.length, SHOWN_STEPS);
+    this.#count = shownSteps(run);
     this.#step = (WIDTH - this.#left - RIGHT) / this.#count;
   }
 
@@ -71,23 +79,31 @@ class Timeline {
     states: readonly string[],
     steps: readonly { belief: readonly number[]; truth?: number }[],
   ): void {
-    const row = Math.min(22, 256 / states.length);
+    const row = Math.min(22, Math.max(256, Math.min(states.length, 32) * 13) / states.length);
+    const every = Math.ceil(12 / row);
     const remark = `darker is more probable${steps[0]?.truth === undefined ? '' : '; a dot marks the true state'}`;
     const top = this.#open(title, remark, row * states.length);
     const gap = Number(this.#step > 8 && row > 8);
     this.#content.push(
       box(this.#left, top, this.#step * this.#count, row * states.length, shade(0)),
-      row >= 12 &&
-        states.map((name, state) =>
+      states.map(
+        (name, state) =>
+          state % every === 0 &&
           label(this.#left - 6, top + (state + 0.5) * row, clipped(name), { anchor: 'end', size: 10, fill: FAINT }),
-        ),
+      ),
       steps
         .slice(0, this.#count)
         .map(({ belief, truth }, step) => [
           belief.map(
             (probability, state) =>
               probability >= 0.01 &&
-              box(this.#x(step - 0.5), top + state * row, this.#step - gap, row - gap, shade(probability)),
+              box(
+                this.#x(step - 0.5),
+                top + state * row,
+                Math.max(this.#step - gap, 0.6),
+                row - gap,
+                shade(probability),
+              ),
           ),
           truth !== undefined && this.#dot(step, top + (truth + 0.5) * row, ORANGE),
         ]),
@@ -95,8 +111,8 @@ class Timeline {
   }
 
   #dot(step: number, y: number, colour: string): Markup {
-    const radius = roundCoordinate(Math.min(3.5, this.#step / 2.5));
-    return markup`<circle cx="${roundCoordinate(this.#x(step))}" cy="${roundCoordinate(y)}" r="${radius}" fill="${colour}" stroke="#fff" stroke-width=".8"/>`;
+    const radius = roundCoordinate(Math.max(1, Math.min(3.5, this.#step / 2.5)));
+    return markup`<circle cx="${roundCoordinate(this.#x(step))}" cy="${roundCoordinate(y)}" r="${radius}" fill="${colour}" stroke="#fff" stroke-width="${radius > 2 ? 0.8 : 0}"/>`;
   }
 
   chart(title: string, remark: string, all: readonly Series[]): void {
@@ -127,7 +143,7 @@ class Timeline {
 
   /** The cursor is hidden until a page's stepper moves it. */
   finish(title: string): Markup {
-    const every = [1, 2, 5, 10].find((size) => this.#count / size <= 25) ?? 10;
+    const every = [1, 2, 5, 10, 20, 50].find((size) => this.#count / size <= 25) ?? 100;
     const ticks = Array.from({ length: Math.ceil(this.#count / every) }, (_, index) => index * every);
     const caption =
       this.#count < this.run.steps.length ? `step (the first ${this.#count} of ${this.run.steps.length})` : 'step';
@@ -138,7 +154,7 @@ class Timeline {
       box(
         this.#left,
         TITLE - 3,
-        this.#step,
+        Math.max(this.#step, 3),
         this.#bottom - TITLE + 6,
         'none',
         markup` class="cursor" data-left="${this.#left}" data-step="${this.#step}"`,

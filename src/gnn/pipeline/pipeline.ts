@@ -8,6 +8,7 @@ import { modelPage } from '../site/model-page.js';
 import type { PipelineSettings } from './config.js';
 import type { PipelineOutcome } from './outcome.js';
 import { processModel } from './process-model.js';
+import { earlierSiteFiles, removeSiteFiles } from './stale-files.js';
 
 export interface PipelineProgress {
   /** This counts all Markdown files that were found, including those that turn out not to be models. */
@@ -33,6 +34,7 @@ async function publish(
   { checked }: LoadedModel,
   slug: string,
   request: PipelineRequest,
+  written: string[],
 ): Promise<PipelineOutcome[]> {
   const { output, settings, signal } = request;
   const diagnostics = checked.diagnostics.map((diagnostic) => ({ ...diagnostic, file: publicName(file) }));
@@ -40,13 +42,18 @@ async function publish(
   if (signal?.aborted) return [];
   await writeArtifacts(await subfolder(output, slug), processed.artifacts);
   const page = settings.steps.includes('website') ? `${slug}.html` : undefined;
-  if (page) await writeArtifacts(output, [{ name: page, content: modelPage(processed, publicName(file), file.text) }]);
-  const faults = checked.errorCount + (settings.strict ? checked.warningCount : 0);
+  const isFaulty = checked.errorCount + (settings.strict ? checked.warningCount : 0) > 0;
+  if (page) {
+    await writeArtifacts(output, [
+      { name: page, content: modelPage(processed, publicName(file), file.text, isFaulty) },
+    ]);
+    written.push(page, ...processed.artifacts.map(({ name }) => `${slug}/${name}`));
+  }
   const { problems, run } = processed;
   return [
     {
       file: publicName(file),
-      status: faults > 0 ? 'faulty' : 'sound',
+      status: isFaulty ? 'faulty' : 'sound',
       ...summaryOf(checked),
       ran: run !== undefined,
       page,
@@ -62,6 +69,7 @@ export async function runPipeline(request: PipelineRequest): Promise<PipelineOut
   const candidates = (await Promise.all(sources.map((source) => findCandidates(source)))).flat();
   const slugs = new Slugs(['index']);
   const outcomes: PipelineOutcome[] = [];
+  const written: string[] = [];
   onProgress?.({ filesDone: 0, filesTotal: candidates.length, outcomes }, []);
   for (const [index, candidate] of candidates.entries()) {
     const before = outcomes.length;
@@ -76,14 +84,24 @@ export async function runPipeline(request: PipelineRequest): Promise<PipelineOut
       });
     }
     for (const model of file?.models ?? [])
-      outcomes.push(...(await publish(file as ModelFile, model, slugs.claim(model.stem), request)));
+      outcomes.push(...(await publish(file as ModelFile, model, slugs.claim(model.stem), request, written)));
     if (signal?.aborted) return outcomes;
     onProgress?.({ filesDone: index + 1, filesTotal: candidates.length, outcomes }, outcomes.slice(before));
   }
   if (outcomes.length === 0) throw noModelsIn(sources);
+  // A site replaces the one before it. Other steps only add to the folder, and keep the list of the site's files.
+  const [isSite, earlier] = [settings.steps.includes('website'), await earlierSiteFiles(output)];
+  // Some file systems ignore case, so a name that differs only in case may be a file that was just written.
+  const kept = new Set(written.map((path) => path.toLowerCase()));
+  if (isSite)
+    await removeSiteFiles(
+      output,
+      earlier.filter((path) => !kept.has(path.toLowerCase())),
+    );
+  const summary = { settings, models: outcomes, siteFiles: isSite ? written : earlier };
   await writeArtifacts(output, [
-    { name: 'summary.json', content: `${JSON.stringify({ settings, models: outcomes }, null, 2)}\n` },
-    ...(settings.steps.includes('website') ? [{ name: 'index.html', content: indexPage(outcomes) }] : []),
+    { name: 'summary.json', content: `${JSON.stringify(summary, null, 2)}\n` },
+    ...(isSite ? [{ name: 'index.html', content: indexPage(outcomes, settings.strict) }] : []),
   ]);
   return outcomes;
 }

@@ -3,12 +3,12 @@ import { ModelwrightError } from '../../common/errors.js';
 import { logBug } from '../../common/log.js';
 import type { Artifact } from '../artifact.js';
 import type { CheckedModel } from '../check/check.js';
-import { EXPORT_FORMATS, FRAMEWORKS, PICTURES, type PipelineStep } from '../choices.js';
+import { EXPORT_FORMATS, FRAMEWORKS, type PipelineStep } from '../choices.js';
 import { validationOf } from '../describe.js';
 import type { GnnRunOptions } from '../engine/prepare.js';
 import { type GnnRun, runModel } from '../engine/run.js';
 import { exportModel } from '../export/export.js';
-import { type Drawing, drawModel } from '../pictures/pictures.js';
+import { type Drawing, drawModel, picturesFor } from '../pictures/pictures.js';
 import { renderModel } from '../render/render.js';
 import { scoreOfModel, scoreOfRun } from '../sound/score.js';
 import { toWav } from '../sound/wav.js';
@@ -55,7 +55,7 @@ function piecesOf(processed: Processed, settings: PipelineSettings): Record<Pipe
   };
   const visualize = (): void => {
     const { run } = processed;
-    const pictures = PICTURES.filter((picture) => run || (picture !== 'beliefs' && picture !== 'free-energy'));
+    const pictures = picturesFor(checked, run !== undefined);
     const drawn = drawModel(checked, slug, { pictures, formats: ['svg', 'mermaid'], run: () => run as GnnRun });
     drawings.push(...drawn.drawings);
     artifacts.push(...drawn.drawings);

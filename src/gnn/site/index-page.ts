@@ -4,12 +4,14 @@ import type { PipelineOutcome } from '../pipeline/outcome.js';
 import { badge, figures, htmlPage, linkTo } from './layout.js';
 import { inline } from './prose.js';
 
-export function verdict({
-  errorCount = 0,
-  warningCount = 0,
-}: Pick<PipelineOutcome, 'errorCount' | 'warningCount'>): Markup {
-  const errors = errorCount > 0 ? badge('error', plural(errorCount, 'error')) : badge('sound', 'no errors');
-  return markup`${errors} ${warningCount > 0 && badge('warning', plural(warningCount, 'warning'))}`;
+/** In a strict report, warnings alone make a model faulty. */
+export function verdict(
+  { errorCount = 0, warningCount = 0 }: Pick<PipelineOutcome, 'errorCount' | 'warningCount'>,
+  isFaulty: boolean,
+): Markup {
+  const errors = errorCount > 0 && badge('error', plural(errorCount, 'error'));
+  const warnings = warningCount > 0 && badge('warning', plural(warningCount, 'warning'));
+  return markup`${isFaulty ? badge('faulty', 'faulty') : badge('sound', 'sound')} ${errors} ${warnings}`;
 }
 
 function row(outcome: PipelineOutcome): Markup {
@@ -20,12 +22,12 @@ function row(outcome: PipelineOutcome): Markup {
 <td>${kind && badge('', kind)}</td>
 <td class="number">${variables}</td>
 <td class="number">${connections}</td>
-<td>${status === 'unreadable' ? badge(status, status) : verdict(outcome)}</td>
+<td>${status === 'unreadable' ? badge(status, status) : verdict(outcome, status === 'faulty')}</td>
 <td>${ran && outcome.page ? markup`<a href="${linkTo(outcome.page)}#run">step&nbsp;through</a>` : markup`<span class="faint">not&nbsp;run</span>`}</td>
 </tr>`;
 }
 
-export function indexPage(outcomes: readonly PipelineOutcome[]): string {
+export function indexPage(outcomes: readonly PipelineOutcome[], isStrict = false): string {
   const count = (test: (outcome: PipelineOutcome) => unknown): number => outcomes.filter(test).length;
   const totals = figures([
     ['Models', outcomes.length],
@@ -40,6 +42,6 @@ export function indexPage(outcomes: readonly PipelineOutcome[]): string {
   return htmlPage(
     title,
     markup`<h1>${title}</h1>`,
-    markup`<section>${totals}</section><section class="scroll">${table}</section>`,
+    markup`<section>${totals}${isStrict && markup`<p class="faint">The check was strict: a warning makes a model faulty.</p>`}</section><section class="scroll">${table}</section>`,
   );
 }

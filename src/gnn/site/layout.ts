@@ -5,6 +5,7 @@ const STYLE = new Markup(`
 :root { --ink: #1f2933; --faint: #5b6773; --rule: #dfe4ea; --blue: #1d5fa8; --orange: #c2570c; }
 * { box-sizing: border-box; }
 body { margin: 0; background: #f5f7f9; color: var(--ink); font: 15px/1.55 system-ui, sans-serif; overflow-wrap: break-word; }
+h1, .faint, .prose, .notes, .equations, .figures, .files dd, .findings td:last-child { overflow-wrap: anywhere; }
 header, main, footer { max-width: 1120px; margin: 0 auto; padding: 0 20px; }
 header { padding-top: 28px; }
 footer { padding-bottom: 32px; color: var(--faint); font-size: 13px; }
@@ -27,9 +28,10 @@ summary { cursor: pointer; color: var(--blue); }
 .prose .inner { margin-left: 44px; list-style: circle; }
 .equations { margin: 0; line-height: 1.8; white-space: pre-wrap; }
 .scroll { overflow: auto; }
-.graph svg { margin: 0 auto; }
-.graph.wide { max-height: 85vh; }
-.graph.wide svg { max-width: none; }
+.picture { max-width: 100%; }
+.picture svg { min-width: var(--least); }
+#structure .picture { max-height: 85vh; }
+#structure svg { margin: 0 auto; }
 .gallery { display: flex; flex-wrap: wrap; gap: 14px 20px; align-items: flex-start; }
 .figures { display: flex; flex-wrap: wrap; gap: 12px 36px; margin: 0; }
 .figures dt { color: var(--faint); font-size: 12px; }
@@ -49,7 +51,7 @@ tbody tr:last-child td { border-bottom: 0; }
 .files dd { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 0; }
 .controls { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-bottom: 14px; }
 .controls input { flex: 1; min-width: 120px; accent-color: var(--blue); }
-.controls output { min-width: 96px; text-align: right; font-variant-numeric: tabular-nums; }
+.controls output { min-width: 150px; text-align: right; font-variant-numeric: tabular-nums; }
 button { min-width: 64px; padding: 5px 12px; background: #fff; border: 1px solid #b6c0ca; border-radius: 6px; color: inherit; font: inherit; cursor: pointer; }
 button:disabled { opacity: .45; cursor: default; }
 #bars { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(300px, 100%), 1fr)); gap: 16px 36px; margin: 16px 0; }
@@ -66,6 +68,9 @@ button:disabled { opacity: .45; cursor: default; }
 @media (max-width: 700px) {
   header, main, footer { padding-inline: 12px; }
   section { padding: 14px; }
+  .findings tr { display: flex; flex-wrap: wrap; gap: 2px 8px; padding: 7px 0; border-bottom: 1px solid var(--rule); }
+  .findings td { padding: 0; border: 0; }
+  .files { grid-template-columns: 1fr; gap: 2px; }
   .models thead, .models .number { display: none; }
   .models tr { display: flex; flex-wrap: wrap; gap: 4px 8px; padding: 10px 0; border-bottom: 1px solid var(--rule); }
   .models td { padding: 0; border: 0; overflow-wrap: anywhere; }
@@ -74,7 +79,8 @@ button:disabled { opacity: .45; cursor: default; }
 @media print {
   body { background: none; }
   nav, audio, .controls { display: none; }
-  svg { break-inside: avoid; }
+  .picture svg { min-width: 0; break-inside: avoid; }
+  #structure .picture { max-height: none; }
 }
 `);
 

@@ -14,18 +14,24 @@ import { prose } from './prose.js';
 import { STEPPER_SCRIPT, stepper } from './stepper.js';
 
 const SOURCE_LINES = 2000;
-/** A wider graph scrolls, since its labels would shrink too far. */
-const WIDEST_FITTED = 1500;
+/** A picture shrinks to fit its page only this far. Then it scrolls, so that its labels stay legible. */
+const SMALLEST_SCALE = 0.9;
 
 const REASONS: Readonly<Record<TransitionReading['decidedBy'], string>> = {
   key: 'as the file states',
   sums: 'as its sums show',
   convention: 'by convention, since its sums do not settle it',
   shape: 'as it has two axes',
+  declaration: 'as it is declared',
 };
 
+function framed(svg: Markup): Markup {
+  const width = Math.round(Number(/width="(\d+)"/.exec(svg.text)?.[1]) * SMALLEST_SCALE);
+  return markup`<div class="scroll picture" tabindex="0" style="--least: ${width}px">${svg}</div>`;
+}
+
 const picturesOf = ({ drawings }: Processed, ...wanted: Picture[]): Markup[] =>
-  drawings.flatMap(({ picture, svg }) => (svg && wanted.includes(picture) ? [svg] : []));
+  drawings.flatMap(({ picture, svg }) => (svg && wanted.includes(picture) ? [framed(svg)] : []));
 
 const notes = (lines: readonly string[]): Content =>
   lines.length > 0 && markup`<ul class="notes">${lines.map((line) => markup`<li>${line}</li>`)}</ul>`;
@@ -54,7 +60,7 @@ function findings({ diagnostics, discrete, errorCount, warningCount }: CheckedMo
     ({ severity, code, line, message }) =>
       markup`<tr><td>${badge(severity, code)}</td><td>${line && markup`<a href="#L${line}">line&nbsp;${line}</a>`}</td><td width="100%">${message}</td></tr>`,
   );
-  const table = markup`<table><tbody>${rows}</tbody></table>`;
+  const table = markup`<table class="findings"><tbody>${rows}</tbody></table>`;
   const isLong = errorCount === 0 && rows.length > 6;
   if (rows.length === 0) return [notes(orders), markup`<p>Nothing is wrong with this model.</p>`];
   return [
@@ -77,10 +83,7 @@ function runSection(processed: Processed): Content {
 }
 
 function structure(processed: Processed): Content {
-  const graph = picturesOf(processed, 'graph').map((svg) => {
-    const isWide = Number(/width="(\d+)"/.exec(svg.text)?.[1]) > WIDEST_FITTED;
-    return markup`<div class="scroll graph${isWide && ' wide'}">${svg}</div>`;
-  });
+  const graph = picturesOf(processed, 'graph');
   const rows = nodesOf(processed.checked).map(
     ({ name, dimensions, type, term, comment }) =>
       markup`<tr><td><code>${name}</code></td><td>${dimensions}</td><td>${type}</td><td>${term}</td><td>${comment}</td></tr>`,
@@ -127,7 +130,7 @@ function source(text: string): Markup {
   return markup`<details><summary>${title}</summary><pre class="source scroll">${shown}</pre></details>`;
 }
 
-export function modelPage(processed: Processed, file: string, text: string): string {
+export function modelPage(processed: Processed, file: string, text: string, isFaulty: boolean): string {
   const { checked, run } = processed;
   const [matrices, ontology] = [picturesOf(processed, 'matrices'), picturesOf(processed, 'ontology')];
   const all: readonly (readonly [string, Content])[] = [
@@ -144,7 +147,7 @@ export function modelPage(processed: Processed, file: string, text: string): str
   const sections = all.filter(([, content]) => content);
   const title = titleOf(checked.model);
   const header = markup`<a href="index.html">← All models</a><h1>${title}</h1>
-<div>${badge('', checked.kind)} ${verdict(checked)} <span class="faint">${file}</span></div>
+<div>${badge('', checked.kind)} ${verdict(checked, isFaulty)} <span class="faint">${file}</span></div>
 <nav>${sections.map(([name]) => markup`<a href="#${name.toLowerCase()}">${name}</a>`)}</nav>`;
   const main = sections.map(
     ([name, content]) => markup`<section id="${name.toLowerCase()}"><h2>${name}</h2>${content}</section>\n`,

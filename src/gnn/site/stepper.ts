@@ -3,10 +3,8 @@ import type { GaussianStep } from '../engine/kalman.js';
 import type { DiscreteRun, GnnRun } from '../engine/run.js';
 import { Markup, markup } from '../markup.js';
 import { shortNumber } from '../pictures/svg.js';
-import { SHOWN_FACTORS, SHOWN_STEPS } from '../pictures/timeline.js';
+import { SHOWN_FACTORS, SHOWN_STATES, shownSteps } from '../pictures/timeline.js';
 import { rounded, unravel } from '../tensor.js';
-
-const MOST_BARS = 12;
 
 interface Bar {
   readonly label: string;
@@ -22,11 +20,16 @@ interface Frame {
   readonly groups: readonly { readonly title: string; readonly legend: string; readonly bars: readonly Bar[] }[];
 }
 
-/** Keeps the marked bar and the longest ones, in their original order. */
-function mainBars(bars: readonly Bar[]): Bar[] {
+/** Of too many bars, keeps the marked one and the longest, in their original order, and says so. */
+function group(title: string, legend: string, bars: readonly Bar[]): Frame['groups'][number] {
+  if (bars.length <= SHOWN_STATES) return { title, legend, bars };
   const ranked = bars.toSorted((a, b) => Number(b.isMarked) - Number(a.isMarked) || b.value - a.value);
-  const kept = new Set(ranked.slice(0, MOST_BARS));
-  return bars.filter((bar) => kept.has(bar));
+  const kept = new Set(ranked.slice(0, SHOWN_STATES));
+  return {
+    title: `${title}: the ${SHOWN_STATES} likeliest of ${bars.length}`,
+    legend,
+    bars: bars.filter((bar) => kept.has(bar)),
+  };
 }
 
 function actionGroup({ factors }: DiscreteRun, { policyPosterior, action }: DiscreteStep): Frame['groups'] {
@@ -42,14 +45,14 @@ function actionGroup({ factors }: DiscreteRun, { policyPosterior, action }: Disc
     };
   });
   const legend = 'The probability of the policies that start with each; the one taken is orange.';
-  return joint > 1 ? [{ title: 'Action', legend, bars: mainBars(bars) }] : [];
+  return joint > 1 ? [group('Action', legend, bars)] : [];
 }
 
 function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
-  const beliefs = run.factors.slice(0, SHOWN_FACTORS).map(({ name, states }, factor) => ({
-    title: `Belief about ${name}`,
-    legend: `The tick is the prior${step.state ? '; the true state is orange' : ''}.`,
-    bars: mainBars(
+  const beliefs = run.factors.slice(0, SHOWN_FACTORS).map(({ name, states }, factor) =>
+    group(
+      `Belief about ${name}`,
+      `The tick is the prior${step.state ? '; the true state is orange' : ''}.`,
       states.map((label, state) => ({
         label,
         value: rounded(step.posterior[factor]?.[state] ?? 0),
@@ -57,7 +60,7 @@ function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
         isMarked: step.state?.[factor] === state,
       })),
     ),
-  }));
+  );
   const actions = actionGroup(run, step);
   const seen = run.modalities.map(
     ({ name, outcomes }, at) => [`Observed ${name}`, outcomes[step.observation[at] ?? 0] ?? ''] as const,
@@ -71,14 +74,26 @@ function discreteFrame(run: DiscreteRun, step: DiscreteStep): Frame {
   };
 }
 
-function gaussianFrame({ observation, posterior: { mean, covariance }, variationalFreeEnergy }: GaussianStep): Frame {
+function gaussianFrame(step: GaussianStep): Frame {
+  const {
+    observation,
+    posterior: { mean, covariance },
+    variationalFreeEnergy,
+    action,
+  } = step;
   const beliefs = mean.slice(0, SHOWN_FACTORS).map((value, axis) => {
     const deviation = Math.sqrt(Math.max(0, covariance[axis]?.[axis] ?? 0));
     return [`Belief about x[${axis}]`, `${shortNumber(value)} ± ${shortNumber(deviation)}`] as const;
   });
-  const seen = observation.slice(0, SHOWN_FACTORS).map(shortNumber).join(', ');
+  const listed = (values: readonly number[]): string => values.slice(0, SHOWN_FACTORS).map(shortNumber).join(', ');
+  const taken = action ? [['Action u', listed(action)] as const] : [];
   return {
-    facts: [['Observed y', seen], ...beliefs, ['Free energy F', shortNumber(variationalFreeEnergy)]],
+    facts: [
+      ['Observed y', listed(observation)],
+      ...beliefs,
+      ...taken,
+      ['Free energy F', shortNumber(variationalFreeEnergy)],
+    ],
     groups: [],
   };
 }
@@ -86,11 +101,16 @@ function gaussianFrame({ observation, posterior: { mean, covariance }, variation
 export function stepper(run: GnnRun): Markup {
   const frames =
     run.engine === 'discrete'
-      ? run.steps.slice(0, SHOWN_STEPS).map((step) => discreteFrame(run, step))
-      : run.steps.slice(0, SHOWN_STEPS).map(gaussianFrame);
+      ? run.steps.slice(0, shownSteps(run)).map((step) => discreteFrame(run, step))
+      : run.steps.slice(0, shownSteps(run)).map(gaussianFrame);
   // Inside a script element only `<` can end the data early.
   const data = new Markup(JSON.stringify(frames).replaceAll('<', '\\u003c'));
-  return markup`<div class="controls">
+  const factors = run.engine === 'discrete' ? run.factors.length : (run.steps[0]?.posterior.mean.length ?? 0);
+  const cuts = [
+    ...(frames.length < run.steps.length ? [`the first ${frames.length} of ${run.steps.length} steps`] : []),
+    ...(factors > SHOWN_FACTORS ? [`the first ${SHOWN_FACTORS} of ${factors} beliefs`] : []),
+  ];
+  return markup`${cuts.length > 0 && markup`<p class="faint">This page shows ${cuts.join(' and ')}. The run's file has all.</p>`}<div class="controls">
 <button id="back" type="button">Back</button><button id="play" type="button">Play</button><button id="next" type="button">Next</button>
 <input id="step" type="range" min="0" max="${frames.length - 1}" value="0" aria-label="Step"><output id="position"></output>
 </div>
@@ -129,7 +149,7 @@ function play(isOn) {
 function show(step) {
   const { facts, groups } = frames[step];
   slider.value = step;
-  byId('position').textContent = 'step ' + step + ' of ' + last;
+  byId('position').textContent = 'step ' + step + ' (' + (step + 1) + ' of ' + frames.length + ')';
   byId('back').disabled = step === 0;
   byId('next').disabled = step === last;
   byId('facts').replaceChildren(...facts.map(([name, value]) => make('div', '', make('dt', '', name), make('dd', '', value))));
@@ -137,7 +157,10 @@ function show(step) {
     ...groups.map(({ title, legend, bars }) => make('div', '', make('h3', '', title), ...bars.map(barOf), make('div', 'faint', legend))),
   );
   for (const cursor of document.querySelectorAll('.cursor')) {
-    cursor.setAttribute('x', Number(cursor.dataset.left) + step * cursor.dataset.step);
+    const x = Number(cursor.dataset.left) + step * cursor.dataset.step;
+    const frame = cursor.closest('.scroll');
+    cursor.setAttribute('x', x);
+    frame.scrollLeft = (x * frame.scrollWidth) / cursor.ownerSVGElement.viewBox.baseVal.width - frame.clientWidth / 2;
   }
   if (step === last) play(false);
 }

@@ -22,7 +22,9 @@ const rows = z.array(z.array(z.number())).min(1).optional();
 
 export const RUN_OPTIONS = {
   observations: rows.describe('A list per step, with an index per modality (numbers, for a Kalman filter).'),
-  actions: rows.describe("A list per step, with an action per factor, taken in place of the agent's choice."),
+  actions: rows.describe(
+    "A list per step, with an action per factor (or the control input), taken in place of the agent's choice.",
+  ),
   steps: z.int().min(1).optional().describe('How many to simulate, without observations.'),
   seed: z.int().min(0).optional(),
   policyLength: z.int().min(1).optional(),
