@@ -61,6 +61,7 @@ export const LIMITS = {
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,
   lockWaitMs: 30_000,
+  upgradeWaitMs: 600_000,
   readWaitMs: 30_000,
   /** The default of `--statement-timeout`. */
   statementMs: 30_000,

@@ -1,3 +1,4 @@
+import { LIMITS } from '../common/limits.js';
 import type { ScalarType } from '../common/scalar.js';
 import { createAuditTables } from './audit-tables.js';
 import { type Connection, type Database, queryNumber, runAll } from './database.js';
@@ -10,8 +11,6 @@ import { type Transaction, transact } from './transaction.js';
 
 export const WORKSPACE_TABLE = 'sys_workspace';
 export const RECORD_ID_SEQUENCE = 'sys_record_ids';
-
-const UPGRADE_WAIT_MS = 600_000;
 
 export type FormatMigration = (tx: Connection) => Promise<void>;
 
@@ -136,7 +135,7 @@ export async function upgradeFormat(
   if ((await readFormat(database, newest)) === newest && (await missingSteps(database, modelSteps)).length === 0)
     return;
   // A large workspace takes long, and replicas that start together wait for the one that is first.
-  await transact(database, { mode: 'exclusive', deadline: Date.now() + UPGRADE_WAIT_MS }, async (tx) => {
+  await transact(database, { mode: 'exclusive', deadline: Date.now() + LIMITS.upgradeWaitMs }, async (tx) => {
     // Read again under the lock: another process may have been first.
     for (const migrate of migrations.slice(await readFormat(tx, newest))) await migrate(tx);
     await tx.execute(sql`UPDATE sys_workspace SET format = ${newest}`);

@@ -95,6 +95,15 @@ test("the records guide's calls find something in the demo", async () => {
   }
 });
 
+test('the files that the architecture page names exist', () => {
+  const files = readdirSync('src', { recursive: true }).map((file) => `/${file.replaceAll('\\', '/')}`);
+  const named = [...page('docs/architecture.md').matchAll(/`([a-z-]+(?:\/[a-z-]*)+(?:\.ts)?|[a-z-]+\.ts)`/g)]
+    .map(([, path]) => `/${path.replace(/\/$/, '')}`)
+    .filter((path) => !['/src', '/tools/call'].includes(path));
+  expect(named.length).toBeGreaterThan(50);
+  expect(named.filter((path) => !files.some((file) => file.endsWith(path)))).toEqual([]);
+});
+
 test('the limits page gives the figures that the code uses', () => {
   const { defaultPageSize: _, ...limits } = LIMITS;
   const documented = [...page('docs/limits.md').matchAll(/\| ([\d,]+) \|$/gm)].map(([, figure]) =>
