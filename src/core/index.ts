@@ -27,6 +27,7 @@ export { isMatch, replaceMatches } from './regex/match.js';
 export { memoizePattern } from './regex/patterns.js';
 export { convertsTo, convertValue, type Definition, isSame } from './schema/convert-value.js';
 export { initialValue, initialValues, shownDefault, stamps } from './schema/defaults.js';
+export { domainAt } from './schema/domain-at.js';
 export {
   FROM_COLUMN,
   foreignKeyIndexName,
@@ -37,7 +38,6 @@ export {
   TO_COLUMN,
   TYPE_COLUMN,
 } from './schema/layout.js';
-export { domainAt } from './schema/past.js';
 export { hasColumn, isLongText, mayBeLarge, Schema, textLength } from './schema/schema.js';
 export { SchemaCache, withEdits, withEditsInSteps } from './schema/schema-cache.js';
 export { DROPPED_VALUE_MARK, endsOf, enumerationOf, isAssociation, shapeOf, storedTypeOf } from './schema/shapes.js';

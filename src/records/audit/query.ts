@@ -75,7 +75,7 @@ export async function queryAudit(
   }));
   const items: object[] = [];
   for await (const entries of readEntries(session, page.items, LIMITS.auditListBytes)) {
-    const writes = await showWrites(session, entries, { isPast: true });
+    const writes = await showWrites(session, entries, { hidesValuesBeforeAccess: true });
     items.push(...entries.map((entry, index) => ({ ...callOf(entry), ...writes[index] })));
   }
   const isCut = pruning && (since === undefined || since < Date.parse(pruning.before));

@@ -64,7 +64,7 @@ export interface ShownWrite {
 export async function showWrites(
   session: Session,
   entries: readonly StoredEntry[],
-  { isPast = false } = {},
+  { hidesValuesBeforeAccess = false } = {},
 ): Promise<(ShownWrite | undefined)[]> {
   const { domain } = session.schema;
   const types = new Map(domain.storedEntities().map((entity) => [entity.id, entity]));
@@ -75,7 +75,7 @@ export async function showWrites(
     if (viewingGrants(session, type).every(({ xpath }) => !xpath)) continue;
     const ids = own.map(({ recordId }) => recordId);
     for (const [id, grants] of await matchingGrants(session, type, ids)) matching.set(id, grants);
-    for (const grant of isPast ? viewingGrants(session, type) : [])
+    for (const grant of hidesValuesBeforeAccess ? viewingGrants(session, type) : [])
       accessChanges.set(grant, await lastAccessChanges(session, grant, ids, Math.min(...own.map(({ id }) => id))));
   }
   const scrubber = session.schema.secrets.scrubber();

@@ -5,7 +5,7 @@ import type { Value } from '../../common/scalar.js';
 import { isObject } from '../../common/text.js';
 import { userIdOf } from '../../core/index.js';
 import { type AuditMark, readAuditMark } from '../../storage/audit-mark.js';
-import { Past } from '../audit/past.js';
+import { EarlierState } from '../audit/earlier-state.js';
 import type { Session } from '../session.js';
 import { type Cursor, readCursor, writeCursor } from './cursor.js';
 import { positionBetween } from './keyset.js';
@@ -40,7 +40,7 @@ export interface FirstPage {
   /** The sort keys that the pages have reached by now. */
   readonly after: readonly Value[];
   /** Only for a list with `moves`. */
-  readonly past?: Past;
+  readonly earlier?: EarlierState;
 }
 
 export interface Page<Item> {
@@ -95,7 +95,7 @@ function firstPageOf(session: Session, { startedAt, origin, after, movesSince }:
   const time = new Date(startedAt);
   if (!origin) return { time, after };
   const [, ...mark] = origin;
-  return { time, after, past: new Past(session, mark, time, movesSince) };
+  return { time, after, earlier: new EarlierState(session, mark, time, movesSince) };
 }
 
 /** `listFor` gets nothing for a first page. */
@@ -118,7 +118,7 @@ export async function readPage<Item>(
   }
   if (cursor?.origin && cursor.origin[0] !== basisOf(session))
     throw lostPlace('the model or your roles have changed, or the audit trail was purged or pruned');
-  const notes = list.moves === 'unknown' && (await first?.past?.hasWrites()) ? { note: MAY_HAVE_MOVED } : {};
+  const notes = list.moves === 'unknown' && (await first?.earlier?.hasWrites()) ? { note: MAY_HAVE_MOVED } : {};
 
   const { after = [], anchor } = cursor ?? {};
   let skip = anchor?.[0] ?? offset;

@@ -3,7 +3,7 @@ import { isVisible, shows } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { AuditMark } from '../../storage/audit-mark.js';
 import { and, FALSE, not, or, type Sql, sql, TRUE } from '../../storage/sql.js';
-import type { Past, Reached } from '../audit/past.js';
+import type { EarlierState, Reached } from '../audit/earlier-state.js';
 import type { Session } from '../session.js';
 
 // A record whose sort field changes between two pages would come twice, or never. So it keeps the place that it had
@@ -24,7 +24,7 @@ export interface Moves {
 /** How the records have moved in an order by `members`. */
 export function movesSince(
   session: Session,
-  past: Past,
+  earlier: EarlierState,
   row: Row,
   members: readonly Member[],
   reached?: Reached,
@@ -33,28 +33,29 @@ export function movesSince(
   const { entity } = row;
   const alwaysShown = members.filter((member) => shows(session, row, member) === TRUE);
   const others = members.filter((member) => !alwaysShown.includes(member));
-  const showed = (member: Member): Sql => past.matched(row, permissions.reading(entity, member));
+  const showed = (member: Member): Sql => earlier.matched(row, permissions.reading(entity, member));
   // A field that only some records show counts as empty in the others, so showing or hiding it is a move too.
   const othersMoved = others.map(
     (member) => sql`(CASE WHEN ${shows(session, row, member)}
-      THEN ${or([not(showed(member)), past.hasChanged(row, [member])])} ELSE ${showed(member)} END)`,
+      THEN ${or([not(showed(member)), earlier.hasChanged(row, [member])])} ELSE ${showed(member)} END)`,
   );
   const shownReached = reached && alwaysShown.includes(reached.member) ? reached : undefined;
-  const changed = alwaysShown.length > 0 ? past.moves(entity, alwaysShown, shownReached) : undefined;
+  const changed = alwaysShown.length > 0 ? earlier.moves(entity, alwaysShown, shownReached) : undefined;
   const hasMoved = or([changed ? sql`${row.id} IN (${changed.ids})` : FALSE, ...othersMoved]);
   const viewing = permissions.viewing(entity);
-  const wasVisible = isVisible(session, row) === TRUE ? TRUE : and([not(past.isNew(row)), past.matched(row, viewing)]);
+  const wasVisible =
+    isVisible(session, row) === TRUE ? TRUE : and([not(earlier.isNew(row)), earlier.matched(row, viewing)]);
   return {
-    hasStayed: not(or([past.hasChanged(row, alwaysShown), ...othersMoved])),
+    hasStayed: not(or([earlier.hasChanged(row, alwaysShown), ...othersMoved])),
     keepsPlace: and([hasMoved, wasVisible]),
     isLost: or([
-      and([hasMoved, past.isRelinked(row, viewing)]),
-      ...others.map((member) => past.isRelinked(row, permissions.reading(entity, member))),
+      and([hasMoved, earlier.isRelinked(row, viewing)]),
+      ...others.map((member) => earlier.isRelinked(row, permissions.reading(entity, member))),
     ]),
     nextMovesSince: changed?.nextMovesSince,
     valueOf: (member) =>
       others.includes(member)
-        ? sql`(CASE WHEN ${showed(member)} THEN ${past.valueOf(row, member)} END)`
-        : past.valueOf(row, member),
+        ? sql`(CASE WHEN ${showed(member)} THEN ${earlier.valueOf(row, member)} END)`
+        : earlier.valueOf(row, member),
   };
 }

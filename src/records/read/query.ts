@@ -15,7 +15,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { queryNumber } from '../../storage/database.js';
 import { and, type Cell, FALSE, joinSql, or, raw, type Sql, sql, withSmallResult } from '../../storage/sql.js';
-import type { Reached } from '../audit/past.js';
+import type { Reached } from '../audit/earlier-state.js';
 import { ID_FIELD } from '../names.js';
 import { orderSql, rangesAfter, type SortKey, selectKey } from '../paging/keyset.js';
 import { type FirstPage, lostPlace, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
@@ -86,8 +86,8 @@ function recordList(
   const present = sortKeys(session, row, orderBy);
   const sorted = present.map(({ member }) => member).filter((member) => member !== undefined);
   const moves =
-    first?.past && !entity.oql
-      ? movesSince(session, first.past, row, sorted, reachedIn(session, present, first.after))
+    first?.earlier && !entity.oql
+      ? movesSince(session, first.earlier, row, sorted, reachedIn(session, present, first.after))
       : undefined;
   const keys = present.map((key) => (moves && key.member ? { ...key, sql: moves.valueOf(key.member) } : key));
   const lost = and([moves?.isLost ?? FALSE, matches]);

@@ -27,7 +27,7 @@ interface MovedRecords {
 }
 
 /** What records were like at a mark of the audit trail, as SQL. In it, `a` is an entry that has been made since. */
-export class Past {
+export class EarlierState {
   readonly #session: Session;
   readonly #mark: AuditMark;
   readonly #movesSince: AuditMark;
