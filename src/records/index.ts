@@ -6,6 +6,7 @@ export { deletePruned, markPruned } from './audit/prune.js';
 export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
 export { queryAudit } from './audit/query.js';
+export { preloadSources } from './audit/sources.js';
 export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';
 export { describeObject, summarizeObject } from './describe.js';
 export {

@@ -15,7 +15,7 @@ import { authorOf, type Caller, onBehalfOf, type Schema, SchemaCache, type UserC
 import { authenticate, findUserById, requireUser } from '../identity/index.js';
 import type { Script } from '../mdl/script/script.js';
 import type { Session } from '../records/index.js';
-import { callerOf, type User } from '../records/index.js';
+import { callerOf, preloadSources, type User } from '../records/index.js';
 import type { ActionTable, KeyedRequest, Run, RunOptions, RunReport } from '../run/index.js';
 import {
   type CallWatcher,
@@ -98,7 +98,11 @@ export class Runtime {
     );
     try {
       const schemas = new SchemaCache();
-      const anySchema = await transact(database, { mode: 'read' }, (tx) => schemas.within(tx));
+      const anySchema = await transact(database, { mode: 'read' }, async (tx) => {
+        const schema = await schemas.within(tx);
+        await preloadSources(tx, schema);
+        return schema;
+      });
       const runner = new Runner(database, schemas, parts, checked);
       return new Runtime(database, parts, runner, anySchema, new KeptCalls(database), new Statistics(database));
     } catch (error) {

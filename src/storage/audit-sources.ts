@@ -6,6 +6,7 @@ import { joinSql, raw, sql } from './sql.js';
 export const SOURCE_COLUMNS = ['author', 'user_id', 'key_id', 'client', 'tool', 'action'];
 
 const NAMES = raw(SOURCE_COLUMNS.join());
+const MOST_PRELOADED = 1000;
 
 /** The id of a row with these values, which is added if there is none. */
 export async function findOrAddSource(tx: Connection, source: readonly string[]): Promise<number> {
@@ -35,4 +36,11 @@ export async function storeSource(tx: Connection, source: readonly string[], ear
     sql`INSERT INTO sys_audit_sources (id, ${NAMES}) VALUES (${earlierId}, ${valuesOf(source)}) ON CONFLICT DO NOTHING`,
   );
   return earlierId;
+}
+
+/** The newest rows, where `storeSource` would not find them. */
+export async function sourcesToPreload(tx: Connection): Promise<{ id: number; source: string[] }[]> {
+  if (!isPostgres(tx.dialect)) return [];
+  const rows = await tx.query(sql`SELECT id, ${NAMES} FROM sys_audit_sources ORDER BY id DESC LIMIT ${MOST_PRELOADED}`);
+  return rows.map(([id, ...source]) => ({ id: Number(id), source: source.map(String) }));
 }

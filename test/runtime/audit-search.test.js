@@ -107,4 +107,20 @@ onEachEngine('searching the audit trail', (engine) => {
       { tool: 'create_record', author: 'few' },
     ]);
   });
+
+  test('a new process shares the sources of earlier ones, and adds them again after a pruning', async () => {
+    const app = await newApp(engine, MODEL);
+    const create = () => json(app.target, 'call', 'create_record', '--params', '{"objectName": "Tag", "data": {}}');
+    await create();
+    await create();
+    expect(await app.sql('SELECT tool FROM sys_audit_sources')).toEqual([['create_record']]);
+
+    await app.create('Tag');
+    await json(app.target, 'prune-audit', new Date().toISOString(), '--confirm');
+    await create();
+    await app.create('Tag');
+    const { entries } = await app.call('query_audit', {});
+    expect(entries).toMatchObject([{ tool: 'create_record', client: 'library' }, { tool: 'create_record' }]);
+    expect(entries[1].client).not.toBe('library');
+  });
 });
