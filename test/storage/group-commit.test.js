@@ -153,6 +153,21 @@ test('and before the end of one that runs statements without a pause', async () 
   expect(await stored()).toEqual(['a', 'b', 'c', 'quick']);
 });
 
+test('a writer that arrives after a slow turn of the event loop does not join a group whose time is up', async () => {
+  const { write, stored, advance } = await newTable();
+  const work = vi.fn((tx) => insert(tx, 'late'));
+  let late;
+  await write((tx) => {
+    setImmediate(() => {
+      advance(1000);
+      late = write(work);
+    });
+    return insert(tx, 'first');
+  });
+  await late;
+  expect([work.mock.calls.length, await stored()]).toEqual([1, ['first', 'late']]);
+});
+
 test('an action or a handler that acts outside does so once, after the writers before it are committed', async () => {
   const seen = [];
   const script = `create entity T.Note (Text: String); create entity T.Letter (Text: String);

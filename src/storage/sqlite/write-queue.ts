@@ -92,6 +92,7 @@ export class WriteQueue {
 
   async #runGroup(first: Writer, committed: Promise<void>): Promise<void> {
     const closes = performance.now() + GROUP_MS;
+    const isOpen = (): boolean => sharesCommit(first) && performance.now() <= closes;
     let writer: Writer | undefined = first;
     let size = 0;
     let preemption: NodeJS.Timeout | undefined;
@@ -108,9 +109,8 @@ export class WriteQueue {
         // This also releases the savepoints that the writer left open.
         if (size > 0) this.#connection.runNow(RELEASE);
         size++;
-        if (!sharesCommit(first) || performance.now() > closes) break;
-        if (this.#waiting.isEmpty) await this.#nextArrival(size, closes);
-        writer = sharesCommit(this.#waiting.peek()) ? this.#waiting.take() : undefined;
+        if (isOpen() && this.#waiting.isEmpty) await this.#nextArrival(size, closes);
+        writer = isOpen() && sharesCommit(this.#waiting.peek()) ? this.#waiting.take() : undefined;
       }
       const started = performance.now();
       this.#connection.commit();
