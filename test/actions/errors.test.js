@@ -38,6 +38,30 @@ onEachEngine('error handling', (engine) => {
     },
   );
 
+  test('a view that cannot be worked out is handled after a write, and in a calculated attribute', async () => {
+    const app = await newApp(
+      engine,
+      `${NOTES} create entity T.Report (Rows: Integer calculated by T.Count);
+      create view entity T.Several (Text: String(20)) as (select (select b.Text from T.Note as b) as Text from T.Note as a);
+      create microflow T.Count ($Report: T.Report) returns Integer begin
+        retrieve $Rows from T.Several on error without rollback begin return -1; end error;
+        return length($Rows);
+      end;`,
+    );
+    const { result } = await app.perform(
+      'Integer',
+      `call microflow T.Write (Text = 'one');
+      $Report = create T.Report () commit;
+      $Before = call microflow T.Count (Report = $Report);
+      call microflow T.Write (Text = 'two');
+      $After = call microflow T.Count (Report = $Report);
+      call microflow T.Write (Text = 'three');
+      return 10 * $Before + $After;`,
+    );
+    expect([result, await app.column('Note', 'Text')]).toEqual([9, ['one', 'two', 'three']]);
+    expect(await app.column('Report', 'Rows')).toEqual([-1]);
+  });
+
   test('a handler with rollback takes back what came before, and what it writes stays', async () => {
     const app = await newApp(engine, NOTES);
     const handler = `on error begin

@@ -3,6 +3,7 @@ import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain
 import type { Entity } from '../../mdl/model/elements.js';
 import { VERSION_COLUMN } from '../../storage/format-3.js';
 import { and, quoteName, raw, type Sql, sql } from '../../storage/sql.js';
+import { fallibleSubquery } from '../../storage/subqueries.js';
 import type { QueryContext } from '../context.js';
 import { FROM_COLUMN, TO_COLUMN, TYPE_COLUMN } from '../schema/layout.js';
 import type { Schema } from '../schema/schema.js';
@@ -87,7 +88,9 @@ export class Row {
 
   #source(): Sql {
     if (!this.entity.oql) return this.#schema.table(this.entity);
-    this.#view ??= sql`(${viewSql(this.#context, this.entity, (entity) => new Row(this.#context, entity))})`;
+    const context = this.#context;
+    const rowOf = (entity: Entity): Row => new Row(context, entity);
+    this.#view ??= fallibleSubquery(context.tx.dialect, viewSql(context, this.entity, rowOf));
     return this.#view;
   }
 

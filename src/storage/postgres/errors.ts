@@ -19,6 +19,9 @@ export const UTF8_HINT = `Make a database with CREATE DATABASE name ENCODING 'UT
 /** The SQLSTATE, or nothing for an error that the server did not send. */
 export const stateOf = (error: unknown): string => (error instanceof pg.DatabaseError && error.code) || '';
 
+/** A subquery with several rows, or an overflow, in a view. */
+export const isCausedByValues = (state: string): boolean => state === '21000' || state.startsWith('22');
+
 export function translate(error: unknown, limitMs: number = LIMITS.statementMs): unknown {
   if (!(error instanceof pg.DatabaseError)) return error;
   const state = stateOf(error);
@@ -33,8 +36,7 @@ export function translate(error: unknown, limitMs: number = LIMITS.statementMs):
   if (state === FEATURE_NOT_SUPPORTED && error.routine?.endsWith('_check_hook')) {
     return storageFailure('the server is a standby, which takes no writes', error);
   }
-  // A subquery with several rows, or an overflow, in a view.
-  if (state === '21000' || state.startsWith('22')) return calculationFailed(error);
+  if (isCausedByValues(state)) return calculationFailed(error);
   // Connection, sign-in, missing database or schema, privilege, resources, shutdown, I/O, standby, session timeout.
   const unusable = /^(08|28|3D|3F|42501|53|57|58|25006|25P0[34])/.test(state);
   return unusable ? storageFailure(error.message, error) : error;

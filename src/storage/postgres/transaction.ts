@@ -2,12 +2,13 @@ import { LIMITS } from '../../common/limits.js';
 import { BaseTransaction, usedAfterEnd } from '../base-transaction.js';
 import { outcomeUnknown } from '../failures.js';
 import { type Cell, raw, type Sql } from '../sql.js';
+import { hasFallibleSubquery } from '../subqueries.js';
 import { type BeginOptions, Conflict, isReading } from '../transaction.js';
 import { watchStatement } from '../watch.js';
 import type { Client } from './client.js';
 import type { Contention } from './contention.js';
 import { postgresDialect } from './dialect.js';
-import { CONFLICTS, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
+import { CONFLICTS, isCausedByValues, LOCK_NOT_AVAILABLE, stateOf, translate, UNIQUE_VIOLATION } from './errors.js';
 import type { Outcome, TransactionId } from './outcome.js';
 
 /** A network that falls silent would otherwise keep the caller for many minutes. */
@@ -61,7 +62,7 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   query(statement: Sql): Promise<Cell[][]> {
-    return this.#run(statement, true);
+    return hasFallibleSubquery(statement) ? this.#queryInSavepoint(statement) : this.#run(statement, true);
   }
 
   async beforeSideEffect(): Promise<void> {
@@ -135,7 +136,20 @@ export class PostgresTransaction extends BaseTransaction {
     return this.options.mode === 'write' && this.#id !== undefined;
   }
 
-  async #run(statement: Sql, isRepeated: boolean): Promise<Cell[][]> {
+  /**
+   * A query has nothing to keep, so its savepoint is rolled back whatever happens, and all shares one round trip. Where
+   * the savepoint itself fails, so does the query or the next statement.
+   */
+  async #queryInSavepoint(statement: Sql): Promise<Cell[][]> {
+    this.#assertUsable();
+    void this.#succeeds('SAVEPOINT fallible');
+    const rows = this.#run(statement, true, isCausedByValues);
+    void this.#succeeds('ROLLBACK TO fallible; RELEASE fallible');
+    return rows;
+  }
+
+  /** `survives` tells by its SQLSTATE whether the transaction can go on after an error. */
+  async #run(statement: Sql, isRepeated: boolean, survives?: (state: string) => boolean): Promise<Cell[][]> {
     this.#assertUsable();
     // A change of tables may be rolled back, and the same text then meet a column of another type.
     const running = this.#loan.client.run(statement, isRepeated && this.options.mode !== 'exclusive');
@@ -146,7 +160,7 @@ export class PostgresTransaction extends BaseTransaction {
       return rows;
     } catch (error) {
       await this.begun;
-      throw this.#fail(error);
+      throw !this.#failure && survives?.(stateOf(error)) ? translate(error) : this.#fail(error);
     }
   }
 
