@@ -5,6 +5,7 @@ import { queryColumn, queryNumber, runAll } from '../../src/storage/database.ts'
 import { FORMAT_MIGRATIONS, upgradeFormat } from '../../src/storage/format.ts';
 import { openDatabase } from '../../src/storage/open.ts';
 import { joinSql, raw, sql } from '../../src/storage/sql.ts';
+import { fallibleSubquery } from '../../src/storage/subqueries.ts';
 import { likePattern, literalPattern } from '../../src/storage/text-pattern.ts';
 import { transact } from '../../src/storage/transaction.ts';
 import { refusal } from '../support/app.js';
@@ -191,6 +192,19 @@ onEachEngine('storage', (engine) => {
     ];
     for (const step of steps) await expect(after(step)).rejects.toThrow('missing');
     expect([effect.mock.calls, await select(raw('SELECT v FROM t'))]).toEqual([[], [1]]);
+  });
+
+  test('of two writers that each look at a fallible subquery first, one sees the write of the other', async () => {
+    const { database, select } = await withColumn(engine, 'integer', []);
+    const count = sql`SELECT ${fallibleSubquery(database.dialect, raw('SELECT count(*) FROM t'))}`;
+    const addFirst = (id) =>
+      transact(database, { mode: 'write' }, async (tx) => {
+        const isEmpty = (await queryNumber(tx, count)) === 0;
+        await new Promise((resolve) => setTimeout(resolve, 100));
+        if (isEmpty) await tx.execute(sql`INSERT INTO t (id, v) VALUES (${raw(id)}, 1)`);
+      });
+    await Promise.all([addFirst(1), addFirst(2)]);
+    expect(await select(raw('SELECT v FROM t'))).toEqual([1]);
   });
 
   test('a reader keeps its snapshot, and does not wait for a writer', async () => {
