@@ -43,8 +43,10 @@ export function withObject<T>(
 /**
  * Leaves out a record's largest values until it fits in a reply. No value is truncated, as it could be written back.
  */
-export function fitRecord(record: RecordJson): RecordJson {
-  if (fits(record)) return record;
+export function fitRecord(whole: RecordJson): RecordJson {
+  if (fits(whole)) return whole;
+  // The page still needs the whole one for its cursor.
+  const record = { ...whole };
   const bySize = Object.entries(record)
     .map(([field, value]) => ({ field, size: sizeInReply(value), isText: typeof value === 'string' }))
     .sort((a, b) => b.size - a.size);
