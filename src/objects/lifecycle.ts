@@ -164,10 +164,13 @@ export class Lifecycle {
     if (records.size > 0) await deleteRecords(space.session, records, options);
     space.revision++;
     // A handler may have loaded more of the deleted records.
-    const gone = new Set<LiveObject | null | undefined>(objects);
-    for (const id of records.keys()) gone.add(space.known(id));
+    const gone = new Set(objects);
+    for (const [id, type] of records) {
+      const object = space.known(id);
+      if (object) gone.add(object);
+      else space.deletedTypes.add(type);
+    }
     for (const object of gone) {
-      if (!object) continue;
       space.beforeChange(object);
       object.state = 'deleted';
     }

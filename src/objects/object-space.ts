@@ -52,8 +52,11 @@ export class ObjectSpace {
   revision = 0;
   /** The id of a record that is stored, but that a retrieve must not find yet. */
   uncommittedId: string | undefined;
-  /** Null for an id that has no record. */
-  readonly #byId = new Map<string, LiveObject | null>();
+  /** The types of the records that were deleted without being loaded. A reference may still hold such an id. */
+  readonly deletedTypes = new Set<Entity>();
+  readonly #byId = new Map<string, LiveObject>();
+  /** The ids that have no record in this generation. */
+  readonly #missing = new Set<string>();
   #guest: LiveObject | undefined;
   #largeBytes = 0;
 
@@ -67,6 +70,7 @@ export class ObjectSpace {
   invalidate(): void {
     this.generation++;
     this.revision++;
+    this.#missing.clear();
   }
 
   create(entity: Entity, id?: string): LiveObject {
@@ -94,7 +98,10 @@ export class ObjectSpace {
   #keepsLargeValues(record: PartialRecord): boolean {
     // The row of a view cannot be found again after a write.
     if (!record.type.oql) {
-      if (this.known(record.id)?.generation === this.generation) return false;
+      const known = this.known(record.id);
+      if (known?.generation === this.generation) return false;
+      // An object that has its values goes on having them. If it is new, a rollback may take its row away.
+      if (known?.unread.length === 0) return true;
       if (this.#largeBytes + largeBytes(record) > KEPT_LARGE_BYTES) return false;
     }
     this.#largeBytes += largeBytes(record);
@@ -114,11 +121,13 @@ export class ObjectSpace {
     const known = type.oql ? undefined : this.known(id);
     if (known?.entity !== type) {
       const object = this.#add(type, 'committed', stored, id);
+      if (unread.length > 0) object.unread = unread;
       for (const { member } of unread) object.values.set(member, UNREAD);
       return object;
     }
     if (known.generation === this.generation) return known;
     known.generation = this.generation;
+    known.unread = unread;
     for (const member of known.values.keys()) {
       if (member.kind === 'set' && !known.original?.has(member)) known.values.delete(member);
     }
@@ -133,7 +142,8 @@ export class ObjectSpace {
   known(id: string): LiveObject | null | undefined {
     const object = this.#byId.get(id);
     // A rollback takes a new object's id away, and the database may give it out again.
-    return object && object.id !== id ? undefined : object;
+    if (object?.id === id) return object;
+    return this.#missing.has(id) ? null : undefined;
   }
 
   register(object: LiveObject, id: string): void {
@@ -163,7 +173,7 @@ export class ObjectSpace {
   async load(entity: Entity, ids: readonly string[]): Promise<LiveObject[]> {
     const missing = ids.filter((id) => this.known(id)?.generation !== this.generation);
     for (const batch of chunks(missing, ROWS_PER_LOAD)) await this.retrieve(entity, withIds(this.session, batch));
-    for (const id of missing) if (this.known(id) === undefined) this.#byId.set(id, null);
+    for (const id of missing) if (this.known(id) === undefined) this.#missing.add(id);
     return ids.flatMap((id) => this.known(id) ?? []);
   }
 
@@ -201,7 +211,7 @@ export class ObjectSpace {
   /** The stored records that have something left to commit or roll back. */
   changedRecords(): LiveObject[] {
     return [...this.#byId.values()].flatMap((object) =>
-      object?.hasRow && (object.original?.size || object.linkedChanges || object.hasConflict) ? object : [],
+      object.hasRow && (object.original?.size || object.linkedChanges || object.hasConflict) ? object : [],
     );
   }
 

@@ -94,7 +94,8 @@ export class JsonWriter {
     const { space } = this.#context;
     // As in the record tools, whoever may read a record's reference sees the id, even of a hidden target.
     const alwaysShowsId = object.storage !== 'memory' && link.member.kind === 'reference';
-    if (alwaysShowsId && typeof held === 'string' && space.known(held) === undefined) {
+    const mayBeDeleted = (): boolean => space.domain.family(farEnd(link)).some((type) => space.deletedTypes.has(type));
+    if (alwaysShowsId && typeof held === 'string' && space.known(held) === undefined && !mayBeDeleted()) {
       json[name] = held;
       return;
     }

@@ -62,3 +62,33 @@ onEachEngine('a large delete', (engine) => {
     expect([await links(), await files()]).toEqual(before);
   });
 });
+
+onEachEngine('a record that a cascade deleted before the microflow had loaded it', (engine) => {
+  async function run(body, returns) {
+    const app = await newApp(
+      engine,
+      `${MODEL} create association M.Mark_File from M.Mark to M.File;
+      create microflow M.DeleteAndFail ($Folder: M.Folder, $Mark: M.Mark) returns Decimal begin
+        delete $Folder;
+        return 1 div length($Mark/M.Mark_File/M.File/Name);
+      end;
+      create microflow M.Run ($Folder: M.Folder, $Mark: M.Mark) returns ${returns} begin ${body} end;`,
+    );
+    const folder = await app.create('Folder');
+    const file = await app.create('File', { Name: 'plan', File_Folder: folder.id });
+    const mark = await app.create('Mark', { Mark_File: file.id });
+    return (await app.call('run_action', { actionName: 'M.Run', params: { Folder: folder.id, Mark: mark.id } })).result;
+  }
+
+  test('is not in the references of the result', async () => {
+    expect(await run('delete $Folder; return $Mark;', 'M.Mark')).toMatchObject({ Mark_File: null });
+  });
+
+  test('is there again after a rollback', async () => {
+    const body = `call microflow M.DeleteAndFail(Folder = $Folder, Mark = $Mark) on error {
+        return $Mark/M.Mark_File/M.File/Name;
+      };
+      return 'no error';`;
+    expect(await run(body, 'String')).toBe('plan');
+  });
+});

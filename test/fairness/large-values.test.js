@@ -26,7 +26,22 @@ const MODEL = `create entity M.Wide (${FIELDS.map((name) => `${name}: String(unl
     commit $Docs;
     return $Length;
   end;
+  create microflow M.All () returns List of M.Doc begin
+    retrieve $Docs from M.Doc where [Title = 'large'];
+    return $Docs;
+  end;
+  create microflow M.Divide ($By: Integer) returns Decimal begin return 1 div $By; end;
+  create microflow M.CreateAndUndo ($Text: String) returns Long begin
+    $Doc = create M.Doc (Title = 'new', Body = $Text);
+    commit $Doc;
+    call microflow M.Divide(By = 0) on error continue;
+    retrieve $Again from M.Doc where [Title = 'new'];
+    call microflow M.Divide(By = 0) on error { commit $Doc; };
+    return length($Doc/Body);
+  end;
   grant execute on microflow M.Retitle to M.User;
+  grant execute on microflow M.All to M.User;
+  grant execute on microflow M.CreateAndUndo to M.User;
   grant M.User on M.Folder (delete, read *); grant M.User on M.Doc (write *);
   grant M.User on M.Wide (write *); create user role U (M.User);`;
 
@@ -73,6 +88,7 @@ onEachEngine('texts that outgrow the heap together', (engine) => {
 
     const replies = await Promise.all([
       call('update_record', { ...wide, data: fields('short') }),
+      call('run_action', { actionName: 'M.All' }),
       ...Array.from({ length: 6 }, () => call('run_action', { actionName: 'M.Read' })),
     ]);
     for (const { error } of replies) expect(error.message).toMatch(/too many MiB at once: the limit is 8|memory/);
@@ -104,5 +120,37 @@ onEachEngine('texts that outgrow the heap together', (engine) => {
       expect(status, stderr).toBe(0);
     }
     for (const file of [dump, backup]) expect(statSync(file).size).toBeGreaterThan(DOCS * LENGTH);
+  });
+});
+
+onEachEngine('a large text', (engine) => {
+  test('stays with a new object that is read again, and whose creation is then rolled back', async () => {
+    const app = await newApp(engine, MODEL);
+    const { call } = await serveInHeap(app, HEAP);
+    const Text = 'x'.repeat(4_500_000);
+    const reply = await call('run_action', { actionName: 'M.CreateAndUndo', params: { Text } });
+    expect(reply).toMatchObject({ result: { result: String(Text.length) } });
+    expect(await app.sql('SELECT length(body) FROM "m$doc"')).toEqual([[String(Text.length)]]);
+  });
+
+  test.for([
+    ['asc', [1, 2, 3]],
+    ['desc', [3, 2, 1]],
+  ])('that a reply leaves out still holds its group in place, %s', async ([order, expected]) => {
+    const app = await newApp(engine, 'create entity M.Page (Body: String(unlimited), Place: Integer);');
+    for (const Place of [2, 3, 1]) await app.create('Page', { Body: 'x'.repeat(80_000) + Place, Place });
+    const query = {
+      groupBy: ['Body'],
+      aggregations: [{ function: 'sum', field: 'Place' }],
+      orderBy: [{ field: 'Body', order }],
+      limit: 1,
+    };
+    const places = [];
+    for (let cursor, more = true; more && places.length < 5; more = cursor !== undefined) {
+      const { rows, nextCursor } = await app.aggregate('Page', { ...query, cursor });
+      places.push(rows[0].sum_Place);
+      cursor = nextCursor;
+    }
+    expect(places).toEqual(expected);
   });
 });
