@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { hashValue } from '../../src/records/write/hash.ts';
 import { newApp, refusal } from '../support/app.js';
 import { sqlite } from '../support/engines.js';
 
@@ -39,4 +40,12 @@ test('a batch with too many passwords is refused before its first operation runs
   const locks = Array(51).fill({ op: 'create', objectName: 'Lock', data: { pin: 'secret' } });
   const { message } = await refusal(app.call('batch_records', { operations: [failing, ...locks] }));
   expect(message).toContain('operations[51]: The call sets too many hashed values');
+});
+
+test("one user's hashes are made one at a time, so another's does not wait for them", async () => {
+  const done = [];
+  const hashAs = (userId) =>
+    hashValue({ caller: { kind: 'user', userId }, spent: { hashes: 0 } }, 'secret').then(() => done.push(userId));
+  await Promise.all([...Array(8).fill('1'), '2'].map(hashAs));
+  expect(done.indexOf('2')).toBeLessThan(4);
 });
