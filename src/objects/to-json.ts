@@ -1,3 +1,4 @@
+import { requireHeapRoom } from '../common/heap.js';
 import { InvalidValue } from '../common/scalar.js';
 import type { ValueType } from '../mdl/microflow/bound.js';
 import { type AttributeMember, farEnd, hasType, type Link, leadsToMany, type Member } from '../mdl/model/domain.js';
@@ -5,7 +6,7 @@ import { addNote, ID_FIELD, type RecordJson, TYPE_FIELD } from '../records/index
 import { linkedObjects, linksToChildren } from './associations.js';
 import type { ObjectContext } from './context.js';
 import { OBJECT_LIMITS } from './limits.js';
-import { LiveObject, whenLoaded } from './live-object.js';
+import { LiveObject, UNREAD, whenLoaded } from './live-object.js';
 import type { ObjectRights } from './rights.js';
 import { isNumber, type MicroflowValue, toBig, toStored } from './values.js';
 
@@ -42,6 +43,7 @@ export class JsonWriter {
     if (!Array.isArray(value) && !(value instanceof LiveObject)) return scalarJson(value, type.kind);
     const objects = ([value].flat() as LiveObject[]).filter(({ state }) => state !== 'deleted');
     await this.#rights?.load(objects);
+    if (!this.#recordsAsIds) await this.#requireRoomForUnread(objects);
     const shown: unknown[] = [];
     for (const object of objects) {
       if (!(await this.#may((rights) => rights.canReferTo(object)))) continue;
@@ -52,6 +54,28 @@ export class JsonWriter {
     return Array.isArray(value) ? shown : (shown[0] ?? null);
   }
 
+  /** Refuses large values that cannot fit before they are read, which would take seconds. */
+  async #requireRoomForUnread(objects: readonly LiveObject[]): Promise<void> {
+    let total = 0;
+    for (const object of objects) {
+      for (const { member, bytes } of this.#showsFields(object) ? object.unread : []) {
+        if (object.values.get(member) === UNREAD && (await whenLoaded(() => this.#shows(object, member))))
+          total += bytes;
+      }
+    }
+    if (total > 0) requireHeapRoom(total);
+  }
+
+  /** A key that may not read records must not read them through an action. */
+  #showsFields({ storage }: LiveObject): boolean {
+    return !this.#rights || storage === 'memory' || this.#context.run.session.caller.scopes.includes('data:read');
+  }
+
+  #shows(object: LiveObject, member: Member): boolean {
+    if (member.storedAs === 'binary' || hasType(member, 'HashedString')) return false;
+    return this.#rights?.reads(object, member) ?? true;
+  }
+
   async #may(ask: (rights: ObjectRights) => boolean): Promise<boolean> {
     const rights = this.#rights;
     return !rights || whenLoaded(() => ask(rights));
@@ -60,15 +84,12 @@ export class JsonWriter {
   async #object(object: LiveObject, path: Path, namesType: boolean): Promise<RecordJson> {
     const { run, space } = this.#context;
     const json: RecordJson = object.storage === 'memory' ? {} : { [ID_FIELD]: object.hasRow ? object.id : null };
-    // A key that may not read records must not read them through an action.
-    if (this.#rights && object.storage !== 'memory' && !run.session.caller.scopes.includes('data:read')) return json;
+    if (!this.#showsFields(object)) return json;
     if (namesType && (await this.#may((rights) => rights.sees(object)))) json[TYPE_FIELD] = object.entity.name.text;
     const members = space.domain.members(object.entity);
-    const isShown = (member: Member): boolean =>
-      member.storedAs !== 'binary' && !hasType(member, 'HashedString') && (this.#rights?.reads(object, member) ?? true);
     run.allocate(members.length * BYTES_PER_FIELD);
     if (run.step()) await run.pause();
-    for (const member of await whenLoaded(() => members.filter(isShown))) {
+    for (const member of await whenLoaded(() => members.filter((one) => this.#shows(object, one)))) {
       if (member.kind === 'attribute') json[member.name] = await this.#attribute(object, member);
       else await this.#addRelated(json, object, { member, reversed: false }, path);
     }
