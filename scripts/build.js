@@ -27,6 +27,17 @@ function reachableTypes(file, found = new Map()) {
   return found;
 }
 
+const sources = readdirSync('src', { recursive: true }).map((file) => file.replaceAll(sep, '/'));
+
+/** What a server loads at every start anyway: the lower layers, and small lists that commands and tools share. */
+const mainChunk = sources.filter(
+  (file) =>
+    /^((common|storage|workspace)\/[^/]+|(core|identity|records(?!\/undo))\/.+)(?<!index)\.ts$/.test(file) ||
+    /^(gnn\/(choices|artifact|limits)|genexus\/limits|flow\/layout|server\/(http-defaults|addresses)|tools\/toolsets)\.ts$/.test(
+      file,
+    ),
+);
+
 /**
  * esbuild makes a chunk for each set of entry points that reach a file, which would cut the runtime into fifty, each a
  * millisecond to load. If every lazy module reaches all of the runtime, it stays one.
@@ -43,22 +54,46 @@ const wholeRuntime = {
       contents: `import './src/app/open.js'; export * from './${path}';`,
       resolveDir: '.',
     }));
+    onLoad({ filter: /app.open\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8') + mainChunk.map((file) => `import '../${file}';`).join(''),
+      loader: 'ts',
+    }));
   },
 };
 
-/** A folder's entry only passes names on. Unless esbuild knows that, whoever imports one name loads the whole folder. */
-const pureEntries = {
-  name: 'pure-entries',
-  setup({ onResolve }) {
+/**
+ * esbuild loads all that a folder's entry exports with whoever imports one name from it. So each importer gets a copy of
+ * the entry that holds only the exports that it names.
+ */
+const narrowEntries = {
+  name: 'narrow-entries',
+  setup({ onResolve, onLoad }) {
     onResolve({ filter: /^\..*\/index\.js$/ }, ({ importer, resolveDir, path }) =>
-      importer.endsWith('.ts') ? { path: join(resolveDir, path.replace(/js$/, 'ts')), sideEffects: false } : undefined,
+      importer.endsWith('.ts')
+        ? {
+            path: join(resolveDir, path.replace(/js$/, 'ts')),
+            suffix: `?${relative('.', importer)}`,
+            sideEffects: false,
+          }
+        : undefined,
     );
+    onLoad({ filter: /index\.ts$/ }, ({ path, suffix }) => {
+      if (!suffix) return undefined;
+      const imported = new Set(
+        readFileSync(suffix.slice(1), 'utf8')
+          .match(/import \{[^}]*\}|export \{[^}]*\}/g)
+          ?.join()
+          .match(/\w+/g),
+      );
+      const narrow = (line, names) => (names.split(',').some((name) => imported.has(name.trim())) ? line : '');
+      return { contents: readFileSync(path, 'utf8').replace(/export \{([^}]*)\}.*/g, narrow), loader: 'ts' };
+    });
   },
 };
 
 if (existsSync('dist')) rmSync('dist', { recursive: true });
 
-const workers = readdirSync('src', { recursive: true })
+const workers = sources
   .filter((file) => file.endsWith('.worker.ts'))
   .map((file) => [basename(file, '.ts'), join('src', file)]);
 
@@ -73,7 +108,10 @@ const forNode = {
   platform: 'node',
   target: 'node20.19',
   external: Object.keys(readJson('package.json').dependencies),
-  alias: { '@modelcontextprotocol/server/_shims': './src/server/sdk-shims.ts' },
+  alias: {
+    '@modelcontextprotocol/server/_shims': './src/server/sdk-shims.ts',
+    'node:http2': './src/server/http2-shim.ts',
+  },
   // Bundled CommonJS packages require Node's own modules.
   banner: {
     js: "import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);",
@@ -86,10 +124,10 @@ const { metafile } = await build({
   ...forNode,
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
   splitting: true,
-  plugins: [wholeRuntime, pureEntries],
+  plugins: [wholeRuntime, narrowEntries],
 });
 // What a worker shared with the command would be cut into more chunks, for both to load.
-const apart = await build({ ...forNode, entryPoints: Object.fromEntries(workers), plugins: [pureEntries] });
+const apart = await build({ ...forNode, entryPoints: Object.fromEntries(workers), plugins: [narrowEntries] });
 const page = await build({
   entryPoints: [
     'src/web/console/main.tsx',

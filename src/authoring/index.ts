@@ -1,17 +1,10 @@
 // Changes of the model, their migrations, and what can be learned about a model.
 
-export { runScript } from './catalog/run-script.js';
-export {
-  answerQueries,
-  differencesOfScript,
-  editOf,
-  proposeScript,
-  reportOf,
-  type ScriptOutcome,
-} from './changes/apply-script.js';
+export { editOf, proposeScript } from './changes/apply-script.js';
 export { flowNames } from './changes/languages.js';
 export type { ApplyOptions } from './changes/model-writer.js';
-export { type DocumentsOutcome, type DocumentWrite, proposeWrites } from './changes/write-documents.js';
+export { reportOf, type ScriptOutcome } from './changes/report.js';
+export type { DocumentsOutcome, DocumentWrite } from './changes/write-documents.js';
 export type { Files } from './folder/to-files.js';
 export type { DocumentDiff } from './insight/diffs.js';
 export { referenceGraph, resolveName } from './insight/references.js';

@@ -5,7 +5,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { decodeText, readTextFile, withFileErrors } from '../common/files.js';
 import { log } from '../common/log.js';
 import { compareText, listSome } from '../common/text.js';
-import { Script } from '../mdl/script/script.js';
+import type { Script } from '../mdl/script/script.js';
 import { Source } from '../mdl/source.js';
 
 import { COMMAND_LINE } from './repl/host.js';
@@ -36,5 +36,10 @@ export async function readScript(paths: readonly string[]): Promise<Script> {
       sources.push(new Source(await readText(file), { file: file === STANDARD_INPUT ? undefined : file }));
     }
   }
-  return new Script(sources, COMMAND_LINE);
+  return scriptOf(sources);
+}
+
+/** The code that runs scripts is loaded only by the commands that need it. */
+export async function scriptOf(sources: readonly Source[]): Promise<Script> {
+  return new (await import('../mdl/script/script.js')).Script(sources, COMMAND_LINE);
 }

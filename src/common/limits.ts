@@ -1,4 +1,5 @@
 import { ModelwrightError } from './errors.js';
+import { formatCount } from './text.js';
 
 const MIB = 1024 * 1024;
 
@@ -69,5 +70,5 @@ export const LIMITS = {
 } as const;
 
 export function overLimit(what: string, limit: number, hint?: string): ModelwrightError {
-  return new ModelwrightError('LIMIT_EXCEEDED', `${what}: the limit is ${limit.toLocaleString('en-US')}.`, { hint });
+  return new ModelwrightError('LIMIT_EXCEEDED', `${what}: the limit is ${formatCount(limit)}.`, { hint });
 }

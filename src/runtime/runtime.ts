@@ -1,13 +1,5 @@
 import type { ApplyOptions, Parts } from '../authoring/index.js';
-import {
-  answerQueries,
-  type DocumentsOutcome,
-  type DocumentWrite,
-  proposeScript,
-  proposeWrites,
-  type ScriptOutcome,
-  UPGRADE_STEPS,
-} from '../authoring/index.js';
+import { type DocumentsOutcome, type DocumentWrite, type ScriptOutcome, UPGRADE_STEPS } from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
 import { DEFAULT_SCOPES } from '../common/scopes.js';
 import { quote } from '../common/text.js';
@@ -46,6 +38,9 @@ export interface Origin {
   refresh?(): Promise<void>;
   close?(): Promise<void>;
 }
+
+/** A server that only serves records never needs it. */
+const loadScripts = () => import('../authoring/changes/apply-script.js');
 
 function actingAs(name: string, user: User | undefined): UserCaller {
   if (!user?.enabled) {
@@ -220,11 +215,12 @@ export class Runtime {
   }
 
   /** Writes documents of languages other than MDL. If none differs, what `propose` did in the session is undone. */
-  edit(
+  async edit(
     caller: Caller,
     options: ApplyOptions,
     propose: (session: Session) => Promise<readonly DocumentWrite[]> | readonly DocumentWrite[],
   ): Promise<ChangeResult<DocumentsOutcome>> {
+    const { proposeWrites } = await import('../authoring/changes/write-documents.js');
     return this.change(caller, options, async (session) => proposeWrites(this.parts, session, await propose(session)));
   }
 
@@ -232,12 +228,14 @@ export class Runtime {
     if (this.#origin?.apply) return this.#origin.apply(caller, script, options);
     // Queries alone need no lock, and so never wait for a writer.
     if (!script.writes) return { ...(await this.query(caller, script)), change: null, summary: [], losses: [] };
+    const { proposeScript } = await loadScripts();
     return this.change(caller, options, (session) => proposeScript(this.parts, session, script));
   }
 
   /** Refuses a script that writes. */
   async query(caller: Caller, script: Script): Promise<Pick<ScriptOutcome, 'output' | 'warnings'>> {
     if (this.#origin?.apply && !script.writes) return this.#origin.apply(caller, script, {});
+    const { answerQueries } = await loadScripts();
     return this.read(caller, (session) => answerQueries(session, script));
   }
 

@@ -48,6 +48,7 @@ async function buildRelease(addition) {
   const appended = {
     'built-in-additions': `BUILT_IN_ADDITIONS.push(${JSON.stringify(addition)});`,
     steps: `import { BUILT_IN_ADDITIONS } from '../../mdl/built-in-additions.js';
+      import { upgradeBuiltIns } from './built-ins.js';
       UPGRADE_STEPS.push((tx) => upgradeBuiltIns(tx, 1 + BUILT_IN_ADDITIONS.length));`,
   };
   const append = ({ onLoad }) =>

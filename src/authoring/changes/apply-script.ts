@@ -1,4 +1,3 @@
-import type { ApplyReport } from '../../common/results.js';
 import { hasPlaceholder } from '../../common/secrets/placeholders.js';
 import { runInTurns, shareLoop } from '../../common/turns.js';
 import type { Schema } from '../../core/index.js';
@@ -14,33 +13,14 @@ import type { Script, ScriptOptions, ScriptResult } from '../../mdl/script/scrip
 import type { Session } from '../../records/index.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
-import type { ChangeResult, Proposal } from '../../workspace/write-path.js';
+import type { Proposal } from '../../workspace/write-path.js';
 import { runScript } from '../catalog/run-script.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
-import { carryOut, type ModelOutcome } from './carry-out.js';
+import { carryOut } from './carry-out.js';
 import { followRenames } from './guests.js';
 import { flowNames } from './languages.js';
-
-export interface ScriptOutcome extends ModelOutcome {
-  readonly output: ScriptResult['output'];
-}
-
-export function reportOf(written: ChangeResult<ModelOutcome & Partial<ScriptOutcome>>, dryRun = false): ApplyReport {
-  const {
-    change,
-    summary,
-    details = [],
-    values = [],
-    access = [],
-    losses,
-    risks = [],
-    warnings,
-    output = [],
-  } = written;
-  const results = output.filter((item) => typeof item !== 'string');
-  return { change, dryRun, plan: summary, details, values, access, losses, risks, warnings, results };
-}
+import type { ScriptOutcome } from './report.js';
 
 const run = (
   schema: Schema,

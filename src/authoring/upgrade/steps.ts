@@ -1,15 +1,17 @@
 import type { Transaction } from '../../storage/transaction.js';
-import { upgradeIndexes } from '../migration/indexes.js';
 import type { Parts } from '../parts.js';
-import { schemaWith, upgradeBuiltIns } from './built-ins.js';
-import { moveOldCredentials } from './credentials.js';
 
 /**
  * The steps of an upgrade that need the model or its languages. They run after those of the stored format, in the same
  * transaction, and a workspace counts how many it has had. A released step keeps its place: append another.
+ * Each loads its own code, which most starts do not need.
  */
 export const UPGRADE_STEPS: readonly ((tx: Transaction, parts: Parts) => Promise<void>)[] = [
-  (tx) => upgradeBuiltIns(tx, 1),
-  moveOldCredentials,
-  async (tx) => upgradeIndexes(tx, await schemaWith(tx, 1)),
+  async (tx) => (await import('./built-ins.js')).upgradeBuiltIns(tx, 1),
+  async (tx, parts) => (await import('./credentials.js')).moveOldCredentials(tx, parts),
+  async (tx) =>
+    (await import('../migration/indexes.js')).upgradeIndexes(
+      tx,
+      await (await import('./built-ins.js')).schemaWith(tx, 1),
+    ),
 ];

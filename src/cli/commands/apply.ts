@@ -3,15 +3,15 @@ import type { ApplyOptions } from '../../authoring/index.js';
 import { reportOf, type ScriptOutcome } from '../../authoring/index.js';
 import { log } from '../../common/log.js';
 import type { Answer } from '../../common/results.js';
-import { Script } from '../../mdl/script/script.js';
+import type { Script } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
 import type { Runtime } from '../../runtime/index.js';
 import type { ChangeResult } from '../../workspace/write-path.js';
-import { readScript } from '../files.js';
+import { readScript, scriptOf } from '../files.js';
 import { type Globals, globalsOf, owner, wholeNumber } from '../globals.js';
 import { withFirstWrite, withRuntime } from '../open.js';
 import { logDiagnostics, print, printJson, printOutcome, printTable } from '../output.js';
-import { COMMAND_LINE, globalsFor } from '../repl/host.js';
+import { globalsFor } from '../repl/host.js';
 
 type Applied = ChangeResult<ScriptOutcome>;
 
@@ -37,10 +37,7 @@ export function printApplied(script: Script, applied: Applied, dryRun = false): 
 
 /** Runs the text of `-c`, which is mdl 1. With `--json`, a single query prints only its rows. */
 export async function runStatements(texts: readonly string[], stated: Globals, options: ApplyOptions): Promise<void> {
-  const script = new Script(
-    texts.map((text) => new Source(text, { dialect: 1 })),
-    COMMAND_LINE,
-  );
+  const script = await scriptOf(texts.map((text) => new Source(text, { dialect: 1 })));
   const globals = globalsFor(script, stated);
   const applied = await applyScript(globals, script, options);
   const [only, ...more] = applied.output;

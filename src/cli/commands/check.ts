@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Command, Option } from 'commander';
-import { flowNames, runScript } from '../../authoring/index.js';
+import { flowNames } from '../../authoring/index.js';
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { log } from '../../common/log.js';
@@ -58,7 +58,11 @@ function checkWithNames(script: Script, stated: Globals): Promise<ScriptResult> 
   const isAlone = isMissingFile(globals.target);
   if (isAlone) log(`There is no workspace at ${globals.target}, so the scripts must define every name.`);
   return withRuntime(isAlone ? inMemory(globals) : globals, 'create', (runtime) =>
-    runtime.read(owner(), ({ schema }) => runScript(schema, script, { flows: flowNames(schema.documents) })),
+    runtime.read(owner(), async ({ schema }) =>
+      (await import('../../authoring/catalog/run-script.js')).runScript(schema, script, {
+        flows: flowNames(schema.documents),
+      }),
+    ),
   );
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { ApplyOptions, DocumentDiff } from '../../authoring/index.js';
-import { differencesOfScript, reportOf } from '../../authoring/index.js';
+import { reportOf } from '../../authoring/index.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { listSome } from '../../common/text.js';
@@ -58,6 +58,7 @@ async function plannedDiffs(
 ): Promise<(() => DocumentDiff)[]> {
   const { diffsOf } = await import('../../authoring/insight/diffs.js');
   const script = await readScript(paths);
+  const { differencesOfScript } = await import('../../authoring/changes/apply-script.js');
   return runtime.read(owner(), async (session) => diffsOf(await differencesOfScript(session, script), name));
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
-import { Script } from '../../mdl/script/script.js';
+import type { Script } from '../../mdl/script/script.js';
 import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { argumentsOf, defineTool } from '../tool.js';
@@ -10,6 +10,8 @@ import { listChangesTool, revertChangeTool, showChangeTool } from './history-too
 import { findReferencesTool, searchModelTool } from './insight-tools.js';
 
 export const MDL_GUIDE = 'modelwright://guide/mdl';
+
+const parse = async (text: string): Promise<Script> => (await import('../../mdl/script/script.js')).Script.parse(text);
 
 const applyMdlTool = defineTool({
   name: 'apply_mdl',
@@ -28,7 +30,7 @@ grant Shop.Buyer on Shop.Order (create, read *, write *) where [System.owner = '
     baseChange: z.int().min(0).optional().describe('Refuse if what the script touches has changed since this change'),
   }),
   async handle({ script, ...options }, { runtime, caller }) {
-    return fitReport(await runtime.apply(caller, await Script.parse(script), options), options.dryRun);
+    return fitReport(await runtime.apply(caller, await parse(script), options), options.dryRun);
   },
 });
 
@@ -45,7 +47,7 @@ security matrix|…", "show callers|impact|context of X" and "select … from CA
     offset: z.int().min(0).optional().describe("One query's nextOffset"),
   }),
   async handle({ script, offset }, { runtime, caller }) {
-    const { output } = await runtime.query(caller, await Script.parse(script));
+    const { output } = await runtime.query(caller, await parse(script));
     if (offset && output.length > 1)
       throw new ModelwrightError('INVALID_ARGUMENT', 'offset goes with a script of one query.');
     return fitAnswers(
