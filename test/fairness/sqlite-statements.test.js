@@ -1,4 +1,5 @@
 import { ChildProcess, execFileSync } from 'node:child_process';
+import { basename, dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -20,7 +21,7 @@ const [READ, WRITE] = [{ mode: 'read' }, { mode: 'write' }];
 async function open(options, target) {
   const database = await openDatabase(target ?? (await sqlite.newTarget()), undefined, options);
   onTestFinished(() => database.close());
-  await transact(database, { mode: 'exclusive' }, async (tx) => {
+  await transact(database, { mode: 'exclusive', isLong: true }, async (tx) => {
     await tx.execute(ddl('CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER, c INTEGER) STRICT'));
     await tx.execute(ddl('CREATE INDEX t_abc ON t (a, b, c)'));
     await tx.execute(sql`INSERT INTO t SELECT value, value / 50, value % 50, -1 FROM json_each(${numbers(3000)})`);
@@ -221,4 +222,17 @@ test('a killed server leaves no process behind', async () => {
   server.child.kill('SIGKILL');
   const states = () => execFileSync('ps', ['-A', '-o', 'pid=,stat='], { encoding: 'utf8' });
   await expect.poll(states, { timeout: 20_000 }).not.toMatch(new RegExp(`^ *${id} +[^Z ]`, 'm'));
+});
+
+test('a long query works under `node --watch`, with a debugger, and after a change of folder', async () => {
+  const { app } = await itemsApp(sqlite);
+  const program = `import { openWorkspace } from ${JSON.stringify(new URL('../../dist/index.js', import.meta.url))};
+    const workspace = await openWorkspace(${JSON.stringify(basename(app.target))});
+    process.chdir('..');
+    Object.assign(process.env, { WATCH_REPORT_DEPENDENCIES: '1', NODE_OPTIONS: '--inspect-brk=127.0.0.1:0' });
+    const where = { $or: Array.from({ length: 600 }, (_, n) => ({ Name: { $icontains: 'M 99' + n } })) };
+    console.log((await workspace.call('query_records', { objectName: 'Item', where })).total);`;
+  // It also ends by itself, though the workspace is still open.
+  const options = { cwd: dirname(app.target), encoding: 'utf8', timeout: 25_000 };
+  expect(execFileSync(process.execPath, ['--input-type=module', '-e', program], options)).toBe('10\n');
 });

@@ -57,8 +57,10 @@ async function openForWriting(file: string): Promise<SqliteConnection> {
 }
 
 /** Writes queue on one connection and reads use others. */
-export async function openSqlite(file: string, settings: DatabaseOptions): Promise<Database> {
-  const runner = new StatementRunner(resolve(file), settings);
+export async function openSqlite(path: string, settings: DatabaseOptions): Promise<Database> {
+  // Connections open as they are needed, and by then the program may be in another folder.
+  const file = resolve(path);
+  const runner = new StatementRunner(file, settings);
   const writers = new WriteQueue(await openForWriting(file), runner);
   const poolOf = (size: number): ConnectionPool =>
     new ConnectionPool(size, () => new SqliteConnection(file, { readonly: true }));

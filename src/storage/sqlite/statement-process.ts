@@ -2,12 +2,22 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
 import { HEAP_BYTES } from '../../common/heap.js';
 import { PACKAGE_ROOT } from '../../common/package.js';
+import { isObject } from '../../common/text.js';
 import { storageFailure } from '../failures.js';
 import type { Reply, Request } from './messages.js';
 
 const IDLE_MS = 10_000;
 
 const closed = (): Error => storageFailure('it has been closed');
+
+/** Node under `--watch`, and modules that `NODE_OPTIONS` loads, send messages of their own. */
+const isReply = (message: unknown): message is Reply => isObject(message) && 'inTransaction' in message;
+
+/** The other options stay, as a package manager may need them to find the driver. */
+const withoutDebugger = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...env,
+  NODE_OPTIONS: env.NODE_OPTIONS?.replace(/(^|\s)--inspect(-brk|-wait)?(=\S*)?(?!\S)/g, ''),
+});
 
 /** A process with connections of its own to the file. To kill it is the only way to stop any statement at any point. */
 export class StatementProcess {
@@ -20,12 +30,17 @@ export class StatementProcess {
     const script = join(PACKAGE_ROOT, 'dist', 'statement.worker.js');
     // With the same heap, it has the same limit on the size of a result.
     const execArgv = [`--max-old-space-size=${Math.floor(HEAP_BYTES / 2 ** 20)}`];
-    const options = { execArgv, serialization: 'advanced' as const, windowsHide: true };
+    const options = {
+      execArgv,
+      env: withoutDebugger(process.env),
+      serialization: 'advanced' as const,
+      windowsHide: true,
+    };
     this.#child = fork(script, [file, String(process.pid)], {
       ...options,
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
-    this.#child.on('message', (reply: Reply) => this.isAlive && this.#pending?.resolve(reply));
+    this.#child.on('message', (message) => this.isAlive && isReply(message) && this.#pending?.resolve(message));
     this.exited = new Promise((resolve) => {
       const end = (cause: unknown): void => {
         this.kill(storageFailure('the process that ran a long statement ended', cause));
