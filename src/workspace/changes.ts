@@ -40,7 +40,7 @@ export async function storeChange(tx: Connection, stored: Change & { consequence
   await tx.execute(sql`INSERT INTO sys_changes (id, made_at, author, user_id, key_id, client, message, summary, consequences)
     VALUES (${change}, ${param('instant', madeAt)}, ${author}, ${param('long', userId)}, ${keyId}, ${client},
       ${message}, ${JSON.stringify(summary)}, ${JSON.stringify(stored.consequences)})`);
-  await tx.execute(sql`UPDATE sys_workspace SET last_change = ${change}`);
+  await tx.execute(sql`UPDATE sys_workspace SET last_change = ${change} WHERE id = 1`);
 }
 
 /** Selects the changes to every document that has ever had this name, including changes made under its other names. */

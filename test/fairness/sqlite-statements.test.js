@@ -224,6 +224,27 @@ test('a killed server leaves no process behind', async () => {
   await expect.poll(states, { timeout: 20_000 }).not.toMatch(new RegExp(`^ *${id} +[^Z ]`, 'm'));
 });
 
+test('a change of the model that goes through no rows starts no process, even in a large file', async () => {
+  const { app } = await itemsApp(sqlite);
+  await app.call('create_record', { objectName: 'Note', data: { Body: 'b'.repeat(3_000_000) } });
+  const send = vi.spyOn(StatementProcess.prototype, 'send');
+  await app.workspace.apply(`create entity M.Tag (Name: String(20) unique);
+    create association M.Tag_Items from M.Tag to M.Item type ReferenceSet;`);
+  await app.workspace.apply('alter entity M.Tag add attribute Rank: Integer;');
+  expect(send).not.toHaveBeenCalled();
+  await app.workspace.apply('alter entity M.Note add attribute Rank: Integer;');
+  expect(send).toHaveBeenCalled();
+});
+
+test('a scan of an index leaves the event loop even if the ids of its table are evenly spaced', async () => {
+  const database = await open();
+  await database.execute(raw('DELETE FROM t'));
+  await database.execute(sql`INSERT INTO t SELECT 1 + 61 * value, 0, 0, 0 FROM json_each(${numbers(20_000)})`);
+  const send = vi.spyOn(StatementProcess.prototype, 'send');
+  await database.query(raw('SELECT sum(length(hex(zeroblob(5000 + c)))) FROM t WHERE a >= 0'));
+  expect(send).toHaveBeenCalled();
+});
+
 test('a long query works under `node --watch`, with a debugger, and after a change of folder', async () => {
   const { app } = await itemsApp(sqlite);
   const program = `import { openWorkspace } from ${JSON.stringify(new URL('../../dist/index.js', import.meta.url))};

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { type Cell, raw, Sql } from '../sql.js';
+import { type Cell, named, raw, Sql, sql } from '../sql.js';
 import type { SqliteConnection } from './connection.js';
 import { addTimeChecks, type CheckedStatement } from './time-checks.js';
 import { charactersIn, Overrun, SLICE_MS, startClock, stopClock } from './time-slice.js';
@@ -115,11 +115,12 @@ const stillHolds = ({ checked, checkedAt }: Known, { params }: Sql, now: number)
 
 function mayBeShort(
   { connection, statement: { params } }: Task,
-  { length, nsPerCharacter }: CheckedStatement,
+  { length, table, nsPerCharacter }: CheckedStatement,
 ): boolean {
   if (params.length * NS_PER_PARAMETER + charactersIn(params) * nsPerCharacter > SLICE_MS * 1e6) return false;
   if (length !== 'whole tables') return length !== 'unknown';
-  return Number(connection.runNow(FILE_BYTES)[0]?.[0]) <= SMALL_FILE_BYTES;
+  if (Number(connection.runNow(FILE_BYTES)[0]?.[0]) <= SMALL_FILE_BYTES) return true;
+  return table !== undefined && connection.runNow(sql`SELECT 1 FROM ${named(table)} LIMIT 1`).length === 0;
 }
 
 function run(

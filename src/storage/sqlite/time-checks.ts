@@ -9,10 +9,12 @@ export interface CheckedStatement {
   /**
    * - `short`: it has no loop, or it checks the time for each row.
    * - `one index`: it goes through at most one index, with few checks or none.
-   * - `whole tables`: it rewrites tables without a check, which is short only in a small file.
+   * - `whole tables`: it rewrites tables without a check, which is short only if they are empty or the file is small.
    * - `unknown`: nothing bounds it.
    */
   readonly length: 'short' | 'one index' | 'whole tables' | 'unknown';
+  /** The only table that a change of the schema goes through, if that is known. */
+  readonly table?: string;
   /** About what a character of its parameters costs. Those of a list cost more than those of a value. */
   readonly nsPerCharacter: number;
   /** All this holds while its parameters have fewer characters. It is 0 if each value may bring another plan. */
@@ -27,13 +29,15 @@ const MOST_STEPS = 1_500_000;
 /** It copies about this many bytes in a slice. To compare one with a character of a pattern costs ten times as much. */
 const BYTES_PER_ROW = 2 ** 24;
 const [PATTERN_WEIGHT, FEW_REREADS] = [10, 16];
-/** A prime, because the entities take their ids from one sequence in turns. */
-const SAMPLE = 61;
+/** Is 0 for about one id in 61. The entities take their ids in turns, so one prime alone could miss all of a table's. */
+const SAMPLE = '% 4093 % 61';
 
 const HAS_PLAN = /^\s*(SELECT|WITH|INSERT|UPDATE|DELETE)\b/;
 /** With an odd number, `optimize` only lists what it would do. */
 const IS_CONTROL =
   /^\s*(BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE|PRAGMA (?!optimize(?! = 0x\d*[13]$)|\w+_check|wal_checkpoint))/;
+const CREATES_TABLE = /^CREATE TABLE (IF NOT EXISTS )?\S+ \(/;
+const EXTENDS_TABLE = /^CREATE (?:UNIQUE )?INDEX \S+ ON "([^"]+)"|^ALTER TABLE "([^"]+)" ADD COLUMN /;
 const SOURCES = /\b(?:FROM|JOIN)\s+(?:"([^"]+)"|([\w$]+)(?![\w$(]))/g;
 const SEARCHES_TEXT = / GLOB |\binstr\(/;
 const SEARCHES_INDEX = ' GLOB ?';
@@ -75,7 +79,7 @@ const powerOfTwoAbove = (number: number): number => 2 ** Math.ceil(Math.log2(num
 function withChecks(text: string, tables: readonly Table[], { isSampled, mostBytes }: Checks = {}): string {
   if (tables.length === 0) return text;
   const queries = tables.map(({ name, key, values }) => {
-    const time = `${isSampled ? `${key} % ${SAMPLE} OR ` : ''}${CHECK_TIME}(${key})`;
+    const time = `${isSampled ? `${key} ${SAMPLE} OR ` : ''}${CHECK_TIME}(${key})`;
     const sizes = (mostBytes ? values : []).map(
       (column) => `iif(octet_length(${column}) > ${mostBytes}, ${CHECK_SIZE}(octet_length(${column})), 1)`,
     );
@@ -102,7 +106,11 @@ function mostRows(connection: SqliteConnection, { name }: Table): number {
 export function addTimeChecks(connection: SqliteConnection, statement: Sql): CheckedStatement {
   const { text, params } = statement;
   const plain = { text, nsPerCharacter: NS_PER_CHARACTER.value, holdsBelow: Infinity };
-  if (!HAS_PLAN.test(text)) return { ...plain, length: IS_CONTROL.test(text) ? 'short' : 'whole tables' };
+  if (IS_CONTROL.test(text) || CREATES_TABLE.test(text)) return { ...plain, length: 'short' };
+  if (!HAS_PLAN.test(text)) {
+    const [, indexed, altered] = EXTENDS_TABLE.exec(text) ?? [];
+    return { ...plain, length: 'whole tables', table: indexed ?? altered };
+  }
   const names = [...text.matchAll(SOURCES)].map(([, quoted, bare]) => quoted ?? bare ?? '');
   const tables = tablesIn(connection, text, names);
   if (tables.length === 0 && text.includes('INSERT INTO')) return { ...plain, length: 'short' };
