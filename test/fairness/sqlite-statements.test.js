@@ -236,6 +236,13 @@ test('a change of the model that goes through no rows starts no process, even in
   expect(send).toHaveBeenCalled();
 });
 
+test('the first count of the audit trail starts no process', async () => {
+  const { app } = await itemsApp(sqlite);
+  const send = vi.spyOn(StatementProcess.prototype, 'send');
+  expect((await app.call('query_audit', { objectName: 'Item', limit: 1 })).total).toBe(1000);
+  expect(send).not.toHaveBeenCalled();
+});
+
 test('a scan of an index leaves the event loop even if the ids of its table are evenly spaced', async () => {
   const database = await open();
   await database.execute(raw('DELETE FROM t'));

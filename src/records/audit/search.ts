@@ -123,11 +123,7 @@ export class AuditSearch {
     if (types.length === 0) return 0;
     const { tx } = this.#session;
     const { call, sources, op, firstId } = this.#filter;
-    const isOp = tx.dialect.isIn(
-      raw('b.op'),
-      'long',
-      (op ? [op] : AUDITED_OPERATIONS).map((one) => AUDITED_OPERATIONS.indexOf(one)),
-    );
+    const isOp = op ? raw(`b.op = ${AUDITED_OPERATIONS.indexOf(op)}`) : TRUE;
     const ofCall = call === undefined ? TRUE : isOfCall(tx, call);
     const lookups = [
       ofCall,
