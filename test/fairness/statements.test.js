@@ -40,6 +40,7 @@ onEachEngine('long statements', (engine) => {
     expect((await server.rpc(bob, 'query_records', { objectName: 'Item', where })).result.total).toBe(10);
     for (const path of ['/healthz', '/readyz']) expect((await server.get(path)).status).toBe(200);
     expect(calls.filter(({ isAnswered }) => isAnswered)).toEqual([]);
+    if (engine !== sqlite) expect(await longStatements(engine, app, server)).toBe(2);
 
     for (const call of calls) call.leave();
     await untilLongStatements(0, engine, app, server);

@@ -21,6 +21,7 @@ import { type Address, readUrl } from './url.js';
 
 /** For each of reads, long reads and writes, so that none of them can use up the connections of another. */
 const CONNECTIONS = 8;
+const READING = { ...FOR_READERS, mostLong: 2 };
 /** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
 const OPTIMISTIC_ATTEMPTS = 3;
 
@@ -38,8 +39,8 @@ class PostgresDatabase implements Database {
   readonly #pool: Pool;
   readonly #begin: Beginnings;
   readonly #options: DatabaseOptions;
-  readonly #reads = new Semaphore(CONNECTIONS, FOR_READERS);
-  readonly #longReads = new Semaphore(CONNECTIONS, FOR_READERS);
+  readonly #reads = new Semaphore(CONNECTIONS, READING);
+  readonly #longReads = new Semaphore(CONNECTIONS, READING);
   readonly #writes = new Semaphore(CONNECTIONS, { heldPerFree: 3 });
   /** The server grants its lock in the order of arrival. Sole writers wait here instead, where users take turns. */
   readonly #soleWrites = new Semaphore(1);
