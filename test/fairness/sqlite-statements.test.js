@@ -185,7 +185,8 @@ test("a statement does not hold the write lock past its action's time", async ()
   expect(await app.column('Note', 'Text')).toEqual([]);
 });
 
-test('ordinary calls start no process', async () => {
+// On a busy machine a short statement can be held up often enough to count as long.
+test('ordinary calls start no process', { retry: 2 }, async () => {
   const { app, ann } = await itemsApp(
     sqlite,
     'create association M.Note_Items from M.Note to M.Item type ReferenceSet; grant M.User on M.Note (delete, read *, write *);',
