@@ -153,6 +153,21 @@ test('and before the end of one that runs statements without a pause', async () 
   expect(await stored()).toEqual(['a', 'b', 'c', 'quick']);
 });
 
+test('a busy queue keeps savepoints in memory, but not those of a writer that goes on for long', async () => {
+  const { write, add, stored, advance } = await newTable();
+  const isInMemory = async (tx) => (await queryColumn(tx, raw('PRAGMA temp_store')))[0] === '2';
+  expect(await write(isInMemory)).toBe(false);
+  await Promise.all([add('a'), add('b')]);
+  const attempts = [];
+  await write(async (tx) => {
+    attempts.push(await isInMemory(tx));
+    await insert(tx, 'c');
+    advance(1000);
+    await insert(tx, 'd');
+  });
+  expect([attempts, await stored()]).toEqual([[true, false], ['a', 'b', 'c', 'd']]);
+});
+
 test('a writer that arrives after a slow turn of the event loop does not join a group whose time is up', async () => {
   const { write, stored, advance } = await newTable();
   const work = vi.fn((tx) => insert(tx, 'late'));

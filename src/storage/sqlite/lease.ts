@@ -14,7 +14,7 @@ export type Ending = 'commit' | 'roll back' | 'preempted' | { readonly failed: u
 export interface Turn {
   /** Settles when the group of writers is on disk. */
   readonly committed: Promise<void>;
-  /** Given when finished writers wait for this one. Past this time, by `performance.now`, it must make way. */
+  /** Given when finished writers wait for this one, or more are expected. Past this time, by `performance.now`, it must make way. */
   readonly endsAt: number | undefined;
   end(ending: Ending): void;
 }

@@ -17,6 +17,7 @@ const [SAVEPOINT, RELEASE, ROLL_BACK] = [
   raw('RELEASE group_member'),
   raw('ROLLBACK TO group_member'),
 ];
+const [IN_MEMORY, IN_FILES] = [raw('PRAGMA temp_store = MEMORY'), raw('PRAGMA temp_store = DEFAULT')];
 
 interface Writer extends Waiter {
   readonly options: BeginOptions;
@@ -37,6 +38,8 @@ export class WriteQueue {
   readonly #waiting = new FairQueue<Writer>();
   #draining: Promise<void> | undefined;
   #lastCommit = { writers: 0, ms: 0 };
+  /** Whether SQLite keeps the pages of savepoints in memory. Only time bounds them then, so no writer may go on for long. */
+  #isInMemory = false;
   #serving: Lease | undefined;
   #onArrival: (() => void) | undefined;
 
@@ -80,6 +83,7 @@ export class WriteQueue {
   async #lock(): Promise<Writer | undefined> {
     for (let pause = 1; !this.#waiting.isEmpty; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       try {
+        this.#chooseTempStore();
         if (this.#connection.tryToLock()) return this.#waiting.take();
       } catch (error) {
         this.#waiting.take()?.reject(error);
@@ -88,6 +92,14 @@ export class WriteQueue {
       await sleep(pause);
     }
     return undefined;
+  }
+
+  /** Past 64 KB a savepoint's pages go to a temporary file, which costs a group a third of its time in SQLite. */
+  #chooseTempStore(): void {
+    const next = this.#lastCommit.writers > 1 ? this.#waiting.peek() : undefined;
+    const expectsGroup = next !== undefined && sharesCommit(next) && this.#runner.mayLeaveEventLoop(next.options);
+    if (expectsGroup !== this.#isInMemory) this.#connection.runNow(expectsGroup ? IN_MEMORY : IN_FILES);
+    this.#isInMemory = expectsGroup;
   }
 
   async #runGroup(first: Writer, committed: Promise<void>): Promise<void> {
@@ -101,7 +113,8 @@ export class WriteQueue {
         // The first needs no savepoint, as nothing comes before it.
         if (size > 0) this.#connection.runNow(SAVEPOINT);
         if (size === 1) preemption = setInterval(() => this.#serving?.preempt(), closes + GROUP_MS - performance.now());
-        const ending = await this.#serve(writer, committed, size > 0 ? closes + GROUP_MS : undefined);
+        const isTimed = size > 0 || this.#isInMemory;
+        const ending = await this.#serve(writer, committed, isTimed ? closes + GROUP_MS : undefined);
         if (typeof ending === 'object') throw ending.failed;
         if (ending !== 'commit' && size === 0) return this.#connection.rollBack();
         if (ending !== 'commit') this.#connection.runNow(ROLL_BACK);
