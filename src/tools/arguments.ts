@@ -53,7 +53,9 @@ function describe(issue: Issue): string {
 }
 
 export function parseArguments(tool: Pick<Tool, 'input'>, args: unknown): unknown {
-  const parsed = tool.input.safeParse(args ?? {}, { reportInput: true });
+  // Any option slows zod down, so only a refusal is parsed again for its details.
+  const plain = tool.input.safeParse(args ?? {});
+  const parsed = plain.success ? plain : tool.input.safeParse(args ?? {}, { reportInput: true });
   if (parsed.success) return parsed.data;
   // An unknown argument comes first: it is usually why a required one is missing.
   const issues = parsed.error.issues
