@@ -165,7 +165,10 @@ test('a busy queue keeps savepoints in memory, but not those of a writer that go
     advance(1000);
     await insert(tx, 'd');
   });
-  expect([attempts, await stored()]).toEqual([[true, false], ['a', 'b', 'c', 'd']]);
+  expect([attempts, await stored()]).toEqual([
+    [true, false],
+    ['a', 'b', 'c', 'd'],
+  ]);
 });
 
 test('a writer that arrives after a slow turn of the event loop does not join a group whose time is up', async () => {
