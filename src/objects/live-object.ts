@@ -6,7 +6,13 @@ import type { MicroflowObject, MicroflowValue } from './values.js';
 
 /** Stands for a large value that was left in the database. `ObjectSpace.readLarge` gives it. */
 export const UNREAD = Symbol('unread');
-const NOTHING_UNREAD = [] as const;
+
+/** The large values that were left in the database. */
+export interface UnreadValues {
+  readonly large: PartialRecord['large'];
+  /** The version of the record that they belong to. Undefined for its first. */
+  readonly version: number | undefined;
+}
 
 /** A reference is an object, or the id of one that is not loaded. A set that is not loaded is undefined. */
 export type MemberValue = MicroflowValue | ReadonlySet<LiveObject> | typeof UNREAD | undefined;
@@ -32,8 +38,7 @@ export class LiveObject implements MicroflowObject {
   isCreationUndone = false;
   /** The space's generation in which its values were read. */
   generation = 0;
-  /** The large values that were left in the database then, with their sizes. */
-  unread: Readonly<PartialRecord['large']> = NOTHING_UNREAD;
+  unread: UnreadValues | undefined;
   /** The objects that have been made to refer to this one in memory. Some may no longer do so. */
   assignedHolders: Map<AssociationMember, Set<LiveObject>> | undefined;
   /** The objects that refer to this one in the database. */

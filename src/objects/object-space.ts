@@ -12,11 +12,12 @@ import {
   loadOneValue,
   loadPartialRecords,
   type PartialRecord,
+  raisedVersions,
   withIds,
   withLargeValues,
 } from '../records/index.js';
 import type { Run } from '../run/index.js';
-import { LiveObject, type MemberValue, NotLoaded, type StorageKind, UNREAD } from './live-object.js';
+import { LiveObject, type MemberValue, NotLoaded, type StorageKind, UNREAD, type UnreadValues } from './live-object.js';
 import { fromStored, type MicroflowValue } from './values.js';
 
 /** Rows are fetched this many at a time, with a turn for other calls in between. */
@@ -89,9 +90,13 @@ export class ObjectSpace {
     const records = await loadPartialRecords(this.session, entity, query);
     const kept = records.filter((record) => record.large.length > 0 && this.#keepsLargeValues(record));
     const whole = new Map((await withLargeValues(this.session, kept)).map((record) => [record.id, record]));
+    const isPartial = ({ id, large }: PartialRecord): boolean => large.length > 0 && !whole.has(id);
+    const partial = records.filter(isPartial).map(({ id }) => id);
+    const versions = partial.length > 0 ? await raisedVersions(this.session, entity, partial) : undefined;
     return records.map((record) => {
       const { id, type, values } = whole.get(record.id) ?? record;
-      return this.#adopt(id, type, values, whole.has(id) ? [] : record.large);
+      const unread = isPartial(record) ? { large: record.large, version: versions?.get(id) } : undefined;
+      return this.#adopt(id, type, values, unread);
     });
   }
 
@@ -101,7 +106,7 @@ export class ObjectSpace {
       const known = this.known(record.id);
       if (known?.generation === this.generation) return false;
       // An object that has its values goes on having them. If it is new, a rollback may take its row away.
-      if (known?.unread.length === 0) return true;
+      if (known && !known.unread) return true;
       if (this.#largeBytes + largeBytes(record) > KEPT_LARGE_BYTES) return false;
     }
     this.#largeBytes += largeBytes(record);
@@ -109,20 +114,24 @@ export class ObjectSpace {
   }
 
   /** The value that `UNREAD` stands for. */
-  async readLarge({ id, entity }: LiveObject, member: Member): Promise<MicroflowValue> {
-    const value = await loadOneValue(this.session, { id: present(id, 'an id'), type: entity }, member);
+  async readLarge(object: LiveObject, member: Member): Promise<MicroflowValue> {
+    const id = present(object.id, 'an id');
+    const versions = await raisedVersions(this.session, object.entity, [id]);
+    // Someone else may have written while the run waited. The caller's rights say nothing about that newer value.
+    if (versions.get(id) !== object.unread?.version) await this.run.confirmReads();
+    const value = await loadOneValue(this.session, id, member);
     if (value !== undefined) return toMemberValue(member, value);
     throw new OutOfMemory(
       'A value of a deleted record is gone, because the action had too many large ones to keep it.',
     );
   }
 
-  #adopt(id: string, type: Entity, stored: ReadonlyMap<Member, Value>, unread: PartialRecord['large']): LiveObject {
+  #adopt(id: string, type: Entity, stored: ReadonlyMap<Member, Value>, unread?: UnreadValues): LiveObject {
     const known = type.oql ? undefined : this.known(id);
     if (known?.entity !== type) {
       const object = this.#add(type, 'committed', stored, id);
-      if (unread.length > 0) object.unread = unread;
-      for (const { member } of unread) object.values.set(member, UNREAD);
+      object.unread = unread;
+      for (const { member } of unread?.large ?? []) object.values.set(member, UNREAD);
       return object;
     }
     if (known.generation === this.generation) return known;
@@ -134,7 +143,7 @@ export class ObjectSpace {
     const committed = (member: Member): Map<Member, MemberValue> =>
       known.original?.has(member) ? known.original : known.values;
     for (const [member, value] of stored) committed(member).set(member, toMemberValue(member, value));
-    for (const { member } of unread) committed(member).set(member, UNREAD);
+    for (const { member } of unread?.large ?? []) committed(member).set(member, UNREAD);
     return known;
   }
 

@@ -57,8 +57,8 @@ export class JsonWriter {
   /** Refuses large values that cannot fit before they are read, which would take seconds. */
   async #requireRoomForUnread(objects: readonly LiveObject[]): Promise<void> {
     let total = 0;
-    for (const object of objects) {
-      for (const { member, bytes } of this.#showsFields(object) ? object.unread : []) {
+    for (const object of objects.filter((one) => one.unread && this.#showsFields(one))) {
+      for (const { member, bytes } of object.unread?.large ?? []) {
         if (object.values.get(member) === UNREAD && (await whenLoaded(() => this.#shows(object, member))))
           total += bytes;
       }

@@ -9,7 +9,6 @@ import { byteLength, PART_BYTES, partsBySize } from '../storage/sizes.js';
 import { joinSql, raw, Sql, sql, TRUE, VolatileSql } from '../storage/sql.js';
 import type { RecordKey } from './logic.js';
 import type { Session } from './session.js';
-import { raisedVersions } from './write/versions.js';
 
 // Reads for the runtime's own use: no access rule applies unless the caller adds it.
 
@@ -80,16 +79,9 @@ async function loadValues(
   return new Map(rows.map(([id, cell]) => [String(id), dialect.decode(member.storedAs, cell)]));
 }
 
-/** A large value that nothing will keep. Undefined if its record is gone. */
-export async function loadOneValue(
-  session: Session,
-  { id, type }: RecordKey,
-  member: Member,
-): Promise<Value | undefined> {
-  // A run keeps what it has read, to see at its first write whether that still holds. The version stands in for the value.
-  await raisedVersions(session, type, [id]);
-  return (await loadValues(session, member, [id], VolatileSql)).get(id);
-}
+/** A large value that nothing keeps, not even a run to repeat its reads. Undefined if its record is gone. */
+export const loadOneValue = async (session: Session, id: string, member: Member): Promise<Value | undefined> =>
+  (await loadValues(session, member, [id], VolatileSql)).get(id);
 
 /** Returns the records with their large values. The given ones stay as they are, and so keep none of them in memory. */
 export async function withLargeValues(session: Session, records: readonly PartialRecord[]): Promise<StoredRecord[]> {

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { loopback } from '../actions/support.js';
 import { newApp } from '../support/app.js';
 import { heapOf, insertMany, longText, serveInHeap } from '../support/bulk.js';
 import { modelwright } from '../support/command.js';
@@ -131,6 +132,29 @@ onEachEngine('a large text', (engine) => {
     const reply = await call('run_action', { actionName: 'M.CreateAndUndo', params: { Text } });
     expect(reply).toMatchObject({ result: { result: String(Text.length) } });
     expect(await app.sql('SELECT length(body) FROM "m$doc"')).toEqual([[String(Text.length)]]);
+  });
+
+  test('that someone replaces and hides during a request is not read', async () => {
+    const app = await newApp(
+      engine,
+      `create entity M.Doc (Public: Boolean, Body: String(unlimited));
+      create microflow M.Fetch ($Doc: M.Doc, $Url: String) returns M.Doc begin
+        rest call get $Url timeout 60 returns nothing;
+        return $Doc;
+      end;
+      create user role U (M.User);
+      grant M.User on M.Doc (read *) where '[Public]';
+      grant execute on microflow M.Fetch to M.User;`,
+    );
+    const { id } = await app.create('Doc', { Public: true, Body: 'x'.repeat(4_500_000) });
+    const service = await loopback(async ({ url }, response) => {
+      if (url === '/hide') await app.update('Doc', id, { Public: false, Body: 'secret' });
+      response.end();
+    });
+    const { call } = await serveInHeap(app, HEAP, ['--allow-outbound', service.host]);
+    const fetch = (path) => call('run_action', { actionName: 'M.Fetch', params: { Doc: id, Url: service.url + path } });
+    expect((await fetch('/')).result.notes.result).toContain('too long for a reply: Body');
+    expect(await fetch('/hide')).toMatchObject({ error: { data: { details: { code: 'CONFLICT' } } } });
   });
 
   test.for([

@@ -19,9 +19,9 @@ export const longText = (engine, length) =>
 export const heapOf = (mib) => ({ NODE_OPTIONS: `--max-old-space-size=${mib}` });
 
 /** Serves the application in a small heap. `call` acts as a user with the role `U`, and gives the JSON-RPC reply. */
-export async function serveInHeap(app, mib) {
+export async function serveInHeap(app, mib, args = []) {
   await app.user('ann', ['U']);
   const { key } = await app.workspace.createKey('ann');
-  const server = await serveAt(app.target, [], heapOf(mib));
+  const server = await serveAt(app.target, args, heapOf(mib));
   return { ...server, call: (tool, args) => server.rpc(key, tool, args) };
 }
