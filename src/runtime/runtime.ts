@@ -162,6 +162,11 @@ export class Runtime {
     return this.database.beginStaging?.();
   }
 
+  /** For the end of a write that may have changed the size of a table by much. */
+  refreshStatistics(): Promise<void> {
+    return this.#statistics.refreshNow();
+  }
+
   /** One outermost call of actions, in one transaction. `work` may run more than once. */
   async run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>> {
     this.#beforeWriting();

@@ -24,6 +24,8 @@ export interface Staging extends OpenTransaction {
   takeRowIds(table: string): Promise<bigint>;
   /** The tables may refer to each other in any order. */
   copy(tables: readonly TableCopy[]): Promise<void>;
+  /** Call before the commit. A writer that read before it and wrote after it could miss the new rows, such as in a cascade. */
+  keepWritersOut(): Promise<void>;
 }
 
 /** `from` and `to` go before the table's name, to tell the staged table from the real one. */

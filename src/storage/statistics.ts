@@ -26,6 +26,12 @@ export class Statistics {
     if (!this.#timer) this.#schedule(FIRST_CHECK_MS);
   }
 
+  /** If the database is busy, the timer tries again. */
+  async refreshNow(): Promise<void> {
+    await this.#refresh();
+    this.noteWrite();
+  }
+
   /** Looks once more, because a command ends before any timer fires. */
   async close(): Promise<void> {
     if (this.#isClosed) return;

@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
 import { localOwner } from '../../src/core/index.ts';
 import { loadFile } from '../../src/operations/index.ts';
+import { raw } from '../../src/storage/sql.ts';
 import { newApp, refusal } from '../support/app.js';
 import { onEachEngine, postgres } from '../support/engines.js';
 
@@ -16,7 +17,8 @@ create association S.Order_Parent from S.Order to S.Order;
 create association S.Order_Tags from S.Order to S.Tag type ReferenceSet;
 create module role S.Seller; create user role Seller (S.Seller);
 create module role S.Clerk; create user role Clerk (S.Clerk);
-grant read * on entity S.Customer to S.Seller, S.Clerk;
+grant read * on entity S.Customer to S.Clerk;
+grant read * on entity S.Customer to S.Seller where [not(Closed)];
 grant create, read *, write * on entity S.Order to S.Seller where [System.owner = '[%CurrentUser%]'];
 grant create, read *, write * on entity S.Order to S.Clerk where [S.Order_Customer/S.Customer[not(Closed)]];`;
 const ORDERS = 'Code,Customer\na,Acme\nb,Acme\n';
@@ -35,12 +37,14 @@ async function shop(engine) {
     const runner = {
       readBulk: (...args) => runtime.readBulk(...args),
       writeBulk: (...args) => runtime.writeBulk(...args),
+      refresh: (caller) => runtime.refresh(caller),
+      refreshStatistics: () => runtime.refreshStatistics(),
       async beginStaging() {
         const staging = await runtime.beginStaging();
-        const commit = staging.commit.bind(staging);
-        staging.commit = async () => {
+        const keepWritersOut = staging.keepWritersOut.bind(staging);
+        staging.keepWritersOut = async () => {
           await beforeCommit?.();
-          return commit();
+          return keepWritersOut();
         };
         return staging;
       },
@@ -48,7 +52,7 @@ async function shop(engine) {
     const caller = as ? await runtime.impersonate(as) : localOwner('test');
     return loadFile(runner, caller, { objectName: 'Order', file: { name: 'orders.csv', read }, ...options });
   }
-  return { ...app, load, acme: await app.create('Customer', { Name: 'Acme' }) };
+  return { ...app, runtime, load, acme: await app.create('Customer', { Name: 'Acme' }) };
 }
 
 function once(work) {
@@ -154,6 +158,31 @@ onEachEngine('a load beside other writers', (engine) => {
     const sam = await app.user('sam', ['Seller']);
     await app.load(ORDERS, { as: 'sam', afterReading: () => app.create('Order') });
     expect(await sam.column('Order', 'Code')).toEqual(['a', 'b']);
+  });
+
+  test.each([
+    ['block its user', (app, { id }) => app.update('System.User', id, { Blocked: true }), /blocked/],
+    ['take a role from its user', (app, { id }) => app.update('System.User', id, { UserRoles: [] }), /Order/],
+    ['hide a record that it points at', (app) => app.update('Customer', app.acme.id, { Closed: true }), /no record/],
+  ])('is refused if they %s', async (_, revoke, reason) => {
+    const app = await shop(engine);
+    await app.user('sam', ['Seller']);
+    const [sam] = (await app.query('System.User')).records;
+    // On PostgreSQL they can do it as late as during the copy.
+    const step = engine === postgres ? 'beforeCommit' : 'afterReading';
+    const { message, diagnostics } = await refusal(
+      app.load(ORDERS, { as: 'sam', [step]: once(() => revoke(app, sam)) }),
+    );
+    expect(diagnostics?.[0]?.message ?? message).toMatch(reason);
+    expect(await app.column('Order', 'Code')).toEqual([]);
+  });
+
+  test('leaves the planner with statistics, in a process that goes on', async () => {
+    const app = await shop(engine);
+    await app.load(`Label\n${Array.from({ length: 25_000 }, (_, n) => `t${n}\n`).join('')}`, { objectName: 'Tag' });
+    const tables =
+      engine === postgres ? 'tablename FROM pg_stats WHERE schemaname = current_schema()' : 'tbl FROM sqlite_stat1';
+    expect((await app.runtime.database.query(raw(`SELECT ${tables}`))).flat()).toContain('s$tag');
   });
 
   test('does not let them change what a rule has read', async () => {

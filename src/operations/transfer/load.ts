@@ -15,6 +15,7 @@ import { type FileOptions, openTable } from './files/open.js';
 import type { TextFile } from './files/table.js';
 import { advanceSequences, IdAssigner, type IdOptions } from './ids.js';
 import { Loader } from './loader.js';
+import type { ReferenceResolver } from './references.js';
 
 /** After this many conflicts a load keeps other writers out, so it cannot start again for ever. */
 const STAGED_ATTEMPTS = 2;
@@ -47,7 +48,12 @@ function entityOf(session: Session, { objectName }: LoadRequest): Entity {
   return entity;
 }
 
-async function loadInto(destination: Destination, entity: Entity, request: LoadRequest): Promise<LoadReport> {
+interface Loaded {
+  readonly report: LoadReport;
+  readonly resolver: ReferenceResolver;
+}
+
+async function loadInto(destination: Destination, entity: Entity, request: LoadRequest): Promise<Loaded> {
   const { session } = destination;
   const diagnostics = new Diagnostics(request.file.name);
   const columns = new Columns(session, entity, request, diagnostics);
@@ -74,7 +80,8 @@ async function loadInto(destination: Destination, entity: Entity, request: LoadR
   diagnostics.stopIfAny();
   const { created, updated } = loader.writer;
   const call = created + updated > 0 && !request.dryRun ? session.auditCall.id : null;
-  return { object: entity.name.text, created, updated, call, warnings: diagnostics.warnings };
+  const report = { object: entity.name.text, created, updated, call, warnings: diagnostics.warnings };
+  return { report, resolver: loader.resolver };
 }
 
 async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
@@ -85,7 +92,7 @@ async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequ
       await preferIndexes(session.tx);
       // Once a sequence is restarted, PostgreSQL takes back what is drawn from it too, so a dry run leaves no gap.
       await advanceSequences(session, entity);
-      const report = await loadInto(lockedDestination(session, inPart), entity, request);
+      const { report } = await loadInto(lockedDestination(session, inPart), entity, request);
       if (dryRun) throw new DryRunEnd(report);
       return report;
     });
@@ -93,6 +100,18 @@ async function loadLocked(runtime: BulkRunner, caller: Caller, request: LoadRequ
     if (error instanceof DryRunEnd) return error.report;
     throw error;
   }
+}
+
+/** With the roles that the user has now. Throws if the user has been blocked or deleted. */
+const currentCaller = async (runtime: BulkRunner, caller: Caller): Promise<Caller> =>
+  caller.kind === 'user' ? { ...caller, roleIds: (await runtime.refresh(caller)).roleIds } : caller;
+
+/** Whether other writers have left the caller the rights that the load has used. */
+async function keepsRights(runtime: BulkRunner, caller: Caller, resolver: ReferenceResolver): Promise<boolean> {
+  if (caller.kind !== 'user') return true;
+  const { roleIds } = await runtime.refresh(caller);
+  if (!caller.roleIds.every((id) => roleIds.includes(id))) return false;
+  return runtime.readBulk(caller, (session) => resolver.mayStillRefer(session));
 }
 
 /** Checks the file against a snapshot. The unique indexes and foreign keys then check the copy against what has changed since. */
@@ -108,10 +127,14 @@ async function loadStaged(
       const entity = entityOf(snapshot, request);
       if (!mayStage(snapshot, entity)) throw new LockNeeded();
       const records = await StagedRecords.start(snapshot, staging, entity);
-      return { records, report: await loadInto(stagedDestination(snapshot, records), entity, request) };
+      return { records, ...(await loadInto(stagedDestination(snapshot, records), entity, request)) };
     });
     report = staged.report;
-    if (report.call !== null) await staged.records.copy();
+    if (report.call !== null) {
+      await staged.records.copy();
+      await staging.keepWritersOut();
+      if (!(await keepsRights(runtime, caller, staged.resolver))) throw new Conflict({ mode: 'sole write' });
+    }
   } catch (error) {
     await staging.rollBack();
     throw error;
@@ -120,10 +143,9 @@ async function loadStaged(
   return report;
 }
 
-/** All of the file's rows or none, as one call in the audit trail. */
-export async function loadFile(runtime: BulkRunner, given: Caller, request: LoadRequest): Promise<LoadReport> {
-  const caller = { ...given, tool: 'load' };
+async function loadStagedOrLocked(runtime: BulkRunner, given: Caller, request: LoadRequest): Promise<LoadReport> {
   for (let attempt = 0; attempt < STAGED_ATTEMPTS; attempt++) {
+    const caller = await currentCaller(runtime, given);
     const staging = await runtime.beginStaging();
     if (!staging) break;
     try {
@@ -133,5 +155,12 @@ export async function loadFile(runtime: BulkRunner, given: Caller, request: Load
       if (!(error instanceof Conflict)) throw error;
     }
   }
-  return loadLocked(runtime, caller, request);
+  return loadLocked(runtime, await currentCaller(runtime, given), request);
+}
+
+/** All of the file's rows or none, as one call in the audit trail. */
+export async function loadFile(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
+  const report = await loadStagedOrLocked(runtime, { ...caller, tool: 'load' }, request);
+  if (report.call !== null) await runtime.refreshStatistics();
+  return report;
 }

@@ -28,13 +28,13 @@ interface DeferredReference extends Pick<ParsedRow, 'type' | 'id' | 'isNew' | 'k
 /** Reads a file block by block, and writes its rows to the destination. */
 export class Loader {
   readonly writer: Writer;
+  readonly resolver: ReferenceResolver;
   readonly #destination: Destination;
   readonly #session: Session;
   readonly #settings: ParseSettings;
   readonly #diagnostics: Diagnostics;
   readonly #idAssigner: IdAssigner;
   readonly #parser: RowParser;
-  readonly #resolver: ReferenceResolver;
   readonly #deferred: DeferredReference[] = [];
   #highest: HighestNumbers | undefined;
   #last: ParsedRow | undefined;
@@ -47,7 +47,7 @@ export class Loader {
     this.#diagnostics = settings.diagnostics;
     this.#idAssigner = idAssigner;
     this.#parser = new RowParser(session, settings);
-    this.#resolver = new ReferenceResolver(destination, settings.entity, idAssigner);
+    this.resolver = new ReferenceResolver(destination, settings.entity, idAssigner);
     this.writer = new Writer(destination, this.#parser, settings.diagnostics);
   }
 
@@ -122,7 +122,7 @@ export class Loader {
 
   /** Sets the rows' references to the ids that they name. Returns, by row, those that must be deferred. */
   async #resolve(rows: readonly ParsedRow[]): Promise<Map<ParsedRow, ReferenceCell[]>> {
-    const resolver = this.#resolver;
+    const resolver = this.resolver;
     const [open, ready]: [[ParsedRow, ReferenceCell][], ReferenceCell[]] = [[], []];
     for (const row of rows) {
       for (const reference of row.references) {
@@ -163,19 +163,19 @@ export class Loader {
     references: ReadonlyMap<ParsedRow, ReferenceCell[]>,
   ): DeferredReference[] {
     const deferred: DeferredReference[] = [];
-    if (!this.#resolver.hasOwnTargets) return deferred;
+    if (!this.resolver.hasOwnTargets) return deferred;
     for (const row of stored) {
       const { type, id, isNew, kept, fileId } = row;
       for (const reference of references.get(row) ?? []) {
         const [place, untilEnd] = [
           this.#parser.placeOfMember(row, reference.member),
-          this.#resolver.mustDefer(reference, fileId !== undefined),
+          this.resolver.mustDefer(reference, fileId !== undefined),
         ];
         const check = isNew ? this.#session.pendingWrites.of(id) : undefined;
         deferred.push({ type, id, isNew, kept: kept?.size ? kept : undefined, reference, place, untilEnd, check });
       }
       const isRenumbered = fileId !== undefined && !kept && isNew;
-      if (isRenumbered && !this.#resolver.noteRenumbered(fileId, id))
+      if (isRenumbered && !this.resolver.noteRenumbered(fileId, id))
         this.#diagnostics.add({ line: row.line, message: `An earlier row has the id ${quote(fileId)} too.` });
     }
     return deferred;
@@ -183,7 +183,7 @@ export class Loader {
 
   async #link(deferred: readonly DeferredReference[], isLast: boolean): Promise<void> {
     if (deferred.length === 0) return;
-    const resolutions = await this.#resolver.resolve(deferred.map(({ reference }) => reference));
+    const resolutions = await this.resolver.resolve(deferred.map(({ reference }) => reference));
     const links: DeferredLink[] = [];
     for (const one of deferred) {
       const { type, id, isNew, kept, reference, place, check } = one;

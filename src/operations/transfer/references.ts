@@ -1,4 +1,4 @@
-import { cached, groupBy } from '../../common/collections.js';
+import { cached, chunks, groupBy } from '../../common/collections.js';
 import { present } from '../../common/errors.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
@@ -9,7 +9,7 @@ import { readValue } from '../../mdl/model/values.js';
 import type { Session } from '../../records/index.js';
 import { CURRENT_USER, hierarchyOf, ID_FIELD, readId, testsFor } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
-import { and, or, sql } from '../../storage/sql.js';
+import { and, or, sql, TRUE } from '../../storage/sql.js';
 import { type Field, type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
 import type { Destination } from './destination.js';
 import { copyOfCell } from './files/table.js';
@@ -23,11 +23,18 @@ export type Resolution = string[] | { readonly fault: string; readonly hint?: st
 type Match = { readonly key: Key; readonly id: string };
 
 const MOST_REMEMBERED = 20_000;
+const IDS_AT_ONCE = 1000;
 
 const keyName = (key: Key): string => (key === ID_FIELD ? key : key.name);
 
 function disambiguationHint({ column, member }: ReferenceCell, keys: readonly Key[]): string {
   return `Settle it with ${keys.map((key) => `--column "${column.heading}=${fieldName({ member, key })}"`).join(' or ')}.`;
+}
+
+function referableAmong(session: Session, target: Entity, ids: readonly string[]): Promise<string[]> {
+  const row = new Row(session, target);
+  const isWanted = and([isAnyId(session.tx.dialect, row.id, ids), isReferable(session, row)]);
+  return queryColumn(session.tx, row.select(row.id, isWanted));
 }
 
 /** Finds the records that cells name, among those that the caller may refer to. */
@@ -44,6 +51,8 @@ export class ReferenceResolver {
   /** The ids that names have resolved to, for ordinary cells and for dumped ones. Targets in the file itself are left out. */
   readonly #remembered = [new Map<Field, Map<string, string>>(), new Map<Field, Map<string, string>>()] as const;
   readonly #keys = new Map<Entity, Key[]>();
+  /** The stored records that cells have named, where it takes a rule to see them. */
+  readonly #guarded = new Map<Entity, Set<string> | null>();
 
   constructor(destination: Destination, entity: Entity, idAssigner: IdAssigner) {
     const { session } = destination;
@@ -96,12 +105,29 @@ export class ReferenceResolver {
         for (const reference of alike) {
           const resolution = this.#choose(reference, matches);
           resolutions.set(reference, resolution);
-          if (Array.isArray(resolution) && !this.mayBeInFile(reference.member.target))
-            this.#remember(reference, resolution);
+          if (!Array.isArray(resolution)) continue;
+          this.#noteGuarded(reference.member.target, resolution);
+          if (!this.mayBeInFile(reference.member.target)) this.#remember(reference, resolution);
         }
       }
     }
     return resolutions;
+  }
+
+  /** Whether the caller may, in a later session, still refer to all the stored records that cells have named. */
+  async mayStillRefer(session: Session): Promise<boolean> {
+    for (const [target, ids] of this.#guarded)
+      for (const some of chunks([...(ids ?? [])], IDS_AT_ONCE))
+        if ((await referableAmong(session, target, some)).length < some.length) return false;
+    return true;
+  }
+
+  #noteGuarded(target: Entity, ids: readonly string[]): void {
+    const { stored } = this.#destination;
+    const guarded = cached(this.#guarded, target, () =>
+      isReferable(stored, new Row(stored, target)) === TRUE ? null : new Set<string>(),
+    );
+    if (guarded) for (const id of ids) if (Number(id) < this.#idAssigner.firstUnused) guarded.add(id);
   }
 
   #sessionFor(target: Entity): Session {
@@ -175,10 +201,7 @@ export class ReferenceResolver {
 
   async #referable(target: Entity, wanted: ReadonlyMap<string, string>): Promise<Map<string, string>> {
     if (wanted.size === 0) return new Map();
-    const session = this.#sessionFor(target);
-    const row = new Row(session, target);
-    const isWanted = and([isAnyId(session.tx.dialect, row.id, [...wanted.values()]), isReferable(session, row)]);
-    const found = new Set(await queryColumn(session.tx, row.select(row.id, isWanted)));
+    const found = new Set(await referableAmong(this.#sessionFor(target), target, [...wanted.values()]));
     return new Map([...wanted].filter(([, id]) => found.has(id)));
   }
 

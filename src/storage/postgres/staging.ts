@@ -57,11 +57,8 @@ export class PostgresStaging extends PostgresTransaction implements Staging {
     await this.execute(sql`WITH ${joinSql(inserts)} SELECT`);
   }
 
-  /** A writer that read before the commit and wrote after it could miss the new rows, such as in a cascade. */
-  protected override async commitWrites(): Promise<void> {
-    // A failure is kept, and the commit throws it.
-    await this.execute(KEEP_WRITERS_OUT).catch(() => {});
-    return super.commitWrites();
+  async keepWritersOut(): Promise<void> {
+    await this.execute(KEEP_WRITERS_OUT);
   }
 
   protected override hasRaced(state: string): boolean {

@@ -79,6 +79,9 @@ export class SqliteStaging extends BaseTransaction implements Staging {
     }
   }
 
+  /** `startCopy` has done that. */
+  async keepWritersOut(): Promise<void> {}
+
   beforeSideEffect(): void {}
 
   async rollBack(): Promise<void> {
