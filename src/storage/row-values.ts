@@ -13,7 +13,10 @@ export interface Rows {
   readonly rows: readonly (readonly Value[])[];
 }
 
-function* asValueLists({ encode, param }: Dialect, { types, shared, rows }: Rows): Generator<Sql> {
+function* asValueLists(
+  { encode, param }: Pick<Dialect, 'encode' | 'param'>,
+  { types, shared, rows }: Rows,
+): Generator<Sql> {
   const marks = `(${types.map((type) => param(type, null).text).join()})`;
   const sharedCells = types.slice(0, shared.length).map((type, at) => encode(type, shared[at] ?? null));
   const ownTypes = types.slice(shared.length);
@@ -22,15 +25,25 @@ function* asValueLists({ encode, param }: Dialect, { types, shared, rows }: Rows
     if (start + size > rows.length || (size > 1 && size * types.length > MOST_PARAMETERS)) continue;
     const text = `VALUES ${Array(size).fill(marks).join()}`;
     for (; start + size <= rows.length; start += size) {
-      const params: Cell[] = [];
+      const params = new Array<Cell>(size * types.length);
+      let next = 0;
       for (const row of rows.slice(start, start + size)) {
-        for (const cell of sharedCells) params.push(cell);
+        for (const cell of sharedCells) params[next++] = cell;
         let at = 0;
-        for (const type of ownTypes) params.push(encode(type, row[at++] ?? null));
+        for (const type of ownTypes) params[next++] = encode(type, row[at++] ?? null);
       }
       yield new Sql(text, params);
     }
   }
+}
+
+/** A BigInt is slow to make and to bind, and SQLite stores a whole number in an integer column as the same value. */
+function asSqliteLists({ encode, param }: Dialect, given: Rows): Iterable<Sql> {
+  const encodeForColumn: Dialect['encode'] = (type, value) => {
+    const number = value !== null && (type === 'long' || type === 'integer') ? Number(value) : undefined;
+    return number !== undefined && Number.isSafeInteger(number) ? number : encode(type, value);
+  };
+  return asValueLists({ encode: encodeForColumn, param }, given);
 }
 
 /** An array for each column costs PostgreSQL and its driver a third less than a parameter for each value. */
@@ -49,6 +62,6 @@ function asArrays({ encode, param }: Dialect, { types, shared, rows }: Rows): Sq
 /** The rows in order, as what follows the columns of one INSERT or of several. */
 export const rowValues = (dialect: Dialect, given: Rows): Iterable<Sql> =>
   dialect.byEngine<(dialect: Dialect, given: Rows) => Iterable<Sql>>({
-    sqlite: asValueLists,
+    sqlite: asSqliteLists,
     postgres: given.rows.length > 1 ? asArrays : asValueLists,
   })(dialect, given);

@@ -5,6 +5,8 @@ export interface TableCopy {
   readonly table: string;
   /** By column: an expression over the staged row, to store in place of its value. */
   readonly changes: ReadonlyMap<string, Sql>;
+  /** The rows come in the order of the table's indexes. */
+  readonly isInOrder?: boolean;
 }
 
 /**

@@ -185,6 +185,24 @@ onEachEngine('a load beside other writers', (engine) => {
     expect((await app.runtime.database.query(raw(`SELECT ${tables}`))).flat()).toContain('s$tag');
   });
 
+  test('keeps the indexes of a table that it more than doubles, and is refused by a unique one', async () => {
+    const app = await shop(engine);
+    const listing =
+      engine === postgres ? 'indexdef FROM pg_indexes WHERE schemaname = current_schema()' : 'sql FROM sqlite_schema';
+    const definitions = async () =>
+      (await app.runtime.database.query(raw(`SELECT ${listing} ORDER BY 1`)))
+        .flat()
+        .filter((text) => /INDEX/.test(text));
+    const before = await definitions();
+    const file = `Label\n${Array.from({ length: 10_000 }, (_, n) => `t${n}\n`).join('')}`;
+    const afterReading = once(() => app.create('Tag', { Label: 't7' }));
+    const { diagnostics } = await refusal(app.load(file, { objectName: 'Tag', afterReading }));
+    expect(diagnostics).toMatchObject([{ line: 9, message: expect.stringMatching(/must be unique/) }]);
+    expect(await app.column('Tag', 'Label')).toEqual(['t7']);
+    expect(await app.load(file.replace('t7\n', 'u7\n'), { objectName: 'Tag' })).toMatchObject({ created: 10_000 });
+    expect(await definitions()).toEqual(before);
+  });
+
   test('does not let them change what a rule has read', async () => {
     const app = await shop(engine);
     await app.user('cleo', ['Clerk']);

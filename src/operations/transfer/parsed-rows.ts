@@ -50,6 +50,15 @@ export interface ParsedRow {
   isNew: boolean;
 }
 
+/** How a column is read in the rows of one type. */
+interface ColumnPlan {
+  readonly column: FieldColumn;
+  readonly field: Field | undefined;
+  readonly isComputed: boolean;
+  /** The values of cells that have been read, for rows without an id and for rows with one. Absent if they seldom repeat. */
+  remembered: readonly [Map<string, Value>, Map<string, Value>] | undefined;
+}
+
 /** A column with more different cells than this repeats too seldom to be worth a look-up. */
 const MOST_REMEMBERED = 4000;
 
@@ -57,6 +66,13 @@ const isEmpty = (cell: unknown): boolean => cell === '' || cell === null || cell
 const isName = (cell: unknown): boolean => typeof cell === 'string' || Number.isSafeInteger(cell);
 
 const mayBeEmptyText = (member: Member): boolean => hasType(member, 'String') || hasType(member, 'Binary');
+
+function planFor(column: FieldColumn, type: Entity): ColumnPlan {
+  const field = column.fields.get(type);
+  const mayRepeat = field && !mayBeEmptyText(field.member) && !hasType(field.member, 'HashedString');
+  const remembered = mayRepeat ? ([new Map(), new Map()] as const) : undefined;
+  return { column, field, isComputed: field !== undefined && isComputed(field.member), remembered };
+}
 
 function parseList(cell: string): unknown {
   try {
@@ -89,8 +105,9 @@ export class RowParser {
   readonly #session: Session;
   readonly #settings: ParseSettings;
   readonly #isCsv: boolean;
-  /** The values of cells that have been read, for rows without an id and for rows with one. */
-  readonly #remembered = [new Map<Member, Map<string, Value>>(), new Map<Member, Map<string, Value>>()] as const;
+  readonly #plans = new Map<Entity, Map<FieldColumn, ColumnPlan>>();
+  /** Most rows are like the one before. */
+  #last: { columns: readonly Column[]; type: Entity; plans: (ColumnPlan | undefined)[] } | undefined;
 
   constructor(session: Session, settings: ParseSettings) {
     this.#session = session;
@@ -108,7 +125,8 @@ export class RowParser {
 
   /** Call when cells may have come to mean something else. */
   forgetValues(): void {
-    for (const values of this.#remembered) values.clear();
+    this.#plans.clear();
+    this.#last = undefined;
   }
 
   read(source: FileRow): ParsedRow {
@@ -154,11 +172,22 @@ export class RowParser {
       id: '',
       isNew: true,
     };
-    for (let at = 0; at < columns.length && faults.length === 0; at++) {
-      const column = columns[at];
-      if (column?.kind === 'field') this.#readCell(row, column, source.cells[at]);
+    const plans = this.#plansFor(columns, type);
+    for (let at = 0; at < plans.length && faults.length === 0; at++) {
+      const plan = plans[at];
+      if (plan) this.#readCell(row, plan, source.cells[at]);
     }
     return row;
+  }
+
+  #plansFor(columns: readonly Column[], type: Entity): (ColumnPlan | undefined)[] {
+    if (this.#last?.columns === columns && this.#last.type === type) return this.#last.plans;
+    const known = cached(this.#plans, type, () => new Map<FieldColumn, ColumnPlan>());
+    const plans = columns.map((one) =>
+      one.kind === 'field' ? cached(known, one, () => planFor(one, type)) : undefined,
+    );
+    this.#last = { columns, type, plans };
+    return plans;
   }
 
   #typeNamed(name: string): Entity | InvalidValue {
@@ -176,8 +205,8 @@ export class RowParser {
     );
   }
 
-  #readCell(row: ParsedRow, column: FieldColumn, cell: unknown): void {
-    const field = column.fields.get(row.type);
+  #readCell(row: ParsedRow, plan: ColumnPlan, cell: unknown): void {
+    const { column, field } = plan;
     if (!field) {
       const message = `${row.type.name.text} has no field ${quote(column.heading)}.`;
       const hint = `A ${TYPE_FIELD} column names the specialization of each row.`;
@@ -185,7 +214,7 @@ export class RowParser {
       return;
     }
     const { member, key } = field;
-    if (isComputed(member) && !(row.kept && (member.system || hasType(member, 'AutoNumber')))) {
+    if (plan.isComputed && !(row.kept && (member.system || hasType(member, 'AutoNumber')))) {
       const isExpected = row.kept !== undefined || isEmpty(cell) || (row.fileId !== undefined && isCalculated(member));
       if (!isExpected)
         this.#settings.diagnostics.warn(member.id, {
@@ -194,7 +223,9 @@ export class RowParser {
     } else if (cell === null || (cell === '' && (this.#isCsv || !mayBeEmptyText(member)))) {
       this.#readEmpty(row, member);
     } else if (member.kind === 'attribute') {
-      this.#readValue(row, member, cell);
+      const value = this.#rememberedValue(row, plan, member, cell);
+      if (value instanceof InvalidValue) row.input.faults.set(member, value.about(member.name));
+      else (plan.isComputed ? row.kept : row.input.values)?.set(member, value);
     } else {
       const text = typeof cell === 'string' ? this.#text(row, cell) : cell;
       const names = member.kind === 'set' ? namesInSet(text) : [text];
@@ -223,22 +254,16 @@ export class RowParser {
     else (isComputed(member) ? row.kept : row.input.values)?.set(member, null);
   }
 
-  #readValue(row: ParsedRow, member: AttributeMember, cell: unknown): void {
-    const mayRepeat = typeof cell === 'string' && !mayBeEmptyText(member) && !hasType(member, 'HashedString');
-    const value = mayRepeat ? this.#rememberedValue(row, member, cell) : this.#valueOf(row, member, cell);
-    if (value instanceof InvalidValue) row.input.faults.set(member, value.about(member.name));
-    else (isComputed(member) ? row.kept : row.input.values)?.set(member, value);
-  }
-
-  #rememberedValue(row: ParsedRow, member: AttributeMember, cell: string): Value | InvalidValue {
-    const remembered = cached(this.#remembered[row.fileId === undefined ? 0 : 1], member, () => new Map());
-    if (remembered.size >= MOST_REMEMBERED || cell.length > LONGEST_NUMBER_OR_DATE)
+  #rememberedValue(row: ParsedRow, plan: ColumnPlan, member: AttributeMember, cell: unknown): Value | InvalidValue {
+    const remembered = plan.remembered?.[row.fileId === undefined ? 0 : 1];
+    if (!remembered || typeof cell !== 'string' || cell.length > LONGEST_NUMBER_OR_DATE)
       return this.#valueOf(row, member, cell);
     const known = remembered.get(cell);
     if (known !== undefined) return known;
     const copy = copyOfCell(cell);
     const value = this.#valueOf(row, member, copy);
     if (!(value instanceof InvalidValue)) remembered.set(copy, value);
+    if (remembered.size >= MOST_REMEMBERED) plan.remembered = undefined;
     return value;
   }
 

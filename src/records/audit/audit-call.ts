@@ -11,8 +11,8 @@ export class AuditCall {
   restores: string | undefined;
   /** The ids of the sources that this call has stored, and not yet committed. */
   readonly sources = new Map<string, number>();
-  /** The entries go to a temporary table, and get their source when they are copied from it. */
-  isStaged = false;
+  /** Set if the entries go to a temporary table: how many it has. They get their source when they are copied from it. */
+  staged: number | undefined;
   #id: string | undefined;
 
   /** Made without the database, so writers share no counter. It starts with the time, to keep its index compact. */

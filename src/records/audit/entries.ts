@@ -35,31 +35,46 @@ export interface PackedEntry extends Omit<Entry, 'before' | 'after'> {
 const COLUMNS = 'place, entity, op, record_id, before_image, after_image';
 const BATCH_COLUMNS = 'span, source, made_at, call_id, restores';
 
-/** Every write runs it, so its text is made once. */
-const insertFirst = memoizeByObject(({ param }: Dialect): string => {
+function insertFirstSql({ param }: Dialect, withId: boolean): string {
   const marks = (...types: ScalarType[]): string => types.map((type) => param(type, null).text).join();
-  return `INSERT INTO sys_audit (${COLUMNS}, ${BATCH_COLUMNS}) VALUES (0,
-    ${marks('integer', 'integer', 'long', 'text', 'text')}, ${marks('integer', 'integer', 'long', 'binary', 'binary')})`;
-});
+  return `INSERT INTO sys_audit (${COLUMNS}, ${BATCH_COLUMNS}${withId ? ', id' : ''}) VALUES (0,
+    ${marks('integer', 'integer', 'long', 'text', 'text')}, ${marks('integer', 'integer', 'long', 'binary', 'binary')}
+    ${withId ? `, ${marks('long')}` : ''})`;
+}
+
+/** Every write runs it, so its text is made once. */
+const insertFirst = memoizeByObject((dialect: Dialect) => insertFirstSql(dialect, false));
 
 async function writeBatch(session: Session, first: PackedEntry, others: readonly PackedEntry[]): Promise<void> {
   const { tx, schema, now, auditCall } = session;
   const { dialect } = tx;
   const [entity, op] = [entityNumber(schema, first.entityId), AUDITED_OPERATIONS.indexOf(first.op)];
   const calls = [auditCall.id, auditCall.restores].map((call) => dialect.encode('binary', packCall(call)));
-  const shared = [1 + others.length, auditCall.isStaged ? 0 : await sourceOf(session), now.getTime(), ...calls];
+  const shared = [
+    1 + others.length,
+    auditCall.staged === undefined ? await sourceOf(session) : 0,
+    now.getTime(),
+    ...calls,
+  ];
   const params = [entity, op, dialect.encode('long', first.recordId), first.before, first.after, ...shared];
-  if (others.length === 0) {
+  let id: number;
+  if (auditCall.staged !== undefined) {
+    // Nobody else writes to that table, so there is no need to wait for an id.
+    id = auditCall.staged + 1;
+    auditCall.staged = id + others.length;
+    await tx.execute(new Sql(insertFirstSql(dialect, true), [...params, dialect.encode('long', id)]), 'no rows');
+  } else if (others.length > 0) {
+    id = Number(await tx.execute(new Sql(`${insertFirst(dialect)} RETURNING id`, params)));
+  } else {
     await tx.execute(new Sql(insertFirst(dialect), params), 'no rows');
     return;
   }
-  const [inserted] = await tx.execute(new Sql(`${insertFirst(dialect)} RETURNING id`, params));
   const number = (value: number): Sql => dialect.param('long', value);
   const rows = others.map(({ recordId, before, after }, at) => [at + 1, recordId, before, after]);
   for (const values of rowValues(dialect, { types: ['integer', 'long', 'text', 'text'], shared: [], rows })) {
     await tx.execute(
       sql`WITH added (place, record, old, new) AS (${values}) INSERT INTO sys_audit (id, ${raw(COLUMNS)})
-      SELECT ${number(Number(inserted?.[0]))} + place, place, ${number(entity)}, ${number(op)}, record, old, new FROM added`,
+      SELECT ${number(id)} + place, place, ${number(entity)}, ${number(op)}, record, old, new FROM added`,
       'no rows',
     );
   }

@@ -33,5 +33,5 @@ export async function auditCopy(
     ['record_id', renumberId?.(raw('record_id')) ?? raw('record_id')],
     ['after_image', image],
   ]);
-  return { table: AUDIT_TABLE, changes };
+  return { table: AUDIT_TABLE, changes, isInOrder: true };
 }

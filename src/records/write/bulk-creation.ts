@@ -1,4 +1,4 @@
-import { cached } from '../../common/collections.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import { hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
@@ -49,7 +49,8 @@ function planFor(session: Session, type: Entity): Plan {
 export class BulkCreation {
   readonly #session: Session;
   readonly #lookups: Session;
-  readonly #plans = new Map<Entity, Plan>();
+  /** Throws if the caller may create no such record. */
+  readonly #planFor = memoizeByObject((type: Entity) => planFor(this.#session, type));
 
   /** `lookups` sees the records that `session` writes together with those that exist. */
   constructor(session: Session, lookups: Session) {
@@ -150,11 +151,6 @@ export class BulkCreation {
       const { message, hint } = outsideRule(this.#session, write);
       yield { line: write.origin, message, hint };
     }
-  }
-
-  /** Throws if the caller may create no such record. */
-  #planFor(type: Entity): Plan {
-    return cached(this.#plans, type, () => planFor(this.#session, type));
   }
 
   async #noteDuplicates(records: readonly NewRecord[], writes: readonly RecordWrite[]): Promise<void> {

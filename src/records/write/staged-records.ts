@@ -90,7 +90,7 @@ export class StagedRecords {
     };
     const queryBoth: Transaction['query'] = async (statement) =>
       (await Promise.all([snapshot.tx.query(statement), staging.query(statement)])).flat();
-    snapshot.auditCall.isStaged = true;
+    snapshot.auditCall.staged = 0;
     this.session = { ...snapshot, tx };
     this.lookups = isFirst ? this.session : { ...snapshot, tx: { ...tx, query: queryBoth } };
   }

@@ -132,9 +132,12 @@ export class SqliteConnection implements Connection {
     };
     const statement = text.length > LONGEST_PREPARED_TEXT ? prepare() : cached(this.#statements, text, prepare);
     if (onlyReads && !statement.readonly) throw new Error(`A write was given to query, and not to execute: ${text}`);
+    // The driver binds arguments much faster than the items of a list.
     if (statement.reader)
-      return meteredRows((source.isSmall ? statement.all(params) : statement.iterate(params)) as Iterable<Cell[]>);
-    statement.run(params);
+      return meteredRows(
+        (source.isSmall ? statement.all(...params) : statement.iterate(...params)) as Iterable<Cell[]>,
+      );
+    statement.run(...params);
     return [];
   }
 }

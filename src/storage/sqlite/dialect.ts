@@ -51,8 +51,8 @@ export const sqliteDialect: Dialect = {
 
   isIn(expression, type, values) {
     const items = values.map((value) => encode(type, value));
-    const json = items.map((item) => (typeof item === 'bigint' ? item : JSON.stringify(item))).join();
-    return sql`${expression} IN (SELECT value FROM json_each(${`[${json}]`}))`;
+    const json = COLUMN_TYPES[type] === 'INTEGER' ? `[${items.map(String).join()}]` : JSON.stringify(items);
+    return sql`${expression} IN (SELECT value FROM json_each(${json}))`;
   },
 
   matches(expression, pattern) {

@@ -1,6 +1,7 @@
+import { cached } from '../../common/collections.js';
 import { BaseTransaction } from '../base-transaction.js';
 import { queryColumn, runAll } from '../database.js';
-import { type Cell, named, raw, SchemaSql, type Sql, sql } from '../sql.js';
+import { type Cell, ddl, named, raw, Sql, sql } from '../sql.js';
 import { copySql, type Staging, type TableCopy } from '../staging.js';
 import { Conflict } from '../transaction.js';
 import { DURABLE_COMMITS, SqliteConnection } from './connection.js';
@@ -18,12 +19,18 @@ const BEGIN_COPY = [
   'BEGIN IMMEDIATE',
 ].map(raw);
 
+/** For fewer rows it does not pay to change the schema, which makes every connection prepare its statements again. */
+const FEWEST_ROWS_TO_REINDEX = 10_000;
+
+/** A failure ends the whole transaction, so SQLite need not keep what would take back just one statement. */
+const withoutUndo = (text: string): string => text.replace('INSERT INTO ', 'INSERT OR FAIL INTO ');
+
 /** It has a connection of its own. Writing to that connection's temporary tables takes no lock on the workspace. */
 export class SqliteStaging extends BaseTransaction implements Staging {
   readonly dialect = sqliteDialect;
   readonly #connection: SqliteConnection;
-  /** The statements that are known to write only to temporary tables. */
-  readonly #checked = new Set<string>();
+  /** The text to run for each statement that is known to write only where it may. */
+  readonly #checked = new Map<string, string>();
   #isCopying = false;
 
   static async begin(file: string): Promise<Staging> {
@@ -52,7 +59,7 @@ export class SqliteStaging extends BaseTransaction implements Staging {
       const definitions = sql`SELECT sql FROM main.sqlite_schema
         WHERE tbl_name = ${table} AND (type = 'table' OR sql LIKE 'CREATE UNIQUE %') ORDER BY type DESC`;
       for (const text of await queryColumn(this, definitions))
-        await this.#connection.execute(new SchemaSql(text.replace(/^CREATE TABLE/, 'CREATE TEMPORARY TABLE')));
+        await this.#connection.execute(ddl(text.replace(/^CREATE TABLE/, 'CREATE TEMPORARY TABLE')));
     }
   }
 
@@ -75,7 +82,12 @@ export class SqliteStaging extends BaseTransaction implements Staging {
     await runAll(this, this.dialect.deferForeignKeys);
     for (const copy of tables) {
       const columns = await queryColumn(this, sql`SELECT name FROM pragma_table_info(${copy.table}, 'temp')`);
-      await this.execute(copySql(copy, columns, 'temp.', 'main.')).catch((error) => this.#rethrow(error));
+      const indexes = copy.isInOrder ? [] : await this.#indexesToRebuild(copy.table);
+      await runAll(this, [
+        ...indexes.map(([name]) => ddl(`DROP INDEX main.${named(String(name)).text}`)),
+        copySql(copy, columns, 'temp.', 'main.'),
+        ...indexes.map(([, text]) => ddl(String(text).replace(' INDEX ', ' INDEX main.'))),
+      ]).catch((error) => this.#rethrow(error));
     }
   }
 
@@ -89,8 +101,11 @@ export class SqliteStaging extends BaseTransaction implements Staging {
   }
 
   protected async write(statement: Sql): Promise<Cell[][]> {
-    if (!this.#isCopying && !this.#checked.has(statement.text)) this.#assertTemporary(statement);
-    return this.#connection.execute(statement);
+    const text = cached(this.#checked, statement.text, () => {
+      if (!this.#isCopying) this.#assertTemporary(statement);
+      return withoutUndo(statement.text);
+    });
+    return this.#connection.execute(text === statement.text ? statement : new Sql(text, statement.params));
   }
 
   protected async commitWrites(): Promise<void> {
@@ -103,13 +118,23 @@ export class SqliteStaging extends BaseTransaction implements Staging {
     }
   }
 
+  /**
+   * Names and definitions. If the copy at least doubles a table, sorting once is quicker than adding to an index row by row.
+   * A table that refers to itself needs its indexes meanwhile, to check the foreign key.
+   */
+  async #indexesToRebuild(table: string): Promise<Cell[][]> {
+    const count = Number(await queryColumn(this, sql`SELECT count(*) FROM temp.${named(table)}`));
+    if (count < FEWEST_ROWS_TO_REINDEX) return [];
+    return this.query(sql`SELECT name, sql FROM main.sqlite_schema WHERE tbl_name = ${table} AND sql IS NOT NULL
+      AND type = 'index' AND NOT EXISTS (SELECT 1 FROM main.${named(table)} LIMIT 1 OFFSET ${raw(count)})
+      AND NOT EXISTS (SELECT 1 FROM pragma_foreign_key_list(${table}, 'main') WHERE "table" = ${table})`);
+  }
+
   /** `startCopy` would commit a write to the workspace itself, even if the copy then failed. */
   #assertTemporary(statement: Sql): void {
-    const { text } = statement;
     const program = this.#connection.explain(statement);
     if (program.some(([, opcode, database, writes]) => opcode === 'Transaction' && database === 0 && writes !== 0))
-      throw new Error(`A write to a table that is not staged: ${text}`);
-    this.#checked.add(text);
+      throw new Error(`A write to a table that is not staged: ${statement.text}`);
   }
 
   #rethrow(error: unknown): never {
