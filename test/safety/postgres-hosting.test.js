@@ -156,6 +156,12 @@ describe.skipIf(!SERVER)("whatever the database's settings", () => {
     expect((await doctor(url)).settings).toMatch(/^ok: .*DateStyle = SQL, DMY.*synchronous_commit = off/);
   });
 
+  test("the URL's settings change no answer", async () => {
+    const options = encodeURIComponent('-c datestyle=German,DMY -c TimeZone=Asia/Tokyo -c bytea_output=escape');
+    const expected = await answers(await filled(await sqlite.newTarget()));
+    expect(await answers(await filled(`${await newDatabase()}?options=${options}`))).toEqual(expected);
+  });
+
   test('a write waits for the disk and keeps its foreign keys', async () => {
     const url = await newDatabase();
     await open(url, NOTES);

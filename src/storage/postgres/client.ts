@@ -8,6 +8,7 @@ import { ResultMeter } from '../result-size.js';
 import type { Cell, Sql } from '../sql.js';
 import { requestCancel } from './cancel.js';
 import { stateOf } from './errors.js';
+import { FIXED_FOR_SESSION, withoutFixed } from './settings.js';
 
 const PREPARED_STATEMENTS = 500;
 /** SQLite's limit, so that both engines refuse the same requests. Past twice as many, the protocol's count wraps. */
@@ -51,6 +52,12 @@ export class Client extends pg.Client {
     // A pooler greets its clients with a process id of its own making, as no one process serves them.
     const { rows } = await this.send('SELECT pg_catalog.pg_backend_pid()');
     this.isDirect = rows[0]?.[0] === this.processID;
+    if (this.isDirect) await this.send(FIXED_FOR_SESSION);
+  }
+
+  /** Sends one of the `beginnings`. */
+  begin(beginning: string): Promise<Result> {
+    return this.send(this.isDirect ? withoutFixed(beginning) : beginning);
   }
 
   /** Of several statements in one text, the last gives the result. */

@@ -79,7 +79,7 @@ export class Pool {
   /** One statement in a transaction of its own, in one round trip. */
   runAlone(begin: string, statement: Sql): Promise<Cell[][]> {
     return this.use(async (client) => {
-      const [, rows] = await Promise.all([client.send(begin), client.run(statement, true), client.send('COMMIT')]);
+      const [, rows] = await Promise.all([client.begin(begin), client.run(statement, true), client.send('COMMIT')]);
       return rows;
     });
   }

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { LIMITS } from '../../common/limits.js';
+import { sameName } from '../../common/text.js';
 import type { DatabaseOptions } from '../database.js';
 import type { TransactionMode } from '../transaction.js';
 import { timeLimitOf } from '../watch.js';
@@ -28,6 +29,14 @@ export const setLocally = (settings: Iterable<readonly [string, string | number]
     .join(' ');
 
 const set = (settings: Record<string, string | number>): string => setLocally(Object.entries(settings));
+
+const FIXED_LOCALLY = set(FIXED_SETTINGS);
+
+/** For a session that is ours alone. Its transactions then begin `withoutFixed`, with a third of the statements. */
+export const FIXED_FOR_SESSION = FIXED_LOCALLY.replaceAll('SET LOCAL', 'SET');
+export const withoutFixed = (beginning: string): string => beginning.replace(FIXED_LOCALLY, '');
+
+export const isFixed = (name: string): boolean => Object.keys(FIXED_SETTINGS).some((fixed) => sameName(fixed, name));
 
 /**
  * An IN under OR or NOT is hashed only if it fits in memory, and otherwise scanned for each outer row, so hashes get
@@ -65,7 +74,7 @@ export function beginnings(schema: string, extra: string, options: DatabaseOptio
   // The catalog comes first unasked. No other schema is searched, so none can shadow a table or a function.
   const path = `SET LOCAL search_path = ${pg.escapeIdentifier(schema)}, pg_temp;`;
   const begin = (kind: string, ...rest: string[]): string =>
-    [`BEGIN ISOLATION LEVEL ${kind};`, extra, set(FIXED_SETTINGS), path, ...rest].join(' ');
+    [`BEGIN ISOLATION LEVEL ${kind};`, extra, FIXED_LOCALLY, path, ...rest].join(' ');
   const unlocked = `${inTime('read', 0)} ${FOR_RECORDS}`;
   const waiting = (mode: WriteMode): string => inTime(mode, LIMITS.lockWaitMs);
   const write = (level: string, settings: string): string => begin(`${level} READ WRITE`, settings, UNLESS_READ_ONLY);

@@ -2,7 +2,7 @@ import { storageFailure } from '../failures.js';
 import { raw, sql } from '../sql.js';
 import type { Client } from './client.js';
 import { stateOf, UTF8_HINT } from './errors.js';
-import { setLocally } from './settings.js';
+import { isFixed, setLocally } from './settings.js';
 import type { Address } from './url.js';
 
 const OLDEST_VERSION = 13;
@@ -66,7 +66,8 @@ function usualSchema(
 /** Refuses a server that cannot give right answers. It changes nothing. */
 export async function survey(client: Client, { settings, searchPath }: Address): Promise<Survey> {
   // The URL, the role or the database may forbid writes. What a pooler's last client set does not count.
-  const fromUrl = `SET LOCAL default_transaction_read_only TO DEFAULT; ${setLocally(settings)}`;
+  const obeyed = [...settings].filter(([name]) => !isFixed(name));
+  const fromUrl = `SET LOCAL default_transaction_read_only TO DEFAULT; ${setLocally(obeyed)}`;
   const timeouts = setLocally([
     ['statement_timeout', 0],
     ['idle_in_transaction_session_timeout', 0],

@@ -52,7 +52,7 @@ export class PostgresTransaction extends BaseTransaction {
     this.#loan = loan;
     const { client } = loan;
     const fail = (error: unknown): void => void this.#fail(error);
-    const sent = client.send(beginning).then(() => {}, fail);
+    const sent = client.begin(beginning).then(() => {}, fail);
     this.begun = isReading(options.mode)
       ? sent
       : client.run(START_WRITING, true).then(([row = []]) => {
