@@ -1,4 +1,4 @@
-import type { RunSettings } from '../run/index.js';
+import type { RunSettings } from '../common/run-settings.js';
 import { Runtime, type RuntimeParts } from '../runtime/index.js';
 import { NATIVE_BLOCKS } from './blocks.js';
 

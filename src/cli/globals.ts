@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { RunSettings } from '../common/run-settings.js';
 import { type Caller, localOwner } from '../core/index.js';
-import type { RunSettings } from '../run/index.js';
 import { runSettingsOf } from './run-settings.js';
 
 export const DEFAULT_TARGET = 'modelwright.db';

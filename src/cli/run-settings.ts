@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { log } from '../common/log.js';
-import type { RunSettings } from '../run/index.js';
+import type { RunSettings } from '../common/run-settings.js';
 
 const splitList = (text: string, earlier: readonly string[] = []): string[] => [
   ...earlier,

@@ -19,4 +19,4 @@ export { HostList } from './outbound/hosts.js';
 export { noticeText, type RunReport, Trace } from './report.js';
 export { type Action, type ActionKind, Run, type RunOptions } from './run.js';
 export { type CallWatcher, type InPart, Runner, type RunnerParts } from './runner.js';
-export { type CheckedSettings, checkSettings, type JavaAction, type LogEntry, type RunSettings } from './settings.js';
+export { type CheckedSettings, checkSettings } from './settings.js';

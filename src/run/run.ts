@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
 import { overLimit } from '../common/limits.js';
+import type { LogEntry } from '../common/run-settings.js';
 import type { Schema } from '../core/index.js';
 import { isCatchable } from '../core/index.js';
 import type { Session } from '../records/index.js';
@@ -21,7 +22,7 @@ import {
   Trace,
 } from './report.js';
 import { RunSecrets } from './run-secrets.js';
-import type { CheckedSettings, LogEntry } from './settings.js';
+import type { CheckedSettings } from './settings.js';
 import { RunTransaction } from './transaction.js';
 
 export interface RunOptions extends BudgetOptions {

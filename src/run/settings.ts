@@ -2,36 +2,9 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseInstant } from '../common/calendar.js';
 import { ModelwrightError } from '../common/errors.js';
+import type { JavaAction, RunSettings } from '../common/run-settings.js';
 import { quote } from '../common/text.js';
 import { HostList } from './outbound/hosts.js';
-
-/**
- * Stands in for a Java action. Arguments and result are JSON, as in the record tools, and an object is its members.
- * An exception is an error of the activity. A dry run stops before the call, and a run never repeats it.
- */
-export type JavaAction = (args: Record<string, unknown>, context: { readonly user: string }) => unknown;
-
-export interface LogEntry {
-  readonly level: 'trace' | 'debug' | 'info' | 'warning' | 'error' | 'critical';
-  readonly node: string;
-  readonly message: string;
-}
-
-/** What the owner lets actions do. No tool can change it. */
-export interface RunSettings {
-  /** The hosts that actions may send requests to, such as `api.example.com` or `*.example.com:8443`. None by default. */
-  readonly allowOutbound?: readonly string[];
-  /** The only folder that the file blocks of flows can use. None by default. */
-  readonly files?: string;
-  /** Stops the application's clock at this moment, for tests. */
-  readonly clock?: string | Date;
-  /** The seconds that one statement of the database may run. 30 by default. */
-  readonly statementTimeout?: number;
-  /** By the Java action's qualified name. */
-  readonly javaActions?: Readonly<Record<string, JavaAction>>;
-  /** Takes what actions log, which no caller sees. */
-  readonly log?: (entry: LogEntry) => void;
-}
 
 export interface CheckedSettings {
   readonly allowedHosts: HostList;

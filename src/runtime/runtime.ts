@@ -1,6 +1,7 @@
 import type { ApplyOptions, Parts } from '../authoring/index.js';
 import { type DocumentsOutcome, type DocumentWrite, type ScriptOutcome, UPGRADE_STEPS } from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
+import type { RunSettings } from '../common/run-settings.js';
 import { DEFAULT_SCOPES } from '../common/scopes.js';
 import { quote } from '../common/text.js';
 import { authorOf, type Caller, onBehalfOf, type Schema, SchemaCache, type UserCaller } from '../core/index.js';
@@ -17,7 +18,6 @@ import {
   KeptCalls,
   Runner,
   type RunnerParts,
-  type RunSettings,
 } from '../run/index.js';
 import type { Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';

@@ -1,4 +1,4 @@
-import type { LogEntry } from '../../run/index.js';
+import type { LogEntry } from '../../common/run-settings.js';
 import { type CoreBlocks, expression, required, template, text, typed, value } from '../engine/block.js';
 import type { BlockCall } from '../engine/types.js';
 import { replaceAll } from '../expressions/methods.js';
