@@ -29,7 +29,7 @@ async function shop(engine) {
   const runtime = await openRuntime(app.target);
   onTestFinished(() => runtime.close());
   /** `afterReading` runs each time that the last row has been checked, and `beforeCommit` when the rows have been copied. */
-  async function load(text, { afterReading, beforeCommit, as, ...options } = {}) {
+  async function load(text, { afterReading, beforeCommit, stagingSetup, as, ...options } = {}) {
     async function* read(pass) {
       yield text;
       if (pass === 'load') await afterReading?.();
@@ -41,6 +41,7 @@ async function shop(engine) {
       refreshStatistics: () => runtime.refreshStatistics(),
       async beginStaging() {
         const staging = await runtime.beginStaging();
+        if (stagingSetup) await staging.execute(raw(stagingSetup));
         const keepWritersOut = staging.keepWritersOut.bind(staging);
         staging.keepWritersOut = async () => {
           await beforeCommit?.();
@@ -240,7 +241,14 @@ onEachEngine('a load beside other writers', (engine) => {
     expect(await app.column('Order', 'Rank')).toEqual([7, 7, 7]);
   });
 
-  if (engine !== postgres) return;
+  if (engine !== postgres) {
+    test('goes on without temporary tables if their disk is full', async () => {
+      const app = await shop(engine);
+      expect(await app.load(ORDERS, { stagingSetup: 'PRAGMA temp.max_page_count = 2' })).toMatchObject({ created: 2 });
+      expect(await app.column('Order', 'Code')).toEqual(['a', 'b']);
+    });
+    return;
+  }
 
   test('lets them write during its copy, and holds back only those that need the same rows', async () => {
     const app = await shop(engine);

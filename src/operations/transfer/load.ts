@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
+import { ModelwrightError } from '../../common/errors.js';
 import type { Caller } from '../../core/index.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
@@ -137,7 +138,8 @@ async function loadStaged(
     }
   } catch (error) {
     await staging.rollBack();
-    throw error;
+    // The temporary tables may be on a smaller disk than the workspace, and a load with the lock needs none.
+    throw error instanceof ModelwrightError && error.code === 'STORAGE_ERROR' ? new LockNeeded() : error;
   }
   await (report.call === null ? staging.rollBack() : staging.commit());
   return report;
