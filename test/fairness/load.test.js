@@ -119,6 +119,22 @@ onEachEngine('a load beside other writers', (engine) => {
     expect(await app.column('Order', 'No')).toEqual(['100', '101', '102']);
   });
 
+  test.each([[[]], [['old']]])(
+    'names the lines of values that its file repeats, beside the records %j',
+    async (codes) => {
+      const app = await shop(engine);
+      for (const Code of codes) await app.create('Order', { Code });
+      const rows = Array.from({ length: 700 }, (_, n) => `c${n % 699}\n`).join('');
+      for (const dryRun of [true, false]) {
+        const { diagnostics } = await refusal(app.load(`Code\n${rows}c5\n`, { dryRun }));
+        expect(diagnostics).toMatchObject(
+          [701, 702].map((line) => ({ line, message: expect.stringMatching(/unique/) })),
+        );
+      }
+      expect(await app.column('Order', 'Code')).toEqual(codes);
+    },
+  );
+
   test('is refused, with the line, if they take one of its unique values', async () => {
     const app = await shop(engine);
     const { diagnostics } = await refusal(

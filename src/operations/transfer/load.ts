@@ -121,6 +121,7 @@ async function loadStaged(
   caller: Caller,
   request: LoadRequest,
   staging: Staging,
+  attempt: number,
 ): Promise<LoadReport> {
   let report: LoadReport;
   try {
@@ -128,7 +129,7 @@ async function loadStaged(
       const entity = entityOf(snapshot, request);
       if (!mayStage(snapshot, entity)) throw new LockNeeded();
       const records = await StagedRecords.start(snapshot, staging, entity);
-      return { records, ...(await loadInto(stagedDestination(snapshot, records), entity, request)) };
+      return { records, ...(await loadInto(stagedDestination(snapshot, records, attempt), entity, request)) };
     });
     report = staged.report;
     if (report.call !== null) {
@@ -151,7 +152,7 @@ async function loadStagedOrLocked(runtime: BulkRunner, given: Caller, request: L
     const staging = await runtime.beginStaging();
     if (!staging) break;
     try {
-      return await loadStaged(runtime, caller, request, staging);
+      return await loadStaged(runtime, caller, request, staging, attempt);
     } catch (error) {
       if (error instanceof LockNeeded) break;
       if (!(error instanceof Conflict)) throw error;

@@ -46,7 +46,7 @@ export class Writer {
     this.#destination = destination;
     this.#parser = parser;
     this.#diagnostics = diagnostics;
-    this.#creation = new BulkCreation(destination.session, destination.lookups);
+    this.#creation = new BulkCreation(destination.session, destination.lookups, destination.rivals);
   }
 
   isWrittenAlone({ isNew, type, input, references }: ParsedRow): boolean {

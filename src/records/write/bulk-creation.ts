@@ -49,11 +49,16 @@ function planFor(session: Session, type: Entity): Plan {
 export class BulkCreation {
   readonly #session: Session;
   readonly #lookups: Session;
+  readonly #rivals: Session | undefined;
   /** Throws if the caller may create no such record. */
   readonly #planFor = memoizeByObject((type: Entity) => planFor(this.#session, type));
 
-  /** `lookups` sees the records that `session` writes together with those that exist. */
-  constructor(session: Session, lookups: Session) {
+  /**
+   * `lookups` sees the records that `session` writes together with those that exist. `rivals` is where the unique values of
+   * new records are looked for. What it does not see is left to the unique indexes.
+   */
+  constructor(session: Session, lookups: Session, rivals: Session | undefined) {
+    this.#rivals = rivals;
     this.#session = session;
     this.#lookups = lookups;
   }
@@ -154,7 +159,8 @@ export class BulkCreation {
   }
 
   async #noteDuplicates(records: readonly NewRecord[], writes: readonly RecordWrite[]): Promise<void> {
-    for (const { write, member, fault } of await findDuplicates(this.#lookups, writes, { quoteValue: true }))
+    if (!this.#rivals) return;
+    for (const { write, member, fault } of await findDuplicates(this.#rivals, writes, { quoteValue: true }))
       records[writes.indexOf(write)]?.input.faults.set(member, fault);
   }
 }

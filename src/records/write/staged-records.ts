@@ -51,6 +51,8 @@ export class StagedRecords {
   readonly session: Session;
   /** For finding the entity's records by a key. Each query goes to the snapshot and to the staged records, and gives the rows of both. */
   readonly lookups: Session;
+  /** The snapshot has no record of the entity's hierarchy. */
+  readonly isFirst: boolean;
   readonly #staging: Staging;
   readonly #hierarchy: ReadonlySet<Entity>;
   readonly #members: readonly Member[];
@@ -72,6 +74,7 @@ export class StagedRecords {
 
   private constructor(snapshot: Session, staging: Staging, entity: Entity, isFirst: boolean) {
     const { domain } = snapshot.schema;
+    this.isFirst = isFirst;
     this.#staging = staging;
     this.#hierarchy = hierarchyOf(snapshot, entity);
     this.#members = [...new Set(domain.family(entity).flatMap((type) => domain.members(type)))];

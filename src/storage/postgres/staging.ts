@@ -12,7 +12,6 @@ const setting = (name: string, value: string): Sql => sql`SELECT set_config(${na
 
 export class PostgresStaging extends PostgresTransaction implements Staging {
   #searchPath = '';
-  #isCopying = false;
 
   async stage(tables: readonly string[]): Promise<void> {
     for (const table of tables.map(named)) {
@@ -28,7 +27,6 @@ export class PostgresStaging extends PostgresTransaction implements Staging {
   }
 
   async startCopy(): Promise<void> {
-    this.#isCopying = true;
     await runAll(this, [
       setting('search_path', this.#searchPath),
       setting('enable_seqscan', 'on'),
@@ -62,7 +60,7 @@ export class PostgresStaging extends PostgresTransaction implements Staging {
   }
 
   protected override hasRaced(state: string): boolean {
-    return this.#isCopying && (state === UNIQUE_VIOLATION || state === FOREIGN_KEY_VIOLATION);
+    return state === UNIQUE_VIOLATION || state === FOREIGN_KEY_VIOLATION;
   }
 
   /**

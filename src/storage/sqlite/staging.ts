@@ -87,7 +87,7 @@ export class SqliteStaging extends BaseTransaction implements Staging {
         ...indexes.map(([name]) => ddl(`DROP INDEX main.${named(String(name)).text}`)),
         copySql(copy, columns, 'temp.', 'main.'),
         ...indexes.map(([, text]) => ddl(String(text).replace(' INDEX ', ' INDEX main.'))),
-      ]).catch((error) => this.#rethrow(error));
+      ]);
     }
   }
 
@@ -105,7 +105,8 @@ export class SqliteStaging extends BaseTransaction implements Staging {
       if (!this.#isCopying) this.#assertTemporary(statement);
       return withoutUndo(statement.text);
     });
-    return this.#connection.execute(text === statement.text ? statement : new Sql(text, statement.params));
+    const toRun = text === statement.text ? statement : new Sql(text, statement.params);
+    return this.#connection.execute(toRun).catch((error) => this.#rethrow(error));
   }
 
   protected async commitWrites(): Promise<void> {
