@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
+import { memoizeByText } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import { isObject } from '../../common/text.js';
 import { userIdOf } from '../../core/index.js';
@@ -87,9 +88,11 @@ async function findAnchor<Item>(
   throw lostPlace('the row that was next has changed or gone');
 }
 
+const digestOfBasis = memoizeByText(digestOfText);
+
 /** A change of these can move records without an entry in the audit trail. */
 const basisOf = ({ schema, caller }: Session): string =>
-  digestOfText(`${schema.version} ${caller.kind === 'user' && caller.roleIds.toSorted()}`);
+  digestOfBasis(`${schema.version} ${caller.kind === 'user' && caller.roleIds.toSorted()}`);
 
 function firstPageOf(session: Session, { startedAt, origin, after, movesSince }: Cursor): FirstPage {
   const time = new Date(startedAt);

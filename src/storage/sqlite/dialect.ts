@@ -43,6 +43,7 @@ export const sqliteDialect: Dialect = {
 
   decode(type, cell) {
     if (cell === null || cell === undefined) return null;
+    if (type === 'text' && typeof cell === 'string') return cell;
     if (type === 'integer') return Number(cell);
     if (type === 'boolean') return cell === 1n;
     if (type === 'decimal') return decodeDecimal(String(cell));
@@ -109,8 +110,10 @@ export const sqliteDialect: Dialect = {
   async takeFromSequence(tx, name, count) {
     if (count === 0) return [];
     const [row] = await tx.execute(new Sql(ADVANCE_SEQUENCE, [BigInt(count), name], true));
-    const first = BigInt(String(present(row, name)[0])) - BigInt(count);
-    return Array.from({ length: count }, (_, index) => String(first + BigInt(index)));
+    const upcoming = present(row, name)[0] as bigint;
+    const numbers: string[] = [];
+    for (let number = upcoming - BigInt(count); number < upcoming; number++) numbers.push(String(number));
+    return numbers;
   },
 
   upcomingInSequence: async (tx, name) =>
