@@ -51,6 +51,27 @@ onEachEngine('like calls', (engine) => {
     ]);
   });
 
+  test('a record that can be read back is still refused if it is outside the rule that lets it be written', async () => {
+    const app = await newApp(
+      engine,
+      `create entity M.Note (N: Integer); create entity M.Memo (N: Integer);
+      create module role M.Reader; create user role U (M.User, M.Reader);
+      grant create, read *, write * on entity M.Note to M.User where [N < 5];
+      grant read * on entity M.Note to M.Reader where [N < 9];
+      grant create, read *, write * on entity M.Memo to M.User where [N < 9] with check [N < 5];`,
+    );
+    const ann = await app.user('ann', ['U']);
+    for (const objectName of ['Note', 'Memo']) {
+      const { id: recordId } = await ann.call('create_record', { objectName, data: { N: 1 } });
+      const refused = [
+        await refusal(ann.call('create_record', { objectName, data: { N: 7 } })),
+        await refusal(ann.call('update_record', { objectName, recordId, data: { N: 7 } })),
+      ];
+      expect(refused.map(({ code }) => code)).toEqual(['FORBIDDEN', 'FORBIDDEN']);
+      expect(await ann.column(objectName, 'N')).toEqual([1]);
+    }
+  });
+
   test('a rule goes by the time of each call', async () => {
     const [ann] = (await writers(engine)).users;
     const create = { objectName: 'Letter', data: { Until: inDays(1) } };

@@ -80,18 +80,11 @@ export async function findRecord(
   return cells && finder.read(cells);
 }
 
-async function viewRecord(
-  session: Session,
-  recordId: unknown,
-  projection: Projection,
-): Promise<RecordJson | undefined> {
-  const found = await findRecord(session, projection.entity, recordId, projection.members);
-  return found && (await presentRecords(session, projection, [found]))[0];
-}
-
 export async function getRecord(session: Session, entity: Entity, recordId: unknown, view: View): Promise<RecordJson> {
   requireRead(session, entity);
-  const record = await viewRecord(session, recordId, projectView(session, entity, view, 'record'));
+  const projection = projectView(session, entity, view, 'record');
+  const found = await findRecord(session, entity, recordId, projection.members);
+  const record = found && (await presentRecords(session, projection, [found]))[0];
   if (!record) throw recordNotFound(entity, recordId);
   return record;
 }
@@ -101,11 +94,10 @@ export async function recordAfterWrite(session: Session, entity: Entity, id: str
   // A key that may only write must not read records back through its writes.
   if (!session.caller.scopes.includes('data:read')) return { [ID_FIELD]: id };
   if (!(await session.pendingWrites.allowsReading(session))) return { [ID_FIELD]: id };
-  return (
-    (await viewRecord(session, id, projectView(session, entity, {}, 'list'))) ?? {
-      [ID_FIELD]: id,
-    }
-  );
+  const projection = projectView(session, entity, {}, 'list');
+  const found = await findRecord(session, entity, id, projection.members);
+  if (found) session.pendingWrites.noteVisible(session, id);
+  return (found && (await presentRecords(session, projection, [found]))[0]) ?? { [ID_FIELD]: id };
 }
 
 /** The whole of one text or binary value, however long. */

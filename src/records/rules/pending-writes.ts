@@ -6,7 +6,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { newTargets, type Records, type RecordWrite } from '../logic.js';
 import { MadeRecords } from './made-records.js';
-import { type CheckedWrite, type Effects, failingWrites, outsideRule } from './write-check.js';
+import { type CheckedWrite, type Effects, failingWrites, outsideRule, passesIfVisible } from './write-check.js';
 
 /** Members that were stored while a write was pending, by the caller or by an event handler. */
 interface Stored {
@@ -149,6 +149,13 @@ export class PendingWrites {
     this.#failed = failing.at(-1);
     if (failing.length === 0) this.#log = new Log();
     return failing;
+  }
+
+  /** The caller has just read the record. If that proves the only pending write to be inside its rule, none is pending. */
+  noteVisible(context: QueryContext, id: string): void {
+    const { writes } = this.#log;
+    const only = writes.length === 1 && this.#underWay.size === 0 ? writes[0] : undefined;
+    if (only?.id === id && passesIfVisible(context, only)) [this.#log, this.#failed] = [new Log(), undefined];
   }
 
   /** Judges the writes now. Returns one that is outside its rule, if any is. */

@@ -73,6 +73,16 @@ function passesCheck(
   return and([matches, or([isEntitled, conditionSql(context, row, bound, { ignoring })])]);
 }
 
+/** Whether each rule that can show the record to the caller is also a check that is enough for the write. */
+export function passesIfVisible({ schema, permissions }: QueryContext, { type, required }: CheckedWrite): boolean {
+  return permissions.viewing(type).every((grant) => {
+    if (grant.type !== type) return true;
+    if (!grant.xpath || grant.check || !required.every((some) => some.includes(grant))) return false;
+    // A path may lead back to the write itself, which counts for a read but not for a check.
+    return decidingMembers(schema.condition(type, grant.xpath)).related.size === 0;
+  });
+}
+
 async function failingOfType(
   context: QueryContext,
   type: Entity,
