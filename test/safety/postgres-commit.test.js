@@ -45,6 +45,7 @@ async function behindRelay(target) {
   await workspace.apply('create entity A.Note (Text: String(50));');
   return {
     relay,
+    workspace,
     add(Text, onCut) {
       relay.onCut = onCut;
       return workspace.call('create_record', { objectName: 'Note', data: { Text } });
@@ -98,6 +99,18 @@ describe.skipIf(!inject('postgresUrl'))('when the connection is cut around COMMI
     });
     relay.isDown = false;
     expect(await notes()).toMatchObject([{ Text: 'saved' }]);
+  });
+
+  test('so does the trial run of a flow, which does not say that nothing was committed', async () => {
+    const { workspace, relay } = await behindRelay(await postgres.newTarget());
+    relay.onCut = (cut) => {
+      relay.isDown = true;
+      return afterCommit(cut);
+    };
+    const code = 'function Add() {\n  record.create({ objectName: "A.Note", data: { Text: "saved" } })\n}';
+    const running = workspace.call('flow-code-run', { qname: 'A.Add', code, commit: true });
+    expect((await refusal(running)).code).toBe('OUTCOME_UNKNOWN');
+    relay.isDown = false;
   });
 
   test('a server that took over the address is not believed about a commit that it never saw', async () => {

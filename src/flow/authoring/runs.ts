@@ -65,7 +65,8 @@ async function perform(
     });
     return { result: value, frame };
   } catch (error) {
-    if (!(error instanceof ModelwrightError) || error.code === 'CANCELLED') throw error;
+    // A reply says whether the run was committed, which an unknown outcome does not tell.
+    if (!(error instanceof ModelwrightError) || ['CANCELLED', 'OUTCOME_UNKNOWN'].includes(error.code)) throw error;
     return { error: error.toJSON(), frame };
   }
 }
