@@ -182,8 +182,9 @@ async function measure(engine) {
     assert.equal(created ?? records, ROWS);
     return {
       s: round(seconds),
+      'times bare': round(seconds / bare.seconds),
       'CPU s': round(cpuSeconds),
-      'times bare': round(cpuSeconds / bare.cpuSeconds),
+      'times its CPU': round(cpuSeconds / bare.cpuSeconds),
       'peak MB': Math.round(peakMb),
     };
   };

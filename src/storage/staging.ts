@@ -14,7 +14,7 @@ export interface TableCopy {
  * tables, and only to those. Then it copies them to the real ones, and commits while no other writer is under way.
  *
  * From `startCopy` on, SQLite keeps other writers out, and PostgreSQL only those that need one of the same rows or unique
- * values. A unique index that refuses a staged row or the copy, or a foreign key that does, gives a `Conflict`.
+ * values. A unique index or a foreign key that refuses a row, before or in the copy, gives a `Conflict`.
  */
 export interface Staging extends OpenTransaction {
   /** Until `startCopy`, each name stands for an empty table with the same columns and unique indexes, and no foreign keys. */
