@@ -27,6 +27,7 @@ grant create, read *, write * on entity S.Item to S.Buyer where [System.owner = 
 grant read (Name) on entity S.Gift to S.Buyer where [S.Item_Viewers = '[%CurrentUser%]'];
 grant write (Count) on entity S.Gift to S.Buyer where [Count = 1] with check [Count = 2];
 create user role Lead ( ModuleRoles: (S.Buyer), ManageableRoles: (Buyer) );
+alter app security ( EnableGuestAccess: true, GuestUserRole: Lead );
 create constant S.ApiKey type String default 'sample-secret';
 create microflow S.KeyLength () returns Integer begin return length(@S.ApiKey); end;
 create microflow S.Twice ($N: Integer) returns Integer begin return $N * 2; end;

@@ -127,4 +127,10 @@ onEachEngine('stored formats', (engine) => {
     ]);
     expect((await owner.call('run_action', { actionName: 'S.KeyLength' })).result).toBe('sample-secret'.length);
   });
+
+  test.each(FORMATS.slice(3))('format %i keeps the guest role', async (format) => {
+    const owner = await overStdio(await restore(engine, format));
+    const { results } = await owner.call('query_mdl', { script: 'describe app security' });
+    expect(results[0].mdl).toContain('GuestUserRole: Lead');
+  });
 });
