@@ -77,7 +77,7 @@ export class ModelwrightError extends Error {
 }
 
 /** Unwraps a value that the program's own invariants guarantee. */
-export function present<T>(value: T | undefined, what: string): T {
+export function assertDefined<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`Expected ${what} to exist`);
   return value;
 }

@@ -1,6 +1,6 @@
 import { hash, randomBytes } from 'node:crypto';
 import { parseInstantOrDuration } from '../common/calendar.js';
-import { ModelwrightError, present } from '../common/errors.js';
+import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
@@ -121,7 +121,7 @@ function expiryFor(now: Date, asked: string | undefined, latest: string | null):
 }
 
 export const keyWithId = async (session: Session, id: string): Promise<KeySummary> =>
-  present((await readKeys(session, sql`k.id = ${id}`))[0], 'a key');
+  assertDefined((await readKeys(session, sql`k.id = ${id}`))[0], 'a key');
 
 /** What a new key is made with. Read in this transaction, so that a revocation or an unlink cannot miss the new key. */
 async function sourceOf(session: Session): Promise<Source> {

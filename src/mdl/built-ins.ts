@@ -1,4 +1,4 @@
-import { present } from '../common/errors.js';
+import { assertDefined } from '../common/errors.js';
 import { BUILT_IN_ADDITIONS } from './built-in-additions.js';
 import { readDefinitions } from './documents.js';
 import { domainOf, type Member } from './model/domain.js';
@@ -91,7 +91,10 @@ const models = [new Model()];
 
 /** Version 0 is empty, and each later one adds a text. Only an upgrade needs any but the newest. */
 export function builtInModel(version = VERSIONS.length): Model {
-  models[version] ??= withDefinitions(builtInModel(version - 1), present(VERSIONS[version - 1], 'built-in version'));
+  models[version] ??= withDefinitions(
+    builtInModel(version - 1),
+    assertDefined(VERSIONS[version - 1], 'built-in version'),
+  );
   return models[version];
 }
 

@@ -1,5 +1,5 @@
 import { cached } from '../common/collections.js';
-import { ModelwrightError, present } from '../common/errors.js';
+import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { USER_ROLE_ENTITY } from '../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../mdl/model/elements.js';
 import type { Records } from '../records/index.js';
@@ -16,7 +16,7 @@ type Moment = EventHandler['moment'];
 const MAX_REASONS = 5;
 
 const recordsOf = (objects: readonly LiveObject[]): Records =>
-  new Map(objects.filter(({ hasRow }) => hasRow).map(({ id, entity }) => [present(id, 'an id'), entity]));
+  new Map(objects.filter(({ hasRow }) => hasRow).map(({ id, entity }) => [assertDefined(id, 'an id'), entity]));
 
 export function requireWritable({ oql, name }: Entity): void {
   if (oql) throw actionFailed('The objects of a view entity cannot be created, changed or deleted.');

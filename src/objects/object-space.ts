@@ -1,5 +1,5 @@
 import { chunks } from '../common/collections.js';
-import { present } from '../common/errors.js';
+import { assertDefined } from '../common/errors.js';
 import { HEAP_BYTES, OutOfMemory } from '../common/heap.js';
 import type { Value } from '../common/scalar.js';
 import { initialValues } from '../core/index.js';
@@ -115,7 +115,7 @@ export class ObjectSpace {
 
   /** The value that `UNREAD` stands for. */
   async readLarge(object: LiveObject, member: Member): Promise<MicroflowValue> {
-    const id = present(object.id, 'an id');
+    const id = assertDefined(object.id, 'an id');
     const versions = await raisedVersions(this.session, object.entity, [id]);
     // Someone else may have written while the run waited. The caller's rights say nothing about that newer value.
     if (versions.get(id) !== object.unread?.version) await this.run.confirmReads();

@@ -1,5 +1,5 @@
 import { groupBy } from '../common/collections.js';
-import { present } from '../common/errors.js';
+import { assertDefined } from '../common/errors.js';
 import type { Value } from '../common/scalar.js';
 import type { AttributeMember } from '../mdl/model/domain.js';
 import type { RecordKey, Records, RecordWrite } from '../records/index.js';
@@ -53,7 +53,7 @@ async function remove({ lifecycle }: ObjectContext, toDelete: Records): Promise<
 
 async function ask(context: ObjectContext, event: 'commit' | 'delete', write: RecordWrite): Promise<void> {
   const { space, lifecycle } = context;
-  const object = present((await loadAll(space, [write]))[0], 'the record');
+  const object = assertDefined((await loadAll(space, [write]))[0], 'the record');
   if (write.isNew) {
     // Its rows stay, so that the records that were restored with it still refer to it.
     object.state = 'autocommitted';

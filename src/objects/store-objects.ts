@@ -1,5 +1,5 @@
 import { chunks, groupBy } from '../common/collections.js';
-import { present } from '../common/errors.js';
+import { assertDefined } from '../common/errors.js';
 import type { Value } from '../common/scalar.js';
 import { isComputed, stamps } from '../core/index.js';
 import { type AssociationMember, hasType, isUnique, type Member, USER_ENTITY } from '../mdl/model/domain.js';
@@ -118,11 +118,11 @@ async function write(space: ObjectSpace, changes: readonly ObjectChange[], allow
     const ids = await space.run.newRecords.takeIds(withoutId.length);
     for (const [index, { object }] of withoutId.entries()) {
       space.beforeChange(object);
-      space.register(object, present(ids[index], 'a new id'));
+      space.register(object, assertDefined(ids[index], 'a new id'));
     }
     const stored = await store(space, await toWrites(space, part), allowMissing);
     space.revision++;
-    for (const [index, change] of part.entries()) markStored(space, change, present(stored[index], 'a write'));
+    for (const [index, change] of part.entries()) markStored(space, change, assertDefined(stored[index], 'a write'));
   }
 }
 

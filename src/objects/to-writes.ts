@@ -1,4 +1,4 @@
-import { ModelwrightError, present } from '../common/errors.js';
+import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { InvalidValue, type Value } from '../common/scalar.js';
 import {
   type AssociationMember,
@@ -21,7 +21,7 @@ export interface ObjectChange {
   readonly members: readonly Member[];
 }
 
-export const idOf = (object: LiveObject): string => present(object.id, 'the id of a stored object');
+export const idOf = (object: LiveObject): string => assertDefined(object.id, 'the id of a stored object');
 export const changedMembers = ({ state, values, original }: LiveObject): Member[] => [
   ...((state === 'new' ? values : original)?.keys() ?? []),
 ];

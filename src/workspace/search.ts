@@ -1,4 +1,4 @@
-import { ModelwrightError, present } from '../common/errors.js';
+import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { memoizeByObject } from '../common/memoize.js';
 import { runRegex } from '../common/regex/run-regex.js';
@@ -123,7 +123,7 @@ export async function searchByPattern<Item extends Searchable>(
   const texts = items.flatMap(({ name, text }) => [name, text]);
   const found = await runRegex('find', compilePattern(query), texts, false);
   const hits = items.flatMap((item, at) => {
-    const [isInName, { first, columns }] = [found[2 * at]?.first, present(found[2 * at + 1], 'a result')];
+    const [isInName, { first, columns }] = [found[2 * at]?.first, assertDefined(found[2 * at + 1], 'a result')];
     if (!isInName && !first) return [];
     const lines = bestLines(item.text, (_, index) => [columns.get(index) ?? []].flat());
     if (first && lines.length === 0) {

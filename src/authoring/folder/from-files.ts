@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { compareText, isObject, listSome } from '../../common/text.js';
 import { withEdits } from '../../core/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
@@ -35,7 +35,7 @@ function scriptOf(files: Files): Script {
     return index < 0 ? CREATION_ORDER.length : index;
   };
   const paths = [...files.keys()].filter(isMdl).sort((a, b) => rank(a) - rank(b) || compareText(a, b));
-  return new Script(paths.map((file) => new Source(present(files.get(file), file), { file, lenient: true })));
+  return new Script(paths.map((file) => new Source(assertDefined(files.get(file), file), { file, lenient: true })));
 }
 
 /** Gives an element the ids, and so the data, of the workspace's element with the same name. */

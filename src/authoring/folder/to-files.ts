@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import { livesInModule } from '../../mdl/model/kinds.js';
 import { HEADER } from '../../mdl/print/print-element.js';
@@ -40,7 +40,7 @@ export async function toFiles(parts: Parts, documents: readonly Document[]): Pro
       files.set(stem + MDL_EXTENSION, `${HEADER}\n${text}\n`);
       continue;
     }
-    files.set(stem + present(languages.get(language), language).extensionOf(kind), text);
+    files.set(stem + assertDefined(languages.get(language), language).extensionOf(kind), text);
     const about = {
       ...(fromFileName(stem.slice(stem.lastIndexOf('/') + 1)) !== name && { name }),
       ...(Object.keys(memberIds).length > 0 && { memberIds }),

@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { Schema } from '../../core/index.js';
 import { FROM_COLUMN, foreignKeyIndexName, TO_COLUMN, TYPE_COLUMN } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
@@ -77,7 +77,7 @@ export async function createSlots(migration: Migration): Promise<void> {
   // A foreign key keeps its index even when parked: every delete of its target looks through it.
   const foreignKeyIndexes = members.flatMap((member) => {
     if (member.kind === 'attribute') return [];
-    const slot = present(next.layout.find(member.kind === 'set' ? 'links' : 'column', member.id), member.name);
+    const slot = assertDefined(next.layout.find(member.kind === 'set' ? 'links' : 'column', member.id), member.name);
     const [table, column] = member.kind === 'set' ? [slot.name, TO_COLUMN] : [slot.table, slot.name];
     return [
       dialect.createIndex({ name: foreignKeyIndexName(slot), table, unique: false, columns: [{ name: column }] }),

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { isLongText, type Schema, textLength } from '../../core/index.js';
 import type { BoundXPath, Condition, Operand, RecordScope } from '../../mdl/model/condition.js';
@@ -65,7 +65,7 @@ function declaredIndexes({ domain }: Schema, entity: Entity): WantedIndex[] {
     ...entity.indexes.map((index) => ({
       unique: false,
       keys: index.map(({ attribute, descending }) => ({
-        member: present(domain.member(entity, attribute.text), attribute.text),
+        member: assertDefined(domain.member(entity, attribute.text), attribute.text),
         descending,
       })),
     })),
@@ -124,6 +124,6 @@ export function defineIndex(schema: Schema, { unique, keys }: WantedIndex): Omit
     descending: descending !== isReversed,
     long: isLongText(members) && textLength(member) > 0,
   }));
-  const { table } = schema.slot('column', present(members[0], 'a key'));
+  const { table } = schema.slot('column', assertDefined(members[0], 'a key'));
   return { table, unique, columns, ...(!unique && keys.length < LIMITS.indexColumns && { endsWithId: true }) };
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import { shorten } from '../../common/text.js';
 import { isLocalStudioHost, parseEndpoint, printEndpoint, STUDIO_PORT } from '../../mendix/studio/address.js';
@@ -15,7 +15,7 @@ const URL_HELP = `the server, if neither --mcp nor -p gives it (default: ${DEFAU
 
 async function targetOf(url: string | undefined, command: Command): Promise<StudioTarget> {
   const globals = globalsOf(command);
-  return present(
+  return assertDefined(
     await serverIn({ ...globals, mcp: { ...globals.mcp, url: url ?? globals.mcp.url } }, DEFAULT_URL),
     'a server',
   );

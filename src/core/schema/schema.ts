@@ -1,5 +1,5 @@
 import { cached } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { bindXPath } from '../../mdl/model/bind-xpath.js';
 import type { BoundXPath } from '../../mdl/model/condition.js';
 import { type Domain, isCalculated, type Member, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
@@ -47,7 +47,7 @@ export class Schema {
   }
 
   slot(kind: SlotKind, element: Entity | Member): Slot {
-    return present(this.layout.find(kind, element.id), `the ${kind} of an element`);
+    return assertDefined(this.layout.find(kind, element.id), `the ${kind} of an element`);
   }
 
   table(entity: Entity): Sql {
@@ -78,7 +78,7 @@ export class Schema {
   /** The entity's specialization, or itself, that a record's type number stands for. */
   typeOf(entity: Entity, typeNumber: number): Entity {
     const type = this.domain.family(entity).find((one) => this.typeNumber(one) === typeNumber);
-    return present(type, `type ${typeNumber} of ${entity.name.text}`);
+    return assertDefined(type, `type ${typeNumber} of ${entity.name.text}`);
   }
 
   condition(entity: Entity, xpath: XPath): BoundXPath {
@@ -87,10 +87,10 @@ export class Schema {
   }
 
   userMember(name: 'Name' | 'Password' | 'Active' | 'Blocked' | 'UserRoles'): Member {
-    return present(this.domain.member(this.domain.builtIn(USER_ENTITY), name), name);
+    return assertDefined(this.domain.member(this.domain.builtIn(USER_ENTITY), name), name);
   }
 
   roleMember(name: 'Name' | 'ModelGUID'): Member {
-    return present(this.domain.member(this.domain.builtIn(USER_ROLE_ENTITY), name), name);
+    return assertDefined(this.domain.member(this.domain.builtIn(USER_ROLE_ENTITY), name), name);
   }
 }

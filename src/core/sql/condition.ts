@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { Value } from '../../common/scalar.js';
 import type { BoundXPath, Condition, Operand, RecordScope } from '../../mdl/model/condition.js';
 import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
@@ -81,7 +81,7 @@ class ConditionCompiler {
   }
 
   #argument(index: number): Value {
-    return present(this.#options.arguments?.[index], 'an argument of an XPath');
+    return assertDefined(this.#options.arguments?.[index], 'an argument of an XPath');
   }
 
   #column(scope: RecordScope, member: Member): Sql {
@@ -132,7 +132,7 @@ class ConditionCompiler {
   }
 
   #row(scope: RecordScope): Row {
-    return present(this.#rows.get(scope), 'the record of a scope');
+    return assertDefined(this.#rows.get(scope), 'the record of a scope');
   }
 }
 

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { BoundQuery, BoundSelect, OqlSource, Term } from '../../mdl/oql/bound.js';
 import { and, joinSql, raw, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { convert } from './convert.js';
@@ -50,7 +50,7 @@ function rowsSql(around: Surroundings, { from, where }: BoundSelect): Sql {
 
 /** An inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters. */
 function groupedSql(around: Surroundings, select: BoundSelect, origin: readonly Sql[]): Sql {
-  const { keys, having, aggregates: written } = present(select.grouping, 'a grouping');
+  const { keys, having, aggregates: written } = assertDefined(select.grouping, 'a grouping');
   const aggregates = [...new Map(written.map((aggregate) => [aggregate.shape, aggregate])).values()];
   const inputs = [...keys, ...aggregates.map(({ args }) => args[0])].map((term) =>
     term ? termSql(around, term) : raw(1),
@@ -76,7 +76,7 @@ function distinctSql(rows: Sql, width: number): Sql {
 
 function selectSql(around: Surroundings, select: BoundSelect): Sql {
   const { from, outputs, grouping, distinct } = select;
-  const ends = [from[0], from.at(-1)].map((join) => present(join, 'a source').source);
+  const ends = [from[0], from.at(-1)].map((join) => assertDefined(join, 'a source').source);
   const keyOf = (source: OqlSource, index: number): Sql =>
     raw(`s${source.number}.${'query' in source ? (index > 0 && from.length === 1 ? 'k2' : 'k1') : 'id'}`);
   const origin = [raw(0), ...ends.map(keyOf)];

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { type Link, type Member, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Aggregate, BoundQuery, OqlField, OqlSource, Term } from '../../mdl/oql/bound.js';
@@ -74,7 +74,7 @@ export function termSql(around: Surroundings, term: Term): Sql {
   const { tx, schema } = around.context;
   const { calculator, param, matches } = tx.dialect;
   const args = (): Sql[] => term.args.map((arg) => termSql(around, arg));
-  const first = (): Term => present(term.args[0], 'an operand');
+  const first = (): Term => assertDefined(term.args[0], 'an operand');
   switch (term.kind) {
     case 'value':
       return term.type === 'text' || term.type === 'null'

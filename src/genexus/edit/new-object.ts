@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { quote, sameName } from '../../common/text.js';
 import { GxObject } from '../model/gx-object.js';
@@ -83,7 +83,7 @@ export function newObject(
   plan: EditPlan,
   { type, name, place = NOWHERE, description, properties }: NewObject,
 ): GxObject {
-  const { guid: typeGuid, parts = [] } = present(typeNamed(type), `the type ${type}`);
+  const { guid: typeGuid, parts = [] } = assertDefined(typeNamed(type), `the type ${type}`);
   const isAttribute = type === 'Attribute';
   const attributes = {
     ...place.attributes,

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { GxObject } from '../model/gx-object.js';
 import { PART_GUIDS, type PartName } from '../model/object-types.js';
 import { setProperties } from '../model/properties.js';
@@ -26,7 +26,7 @@ export function editPart(
   name: PartName,
   change: (part: SourceElement) => readonly Splice[],
 ): GxObject {
-  const partOf = (current: GxObject): SourceElement => present(current.part(name), `the part ${name}`);
+  const partOf = (current: GxObject): SourceElement => assertDefined(current.part(name), `the part ${name}`);
   const before = plan.edit(object, (current) =>
     current.part(name)
       ? []

@@ -1,4 +1,4 @@
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import type { TypeSpec } from '../model/data-types.js';
@@ -30,7 +30,9 @@ function editVariables(plan: EditPlan, object: GxObject, change: (list: SourceEl
     );
   }
   return editPart(plan, object, part, (element) =>
-    change(part === 'variables' ? element : present(childOf(element, 'Variables'), "a data selector's variables")),
+    change(
+      part === 'variables' ? element : assertDefined(childOf(element, 'Variables'), "a data selector's variables"),
+    ),
   );
 }
 

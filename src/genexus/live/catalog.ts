@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import type { GxObject } from '../model/gx-object.js';
 import { KnowledgeBase } from '../model/knowledge-base.js';
 import { qualify } from '../model/names.js';
@@ -137,7 +137,7 @@ export class Catalog {
   }
 
   async withVersion(object: GxObject, versionId: number): Promise<KnowledgeBase> {
-    const current = present(this.rowOf(object), `a row for ${object.label}`);
+    const current = assertDefined(this.rowOf(object), `a row for ${object.label}`);
     const version = (await selectVersions(this.#connection, current)).find((one) => one.versionId === versionId);
     if (!version) throw new ModelwrightError('NOT_FOUND', `${object.label} has no version ${versionId}.`);
     const row = { ...current, ...version };

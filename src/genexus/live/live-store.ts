@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { EditPlan } from '../edit/edit-plan.js';
 import { assemble } from '../format/assemble.js';
@@ -119,7 +119,7 @@ export class LiveStore implements Store {
     return this.#withGeneXus(async (genexus) => {
       const chosen = select(genexus.catalog.outline);
       const { objects, envelope } = await genexus.export(
-        present(typeof chosen === 'string' ? undefined : chosen, 'named objects'),
+        assertDefined(typeof chosen === 'string' ? undefined : chosen, 'named objects'),
       );
       return { xml: assemble(objects, [envelope], false), objects, warnings: [] };
     });

@@ -1,5 +1,5 @@
 import type { ApplyOptions, DocumentsOutcome } from '../../authoring/index.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { listSome } from '../../common/text.js';
 import { authorOf, type Caller } from '../../core/index.js';
 import type { Runtime } from '../../runtime/index.js';
@@ -35,7 +35,7 @@ export class WorkspaceStore implements Store {
       planned = { plan, result: planner(plan) };
       return writesOf(documents, plan);
     });
-    return { ...outcome, ...present(planned, 'a plan') };
+    return { ...outcome, ...assertDefined(planned, 'a plan') };
   }
 
   async write<Result>(planner: EditPlanner<Result>, { message }: KbWriteOptions): Promise<KbWriteResult<Result>> {

@@ -1,4 +1,4 @@
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { listSome, quote } from '../../common/text.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
 import { conversionNotes } from './conversion-notes.js';
@@ -51,7 +51,7 @@ class ScriptWriter {
   }
 
   #nameOf({ key }: GxTable): string {
-    return present(this.#entityNames.get(keyId(key)), "a table's entity");
+    return assertDefined(this.#entityNames.get(keyId(key)), "a table's entity");
   }
 
   #entityOf(table: StoredTable): Entity {

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 
 export interface XmlSpan {
   readonly start: number;
@@ -32,10 +32,10 @@ function pieceAt(pieces: readonly Piece[], index: number): Piece {
   let [low, high] = [0, pieces.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
-    if (present(pieces[middle], 'a piece').at <= index) low = middle;
+    if (assertDefined(pieces[middle], 'a piece').at <= index) low = middle;
     else high = middle - 1;
   }
-  return present(pieces[low], 'a piece');
+  return assertDefined(pieces[low], 'a piece');
 }
 
 /** Decodes XML character data. Unlike a parser, it keeps the line ends as they are. */

@@ -1,5 +1,5 @@
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { GX_LIMITS } from '../limits.js';
 import { type MappedText, mapWholeText, unescapeXml, type XmlSpan } from './mapped-text.js';
@@ -29,7 +29,7 @@ export function parseElement(source: string): SourceElement {
   try {
     // The parser copies a text once per carriage return, so hide those from it. We read texts from the source anyway.
     const { root } = parseXml(source.replaceAll('\r', ' '), { includeOffsets: true });
-    return toElement(present(root ?? undefined, 'a root element'), source, 1);
+    return toElement(assertDefined(root ?? undefined, 'a root element'), source, 1);
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof XmlError)) throw error;
@@ -39,7 +39,7 @@ export function parseElement(source: string): SourceElement {
 
 export function startTagAt(source: string, start: number): string {
   START_TAG.lastIndex = start;
-  return present(START_TAG.exec(source)?.[0], 'a start tag');
+  return assertDefined(START_TAG.exec(source)?.[0], 'a start tag');
 }
 
 /** What lies between the tags. Undefined for `<Empty />`. */

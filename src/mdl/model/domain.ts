@@ -1,5 +1,5 @@
 import { cached } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { memoizeByObject } from '../../common/memoize.js';
 import type { ScalarType } from '../../common/scalar.js';
@@ -77,7 +77,7 @@ export class Domain {
   }
 
   builtIn(name: string): Entity {
-    return present(this.model.find('entity', name), name);
+    return assertDefined(this.model.find('entity', name), name);
   }
 
   /** The entity, then each generalization up to the root. A cycle or an over-long chain is cut. */
@@ -127,7 +127,8 @@ export class Domain {
     return cached(this.#ownMembers, entity, () => {
       const ancestors = this.lineage(entity).slice(1);
       const inherited = (name: SystemMember): boolean => ancestors.some((one) => one.systemMembers.includes(name));
-      const attributeId = ({ name }: Attribute): string => present(entity.memberIds.get(bareKey(name.text)), name.text);
+      const attributeId = ({ name }: Attribute): string =>
+        assertDefined(entity.memberIds.get(bareKey(name.text)), name.text);
       return [
         ...entity.attributes.map((attribute) => attributeMember(attributeId(attribute), entity, attribute)),
         ...this.model

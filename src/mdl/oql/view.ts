@@ -1,5 +1,5 @@
 import { cached } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { memoizeByObject } from '../../common/memoize.js';
 import { plural, sameName } from '../../common/text.js';
 import type { AttributeMember, Domain, Member } from '../model/domain.js';
@@ -78,7 +78,7 @@ function matchColumns(terms: Terms, entity: Entity, { columns }: BoundQuery, at:
     );
   }
   for (const [index, [position, column]] of shown.entries()) {
-    const member = present(attributes[index], 'an attribute');
+    const member = assertDefined(attributes[index], 'an attribute');
     if (!isNamed(column, member) && attributes.some((other) => isNamed(column, other))) {
       const message = `Columns are matched by position, so ${column.name?.text} fills the attribute ${member.name}.`;
       warnings.push(new Problem('misleading', column.at, message));
@@ -127,7 +127,7 @@ function bind(
 export const bindOql = (domain: Domain, oql: Passage): BoundQuery => bind(new Terms(domain), oql, []).query;
 
 function check(domain: Domain, entity: Entity, within: readonly Entity[]): CheckedView {
-  const oql = present(entity.oql, 'the query of a view');
+  const oql = assertDefined(entity.oql, 'the query of a view');
   const terms = new Terms(domain);
   const errors: Problem[] = [];
   let bound: Pick<CheckedView, 'view' | 'size' | 'depth'> = { size: 0, depth: 1 };

@@ -1,5 +1,5 @@
 import Big from 'big.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { InvalidValue } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { ExpressionError, isMatch } from '../../core/index.js';
@@ -94,7 +94,7 @@ const LENIENT = new Map<string, Implementation>(
 );
 
 function strictly(name: string, given: readonly Evaluate[]): Evaluate[] {
-  const { parameters } = present(findSignature(name), name);
+  const { parameters } = assertDefined(findSignature(name), name);
   return given.map((evaluate, index): Evaluate => {
     if (parameters[index] === 'text') return (frame) => evaluate(frame) ?? '';
     return (frame) => {
@@ -147,7 +147,7 @@ export function compileFunction(
       return frame.host.awaited(given, () => match(text, pattern, replacement));
     };
   }
-  const evaluate = applying(present(STRICT[name], name), strictly(name, given));
+  const evaluate = applying(assertDefined(STRICT[name], name), strictly(name, given));
   if (!['urlEncode', 'toUpperCase', 'toLowerCase'].includes(name)) return evaluate;
   // These can give a longer text than they were given.
   return (frame) => {

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { formatCount, quote } from '../../common/text.js';
 import type { Slot } from '../../core/index.js';
 import { hasType, USER_ENTITY } from '../../mdl/model/domain.js';
@@ -101,7 +101,7 @@ export class IdAssigner {
       });
     const unnumbered = rows.filter(({ id, faults }) => id === '' && faults.length === 0);
     const ids = await newRecordIds(this.#session, unnumbered.length);
-    for (const [at, row] of unnumbered.entries()) row.id = present(ids[at], 'a new id');
+    for (const [at, row] of unnumbered.entries()) row.id = assertDefined(ids[at], 'a new id');
     const moved = this.keepsIds
       ? withFileIds.filter(({ id, fileId, isNew }) => isNew && id !== '' && id !== fileId)
       : [];

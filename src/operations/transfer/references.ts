@@ -1,5 +1,5 @@
 import { cached, chunks, groupBy } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { InvalidValue, type Value } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { isAnyId, isReferable, Row, shows } from '../../core/index.js';
@@ -147,7 +147,8 @@ export class ReferenceResolver {
   #remember(reference: ReferenceCell, ids: readonly string[]): void {
     const remembered = this.#memoryFor(reference);
     if (remembered.size > MOST_REMEMBERED) remembered.clear();
-    for (const [at, name] of reference.names.entries()) remembered.set(copyOfCell(name), present(ids[at], 'an id'));
+    for (const [at, name] of reference.names.entries())
+      remembered.set(copyOfCell(name), assertDefined(ids[at], 'an id'));
   }
 
   async #match(references: readonly ReferenceCell[]): Promise<Map<string, Match[]>> {

@@ -1,4 +1,4 @@
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { Grant, Row } from '../../core/index.js';
 import { conditionSql, matchesAny } from '../../core/index.js';
 import type { Condition, RecordScope } from '../../mdl/model/condition.js';
@@ -113,7 +113,7 @@ export class EarlierState {
       return or(condition.operands.map((one) => this.#isRelinked(rows, innermost, one)));
     if (condition.kind !== 'exists') return FALSE;
     const { from, link, to, where } = condition;
-    const [near, far] = [present(rows.get(from), 'the record of a scope'), innermost.nested(to.entity)];
+    const [near, far] = [assertDefined(rows.get(from), 'the record of a scope'), innermost.nested(to.entity)];
     const isOwnReference = link.member.kind === 'reference' && !link.reversed;
     const key = isOwnReference ? this.valueOf(near, link.member) : near.id;
     const further = this.#isRelinked(rows.set(to, far), far, where);

@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { LIMITS } from '../../common/limits.js';
 import { shorten } from '../../common/text.js';
 import type { Grant } from '../../core/index.js';
@@ -68,7 +68,7 @@ export async function showWrites(
 ): Promise<(ShownWrite | undefined)[]> {
   const { domain } = session.schema;
   const types = new Map(domain.storedEntities().map((entity) => [entity.id, entity]));
-  const typeOf = ({ entityId }: Entry): Entity => present(types.get(entityId), 'the entity of an entry');
+  const typeOf = ({ entityId }: Entry): Entity => assertDefined(types.get(entityId), 'the entity of an entry');
   const matching = new Map<string, readonly Grant[]>();
   const accessChanges = new Map<Grant, Map<string, number>>();
   for (const [type, own] of groupBy(entries, typeOf)) {

@@ -1,6 +1,6 @@
 import { readTimeZone } from '../../common/calculations.js';
 import { cached } from '../../common/collections.js';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
@@ -166,7 +166,7 @@ function groupList(
   const grouped = (values: Sql): Sql =>
     sql`(SELECT ${values} FROM (${row.select(inputs.list, matches)}) records${grouping}) grouped`;
   const keys = [...orderBy, ...groups.map(({ name }): Ordering => ({ field: name }))].map(({ field, order }) => {
-    const column = present(columns[positionOf(columns, field)], field);
+    const column = assertDefined(columns[positionOf(columns, field)], field);
     const { name, type, isTotal } = column;
     return { name, type, isTotal, sql: resultOf(column), descending: order === 'desc' };
   });

@@ -1,5 +1,5 @@
 import { groupBy } from '../../common/collections.js';
-import { ModelwrightError, present } from '../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { memoizeByObject } from '../../common/memoize.js';
 import type { Value } from '../../common/scalar.js';
 import { stamps } from '../../core/index.js';
@@ -28,7 +28,7 @@ export const newRecordIds = ({ tx }: Session, count: number): Promise<string[]> 
   tx.dialect.takeFromSequence(tx, RECORD_ID_SEQUENCE, count);
 
 export const newRecordId = async (session: Session): Promise<string> =>
-  present((await newRecordIds(session, 1))[0], 'a new id');
+  assertDefined((await newRecordIds(session, 1))[0], 'a new id');
 
 const isDerived = (member: Member): boolean =>
   hasType(member, 'AutoNumber') ||
@@ -49,7 +49,7 @@ async function derive(session: Session, type: Entity, member: Member, writes: re
     requireHashAllowance(session, given.length);
     for (const { values } of given) values.set(member, await hashValue(session, String(values.get(member))));
   } else {
-    const sibling = (name: string): Member => present(schema.domain.member(type, name), name);
+    const sibling = (name: string): Member => assertDefined(schema.domain.member(type, name), name);
     for (const { values } of writes.filter((write) => write.values.has(member))) {
       values.set(sibling('HasContents'), values.get(member) !== null);
       values.set(sibling('Size'), String(Buffer.byteLength(String(values.get(member) ?? ''), 'base64')));

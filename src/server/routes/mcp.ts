@@ -1,5 +1,5 @@
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import { isObject } from '../../common/text.js';
 import type { CallContext } from '../../tools/context.js';
 import { askForScopes } from '../guards/challenge.js';
@@ -14,7 +14,7 @@ export function mcpRoute(
   baseOf: (c: HttpContext) => string,
 ): GuardedRoute & { close(): Promise<void> } {
   const handler = createMcpHandler(({ authInfo, requestInfo }) => {
-    const { caller, server, idempotencyKey } = present(
+    const { caller, server, idempotencyKey } = assertDefined(
       authInfo?.extra?.context as CallContext | undefined,
       'the context of a request',
     );

@@ -1,5 +1,5 @@
 import { chunks } from '../../common/collections.js';
-import { present } from '../../common/errors.js';
+import { assertDefined } from '../../common/errors.js';
 import type { ScalarType, Value } from '../../common/scalar.js';
 import { queryColumn } from '../database.js';
 import type { ColumnDefinition, Dialect } from '../dialect.js';
@@ -110,7 +110,7 @@ export const sqliteDialect: Dialect = {
   async takeFromSequence(tx, name, count) {
     if (count === 0) return [];
     const [row] = await tx.execute(new Sql(ADVANCE_SEQUENCE, [BigInt(count), name], true));
-    const upcoming = present(row, name)[0] as bigint;
+    const upcoming = assertDefined(row, name)[0] as bigint;
     const numbers: string[] = [];
     for (let number = upcoming - BigInt(count); number < upcoming; number++) numbers.push(String(number));
     return numbers;

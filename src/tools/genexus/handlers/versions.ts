@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { ModelwrightError, present } from '../../../common/errors.js';
+import { assertDefined, ModelwrightError } from '../../../common/errors.js';
 import { listSome } from '../../../common/text.js';
 import { readExport } from '../../../genexus/format/files.js';
 import { connectionOf } from '../../../genexus/live/connection.js';
@@ -58,7 +58,8 @@ export async function diff(
 ): Promise<object> {
   const object = (await store.read()).require(args.name, args.type);
   const ids = (await store.versions(object)).map(({ versionId }) => versionId);
-  const { versionB = present(ids[0], 'a version'), versionA = ids.find((id) => id < versionB) ?? versionB } = args;
+  const { versionB = assertDefined(ids[0], 'a version'), versionA = ids.find((id) => id < versionB) ?? versionB } =
+    args;
   const unknown = [versionA, versionB].find((id) => !ids.includes(id));
   if (unknown !== undefined)
     throw new ModelwrightError(
