@@ -10,7 +10,7 @@ export type { DocumentDiff } from './insight/diffs.js';
 export { referenceGraph, resolveName } from './insight/references.js';
 export { noteOnKind, searchDocuments } from './insight/search.js';
 export { migrate } from './migration/migrate.js';
-export type { GuestLanguage, Parts } from './parts.js';
+export type { OtherLanguage, Parts } from './parts.js';
 export { SecretMover } from './secrets/mover.js';
 export type { TestResult } from './testing/run-test.js';
 export { UPGRADE_STEPS } from './upgrade/steps.js';

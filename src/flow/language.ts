@@ -1,4 +1,4 @@
-import type { GuestLanguage } from '../authoring/index.js';
+import type { OtherLanguage } from '../authoring/index.js';
 import type { NativeBlock } from '../run/index.js';
 import { checkFlowDocument } from './project/check-document.js';
 import { replaceFlowCredentials, secretsCalledIn } from './project/credentials.js';
@@ -7,7 +7,7 @@ import { FlowProjects } from './project/project.js';
 import { applyRenames } from './project/rename.js';
 import { usesOf } from './project/uses.js';
 
-export const flowLanguage = (natives: readonly NativeBlock[]): GuestLanguage => ({
+export const flowLanguage = (natives: readonly NativeBlock[]): OtherLanguage => ({
   extensionOf,
   replaceCredentials: replaceFlowCredentials,
   secretsCalledIn,

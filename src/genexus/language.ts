@@ -1,4 +1,4 @@
-import type { GuestLanguage } from '../authoring/index.js';
+import type { OtherLanguage } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { ModelwrightError } from '../common/errors.js';
 import { sameName } from '../common/text.js';
@@ -30,7 +30,7 @@ function problemOf(document: Document): string | undefined {
   }
 }
 
-export const genexusLanguage: GuestLanguage = {
+export const genexusLanguage: OtherLanguage = {
   extensionOf: () => '.xml',
   check: (written) =>
     written.flatMap((document): Diagnostic[] => {

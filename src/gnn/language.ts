@@ -1,4 +1,4 @@
-import type { GuestLanguage } from '../authoring/index.js';
+import type { OtherLanguage } from '../authoring/index.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import type { Document } from '../workspace/documents.js';
 import { isError } from './check/findings.js';
@@ -17,7 +17,7 @@ function check(document: Document): Diagnostic[] {
   );
 }
 
-export const gnnLanguage: GuestLanguage = {
+export const gnnLanguage: OtherLanguage = {
   extensionOf: () => '.md',
   check: (written) => written.flatMap(check),
   references: () => [],

@@ -15,7 +15,7 @@ type DemoUser = Element<'demo user'>;
 const NO_ELEMENT = '';
 
 /** What a change did to the users, for its plan. */
-interface Tally {
+interface UserCounts {
   readonly deactivated: Set<string>;
   activated: number;
   leftInactive: number;
@@ -40,7 +40,7 @@ function meaningOf(model: Model, name: string): string {
 const setFields = (session: Session, { id }: User, data: Record<string, unknown>): Promise<unknown> =>
   updateRecord(session, userEntity(session), id, data);
 
-/** By a link of its own and not by name, so that a script never takes over a user that a person made. */
+/** Finds the user through a stored link and not by name, so that a script never takes over a user that a person made. */
 async function recordOf({ tx, schema }: Session, name: string): Promise<User | undefined> {
   return (await readUsers(tx, schema, sql`u.id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name})`))[0];
 }
@@ -86,59 +86,59 @@ async function renewRoles(
 }
 
 /** A user that is inactive already is not marked, so it stays so when the others return. */
-async function pause(session: Session, record: User, tally: Tally): Promise<void> {
+async function pause(session: Session, record: User, counts: UserCounts): Promise<void> {
   if (!record.active) return;
   const { tx } = session;
   await setFields(session, record, { Active: false });
   await tx.execute(sql`UPDATE sys_demo_users SET paused = TRUE WHERE user_id = ${tx.dialect.param('long', record.id)}`);
-  tally.deactivated.add(record.id);
+  counts.deactivated.add(record.id);
 }
 
-async function resume(session: Session, record: User, tally: Tally): Promise<void> {
+async function resume(session: Session, record: User, counts: UserCounts): Promise<void> {
   if (record.active) return;
   const { tx } = session;
   const paused = await tx.query(
     sql`SELECT name FROM sys_demo_users WHERE paused AND user_id = ${tx.dialect.param('long', record.id)}`,
   );
   if (paused.length === 0) {
-    tally.leftInactive++;
+    counts.leftInactive++;
     return;
   }
   await setFields(session, record, { Active: true });
-  if (!tally.deactivated.delete(record.id)) tally.activated++;
+  if (!counts.deactivated.delete(record.id)) counts.activated++;
 }
 
 /** Ends the keys and OAuth links of a demo user's record, until an element with the id `until` returns. */
-async function endAccess({ tx }: Session, name: string, until: string, tally: Tally): Promise<void> {
+async function endAccess({ tx }: Session, name: string, until: string, counts: UserCounts): Promise<void> {
   const mark = (table: string): Promise<unknown[]> =>
     tx.execute(sql`UPDATE ${raw(table)} SET dropped_with = ${until} WHERE dropped_with IS NULL
       AND user_id IN (SELECT user_id FROM sys_demo_users WHERE name = ${name}) RETURNING user_id`);
   await mark('sys_keys');
-  tally.unlinked += (await mark('sys_identities')).length;
+  counts.unlinked += (await mark('sys_identities')).length;
 }
 
-async function retire(session: Session, { id, name }: Element, tally: Tally): Promise<void> {
-  await endAccess(session, name.text, id, tally);
+async function retire(session: Session, { id, name }: Element, counts: UserCounts): Promise<void> {
+  await endAccess(session, name.text, id, counts);
   const record = await recordOf(session, name.text);
-  if (record) await pause(session, record, tally);
+  if (record) await pause(session, record, counts);
 }
 
 /** The record of a dropped demo user may have been put to use since. One that was renamed is somebody else's now. */
-async function takeOverName(session: Session, { name }: Element, tally: Tally): Promise<void> {
+async function takeOverName(session: Session, { name }: Element, counts: UserCounts): Promise<void> {
   const record = await recordOf(session, name.text);
   if (!record) return;
-  if (sameName(record.name, name.text)) await endAccess(session, name.text, NO_ELEMENT, tally);
+  if (sameName(record.name, name.text)) await endAccess(session, name.text, NO_ELEMENT, counts);
   else await session.tx.execute(sql`DELETE FROM sys_demo_users WHERE name = ${name.text}`);
 }
 
-async function bringBack({ tx }: Session, { id }: Element, tally: Tally): Promise<void> {
+async function bringBack({ tx }: Session, { id }: Element, counts: UserCounts): Promise<void> {
   const unmark = (table: string): Promise<unknown[]> =>
     tx.execute(sql`UPDATE ${raw(table)} SET dropped_with = NULL WHERE dropped_with = ${id} RETURNING user_id`);
   await unmark('sys_keys');
-  tally.relinked += (await unmark('sys_identities')).length;
+  counts.relinked += (await unmark('sys_identities')).length;
 }
 
-function describeTally({ deactivated, activated, leftInactive, unlinked, relinked }: Tally): string[] {
+function describeTally({ deactivated, activated, leftInactive, unlinked, relinked }: UserCounts): string[] {
   const line = (verb: string, count: number, noun: string, rest = ''): string[] =>
     count > 0 ? [`${verb} ${plural(count, noun)}${rest}`] : [];
   return [
@@ -169,12 +169,12 @@ export async function syncDemoUsers(
     changes
       .filter((one) => one.element.kind === kind && actions.includes(one.action))
       .map((one) => one.element.name.text);
-  const tally: Tally = { deactivated: new Set(), activated: 0, leftInactive: 0, unlinked: 0, relinked: 0 };
+  const counts: UserCounts = { deactivated: new Set(), activated: 0, leftInactive: 0, unlinked: 0, relinked: 0 };
   const demoUsers = changes.filter(({ element }) => element.kind === 'demo user');
-  for (const { action, element } of demoUsers) if (action === 'Dropped') await retire(session, element, tally);
+  for (const { action, element } of demoUsers) if (action === 'Dropped') await retire(session, element, counts);
   for (const { element } of demoUsers.filter(({ action }) => action === 'Created')) {
-    if (!isRevert) await takeOverName(session, element, tally);
-    await bringBack(session, element, tally);
+    if (!isRevert) await takeOverName(session, element, counts);
+    await bringBack(session, element, counts);
   }
 
   const switched = areOn(previous) !== areOn(model);
@@ -198,7 +198,7 @@ export async function syncDemoUsers(
     }
     if (changed.has(name)) await updateDemoUser(session, user, record);
     else if (renewed.length > 0) await renewRoles(session, previous, renewed, record);
-    if (switched || created.has(name)) await (areOn(model) ? resume : pause)(session, record, tally);
+    if (switched || created.has(name)) await (areOn(model) ? resume : pause)(session, record, counts);
     // The name has passed to another demo user, and the old password must not.
     if (created.has(name) && !isRevert && password === undefined) await setFields(session, record, { Password: null });
     if (password !== undefined && !(await hasPassword(session, record, password))) {
@@ -206,5 +206,5 @@ export async function syncDemoUsers(
       done.push(`Changed the password of demo user: ${name}`);
     }
   }
-  return [...done, ...describeTally(tally)];
+  return [...done, ...describeTally(counts)];
 }

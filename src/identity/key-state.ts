@@ -73,7 +73,7 @@ async function readStored({ tx }: Session, where: Sql): Promise<StoredKey[]> {
   }));
 }
 
-/** By id: the keys, and all that they descend from. */
+/** The keys and all the keys that they were made with, by id. */
 async function withAncestors(session: Session, keys: readonly StoredKey[]): Promise<Map<string, StoredKey>> {
   const known = new Map<string, StoredKey>();
   for (let latest = keys; latest.length > 0; ) {
@@ -140,7 +140,7 @@ export const withDescendants = (where: Sql): Sql => sql`WITH RECURSIVE family (i
 export const withMakers = (id: Sql): Sql => sql`WITH RECURSIVE makers (id) AS (SELECT id FROM sys_keys WHERE id = ${id}
   UNION SELECT p.parent_id FROM sys_keys p JOIN makers ON p.id = makers.id) SELECT id FROM makers`;
 
-/** For good, and with the keys that were made with them. */
+/** Revokes the keys for good, together with the keys that were made with them. */
 export async function revokeWhere({ tx, now }: Session, where: Sql): Promise<void> {
   await tx.execute(sql`UPDATE sys_keys SET revoked_at = ${tx.dialect.param('instant', now.toISOString())}
     WHERE id IN (${withDescendants(where)}) AND revoked_at IS NULL`);

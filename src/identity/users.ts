@@ -38,7 +38,7 @@ export async function hasPassword({ tx, schema }: Session, record: User, passwor
   return matchesHash(password, hash);
 }
 
-/** For the local owner and admins only: the error suggests the names of others `among` the users. */
+/** Use it only for the local owner and admins, because its error suggests the names of other users. */
 export async function requireUser(connection: Connection, schema: Schema, name: string, among = TRUE): Promise<User> {
   const [user] = await readUsers(connection, schema, and([sql`${userColumn(schema, 'Name')} = ${name}`, among]));
   if (user) return user;

@@ -13,7 +13,7 @@ import type { Session } from './session.js';
 // Reads for the runtime's own use: no access rule applies unless the caller adds it.
 
 export interface StoredRecord extends RecordKey {
-  /** Of every member that has a column. */
+  /** The value of every member that has a column. */
   readonly values: Map<Member, Value>;
 }
 

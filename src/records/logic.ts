@@ -24,7 +24,7 @@ export interface RecordWrite extends RecordKey {
   readonly links?: ReadonlyMap<AssociationMember, LinkChange>;
   /** AutoNumbers and stamps that the record brings from a dump, in place of new ones. */
   readonly kept?: ReadonlyMap<Member, Value>;
-  /** For a deleted record that returns. */
+  /** The version that a deleted record gets when it is restored. */
   readonly version?: number;
   /** A microflow judges its own writes of users, because only it can tell its author's changes from its caller's. */
   readonly byMicroflow?: boolean;

@@ -15,7 +15,7 @@ const BOUNDARY = /^\{(last|current|next)_(week|month|quarter|year)_(start|end)\}
 const DISTANCE = /^\{(\d{1,7})_(minute|hour|day|week|month|quarter|year)s?_(ago|from_now)\}$/;
 const EXAMPLES = [CURRENT_USER, '{now}', ...DAYS.keys(), '{current_month_start}', '{3_days_ago}', '{2_weeks_from_now}'];
 
-/** What the placeholders of time count from. Days begin in the zone, by default UTC. */
+/** The time that placeholders such as `{today}` count from. Days begin in the zone, which is UTC by default. */
 export interface Clock {
   readonly now: Date;
   readonly timeZone?: string;

@@ -10,9 +10,9 @@ export interface Session extends QueryContext {
   readonly tx: Transaction;
   /** Work that a call may only do so much of. */
   readonly spent: { hashes: number; expandedRecords: number };
-  /** One for each outermost call. */
+  /** The audit entries of one outermost call share it. */
   readonly auditCall: AuditCall;
-  /** Whoever ends the call has them judged. */
+  /** The writes that have yet to be checked against their rules. Whoever ends the call must check them. */
   readonly pendingWrites: PendingWrites;
   /** Absent where no event handler fires, as in a change of the model. */
   readonly logic?: RecordLogic;

@@ -9,7 +9,7 @@ export const RUN_LIMITS = {
   startupMs: 600_000,
   memoryBytes: 512 * 1024 * 1024,
   traceSteps: 1000,
-  /** Of each kind: messages, validation feedback and page activities. */
+  /** The number of messages, of validation feedbacks and of page activities, each. */
   notices: 100,
   noticeCharacters: 2000,
   logEntries: 10_000,

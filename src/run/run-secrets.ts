@@ -95,7 +95,7 @@ export class RunSecrets {
     return this.#scrubber.json(json);
   }
 
-  /** In place, because an error's class and identity decide who may catch it. */
+  /** Scrubs the error in place, because its class and identity decide who may catch it. */
   scrubError(error: unknown): unknown {
     if (!(error instanceof ModelwrightError)) return error;
     const { message, hint, stack, cause } = error;

@@ -110,7 +110,7 @@ export class RunTransaction implements Transaction {
     return result;
   }
 
-  /** To the innermost savepoint, or to the start. */
+  /** Rolls back to the innermost savepoint, or to the start. */
   async rollBack(): Promise<void> {
     await this.flush();
     const { savepoint, undo } = this.#innermost;
@@ -119,7 +119,7 @@ export class RunTransaction implements Transaction {
     undo.clear();
   }
 
-  /** For the end of the run, so memory is left as it is. */
+  /** Rolls back the database only. The run is ending, so its objects in memory no longer matter. */
   async rollBackAll(): Promise<void> {
     await (this.#outer[0] ?? this.#innermost).savepoint?.rollBack();
   }

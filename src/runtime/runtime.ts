@@ -57,7 +57,7 @@ export class Runtime {
   readonly parts: RuntimeParts;
   readonly database: Database;
   readonly #runner: Runner;
-  /** Good for the built-in tables only, which no change moves. */
+  /** Some version of the schema. Use it only for the built-in tables, which no change moves. */
   readonly #anySchema: Schema;
   readonly #kept: KeptCalls;
   readonly #statistics: Statistics;

@@ -4,7 +4,7 @@ import { named, raw, sql } from './sql.js';
 const USER_NAME = 'built-in:entity:System.User.Name';
 const DEACTIVATION = '%"built-in:entity:System.User.Active":false%';
 
-/** Format 2 kept only the name of a key's maker. One that is a linked user's, and never the owner's, had a token. */
+/** Format 2 kept only the name of a key's maker. A name that is a linked user's, and never the owner's, means an OAuth token. */
 async function tieKeysToSubjects(tx: Connection): Promise<void> {
   const [slot] = await tx.query(sql`SELECT table_name, name FROM sys_storage WHERE element = ${USER_NAME}`);
   if (!slot) return;

@@ -18,8 +18,8 @@ import { runScript } from '../catalog/run-script.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 import { carryOut } from './carry-out.js';
-import { followRenames } from './guests.js';
 import { flowNames } from './languages.js';
+import { followRenames } from './other-languages.js';
 import type { ScriptOutcome } from './report.js';
 
 const run = (

@@ -17,8 +17,8 @@ import type { Parts } from '../parts.js';
 import { revertSecrets } from '../secrets/history.js';
 import type { SecretMover } from '../secrets/mover.js';
 import { warnOfUnset } from '../secrets/uses.js';
-import { checkGuestUses } from './guests.js';
-import { checkGuestDocuments, describeEdit } from './write-documents.js';
+import { checkOtherUses } from './other-languages.js';
+import { checkOtherDocuments, describeEdit } from './write-documents.js';
 
 export interface ModelOutcome extends ChangeEffects {
   readonly warnings: readonly Diagnostic[];
@@ -62,8 +62,8 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
     { caller, reverted: reverted?.change, changes },
   );
   const warnings = [
-    ...(await checkGuestUses(parts, { previous, next }, removedNames(changes))),
-    ...(await checkGuestDocuments(parts, next, edits)),
+    ...(await checkOtherUses(parts, { previous, next }, removedNames(changes))),
+    ...(await checkOtherDocuments(parts, next, edits)),
     ...ofSecrets.warnings,
     ...(await warnOfUnset(parts, edits, secrets)),
   ];
@@ -81,11 +81,11 @@ export async function carryOut(parts: Parts, session: Session, version: NextVers
   const access = accessChanges(previous.domain, domain, changes, reverted?.original);
   // A script states what it grants, but a revert does not. So only a revert needs `confirm` to widen access.
   const widened = reverted === undefined ? [] : access.filter(({ widens }) => widens);
-  const guestEdits = edits.filter(({ document }) => document.language !== MDL_LANGUAGE);
+  const otherEdits = edits.filter(({ document }) => document.language !== MDL_LANGUAGE);
   return {
     summary: [
       ...changes.map(describeChange),
-      ...guestEdits.map((edit) => describeEdit(previous.documents, edit)),
+      ...otherEdits.map((edit) => describeEdit(previous.documents, edit)),
       ...ofSecrets.summary,
       ...userChanges,
       ...returnedRoles,

@@ -14,9 +14,9 @@ import type { Document, Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
 import type { Parts } from '../parts.js';
-import { checkGuestUses, danglingReferences } from './guests.js';
 import { flowNames } from './languages.js';
-import { checkGuestDocuments } from './write-documents.js';
+import { checkOtherUses, danglingReferences } from './other-languages.js';
+import { checkOtherDocuments } from './write-documents.js';
 
 // Reverts one change in the documents, in memory, without looking at any record.
 
@@ -82,8 +82,8 @@ async function checked(parts: Parts, previous: Schema, edits: readonly Edit[]): 
   const model = withEdits(base, previous.documents, edits);
   const warnings = checkChange(base, model, flowNames(documents));
   const next = new Schema(previous.version + 1, domainOf(model), previous.layout, documents);
-  await checkGuestUses(parts, { previous, next }, removedNames(planChanges(base, model)));
-  await checkGuestDocuments(parts, next, edits);
+  await checkOtherUses(parts, { previous, next }, removedNames(planChanges(base, model)));
+  await checkOtherDocuments(parts, next, edits);
   return { edits, next, warnings };
 }
 

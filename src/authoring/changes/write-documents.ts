@@ -11,8 +11,8 @@ import type { ChangeEffects, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 import { warnOfUnset } from '../secrets/uses.js';
-import { assertNoExternalReferences } from './guests.js';
-import { guestLanguagesOf } from './languages.js';
+import { otherLanguagesOf } from './languages.js';
+import { assertNoExternalReferences } from './other-languages.js';
 
 /** Without an `id`, `put` replaces or creates the document of that name. With one, it can also rename the document. */
 export type DocumentWrite =
@@ -55,7 +55,7 @@ export async function moverFor(
   return new SecretMover({
     secrets: await Secrets.read(tx),
     documents,
-    languages: await guestLanguagesOf(parts, written),
+    languages: await otherLanguagesOf(parts, written),
   });
 }
 
@@ -77,9 +77,9 @@ function refuseNamesakes(library: Library, written: readonly Document[]): void {
 }
 
 /** Has each language check its written documents. Returns the warnings, and throws the errors. */
-export async function checkGuestDocuments(parts: Parts, next: Schema, edits: readonly Edit[]): Promise<Diagnostic[]> {
+export async function checkOtherDocuments(parts: Parts, next: Schema, edits: readonly Edit[]): Promise<Diagnostic[]> {
   const all = edits.flatMap(({ document, removed }) => (removed ? [] : [document]));
-  const diagnostics = [...(await guestLanguagesOf(parts, all))].flatMap(([name, language]) => {
+  const diagnostics = [...(await otherLanguagesOf(parts, all))].flatMap(([name, language]) => {
     const written = all.filter((document) => document.language === name);
     refuseNamesakes(next.documents, written);
     return language.check(written, next);
@@ -111,7 +111,7 @@ export async function proposeWrites(
     await assertNoExternalReferences(parts, previous, stored);
     const secrets = await mover.store(tx, change);
     const warnings = [
-      ...(await checkGuestDocuments(parts, next, stored)),
+      ...(await checkOtherDocuments(parts, next, stored)),
       ...mover.warnings,
       ...(await warnOfUnset(parts, stored, await Secrets.read(tx))),
     ];

@@ -16,7 +16,7 @@ import { newDocumentId } from '../../workspace/documents.js';
 import type { Proposal } from '../../workspace/write-path.js';
 import { editOf } from '../changes/apply-script.js';
 import { carryOut, type ModelOutcome } from '../changes/carry-out.js';
-import { guestLanguagesOf } from '../changes/languages.js';
+import { otherLanguagesOf } from '../changes/languages.js';
 import { type DocumentWrite, moverFor, toEdits } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
 import { fromFileName } from './file-names.js';
@@ -60,7 +60,7 @@ function readAbout(path: string, text: string | undefined): Partial<Pick<Put, 'n
   throw new ModelwrightError('INVALID_FILE', `${path} must be JSON with at most a name and an object of memberIds.`);
 }
 
-async function guestDocumentsIn(parts: Parts, files: Files): Promise<{ puts: Put[]; strays: string[] }> {
+async function otherDocumentsIn(parts: Parts, files: Files): Promise<{ puts: Put[]; strays: string[] }> {
   const candidates = [...files].flatMap(([path, text]) => {
     const [language = '', kind = '', ...rest] = path.split('/');
     const isOurs = Object.hasOwn(parts.languages, language) && rest.length === 1;
@@ -68,7 +68,7 @@ async function guestDocumentsIn(parts: Parts, files: Files): Promise<{ puts: Put
       ? []
       : [{ path, text, language, kind: fromFileName(kind), isOurs }];
   });
-  const languages = await guestLanguagesOf(
+  const languages = await otherLanguagesOf(
     parts,
     candidates.filter(({ isOurs }) => isOurs),
   );
@@ -92,7 +92,7 @@ async function guestDocumentsIn(parts: Parts, files: Files): Promise<{ puts: Put
  */
 export async function proposeFiles(parts: Parts, session: Session, files: Files): Promise<Proposal<ModelOutcome>> {
   const { domain, documents } = session.schema;
-  const { puts, strays } = await guestDocumentsIn(parts, files);
+  const { puts, strays } = await otherDocumentsIn(parts, files);
   const flows = puts.flatMap(({ language, kind, name }) => (language === 'flow' && kind === 'flow' ? [name] : []));
   const built = scriptOf(files).run(builtInModel(), { newId: newDocumentId, flows });
   const asWritten = new Model();
@@ -103,12 +103,12 @@ export async function proposeFiles(parts: Parts, session: Session, files: Files)
 
   const kept = new Set(puts.map((put) => documents.find(put)));
   const gone = documents.all().filter((document) => document.language !== MDL_LANGUAGE && !kept.has(document));
-  const guestEdits = toEdits(
+  const otherEdits = toEdits(
     documents,
     [...puts.map((put) => ({ put })), ...gone.map((remove) => ({ remove }))],
     mover,
   );
-  const edits = [...changes.map(editOf), ...guestEdits];
+  const edits = [...changes.map(editOf), ...otherEdits];
   const dropped = edits.flatMap(({ document, removed }) => (removed ? [`${document.kind} ${document.name}`] : []));
   const skipped = strays.map(
     (file): Diagnostic => ({

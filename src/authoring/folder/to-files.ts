@@ -3,7 +3,7 @@ import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import { livesInModule } from '../../mdl/model/kinds.js';
 import { HEADER } from '../../mdl/print/print-element.js';
 import type { Document } from '../../workspace/documents.js';
-import { guestLanguagesOf } from '../changes/languages.js';
+import { otherLanguagesOf } from '../changes/languages.js';
 import type { Parts } from '../parts.js';
 import { fromFileName, toFileName, withDigest } from './file-names.js';
 
@@ -24,16 +24,16 @@ function mdlStem({ kind, name }: Document): string {
   return [MDL_LANGUAGE, module, kind, bare].flatMap((part) => (part === undefined ? [] : [toFileName(part)])).join('/');
 }
 
-const guestStem = ({ language, kind, name }: Document): string => [language, kind, name].map(toFileName).join('/');
+const otherStem = ({ language, kind, name }: Document): string => [language, kind, name].map(toFileName).join('/');
 
 /** One file for each document. The same documents always give the same files. */
 export async function toFiles(parts: Parts, documents: readonly Document[]): Promise<Files> {
-  const languages = await guestLanguagesOf(parts, documents);
+  const languages = await otherLanguagesOf(parts, documents);
   const files = new Map<string, string>();
   const taken = new Set<string>();
   for (const document of documents) {
     const { language, kind, name, text, memberIds } = document;
-    const wished = language === MDL_LANGUAGE ? mdlStem(document) : guestStem(document);
+    const wished = language === MDL_LANGUAGE ? mdlStem(document) : otherStem(document);
     const stem = taken.has(wished.toLowerCase()) ? withDigest(wished, name) : wished;
     taken.add(stem.toLowerCase());
     if (language === MDL_LANGUAGE) {

@@ -8,8 +8,8 @@ import { memberKindOf } from '../../mdl/plan/members.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
 import { type ReferenceEdge, ReferenceGraph } from '../../workspace/references.js';
-import { guestLanguagesOf } from '../changes/languages.js';
-import type { GuestLanguage, Parts } from '../parts.js';
+import { otherLanguagesOf } from '../changes/languages.js';
+import type { OtherLanguage, Parts } from '../parts.js';
 
 const FLOW = 'flow';
 
@@ -30,7 +30,7 @@ function modelEdges({ domain }: Schema): ReferenceEdge[] {
   });
 }
 
-export function guestEdges(schema: Schema, language: GuestLanguage, document: Document): ReferenceEdge[] {
+export function otherEdges(schema: Schema, language: OtherLanguage, document: Document): ReferenceEdge[] {
   const { kind, name } = document;
   const source = { language: document.language, kind, name };
   return language
@@ -38,7 +38,7 @@ export function guestEdges(schema: Schema, language: GuestLanguage, document: Do
     .map((reference) => ({ source, target: { ...reference, language: reference.language ?? source.language } }));
 }
 
-const guestDocuments = ({ documents }: Schema): Document[] =>
+const otherDocuments = ({ documents }: Schema): Document[] =>
   documents.all().filter(({ language }) => language !== MDL_LANGUAGE);
 
 const graphs = new WeakMap<Schema, ReferenceGraph>();
@@ -46,13 +46,13 @@ const graphs = new WeakMap<Schema, ReferenceGraph>();
 export async function referenceGraph(parts: Parts, schema: Schema): Promise<ReferenceGraph> {
   const known = graphs.get(schema);
   if (known) return known;
-  const guests = guestDocuments(schema);
-  const edges = [...(await guestLanguagesOf(parts, guests))].flatMap(([name, language]) =>
-    schema.documents.all(name).flatMap((document) => guestEdges(schema, language, document)),
+  const others = otherDocuments(schema);
+  const edges = [...(await otherLanguagesOf(parts, others))].flatMap(([name, language]) =>
+    schema.documents.all(name).flatMap((document) => otherEdges(schema, language, document)),
   );
   // Leave modules out: the graph would treat them as parents, and a use of an element is not a use of its module.
   const elements = [...schema.domain.model.elements()].filter(({ kind }) => kind !== 'module').map(keyOfElement);
-  const graph = new ReferenceGraph([...elements, ...guests], [...modelEdges(schema), ...edges]);
+  const graph = new ReferenceGraph([...elements, ...others], [...modelEdges(schema), ...edges]);
   graphs.set(schema, graph);
   return graph;
 }
@@ -66,7 +66,7 @@ function allNames(schema: Schema): DocumentKey[] {
       name: `${element.name.text}.${text}`,
     })),
   ]);
-  return [...inModel, ...guestDocuments(schema).map(({ language, kind, name }) => ({ language, kind, name }))];
+  return [...inModel, ...otherDocuments(schema).map(({ language, kind, name }) => ({ language, kind, name }))];
 }
 
 /**

@@ -2,7 +2,7 @@ import { quote, sameName } from '../../common/text.js';
 import type { Schema } from '../../core/index.js';
 import type { Document } from '../../workspace/documents.js';
 import { type Hit, type SearchQuery, search, searchByPattern } from '../../workspace/search.js';
-import { guestLanguagesOf } from '../changes/languages.js';
+import { otherLanguagesOf } from '../changes/languages.js';
 import type { Parts } from '../parts.js';
 
 const searchables = new WeakMap<Document, Document>();
@@ -21,7 +21,7 @@ export async function searchDocuments(
 ): Promise<Hit<Document>[]> {
   const { kind } = query;
   const all = documents.all(query.language).filter((document) => kind === undefined || sameName(document.kind, kind));
-  const languages = await guestLanguagesOf(parts, all);
+  const languages = await otherLanguagesOf(parts, all);
   const searchable = (document: Document): Document => {
     const language = languages.get(document.language);
     if (!language?.searchText) return document;

@@ -11,7 +11,7 @@ import { checkIntegrity, engineLabel } from '../../storage/inspect.js';
 import { raw } from '../../storage/sql.js';
 import { listChanges } from '../../workspace/changes.js';
 import { flowNames } from '../changes/languages.js';
-import { checkGuestDocuments } from '../changes/write-documents.js';
+import { checkOtherDocuments } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
 
 export interface WorkspaceStatus {
@@ -68,7 +68,7 @@ async function checkDocuments(parts: Parts, { schema }: Session): Promise<Doctor
   const all = schema.documents.all();
   try {
     checkChange(builtInModel(), schema.domain.model, flowNames(schema.documents));
-    await checkGuestDocuments(
+    await checkOtherDocuments(
       parts,
       schema,
       all.map((document) => ({ document, removed: false })),

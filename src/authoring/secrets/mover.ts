@@ -20,7 +20,7 @@ import type { Connection } from '../../storage/database.js';
 import type { Document, DocumentKey } from '../../workspace/documents.js';
 import type { Library } from '../../workspace/library.js';
 import { eraseSecret, storeSecret } from '../../workspace/secrets.js';
-import type { GuestLanguage } from '../parts.js';
+import type { OtherLanguage } from '../parts.js';
 
 const DRAFT_NAME = /_DRAFT_[0-9A-F]{8}$/;
 
@@ -35,7 +35,7 @@ export interface MoverContext {
   readonly secrets: Secrets;
   /** The documents before the change. */
   readonly documents: Library;
-  readonly languages?: ReadonlyMap<string, Pick<GuestLanguage, 'replaceCredentials'>>;
+  readonly languages?: ReadonlyMap<string, Pick<OtherLanguage, 'replaceCredentials'>>;
   /** The passwords of format 2, by their placeholders. */
   readonly marks?: ReadonlyMap<string, string>;
 }

@@ -7,7 +7,7 @@ import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Session } from '../../records/index.js';
 import type { Document, Edit } from '../../workspace/documents.js';
 import { listAllDrafts } from '../../workspace/drafts.js';
-import { guestLanguagesOf } from '../changes/languages.js';
+import { otherLanguagesOf } from '../changes/languages.js';
 import type { Parts } from '../parts.js';
 
 type Text = Omit<Document, 'id' | 'memberIds'>;
@@ -19,7 +19,7 @@ async function usesIn(
   known: readonly string[],
 ): Promise<Map<string, string[]>> {
   const candidates = documents.filter(({ text }) => text.includes('secret'));
-  const languages = await guestLanguagesOf(parts, candidates);
+  const languages = await otherLanguagesOf(parts, candidates);
   const uses = new Map<string, string[]>();
   for (const document of candidates) {
     const called =

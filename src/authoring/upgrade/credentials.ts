@@ -7,8 +7,8 @@ import { type Document, toDocument } from '../../workspace/documents.js';
 import { rewriteRevision } from '../../workspace/history.js';
 import { Library } from '../../workspace/library.js';
 import { readNotes, writeNote } from '../../workspace/notes.js';
-import { guestLanguagesOf } from '../changes/languages.js';
-import type { GuestLanguage, Parts } from '../parts.js';
+import { otherLanguagesOf } from '../changes/languages.js';
+import type { OtherLanguage, Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 
 // Formats 1 and 2 left credentials in documents, and kept passwords among the notes.
@@ -19,7 +19,7 @@ const LANGUAGES = raw(`language IN ('mdl', 'flow')`);
 
 interface Upgrade {
   readonly tx: Connection;
-  readonly languages: ReadonlyMap<string, GuestLanguage>;
+  readonly languages: ReadonlyMap<string, OtherLanguage>;
   readonly marks: ReadonlyMap<string, string>;
   readonly values: Set<string>;
 }
@@ -84,7 +84,7 @@ export async function moveOldCredentials(tx: Connection, parts: Parts): Promise<
   const marks = new Map([...notes].map(([name, value]) => [name.slice(PASSWORD_NOTES.length), value]));
   const used = await tx.query(sql`SELECT language FROM sys_revisions WHERE ${LANGUAGES}
       UNION SELECT language FROM sys_drafts WHERE ${LANGUAGES}`);
-  const languages = await guestLanguagesOf(
+  const languages = await otherLanguagesOf(
     parts,
     used.map(([language]) => ({ language: String(language) })),
   );

@@ -66,7 +66,7 @@ export class Permissions {
   readonly isAdmin: boolean;
   readonly #isGuest: boolean;
   readonly #schema: Schema;
-  /** In lower case. */
+  /** The names of the caller's module roles, in lower case. */
   readonly #moduleRoles: ReadonlySet<string>;
   readonly #grants = new Map<Entity, Grant[]>();
   readonly #ofType = new Map<Entity, Grant[]>();
@@ -88,7 +88,7 @@ export class Permissions {
     return this.#moduleRoles.has(name.toLowerCase());
   }
 
-  /** For the entity and for each of its specializations. */
+  /** The grants on the entity and on each of its specializations. */
   grants(entity: Entity): readonly Grant[] {
     const { domain } = this.#schema;
     return cached(this.#grants, entity, () =>
@@ -96,7 +96,7 @@ export class Permissions {
     );
   }
 
-  /** For the records of exactly this stored entity or view. */
+  /** The grants on the records of exactly this stored entity or view. */
   grantsOfType(type: Entity): readonly Grant[] {
     return cached(this.#ofType, type, () => this.#findGrants(type));
   }
@@ -166,7 +166,7 @@ export class Permissions {
     return this.#objects;
   }
 
-  /** Without the built-in generalizations that the caller reaches only through a specialization. */
+  /** Leaves out the built-in generalizations that the caller reaches only through a specialization. */
   listedObjects(): Entity[] {
     return this.objects().filter(
       (entity) => !isBuiltIn(entity) || this.grants(entity).some(({ type }) => type === entity),

@@ -4,9 +4,9 @@ import type { Link, Member } from '../../mdl/model/domain.js';
 
 /** The members whose values decide whether a record matches an XPath. */
 export interface DecidingMembers {
-  /** Of the record itself. */
+  /** The members that the XPath reads of the record itself. */
   readonly own: Set<Member>;
-  /** Of the records that its paths lead to. */
+  /** The members that it reads of the records that its paths lead to. */
   readonly related: Set<Member>;
   /** The associations that it follows backwards, over which it also reaches a new record. */
   readonly incoming: Set<Member>;

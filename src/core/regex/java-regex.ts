@@ -6,7 +6,7 @@ const code = (character: string): string =>
 const LINE_END = '\\n\\r\\x85\\u2028\\u2029';
 const AT_LAST_LINE_END = `(?=(?:\\r\\n|[${LINE_END}])?(?![^]))`;
 const CONTROLS: Record<string, string> = { t: '\t', n: '\n', r: '\r', f: '\f', a: '\x07', e: '\x1b' };
-/** As the inside of a class. Java's `\s` is ASCII only. */
+/** Java's character classes, each as the text between `[` and `]`. Its `\s` is ASCII only. */
 const CLASSES: Record<string, string> = {
   d: '0-9',
   w: '\\w',
@@ -54,7 +54,7 @@ function property(name: string): string {
 /** Rewrites a regular expression of Java as one of JavaScript with the `u` flag. */
 class Translator {
   flags = '';
-  /** Of the places where matching can go back and try again. */
+  /** Counts the places where matching can backtrack. */
   readonly choices = { repeats: 0, alternatives: 0, repeatedGroup: false };
   readonly #pattern: string;
   #offset = 0;

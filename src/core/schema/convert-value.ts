@@ -8,7 +8,7 @@ export interface Definition {
   readonly member: AttributeMember;
 }
 
-/** As if it had been typed in. A Boolean is never empty. */
+/** Converts a value to the attribute's type, as if it had been typed in. A Boolean is never empty. */
 export function convertValue(value: Value, { domain, member }: Definition): Value | InvalidValue {
   if (value !== null) return readValue(domain, member.definition.type, String(value));
   return hasType(member, 'Boolean') ? readDefault(domain, member.definition, new Date()) : null;

@@ -8,7 +8,7 @@ import { userIdOf } from '../caller.js';
 import type { QueryContext } from '../context.js';
 import type { Schema } from './schema.js';
 
-/** With the secrets that it names. */
+/** The attribute's default, with its secrets filled in. */
 export function defaultOf(
   { domain, secrets }: Pick<Schema, 'domain' | 'secrets'>,
   attribute: Attribute,
@@ -18,7 +18,7 @@ export function defaultOf(
   return typeof value === 'string' ? fillPlaceholders(value, (name) => secrets.plainValue(name)) : value;
 }
 
-/** None if it holds a secret, because a client would send the placeholder back as a value. */
+/** The default to show. One with a secret is left out, because a client would send the placeholder back as a value. */
 export const shownDefault = ({ domain }: Schema, attribute: Attribute, now: Date): Value | InvalidValue =>
   hasPlaceholder(attribute.defaultValue?.text ?? '') ? null : readDefault(domain, attribute, now);
 

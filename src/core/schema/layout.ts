@@ -13,7 +13,7 @@ export interface Slot {
   readonly number: number;
   readonly kind: SlotKind;
   readonly element: string;
-  /** What it can hold. An element whose shape changes needs a new slot. */
+  /** The kind of value that the slot can hold. An element whose shape changes needs a new slot. */
   readonly shape: string;
   /** The table that a column or an index is on; otherwise empty. */
   readonly table: string;

@@ -32,7 +32,7 @@ export class Schema {
   readonly version: number;
   readonly domain: Domain;
   readonly layout: Layout;
-  /** Of every language. */
+  /** The documents of every language. */
   readonly documents: Library;
   readonly secrets: Secrets;
   readonly #conditions = new Map<Entity, Map<XPath, BoundXPath>>();
@@ -54,7 +54,7 @@ export class Schema {
     return named(this.slot('table', entity).name);
   }
 
-  /** In the table of the entity that declares the member, or in the SELECT of its view. */
+  /** The member's column, in the table of the entity that declares it or in the SELECT of its view. */
   column(member: Member): Sql {
     const { declaredIn } = member;
     return named(

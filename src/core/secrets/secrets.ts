@@ -68,7 +68,7 @@ export class Secrets {
     return new Secrets(await readSecretVersions(tx));
   }
 
-  /** What the workspace itself holds. */
+  /** The secret as the workspace stores it, whatever the environment says. */
   stored(name: string): SecretVersion | undefined {
     return this.#current.get(name);
   }
@@ -98,7 +98,7 @@ export class Secrets {
     return secret;
   }
 
-  /** For a place that keeps or shows it, where no list of hosts could be enforced. */
+  /** The value for a place that stores or shows it. No list of allowed hosts can be enforced there. */
   plainValue(name: string): string {
     const { value, hosts } = this.require(name);
     if (!hosts) return value;

@@ -67,7 +67,7 @@ export class Row {
     return member.kind === 'reference' && !reversed ? this.column(member) : this.id;
   }
 
-  /** For a record at the far end of the link. Call it once: for a set it joins the link table. */
+  /** The key of a record at the far end of the link. Call it once, because for a set it joins the link table. */
   farKey({ member, reversed }: Link): Sql {
     if (member.kind === 'reference') return reversed ? this.column(member) : this.id;
     const [near, far] = reversed ? [TO_COLUMN, FROM_COLUMN] : [FROM_COLUMN, TO_COLUMN];

@@ -20,7 +20,7 @@ export interface Surroundings {
   readonly context: QueryContext;
   readonly rowOf: (entity: Entity) => SourceRow;
   readonly querySql: (query: BoundQuery, around: Surroundings) => Sql;
-  /** By shape: what stands for a group key or an aggregate, in the outputs of the SELECTs around. */
+  /** The SQL that stands for each group key or aggregate of the enclosing SELECTs, by the term's shape. */
   readonly grouped: ReadonlyMap<number, Sql>;
 }
 

@@ -16,11 +16,11 @@ export interface CopyOptions {
 export interface CopyReport {
   /** The last change of the model that the copy holds. */
   readonly change: number;
-  /** Of all tables, the workspace's own included. */
+  /** The rows of all tables, the workspace's own included. */
   readonly rows: number;
 }
 
-/** Its counts last a minute, and a standby cannot read it. */
+/** This table's counts last only a minute, and a standby cannot read it. */
 const NOT_COPIED = 'sys_rate_limits';
 const NOT_CLONED = ['sys_keys', 'sys_idempotency', 'sys_secrets'];
 

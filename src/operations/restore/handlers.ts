@@ -28,7 +28,7 @@ export class Handlers {
     this.#call = call;
   }
 
-  /** For records that the call created, newest first: each is asked about once those after it have gone. */
+  /** Asks the before-delete handlers about the records that the call created, newest first, with the newer ones already gone. */
   async requireDeletable(doomed: Records): Promise<void> {
     if (![...new Set(doomed.values())].some((type) => this.#handles(type, 'delete'))) return;
     await onTrial(this.#session.tx, async () => {
@@ -52,7 +52,7 @@ export class Handlers {
     });
   }
 
-  /** Once all is written: each record is asked about as if it were committed last, so it finds the others in place. */
+  /** Call when all is written. Asks the before-commit handlers about each record, which finds the others in place. */
   async requireCommittable(types: readonly Entity[]): Promise<void> {
     if (!types.some((type) => this.#handles(type, 'commit'))) return;
     // If nothing has been written since, a deleted record returns to just what it left, and there is nothing new to judge.

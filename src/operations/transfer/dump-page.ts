@@ -108,7 +108,7 @@ async function complete(
 
 export interface PageRequest {
   readonly entity: Entity;
-  /** Those of its specializations too. */
+  /** The entity's members, and those of its specializations. */
   readonly members: readonly Member[];
   readonly afterId: string | undefined;
   /** Fewer are read where their values are large. */

@@ -31,7 +31,7 @@ export interface LoadReport {
   readonly object: string;
   readonly created: number;
   readonly updated: number;
-  /** In the audit trail. Null if nothing was written. */
+  /** The id of the load's call in the audit trail. Null if nothing was written. */
   readonly call: string | null;
   readonly warnings: readonly Diagnostic[];
 }
@@ -161,7 +161,7 @@ async function loadStagedOrLocked(runtime: BulkRunner, given: Caller, request: L
   return loadLocked(runtime, await currentCaller(runtime, given), request);
 }
 
-/** All of the file's rows or none, as one call in the audit trail. */
+/** Loads all of the file's rows or none, as one call in the audit trail. */
 export async function loadFile(runtime: BulkRunner, caller: Caller, request: LoadRequest): Promise<LoadReport> {
   const report = await loadStagedOrLocked(runtime, { ...caller, tool: 'load' }, request);
   if (report.call !== null) await runtime.refreshStatistics();

@@ -14,7 +14,7 @@ export interface DeferredLink {
   readonly place: Place;
   /** This load made the record, and has already checked the right to set the member. */
   readonly completesNew: boolean;
-  /** What that new record had to match, and has to match again with the link. */
+  /** The check that the new record passed. It has to pass it again once it has the link. */
   readonly check?: CheckedWrite;
 }
 

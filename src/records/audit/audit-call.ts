@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 
-/** By the real clock. An entry's own time is the application's, which can be stopped. */
+/** When the call began by the real clock. An entry's own time is by the application's clock, which can be stopped. */
 export const startOfCall = (call: string): Date => new Date(Number.parseInt(call.slice(5, -10), 36));
 
 /** What the audit entries of one outermost call have in common, besides its caller. */

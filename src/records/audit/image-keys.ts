@@ -11,7 +11,7 @@ interface Context {
   readonly schema: Schema;
 }
 
-/** As an image's JSON has it. Inside a value a quote is escaped, so only a key can match. */
+/** A key as it is written in an image's JSON. Quotes inside values are escaped, so no value can match it. */
 const asKey = (key: string): string => `"${key}":`;
 
 /** The condition on an entry that the image in that column holds the member. */

@@ -4,7 +4,7 @@ import type { Image, ImageValue } from '../../storage/audit-format.js';
 
 export type { Image, ImageValue };
 
-/** In the image of a deleted record that had been changed. Its space tells it from a member's id. */
+/** The key under which a deleted record's image holds its version. No member's id has a space. */
 export const VERSION_KEY = 'record version';
 
 function optionIds(domain: Domain, member: Member): ReadonlyMap<string, string> | undefined {

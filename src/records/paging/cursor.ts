@@ -13,11 +13,11 @@ export interface Cursor {
   readonly query: string;
   /** When the first page was read, in milliseconds. */
   readonly startedAt: number;
-  /** Where items can move: a digest of the model and the caller's roles at that time, and the state of the audit trail. */
+  /** Set where items can move: a digest of the model and the caller's roles at the first page, and the audit trail's mark then. */
   readonly origin: readonly [basis: string, ...AuditMark] | null;
   /** The page follows the item with these sort keys. Empty at the start of the list. */
   readonly after: readonly Value[];
-  /** Where keys cannot say the place: how many items come between `after` and the page, and a digest of its first. */
+  /** Set where sort keys cannot give the place: how many items lie between `after` and the page, and a digest of the page's first. */
   readonly anchor?: readonly [skip: number, digest: string];
   /** The entries of the audit trail up to here have moved no record that is still to come. */
   readonly movesSince?: AuditMark;

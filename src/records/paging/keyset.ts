@@ -6,9 +6,9 @@ import { and, joinSql, or, raw, type Sql, sql, TRUE } from '../../storage/sql.js
 
 export interface SortKey extends Typed {
   readonly descending: boolean;
-  /** It is never empty. */
+  /** Whether the key is the id, which is never empty. */
   readonly isId?: boolean;
-  /** It is a sum or an average, which SQLite spells with more digits than a stored decimal. */
+  /** Whether the key is a sum or an average, which SQLite writes with more digits than a stored decimal. */
   readonly isTotal?: boolean;
 }
 
@@ -39,7 +39,7 @@ export function rangesAfter(dialect: Dialect, keys: readonly SortKey[], values: 
   return [...tied, sql`${key.sql} < ${bound}`, ...(key.isId ? [] : [isEmpty])];
 }
 
-/** As much of a key as `positionBetween` needs. */
+/** Selects a sort key, with a long text cut to what `positionBetween` needs. */
 export const selectKey = ({ sql: value, type }: Typed): Sql =>
   type === 'text' ? sql`substr(${value}, 1, ${raw(LIMITS.cursorText + 1)})` : value;
 

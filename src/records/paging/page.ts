@@ -23,7 +23,7 @@ export interface PageRequest {
 export interface PagedList<Item> {
   /** All that decides which items there are and their order. A cursor is good only where it is the same. */
   readonly query: unknown;
-  /** For each sort key. Absent where no keys hold an item's place, so that a cursor must count. */
+  /** The direction of each sort key. It is absent where no keys give an item's place, so that a cursor has to count items. */
   readonly isDescending?: readonly boolean[];
   /** The sort keys, or else what tells the item from the others. */
   keysOf(item: Item): readonly Value[];

@@ -12,9 +12,9 @@ import type { Session } from '../session.js';
 export interface Moves {
   /** The record sorts by the values that it has now. */
   readonly hasStayed: Sql;
-  /** It sorts by `valueOf`. */
+  /** True for a record that may have moved, and that sorts by `valueOf`. */
   readonly keepsPlace: Sql;
-  /** It may have moved, and there is no telling what the caller saw of it. */
+  /** True for a record that may have moved, if what the caller saw of it cannot be known. */
   readonly isLost: Sql;
   /** What the record showed the caller at the first page. */
   valueOf(member: Member): Sql;

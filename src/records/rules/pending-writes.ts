@@ -13,7 +13,7 @@ interface Stored {
   readonly id: string;
   readonly isNew: boolean;
   readonly members: readonly Member[];
-  /** Without the sets that only lost links, which gives no right. */
+  /** The stored members, without the sets that only lost links. Losing a link gives no right. */
   readonly gained: readonly Member[];
 }
 
@@ -80,7 +80,7 @@ export class PendingWrites {
   readonly #made = new MadeRecords();
   /** Writes whose event handlers are still running, and whether their record has been stored. */
   readonly #underWay = new Map<CheckedWrite, boolean>();
-  /** It failed last time. Asking for it first keeps a long batch from judging all its writes at every step. */
+  /** The write that failed last time. It is checked first, so that a long batch does not check all its writes at every step. */
   #failed: CheckedWrite | undefined;
 
   readonly #effects: Effects = {
@@ -164,7 +164,7 @@ export class PendingWrites {
     return (await this.failing(context))[0];
   }
 
-  /** For the end of a call. */
+  /** Call at the end of a call. Throws if a write is outside its rule. */
   async assertInsideRules(context: QueryContext): Promise<void> {
     const [first] = await this.failing(context);
     if (first) throw outsideRule(context, first);
@@ -187,7 +187,7 @@ export class PendingWrites {
     if (isPending || [...this.#underWay.keys()].some(({ id }) => doomed.has(id))) await this.assertSettled(context);
   }
 
-  /** For a step in the middle of a call that cannot be taken while a write is outside its rule. */
+  /** Call before a step that must not be taken while a write is outside its rule. Throws if one is. */
   async assertSettled(context: QueryContext): Promise<void> {
     const failed = await this.settle(context);
     if (!failed) return;

@@ -19,7 +19,7 @@ export interface CheckedWrite {
   readonly grants: readonly Grant[];
   /** The record must pass the check of one grant in each list. */
   readonly required: readonly (readonly Grant[])[];
-  /** Its operation in a batch, or its line in a file. */
+  /** The write's position in a batch, or its line in a file. */
   readonly origin?: number;
 }
 
@@ -42,7 +42,7 @@ export function grantsToChange(
     .filter((grant) => permissions.writes(grant, member) && (!grant.check || matched.includes(grant)));
 }
 
-/** What the call has stored in a record means for an XPath. */
+/** Tells whether the call's writes to a record can change the result of an XPath. */
 export interface Effects {
   /** Whether it can decide an XPath whose paths lead to the record. */
   decides(id: string, members: DecidingMembers): boolean;
@@ -127,7 +127,7 @@ export async function failingWrites(
   return doubted;
 }
 
-/** It names only fields that the caller can set, and neither a value nor the rule. */
+/** The error names only fields that the caller can set, and neither a value nor the rule. */
 export function outsideRule(
   { schema, permissions }: QueryContext,
   { id, type, isNew, required }: CheckedWrite,

@@ -120,7 +120,7 @@ export function rankOf(session: Session): Rank {
   return rank;
 }
 
-/** Where an XPath shows the caller only some users, such as those of its tenant, it knows no others as an admin either. */
+/** True for the users that the caller's rules show. An admin who sees only its own tenant's users manages no others. */
 export function isKnownUser(session: Session, id: Sql): Sql {
   const users = session.schema.domain.builtIn(USER_ENTITY);
   const grants = session.permissions.viewing(users);

@@ -27,7 +27,7 @@ export const callerOf = ({ id, name, roleIds }: User, scopes: readonly Scope[], 
   keyId,
 });
 
-/** Of the user that a statement calls `u`. */
+/** A column of the user whose alias in the statement is `u`. */
 export const userColumn = (schema: Schema, name: 'Name' | 'Active' | 'Blocked'): Sql =>
   sql`u.${schema.column(schema.userMember(name))}`;
 

@@ -34,7 +34,7 @@ const questions = new WeakMap<Domain, (string | undefined)[]>();
 export const isAskedFor = (domain: Domain, { name }: Element<'user role'>): boolean =>
   cached(questions, domain, () => roleQuestions(domain)).some((role) => !role || sameName(role, name.text));
 
-/** What runs when records of the entity are read and, with `isWritten`, when they are written. */
+/** The logic that runs when records of the entity are read and, with `isWritten`, when they are written. */
 export function logicOf(domain: Domain, entity: Entity, isWritten: boolean): Element[] {
   const names = domain
     .lineage(entity)

@@ -80,7 +80,7 @@ export async function assertManagesUsers(session: Session, all: readonly RecordW
   }
 }
 
-/** Whoever sets `Active`, even to what it is, has decided, and switching demo users on must not overrule that. */
+/** A write of `Active` is a decision, even if the value stays. Switching demo users on must not overrule it. */
 async function unpauseDemoUsers({ tx, schema }: Session, writes: readonly RecordWrite[]): Promise<void> {
   const ids = writes.flatMap(({ id, isNew, values }) => (!isNew && values.has(schema.userMember('Active')) ? id : []));
   if (ids.length > 0)

@@ -73,7 +73,7 @@ function prepare(session: Session, operations: readonly BatchOperation[]): [Batc
   });
 }
 
-/** In order, in the session's one transaction. An error names the operation that caused it. */
+/** Runs the operations in order, in the session's one transaction. An error names the operation that caused it. */
 export async function runBatch(session: Session, operations: readonly BatchOperation[]): Promise<BatchResult[]> {
   const results: BatchResult[] = [];
   const ids: string[] = [];

@@ -31,7 +31,7 @@ async function grantsOnTrial(session: Session, trial: RecordWrite): Promise<read
 
 /** The grants that let a member of a new record be set. */
 interface Setters {
-  /** Those that need no stored record: they allow create, or have no XPath. */
+  /** The grants that apply before the record exists: they allow create, or have no XPath. */
   readonly starting: readonly Grant[];
   /** False if whichever rule lets the record be created is enough. */
   readonly needsOwnCheck: boolean;

@@ -37,7 +37,7 @@ export interface Input {
   readonly faults: Map<Member, string>;
   /** The members whose value is an amount to add. */
   increments?: Set<Member>;
-  /** Of the copy that the data comes from. */
+  /** The `$version` of the caller's copy of the record. */
   version?: unknown;
 }
 

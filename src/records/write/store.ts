@@ -151,7 +151,7 @@ export async function storeRecords(session: Session, given: readonly RecordWrite
   return writes.map(({ values }) => values);
 }
 
-/** The same, but what is derived goes into the writes' own values. */
+/** Stores the writes without copying them, so derived values are added to the writes themselves. */
 export async function storeInPlace(session: Session, writes: readonly OwnedWrite[]): Promise<void> {
   for (const [type, own] of groupBy(writes, ({ type }) => type)) {
     for (const [member, stamp] of stamps(session, type)) for (const { values } of own) values.set(member, stamp);
@@ -161,7 +161,7 @@ export async function storeInPlace(session: Session, writes: readonly OwnedWrite
   await writeRecords(session, writes);
 }
 
-/** For a record that mirrors the model, whose own history tells of it: there is no audit entry. */
+/** Inserts a record that mirrors the model. It gets no audit entry, because the model's history covers it. */
 export async function insertRecord(session: Session, type: Entity, values: RecordWrite['values']): Promise<string> {
   const id = await newRecordId(session);
   await insertRecordRows(session, [{ type, id, isNew: true, values }]);

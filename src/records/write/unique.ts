@@ -30,7 +30,7 @@ async function holdersOf(session: Session, member: Member, values: Value[]): Pro
   return holders;
 }
 
-/** In the order in which they are stored, where an earlier write may free a value for a later one. */
+/** Finds duplicates in the order in which the writes are stored, since an earlier write may free a value for a later one. */
 async function duplicatesIn(session: Session, member: Member, writes: readonly RecordWrite[]): Promise<RecordWrite[]> {
   const wanted = writes.map(({ values }) => values.get(member) ?? null).filter((value) => value !== null);
   const holders = await holdersOf(session, member, wanted);

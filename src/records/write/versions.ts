@@ -23,13 +23,13 @@ async function assign({ schema, tx }: Session, records: readonly RecordKey[], as
 export const raiseVersions = (session: Session, records: readonly RecordKey[]): Promise<void> =>
   assign(session, records, RAISE_VERSION);
 
-/** For deleted records that return. They count on, so that a copy from before their last change stays stale. */
+/** Gives restored records their next versions, so that a copy from before their last change stays stale. */
 export async function setVersions(session: Session, records: readonly RecordWrite[]): Promise<void> {
   for (const [version, own] of groupBy(records, ({ version }) => version))
     if (version) await assign(session, own, sql`${VERSION} = ${session.tx.dialect.param('integer', version)}`);
 }
 
-/** By id, for those of the records that have been changed. */
+/** The versions by id, for the records that have ever been changed. */
 export async function raisedVersions(
   session: Session,
   type: RecordKey['type'],

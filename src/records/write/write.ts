@@ -26,7 +26,7 @@ export interface WriteResult {
 
 export interface WriteOptions {
   readonly batchIds?: BatchIds;
-  /** For the demo users of a script, which has no way to give their required fields. */
+  /** Lets required fields stay empty. A script has no way to give them for its demo users. */
   readonly allowMissing?: boolean;
   readonly origin?: CheckedWrite['origin'];
 }

@@ -25,7 +25,7 @@ export interface KeyedRequest {
   readonly args: unknown;
   /** The arguments hold source text, in which no name shows a secret. */
   readonly mayHoldSecrets?: boolean;
-  /** It is a program's own code, which may do anything at any moment. */
+  /** Whether the tool is a program's own code, which may do anything at any moment. */
   readonly isOpaque?: boolean;
   readonly signal?: () => AbortSignal;
   /** Takes out of a stored reply what the caller can no longer read. */

@@ -29,7 +29,7 @@ const roleIdsOf = (caller: Caller): readonly string[] => (caller.kind === 'user'
 const hasRecordId = (value: unknown): value is { id: string } =>
   isObject(value) && typeof value.id === 'string' && /^\d{1,19}$/.test(value.id);
 
-/** Of a record, or of a list of records. */
+/** Keeps only the ids of a record, or of a list of records. */
 function idsOf(value: unknown): object | undefined {
   if (hasRecordId(value)) return { id: value.id };
   const isList = Array.isArray(value) && value.length > 0 && value.length <= LIMITS.batchOperations;

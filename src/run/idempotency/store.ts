@@ -22,7 +22,7 @@ export interface KeptCall {
   readonly state: 'running' | 'done' | 'failed';
   /** Milliseconds since 1970. */
   readonly savedAt: number;
-  /** Of the arguments. It and the outcome are absent while the call runs, and after a purge. */
+  /** The fingerprint of the arguments. It and the outcome are absent while the call runs, and after a purge. */
   readonly fingerprint?: string;
   /** JSON. */
   readonly outcome?: string;

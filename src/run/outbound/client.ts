@@ -88,7 +88,7 @@ function firstHop(request: OutboundRequest, policy: OutboundPolicy): Hop {
   return { url, method, headers, body };
 }
 
-/** As browsers do, except that another origin gets none of the headers: any of them may be a credential. */
+/** Follows a redirect as browsers do, except that another origin gets no headers: any of them may be a credential. */
 function nextHop({ url: from, method, headers, body }: Hop, status: number, url: URL): Hop {
   const becomesGet = status === 303 ? method !== 'HEAD' : status < 303 && method === 'POST';
   const kept = [...headers].filter(([name]) =>

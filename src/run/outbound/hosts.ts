@@ -2,7 +2,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 
 interface HostPattern {
-  /** Undefined for any. So is `port`. */
+  /** Undefined if any protocol is allowed. The same holds for `port`. */
   readonly protocol?: string;
   readonly port?: number;
   readonly hostname: string;

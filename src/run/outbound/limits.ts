@@ -2,6 +2,6 @@
 export const OUTBOUND_LIMITS = {
   defaultTimeoutMs: 30_000,
   redirects: 5,
-  /** Of a request's body, and of a response's after it is decompressed. */
+  /** The size of a request's body, and of a response's body after it is decompressed. */
   bodyBytes: 16 * 1024 * 1024,
 } as const;

@@ -3,13 +3,13 @@ import { ModelwrightError } from '../../common/errors.js';
 import { raw, sql } from '../sql.js';
 import { translate } from './errors.js';
 import { Pool } from './pool.js';
+import { readServerState } from './server-state.js';
 import { beginnings } from './settings.js';
-import { survey } from './survey.js';
 import { readUrl } from './url.js';
 
 const [OLDER_WAIT_MS, POLL_MS] = [30_000, 50];
 
-/** With their primary keys. Other programs' tables in the schema are left alone. */
+/** Selects our tables with their primary keys. Other programs' tables in the schema are left alone. */
 const OWN_TABLES =
   raw(`SELECT indrelid::regclass::text, (SELECT quote_ident(relname) FROM pg_class WHERE oid = indexrelid)
   FROM pg_class JOIN pg_index ON indrelid = oid AND indisprimary WHERE pg_table_is_visible(oid)
@@ -30,7 +30,7 @@ export async function compactPostgres(url: string): Promise<void> {
   const address = readUrl(url);
   const pool = new Pool(address, { max: 1 });
   try {
-    const { schema, settings } = await pool.use((client) => survey(client, address));
+    const { schema, settings } = await pool.use((client) => readServerState(client, address));
     const { read, setup } = beginnings(schema, settings);
     await outlastOlderTransactions(pool, read);
     for (const [table, key] of await pool.runAlone(read, OWN_TABLES)) {

@@ -7,7 +7,7 @@ export class Contention {
   #excess = 0;
   #turnsLeft = 0;
 
-  /** Asked once by each writer. After a number of turns they compete again, to see whether the rush is over. */
+  /** Each writer asks once. After a number of turns alone, writers run side by side again, in case the conflicts have ended. */
   shouldWriteAlone(): boolean {
     if (this.#turnsLeft === 0) return false;
     this.#turnsLeft--;

@@ -13,13 +13,13 @@ import { postgresDialect } from './dialect.js';
 import { translate } from './errors.js';
 import { findOutcome } from './outcome.js';
 import { Pool } from './pool.js';
+import { DEFAULT_MARK, readServerState } from './server-state.js';
 import { type Beginnings, beginnings, COPY_LOCK, STAGING_LOCK } from './settings.js';
 import { PostgresStaging } from './staging.js';
-import { DEFAULT_MARK, survey } from './survey.js';
 import { type Loan, PostgresTransaction } from './transaction.js';
 import { type Address, readUrl } from './url.js';
 
-/** For each of reads, long reads and writes, so that none of them can use up the connections of another. */
+/** Reads, long reads and writes each get this many, so that none can use up the connections of another. */
 const CONNECTIONS = 8;
 const READING = { ...FOR_READERS, mostLong: 2 };
 /** After this many conflicts a write stops competing and takes the workspace for itself, so it cannot starve. */
@@ -142,7 +142,7 @@ export async function openPostgres(url: string, options: DatabaseOptions = {}): 
   const pool = new Pool(address, { max: 3 * CONNECTIONS });
   try {
     return await pool.use(async (client) => {
-      const { schema, settings, hasLockTable, needsMark } = await survey(client, address);
+      const { schema, settings, hasLockTable, needsMark } = await readServerState(client, address);
       const begin = beginnings(schema, settings, options);
       if (!hasLockTable || needsMark) {
         const mark = needsMark ? `COMMENT ON TABLE sys_write_lock IS ${pg.escapeLiteral(DEFAULT_MARK)};` : '';

@@ -4,8 +4,8 @@ import { raw } from '../sql.js';
 import type { Client } from './client.js';
 import { translate, UTF8_HINT } from './errors.js';
 import { Pool } from './pool.js';
+import { readServerState } from './server-state.js';
 import { beginnings, FIXED_SETTINGS } from './settings.js';
-import { survey } from './survey.js';
 import { type Address, readUrl } from './url.js';
 
 /** Each setting as a transaction of ours has it, and as the server, the database or the role would have it. */
@@ -81,7 +81,7 @@ export async function examinePostgres(url: string): Promise<{ hasWorkspace: bool
   const address = readUrl(url);
   const pool = new Pool(address, { max: 1 });
   try {
-    const { schema, hasWorkspace, settings: extra } = await pool.use((client) => survey(client, address));
+    const { schema, hasWorkspace, settings: extra } = await pool.use((client) => readServerState(client, address));
     const rows = await pool.runAlone(
       beginnings(schema, extra).read,
       raw('SELECT name, setting, reset_val FROM pg_settings'),

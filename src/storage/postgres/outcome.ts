@@ -17,7 +17,7 @@ export interface TransactionId {
 
 export type Outcome = 'committed' | 'aborted' | 'unknown';
 
-/** Undefined while there is no telling yet. */
+/** Undefined while the outcome is still unknown. */
 async function ask(
   pool: Pool,
   begin: string,

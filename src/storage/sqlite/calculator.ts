@@ -2,7 +2,7 @@ import type { SqlFunction } from '../../common/calculations.js';
 import { type Calculator, callSql } from '../calculator.js';
 import { joinSql, raw, sql } from '../sql.js';
 
-/** Those that SQLite has, with the meaning that is wanted. The others are registered by `view-functions.ts`. */
+/** The functions that SQLite has itself, with the meaning that we need. `view-functions.ts` registers the others. */
 const NATIVE: Partial<Record<SqlFunction, string>> = {
   length: 'length',
   locate: 'instr',
@@ -11,7 +11,7 @@ const NATIVE: Partial<Record<SqlFunction, string>> = {
   rtrim: 'rtrim',
 };
 
-/** Where a part stands in the stored text of an instant, which is far quicker than a call for each row. */
+/** Reads a part from its position in the stored text of an instant, which is far quicker than a call for each row. */
 const PLACES: Partial<Record<SqlFunction, string>> = {
   year: '1, 4',
   month: '6, 2',

@@ -6,7 +6,7 @@ import { log } from '../../common/log.js';
 import { denyOtherUsers, isOpenToOthers, PRIVATE_FILE } from '../../common/write-files.js';
 import { storageFailure } from '../failures.js';
 
-/** For a file that does not exist yet. SQLite would let everyone read it. Its log and its -shm get this file's mode. */
+/** Creates a new file that only its owner can read. SQLite would let everyone read it. Its log and -shm get the same mode. */
 export function createPrivately(file: string): void {
   try {
     // In one step, so that no connection of this process can lock it before it is closed.
@@ -16,7 +16,7 @@ export function createPrivately(file: string): void {
   }
 }
 
-/** For a workspace that an earlier release made, or that was copied or checked out. */
+/** Closes a workspace to other users. An earlier release, a copy or a checkout may have left it open. */
 export function makePrivate(file: string): void {
   const exposed = ['', '-wal', '-shm'].map((suffix) => realpathSync(file) + suffix).filter(isOpenToOthers);
   if (exposed.length === 0) return;

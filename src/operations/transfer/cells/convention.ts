@@ -11,7 +11,7 @@ export class Convention<Way extends string> {
   needsScan = false;
   readonly #flag: string;
   readonly #stated: Way | undefined;
-  /** By column: the ways that some cell fits alone. */
+  /** For each column, the ways of writing that at least one cell can only be read in. */
   readonly #shown = new Map<object, Set<Way>>();
 
   constructor(flag: string, stated: Way | undefined) {

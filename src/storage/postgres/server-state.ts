@@ -11,7 +11,7 @@ const OLDEST_VERSION = 13;
 export const DEFAULT_MARK = 'Modelwright opens this schema for its owner when the URL names none.';
 
 /** Where the workspace is, and what opening it has to do. */
-export interface Survey {
+export interface ServerState {
   readonly schema: string;
   readonly hasWorkspace: boolean;
   readonly hasLockTable: boolean;
@@ -64,7 +64,7 @@ function usualSchema(
 }
 
 /** Refuses a server that cannot give right answers. It changes nothing. */
-export async function survey(client: Client, { settings, searchPath }: Address): Promise<Survey> {
+export async function readServerState(client: Client, { settings, searchPath }: Address): Promise<ServerState> {
   // The URL, the role or the database may forbid writes. What a pooler's last client set does not count.
   const obeyed = [...settings].filter(([name]) => !isFixed(name));
   const fromUrl = `SET LOCAL default_transaction_read_only TO DEFAULT; ${setLocally(obeyed)}`;

@@ -7,18 +7,18 @@ import type { RemovedName } from '../../mdl/plan/members.js';
 import type { Document, Edit } from '../../workspace/documents.js';
 import type { Rename } from '../../workspace/language.js';
 import type { ReferenceEdge } from '../../workspace/references.js';
-import { guestEdges, referenceGraph } from '../insight/references.js';
-import type { GuestLanguage, Parts } from '../parts.js';
-import { guestLanguagesOf } from './languages.js';
+import { otherEdges, referenceGraph } from '../insight/references.js';
+import type { OtherLanguage, Parts } from '../parts.js';
+import { otherLanguagesOf } from './languages.js';
 
-// How a change of the MDL model affects documents of other languages, which this folder calls guest languages.
+// How a change of the MDL model affects documents of other languages.
 
 /** Lists the documents that can refer to the model's elements: those whose language supports renames. */
-async function dependentDocuments(parts: Parts, { documents }: Schema): Promise<[GuestLanguage, Document][]> {
-  const guests = Object.keys(parts.languages).flatMap((name) => documents.all(name));
-  const languages = [...(await guestLanguagesOf(parts, guests))].filter(([, language]) => language.rename);
+async function dependentDocuments(parts: Parts, { documents }: Schema): Promise<[OtherLanguage, Document][]> {
+  const others = Object.keys(parts.languages).flatMap((name) => documents.all(name));
+  const languages = [...(await otherLanguagesOf(parts, others))].filter(([, language]) => language.rename);
   return languages.flatMap(([name, language]) =>
-    documents.all(name).map((one): [GuestLanguage, Document] => [language, one]),
+    documents.all(name).map((one): [OtherLanguage, Document] => [language, one]),
   );
 }
 
@@ -35,7 +35,7 @@ const describeUse = ({ source, target }: ReferenceEdge): string =>
   `${source.kind} ${source.name}${target.line === undefined ? '' : ` (line ${target.line})`}`;
 
 /** Throws if an unchanged document still uses a dropped element. One that a rename could not rewrite gets a warning. */
-export async function checkGuestUses(
+export async function checkOtherUses(
   parts: Parts,
   { previous, next }: { previous: Schema; next: Schema },
   gone: readonly RemovedName[],
@@ -43,7 +43,7 @@ export async function checkGuestUses(
   if (gone.length === 0) return [];
   const edges = (await dependentDocuments(parts, previous))
     .filter(([, document]) => next.documents.get(document.id) === document)
-    .flatMap(([language, document]) => guestEdges(previous, language, document))
+    .flatMap(([language, document]) => otherEdges(previous, language, document))
     .filter(({ target }) => target.language === MDL_LANGUAGE);
   const diagnostics = gone.flatMap(({ kind, from, to }): Diagnostic[] => {
     const users = [...new Set(edges.filter(({ target }) => sameName(target.name, from)).map(describeUse))];
