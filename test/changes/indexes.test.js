@@ -120,18 +120,6 @@ onEachEngine("the planner's statistics", (engine) => {
     return app;
   }
 
-  // A cascade looks up each level by a list of ids, so a scan would make it quadratic.
-  test.runIf(engine === sqlite).each([8000, 25_000])(
-    'leave a mostly empty reference to its index, at %i rows',
-    async (rows) => {
-      const app = await filled(rows);
-      await app.workspace.close();
-      const plan = await app.sql(`EXPLAIN QUERY PLAN
-      SELECT * FROM "shop$purchase" WHERE purchase_company IN (SELECT value FROM json_each('[1, 2]'))`);
-      expect(plan[0].at(-1)).toMatch(/^SEARCH/);
-    },
-  );
-
   test('are gathered for large tables when a process that wrote ends', async () => {
     const app = await filled();
     await app.workspace.close();
@@ -144,5 +132,16 @@ onEachEngine("the planner's statistics", (engine) => {
     await expect
       .poll(() => app.sql(ANALYZED[engine.name]), { timeout: 45_000, interval: 250 })
       .toEqual([['shop$purchase']]);
+  });
+
+  if (engine !== sqlite) return;
+
+  // A cascade looks up each level by a list of ids, so a scan would make it quadratic.
+  test.each([8000, 25_000])('leave a mostly empty reference to its index, at %i rows', async (rows) => {
+    const app = await filled(rows);
+    await app.workspace.close();
+    const plan = await app.sql(`EXPLAIN QUERY PLAN
+      SELECT * FROM "shop$purchase" WHERE purchase_company IN (SELECT value FROM json_each('[1, 2]'))`);
+    expect(plan[0].at(-1)).toMatch(/^SEARCH/);
   });
 });
