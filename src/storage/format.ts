@@ -6,6 +6,7 @@ import { createFormat3 } from './format-3.js';
 import { createFormat4 } from './format-4.js';
 import { createFormat5 } from './format-5.js';
 import { createFormat6 } from './format-6.js';
+import { createFormat7 } from './format-7.js';
 import { raw, sql } from './sql.js';
 import { table } from './table-definition.js';
 import { type Transaction, transact } from './transaction.js';
@@ -100,6 +101,7 @@ export const FORMAT_MIGRATIONS: readonly FormatMigration[] = [
   createFormat4,
   createFormat5,
   createFormat6,
+  createFormat7,
 ];
 
 /** A step that needs the model, which storage does not know. */
