@@ -239,6 +239,10 @@ function compileStep(step: BoundStep): CompiledStep {
       return validationStep(step);
     case 'client':
       return clientStep(step);
+    case 'workflow':
+      return () => {
+        throw unsupported('Modelwright cannot run this activity: it works on a workflow.');
+      };
     case 'unsupported':
       return () => {
         throw unsupported(`Modelwright cannot run this activity: ${step.what}.`);

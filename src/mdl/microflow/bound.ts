@@ -144,6 +144,33 @@ export interface BoundArgument {
   readonly value: BoundExpression;
 }
 
+/** An `instance` is a System.Workflow, and a `task` a System.WorkflowUserTask. */
+export type WorkflowAction =
+  /** The result is the new instance. */
+  | { readonly name: 'start'; readonly workflow: Element<'workflow'>; readonly context: BoundExpression }
+  | { readonly name: 'set-outcome'; readonly task: BoundExpression; readonly outcome: string }
+  | { readonly name: 'open-task'; readonly task: BoundExpression }
+  /** The result of `get-records` is a list of System.WorkflowActivityRecord. */
+  | {
+      readonly name: 'open' | 'pause' | 'unpause' | 'retry' | 'continue' | 'restart' | 'get-records';
+      readonly instance: BoundExpression;
+    }
+  | { readonly name: 'abort'; readonly instance: BoundExpression; readonly reason?: BoundExpression }
+  /** `target` is a notification's name, in any case. The result says whether the instance was waiting for it. */
+  | { readonly name: 'notify'; readonly instance: BoundExpression; readonly target?: string }
+  /** The result is the context object. */
+  | { readonly name: 'get-context'; readonly instance: BoundExpression; readonly workflow: Element<'workflow'> }
+  /** The result is the list of the object's instances. */
+  | { readonly name: 'get-instances'; readonly context: BoundExpression }
+  /** `definition` is a System.WorkflowDefinition. With neither it nor `workflow`, all workflows are meant. */
+  | {
+      readonly name: 'lock' | 'unlock';
+      readonly definition?: BoundExpression;
+      readonly workflow?: Element<'workflow'>;
+      /** Whether the running instances are paused, or unpaused, too. */
+      readonly withInstances: boolean;
+    };
+
 export type BoundSteps = readonly BoundStep[];
 
 export type StepBody =
@@ -236,6 +263,7 @@ export type StepBody =
       readonly page?: string;
       readonly arguments: readonly BoundArgument[];
     }
+  | { readonly kind: 'workflow'; readonly result?: Variable; readonly action: WorkflowAction }
   | { readonly kind: 'unsupported'; readonly what: string };
 
 /** An activity with its names resolved. */
