@@ -1,0 +1,1 @@
+export type { MappingHost } from './mappings/host.js';
