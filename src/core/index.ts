@@ -5,6 +5,7 @@ export { type Narrowing, narrowingFor } from './access/narrowing.js';
 export {
   type Grant,
   isComputed,
+  isWorkflowState,
   needsAdminToWrite,
   type Operation,
   Permissions,

@@ -176,4 +176,8 @@ export type BuiltInPart = string | Definition;
  * What later releases have added to the built-in elements, oldest first. Each holds new elements, and whole new
  * definitions of earlier ones. A released addition never changes: append another, and a step for it to `UPGRADE_STEPS`.
  */
-export const BUILT_IN_ADDITIONS: readonly (readonly BuiltInPart[])[] = [[USERS, ...SERVER_STATE, ...WORKFLOWS]];
+export const BUILT_IN_ADDITIONS: readonly (readonly BuiltInPart[])[] = [
+  [USERS, ...SERVER_STATE, ...WORKFLOWS],
+  // No element is new. From here on, a model that has a workflow stores the entities of workflows.
+  [],
+];

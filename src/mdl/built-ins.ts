@@ -4,6 +4,7 @@ import { readDefinitions } from './documents.js';
 import { BUILT_IN_PREFIX, domainOf, isAddedToUsers, isBuiltIn, type Member } from './model/domain.js';
 import { type Element, memberNames, moduleOf } from './model/elements.js';
 import { Model } from './model/model.js';
+import { WORKFLOW_ENTITIES } from './model/workflow-entities.js';
 import { REST_OF_SYSTEM } from './system-module.js';
 
 export { isBuiltIn };
@@ -65,19 +66,8 @@ create entity Administration.Account extends System.User (
 /**
  * Mendix stores these entities, but few applications use them. A group gets its tables only once a script mentions it.
  */
-export const STORED_WHEN_USED = [
-  [
-    'System.Workflow',
-    'System.WorkflowDefinition',
-    'System.WorkflowGroup',
-    'System.WorkflowUserTask',
-    'System.WorkflowUserTaskDefinition',
-    'System.WorkflowUserTaskOutcome',
-    'System.WorkflowEndedUserTask',
-    'System.WorkflowEndedUserTaskOutcome',
-    'System.WorkflowSubProcess',
-    'System.WorkflowSubProcessDefinition',
-  ],
+export const STORED_WHEN_USED: readonly (readonly string[])[] = [
+  Object.values(WORKFLOW_ENTITIES),
   ['System.Session'],
   ['System.TokenInformation'],
   ['System.UserReportInfo'],
@@ -87,7 +77,7 @@ export const STORED_WHEN_USED = [
   ['System.QueuedTask'],
   ['System.ProcessedQueueTask'],
   ['System.ScheduledEventInformation', 'System.XASInstance'],
-] as const;
+];
 
 const VERSIONS = [[BUILT_INS, ...REST_OF_SYSTEM], ...BUILT_IN_ADDITIONS];
 const models = [new Model()];
@@ -102,7 +92,7 @@ export function builtInModel(version = VERSIONS.length): Model {
 }
 
 function withDefinitions(base: Model, parts: readonly BuiltInPart[]): Model {
-  const model = new Model(base);
+  const model = new Model(base, base.builtInVersion + 1);
   for (const definition of parts.flatMap((part) => (typeof part === 'string' ? readDefinitions(part) : part))) {
     const id = `${BUILT_IN_PREFIX}${definition.kind}:${definition.name.text}`;
     const memberIds = new Map(memberNames(definition).map(({ text }) => [text.toLowerCase(), `${id}.${text}`]));

@@ -1,5 +1,6 @@
 import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { InvalidValue, type Value } from '../common/scalar.js';
+import { isWorkflowState } from '../core/index.js';
 import {
   type AssociationMember,
   type AttributeMember,
@@ -109,12 +110,20 @@ function checkedLater({ session }: ObjectSpace, { entity }: LiveObject, values: 
   );
 }
 
+function assertMayStoreWorkflowRecord({ session }: ObjectSpace, { object, members }: ObjectChange): void {
+  const kept = members.find((member) => isWorkflowState(session.schema, member));
+  if (object.state !== 'new' && !kept) return;
+  const what = object.state === 'new' ? 'create' : `change ${kept?.name} of`;
+  throw new ModelwrightError('FORBIDDEN', `Only its workflow can ${what} a ${object.entity.name.text}.`);
+}
+
 export async function toWrites(space: ObjectSpace, changes: readonly ObjectChange[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[] = [];
   for (const { object, members, isUnfinished } of changes) {
     if (space.run.tick()) await space.run.pause();
     // It may be stored along with another object, without a commit of its own.
     if (object.hasConflict) throw new StaleCopyError();
+    if (space.domain.isKeptByWorkflows(object.entity)) assertMayStoreWorkflowRecord(space, { object, members });
     const values = new Map<Member, Value>();
     let links: Map<AssociationMember, LinkChange> | undefined;
     for (const member of members) {

@@ -24,7 +24,7 @@ export {
   withLargeValues,
 } from './load.js';
 export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
-export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfView, TYPE_FIELD, VERSION_FIELD } from './names.js';
+export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfReadOnly, TYPE_FIELD, VERSION_FIELD } from './names.js';
 export type { RecordSortKey } from './paging/first-records.js';
 export { type Page, type PagedList, type PageRequest, readPage } from './paging/page.js';
 export { tableList } from './paging/table-list.js';

@@ -40,7 +40,17 @@ export function findObject({ schema, permissions }: Session, name: string): Enti
 export const subjectFor = ({ permissions }: Session, entity: Entity): string =>
   permissions.grants(entity).length > 0 ? entity.name.text : 'A record';
 
-export function refuseIfView({ name, oql }: Entity): void {
+/** For the generic doors: the record tools, loads, flows and default pages. */
+export function refuseIfReadOnly({ schema }: Pick<Session, 'schema'>, entity: Entity): void {
+  const { name, oql } = entity;
+  if (schema.domain.isKeptByWorkflows(entity))
+    throw new ModelwrightError(
+      'FORBIDDEN',
+      `${name.text} records are written by their workflows, so they are read-only.`,
+      {
+        hint: 'Use complete_task, or an action of the application.',
+      },
+    );
   if (oql)
     throw new ModelwrightError(
       'FORBIDDEN',

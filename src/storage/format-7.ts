@@ -1,6 +1,7 @@
 import type { Connection } from './database.js';
+import { createWorkflowTables } from './workflow-tables.js';
 
-const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [];
+const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [createWorkflowTables];
 
 export async function createFormat7(tx: Connection): Promise<void> {
   for (const step of STEPS) await step(tx);

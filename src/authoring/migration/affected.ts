@@ -1,6 +1,7 @@
 import { compareText, sameName } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
+import { WORKFLOW_ENTITIES } from '../../mdl/model/workflow-entities.js';
 import { type ElementChange, sidesOf } from '../../mdl/plan/plan.js';
 
 function entitiesReachedBy(domain: Domain, elements: readonly (Element | undefined)[]): Entity[] {
@@ -10,6 +11,8 @@ function entitiesReachedBy(domain: Domain, elements: readonly (Element | undefin
       ({ type }) => type.name === 'Enumeration' && enumerations.some((name) => sameName(name, type.enumeration.text)),
     );
   const reached = elements.flatMap((element): readonly Entity[] => {
+    if (element?.kind === 'workflow')
+      return Object.values(WORKFLOW_ENTITIES).flatMap((name) => domain.model.find('entity', name) ?? []);
     if (element?.kind === 'association') return [domain.model.find('entity', element.from.text) ?? []].flat();
     if (element?.kind !== 'entity') return [];
     const family = domain.family(element);

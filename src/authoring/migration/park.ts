@@ -2,6 +2,7 @@ import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { endsOf, FROM_COLUMN, type Slot, slotKey } from '../../core/index.js';
+import { WORKFLOW_ENTITIES } from '../../mdl/model/workflow-entities.js';
 import { queryColumn } from '../../storage/database.js';
 import { named, not, type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isOfType, type Migration } from './migration.js';
@@ -25,10 +26,13 @@ const describeContent = (count: number, slot: WantedSlot): string =>
 const highestId = ({ table }: Slot): Sql => sql`SELECT coalesce(max(id), 0) FROM (
   SELECT max(id) AS id FROM ${named(table)} UNION ALL SELECT max(record_id) FROM sys_audit) highest`;
 
+/** Their records only mirror the model. */
+const MIRRORS: readonly string[] = [WORKFLOW_ENTITIES.definition, WORKFLOW_ENTITIES.taskDefinition];
+
 async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves: readonly Move[]): Promise<void> {
   const livesOn = old.member && slotOfMember(migration.wanted, old.element);
   const goesWithItsTable = old.member && !migration.nextOf(old.entity);
-  if (slot.kind === 'sequence' || livesOn || goesWithItsTable) return;
+  if (slot.kind === 'sequence' || livesOn || goesWithItsTable || MIRRORS.includes(old.entity.name.text)) return;
   const moved = typesMovedFrom(moves, old.element);
   const count = await migration.count(
     idsWithValues(slot, moved.length > 0 ? not(isOfType(migration.previous, moved)) : TRUE),

@@ -27,4 +27,5 @@ export const UPGRADE_STEPS: readonly ((tx: Transaction, parts: Parts) => Promise
       await (await import('./built-ins.js')).schemaWith(tx, 2),
     ),
   async (tx) => (await import('./contents.js')).moveContentsToStore(tx),
+  async (tx) => (await import('./workflows.js')).addWorkflowTables(tx),
 ];

@@ -20,10 +20,12 @@ import {
   type WriteCheck,
 } from '../../mdl/model/elements.js';
 import { grantsAtLeast, NO_RIGHTS, rightTo, xpathsOf } from '../../mdl/model/rules.js';
+import { isOpenToLogic, isWorkflowEntity } from '../../mdl/model/workflow-entities.js';
 import type { XPath } from '../../mdl/model/xpath.js';
 import type { Caller } from '../caller.js';
 import type { Schema } from '../schema/schema.js';
 import { negatesUser } from './rule-members.js';
+import { WORKFLOW_ADMINISTRATOR, workflowRules } from './workflow-rules.js';
 
 /** Rights to those records of exactly one type that match an XPath. A specialization inherits no rule. */
 export interface Grant {
@@ -58,6 +60,12 @@ export function isComputed(member: Member): boolean {
   );
 }
 
+/** Only the workflow engine writes it. */
+export const isWorkflowState = ({ domain }: Schema, member: Member): boolean =>
+  domain.isKeptByWorkflows(member.declaredIn) &&
+  isBuiltIn(member) &&
+  !isOpenToLogic(member.declaredIn.name.text, member.name);
+
 export const needsAdminToWrite = (member: Member): boolean => isUserMember(member, ADMIN_ONLY_USER_MEMBERS);
 
 export function userRolesOf({ domain: { model } }: Schema, caller: Caller): Element<'user role'>[] {
@@ -73,6 +81,7 @@ export class Permissions {
   readonly isUnrestricted: boolean;
   readonly isAdmin: boolean;
   readonly #isGuest: boolean;
+  readonly #isUser: boolean;
   readonly #schema: Schema;
   /** The names of the caller's module roles, in lower case. */
   readonly #moduleRoles: ReadonlySet<string>;
@@ -87,6 +96,7 @@ export class Permissions {
     this.#schema = schema;
     this.isUnrestricted = caller.kind === 'owner' || caller.kind === 'system';
     this.#isGuest = caller.kind === 'guest';
+    this.#isUser = caller.kind === 'user';
     this.isAdmin = !this.#isGuest && caller.scopes.includes('admin');
     const held = userRolesOf(schema, caller);
     this.#moduleRoles = new Set(held.flatMap(({ moduleRoles }) => moduleRoles.map(({ text }) => text.toLowerCase())));
@@ -94,6 +104,10 @@ export class Permissions {
 
   hasModuleRole(name: string): boolean {
     return this.#moduleRoles.has(name.toLowerCase());
+  }
+
+  get overseesWorkflows(): boolean {
+    return this.isUnrestricted || (this.#isUser && this.hasModuleRole(WORKFLOW_ADMINISTRATOR));
   }
 
   /** The grants on the entity and on each of its specializations. */
@@ -146,6 +160,7 @@ export class Permissions {
   writes({ rights }: Grant, member: Member): boolean {
     if (isComputed(member) || member.declaredIn.oql || isIn(member, USER_ROLE_ENTITY) || !this.#isUsable(member))
       return false;
+    if (isWorkflowState(this.#schema, member)) return false;
     if (member.system || isUserMember(member, SIGN_IN_STATE)) return this.isUnrestricted;
     return rightTo(rights, member.name) === WRITE && (this.isAdmin || !needsAdminToWrite(member));
   }
@@ -166,6 +181,7 @@ export class Permissions {
 
   allows(entity: Entity, operation: Operation): boolean {
     const grants = this.grants(entity);
+    if (operation !== 'read' && this.#schema.domain.isKeptByWorkflows(entity)) return false;
     switch (operation) {
       case 'read':
         return this.viewing(entity).length > 0;
@@ -185,12 +201,14 @@ export class Permissions {
   }
 
   /**
-   * Leaves out the built-in generalizations that the caller reaches only through a specialization, and languages and
-   * zones until a script has given rights to them.
+   * Leaves out the built-in generalizations that the caller reaches only through a specialization, and languages, zones
+   * and the entities of workflows until a script has given rights to them.
    */
   listedObjects(): Entity[] {
     const isUnused = (entity: Entity): boolean =>
-      [LANGUAGE_ENTITY, TIME_ZONE_ENTITY].includes(entity.name.text) && isUntouched(entity);
+      isWorkflowEntity(entity)
+        ? isUntouched(entity) || (!this.isUnrestricted && !entity.rules.some((rule) => this.#holds(entity, rule)))
+        : [LANGUAGE_ENTITY, TIME_ZONE_ENTITY].includes(entity.name.text) && isUntouched(entity);
     return this.objects().filter(
       (entity) => !isBuiltIn(entity) || (this.grants(entity).some(({ type }) => type === entity) && !isUnused(entity)),
     );
@@ -214,6 +232,7 @@ export class Permissions {
 
   #findGrants(type: Entity): Grant[] {
     const rules = type.rules.filter((rule) => this.#holds(type, rule));
+    if (this.#isUser && this.#schema.domain.hasWorkflows) rules.push(...workflowRules(type, this.overseesWorkflows));
     if (type.oql || type.name.text === USER_ROLE_ENTITY) {
       // Neither can be written. Whoever may hand out roles has to see them.
       if (type.oql ? this.isUnrestricted : this.isAdmin) return [{ type, rights: READ_ONLY }];

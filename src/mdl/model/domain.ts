@@ -16,6 +16,7 @@ import {
   wallClockOf,
 } from './elements.js';
 import type { Model } from './model.js';
+import { isWorkflowEntity, WORKFLOW_ENTITIES, WORKFLOWS_RUN_SINCE } from './workflow-entities.js';
 
 export const USER_ENTITY = 'System.User';
 export const USER_ROLE_ENTITY = 'System.UserRole';
@@ -93,9 +94,21 @@ export class Domain {
   readonly #members = new Map<Entity, Map<string, Member>>();
   readonly #incoming = new Map<Entity, AssociationMember[]>();
   readonly #families = new Map<Entity, Entity[]>();
+  #hasWorkflows: boolean | undefined;
 
   constructor(model: Model) {
     this.model = model;
+  }
+
+  get hasWorkflows(): boolean {
+    this.#hasWorkflows ??= this.model.builtInVersion >= WORKFLOWS_RUN_SINCE && this.model.all('workflow').length > 0;
+    return this.#hasWorkflows;
+  }
+
+  /** Whether only the workflow engine makes the entity's records. Groups are the application's own. */
+  isKeptByWorkflows(entity: Entity): boolean {
+    const root = this.hasWorkflows ? this.lineage(entity).at(-1) : undefined;
+    return root !== undefined && isWorkflowEntity(root) && root.name.text !== WORKFLOW_ENTITIES.group;
   }
 
   builtIn(name: string): Entity {
@@ -137,7 +150,7 @@ export class Domain {
   }
 
   isStored(entity: Entity): boolean {
-    return this.lineage(entity).every(({ persistent }) => persistent);
+    return this.lineage(entity).every((one) => this.#isPersistent(one));
   }
 
   storedEntities(): Entity[] {
@@ -207,9 +220,13 @@ export class Domain {
     return type.name === 'Enumeration' ? this.model.find('enumeration', type.enumeration.text)?.values : undefined;
   }
 
+  #isPersistent(entity: Entity): boolean {
+    return entity.persistent || (isWorkflowEntity(entity) && this.hasWorkflows);
+  }
+
   /** A System entity that has no table yet is neither a specialization of a stored one, nor its target. */
   #awaitsTable(entity: Entity, related: Entity): boolean {
-    return !entity.persistent && isBuiltIn(entity) && this.isStored(related);
+    return !this.#isPersistent(entity) && isBuiltIn(entity) && this.isStored(related);
   }
 
   #membersByKey(entity: Entity): Map<string, Member> {

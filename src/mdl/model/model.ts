@@ -38,7 +38,11 @@ export class Model {
   readonly #tied: Map<string, readonly Element[]>;
   readonly #sorted: Map<ElementKind, readonly Element[]>;
 
-  constructor(original?: Model) {
+  /** The version of the built-in elements that it stands on. Only an upgrade sees any but the newest. */
+  readonly builtInVersion: number;
+
+  constructor(original?: Model, builtInVersion = original?.builtInVersion ?? 0) {
+    this.builtInVersion = builtInVersion;
     this.#elements = new Map(original ? original.#elements : []);
     this.#byId = new Map(original ? original.#byId : []);
     this.#tied = new Map(original ? original.#tied : []);

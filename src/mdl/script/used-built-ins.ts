@@ -12,7 +12,7 @@ export function storeUsedBuiltIns(pending: PendingModel): void {
   });
   for (const group of STORED_WHEN_USED) {
     // The names of a group's associations start with those of its entities.
-    const mention = new RegExp(`\\b${group[0].replace('.', '\\.')}`, 'i');
+    const mention = new RegExp(`\\b${group[0]?.replace('.', '\\.')}`, 'i');
     const { at } = changed.find(({ text }) => mention.test(text)) ?? {};
     if (!at) continue;
     for (const entity of group.map((name) => pending.domain.builtIn(name))) {

@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import type { Caller } from '../../core/index.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import type { Session } from '../../records/index.js';
-import { findObject, mayStage, refuseIfView, StagedRecords } from '../../records/index.js';
+import { findObject, mayStage, refuseIfReadOnly, StagedRecords } from '../../records/index.js';
 import { preferIndexes } from '../../storage/planner.js';
 import type { Staging } from '../../storage/staging.js';
 import { Conflict } from '../../storage/transaction.js';
@@ -47,7 +47,7 @@ class DryRunEnd extends Error {
 
 function entityOf(session: Session, { objectName }: LoadRequest): Entity {
   const entity = findObject(session, objectName);
-  refuseIfView(entity);
+  refuseIfReadOnly(session, entity);
   return entity;
 }
 

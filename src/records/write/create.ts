@@ -6,7 +6,7 @@ import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { afterWrite } from '../../mdl/model/rules.js';
 import { hasHandlers, type RecordWrite } from '../logic.js';
-import { ID_FIELD, refuseIfView } from '../names.js';
+import { ID_FIELD, refuseIfReadOnly } from '../names.js';
 import { matchingGrants } from '../read/select.js';
 import { changeLinks, insertRecordRows } from '../rows.js';
 import { type CheckedWrite, withoutOpen } from '../rules/write-check.js';
@@ -52,7 +52,7 @@ interface Rights {
 }
 
 function rightsToCreate(context: QueryContext, entity: Entity): Rights {
-  refuseIfView(entity);
+  refuseIfReadOnly(context, entity);
   const { permissions, schema } = context;
   const grants = permissions.grantsOfType(entity);
   const creating = grants.filter(({ rights }) => rights.create);

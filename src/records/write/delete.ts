@@ -10,7 +10,7 @@ import { imageOf, VERSION_KEY } from '../audit/images.js';
 import { addParkedValues } from '../audit/parked.js';
 import { largeBytes, loadLinked, loadPartialRecords, type StoredRecord, withIds, withLargeValues } from '../load.js';
 import { logicFor, type Records } from '../logic.js';
-import { recordNotFound, refuseIfView } from '../names.js';
+import { recordNotFound, refuseIfReadOnly } from '../names.js';
 import type { Session } from '../session.js';
 import { endSessions } from '../users/end-sessions.js';
 import { beforeDeletingUsers, isUser } from '../users/user-writes.js';
@@ -105,7 +105,7 @@ export async function deleteRecord(
   recordId: unknown,
   version?: unknown,
 ): Promise<string> {
-  refuseIfView(entity);
+  refuseIfReadOnly(session, entity);
   const found = await findToWrite(session, entity, recordId, []);
   if (!found) throw recordNotFound(entity, recordId);
   if (found.incomplete) await session.pendingWrites.assertSettled(session);

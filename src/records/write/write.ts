@@ -5,7 +5,7 @@ import { type Grant, needsAdminToWrite } from '../../core/index.js';
 import { type Member, USER_ENTITY } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { hasHandlers, logicFor, type RecordWrite } from '../logic.js';
-import { ID_FIELD, readId, recordNotFound, refuseIfView } from '../names.js';
+import { ID_FIELD, readId, recordNotFound, refuseIfReadOnly } from '../names.js';
 import { type CheckedWrite, grantsToChange, withoutOpen } from '../rules/write-check.js';
 import type { Session } from '../session.js';
 import { assertCascadeRights } from './cascade-rights.js';
@@ -75,7 +75,7 @@ export async function updateRecord(
   data: Data,
   options: WriteOptions = {},
 ): Promise<WriteResult> {
-  refuseIfView(entity);
+  refuseIfReadOnly(session, entity);
   const { permissions, caller } = session;
   const input = await readInput(session, entity, data, options.batchIds ?? []);
   const given = givenMembers(input);
