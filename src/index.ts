@@ -8,6 +8,7 @@ import type { Scope } from './common/scopes.js';
 import type { UserPreferences } from './common/user-preferences.js';
 import { inTimeZone, localOwner, timeZoneOf } from './core/index.js';
 import { addUser, createKey, revokeKey, setPreferences } from './identity/index.js';
+import type { Worker } from './jobs/index.js';
 import { Script } from './mdl/script/script.js';
 import { runAfterStartup } from './runtime/index.js';
 import type { Serving } from './server/mcp.js';
@@ -24,6 +25,8 @@ export interface ServeOptions extends GuardOptions {
   readonly allowTools?: readonly string[];
   readonly allowResources?: readonly string[];
   readonly readOnly?: boolean;
+  /** False leaves the jobs to other servers. Otherwise the worker starts, unless `readOnly` is set. */
+  readonly worker?: boolean;
 }
 
 /** A web-standard `fetch` function. Without the client's address, all clients share one rate limit. */
@@ -76,6 +79,15 @@ export interface Workspace {
   /** The same routes and guards, for a server of your own to mount. It too runs the after-startup microflow. */
   createHandler(options?: ServeOptions): Promise<Handler>;
 
+  /** Runs jobs as they fall due, until `stop` or `close`. */
+  startWorker(): Promise<{ stop(): Promise<void> }>;
+
+  /** Runs the jobs that are due, and those that they add, until none is. It counts how their attempts ended. */
+  runJobs(): Promise<{ done: number; retried: number; failed: number; held: number }>;
+
+  /** For tests: stops the application's clock at this moment. Without one, the real clock counts again. */
+  setClock(moment?: string | Date): void;
+
   /** Close any server first. */
   close(): Promise<void>;
 }
@@ -96,11 +108,17 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
   let dispatcher = createDispatcher();
   const runtime = await openRuntime(target, settings);
   const owner = localOwner('library');
+  let worker: Worker | undefined;
+  const loadWorker = async (): Promise<Worker> => {
+    worker ??= (await import('./jobs/worker.js')).workerOf(runtime);
+    return worker;
+  };
   const prepare = async (options: ServeOptions): Promise<Serving> => {
     const { toolsets = DEFAULT_TOOLSETS.http, allowTools, allowResources, readOnly } = options;
     const served = { toolsets, allowTools, allowResources, readOnly, plugins: added.plugins, remote: true };
     const serving = { runtime, dispatcher: createDispatcher(served, added.tools) };
     if (!readOnly) await runAfterStartup(runtime);
+    if (!readOnly && options.worker !== false) (await loadWorker()).start();
     return serving;
   };
   return {
@@ -139,6 +157,19 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
       const app = createHttpApp(serving, options, await loadWeb(serving, options));
       return (request, connection) => app.fetch(request, { peer: connection?.clientAddress });
     },
-    close: () => runtime.close(),
+    async startWorker() {
+      const started = await loadWorker();
+      started.start();
+      return { stop: () => started.stop() };
+    },
+    runJobs: async () => (await loadWorker()).drain(),
+    setClock(moment) {
+      runtime.settings.setClock(moment);
+      worker?.wake();
+    },
+    async close() {
+      await worker?.stop();
+      await runtime.close();
+    },
   };
 }

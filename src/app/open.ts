@@ -13,6 +13,7 @@ const PARTS: RuntimeParts = {
     async () => (await import('../microflows/action-kind.js')).microflowKind,
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
   ],
+  jobKinds: {},
 };
 
 /** Opens a workspace with every language registered. */

@@ -27,6 +27,7 @@ export interface ServeFlags extends SsoFlags {
   readonly allowResource?: string[];
   readonly readOnly?: true;
   readonly skipStartup?: true;
+  readonly worker: boolean;
   readonly logFormat?: LogFormat;
   readonly trace?: string;
   readonly traceMaxChars: number;
@@ -76,6 +77,7 @@ const generalOptions = (): Option[] => [
   list('--allow-resource <uris...>', 'serve these resources too'),
   option('--read-only', 'serve only the tools that change nothing'),
   option('--skip-startup', "do not run the model's after-startup microflow"),
+  option('--no-worker', 'run no jobs, and leave them to other servers'),
   option('--log-format <format>', 'default: text on a terminal, else json').choices(['text', 'json']),
   option('--trace <file>', 'append a JSON line for each request and response, without secrets'),
   option('--trace-max-chars <count>', "where a line's payload is cut")

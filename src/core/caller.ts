@@ -4,6 +4,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { InvalidValue } from '../common/scalar.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
 import { readTimeZone } from '../common/time-zones.js';
+import { JOBS_ACCOUNT } from '../storage/job-tables.js';
 import type { BeginOptions, TransactionMode } from '../storage/transaction.js';
 import type { Author } from '../workspace/changes.js';
 
@@ -16,6 +17,8 @@ interface CallerBase {
   readonly sessionId?: string;
   /** The tool that is being called, for the audit trail. */
   readonly tool?: string;
+  /** Set while a job runs as this caller. */
+  readonly isJob?: boolean;
   /** The zone that this call asked for. It comes before the user's. */
   readonly callTimeZone?: string;
   /** Aborted when nobody waits for the call any more. It has a cost, so only work that waits or runs long asks for it. */
@@ -86,7 +89,7 @@ export const onBehalfOf = (
   overtime?: BeginOptions['overtime'],
 ): BeginOptions => ({
   mode,
-  user: accountOf(caller),
+  user: caller.isJob ? JOBS_ACCOUNT : accountOf(caller),
   signal: caller.signal,
   overtime,
 });

@@ -125,6 +125,11 @@ export class Run {
     return this.settings.now();
   }
 
+  /** Takes the write lock now, which saves a snapshot and the repeating of its reads. Only for work that ends at once. */
+  startWriting(): Promise<void> {
+    return this.#tx.startWriting();
+  }
+
   /** Counts a step: `if (run.step()) await run.pause()`. */
   step(): boolean {
     return this.#budget.step();

@@ -23,6 +23,8 @@ export interface CheckedSettings {
   /** A server sets `url` once it knows where clients reach it. It does not end with a slash. */
   readonly server: { url?: string };
   now(): Date;
+  /** Stops the clock at this moment. Without one, it is the real clock again. */
+  setClock(moment?: string | Date): void;
 }
 
 function checkClock(clock: string | Date): Date {
@@ -58,7 +60,7 @@ function checkS3({ url, region, accessKeyId, secretAccessKey }: S3Settings): S3S
 
 export function checkSettings(settings: RunSettings, target: string): CheckedSettings {
   const { allowOutbound, files, clock, statementTimeout, javaActions = {}, log } = settings;
-  const stoppedAt = clock ? checkClock(clock).getTime() : undefined;
+  let stoppedAt = clock ? checkClock(clock).getTime() : undefined;
   return {
     allowedHosts: new HostList(allowOutbound),
     fileFolder: files ? checkFolder(files) : undefined,
@@ -67,8 +69,13 @@ export function checkSettings(settings: RunSettings, target: string): CheckedSet
     javaActions: new Map(Object.entries(javaActions).map(([name, action]) => [name.toLowerCase(), action])),
     log,
     statementMs: statementTimeout === undefined ? undefined : checkTimeout(statementTimeout),
-    stoppedAt,
+    get stoppedAt() {
+      return stoppedAt;
+    },
     server: {},
     now: () => new Date(stoppedAt ?? Date.now()),
+    setClock(moment) {
+      stoppedAt = moment === undefined ? undefined : checkClock(moment).getTime();
+    },
   };
 }

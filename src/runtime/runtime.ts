@@ -7,6 +7,7 @@ import { quote } from '../common/text.js';
 import { authorOf, type Caller, onBehalfOf, type Schema, SchemaCache, type UserCaller } from '../core/index.js';
 import type { FileStore } from '../files/index.js';
 import { authenticate, findUserById, requireUser } from '../identity/index.js';
+import type { JobKinds } from '../jobs/index.js';
 import type { Script } from '../mdl/script/script.js';
 import type { Session } from '../records/index.js';
 import { callerOf, preloadSources, type User } from '../records/index.js';
@@ -28,7 +29,7 @@ import { transact } from '../storage/transaction.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 import { LazyFiles } from './lazy-files.js';
 
-export type RuntimeParts = Parts & RunnerParts;
+export type RuntimeParts = Parts & RunnerParts & { readonly jobKinds: JobKinds };
 
 /** Where the model really lives, when the workspace only holds a copy of it. */
 export interface Origin {

@@ -62,6 +62,8 @@ export interface Dialect {
   sum(expression: Sql): Sql;
   /** A `decimal`, rounded half up to eight places: null over no rows. */
   average(expression: Sql): Sql;
+  /** Ends a SELECT that locks its rows, and leaves out those that another writer has. */
+  readonly skipLocked: Sql;
 
   /** The tables may refer to each other in any order. First comes a statement for each, then any for foreign keys. */
   createTables(tables: readonly TableDefinition[]): Sql[];

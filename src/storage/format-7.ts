@@ -1,7 +1,8 @@
 import type { Connection } from './database.js';
+import { createJobTables } from './job-tables.js';
 import { createWorkflowTables } from './workflow-tables.js';
 
-const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [createWorkflowTables];
+const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [createJobTables, createWorkflowTables];
 
 export async function createFormat7(tx: Connection): Promise<void> {
   for (const step of STEPS) await step(tx);

@@ -154,7 +154,16 @@ async function serve(options: ServeFlags, command: Command): Promise<void> {
     for (const warning of unknown) log(warning, { level: 'warn' });
     if (!readOnly && !options.skipStartup && !runtime.isMirror) await runAfterStartup(runtime);
     const serving = { runtime, dispatcher, trace: await traceOf(runtime, options) };
-    await (transport === 'http' ? serveHttp(serving, options, globals) : serveStdio(serving, options));
+    const worker =
+      options.worker && !readOnly && !runtime.isMirror
+        ? (await import('../../jobs/worker.js')).workerOf(runtime)
+        : undefined;
+    try {
+      worker?.start();
+      await (transport === 'http' ? serveHttp(serving, options, globals) : serveStdio(serving, options));
+    } finally {
+      await worker?.stop();
+    }
     await serving.trace?.flush();
   });
 }

@@ -67,6 +67,8 @@ class PostgresDatabase implements Database {
       const loan = await this.#borrow([given.mode === 'read' ? this.#reads : this.#longReads], given);
       return new PostgresTransaction(loan, given, this.#begin.read);
     }
+    if (given.isApart)
+      return new PostgresTransaction(await this.#borrow([this.#reads], given), given, this.#begin.loneWrite);
     const { conflicts = 0 } = given;
     const stopsCompeting =
       given.mode === 'write' && (this.#contention.shouldWriteAlone() || conflicts >= OPTIMISTIC_ATTEMPTS);

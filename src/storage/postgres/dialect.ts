@@ -118,6 +118,7 @@ export const postgresDialect: Dialect = {
     (await queryColumn(tx, raw(`SELECT last_value + is_called::int FROM ${quoteName(name)}`))).join(),
   // Unlike setval, this is part of the transaction.
   restartSequence: (name, upcoming) => ddl(`ALTER SEQUENCE ${quoteName(name)} RESTART WITH ${BigInt(upcoming)}`),
+  skipLocked: raw('FOR UPDATE SKIP LOCKED'),
   deferForeignKeys: [],
 
   listForeignKeys: (tx) =>

@@ -145,7 +145,7 @@ export class PostgresTransaction extends BaseTransaction {
   }
 
   get #isCompeting(): boolean {
-    return this.options.mode === 'write' && this.#id !== undefined;
+    return this.options.mode === 'write' && !this.options.isApart && this.#id !== undefined;
   }
 
   /**

@@ -128,6 +128,7 @@ export const sqliteDialect: Dialect = {
     (await queryColumn(tx, sql`SELECT upcoming FROM sys_sequences WHERE name = ${name}`)).join(),
   restartSequence: (name, upcoming) =>
     sql`UPDATE sys_sequences SET upcoming = ${sqliteDialect.param('long', upcoming)} WHERE name = ${name}`,
+  skipLocked: raw(''),
   deferForeignKeys: [raw('PRAGMA defer_foreign_keys = ON')],
 
   listForeignKeys: (tx) =>

@@ -1,0 +1,5 @@
+// Work that is done later: the job table and its worker.
+
+export { cancelJobs, enqueue } from './enqueue.js';
+export { HoldJob, type Job, type JobKind, type JobKinds } from './job.js';
+export type { Worker } from './worker.js';
