@@ -33,6 +33,7 @@ export { AGGREGATE_FUNCTIONS, aggregateRecords } from './read/aggregate.js';
 export { addNote, type RecordJson } from './read/present.js';
 export { queryRecords } from './read/query.js';
 export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, type View } from './read/read.js';
+export { relatedValue } from './read/related-value.js';
 export { selection } from './read/select.js';
 export type { CheckedWrite } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';

@@ -91,7 +91,7 @@ function unknownField(session: Session, entity: Entity, name: string): Modelwrig
   const members = session.schema.domain.members(entity).filter((member) => session.permissions.knows(entity, member));
   const known = [ID_FIELD, ...[...members, ...reverseRelations(session, entity)].map((one) => one.name)];
   const isPath = /[./]/.test(name) && isFieldName(session, entity, name.split(/[./]/, 1).join());
-  const suggestion = isPath ? ' Paths work only in where and expand.' : didYouMean(name, known);
+  const suggestion = isPath ? ' Paths work only in where, orderBy, groupBy and expand.' : didYouMean(name, known);
   return new ModelwrightError('UNKNOWN_FIELD', `${entity.name.text} has no field ${quote(name)}.${suggestion}`, {
     hint: `Its fields: ${listSome(known, 40)}.`,
   });

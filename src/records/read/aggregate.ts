@@ -15,7 +15,8 @@ import { orderSql, rangesAfter } from '../paging/keyset.js';
 import { type FirstPage, type Page, type PagedList, type PageRequest, readPage } from '../paging/page.js';
 import type { Session } from '../session.js';
 import { filterSql } from './filter.js';
-import { type Ordering, requireRead, scalarField } from './read.js';
+import { type Ordering, requireRead } from './read.js';
+import { scalarField } from './scalar-field.js';
 import { clipped } from './select.js';
 
 export const AGGREGATE_FUNCTIONS = ['count', 'sum', 'avg', 'min', 'max', 'count_distinct'] as const;

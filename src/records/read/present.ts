@@ -1,10 +1,10 @@
-import { cached } from '../../common/collections.js';
+import { cached, groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { FileReference } from '../../common/file-reference.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { isBytes } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
-import { hasColumn, isReachable, isReferable, Row } from '../../core/index.js';
+import { hasColumn, isAnyId, isReachable, isReferable, Row } from '../../core/index.js';
 import {
   type AssociationMember,
   type AttributeMember,
@@ -154,6 +154,23 @@ async function fillContents(session: Session, member: Member, holders: readonly 
   }
 }
 
+/** Adds the fields of each record's own entity, where that is a specialization of the one that was read. */
+async function fillSpecialized(session: Session, base: Projection, shown: readonly Shown[]): Promise<void> {
+  for (const [entity, holders] of groupBy(shown, ({ found }) => found.type)) {
+    const members = listedMembers(session, entity).filter((member) => !base.members.includes(member));
+    if (members.length === 0) continue;
+    const row = new Row(session, entity);
+    const { columns, read } = selection(session, row, members);
+    const ids = [...new Set(holders.map(({ found }) => found.id))];
+    const rows = await session.tx.query(row.select(columns, isAnyId(session.tx.dialect, row.id, ids)));
+    const projection = project(session, { entity, members, withIdentity: false });
+    const records = rows.map(read);
+    const added = await presentRecords(session, projection, records);
+    const byId = new Map(records.map(({ id }, at) => [id, added[at]]));
+    for (const { found, json } of holders) Object.assign(json, byId.get(found.id));
+  }
+}
+
 async function expand(
   session: Session,
   { relation, projection }: Projection['expansions'][number],
@@ -182,7 +199,15 @@ async function expand(
       'Lower limit, or expand fewer associations.',
     );
   }
-  const records = await presentRecords(session, projection, rows.map(read));
+  const found = rows.map(read);
+  const records = await presentRecords(session, projection, found);
+  // `owner` and `changedBy` point at System.User, and a person's name is in a specialization of that.
+  if (member.system && !reversed)
+    await fillSpecialized(
+      session,
+      projection,
+      found.map((one, at) => ({ found: one, json: records[at] ?? {} })),
+    );
   let taken = 0;
   for (const { holder, total, rows: own } of groups) {
     const mine = records.slice(taken, taken + own.length);

@@ -24,7 +24,8 @@ import type { Session } from '../session.js';
 import { filterSql } from './filter.js';
 import { movesSince } from './moved.js';
 import { listedMembers, presentRecords, type RecordJson } from './present.js';
-import { type Ordering, projectView, requireRead, scalarField, type View } from './read.js';
+import { type Ordering, projectView, requireRead, type View } from './read.js';
+import { scalarField } from './scalar-field.js';
 import { type FoundRecord, selection } from './select.js';
 
 export interface Query extends View, PageRequest {
@@ -36,6 +37,9 @@ interface Listed {
   readonly found: FoundRecord;
   readonly cells: readonly Cell[];
 }
+
+/** A field of a related record has a path in place of a member. */
+type ListKey = RecordSortKey & { readonly path?: string };
 
 const SMALL_PAGE_BYTES = 2 ** 19;
 const [BYTES_PER_VALUE, BYTES_PER_CHARACTER] = [40, 4];
@@ -51,11 +55,16 @@ const mostBytesOf = memoizeByObject((members: readonly Member[]): number =>
 );
 
 /** The id settles ties, so that pages neither overlap nor skip. It follows the last key, so that an index gives the order. */
-function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): RecordSortKey[] {
-  const keys = [...orderBy, { field: ID_FIELD, order: orderBy.at(-1)?.order }].map(({ field, order }: Ordering) => {
-    const { sql, type, sortKey, member } = scalarField(session, row, field);
-    return { sql, type, sortKey, member, descending: order === 'desc', isId: !member };
-  });
+function sortKeys(session: Session, row: Row, orderBy: readonly Ordering[]): ListKey[] {
+  const keys = [...orderBy, { field: ID_FIELD, order: orderBy.at(-1)?.order }].map(
+    ({ field, order }: Ordering): ListKey => {
+      const { sql, type, sortKey, member, name, isRelated } = scalarField(session, row, field);
+      const descending = order === 'desc';
+      return isRelated
+        ? { sql, type, sortKey, descending, path: name }
+        : { sql, type, sortKey, member, descending, isId: !member };
+    },
+  );
   return keys.slice(0, keys.findIndex(({ isId }) => isId) + 1);
 }
 
@@ -84,8 +93,11 @@ function recordList(
   const counting = withSmallResult(row.select(raw('count(*)'), matches));
   const present = sortKeys(session, row, orderBy);
   const sorted = present.map(({ member }) => member).filter((member) => member !== undefined);
+  const hasPath = present.some(({ path }) => path !== undefined);
+  // The audit trail gives the earlier values of a record's own fields only.
+  const hasHistory = !entity.oql && !hasPath;
   const moves =
-    first?.earlier && !entity.oql
+    first?.earlier && hasHistory
       ? movesSince(session, first.earlier, row, sorted, reachedIn(session, present, first.after))
       : undefined;
   const keys = present.map((key) => (moves && key.member ? { ...key, sql: moves.valueOf(key.member) } : key));
@@ -129,7 +141,7 @@ function recordList(
       'records',
       entity.id,
       where ?? {},
-      present.map(({ member, type, descending }) => [member?.id, type, descending]),
+      present.map(({ member, path, type, descending }) => [member?.id ?? path, type, descending]),
     ],
     isDescending: counted ? undefined : keys.map(({ descending }) => descending),
     keysOf: (listed) => telling.map((key) => keyValue(listed, key)),
@@ -147,7 +159,8 @@ function recordList(
     },
     count: () => queryNumber(tx, counting),
     nextMovesSince: moves?.nextMovesSince,
-    moves: sorted.length > 0 || counted?.lasting.length === 0 ? (entity.oql ? 'unknown' : 'followed') : undefined,
+    moves:
+      sorted.length > 0 || hasPath || counted?.lasting.length === 0 ? (hasHistory ? 'followed' : 'unknown') : undefined,
   };
 }
 

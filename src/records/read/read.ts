@@ -3,12 +3,11 @@ import { FileReference } from '../../common/file-reference.js';
 import { LIMITS } from '../../common/limits.js';
 import { isBytes } from '../../common/scalar.js';
 import { sameName } from '../../common/text.js';
-import type { Typed } from '../../core/index.js';
-import { argument, bind, compiled, isVisible, keyOf, Row, shownValue } from '../../core/index.js';
+import { argument, bind, compiled, isVisible, keyOf, Row } from '../../core/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { and, sql, withSmallResult } from '../../storage/sql.js';
-import { findQueryable, findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from '../names.js';
+import { findReadable, ID_FIELD, readId, recordNotFound, VERSION_FIELD } from '../names.js';
 import type { Session } from '../session.js';
 import { listedMembers, type Projection, presentRecords, project, type RecordJson } from './present.js';
 import { type FoundRecord, keyOfSelection, type SelectOptions, selection } from './select.js';
@@ -27,20 +26,6 @@ export interface View {
 export function requireRead({ permissions }: Session, entity: Entity): void {
   if (!permissions.allows(entity, 'read'))
     throw new ModelwrightError('FORBIDDEN', `You may not read ${entity.name.text}.`);
-}
-
-/** A field as one value that can be sorted, grouped or aggregated: empty on records that hide it. */
-export function scalarField(session: Session, row: Row, name: string): Typed & { name: string; member?: Member } {
-  if (sameName(name, ID_FIELD)) return { name: ID_FIELD, sql: row.id, type: 'long' };
-  const member = findQueryable(session, row.entity, name);
-  if (member.kind === 'set' || isBytes(member.storedAs)) {
-    const holds = member.kind === 'set' ? 'a list' : 'binary data';
-    throw new ModelwrightError(
-      'INVALID_ARGUMENT',
-      `${member.name} holds ${holds}, which cannot be sorted, grouped or aggregated.`,
-    );
-  }
-  return { name: member.name, member, ...row.typed(member, shownValue(session, row, member)) };
 }
 
 /** Without `fields`, a single record shows binary values too, and one of a list what `listedMembers` names. */
