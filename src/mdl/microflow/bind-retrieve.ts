@@ -74,7 +74,11 @@ function comparableDate(date: BoundExpression, side: Side): BoundExpression {
   return { ...date, arguments: date.arguments.map((one, index) => (index === 0 ? comparableDate(one, side) : one)) };
 }
 
-function bindWhere(context: BindContext, entity: Entity, where: XPath): Pick<BoundRetrieve, 'where' | 'arguments'> {
+export function bindWhere(
+  context: BindContext,
+  entity: Entity,
+  where: XPath,
+): Pick<BoundRetrieve, 'where' | 'arguments'> {
   const given: BoundRetrieve['arguments'][number][] = [];
   const add = (value: BoundExpression, at: Span): Argument => {
     if (value.type.kind === 'list') {

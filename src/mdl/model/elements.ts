@@ -280,7 +280,7 @@ export type ElementKind = Definition['kind'];
 /** The ids that a definition gets when it is added to a model. Stored data is tied to these ids, not to names. */
 export interface Identity {
   readonly id: string;
-  /** The ids of attributes or enumeration values, by their name in lower case. */
+  /** The ids of attributes or enumeration values, by their name in lower case, or of a workflow's steps. */
   readonly memberIds: ReadonlyMap<string, string>;
 }
 

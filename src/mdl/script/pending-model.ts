@@ -16,6 +16,7 @@ import { Model } from '../model/model.js';
 import { printDefinition, printElement } from '../print/print-element.js';
 import { bareKey, Problem, type Problems } from '../problems.js';
 import type { LocatedText, Span } from '../source.js';
+import { carryStepIds } from '../workflows/step-ids.js';
 import { withoutRightsTo } from './access.js';
 
 export type PutOutcome = 'Created' | 'Modified' | 'Unchanged';
@@ -110,11 +111,7 @@ export class PendingModel {
   put(definition: Definition, at: Span, missingMembers: 'dropped' | 'left out' = 'dropped'): PutOutcome {
     const previous = this.model.find(definition.kind, definition.name.text);
     const name = { text: previous?.name.text ?? this.nameInModule(definition), at: definition.name.at };
-    const keys = memberNames(definition).map(({ text }) => text.toLowerCase());
-    const leftOutIds = previous && this.#leftOutIds.get(previous.id);
-    const memberIds = new Map(
-      keys.map((key) => [key, previous?.memberIds.get(key) ?? leftOutIds?.get(key) ?? this.#newId()]),
-    );
+    const memberIds = this.#memberIdsOf(definition, previous);
     const element = this.#withoutOldRights({ ...definition, name, id: previous?.id ?? this.#newId(), memberIds }, at);
     if (previous && printElement(previous) === printElement(element)) return 'Unchanged';
     if (isInSystem(element) && !(previous && keepsDefinition(previous, element))) {
@@ -129,6 +126,20 @@ export class PendingModel {
     if (missingMembers === 'left out') this.#leaveOut(previous, element, at);
     else this.#dropMembers(previous, element, at);
     return 'Modified';
+  }
+
+  #memberIdsOf(definition: Definition, previous: Element | undefined): ReadonlyMap<string, string> {
+    if (definition.kind === 'workflow') {
+      const earlier = new Set([previous, previous && this.base.byId(previous.id)]);
+      return carryStepIds(
+        definition,
+        [...earlier].filter((one) => one?.kind === 'workflow'),
+        this.#newId,
+      );
+    }
+    const keys = memberNames(definition).map(({ text }) => text.toLowerCase());
+    const leftOutIds = previous && this.#leftOutIds.get(previous.id);
+    return new Map(keys.map((key) => [key, previous?.memberIds.get(key) ?? leftOutIds?.get(key) ?? this.#newId()]));
   }
 
   remove(element: Element, at: Span): void {

@@ -1,10 +1,13 @@
 import { sameName } from '../../common/text.js';
 import { MDL_LIMITS } from '../limits.js';
+import { bareName } from '../model/elements.js';
 import { Problem, unknownName } from '../problems.js';
 import { stringOf, tokensOf } from '../syntax/passage.js';
+import { calleeOf, statedCaption, statedName } from './names.js';
 import {
   type Clause,
   clauseOf,
+  HANDLER_KEYS,
   type StepAddress,
   stepsIn,
   type WorkflowBranch,
@@ -15,10 +18,10 @@ import {
 
 /** Lists the names that address a step: its name, its caption, its kind and, for a call, what it calls. */
 export function namesOfStep(step: WorkflowStep): string[] {
-  const subject = tokensOf(step.subject).map(({ text }) => text);
-  const isCall = step.kind.startsWith('call');
-  const own = step.kind === 'jump to' ? [] : isCall ? subject.slice(2).filter((word) => word !== 'as') : subject;
-  return [...own, ...['comment', 'caption'].flatMap((key) => stringOf(clauseOf(step, key)) ?? []), step.kind];
+  const callee = calleeOf(step);
+  return [statedName(step)?.text, statedCaption(step), callee && bareName(callee), step.kind].flatMap(
+    (one) => one || [],
+  );
 }
 
 function requireStep(workflow: WorkflowDefinition, address: StepAddress): WorkflowStep {
@@ -46,7 +49,9 @@ function replaceStep<H extends Pick<WorkflowBranch, 'steps'>>(
 }
 
 function withClauses<H extends Pick<WorkflowStep, 'clauses'>>(holder: H, stated: readonly Clause[]): H {
-  const byKey = new Map([...holder.clauses, ...stated].map((one) => [one.key || one, one]));
+  // A workflow may have several handlers, so one replaces only its twin.
+  const keyOf = ({ key, value }: Clause): string => (key === '' || HANDLER_KEYS.includes(key) ? key + value.text : key);
+  const byKey = new Map([...holder.clauses, ...stated].map((one) => [keyOf(one), one]));
   return { ...holder, clauses: [...byKey.values()] };
 }
 

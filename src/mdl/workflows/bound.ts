@@ -47,7 +47,7 @@ interface Identified {
 }
 
 interface Named extends Identified {
-  /** Unique in the workflow, whatever the case. A made-up name, such as `decision2`, can change with an edit. */
+  /** Unique in the workflow, whatever the case. A made-up name, such as `Decision_2`, can change with an edit. */
   readonly name: string;
   readonly caption: string;
   readonly at: Span;

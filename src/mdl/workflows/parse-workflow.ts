@@ -6,34 +6,33 @@ import type { Cursor } from '../syntax/cursor.js';
 import { passageOf, passageSince, stringOf, takePassage } from '../syntax/passage.js';
 import {
   type Clause,
+  COMMON_KEYS,
   clauseOf,
+  HEADER_KEYS,
+  NOTE_KEY,
+  STEP_KINDS,
   type StepAddress,
+  TASK_KEYS,
+  VOTING_KEYS,
   type WorkflowBranch,
   type WorkflowDefinition,
   type WorkflowOperation,
   type WorkflowStep,
 } from './tree.js';
 
-const STEP_KINDS = [
-  'multi user task',
-  'user task',
-  'call microflow',
-  'call workflow',
-  'decision',
-  'parallel split',
-  'jump to',
-  'wait for timer',
-  'wait for notification',
-  'annotation',
-  'end workflow',
-];
-const HEADER_KEYS = ['parameter', 'display', 'description', 'export level', 'overview page', 'due date', 'folder'];
-const STEP_KEYS = ['page', 'targeting', 'entity', 'due date', 'description', 'comment', 'caption', 'with'];
+const STEP_KEYS = [...TASK_KEYS, ...VOTING_KEYS, ...COMMON_KEYS, 'with'];
+const FLAGS = ['auto assign single user', 'await all users'];
 const BRANCH_WORDS = ['outcomes', 'boundary event', 'path', '{'];
 const NEXT_OPERATION = ['set', 'insert', 'drop', 'replace'];
 
-const seesAny = (cursor: Cursor, phrases: readonly string[]): boolean =>
-  cursor.previous?.key !== '.' && phrases.some((phrase) => cursor.sees(phrase));
+/** A word in a name or a path is no keyword, nor is the `with` that fills in a text. */
+function seesAny(cursor: Cursor, phrases: readonly string[]): boolean {
+  const { previous } = cursor;
+  const { kind, at } = cursor.peek();
+  const touches = previous?.end === at.offset;
+  const isInPath = touches && (kind === 'word' ? previous.key === '/' : cursor.sees('/') && cursor.seesName(1));
+  return previous?.key !== '.' && !isInPath && !cursor.sees('with ( {') && phrases.some((one) => cursor.sees(one));
+}
 
 /** A value has at least one token, since a name may be spelled like a key. */
 function parseClauses(cursor: Cursor, keys: readonly string[], endsHere: () => boolean): Clause[] {
@@ -43,9 +42,10 @@ function parseClauses(cursor: Cursor, keys: readonly string[], endsHere: () => b
     const first = cursor.peek();
     const value = takePassage(
       cursor,
-      () => cursor.sees(';') || (cursor.peek() !== first && (endsHere() || seesAny(cursor, keys))),
+      () =>
+        cursor.sees(';') || ((cursor.peek() !== first || FLAGS.includes(key)) && (endsHere() || seesAny(cursor, keys))),
     );
-    if (value.text === '') throw cursor.unexpected(key ? 'a value' : undefined);
+    if (value.text === '' && key === '') throw cursor.unexpected();
     clauses.push({ key, value });
   }
   return clauses;
@@ -61,26 +61,41 @@ function parseBlock(cursor: Cursor, depth: number): WorkflowStep[] {
   return steps;
 }
 
-/** A boundary event may do without a block. */
+/** An event may do without a block. */
 function parseBranch(cursor: Cursor, kind: WorkflowBranch['kind'], depth: number): WorkflowBranch {
   const label = takePassage(cursor, () => seesAny(cursor, [';', ...BRANCH_WORDS, ...NEXT_OPERATION]));
   if (label.text === '') throw cursor.unexpected(kind === 'path' ? "the path's number" : `the ${kind}`);
-  return { kind, label, steps: kind === 'boundary event' && !cursor.sees('{') ? [] : parseBlock(cursor, depth + 1) };
+  const mayBeBare = kind === 'boundary event' || kind === 'start';
+  return { kind, label, steps: mayBeBare && !cursor.sees('{') ? [] : parseBlock(cursor, depth + 1) };
+}
+
+function parseNotes(cursor: Cursor): Clause[] {
+  const notes: Clause[] = [];
+  while (cursor.sees('@')) {
+    cursor.expect('@ annotation');
+    const first = cursor.peek();
+    cursor.string();
+    notes.push({ key: NOTE_KEY, value: passageSince(cursor, first) });
+  }
+  return notes;
 }
 
 function parseStep(cursor: Cursor, depth: number): WorkflowStep {
+  const notes = parseNotes(cursor);
   const { at } = cursor.peek();
   const kind = STEP_KINDS.find((one) => cursor.accept(one)) ?? '';
   const first = cursor.peek();
   if (kind === '' && first.kind !== 'word') throw cursor.unexpected();
-  const isNamed = kind === '' || /task|jump/.test(kind);
-  const endsHead = (): boolean => cursor.peek().kind === 'end' || seesAny(cursor, [';', '}', ...BRANCH_WORDS]);
+  const isNamed = kind === '' || /task|jump|event/.test(kind);
+  const seesStart = (): boolean => kind === 'event subprocess' && seesAny(cursor, ['on interrupting', 'on non']);
+  const endsHead = (): boolean =>
+    cursor.peek().kind === 'end' || seesAny(cursor, [';', '}', ...BRANCH_WORDS]) || seesStart();
   const subject = takePassage(
     cursor,
     () => !(isNamed && cursor.peek() === first && cursor.seesName()) && (endsHead() || seesAny(cursor, STEP_KEYS)),
   );
-  const clauses = parseClauses(cursor, STEP_KEYS, endsHead);
-  const branches: WorkflowBranch[] = [];
+  const clauses = [...notes, ...parseClauses(cursor, STEP_KEYS, endsHead)];
+  const branches = seesStart() ? [parseBranch(cursor, 'start', depth)] : [];
   let within: WorkflowBranch['kind'] | undefined;
   while (!cursor.accept(';') && !cursor.sees('}') && cursor.peek().kind !== 'end') {
     within =

@@ -1,7 +1,7 @@
 import { clause, indented, spaced } from '../print/print-parts.js';
 import { printPassage, wordSet } from '../print/print-passage.js';
 import type { Passage } from '../source.js';
-import type { Clause, WorkflowBranch, WorkflowDefinition, WorkflowStep } from './tree.js';
+import { type Clause, NOTE_KEY, type WorkflowBranch, type WorkflowDefinition, type WorkflowStep } from './tree.js';
 
 const keywords = wordSet('api default false groups interrupting microflow non timer true users xpath');
 
@@ -17,9 +17,10 @@ function printBranch({ kind, label, steps }: WorkflowBranch, index: number, all:
   return [...(all[index - 1]?.kind === 'outcome' ? [] : ['outcomes']), ...indented(lines)];
 }
 
-function printStep({ kind, subject, clauses, branches }: WorkflowStep): string[] {
-  const details = [...clauses.map(printClause), ...branches.flatMap(printBranch)];
-  const lines = [spaced(kind, printPassage(subject)), ...indented(details)];
+export function printStep({ kind, subject, clauses, branches }: WorkflowStep): string[] {
+  const notes = clauses.filter(({ key }) => key === NOTE_KEY);
+  const details = [...clauses.filter((one) => !notes.includes(one)).map(printClause), ...branches.flatMap(printBranch)];
+  const lines = [...notes.map(printClause), spaced(kind, printPassage(subject)), ...indented(details)];
   return lines.with(-1, `${lines.at(-1)};`);
 }
 

@@ -1,15 +1,53 @@
 import type { LocatedText, Passage, Span } from '../source.js';
 
+// A workflow is parsed only into its outline, and the binder reads the passages. So a stored one always opens.
+
+export const STEP_KINDS = [
+  'multi user task',
+  'user task',
+  'call microflow',
+  'call agent microflow',
+  'call workflow',
+  'decision',
+  'parallel split',
+  'jump to',
+  'wait for timer',
+  'wait for notification',
+  'notification',
+  'annotation',
+  'end workflow',
+  'event subprocess',
+];
+export const HANDLER_KEYS = ['on any workflow event', 'on workflow events'];
+export const HEADER_KEYS = [
+  ...['parameter', 'display', 'description', 'export level', 'overview page', 'due date', 'folder', 'annotation'],
+  ...HANDLER_KEYS,
+];
+export const TASK_KEYS = [
+  'page',
+  'targeting',
+  'entity',
+  'due date',
+  'task name',
+  'on created',
+  'auto assign single user',
+];
+export const VOTING_KEYS = ['participants', 'decide by', 'await all users'];
+/** Every step may have these. */
+export const COMMON_KEYS = ['description', 'comment', 'caption'];
+/** The note before a step. */
+export const NOTE_KEY = '@annotation';
+
 /** Such as `page Module.Task`. The key is in lower case, and empty for words that we do not know. */
 export interface Clause {
   readonly key: string;
   readonly value: Passage;
 }
 
-/** What an outcome, a path or a boundary event leads to. */
+/** What an outcome, a path, a boundary event or the start of an event subprocess leads to. */
 export interface WorkflowBranch {
-  readonly kind: 'outcome' | 'path' | 'boundary event';
-  /** `'Approve'`, `true ->`, a path's number, or `interrupting timer '…'`. */
+  readonly kind: 'outcome' | 'path' | 'boundary event' | 'start';
+  /** `'Approve'`, `true ->`, a path's number, `interrupting timer '…'`, or the same after `on`. */
   readonly label: Passage;
   readonly steps: readonly WorkflowStep[];
 }
