@@ -220,7 +220,6 @@ describe('workflows', () => {
   });
 
   test.each([
-    ["user task T 'T' outcomes 'A' { };", 'has no page'],
     ["user task T 'T' page Vet.Card outcomes 'A' { wait for notification; };", 'single outcome'],
     ["decision 'x' outcomes 'Not so' -> { };", 'not a valid enumeration value'],
   ])('%s', (step, complaint) => {

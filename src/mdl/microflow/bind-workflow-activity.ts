@@ -49,7 +49,7 @@ function bindStart(context: BindContext, activity: Extract<WorkflowActivity, { n
 /** Warns of a name that no workflow has. A later script may still add it. */
 function warnIfUnknown(context: BindContext, what: string, name: LocatedText, namesOf: typeof taskOutcomesOf): void {
   const names = context.domain.model.all('workflow').flatMap(namesOf);
-  if (names.some((one) => sameName(one, name.text))) return;
+  if (names.length === 0 || names.some((one) => sameName(one, name.text))) return;
   context.warn(name.at, `No workflow has the ${what} ${name.text}.${didYouMean(name.text, names)}`, 'unknown-name');
 }
 

@@ -49,6 +49,7 @@ function unknownStep(step: WorkflowStep): string {
   const words = tokensOf(step.subject).map(({ text }) => text);
   if (/^(return|end|stop)$/i.test(words[0] ?? ''))
     return 'A workflow has no such step. To end it, write: end workflow;';
+  if (words[0] === 'unsupported') return `Modelwright cannot run ${words[1] ?? 'this step'}.`;
   const near = [3, 2, 1].map((count) => didYouMean(words.slice(0, count).join(' '), STEP_KINDS)).find(Boolean);
   return `No step of a workflow starts with "${words[0]}".${near ?? ` Write one of: ${STEP_KINDS.join(', ')}.`}`;
 }

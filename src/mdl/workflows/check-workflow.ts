@@ -1,13 +1,12 @@
 import { Problem, unknownName } from '../problems.js';
 import { tokensOf } from '../syntax/passage.js';
 import { namesOfStep } from './alter-workflow.js';
-import { clauseOf, stepsIn, type WorkflowDefinition, type WorkflowStep } from './tree.js';
+import { stepsIn, type WorkflowDefinition, type WorkflowStep } from './tree.js';
 
 function faultsOf(step: WorkflowStep): Problem[] {
   const outcomes = step.branches.filter(({ kind }) => kind === 'outcome');
   if (step.kind.endsWith('user task')) {
     const faults = [
-      !clauseOf(step, 'page') && 'has no page, which Mendix requires. Add "page Module.Name".',
       outcomes.length === 1 &&
         outcomes[0]?.steps.length !== 0 &&
         'has a single outcome, which must not contain activities. Put them after the task, or add an outcome.',
