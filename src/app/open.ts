@@ -13,7 +13,9 @@ const PARTS: RuntimeParts = {
     async () => (await import('../microflows/action-kind.js')).microflowKind,
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
   ],
-  jobKinds: {},
+  jobKinds: {
+    schedule: async () => (await import('../jobs/schedules/kind.js')).scheduleJobs,
+  },
 };
 
 /** Opens a workspace with every language registered. */

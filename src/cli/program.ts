@@ -14,6 +14,7 @@ import { registerHistory } from './commands/history.js';
 import { registerInit } from './commands/init.js';
 import { registerMcp } from './commands/mcp.js';
 import { registerOql } from './commands/oql.js';
+import { registerSchedules } from './commands/schedules.js';
 import { registerSecrets } from './commands/secrets.js';
 import { registerServe } from './commands/serve.js';
 import { registerStatus } from './commands/status.js';
@@ -126,6 +127,7 @@ export function createProgram(): Command {
     registerKeys,
     registerAgents,
     registerSecrets,
+    registerSchedules,
     registerServe,
     registerConnect,
     registerTools,

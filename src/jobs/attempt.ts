@@ -70,8 +70,8 @@ export class Attempt {
   }
 
   async #perform(caller: Caller, signal: AbortSignal): Promise<Outcome> {
-    const [job, { onlySends }] = [this.#job, this.#kind];
-    const options = { signal, rollBack: onlySends, beforeActingOutside: (run: Run) => this.#assertHeld(run) };
+    const [job, { onlySends, timeMs }] = [this.#job, this.#kind];
+    const options = { signal, timeMs, rollBack: onlySends, beforeActingOutside: (run: Run) => this.#assertHeld(run) };
     await this.#host.run({ ...asJob(caller), signal: () => signal }, options, async (run) => {
       const { session } = run;
       jobsOfCall(session).running = job.id;

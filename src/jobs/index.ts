@@ -2,4 +2,5 @@
 
 export { cancelJobs, enqueue } from './enqueue.js';
 export { HoldJob, type Job, type JobKind, type JobKinds } from './job.js';
+export type { ScheduleAction, ScheduleStatus } from './schedules/manage.js';
 export type { Worker } from './worker.js';

@@ -48,6 +48,8 @@ export interface JobKind<Payload = unknown> {
   run(run: Run, job: Job<Payload>): Promise<void>;
   /** For jobs that bring none. The default is one attempt. */
   readonly retry?: RetryPolicy;
+  /** How long one attempt may take, if not as long as a call. */
+  readonly timeMs?: number;
   /** `queue` is what the jobs were given. The default is 8 at once on each server. */
   queue?(schema: Schema, queue: string | undefined): QueueSettings;
   /**

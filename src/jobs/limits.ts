@@ -20,4 +20,6 @@ export const JOB_LIMITS = {
   keepDoneMs: 7 * DAY_MS,
   keepFailedMs: 90 * DAY_MS,
   longestDelayMs: DAY_MS,
+  scheduleMs: 600_000,
+  schedulesAtOnce: 10,
 } as const;

@@ -147,7 +147,9 @@ export class Worker {
     this.#isCutOff = false;
     if (this.#schema?.version !== version) {
       await releaseHeldJobs(database);
-      this.#schema = await this.#host.read(SYSTEM, ({ schema }) => schema);
+      const schema = await this.#host.read(SYSTEM, (session) => session.schema);
+      if (!this.#schema && schema.domain.model.all('scheduled event').length > 0) await this.#planSchedules();
+      this.#schema = schema;
       this.wake();
     }
     if (anyRuns && performance.now() >= this.#nextRecovery) await this.#recover();
@@ -159,6 +161,12 @@ export class Worker {
     }
     if (settings.stoppedAt !== undefined) return JOB_LIMITS.pollMs;
     return Math.max(0, Math.min(JOB_LIMITS.pollMs, nextDue - Date.now()));
+  }
+
+  /** Changes of the model plan them too. This is for a workspace that came without its jobs. */
+  async #planSchedules(): Promise<void> {
+    const { planSchedules } = await import('./schedules/plan.js');
+    await this.#host.run(SYSTEM, {}, ({ session }) => planSchedules(session));
   }
 
   async #recover(): Promise<void> {

@@ -12,6 +12,7 @@ import type { Model } from '../mdl/model/model.js';
 import { runtimeSettingsOf } from '../mdl/model/settings.js';
 import { Script } from '../mdl/script/script.js';
 import { Source } from '../mdl/source.js';
+import { startSession } from '../records/index.js';
 import type { Runtime } from '../runtime/index.js';
 import type { Connection } from '../storage/database.js';
 import { storeAsset } from '../workspace/assets.js';
@@ -88,6 +89,7 @@ export async function importProject(
   const { model, sources, notes } = readModel(projectTexts(project, { toRun: true, assets }), { checked: true });
   const message = options.message ?? `Import ${basename(path)}`;
   let kept: Diagnostic[] = [];
+  let paused: Diagnostic[] = [];
   let settings = '';
   let unsupported: UnsupportedReport | undefined;
   const applied = await runtime.change(caller, { ...options, message }, async (session) => {
@@ -100,6 +102,10 @@ export async function importProject(
     const after = [impliedRules(model), theme.mdl].map(stored);
     const script = new Script([stored(revokes(model, imported).join('\n')), ...sources, ...after]);
     return proposeScript(runtime.parts, session, script, async (next) => {
+      const { pauseImported, scheduleNotices } = await import('../jobs/schedules/manage.js');
+      const inNext = startSession(session.tx, next, caller, session.now);
+      await pauseImported(inNext, session.schema);
+      paused = (await scheduleNotices(inNext)).map(leftOutWarning);
       settings = describeSettings(model, next);
       unsupported = await unsupportedIn(runtime.parts, next);
     });
@@ -115,6 +121,7 @@ export async function importProject(
     ...unreadDocuments(project),
     ...unreadSettings(project),
     ...kept,
+    ...paused,
   ];
   return { ...applied, summary, output, unsupported, warnings: [...lacking, ...warnings] };
 }

@@ -117,6 +117,13 @@ async function serveHttp(serving: Serving, options: ServeFlags, { target, json }
   await close();
 }
 
+const scheduleWarnings = (runtime: Runtime): Promise<string[]> =>
+  runtime.read(owner(), async (session) =>
+    runtime.isMirror || session.schema.domain.model.all('scheduled event').length === 0
+      ? []
+      : (await import('../../jobs/schedules/manage.js')).scheduleNotices(session),
+  );
+
 async function serveStdio(serving: Serving, options: ServeFlags): Promise<void> {
   const { startStdio } = await import('../../server/stdio.js');
   const server = await startStdio(serving, { user: options.as, root: resolve(options.root ?? '.') });
@@ -151,7 +158,7 @@ async function serve(options: ServeFlags, command: Command): Promise<void> {
       });
     if (await hasNoModel(runtime)) log(await timeZoneNotice(runtime));
     const unknown = await runtime.read(owner(), ({ schema }) => checkOverrides(schema.domain));
-    for (const warning of unknown) log(warning, { level: 'warn' });
+    for (const warning of [...unknown, ...(await scheduleWarnings(runtime))]) log(warning, { level: 'warn' });
     if (!readOnly && !options.skipStartup && !runtime.isMirror) await runAfterStartup(runtime);
     const serving = { runtime, dispatcher, trace: await traceOf(runtime, options) };
     const worker =

@@ -8,6 +8,7 @@ import { isOfPages } from '../model/kinds.js';
 import { isValueRule, readValueRule } from '../model/value-rules.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
+import { checkSchedule } from '../schedules/check.js';
 import type { PendingModel } from '../script/pending-model.js';
 import type { LocatedText } from '../source.js';
 import { affectedElements } from './affected-elements.js';
@@ -109,6 +110,9 @@ function checkElement(checker: Checker, element: Element): void {
     case 'javascript action':
       checkReplacement(checker, element);
       checkDocument(checker, element);
+      break;
+    case 'scheduled event':
+      checkSchedule(checker, element);
       break;
     case 'settings':
       checkAppSettings(checker, element);

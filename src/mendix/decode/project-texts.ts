@@ -14,6 +14,7 @@ import { type DecodeContext, type ElementText, fixedText, identifier, placeholde
 import { microflowText } from './microflow.js';
 import { menuText, navigationTexts } from './pages/navigation.js';
 import { viewText } from './pages/page.js';
+import { SCHEDULED_EVENT, scheduledEventText } from './scheduled-event.js';
 import { MODULE_SECURITY, moduleRoleTexts, PROJECT_SECURITY, projectSecurityTexts } from './security.js';
 import { settingOf, settingsTexts } from './settings.js';
 import { REGULAR_EXPRESSION, regularExpressionText } from './value-rules.js';
@@ -32,6 +33,7 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   ['Microflows$Rule', microflowText],
   [DOCUMENT_TYPES.microflow, microflowText],
   [DOCUMENT_TYPES.nanoflow, microflowText],
+  [SCHEDULED_EVENT, scheduledEventText],
   [IMAGE_COLLECTION, imageCollectionText],
   [ICON_COLLECTION, iconCollectionText],
   ['Menus$MenuDocument', menuText],

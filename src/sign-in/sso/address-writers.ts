@@ -42,11 +42,13 @@ export async function writersOf(session: Session, member: Member, addresses: rea
   const isKept = sql`a.id + 0 >= ${long(session, (await readPruning(tx))?.firstId ?? 0)}`;
   const audited = new Map<string, string>();
   for await (const entries of entriesOfRecords(session, [...values.keys()], isKept)) {
-    for (const { recordId, after, restores, author, userId, client } of entries) {
+    for (const { recordId, after, restores, author, userId, client, tool } of entries) {
       // A restore only brings back what someone else wrote.
       if (audited.has(recordId) || restores || after?.[member.id] !== values.get(recordId)) continue;
       // A microflow that runs another as some user writes what its own caller gave it.
-      const isUnknown = client?.startsWith('run by ') || (userId === undefined && author === GUEST.name);
+      // So may a job of the system, such as a schedule or a workflow's step, with what anyone has stored.
+      const isUnknown =
+        client?.startsWith('run by ') || (userId === undefined && (author === GUEST.name || tool === 'job'));
       audited.set(recordId, isUnknown ? UNKNOWN : (userId ?? OWNER));
     }
     if (audited.size === values.size) break;

@@ -2,6 +2,7 @@ import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { pruneAuditTool, queryAuditTool, restoreRecordsTool } from './audit-tools.js';
 import { createKeyTool, createPasswordLinkTool, listKeysTool, listUsersTool, revokeKeyTool } from './key-tools.js';
+import { controlScheduleTool, listSchedulesTool } from './schedule-tools.js';
 
 export const adminToolset: ToolTable = {
   tools: [
@@ -13,6 +14,8 @@ export const adminToolset: ToolTable = {
     queryAuditTool,
     restoreRecordsTool,
     pruneAuditTool,
+    listSchedulesTool,
+    controlScheduleTool,
   ],
   resources: [
     {
