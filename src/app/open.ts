@@ -15,6 +15,7 @@ const PARTS: RuntimeParts = {
   ],
   jobKinds: {
     schedule: async () => (await import('../jobs/schedules/kind.js')).scheduleJobs,
+    call: async () => (await import('../microflows/queues/call-job.js')).callJobs,
   },
 };
 

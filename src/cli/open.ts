@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { openRuntime } from '../app/open.js';
 import { ModelwrightError } from '../common/errors.js';
+import { jobListeners } from '../common/jobs.js';
 import { log } from '../common/log.js';
 import { timeZoneOf } from '../core/index.js';
 import type { Runtime } from '../runtime/index.js';
@@ -41,9 +42,17 @@ export async function withRuntime<T>(
     throw new ModelwrightError('INVALID_ARGUMENT', '--mcp goes with a Mendix project: -p App.mpr.');
   }
   const runtime = await (format?.open?.(globals) ?? openRuntime(target, globals.settings, !globals.serves));
+  let hasAddedJobs = false;
+  const noteJobs = (): void => {
+    hasAddedJobs = true;
+  };
+  if (!globals.serves && target !== IN_MEMORY) jobListeners.add(noteJobs);
   try {
-    return await work(runtime);
+    const result = await work(runtime);
+    if (hasAddedJobs) await (await import('./jobs-notice.js')).tellOfDueJobs(runtime);
+    return result;
   } finally {
+    jobListeners.delete(noteJobs);
     await runtime.close();
   }
 }

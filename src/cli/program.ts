@@ -12,6 +12,7 @@ import { registerGenexus } from './commands/genexus.js';
 import { registerGnn } from './commands/gnn.js';
 import { registerHistory } from './commands/history.js';
 import { registerInit } from './commands/init.js';
+import { registerJobs } from './commands/jobs.js';
 import { registerMcp } from './commands/mcp.js';
 import { registerOql } from './commands/oql.js';
 import { registerSchedules } from './commands/schedules.js';
@@ -128,6 +129,7 @@ export function createProgram(): Command {
     registerAgents,
     registerSecrets,
     registerSchedules,
+    registerJobs,
     registerServe,
     registerConnect,
     registerTools,

@@ -12,6 +12,9 @@ export async function poll(database: Database): Promise<{ version: number; first
   return { version: Number(version), firstDue: Number(firstDue ?? Infinity), anyRuns: running !== null };
 }
 
+export const hasDueJobs = async (database: Database, now: Date): Promise<boolean> =>
+  (await poll(database)).firstDue <= now.getTime();
+
 /** When the first job of each queue is due. It skips from queue to queue in the index, so a backlog costs nothing. */
 export async function readQueueHeads(tx: Connection): Promise<Map<string, number>> {
   const heads = new Map<string, number>();

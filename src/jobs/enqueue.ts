@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { jobListeners } from '../common/jobs.js';
 import { overLimit } from '../common/limits.js';
 import { memoizeByObject } from '../common/memoize.js';
 import { accountOf, type Schema } from '../core/index.js';
@@ -35,9 +36,6 @@ export interface NewJob {
 const byCall = memoizeByObject((_: object): { added: string[]; running?: string } => ({ added: [] }));
 export const jobsOfCall = ({ auditCall }: Session) => byCall(auditCall);
 
-/** They are told when this process has committed a job. */
-export const jobListeners = new Set<() => void>();
-
 function tellListeners(): void {
   for (const listener of jobListeners) listener();
 }
@@ -68,17 +66,19 @@ async function assertRoomFor({ tx, schema }: Session, account: string): Promise<
   counts.delete(account);
 }
 
+function payloadText(payload: unknown): string {
+  const text = JSON.stringify(payload ?? null);
+  if (text.length <= JOB_LIMITS.payloadCharacters) return text;
+  const hint = 'Store the data in a record, and pass that.';
+  throw overLimit('The data of a job has too many characters', JOB_LIMITS.payloadCharacters, hint);
+}
+
 /** Adds a job in the session's transaction, and returns its id. Undefined if its key is taken. */
 export async function enqueue(session: Session, job: NewJob): Promise<string | undefined> {
   const { tx, caller, now } = session;
   const { added } = jobsOfCall(session);
   if (added.length >= JOB_LIMITS.perCall)
     throw overLimit('The call adds too many jobs', JOB_LIMITS.perCall, 'Let each job do more, or add the next ones.');
-  const payload = JSON.stringify(job.payload ?? null);
-  if (payload.length > JOB_LIMITS.payloadCharacters) {
-    const hint = 'Store the data in a record, and pass that.';
-    throw overLimit('The data of a job has too many characters', JOB_LIMITS.payloadCharacters, hint);
-  }
   const account = caller.kind === 'owner' || caller.kind === 'system' ? null : accountOf(caller);
   const id = newId();
   const insert = sql`INSERT INTO sys_jobs (id, state, kind, queue, due_at, created_at, subject, unique_key, account,
@@ -86,13 +86,19 @@ export async function enqueue(session: Session, job: NewJob): Promise<string | u
     VALUES (${id}, 'waiting', ${job.kind}, ${storedQueue(job.kind, job.queue)}, ${(job.dueAt ?? now).getTime()},
       ${now.getTime()}, ${job.subject ?? null}, ${job.key ?? null}, ${account}, 0, 0,
       ${storable(job.title, JOB_LIMITS.titleCharacters)}, ${job.runAs === 'caller' ? storeCaller(caller) : null},
-      ${job.retry ? JSON.stringify(job.retry) : null}, ${payload})`;
+      ${job.retry ? JSON.stringify(job.retry) : null}, ${payloadText(job.payload)})`;
   if (job.key === undefined) await tx.execute(insert, 'no rows');
   else if ((await tx.execute(sql`${insert} ON CONFLICT DO NOTHING RETURNING id`)).length === 0) return undefined;
   if (account !== null) await assertRoomFor(session, account);
   added.push(id);
   await wakeAfterCommit(session);
   return id;
+}
+
+/** For a job of this same transaction. False if a rollback has taken it back. */
+export async function replacePayload({ tx }: Session, id: string, payload: unknown): Promise<boolean> {
+  const change = sql`UPDATE sys_jobs SET payload = ${payloadText(payload)} WHERE id = ${id} RETURNING id`;
+  return (await tx.execute(change)).length > 0;
 }
 
 /**

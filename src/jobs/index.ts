@@ -1,6 +1,12 @@
 // Work that is done later: the job table and its worker.
 
-export { cancelJobs, enqueue } from './enqueue.js';
-export { HoldJob, type Job, type JobKind, type JobKinds } from './job.js';
+export { hasDueJobs } from './claim.js';
+export { enqueue, replacePayload } from './enqueue.js';
+export { failForGood, type Job, type JobHost, type JobKind, type JobKinds, type RetryPolicy } from './job.js';
+export { type JobOverview, type JobQuery, jobOverview, listJobs, showJob } from './list.js';
+export { cancelJob, idsOfJobs, pauseJobs, resumeJobs, retryJob } from './manage.js';
+export { pauseCopy, pauseNotice, whyPaused } from './pause.js';
+export { runJobsWithin } from './run-within.js';
 export type { ScheduleAction, ScheduleStatus } from './schedules/manage.js';
-export type { Worker } from './worker.js';
+export { purgeFailedJobs } from './upkeep.js';
+export { Worker, workerOf } from './worker.js';

@@ -28,8 +28,8 @@ const STORED = [
 
 export const storeCaller = (caller: Caller): string => JSON.stringify(caller, STORED);
 
-export const nameOfCaller = (stored: string | undefined): string =>
-  stored === undefined ? SYSTEM.name : (JSON.parse(stored) as StoredCaller).name;
+export const readCaller = (text: string | undefined): StoredCaller =>
+  text === undefined ? SYSTEM : (JSON.parse(text) as StoredCaller);
 
 /** A key that has only expired still counts, as the work was accepted in its time. */
 async function hasLostAccess(session: Session, { keyId, grantId }: StoredCaller): Promise<boolean> {
@@ -42,8 +42,7 @@ async function hasLostAccess(session: Session, { keyId, grantId }: StoredCaller)
 
 /** The caller with its present rights. The session must be the system's. */
 export async function restoreCaller(session: Session, text: string | undefined): Promise<Caller> {
-  if (text === undefined) return SYSTEM;
-  const stored = JSON.parse(text) as StoredCaller;
+  const stored = readCaller(text);
   const { kind, name, userId = '', ...rest } = stored;
   if (kind === 'guest') return { ...GUEST, ...rest };
   if (kind !== 'user') return { kind, name, ...rest };

@@ -4,9 +4,6 @@ import type { Session } from '../records/index.js';
 import type { CheckedSettings, Run, RunOptions, RunReport } from '../run/index.js';
 import type { Database } from '../storage/database.js';
 
-export const JOB_STATES = ['waiting', 'running', 'held', 'failed', 'done', 'cancelled'] as const;
-export type JobState = (typeof JOB_STATES)[number];
-
 export interface RetryPolicy {
   /** The first one included. */
   readonly attempts: number;
@@ -52,6 +49,8 @@ export interface JobKind<Payload = unknown> {
   readonly timeMs?: number;
   /** `queue` is what the jobs were given. The default is 8 at once on each server. */
   queue?(schema: Schema, queue: string | undefined): QueueSettings;
+  /** The queues that the model has, so that one can be paused before it has a job. */
+  queues?(schema: Schema): readonly string[];
   /**
    * Set it if the job sends something and writes nothing. Then it takes no write lock, and no conflict can make it send
    * twice. What it writes is rolled back. `runJobsWithin` leaves such jobs alone.
@@ -62,7 +61,7 @@ export interface JobKind<Payload = unknown> {
    * transaction that says so.
    */
   onFailure?(run: Run, job: Job<Payload>, error: ModelwrightError): Promise<void>;
-  /** The owner starts a failed or cancelled job again. This runs as the system, and may throw to refuse. */
+  /** The owner starts a failed job again. This runs as the system, and may throw to refuse. */
   onRetry?(run: Run, job: Job<Payload>): Promise<void>;
 }
 

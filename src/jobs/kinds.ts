@@ -6,11 +6,11 @@ const UNKNOWN: JobKind = {
   run: (_, { kind }) => Promise.reject(unsupported(`This Modelwright knows no jobs of the kind ${kind}.`)),
 };
 
-export const loadKind = async ({ parts }: JobHost, name: string): Promise<JobKind> =>
+export const loadKind = async ({ parts }: Pick<JobHost, 'parts'>, name: string): Promise<JobKind> =>
   (await parts.jobKinds[name]?.()) ?? UNKNOWN;
 
 export async function queueSettings(
-  host: JobHost,
+  host: Pick<JobHost, 'parts'>,
   schema: Schema,
   stored: string,
 ): Promise<QueueSettings & { readonly name: string }> {

@@ -1,6 +1,7 @@
+import type { JobState } from '../common/jobs.js';
 import { type Connection, optionalText } from '../storage/database.js';
 import { type Cell, raw, type Sql, sql } from '../storage/sql.js';
-import type { Job, JobState, RetryPolicy } from './job.js';
+import type { Job, RetryPolicy } from './job.js';
 
 export interface StoredJob extends Job {
   readonly state: JobState;
@@ -54,7 +55,8 @@ export const ended = (state: JobState, now: Date): Sql =>
   sql`state = ${state}, due_at = ${now.getTime()}, account = NULL`;
 
 /** A cancelled job gives up its key, so that the same work can be asked for again. */
-export const cancelled = (now: Date): Sql => sql`${ended('cancelled', now)}, lease = NULL, unique_key = NULL`;
+export const cancelled = (now: Date): Sql =>
+  sql`${ended('cancelled', now)}, lease = NULL, unique_key = NULL, payload = NULL`;
 
 /**
  * Ends an attempt with these changes, unless the job has been taken from its worker. It is an upsert, because on

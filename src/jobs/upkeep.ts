@@ -1,4 +1,4 @@
-import type { Database } from '../storage/database.js';
+import type { Connection, Database } from '../storage/database.js';
 import { raw, type Sql, sql } from '../storage/sql.js';
 import { JOB_LIMITS } from './limits.js';
 
@@ -27,4 +27,10 @@ export async function pruneJobs(database: Database, now: number): Promise<boolea
 
 export async function releaseHeldJobs(database: Database): Promise<void> {
   while (await changeSome(database, raw("UPDATE sys_jobs SET state = 'waiting'"), raw("state = 'held'")));
+}
+
+/** Their data and errors may hold values of records. Returns how many there were. */
+export async function purgeFailedJobs(tx: Connection): Promise<number> {
+  await tx.execute(raw("UPDATE sys_jobs SET error = NULL WHERE state = 'cancelled' AND error IS NOT NULL"));
+  return (await tx.execute(raw("DELETE FROM sys_jobs WHERE state = 'failed' RETURNING id"))).length;
 }

@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
+import { cached } from '../common/collections.js';
 import { ModelwrightError } from '../common/errors.js';
+import { jobListeners } from '../common/jobs.js';
 import { log, logBug } from '../common/log.js';
 import { type Caller, type Schema, SYSTEM } from '../core/index.js';
 import { Attempt, type Outcome } from './attempt.js';
 import { claim, findAbandoned, poll, readQueueHeads, renewLease, type Wanted } from './claim.js';
-import { jobListeners } from './enqueue.js';
 import type { JobHost } from './job.js';
 import { restoreCaller } from './job-caller.js';
 import { loadKind, queueSettings } from './kinds.js';
 import { JOB_LIMITS } from './limits.js';
-import { ALL_QUEUES, readPauses } from './pause.js';
+import { ALL_QUEUES, pauseNotice, readPauses, whyPaused } from './pause.js';
 import { type StoredJob, storedQueue } from './rows.js';
 import { pruneJobs, releaseHeldJobs } from './upkeep.js';
 
@@ -34,8 +35,8 @@ interface Drain {
 
 /** Runs the due jobs of one open workspace: all the time after `start`, and otherwise only during a `drain`. */
 export class Worker {
-  /** They are told of each attempt that has ended. */
-  readonly observers = new Set<(kind: string, outcome: Outcome, seconds: number) => void>();
+  /** By kind of job: how its attempts in this process have ended, and how long they took together. */
+  readonly attempts = new Map<string, { outcomes: Map<Outcome, number>; seconds: number }>();
   readonly #host: JobHost;
   readonly #id = randomUUID().slice(-12);
   readonly #running = new Map<StoredJob, Promise<void>>();
@@ -52,6 +53,7 @@ export class Worker {
   #nextRecovery = 0;
   #nextPruning = 0;
   #isCutOff = false;
+  #mustTellOfPause = false;
 
   constructor(host: JobHost) {
     this.#host = host;
@@ -64,6 +66,7 @@ export class Worker {
   start({ leaseMs = JOB_LIMITS.leaseMs }: WorkerOptions = {}): void {
     this.#leaseMs = leaseMs;
     this.#isServing = true;
+    this.#mustTellOfPause = true;
     this.#begin();
   }
 
@@ -145,6 +148,11 @@ export class Worker {
     const { database, settings } = this.#host;
     const { version, firstDue, anyRuns } = await poll(database);
     this.#isCutOff = false;
+    if (this.#mustTellOfPause) {
+      const reason = await whyPaused(database);
+      if (reason) log(pauseNotice(reason), { level: 'warn' });
+      this.#mustTellOfPause = false;
+    }
     if (this.#schema?.version !== version) {
       await releaseHeldJobs(database);
       const schema = await this.#host.read(SYSTEM, (session) => session.schema);
@@ -246,7 +254,9 @@ export class Worker {
 
   #count({ kind }: StoredJob, outcome: Outcome, seconds: number): void {
     if (outcome !== 'lost' && outcome !== 'interrupted') for (const { counts } of this.#drains) counts[outcome]++;
-    for (const observer of this.observers) observer(kind, outcome, seconds);
+    const own = cached(this.attempts, kind, () => ({ outcomes: new Map<Outcome, number>(), seconds: 0 }));
+    own.outcomes.set(outcome, (own.outcomes.get(outcome) ?? 0) + 1);
+    own.seconds += seconds;
   }
 }
 

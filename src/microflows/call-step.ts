@@ -8,14 +8,17 @@ import { findBuiltInAction } from '../mdl/built-in-actions/catalog.js';
 import { whySkipped } from '../mdl/built-in-actions/request-handlers.js';
 import type { StepOf, ValueType } from '../mdl/microflow/bound.js';
 import { portingScript } from '../mdl/microflow/porting-script.js';
+import type { ActivityOf } from '../mdl/microflow/tree.js';
 import type { MicroflowValue } from '../objects/index.js';
 import { actionFailed, JsonReader, JsonWriter, mayRun } from '../objects/index.js';
 import { type Activation, type CompiledStep, runProgram } from './activation.js';
-import { callBuiltIn } from './built-in/call-built-in.js';
-import { withOwnParameters } from './built-in/oql-parameters.js';
+import { callBuiltIn, requireGrants } from './built-in/call-built-in.js';
 import { compileExpression } from './expressions/compile.js';
 
-type CallStep = StepOf<'call'>;
+type CallStep = Pick<StepOf<'call'>, 'callee' | 'name' | 'arguments' | 'result'>;
+
+const isNative = ({ callee }: CallStep): boolean => callee === 'microflow' || callee === 'nanoflow';
+const builtInOf = (step: CallStep) => (isNative(step) ? undefined : findBuiltInAction(step.name));
 
 /** A flow gets the id of a record, since it reads records under the caller's rights. */
 async function jsonArguments(
@@ -104,29 +107,42 @@ async function callJava(call: Activation, step: CallStep, values: readonly Micro
   return run.wait(outcome);
 }
 
-/** A call in a queue runs at once. */
-export function callStep(step: CallStep): CompiledStep {
-  const { callee, name, result } = step;
+/** Calls what is no microflow of the model: a flow, a built-in action or the owner's function. */
+export async function callOutside(
+  call: Activation,
+  step: CallStep,
+  values: readonly MicroflowValue[],
+  builtIn = builtInOf(step),
+): Promise<MicroflowValue> {
+  if (builtIn && !call.run.settings.javaActions.has(step.name.toLowerCase()))
+    return callBuiltIn(call, builtIn, step.arguments, values);
+  const json = await (isNative(step) ? callFlow : callJava)(call, step, values);
+  return step.result ? fromJson(call, step, json, step.result.type) : null;
+}
+
+async function callLater(call: Activation, step: CallStep, values: readonly MicroflowValue[], how: ActivityOf<'call'>) {
+  const builtIn = builtInOf(step);
+  if (builtIn) await requireGrants(call, builtIn, step.arguments, values);
+  const given = step.arguments.map(({ name, value }, at) => ({ name, type: value.type, value: values[at] ?? null }));
+  const { queueCall } = await import('./queues/queue-call.js');
+  await queueCall(call, { ...step, arguments: given, queue: how.queue?.text, retry: how.retry });
+  return null;
+}
+
+export function callStep(step: StepOf<'call'>): CompiledStep {
+  const { callee, name, result, activity } = step;
   const inputs = step.arguments.map(({ value }) => compileExpression(value));
-  const isNative = callee === 'microflow' || callee === 'nanoflow';
-  const builtIn = isNative ? undefined : findBuiltInAction(name);
-  const perform = async (call: Activation, values: readonly MicroflowValue[]): Promise<MicroflowValue> => {
-    if (builtIn && !call.run.settings.javaActions.has(name.toLowerCase()))
-      return callBuiltIn(call, builtIn, step.arguments, values);
-    const json = await (isNative ? callFlow : callJava)(call, step, values);
-    return result ? fromJson(call, step, json, result.type) : null;
-  };
-  const runNow = async (call: Activation): Promise<void> => {
+  const [builtIn, queued] = [builtInOf(step), activity.kind === 'call' && activity.queue ? activity : undefined];
+  return async (call) => {
     const values: MicroflowValue[] = [];
     for (const evaluate of inputs) values.push(await call.value(evaluate));
-    const program = isNative ? call.programs.find(callee, name) : undefined;
+    const program = callee === 'microflow' || callee === 'nanoflow' ? call.programs.find(callee, name) : undefined;
     if (call.isNanoflow && program?.element?.kind === 'microflow' && !mayRun(call.run.session, program.element))
       throw new ModelwrightError('FORBIDDEN', 'The nanoflow calls a microflow that you may not run.');
-    const value = program
-      ? (await runProgram(call.context, call.programs, program, values)).result
-      : await perform(call, values);
+    let value: MicroflowValue;
+    if (queued) value = await callLater(call, step, values, queued);
+    else if (program) value = (await runProgram(call.context, call.programs, program, values)).result;
+    else value = await callOutside(call, step, values, builtIn);
     if (result) call.slots[result.slot] = value;
   };
-  const isQueued = step.activity.kind === 'call' && step.activity.queue !== undefined;
-  return isQueued ? (call) => withOwnParameters(call.run, () => runNow(call)) : runNow;
 }

@@ -31,6 +31,7 @@ export class Lifecycle {
   readonly #handlers = new Map<Entity, EventHandler[]>();
   /** The objects that were stored without a commit of their own. */
   readonly #unfinished = new Set<LiveObject>();
+  readonly #atFinish: (() => Promise<void>)[] = [];
 
   constructor(space: ObjectSpace, callHandler: (name: string, object: LiveObject | null) => Promise<MicroflowValue>) {
     this.#space = space;
@@ -115,8 +116,13 @@ export class Lifecycle {
   }
 
   /** Call at the end of the outermost microflow. Objects that were stored unfinished stay, so they are validated now. */
-  finish(): Promise<void> {
-    return validateUnfinished(this.#space, [...this.#unfinished]);
+  async finish(): Promise<void> {
+    await validateUnfinished(this.#space, [...this.#unfinished]);
+    for (const work of this.#atFinish.splice(0)) await work();
+  }
+
+  atFinish(work: () => Promise<void>): void {
+    this.#atFinish.push(work);
   }
 
   /** Returns objects only for records that have a delete handler or are loaded already, as there may be millions. */

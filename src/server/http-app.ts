@@ -177,7 +177,7 @@ export function createHttpApp(
   app.all(ROUTES.rpc, rpcFor(authenticate));
   app.all(ROUTES.keys, guarded(keys.all));
   app.all(`${ROUTES.keys}/:id`, guarded(keys.one));
-  app.on('ALL', [ROUTES.metrics, '/metrics'], guarded(metricsRoute(dispatcher.metrics)));
+  app.on('ALL', [ROUTES.metrics, '/metrics'], guarded(metricsRoute(dispatcher.metrics, serving.runtime)));
   app.all(ROUTES.discovery, admitted(getOnly(() => json(discovery(serving, server, routes)))));
   const markdown = { headers: { 'content-type': 'text/markdown; charset=utf-8' } };
   app.all(ROUTES.skill, admitted(getOnly((c) => new Response(skill(dispatcher, baseOf(c) + ROUTES.mcp), markdown))));

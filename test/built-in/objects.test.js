@@ -238,12 +238,7 @@ onEachEngine('Built-in actions', (engine) => {
       `$T = create T.Tag; ${action('commitInSeparateDatabaseTransaction(mxObject = $T)')}; ${rollBack}`,
     );
     expect(separate.messages[0].text).toContain('A rollback also took back');
-    const background = await app.perform(
-      'Integer',
-      `${action('executeMicroflowInBackground(microflow = T.Fail)')}; ${tag('after')} return 1;`,
-    );
-    expect(background.messages[0].text).toContain('Broken');
-    expect(await app.column('T.Tag', 'Name')).toEqual(['red', 'kept', 'after']);
+    expect(await app.column('T.Tag', 'Name')).toEqual(['red', 'kept']);
 
     const batches = await app.perform(
       'Boolean',
@@ -279,7 +274,7 @@ test('an OQL statement keeps its conditions wherever Mendix keeps its parameters
   const statement = (text) => action(`OQL.CountRowsOQLStatement(statement = '${text}')`);
   const app = await shop(
     sqlite,
-    `create microflow T.Named () returns String begin
+    `create queue T.Later; create microflow T.Named () returns String begin
       $N = ${statement('SELECT id FROM T.Customer WHERE Name = $Name')}; return toString($N); end;`,
   );
   await app.user('bob', ['Boss']);

@@ -5,6 +5,7 @@ import type { Caller } from '../../core/index.js';
 import { foreignKeyIndexName, Layout, type Slot } from '../../core/index.js';
 import type { HasFiles } from '../../files/index.js';
 import { abandon, abandonHeld } from '../../files/index.js';
+import { purgeFailedJobs } from '../../jobs/index.js';
 import type { Session } from '../../records/index.js';
 import { purgeAudit } from '../../records/index.js';
 import { purgeReplies } from '../../run/index.js';
@@ -80,6 +81,8 @@ function purgeInChange(
       await closeAllTabs(tx);
       const replies = await purgeReplies(tx);
       if (replies > 0) erased.push(`the stored replies to ${plural(replies, 'call')} with an idempotency key`);
+      const jobs = await purgeFailedJobs(tx);
+      if (jobs > 0) erased.push(plural(jobs, 'failed job'));
       erased.push(...(await purgeSecrets(runtime.parts, session, change)));
       return {
         summary: erased.map((line) => `Purged ${line}`),

@@ -3,6 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { plural, sameName, shorten } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import { isCatchable, queryOql } from '../../core/index.js';
+import { type JobHost, runJobsWithin } from '../../jobs/index.js';
 import { bindInContext } from '../../mdl/microflow/bind.js';
 import { bindExpression } from '../../mdl/microflow/bind-expression.js';
 import type { BoundExpression } from '../../mdl/microflow/bound.js';
@@ -13,7 +14,7 @@ import { Problem } from '../../mdl/problems.js';
 import type { Passage } from '../../mdl/source.js';
 import { evaluateExpression, newObjectContext, runStatements, toText } from '../../microflows/index.js';
 import { dateJson, fromStored, type MicroflowValue, type ObjectContext } from '../../objects/index.js';
-import type { Run, Runner } from '../../run/index.js';
+import type { Run } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
 import { ANSWER, type TestCase } from './test-file.js';
 
@@ -68,7 +69,7 @@ async function answer({ session }: Run, query: Passage): Promise<MicroflowValue>
   throw new Problem('invalid-oql', query.at, `The query of @verify must give one value, but gives ${shape}.`);
 }
 
-async function checkExpectations(run: Run, test: TestCase): Promise<CaseOutcome> {
+async function checkExpectations(host: JobHost, run: Run, test: TestCase): Promise<CaseOutcome> {
   const { domain, documents } = run.session.schema;
   const context = new BindContext(domain, { flows: (name) => flowNames(documents).some((one) => sameName(one, name)) });
   const head = {
@@ -90,6 +91,10 @@ async function checkExpectations(run: Run, test: TestCase): Promise<CaseOutcome>
   const objects = newObjectContext(run);
   const slots = await runStatements(objects, flow);
   await objects.lifecycle.finish();
+  const [failure] = await runJobsWithin(host, run);
+  if (failure)
+    throw new ModelwrightError(failure.error.code, `The job ${failure.title} failed. ${failure.error.message}`);
+  objects.space.invalidate();
   if (test.throws !== undefined) return { status: 'failed', message: 'Expected an error, but there was none.' };
   const failures: string[] = [];
   for (const { text, condition, query } of expectations) {
@@ -100,10 +105,10 @@ async function checkExpectations(run: Run, test: TestCase): Promise<CaseOutcome>
   return failures.length > 0 ? { status: 'failed', message: failures.join('\n') } : PASSED;
 }
 
-async function outcomeOf(runner: Pick<Runner, 'run'>, caller: Caller, test: TestCase): Promise<CaseOutcome> {
+async function outcomeOf(host: JobHost, caller: Caller, test: TestCase): Promise<CaseOutcome> {
   if (test.errors.length > 0) return broken(test.errors);
   try {
-    const { value = PASSED } = await runner.run(caller, { rollBack: true }, (run) => checkExpectations(run, test));
+    const { value = PASSED } = await host.run(caller, { rollBack: true }, (run) => checkExpectations(host, run, test));
     return value;
   } catch (error) {
     if (error instanceof Problem) return broken([error]);
@@ -117,11 +122,11 @@ async function outcomeOf(runner: Pick<Runner, 'run'>, caller: Caller, test: Test
 }
 
 /** Runs one case in a transaction that is rolled back. */
-export async function runTest(runner: Pick<Runner, 'run'>, caller: Caller, test: TestCase): Promise<TestResult> {
+export async function runTest(host: JobHost, caller: Caller, test: TestCase): Promise<TestResult> {
   const { name, at } = test;
   const { file } = at.source;
   const start = performance.now();
-  const caseOutcome = await outcomeOf(runner, caller, test);
+  const caseOutcome = await outcomeOf(host, caller, test);
   const warnings = test.warnings.map(
     (one): Diagnostic => ({ severity: 'warning', code: one.code, file, line: lineOf(one), message: one.text }),
   );

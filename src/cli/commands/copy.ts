@@ -28,12 +28,13 @@ export function registerCopy(program: Command): void {
       .action(async (target: string, _options: unknown, command: Command) => {
         const globals = globalsOf(command);
         const { copyWorkspace } = await import('../../operations/copy/copy.js');
-        const { change, rows } = await withRuntime(globals, 'existing', (runtime) =>
+        const { change, rows, jobsPaused } = await withRuntime(globals, 'existing', (runtime) =>
           runtime.readBulk(owner(), (session) => copyWorkspace(session, target, { withKeys })),
         );
-        if (globals.json) return printJson({ target: displayName(target), change, rows, keys: withKeys });
+        if (globals.json) return printJson({ target: displayName(target), change, rows, keys: withKeys, jobsPaused });
         const keys = withKeys ? 'Its keys work there too, and it holds the secrets.' : 'It has no keys and no secrets.';
         print(`Copied ${plural(rows, 'row')}, as of change ${change}, to ${displayName(target)}. ${keys}`);
+        if (jobsPaused) print('It runs no job until you run "modelwright jobs resume" on it.');
       });
   }
 }

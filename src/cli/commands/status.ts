@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import type { DoctorFinding } from '../../common/finding.js';
 import { VERSION } from '../../common/package.js';
+import type { JobOverview } from '../../jobs/index.js';
 import { displayName, examineTarget } from '../../storage/target.js';
 import { type Globals, globalsOf, owner } from '../globals.js';
 import { formatThatOpens, withRuntime } from '../open.js';
@@ -11,11 +12,24 @@ import { printUnsupported } from '../unsupported.js';
 
 const OLDEST_NODE = '20.19';
 
+function describeJobs({ paused, queues }: JobOverview): string {
+  const counts = (['failed', 'held', 'running', 'waiting'] as const).flatMap((state) => {
+    const count = queues.reduce((sum, queue) => sum + queue[state], 0);
+    return count > 0 ? `${count} ${state}` : [];
+  });
+  const pauses = queues.flatMap(({ name, isPaused }) => (isPaused ? `${name} is paused` : []));
+  return [counts.join(', ') || 'none', ...(paused ? [`paused, because ${paused}`] : pauses)].join('; ');
+}
+
 async function showStatus(_options: unknown, command: Command): Promise<void> {
   const globals = globalsOf(command);
   const { statusOf } = await import('../../authoring/insight/status.js');
+  const { jobOverview } = await import('../../jobs/list.js');
   const status = await withRuntime(globals, 'existing', (runtime) =>
-    runtime.read(owner(), (session) => statusOf(runtime.parts, session)),
+    runtime.read(owner(), async (session) => ({
+      ...(await statusOf(runtime.parts, session)),
+      jobs: await jobOverview(runtime, session),
+    })),
   );
   const workspace = displayName(globals.target);
   if (globals.json) return printJson({ version: VERSION, workspace, ...status });
@@ -31,6 +45,7 @@ Documents     ${
   }
 Users         ${users}
 Active keys   ${activeKeys}
+Jobs          ${describeJobs(status.jobs)}
 Parked        ${parked > 0 ? `${parked} tables and columns ("purge --dry-run" lists them)` : 'nothing'}`);
   printUnsupported(status.unsupported);
 }

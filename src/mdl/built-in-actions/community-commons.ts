@@ -123,6 +123,8 @@ export const FILES = {
 } as const satisfies ModuleSignatures;
 
 const AT_ONCE = "runs at once, as the caller and in the call's transaction";
+const AS_CALLER = 'runs its microflow as the caller, and not as the system';
+const WAITING = "runs as the caller and, if the call waits for it, in the call's transaction";
 const AS_USER = { username: 'String', sudoContext: 'Boolean?' } as const;
 const AS_USER_1 = { ...AS_USER, arg1name: 'String?', arg1value: 'Object?' } as const;
 const AS_USER_2 = { ...AS_USER_1, arg2name: 'String?', arg2value: 'Object?' } as const;
@@ -146,18 +148,18 @@ export const EXECUTION = {
   executeUnverifiedMicroflowAsUser: [{ microflowName: 'Microflow', ...AS_USER }, 'String'],
   executeUnverifiedMicroflowAsUser_1: [{ microflowName: 'Microflow', ...AS_USER_1 }, 'String'],
   executeUnverifiedMicroflowAsUser_2: [{ microflowName: 'Microflow', ...AS_USER_2 }, 'String'],
-  executeMicroflowInBackground: [{ microflow: 'Microflow', contextObject: 'Object?' }, 'Boolean', AT_ONCE],
+  executeMicroflowInBackground: [{ microflow: 'Microflow', contextObject: 'Object?' }, 'Boolean', AS_CALLER],
   executeUnverifiedMicroflowInBackground: [
     { microflowName: 'Microflow', contextObject: 'Object?' },
     'Boolean',
-    AT_ONCE,
+    AS_CALLER,
   ],
-  RunMicroflowAsyncInQueue: [{ microflow: 'Microflow' }, 'Boolean', AT_ONCE],
-  executeMicroflowInBatches: [{ xpath: 'String', microflow: 'Microflow', ...BATCHES }, 'Boolean', AT_ONCE],
+  RunMicroflowAsyncInQueue: [{ microflow: 'Microflow' }, 'Boolean', AS_CALLER],
+  executeMicroflowInBatches: [{ xpath: 'String', microflow: 'Microflow', ...BATCHES }, 'Boolean', WAITING],
   executeUnverifiedMicroflowInBatches: [
     { xpath: 'String', microflowName: 'Microflow', ...BATCHES },
     'Boolean',
-    AT_ONCE,
+    WAITING,
   ],
   recommitInBatches: [{ xpath: 'String', ...BATCHES }, 'Boolean', AT_ONCE],
 } as const satisfies ModuleSignatures;

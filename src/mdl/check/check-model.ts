@@ -8,6 +8,7 @@ import { isOfPages } from '../model/kinds.js';
 import { isValueRule, readValueRule } from '../model/value-rules.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
+import { checkQueue } from '../queues/check-queue.js';
 import { checkSchedule } from '../schedules/check.js';
 import type { PendingModel } from '../script/pending-model.js';
 import type { LocatedText } from '../source.js';
@@ -113,6 +114,9 @@ function checkElement(checker: Checker, element: Element): void {
       break;
     case 'scheduled event':
       checkSchedule(checker, element);
+      break;
+    case 'queue':
+      checkQueue(checker, element);
       break;
     case 'settings':
       checkAppSettings(checker, element);

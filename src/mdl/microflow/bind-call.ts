@@ -20,6 +20,7 @@ import {
 import { BROKEN, bindExpression, bindTemplate } from './bind-expression.js';
 import { bindReplacement } from './bind-replacement.js';
 import type { BoundArgument, BoundExpression, StepBody, ValueType, Variable } from './bound.js';
+import { checkQueuedCall } from './check-queued-call.js';
 import { type BindContext, lookUpType } from './context.js';
 import type { ActivityOf, Assignment, Expression, RestCall, WrittenType } from './tree.js';
 import { DECIMAL, describeType, fits, literal, STRING, typeOf, UNKNOWN } from './types.js';
@@ -87,7 +88,7 @@ function bindArguments(
 }
 
 export function bindCall(context: BindContext, call: ActivityOf<'call'>): StepBody {
-  const { callee, name, queue } = call;
+  const { callee, name } = call;
   const declared = context.find(callee, name, 'call');
   const builtIn = callee.endsWith('action') ? findBuiltInAction(name.text) : undefined;
   const target: Signature | undefined = declared ?? (builtIn && builtInDeclaration(builtIn, name));
@@ -100,15 +101,10 @@ export function bindCall(context: BindContext, call: ActivityOf<'call'>): StepBo
     const message = `${outcome}. "alter ${callee} ${name.text} run microflow …" replaces it.`;
     if (!builtIn && !replacement) context.warn(name.at, message + (declared ? '' : suggestBuiltIn(name)), 'not-run');
   } else if (!target && !context.options.flows?.(name.text)) context.unknown(callee, name, callee);
-  if (queue)
-    context.warn(
-      queue.at,
-      'Modelwright has no task queues: this call runs at once, in the same transaction.',
-      'not-run',
-    );
 
   const spelled = builtIn && !declared ? withChoicesAsText(context, call, builtIn) : call;
   const given = target ? bindArguments(context, spelled, target) : bindOpenArguments(context, call.arguments);
+  checkQueuedCall(context, call, given);
   if (builtIn && !declared) checkBuiltInArguments(context, call, builtIn, given);
   if (builtIn && !replacement) noteBuiltInCall(context, call, builtIn, given);
   if (builtIn && !replacement && context.errors.length === 0) checkRunnable(context, call, builtIn, given);

@@ -1,5 +1,6 @@
 import { didYouMean } from '../../common/near-name.js';
 import { Problem } from '../problems.js';
+import { parseQueueRetry } from '../queues/retry.js';
 import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseLooseXPath, parseVariable, parseVariablePath } from '../syntax/parse-xpath.js';
@@ -95,7 +96,7 @@ const parseCall =
     callee,
     name: cursor.dottedName(`the ${callee}'s name`),
     arguments: parseAssignments(cursor),
-    queue: skip(cursor, 'in queue') ? cursor.qualifiedName('queue') : undefined,
+    ...(skip(cursor, 'in queue') && { queue: cursor.qualifiedName('queue'), retry: parseQueueRetry(cursor) }),
   });
 
 const parseMembership =

@@ -17,7 +17,7 @@ function printType(type: ValueType): string {
  */
 export function portingScript(
   domain: Domain,
-  step: StepOf<'call'>,
+  step: Pick<StepOf<'call'>, 'callee' | 'name' | 'arguments' | 'result'>,
   caller: string,
   isForStartup: boolean,
 ): string | undefined {

@@ -1,5 +1,6 @@
 import { printPassage } from '../print/print-passage.js';
 import { printString, printVariable, printXPath } from '../print/print-xpath.js';
+import { printQueueRetry } from '../queues/retry.js';
 import type { LocatedText } from '../source.js';
 import { isListOperation } from './list-names.js';
 import { printExpression, printWrittenType } from './print-expression.js';
@@ -120,7 +121,7 @@ export function printSimpleActivity(activity: SimpleActivity, indent = ''): stri
     case 'join':
       return `${activity.kind} ${activity.label.text}`;
     case 'call': {
-      const queue = activity.queue ? ` in queue ${activity.queue.text}` : '';
+      const queue = activity.queue ? ` in queue ${activity.queue.text}${printQueueRetry(activity.retry)}` : '';
       return `${into}call ${activity.callee} ${activity.name.text}${printItems(activity.arguments.map(assignment), indent)}${queue}`;
     }
     case 'log':

@@ -1,5 +1,6 @@
 import type { WallClock } from '../../common/scalar.js';
 import type { Arithmetic, Comparison, Literal, VariablePath, XPath } from '../model/xpath.js';
+import type { QueueRetry } from '../queues/retry.js';
 import type { LocatedText, Passage, Span } from '../source.js';
 
 export const PRIMITIVES = ['String', 'Integer', 'Long', 'Decimal', 'Boolean', 'DateTime', 'Binary'] as const;
@@ -191,6 +192,7 @@ export type ActivityBody =
       readonly name: LocatedText;
       readonly arguments: readonly Assignment[];
       readonly queue?: LocatedText;
+      readonly retry?: QueueRetry;
     }
   | { readonly kind: 'log'; readonly level: MicroflowLogLevel; readonly node?: Expression; readonly message: Template }
   | {

@@ -62,7 +62,7 @@ function ofEntity(domain: Domain, entity: Entity): ModelReference[] {
   ];
 }
 
-/** Finds the references that a microflow's binder skips: mappings, queues, services and flows. */
+/** Finds the references that a microflow's binder skips: mappings, services and flows. */
 function unboundReferences(domain: Domain, { body }: AnyMicroflowDefinition): ModelReference[] {
   const scanner = new Scanner(domain);
   const listed = activitiesOf(body).flatMap((activity): ModelReference[] => {
@@ -75,12 +75,9 @@ function unboundReferences(domain: Domain, { body }: AnyMicroflowDefinition): Mo
       ];
     }
     if (activity.kind !== 'call') return [];
-    const { callee, name, queue } = activity;
+    const { callee, name } = activity;
     const isFlow = callee === 'microflow' && !domain.model.find(callee, name.text);
-    return [
-      ...named(domain, 'queue', queue, 'uses'),
-      ...(isFlow ? [{ kind: 'flow', name: name.text, use: 'call', written: name } as const] : []),
-    ];
+    return isFlow ? [{ kind: 'flow', name: name.text, use: 'call', written: name }] : [];
   });
   return [...listed, ...scanner.references];
 }

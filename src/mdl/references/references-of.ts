@@ -3,6 +3,7 @@ import { type Element, type Replacement, rolesOf } from '../model/elements.js';
 import { isOfPages } from '../model/kinds.js';
 import type { ModelReference } from '../model/references.js';
 import { examinePage } from '../pages/bind.js';
+import { bindQueue } from '../queues/bind-queue.js';
 import { bindSchedule } from '../schedules/bind.js';
 import { logicReferences, named, ofType } from './logic-references.js';
 import { scanDocument } from './scan-documents.js';
@@ -44,6 +45,8 @@ function ofDefinition(element: Element, domain: Domain): readonly ModelReference
       const { references } = bindSchedule(domain, element);
       return references.length > 0 ? references : scanDocument(domain, element).references;
     }
+    case 'queue':
+      return bindQueue(domain, element).references;
     case 'settings':
       return [
         ...named(domain, 'microflow', element.afterStartup, 'after_startup'),

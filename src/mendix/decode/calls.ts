@@ -6,6 +6,7 @@ import { DATA_SET, DOCUMENT_TYPES, documentKey, JAVASCRIPT_ACTION } from '../pro
 import { type DecodeContext, identifier, quoted } from './element-text.js';
 import { expression } from './expressions.js';
 import { NotExpressible } from './microflow-graph.js';
+import { queueClause } from './queue.js';
 
 /**
  * For each call action: its MDL keyword, the field that holds the call if the action does not, and the callee's field.
@@ -91,7 +92,6 @@ export function argumentList(call: Part, callee?: Part, respell = (text: string)
 export function callText(action: Part, context: DecodeContext): string | undefined {
   const { words, call, name = '', callee } = callIn(action, context) ?? {};
   if (!call) return undefined;
-  const queue = call.part('queueSettings').text('queue');
   const given = argumentList(call, callee, (text) => (name.startsWith('OQL.') ? withDataSet(text, context) : text));
-  return `call ${words} ${identifier(name)}${given}${queue && ` in queue ${identifier(queue)}`}`;
+  return `call ${words} ${identifier(name)}${given}${queueClause(call)}`;
 }

@@ -14,6 +14,7 @@ import { type DecodeContext, type ElementText, fixedText, identifier, placeholde
 import { microflowText } from './microflow.js';
 import { menuText, navigationTexts } from './pages/navigation.js';
 import { viewText } from './pages/page.js';
+import { QUEUE, queueText } from './queue.js';
 import { SCHEDULED_EVENT, scheduledEventText } from './scheduled-event.js';
 import { MODULE_SECURITY, moduleRoleTexts, PROJECT_SECURITY, projectSecurityTexts } from './security.js';
 import { settingOf, settingsTexts } from './settings.js';
@@ -27,6 +28,7 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   [MODULE_SECURITY, moduleRoleTexts],
   [DOCUMENT_TYPES.enumeration, enumerationText],
   [DOCUMENT_TYPES.constant, constantText],
+  [QUEUE, queueText],
   [REGULAR_EXPRESSION, regularExpressionText],
   [DOCUMENT_TYPES['java action'], codeActionText],
   [JAVASCRIPT_ACTION, codeActionText],

@@ -58,6 +58,19 @@ async function requireGrant({ run }: Activation, { value }: BoundArgument, name:
   throw new ModelwrightError('FORBIDDEN', 'A microflow whose name is computed must be one that you may execute.');
 }
 
+export async function requireGrants(
+  call: Activation,
+  action: BuiltInAction,
+  given: readonly BoundArgument[],
+  values: readonly MicroflowValue[],
+): Promise<void> {
+  for (const [index, place] of argumentPlaces(action, given).entries()) {
+    const argument = given[place];
+    if (argument && action.parameters[index]?.kind === 'Microflow')
+      await requireGrant(call, argument, values[place] ?? null);
+  }
+}
+
 /** Runs a built-in action on the values of a call's arguments. */
 export async function callBuiltIn(
   call: Activation,
@@ -67,12 +80,9 @@ export async function callBuiltIn(
 ): Promise<MicroflowValue> {
   const places = argumentPlaces(action, given);
   const args: Record<string, unknown> = {};
-  for (const [index, parameter] of action.parameters.entries()) {
-    const place = places[index] ?? -1;
-    const [argument, value = null] = [given[place], values[place]];
-    if (argument && parameter.kind === 'Microflow') await requireGrant(call, argument, value);
-    args[parameter.name] = readArgument(call, action, parameter, value);
-  }
+  if (action.parameters.some(({ kind }) => kind === 'Microflow')) await requireGrants(call, action, given, values);
+  for (const [index, parameter] of action.parameters.entries())
+    args[parameter.name] = readArgument(call, action, parameter, values[places[index] ?? -1] ?? null);
   loading ??= import('./modules.js');
   const actions: Record<string, Implementation<never>> = (await loading).MODULES[action.module];
   return (actions[action.action] as Implementation<unknown>)(args, call);

@@ -16,17 +16,12 @@ const takes = ({ domain }: Activation, { type }: Variable, object: LiveObject): 
   fits(domain, type, { kind: 'object', entity: object.entity });
 
 /** The object goes to the first parameter of its type. */
-function runWithObject(call: Activation, program: Program, object: LiveObject | null): Promise<unknown> {
-  const { name, parameters } = program.flow;
+function argumentsWith(call: Activation, { flow }: Program, object: LiveObject | null): (LiveObject | null)[] {
+  const { name, parameters } = flow;
   const parameter = object && parameters.find((one) => takes(call, one, object));
   if (object && !parameter && parameters.length > 0)
     throw new ExpressionError('The microflow takes no such object.', name);
-  return runProgram(
-    call.context,
-    call.programs,
-    program,
-    parameters.map((one) => (one === parameter ? object : null)),
-  );
+  return parameters.map((one) => (one === parameter ? object : null));
 }
 
 /** Work that Mendix does apart from the call. If it fails, it is taken back and reported, and the call goes on. */
@@ -46,7 +41,9 @@ async function apart({ run, context }: Activation, name: string, work: () => Pro
 }
 
 async function inBackground(call: Activation, program: Program, object: LiveObject | null): Promise<true> {
-  await apart(call, 'A microflow in the background', async () => runWithObject(call, program, object));
+  const [{ queueCall }, values] = [await import('../queues/queue-call.js'), argumentsWith(call, program, object)];
+  const given = program.flow.parameters.map(({ name, type }, at) => ({ name, type, value: values[at] ?? null }));
+  await queueCall(call, { callee: 'microflow', name: program.flow.name, arguments: given, allowsChanges: true });
   return true;
 }
 
@@ -56,7 +53,10 @@ interface Batches {
   readonly ascending: boolean | null;
 }
 
-/** Stops at the first object that fails, and keeps the work on those before it. Without a microflow, it commits them. */
+/**
+ * Stops at the first object that fails, and keeps the work on those before it. Without a microflow, it commits them. If
+ * the call need not wait, each object gets a job instead.
+ */
 async function inBatches(
   call: Activation,
   { xpath, waitUntilFinished, ascending }: Batches,
@@ -66,8 +66,12 @@ async function inBatches(
   for (const object of ascending === false ? objects.reverse() : objects) {
     if (call.run.step()) await call.run.pause();
     const work = async () =>
-      program ? runWithObject(call, program, object) : call.context.lifecycle.commit([object], true);
-    if (object.state !== 'deleted' && !(await apart(call, 'A batch', work))) return waitUntilFinished === false;
+      program
+        ? runProgram(call.context, call.programs, program, argumentsWith(call, program, object))
+        : call.context.lifecycle.commit([object], true);
+    if (object.state === 'deleted') continue;
+    if (program && waitUntilFinished === false) await inBackground(call, program, object);
+    else if (!(await apart(call, 'A batch', work))) return waitUntilFinished === false;
   }
   return true;
 }

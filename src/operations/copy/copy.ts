@@ -1,4 +1,5 @@
 import { copyFiles } from '../../files/index.js';
+import { pauseCopy } from '../../jobs/index.js';
 import type { Session } from '../../records/index.js';
 import { continueAuditNumbers } from '../../storage/audit-tables.js';
 import { createCopy } from '../../storage/create.js';
@@ -21,10 +22,11 @@ export interface CopyReport {
   readonly change: number;
   /** The rows of all tables, the workspace's own included. */
   readonly rows: number;
+  readonly jobsPaused: boolean;
 }
 
-/** Counts of rates last only a minute, and a standby cannot read them. Open tabs are not kept. Files are left to `copyFiles`. */
-const NOT_COPIED = ['sys_rate_limits', 'sys_tabs', 'sys_files', 'sys_file_chunks'];
+/** Counts of rates last only a minute, and a standby cannot read them. Open tabs and leases are not kept. Files are left to `copyFiles`. */
+const NOT_COPIED = ['sys_rate_limits', 'sys_tabs', 'sys_job_workers', 'sys_files', 'sys_file_chunks'];
 const NOT_CLONED = [
   'sys_keys',
   'sys_idempotency',
@@ -63,7 +65,7 @@ async function fill(
   // A cursor names a state of the original's audit trail, and would skip or repeat records here.
   await tx.execute(newCursorKey());
   if (!withKeys) await runAll(tx, [newSignInKey(), sql`UPDATE sys_second_factors SET secret = NULL`]);
-  return { change: schema.version, rows };
+  return { change: schema.version, rows, jobsPaused: await pauseCopy(tx, !withKeys) };
 }
 
 /** Copies the whole workspace as the session's snapshot has it, to a new file or an empty PostgreSQL schema. */

@@ -1,6 +1,7 @@
 import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { pruneAuditTool, queryAuditTool, restoreRecordsTool } from './audit-tools.js';
+import { listJobsTool, retryJobTool } from './job-tools.js';
 import { createKeyTool, createPasswordLinkTool, listKeysTool, listUsersTool, revokeKeyTool } from './key-tools.js';
 import { controlScheduleTool, listSchedulesTool } from './schedule-tools.js';
 
@@ -16,6 +17,8 @@ export const adminToolset: ToolTable = {
     pruneAuditTool,
     listSchedulesTool,
     controlScheduleTool,
+    listJobsTool,
+    retryJobTool,
   ],
   resources: [
     {
