@@ -165,6 +165,7 @@ const digest = (name) =>
 
 async function measure(engine) {
   const [first, second] = [await newWorkspace(engine, 'first'), await newWorkspace(engine, 'second')];
+  const ofWorkbook = await newWorkspace(engine, 'workbook');
   const bare = await timed(engine, engine.loadBare);
   const command = (...args) => timed(engine, () => run(...args));
   const results = {
@@ -172,9 +173,13 @@ async function measure(engine) {
     'dump CSV': await command(first, 'dump', 'Order', '-o', 'dump.csv'),
     'dump JSON Lines': await command(first, 'dump', 'Order', '-o', 'dump.jsonl'),
     'load that dump, with its ids': await command(second, 'load', 'Order', 'dump.jsonl'),
+    'dump a workbook': await command(first, 'dump', 'Order', '-o', 'dump.xlsx'),
+    'load that workbook, with its ids': await command(ofWorkbook, 'load', 'Order', 'dump.xlsx'),
   };
-  await run(second, 'dump', 'Order', '-o', 'again.csv');
-  assert.equal(digest('again.csv'), digest('dump.csv'));
+  for (const copy of [second, ofWorkbook]) {
+    await run(copy, 'dump', 'Order', '-o', 'again.csv');
+    assert.equal(digest('again.csv'), digest('dump.csv'));
+  }
   console.log(
     `${engine.name}: csv-parse and bare inserts take ${round(bare.seconds)} s, and ${round(bare.cpuSeconds)} s of CPU.`,
   );

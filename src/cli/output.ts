@@ -16,7 +16,7 @@ export function print(text: string): void {
 }
 
 /** Resolves when more may be written, and to false if the reader has gone. */
-export const toStandardOutput = (text: string): Promise<boolean> =>
+export const toStandardOutput = (text: string | Uint8Array): Promise<boolean> =>
   new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 
 export function printJson(value: unknown): void {

@@ -56,6 +56,7 @@ const COMMANDS_OF_FORMAT: Record<string, string[]> = {
   sarif: ['check'],
   csv: ['load', 'dump'],
   jsonl: ['load', 'dump'],
+  xlsx: ['load', 'dump'],
 };
 
 /** Refuses program options that the command does not use. Otherwise a command that ignored `--dry-run` would write. */
@@ -84,7 +85,7 @@ const globalOptions = (): Option[] => [
   new Option('--json', 'print results as JSON'),
   new Option(
     '--format <format>',
-    'the same choice, spelled out; sarif is for check, csv and jsonl for load and dump',
+    'the same choice, spelled out; sarif is for check, csv, xlsx and jsonl for load and dump',
   ).choices(['human', 'text', 'json', ...Object.keys(COMMANDS_OF_FORMAT)]),
   new Option('--verbose', 'log each tool call, and the cause of a failure'),
   new Option('--plugin <file>', "add a module's toolset; may be repeated").argParser(collectList),

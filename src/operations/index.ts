@@ -2,6 +2,6 @@
 
 export type { OqlRows } from './oql.js';
 export { dumpObject } from './transfer/dump.js';
-export { FILE_FORMATS, type FileFormat, type Pass, type TextFile } from './transfer/files/table.js';
+export { FILE_FORMATS, type FileFormat, type InputFile, type Pass } from './transfer/files/table.js';
 export type { LargeFiles, SaveFile } from './transfer/large-files.js';
 export { type LoadReport, type LoadRequest, loadFile } from './transfer/load.js';

@@ -68,7 +68,7 @@ export { decoyHash, hashText, hashValue, inHashTurn, matchesHash } from './write
 export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { hierarchyOf, mayStage, StagedRecords } from './write/staged-records.js';
 export { newRecordIds, storeRecords, writeRecords } from './write/store.js';
-export { refuseDuplicates, testsFor } from './write/unique.js';
+export { holdersOf, refuseDuplicates, testsFor, textOfTuple } from './write/unique.js';
 export { isBlank, startingValues, validateStored, validateValues, validateWrites } from './write/validate.js';
 export { hasRules, requirementOf } from './write/value-rules.js';
 export { raisedVersions } from './write/versions.js';

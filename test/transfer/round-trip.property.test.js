@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -81,6 +83,11 @@ async function everything(app) {
   return records;
 }
 
+async function dumpWorkbook(app, object) {
+  await app.dump(object, '-o', 'out.xlsx', '--timezone', 'America/New_York');
+  return readFileSync(join(app.cwd, 'out.xlsx'));
+}
+
 onEachEngine('a dump', (engine) => {
   test('loads back equal into a new workspace, and no cell of it is a formula', async () => {
     const roundTrip = async (given) => {
@@ -91,11 +98,13 @@ onEachEngine('a dump', (engine) => {
       for (const [format, targetEngine] of [
         ['csv', engine],
         ['jsonl', sqlite],
+        ...(engine === sqlite ? [['xlsx', sqlite]] : []),
       ]) {
         const target = await newLoadingApp(targetEngine, MODEL);
         await target.user('wim', ['Writer']);
         for (const object of ['Tag', 'Node']) {
-          const dump = await source.dump(object, '--format', format);
+          const dump =
+            format === 'xlsx' ? await dumpWorkbook(source, object) : await source.dump(object, '--format', format);
           expect((await target.load(object, dump)).warnings).toEqual([]);
           const cells = format === 'csv' ? parse(dump).flat() : [];
           expect(cells.filter((cell) => /^([\t\r]|\s*[=+\-@＝])/.test(cell) && !/^-\d+(\.\d+)?$/.test(cell))).toEqual(

@@ -1,4 +1,5 @@
 import { type FileHandle, stat } from 'node:fs/promises';
+import { extname } from 'node:path';
 import type { Command } from 'commander';
 import { ModelwrightError } from '../../common/errors.js';
 import { withFileErrors } from '../../common/files.js';
@@ -21,7 +22,7 @@ import { withRuntime } from '../open.js';
 import { logDiagnostics, print, printJson, toStandardOutput } from '../output.js';
 import { saveBeside, withFilesBeside } from './large-files.js';
 import { ProgressBar } from './progress.js';
-import { withTextFile } from './source.js';
+import { OTHER_WORKBOOKS, withInputFile } from './source.js';
 
 interface CallerOptions {
   as?: string;
@@ -32,14 +33,15 @@ type LoadOptions = Omit<LoadRequest, 'objectName' | 'file'> &
     encoding: string;
     column?: Map<string, string>;
   };
-type Write = (text: string) => Promise<boolean>;
+type Write = (chunk: string | Uint8Array) => Promise<boolean>;
 
 const callerFor = async (runtime: Runtime, { as, timezone }: CallerOptions): Promise<Caller> =>
   inTimeZone(as === undefined ? owner() : { ...(await runtime.impersonate(as)), client: 'cli' }, timezone);
 
 function formatOf(command: Command, path = ''): FileFormat | undefined {
   const stated = FILE_FORMATS.find((format) => format === command.optsWithGlobals().format);
-  return stated ?? (/\.(jsonl|ndjson)$/i.test(path) ? 'jsonl' : /\.csv$/i.test(path) ? 'csv' : undefined);
+  const extension = extname(path).slice(1).toLowerCase().replace('ndjson', 'jsonl');
+  return stated ?? FILE_FORMATS.find((format) => format === extension);
 }
 
 function printLoaded({ object, created, updated, call, warnings }: LoadReport, dryRun = false): void {
@@ -58,7 +60,7 @@ export async function load(objectName: string, path: string, options: LoadOption
   const request = { ...options, objectName, dryRun, columns: options.column, format: formatOf(command, path) };
   const report = await withRuntime(globals, 'existing', async (runtime) => {
     const caller = await callerFor(runtime, options);
-    return withTextFile(path, options.encoding, progress, (file) =>
+    return withInputFile(path, options.encoding, progress, (file) =>
       withFilesBeside(runtime, caller, path, (largeFiles) =>
         loadFile(runtime, caller, { ...request, file, largeFiles }),
       ),
@@ -73,7 +75,7 @@ async function toFile<T>(path: string, workspace: string, work: (write: Write) =
   if (there && there.ino === own?.ino && there.dev === own.dev)
     throw new ModelwrightError('INVALID_ARGUMENT', `${path} is the workspace itself.`);
   const fill = (file: FileHandle): Promise<T> =>
-    work((text) => withFileErrors('write', path, () => file.writeFile(text)).then(() => true));
+    work((chunk) => withFileErrors('write', path, () => file.writeFile(chunk)).then(() => true));
   return withFileErrors('write', path, () => writeOutput(path, fill, { isPrivate: true }));
 }
 
@@ -85,6 +87,11 @@ export async function dump(
   const globals = globalsOf(command);
   const path = options.output === '-' ? undefined : options.output;
   const format = formatOf(command, path) ?? (globals.json && path === undefined ? 'jsonl' : 'csv');
+  if (OTHER_WORKBOOKS.test(path ?? ''))
+    command.error(`error: a dump cannot be written as ${extname(path ?? '')}; name it .xlsx`);
+  if (format === 'xlsx' && path === undefined && process.stdout.isTTY)
+    command.error('error: a workbook needs a file; name one with --output');
+  let mark = options.bom && format !== 'xlsx' ? '\uFEFF' : '';
   const progress = new ProgressBar(path !== undefined || !process.stdout.isTTY);
   const dumpTo = (write: Write): ReturnType<typeof dumpObject> =>
     withRuntime(globals, 'existing', async (runtime) =>
@@ -93,9 +100,11 @@ export async function dump(
         format,
         withVersions: options.versions,
         saveFile: path === undefined ? undefined : saveBeside(path),
-        write(text, { done, total }) {
+        write(chunk, { done, total }) {
           progress.show('Dumping', done / (total || 1));
-          return write(done === 0 && options.bom ? `\uFEFF${text}` : text);
+          const marked = mark ? mark + chunk : chunk;
+          mark = '';
+          return write(marked);
         },
       }),
     ).finally(() => progress.clear());

@@ -113,6 +113,10 @@ export class Columns {
     for (const heading of skip) this.#stated.set(flagKey(heading), { heading });
   }
 
+  get object(): string {
+    return this.#entity.name.text;
+  }
+
   get hint(): string {
     const names = listSome(this.#names(), 40);
     return `The fields are ${names}. Name one with --column "HEADING=FIELD", or leave a column out with --skip HEADING.`;
@@ -121,6 +125,12 @@ export class Columns {
   isKnown(heading: string): boolean {
     const isOwn = heading === TYPE_FIELD || heading === VERSION_FIELD || foldHeading(heading) === ID_FIELD;
     return isOwn || this.#stated.has(flagKey(heading)) || this.#candidates(heading).size > 0;
+  }
+
+  /** The member that a heading or a field's name stands for, if that is clear. */
+  memberNamed(name: string): Member | undefined {
+    const [field, other] = this.#candidates(this.#stated.get(flagKey(name))?.field ?? name).get(this.#entity) ?? [];
+    return other ? undefined : field?.member;
   }
 
   /** Returns a column for each heading. A heading with a fault is reported once, and then skipped. */

@@ -2,6 +2,7 @@ import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { LOAD_LIMITS } from './limits.js';
+import { placeInSheet } from './workbook/places.js';
 
 /** How often the same fault is shown, so that one bad column does not hide the other faults. */
 const MOST_REPEATS = 3;
@@ -20,6 +21,8 @@ export interface Fault extends Place {
 
 /** Collects the faults and the warnings of one load. */
 export class Diagnostics {
+  /** The sheet of a workbook that is being read. */
+  sheet: string | undefined;
   readonly #file: string;
   readonly #faults: Fault[] = [];
   readonly #warnings = new Map<string, Fault>();
@@ -43,6 +46,10 @@ export class Diagnostics {
   /** Only the first warning on a topic is kept. */
   warn(topic: string, warning: Fault): void {
     if (!this.#warnings.has(topic)) this.#warnings.set(topic, warning);
+  }
+
+  warnOfTitle(line: number): void {
+    this.warn('title', { line, message: 'This is the header. What stands above it was skipped.' });
   }
 
   stopIfFull(): void {
@@ -79,6 +86,7 @@ export class Diagnostics {
 
   #diagnostic(severity: Diagnostic['severity'], { line, column, message, hint }: Fault): Diagnostic {
     const code = severity === 'error' ? 'bad-row' : 'assumed';
-    return { severity, code, file: this.#file, line, column, message, hint };
+    const cell = this.sheet !== undefined && line !== undefined ? `${placeInSheet(this.sheet, line, column)}: ` : '';
+    return { severity, code, file: this.#file, line, column, message: cell + message, hint };
   }
 }

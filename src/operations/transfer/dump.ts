@@ -4,6 +4,7 @@ import type { Caller } from '../../core/index.js';
 import { isVisible, Row } from '../../core/index.js';
 import { isShownOnRequest } from '../../mdl/built-ins.js';
 import { hasType, type Member } from '../../mdl/model/domain.js';
+import { bareName } from '../../mdl/model/elements.js';
 import { toJsonValue } from '../../mdl/model/wall-clock.js';
 import type { Session } from '../../records/index.js';
 import { findObject, ID_FIELD, requireRead, TYPE_FIELD, VERSION_FIELD } from '../../records/index.js';
@@ -22,7 +23,7 @@ export interface DumpRequest {
   readonly withVersions?: boolean;
   readonly saveFile?: SaveFile;
   /** Resolves when more may be written, and to false if the reader has gone. */
-  write(text: string, progress: { done: number; total: number }): Promise<boolean>;
+  write(chunk: string | Uint8Array, progress: { done: number; total: number }): Promise<boolean>;
 }
 
 export interface DumpReport {
@@ -34,6 +35,11 @@ export interface DumpReport {
 
 /** The most rows of a page. A view is worked out anew for each page, so it has more. */
 const [ROWS, ROWS_OF_VIEW] = [1000, 50_000];
+
+function kindOf(members: readonly Member[]): DumpedColumn['kind'] {
+  if (members.every((member) => member.kind === 'attribute' && isNumeric(member.storedAs))) return 'number';
+  return members.every(({ storedAs }) => storedAs === 'instant') ? 'date' : 'text';
+}
 
 async function dumpIn(
   session: Session,
@@ -55,14 +61,26 @@ async function dumpIn(
   // Two specializations may each have a member of one name.
   const shared = [...groupBy(members, (member) => headingOf(member).toLowerCase()).values()];
   const columns: DumpedColumn[] = [
-    ...[ID_FIELD, ...(family.length > 1 ? [TYPE_FIELD] : [])].map((heading) => ({ heading, isNumeric: false })),
+    ...[ID_FIELD, ...(family.length > 1 ? [TYPE_FIELD] : [])].map((heading) => ({ heading, kind: 'text' as const })),
     ...shared.map((own) => ({
       heading: own.map(headingOf)[0] ?? '',
-      isNumeric: own.every((member) => member.kind === 'attribute' && isNumeric(member.storedAs)),
+      kind: kindOf(own),
     })),
-    ...(withVersions ? [{ heading: VERSION_FIELD, isNumeric: true }] : []),
+    ...(withVersions ? [{ heading: VERSION_FIELD, kind: 'number' as const }] : []),
   ];
-  const writer = rowWriter(format, columns);
+  const all = new Row(session, entity);
+  const total = await queryNumber(tx, all.select(raw('count(*)'), isVisible(session, all)));
+  const writer =
+    format === 'xlsx'
+      ? (await import('./workbook/write-workbook.js')).workbookWriter(
+          bareName(entity.name.text),
+          columns,
+          total,
+          session.calendar,
+        )
+      : rowWriter(format, columns);
+  const send = (text: string, done: number, isLast = false): Promise<boolean> =>
+    write(writer.encode(text, isLast), { done, total });
   const lineOf = ({ id, type, version, values }: Dumped): string => {
     const cells: DumpedValue[] = family.length > 1 ? [id, type.name.text] : [id];
     for (const own of shared) {
@@ -75,11 +93,9 @@ async function dumpIn(
   };
 
   const contents = members.find(({ storedAs }) => storedAs === 'file');
-  const all = new Row(session, entity);
-  const total = await queryNumber(tx, all.select(raw('count(*)'), isVisible(session, all)));
   const most = entity.oql ? ROWS_OF_VIEW : ROWS;
   let [done, last]: [number, string | undefined] = [0, undefined];
-  let isOpen = await write(writer.header, { done, total });
+  let isOpen = await send(writer.header, done);
   while (isOpen && done < total) {
     const records = await readPage(session, inPart, { entity, members, afterId: last, most });
     if (records.length === 0) break;
@@ -92,14 +108,15 @@ async function dumpIn(
         continue;
       }
       // Written at once, so that memory holds the contents of only one record.
-      const values = new Map(record.values).set(contents, await contentsCell(session, held, saveFile));
-      isOpen = await write(text + lineOf({ ...record, values }), { done: done + 1, total });
+      const values = new Map(record.values).set(contents, await contentsCell(session, held, saveFile, format));
+      isOpen = await send(text + lineOf({ ...record, values }), done + 1);
       text = '';
       if (!isOpen) break;
     }
     done += records.length;
-    isOpen &&= await write(text, { done, total });
+    isOpen &&= await send(text, done);
   }
+  if (isOpen) await send('', done, true);
   const hashed = family.flatMap((type) =>
     schema.domain.members(type).filter((one) => hasType(one, 'HashedString') && permissions.knows(type, one)),
   );

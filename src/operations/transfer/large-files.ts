@@ -4,6 +4,8 @@ import { InvalidValue } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { FILE_LIMITS, readBase64, readContents } from '../../files/index.js';
 import type { Session } from '../../records/index.js';
+import type { FileFormat } from './files/table.js';
+import { LOAD_LIMITS } from './limits.js';
 
 // Contents that are too large for a cell lie in a folder beside the dump, and their cell names the file.
 
@@ -15,9 +17,15 @@ export type SaveFile = (name: string, contents: AsyncIterable<Buffer>) => Promis
 /** The files of that folder, by name. They have been staged in the file store. */
 export type LargeFiles = ReadonlyMap<string, FileReference>;
 
-export async function contentsCell(session: Session, reference: string, save: SaveFile | undefined): Promise<string> {
+export async function contentsCell(
+  session: Session,
+  reference: string,
+  save: SaveFile | undefined,
+  format: FileFormat,
+): Promise<string> {
   const contents = new FileReference(reference);
-  if (contents.size <= FILE_LIMITS.dumpedCellBytes) return readBase64(session, contents);
+  const mostBytes = format === 'xlsx' ? Math.floor(LOAD_LIMITS.cellCharacters / 4) * 3 : FILE_LIMITS.dumpedCellBytes;
+  if (contents.size <= mostBytes) return readBase64(session, contents);
   if (!save) {
     throw new ModelwrightError('LIMIT_EXCEEDED', 'The contents of a file are too large for a cell.', {
       hint: 'Name a file with --output. Such contents then go into a folder beside it.',

@@ -13,18 +13,19 @@ import { type ColumnOptions, Columns } from './columns.js';
 import { type Destination, LockNeeded, lockedDestination, stagedDestination } from './destination.js';
 import { Diagnostics } from './diagnostics.js';
 import { type FileOptions, openTable } from './files/open.js';
-import type { TextFile } from './files/table.js';
+import type { InputFile } from './files/table.js';
 import { advanceSequences, IdAssigner, type IdOptions } from './ids.js';
 import type { LargeFiles } from './large-files.js';
 import { Loader } from './loader.js';
+import { keyNamed, type MatchOptions } from './match.js';
 import type { ReferenceResolver } from './references.js';
 
 /** After this many conflicts a load keeps other writers out, so it cannot start again for ever. */
 const STAGED_ATTEMPTS = 2;
 
-export interface LoadRequest extends FileOptions, ColumnOptions, CellOptions, IdOptions {
+export interface LoadRequest extends FileOptions, ColumnOptions, CellOptions, IdOptions, MatchOptions {
   readonly objectName: string;
-  readonly file: TextFile;
+  readonly file: InputFile;
   readonly largeFiles?: LargeFiles;
   readonly dryRun?: boolean;
 }
@@ -60,13 +61,16 @@ async function loadInto(destination: Destination, entity: Entity, request: LoadR
   const { session } = destination;
   const diagnostics = new Diagnostics(request.file.name);
   const columns = new Columns(session, entity, request, diagnostics);
+  const matchKey = request.match && keyNamed(session, entity, request.match, columns, diagnostics);
+  // Another writer could change or make a record with a row's key.
+  if (matchKey) destination.needLock();
   const table = await openTable(request.file, request, columns, diagnostics);
   if (table.header) {
     columns.of(table.header, true);
     columns.reportUnusedFlags();
     diagnostics.stopIfAny();
   }
-  const idAssigner = await IdAssigner.start(session, entity, request, diagnostics);
+  const idAssigner = await IdAssigner.start(session, entity, matchKey ? { newIds: true } : request, diagnostics);
   const cellReader = new CellReader(session, table, request, diagnostics);
   const settings = {
     entity,
@@ -76,6 +80,7 @@ async function loadInto(destination: Destination, entity: Entity, request: LoadR
     diagnostics,
     keepsIds: idAssigner.keepsIds,
     update: request.update,
+    matchKey,
     largeFiles: request.largeFiles,
   };
   const loader = new Loader(destination, idAssigner, settings);

@@ -9,6 +9,7 @@ import type { Destination } from './destination.js';
 import type { Diagnostics, Place } from './diagnostics.js';
 import { copyOfCell, type FileRow } from './files/table.js';
 import type { IdAssigner } from './ids.js';
+import { Matcher } from './match.js';
 import { type ParsedRow, type ParseSettings, type ReferenceCell, RowParser } from './parsed-rows.js';
 import { ReferenceResolver } from './references.js';
 import { type HighestNumbers, scanFile } from './scan.js';
@@ -35,6 +36,7 @@ export class Loader {
   readonly #diagnostics: Diagnostics;
   readonly #idAssigner: IdAssigner;
   readonly #parser: RowParser;
+  readonly #matcher: Matcher | undefined;
   readonly #deferred: DeferredReference[] = [];
   #highest: HighestNumbers | undefined;
   #last: ParsedRow | undefined;
@@ -48,6 +50,9 @@ export class Loader {
     this.#idAssigner = idAssigner;
     this.#parser = new RowParser(session, settings);
     this.resolver = new ReferenceResolver(destination, settings.entity, idAssigner);
+    const { entity, matchKey } = settings;
+    this.#matcher =
+      matchKey && new Matcher(session, entity, matchKey, this.#parser, this.resolver, idAssigner.firstUnused);
     this.writer = new Writer(destination, this.#parser, settings.diagnostics);
   }
 
@@ -61,8 +66,8 @@ export class Loader {
         await this.#session.pendingWrites.settle(this.#session);
       }
     }
-    if (table.format === 'csv' && this.#last && isTotalsRow(this.#last)) {
-      const message = `The last row, ${quote(this.#last.source.cells.find(Boolean))}, looks like the totals of the others.`;
+    if (table.header && this.#last && isTotalsRow(this.#last)) {
+      const message = `The last row, ${quote(String(this.#last.source.cells.find(Boolean)))}, looks like the totals of the others.`;
       this.#diagnostics.add({ line: this.#last.line, message, hint: 'Delete it or, if it is a record, move it up.' });
     }
     // A deferred reference may point at a refused row, and would be reported as a second fault.
@@ -94,6 +99,7 @@ export class Loader {
 
   async #loadRows(all: readonly ParsedRow[]): Promise<void> {
     this.#last = all.at(-1);
+    await this.#matcher?.match(all.filter(({ faults }) => faults.length === 0));
     await this.#idAssigner.assign(
       all.filter(({ faults }) => faults.length === 0),
       (row, message, hint) => {
@@ -177,7 +183,7 @@ export class Loader {
         const check = isNew ? this.#session.pendingWrites.of(id) : undefined;
         deferred.push({ type, id, isNew, kept: kept?.size ? kept : undefined, reference, place, untilEnd, check });
       }
-      const isRenumbered = fileId !== undefined && !kept && isNew;
+      const isRenumbered = fileId !== undefined && !kept && (isNew || this.#matcher !== undefined);
       if (isRenumbered && !this.resolver.noteRenumbered(fileId, id))
         this.#diagnostics.add({ line: row.line, message: `An earlier row has the id ${quote(fileId)} too.` });
     }

@@ -12,9 +12,12 @@ import {
   type Member,
 } from '../../mdl/model/domain.js';
 import { bareName, type Entity } from '../../mdl/model/elements.js';
+import type { UniqueKey } from '../../mdl/model/unique-keys.js';
 import type { Session } from '../../records/index.js';
 import { emptyInput, type Input, readAttribute, TYPE_FIELD } from '../../records/index.js';
 import { type CellReader, LONGEST_NUMBER_OR_DATE, tidyText } from './cells/cell-reader.js';
+import { FaultyCell, SheetNumber } from './cells/sheet-cells.js';
+import { emptyWordAdvice } from './cells/words.js';
 import type { Column, Columns, Field, FieldColumn, Key } from './columns.js';
 import type { Diagnostics, Fault, Place } from './diagnostics.js';
 import { copyOfCell, type FileRow, type Table } from './files/table.js';
@@ -47,6 +50,10 @@ export interface ParsedRow {
   readonly faults: Fault[];
   /** Some cell says that its field is empty. */
   hasEmptied: boolean;
+  /** The members whose cell has a word for no value. */
+  worded?: Member[];
+  /** The AutoNumber by which the row is matched. */
+  number?: Value;
   id: string;
   isNew: boolean;
 }
@@ -64,7 +71,10 @@ interface ColumnPlan {
 const MOST_REMEMBERED = 4000;
 
 const isEmpty = (cell: unknown): boolean => cell === '' || cell === null || cell === undefined;
-const isName = (cell: unknown): boolean => typeof cell === 'string' || Number.isSafeInteger(cell);
+const quoteCell = (cell: unknown): string =>
+  quote(cell instanceof SheetNumber || cell instanceof FaultyCell ? String(cell) : cell);
+const isName = (cell: unknown): boolean =>
+  typeof cell === 'string' || cell instanceof SheetNumber || Number.isSafeInteger(cell);
 
 const mayBeEmptyText = (member: Member): boolean => hasType(member, 'String') || hasType(member, 'Binary');
 
@@ -99,6 +109,7 @@ export interface ParseSettings {
   readonly largeFiles: LargeFiles | undefined;
   readonly keepsIds: boolean;
   readonly update: boolean | undefined;
+  readonly matchKey: UniqueKey | undefined;
   readonly diagnostics: Diagnostics;
 }
 
@@ -106,7 +117,7 @@ export interface ParseSettings {
 export class RowParser {
   readonly #session: Session;
   readonly #settings: ParseSettings;
-  readonly #isCsv: boolean;
+  readonly #hasHeader: boolean;
   readonly #plans = new Map<Entity, Map<FieldColumn, ColumnPlan>>();
   /** Most rows are like the one before. */
   #last: { columns: readonly Column[]; type: Entity; plans: (ColumnPlan | undefined)[] } | undefined;
@@ -114,11 +125,11 @@ export class RowParser {
   constructor(session: Session, settings: ParseSettings) {
     this.#session = session;
     this.#settings = settings;
-    this.#isCsv = settings.table.format === 'csv';
+    this.#hasHeader = settings.table.header !== undefined;
   }
 
   placeOf({ line, columns }: ParsedRow, isIt: (column: Column) => boolean): Place {
-    return { line, column: (this.#isCsv && columns.findIndex(isIt) + 1) || undefined };
+    return { line, column: (this.#hasHeader && columns.findIndex(isIt) + 1) || undefined };
   }
 
   placeOfMember(row: ParsedRow, member: Member): Place {
@@ -131,9 +142,15 @@ export class RowParser {
     this.#last = undefined;
   }
 
+  /** The row changes that record. A word for no value then empties its field, where an empty cell leaves it. */
+  makeUpdate(row: ParsedRow, id: string): void {
+    Object.assign(row, { id, isNew: false });
+    for (const member of row.worded ?? []) this.#empty(row, member);
+  }
+
   read(source: FileRow): ParsedRow {
-    const { entity, keepsIds } = this.#settings;
-    const columns = this.#settings.columns.of(source, this.#isCsv);
+    const { entity, keepsIds, cellReader } = this.#settings;
+    const columns = this.#settings.columns.of(source, this.#hasHeader);
     const faults: Fault[] = source.fault ? [{ line: source.line, message: source.fault }] : [];
     const input = emptyInput();
     let type = entity;
@@ -141,20 +158,20 @@ export class RowParser {
     for (let at = 0; at < columns.length; at++) {
       const kind = columns[at]?.kind;
       const cell = source.cells[at];
-      if (kind === 'field' || kind === 'skipped' || isEmpty(cell)) continue;
+      if (kind === 'field' || kind === 'skipped' || isEmpty(cell) || cellReader.meansEmpty(cell)) continue;
       if (kind === 'version') {
-        input.version = cell;
+        input.version = cell instanceof SheetNumber ? cell.digits : cell;
         continue;
       }
       const found = kind === 'type' ? this.#typeNamed(String(cell).trim()) : undefined;
-      const place = { line: source.line, column: this.#isCsv ? at + 1 : undefined };
+      const place = { line: source.line, column: this.#hasHeader ? at + 1 : undefined };
       if (kind === 'untitled')
         faults.push({
           ...place,
-          message: `${quote(cell)} stands in a column without a heading.`,
+          message: `${quoteCell(cell)} stands in a column without a heading.`,
           hint: 'Give it one, or pass --skip "".',
         });
-      else if (!isName(cell)) faults.push({ ...place, message: `The ${kind} must be text, not ${quote(cell)}.` });
+      else if (!isName(cell)) faults.push({ ...place, message: `The ${kind} must be text, not ${quoteCell(cell)}.` });
       else if (found instanceof InvalidValue) faults.push({ ...place, message: found.about(TYPE_FIELD) });
       else if (found) type = found;
       else fileId = String(cell).trim();
@@ -207,8 +224,10 @@ export class RowParser {
     );
   }
 
-  #readCell(row: ParsedRow, plan: ColumnPlan, cell: unknown): void {
+  #readCell(row: ParsedRow, plan: ColumnPlan, given: unknown): void {
     const { column, field } = plan;
+    const isWord = this.#settings.cellReader.meansEmpty(given);
+    const cell = !isWord ? given : this.#hasHeader ? '' : null;
     if (!field) {
       const message = `${row.type.name.text} has no field ${quote(column.heading)}.`;
       const hint = `A ${TYPE_FIELD} column names the specialization of each row.`;
@@ -216,17 +235,22 @@ export class RowParser {
       return;
     }
     const { member, key } = field;
-    if (plan.isComputed && !(row.kept && (member.system || hasType(member, 'AutoNumber')))) {
+    const isMatchedNumber = plan.isComputed && this.#settings.matchKey?.members.includes(member);
+    if (plan.isComputed && !isMatchedNumber && !(row.kept && (member.system || hasType(member, 'AutoNumber')))) {
       const isExpected = row.kept !== undefined || isEmpty(cell) || (row.fileId !== undefined && isCalculated(member));
       if (!isExpected)
         this.#settings.diagnostics.warn(member.id, {
           message: `${member.name} is filled in by the runtime, so its column was skipped.`,
         });
-    } else if (cell === null || (cell === '' && (this.#isCsv || !mayBeEmptyText(member)))) {
+    } else if (cell === null || (cell === '' && (this.#hasHeader || !mayBeEmptyText(member)))) {
       this.#readEmpty(row, member);
+      if (isWord) row.worded = [...(row.worded ?? []), member];
+    } else if (cell instanceof FaultyCell) {
+      row.input.faults.set(member, `${member.name} is ${quote(cell.shown)}, ${cell.cause}. ${cell.advice}`);
     } else if (member.kind === 'attribute') {
       const value = this.#rememberedValue(row, plan, member, cell);
-      if (value instanceof InvalidValue) row.input.faults.set(member, value.about(member.name));
+      if (value instanceof InvalidValue) row.input.faults.set(member, value.about(member.name) + emptyWordAdvice(cell));
+      else if (isMatchedNumber) row.number = value;
       else (plan.isComputed ? row.kept : row.input.values)?.set(member, value);
     } else {
       const text = typeof cell === 'string' ? this.#text(row, cell) : cell;
@@ -244,13 +268,17 @@ export class RowParser {
   /** JSON's null, or an empty cell in a row with an id, empties the field. Any other empty cell leaves the default. */
   #readEmpty(row: ParsedRow, member: Member): void {
     const attribute = member.kind === 'attribute' ? member.definition : undefined;
-    const { diagnostics, update } = this.#settings;
-    if (hasType(member, 'Boolean') && !update && /true/i.test(attribute?.defaultValue?.text ?? '')) {
+    const { diagnostics, update, matchKey } = this.#settings;
+    if (hasType(member, 'Boolean') && !update && !matchKey && /true/i.test(attribute?.defaultValue?.text ?? '')) {
       const message = `Where ${member.name} is empty, it got its default, which is true.`;
       diagnostics.warn(member.id, { line: row.line, message });
     }
+    if (this.#hasHeader && (row.fileId === undefined || (attribute?.required && !update))) return;
+    this.#empty(row, member);
+  }
+
+  #empty(row: ParsedRow, member: Member): void {
     if (hasType(member, 'Boolean') || hasType(member, 'AutoNumber') || hasType(member, 'HashedString')) return;
-    if (this.#isCsv && (row.fileId === undefined || (attribute?.required && !update))) return;
     row.hasEmptied = true;
     if (member.kind === 'set') row.input.sets.set(member, { replace: true, add: [], remove: [] });
     else (isComputed(member) ? row.kept : row.input.values)?.set(member, null);
@@ -270,6 +298,10 @@ export class RowParser {
   }
 
   #valueOf(row: ParsedRow, member: AttributeMember, cell: unknown): Value | InvalidValue {
+    if (cell instanceof SheetNumber) {
+      const read = this.#settings.cellReader.readSheetNumber(member, cell, row.line);
+      return read instanceof InvalidValue ? read : readAttribute(this.#session, member, read);
+    }
     if (typeof cell !== 'string') return readAttribute(this.#session, member, cell);
     const named = member.storedAs === 'file' ? contentsNamedBy(cell, this.#settings.largeFiles) : undefined;
     if (named !== undefined) return named;
@@ -281,7 +313,7 @@ export class RowParser {
 
   /** A row with an id may come from a dump, so its text is not normalized. */
   #text({ fileId }: ParsedRow, cell: string): string {
-    if (!this.#isCsv) return cell;
+    if (!this.#hasHeader) return cell;
     return fileId === undefined ? tidyText(unmarkText(cell)) : unmarkText(cell);
   }
 }

@@ -19,6 +19,7 @@ import {
 } from '../../records/index.js';
 import { queryColumn } from '../../storage/database.js';
 import { and, or, sql, TRUE } from '../../storage/sql.js';
+import { emptyWordAdvice } from './cells/words.js';
 import { type Field, type FieldColumn, fieldName, type Key, keysOf } from './columns.js';
 import type { Destination } from './destination.js';
 import { copyOfCell } from './files/table.js';
@@ -208,7 +209,7 @@ export class ReferenceResolver {
       if (!match) {
         const keys = this.#keysOf(reference).map(keyName).join(' or ');
         const fault = `${member.name} points at no record: no ${member.target.name.text} has the ${keys} ${quote(name)}.`;
-        return { fault, isMissing: true };
+        return { fault: fault + emptyWordAdvice(name), isMissing: true };
       }
       if (found.length === 1 && !readId(name)) {
         ids.push(match.id);

@@ -25,7 +25,7 @@ export async function scanFile(table: Table, columns: Columns, cellReader: CellR
   let layout: { columns: readonly Column[]; members: Member[][]; idAt: number } | undefined;
   for await (const rows of table.blocks('scan')) {
     for (const row of rows) {
-      const own = columns.of(row, table.format === 'csv');
+      const own = columns.of(row, table.header !== undefined);
       if (layout?.columns !== own)
         layout = { columns: own, members: own.map(membersOf), idAt: own.findIndex(({ kind }) => kind === 'id') };
       const id = layout.idAt < 0 ? undefined : keptNumber(row.cells[layout.idAt]);

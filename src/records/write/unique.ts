@@ -24,7 +24,7 @@ interface Claim {
 
 const TUPLES_PER_QUERY = 64;
 
-const textOf = (tuple: Tuple): string => JSON.stringify(tuple);
+export const textOfTuple = (tuple: Tuple): string => JSON.stringify(tuple);
 const isWhole = (tuple: Tuple): boolean => !tuple.includes(null);
 
 /** Conditions that an index can answer, and that together find all of the values in the member's column. */
@@ -51,14 +51,18 @@ function testsForKey(session: Session, { entity, table, members }: UniqueKey, tu
 }
 
 /** The record that holds each of the tuples now, by the tuple's text. */
-async function holdersOf(session: Session, key: UniqueKey, tuples: readonly Tuple[]): Promise<Map<string, string>> {
+export async function holdersOf(
+  session: Session,
+  key: UniqueKey,
+  tuples: readonly Tuple[],
+): Promise<Map<string, string>> {
   const { schema, tx } = session;
   const { members, table } = key;
   const columns = joinSql(members.map((member) => schema.column(member)));
   const holders = new Map<string, string>();
   for (const test of testsForKey(session, key, tuples)) {
     for (const [id, ...cells] of await tx.query(sql`SELECT id, ${columns} FROM ${schema.table(table)} WHERE ${test}`))
-      holders.set(textOf(members.map(({ storedAs }, at) => tx.dialect.decode(storedAs, cells[at]))), String(id));
+      holders.set(textOfTuple(members.map(({ storedAs }, at) => tx.dialect.decode(storedAs, cells[at]))), String(id));
   }
   return holders;
 }
@@ -88,9 +92,9 @@ async function duplicatesIn(session: Session, key: UniqueKey, writes: readonly R
     key,
     whole.map(({ tuple }) => tuple),
   );
-  const isTaken = ({ write: { id }, tuple }: Claim): boolean => cached(holders, textOf(tuple), () => id) !== id;
+  const isTaken = ({ write: { id }, tuple }: Claim): boolean => cached(holders, textOfTuple(tuple), () => id) !== id;
   const duplicates = whole.filter((claim) => claim.write.isNew && isTaken(claim));
-  const updated = new Map(claims.flatMap(({ write, tuple }) => (write.isNew ? [] : [[write.id, textOf(tuple)]])));
+  const updated = new Map(claims.flatMap(({ write, tuple }) => (write.isNew ? [] : [[write.id, textOfTuple(tuple)]])));
   for (const [text, id] of holders) if ((updated.get(id) ?? text) !== text) holders.delete(text);
   return [...duplicates, ...whole.filter((claim) => !claim.write.isNew && isTaken(claim))];
 }

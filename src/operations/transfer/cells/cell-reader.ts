@@ -1,6 +1,8 @@
+import Big from 'big.js';
 import { cached } from '../../../common/collections.js';
-import { InvalidValue, isBytes, isNumeric } from '../../../common/scalar.js';
+import { DECIMAL_DIGITS, InvalidValue, isBytes, isNumeric } from '../../../common/scalar.js';
 import { quote } from '../../../common/text.js';
+import { unmarkText } from '../../../common/text-mark.js';
 import type { QueryContext } from '../../../core/index.js';
 import { type AttributeMember, type Domain, hasType } from '../../../mdl/model/domain.js';
 import type { Diagnostics } from '../diagnostics.js';
@@ -8,18 +10,27 @@ import type { Table } from '../files/table.js';
 import { Convention } from './convention.js';
 import { type DateOrder, type DateReadings, dateOrderOf, readDate } from './dates.js';
 import { CURRENCY_SIGN, type DecimalMark, isRounded, readNumeral } from './numbers.js';
+import { FaultyCell, type SheetNumber } from './sheet-cells.js';
 import { optionFinder, truthOf } from './words.js';
+
+/** Whether 15% is 0.15 or 15. */
+type Percent = 'fraction' | 'points';
 
 export interface CellOptions {
   readonly decimal?: DecimalMark;
   readonly dateOrder?: DateOrder;
   readonly firstYear?: number;
+  readonly percent?: Percent;
+  /** Words that stand for no value, in any case. */
+  readonly empty?: readonly string[];
 }
 
 /** A year of two digits is more often in the past, as a birth date is, than far in the future. */
 const YEARS_BACK = 80;
 /** Longer cells are not tried against the patterns. */
 export const LONGEST_NUMBER_OR_DATE = 120;
+/** A number with so many digits was calculated, as 10/3 is, and not typed. */
+const CALCULATED_DIGITS = 12;
 const DAY_NUMBER = /^\d{5}([.,]\d+)?$/;
 const MAY_COMPOSE = /[\p{M}\u1160-\u11ff]/u;
 
@@ -39,6 +50,8 @@ export class CellReader {
   readonly #firstYear: number;
   readonly #marks: Convention<DecimalMark>;
   readonly #orders: Convention<DateOrder>;
+  readonly #percents: Convention<Percent>;
+  readonly #emptyWords: ReadonlySet<string>;
   /** In JSON and in comma-separated files, 1.234 has a decimal point unless the file shows otherwise. */
   readonly #usualMark: DecimalMark | undefined;
   readonly #currencies = new Map<AttributeMember, string>();
@@ -54,18 +67,26 @@ export class CellReader {
     this.#firstYear = options.firstYear ?? now.getUTCFullYear() - YEARS_BACK;
     this.#marks = new Convention('--decimal', options.decimal);
     this.#orders = new Convention('--date-order', options.dateOrder);
-    this.#usualMark = (table.delimiter ?? ',') === ',' ? 'point' : undefined;
+    this.#percents = new Convention('--percent', options.percent);
+    this.#emptyWords = new Set(options.empty?.map((word) => word.trim().toLowerCase()));
+    this.#usualMark = table.format === 'jsonl' || table.delimiter === ',' ? 'point' : undefined;
   }
 
   get needsScan(): boolean {
     return this.#marks.needsScan || this.#orders.needsScan;
   }
 
+  meansEmpty(cell: unknown): boolean {
+    if (this.#emptyWords.size === 0) return false;
+    const text = cell instanceof FaultyCell ? cell.shown : cell;
+    return typeof text === 'string' && this.#emptyWords.has(unmarkText(text).trim().toLowerCase());
+  }
+
   /** Learns how the file writes numbers and dates. */
   observe(member: AttributeMember, cell: string): void {
     this.#isScanned = true;
     if (cell.length > LONGEST_NUMBER_OR_DATE) return;
-    if (isNumeric(member.storedAs)) this.#marks.observe(member, readNumeral(cell.trim()));
+    if (isNumeric(member.storedAs)) this.#marks.observe(member, readNumeral(cell.replace('%', '').trim()));
     else if (member.storedAs === 'instant') this.#orders.observe(member, this.#dateReadings(cell.trim()).readings);
   }
 
@@ -78,6 +99,34 @@ export class CellReader {
     return type === 'instant' ? this.#readDate(member, cell.trim()) : this.#readNumber(member, cell.trim());
   }
 
+  readSheetNumber(member: AttributeMember, cell: SheetNumber, line: number): unknown {
+    if (!isNumeric(member.storedAs))
+      return this.read(member, member.storedAs === 'text' ? cell.show() : cell.digits, false);
+    const digits = cell.isPercent ? this.#readPercent(member, new Big(cell.digits).times(100)) : cell.digits;
+    if (digits instanceof InvalidValue || member.storedAs !== 'decimal' || digits.length < CALCULATED_DIGITS)
+      return digits;
+    const number = new Big(digits);
+    const rounded = number.round(DECIMAL_DIGITS.fraction);
+    if (number.c.length < CALCULATED_DIGITS || rounded.eq(number)) return digits;
+    const message = `${member.name} holds ${DECIMAL_DIGITS.fraction} decimals, so numbers such as ${digits} were rounded to that.`;
+    this.#diagnostics.warn(`rounded ${member.id}`, { line, message });
+    return rounded.toFixed();
+  }
+
+  /** A whole number cannot hold the fraction. */
+  #readPercent(member: AttributeMember, points: Big): string | InvalidValue {
+    const readings = [
+      ['fraction', points.times('0.01').toFixed()],
+      ['points', points.toFixed()],
+    ] as const;
+    return this.#percents.choose(
+      member,
+      `${points.toFixed()}%`,
+      readings,
+      member.storedAs === 'decimal' ? undefined : 'points',
+    );
+  }
+
   #readOption(member: AttributeMember, cell: string, isDumped: boolean): string | InvalidValue {
     const find = cached(this.#optionFinders, member, () =>
       optionFinder(this.#domain.enumerationValues(member.definition) ?? []),
@@ -88,6 +137,12 @@ export class CellReader {
   }
 
   #readNumber(member: AttributeMember, cell: string): string | InvalidValue {
+    const [, points] = /^([^%]+)%$/.exec(cell) ?? [];
+    if (points !== undefined) {
+      const read = this.#readNumber(member, points.trim());
+      if (read instanceof InvalidValue) return read;
+      return /^-?\d+(\.\d+)?$/.test(read) ? this.#readPercent(member, new Big(read)) : cell;
+    }
     if (cell.includes('E+') && isRounded(cell)) {
       const advice = ' Give the column a format that shows every digit, and save it again.';
       return new InvalidValue(`is ${quote(cell)}, which a spreadsheet has rounded`, advice);

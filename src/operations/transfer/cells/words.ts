@@ -18,6 +18,12 @@ const TRUTHS = new Map([
 
 export const truthOf = (cell: string): boolean | undefined => TRUTHS.get(cell) ?? TRUTHS.get(plainLetters(cell));
 
+const EMPTY_WORD = /^([-–—?./]{1,3}|#?n[./]?a\.?|nan|null|nil|none|unknown|tbd|k\. ?a\.|n\.v\.t\.|\(blank\)|\\N)$/i;
+
+/** The end of an error about a cell that looks like a word for no value. */
+export const emptyWordAdvice = (cell: unknown): string =>
+  typeof cell === 'string' && EMPTY_WORD.test(cell) ? ` If that means no value, pass --empty "${cell}".` : '';
+
 const MONTH_LOCALES = ['en-US', 'en-GB', 'de', 'de-AT', 'nl', 'fr', 'es', 'it', 'pt', 'sv', 'da', 'nb'];
 
 function monthNamesOf(locale: string): (readonly [name: string, month: number])[] {

@@ -2,20 +2,28 @@ import { quote } from '../../../common/text.js';
 import type { Diagnostics } from '../diagnostics.js';
 import { openCsv } from './read-csv.js';
 import { openJsonLines } from './read-json-lines.js';
-import { type FileFormat, LINE_END, readHead, type Table, type TextFile } from './table.js';
+import { type FileFormat, type InputFile, type KnownFields, LINE_END, readHead, type Table } from './table.js';
 
 export interface FileOptions {
   /** By default these are detected from the file's first lines. */
   readonly format?: FileFormat;
   readonly delimiter?: string;
+  readonly sheet?: string;
 }
 
 export async function openTable(
-  file: TextFile,
-  { format, delimiter }: FileOptions,
-  fields: { isKnown(heading: string): boolean; readonly hint: string },
+  file: InputFile,
+  { format, delimiter, sheet }: FileOptions,
+  fields: KnownFields,
   diagnostics: Diagnostics,
 ): Promise<Table> {
+  if ('path' in file)
+    return (await import('../workbook/read-workbook.js')).openWorkbook(file, sheet, fields, diagnostics);
+  if (format === 'xlsx' || sheet !== undefined)
+    diagnostics.stopAt({
+      message: 'The file is no workbook.',
+      hint: 'If it is CSV, pass --format csv and no --sheet.',
+    });
   const head = await readHead(file);
   if (head.trim() === '' && format !== 'jsonl') diagnostics.stopAt({ message: 'The file is empty.' });
   const first = head.trim().split(LINE_END, 1).join();

@@ -111,8 +111,7 @@ export function openCsv(
   const stated = delimiter ?? SEP_LINE.exec(head)?.[1];
   const header = findHeader(head, stated === undefined ? DELIMITERS : [stated], isKnown);
   if (!header) return undefined;
-  if (/[^\s,;|"]/.test(head.slice(0, header.offset).replace(SEP_LINE, '')))
-    diagnostics.warn('title', { line: header.line, message: 'This is the header. What stands above it was skipped.' });
+  if (/[^\s,;|"]/.test(head.slice(0, header.offset).replace(SEP_LINE, ''))) diagnostics.warnOfTitle(header.line);
   return {
     format: 'csv',
     header,

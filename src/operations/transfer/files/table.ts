@@ -1,4 +1,4 @@
-export const FILE_FORMATS = ['csv', 'jsonl'] as const;
+export const FILE_FORMATS = ['csv', 'jsonl', 'xlsx'] as const;
 export type FileFormat = (typeof FILE_FORMATS)[number];
 
 /** Why the file is being read: to find its header, for `scanFile`, or to load it. */
@@ -11,11 +11,28 @@ export interface TextFile {
   read(pass: Pass): AsyncIterable<string>;
 }
 
+export interface WorkbookFile {
+  /** For messages. */
+  readonly name: string;
+  /** A zip is read from its end, so it has to be on disk. */
+  readonly path: string;
+  onProgress?(pass: Pass, share: number): void;
+}
+
+export type InputFile = TextFile | WorkbookFile;
+
+/** What tells a header from other rows. */
+export interface KnownFields {
+  readonly object: string;
+  readonly hint: string;
+  isKnown(heading: string): boolean;
+}
+
 export interface FileRow {
   readonly line: number;
   /** The same list for as long as the rows have the same headings. */
   readonly headings: readonly string[];
-  /** Text in CSV, and any JSON value in JSON Lines. */
+  /** Text in CSV, a `SheetCell` in a workbook, and any JSON value in JSON Lines. */
   readonly cells: readonly unknown[];
   /** Why the row has no cells. */
   readonly fault?: string;
@@ -23,7 +40,7 @@ export interface FileRow {
 
 export interface Table {
   readonly format: FileFormat;
-  /** These two are for CSV. */
+  /** JSON Lines has none. */
   readonly header?: Pick<FileRow, 'line' | 'headings'>;
   readonly delimiter?: string;
   /** The rows that are not blank, some hundreds at a time. */

@@ -7,13 +7,14 @@ export type DumpedValue = Value | readonly string[] | undefined;
 
 export interface DumpedColumn {
   readonly heading: string;
-  /** A number may start with a minus, and is no formula. */
-  readonly isNumeric: boolean;
+  readonly kind: 'text' | 'number' | 'date';
 }
 
 export interface RowWriter {
   readonly header: string;
   row(values: readonly DumpedValue[]): string;
+  /** What goes into the file for the next stretch of that text. */
+  encode(text: string, isLast: boolean): string | Uint8Array;
 }
 
 /** Includes every locale's delimiter, so that no spreadsheet splits a cell. */
@@ -25,22 +26,29 @@ function textCell(text: string): string {
   return NEEDS_QUOTES.test(marked) ? `"${marked.replaceAll('"', '""')}"` : marked;
 }
 
-function csvCell(value: DumpedValue, { isNumeric }: DumpedColumn): string {
+export const setText = (items: readonly string[]): string =>
+  items.every((item) => PLAIN_ITEM.test(item)) ? items.join(';') : JSON.stringify(items);
+
+/** A number may start with a minus, and is no formula. */
+function csvCell(value: DumpedValue, { kind }: DumpedColumn): string {
   if (value === null || value === undefined) return '';
-  if (typeof value !== 'object') return typeof value === 'string' && !isNumeric ? textCell(value) : String(value);
+  if (typeof value !== 'object')
+    return typeof value === 'string' && kind !== 'number' ? textCell(value) : String(value);
   if (value.length === 0) return '';
-  return textCell(value.every((item) => PLAIN_ITEM.test(item)) ? value.join(';') : JSON.stringify(value));
+  return textCell(setText(value));
 }
 
-export function rowWriter(format: FileFormat, columns: readonly DumpedColumn[]): RowWriter {
+export function rowWriter(format: Exclude<FileFormat, 'xlsx'>, columns: readonly DumpedColumn[]): RowWriter {
   if (format === 'csv') {
     return {
       header: `${columns.map(({ heading }) => heading).join()}\n`,
       row: (values) => `${columns.map((column, at) => csvCell(values[at], column)).join()}\n`,
+      encode: (text) => text,
     };
   }
   return {
     header: '',
     row: (values) => `${JSON.stringify(Object.fromEntries(columns.map(({ heading }, at) => [heading, values[at]])))}\n`,
+    encode: (text) => text,
   };
 }
