@@ -19,13 +19,13 @@ export async function openTable(
 ): Promise<Table> {
   if ('path' in file)
     return (await import('../workbook/read-workbook.js')).openWorkbook(file, sheet, fields, diagnostics);
+  const head = await readHead(file);
+  if (head.trim() === '' && format !== 'jsonl') diagnostics.stopAt({ message: 'The file is empty.' });
   if (format === 'xlsx' || sheet !== undefined)
     diagnostics.stopAt({
       message: 'The file is no workbook.',
       hint: 'If it is CSV, pass --format csv and no --sheet.',
     });
-  const head = await readHead(file);
-  if (head.trim() === '' && format !== 'jsonl') diagnostics.stopAt({ message: 'The file is empty.' });
   const first = head.trim().split(LINE_END, 1).join();
   if (first.includes('\0'))
     diagnostics.stopAt({ message: 'The file has NUL characters.', hint: 'If it is UTF-16, pass --encoding utf-16le.' });
