@@ -1,8 +1,9 @@
 // Changes of the model, their migrations, and what can be learned about a model.
 
-export { editOf, proposeScript } from './changes/apply-script.js';
+export { proposeScript } from './changes/apply-script.js';
+export { editOf } from './changes/edits.js';
 export { flowNames } from './changes/languages.js';
-export type { ApplyOptions } from './changes/model-writer.js';
+export type { ApplyOptions, ChangeSession } from './changes/model-writer.js';
 export { reportOf, type ScriptOutcome } from './changes/report.js';
 export type { DocumentsOutcome, DocumentWrite } from './changes/write-documents.js';
 export type { DocumentDiff } from './insight/diffs.js';

@@ -9,6 +9,7 @@ export const MDL_LIMITS = {
   includedScripts: 1000,
   searchHits: 50,
   selectsPerScript: 50,
+  dataStepsPerScript: 100,
   catalogRows: 10_000,
   catalogBytes: 256 * 1024 * 1024,
   catalogMs: 5000,

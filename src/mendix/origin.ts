@@ -6,6 +6,7 @@ import { ModelwrightError } from '../common/errors.js';
 import { memoizeByObject } from '../common/memoize.js';
 import { type Caller, localOwner, Schema } from '../core/index.js';
 import { builtInModel } from '../mdl/built-ins.js';
+import { refuseDataSteps } from '../mdl/data-steps/check.js';
 import { type Domain, domainOf } from '../mdl/model/domain.js';
 import { Model } from '../mdl/model/model.js';
 import { describeChange, planChanges } from '../mdl/plan/plan.js';
@@ -95,6 +96,7 @@ export class MendixOrigin implements Origin {
   }
 
   async apply(caller: Caller, script: Script, options: ApplyOptions): Promise<Outcome> {
+    refuseDataSteps(script, `A data step needs the records of a workspace, and ${this.name} is only a model.`);
     if (script.writes) return { ...(await this.#source.write(script, options)), change: null, losses: [] };
     const isSimple = script.statements.every(needsOnlyModel);
     const project = await this.#source.read(isSimple ? script : undefined);

@@ -1,6 +1,7 @@
 import type { S3Settings } from '../common/run-settings.js';
 import type { Caller, QueryContext, Schema } from '../core/index.js';
 import { permissionsFor } from '../core/index.js';
+import type { Member } from '../mdl/model/domain.js';
 import type { Transaction } from '../storage/transaction.js';
 import { AuditCall } from './audit/audit-call.js';
 import type { RecordLogic } from './logic.js';
@@ -21,6 +22,8 @@ export interface Session extends QueryContext {
   readonly s3?: S3Settings;
   /** Absent where no event handler fires, as in a change of the model. */
   readonly logic?: RecordLogic;
+  /** Members whose values may repeat for now. Whoever set this has dropped their indexes, and checks them later. */
+  readonly deferredUnique?: ReadonlySet<Member>;
   /** Set where records go to a program, and not into a reply. Long values are then read whole. */
   readonly wholeValues?: boolean;
   /** Set for a program that holds its moments as text in UTC. For a Date, such text then counts by the caller's clock. */

@@ -92,6 +92,16 @@ export class Runner {
     return this.#startSession(tx, await this.#schemaIn(tx), caller);
   }
 
+  /** A call with limits of its own, inside a transaction that the session's owner ends. */
+  async runIn<T>(session: Session, options: RunOptions, work: (run: Run) => Promise<T>): Promise<T> {
+    // Releasing it also releases the savepoint that the run leaves open, of which there could be thousands.
+    const savepoint = await session.tx.savepoint();
+    const run = new Run(this.#newCall(options), { ...session, spent: { hashes: 0, expandedRecords: 0 } });
+    const { value } = await run.perform(work);
+    await savepoint.release();
+    return value as T;
+  }
+
   /** A transaction of the record tools. It gets a run only if a handler or a calculated attribute needs one. */
   transact<T>(mode: 'read' | 'write', caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T> {
     let call: Call | undefined;

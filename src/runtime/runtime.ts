@@ -1,4 +1,4 @@
-import type { ApplyOptions, Parts } from '../authoring/index.js';
+import type { ApplyOptions, ChangeSession, Parts } from '../authoring/index.js';
 import { type DocumentsOutcome, type DocumentWrite, type ScriptOutcome, UPGRADE_STEPS } from '../authoring/index.js';
 import { ModelwrightError } from '../common/errors.js';
 import type { RunSettings } from '../common/run-settings.js';
@@ -235,13 +235,14 @@ export class Runtime {
   async change<Outcome extends ChangeEffects>(
     caller: Caller,
     options: ApplyOptions,
-    propose: (session: Session) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
+    propose: (session: ChangeSession) => Promise<Proposal<Outcome>> | Proposal<Outcome>,
   ): Promise<ChangeResult<Outcome>> {
     this.#beforeWriting();
     return writeChange(
       this.database,
       { ...options, author: authorOf(caller) },
-      async (tx) => propose(await this.#runner.session(tx, caller)),
+      async (tx) =>
+        propose({ ...(await this.#runner.session(tx, caller)), run: (...call) => this.#runner.runIn(...call) }),
       onBehalfOf(caller, 'exclusive'),
     );
   }

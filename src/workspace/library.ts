@@ -26,6 +26,10 @@ export class Library {
     return new Library(byId);
   }
 
+  ids(): Iterable<string> {
+    return this.#byId.keys();
+  }
+
   get(id: string): Document | undefined {
     return this.#byId.get(id);
   }

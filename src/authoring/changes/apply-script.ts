@@ -8,18 +8,21 @@ import type { Model } from '../../mdl/model/model.js';
 import { adviceOn } from '../../mdl/plan/advice.js';
 import { removedNames } from '../../mdl/plan/members.js';
 import { nameReuseRisks } from '../../mdl/plan/name-reuse.js';
-import { describeChange, type ElementChange, planChanges, sidesOf } from '../../mdl/plan/plan.js';
+import { describeChange, planChanges, sidesOf } from '../../mdl/plan/plan.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
+import { isWrite } from '../../mdl/syntax/statements.js';
 import type { Session } from '../../records/index.js';
-import type { Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Proposal } from '../../workspace/write-path.js';
 import { type RunScriptOptions, runScript } from '../catalog/run-script.js';
+import { stepDifference } from '../insight/diffs.js';
 import type { Parts } from '../parts.js';
 import { SecretMover } from '../secrets/mover.js';
 import { withStarter } from '../starter/with-starter.js';
 import { carryOut, type NextVersion } from './carry-out.js';
+import { editOf } from './edits.js';
 import { flowNames } from './languages.js';
+import type { ChangeSession } from './model-writer.js';
 import { followRenames, renamesOf } from './other-languages.js';
 import type { ScriptOutcome } from './report.js';
 import { storeAssets } from './store-assets.js';
@@ -33,7 +36,12 @@ async function runAndMove({ schema, tx }: Session, given: Script): Promise<Scrip
   const script = await withStarter(given, base);
   const withoutCredentials = (model: Model): Model => new SecretMover(context).fromModel(base, model);
   const [result, mover] = [await run(schema, script, { withoutCredentials }), new SecretMover(context)];
-  return { ...result, model: mover.fromModel(base, result.model), mover };
+  const dataSteps = result.dataSteps.map((step, index) => ({
+    ...step,
+    model: mover.fromModel(base, step.model),
+    text: mover.fromStatement(`Change${schema.version + 1}.Step${index + 1}`, step.text),
+  }));
+  return { ...result, dataSteps, model: mover.fromModel(base, result.model), mover };
 }
 
 /**
@@ -58,23 +66,29 @@ function withSecretLines(
   ];
 }
 
-export const editOf = ({ action, element }: ElementChange): Edit => ({
-  document: toDocument(element),
-  removed: action === 'Dropped',
-});
-
 /** Proposes a script's change: its documents, and then the tables and user records that follow from them. */
 export async function proposeScript(
   parts: Parts,
-  session: Session,
+  session: ChangeSession,
   script: Script,
   inspect?: NextVersion['inspect'],
 ): Promise<Proposal<ScriptOutcome>> {
   const { schema: previous } = session;
   const base = previous.domain.model;
-  const { model, output, warnings, passwords, renamedModules, mover } = await runAndMove(session, script);
+  const { model, output, warnings, passwords, renamedModules, dataSteps, mover } = await runAndMove(session, script);
   const changes = planChanges(base, model);
   const gone = removedNames(changes);
+  const restatesModel = (): boolean =>
+    changes.length === 0 && script.statements.some((one) => isWrite(one) && one.kind !== 'data-step');
+  const stages =
+    dataSteps.length > 0
+      ? await (await import('../data-steps/script-stages.js')).stagesOfScript(
+          parts,
+          session,
+          dataSteps,
+          restatesModel(),
+        )
+      : [];
   return {
     edits: [...changes.map(editOf), ...(await followRenames(parts, previous, renamesOf(gone, renamedModules)))],
     async carryOut(stored, change) {
@@ -92,6 +106,7 @@ export async function proposeScript(
         passwords,
         mover,
         inspect,
+        stages,
       });
       const risks = [...(outcome.risks ?? []), ...nameReuseRisks(previous.domain, domainOf(readBack), gone)];
       const told = withSecretLines(output, outcome.summary, previous);
@@ -108,10 +123,11 @@ export async function proposeScript(
 
 /** Returns the documents before and after the script, without looking at any stored value. */
 export async function differencesOfScript(session: Session, script: Script): Promise<Difference[]> {
-  const { model } = await runAndMove(session, script);
-  return planChanges(session.schema.domain.model, model)
+  const { model, dataSteps } = await runAndMove(session, script);
+  const documents = planChanges(session.schema.domain.model, model)
     .map(sidesOf)
     .map(([before, after]) => ({ before: before && toDocument(before), after: after && toDocument(after) }));
+  return [...documents, ...dataSteps.map((step, index) => stepDifference(step, session.schema.version + 1, index))];
 }
 
 /** Answers a script's queries, and refuses a script that writes. */

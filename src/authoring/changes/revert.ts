@@ -5,14 +5,15 @@ import type { Caller } from '../../core/index.js';
 import { domainAt } from '../../core/index.js';
 import type { Session } from '../../records/index.js';
 import { readChange } from '../../workspace/changes.js';
-import { differencesBetween } from '../../workspace/history.js';
+import { type Difference, differencesBetween } from '../../workspace/history.js';
+import { readStages } from '../../workspace/stages.js';
 import type { ChangeResult, Proposal } from '../../workspace/write-path.js';
 import type { Parts } from '../parts.js';
 import { hasSetSecrets } from '../secrets/history.js';
 import { carryOut, type ModelOutcome } from './carry-out.js';
-import type { ApplyOptions, ModelWriter } from './model-writer.js';
+import type { ApplyOptions, ChangeSession, ModelWriter } from './model-writer.js';
 import { findObstacles } from './obstacles.js';
-import { isRefusal, type Refusal, reverse } from './reversal.js';
+import { isRefusal, type Refusal, type Reversal, reverse } from './reversal.js';
 import { storeAssets } from './store-assets.js';
 
 /** Thrown to end the write transaction, so that no writer waits during the search for blocking changes. */
@@ -50,18 +51,33 @@ const passwordsKept = (summary: readonly string[]): string[] =>
     return name === undefined ? [] : `The demo user ${name} keeps its present password`;
   });
 
-async function proposeRevert(parts: Parts, session: Session, reverted: number): Promise<Proposal<ModelOutcome>> {
+async function proposeRevert(parts: Parts, session: ChangeSession, reverted: number): Promise<Proposal<ModelOutcome>> {
   const { tx, schema } = session;
   const { summary } = await readChange(tx, reverted);
   const differences = await differencesBetween(tx, reverted - 1, reverted);
-  if (differences.length === 0 && !(await hasSetSecrets(tx, reverted))) {
+  const made = await readStages(tx, reverted);
+  const wroteRecords = made.some(({ step, filled }) => step ?? filled);
+  if (differences.length === 0 && !wroteRecords && !(await hasSetSecrets(tx, reverted))) {
     throw new ModelwrightError(
       'INVALID_ARGUMENT',
       `Change ${reverted} changed no document, so it cannot be reverted: ${listSome(summary, 3)}.`,
     );
   }
-  const reversal = await reverse(parts, schema, differences);
-  if (isRefusal(reversal)) throw new Refused(reversal);
+  const reverseOrRefuse = async (some: readonly Difference[]): Promise<Reversal> => {
+    const outcome = await reverse(parts, schema, some);
+    if (isRefusal(outcome)) throw new Refused(outcome);
+    return outcome;
+  };
+  const reversal = await reverseOrRefuse(differences);
+  const stages = wroteRecords
+    ? await (await import('../data-steps/undo-stages.js')).undoingStages({
+        change: reverted,
+        stages: made,
+        caller: session.caller,
+        end: reversal.next.domain,
+        undoing: async (later) => (await reverseOrRefuse(later)).next.documents,
+      })
+    : [];
   const original = await domainAt(session, reverted - 1);
   return {
     edits: reversal.edits,
@@ -71,7 +87,8 @@ async function proposeRevert(parts: Parts, session: Session, reverted: number): 
         change,
         edits: stored,
         model,
-        reverted: { change: reverted, original },
+        stages,
+        reverted: { change: reverted, slots: made.flatMap(({ parked }) => parked), original },
       });
       const details = [...(outcome.details ?? []), ...passwordsKept(summary)];
       const warnings = [...reversal.warnings, ...(await storeAssets(tx, stored, new Map())), ...outcome.warnings];

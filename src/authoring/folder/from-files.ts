@@ -4,6 +4,7 @@ import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { compareText, isObject, listSome } from '../../common/text.js';
 import { withEdits } from '../../core/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
+import { refuseDataSteps } from '../../mdl/data-steps/check.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Element } from '../../mdl/model/elements.js';
 import { MODULE_CONTENT } from '../../mdl/model/kinds.js';
@@ -16,9 +17,10 @@ import { Source } from '../../mdl/source.js';
 import type { Session } from '../../records/index.js';
 import { newDocumentId, storeWorkspaceZone } from '../../workspace/documents.js';
 import type { Proposal } from '../../workspace/write-path.js';
-import { editOf } from '../changes/apply-script.js';
 import { carryOut, type ModelOutcome } from '../changes/carry-out.js';
+import { editOf } from '../changes/edits.js';
 import { otherLanguagesOf } from '../changes/languages.js';
+import type { ChangeSession } from '../changes/model-writer.js';
 import { storeAssets } from '../changes/store-assets.js';
 import { type DocumentWrite, moverFor, toEdits } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
@@ -113,7 +115,7 @@ async function followZone({ tx, schema }: Session, timeZone: string): Promise<Di
  */
 export async function proposeFiles(
   parts: Parts,
-  session: Session,
+  session: ChangeSession,
   files: Files,
   timeZone = 'UTC',
   assets: Assets = new Map(),
@@ -123,6 +125,7 @@ export async function proposeFiles(
   const flows = puts.flatMap(({ language, kind, name }) => (language === 'flow' && kind === 'flow' ? [name] : []));
   const script = scriptOf(files);
   const built = script.run(builtInModel(), { newId: newDocumentId, flows });
+  refuseDataSteps(script, 'An exported folder holds documents, and no data steps. Apply this one as a script.');
   const asWritten = new Model();
   for (const element of built.model.elements()) asWritten.put(withIdsOf(domain.model, element));
   const mover = await moverFor(parts, session, puts);

@@ -35,7 +35,7 @@ export function affectedEntities(
       [...sides.values()].map((pair) => pair[side]),
     ),
   );
-  const pairs = [...new Map(reached.map((entity) => [entity.id, sides.get(entity.id) ?? [entity, entity]])).values()];
+  const pairs = [...new Set(reached.map(({ id }) => id))].map((id) => [previous.model.byId(id), next.model.byId(id)]);
   const storedIn = (domain: Domain, side: number): Entity[] =>
     pairs
       .map((pair) => pair[side])

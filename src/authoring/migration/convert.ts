@@ -122,7 +122,7 @@ export async function convertColumn(migration: Migration, from: Column, to: Colu
     after = rows.length === size ? String(rows.at(-1)?.[0]) : undefined;
   }
   if (unfit.length > 0) migration.refuse(reason, describeRecords(unfit.length, unfit.slice(0, SAMPLE_IDS)));
-  if (drops && cut > 0) report.losses.push(`${drops.part} of ${plural(cut, 'value')} of ${label}`);
+  if (drops && cut > 0) report.losses.push({ text: `${drops.part} of ${plural(cut, 'value')} of ${label}` });
   if (restored > 0) report.values.push(`Brings back ${plural(restored, 'original value')} of ${label}`);
   if (converted > 0)
     report.values.push(`Converts ${plural(converted, 'value')} of ${label} to ${type}${zoneNote(source, target)}`);

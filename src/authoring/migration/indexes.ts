@@ -8,7 +8,7 @@ import type { Migration } from './migration.js';
 import { defineIndex, type WantedIndex, wantedIndexes } from './wanted-indexes.js';
 import { labelOf } from './wanted-slots.js';
 
-async function refuseDuplicates(migration: Migration, { entity, table, members }: UniqueKey): Promise<void> {
+export async function refuseDuplicates(migration: Migration, { entity, table, members }: UniqueKey): Promise<void> {
   const { next } = migration;
   if (!migration.mayHoldRows(table)) return;
   const columns = joinSql(members.map((member) => next.column(member)));

@@ -1,25 +1,21 @@
 import { type Caller, Layout, localOwner, Schema } from '../../core/index.js';
-import type { ElementChange } from '../../mdl/plan/plan.js';
 import type { Transaction } from '../../storage/transaction.js';
 import { convertAssociations } from './associations.js';
 import { migrateNumbering, migrateValues } from './attributes.js';
 import { createSlots } from './create-slots.js';
 import { respellEnumerationValues } from './enumerations.js';
+import { fillRequired } from './fill-required.js';
 import { joinGeneralizations, leaveGeneralizations } from './hierarchies.js';
 import { migrateIndexes } from './indexes.js';
-import { Migration, type MigrationReport } from './migration.js';
+import { Migration, type MigrationOptions, type MigrationReport } from './migration.js';
 import { copyMovedValues, movedMembers } from './moves.js';
 import { bringBackParked, parkUnwanted } from './park.js';
 import { checkRequired } from './required.js';
 import { parkSpecializations, restoreSpecializations } from './specializations.js';
 
-export interface MigrateOptions {
+export interface MigrateOptions extends MigrationOptions {
   /** The caller that the audit trail names. */
   readonly caller?: Caller;
-  /** The change that is being reverted, whose parked data is restored. */
-  readonly reverted?: number;
-  /** How the two models differ, if the caller knows that already. */
-  readonly changes?: readonly ElementChange[];
 }
 
 /**
@@ -30,7 +26,7 @@ export async function migrate(
   tx: Transaction,
   previous: Schema,
   next: Pick<Schema, 'version' | 'domain' | 'documents'> & Partial<Pick<Schema, 'secrets'>>,
-  { caller = localOwner(), reverted, changes }: MigrateOptions = {},
+  { caller = localOwner(), ...options }: MigrateOptions = {},
 ): Promise<{ schema: Schema; report: MigrationReport }> {
   // Copy the layout: the previous one is shared with running calls, and this transaction may still roll back.
   const schema = new Schema(
@@ -41,10 +37,10 @@ export async function migrate(
     previous.workspaceZone,
     next.secrets,
   );
-  const migration = new Migration(tx, previous, schema, reverted, changes);
+  const migration = new Migration(tx, previous, schema, options);
   const moves = movedMembers(migration);
   await parkUnwanted(migration, moves, await parkSpecializations(migration, caller));
-  if (reverted !== undefined) await bringBackParked(migration, reverted);
+  await bringBackParked(migration);
   await createSlots(migration);
   await respellEnumerationValues(migration, 'others');
   await migrateValues(migration);
@@ -54,6 +50,7 @@ export async function migrate(
   await convertAssociations(migration);
   await leaveGeneralizations(migration, moves);
   await migrateNumbering(migration);
+  await fillRequired(migration, caller);
   await checkRequired(migration);
   await migrateIndexes(migration);
   migration.throwIfRefused();

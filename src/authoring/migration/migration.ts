@@ -7,6 +7,7 @@ import { type ElementChange, planChanges } from '../../mdl/plan/plan.js';
 import { queryColumn, queryNumber } from '../../storage/database.js';
 import { joinSql, raw, type Sql, sql } from '../../storage/sql.js';
 import type { Transaction } from '../../storage/transaction.js';
+import type { Writes } from '../../workspace/stages.js';
 import { affectedEntities } from './affected.js';
 import { type Slots, wantedSlots } from './wanted-slots.js';
 
@@ -16,10 +17,25 @@ export const SAMPLE_IDS = 5;
 export interface MigrationReport {
   /** The values that were written, moved or restored. */
   readonly values: string[];
-  /** The values that were parked. */
-  readonly losses: string[];
+  /** The values that were parked, with the id of their element if that was dropped. */
+  readonly losses: { readonly text: string; readonly element?: string }[];
   /** Other reasons why the change needs `confirm`. */
   readonly risks: string[];
+  /** The numbers of the slots that were parked. */
+  readonly parked: number[];
+  /** The ids of the members that took over the values of others. */
+  readonly moved: string[];
+  /** The writes of defaults into the empty values of attributes that have become required. */
+  filled?: Writes;
+}
+
+export interface MigrationOptions {
+  /** The change that is being reverted, whose parked data is restored. */
+  readonly reverted?: number;
+  /** The numbers of parked slots that come back if their element does. Of several for one element, the first does. */
+  readonly returning?: readonly number[];
+  /** How the two models differ, if the caller knows that already. */
+  readonly changes?: readonly ElementChange[];
 }
 
 export const describeRecords = (count: number, sampleIds: readonly string[]): string =>
@@ -31,7 +47,10 @@ export const isOfType = (schema: Schema, types: readonly Entity[], alias?: Sql):
 
 /** What the steps of one migration share. The next schema's layout is filled in as they run. */
 export class Migration {
-  readonly report: MigrationReport = { values: [], losses: [], risks: [] };
+  readonly report: MigrationReport = { values: [], losses: [], risks: [], parked: [], moved: [] };
+  readonly reverted: number | undefined;
+  readonly returning: readonly number[];
+  readonly changes: readonly ElementChange[];
   /** The affected entities in the previous model and in the next, and the slots that they have there. */
   readonly before: readonly Entity[];
   readonly after: readonly Entity[];
@@ -47,10 +66,9 @@ export class Migration {
     readonly tx: Transaction,
     readonly previous: Schema,
     readonly next: Schema,
-    /** The change that is being reverted, whose parked data is restored. */
-    readonly reverted?: number,
-    readonly changes: readonly ElementChange[] = planChanges(previous.domain.model, next.domain.model),
+    { reverted, returning = [], changes = planChanges(previous.domain.model, next.domain.model) }: MigrationOptions,
   ) {
+    [this.reverted, this.returning, this.changes] = [reverted, returning, changes];
     ({ before: this.before, after: this.after } = affectedEntities(previous.domain, next.domain, this.changes));
     this.held = wantedSlots(previous.domain, this.before);
     this.wanted = wantedSlots(next.domain, this.after);

@@ -74,6 +74,7 @@ export async function copyMovedValues(migration: Migration, moves: readonly Move
       const column = columnIn(next, to);
       await convertColumn(migration, column, column);
     }
+    migration.report.moved.push(to.id);
     await followMove({ tx, schema: next }, types, from, to);
     if (to.storedAs === 'file') await storeMovedContents(migration, { from, to, types });
     const [old, now] = [from, to].map((member) => labelOf({ entity: member.declaredIn, member }));

@@ -37,7 +37,7 @@ async function noteLoss(migration: Migration, slot: Slot, old: WantedSlot, moves
   const count = await migration.count(
     idsWithValues(slot, moved.length > 0 ? not(isOfType(migration.previous, moved)) : TRUE),
   );
-  if (count > 0) migration.report.losses.push(describeContent(count, old));
+  if (count > 0) migration.report.losses.push({ text: describeContent(count, old), element: old.element });
 }
 
 /**
@@ -55,6 +55,7 @@ export async function parkUnwanted(
     const slot = previous.slot(old.kind, old.member ?? old.entity);
     const [lastId] = slot.kind === 'column' ? await queryColumn(tx, highestId(slot)) : [];
     await next.layout.park(tx, slot, { change, lastId, auditCall: auditCalls.get(old.element) });
+    migration.report.parked.push(slot.number);
     await noteLoss(migration, slot, old, moves);
   }
 }
@@ -93,9 +94,13 @@ function fitsTables({ next }: Migration, { entity, member }: WantedSlot, slot: S
   return endsOf(slot).every((id) => (tableOf(id)?.madeIn ?? 0) <= slot.madeIn);
 }
 
-/** Restores parked slots. Only a revert does this: for a script, a name that is created again starts empty. */
-export async function bringBackParked(migration: Migration, reverted: number): Promise<void> {
-  const { previous, next, held, wanted, report } = migration;
+/**
+ * Restores parked slots, for a revert or for an element that an earlier stage of the same change had parked. A name
+ * that a script creates again starts empty.
+ */
+export async function bringBackParked(migration: Migration): Promise<void> {
+  const { previous, next, held, wanted, report, reverted, returning } = migration;
+  if (reverted === undefined && returning.length === 0) return;
   const holdsValues = ({ kind }: Pick<Slot, 'kind'>): boolean => kind !== 'sequence' && kind !== 'index';
   const parked = groupBy(previous.layout.parked().filter(holdsValues), ({ element }) => element);
   const purged = new Set(previous.layout.purged().map(({ element }) => element));
@@ -104,15 +109,19 @@ export async function bringBackParked(migration: Migration, reverted: number): P
     const { kind, element, entity, member } = wish;
     if (next.layout.find(kind, element)) continue;
     const candidates = parked.get(element)?.filter((slot) => fitsTables(migration, wish, slot)) ?? [];
+    const named = returning
+      .flatMap((number) => candidates.find((slot) => slot.number === number) ?? [])
+      .find((slot) => slot.kind === kind && slot.shape === wish.shape);
     if (member && slotOfMember(held, element)) {
       // Converting an association loses nothing, so only attributes have originals to restore.
-      const originals = member.kind === 'attribute' && originalsOf(wish, candidates, reverted);
+      const originals =
+        member.kind === 'attribute' && reverted !== undefined && (named ?? originalsOf(wish, candidates, reverted));
       if (originals) await migration.bringBack(originals);
       continue;
     }
-    const slot = slotToReturn(wish, candidates, reverted);
+    const slot = named ?? (reverted === undefined ? undefined : slotToReturn(wish, candidates, reverted));
     if (slot) await migration.bringBack(slot);
-    if (member && !migration.previousOf(entity)) continue;
+    if (reverted === undefined || (member && !migration.previousOf(entity))) continue;
     const count = slot ? await migration.count(idsWithValues(slot)) : 0;
     if (count > 0) report.values.push(`Brings back ${describeContent(count, wish)}`);
     if (!slot && purged.has(element)) report.values.push(`${labelOf(wish)} comes back empty: it was purged`);

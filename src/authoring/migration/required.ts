@@ -1,9 +1,14 @@
-import { slotKey } from '../../core/index.js';
-import { hasType } from '../../mdl/model/domain.js';
+import { type Schema, slotKey } from '../../core/index.js';
+import { hasType, type Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { type Sql, sql, TRUE } from '../../storage/sql.js';
 import { isOfType, type Migration } from './migration.js';
 import { labelOf } from './wanted-slots.js';
+
+export function isEmptyIn(schema: Schema, member: Member): Sql {
+  const column = schema.column(member);
+  return hasType(member, 'String') ? sql`coalesce(trim(${column}), '') = ''` : sql`${column} IS NULL`;
+}
 
 /** Checks the records for which an attribute or a reference has become required. */
 export async function checkRequired(migration: Migration): Promise<void> {
@@ -16,10 +21,8 @@ export async function checkRequired(migration: Migration): Promise<void> {
     const wasRequired = old?.member?.definition.required && (member.kind === 'attribute' || old.shape === shape);
     const types = joined.get(entity.id);
     if (wasRequired && !types) continue;
-    const column = next.column(member);
-    const isEmpty = hasType(member, 'String') ? sql`coalesce(trim(${column}), '') = ''` : sql`${column} IS NULL`;
     const among = wasRequired && types ? isOfType(next, types) : TRUE;
-    const empty = sql`SELECT id FROM ${next.table(entity)} WHERE ${isEmpty} AND ${among}`;
+    const empty = sql`SELECT id FROM ${next.table(entity)} WHERE ${isEmptyIn(next, member)} AND ${among}`;
     if (old || !migration.returned('column', member.id)) {
       const lacksDefault = !old && member.kind === 'attribute';
       const reason = `${labelOf(slot)} cannot be required${lacksDefault ? ' without a default' : ''} while it is empty`;

@@ -30,7 +30,8 @@ export async function parkSpecializations(migration: Migration, caller: Caller):
     if (migration.nextOf(type) || !previous.domain.lineage(type).some((one) => migration.nextOf(one))) continue;
     const records = sql`SELECT id FROM ${previous.table(type)} WHERE ${isOfType(previous, [type])}`;
     const count = await migration.count(sql`${records} AND id NOT IN (${UNUSED_DEMO_USERS})`);
-    if (count > 0) migration.report.losses.push(`${plural(count, 'record')} of ${type.name.text}`);
+    if (count > 0)
+      migration.report.losses.push({ text: `${plural(count, 'record')} of ${type.name.text}`, element: type.id });
     await checkRequiredTargets(migration, type, records);
     migration.throwIfRefused();
     for (const ids of chunks(await queryColumn(tx, records), RECORDS_PER_STEP)) {

@@ -96,6 +96,12 @@ export class SecretMover {
     });
   }
 
+  /** For a data step, which is no document. Its secrets are named after `name`. */
+  fromStatement(name: string, text: string): string {
+    const [moved] = this.from([{ id: name, language: MDL_LANGUAGE, kind: 'microflow', name, text, memberIds: {} }]);
+    return moved?.text ?? text;
+  }
+
   /** A draft must not affect the saved model, so a new value gets a separate secret until the draft is saved. */
   fromDraft(draft: Text, earlier: readonly string[]): string {
     const draftName = (base: string): string => `${base}_DRAFT_${randomBytes(4).toString('hex').toUpperCase()}`;

@@ -131,6 +131,8 @@ export function execute(pending: PendingModel, statement: Placed<WriteStatement>
       return changeAccess(pending, statement);
     case 'document-access':
       return changeDocumentAccess(pending, statement);
+    case 'data-step':
+      return `Data step: ${statement.action.kind === 'update' ? `update ${statement.action.entity.text}` : `call microflow ${statement.action.name.text}`}`;
     case 'update-security':
       return 'Security is up to date';
     default:

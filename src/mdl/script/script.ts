@@ -4,6 +4,7 @@ import { LIMITS } from '../../common/limits.js';
 import type { Answer } from '../../common/results.js';
 import { runAtOnce, runInTurns, type Steps } from '../../common/turns.js';
 import { checkInSteps, checkMentions } from '../check/check-model.js';
+import { checkModelsAtSteps, type ReachedStep, reachStep } from '../data-steps/check.js';
 import { Domain } from '../model/domain.js';
 import type { Model } from '../model/model.js';
 import { Problem, Problems } from '../problems.js';
@@ -32,6 +33,8 @@ export interface ScriptResult {
   readonly passwords: ReadonlyMap<string, string>;
   /** The new name of each renamed module, by its old one in lower case. Its flows have yet to follow. */
   readonly renamedModules: ReadonlyMap<string, string>;
+  /** They are checked, and left to the caller to run. */
+  readonly dataSteps: readonly ReachedStep[];
 }
 
 export interface ScriptOptions extends Engines {
@@ -138,6 +141,7 @@ export class Script {
     const problems = new Problems(this.sources, { namesMayBeElsewhere, earlier: this.#syntaxProblems });
     const pending = new PendingModel(base, problems, newId, [...flows]);
     const output: (string | Answer)[] = [];
+    const dataSteps: ReachedStep[] = [];
     let queries = 0;
     const preview = (): Domain => {
       const domain = pending.preview();
@@ -158,8 +162,10 @@ export class Script {
       problems.attempt(() => {
         if (statement.kind === 'session') output.push(...this.#runSessionStatement(pending, statement));
         else if (!isWrite(statement)) output.push(...ask(statement));
-        else if (!queriesOnly) output.push(execute(pending, statement));
-        else
+        else if (!queriesOnly) {
+          if (statement.kind === 'data-step') dataSteps.push(reachStep(pending, statement, dataSteps.length));
+          output.push(execute(pending, statement));
+        } else
           throw new Problem(
             'not-a-query',
             statement.at,
@@ -173,10 +179,11 @@ export class Script {
       storeUsedBuiltIns(pending);
       yield* checkInSteps(pending);
       checkMentions(pending);
+      yield* checkModelsAtSteps(pending, dataSteps);
     }
     problems.throwIfFailed();
     const { model, passwords, renamedModules } = pending;
-    return { model, output, warnings: problems.diagnostics(), passwords, renamedModules };
+    return { model, output, warnings: problems.diagnostics(), passwords, renamedModules, dataSteps };
   }
 
   /** Runs a session statement. Those not handled here are read from the script's properties by whoever runs it. */

@@ -1,6 +1,7 @@
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { didYouMean } from '../../common/near-name.js';
 import { runAtOnce, type Steps } from '../../common/turns.js';
+import { parseCallStep, parseUpdateStep } from '../data-steps/parse.js';
 import { Problem, type Problems } from '../problems.js';
 import type { Source } from '../source.js';
 import { Cursor } from './cursor.js';
@@ -39,6 +40,8 @@ const STATEMENTS: Record<string, (cursor: Cursor, preamble: Preamble) => Stateme
     if (cursor.accept('in')) cursor.name("a module's name");
     return { kind: 'update-security' };
   },
+  update: parseUpdateStep,
+  'call microflow': parseCallStep,
   ...Object.fromEntries(MXCLI_COMMANDS.map((verb) => [verb, (cursor: Cursor) => skipped(cursor, verb)])),
 };
 

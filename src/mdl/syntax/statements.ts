@@ -1,3 +1,4 @@
+import type { DataStep } from '../data-steps/tree.js';
 import type {
   Amendment,
   AssociationDefinition,
@@ -243,6 +244,7 @@ export type WriteStatement =
   | Filing
   | AccessChangeStatement
   | DocumentAccess
+  | DataStep
   | { readonly kind: 'update-security' };
 
 export type Placed<Body> = Body & { readonly at: Span };

@@ -9,6 +9,8 @@ export class AuditCall {
   action: string | undefined;
   /** The call whose writes this one takes back. */
   restores: string | undefined;
+  /** Set for a data step of a change. It is no edit by a person: records keep their stamps, and it leaves no job. */
+  isDataStep = false;
   /** The ids of the sources that this call has stored, and not yet committed. */
   readonly sources = new Map<string, number>();
   /** Set if the entries go to a temporary table: how many it has. They get their source when they are copied from it. */

@@ -63,7 +63,7 @@ function refuseMisfit(error: unknown): never {
   );
 }
 
-async function existingIds(session: Session, records: readonly RecordKey[]): Promise<Set<string>> {
+export async function existingIds(session: Session, records: readonly RecordKey[]): Promise<Set<string>> {
   const found = new Set<string>();
   for (const [type, own] of groupBy(records, ({ type }) => type)) {
     const ids = own.map(({ id }) => id);

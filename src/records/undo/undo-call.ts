@@ -26,14 +26,14 @@ function pointsAtCreated(session: Session, { id, type, member, target }: Depende
 }
 
 /** Gathers the records of consecutive creates, which may point at each other, and deletes them together. */
-class CreatedRecords {
+export class CreatedRecords {
   readonly #session: Session;
   readonly #beforeDeleting: BeforeDeleting;
   readonly #doomed = new Map<string, Entity>();
   readonly #partSize: number;
   #nextTry: number;
 
-  constructor(session: Session, { types }: UndoableCall, beforeDeleting: BeforeDeleting) {
+  constructor(session: Session, { types }: Pick<UndoableCall, 'types'>, beforeDeleting: BeforeDeleting) {
     this.#session = session;
     this.#beforeDeleting = beforeDeleting;
     // A record with such an association can only go together with the one that it points at.

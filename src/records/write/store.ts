@@ -163,7 +163,8 @@ export async function storeRecords(session: Session, given: readonly RecordWrite
 /** Stores the writes without copying them, so derived values are added to the writes themselves. */
 export async function storeInPlace(session: Session, writes: readonly OwnedWrite[]): Promise<void> {
   for (const [type, own] of groupBy(writes, ({ type }) => type)) {
-    for (const [member, stamp] of stamps(session, type)) for (const { values } of own) values.set(member, stamp);
+    const stamped = session.auditCall.isDataStep ? own.filter(({ isNew }) => isNew) : own;
+    for (const [member, stamp] of stamps(session, type)) for (const { values } of stamped) values.set(member, stamp);
     for (const member of derivedOf(session.schema.columnMembers(type))) await derive(session, member, own);
   }
   for (const { values, kept } of writes) if (kept) for (const [member, value] of kept) values.set(member, value);

@@ -143,6 +143,7 @@ export async function findDuplicates(
   }
   const found: Duplicate[] = [];
   for (const [key, own] of byKey) {
+    if (key.members.some((member) => session.deferredUnique?.has(member))) continue;
     for (const claim of await duplicatesIn(session, key, own)) {
       const member = assertDefined(firstSet(key, claim.write), 'a member of the key');
       found.push({ write: claim.write, member, fault: duplicateFault(session, key, claim, quoteValue) });
