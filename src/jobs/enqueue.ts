@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { jobListeners } from '../common/jobs.js';
 import { overLimit } from '../common/limits.js';
 import { memoizeByObject } from '../common/memoize.js';
-import { accountOf, type Schema } from '../core/index.js';
+import { accountOf, type Schema, unsupported } from '../core/index.js';
 import type { Session } from '../records/index.js';
 import { queryNumber } from '../storage/database.js';
 import { and, sql, TRUE } from '../storage/sql.js';
@@ -76,6 +76,10 @@ function payloadText(payload: unknown): string {
 /** Adds a job in the session's transaction, and returns its id. Undefined if its key is taken. */
 export async function enqueue(session: Session, job: NewJob): Promise<string | undefined> {
   const { tx, caller, now } = session;
+  if (session.auditCall.isDataStep) {
+    const hint = 'A revert could not take it back. Commit without events, or run the microflow after the change.';
+    throw unsupported(`A data step cannot leave work for later: ${job.title}.`, hint);
+  }
   const { added } = jobsOfCall(session);
   if (added.length >= JOB_LIMITS.perCall)
     throw overLimit('The call adds too many jobs', JOB_LIMITS.perCall, 'Let each job do more, or add the next ones.');

@@ -1,6 +1,6 @@
 // The interpreter, its steps and its expressions.
 
-export { Activation } from './activation.js';
+export { Activation, runProgram } from './activation.js';
 export { partsOf } from './built-in/long-text.js';
 export { cleanHtml } from './clean-html.js';
 export { aggregate } from './expressions/aggregate.js';
@@ -13,7 +13,8 @@ export { dateSymbolsOf } from './expressions/date-symbols.js';
 export { numberSymbolsOf } from './expressions/number-symbols.js';
 export { toText } from './expressions/text.js';
 export { callProgram, evaluateExpression, newObjectContext, runStatements } from './interpreter.js';
-export { Programs } from './programs.js';
+export { changeMember } from './object-steps.js';
+export { compileProgram, Programs } from './programs.js';
 export { argumentValue, retrieveQuery } from './retrieve-query.js';
 export { retrieveObjects } from './retrieve-step.js';
 export { compareSortValues, sortByColumns, toSortValue } from './sort-list.js';

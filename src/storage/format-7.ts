@@ -1,9 +1,13 @@
-import { createStageTables } from './stage-tables.js';
 import type { Connection } from './database.js';
 import { createJobTables } from './job-tables.js';
+import { createStageTables } from './stage-tables.js';
 import { createWorkflowTables } from './workflow-tables.js';
 
-const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [createJobTables, createWorkflowTables, createStageTables];
+const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [
+  createJobTables,
+  createWorkflowTables,
+  createStageTables,
+];
 
 export async function createFormat7(tx: Connection): Promise<void> {
   for (const step of STEPS) await step(tx);

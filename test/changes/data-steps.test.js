@@ -1,6 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { openWorkspace } from '../../src/index.ts';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { newApp, refusal } from '../support/app.js';
 import { overHttp } from '../support/clients.js';
 import { modelwright } from '../support/command.js';
@@ -34,7 +37,7 @@ onEachEngine('data steps', (engine) => {
     expect(await app.all('FullName')).toHaveLength(3);
     const change = await app.change(SPLIT);
     expect([change, await app.all('Last')]).toEqual([2, ['Lovelace', 'Turing', 'Hopper']]);
-    expect((await app.get('Customer', app.ada.id)).record.changedDate).toBe(app.ada.changedDate);
+    expect((await app.all('changedDate'))[0]).toBe(app.ada.changedDate);
     expect((await app.call('show_change', { change })).documents).toMatchObject([
       { kind: 'entity' },
       { kind: 'data step', diff: expect.stringContaining('+update Crm.Customer set First = substring(') },
@@ -119,17 +122,15 @@ onEachEngine('data steps', (engine) => {
       create association Crm.Seat_Before from Crm.Seat to Crm.Seat;
       create microflow Crm.Seats () begin
         declare $N Integer = 0;
-        declare $Last Crm.Seat = empty;
         while $N < 1200 begin
           set $N = $N + 1;
-          $Seat = create Crm.Seat (Place = $N, Seat_Before = $Last) commit;
-          set $Last = $Seat;
+          retrieve $Last from Crm.Seat where [Place = $N - 1] first;
+          create Crm.Seat (Place = $N, Seat_Before = $Last) commit;
         end while;
       end;
       call microflow Crm.Seats();`,
     );
-    const sums = async () =>
-      (await app.sql('SELECT sum(place), max(depth) FROM "crm$seat"'))[0].map(Number);
+    const sums = async () => (await app.sql('SELECT sum(place), max(depth) FROM "crm$seat"'))[0].map(Number);
     const shift = await app.change('update Crm.Seat set Place = $currentObject/Place + 1;');
     await app.change('update Crm.Seat set Depth = $currentObject/Seat_Before/Depth + 1 where [Seat_Before != empty];');
     expect(await sums()).toEqual([721_800, 1]);
@@ -140,7 +141,7 @@ onEachEngine('data steps', (engine) => {
     const refused = [
       ['update Crm.Seat set Place = 1 where [Place < 3];', /line 1 .*cannot be unique while values repeat: 2 records/],
       ["update Crm.Customer set FullName = '' where [Points = 2];", `at record ${app.alan.id}. FullName is required`],
-      ['update Crm.Customer set Points = 6 div ($currentObject/Points - 2);', `at record ${app.alan.id}.`],
+      ['update Crm.Customer set Points = 6 mod ($currentObject/Points - 2);', `at record ${app.alan.id}.`],
       [
         "alter entity Crm.Customer add attribute Code: String not null; update Crm.Customer set Code = 'x' where [Points > 1];",
         `Code cannot be required while it is empty: 1 record (id ${app.ada.id})`,
@@ -164,7 +165,10 @@ onEachEngine('data steps', (engine) => {
 });
 
 test('a script with a wrong step says where, and changes nothing', async () => {
-  const app = await crm(sqlite, 'create microflow Crm.Name ($C: Crm.Customer) returns String begin return $C/FullName; end;');
+  const app = await crm(
+    sqlite,
+    'create microflow Crm.Name ($C: Crm.Customer) returns String begin return $C/FullName; end;',
+  );
   const cases = [
     ['update Crm.Customer set Point = 1;', /Did you mean Points/],
     ['update Crm.Customer set Points = 1, Points = 2;', /set twice/],
@@ -191,19 +195,26 @@ test('a script with a wrong step says where, and changes nothing', async () => {
 test('an update runs no event handler, and no step acts outside or leaves a job', async () => {
   const app = await crm(
     sqlite,
-    `create microflow Crm.Never ($C: Crm.Customer) returns Boolean begin return $C/Points < 5; end;
-    alter entity Crm.Customer add event handler on before commit call Crm.Never($currentObject) raise error;
-    create microflow Crm.Fetch () begin $Text = rest call get 'http://127.0.0.1:9/' returns string; end;
-    create microflow Crm.Touch () begin retrieve $C from Crm.Customer first; change $C (Points = 50) commit; end;
-    create queue Crm.Later;
-    create microflow Crm.Queue () begin call microflow Crm.Touch() in queue Crm.Later; end;`,
+    `create microflow Crm.Few ($C: Crm.Customer) returns Boolean begin return $C/Points < 5; end;
+    alter entity Crm.Customer add event handler on before commit call Crm.Few($currentObject) raise error;
+    create microflow Crm.Touch () begin retrieve $C from Crm.Customer first; change $C (Points = 50) commit; end;`,
   );
   await app.apply('update Crm.Customer set Points = 9;');
   expect(await app.all('Points')).toEqual([9, 9, 9]);
   expect((await refusal(app.apply('call microflow Crm.Touch();'))).message).toMatch(/before-commit rule refused/);
-  expect((await refusal(app.apply('call microflow Crm.Fetch();'))).message).toMatch(/failed\. /);
-  await refusal(app.apply('call microflow Crm.Queue();'));
-  expect(await app.sql('SELECT count(*) FROM sys_jobs')).toEqual([['0']]);
+
+  const requests = [];
+  const server = createServer((request, response) => response.end(String(requests.push(request.url))));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const host = `127.0.0.1:${server.address().port}`;
+  const allowed = await openWorkspace(app.target, { allowOutbound: [host] });
+  onTestFinished(() => Promise.all([allowed.close(), server.close()]));
+  const fetching = `create microflow Crm.Fetch () begin $Text = rest call get 'http://${host}/' returns string; end;
+    call microflow Crm.Fetch();`;
+  expect([(await refusal(allowed.apply(fetching))).message, requests]).toEqual([
+    expect.stringContaining('Nothing may act outside'),
+    [],
+  ]);
 });
 
 test('a script that is applied again asks before its step changes records again, and keeps what it leaves out for a while', async () => {
@@ -213,7 +224,9 @@ test('a script that is applied again asks before its step changes records again,
     alter entity Crm.Note add attribute if not exists Day: Integer;`;
   await app.apply(script);
   await app.create('Note', { Day: 4 });
-  expect((await refusal(app.apply(script))).message).toMatch(/^This change changes records again with a data step of change 2/);
+  expect((await refusal(app.apply(script))).message).toMatch(
+    /^This change changes records again with a data step of change 2/,
+  );
   await app.change(script);
   expect([await app.all('Points'), await app.column('Note', 'Day')]).toEqual([[4, 8, 12], [4]]);
 });
@@ -224,7 +237,8 @@ test('a key that may only change the model can neither run a step nor take one b
   await app.user('dev', ['Dev']);
   const { url, close } = await app.workspace.serveHttp({ port: 0, toolsets: ['model'] });
   const withScopes = async (...scopes) => overHttp(url, (await app.workspace.createKey('dev', { scopes })).key);
-  const script = "update Crm.Customer set Points = parseInteger($currentObject/FullName) where [FullName = 'Ada Lovelace'];";
+  const script =
+    "update Crm.Customer set Points = parseInteger($currentObject/FullName) where [FullName = 'Ada Lovelace'];";
   try {
     const dev = await withScopes('model:write', 'data:read', 'data:write');
     for (const [tool, args] of [

@@ -1,15 +1,14 @@
 import { assertDefined, ModelwrightError } from '../../common/errors.js';
 import { shorten } from '../../common/text.js';
+import { ExpressionError } from '../../core/index.js';
 import { type BoundDataStep, bindDataStep } from '../../mdl/data-steps/bind.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { ModelReference } from '../../mdl/model/references.js';
 import { Problems } from '../../mdl/problems.js';
 import { Source } from '../../mdl/source.js';
 import { parseScript } from '../../mdl/syntax/parse-script.js';
-import { ExpressionError } from '../../core/index.js';
-import { newObjectContext, runStatements } from '../../microflows/interpreter.js';
-import { Programs } from '../../microflows/programs.js';
-import { describeWrites, writesOf } from '../../records/audit/summarize-call.js';
+import { newObjectContext, Programs, runStatements } from '../../microflows/index.js';
+import { describeWrites, writesOf } from '../../records/index.js';
 import type { Run } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
 import type { ChangeSession } from '../changes/model-writer.js';

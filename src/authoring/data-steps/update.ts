@@ -5,12 +5,18 @@ import { Row } from '../../core/index.js';
 import type { BoundUpdate } from '../../mdl/data-steps/bind.js';
 import type { BoundExpression, BoundMicroflow, BoundRetrieve } from '../../mdl/microflow/bound.js';
 import { isCalculated, type Member } from '../../mdl/model/domain.js';
-import { Activation, runProgram } from '../../microflows/activation.js';
-import { compileExpression } from '../../microflows/expressions/compile.js';
-import { evaluateExpression, newObjectContext } from '../../microflows/interpreter.js';
-import { changeMember } from '../../microflows/object-steps.js';
-import { compileProgram, Programs } from '../../microflows/programs.js';
-import { argumentValue, retrieveQuery } from '../../microflows/retrieve-query.js';
+import {
+  Activation,
+  argumentValue,
+  changeMember,
+  compileExpression,
+  compileProgram,
+  evaluateExpression,
+  newObjectContext,
+  Programs,
+  retrieveQuery,
+  runProgram,
+} from '../../microflows/index.js';
 import { LiveObject, type MicroflowValue } from '../../objects/index.js';
 import { FieldError } from '../../records/index.js';
 import type { Run } from '../../run/index.js';

@@ -1,8 +1,7 @@
 import { plural } from '../../common/text.js';
 import { type Caller, initialValue, TYPE_COLUMN } from '../../core/index.js';
 import { isInUniqueKey } from '../../mdl/model/unique-keys.js';
-import { type Session, startSession, writeRecords } from '../../records/index.js';
-import { isBlank } from '../../records/write/validate.js';
+import { isBlank, type Session, startSession, writeRecords } from '../../records/index.js';
 import { raw, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
 import { isEmptyIn } from './required.js';
