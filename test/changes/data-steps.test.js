@@ -1,9 +1,9 @@
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { openWorkspace } from '../../src/index.ts';
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { openWorkspace } from '../../src/index.ts';
 import { newApp, refusal } from '../support/app.js';
 import { overHttp } from '../support/clients.js';
 import { modelwright } from '../support/command.js';
@@ -269,4 +269,17 @@ test('check and diff take a script with steps, and run none', async () => {
   expect((await modelwright(['check', file])).stdout).toMatch(/^No errors/);
   expect((await modelwright(['-p', app.target, 'diff', file])).stdout).toContain('+++ data step (change 2, step 1)');
   expect(await app.all('FullName')).toHaveLength(3);
+});
+
+test("the manual's scripts do what it says", async () => {
+  const blocks = readFileSync('docs/data-steps.md', 'utf8').matchAll(/^```mdl\n([\s\S]*?)^```/gm);
+  const [start, ...scripts] = Array.from(blocks, ([, script]) => script);
+  const app = await newApp(sqlite, start);
+  await app.create('Customer', { FullName: 'Ada King Lovelace', Tier: 'Gold' });
+  await app.create('Customer', { FullName: 'Plato' });
+  for (const script of scripts) await app.apply(script, { confirm: true });
+  expect((await app.query('Customer')).records).toMatchObject([
+    { First: 'Ada', Last: 'King Lovelace', Customer_Level: (await app.column('Level', 'id'))[0] },
+    { First: null, Last: 'Plato', Customer_Level: null },
+  ]);
 });
