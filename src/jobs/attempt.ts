@@ -37,6 +37,7 @@ export class Attempt {
   readonly #host: JobHost;
   readonly #kind: JobKind;
   readonly #job: StoredJob;
+  #hasSent = false;
 
   constructor(host: JobHost, kind: JobKind, job: StoredJob) {
     this.#host = host;
@@ -50,7 +51,10 @@ export class Attempt {
       return await this.#perform(await caller, signal);
     } catch (error) {
       if (error instanceof LostLease) return 'lost';
-      if (signal.aborted) return this.#end('interrupted', sql`state = 'waiting', attempts = attempts - 1`);
+      // A long load or migration may keep a job from the write lock any number of times.
+      const wasKeptOut = error instanceof ModelwrightError && error.code === 'BUSY' && !this.#hasSent;
+      if (signal.aborted || wasKeptOut)
+        return this.#end('interrupted', sql`state = 'waiting', attempts = attempts - 1`);
       if (error instanceof HoldJob)
         return this.#end('held', sql`state = 'held', attempts = attempts - 1, ${saying(error.message)}`);
       if (error instanceof ModelwrightError)
@@ -71,7 +75,8 @@ export class Attempt {
 
   async #perform(caller: Caller, signal: AbortSignal): Promise<Outcome> {
     const [job, { onlySends, timeMs }] = [this.#job, this.#kind];
-    const options = { signal, timeMs, rollBack: onlySends, beforeActingOutside: (run: Run) => this.#assertHeld(run) };
+    const beforeActingOutside = (run: Run): Promise<void> => this.#beforeSending(run);
+    const options = { signal, timeMs, isBackground: true, rollBack: onlySends, beforeActingOutside };
     await this.#host.run({ ...asJob(caller), signal: () => signal }, options, async (run) => {
       const { session } = run;
       jobsOfCall(session).running = job.id;
@@ -82,9 +87,10 @@ export class Attempt {
     return onlySends ? this.#end('done', completed(this.#host.settings.now(), null)) : 'done';
   }
 
-  async #assertHeld({ session }: Run): Promise<void> {
+  async #beforeSending({ session }: Run): Promise<void> {
     const [row] = await session.tx.query(new VolatileSql('SELECT lease FROM sys_jobs WHERE id = ?', [this.#job.id]));
     if (row?.[0] !== this.#job.lease) throw new LostLease();
+    this.#hasSent = true;
   }
 
   #retryOrFail(error: ModelwrightError): Promise<Outcome> {

@@ -12,10 +12,19 @@ const STEPS_PER_CLOCK_CHECK = 8;
 const tooMuchMemory = (): ModelwrightError =>
   overLimit('The action holds too many MiB of data', RUN_LIMITS.memoryBytes / 2 ** 20, 'Work in smaller batches.');
 
+let lastBackgroundTurn = Promise.resolve();
+
+function nextBackgroundTurn(): Promise<void> {
+  lastBackgroundTurn = lastBackgroundTurn.then(() => nextTurn());
+  return lastBackgroundTurn;
+}
+
 export interface BudgetOptions {
   readonly signal?: AbortSignal;
   /** Replaces both the time before the first write and the time after it. */
   readonly timeMs?: number;
+  /** All such runs together get one slice in each turn of the event loop, unless they hold the write lock. */
+  readonly isBackground?: boolean;
 }
 
 /** The steps, time and memory that one outermost call may use. */
@@ -74,7 +83,7 @@ export class Budget {
 
   async pause(): Promise<void> {
     requireHeapRoom();
-    await nextTurn();
+    await (this.#options.isBackground && !this.#isWriting ? nextBackgroundTurn() : nextTurn());
     this.check();
     this.#sliceEnds = performance.now() + SLICE_MS;
   }

@@ -99,7 +99,8 @@ test('the report has each action that fails at a step that cannot run, and no ot
     ${[...failing, ...running].map((body, index) => `create microflow ${names[index]} () begin ${body} end;`).join('\n')}`,
   );
   const failed = [];
-  for (const name of names) await app.run(name).catch(() => failed.push(name));
+  const jobFails = async () => (await app.workspace.runJobs()).failed > 0;
+  for (const name of names) if (await app.run(name).then(jobFails, () => true)) failed.push(name);
   expect(failed).toEqual(names.slice(0, failing.length));
   const { steps } = await app.call('list_unsupported', {});
   expect(names.filter((name) => steps.some(({ actions }) => actions.includes(name)))).toEqual(failed);

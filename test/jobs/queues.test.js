@@ -219,5 +219,5 @@ test('commands leave jobs to a server, and a copy runs none until it is told to'
     status: 1,
     stdout: expect.stringContaining('1 failed'),
   });
-  expect((await json(target, 'purge', '--confirm')).summary).toContain('Purged 1 failed job');
+  expect((await json(target, 'purge', '--confirm')).plan).toContain('Purged 1 failed job');
 });

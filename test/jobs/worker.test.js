@@ -169,6 +169,14 @@ onEachEngine('the worker', (engine) => {
     expect(await states()).toEqual(['waiting 0']);
   });
 
+  test('a wait for the write lock that times out costs no attempt', async () => {
+    let waits = 0;
+    behave = async () => ++waits < 8 && Promise.reject(new ModelwrightError('BUSY', 'Others are writing.'));
+    await one.add({ kind: 'plain' });
+    await one.worker.drain();
+    expect([waits, await states()]).toEqual([8, ['done 1']]);
+  });
+
   test('prunes jobs that ended long ago', async () => {
     behave = async (_, { payload }) => payload && Promise.reject(refusal());
     await one.add({ kind: 'plain' }, { kind: 'plain', payload: true });
