@@ -2,12 +2,12 @@ import type { LocatedText } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { parseVariablePath } from '../syntax/parse-xpath.js';
 import { cursorOver, takePassage } from '../syntax/passage.js';
-import { parseParameterName, parseTemplate, skip } from './parse-clauses.js';
+import { parseParameterName, parseTemplate } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
 import type { ActivityOf, Expression, Template } from './tree.js';
 
 // These activities are stored as written, and parsed when they are bound. So a microflow opens whatever its text is.
-// Earlier imports of an .mpr gave some of their settings in parentheses, under Mendix's names.
+// An import of an .mpr gives some of their settings in parentheses, under Mendix's names.
 
 export type WorkflowActivity =
   | {
@@ -35,13 +35,14 @@ export type WorkflowActivity =
 
 type Parse = (cursor: Cursor) => WorkflowActivity;
 
-/** `word value`, or `(key: value)`. */
-function parseSetting<T>(cursor: Cursor, word: string, key: string, parse: () => T): T | undefined {
-  if (cursor.accept(word)) return parse();
-  if (!skip(cursor, `( ${key} :`)) return undefined;
-  const value = parse();
-  cursor.expect(')');
-  return value;
+/** `(key: value, …)`, by the keys in lower case. */
+function parseSettings(cursor: Cursor): Map<string, Cursor> {
+  const parseSetting = (): [string, Cursor] => {
+    const key = cursor.name("a setting's name").text.toLowerCase();
+    cursor.expect(':');
+    return [key, cursorOver(takePassage(cursor, () => cursor.sees(',')))];
+  };
+  return new Map(cursor.sees('(') && cursor.sees(':', 2) ? cursor.parenthesized(parseSetting) : []);
 }
 
 function parseStart(cursor: Cursor): WorkflowActivity {
@@ -60,14 +61,16 @@ function parseOperation(cursor: Cursor): WorkflowActivity {
   const name = cursor.expectOneOf(Object.fromEntries(names.map((one) => [one, one])));
   const instance = parseVariablePath(cursor);
   if (name !== 'abort') return { name, instance };
-  return { name, instance, reason: parseSetting(cursor, 'reason', 'reason', () => parseTemplate(cursor)) };
+  const reason = cursor.accept('reason') ? cursor : parseSettings(cursor).get('reason');
+  return { name, instance, reason: reason && parseTemplate(reason) };
 }
 
-function parseTarget(cursor: Cursor): LocatedText {
-  const isEnclosed = skip(cursor, '( activity :');
-  const name = cursor.dottedName("a notification's name");
-  if (isEnclosed) cursor.expect(')');
-  return name;
+function parseTarget(cursor: Cursor): LocatedText | undefined {
+  const settings = parseSettings(cursor);
+  const inner = settings.get('notifytarget');
+  if (inner) return parseTarget(inner);
+  const target = cursor.accept('target') ? cursor : (settings.get('activity') ?? settings.get('boundaryevent'));
+  return target?.dottedName("a notification's name");
 }
 
 const parseLock =
@@ -75,7 +78,7 @@ const parseLock =
   (cursor) => {
     const definition = cursor.peek().kind === 'variable' ? parseVariablePath(cursor) : undefined;
     const workflow = definition || cursor.accept('all') ? undefined : cursor.qualifiedName('workflow');
-    return { name, definition, workflow, withInstances: cursor.accept(words) || skip(cursor, `( ${key} : true )`) };
+    return { name, definition, workflow, withInstances: cursor.accept(words) || parseSettings(cursor).get(key)?.sees('true') === true };
   };
 
 const PARSERS: Readonly<Record<string, Parse>> = {
@@ -85,22 +88,12 @@ const PARSERS: Readonly<Record<string, Parse>> = {
     task: parseVariablePath(cursor),
     outcome: cursor.take('string', "an outcome in quotes, such as 'Approve'"),
   }),
-  'open user task': (cursor) => {
-    const task = parseVariablePath(cursor);
-    if (skip(cursor, '(')) {
-      takePassage(cursor, () => false);
-      cursor.expect(')');
-    }
-    return { name: 'open-task', task };
-  },
+  'open user task': (cursor) => ({ name: 'open-task', task: parseVariablePath(cursor) }),
   'open workflow': (cursor) => ({ name: 'open', instance: parseVariablePath(cursor) }),
   'notify workflow': (cursor) => ({
     name: 'notify',
     instance: parseVariablePath(cursor),
-    target: ['notifytarget', 'activity'].reduce<LocatedText | undefined>(
-      (found, key) => found ?? parseSetting(cursor, 'target', key, () => parseTarget(cursor)),
-      undefined,
-    ),
+    target: parseTarget(cursor),
   }),
   'workflow operation': parseOperation,
   'get workflow data': (cursor) => {
@@ -122,6 +115,7 @@ export const isWorkflowActivity = ({ what }: ActivityOf<'other'>): boolean => Ob
 export function parseWorkflowActivity({ passage }: ActivityOf<'other'>): WorkflowActivity {
   const cursor = cursorOver(passage);
   const activity = cursor.expectOneOf(PARSERS)(cursor);
+  parseSettings(cursor);
   if (cursor.peek().kind !== 'end') throw cursor.unexpected('";"');
   return activity;
 }

@@ -1,23 +1,15 @@
-import { bareName, type Element } from '../../mdl/model/elements.js';
-import type { Passage } from '../../mdl/source.js';
-import { itemsOf, stringOf, tokensOf } from '../../mdl/syntax/passage.js';
-import { clauseOf, type WorkflowBranch, type WorkflowStep } from '../../mdl/workflows/tree.js';
+import type { Domain } from '../../mdl/model/domain.js';
+import type { Element } from '../../mdl/model/elements.js';
+import { Problem } from '../../mdl/problems.js';
+import { bindWorkflow } from '../../mdl/workflows/bind-workflow.js';
+import type { BoundWorkflowStep, ConditionOutcome, Targeting, WorkflowBlock, WorkflowStepOf } from '../../mdl/workflows/bound.js';
+import { stepsOfWorkflow } from '../../mdl/workflows/bound-steps.js';
+import { clauseOf } from '../../mdl/workflows/tree.js';
 import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
-import { valueText } from './page-values.js';
 
 const made = (type: string, fields: Json = {}): Json => ({ $Type: `Workflows$${type}`, ...fields });
 const template = (text: string): Json => ({ $Type: 'Microflows$StringTemplate', text });
-const firstString = (passage: Passage | undefined): string | undefined =>
-  passage && tokensOf(passage).find(({ kind }) => kind === 'string')?.text;
-const lastWord = (passage: Passage | undefined): string | undefined =>
-  passage && /[\w.]+$/.exec(valueText(passage))?.[0];
-
-const CLAUSES: Readonly<Record<string, readonly string[]>> = {
-  'user task': ['page', 'targeting', 'due date', 'description'],
-  'call microflow': ['with'],
-  'call workflow': ['with'],
-};
 
 export interface WorkflowContent {
   readonly entity: string | undefined;
@@ -28,134 +20,132 @@ export interface WorkflowContent {
   readonly activities: readonly Json[];
 }
 
+/** None of these can be written yet. */
+function refuse(need: RequireFeature, at: BoundWorkflowStep['at'], used: Readonly<Record<string, unknown>>): void {
+  for (const [what, isUsed] of Object.entries(used)) if (isUsed) need('other-widgets', at, what);
+}
+
+function targetingOf(targeting: Targeting): Json {
+  if (targeting.kind === 'none') return made('NoUserTargeting');
+  const who = targeting.of === 'groups' ? 'Group' : 'User';
+  return targeting.kind === 'xpath'
+    ? made(`XPath${who}Targeting`, { xPathConstraint: targeting.written })
+    : made(`Microflow${who}Targeting`, { microflow: targeting.call.microflow.name.text });
+}
+
 class StepEncoder {
   readonly #need: RequireFeature;
-  readonly #names = new Set(['Start', 'End']);
+  /** By id. */
+  readonly #names: ReadonlyMap<string, string>;
 
-  constructor(need: RequireFeature) {
+  constructor(need: RequireFeature, all: readonly BoundWorkflowStep[]) {
     this.#need = need;
+    this.#names = new Map(all.map(({ id, name }) => [id, name]));
   }
 
-  steps(steps: readonly WorkflowStep[]): Json[] {
+  steps(steps: readonly BoundWorkflowStep[]): Json[] {
     return steps.map((step) => {
-      const known = ['comment', 'caption', ...(CLAUSES[step.kind] ?? [])];
-      for (const { key, value } of step.clauses.filter((one) => !known.includes(one.key))) {
-        this.#need('other-widgets', value.at, `"${key || value.text}" of a ${step.kind}`);
-      }
-      if (step.branches.some(({ kind }) => kind === 'boundary event'))
-        this.#need('other-widgets', step.at, 'A boundary event');
+      refuse(this.#need, step.at, { 'A boundary event': step.boundaryEvents.length });
       return this.#step(step);
     });
   }
 
-  /** Every step needs a name that no other has. */
-  #named(type: string, step: WorkflowStep, wanted: string, caption = wanted): Json {
-    let name = wanted;
-    for (let count = 2; this.#names.has(name); count++) name = `${wanted}_${count}`;
-    this.#names.add(name);
-    return made(type, { name, caption: stringOf(clauseOf(step, 'caption') ?? clauseOf(step, 'comment')) ?? caption });
-  }
-
-  #flow({ steps }: WorkflowBranch): Json {
+  #flow({ steps }: WorkflowBlock): Json {
     return { flow: made('Flow', { activities: this.steps(steps) }) };
   }
 
-  #conditions({ branches }: WorkflowStep): Json[] {
-    const outcomes = branches.map((branch) => {
-      const word = tokensOf(branch.label)[0]?.key;
-      if (word === 'true' || word === 'false')
-        return made('BooleanConditionOutcome', { value: word === 'true', ...this.#flow(branch) });
-      const value = firstString(branch.label);
-      return made(value === undefined ? 'VoidConditionOutcome' : 'EnumerationValueConditionOutcome', {
-        value,
-        ...this.#flow(branch),
-      });
+  #conditions(outcomes: readonly ConditionOutcome[], enumeration: string | undefined): Json[] {
+    if (outcomes.length === 0) return [made('VoidConditionOutcome')];
+    return outcomes.map((outcome) => {
+      const flow = this.#flow(outcome);
+      if (outcome.kind === 'default') return made('VoidConditionOutcome', flow);
+      const { value } = outcome;
+      if (typeof value === 'boolean') return made('BooleanConditionOutcome', { value, ...flow });
+      return made('EnumerationValueConditionOutcome', { value: value === null ? '' : `${enumeration}.${value}`, ...flow });
     });
-    return outcomes.length > 0 ? outcomes : [made('VoidConditionOutcome')];
   }
 
-  #userTask(step: WorkflowStep): Json {
-    const name = tokensOf(step.subject)[0]?.text ?? 'Task';
-    const caption = firstString(step.subject) ?? name;
-    const targeting = clauseOf(step, 'targeting');
-    const xPathConstraint = firstString(targeting);
-    const who = targeting && /^groups?\b/i.test(targeting.text) ? 'Group' : 'User';
-    const source =
-      xPathConstraint === undefined
-        ? made(`Microflow${who}Targeting`, { microflow: lastWord(targeting) })
-        : made(`XPath${who}Targeting`, { xPathConstraint });
+  #userTask(step: WorkflowStepOf<'user-task'>): Json {
+    const { title, description, page } = step;
+    if (!page) {
+      const message = `The user task ${step.name} has no page, which Mendix requires. Add "page Module.Name".`;
+      throw new Problem('invalid-workflow', step.at, message);
+    }
+    refuse(this.#need, step.at, {
+      'A multi user task': step.voting,
+      '"on created" of a user task': step.onCreated,
+      '"auto assign single user" of a user task': step.autoAssign,
+      'A text with parameters': title.parameters.length || description?.parameters.length,
+    });
     return {
-      ...this.#named('SingleUserTaskActivity', step, name, caption),
-      taskPage: made('PageReference', { page: lastWord(clauseOf(step, 'page')) }),
-      taskName: template(caption),
-      taskDescription: template(stringOf(clauseOf(step, 'description')) ?? ''),
-      dueDate: stringOf(clauseOf(step, 'due date')) ?? '',
-      userTargeting: targeting ? source : made('NoUserTargeting'),
+      taskPage: made('PageReference', { page: page.name.text }),
+      taskName: template(title.text),
+      taskDescription: template(description?.text ?? ''),
+      dueDate: step.dueDate?.written ?? '',
+      userTargeting: targetingOf(step.targeting),
       onCreatedEvent: made('NoEvent'),
-      outcomes: step.branches.map((branch) =>
-        made('UserTaskOutcome', { value: firstString(branch.label), ...this.#flow(branch) }),
-      ),
+      outcomes: step.outcomes.map((one) => made('UserTaskOutcome', { value: one.value, ...this.#flow(one) })),
     };
   }
 
-  #call(step: WorkflowStep, callee: 'Microflow' | 'Workflow'): Json {
-    const name = valueText(step.subject);
-    const parameterMappings = itemsOf(clauseOf(step, 'with')).map((item) => {
-      const parameter = `${name}.${bareName(/^\$?([\w.]+)/.exec(valueText(item))?.[1] ?? '')}`;
-      return made(`${callee}CallParameterMapping`, { parameter, expression: firstString(item) });
-    });
-    return {
-      ...this.#named(`Call${callee}Activity`, step, bareName(name)),
-      [callee.toLowerCase()]: name,
-      parameterMappings,
-    };
-  }
-
-  #step(step: WorkflowStep): Json {
+  #step(step: BoundWorkflowStep): Json {
+    const activity = (type: string, fields: Json = {}): Json => made(type, { name: step.name, caption: step.caption, ...fields });
     switch (step.kind) {
-      case 'user task':
-        return this.#userTask(step);
-      case 'call microflow':
-        return { ...this.#call(step, 'Microflow'), outcomes: this.#conditions(step) };
-      case 'call workflow':
-        return this.#call(step, 'Workflow');
-      case 'decision':
-        return {
-          ...this.#named('ExclusiveSplitActivity', step, 'Decision'),
-          expression: firstString(step.subject),
-          outcomes: this.#conditions(step),
-        };
-      case 'parallel split':
-        return {
-          ...this.#named('ParallelSplitActivity', step, 'Split'),
-          outcomes: step.branches.map((one) => made('ParallelSplitOutcome', this.#flow(one))),
-        };
-      case 'jump to':
-        return { ...this.#named('JumpToActivity', step, 'Jump'), targetActivity: valueText(step.subject) };
-      case 'wait for timer':
-        return { ...this.#named('WaitForTimerActivity', step, 'Timer'), delay: firstString(step.subject) };
-      case 'wait for notification':
-        return this.#named('WaitForNotificationActivity', step, 'Notification');
-      default:
-        this.#need('other-widgets', step.at, `The step "${step.kind || step.subject.text}"`);
+      case 'user-task':
+        return activity('SingleUserTaskActivity', this.#userTask(step));
+      case 'call-microflow': {
+        const { name, returns } = step.call.microflow;
+        return activity('CallMicroflowActivity', {
+          microflow: name.text,
+          parameterMappings: step.call.arguments.map((one) =>
+            made('MicroflowCallParameterMapping', { parameter: `${name.text}.${one.name}`, expression: one.value.written }),
+          ),
+          outcomes: this.#conditions(step.outcomes, returns && 'name' in returns ? returns.name.text : undefined),
+        });
+      }
+      case 'call-workflow': {
+        const workflow = step.workflow.name.text;
+        const mapping = { parameter: `${workflow}.WorkflowContext`, expression: step.context.written };
+        return activity('CallWorkflowActivity', { workflow, parameterMappings: [made('WorkflowCallParameterMapping', mapping)] });
+      }
+      case 'decision': {
+        const { type, written } = step.value;
+        const enumeration = type.kind === 'enumeration' ? type.enumeration.name.text : undefined;
+        return activity('ExclusiveSplitActivity', { expression: written, outcomes: this.#conditions(step.outcomes, enumeration) });
+      }
+      case 'parallel-split':
+        return activity('ParallelSplitActivity', { outcomes: step.paths.map((one) => made('ParallelSplitOutcome', this.#flow(one))) });
+      case 'jump':
+        return activity('JumpToActivity', { targetActivity: this.#names.get(step.target) });
+      case 'wait-for-timer':
+        return activity('WaitForTimerActivity', { delay: step.moment.written });
+      case 'wait-for-notification':
+        return activity('WaitForNotificationActivity');
+      case 'end':
+        this.#need('other-widgets', step.at, 'The step "end workflow"');
         return {};
+      case 'broken':
+        throw new Problem('invalid-workflow', step.at, step.reason);
     }
   }
 }
 
-export function workflowContent(workflow: Element<'workflow'>, need: RequireFeature): WorkflowContent {
-  for (const { key, value } of workflow.clauses.filter(
-    (one) => !['parameter', 'display', 'description', 'due date'].includes(one.key),
-  )) {
-    need('other-widgets', value.at, `"${key || value.text}" of a workflow`);
-  }
-  const text = (key: string): string => stringOf(clauseOf(workflow, key)) ?? '';
+export function workflowContent(domain: Domain, element: Element<'workflow'>, need: RequireFeature): WorkflowContent {
+  const workflow = bindWorkflow(domain, element);
+  const { title, description } = workflow;
+  refuse(need, element.name.at, {
+    '"overview page" of a workflow': workflow.overviewPage,
+    '"export level" of a workflow': clauseOf(element, 'export level'),
+    "A workflow's event handler": workflow.handlers.length,
+    'An event subprocess': workflow.eventSubprocesses.length,
+    'A text with parameters': title.parameters.length || description?.parameters.length,
+  });
   return {
-    entity: lastWord(clauseOf(workflow, 'parameter')),
-    display: text('display') || bareName(workflow.name.text),
-    description: text('description'),
-    dueDate: text('due date'),
-    activities: new StepEncoder(need).steps(workflow.steps),
+    entity: workflow.context?.name.text,
+    display: title.text,
+    description: description?.text ?? '',
+    dueDate: workflow.dueDate?.written ?? '',
+    activities: new StepEncoder(need, stepsOfWorkflow(workflow)).steps(workflow.steps),
   };
 }
 

@@ -54,7 +54,8 @@ async function plan(studio: Studio, script: Script, project: LiveProject, { base
   const workflowTakesContext =
     result.model.all('workflow').length > 0 && /\bcontext"?\??:/.test(await studio.schemaOf(DOCUMENT_TYPES.workflow));
   const planning = { before: new Domain(base), after: new Domain(result.model), need, ...server, workflowTakesContext };
-  const tasks = planTasks(script, planning, project.modules);
+  const tasks: Task[] = [];
+  problems.attempt(() => tasks.push(...planTasks(script, planning, project.modules)));
   for (const { kind, at } of script.statements) {
     if (kind === 'search' || kind === 'select') {
       problems.error(new Problem('unsupported', at, `With Studio Pro, "${kind}" cannot share a script with changes.`));

@@ -64,11 +64,11 @@ function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Studio
   ];
 }
 
-export function workflowTasks(change: ChangeOf<'workflow'>, { need, workflowTakesContext }: PlanContext): Task[] {
+export function workflowTasks(change: ChangeOf<'workflow'>, { after, need, workflowTakesContext }: PlanContext): Task[] {
   const { element, at } = change;
   const subject = element.name.text;
   need('workflows', at, subject);
-  const content = workflowContent(element, need);
+  const content = workflowContent(after, element, need);
   const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(element, workflowConstructor(bareName(subject), content, workflowTakesContext))];
     const root = { part: live, path: '' };
