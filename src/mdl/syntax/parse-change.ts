@@ -3,7 +3,7 @@ import { hasFolder, isKeptKind, livesInModule } from '../model/kinds.js';
 import { parsePageOperations, parseStylingOperations, parseWidgetUpdate } from '../pages/parse-alter-page.js';
 import { Problem } from '../problems.js';
 import type { LocatedText } from '../source.js';
-import { parseWorkflowOperations } from '../workflows/parse-workflow.js';
+import { parseWorkflowOperations } from '../workflows/parse-alter-workflow.js';
 import type { Cursor } from './cursor.js';
 import { expectKind, parseElementName } from './kinds.js';
 import { parseEntityActions } from './parse-actions.js';

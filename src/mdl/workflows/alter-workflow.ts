@@ -62,7 +62,9 @@ function withoutBranch(
   const nameOf = (branch: WorkflowBranch, index: number): string =>
     of === 'path' ? `Path ${index + 1}` : (tokensOf(branch.label)[0]?.text ?? '');
   const candidates = step.branches.filter(({ kind }) => kind === of);
-  const dropped = label ? candidates.find((one, index) => sameName(nameOf(one, index), label)) : candidates.at(-1);
+  const isMeant = (branch: WorkflowBranch, index: number): boolean =>
+    sameName(nameOf(branch, index), label ?? '') || (of !== 'outcome' && label === `${index + 1}`);
+  const dropped = label === undefined ? candidates.at(-1) : candidates.find(isMeant);
   if (!dropped) throw unknownName(of, { text: label ?? 'to drop', at }, () => candidates.map(nameOf));
   return { ...step, branches: step.branches.filter((one) => one !== dropped) };
 }
