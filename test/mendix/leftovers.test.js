@@ -133,7 +133,6 @@ test('leftovers that Mendix ignores cost no logic, no rule and no warning', asyn
 
 test('activities that cannot run yet are kept whole, and the simple ones run', async () => {
   const server = await loopback((_request, response) => response.end('ok'));
-  const onWorkflow = { WorkflowVariable: 'W' };
   const kept = [
     [
       activity('ImportXmlAction', {
@@ -155,18 +154,6 @@ test('activities that cannot run yet are kept whole, and the simple ones run', a
       }),
       "generate document M.Letter into $File (documentType: 'PDF', parameterMappings: [(widgetName: 'view', argument: $W)])",
     ],
-    [
-      activity('WorkflowOperationAction', {
-        Operation: node('AbortOperation', { ...onWorkflow, Reason: template('No') }),
-      }),
-      "workflow operation abort $W (reason: 'No')",
-    ],
-    [
-      activity('WorkflowCallAction', { Workflow: 'M.Buy', WorkflowContextVariable: 'W', OutputVariableName: 'New' }),
-      '$New = call workflow M.Buy(WorkflowContext = $W)',
-    ],
-    [activity('SetTaskOutcomeAction', { WorkflowTaskVariable: 'T', OutcomeValue: 'Yes' }), "set task outcome $T 'Yes'"],
-    [activity('LockWorkflowAction', { PauseAllWorkflows: true }), 'lock workflow all (pauseAllWorkflows: true)'],
     [
       activity('CallExternalAction', { ConsumedODataService: 'M.Trips', Name: 'Reset', VariableName: 'Done' }),
       '$Done = call external action M.Trips.Reset',

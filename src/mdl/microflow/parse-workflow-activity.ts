@@ -78,7 +78,12 @@ const parseLock =
   (cursor) => {
     const definition = cursor.peek().kind === 'variable' ? parseVariablePath(cursor) : undefined;
     const workflow = definition || cursor.accept('all') ? undefined : cursor.qualifiedName('workflow');
-    return { name, definition, workflow, withInstances: cursor.accept(words) || parseSettings(cursor).get(key)?.sees('true') === true };
+    return {
+      name,
+      definition,
+      workflow,
+      withInstances: cursor.accept(words) || parseSettings(cursor).get(key)?.sees('true') === true,
+    };
   };
 
 const PARSERS: Readonly<Record<string, Parse>> = {

@@ -3,8 +3,24 @@ import { Problem } from '../problems.js';
 import type { Passage } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { passageOf, passageSince, takePassage } from '../syntax/passage.js';
-import { BRANCH_KINDS, NEXT_OPERATION, parseBlock, parseBranch, parseClauses, parseStep, STEP_KEYS, seesAny } from './parse-workflow.js';
-import { type Clause, HEADER_KEYS, type StepAddress, type WorkflowBranch, type WorkflowOperation, type WorkflowStep } from './tree.js';
+import {
+  BRANCH_KINDS,
+  NEXT_OPERATION,
+  parseBlock,
+  parseBranch,
+  parseClauses,
+  parseStep,
+  STEP_KEYS,
+  seesAny,
+} from './parse-workflow.js';
+import {
+  type Clause,
+  HEADER_KEYS,
+  type StepAddress,
+  type WorkflowBranch,
+  type WorkflowOperation,
+  type WorkflowStep,
+} from './tree.js';
 
 function parseAddress(cursor: Cursor): StepAddress {
   const name = cursor.peek().kind === 'string' ? cursor.take('string', 'a caption') : cursor.name("an activity's name");
@@ -101,7 +117,9 @@ function parseInsertedBranches(cursor: Cursor): WorkflowOperation[] {
     kind = cursor.acceptOneOf(BRANCH_KINDS) ?? kind;
     if (!kind) throw cursor.unexpected();
     const isUnnumbered = kind === 'path' && cursor.sees('{');
-    const branch = isUnnumbered ? { kind, label: passageOf('1'), steps: parseBlock(cursor, 1) } : parseBranch(cursor, kind, 0);
+    const branch = isUnnumbered
+      ? { kind, label: passageOf('1'), steps: parseBlock(cursor, 1) }
+      : parseBranch(cursor, kind, 0);
     operations.push({ kind: 'add-branch', step, branch });
   }
   return operations;

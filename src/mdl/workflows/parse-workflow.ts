@@ -95,8 +95,7 @@ export function parseStep(cursor: Cursor, depth: number): WorkflowStep {
   const branches = seesStart() ? [parseBranch(cursor, 'start', depth)] : [];
   let within: WorkflowBranch['kind'] | undefined;
   while (!cursor.accept(';') && !cursor.sees('}') && cursor.peek().kind !== 'end') {
-    within =
-      cursor.acceptOneOf(BRANCH_KINDS) ?? within;
+    within = cursor.acceptOneOf(BRANCH_KINDS) ?? within;
     if (!within) throw cursor.unexpected();
     branches.push(parseBranch(cursor, within, depth));
   }

@@ -14,17 +14,20 @@ const flag = (words: string, isSet: boolean): string => (isSet ? ` ${words}` : '
 
 function textClause(words: string, holder: Part, key: string): string {
   const hasParameters = holder.part(key).parts('arguments').length > 0;
-  return hasParameters ? ` ${words} ${template(holder.part(key), 'en_US')}` : optionalClause(words, holder.translated(key));
+  return hasParameters
+    ? ` ${words} ${template(holder.part(key), 'en_US')}`
+    : optionalClause(words, holder.translated(key));
 }
 
-const caption = (step: Part): string => (step.text('caption') === step.name ? '' : optionalClause('caption', step.text('caption')));
+const caption = (step: Part): string =>
+  step.text('caption') === step.name ? '' : optionalClause('caption', step.text('caption'));
 const ownName = (step: Part): string => step.name && ` ${identifier(step.name)}`;
-const valueOf = (outcome: Part): string => outcome.text('value') || outcome.text('caption');
+const outcomeValue = (outcome: Part): string => outcome.text('value') || outcome.text('caption');
 
 function outcomeLabel(outcome: Part): string {
   if (outcome.kind === 'VoidConditionOutcome') return 'default ->';
   if (outcome.kind === 'BooleanConditionOutcome') return `${outcome.flag('value')} ->`;
-  return outcome.kind === 'UserTaskOutcome' ? quoted(valueOf(outcome)) : `${quoted(outcome.text('value'))} ->`;
+  return outcome.kind === 'UserTaskOutcome' ? quoted(outcomeValue(outcome)) : `${quoted(outcome.text('value'))} ->`;
 }
 
 function outcomes(step: Part): string {
@@ -48,7 +51,7 @@ function decisionRule(step: Part, rule: Part): string {
   const outcome = (key: string): string => {
     const pointer = rule.text(`${key}Pointer`) || rule.text(key);
     const found = step.parts('outcomes').find(({ id }) => id === pointer);
-    return quoted(found ? valueOf(found) : bareName(pointer));
+    return quoted(found ? outcomeValue(found) : bareName(pointer));
   };
   const fallback = `fallback ${outcome('fallbackOutcome')}`;
   const isAbsolute = rule.text('completionType') === 'Absolute';
@@ -142,8 +145,10 @@ function stepText(step: Part): string {
 
 /** For a boundary event, or the start of an event subprocess. */
 function trigger(event: Part): string {
-  const effect = event.kind.startsWith('Interrupting') || event.flag('isInterrupting') ? 'interrupting' : 'non interrupting';
-  if (event.kind.includes('Notification')) return `${effect} notification${ownName(event)} ${quoted(event.text('caption'))}`;
+  const effect =
+    event.kind.startsWith('Interrupting') || event.flag('isInterrupting') ? 'interrupting' : 'non interrupting';
+  if (event.kind.includes('Notification'))
+    return `${effect} notification${ownName(event)} ${quoted(event.text('caption'))}`;
   const repeat = event.part('recurrence');
   const every = `${repeat.text('interval')} ${repeat.text('intervalType').toLowerCase()}s`;
   return [
@@ -161,7 +166,10 @@ const boundaryEvents = (step: Part): string =>
 
 /** The last end of the main path, or of an event subprocess, is not written. */
 function steps(holder: Part, endsByItself = false): string {
-  const all = holder.part('flow').parts('activities').filter(({ kind }) => !MARKER.test(kind));
+  const all = holder
+    .part('flow')
+    .parts('activities')
+    .filter(({ kind }) => !MARKER.test(kind));
   const written = endsByItself && all.at(-1)?.kind === 'EndWorkflowActivity' ? all.slice(0, -1) : all;
   return written.map((step) => `${stepText(step)}${boundaryEvents(step)};\n`).join('');
 }
@@ -177,7 +185,10 @@ function handler(part: Part): string {
   const known = builtInModel().find('enumeration', 'System.WorkflowEventType')?.memberIds;
   const events = part.texts('eventTypes').filter((type) => known?.has(type.toLowerCase()));
   const microflow = named('microflow', part.part('microflowEventHandler').text('microflow'));
-  return microflow && ` on workflow events (${events.join(', ')})${microflow}${optionalClause('as', part.text('description'))}`;
+  return (
+    microflow &&
+    ` on workflow events (${events.join(', ')})${microflow}${optionalClause('as', part.text('description'))}`
+  );
 }
 
 export function workflowText({ name, folder, root }: Unit): ElementText {
@@ -195,7 +206,8 @@ export function workflowText({ name, folder, root }: Unit): ElementText {
   const write: ElementText['write'] = (refused, note) => {
     for (const key of ['workflowOnStateChangeEvent', 'usertaskOnStateChangeEvent']) {
       const microflow = root.part(key).text('microflow');
-      if (microflow) note(`${microflow} is not called when a state changes. Use "on any workflow event microflow" instead.`);
+      if (microflow)
+        note(`${microflow} is not called when a state changes. Use "on any workflow event microflow" instead.`);
     }
     // Without its steps a workflow would complete at once, so it gets one that fails.
     const text = refused.has(STEPS) ? "unsupported 'the steps that the import left out';\n" : body;

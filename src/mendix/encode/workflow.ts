@@ -2,7 +2,13 @@ import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import { Problem } from '../../mdl/problems.js';
 import { bindWorkflow } from '../../mdl/workflows/bind-workflow.js';
-import type { BoundWorkflowStep, ConditionOutcome, Targeting, WorkflowBlock, WorkflowStepOf } from '../../mdl/workflows/bound.js';
+import type {
+  BoundWorkflowStep,
+  ConditionOutcome,
+  Targeting,
+  WorkflowBlock,
+  WorkflowStepOf,
+} from '../../mdl/workflows/bound.js';
 import { stepsOfWorkflow } from '../../mdl/workflows/bound-steps.js';
 import { clauseOf } from '../../mdl/workflows/tree.js';
 import type { RequireFeature } from '../capabilities.js';
@@ -61,7 +67,10 @@ class StepEncoder {
       if (outcome.kind === 'default') return made('VoidConditionOutcome', flow);
       const { value } = outcome;
       if (typeof value === 'boolean') return made('BooleanConditionOutcome', { value, ...flow });
-      return made('EnumerationValueConditionOutcome', { value: value === null ? '' : `${enumeration}.${value}`, ...flow });
+      return made('EnumerationValueConditionOutcome', {
+        value: value === null ? '' : `${enumeration}.${value}`,
+        ...flow,
+      });
     });
   }
 
@@ -89,7 +98,8 @@ class StepEncoder {
   }
 
   #step(step: BoundWorkflowStep): Json {
-    const activity = (type: string, fields: Json = {}): Json => made(type, { name: step.name, caption: step.caption, ...fields });
+    const activity = (type: string, fields: Json = {}): Json =>
+      made(type, { name: step.name, caption: step.caption, ...fields });
     switch (step.kind) {
       case 'user-task':
         return activity('SingleUserTaskActivity', this.#userTask(step));
@@ -98,7 +108,10 @@ class StepEncoder {
         return activity('CallMicroflowActivity', {
           microflow: name.text,
           parameterMappings: step.call.arguments.map((one) =>
-            made('MicroflowCallParameterMapping', { parameter: `${name.text}.${one.name}`, expression: one.value.written }),
+            made('MicroflowCallParameterMapping', {
+              parameter: `${name.text}.${one.name}`,
+              expression: one.value.written,
+            }),
           ),
           outcomes: this.#conditions(step.outcomes, returns && 'name' in returns ? returns.name.text : undefined),
         });
@@ -106,15 +119,23 @@ class StepEncoder {
       case 'call-workflow': {
         const workflow = step.workflow.name.text;
         const mapping = { parameter: `${workflow}.WorkflowContext`, expression: step.context.written };
-        return activity('CallWorkflowActivity', { workflow, parameterMappings: [made('WorkflowCallParameterMapping', mapping)] });
+        return activity('CallWorkflowActivity', {
+          workflow,
+          parameterMappings: [made('WorkflowCallParameterMapping', mapping)],
+        });
       }
       case 'decision': {
         const { type, written } = step.value;
         const enumeration = type.kind === 'enumeration' ? type.enumeration.name.text : undefined;
-        return activity('ExclusiveSplitActivity', { expression: written, outcomes: this.#conditions(step.outcomes, enumeration) });
+        return activity('ExclusiveSplitActivity', {
+          expression: written,
+          outcomes: this.#conditions(step.outcomes, enumeration),
+        });
       }
       case 'parallel-split':
-        return activity('ParallelSplitActivity', { outcomes: step.paths.map((one) => made('ParallelSplitOutcome', this.#flow(one))) });
+        return activity('ParallelSplitActivity', {
+          outcomes: step.paths.map((one) => made('ParallelSplitOutcome', this.#flow(one))),
+        });
       case 'jump':
         return activity('JumpToActivity', { targetActivity: this.#names.get(step.target) });
       case 'wait-for-timer':

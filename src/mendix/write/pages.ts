@@ -64,7 +64,10 @@ function stepEdits(subject: string, live: Part, wanted: readonly Json[]): Studio
   ];
 }
 
-export function workflowTasks(change: ChangeOf<'workflow'>, { after, need, workflowTakesContext }: PlanContext): Task[] {
+export function workflowTasks(
+  change: ChangeOf<'workflow'>,
+  { after, need, workflowTakesContext }: PlanContext,
+): Task[] {
   const { element, at } = change;
   const subject = element.name.text;
   need('workflows', at, subject);
