@@ -1,5 +1,6 @@
 import type { Connection } from './database.js';
 import { createJobTables } from './job-tables.js';
+import { pauseStoredSchedules } from './schedule-pauses.js';
 import { createStageTables } from './stage-tables.js';
 import { createWorkflowTables } from './workflow-tables.js';
 
@@ -7,6 +8,7 @@ const STEPS: readonly ((tx: Connection) => Promise<void>)[] = [
   createJobTables,
   createWorkflowTables,
   createStageTables,
+  pauseStoredSchedules,
 ];
 
 export async function createFormat7(tx: Connection): Promise<void> {

@@ -56,6 +56,7 @@ function warnIfNotRun(pending: PendingModel, definition: Definition): void {
     isOnlyStored(kind) &&
     !isOfPages(definition) &&
     kind !== 'regular expression' &&
+    kind !== 'scheduled event' &&
     kind !== 'queue' &&
     !isValueRule(definition) &&
     !holdsAssets(kind)
