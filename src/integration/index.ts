@@ -1,1 +1,4 @@
+export { exportJson } from './mappings/export-json.js';
 export type { MappingHost } from './mappings/host.js';
+export { importJson } from './mappings/import-json.js';
+export { MAPPING_LIMITS } from './mappings/limits.js';

@@ -231,6 +231,12 @@ function compileStep(step: BoundStep): CompiledStep {
       return callStep(step);
     case 'rest':
       return restStep(step);
+    case 'import':
+    case 'export':
+      return async (call) => {
+        const value = await (await import('./mapping-steps.js')).runMappingStep(call, step);
+        if (step.result) call.slots[step.result.slot] = value;
+      };
     case 'log':
       return logStep(step);
     case 'show-message':

@@ -2,9 +2,9 @@ import { ModelwrightError } from '../common/errors.js';
 import { sameName } from '../common/text.js';
 import { cannotRun } from '../core/index.js';
 import type { BoundArgument, StepOf } from '../mdl/microflow/bound.js';
-import type { LiveObject } from '../objects/index.js';
+import type { LiveObject, MicroflowValue } from '../objects/index.js';
 import { associate } from '../objects/index.js';
-import type { HostList, OutboundRequest, OutboundResponse } from '../run/index.js';
+import { type HostList, type OutboundRequest, type OutboundResponse, requireSuccess } from '../run/index.js';
 import type { Activation, CompiledStep } from './activation.js';
 import { compileCount, compileText } from './step-arguments.js';
 import { systemObject } from './step-report.js';
@@ -56,7 +56,11 @@ function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<Out
       ]);
     }
     let content: OutboundRequest['body'] = await revealed(body);
-    if (parts) {
+    if (step.content) {
+      content = await (await import('./mapping-steps.js')).requestContent(call, step.content);
+      if (!headers.some(([name]) => sameName(name, 'Content-Type')))
+        headers.push(['Content-Type', step.content.mapping ? 'application/json' : 'application/octet-stream']);
+    } else if (parts) {
       const form = new FormData();
       for (const { name, text } of parts) form.append(name, await revealed(text));
       const encoded = new Response(form);
@@ -76,10 +80,15 @@ function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<Out
   };
 }
 
-/** As in Mendix, a status of 400 or more is an error. */
-export function requireSuccess(response: OutboundResponse): OutboundResponse {
-  if (response.status < 400) return response;
-  throw new ModelwrightError('REQUEST_FAILED', `The service answered with status ${response.status}.`);
+async function resultOf(
+  call: Activation,
+  returns: StepOf<'rest'>['returns'],
+  response: OutboundResponse,
+): Promise<MicroflowValue> {
+  const text = (): string => call.run.secrets.scrubAnswer(response.text());
+  if (typeof returns === 'string') return returns === 'string' ? text() : returns === 'status' ? response.status : null;
+  const { importText, responseFile } = await import('./mapping-steps.js');
+  return 'file' in returns ? responseFile(call, returns.file, response) : importText(call, returns, text());
 }
 
 /** `$latestHttpResponse` has the response, also after an error. */
@@ -89,13 +98,15 @@ export function restStep(step: StepOf<'rest'>): CompiledStep {
   return async (call) => {
     const latest = call.flow.latestHttpResponse;
     // Offline, a request is skipped if the microflow does not use its outcome.
-    if (call.run.isOffline && !result && !latest && step.onError?.kind !== 'handler') return;
+    const isUsed = result || latest || typeof returns === 'object';
+    if (call.run.isOffline && !isUsed && step.onError?.kind !== 'handler') return;
     if (latest) call.slots[latest.slot] = null;
     const response = await call.run.request(await request(call));
     const object = latest || returns === 'response' ? await responseObject(call, response) : null;
     if (latest) call.slots[latest.slot] = object;
     requireSuccess(response);
-    if (result && returns !== 'nothing')
-      call.slots[result.slot] = returns === 'string' ? call.run.secrets.scrubAnswer(response.text()) : object;
+    if (!result && typeof returns === 'string') return;
+    const value = returns === 'response' ? object : await resultOf(call, returns, response);
+    if (result && returns !== 'nothing') call.slots[result.slot] = value;
   };
 }

@@ -61,7 +61,7 @@ test('a placeholder that a caller gives stays text', async () => {
 
 test('documents that are kept as written, and their amendments, hold no password', async () => {
   const script = `create or modify rest client M.R (Authentication: basic (Username: 'u', Password: 'hush'));
-    alter rest client M.R set HttpPassword = 'hush';
+    alter rest client M.R set (Authentication: basic (Username: 'v', Password: 'hush'));
     create or modify database connection M.D password 'hush';
     create or modify configuration 'Live' DatabasePassword = 'hush';
     alter settings configuration 'Default' DatabaseUserName = 'u', DatabasePassword = 'hush';

@@ -35,7 +35,7 @@ test('whatever is stored and not run says so, and nothing else is warned of', ()
     expect.stringContaining('Vet.Card needs It'),
   ]);
   const said = warnings.map(({ message }) => message).join('\n');
-  for (const what of ['java action Vet.Notify', 'workflow', 'json structure', 'Every setting']) {
+  for (const what of ['java action Vet.Notify', 'workflow', 'Every setting']) {
     expect(said).toContain(what);
   }
 });
@@ -252,12 +252,12 @@ describe('kept documents', () => {
       create entity M.Row
       create queue M.Jobs (Parallelism: 2)
       /
-      create consumed rest service M.Remote ("Content-Type": 'a\\'b');`);
+      create consumed odata service M.Remote ("Content-Type": 'a\\'b');`);
     expect(['M.Db', 'M.Icons', 'M.Jobs', 'M.Remote'].map((name) => printElement(model.named(name)))).toEqual([
       "create or modify database connection M.Db type 'x' begin query Q sql 'a;b' returns M.Row; end;",
       'create or modify image collection M.Icons;',
       'create or modify queue M.Jobs (Parallelism: 2);',
-      `create or modify rest client M.Remote ("Content-Type": 'a''b');`,
+      `create or modify odata client M.Remote ("Content-Type": 'a''b');`,
     ]);
     expect(model.named('M.Row').position).toEqual(['1', '2']);
   });

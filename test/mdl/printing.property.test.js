@@ -104,6 +104,6 @@ test('a mutated statement of any kind is refused with a line, or else stored fai
       outcomes[model ? 'accepted' : 'refused']++;
     },
   );
-  fc.assert(property, settings(1000));
+  fc.assert(property, settings(1300));
   expect(Math.min(outcomes.accepted, outcomes.refused)).toBeGreaterThan(100);
 });

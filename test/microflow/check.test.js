@@ -115,7 +115,7 @@ describe('the check passes', () => {
   ])('%s', (body, returns) => expect(bound(body, returns).warnings.map(({ text }) => text)).toEqual([]));
 
   test.each([
-    ['$X = import from mapping M.I($N); change $X (A = $X/B + 1);', 'cannot run the activity "import from mapping"'],
+    ['$X = transform $N with M.I; change $X (A = $X/B + 1);', 'cannot run the activity "transform"'],
     ['$X = call java action Commons.Hash(Value = $N, Type = M.Book); set $N = $X;', 'replaces it'],
     ['$R = call microflow M.Nothing();', 'returns nothing'],
     ['show page M.Missing;', 'Unknown page'],

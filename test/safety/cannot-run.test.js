@@ -46,7 +46,7 @@ test.each([
   ['an event handler', 'create T.Handled () commit on error continue', /T\.Charge/],
   ['a calculation', '$It = create T.Calculated (); declare $Sure Boolean = $It/Sure on error continue', /T\.Charge/],
   ['an excluded microflow', 'call microflow T.Old () on error continue', /T\.Old/],
-  ['a kept activity', 'send rest request T.Client.Pay on error continue', /send rest request/],
+  ['a kept activity', 'call web service T.Bank operation Pay on error continue', /call web service/],
   ['an expression', 'declare $Id String = toString($currentSession) on error continue', /currentSession/],
   ['a regular expression', "declare $Is Boolean = isMatch('a', '\\Ga') on error continue", /regular expression/],
   [

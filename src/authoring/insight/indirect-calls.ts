@@ -1,5 +1,6 @@
 import { argumentPlaces, findBuiltInAction } from '../../mdl/built-in-actions/catalog.js';
-import type { BoundExpression, BoundStep, StepOf } from '../../mdl/microflow/bound.js';
+import type { ExportNode, ImportObject } from '../../mdl/mappings/bound.js';
+import type { BoundExpression, BoundImport, BoundStep, StepOf } from '../../mdl/microflow/bound.js';
 import { entityOf } from '../../mdl/microflow/types.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Entity, EventHandler } from '../../mdl/model/elements.js';
@@ -63,6 +64,26 @@ function firedByBuiltIn(domain: Domain, { name, arguments: given }: StepOf<'call
   return handlersOf(domain, entityOf(value.type) ?? domain.model.find('entity', named), events);
 }
 
+function runByImport(domain: Domain, { mapping, commit }: BoundImport): string[] {
+  const runBy = ({ entity, obtain, values, children }: ImportObject): string[] => [
+    ...handlersOf(domain, entity, commit === 'with events' ? ['create', 'commit'] : ['create']),
+    ...(typeof obtain === 'object' ? [obtain.microflow] : []),
+    ...values.flatMap(({ converter }) => converter?.microflow ?? []),
+    ...children.flatMap(runBy),
+  ];
+  return runBy(mapping.root);
+}
+
+function runByExport(node: ExportNode): string[] {
+  if (node.kind === 'value') return node.converter ? [node.converter.microflow] : [];
+  if (node.kind === 'object') return [...node.members.values()].flatMap(runByExport);
+  if (node.kind === 'array') return runByExport(node.item);
+  return [
+    ...(typeof node.from === 'object' && 'microflow' in node.from ? [node.from.microflow] : []),
+    ...runByExport(node.node),
+  ];
+}
+
 /** The names of the microflows that a step may run without calling them: handlers, and those that an action is given. */
 export function microflowsRunBy(domain: Domain, step: BoundStep): string[] {
   const commit = 'commit' in step && step.commit === 'with events' ? (['commit'] as const) : [];
@@ -79,6 +100,20 @@ export function microflowsRunBy(domain: Domain, step: BoundStep): string[] {
     case 'delete':
     case 'rollback':
       return handlersOf(domain, entityOf(step.objects.type), [step.kind]);
+    case 'import':
+      return runByImport(domain, step.import);
+    case 'export':
+      return runByExport(step.mapping.root);
+    case 'rest': {
+      const { content, returns } = step;
+      const sending = content?.mapping ? runByExport(content.mapping.root) : [];
+      if (typeof returns === 'string') return sending;
+      const isFile = 'file' in returns;
+      return [
+        ...sending,
+        ...(isFile ? handlersOf(domain, returns.file, ['create', 'commit']) : runByImport(domain, returns)),
+      ];
+    }
     default:
       return [];
   }

@@ -1,10 +1,11 @@
 import { sameName } from '../../common/text.js';
 import { type Domain, domainOf } from '../model/domain.js';
 import { bareName, type Element, type Entity, memberNames } from '../model/elements.js';
+import { isOfIntegration } from '../model/kinds.js';
 import type { Model } from '../model/model.js';
 import { printType } from '../print/print-element.js';
 import { bareKey } from '../problems.js';
-import { mentionFinder, namesLeadingTo } from '../references/mentions.js';
+import { mappingsUsing, mentionFinder, namesLeadingTo } from '../references/mentions.js';
 import type { Span } from '../source.js';
 import type { ModelUnderCheck } from './checker.js';
 
@@ -61,7 +62,11 @@ function reachOf(
     const replaced = [...domain.model.all('java action'), ...domain.model.all('javascript action')].flatMap(
       ({ name, replacement }) => (replacement && sameName(replacement.name.text, before.name.text) ? name : []),
     );
-    return { names: [before.name, ...lost, ...replaced].map(({ text }) => text) };
+    // A structure decides whether its mappings give a list, and a mapping what a request gives.
+    const mappings = isOfIntegration(before)
+      ? mappingsUsing(domain.model, [before.name.text]).map(({ name }) => name)
+      : [];
+    return { names: [before.name, ...lost, ...replaced, ...mappings].map(({ text }) => text) };
   }
   // A new element can only change the meaning of a name: a bare association name, or an entity or enumeration type.
   const name = after?.name.text ?? '';

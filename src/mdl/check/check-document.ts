@@ -1,10 +1,11 @@
 import { type Domain, domainOf } from '../model/domain.js';
 import { type Element, moduleOf } from '../model/elements.js';
+import { isOfIntegration } from '../model/kinds.js';
 import { type Problem, unknownName } from '../problems.js';
 import type { UnresolvedName } from '../references/scan.js';
 import { scanDocument } from '../references/scan-documents.js';
-
 import { checkWorkflow } from '../workflows/check-workflow.js';
+import { checkIntegration } from './check-integration.js';
 import type { Checker } from './checker.js';
 
 /** Every Mendix app has these modules, but no script defines them. */
@@ -21,6 +22,10 @@ function describeUnresolved(domain: Domain, { name, kind, of }: UnresolvedName):
 export function checkDocument(checker: Checker, element: Element): void {
   const { domain } = checker;
   if ('excluded' in element && element.excluded) return;
+  if (isOfIntegration(element)) {
+    checkIntegration(checker, element);
+    return;
+  }
 
   if (element.kind === 'workflow') checker.report(checkWorkflow(element));
   const { unresolved } = scanDocument(domain, element);

@@ -1,7 +1,6 @@
-import { listSome, sameName } from '../../common/text.js';
+import { listSome } from '../../common/text.js';
 import { runAtOnce, type Steps } from '../../common/turns.js';
 import { isBuiltIn } from '../built-ins.js';
-import { bindMicroflow } from '../microflow/bind.js';
 import { USER_ENTITY } from '../model/domain.js';
 import { type Element, memberNames, rolesOf } from '../model/elements.js';
 import { isOfPages } from '../model/kinds.js';
@@ -16,6 +15,7 @@ import { affectedElements } from './affected-elements.js';
 import { checkDocument } from './check-document.js';
 import { checkEntity } from './check-entity.js';
 import { checkAppSettings } from './check-hooks.js';
+import { checkMicroflow } from './check-microflow.js';
 import { checkPage } from './check-page.js';
 import { checkReplacement } from './check-replacement.js';
 import {
@@ -103,9 +103,7 @@ function checkElement(checker: Checker, element: Element): void {
     }
     case 'microflow':
     case 'nanoflow':
-      checker.report(
-        bindMicroflow(domain, element, { flows: (name) => checker.flows.some((flow) => sameName(flow, name)) }),
-      );
+      checkMicroflow(checker, element);
       break;
     case 'java action':
     case 'javascript action':

@@ -1,6 +1,7 @@
-import type { ValueType } from '../microflow/bound.js';
+import type { HttpMethod } from '../microflow/tree.js';
+import type { ValueType } from '../microflow/value-type.js';
 import type { AttributeMember, Link } from '../model/domain.js';
-import type { Entity } from '../model/elements.js';
+import type { Element, Entity } from '../model/elements.js';
 import type { ModelReference } from '../model/references.js';
 import type { Problem } from '../problems.js';
 
@@ -120,4 +121,37 @@ export interface BoundDocument<Tree> {
   readonly errors: readonly Problem[];
   readonly warnings: readonly Problem[];
   readonly references: readonly ModelReference[];
+}
+
+export interface RestParameter {
+  readonly name: string;
+  readonly type: ValueType;
+}
+
+/** A text of a request, with the places that a call fills in. */
+export type RequestText = readonly (string | RestParameter | Element<'constant'>)[];
+
+export interface RestOperation {
+  readonly name: string;
+  readonly method: HttpMethod;
+  readonly path: RequestText;
+  /** All that a call can give, those of the query included. */
+  readonly parameters: readonly RestParameter[];
+  readonly query: readonly { readonly key: string; readonly parameter: RestParameter }[];
+  readonly headers: readonly { readonly name: string; readonly value: RequestText }[];
+  /** In seconds. */
+  readonly timeout?: string;
+  readonly body:
+    | { readonly kind: 'none' | 'json' | 'string' | 'file' }
+    | { readonly kind: 'template'; readonly text: RequestText }
+    | ExportMapping
+    | Unusable;
+  readonly response: { readonly kind: 'none' | 'json' | 'string' | 'file' | 'status' } | ImportMapping | Unusable;
+}
+
+export interface RestClient {
+  readonly kind: 'client';
+  readonly baseUrl: RequestText;
+  readonly credentials?: { readonly user: RequestText; readonly password: RequestText };
+  readonly operations: readonly RestOperation[];
 }

@@ -1,6 +1,7 @@
-import { bindCall, bindOther, bindRest, bindShowPage } from './bind-call.js';
+import { bindCall, bindOther, bindShowPage } from './bind-call.js';
 import { bindExpression, bindTemplate, checkFits } from './bind-expression.js';
 import { bindListOperation, worksOnList } from './bind-list.js';
+import { bindMappingActivity } from './bind-mapping-activity.js';
 import {
   bindChange,
   bindCreate,
@@ -12,6 +13,7 @@ import {
   pathOf,
   splitPath,
 } from './bind-object.js';
+import { bindRest } from './bind-rest.js';
 import { bindRetrieve } from './bind-retrieve.js';
 import type { BoundExpression, StepBody, ValueType } from './bound.js';
 import type { BindContext } from './context.js';
@@ -179,6 +181,8 @@ export function bindActivity(
     case 'meter':
       return bindMeter(context, activity);
     case 'other':
-      return ONLY_OFFLINE.includes(activity.what) ? [] : bindOther(context, activity);
+      return ONLY_OFFLINE.includes(activity.what)
+        ? []
+        : (bindMappingActivity(context, activity) ?? bindOther(context, activity));
   }
 }

@@ -17,13 +17,13 @@ import {
   suggestBuiltIn,
   withChoicesAsText,
 } from './bind-built-in.js';
-import { BROKEN, bindExpression, bindTemplate } from './bind-expression.js';
+import { BROKEN, bindExpression } from './bind-expression.js';
 import { bindReplacement } from './bind-replacement.js';
 import type { BoundArgument, BoundExpression, StepBody, ValueType, Variable } from './bound.js';
 import { checkQueuedCall } from './check-queued-call.js';
 import { type BindContext, lookUpType } from './context.js';
-import type { ActivityOf, Assignment, Expression, RestCall, WrittenType } from './tree.js';
-import { DECIMAL, describeType, fits, literal, STRING, typeOf, UNKNOWN } from './types.js';
+import type { ActivityOf, Assignment, Expression, WrittenType } from './tree.js';
+import { describeType, fits, literal, STRING, UNKNOWN } from './types.js';
 
 interface Signature {
   readonly name: LocatedText;
@@ -171,44 +171,6 @@ export function bindShowPage(
   const typed = given.map(({ name }, index) => ({ name, type: bound[index]?.value.type ?? UNKNOWN }));
   if (element) checkPageArguments(context, page, parametersOf(element), typed, object && bound.at(-1)?.value.type);
   return { kind: 'client', action: 'show page', page: element?.name.text ?? page.text, arguments: bound };
-}
-
-export function bindRest(context: BindContext, rest: RestCall & Pick<LocatedText, 'at'>): StepBody {
-  const { method, auth, body, timeout, returns } = rest;
-  const asText = (value: BoundExpression): BoundExpression => ({
-    kind: 'function',
-    name: 'toString',
-    arguments: [value],
-    type: STRING,
-  });
-  const text = (node: Expression): BoundExpression => asText(bindExpression(context, node));
-  const parts =
-    body?.kind === 'form'
-      ? body.parts.map(({ name, value }) => ({ name, value: bindExpression(context, value) }))
-      : undefined;
-  const request = {
-    method,
-    url: bindTemplate(context, rest.url),
-    headers: rest.headers.map(({ name, value }) => ({ name, value: text(value) })),
-    auth: auth && { user: text(auth.user), password: text(auth.password) },
-    body: body?.kind === 'text' ? bindTemplate(context, body.template) : undefined,
-    form: parts?.map(({ name, value }) => ({ name, value: asText(value) })),
-    timeout: timeout && bindExpression(context, timeout, { type: DECIMAL, what: 'The timeout' }),
-  };
-  if (body?.kind === 'binary') bindExpression(context, body.value);
-  if (body?.kind === 'mapping') context.read(body.variable);
-  const entity =
-    returns.kind === 'mapping' || returns.kind === 'file'
-      ? returns.entity && context.require('entity', returns.entity, 'create')
-      : context.domain.model.find('entity', 'System.HttpResponse');
-  const type =
-    returns.kind === 'string' ? STRING : typeOf('list' in returns && returns.list ? 'list' : 'object', entity);
-  const result = declareResult(context, rest.result, type);
-  if (returns.kind === 'mapping' || body?.kind === 'mapping')
-    return context.notRunStep(rest.at, 'a REST call with a mapping');
-  if (returns.kind === 'file' || body?.kind === 'binary' || parts?.some(({ value }) => value.type.kind === 'object'))
-    return context.notRunStep(rest.at, 'a REST call with a file');
-  return { kind: 'rest', result, ...request, returns: returns.kind };
 }
 
 export function bindOther(context: BindContext, { what, passage, result, at }: ActivityOf<'other'>): StepBody {

@@ -1,4 +1,5 @@
-import type { ScalarType, WallClock } from '../../common/scalar.js';
+import type { ScalarType } from '../../common/scalar.js';
+import type { ExportMapping, ImportMapping } from '../mappings/bound.js';
 import type { BoundXPath } from '../model/condition.js';
 import type { AttributeMember, Link, Member } from '../model/domain.js';
 import type { Element, Entity } from '../model/elements.js';
@@ -7,22 +8,10 @@ import type { Moment } from '../model/time-tokens.js';
 import type { Arithmetic, Comparison } from '../model/xpath.js';
 import type { Problem } from '../problems.js';
 import type { Span } from '../source.js';
-import type {
-  Activity,
-  Callee,
-  Commit,
-  ErrorHandling,
-  HttpMethod,
-  MessageType,
-  MicroflowLogLevel,
-  Primitive,
-} from './tree.js';
+import type { Activity, Callee, Commit, ErrorHandling, HttpMethod, MessageType, MicroflowLogLevel } from './tree.js';
+import type { ValueType } from './value-type.js';
 
-/** `empty` is the type of the `empty` literal. `unknown` fits every type, and marks what is broken or cannot be run. */
-export type ValueType =
-  | { readonly kind: Primitive | 'empty' | 'unknown'; readonly wallClock?: WallClock }
-  | { readonly kind: 'enumeration'; readonly enumeration: Element<'enumeration'> }
-  | { readonly kind: 'object' | 'list'; readonly entity: Entity };
+export type { ValueType };
 
 /** A call keeps its variables in an array, each at its `slot`. All start empty. */
 export interface Variable {
@@ -124,6 +113,17 @@ export type ListOperation =
       readonly keys: readonly { readonly each: BoundExpression; readonly descending: boolean }[];
     };
 
+/** One use of an import mapping. */
+export interface BoundImport {
+  readonly mapping: ImportMapping;
+  readonly parameter?: BoundExpression;
+  readonly commit: Commit;
+  /** `first` imports only one of the root objects, and `object` refuses a second. */
+  readonly gives: 'list' | 'first' | 'object';
+  readonly limit?: BoundExpression;
+  readonly offset?: BoundExpression;
+}
+
 export interface BoundRestCall {
   readonly kind: 'rest';
   readonly result?: Variable;
@@ -135,8 +135,10 @@ export interface BoundRestCall {
   /** The fields of a multipart form, in place of a body. */
   readonly form?: readonly BoundArgument[];
   readonly timeout?: BoundExpression;
-  /** A `response` is a System.HttpResponse. */
-  readonly returns: 'string' | 'response' | 'nothing';
+  /** In place of a body: what a mapping exports, or else a file document or a Binary. */
+  readonly content?: { readonly mapping?: ExportMapping; readonly value: BoundExpression };
+  /** A `response` is a System.HttpResponse. A `file` is a new document of that entity. */
+  readonly returns: 'string' | 'response' | 'status' | 'nothing' | BoundImport | { readonly file: Entity };
 }
 
 export interface BoundArgument {
@@ -176,6 +178,21 @@ export type BoundSteps = readonly BoundStep[];
 export type StepBody =
   | BoundRetrieve
   | BoundRestCall
+  /** The source is a String, a file document or an HTTP message. */
+  | {
+      readonly kind: 'import';
+      readonly result?: Variable;
+      readonly source: BoundExpression;
+      readonly import: BoundImport;
+    }
+  /** The JSON also goes into `file`. */
+  | {
+      readonly kind: 'export';
+      readonly result?: Variable;
+      readonly mapping: ExportMapping;
+      readonly value: BoundExpression;
+      readonly file?: BoundExpression;
+    }
   /** `declare`, `cast` and a retrieve over an association are also bound to this. */
   | { readonly kind: 'assign'; readonly result: Variable; readonly value: BoundExpression }
   | { readonly kind: 'create-list'; readonly result: Variable }

@@ -4,9 +4,10 @@ import type { Cursor } from '../syntax/cursor.js';
 import { parseVariable } from '../syntax/parse-xpath.js';
 import { parseNamedValue, parseTemplate, skip } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
+import { IMPORT_COMMITS } from './parse-mapping-activity.js';
 import type { RestCall } from './tree.js';
 
-const METHODS = {
+export const HTTP_METHODS = {
   get: 'get',
   post: 'post',
   put: 'put',
@@ -26,7 +27,7 @@ function parseBody(cursor: Cursor): RestCall['body'] {
   }
   const mapping = cursor.qualifiedName('mapping');
   cursor.expect('from');
-  return { kind: 'mapping', mapping, variable: parseVariable(cursor) };
+  return { kind: 'mapping', mapping, variable: parseVariable(cursor), isXml: skip(cursor, 'in xml') };
 }
 
 function parseAuth(cursor: Cursor): RestCall['auth'] {
@@ -39,8 +40,10 @@ function parseReturns(cursor: Cursor): RestCall['returns'] {
   if (cursor.sees('.', 1)) return { kind: 'file', entity: cursor.qualifiedName('entity') };
   if (!cursor.accept('mapping')) return { kind: cursor.expectOneOf(RESULTS) };
   const mapping = cursor.qualifiedName('mapping');
-  if (!cursor.accept('as')) return { kind: 'mapping', mapping, list: false };
-  return { kind: 'mapping', mapping, list: cursor.accept('list of'), entity: cursor.qualifiedName('entity') };
+  const [parameter] = cursor.sees('(') ? cursor.parenthesized(() => parseVariable(cursor)) : [];
+  const [list, entity] = cursor.accept('as') ? [cursor.accept('list of'), cursor.qualifiedName('entity')] : [false];
+  const commit = cursor.acceptOneOf(IMPORT_COMMITS);
+  return { kind: 'mapping', mapping, parameter, list, entity, commit, isXml: skip(cursor, 'in xml') };
 }
 
 function parseCredentials(cursor: Cursor): RestCall['auth'] {
@@ -64,7 +67,7 @@ const parseProperties = (cursor: Cursor): Partial<RestCall> =>
   });
 
 export function parseRestCall(cursor: Cursor, result: LocatedText | undefined): RestCall {
-  const method = cursor.expectOneOf(METHODS);
+  const method = cursor.expectOneOf(HTTP_METHODS);
   const url = parseTemplate(cursor);
   const headers: RestCall['headers'][number][] = [];
   const clauses = cursor.clauses<RestCall>(() => {

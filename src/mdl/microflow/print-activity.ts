@@ -58,13 +58,19 @@ function printBody(body: NonNullable<RestCall['body']>): string {
   if (body.kind === 'form') return `form (${body.parts.map(namedValue).join(', ')})`;
   return body.kind === 'binary'
     ? clause('binary', body.value)
-    : `mapping ${body.mapping.text} from ${variable(body.variable)}`;
+    : `mapping ${body.mapping.text} from ${variable(body.variable)}${flag('in xml', body.isXml === true)}`;
 }
 
 function printReturns(returns: RestCall['returns']): string {
   if (returns.kind === 'file') return returns.entity.text;
   if (returns.kind !== 'mapping') return returns.kind;
-  return `mapping ${returns.mapping.text}${returns.entity ? ` as${flag('list of', returns.list)} ${returns.entity.text}` : ''}`;
+  const { mapping, parameter, entity, list, commit, isXml = false } = returns;
+  return [
+    `mapping ${mapping.text}${parameter ? `(${variable(parameter)})` : ''}`,
+    entity ? ` as${flag('list of', list)} ${entity.text}` : '',
+    flag(commit === 'no' ? 'without commit' : `commit ${commit}`, commit !== undefined),
+    flag('in xml', isXml),
+  ].join('');
 }
 
 function printRest({ method, url, headers, auth, body, timeout, returns }: RestCall, indent: string): string {

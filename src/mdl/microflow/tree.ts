@@ -110,13 +110,26 @@ export interface RestCall {
     | { readonly kind: 'text'; readonly template: Template }
     | { readonly kind: 'binary'; readonly value: Expression }
     | { readonly kind: 'form'; readonly parts: readonly NamedValue[] }
-    | { readonly kind: 'mapping'; readonly mapping: LocatedText; readonly variable: LocatedText };
+    | {
+        readonly kind: 'mapping';
+        readonly mapping: LocatedText;
+        readonly variable: LocatedText;
+        readonly isXml?: boolean;
+      };
   /** In seconds. */
   readonly timeout?: Expression;
   readonly returns:
     | { readonly kind: 'string' | 'response' | 'nothing' }
-    /** Without an entity, the mapping gives a plain value or nothing. */
-    | { readonly kind: 'mapping'; readonly mapping: LocatedText; readonly entity?: LocatedText; readonly list: boolean }
+    /** Without an entity, the result is a list of the mapping's root objects. */
+    | {
+        readonly kind: 'mapping';
+        readonly mapping: LocatedText;
+        readonly parameter?: LocatedText;
+        readonly entity?: LocatedText;
+        readonly list: boolean;
+        readonly commit?: Commit;
+        readonly isXml?: boolean;
+      }
     | { readonly kind: 'file'; readonly entity: LocatedText };
 }
 
@@ -217,7 +230,7 @@ export type ActivityBody =
       readonly value: Expression;
       readonly tags: readonly NamedValue[];
     }
-  /** An activity that is stored as written and cannot be run. `what` holds the first words of `passage`. */
+  /** An activity that is stored as written. `what` holds the first words of `passage`. */
   | { readonly kind: 'other'; readonly result?: LocatedText; readonly what: string; readonly passage: Passage };
 
 export type Activity = ActivityBody & {

@@ -74,6 +74,14 @@ export type PageKind = (typeof PAGE_KINDS)[number];
 export const isOfPages = <D extends { readonly kind: string }>(one: D): one is Extract<D, { kind: PageKind }> =>
   PAGE_KINDS.some((kind) => kind === one.kind);
 
+/** The kinds that describe other systems' JSON and REST services. */
+const INTEGRATION_KINDS = ['json structure', 'import mapping', 'export mapping', 'rest client'] as const;
+export type IntegrationKind = (typeof INTEGRATION_KINDS)[number];
+
+export const isOfIntegration = <D extends { readonly kind: string }>(
+  one: D,
+): one is Extract<D, { kind: IntegrationKind }> => INTEGRATION_KINDS.some((kind) => kind === one.kind);
+
 const IN_MODULES = new Set<string>(MODULE_CONTENT);
 const KEPT = new Set<string>(KEPT_KINDS);
 const ONLY_STORED = new Set<string>([...KEPT_KINDS, 'page', 'snippet', 'fragment', 'workflow']);

@@ -62,7 +62,7 @@ function ofEntity(domain: Domain, entity: Entity): ModelReference[] {
   ];
 }
 
-/** Finds the references that a microflow's binder skips: mappings, services and flows. */
+/** Finds the references that a microflow's binder skips, as in an activity that cannot run. */
 function unboundReferences(domain: Domain, { body }: AnyMicroflowDefinition): ModelReference[] {
   const scanner = new Scanner(domain);
   const listed = activitiesOf(body).flatMap((activity): ModelReference[] => {
@@ -86,5 +86,7 @@ function unboundReferences(domain: Domain, { body }: AnyMicroflowDefinition): Mo
 export function logicReferences(element: Element, domain: Domain): ModelReference[] {
   if (element.kind === 'entity') return ofEntity(domain, element);
   if (element.kind !== 'microflow' && element.kind !== 'nanoflow') return [];
-  return [...bindMicroflow(domain, element).references, ...unboundReferences(domain, element)];
+  const { references } = bindMicroflow(domain, element);
+  const bound = new Set(references.map(({ written }) => written.at.offset));
+  return [...references, ...unboundReferences(domain, element).filter(({ written }) => !bound.has(written.at.offset))];
 }

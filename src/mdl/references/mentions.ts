@@ -1,6 +1,7 @@
 import { textOf } from '../documents.js';
 import { type Domain, USER_ENTITY } from '../model/domain.js';
 import { bareName, type Element, type Entity } from '../model/elements.js';
+import type { Model } from '../model/model.js';
 
 /** Above this many words, one combined pattern is slower than not narrowing the search at all. */
 const MOST_WORDS = 300;
@@ -19,6 +20,17 @@ export function mentionFinder(names: Iterable<string>): (element: Element) => st
   return (element) => pattern.exec(textOf(element))?.[0].toLowerCase();
 }
 
+/** The mappings and REST clients that mention one of the names, and the clients that mention those. */
+export function mappingsUsing(model: Model, names: readonly string[]): Element[] {
+  const [mappings, clients] = [
+    [...model.all('import mapping'), ...model.all('export mapping')],
+    model.all('rest client'),
+  ];
+  if (mappings.length + clients.length === 0) return [];
+  const using = mappings.filter(mentionFinder(names));
+  return [...using, ...clients.filter(mentionFinder([...names, ...using.map(({ name }) => name.text)]))];
+}
+
 /** Lists the names through which a document can reach a record of the entity, and so its members. */
 export function namesLeadingTo(domain: Domain, entity: Entity): string[] {
   const { model } = domain;
@@ -29,5 +41,6 @@ export function namesLeadingTo(domain: Domain, entity: Entity): string[] {
     (one) => 'returns' in one && one.returns && 'name' in one.returns && keys.has(one.returns.name.text.toLowerCase()),
   );
   const implicit = domain.isA(entity, USER_ENTITY) ? ['currentUser', 'owner', 'changedBy', 'xpath'] : [];
-  return [...kin, ...[...associations, ...returningIt].map(({ name }) => name.text), ...implicit];
+  const mappingIt = mappingsUsing(model, kin);
+  return [...kin, ...[...associations, ...returningIt, ...mappingIt].map(({ name }) => name.text), ...implicit];
 }

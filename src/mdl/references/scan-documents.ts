@@ -1,5 +1,7 @@
+import { bindIntegration } from '../mappings/bind.js';
 import { type Domain, USER_ENTITY } from '../model/domain.js';
 import { amendmentsOf, type Element, type ElementKind, type Entity, isKeptAsText } from '../model/elements.js';
+import { isOfIntegration } from '../model/kinds.js';
 import type { Passage } from '../source.js';
 import { cursorOver, passageSince, takePassage } from '../syntax/passage.js';
 import { clauseOf, stepsIn, type WorkflowDefinition } from '../workflows/tree.js';
@@ -60,6 +62,8 @@ const MEMBER_PLACES: Partial<Record<ElementKind, ScanScope['isMember']>> = {
 
 /** The names in a document that is stored and not run. */
 export function scanDocument(domain: Domain, element: Element): Pick<Scanner, 'references' | 'unresolved'> {
+  const bound = isOfIntegration(element) ? bindIntegration(domain, element) : undefined;
+  if (bound && bound.tree.kind !== 'unusable') return { references: [...bound.references], unresolved: [] };
   const scanner = new Scanner(domain);
   if (element.kind === 'workflow') scanWorkflow(scanner, domain, element);
   else if (isKeptAsText(element)) {
@@ -70,5 +74,8 @@ export function scanDocument(domain: Domain, element: Element): Pick<Scanner, 'r
   }
   const isCode = element.kind === 'settings' ? isQualifiedName : undefined;
   for (const { text } of amendmentsOf(element)) scanner.scan(text, { use: 'uses', isCode });
+  // Binding stops at a fault, and scanning misses some members, so a faulty document needs both.
+  const scanned = new Set(scanner.references.map(({ written }) => written.at.offset));
+  scanner.references.push(...(bound?.references ?? []).filter(({ written }) => !scanned.has(written.at.offset)));
   return scanner;
 }

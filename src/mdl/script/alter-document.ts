@@ -46,7 +46,8 @@ export function alterDocument(pending: PendingModel, statement: Placed<DocumentC
     case 'amend': {
       const { target, name, amendment } = statement;
       const held = model.find(target, name.text);
-      if (held && target !== 'layout') warnKept(pending, `This change of the ${target} ${name.text}`, at);
+      if (held && target !== 'layout' && target !== 'rest client')
+        warnKept(pending, `This change of the ${target} ${name.text}`, at);
       return put(target, name, held && withAmendments(held, [amendment]));
     }
     case 'replace-action': {

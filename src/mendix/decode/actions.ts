@@ -3,6 +3,7 @@ import { argumentList, assigned, callText, resultOf } from './calls.js';
 import { clean, type DecodeContext, flowType, identifier, quoted } from './element-text.js';
 import { expression, memberName, operand, sortKeys, template, variable } from './expressions.js';
 import { keptActivity } from './kept-activities.js';
+import { mappingActivity } from './mapping-activities.js';
 import { NotExpressible } from './microflow-graph.js';
 import { restCall } from './rest-call.js';
 
@@ -105,7 +106,7 @@ function resultText(action: Part, context: DecodeContext, note: (message: string
     case 'RestCallAction':
       return restCall(action, context, note);
     default: {
-      const kept = keptActivity(action, context, note);
+      const kept = mappingActivity(action, context) ?? keptActivity(action, context, note);
       if (kept) return kept;
       throw new NotExpressible(action.type ? `the activity ${action.type}` : 'an activity without an action');
     }

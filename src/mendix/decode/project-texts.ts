@@ -11,10 +11,12 @@ import { ICON_COLLECTION, IMAGE_COLLECTION, iconCollectionText, imageCollectionT
 import { codeActionText, constantText, enumerationText } from './documents.js';
 import { domainTexts, VIEW_SOURCE } from './domain-model.js';
 import { type DecodeContext, type ElementText, fixedText, identifier, placeholdersIn } from './element-text.js';
+import { EXPORT_MAPPING, IMPORT_MAPPING, JSON_STRUCTURE, jsonStructureText, mappingText } from './mappings.js';
 import { microflowText } from './microflow.js';
 import { menuText, navigationTexts } from './pages/navigation.js';
 import { viewText } from './pages/page.js';
 import { QUEUE, queueText } from './queue.js';
+import { REST_CLIENT, restClientText } from './rest-client.js';
 import { SCHEDULED_EVENT, scheduledEventText } from './scheduled-event.js';
 import { MODULE_SECURITY, moduleRoleTexts, PROJECT_SECURITY, projectSecurityTexts } from './security.js';
 import { settingOf, settingsTexts } from './settings.js';
@@ -32,6 +34,10 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   [REGULAR_EXPRESSION, regularExpressionText],
   [DOCUMENT_TYPES['java action'], codeActionText],
   [JAVASCRIPT_ACTION, codeActionText],
+  [JSON_STRUCTURE, jsonStructureText],
+  [IMPORT_MAPPING, mappingText],
+  [EXPORT_MAPPING, mappingText],
+  [REST_CLIENT, restClientText],
   ['Microflows$Rule', microflowText],
   [DOCUMENT_TYPES.microflow, microflowText],
   [DOCUMENT_TYPES.nanoflow, microflowText],

@@ -2,6 +2,7 @@ import { isCredentialName } from '../../common/secrets/credential-names.js';
 import type { Part } from '../part.js';
 import { type DecodeContext, flowType, identifier, quoted } from './element-text.js';
 import { credential, expression, template, variable } from './expressions.js';
+import { commitClause, isXml, rangeClauses, refuseOverride } from './mapping-activities.js';
 import { NotExpressible } from './microflow-graph.js';
 
 const RESULTS: Readonly<Record<string, string>> = { String: 'string', HttpResponse: 'response', None: 'nothing' };
@@ -13,7 +14,7 @@ function body(handling: Part, language: string, namedValue: (entry: Part) => str
     case 'BinaryRequestHandling':
       return `body binary ${expression(handling, 'expression')}`;
     case 'MappingRequestHandling':
-      return `body mapping ${identifier(handling.text('mappingId'))} from ${variable(handling, 'mappingVariableName')}`;
+      return `body mapping ${identifier(handling.text('mappingId'))} from ${variable(handling, 'mappingVariableName')}${isXml(handling) ? ' in xml' : ''}`;
     case 'FormDataRequestHandling':
       if (handling.parts('parts').some((part) => part.parts('headerEntries').length > 0))
         throw new NotExpressible('a REST call whose form parts have headers');
@@ -25,14 +26,23 @@ function body(handling: Part, language: string, namedValue: (entry: Part) => str
   }
 }
 
-function result(action: Part): string {
+function result(action: Part, context: DecodeContext): string {
   const handling = action.part('resultHandling');
   const type = handling.part('variableType');
   const entity = identifier(type.text('entity'));
-  const mapping = handling.part('importMappingCall').text('returnValueMapping');
+  const call = handling.part('importMappingCall');
+  const mapping = call.text('returnValueMapping');
   const plain = RESULTS[action.text('resultHandlingType')];
   if (plain || !mapping) return plain ?? entity;
-  return `mapping ${identifier(mapping)}${type.text('entity') && ` as ${flowType(type)}`}`;
+  if (rangeClauses(call.part('range'))) throw new NotExpressible('a REST call that imports a range of objects');
+  refuseOverride(call, context);
+  return [
+    `mapping ${identifier(mapping)}`,
+    call.text('parameterVariableName') && `(${variable(call, 'parameterVariableName')})`,
+    type.text('entity') && ` as ${flowType(type)}`,
+    commitClause(call),
+    isXml(call) ? ' in xml' : '',
+  ].join('');
 }
 
 /** Studio Pro keeps the body when the method changes to one that has none. */
@@ -57,6 +67,6 @@ export function restCall(action: Part, context: DecodeContext, note: (message: s
     action.flag('useRequestTimeOut') && action.text('timeOutExpression')
       ? `timeout ${expression(action, 'timeOutExpression')}`
       : '',
-    `returns ${result(action)}`,
+    `returns ${result(action, context)}`,
   ].join(' ');
 }

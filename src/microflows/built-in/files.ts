@@ -4,10 +4,9 @@ import { readBytes } from '../../files/index.js';
 import type { FILES } from '../../mdl/built-in-actions/community-commons.js';
 import { IMAGE_DIMENSIONS } from '../../mdl/built-in-actions/result-entities.js';
 import { actionFailed, type LiveObject } from '../../objects/index.js';
-import type { OutboundResponse } from '../../run/index.js';
+import { type OutboundResponse, requireSuccess } from '../../run/index.js';
 import type { Activation } from '../activation.js';
 import { checkTextLength } from '../expressions/limits.js';
-import { requireSuccess } from '../rest-step.js';
 import { decodeBytes, encodeText, fromBase64 } from './bytes.js';
 import type { Implementations } from './implementation.js';
 import { memberNamed, readMember, resultObject, setMember } from './members.js';
@@ -16,15 +15,15 @@ import { memberNamed, readMember, resultObject, setMember } from './members.js';
 const IMAGE_HEAD_BYTES = 2 ** 23;
 
 /** They are base64 until the document is committed. */
-type Contents = FileReference | string;
+export type Contents = FileReference | string;
 
-const contentsOf = (call: Activation, file: LiveObject) =>
+export const contentsOf = (call: Activation, file: LiveObject) =>
   readMember(call, file, memberNamed(call, file, 'Contents')) as Promise<Contents | null>;
 
-const sizeOf = (contents: Contents | null): number =>
+export const sizeOf = (contents: Contents | null): number =>
   contents instanceof FileReference ? contents.size : Buffer.byteLength(contents ?? '', 'base64');
 
-const bytesOf = async ({ run }: Activation, contents: Contents | null, most = Infinity): Promise<Buffer> =>
+export const bytesOf = async ({ run }: Activation, contents: Contents | null, most = Infinity): Promise<Buffer> =>
   contents instanceof FileReference
     ? readBytes(run.session, contents, { start: 0, end: Math.min(most, contents.size) })
     : Buffer.from(contents ?? '', 'base64');

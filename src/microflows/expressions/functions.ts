@@ -22,6 +22,7 @@ import { formatDecimal, parseDecimal } from './decimal-format.js';
 import type { Evaluate, ExpressionHost } from './frame.js';
 import { checkTextLength } from './limits.js';
 import { abs, ceil, floor, pow, readDecimal, readWhole, round, sqrt } from './numbers.js';
+import { REQUEST_FUNCTIONS } from './request-text.js';
 import { replace, substring, toText, trim, urlDecode, urlEncode } from './text.js';
 
 /** A function that depends on the caller or on the settings finds them in `this`. */
@@ -145,6 +146,8 @@ export function compileFunction(
   given: readonly Evaluate[],
 ): Evaluate {
   if (name === 'valueNamed' && type.kind === 'enumeration') return applying(valueNamed(type.enumeration), given);
+  if (Object.hasOwn(REQUEST_FUNCTIONS, name))
+    return applying(REQUEST_FUNCTIONS[name as keyof typeof REQUEST_FUNCTIONS], given);
   if (name === 'fitDate') {
     return applying(function (value: MicroflowValue) {
       return value instanceof Date ? fitDate(value, wallClockIn(type), this.calendar) : value;

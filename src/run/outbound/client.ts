@@ -125,6 +125,12 @@ function codeOf(error: unknown): string {
   return cause instanceof Error && 'code' in cause ? ` (${cause.code})` : '';
 }
 
+/** As in Mendix, a status of 400 or more is an error. */
+export function requireSuccess(response: OutboundResponse): OutboundResponse {
+  if (response.status < 400) return response;
+  throw failed(`The service answered with status ${response.status}.`);
+}
+
 /** The only way out for microflows and flows. */
 export async function sendRequest(request: OutboundRequest, policy: OutboundPolicy): Promise<OutboundResponse> {
   let hop = firstHop(request, policy);
