@@ -1,3 +1,4 @@
+import { cached } from '../common/collections.js';
 import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { InvalidValue, type Value } from '../common/scalar.js';
 import { isWorkflowState } from '../core/index.js';
@@ -58,10 +59,19 @@ function difference(before: readonly string[], after: readonly string[]): LinkCh
   return { add: [...wanted].filter((one) => !held.has(one)), remove: [...held].filter((one) => !wanted.has(one)) };
 }
 
-async function linkChange(space: ObjectSpace, object: LiveObject, member: AssociationMember): Promise<LinkChange> {
-  const [id, link] = [idOf(object), { member, reversed: false }];
-  const held = object.hasRow ? (await loadLinked(space.session, link, [id])).get(id) : [];
-  return difference(held ?? [], referencedObjects(object.values.get(member)).map(idOf));
+/** The stored links of the sets that have changed, by the holder's id. It makes one query for each association. */
+async function storedLinks(
+  { session }: ObjectSpace,
+  changes: readonly ObjectChange[],
+): Promise<Map<Member, Map<string, string[]>>> {
+  const holders = new Map<AssociationMember, string[]>();
+  for (const { object, members } of changes) {
+    for (const member of members)
+      if (member.kind === 'set' && object.hasRow) cached(holders, member, () => []).push(idOf(object));
+  }
+  const links = new Map<Member, Map<string, string[]>>();
+  for (const [member, ids] of holders) links.set(member, await loadLinked(session, { member, reversed: false }, ids));
+  return links;
 }
 
 /** Checks a caller's own change of a user in the same way as the record tools do. */
@@ -119,6 +129,8 @@ function assertMayStoreWorkflowRecord({ session }: ObjectSpace, { object, member
 
 export async function toWrites(space: ObjectSpace, changes: readonly ObjectChange[]): Promise<RecordWrite[]> {
   const writes: RecordWrite[] = [];
+  const hasSets = changes.some(({ members }) => members.some(({ kind }) => kind === 'set'));
+  const stored = hasSets ? await storedLinks(space, changes) : undefined;
   for (const { object, members, isUnfinished } of changes) {
     if (space.run.tick()) await space.run.pause();
     // It may be stored along with another object, without a commit of its own.
@@ -127,8 +139,11 @@ export async function toWrites(space: ObjectSpace, changes: readonly ObjectChang
     const values = new Map<Member, Value>();
     let links: Map<AssociationMember, LinkChange> | undefined;
     for (const member of members) {
-      if (member.kind === 'set') links = new Map(links).set(member, await linkChange(space, object, member));
-      else values.set(member, columnValue(space, member, object.values.get(member)));
+      const held = object.values.get(member);
+      if (member.kind === 'set') {
+        const before = stored?.get(member)?.get(idOf(object)) ?? [];
+        links = new Map(links).set(member, difference(before, referencedObjects(held).map(idOf)));
+      } else values.set(member, columnValue(space, member, held));
     }
     const write = {
       type: object.entity,
