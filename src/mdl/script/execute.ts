@@ -11,7 +11,7 @@ import {
   moduleOf,
   rolesOf,
 } from '../model/elements.js';
-import { hasFolder, isGuardedKind, isOfPages, isOnlyStored } from '../model/kinds.js';
+import { hasFolder, isGuardedKind, isOfIntegration, isOfPages, isOnlyStored } from '../model/kinds.js';
 import { checkPattern, isValueRule } from '../model/value-rules.js';
 import { withFragments } from '../pages/alter-page.js';
 import { Problem } from '../problems.js';
@@ -55,6 +55,7 @@ function warnIfNotRun(pending: PendingModel, definition: Definition): void {
   } else if (
     isOnlyStored(kind) &&
     !isOfPages(definition) &&
+    !isOfIntegration(definition) &&
     kind !== 'regular expression' &&
     kind !== 'scheduled event' &&
     kind !== 'queue' &&
