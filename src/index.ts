@@ -3,7 +3,7 @@ import type { Extensions } from './app/plugins.js';
 import { reportOf } from './authoring/index.js';
 import type { Plugin } from './common/plugin.js';
 import type { ApplyReport } from './common/results.js';
-import type { JavaAction, LogEntry, RunSettings, S3Settings } from './common/run-settings.js';
+import type { JavaAction, LogEntry, MailSettings, RunSettings, S3Settings } from './common/run-settings.js';
 import type { Scope } from './common/scopes.js';
 import type { UserPreferences } from './common/user-preferences.js';
 import { inTimeZone, localOwner, timeZoneOf } from './core/index.js';
@@ -17,7 +17,7 @@ import { DEFAULT_TOOLSETS } from './tools/toolsets.js';
 
 export type { Diagnostic } from './common/diagnostic.js';
 export { type ErrorCode, ModelwrightError } from './common/errors.js';
-export type { ApplyReport, JavaAction, LogEntry, Plugin, RunSettings, S3Settings, Scope };
+export type { ApplyReport, JavaAction, LogEntry, MailSettings, Plugin, RunSettings, S3Settings, Scope };
 
 export interface ServeOptions extends GuardOptions {
   /** The default is `data`. Added toolsets are always served. */

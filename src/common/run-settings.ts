@@ -22,6 +22,20 @@ export interface S3Settings {
   readonly secretAccessKey: string;
 }
 
+/** The SMTP server through which all mail goes. */
+export interface MailSettings {
+  /** `smtp://HOST[:PORT]` requires STARTTLS, `smtps://` starts with TLS, and `smtp+insecure://` has none. */
+  readonly url: string;
+  /** Such as `Shop <shop@example.com>`. */
+  readonly from: string;
+  readonly user?: string;
+  readonly password?: string;
+  /** Such as `ann@example.com`, `example.com` or `*.example.com`. Anyone by default. */
+  readonly allowRecipients?: readonly string[];
+  /** The certificates to trust, in PEM, in place of the usual authorities. */
+  readonly ca?: string;
+}
+
 /** What the owner lets actions do. No tool can change it. */
 export interface RunSettings {
   /** The hosts that actions may send requests to, such as `api.example.com` or `*.example.com:8443`. None by default. */
@@ -30,6 +44,8 @@ export interface RunSettings {
   readonly files?: string;
   /** Where the contents of file documents go. By default they stay in the workspace. */
   readonly s3?: S3Settings;
+  /** Without it, mail waits in the workspace. */
+  readonly mail?: MailSettings;
   /** Stops the application's clock at this moment, for tests. */
   readonly clock?: string | Date;
   /** The seconds that one statement of the database may run. 30 by default. */

@@ -1,5 +1,6 @@
 export type { FileContext } from './chunks.js';
 export { type NamedFile, offeredFile, offerFile, stagedUpload, stageUpload, storeForOffer } from './for-pages.js';
+export { keepContents } from './keep.js';
 export { abandon, abandonHeld, copyFiles, type KeptFile, keptFiles } from './kept-files.js';
 export { FILE_LIMITS } from './limits.js';
 export { mediaTypeOf, UNKNOWN_TYPE } from './media-types.js';

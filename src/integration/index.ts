@@ -1,3 +1,4 @@
+export type { NewAttachment, NewMail } from './mail/message.js';
 export { exportJson } from './mappings/export-json.js';
 export type { MappingHost } from './mappings/host.js';
 export { importJson } from './mappings/import-json.js';

@@ -2,7 +2,7 @@
 
 export { hasDueJobs } from './claim.js';
 export { enqueue, replacePayload } from './enqueue.js';
-export { failForGood, type Job, type JobHost, type JobKind, type JobKinds, type RetryPolicy } from './job.js';
+export { failForGood, HoldJob, type Job, type JobHost, type JobKind, type JobKinds, type RetryPolicy } from './job.js';
 export { type JobOverview, type JobQuery, jobOverview, listJobs, showJob } from './list.js';
 export { cancelJob, idsOfJobs, pauseJobs, resumeJobs, retryJob } from './manage.js';
 export { pauseCopy, pauseNotice, whyPaused } from './pause.js';

@@ -65,6 +65,7 @@ export class Activation implements Frame, ExpressionHost {
   caught: ModelwrightError | undefined;
   /** Set while a REST request is built. It collects the marks that stand for secrets which are bound to hosts. */
   requestMarks: Set<string> | undefined;
+  #defersSecrets = false;
   /** Calculated and large values, kept only while one expression is evaluated. */
   #calculated: { object: LiveObject; member: Member; value: MicroflowValue }[] = [];
   /** The results that the same expression has waited for. */
@@ -112,8 +113,19 @@ export class Activation implements Frame, ExpressionHost {
     return this.context.space.currentUser();
   }
 
+  /** Evaluates with a mark for each secret. A job fills those in, so none need be set yet. */
+  withMarks<T>(evaluate: (frame: Frame) => T): T {
+    this.#defersSecrets = true;
+    try {
+      return evaluate(this);
+    } finally {
+      this.#defersSecrets = false;
+    }
+  }
+
   secret(name: string): string {
     const { secrets } = this.run;
+    if (this.#defersSecrets) return secrets.mark(name);
     if (!this.requestMarks || !secrets.isBound(name)) return secrets.value(name);
     const mark = secrets.mark(name);
     this.requestMarks.add(mark);
@@ -121,7 +133,7 @@ export class Activation implements Frame, ExpressionHost {
   }
 
   constant(constant: Element<'constant'>): MicroflowValue {
-    return constantValue(this.run, this, constant, this.requestMarks !== undefined);
+    return constantValue(this.run, this, constant, this.requestMarks !== undefined || this.#defersSecrets);
   }
 
   attribute(subject: MicroflowObject, member: AttributeMember): MicroflowValue {

@@ -131,11 +131,13 @@ async function callLater(call: Activation, step: CallStep, values: readonly Micr
 
 export function callStep(step: StepOf<'call'>): CompiledStep {
   const { callee, name, result, activity } = step;
-  const inputs = step.arguments.map(({ value }) => compileExpression(value));
   const [builtIn, queued] = [builtInOf(step), activity.kind === 'call' && activity.queue ? activity : undefined];
+  const inputs = step.arguments.map(({ value }) => compileExpression(value));
+  const defersSecrets = builtIn?.name === 'Modelwright.SendWebhook' && !queued;
   return async (call) => {
     const values: MicroflowValue[] = [];
-    for (const evaluate of inputs) values.push(await call.value(evaluate));
+    for (const evaluate of inputs)
+      values.push(await call.value(defersSecrets ? () => call.withMarks(evaluate) : evaluate));
     const program = callee === 'microflow' || callee === 'nanoflow' ? call.programs.find(callee, name) : undefined;
     if (call.isNanoflow && program?.element?.kind === 'microflow' && !mayRun(call.run.session, program.element))
       throw new ModelwrightError('FORBIDDEN', 'The nanoflow calls a microflow that you may not run.');

@@ -12,7 +12,7 @@ export { preloadSources } from './audit/sources.js';
 export { describeWrites, writesOf } from './audit/summarize-call.js';
 export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';
 export { describeObject, summarizeObject } from './describe.js';
-export type { FileWrite } from './files/access.js';
+export { type FileWrite, fileToRead } from './files/access.js';
 export {
   type LoadQuery,
   largeBytes,

@@ -1,9 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { ModelwrightError } from '../common/errors.js';
 import { Scrubber } from '../common/secrets/scrub.js';
+import { escapeRegExp } from '../common/text.js';
 import { notSet, SECRET_VARIABLE, Secrets } from '../core/index.js';
 import type { Connection } from '../storage/database.js';
 import { HostList } from './outbound/hosts.js';
+
+/** Swaps each mark that was made with this key for what `fill` gives for its secret's name. */
+export const fillMarks = (text: string, key: string, fill: (name: string) => string): string =>
+  text.replace(new RegExp(`secret-(\\w+)-${key}`, 'g'), (_, name: string) => fill(name));
 
 /**
  * The secrets as one run uses them. It never holds one that is bound to hosts, only a mark that a request swaps for
@@ -14,6 +19,8 @@ export class RunSecrets {
   #key: string | undefined;
   #scrubber: Scrubber | undefined;
   readonly #used = new Set<string>();
+  /** The names of the secrets whose values the run has been given, by value. */
+  readonly #names = new Map<string, string>();
   readonly #sent = new Set<string>();
   readonly #notAllowed: (error: ModelwrightError) => ModelwrightError;
 
@@ -36,7 +43,9 @@ export class RunSecrets {
   }
 
   value(name: string): string {
-    return this.use(this.#secrets.plainValue(name));
+    const value = this.#secrets.plainValue(name);
+    this.#names.set(value, name);
+    return this.use(value);
   }
 
   /** Notes a value as one that the run must not show. */
@@ -51,15 +60,31 @@ export class RunSecrets {
     return [...this.#used].filter((value) => texts.some((text) => text.includes(value)));
   }
 
-  mark(name: string): string {
+  get markKey(): string {
     this.#key ??= randomUUID().replaceAll('-', '');
-    return `secret-${name}-${this.#key}`;
+    return this.#key;
+  }
+
+  mark(name: string): string {
+    return `secret-${name}-${this.markKey}`;
+  }
+
+  /** Swaps the values that the run has been given for marks, in a text that is stored until a job sends it. */
+  toMarks(text: string): string {
+    const values = [...this.#names.keys()].filter((value) => text.includes(value)).sort((a, b) => b.length - a.length);
+    if (values.length === 0) return text;
+    // A short value may also occur in a mark, so marks are matched first, and kept.
+    const pattern = new RegExp([`secret-\\w+-${this.markKey}`, ...values.map(escapeRegExp)].join('|'), 'g');
+    return text.replace(pattern, (found) => {
+      const name = this.#names.get(found);
+      return name === undefined ? found : this.mark(name);
+    });
   }
 
   /** Swaps the marks in a part of a request, and adds each one's hosts to `confinedTo`. */
   reveal(text: string, confinedTo: HostList[], encode: (value: string) => string = String): string {
     if (!this.#key) return text;
-    return text.replace(new RegExp(`secret-(\\w+)-${this.#key}`, 'g'), (_, name: string) => {
+    return fillMarks(text, this.#key, (name) => {
       if (!this.isSet(name)) throw this.#notAllowed(notSet(name));
       const { value, hosts } = this.#secrets.require(name);
       if (hosts) confinedTo.push(new HostList(hosts));

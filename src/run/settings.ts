@@ -4,6 +4,7 @@ import { UTC } from '../common/calendar.js';
 import { ModelwrightError } from '../common/errors.js';
 import type { JavaAction, RunSettings, S3Settings } from '../common/run-settings.js';
 import { quote } from '../common/text.js';
+import { checkMail, type MailServer } from './mail-settings.js';
 import { HostList } from './outbound/hosts.js';
 
 export interface CheckedSettings {
@@ -14,6 +15,7 @@ export interface CheckedSettings {
   readonly workspace: string;
   /** Its URL does not end with a slash. */
   readonly s3?: S3Settings;
+  readonly mail?: MailServer;
   /** By name in lower case. */
   readonly javaActions: ReadonlyMap<string, JavaAction>;
   readonly log: RunSettings['log'];
@@ -66,6 +68,7 @@ export function checkSettings(settings: RunSettings, target: string): CheckedSet
     fileFolder: files ? checkFolder(files) : undefined,
     workspace: resolve(target),
     s3: settings.s3 && checkS3(settings.s3),
+    mail: settings.mail && checkMail(settings.mail),
     javaActions: new Map(Object.entries(javaActions).map(([name, action]) => [name.toLowerCase(), action])),
     log,
     statementMs: statementTimeout === undefined ? undefined : checkTimeout(statementTimeout),

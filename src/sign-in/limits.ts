@@ -33,4 +33,11 @@ export const SIGN_IN_LIMITS = {
   linkHours: 72,
   mostLinkHours: 30 * 24,
   ownerLinkMs: HOUR,
+  /** For "Forgot your password?": the requests from one address, the links for one user, and how long one lasts. */
+  linkRequests: { failures: 20, windowMs: 15 * MINUTE },
+  forgottenLinks: [
+    { failures: 3, windowMs: HOUR },
+    { failures: 10, windowMs: 24 * HOUR },
+  ],
+  forgottenLinkMs: HOUR,
 } as const;

@@ -33,12 +33,21 @@ interface Link {
   readonly removesSecondFactor: boolean;
 }
 
+/** A password link that has passed its checks, and has no secret yet. */
+export interface PlannedLink extends Link {
+  readonly userId: string;
+  readonly expiresAt: number;
+  /** Anyone can ask for one at the sign-in page, so it ends no other link. */
+  readonly isRequested?: boolean;
+}
+
 const forbidden = (message: string): ModelwrightError => new ModelwrightError('FORBIDDEN', message);
 
-async function storeLink(session: Session, link: Link, expiresAt: number): Promise<string> {
+async function storeLink(session: Session, link: Link, expiresAt: number, endsOthers = true): Promise<string> {
   const [{ tx }, secret, user] = [session, `mwl_${newSecret()}`, long(session, link.userId)];
+  const ended = endsOthers ? user : long(session, null);
   await tx.execute(
-    sql`DELETE FROM sys_sign_in_links WHERE user_id = ${user} OR expires_at <= ${long(session, Date.now())}`,
+    sql`DELETE FROM sys_sign_in_links WHERE user_id = ${ended} OR expires_at <= ${long(session, Date.now())}`,
   );
   await tx.execute(sql`INSERT INTO sys_sign_in_links (hash, user_id, maker_id, key_id, removes_second_factor, expires_at)
     VALUES (${hashOf(secret)}, ${user}, ${long(session, link.makerId)}, ${link.keyId},
@@ -59,7 +68,7 @@ export async function deleteLink({ tx }: Session, secret: string): Promise<void>
 }
 
 /** A link works only while its maker could make it again. */
-async function isSupported(session: Session, { makerId, keyId }: Link, user: User): Promise<boolean> {
+export async function isSupported(session: Session, { makerId, keyId }: Link, user: User): Promise<boolean> {
   if (makerId === null) return true;
   const maker = (await readUsersById(session, [makerId])).get(makerId);
   if (!maker?.enabled || (keyId !== null && (await keyWithId(session, keyId)).status !== 'active')) return false;
@@ -81,12 +90,10 @@ function lifetimeOf(session: Session, expires = `${SIGN_IN_LIMITS.linkHours}h`):
   throw overLimit('The link would last too many days', SIGN_IN_LIMITS.mostLinkHours / 24);
 }
 
-/** Makes a link at which a user chooses a password, once. It ends the user's earlier link. */
-export async function createPasswordLink(
+export async function planPasswordLink(
   session: Session,
-  baseUrl: string,
   { user: name, expires, removeSecondFactor = false }: NewPasswordLink,
-): Promise<{ user: string; url: string; expiresAt: string }> {
+): Promise<{ user: User; link: PlannedLink }> {
   const { tx, schema, caller } = session;
   assertMayMakeLinks(session);
   const user = await requireUser(tx, schema, name, isKnownUser(session, raw('u.id')));
@@ -99,9 +106,22 @@ export async function createPasswordLink(
     const reason = 'is blocked, inactive, anonymous or a web service user, and so cannot sign in';
     throw new ModelwrightError('INVALID_ARGUMENT', `The user ${quote(user.name)} ${reason}.`);
   }
-  const expiresAt = Date.now() + lifetimeOf(session, expires);
-  const url = `${baseUrl}${PASSWORD_PATH}#${await storeLink(session, link, expiresAt)}`;
-  return { user: user.name, url, expiresAt: new Date(expiresAt).toISOString() };
+  return { user, link: { ...link, expiresAt: Date.now() + lifetimeOf(session, expires) } };
+}
+
+/** Returns the link's address. */
+export const storePasswordLink = async (session: Session, baseUrl: string, link: PlannedLink): Promise<string> =>
+  `${baseUrl}${PASSWORD_PATH}#${await storeLink(session, link, link.expiresAt, !link.isRequested)}`;
+
+/** Makes a link at which a user chooses a password, once. It ends the user's earlier link. */
+export async function createPasswordLink(
+  session: Session,
+  baseUrl: string,
+  request: NewPasswordLink,
+): Promise<{ user: string; url: string; expiresAt: string }> {
+  const { user, link } = await planPasswordLink(session, request);
+  const url = await storePasswordLink(session, baseUrl, link);
+  return { user: user.name, url, expiresAt: new Date(link.expiresAt).toISOString() };
 }
 
 /** Undefined if the link is unknown, used or expired, or its maker has lost the right to it. */

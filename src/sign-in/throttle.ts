@@ -32,13 +32,17 @@ export async function readTallies({ tx }: Session, counters: readonly Counter[])
   );
 }
 
-/** Refuses an attempt if any of its counters has no failure left. */
-export function assertAllowed(counters: readonly Counter[], tallyOf: (counter: Counter) => Tally | undefined): void {
+function waitMsOf(counters: readonly Counter[], tallyOf: (counter: Counter) => Tally | undefined): number {
   const waits = counters.map((counter) => {
     const tally = tallyOf(counter);
     return tally && tally.failures >= counter.failures ? tally.expiresAt - Date.now() : 0;
   });
-  const waitMs = Math.max(0, ...waits);
+  return Math.max(0, ...waits);
+}
+
+/** Refuses an attempt if any of its counters has no failure left. */
+export function assertAllowed(counters: readonly Counter[], tallyOf: (counter: Counter) => Tally | undefined): void {
+  const waitMs = waitMsOf(counters, tallyOf);
   if (waitMs === 0) return;
   const wait = plural(Math.ceil(waitMs / 60_000), 'minute');
   throw new ModelwrightError('RATE_LIMITED', `Too many attempts have failed. Try again in ${wait}.`);
@@ -56,4 +60,12 @@ export async function countFailure(session: Pick<Session, 'tx'>, counters: reado
     await tx.execute(sql`INSERT INTO sys_sign_in_failures AS held (id, failures, expires_at)
       VALUES (${id}, 1, ${long(session, now + windowMs)}) ON CONFLICT (id) DO UPDATE SET failures = held.failures + 1`);
   }
+}
+
+/** For what is limited even when it succeeds. False, and nothing is counted, if any of the counters is used up. */
+export async function useAllowance(session: Session, counters: readonly Counter[]): Promise<boolean> {
+  const tallies = await readTallies(session, counters);
+  if (waitMsOf(counters, ({ id }) => tallies.get(id)) > 0) return false;
+  await countFailure(session, counters);
+  return true;
 }

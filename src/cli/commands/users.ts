@@ -133,6 +133,8 @@ export function registerUsers(program: Command): void {
   registerIdentities(user);
 }
 
+type LinkFlags = Omit<NewPasswordLink, 'user'> & { publicUrl: string; send?: boolean };
+
 function registerLinks(user: Command): void {
   const loadLinks = () => import('../../sign-in/links.js');
   const ownUrl = `http://${DEFAULT_HOST}:${DEFAULT_PORT}`;
@@ -148,20 +150,24 @@ function registerLinks(user: Command): void {
     .addOption(withVariable(new Option('--public-url <url>', 'where the user reaches "serve --web"').default(ownUrl)))
     .option('--expires <when>', 'a date, or a duration such as 12h (default: 3d)')
     .option('--remove-second-factor', 'for a user who has lost the phone and the recovery codes')
-    .action(
-      (
-        name: string,
-        { publicUrl, ...options }: { publicUrl: string } & Omit<NewPasswordLink, 'user'>,
-        command: Command,
-      ) =>
-        administer(
-          command,
-          'write',
-          async (session) =>
-            (await loadLinks()).createPasswordLink(session, baseUrlOf(publicUrl), { ...options, user: name }),
-          ({ url, expiresAt }) => show(`Give this link to ${name} alone. It works once, until ${expiresAt}.`, url),
-        ),
-    );
+    .option('--send', 'mail it to the user, and do not show it')
+    .action((name: string, { publicUrl, send, ...options }: LinkFlags, command: Command) => {
+      const [base, request] = [baseUrlOf(publicUrl), { ...options, user: name }];
+      if (send) {
+        const given = command.getOptionValueSource('publicUrl') === 'default' ? undefined : base;
+        const mail = async (session: Session) =>
+          (await import('../../integration/mail/password-links.js')).mailPasswordLink(session, given, request);
+        return administer(command, 'write', mail, ({ job }) =>
+          print(`A server will mail the link, as the job ${job}.`),
+        );
+      }
+      return administer(
+        command,
+        'write',
+        async (session) => (await loadLinks()).createPasswordLink(session, base, request),
+        ({ url, expiresAt }) => show(`Give this link to ${name} alone. It works once, until ${expiresAt}.`, url),
+      );
+    });
   user
     .command('owner-link')
     .description('make a link that opens "serve --web" on this machine as the owner, once')

@@ -1,5 +1,5 @@
 import { runRegex } from '../../common/regex/run-regex.js';
-import { moduleOfName, sameName, shorten } from '../../common/text.js';
+import { escapeRegExp, moduleOfName, sameName, shorten } from '../../common/text.js';
 import type { Session } from '../../records/index.js';
 import { listChanges } from '../../workspace/changes.js';
 import { revisionOf } from '../../workspace/revision.js';
@@ -146,7 +146,7 @@ interface GrepArgs extends FlowNameArgs, PageArgs {
 async function grep(texts: readonly { about: object; text: string }[], args: GrepArgs): Promise<object> {
   const { pattern, regex, caseSensitive, context = 2 } = args;
   const test = compilePattern({
-    query: regex ? pattern : pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
+    query: regex ? pattern : escapeRegExp(pattern),
     caseSensitive,
   });
   const found = await runRegex(

@@ -9,6 +9,7 @@ import { FUNCTION_BLOCKS } from './functions.js';
 import { HTTP_BLOCKS } from './http.js';
 import { JSON_BLOCKS } from './json.js';
 import { LIST_BLOCKS } from './lists.js';
+import { MESSAGE_BLOCKS } from './messages.js';
 import { OBJECT_BLOCKS } from './objects.js';
 import { RECORD_BLOCKS } from './records.js';
 import { VALUE_BLOCKS } from './values.js';
@@ -19,6 +20,7 @@ const OWN = {
   ...CALL_BLOCKS,
   ...RECORD_BLOCKS,
   ...HTTP_BLOCKS,
+  ...MESSAGE_BLOCKS,
   ...LIST_BLOCKS,
   ...JSON_BLOCKS,
   ...OBJECT_BLOCKS,

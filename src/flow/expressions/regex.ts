@@ -1,5 +1,5 @@
 import { LIMITS, overLimit } from '../../common/limits.js';
-import { shorten } from '../../common/text.js';
+import { escapeRegExp, shorten } from '../../common/text.js';
 import { FlowError } from '../errors.js';
 import { checkCount, checkLength, Handle, handleContent, isHandle, member, toText } from '../values.js';
 import { toCallback } from './function-values.js';
@@ -100,9 +100,7 @@ export function replaceMatches(
   run: ExpressionHost,
   isAll: boolean,
 ): string {
-  const regex = isRegex(search)
-    ? regexIn(search)
-    : compileRegex(toText(search).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), isAll ? 'g' : '');
+  const regex = isRegex(search) ? regexIn(search) : compileRegex(escapeRegExp(toText(search)), isAll ? 'g' : '');
   if (regex.global) regex.lastIndex = 0;
   const matches =
     isAll || regex.global

@@ -1,5 +1,6 @@
 import { sameName } from '../../common/text.js';
 import { COMMUNITY_COMMONS } from './community-commons.js';
+import { EMAIL_CONNECTOR, MODELWRIGHT } from './messages.js';
 import {
   ATLAS_CORE,
   AUDIT_TRAIL,
@@ -17,11 +18,13 @@ import { type BuiltInParameter, type ModuleSignatures, parametersOf, type Result
 /** The Java and JavaScript actions that run without their code, by module. `microflows/built-in` carries them out. */
 export const BUILT_IN_ACTIONS = {
   System: { VerifyPassword: [{ userName: 'String?', password: 'String?' }, 'Boolean'] },
+  Modelwright: MODELWRIGHT,
   CommunityCommons: COMMUNITY_COMMONS,
   NanoflowCommons: NANOFLOW_COMMONS,
   FeedbackModule: FEEDBACK,
   OQL,
   Encryption: ENCRYPTION,
+  Email_Connector: EMAIL_CONNECTOR,
   AuditTrail: AUDIT_TRAIL,
   UnitTesting: UNIT_TESTING,
   WebActions: WEB_ACTIONS,

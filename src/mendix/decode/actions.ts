@@ -6,6 +6,7 @@ import { keptActivity } from './kept-activities.js';
 import { mappingActivity } from './mapping-activities.js';
 import { NotExpressible } from './microflow-graph.js';
 import { restCall } from './rest-call.js';
+import { sendEmail } from './send-email.js';
 
 const COMMITS: Readonly<Record<string, string>> = { Yes: ' commit', YesWithoutEvents: ' commit without events' };
 
@@ -103,6 +104,8 @@ function resultText(action: Part, context: DecodeContext, note: (message: string
       return listOperation(action.part('operation'));
     case 'AggregateListAction':
       return aggregate(action);
+    case 'SendEmailAction':
+      return sendEmail(action, context, note);
     case 'RestCallAction':
       return restCall(action, context, note);
     default: {

@@ -18,7 +18,6 @@ const FORMS: Readonly<Record<string, readonly string[]>> = {
   SendExternalObject: ['send external object {$variableNameToBeSent}'],
   DeleteExternalObject: ['delete external object {$deleteVariableName}'],
   ExecuteDatabaseQueryAction: ['execute database query {query}', 'execute database query'],
-  SendEmailAction: ['send email'],
   MLModelCallAction: ['call ml model'],
   GenerateDocumentAction: ['generate document {documentTemplate} into {$fileVariableName}'],
 

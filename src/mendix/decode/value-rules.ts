@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
@@ -29,7 +30,7 @@ export function demandOf(rule: Part, entity: Part): Demand | undefined {
     const attribute = entity.parts('attributes').find(({ name }) => name === attributeOf(rule));
     if (attribute?.part('type').kind !== 'StringAttributeType')
       return `range from ${quoted(value)} to ${quoted(value)}`;
-    return { pattern: value.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&') };
+    return { pattern: escapeRegExp(value) };
   }
   if (info.kind !== 'RangeRuleInfo') return undefined;
   const bounds = [

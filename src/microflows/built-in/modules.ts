@@ -4,11 +4,13 @@ import { verifyPassword } from '../../sign-in/verify-password.js';
 import { AUDIT_TRAIL_ACTIONS } from './audit-trail.js';
 import { clientStep } from './client.js';
 import { DATE_ACTIONS } from './dates.js';
+import { EMAIL_CONNECTOR_ACTIONS } from './email-connector.js';
 import { ENCRYPTION_ACTIONS } from './encryption.js';
 import { EXECUTION_ACTIONS } from './execution.js';
 import { FEEDBACK_ACTIONS } from './feedback.js';
 import { FILE_ACTIONS } from './files.js';
 import type { Implementations } from './implementation.js';
+import { MESSAGE_ACTIONS } from './messages.js';
 import { NANOFLOW_ACTIONS } from './nanoflow-commons.js';
 import { OBJECT_ACTIONS } from './objects.js';
 import { OQL_ACTIONS } from './oql.js';
@@ -25,6 +27,7 @@ export const MODULES: { readonly [Module in BuiltInModule]: Implementations<(typ
       return user !== undefined;
     },
   },
+  Modelwright: MESSAGE_ACTIONS,
   CommunityCommons: {
     ...TEXT_ACTIONS,
     ...DATE_ACTIONS,
@@ -37,6 +40,7 @@ export const MODULES: { readonly [Module in BuiltInModule]: Implementations<(typ
   FeedbackModule: FEEDBACK_ACTIONS,
   OQL: OQL_ACTIONS,
   Encryption: ENCRYPTION_ACTIONS,
+  Email_Connector: EMAIL_CONNECTOR_ACTIONS,
   AuditTrail: AUDIT_TRAIL_ACTIONS,
   UnitTesting: {
     ReportStepJava: ({ message }, { run }) => log(run, 'UnitTesting', null, message),

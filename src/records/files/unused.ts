@@ -7,6 +7,7 @@ import { imageKey } from '../audit/numbering.js';
 import type { Session } from '../session.js';
 
 const ROWS_PER_PAGE = 5000;
+const MAILS_PER_PAGE = 50;
 
 /** Takes out of `files` those that the value refers to in any row of the table. */
 async function dropUsed(tx: Connection, files: Map<string, KeptFile>, table: Sql, value: Sql): Promise<void> {
@@ -18,8 +19,19 @@ async function dropUsed(tx: Connection, files: Map<string, KeptFile>, table: Sql
   }
 }
 
+/** Takes out of `files` the attachments of the mail that is not yet sent. */
+async function dropAttached(tx: Connection, files: Map<string, KeptFile>): Promise<void> {
+  for (let after: string | undefined = ''; after !== undefined && files.size > 0; ) {
+    const rows = await tx.query(sql`SELECT id, payload FROM sys_jobs WHERE kind = 'mail' AND state <> 'cancelled'
+      AND payload LIKE '%"file":%' AND id > ${after} ORDER BY id LIMIT ${raw(MAILS_PER_PAGE)}`);
+    for (const [, payload] of rows)
+      for (const [, reference = ''] of String(payload).matchAll(/"file":"([^"]+)"/g)) files.delete(reference);
+    after = rows[MAILS_PER_PAGE - 1]?.[0]?.toString();
+  }
+}
+
 /**
- * The contents that no record and no image in the audit trail refers to, as the session's snapshot has them. Only a
+ * The contents that no record, no waiting mail and no image in the audit trail refers to, as the session's snapshot has them. Only a
  * write that brings the same contents again can come to refer to one, and that raises its `uses`.
  */
 export async function* unusedFiles(session: Session): AsyncGenerator<KeptFile[]> {
@@ -31,6 +43,7 @@ export async function* unusedFiles(session: Session): AsyncGenerator<KeptFile[]>
     const saved = tx.dialect.fromJson(raw('before_image'), [imageKey(schema, contents.id), 'bytes'], 'text');
     const inImage = sql`CASE WHEN ${imageHolds(session, 'before_image', contents)} THEN ${saved} END`;
     await dropUsed(tx, files, raw('sys_audit'), inImage);
+    await dropAttached(tx, files);
     yield [...files.values()];
   }
 }

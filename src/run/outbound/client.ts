@@ -12,6 +12,8 @@ export interface OutboundRequest {
   readonly body?: string | Uint8Array;
   /** For the whole exchange, redirects and body included. */
   readonly timeoutMs?: number;
+  /** A redirect is then the response, and is not followed. */
+  readonly keepsRedirect?: boolean;
   /** The hosts that a credential in the request is bound to. They narrow the allowed ones, redirects too. */
   readonly confinedTo?: readonly HostList[];
 }
@@ -145,7 +147,7 @@ export async function sendRequest(request: OutboundRequest, policy: OutboundPoli
       const { url, ...parts } = hop;
       const response = await fetch(url, { ...parts, redirect: 'manual', signal: stop.signal });
       const location = REDIRECTS.includes(response.status) ? response.headers.get('location') : null;
-      if (location === null) return await readResponse(response);
+      if (location === null || request.keepsRedirect) return await readResponse(response);
       await response.body?.cancel();
       hop = nextHop(hop, response.status, admit(location, url, request, policy));
     }

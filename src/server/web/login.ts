@@ -4,6 +4,7 @@ import { type Account, accountById, isWithoutSignIn } from '../../sign-in/accoun
 import { secondFactorOf, useCode } from '../../sign-in/second-factor.js';
 import type { HttpContext } from '../responses.js';
 import { readForm, refuseForged, tokenField } from './forgery.js';
+import { baseOfLinks, mountForgotPassword } from './forgot-password.js';
 import { type Outcome, orRefusal, refused, showOutcome } from './outcome.js';
 import { field, formPage, hidden, html, redirect, rootOf } from './template.js';
 import { makeTicket, readTicket } from './tickets.js';
@@ -28,7 +29,8 @@ export function returnAddress(c: HttpContext, next = c.req.query('next') ?? ''):
   return rootOf(c) + url.pathname.replace(/^\/+/, '') + url.search + url.hash;
 }
 
-export function loginPage({ site, sso }: Web, c: HttpContext, name: string, outcome?: Outcome): Response {
+export function loginPage(web: Web, c: HttpContext, name: string, outcome?: Outcome): Response {
+  const { site, sso } = web;
   const { search } = new URL(c.req.url);
   const link =
     sso && html`<p><a class="btn btn-primary" id="ssoButton" href="sso${search}">Sign in with ${sso.name}</a></p>`;
@@ -36,7 +38,7 @@ export function loginPage({ site, sso }: Web, c: HttpContext, name: string, outc
 ${field('usernameInput', 'User name', html`name="username" value="${name}" autocomplete="username" autocapitalize="none" spellcheck="false" required ${!name && 'autofocus'}`)}
 ${field('passwordInput', 'Password', html`name="password" type="password" autocomplete="current-password" required ${name && 'autofocus'}`)}
 <button class="btn btn-${sso ? 'default' : 'primary'}" id="loginButton" type="submit">Sign in</button>
-</form>`;
+</form>${baseOfLinks(web, c) !== undefined && html`<p><a id="forgotLink" href="forgot-password">Forgot your password?</a></p>`}`;
   const body = html`<div id="loginMessage">${showOutcome(outcome)}</div>${link}${!sso?.isOnly && form}`;
   return formPage(c, { title: 'Sign in', body, status: outcome?.status });
 }
@@ -99,6 +101,7 @@ async function submitCode(web: Web, c: HttpContext, form: URLSearchParams): Prom
 
 export function mountLogin(web: Web): void {
   const { site, visitors } = web;
+  mountForgotPassword(web);
   site.route('/login.html', {
     async GET(c) {
       const isEmpty = !web.sso && site.isLocal(c) && (await site.host.serving.runtime.read(SYSTEM, isWithoutSignIn));

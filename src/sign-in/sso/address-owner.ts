@@ -5,6 +5,7 @@ import { delegable, findUserById } from '../../identity/index.js';
 import type { Member } from '../../mdl/model/domain.js';
 import type { Session, User } from '../../records/index.js';
 import { sql } from '../../storage/sql.js';
+import { long } from '../accounts.js';
 import { managesUsers } from '../sessions.js';
 import { addressMembers, OWNER, UNKNOWN, writersOf } from './address-writers.js';
 import { foldAddress } from './claims.js';
@@ -41,6 +42,25 @@ async function hasTrustedWriter(session: Session, { user, member, value }: Match
   const writer = await findUserById(session.tx, session.schema, writerId);
   if (!writer?.enabled || writer.id === user.id || !managesUsers(session, writer)) return false;
   return (await delegable(session, writer, [{ ...user, roleIds }])).has(user.id);
+}
+
+/** Whoever wrote it. */
+export const usersWithAddress = async (session: Session, address: string): Promise<User[]> => [
+  ...new Map((await matchesOf(session, address)).map(({ user }) => [user.id, user])).values(),
+];
+
+/** The user's addresses that count, an `Email` before the `Name`. */
+export async function trustedAddressesOf(session: Session, user: User): Promise<string[]> {
+  const { tx, schema } = session;
+  const trusted: string[] = [];
+  for (const member of addressMembers(session).toReversed()) {
+    const [[value] = []] = await tx.query(
+      sql`SELECT ${schema.column(member)} FROM ${schema.table(member.declaredIn)} WHERE id = ${long(session, user.id)}`,
+    );
+    if (typeof value !== 'string' || !value.includes('@')) continue;
+    if (await hasTrustedWriter(session, { user, member, value }, [...user.roleIds])) trusted.push(value.trim());
+  }
+  return trusted;
 }
 
 /** Undefined if no user has the address. Throws if it is in doubt whose it is. `rolesOf` gives a user's roles once linked. */

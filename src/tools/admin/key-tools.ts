@@ -89,10 +89,15 @@ export const createPasswordLinkTool = defineTool({
     user: name.describe("A user's name"),
     expires: z.string().optional().describe('Default: 3d'),
     removeSecondFactor: z.boolean().optional(),
+    send: z.boolean().optional().describe('Mail it to the user'),
   }),
-  async handle(request, { runtime, caller }) {
-    const { createPasswordLink } = await import('../../sign-in/links.js');
+  async handle({ send, ...request }, { runtime, caller }) {
     const base = runtime.settings.server.url;
+    if (send) {
+      const { mailPasswordLink } = await import('../../integration/mail/password-links.js');
+      return runtime.write(caller, (session) => mailPasswordLink(session, base, request));
+    }
+    const { createPasswordLink } = await import('../../sign-in/links.js');
     const link = await runtime.write(caller, (session) => createPasswordLink(session, base ?? '', request));
     return base ? link : { ...link, note: "Put the server's address in front of url." };
   },
