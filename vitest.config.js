@@ -27,6 +27,7 @@ const common = {
 /** These run a second time: as two replicas, through PgBouncer, on a German database. */
 const POOLED = [
   'test/storage/{contract,formats}.test.js',
+  'test/jobs/worker.test.js',
   'test/runtime/{access,associations,audit,copy,keys,queries,users,values,views}.test.js',
   'test/runtime/{constraints,sorting,time,time.property}.test.js',
   'test/actions/transactions.test.js',

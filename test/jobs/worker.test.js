@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { ModelwrightError } from '../../src/common/errors.ts';
+import { GUEST } from '../../src/core/index.ts';
 import { cancelJobs, enqueue } from '../../src/jobs/enqueue.ts';
 import { failForGood, HoldJob } from '../../src/jobs/job.ts';
 import { runJobsWithin } from '../../src/jobs/run-within.ts';
 import { settleJobs } from '../../src/jobs/settle.ts';
 import { raw, sql } from '../../src/storage/sql.ts';
-import { onEachEngine } from '../support/engines.js';
+import { onEachEngine, testOnce } from '../support/engines.js';
 import { openServer, owner } from './support.js';
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
@@ -204,4 +205,20 @@ onEachEngine('the worker', (engine) => {
     expect(value).toEqual([['Bad'], [['first'], ['system saw ACTION_FAILED']]]);
     expect([await marks(), await states()]).toEqual([[], ['waiting 0']]);
   });
+});
+
+testOnce('a job that is too large is refused, and so are those of a caller who has too many', async () => {
+  const { runtime, add, close } = await openServer(':memory:', {});
+  onTestFinished(close);
+  await expect(add({ kind: 'any', payload: 'x'.repeat(1_000_000) })).rejects.toThrow('too many characters');
+  await runtime.database.execute(
+    raw(`WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 99000)
+      INSERT INTO sys_jobs (id, account) SELECT 'j' || i, 'guest' FROM n`),
+  );
+  const addMany = (caller) =>
+    runtime.write(caller, async (session) => {
+      for (let count = 0; count < 1000; count++) await enqueue(session, { kind: 'any', title: 'Any' });
+    });
+  await expect(addMany(GUEST)).rejects.toThrow('too many jobs waiting');
+  await expect(addMany(owner)).resolves.toBeUndefined();
 });

@@ -95,6 +95,14 @@ test("the records guide's calls find something in the demo", async () => {
   }
 });
 
+test("the jobs page's queue writes its invoice after the call", async () => {
+  const app = await newApp(sqlite, blocks('docs/jobs.md', 'mdl')[0][1]);
+  await app.call('run_action', { actionName: 'Shop.Place', params: { Total: 5 } });
+  expect(await app.column('Invoice', 'Amount')).toEqual([]);
+  await app.workspace.runJobs();
+  expect((await app.column('Invoice', 'Amount')).map(Number)).toEqual([5]);
+});
+
 test('the files that the architecture page names exist', () => {
   const files = readdirSync('src', { recursive: true }).map((file) => `/${file.replaceAll('\\', '/')}`);
   const named = [...page('docs/architecture.md').matchAll(/`([a-z-]+(?:\/[a-z-]*)+(?:\.ts)?|[a-z-]+\.ts)`/g)]
