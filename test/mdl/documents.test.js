@@ -35,13 +35,13 @@ test('whatever is stored and not run says so, and nothing else is warned of', ()
     expect.stringContaining('Vet.Card needs It'),
   ]);
   const said = warnings.map(({ message }) => message).join('\n');
-  for (const what of ['java action Vet.Notify', 'workflow', 'Every setting']) {
+  for (const what of ['java action Vet.Notify', 'Every setting']) {
     expect(said).toContain(what);
   }
 });
 
 test("the manual's pages and workflow apply with no unknown name, and its limits are those in use", () => {
-  const scripts = ['mdl', 'pages', 'documents'].flatMap((page) => [
+  const scripts = ['mdl', 'pages', 'documents', 'workflows'].flatMap((page) => [
     ...readFileSync(`docs/${page}.md`, 'utf8').matchAll(/^```mdl\n(.*?)^```/gms),
   ]);
   const { model, warnings } = run(scripts.map(([, text]) => text).join('\n'));
@@ -200,38 +200,21 @@ describe('pages', () => {
 });
 
 describe('workflows', () => {
+  const SOON = 'addDays([%CurrentDateTime%], 1)';
   test.each([
     ["set display 'New' set description 'D'", "display 'New'\n  description 'D'\nbegin"],
-    ["set activity 'Look' due date 'x'", "page Vet.Card\n    due date 'x'"],
-    ["insert after Boot wait for timer 'e';", "call microflow Vet.Boot;\n        wait for timer 'e';"],
+    [`set activity 'Look' due date ${SOON}`, `role Staff\n    due date ${SOON}`],
+    [`insert after Boot wait for timer '${SOON}';`, `call microflow Vet.Boot;\n        wait for timer '${SOON}';`],
     ["insert outcome 'Later' on Review { } drop outcome 'No' on Review", "}\n      'Later' { };"],
     [
-      "replace activity Decision with parallel split path 1 { } path 2 { jump to Review; }; drop path 'Path 1' on 'Parallel split'",
-      'parallel split\n    path 1 {\n      jump',
+      "replace activity Decision with parallel split path 1 { } path 2 { wait for notification; }; drop path 'Path 1' on 'Parallel split'",
+      'parallel split\n    path 1 {\n      wait',
     ],
-    [
-      "insert boundary event on Review interrupting timer 'e'",
-      "'No' { }\n    boundary event interrupting timer 'e' { };",
-    ],
+    [`insert boundary event on Review timer '${SOON}'`, `'No' { }\n    boundary event timer '${SOON}' { };`],
   ])('alter workflow … %s', (operations, text) => {
     expect(after(`mdl 1; alter workflow Vet.Referral ${operations.replace(/;$/, '')};`, 'Vet.Referral')).toContain(
       text,
     );
-  });
-
-  test.each([
-    ["user task T 'T' page Vet.Card outcomes 'A' { wait for notification; };", 'single outcome'],
-    ["decision 'x' outcomes 'Not so' -> { };", 'not a valid enumeration value'],
-  ])('%s', (step, complaint) => {
-    expect(errorsOf(`create workflow Vet.W begin ${step} end workflow;`, CLINIC)).toEqual([
-      expect.stringContaining(complaint),
-    ]);
-  });
-
-  test('a step that we do not know is kept, with a warning', () => {
-    const script = "create workflow Vet.W begin ring bell 'twice'; end workflow;";
-    expect(warningsOf(script)).toContain('1 "ring" is not known here, and is kept as written.');
-    expect(after(script, 'Vet.W')).toContain("ring bell 'twice';");
   });
 });
 

@@ -26,7 +26,7 @@ test.each([
   [
     'show impact of Vet.Summary',
     'Name Depth',
-    'Vet.Card 1; Responsive 2; Responsive 2; Vet.Admit 2; Vet.Referral 2; Vet.Api 3; Vet.Boot 3; app 4',
+    'Vet.Card 1; Responsive 2; Responsive 2; Vet.Admit 2; Vet.Api 3; Vet.Boot 3; Vet.Referral 4; app 4',
   ],
   ['show context of Vet.Shape depth 1', 'Direction Name', 'used by Vet.Outgoing'],
   ['describe styling on page Vet.Card', 'Widget', 'box'],

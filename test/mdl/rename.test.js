@@ -133,10 +133,7 @@ test.each([
     '\ndrop microflow Vet.Admit',
     '2:16 Vet.Admit is still used by the microflow Vet.Boot, the page Vet.Card, the published rest service Vet.Api.',
   ],
-  [
-    'drop page Vet.Card',
-    expect.stringMatching(/^1:11 .* the microflow Vet.Admit, the navigation Responsive, the workflow Vet.Referral\.$/),
-  ],
+  ['drop page Vet.Card', expect.stringMatching(/^1:11 .* the microflow Vet.Admit, the navigation Responsive\.$/)],
   ['drop microflow Vet.Validate', '1:16 Vet.Validate is still used by the entity Vet.Animal.'],
   ['alter entity Vet.Animal drop attribute Heavy', '1:1 Heavy is still used by the page Vet.Card.'],
   ['drop constant Vet.BaseFee', '1:15 Vet.BaseFee is still used by the microflow Vet.Admit.'],

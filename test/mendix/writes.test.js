@@ -219,7 +219,7 @@ test('grants add up, and every rule lists every member', async () => {
 test.each([
   ["create page Shop.P (Title: 'x') { actionbutton b (Action: microflow Shop.Gone) };", 'Unknown microflow Shop.Gone'],
   [
-    "create workflow Shop.W parameter $C: System.User begin user task T 'x' page Shop.Gone; end workflow;",
+    "create workflow Shop.W parameter $C: System.User begin user task T 'x' page Shop.Gone outcomes 'A' { }; end workflow;",
     'Unknown page Shop.Gone',
   ],
   ['create microflow Shop.M () begin call java action Shop.Gone(); end;', 'Unknown java action Shop.Gone'],

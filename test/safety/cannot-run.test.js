@@ -51,8 +51,8 @@ test.each([
   ['a regular expression', "declare $Is Boolean = isMatch('a', '\\Ga') on error continue", /regular expression/],
   [
     'a turn of a loop',
-    'retrieve $All from T.Fee; loop $One in $All begin lock workflow all; end loop on error continue',
-    /lock workflow/,
+    'retrieve $All from T.Fee; loop $One in $All begin send external object $One; end loop on error continue',
+    /send external object/,
   ],
 ])('a microflow cannot go on past %s that cannot run', async (_, statement, named) => {
   const app = await newApp(sqlite, MODEL);

@@ -115,5 +115,9 @@ export function affectedElements({ base, model, domain, changedAt }: ModelUnderC
       if (findName(element) && (!findMember || findMember(element))) affected.set(element, cause);
     }
   }
+  // A workflow also depends on what it does not name, such as the values of the enumeration that it decides by.
+  const last = altered.at(-1);
+  for (const workflow of last ? model.all('workflow') : [])
+    if (last && !affected.has(workflow)) affected.set(workflow, changedAt.get(idOf(last)));
   return affected;
 }

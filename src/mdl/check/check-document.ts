@@ -4,7 +4,6 @@ import { isOfIntegration } from '../model/kinds.js';
 import { type Problem, unknownName } from '../problems.js';
 import type { UnresolvedName } from '../references/scan.js';
 import { scanDocument } from '../references/scan-documents.js';
-import { checkWorkflow } from '../workflows/check-workflow.js';
 import { checkIntegration } from './check-integration.js';
 import type { Checker } from './checker.js';
 
@@ -27,7 +26,6 @@ export function checkDocument(checker: Checker, element: Element): void {
     return;
   }
 
-  if (element.kind === 'workflow') checker.report(checkWorkflow(element));
   const { unresolved } = scanDocument(domain, element);
   const before = unresolved.length > 0 ? checker.base.byId(element.id) : undefined;
   const keyOf = ({ name, of }: UnresolvedName): string => `${of?.id} ${name.text}`;

@@ -13,7 +13,7 @@ const storedFaults = ({ warnings }: BoundMicroflow): Problem[] =>
   warnings.flatMap((one) => (one instanceof StoredFault && one.at.source.stored ? one.error : []));
 
 /**
- * An earlier format checked neither the activities that use mappings nor the uses of their results. So what was already
+ * An earlier format checked neither the activities that use mappings or workflows, nor the uses of their results. So what was already
  * wrong in a stored microflow does not count, while a script that breaks such an activity is refused.
  */
 export function checkMicroflow(checker: Checker, element: Flow): void {

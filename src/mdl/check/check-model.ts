@@ -18,6 +18,7 @@ import { checkAppSettings } from './check-hooks.js';
 import { checkMicroflow } from './check-microflow.js';
 import { checkPage } from './check-page.js';
 import { checkReplacement } from './check-replacement.js';
+import { checkWorkflow } from './check-workflow.js';
 import {
   Checker,
   checkTypeAndDefault,
@@ -104,6 +105,9 @@ function checkElement(checker: Checker, element: Element): void {
     case 'microflow':
     case 'nanoflow':
       checkMicroflow(checker, element);
+      break;
+    case 'workflow':
+      checkWorkflow(checker, element);
       break;
     case 'java action':
     case 'javascript action':

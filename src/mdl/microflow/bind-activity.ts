@@ -15,8 +15,10 @@ import {
 } from './bind-object.js';
 import { bindRest } from './bind-rest.js';
 import { bindRetrieve } from './bind-retrieve.js';
+import { bindWorkflowActivity } from './bind-workflow-activity.js';
 import type { BoundExpression, StepBody, ValueType } from './bound.js';
 import type { BindContext } from './context.js';
+import { isWorkflowActivity } from './parse-workflow-activity.js';
 import type { Activity, ActivityOf, Call } from './tree.js';
 import { DECIMAL, EMPTY, fits, isNumeric, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
@@ -181,6 +183,7 @@ export function bindActivity(
     case 'meter':
       return bindMeter(context, activity);
     case 'other':
+      if (isWorkflowActivity(activity)) return bindWorkflowActivity(context, activity);
       return ONLY_OFFLINE.includes(activity.what)
         ? []
         : (bindMappingActivity(context, activity) ?? bindOther(context, activity));

@@ -28,7 +28,7 @@ export class StoredFault extends CannotRun {
 export function bindWithDocuments(
   context: BindContext,
   { at, result }: { readonly at: Span; readonly result?: LocatedText },
-  bind: () => { step: Extract<StepBody, { kind: 'import' | 'export' | 'rest' }>; type: ValueType },
+  bind: () => { step: Extract<StepBody, { kind: 'import' | 'export' | 'rest' | 'workflow' }>; type: ValueType },
   typeIfBroken: ValueType = UNKNOWN,
 ): StepBody {
   const known = context.errors.length;

@@ -2,25 +2,15 @@ import { didYouMean } from '../../common/near-name.js';
 import { sameName } from '../../common/text.js';
 import { bareName, type Element } from '../model/elements.js';
 import { Problem } from '../problems.js';
-import type { LocatedText, Span } from '../source.js';
+import type { LocatedText } from '../source.js';
 import { notificationsOf, statedContext, taskOutcomesOf } from '../workflows/names.js';
 import { bindExpression, bindTemplate } from './bind-expression.js';
+import { bindWithDocuments } from './bind-mapping-use.js';
 import type { BoundExpression, StepBody, ValueType, WorkflowAction } from './bound.js';
-import { type BindContext, CannotRun } from './context.js';
+import type { BindContext } from './context.js';
 import { parseWorkflowActivity, type WorkflowActivity } from './parse-workflow-activity.js';
 import type { ActivityOf, Expression } from './tree.js';
 import { BOOLEAN, describeType, typeOf, UNKNOWN } from './types.js';
-
-/** An error in an activity that was stored when nothing checked it. It fails only the calls that reach it. */
-export class StoredFault extends CannotRun {
-  constructor(
-    at: Span,
-    what: string,
-    readonly error: Problem,
-  ) {
-    super(at, `the activity "${what}", which has an error: ${error.text.replace(/\.$/, '')}`);
-  }
-}
 
 const ofSystem = ({ domain }: BindContext, kind: 'object' | 'list', name: string): ValueType =>
   typeOf(kind, domain.model.find('entity', `System.${name}`));
@@ -126,18 +116,11 @@ function resultOf(context: BindContext, action: WorkflowAction): ValueType | und
   }
 }
 
-export function bindWorkflowActivity(context: BindContext, activity: ActivityOf<'other'>): StepBody {
-  const { what, at } = activity;
-  const known = context.errors.length;
-  const action = context.attempt(() => bindAction(context, parseWorkflowActivity(activity)));
-  const type = action && resultOf(context, action);
-  if (action && !type && activity.result)
-    context.error(at, `"${what}" gives no result. Leave out $${activity.result.text} =.`);
-  const error = context.errors[known];
-  if (error && at.source.lenient) {
-    context.errors.length = known;
-    context.warnings.push(new StoredFault(at, what, error));
-  }
-  const result = activity.result && context.declare(activity.result, type ?? UNKNOWN);
-  return action && !error ? { kind: 'workflow', result, action } : { kind: 'unsupported', what };
-}
+export const bindWorkflowActivity = (context: BindContext, activity: ActivityOf<'other'>): StepBody =>
+  bindWithDocuments(context, activity, () => {
+    const action = bindAction(context, parseWorkflowActivity(activity));
+    const type = resultOf(context, action);
+    const { at, what, result } = activity;
+    if (result && !type) context.error(at, `"${what}" gives no result. Leave out $${result.text} =.`);
+    return { step: { kind: 'workflow', action }, type: type ?? UNKNOWN };
+  });

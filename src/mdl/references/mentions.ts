@@ -2,6 +2,7 @@ import { textOf } from '../documents.js';
 import { type Domain, USER_ENTITY } from '../model/domain.js';
 import { bareName, type Element, type Entity } from '../model/elements.js';
 import type { Model } from '../model/model.js';
+import { statedContext } from '../workflows/names.js';
 
 /** Above this many words, one combined pattern is slower than not narrowing the search at all. */
 const MOST_WORDS = 300;
@@ -40,7 +41,12 @@ export function namesLeadingTo(domain: Domain, entity: Entity): string[] {
   const returningIt = [...model.elements()].filter(
     (one) => 'returns' in one && one.returns && 'name' in one.returns && keys.has(one.returns.name.text.toLowerCase()),
   );
+  const aboutIt = model.all('workflow').filter((one) => keys.has(statedContext(one).entity?.toLowerCase() ?? ''));
   const implicit = domain.isA(entity, USER_ENTITY) ? ['currentUser', 'owner', 'changedBy', 'xpath'] : [];
   const mappingIt = mappingsUsing(model, kin);
-  return [...kin, ...[...associations, ...returningIt, ...mappingIt].map(({ name }) => name.text), ...implicit];
+  return [
+    ...kin,
+    ...[...associations, ...returningIt, ...aboutIt, ...mappingIt].map(({ name }) => name.text),
+    ...implicit,
+  ];
 }

@@ -5,6 +5,7 @@ import type { ModelReference } from '../model/references.js';
 import { examinePage } from '../pages/bind.js';
 import { bindQueue } from '../queues/bind-queue.js';
 import { bindSchedule } from '../schedules/bind.js';
+import { bindWorkflow } from '../workflows/bind-workflow.js';
 import { logicReferences, named, ofType } from './logic-references.js';
 import { scanDocument } from './scan-documents.js';
 
@@ -47,6 +48,8 @@ function ofDefinition(element: Element, domain: Domain): readonly ModelReference
     }
     case 'queue':
       return bindQueue(domain, element).references;
+    case 'workflow':
+      return bindWorkflow(domain, element).references;
     case 'settings':
       return [
         ...named(domain, 'microflow', element.afterStartup, 'after_startup'),

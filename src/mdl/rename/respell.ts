@@ -12,6 +12,7 @@ import { ruleReferences } from '../references/logic-references.js';
 import { referencesOf } from '../references/references-of.js';
 import { scanDocument } from '../references/scan-documents.js';
 import { type LocatedText, Source, type Span } from '../source.js';
+import { bindWorkflow } from '../workflows/bind-workflow.js';
 
 /** Returns the new segments of a name, or undefined if it stays as it is. */
 export type Respelling = (reference: ModelReference, segments: readonly string[]) => readonly string[] | undefined;
@@ -97,11 +98,15 @@ function reread(element: Element, text: string, at: Span): Element {
   }
 }
 
+const missingNames = (problems: readonly Problem[]): LocatedText[] =>
+  problems.flatMap(({ at, missing }) => (at && missing ? { text: missing, at } : []));
+
 function unresolvedIn(domain: Domain, element: Element): LocatedText[] {
+  if (element.kind === 'workflow') return missingNames(bindWorkflow(domain, element).errors);
   if (!isOfPages(element))
     return isOnlyStored(element.kind) ? scanDocument(domain, element).unresolved.map(({ name }) => name) : [];
   const { errors, warnings, doubts } = examinePage(domain, element);
-  return [...errors, ...warnings, ...doubts].flatMap(({ at, missing }) => (at && missing ? { text: missing, at } : []));
+  return missingNames([...errors, ...warnings, ...doubts]);
 }
 
 /** An unresolved name still mentions its module, so it must follow when the module is renamed. */

@@ -57,6 +57,7 @@ function warnIfNotRun(pending: PendingModel, definition: Definition): void {
     !isOfPages(definition) &&
     !isOfIntegration(definition) &&
     kind !== 'regular expression' &&
+    kind !== 'workflow' &&
     kind !== 'scheduled event' &&
     kind !== 'queue' &&
     !isValueRule(definition) &&

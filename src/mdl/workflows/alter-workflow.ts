@@ -17,7 +17,7 @@ import {
 } from './tree.js';
 
 /** Lists the names that address a step: its name, its caption, its kind and, for a call, what it calls. */
-export function namesOfStep(step: WorkflowStep): string[] {
+function namesOfStep(step: WorkflowStep): string[] {
   const callee = calleeOf(step);
   return [statedName(step)?.text, statedCaption(step), callee && bareName(callee), step.kind].flatMap(
     (one) => one || [],
