@@ -14,6 +14,9 @@ const PARTS: RuntimeParts = {
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
   ],
   jobKinds: {
+    workflow: async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.steps,
+    'workflow handler': async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.handlers,
+
     schedule: async () => (await import('../jobs/schedules/kind.js')).scheduleJobs,
     call: async () => (await import('../microflows/queues/call-job.js')).callJobs,
   },

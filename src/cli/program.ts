@@ -23,6 +23,7 @@ import { registerTest } from './commands/test.js';
 import { registerTools } from './commands/tools.js';
 import { registerTransfer } from './commands/transfer.js';
 import { registerKeys, registerUsers } from './commands/users.js';
+import { registerWorkflows } from './commands/workflows.js';
 import { refuseUnclearSwitches, withVariable } from './environment.js';
 import { collectList, DEFAULT_TARGET, globalsOf } from './globals.js';
 import { addRunSettings } from './run-settings.js';
@@ -129,6 +130,7 @@ export function createProgram(): Command {
     registerKeys,
     registerAgents,
     registerSecrets,
+    registerWorkflows,
     registerSchedules,
     registerJobs,
     registerServe,

@@ -13,6 +13,7 @@ export {
   userRolesOf,
 } from './access/permissions.js';
 export { comparesWithUser, type DecidingMembers, decidingMembers } from './access/rule-members.js';
+export { WORKFLOW_ADMINISTRATOR } from './access/workflow-rules.js';
 export {
   accountOf,
   authorOf,

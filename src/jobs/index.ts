@@ -1,7 +1,7 @@
 // Work that is done later: the job table and its worker.
 
 export { hasDueJobs } from './claim.js';
-export { enqueue, replacePayload } from './enqueue.js';
+export { cancelJobs, enqueue, replacePayload } from './enqueue.js';
 export { failForGood, HoldJob, type Job, type JobHost, type JobKind, type JobKinds, type RetryPolicy } from './job.js';
 export { type JobOverview, type JobQuery, jobOverview, listJobs, showJob } from './list.js';
 export { cancelJob, idsOfJobs, pauseJobs, resumeJobs, retryJob } from './manage.js';

@@ -246,9 +246,7 @@ function compileStep(step: BoundStep): CompiledStep {
     case 'client':
       return clientStep(step);
     case 'workflow':
-      return () => {
-        throw unsupported('Modelwright cannot run this activity: it works on a workflow.');
-      };
+      return async (call) => (await import('./workflow-step.js')).performWorkflowStep(call, step);
     case 'unsupported':
       return () => {
         throw unsupported(`Modelwright cannot run this activity: ${step.what}.`);

@@ -2,7 +2,7 @@ import { cannotRun } from '../core/index.js';
 import type { BoundExpression, BoundMicroflow } from '../mdl/microflow/bound.js';
 import type { MicroflowValue } from '../objects/index.js';
 import { actionFailed, type CallHandler, ObjectContext, recordHandlers } from '../objects/index.js';
-import type { Run } from '../run/index.js';
+import type { RecordHandlers, Run } from '../run/index.js';
 import { Activation, type Program, runProgram } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
 import { compileProgram, Programs } from './programs.js';
@@ -26,7 +26,11 @@ const callHandler: CallHandler = (context, name, object) => {
 /** An empty set of objects, whose event handlers and calculated attributes are the model's microflows. */
 export const newObjectContext = (run: Run): ObjectContext => new ObjectContext(run, callHandler);
 
-export const RECORD_HANDLERS = recordHandlers(callHandler);
+export const RECORD_HANDLERS: RecordHandlers<Run> = {
+  ...recordHandlers(callHandler),
+  beforeDeleting: async ({ session }, doomed) =>
+    (await import('../workflows/deletions.js')).beforeDeleting(session, doomed),
+};
 
 /** Runs statements that are not part of the model, and returns their variables. */
 export async function runStatements(context: ObjectContext, flow: BoundMicroflow): Promise<MicroflowValue[]> {

@@ -33,9 +33,18 @@ export { CURRENT_USER, readGivenDate, resolvePlaceholder } from './placeholders.
 export { AGGREGATE_FUNCTIONS, aggregateRecords } from './read/aggregate.js';
 export { addNote, type RecordJson } from './read/present.js';
 export { queryRecords } from './read/query.js';
-export { getLongValue, getRecord, type Ordering, recordAfterWrite, requireRead, type View } from './read/read.js';
+export {
+  findRecord,
+  getLongValue,
+  getRecord,
+  type Ordering,
+  recordAfterWrite,
+  requireRead,
+  type View,
+} from './read/read.js';
 export { relatedValue } from './read/related-value.js';
 export { selection } from './read/select.js';
+export { updateRows } from './rows.js';
 export type { CheckedWrite } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
 export { restoreDroppedRecords } from './undo/dropped-records.js';
@@ -64,12 +73,12 @@ export { BulkCreation } from './write/bulk-creation.js';
 export { deletesHolder, deletesTarget, withCascades } from './write/cascades.js';
 export { createRecord } from './write/create.js';
 export { deleteRecord, deleteRecords, eraseRecords } from './write/delete.js';
-export { idsByType, membersOnFromDelete } from './write/dependents.js';
+export { idsByType, inBatches, membersOnFromDelete } from './write/dependents.js';
 export { FieldError, type FieldFault } from './write/field-error.js';
 export { decoyHash, hashText, hashValue, inHashTurn, matchesHash } from './write/hash.js';
 export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { hierarchyOf, mayStage, StagedRecords } from './write/staged-records.js';
-export { newRecordIds, storeRecords, writeRecords } from './write/store.js';
+export { insertRecord, newRecordIds, storeRecords, writeRecords } from './write/store.js';
 export { holdersOf, refuseDuplicates, testsFor, textOfTuple } from './write/unique.js';
 export { isBlank, startingValues, validateStored, validateValues, validateWrites } from './write/validate.js';
 export { hasRules, requirementOf } from './write/value-rules.js';

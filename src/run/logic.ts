@@ -6,6 +6,7 @@ import type { RecordKey, RecordLogic, Records, RecordWrite } from '../records/in
 export interface RecordHandlers<Run> {
   commit(run: Run, write: RecordWrite): Promise<void>;
   remove(run: Run, doomed: Records): Promise<void>;
+  beforeDeleting(run: Run, doomed: Records): Promise<void>;
   ask(run: Run, event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
   calculate(run: Run, records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
 }
@@ -22,6 +23,7 @@ export const logicIn = <Run extends Savepoints>(
 ): RecordLogic => ({
   commit: (write) => run().savepoint(async () => (await load()).commit(run(), write)),
   delete: (doomed) => run().savepoint(async () => (await load()).remove(run(), doomed)),
+  beforeDeleting: async (doomed) => (await load()).beforeDeleting(run(), doomed),
   ask: (event, write) =>
     run().savepoint(async () => {
       await (await load()).ask(run(), event, write);

@@ -73,6 +73,10 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
     ...(await warnOfUnset(parts, edits, secrets)),
   ];
   await followModules(parts, session, edits, removedNames(changes));
+  const ofWorkflows =
+    next.domain.hasWorkflows || previous.domain.hasWorkflows
+      ? await (await import('../../workflows/review.js')).reviewInstances({ ...inNext, now: session.now }, changes)
+      : [];
   await version.inspect?.(next);
   await shareLoop();
   const access = accessChanges(previous.domain, next.domain, changes, reverted?.original);
@@ -88,7 +92,7 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
       ...(await keyChanges(inNext)),
     ],
     details: [...detailsOf(changes), ...settingDetails(previous.settings, next.settings, next.workspaceZone)],
-    values: stages.values,
+    values: [...stages.values, ...ofWorkflows],
     access: access.map(({ text }) => text),
     losses: stages.losses,
     risks: [...stages.risks, ...widened.map(({ text }) => `widens access: ${text}`)],

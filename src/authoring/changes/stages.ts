@@ -98,6 +98,8 @@ export class Stages {
     this.#schema = schema;
     const session = startSession(tx, schema, caller);
     const lostRoles = await this.#followUsers(session, base, changes, reverted !== undefined);
+    if (schema.domain.hasWorkflows || previous.domain.hasWorkflows)
+      await (await import('../../workflows/definitions.js')).mirrorDefinitions(session, base);
     const outcome = await stage.work?.({ ...startSession(tx, schema, caller, now, s3), run: this.#start.run });
 
     this.summary.push(...(outcome?.summary ?? []));

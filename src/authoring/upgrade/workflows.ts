@@ -1,6 +1,8 @@
+import { SYSTEM } from '../../core/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import { WORKFLOWS_RUN_SINCE } from '../../mdl/model/workflow-entities.js';
 import { planChanges } from '../../mdl/plan/plan.js';
+import { startSession } from '../../records/index.js';
 import { raw } from '../../storage/sql.js';
 import type { Transaction } from '../../storage/transaction.js';
 import { migrate } from '../migration/migrate.js';
@@ -16,5 +18,7 @@ export async function addWorkflowTables(tx: Transaction): Promise<void> {
   const changes = planChanges(builtInModel(WORKFLOWS_RUN_SINCE), next.domain.model).filter(
     ({ element }) => element.kind === 'workflow',
   );
-  await migrate(tx, previous, next, { changes });
+  const { schema } = await migrate(tx, previous, next, { changes });
+  const { mirrorDefinitions } = await import('../../workflows/definitions.js');
+  await mirrorDefinitions(startSession(tx, schema, SYSTEM), schema.domain.model);
 }

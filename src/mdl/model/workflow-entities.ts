@@ -24,14 +24,20 @@ export const isWorkflowEntity = ({ name }: { readonly name: { readonly text: str
 export const WORKFLOWS_RUN_SINCE = 3;
 
 export const ASSIGNEE_MEMBERS = ['WorkflowUserTask_Assignees', 'WorkflowUserTask_Assignee'] as const;
-export const TARGET_MEMBERS = ['WorkflowUserTask_TargetUsers', 'WorkflowUserTask_TargetGroups'] as const;
+const TARGET_MEMBERS = ['WorkflowUserTask_TargetUsers', 'WorkflowUserTask_TargetGroups'] as const;
 
-const DETAILS = ['Name', 'Description', 'DueDate'];
+export const DETAIL_MEMBERS = ['Name', 'Description', 'DueDate'];
 const OPEN_MEMBERS: Readonly<Record<string, readonly string[]>> = {
-  [WORKFLOW_ENTITIES.instance]: DETAILS,
-  [WORKFLOW_ENTITIES.task]: [...DETAILS, ...TARGET_MEMBERS, ...ASSIGNEE_MEMBERS],
+  [WORKFLOW_ENTITIES.instance]: DETAIL_MEMBERS,
+  [WORKFLOW_ENTITIES.task]: [...DETAIL_MEMBERS, ...TARGET_MEMBERS, ...ASSIGNEE_MEMBERS],
 };
 
 /** Whether an application's own logic may change this member of a record that the engine keeps. */
 export const isOpenToLogic = (entity: string, member: string): boolean =>
   OPEN_MEMBERS[entity]?.includes(member) ?? false;
+
+export const WORKFLOW_STATES = ['InProgress', 'Paused', 'Failed', 'Incompatible', 'Completed', 'Aborted'] as const;
+export type WorkflowState = (typeof WORKFLOW_STATES)[number];
+
+export const WORKFLOW_OPERATIONS = ['pause', 'unpause', 'retry', 'continue', 'restart', 'abort', 'retarget'] as const;
+export type WorkflowOperation = (typeof WORKFLOW_OPERATIONS)[number];

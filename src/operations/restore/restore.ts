@@ -10,6 +10,11 @@ import { Handlers } from './handlers.js';
 export async function restoreCall(session: Session, call: string, offline: InPart): Promise<RestoreCounts> {
   const undone = new UndoneCall(session, call);
   const handlers = new Handlers(session, offline, undone);
-  await handlers.requireCommittable(await undoCall(session, call, (doomed) => handlers.requireDeletable(doomed)));
+  const types = await undoCall(session, call, async (doomed) => {
+    await handlers.requireDeletable(doomed);
+    if (session.schema.domain.hasWorkflows)
+      await (await import('../../workflows/deletions.js')).beforeDeleting(session, doomed);
+  });
+  await handlers.requireCommittable(types);
   return undone.counts();
 }

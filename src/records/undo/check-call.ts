@@ -11,6 +11,7 @@ import type { Session } from '../session.js';
 import { type LaterCall, laterCalls } from './later-writes.js';
 import { cannotRestore } from './reverser.js';
 import { storedType } from './undoing-write.js';
+import { changesDetails, isLeftAsItIs, movedWorkflow, onlyClears } from './workflow-entries.js';
 
 export interface UndoableCall {
   /** Its first entry. */
@@ -42,6 +43,10 @@ function requireUndoable(session: Session, entry: StoredEntry, pruning: Pruning 
   if (!entry.before && !entry.after)
     throw cannotRestore('The values that this call wrote over have been purged.', 'Only a backup can bring them back.');
   const type = storedType(session, entry.entityId);
+  if (session.schema.domain.isKeptByWorkflows(type) && !changesDetails(session, type, entry)) {
+    if (onlyClears(session, type, entry)) return type;
+    throw movedWorkflow();
+  }
   if (session.permissions.isUnrestricted || mayUndo(session, type, entry)) return type;
   throw new ModelwrightError('FORBIDDEN', 'You may not make all the writes that take this call back.', {
     hint: 'That needs rules without an XPath or a check on every object that the call wrote, or the local owner.',
@@ -62,17 +67,25 @@ export async function checkCall(session: Session, call: string): Promise<Undoabl
   const obstacles = new Map<string, NonNullable<LaterCall['obstacle']>>();
   let start: UndoableCall['start'] | undefined;
   let restoredBy: string | undefined;
-  let hasLaterWrites = false;
+  let [hasLaterWrites, deletes, unlinksTask] = [false, false, false];
   for await (const entries of entriesOfCall(session, call, 'oldest first')) {
     start ??= { id: entries[0]?.id ?? 0, call };
-    for (const entry of entries) types.add(requireUndoable(session, entry, pruning));
-    for (const later of restoredBy ? [] : await laterCalls(session, start, entries)) {
+    const undone = entries.filter((entry) => {
+      const type = requireUndoable(session, entry, pruning);
+      const isLeft = isLeftAsItIs(session, type, entry);
+      if (!isLeft) types.add(type);
+      deletes ||= entry.op === 'delete';
+      unlinksTask ||= isLeft;
+      return !isLeft;
+    });
+    for (const later of restoredBy || undone.length === 0 ? [] : await laterCalls(session, start, undone)) {
       hasLaterWrites = true;
       if (later.restores === call) restoredBy = later.call;
       if (later.obstacle) obstacles.set(later.call, later.obstacle);
     }
   }
   if (!start) throw notFound(call, pruning);
+  if (unlinksTask && !deletes) throw movedWorkflow();
   if (restoredBy)
     throw cannotRestore(`${restoredBy} has taken this call back already.`, 'Restore that call to redo it.');
   if (obstacles.size === 0) return { start, types, hasLaterWrites };

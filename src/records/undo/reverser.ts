@@ -25,7 +25,7 @@ export interface StepGroup {
 }
 
 /** The entity of an entry. Undefined for an entry that is left out. */
-type TypeOf = (entry: Pick<Entry, 'op' | 'entityId'>) => Entity | undefined;
+type TypeOf = (entry: Pick<Entry, 'op' | 'entityId' | 'after'>) => Entity | undefined;
 
 export const cannotRestore = (message: string, hint: string): ModelwrightError =>
   new ModelwrightError('CONFLICT', message, { hint: `Nothing was changed. ${hint}` });

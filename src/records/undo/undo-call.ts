@@ -8,6 +8,7 @@ import { checkCall, type UndoableCall } from './check-call.js';
 import { isStamp, laterCalls } from './later-writes.js';
 import { cannotRestore, Reverser, type StepGroup } from './reverser.js';
 import { storedType, undoingWrite } from './undoing-write.js';
+import { isLeftAsItIs } from './workflow-entries.js';
 
 /** Created records are deleted this many at a time, unless those that are still to go depend on them. */
 const RECORDS_PER_DELETE = 20_000;
@@ -80,7 +81,10 @@ async function undoingWrites(session: Session, call: UndoableCall, { op, steps }
 /** Takes back all that a call wrote, or throws what is in the way. Returns the entities that it wrote. */
 export async function undoCall(session: Session, callId: string, beforeDeleting: BeforeDeleting): Promise<Entity[]> {
   const call = await checkCall(session, callId);
-  const reverser = new Reverser(session, callId, ({ entityId }) => storedType(session, entityId));
+  const reverser = new Reverser(session, callId, (entry) => {
+    const type = storedType(session, entry.entityId);
+    return isLeftAsItIs(session, type, entry) ? undefined : type;
+  });
   const created = new CreatedRecords(session, call, beforeDeleting);
   for await (const group of reverser.groups()) {
     if (group.op === 'create') {

@@ -20,6 +20,7 @@ import { firstDependent, idsByType, inBatches, type MemberTest, referredToBy } f
 import { findToWrite } from './find-to-write.js';
 import { refuseIfStale } from './stale.js';
 import { raisedVersions } from './versions.js';
+import { concernsWorkflows } from './workflow-concerns.js';
 import { needsAdminScope } from './write.js';
 
 function prevented({ permissions }: Session, member: AssociationMember): ModelwrightError {
@@ -92,6 +93,8 @@ export async function deleteRecords(session: Session, doomed: Records, { asCalle
   if (blocker) throw prevented(session, blocker.member);
   for await (const [held] of referredToBy(session, doomed, restrictsHolder))
     if (held) throw stillPointing(session, held.member);
+  if (session.schema.domain.hasWorkflows && (await concernsWorkflows(session, doomed)))
+    await session.logic?.beforeDeleting(doomed);
   await erase(session, doomed, (member) => !restricts(member));
 }
 

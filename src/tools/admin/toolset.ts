@@ -4,6 +4,7 @@ import { pruneAuditTool, queryAuditTool, restoreRecordsTool } from './audit-tool
 import { listJobsTool, retryJobTool } from './job-tools.js';
 import { createKeyTool, createPasswordLinkTool, listKeysTool, listUsersTool, revokeKeyTool } from './key-tools.js';
 import { controlScheduleTool, listSchedulesTool } from './schedule-tools.js';
+import { manageWorkflowsTool } from './workflow-tool.js';
 
 export const adminToolset: ToolTable = {
   tools: [
@@ -15,6 +16,7 @@ export const adminToolset: ToolTable = {
     queryAuditTool,
     restoreRecordsTool,
     pruneAuditTool,
+    manageWorkflowsTool,
     listSchedulesTool,
     controlScheduleTool,
     listJobsTool,

@@ -3,6 +3,7 @@ import { manualPage } from '../guide.js';
 import { describeObjectTool, listObjectsTool } from './describe-tools.js';
 import { getFileTool, putFileTool } from './file-tools.js';
 import { aggregateRecordsTool, getRecordTool, queryRecordsTool } from './read-tools.js';
+import { completeTaskTool, listTasksTool } from './task-tools.js';
 import { batchRecordsTool, createRecordTool, deleteRecordTool, updateRecordTool } from './write-tools.js';
 
 export const RECORDS_GUIDE = 'modelwright://guide/records';
@@ -20,6 +21,8 @@ export const dataToolset: ToolTable = {
     batchRecordsTool,
     getFileTool,
     putFileTool,
+    listTasksTool,
+    completeTaskTool,
   ],
   resources: [
     {

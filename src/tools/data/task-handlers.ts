@@ -1,0 +1,32 @@
+import { findRecord, getRecord, type PageRequest, type Session } from '../../records/index.js';
+import { completeTask, findTask, type ListedTask, listTasks } from '../../workflows/index.js';
+import { leadingThatFit } from '../reply-size.js';
+import type { ToolContext } from '../tool.js';
+import { fitRecord } from './shared.js';
+
+/** A context that the caller cannot read is left out. */
+async function withContext(session: Session, { context, ...task }: ListedTask): Promise<object> {
+  if (!context || !(await findRecord(session, context.entity, context.id, []))) return task;
+  const record = fitRecord(await getRecord(session, context.entity, context.id, {}));
+  return { ...task, object: context.entity.name.text, record };
+}
+
+export const tasksFor = (request: PageRequest, { runtime, caller }: ToolContext): Promise<object> =>
+  runtime.read(caller, async (session) => {
+    const { items, total, rest } = await listTasks(session, request);
+    const found: object[] = [];
+    for (const task of items) found.push(await withContext(session, task));
+    const tasks = leadingThatFit(found);
+    const { nextCursor } = await rest(tasks.length);
+    return { tasks, total, hasMore: nextCursor !== undefined, nextCursor };
+  });
+
+export const decideTask = (
+  { taskId, outcome }: { taskId: string; outcome: string },
+  { runtime, caller }: ToolContext,
+): Promise<object> =>
+  runtime.write(caller, async (session) => {
+    const task = await findTask(session, taskId);
+    const given = await completeTask(task, outcome);
+    return { id: task.id, workflowId: task.instance.id, ...given, completed: given.result !== undefined };
+  });

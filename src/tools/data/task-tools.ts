@@ -1,0 +1,32 @@
+import * as z from 'zod';
+import type { Schema } from '../../core/index.js';
+import { argumentsOf, defineTool } from '../tool.js';
+import { cursor, limit, recordId } from './shared.js';
+
+export const hasWorkflows = ({ domain }: Schema): boolean => domain.hasWorkflows;
+
+const loadHandlers = () => import('./task-handlers.js');
+
+export const listTasksTool = defineTool({
+  name: 'list_tasks',
+  title: 'List tasks',
+  toolset: 'data',
+  scope: 'data:read',
+  effect: 'reads',
+  isUseful: hasWorkflows,
+  description: 'Lists the workflow tasks that wait for you, oldest first.',
+  input: argumentsOf({ limit, cursor }),
+  handle: async (args, context) => (await loadHandlers()).tasksFor(args, context),
+});
+
+export const completeTaskTool = defineTool({
+  name: 'complete_task',
+  title: 'Complete a task',
+  toolset: 'data',
+  scope: 'data:write',
+  effect: 'destroys',
+  isUseful: hasWorkflows,
+  description: "Decides a task in your user's name, with one of its outcomes. It cannot be taken back.",
+  input: argumentsOf({ taskId: recordId, outcome: z.string() }),
+  handle: async (args, context) => (await loadHandlers()).decideTask(args, context),
+});
