@@ -99,7 +99,7 @@ function wholeValue(text: string, { name, needs }: CredentialName): CredentialRa
   const written = text.replace(/\W?\uFFFC+\W?/g, '');
   const place = { key: name, start, end: text.length };
   if (needs === 'generated') return isGenerated(written) ? place : undefined;
-  if (start > 0) return place;
+  if (start > 0) return /^\{[A-Za-z_]\w*\}$/.test(text.slice(start)) ? undefined : place;
   if (isNoValue(text) || isPlainAddress(text) || isAboutName(name, text)) return undefined;
   return needs === 'any' || isUnusual(written) ? place : undefined;
 }
