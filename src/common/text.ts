@@ -56,3 +56,15 @@ export function matchAt(pattern: RegExp, text: string, offset: number): string |
 
 /** The module of a name such as `Shop.Order`. */
 export const moduleOfName = (name: string): string => name.slice(0, name.indexOf('.'));
+
+/** Returns a function that gives a name as it is the first time, and then with a number. Case does not tell names apart. */
+export function uniqueNames(): (name: string) => string {
+  const counts = new Map<string, number>();
+  return (name) => {
+    const key = name.toLowerCase();
+    let [unique, count] = [name, counts.get(key) ?? 1];
+    while (counts.has(unique.toLowerCase())) unique = `${name}_${++count}`;
+    counts.set(unique.toLowerCase(), 1).set(key, count);
+    return unique;
+  };
+}

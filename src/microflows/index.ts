@@ -13,6 +13,7 @@ export { dateSymbolsOf } from './expressions/date-symbols.js';
 export { numberSymbolsOf } from './expressions/number-symbols.js';
 export { toText } from './expressions/text.js';
 export { callProgram, evaluateExpression, newObjectContext, runStatements } from './interpreter.js';
+export { mappingHost } from './mapping-host.js';
 export { changeMember } from './object-steps.js';
 export { compileProgram, Programs } from './programs.js';
 export { argumentValue, retrieveQuery } from './retrieve-query.js';

@@ -3,27 +3,20 @@ import { sameName } from '../common/text.js';
 import { cannotRun } from '../core/index.js';
 import type { BoundArgument, StepOf } from '../mdl/microflow/bound.js';
 import type { LiveObject, MicroflowValue } from '../objects/index.js';
-import { associate } from '../objects/index.js';
+import { httpMessage } from '../objects/index.js';
 import { type HostList, type OutboundRequest, type OutboundResponse, requireSuccess } from '../run/index.js';
 import type { Activation, CompiledStep } from './activation.js';
 import { compileCount, compileText } from './step-arguments.js';
-import { systemObject } from './step-report.js';
 
-async function responseObject(call: Activation, response: OutboundResponse): Promise<LiveObject> {
+function responseObject(call: Activation, response: OutboundResponse): Promise<LiveObject> {
   const { secrets } = call.run;
-  const object = systemObject(call, 'System.HttpResponse', {
+  const values = {
     StatusCode: response.status,
     ReasonPhrase: secrets.scrubAnswer(response.statusText),
-    HttpVersion: 'HTTP/1.1',
     Content: secrets.scrubAnswer(response.text()),
-  });
-  for (const [Key, Value] of response.headers) {
-    const header = systemObject(call, 'System.HttpHeader', { Key, Value: secrets.scrubAnswer(Value) });
-    const member = call.domain.member(header.entity, 'HttpHeaders');
-    if (member?.kind === 'reference')
-      await associate(call.context.space, header, { member, reversed: false }, [object]);
-  }
-  return object;
+  };
+  const headers = Array.from(response.headers, ([name, value]): [string, string] => [name, secrets.scrubAnswer(value)]);
+  return httpMessage(call.context.space, 'System.HttpResponse', values, headers);
 }
 
 /** Expressions see only a mark for a secret that is bound to hosts. A request with one may go to those hosts only. */
@@ -47,6 +40,7 @@ function compileRequest(step: StepOf<'rest'>): (call: Activation) => Promise<Out
     const revealed = async (text: typeof url): Promise<string> => secrets.reveal(await evaluate(text), confinedTo);
     let headers: [string, string][] = [];
     for (const { name, text } of namedHeaders) headers.push([name, await revealed(text)]);
+    if (step.omitsEmptyHeaders) headers = headers.filter(([, value]) => value !== '');
     if (auth) {
       const bound = confinedTo.length;
       const credentials = Buffer.from(`${await revealed(user)}:${await revealed(password)}`).toString('base64');

@@ -4,7 +4,7 @@ import { ExpressionError } from '../core/index.js';
 import type { BoundStep } from '../mdl/microflow/bound.js';
 import { printSimpleActivity } from '../mdl/microflow/print-activity.js';
 import { describedLine } from '../mdl/source.js';
-import { dateJson, isNumber, LiveObject, type MicroflowValue, toBig } from '../objects/index.js';
+import { dateJson, isNumber, LiveObject, type MicroflowValue, systemObject, toBig } from '../objects/index.js';
 import { noticeText, type Trace } from '../run/index.js';
 import type { Activation, CompiledStep, StepOutcome } from './activation.js';
 
@@ -44,20 +44,10 @@ export function locate(error: unknown, { flow, run }: Activation, step: BoundSte
   return new LocatedError(error, reason, `in ${flow.name}, line ${describedLine(step.activity.at)}`);
 }
 
-/** Creates an object of a non-persistent entity of the System module. */
-export function systemObject(call: Activation, entity: string, values: Record<string, MicroflowValue>): LiveObject {
-  const { space } = call.context;
-  const object = space.create(space.domain.builtIn(entity));
-  for (const member of space.domain.members(object.entity)) {
-    if (member.name in values) space.set(object, member, values[member.name]);
-  }
-  return object;
-}
-
 export function errorObject(call: Activation, error: ModelwrightError): LiveObject {
   const { reason, place } = error instanceof LocatedError ? error : { reason: error.message, place: '' };
   const ErrorType = error.cause instanceof JavaException ? error.cause.className : error.code;
-  return systemObject(call, 'System.Error', { ErrorType, Message: reason, Stacktrace: place });
+  return systemObject(call.context.space, 'System.Error', { ErrorType, Message: reason, Stacktrace: place });
 }
 
 function preview(value: MicroflowValue): unknown {

@@ -26,6 +26,7 @@ export {
   mayRun,
   ObjectRights,
 } from './rights.js';
+export { headersOf, httpMessage, systemObject, valueIn } from './system-objects.js';
 export { JsonWriter } from './to-json.js';
 export { changedMembers, referencedObjects, storedValue } from './to-writes.js';
 export {

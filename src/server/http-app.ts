@@ -7,7 +7,7 @@ import { toErrorBody } from '../tools/dispatcher.js';
 import type { FileAddress, ServerFacts } from '../tools/tool.js';
 import { API_MCP_PATH, baseUrlOf, CONSOLE_PATH, MCP_PATH, pathPrefixOf, RESOURCE_METADATA_PATH } from './addresses.js';
 import type { FileRoutes } from './files/route.js';
-import { type Authenticate, authenticator, methodsOf } from './guards/authenticate.js';
+import { type Authenticate, authenticator, CALLER_HOLDS_MS, methodsOf } from './guards/authenticate.js';
 import { BodyReader } from './guards/body.js';
 import { identifyClient } from './guards/client.js';
 import { crossOrigin, preflight } from './guards/cross-origin.js';
@@ -15,10 +15,12 @@ import { guardOrigin } from './guards/origin.js';
 import { RateLimiter } from './guards/rate-limit.js';
 import type { Serving } from './mcp.js';
 import type { GuardOptions } from './options.js';
+import { publishedServices } from './published/mount.js';
 import {
   type Arrival,
   type Environment,
   type HttpContext,
+  idempotencyKeyOf,
   json,
   protocolError,
   refusal,
@@ -54,9 +56,6 @@ const ROUTES = {
   ready: '/api/v1/ready',
   metrics: '/api/v1/metrics',
 };
-
-/** After this long the caller is authenticated again, because its access may have ended while a slow body arrived. */
-const CALLER_HOLDS_MS = 250;
 
 const ONE_KEY_EACH = 'An Idempotency-Key is for one call. In a batch, give each call its own idempotencyKey argument.';
 
@@ -136,8 +135,7 @@ export function createHttpApp(
       const caller = await identify(c);
       if ('headers' in caller) return caller;
       if (!route.methods.includes(c.req.method)) return wrongMethod(route.methods.join(', '));
-      // The header's specification quotes its value, and most clients do not.
-      const idempotencyKey = c.req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1');
+      const idempotencyKey = idempotencyKeyOf(c);
       const signal = (): AbortSignal => c.req.raw.signal;
       const fileAddress: FileAddress = async (id, method) => baseOf(c) + (await (await files()).pathFor(c, id, method));
       const contextOf = (caller: Caller): CallContext => ({
@@ -192,7 +190,19 @@ export function createHttpApp(
       json(resourceMetadata(baseOf(c) + (suffix || MCP_PATH), issuersOf(c)));
     app.on('ALL', [...new Set(paths)], admitted(getOnly(describe)));
   }
-  mountWeb?.({ app, files, serving, options, bodies, admitted, authenticate, rpcFor, baseOf, clientOf, ownUrl });
+  const visitors = mountWeb?.({
+    app,
+    files,
+    serving,
+    options,
+    bodies,
+    admitted,
+    authenticate,
+    rpcFor,
+    baseOf,
+    clientOf,
+    ownUrl,
+  });
   app.on(
     'ALL',
     ['/files', '/files/:id'],
@@ -210,14 +220,13 @@ export function createHttpApp(
   // Load balancers probe often and by IP address, so no guard applies to these routes. They reveal nothing.
   app.on('ALL', [ROUTES.health, '/health', '/healthz'], getOnly(health));
   app.on('ALL', [ROUTES.ready, '/ready', '/readyz'], getOnly(readiness(runtime.database, () => isStopping)));
-  app.notFound(
-    admitted(() =>
-      refusal(404, {
-        code: 'NOT_FOUND',
-        message: `There is nothing here. MCP is at ${MCP_PATH}; see ${ROUTES.discovery}.`,
-      }),
-    ),
-  );
+  const published = publishedServices({ serving, bodies, authenticate, visitors, files, baseOf, clientOf });
+  const nothingHere = {
+    code: 'NOT_FOUND',
+    message: `There is nothing here. MCP is at ${MCP_PATH}; see ${ROUTES.discovery}.`,
+  };
+  // The model's services get only what no route of ours takes.
+  app.notFound(admitted(async (c) => (await published(c)) ?? refusal(404, nothingHere)));
   app.onError((error, c) => {
     if (c.req.raw.signal.aborted) return protocolError(400, -32000, 'The request was cut short.');
     const { code } = toErrorBody(error, 'A request failed');

@@ -35,3 +35,7 @@ export const wrongMethod = (allow: string, message = `This route takes ${allow}.
 
 export const tooBusy = (): Response =>
   refusal(503, { code: 'BUSY', message: 'The server has too many calls under way.' }, { 'retry-after': '1' });
+
+/** The header's specification quotes its value, and most clients do not. */
+export const idempotencyKeyOf = ({ req }: HttpContext): string | undefined =>
+  req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1');

@@ -135,25 +135,36 @@ export class Dispatcher implements Introspection {
     return tool;
   }
 
-  async call(name: string, args: unknown, context: CallContext): Promise<object> {
+  call(name: string, args: unknown, context: CallContext): Promise<object> {
+    const known = this.#tools.get(name);
+    return this.watch(known ? name : 'unknown', context, known?.effect === 'reads', (signal) => {
+      const [tool, own] = [this.find(name, context.caller), extend(context, { signal })];
+      return hasAs(tool, args)
+        ? actAs(args, own).then((acting) => this.#run(tool, ...acting))
+        : this.#run(tool, args, own);
+    });
+  }
+
+  /** Counts, times and traces one call under the name `tool`, and holds it to its caller's share of the server. */
+  async watch<T extends object>(
+    tool: string,
+    context: CallContext,
+    onlyReads: boolean,
+    work: (signal: () => AbortSignal) => Promise<T>,
+  ): Promise<T> {
     const started = performance.now();
     let errorCode: string | undefined;
     let running: RunningCall | undefined;
     this.metrics.running++;
     try {
-      const tool = this.find(name, context.caller);
-      running = this.running.start(context, tool.effect === 'reads');
-      const own = extend(context, { signal: running.signal });
-      const result = await (hasAs(tool, args)
-        ? this.#run(tool, ...(await actAs(args, own)))
-        : this.#run(tool, args, own));
+      running = this.running.start(context, onlyReads);
+      const result = await work(running.signal);
       if (isFailure(result)) errorCode = isObject(result.error) ? String(result.error.code) : 'ACTION_FAILED';
       return result;
     } catch (error) {
       errorCode = error instanceof ModelwrightError ? error.code : 'INTERNAL_ERROR';
       throw error;
     } finally {
-      const tool = this.#tools.has(name) ? name : 'unknown';
       const call = {
         at: Date.now(),
         tool,

@@ -33,6 +33,7 @@ test('whatever is stored and not run says so, and nothing else is warned of', ()
   const warnings = run(CLINIC_SCRIPT).warnings;
   expect(warnings.filter(({ code }) => code !== 'not-run').map(({ message }) => message)).toEqual([
     expect.stringContaining('Vet.Card needs It'),
+    expect.stringContaining('Vet.Receipt runs with the caller'),
   ]);
   const said = warnings.map(({ message }) => message).join('\n');
   for (const what of ['java action Vet.Notify', 'Every setting']) {

@@ -18,7 +18,7 @@ test.each([
   ['show access on page Vet.Card', 'Role Rights', 'Vet.Nurse view'],
   ['show access on Vet.Greet', 'Role', 'Vet.Keeper; Vet.Nurse'],
   ['show structure depth 1', 'Name Entities Microflows', 'Vet 4 4'],
-  ['show callers of Vet.Admit', 'Name Use', 'Vet.Api uses; Vet.Boot call; Vet.Card action'],
+  ['show callers of Vet.Admit', 'Name Use', 'Vet.Api call; Vet.Boot call; Vet.Card action'],
   ['show callees of Vet.Boot', 'Name', 'Vet.Admit'],
   ['show callees of Vet.Boot transitive', 'Name Depth', 'Vet.Admit 1; Vet.Notify 2'],
   ['show references to Vet.Boot', 'Name Use', 'Vet.Referral call; app after_startup'],

@@ -12,6 +12,8 @@ import type { Domain } from '../../mdl/model/domain.js';
 import type { Element, Entity } from '../../mdl/model/elements.js';
 import { isOfPages, isOnlyStored, type PageKind } from '../../mdl/model/kinds.js';
 import { examinePage } from '../../mdl/pages/bind.js';
+import { bindService } from '../../mdl/published/bind-service.js';
+import { printPath } from '../../mdl/published/paths.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
 import { describedLine } from '../../mdl/source.js';
 import type { Reference } from '../../workspace/language.js';
@@ -149,6 +151,16 @@ function addDocument(graph: CallGraph, domain: Domain, element: Element): void {
   graph.entries.push({ kind: 'others', name, node });
 }
 
+function addService(graph: CallGraph, domain: Domain, element: Element<'published rest service'>): void {
+  const { whyNotServed, operations } = bindService(domain, element);
+  const [name, node] = [element.name.text, nodeOf({ kind: element.kind, name: element.name.text })];
+  if (whyNotServed) graph.unsupported.push({ what: `the ${element.kind} ${name}. ${whyNotServed}`, node, place: name });
+  for (const one of whyNotServed ? [] : operations.filter((one) => one.kind === 'broken')) {
+    const what = `the operation ${one.method} ${printPath(one.segments)}. ${one.reason}`;
+    graph.unsupported.push({ what, node, place: `${name} line ${describedLine(one.at)}` });
+  }
+}
+
 async function addFlows(graph: CallGraph, parts: Parts, schema: Schema): Promise<void> {
   const { domain } = schema;
   const documents = schema.documents.all('flow');
@@ -198,6 +210,7 @@ export async function callGraph(
     else if (element.kind === 'entity') addEntity(graph, element);
     else if (isOfPages(element)) addPage(graph, domain, element);
     else if (isOnlyStored(element.kind)) addDocument(graph, domain, element);
+    if (element.kind === 'published rest service') addService(graph, domain, element);
     await shareLoop();
   }
   await addFlows(graph, parts, schema);

@@ -28,7 +28,6 @@ export interface UnsupportedReport {
 const ACTIVE_KINDS = [
   'workflow',
   'scheduled event',
-  'published rest service',
   'published web service',
   'published mcp service',
   'odata service',

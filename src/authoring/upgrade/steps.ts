@@ -28,4 +28,5 @@ export const UPGRADE_STEPS: readonly ((tx: Transaction, parts: Parts) => Promise
     ),
   async (tx) => (await import('./contents.js')).moveContentsToStore(tx),
   async (tx) => (await import('./workflows.js')).addWorkflowTables(tx),
+  async (tx) => (await import('./published-services.js')).turnStoredServicesOff(tx),
 ];

@@ -7,6 +7,7 @@ import { isOfPages } from '../model/kinds.js';
 import { isValueRule, readValueRule } from '../model/value-rules.js';
 import { readDefault } from '../model/values.js';
 import { bareKey, Problem } from '../problems.js';
+import { checkService } from '../published/check-service.js';
 import { checkQueue } from '../queues/check-queue.js';
 import { checkSchedule } from '../schedules/check.js';
 import type { PendingModel } from '../script/pending-model.js';
@@ -119,6 +120,9 @@ function checkElement(checker: Checker, element: Element): void {
       break;
     case 'queue':
       checkQueue(checker, element);
+      break;
+    case 'published rest service':
+      checkService(checker, element);
       break;
     case 'settings':
       checkAppSettings(checker, element);

@@ -162,6 +162,7 @@ export function bindRequest(context: BindContext, request: WrittenRequest): { st
     method: operation.method,
     url,
     headers,
+    omitsEmptyHeaders: true,
     auth: credentials && { user: fill(credentials.user), password: fill(credentials.password) },
     ...bindBody(context, request, operation, template),
     timeout: operation.timeout === undefined ? undefined : literal(DECIMAL, operation.timeout),

@@ -130,6 +130,8 @@ export interface BoundRestCall {
   readonly method: HttpMethod;
   readonly url: BoundExpression;
   readonly headers: readonly { readonly name: string; readonly value: BoundExpression }[];
+  /** A client's operation lists optional headers too. */
+  readonly omitsEmptyHeaders?: boolean;
   readonly auth?: { readonly user: BoundExpression; readonly password: BoundExpression };
   readonly body?: BoundExpression;
   /** The fields of a multipart form, in place of a body. */

@@ -3,6 +3,7 @@ import { type Element, type Replacement, rolesOf } from '../model/elements.js';
 import { isOfPages } from '../model/kinds.js';
 import type { ModelReference } from '../model/references.js';
 import { examinePage } from '../pages/bind.js';
+import { bindService } from '../published/bind-service.js';
 import { bindQueue } from '../queues/bind-queue.js';
 import { bindSchedule } from '../schedules/bind.js';
 import { bindWorkflow } from '../workflows/bind-workflow.js';
@@ -50,6 +51,8 @@ function ofDefinition(element: Element, domain: Domain): readonly ModelReference
       return bindQueue(domain, element).references;
     case 'workflow':
       return bindWorkflow(domain, element).references;
+    case 'published rest service':
+      return bindService(domain, element).references;
     case 'settings':
       return [
         ...named(domain, 'microflow', element.afterStartup, 'after_startup'),

@@ -46,7 +46,7 @@ export function alterDocument(pending: PendingModel, statement: Placed<DocumentC
     case 'amend': {
       const { target, name, amendment } = statement;
       const held = model.find(target, name.text);
-      if (held && target !== 'layout' && target !== 'rest client')
+      if (held && !['layout', 'rest client', 'published rest service'].includes(target))
         warnKept(pending, `This change of the ${target} ${name.text}`, at);
       return put(target, name, held && withAmendments(held, [amendment]));
     }

@@ -60,6 +60,7 @@ function warnIfNotRun(pending: PendingModel, definition: Definition): void {
     kind !== 'workflow' &&
     kind !== 'scheduled event' &&
     kind !== 'queue' &&
+    kind !== 'published rest service' &&
     !isValueRule(definition) &&
     !holdsAssets(kind)
   ) {

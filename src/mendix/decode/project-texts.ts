@@ -15,6 +15,7 @@ import { EXPORT_MAPPING, IMPORT_MAPPING, JSON_STRUCTURE, jsonStructureText, mapp
 import { microflowText } from './microflow.js';
 import { menuText, navigationTexts } from './pages/navigation.js';
 import { viewText } from './pages/page.js';
+import { PUBLISHED_REST_SERVICE, publishedRestText } from './published-rest.js';
 import { QUEUE, queueText } from './queue.js';
 import { REST_CLIENT, restClientText } from './rest-client.js';
 import { SCHEDULED_EVENT, scheduledEventText } from './scheduled-event.js';
@@ -42,6 +43,7 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   [DOCUMENT_TYPES.microflow, microflowText],
   [DOCUMENT_TYPES.nanoflow, microflowText],
   [SCHEDULED_EVENT, scheduledEventText],
+  [PUBLISHED_REST_SERVICE, publishedRestText],
   [IMAGE_COLLECTION, imageCollectionText],
   [ICON_COLLECTION, iconCollectionText],
   ['Menus$MenuDocument', menuText],

@@ -5,15 +5,15 @@ import { etagOf, namesEtag } from './etag.js';
 import { stalled } from './transfers.js';
 
 /** Even a browser that opens the file gives it no origin, runs nothing in it, and guesses no other type. */
-const GUARDS = {
+export const SANDBOX = {
   'content-security-policy': "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
   'x-content-type-options': 'nosniff',
   'cross-origin-resource-policy': 'same-origin',
   'referrer-policy': 'no-referrer',
-  // The rights are checked for each use.
-  'cache-control': 'private, no-cache, no-transform',
-  'accept-ranges': 'bytes',
 };
+
+/** The rights are checked for each use. */
+const CACHING = { 'cache-control': 'private, no-cache, no-transform', 'accept-ranges': 'bytes' };
 
 /** Only a picture that can hold no script is shown by itself. `<img>` shows an attachment too. */
 function dispositionOf(name: string | null, type: string): string {
@@ -22,6 +22,11 @@ function dispositionOf(name: string | null, type: string): string {
   const safe = name?.toWellFormed().replace(/[/\\\p{Cc}\p{Bidi_Control}]/gu, '_') || 'file';
   const encoded = encodeURIComponent(safe).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
   return `${kind}; filename="${safe.replace(/[^ -~]|["%;]/gu, '_')}"; filename*=UTF-8''${encoded}`;
+}
+
+export function fileHeaders(name: string | null): Record<string, string> {
+  const type = mediaTypeOf(name);
+  return { ...SANDBOX, 'content-type': type, 'content-disposition': dispositionOf(name, type) };
 }
 
 /** Undefined for the whole file. As HTTP allows, that is also the answer to several ranges, or to a malformed one. */
@@ -81,8 +86,8 @@ export async function sendFile(
   { name, contents }: NamedFile,
   startTransfer: () => () => void,
 ): Promise<Response> {
-  const [{ size }, etag, type] = [contents, etagOf(contents), mediaTypeOf(name)];
-  const common = { ...GUARDS, etag, 'content-type': type, 'content-disposition': dispositionOf(name, type) };
+  const [{ size }, etag] = [contents, etagOf(contents)];
+  const common = { ...fileHeaders(name), ...CACHING, etag };
   if (namesEtag(c.req.header('if-none-match')?.replaceAll('W/', ''), contents))
     return new Response(null, { status: 304, headers: common });
   const range = (c.req.header('if-range') ?? etag) === etag ? rangeOf(c.req.header('range'), size) : undefined;

@@ -1,7 +1,7 @@
 import { extend } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Caller } from '../../core/index.js';
-import { FILE_LIMITS, offeredFile, readTicket, stageUpload, writeTicket } from '../../files/index.js';
+import { FILE_LIMITS, type NamedFile, offeredFile, readTicket, stageUpload, writeTicket } from '../../files/index.js';
 import { type Authenticate, presented } from '../guards/authenticate.js';
 import { clientName, type Serving } from '../mcp.js';
 import { type HttpContext, json, refusal, wrongMethod } from '../responses.js';
@@ -88,10 +88,16 @@ export class FileRoutes {
 
   async #get(c: HttpContext, caller: Caller, id: string): Promise<Response> {
     const { runtime } = this.#serving;
-    const [{ context }, { fileToRead }] = [await runtime.files(), await loadAccess()];
+    const { fileToRead } = await loadAccess();
     const file = await runtime.read(caller, (session) =>
       id === 'offered' ? offeredFile(session, c.req.query('ticket') ?? '') : fileToRead(session, id),
     );
+    return this.send(c, caller, file);
+  }
+
+  /** It checks no rights. */
+  async send(c: HttpContext, caller: Caller, file: NamedFile): Promise<Response> {
+    const { context } = await this.#serving.runtime.files();
     return sendFile(c, context, file, () => this.#downloads.start(caller));
   }
 

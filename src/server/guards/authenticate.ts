@@ -13,6 +13,9 @@ import type { TokenVerifier } from './oauth.js';
 /** A `credential` stands in for the one in the request's headers. */
 export type Authenticate = (c: HttpContext, credential?: string) => Promise<Caller | Response>;
 
+/** After this long the caller is authenticated again, because its access may have ended while a slow body arrived. */
+export const CALLER_HOLDS_MS = 250;
+
 const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 const loadAgents = () => import('../../sign-in/grants/authenticate.js');

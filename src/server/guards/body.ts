@@ -13,7 +13,19 @@ export class BodyReader {
   #bytesHeld = 0;
 
   /** Calls `handle` with the body's JSON, or with undefined if there is no body. */
-  async withJson({ req, env }: HttpContext, handle: (body: unknown) => Promise<Response>): Promise<Response> {
+  withJson(c: HttpContext, handle: (body: unknown) => Promise<Response>): Promise<Response> {
+    return this.withBytes(c, (bytes) => {
+      const oversize = jsonSizeError(bytes);
+      if (oversize) return refusal(413, oversize.toJSON());
+      const parsed = parse(bytes);
+      return parsed ? handle(parsed.body) : protocolError(400, -32700, 'The body is not valid JSON in UTF-8.');
+    });
+  }
+
+  async withBytes(
+    { req, env }: HttpContext,
+    handle: (body: Uint8Array) => Promise<Response> | Response,
+  ): Promise<Response> {
     let held = 0;
     const hold = (bytes: number): Response | undefined => {
       held += bytes;
@@ -32,11 +44,7 @@ export class BodyReader {
         (declared <= LIMITS.smallBodyBytes
           ? new Uint8Array(await req.raw.arrayBuffer())
           : await readChunks(req.raw, hold));
-      if (!(bytes instanceof Uint8Array)) return bytes;
-      const oversize = jsonSizeError(bytes);
-      if (oversize) return refusal(413, oversize.toJSON());
-      const parsed = parse(bytes);
-      return parsed ? await handle(parsed.body) : protocolError(400, -32700, 'The body is not valid JSON in UTF-8.');
+      return bytes instanceof Uint8Array ? await handle(bytes) : bytes;
     } finally {
       this.#bytesHeld -= held;
     }

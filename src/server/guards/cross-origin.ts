@@ -1,4 +1,5 @@
 import type { MiddlewareHandler } from 'hono';
+import { matchedRoutes } from 'hono/route';
 import { ModelwrightError } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 import type { Environment, HttpContext } from '../responses.js';
@@ -21,7 +22,7 @@ export const preflight = ({ req }: HttpContext): Response =>
   new Response(null, {
     status: 204,
     headers: {
-      'access-control-allow-methods': 'GET, POST, PUT, DELETE',
+      'access-control-allow-methods': 'GET, POST, PUT, PATCH, DELETE',
       'access-control-allow-headers': req.header('access-control-request-headers') ?? '',
       'access-control-max-age': '7200',
     },
@@ -35,7 +36,9 @@ export function crossOrigin(
 ): MiddlewareHandler<Environment> {
   const origins = allowOrigins.map(readOrigin);
   return async (c, next) => {
-    if (!OPEN_PATHS.test(c.req.path)) return next();
+    // Where only this middleware matches, a published service may answer, with any headers.
+    const isUnrouted = matchedRoutes(c).length === 1;
+    if (!isUnrouted && !OPEN_PATHS.test(c.req.path)) return next();
     const origin = c.req.header('origin') ?? '';
     c.env.isCrossOrigin = origins.includes(origin) && origin !== new URL(baseOf(c)).origin;
     if (c.env.isCrossOrigin && c.req.method === 'OPTIONS') c.res = await answerPreflight(c);
@@ -43,6 +46,6 @@ export function crossOrigin(
     c.res.headers.append('vary', 'origin');
     if (!c.env.isCrossOrigin) return;
     c.res.headers.set('access-control-allow-origin', origin);
-    c.res.headers.set('access-control-expose-headers', EXPOSED);
+    c.res.headers.set('access-control-expose-headers', isUnrouted ? '*' : EXPOSED);
   };
 }

@@ -17,3 +17,12 @@ export function guardOrigin(allowHosts: readonly string[]): (c: HttpContext) => 
     return undefined;
   };
 }
+
+/** Browsers say where a request comes from, and no page can change that. Other programs have nobody's cookies. */
+export function isFromOwnPage(c: HttpContext, baseUrl: string): boolean {
+  const [relation, origin] = [c.req.header('sec-fetch-site'), c.req.header('origin')];
+  if (relation !== undefined) return relation === 'same-origin' || relation === 'none';
+  if (origin === undefined) return true;
+  const own = [baseUrl, c.req.url].map((url) => new URL(url).host);
+  return URL.canParse(origin) && own.includes(new URL(origin).host);
+}

@@ -1,24 +1,16 @@
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { isSameSecret } from '../../sign-in/secrets.js';
 import { readChunks } from '../guards/body.js';
+import { isFromOwnPage } from '../guards/origin.js';
 import { type HttpContext, refusal } from '../responses.js';
 import type { Site } from './site.js';
 import { formPage, type Html, hidden, html, notice, rootOf } from './template.js';
 
 const TOKEN_FIELD = 'csrf';
 
-/** Browsers say where a request comes from, and no page can change that. Other programs have nobody's cookies. */
-function isFromOwnPage({ host }: Site, c: HttpContext): boolean {
-  const [relation, origin] = [c.req.header('sec-fetch-site'), c.req.header('origin')];
-  if (relation !== undefined) return relation === 'same-origin' || relation === 'none';
-  if (origin === undefined) return true;
-  const own = [host.baseOf(c), c.req.url].map((url) => new URL(url).host);
-  return URL.canParse(origin) && own.includes(new URL(origin).host);
-}
-
 /** Call it for each request that a cookie authenticates and that may change something, unless `readForm` reads it. */
 export const refuseForged = (site: Site, c: HttpContext): Response | undefined =>
-  isFromOwnPage(site, c)
+  isFromOwnPage(c, site.host.baseOf(c))
     ? undefined
     : refusal(403, { code: 'FORBIDDEN', message: 'The request came from a page of another site.' });
 
@@ -50,7 +42,8 @@ export async function readFields(c: HttpContext): Promise<URLSearchParams | Resp
 export async function readForm(site: Site, c: HttpContext): Promise<URLSearchParams | Response> {
   const fields = await readFields(c);
   if (!(fields instanceof URLSearchParams)) return fields;
-  if (isFromOwnPage(site, c) && isSameSecret(fields.get(TOKEN_FIELD) ?? '', tokenOf(site, c))) return fields;
+  if (isFromOwnPage(c, site.host.baseOf(c)) && isSameSecret(fields.get(TOKEN_FIELD) ?? '', tokenOf(site, c)))
+    return fields;
   const reason =
     'The form is out of date or came from another site, or your browser refuses cookies. Nothing was done.';
   const body = html`${notice('danger', reason)}<p><a href="${rootOf(c)}">Start again</a></p>`;

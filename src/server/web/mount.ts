@@ -17,7 +17,7 @@ import { type Host, Site } from './site.js';
 import { Visitors } from './visitors.js';
 import type { Web } from './web.js';
 
-export type MountWeb = (host: Host) => void;
+export type MountWeb = (host: Host) => Visitors;
 
 /** Returns the function that adds all the routes of `--web`. Only this file is loaded from outside its folder. */
 export async function prepareWeb(serving: Serving, ssoOptions: SsoOptions | undefined): Promise<MountWeb> {
@@ -50,5 +50,6 @@ export async function prepareWeb(serving: Serving, ssoOptions: SsoOptions | unde
     mountConsole(web);
     mountPages(web);
     mountShell(web, bundle);
+    return web.visitors;
   };
 }
