@@ -262,7 +262,13 @@ export class Runtime {
     // Queries alone need no lock, and so never wait for a writer.
     if (!script.writes) return { ...(await this.query(caller, script)), change: null, summary: [], losses: [] };
     const { proposeScript } = await loadScripts();
-    return this.change(caller, options, (session) => proposeScript(this.parts, session, script));
+    const whole = script.mentionsOpenApi
+      ? await (await import('../integration/openapi/import-clients.js')).importClients(
+          script,
+          this.settings.allowedHosts,
+        )
+      : script;
+    return this.change(caller, options, (session) => proposeScript(this.parts, session, whole));
   }
 
   /** Refuses a script that writes. */

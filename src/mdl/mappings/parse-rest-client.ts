@@ -73,7 +73,7 @@ const parseClientProperties = (cursor: Cursor): ClientProperties =>
   cursor.properties<ClientProperties>({
     baseurl: () => ({ baseUrl: parseJoinedText(cursor) }),
     authentication: () => ({ credentials: parseCredentials(cursor) }),
-    openapi: () => ({ openApi: cursor.string() }),
+    openapi: () => ({ openApi: parseText(cursor).text }),
     folder: () => ({ folder: cursor.string() }),
   });
 

@@ -101,6 +101,30 @@ export class Script {
     });
   }
 
+  /** The same script with what `change` makes of each statement. That may add to the script's problems. */
+  async mapStatements(
+    change: (statement: Statement, problems: Problems) => Statement | Promise<Statement>,
+  ): Promise<Script> {
+    const { sources, assets } = this;
+    const problems = new Problems(sources, { earlier: this.#syntaxProblems });
+    const statements: Statement[] = [];
+    for (const statement of this.statements) statements.push(await change(statement, problems));
+    return new Script([], this.#host, { sources, assets, problems, statements });
+  }
+
+  /** Undefined for a tool's script, which may not reach files. */
+  get readBytes(): ScriptHost['readBytes'] | undefined {
+    return this.#host?.readBytes;
+  }
+
+  /** Whether one of its REST clients may be given as an OpenAPI description. */
+  get mentionsOpenApi(): boolean {
+    return this.statements.some(
+      (one) =>
+        one.kind === 'create' && one.definition.kind === 'rest client' && /openapi/i.test(one.definition.body.text),
+    );
+  }
+
   /** Whether it has no statements, which is also the case if none could be parsed. */
   get isEmpty(): boolean {
     return this.statements.length === 0;
