@@ -18,6 +18,10 @@ const PARTS: RuntimeParts = {
     'workflow handler': async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.handlers,
 
     schedule: async () => (await import('../jobs/schedules/kind.js')).scheduleJobs,
+    mail: async () => (await import('../integration/mail/kind.js')).mailJobs,
+    webhook: async () => (await import('../integration/webhooks/kind.js')).webhookJobs,
+    'password link': async () => (await import('../integration/mail/password-links.js')).passwordLinkJobs,
+    'password request': async () => (await import('../integration/mail/password-links.js')).passwordRequestJobs,
     call: async () => (await import('../microflows/queues/call-job.js')).callJobs,
   },
 };

@@ -13,6 +13,7 @@ import { registerGnn } from './commands/gnn.js';
 import { registerHistory } from './commands/history.js';
 import { registerInit } from './commands/init.js';
 import { registerJobs } from './commands/jobs.js';
+import { registerMail } from './commands/mail.js';
 import { registerMcp } from './commands/mcp.js';
 import { registerOql } from './commands/oql.js';
 import { registerSchedules } from './commands/schedules.js';
@@ -132,6 +133,7 @@ export function createProgram(): Command {
     registerSecrets,
     registerWorkflows,
     registerSchedules,
+    registerMail,
     registerJobs,
     registerServe,
     registerConnect,

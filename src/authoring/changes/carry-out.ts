@@ -77,6 +77,8 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
     next.domain.hasWorkflows || previous.domain.hasWorkflows
       ? await (await import('../../workflows/review.js')).reviewInstances({ ...inNext, now: session.now }, changes)
       : [];
+  if ([previous, next].some((schema) => schema.domain.model.all('scheduled event').length > 0))
+    await (await import('../../jobs/schedules/plan.js')).planSchedules({ ...inNext, now: session.now }, previous);
   await version.inspect?.(next);
   await shareLoop();
   const access = accessChanges(previous.domain, next.domain, changes, reverted?.original);

@@ -21,6 +21,11 @@ export const MODELWRIGHT = {
 } as const satisfies ModuleSignatures;
 
 export const EMAIL_CONNECTOR = {
+  CopyAttachmentContent: [{ CopyFrom: 'File', CopyTo: 'File' }, 'Boolean'],
+  CreateEmailFromTemplate: [
+    { DataObject: 'Object?', EmailTemplate: 'Object', Queued: 'Boolean?' },
+    { kind: 'object', of: 'Email_Connector.EmailMessage' },
+  ],
   SendEmail: [
     { EmailAccount: 'Object?', EmailMessage: 'Object' },
     'Boolean',

@@ -7,9 +7,11 @@ import { actionFailed, type LiveObject, type MicroflowValue } from '../../object
 import type { Activation } from '../activation.js';
 import { checkTextLength } from '../expressions/limits.js';
 import { toText } from '../expressions/text.js';
+import { createObject } from '../object-steps.js';
+import { FILE_ACTIONS } from './files.js';
 import { escapeHtml } from './html.js';
 import type { Implementations } from './implementation.js';
-import { readMember } from './members.js';
+import { readMember, setMember } from './members.js';
 import { attachmentOf, sendWithFiles } from './messages.js';
 
 // Versions of the module differ in their members, so one that is missing reads as empty.
@@ -105,7 +107,34 @@ async function mailOf(
   };
 }
 
+const TEMPLATE_TEXTS = ['To', 'CC', 'BCC', 'ReplyTo', 'FromDisplayName', 'Subject', 'PlainBody', 'Content'];
+
 export const EMAIL_CONNECTOR_ACTIONS: Implementations<typeof EMAIL_CONNECTOR> = {
+  CopyAttachmentContent: ({ CopyFrom, CopyTo }, call) =>
+    FILE_ACTIONS.DuplicateFileDocument({ fileToClone: CopyFrom, cloneTarget: CopyTo }, call),
+  async CreateEmailFromTemplate({ DataObject, EmailTemplate: template, Queued }, call) {
+    const entity = call.domain.model.find('entity', 'Email_Connector.EmailMessage');
+    const message = entity && (await createObject(call, entity));
+    if (!message) throw actionFailed('No Email_Connector.EmailMessage could be created.');
+    const tokens = await tokensOf(call, template, DataObject);
+    const values: Record<string, MicroflowValue> = {
+      From: await fillTokens(await textOf(call, template, 'FromAddress'), tokens, String),
+      UseOnlyPlainText: await fieldOf(call, template, 'UseOnlyPlainText'),
+      isSigned: await fieldOf(call, template, 'Signed'),
+      isEncrypted: await fieldOf(call, template, 'Encrypted'),
+      EmailMessage_EmailTemplate: template,
+      ...(Queued && { QueuedForSending: true, Status: 'QUEUED' }),
+    };
+    for (const name of TEMPLATE_TEXTS) {
+      const encode = name === 'Content' && !values.UseOnlyPlainText ? escapeHtml : String;
+      values[name] = await fillTokens(await textOf(call, template, name), tokens, encode);
+    }
+    for (const [name, value] of Object.entries(values)) {
+      const member = call.domain.member(entity, name);
+      if (member && value !== null && value !== '') await setMember(call, message, member, value);
+    }
+    return message;
+  },
   async SendEmail({ EmailAccount, EmailMessage }, call) {
     const files = await linked(call, EmailMessage, 'Attachment_EmailMessage');
     await sendWithFiles(call, await mailOf(call, EmailMessage, EmailAccount), files, connectorAttachment);

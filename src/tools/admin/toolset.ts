@@ -3,6 +3,7 @@ import { manualPage } from '../guide.js';
 import { pruneAuditTool, queryAuditTool, restoreRecordsTool } from './audit-tools.js';
 import { listJobsTool, retryJobTool } from './job-tools.js';
 import { createKeyTool, createPasswordLinkTool, listKeysTool, listUsersTool, revokeKeyTool } from './key-tools.js';
+import { listMailTool } from './mail-tools.js';
 import { controlScheduleTool, listSchedulesTool } from './schedule-tools.js';
 import { manageWorkflowsTool } from './workflow-tool.js';
 
@@ -19,6 +20,7 @@ export const adminToolset: ToolTable = {
     manageWorkflowsTool,
     listSchedulesTool,
     controlScheduleTool,
+    listMailTool,
     listJobsTool,
     retryJobTool,
   ],
