@@ -13,6 +13,7 @@ import {
 } from './activation.js';
 import { callStep } from './call-step.js';
 import { clientStep, logStep, messageStep, validationStep } from './client-steps.js';
+import { emailStep } from './email-step.js';
 import { compileExpression } from './expressions/compile.js';
 import { changeListStep, listStep } from './list-steps.js';
 import { changeStep, createStep, lifecycleStep } from './object-steps.js';
@@ -237,6 +238,8 @@ function compileStep(step: BoundStep): CompiledStep {
         const value = await (await import('./mapping-steps.js')).runMappingStep(call, step);
         if (step.result) call.slots[step.result.slot] = value;
       };
+    case 'email':
+      return emailStep(step);
     case 'log':
       return logStep(step);
     case 'show-message':

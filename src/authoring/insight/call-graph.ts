@@ -15,6 +15,7 @@ import { examinePage } from '../../mdl/pages/bind.js';
 import { bindService } from '../../mdl/published/bind-service.js';
 import { printPath } from '../../mdl/published/paths.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
+import { bindSchedule } from '../../mdl/schedules/bind.js';
 import { describedLine } from '../../mdl/source.js';
 import type { Reference } from '../../workspace/language.js';
 import { otherLanguagesOf } from '../changes/languages.js';
@@ -149,6 +150,13 @@ function addDocument(graph: CallGraph, domain: Domain, element: Element): void {
   const called = referencesOf(element, domain).filter((one) => CALLED_KINDS.includes(one.kind));
   graph.link(node, called.map(nodeOf));
   graph.entries.push({ kind: 'others', name, node });
+  const schedule = element.kind === 'scheduled event' ? bindSchedule(domain, element).schedule : undefined;
+  if (schedule?.kind === 'broken')
+    graph.unsupported.push({
+      what: `the ${name}, which has an error: ${schedule.reason}`,
+      node,
+      place: element.name.text,
+    });
 }
 
 function addService(graph: CallGraph, domain: Domain, element: Element<'published rest service'>): void {

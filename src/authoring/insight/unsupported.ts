@@ -27,7 +27,6 @@ export interface UnsupportedReport {
 /** The kinds that would act by themselves. Others, such as mappings, only matter to a step that uses them. */
 const ACTIVE_KINDS = [
   'workflow',
-  'scheduled event',
   'published web service',
   'published mcp service',
   'odata service',

@@ -19,6 +19,7 @@ import { bindWorkflowActivity } from './bind-workflow-activity.js';
 import type { BoundExpression, StepBody, ValueType } from './bound.js';
 import type { BindContext } from './context.js';
 import { isWorkflowActivity } from './parse-workflow-activity.js';
+import { bindSendEmail } from './send-email.js';
 import type { Activity, ActivityOf, Call } from './tree.js';
 import { DECIMAL, EMPTY, fits, isNumeric, literal, STRING, typeOf, UNKNOWN } from './types.js';
 
@@ -183,6 +184,7 @@ export function bindActivity(
     case 'meter':
       return bindMeter(context, activity);
     case 'other':
+      if (activity.what === 'send email') return bindSendEmail(context, activity);
       if (isWorkflowActivity(activity)) return bindWorkflowActivity(context, activity);
       return ONLY_OFFLINE.includes(activity.what)
         ? []

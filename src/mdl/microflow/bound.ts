@@ -143,6 +143,14 @@ export interface BoundRestCall {
   readonly returns: 'string' | 'response' | 'status' | 'nothing' | BoundImport | { readonly file: Entity };
 }
 
+export interface BoundEmail
+  extends Partial<Record<'from' | 'to' | 'cc' | 'bcc' | 'replyTo' | 'subject' | 'text' | 'html', BoundExpression>> {
+  readonly kind: 'email';
+  readonly headers: readonly BoundArgument[];
+  /** A file document, or a list of them. */
+  readonly attachment?: BoundExpression;
+}
+
 export interface BoundArgument {
   readonly name: string;
   readonly value: BoundExpression;
@@ -178,6 +186,7 @@ export type WorkflowAction =
 export type BoundSteps = readonly BoundStep[];
 
 export type StepBody =
+  | BoundEmail
   | BoundRetrieve
   | BoundRestCall
   /** The source is a String, a file document or an HTTP message. */
