@@ -4,7 +4,7 @@ import type { Schema } from '../../core/index.js';
 import { findBuiltInAction } from '../../mdl/built-in-actions/catalog.js';
 import { whySkipped } from '../../mdl/built-in-actions/request-handlers.js';
 import { bindMicroflow } from '../../mdl/microflow/bind.js';
-import type { StepOf } from '../../mdl/microflow/bound.js';
+import type { BoundMicroflow, StepOf } from '../../mdl/microflow/bound.js';
 import { stepsIn } from '../../mdl/microflow/bound-steps.js';
 import { CannotRun } from '../../mdl/microflow/context.js';
 import { portingScript } from '../../mdl/microflow/porting-script.js';
@@ -17,6 +17,7 @@ import { printPath } from '../../mdl/published/paths.js';
 import { referencesOf } from '../../mdl/references/references-of.js';
 import { bindSchedule } from '../../mdl/schedules/bind.js';
 import { describedLine } from '../../mdl/source.js';
+import { bindWorkflow } from '../../mdl/workflows/bind-workflow.js';
 import type { Reference } from '../../workspace/language.js';
 import { otherLanguagesOf } from '../changes/languages.js';
 import type { Parts } from '../parts.js';
@@ -71,6 +72,19 @@ export class CallGraph {
 const attributesRead = (references: readonly Reference[]): string[] =>
   references.filter(({ kind }) => kind === 'attribute').map(nodeOf);
 
+function addFaults(
+  graph: CallGraph,
+  { kind, name }: Named,
+  { errors, warnings }: Pick<BoundMicroflow, 'errors' | 'warnings'>,
+): void {
+  const node = nodeOf({ kind, name });
+  const [fault] = errors;
+  if (fault)
+    graph.unsupported.push({ what: `the ${kind} ${name}, which has an error: ${fault.text}`, node, place: name });
+  for (const { what, at } of warnings.filter((one) => one instanceof CannotRun))
+    graph.unsupported.push({ what, node, place: `${name} line ${describedLine(at)}` });
+}
+
 function addMicroflow(
   graph: CallGraph,
   domain: Domain,
@@ -82,19 +96,17 @@ function addMicroflow(
     name: { text: name },
   } = element;
   const node = nodeOf({ kind, name });
-  const { body, errors, warnings, references } = bindMicroflow(domain, element, { flows: () => true });
+  const bound = bindMicroflow(domain, element, { flows: () => true });
+  const { body, references } = bound;
   const steps = body.flatMap(stepsIn);
   const calls = steps.filter((step): step is StepOf<'call'> => step.kind === 'call');
   graph.link(node, [
     ...calls.map(({ callee, name }) => nodeOf({ kind: callee, name })),
     ...steps.flatMap((step) => microflowsRunBy(domain, step)).map(microflowNode),
+    ...references.filter((one) => one.kind === 'workflow' && one.use === 'call').map(nodeOf),
     ...attributesRead(references),
   ]);
-  const [fault] = errors;
-  if (fault)
-    graph.unsupported.push({ what: `the ${kind} ${name}, which has an error: ${fault.text}`, node, place: name });
-  for (const { what, at } of warnings.filter((one) => one instanceof CannotRun))
-    graph.unsupported.push({ what, node, place: `${name} line ${describedLine(at)}` });
+  addFaults(graph, { kind, name }, bound);
 
   for (const call of calls) {
     const use = { node, place: `${name} line ${describedLine(call.activity.at)}` };
@@ -142,6 +154,16 @@ function addPage(graph: CallGraph, domain: Domain, element: Element<PageKind>): 
   if (kind === 'page') graph.entries.push({ kind: 'pages', name, node });
   else if (kind === 'navigation' || kind === 'menu')
     graph.entries.push({ kind: 'others', name: `${kind} ${name}`, node });
+}
+
+function addWorkflow(graph: CallGraph, domain: Domain, element: Element<'workflow'>): void {
+  const name = element.name.text;
+  const node = nodeOf({ kind: element.kind, name });
+  const bound = bindWorkflow(domain, element);
+  const { references } = bound;
+  graph.link(node, [...references.filter(({ use }) => use === 'call').map(nodeOf), ...attributesRead(references)]);
+  addFaults(graph, { kind: element.kind, name }, bound);
+  graph.entries.push({ kind: 'others', name: `workflow ${name}`, node });
 }
 
 function addDocument(graph: CallGraph, domain: Domain, element: Element): void {
@@ -216,6 +238,7 @@ export async function callGraph(
     if ('excluded' in element && element.excluded) continue;
     if (element.kind === 'microflow' || element.kind === 'nanoflow') addMicroflow(graph, domain, element, hasFunction);
     else if (element.kind === 'entity') addEntity(graph, element);
+    else if (element.kind === 'workflow') addWorkflow(graph, domain, element);
     else if (isOfPages(element)) addPage(graph, domain, element);
     else if (isOnlyStored(element.kind)) addDocument(graph, domain, element);
     if (element.kind === 'published rest service') addService(graph, domain, element);

@@ -26,7 +26,6 @@ export interface UnsupportedReport {
 
 /** The kinds that would act by themselves. Others, such as mappings, only matter to a step that uses them. */
 const ACTIVE_KINDS = [
-  'workflow',
   'published web service',
   'published mcp service',
   'odata service',
