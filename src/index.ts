@@ -40,6 +40,19 @@ export interface Workspace {
     options?: { dryRun?: boolean; confirm?: boolean; message?: string; baseChange?: number },
   ): Promise<ApplyReport>;
 
+  /** Replays here the changes that a clone has made, with their data steps, as one change. The clone is only read. */
+  promote(
+    source: string,
+    options?: {
+      dryRun?: boolean;
+      confirm?: boolean;
+      message?: string;
+      prefer?: 'source' | 'here';
+      until?: number;
+      again?: boolean;
+    },
+  ): Promise<ApplyReport>;
+
   /** Calls any tool and returns its JSON. With `as`, the call has that user's rights. `timezone` is an IANA name. */
   call(
     tool: string,
@@ -124,6 +137,10 @@ export async function openWorkspace(target: string, settings: RunSettings = {}):
   return {
     apply: async (script, options) =>
       reportOf(await runtime.apply(owner, await Script.parse(script), options), options?.dryRun),
+    async promote(source, options) {
+      const { promote } = await import('./authoring/promotion/promote.js');
+      return reportOf(await promote(runtime, owner, source, options), options?.dryRun);
+    },
     async call(tool, args, options) {
       const user = options?.as === undefined ? owner : await runtime.impersonate(options.as);
       const caller = inTimeZone(user, options?.timezone);

@@ -12,6 +12,8 @@ export { noteOnKind, searchDocuments } from './insight/search.js';
 export { type UnsupportedReport, type UnsupportedStep, unsupportedIn } from './insight/unsupported.js';
 export { migrate } from './migration/migrate.js';
 export type { OtherLanguage, Parts } from './parts.js';
+export type { MigratedValues } from './promotion/migrated-values.js';
+export type { PromoteOptions } from './promotion/promote.js';
 export { SecretMover } from './secrets/mover.js';
 export type { TestResult } from './testing/run-test.js';
 export { UPGRADE_STEPS } from './upgrade/steps.js';

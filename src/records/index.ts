@@ -1,5 +1,6 @@
 // Reading, writing and auditing records.
 
+export { startOfCall } from './audit/audit-call.js';
 export { writesOfCall } from './audit/dry-run.js';
 export { followMove } from './audit/image-keys.js';
 export { entityNumber, imageKey } from './audit/numbering.js';
@@ -7,7 +8,7 @@ export { deletePruned, markPruned } from './audit/prune.js';
 export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
 export { type AuditItem, queryAudit } from './audit/query.js';
-export { entriesOfRecords } from './audit/read-entries.js';
+export { entriesOfRecords, hasOp } from './audit/read-entries.js';
 export { preloadSources } from './audit/sources.js';
 export { describeWrites, writesOf } from './audit/summarize-call.js';
 export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';

@@ -124,6 +124,27 @@ async function missingSteps(tx: Connection, steps: readonly ModelStep[] | undefi
   return steps.slice(done);
 }
 
+const isCurrent = async (tx: Connection, newest: number, modelSteps?: readonly ModelStep[]): Promise<boolean> =>
+  (await readFormat(tx, newest)) === newest && (await missingSteps(tx, modelSteps)).length === 0;
+
+/** A large workspace takes long, and replicas that start together wait for the one that is first. */
+const forUpgrade = () => ({ mode: 'exclusive', deadline: Date.now() + LIMITS.upgradeWaitMs }) as const;
+
+async function upgradeIn(
+  tx: Transaction,
+  migrations: readonly FormatMigration[],
+  modelSteps?: readonly ModelStep[],
+): Promise<void> {
+  // Read again under the lock: another process may have been first.
+  const format = await readFormat(tx, migrations.length);
+  for (const migrate of migrations.slice(format)) await migrate(tx, format === 0);
+  await tx.execute(sql`UPDATE sys_workspace SET format = ${migrations.length}`);
+  for (const step of await missingSteps(tx, modelSteps)) {
+    await step(tx);
+    await tx.execute(raw('UPDATE sys_workspace SET model_steps = model_steps + 1'));
+  }
+}
+
 /**
  * Brings an empty database or an older workspace up to date, all steps or none. Without `modelSteps`, those that the
  * workspace lacks are left for later.
@@ -133,18 +154,25 @@ export async function upgradeFormat(
   migrations = FORMAT_MIGRATIONS,
   modelSteps?: readonly ModelStep[],
 ): Promise<void> {
-  const newest = migrations.length;
-  if ((await readFormat(database, newest)) === newest && (await missingSteps(database, modelSteps)).length === 0)
-    return;
-  // A large workspace takes long, and replicas that start together wait for the one that is first.
-  await transact(database, { mode: 'exclusive', deadline: Date.now() + LIMITS.upgradeWaitMs }, async (tx) => {
-    // Read again under the lock: another process may have been first.
-    const format = await readFormat(tx, newest);
-    for (const migrate of migrations.slice(format)) await migrate(tx, format === 0);
-    await tx.execute(sql`UPDATE sys_workspace SET format = ${newest}`);
-    for (const step of await missingSteps(tx, modelSteps)) {
-      await step(tx);
-      await tx.execute(raw('UPDATE sys_workspace SET model_steps = model_steps + 1'));
-    }
-  });
+  if (await isCurrent(database, migrations.length, modelSteps)) return;
+  await transact(database, forUpgrade(), (tx) => upgradeIn(tx, migrations, modelSteps));
+}
+
+/** Reads a workspace and leaves it as it is: the upgrade of an older one is rolled back. Undefined if there is none. */
+export async function inCurrentFormat<T>(
+  database: Database,
+  modelSteps: readonly ModelStep[],
+  read: (tx: Transaction) => Promise<T>,
+): Promise<T | undefined> {
+  const newest = FORMAT_MIGRATIONS.length;
+  if ((await readFormat(database, newest)) === 0) return undefined;
+  if (await isCurrent(database, newest, modelSteps))
+    return transact(database, { mode: 'long read', isLong: true }, read);
+  const tx = await database.begin(forUpgrade());
+  try {
+    await upgradeIn(tx, FORMAT_MIGRATIONS, modelSteps);
+    return await read(tx);
+  } finally {
+    await tx.rollBack();
+  }
 }

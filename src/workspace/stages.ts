@@ -27,8 +27,8 @@ export interface StoredStep {
 
 /** The change of another workspace that a stage replays. */
 export interface StageOrigin {
-  /** The same in every workspace that has the change. */
-  readonly stamp: string;
+  /** The stamp of that change, and then those of the promotions that have carried it to that workspace. */
+  readonly stamps: readonly string[];
   /** The stamp of the change that it reverts. */
   readonly reverts?: string;
   /** For what both workspaces made under one name: the id that it has here, by the id that it has there. */

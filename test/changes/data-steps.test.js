@@ -92,6 +92,9 @@ onEachEngine('data steps', (engine) => {
     const again = await app.revert(back.change);
     expect(await app.all('Points')).toEqual([77, 20, 3]);
 
+    const drop = await app.change('alter entity Crm.Customer drop attribute Points;');
+    expect((await refusal(app.revert(again.change))).message).toMatch(/a field of Crm.Customer that it wrote is gone/);
+    await app.revert(drop);
     await app.call('prune_audit', { before: new Date().toISOString(), confirm: true });
     expect((await refusal(app.revert(again.change, { confirm: true }))).message).toMatch(/pruned or purged/);
   });
@@ -202,6 +205,11 @@ test('an update runs no event handler, and no step acts outside or leaves a job'
   await app.apply('update Crm.Customer set Points = 9;');
   expect(await app.all('Points')).toEqual([9, 9, 9]);
   expect((await refusal(app.apply('call microflow Crm.Touch();'))).message).toMatch(/before-commit rule refused/);
+
+  const queueing = `create queue Crm.Later;
+    create microflow Crm.Defer () begin call microflow Crm.Touch() in queue Crm.Later; end;
+    call microflow Crm.Defer();`;
+  expect((await refusal(app.apply(queueing))).message).toMatch(/cannot leave work for later/);
 
   const requests = [];
   const server = createServer((request, response) => response.end(String(requests.push(request.url))));

@@ -194,6 +194,7 @@ describe.each([
       /\$Order: Shop.Order.*actionbutton seed \(Action: call microflow Shop.Seed\)/s,
     );
     expect((await refusal(apply('create entity Shop.Other;'))).code).toBe('READ_ONLY');
+    expect((await refusal(apply('update Shop.Order set Total = 0;'))).diagnostics[0].message).toMatch(/only a model/);
     expect(fingerprint(path)).toBe(before);
   });
 });

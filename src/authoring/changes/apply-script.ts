@@ -36,10 +36,10 @@ async function runAndMove({ schema, tx }: Session, given: Script): Promise<Scrip
   const script = await withStarter(given, base);
   const withoutCredentials = (model: Model): Model => new SecretMover(context).fromModel(base, model);
   const [result, mover] = [await run(schema, script, { withoutCredentials }), new SecretMover(context)];
-  const dataSteps = result.dataSteps.map((step, index) => ({
+  const dataSteps = result.dataSteps.map((step) => ({
     ...step,
     model: mover.fromModel(base, step.model),
-    text: mover.fromStatement(`Change${schema.version + 1}.Step${index + 1}`, step.text),
+    text: mover.fromStatement(step.text),
   }));
   return { ...result, dataSteps, model: mover.fromModel(base, result.model), mover };
 }

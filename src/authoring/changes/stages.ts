@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { ModelwrightError } from '../../common/errors.js';
 import { runInTurns } from '../../common/turns.js';
 import { type Caller, localOwner, type Schema, withEditsInSteps } from '../../core/index.js';
 import { syncDemoUsers } from '../../identity/index.js';
@@ -29,6 +30,8 @@ export interface PlannedStage {
   /** Set if the stage reverts a change: its number, and the slots to bring back, where it has parked several for one element. */
   readonly reverted?: { readonly change: number; readonly slots: readonly number[] };
   readonly origin?: StageOrigin;
+  /** What an error calls the stage. */
+  readonly title?: string;
   work?(session: ChangeSession): Promise<StepOutcome>;
 }
 
@@ -94,7 +97,10 @@ export class Stages {
       previous,
       { ...this.#next, domain: domainOf(model), documents },
       { caller, changes, reverted: reverted?.change, returning: [...(reverted?.slots ?? []), ...parkedHere] },
-    );
+    ).catch((error: unknown) => {
+      if (!(error instanceof ModelwrightError) || !stage.title) throw error;
+      throw new ModelwrightError(error.code, `${stage.title} cannot be made here. ${error.message}`, error);
+    });
     this.#schema = schema;
     const session = startSession(tx, schema, caller);
     const lostRoles = await this.#followUsers(session, base, changes, reverted !== undefined);

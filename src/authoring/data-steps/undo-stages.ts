@@ -1,11 +1,13 @@
+import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome, plural, shorten } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import { describeWrites, isInTrail, type StepUndo, undoStep, writesOf } from '../../records/index.js';
+import type { Document } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
-import { joinDifferences, type Stage, type StoredStep, type Writes } from '../../workspace/stages.js';
+import { idOfDifference, joinDifferences, type Stage, type StoredStep, type Writes } from '../../workspace/stages.js';
 import type { ChangeSession } from '../changes/model-writer.js';
 import type { PlannedStage, StepOutcome } from '../changes/stages.js';
 import { deferringUnique } from '../migration/defer-unique.js';
@@ -34,9 +36,12 @@ function stayingIn({ stages, end }: StagesToUndo): (id: string) => boolean {
   const inUse = new Set([...entities, ...entities.flatMap((one) => end.ownMembers(one))].map(({ id }) => id));
   const written = stages.flatMap(({ step }) => Object.entries(step?.writes?.entities ?? {}));
   const deletes = written.some(([id, { created }]) => created && inUse.has(id));
-  const documents = stages.flatMap(({ differences }) => differences.flatMap(({ after }) => after ?? []));
-  const attributes = new Set(documents.flatMap(({ memberIds }) => Object.values(memberIds)));
-  return (id) => !inUse.has(id) && (!deletes || attributes.has(id));
+  const differences = stages.flatMap((stage) => stage.differences);
+  const made = differences.flatMap(({ after }) => after ?? []);
+  const earlier = [...groupBy(differences, idOfDifference).values()].flatMap(([first]) => first?.before ?? []);
+  const idsIn = ({ id, memberIds }: Document): string[] => [...(deletes ? [] : [id]), ...Object.values(memberIds)];
+  const [added, existed] = [new Set(made.flatMap(idsIn)), new Set(earlier.flatMap(idsIn))];
+  return (id) => added.has(id) && !existed.has(id) && !inUse.has(id);
 }
 
 const needsUndo = ({ entities }: Writes, stays: StepUndo['stays']): boolean =>

@@ -6,6 +6,7 @@ import { withEdits } from '../../core/index.js';
 import { builtInModel } from '../../mdl/built-ins.js';
 import { refuseDataSteps } from '../../mdl/data-steps/check.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
+import { type Domain, domainOf } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import { MODULE_CONTENT } from '../../mdl/model/kinds.js';
 import { Model } from '../../mdl/model/model.js';
@@ -24,6 +25,7 @@ import type { ChangeSession } from '../changes/model-writer.js';
 import { storeAssets } from '../changes/store-assets.js';
 import { type DocumentWrite, moverFor, toEdits } from '../changes/write-documents.js';
 import type { Parts } from '../parts.js';
+import { type MigratedValues, unmigratedValues } from '../promotion/migrated-values.js';
 import { fromFileName } from './file-names.js';
 import { ABOUT_EXTENSION, type Files, MDL_EXTENSION } from './to-files.js';
 
@@ -108,10 +110,19 @@ async function followZone({ tx, schema }: Session, timeZone: string): Promise<Di
   ];
 }
 
+async function refuseUnmigrated(session: Session, next: Domain, migrated: readonly MigratedValues[]): Promise<void> {
+  const missed = await unmigratedValues(session, next, migrated);
+  if (missed.length === 0) return;
+  const message = `The folder's workspace moved values before it dropped them, and a folder cannot do that here: ${listSome(missed)}.`;
+  throw new ModelwrightError('MIGRATION_REFUSED', message, {
+    hint: 'Nothing was changed. "modelwright promote CLONE" replays the changes with their data steps. Or first apply a script here that moves the values and drops them.',
+  });
+}
+
 /**
  * Makes the workspace's documents those of an exported folder. Unlike a script, a file states a whole document: a grant
  * that it lacks is revoked, and a document that has no file is dropped. `timeZone` is the one that was stored with
- * the workspace that it came from.
+ * the workspace that it came from, and `migrated` is what that one had moved before it dropped it.
  */
 export async function proposeFiles(
   parts: Parts,
@@ -119,6 +130,7 @@ export async function proposeFiles(
   files: Files,
   timeZone = 'UTC',
   assets: Assets = new Map(),
+  migrated: readonly MigratedValues[] = [],
 ): Promise<Proposal<ModelOutcome>> {
   const { domain, documents } = session.schema;
   const { puts, strays } = await otherDocumentsIn(parts, files);
@@ -131,6 +143,7 @@ export async function proposeFiles(
   const mover = await moverFor(parts, session, puts);
   const model = mover.fromModel(domain.model, asWritten);
   const changes = planChanges(domain.model, model);
+  await refuseUnmigrated(session, domainOf(model), migrated);
 
   const kept = new Set(puts.map((put) => documents.find(put)));
   const gone = documents.all().filter((document) => document.language !== MDL_LANGUAGE && !kept.has(document));

@@ -21,7 +21,7 @@ const STEP_KIND = 'data step';
 const isStep = ({ document }: { document: Document }): boolean => document.kind === STEP_KIND;
 
 /** A built-in has no document until a script changes it. */
-function orBuiltIn(document: Document | undefined, { id, language }: Document): Document | undefined {
+export function orBuiltIn(document: Document | undefined, { id, language }: Document): Document | undefined {
   const builtIn = !document && language === MDL_LANGUAGE ? builtInModel().byId(id) : undefined;
   return builtIn ? toDocument(builtIn) : document;
 }

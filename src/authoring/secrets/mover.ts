@@ -96,8 +96,9 @@ export class SecretMover {
     });
   }
 
-  /** For a data step, which is no document. Its secrets are named after `name`. */
-  fromStatement(name: string, text: string): string {
+  /** For a data step, which is no document. Its secrets get names that no other workspace gives. */
+  fromStatement(text: string): string {
+    const name = `Step.${randomBytes(4).toString('hex')}`;
     const [moved] = this.from([{ id: name, language: MDL_LANGUAGE, kind: 'microflow', name, text, memberIds: {} }]);
     return moved?.text ?? text;
   }

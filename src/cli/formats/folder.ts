@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdtemp, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { basename, join, relative, sep } from 'node:path';
+import type { MigratedValues } from '../../authoring/index.js';
 import { assetName, assetsNamedIn, extensionOf } from '../../common/assets.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { readTextFile, withFileErrors } from '../../common/files.js';
 import { InvalidValue } from '../../common/scalar.js';
-import { listSome, plural } from '../../common/text.js';
+import { isObject, listSome, plural } from '../../common/text.js';
 import { readTimeZone } from '../../common/time-zones.js';
 import { makeFolder, syncFolder, writeFiles } from '../../common/write-files.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
@@ -31,6 +32,22 @@ const languagesOf = ({ parts }: Runtime): string[] => [MDL_LANGUAGE, ...Object.k
 interface Manifest {
   /** Absent if the model names its own zone, or if the folder is from a release that counted in UTC. */
   readonly timeZone?: string;
+  readonly migrated?: readonly MigratedValues[];
+}
+
+const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every((one) => typeof one === 'string');
+const isMigrated = (value: unknown): value is MigratedValues =>
+  isObject(value) && [value.dropped, value.steps ?? [], value.into ?? []].every(isTexts);
+
+function readMigrated(path: string, text: string): MigratedValues[] {
+  if (!text.includes('"migrated"')) return [];
+  try {
+    const { migrated } = JSON.parse(text) as Record<string, unknown>;
+    if (Array.isArray(migrated) && migrated.every(isMigrated)) return migrated;
+  } catch {
+    // Reported below, like any other wrong content.
+  }
+  throw new ModelwrightError('INVALID_FILE', `"migrated" in ${path} is not as an export writes it.`);
 }
 
 async function readManifest(folder: string): Promise<Manifest> {
@@ -55,7 +72,7 @@ async function readManifest(folder: string): Promise<Manifest> {
   const timeZone = written === undefined ? undefined : readTimeZone(written);
   if (timeZone instanceof InvalidValue)
     throw new ModelwrightError('INVALID_FILE', timeZone.about(`The timeZone in ${path}`));
-  return { timeZone };
+  return { timeZone, migrated: readMigrated(path, text) };
 }
 
 /** Lists the files, without the hidden ones that editors and systems leave behind. */
@@ -120,7 +137,7 @@ export const folderFormat: Format = {
   claims: isExportedFolder,
 
   async import(runtime, folder, options) {
-    const { timeZone } = await readManifest(folder);
+    const { timeZone, migrated } = await readManifest(folder);
     const { proposeFiles } = await import('../../authoring/folder/from-files.js');
     const files = new Map<string, string>();
     const assets = new Map<string, Uint8Array>();
@@ -128,7 +145,9 @@ export const folderFormat: Format = {
       if (isAsset(path)) assets.set(basename(path), await readAssetFile(join(folder, path)));
       else files.set(path, await readTextFile(join(folder, path), { asStored: true }));
     }
-    return runtime.change(owner(), options, (session) => proposeFiles(runtime.parts, session, files, timeZone, assets));
+    return runtime.change(owner(), options, (session) =>
+      proposeFiles(runtime.parts, session, files, timeZone, assets, migrated),
+    );
   },
 
   async export(runtime, folder, { names, force }) {
@@ -137,7 +156,12 @@ export const folderFormat: Format = {
     const { toFiles } = await import('../../authoring/folder/to-files.js');
     const schema = await runtime.read(owner(), (session) => session.schema);
     const documents = schema.documents.all();
-    const manifest = schema.settings.timeZone ? {} : { timeZone: schema.workspaceZone };
+    const { migratedValues } = await import('../../authoring/promotion/migrated-values.js');
+    const migrated = await runtime.readBulk(owner(), (session) => migratedValues(session));
+    const manifest = {
+      ...(!schema.settings.timeZone && { timeZone: schema.workspaceZone }),
+      ...(migrated.length > 0 && { migrated }),
+    };
     const assets = await runtime.read(owner(), (session) => assetFiles(session, documents));
     const files = new Map<string, string | Uint8Array>([...(await toFiles(runtime.parts, documents)), ...assets]);
     const languages = languagesOf(runtime);

@@ -22,15 +22,21 @@ const keyed = <T>(items: readonly T[], keyOf: (item: T) => string): Parts =>
 const spell = (value: unknown): string | undefined =>
   JSON.stringify(value, (key, part: unknown) => (key === 'at' ? undefined : part instanceof Map ? [...part] : part));
 
-function merge(before: unknown, after: unknown, current: unknown): unknown {
+/** The version whose part is taken where two have changed it. */
+type Winner = 'before' | 'current';
+
+function merge(before: unknown, after: unknown, current: unknown, winner?: Winner): unknown {
   if (spell(before) === spell(after)) return current;
   // The change is already undone. That is not certain for a missing part, which may only have been renamed.
   if (before !== undefined && spell(before) === spell(current)) return current;
   if (spell(after) === spell(current)) return before;
-  if (!(before instanceof Map && after instanceof Map && current instanceof Map)) throw new Clash();
+  if (!(before instanceof Map && after instanceof Map && current instanceof Map)) {
+    if (!winner) throw new Clash();
+    return winner === 'before' ? before : current;
+  }
   const keys = [...new Set([...current.keys(), ...after.keys()])];
   for (const [place, key] of [...before.keys()].entries()) if (!keys.includes(key)) keys.splice(place, 0, key);
-  const parts = keys.map((key) => [key, merge(before.get(key), after.get(key), current.get(key))] as const);
+  const parts = keys.map((key) => [key, merge(before.get(key), after.get(key), current.get(key), winner)] as const);
   return new Map(parts.filter(([, part]) => part !== undefined));
 }
 
@@ -154,13 +160,13 @@ export function touchedParts(before: Element, after: Element): string[] {
 
 /**
  * Returns `current` with the change from `before` to `after` undone, or undefined if a later change touched the same
- * parts.
+ * parts and no `winner` is named.
  */
-export function undoWithin(current: Element, before: Element, after: Element): Element | undefined {
+export function undoWithin(current: Element, before: Element, after: Element, winner?: Winner): Element | undefined {
   try {
     return hasParts(before) && hasParts(after) && hasParts(current)
-      ? fromParts(merge(toParts(before), toParts(after), toParts(current)))
-      : fromPlainParts(merge(plainParts(before), plainParts(after), plainParts(current)));
+      ? fromParts(merge(toParts(before), toParts(after), toParts(current), winner))
+      : fromPlainParts(merge(plainParts(before), plainParts(after), plainParts(current), winner));
   } catch (error) {
     if (error instanceof Clash) return undefined;
     throw error;

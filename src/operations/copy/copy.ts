@@ -9,6 +9,7 @@ import { newCursorKey } from '../../storage/format-3.js';
 import { createIndex } from '../../storage/indexes.js';
 import { newSignInKey, SIGN_IN_TABLES_NOT_CLONED } from '../../storage/sign-in-tables.js';
 import { named, sql } from '../../storage/sql.js';
+import { noteCopy } from '../../workspace/lineage.js';
 import { copyRows } from './copy-rows.js';
 import { createSystemTables, readStructure } from './structure.js';
 
@@ -64,6 +65,7 @@ async function fill(
   await continueAuditNumbers(tx);
   // A cursor names a state of the original's audit trail, and would skip or repeat records here.
   await tx.execute(newCursorKey());
+  await noteCopy(source, tx, !withKeys);
   if (!withKeys) await runAll(tx, [newSignInKey(), sql`UPDATE sys_second_factors SET secret = NULL`]);
   return { change: schema.version, rows, jobsPaused: await pauseCopy(tx, !withKeys) };
 }
