@@ -37,6 +37,7 @@ test.each([
   [`create json structure M.X sample '{"code": 1}' custom name map ('cod' as 'C')`, 'Did you mean code?'],
   [`create json structure M.X sample '${'['.repeat(70)}${']'.repeat(70)}'`, '64 levels'],
   [reading('Code = cdoe'), 'Unknown key cdoe in the JSON structure. Did you mean code?'],
+  [reading("Code = 'code'"), 'goes in double quotes'],
   [reading('Cod = code'), 'Did you mean Code?'],
   [reading('Size = code'), 'a string here, which does not fit an Integer'],
   [reading('Size = width'), 'a number with a fraction'],

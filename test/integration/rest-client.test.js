@@ -98,6 +98,7 @@ test('a REST call takes mappings and files, and a failure can be handled', async
     return 'found';`,
   );
   expect(result).toBe('a.json9007199254740993404');
+  expect(sent[5].headers).not.toHaveProperty('x-note');
   expect(sent[1].body).toBe(`[${Array(2).fill('{"title":"É","pages":9007199254740993}')}]`);
   expect([sent[3].body, sent[4].body]).toEqual(Array(2).fill('{"title": "É", "pages": 9007199254740993}'));
 });
@@ -124,7 +125,8 @@ test.skipIf(!corpus)("the corpus's mappings and REST clients run", async () => {
     const script = readFileSync(join(corpus, `mendix/mdl/features/${file}-examples.mdl`), 'utf8');
     // The samples double their first brace and escape their quotes, as only a template would need.
     const mended = script.replace(/'\{(\{\\".*)/g, (_, json) => `'${json.replaceAll('\\"', '"')}`);
-    await app.workspace.apply(mended.replace(/https:\/\/[\w.-]+/g, server.url));
+    const { warnings } = await app.workspace.apply(mended.replace(/https:\/\/[\w.-]+/g, server.url));
+    expect(warnings.filter(({ code }) => code === 'not-run')).toEqual([]);
   }
   expect(await app.result('RestTest.ACT_RunAllRestTests')).toBe(true);
   expect(await app.result('RestTest.ACT_RestMappingSingleObject')).toMatchObject({ PetId: 1, Name: 'Fido' });

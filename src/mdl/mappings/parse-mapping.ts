@@ -5,7 +5,7 @@ import type { Cursor } from '../syntax/cursor.js';
 import type { ImportObject } from './bound.js';
 import { parseBraced, parseForeignName } from './parse-parts.js';
 
-/** A key or an exposed name. `[]` is an array's `item`, and `$value` the value it`self`. */
+/** A key or an exposed name. `[]` is an array's item, and `$value` the value itself. */
 export interface WrittenStep extends LocatedText {
   readonly kind: 'name' | 'item' | 'self';
 }
@@ -42,6 +42,8 @@ function parseStep(cursor: Cursor): WrittenStep {
   const { kind, text, at } = cursor.peek();
   if (cursor.sees('[ ]') && cursor.accept('[ ]')) return { kind: 'item', text: '[]', at };
   if (kind === 'variable' && text.toLowerCase() === '$value') return { kind: 'self', text: cursor.next().text, at };
+  // A string after a name such as Password would be taken for a credential, and moved into a secret.
+  if (kind === 'string' && !/["`\r\n]/.test(text)) throw new Problem('syntax', at, 'A JSON key goes in double quotes.');
   return { kind: 'name', ...parseForeignName(cursor, 'a JSON key') };
 }
 
@@ -101,7 +103,7 @@ export function parseImportObject(cursor: Cursor, isRoot: boolean): ObjectLine {
     : cursor.expectOneOf({ create: 'create', 'find or create': 'either', find: 'find' });
   const target = parseTarget(cursor);
   const backup = cursor.acceptOneOf(BACKUPS);
-  // It lets Studio Pro's activity choose another. The decoder writes what the mapping says.
+  // It only matters to Studio Pro.
   if (backup && cursor.sees('overridable')) cursor.next();
   if (!isRoot) cursor.expect('=');
   const path = isRoot ? [] : parsePath(cursor);
