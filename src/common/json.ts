@@ -1,4 +1,5 @@
 import { Numeral, numberOrNumeral } from './numeral.js';
+import { runAtOnce, type Steps } from './turns.js';
 
 // JSON.parse rounds long numbers, and on Node 20 a reviver cannot see their digits. So we parse a text that has one a
 // second time, with those numbers in quotes. JSON.parse still handles syntax, depth, `__proto__` and repeated keys.
@@ -15,12 +16,16 @@ function endOfString(text: string, start: number): number {
   return at + 1;
 }
 
+/** How many tokens or values are handled between two chances to pause. */
+const STEP = 4096;
+
 /** Puts each long number in quotes. The text must be valid JSON. */
-function quoteLongNumbers(text: string): string {
+function* quoteLongNumbers(text: string): Steps<string> {
   const tokens = /"|-?\d[\d.e+-]{3,}/gi;
   const parts: string[] = [];
-  let copied = 0;
+  let [copied, count] = [0, 0];
   for (let token = tokens.exec(text); token; token = tokens.exec(text)) {
+    if (++count % STEP === 0) yield;
     if (token[0] === '"') tokens.lastIndex = endOfString(text, tokens.lastIndex);
     else if (LONG_NUMBER.test(token[0])) {
       parts.push(text.slice(copied, token.index), `"${token[0]}"`);
@@ -34,20 +39,23 @@ function quoteLongNumbers(text: string): string {
  * Returns a copy of `rounded` in which each long number is replaced by `read(digits)`. Calls `onPair` with each object
  * and its copy.
  */
-function reparse(
+function* reparseInSteps(
   text: string,
   rounded: unknown,
   read: (digits: string) => unknown,
   onPair?: (rounded: object, exact: object) => void,
-): unknown {
-  const quoted = LONG_NUMBER.test(text) ? quoteLongNumbers(text) : text;
+): Steps<unknown> {
+  const quoted = yield* quoteLongNumbers(text);
   if (quoted.length === text.length) return rounded;
+  yield;
+  let count = 0;
   const root = { value: JSON.parse(quoted) as unknown };
   const pairs: [Container, Container][] = [[{ value: rounded }, root]];
   for (let pair = pairs.pop(); pair; pair = pairs.pop()) {
     const [plain, exact] = pair;
     onPair?.(plain, exact);
-    for (const key of Object.keys(plain)) {
+    for (const key of Array.isArray(plain) ? plain.keys() : Object.keys(plain)) {
+      if (++count % STEP === 0) yield;
       const [one, other] = [plain[key], exact[key]];
       if (typeof one === 'number' && typeof other === 'string') exact[key] = read(other);
       else if (typeof one === 'object' && one !== null) pairs.push([one as Container, other as Container]);
@@ -56,6 +64,9 @@ function reparse(
   return root.value;
 }
 
+const reparse = (...given: Parameters<typeof reparseInSteps>): unknown =>
+  LONG_NUMBER.test(given[0]) ? runAtOnce(reparseInSteps(...given)) : given[1];
+
 /** A safe integer stays a number, since it may be an id. */
 const toStorableNumber = (digits: string): number | Numeral =>
   /^\d+$/.test(digits) ? numberOrNumeral(digits) : new Numeral(digits);
@@ -63,6 +74,13 @@ const toStorableNumber = (digits: string): number | Numeral =>
 /** Like `JSON.parse`, but passes the digits of each long number to `read`, which by default makes a `Numeral`. */
 export const parseExactJson = (text: string, read: (digits: string) => unknown = toStorableNumber): unknown =>
   reparse(text, JSON.parse(text), read);
+
+/** As `parseExactJson`, for a text that may be long. */
+export function* parseExactJsonInSteps(text: string, read: (digits: string) => unknown): Steps<unknown> {
+  const rounded: unknown = JSON.parse(text);
+  yield;
+  return LONG_NUMBER.test(text) ? yield* reparseInSteps(text, rounded, read) : rounded;
+}
 
 const exactForms = new WeakMap<object, object>();
 

@@ -1,6 +1,7 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { parseExactJson } from '../../common/json.js';
+import { parseExactJsonInSteps } from '../../common/json.js';
 import { Numeral } from '../../common/numeral.js';
+import { runInTurns } from '../../common/turns.js';
 import type { Run } from '../../run/index.js';
 import { MAPPING_LIMITS } from './limits.js';
 
@@ -49,7 +50,7 @@ export async function parseMessage(run: Run, given: string, refuse: Refusal): Pr
   const text = given.trim();
   run.allocate(text.length + BYTES_PER_VALUE * (await countValues(run, text, refuse)));
   try {
-    return parseExactJson(text || 'null', (digits) => new Numeral(digits));
+    return await runInTurns(parseExactJsonInSteps(text || 'null', (digits) => new Numeral(digits)));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     throw refuse('The text is not valid JSON.', `The text is not valid JSON: ${error.message}.`);
