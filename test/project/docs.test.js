@@ -103,6 +103,15 @@ test("the jobs page's queue writes its invoice after the call", async () => {
   expect((await app.column('Invoice', 'Amount')).map(Number)).toEqual([5]);
 });
 
+test("the jobs page's schedule is planned, and the mail page's example leaves its mail and webhook waiting", async () => {
+  const app = await newApp(sqlite, blocks('docs/jobs.md', 'mdl')[1][1] + blocks('docs/mail.md', 'mdl')[0][1]);
+  const { id } = await app.create('Claim', { Title: 'Taxi', Email: 'ann@example.com' });
+  await app.call('run_action', { actionName: 'Claims.Approve', params: { Claim: id } });
+  expect(await app.workspace.runJobs()).toMatchObject({ held: 2 });
+  expect((await app.call('list_mail')).mail).toMatchObject([{ subject: 'Approved: Taxi' }]);
+  expect((await app.call('list_schedules')).schedules).toMatchObject([{ state: 'on', nextDue: expect.any(String) }]);
+});
+
 test('the files that the architecture page names exist', () => {
   const files = readdirSync('src', { recursive: true }).map((file) => `/${file.replaceAll('\\', '/')}`);
   const named = [...page('docs/architecture.md').matchAll(/`([a-z-]+(?:\/[a-z-]*)+(?:\.ts)?|[a-z-]+\.ts)`/g)]
