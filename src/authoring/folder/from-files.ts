@@ -15,6 +15,7 @@ import { adviceOn } from '../../mdl/plan/advice.js';
 import { planChanges } from '../../mdl/plan/plan.js';
 import { Script } from '../../mdl/script/script.js';
 import { Source } from '../../mdl/source.js';
+import { carryStepIds } from '../../mdl/workflows/step-ids.js';
 import type { Session } from '../../records/index.js';
 import { newDocumentId, storeWorkspaceZone } from '../../workspace/documents.js';
 import type { Proposal } from '../../workspace/write-path.js';
@@ -49,6 +50,8 @@ function scriptOf(files: Files): Script {
 function withIdsOf(current: Model, element: Element): Element {
   const namesake = current.find(element.kind, element.name.text);
   if (!namesake) return element;
+  if (element.kind === 'workflow' && namesake.kind === 'workflow')
+    return { ...element, id: namesake.id, memberIds: carryStepIds(element, [namesake], newDocumentId) };
   const memberIds = new Map([...element.memberIds].map(([key, id]) => [key, namesake.memberIds.get(key) ?? id]));
   return { ...element, id: namesake.id, memberIds };
 }
