@@ -30,6 +30,7 @@ export type ErrorCode =
   | 'READ_ONLY'
   | 'REQUEST_FAILED'
   | 'STORAGE_ERROR'
+  | 'TEST_FAILED'
   | 'UNAUTHENTICATED'
   | 'UNKNOWN_ACTION'
   | 'UNKNOWN_FIELD'

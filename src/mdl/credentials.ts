@@ -5,7 +5,14 @@ import { isOnlyStored } from './model/kinds.js';
 
 const WITH_VALUES = ['constant', 'microflow', 'nanoflow', 'java action', 'javascript action', 'module', 'settings'];
 /** These kinds are stored as text that the runtime uses literally, so nothing in them may be replaced. */
-const USED_LITERALLY = ['regular expression', 'validation rule', 'image collection', 'icon collection', 'stylesheet'];
+const USED_LITERALLY = [
+  'regular expression',
+  'validation rule',
+  'image collection',
+  'icon collection',
+  'stylesheet',
+  'test',
+];
 
 /** Replaces credentials in doc comments, except for examples such as `https://user:password@host`. */
 const replaceInDocumentation = (text: string, replace: Replacer): string =>

@@ -26,7 +26,16 @@ export {
   withLargeValues,
 } from './load.js';
 export type { LinkChange, RecordKey, RecordLogic, Records, RecordWrite } from './logic.js';
-export { findObject, ID_FIELD, NOTES_FIELD, readId, refuseIfReadOnly, TYPE_FIELD, VERSION_FIELD } from './names.js';
+export {
+  findObject,
+  ID_FIELD,
+  NOTES_FIELD,
+  readId,
+  recordNotFound,
+  refuseIfReadOnly,
+  TYPE_FIELD,
+  VERSION_FIELD,
+} from './names.js';
 export type { RecordSortKey } from './paging/first-records.js';
 export { type Page, type PagedList, type PageRequest, readPage } from './paging/page.js';
 export { tableList } from './paging/table-list.js';
@@ -44,9 +53,9 @@ export {
   type View,
 } from './read/read.js';
 export { relatedValue } from './read/related-value.js';
-export { selection } from './read/select.js';
 export { updateRows } from './rows.js';
-export type { CheckedWrite } from './rules/write-check.js';
+export { matchingGrants, selection } from './read/select.js';
+export { type CheckedWrite, grantsToChange } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
 export { restoreDroppedRecords } from './undo/dropped-records.js';
 export { undoCall } from './undo/undo-call.js';

@@ -8,6 +8,7 @@ import { authorOf, type Caller, onBehalfOf, type Schema, SchemaCache, type UserC
 import type { FileStore } from '../files/index.js';
 import { authenticate, findUserById, requireUser } from '../identity/index.js';
 import type { JobKinds } from '../jobs/index.js';
+import { MDL_LANGUAGE } from '../mdl/documents.js';
 import type { Script } from '../mdl/script/script.js';
 import type { Session } from '../records/index.js';
 import { callerOf, preloadSources, type User } from '../records/index.js';
@@ -25,6 +26,7 @@ import type { Connection, Database } from '../storage/database.js';
 import { openDatabase } from '../storage/open.js';
 import type { Staging } from '../storage/staging.js';
 import { Statistics } from '../storage/statistics.js';
+import { IN_MEMORY } from '../storage/target.js';
 import { transact } from '../storage/transaction.js';
 import { type ChangeEffects, type ChangeResult, type Proposal, writeChange } from '../workspace/write-path.js';
 import { LazyFiles } from './lazy-files.js';
@@ -66,6 +68,7 @@ export class Runtime {
   readonly #statistics: Statistics;
   readonly #files: LazyFiles;
   #origin: Origin | undefined;
+  #isScratch = false;
 
   private constructor(
     database: Database,
@@ -241,10 +244,35 @@ export class Runtime {
     return writeChange(
       this.database,
       { ...options, author: authorOf(caller) },
-      async (tx) =>
-        propose({ ...(await this.#runner.session(tx, caller)), run: (...call) => this.#runner.runIn(...call) }),
+      async (tx) => {
+        const session = await this.#runner.session(tx, caller);
+        return this.#judged(session, await propose({ ...session, run: (...call) => this.#runner.runIn(...call) }));
+      },
       onBehalfOf(caller, 'exclusive'),
     );
+  }
+
+  /** The proposal, with the model's stored tests run at its end. */
+  #judged<Outcome extends ChangeEffects>({ schema, caller }: Session, proposal: Proposal<Outcome>): Proposal<Outcome> {
+    const { edits } = proposal;
+    const carryOut: typeof proposal.carryOut = async (stored, change) => {
+      const outcome = await proposal.carryOut(stored, change);
+      const next = { documents: schema.documents.with(stored), workspaceZone: schema.workspaceZone };
+      if (next.documents.all(MDL_LANGUAGE, 'test').length === 0) return outcome;
+      const { judgeChange } = await import('../authoring/testing/stored-tests.js');
+      return judgeChange(this, { previous: schema, next, signal: caller.signal?.() }, outcome);
+    };
+    const mayAffectTests = edits.some(({ document }) => [MDL_LANGUAGE, 'flow'].includes(document.language));
+    return mayAffectTests && !this.#isScratch ? { edits, carryOut } : proposal;
+  }
+
+  /** An empty workspace in memory, on the same clock. It can reach nothing outside. */
+  async openScratch(statementTimeout: number): Promise<Runtime> {
+    const { stoppedAt } = this.settings;
+    const clock = stoppedAt === undefined ? undefined : new Date(stoppedAt);
+    const scratch = await Runtime.open(IN_MEMORY, this.parts, { clock, statementTimeout });
+    scratch.#isScratch = true;
+    return scratch;
   }
 
   /** Writes documents of languages other than MDL. If none differs, what `propose` did in the session is undone. */

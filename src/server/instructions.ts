@@ -31,7 +31,7 @@ Times come back in UTC. Days, and times that you give without an offset, count i
     !runtime.isMirror &&
       names.has('list_objects') &&
       mayActAs(caller) &&
-      "To test a user's rights, give as: USER to a record, action or page tool.",
+      "To test a user's rights, give as: USER to a record, action or page tool. \"create demo user 'ann' (UserRole);\" makes one.",
     !runtime.isMirror &&
       tools.some(takesKey) &&
       'Give a new idempotencyKey to each call that takes one. If no answer comes, repeat the call with that key: it is done once.',

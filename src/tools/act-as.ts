@@ -24,7 +24,11 @@ export async function actAs(given: Record<string, unknown>, context: CallContext
   if (!mayActAs(owner)) throw new ModelwrightError('FORBIDDEN', 'Only the local owner can act as another user.');
   if (typeof name !== 'string')
     throw new ModelwrightError('INVALID_ARGUMENT', `as must be a user's name, not ${quote(name)}.`);
-  const user = await runtime.impersonate(name);
+  const user = await runtime.impersonate(name).catch((error: unknown) => {
+    if (!(error instanceof ModelwrightError) || error.code !== 'NOT_FOUND') throw error;
+    const hint = "as takes a user's name. To make one with a role, apply: create demo user 'ann' (UserRole);";
+    throw new ModelwrightError(error.code, error.message, { hint });
+  });
   const scopes = user.scopes.filter((scope) => owner.scopes.includes(scope));
   const caller = { ...user, scopes, client: owner.client, callTimeZone: owner.callTimeZone, actingOwner: owner.name };
   // A file's address would carry the owner's rights.

@@ -12,6 +12,7 @@ import { removedNames } from '../../mdl/plan/members.js';
 import { describeChange, type ElementChange, planChanges } from '../../mdl/plan/plan.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { ChangeEffects } from '../../workspace/write-path.js';
+import { warnOfHoles } from '../insight/access-holes.js';
 import type { Parts } from '../parts.js';
 import { revertSecrets } from '../secrets/history.js';
 import type { SecretMover } from '../secrets/mover.js';
@@ -71,6 +72,7 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
     ...(await checkOtherDocuments(parts, next, edits)),
     ...ofSecrets.warnings,
     ...(await warnOfUnset(parts, edits, secrets)),
+    ...warnOfHoles(previous, next, changes),
   ];
   await followModules(parts, session, edits, removedNames(changes));
   const ofWorkflows =

@@ -1,21 +1,22 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
-import { plural, sameName, shorten } from '../../common/text.js';
+import { plural, sameName } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import { isCatchable, queryOql } from '../../core/index.js';
-import { type JobHost, runJobsWithin } from '../../jobs/index.js';
-import { bindInContext } from '../../mdl/microflow/bind.js';
+import type { JobHost } from '../../jobs/index.js';
 import { bindExpression } from '../../mdl/microflow/bind-expression.js';
-import type { BoundExpression } from '../../mdl/microflow/bound.js';
 import { BindContext } from '../../mdl/microflow/context.js';
 import { BOOLEAN, UNKNOWN } from '../../mdl/microflow/types.js';
+import { hasType } from '../../mdl/model/domain.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import { Problem } from '../../mdl/problems.js';
-import type { Passage } from '../../mdl/source.js';
-import { evaluateExpression, newObjectContext, runStatements, toText } from '../../microflows/index.js';
-import { dateJson, fromStored, type MicroflowValue, type ObjectContext } from '../../objects/index.js';
-import type { Run } from '../../run/index.js';
+import { describedLine, type Passage } from '../../mdl/source.js';
+import { bindTest } from '../../mdl/tests/bind-test.js';
+import { fromStored, type MicroflowValue } from '../../objects/index.js';
+import type { Session } from '../../records/index.js';
+import type { Run, RunOptions } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
+import { CaseRun, textOfError, Unmet, whyNot } from './case-run.js';
 import { ANSWER, type TestCase } from './test-file.js';
 
 /** A case has `failed` if it ran with an unexpected outcome, and is an `error` if it could not be run. */
@@ -32,34 +33,16 @@ export interface TestResult extends CaseOutcome {
   readonly warnings?: readonly Diagnostic[];
 }
 
+type CaseLimits = Pick<RunOptions, 'timeMs' | 'signal'>;
+
 const PASSED: CaseOutcome = { status: 'passed' };
 
-const lineOf = ({ at }: Pick<Problem, 'at'>): number | undefined => at?.source.locate(at.offset).line;
+const lineOf = ({ at }: Pick<Problem, 'at'>): number | undefined => at && describedLine(at);
 
 const broken = (errors: readonly Problem[]): CaseOutcome => ({
   status: 'error',
   message: errors.map((error) => `line ${lineOf(error)}: ${error.text}`).join('\n'),
 });
-
-function describeValue(value: MicroflowValue): string {
-  if (value === null) return 'empty';
-  return typeof value === 'string'
-    ? printString(shorten(value, 500))
-    : value instanceof Date
-      ? dateJson(value)
-      : toText(value);
-}
-
-/** Describes the actual value of a failed comparison, for the failure's message. */
-async function describeActual(
-  objects: ObjectContext,
-  condition: BoundExpression,
-  slots: MicroflowValue[],
-): Promise<string> {
-  if (condition.kind !== 'binary' || condition.operator === 'and' || condition.operator === 'or') return '';
-  const { left, right } = condition;
-  return `, but got ${describeValue(await evaluateExpression(objects, left.kind === 'literal' ? right : left, slots))}`;
-}
 
 async function answer({ session }: Run, query: Passage): Promise<MicroflowValue> {
   const { columns, rows } = await queryOql(session, query);
@@ -69,17 +52,21 @@ async function answer({ session }: Run, query: Passage): Promise<MicroflowValue>
   throw new Problem('invalid-oql', query.at, `The query of @verify must give one value, but gives ${shape}.`);
 }
 
+/** On PostgreSQL a rollback gives no number back, unless the sequence was restarted in the same transaction. */
+async function keepAutoNumbers({ tx, schema }: Session): Promise<void> {
+  const { domain, layout } = schema;
+  const members = domain.model.all('entity').flatMap((entity) => domain.members(entity));
+  const sequences = members.flatMap(
+    (one) => (hasType(one, 'AutoNumber') && layout.find('sequence', one.id)?.name) || [],
+  );
+  for (const name of new Set(sequences))
+    await tx.execute(tx.dialect.restartSequence(name, await tx.dialect.upcomingInSequence(tx, name)));
+}
+
 async function checkExpectations(host: JobHost, run: Run, test: TestCase): Promise<CaseOutcome> {
   const { domain, documents } = run.session.schema;
   const context = new BindContext(domain, { flows: (name) => flowNames(documents).some((one) => sameName(one, name)) });
-  const head = {
-    kind: 'microflow',
-    name: { text: 'the case', at: test.at },
-    applyEntityAccess: false,
-    excluded: false,
-  } as const;
-  const flow = bindInContext(context, { ...head, parameters: [], body: test.body });
-  context.before = undefined;
+  const steps = bindTest(context, test.body, test.at);
   const { slot } = context.variables.show(context.variables.allocate(ANSWER, UNKNOWN));
   const expectations = test.expectations.map(({ text, condition, query }) => ({
     text,
@@ -88,45 +75,50 @@ async function checkExpectations(host: JobHost, run: Run, test: TestCase): Promi
   }));
   if (context.errors.length > 0) return broken(context.errors);
 
-  const objects = newObjectContext(run);
-  const slots = await runStatements(objects, flow);
-  await objects.lifecycle.finish();
-  const [failure] = await runJobsWithin(host, run);
-  if (failure)
-    throw new ModelwrightError(failure.error.code, `The job ${failure.title} failed. ${failure.error.message}`);
-  objects.space.invalidate();
+  await keepAutoNumbers(run.session);
+  const findings = { errors: [], warnings: [], references: [] };
+  const head = { name: 'the case', at: test.at, parameters: [], slots: context.variables.slots, ...context.latest };
+  const running = new CaseRun(host, run, { ...head, ...findings, body: [] });
+  for (const step of steps) await running.take(step);
+  await running.finish();
   if (test.throws !== undefined) return { status: 'failed', message: 'Expected an error, but there was none.' };
   const failures: string[] = [];
-  for (const { text, condition, query } of expectations) {
-    if (query) slots[slot] = await answer(run, query);
-    if ((await evaluateExpression(objects, condition, slots)) === true) continue;
-    failures.push(`Expected ${text}${await describeActual(objects, condition, slots)}.`);
+  for (const expectation of expectations) {
+    if (expectation.query) running.owner.slots[slot] = await answer(run, expectation.query);
+    const why = await whyNot(running.owner, expectation);
+    if (why) failures.push(why);
   }
   return failures.length > 0 ? { status: 'failed', message: failures.join('\n') } : PASSED;
 }
 
-async function outcomeOf(host: JobHost, caller: Caller, test: TestCase): Promise<CaseOutcome> {
+async function outcomeOf(host: JobHost, caller: Caller, test: TestCase, limits: CaseLimits): Promise<CaseOutcome> {
   if (test.errors.length > 0) return broken(test.errors);
   try {
-    const { value = PASSED } = await host.run(caller, { rollBack: true }, (run) => checkExpectations(host, run, test));
+    const options = { ...limits, rollBack: true, offline: true, alone: true };
+    const { value = PASSED } = await host.run(caller, options, (run) => checkExpectations(host, run, test));
     return value;
   } catch (error) {
     if (error instanceof Problem) return broken([error]);
-    if (!(error instanceof ModelwrightError)) throw error;
-    const { message, hint } = error;
-    const text = hint ? `${message} ${hint}` : message;
+    if (error instanceof Unmet) return { status: 'failed', message: error.message };
+    if (!(error instanceof ModelwrightError) || error.code === 'CANCELLED') throw error;
+    const text = textOfError(error);
     if (test.throws === undefined || !isCatchable(error)) return { status: 'failed', message: text };
     if (text.includes(test.throws)) return PASSED;
     return { status: 'failed', message: `Expected an error with ${printString(test.throws)}, but got: ${text}` };
   }
 }
 
-/** Runs one case in a transaction that is rolled back. */
-export async function runTest(host: JobHost, caller: Caller, test: TestCase): Promise<TestResult> {
+/** Runs one case in a transaction that is rolled back. Nothing leaves the workspace. */
+export async function runTest(
+  host: JobHost,
+  caller: Caller,
+  test: TestCase,
+  limits: CaseLimits = {},
+): Promise<TestResult> {
   const { name, at } = test;
   const { file } = at.source;
   const start = performance.now();
-  const caseOutcome = await outcomeOf(host, caller, test);
+  const caseOutcome = await outcomeOf(host, caller, test, limits);
   const warnings = test.warnings.map(
     (one): Diagnostic => ({ severity: 'warning', code: one.code, file, line: lineOf(one), message: one.text }),
   );

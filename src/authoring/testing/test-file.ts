@@ -1,12 +1,13 @@
 import { didYouMean } from '../../common/near-name.js';
 import { parseExpression } from '../../mdl/microflow/parse-expression.js';
-import { parseBlock } from '../../mdl/microflow/parse-microflow.js';
-import type { Activity, Block, Expression } from '../../mdl/microflow/tree.js';
+import type { Activity, Expression } from '../../mdl/microflow/tree.js';
+import type { Element } from '../../mdl/model/elements.js';
 import { catchProblem, Problem } from '../../mdl/problems.js';
-import type { MdlDialect, Passage, Source, Span } from '../../mdl/source.js';
+import { type MdlDialect, type Passage, Source, type Span } from '../../mdl/source.js';
 import type { Cursor } from '../../mdl/syntax/cursor.js';
 import { COMPARISONS } from '../../mdl/syntax/parse-xpath.js';
 import { cursorOver, tokensOf } from '../../mdl/syntax/passage.js';
+import { parseStoredTest, parseTestStatements, type TestStatement } from '../../mdl/tests/parse-test.js';
 
 /** The variable that holds the value of a `@verify` query. No script can use this name. */
 export const ANSWER = '(answer)';
@@ -20,8 +21,8 @@ export interface Expectation {
 export interface TestCase {
   name: string;
   readonly at: Span;
-  /** The calls of `@setup`, then the case's own activities. */
-  body: Block;
+  /** The calls of `@setup`, then the case's own statements. */
+  body: readonly TestStatement[];
   readonly expectations: Expectation[];
   /** What the error's message must contain, if an error is expected. */
   throws?: string;
@@ -84,7 +85,7 @@ function readTag(test: TestCase, tag: string, value: Passage): void {
   else if (tag === 'setup') {
     const name = parse((cursor) => cursor.qualifiedName('microflow'));
     const call: Activity = { kind: 'call', callee: 'microflow', name, arguments: [], annotations: [], at };
-    test.body = [...test.body, call];
+    test.body = [...test.body, { kind: 'activities', block: [call] }];
   } else if (tag !== 'cleanup') {
     // A misspelt @expect would make a case that cannot fail.
     const near = didYouMean(tag, TAGS);
@@ -96,7 +97,7 @@ function readTag(test: TestCase, tag: string, value: Passage): void {
   }
 }
 
-const newCase = (name: string, at: Span, body: Block): TestCase => ({
+const newCase = (name: string, at: Span, body: TestCase['body']): TestCase => ({
   name,
   at,
   body,
@@ -104,6 +105,17 @@ const newCase = (name: string, at: Span, body: Block): TestCase => ({
   errors: [],
   warnings: [],
 });
+
+export function storedCase({ name, body }: Element<'test'>): TestCase {
+  const test = newCase(name.text, name.at, []);
+  catchProblem(
+    () => {
+      test.body = parseStoredTest(body);
+    },
+    (problem) => test.errors.push(problem),
+  );
+  return test;
+}
 
 /**
  * Parses a test file. A doc comment with `@test` starts a case. Errors of the whole file are returned as a case too.
@@ -150,7 +162,7 @@ export function parseTestFile(source: Source): TestCase[] {
     const start = comment.index + comment[0].length;
     attempt(test, () =>
       whole(passage(start, code.slice(start, starts[position + 1]?.index)), 'a doc comment with @test', (cursor) => {
-        test.body = [...test.body, ...parseBlock(cursor)];
+        test.body = [...test.body, ...parseTestStatements(cursor)];
         while (cursor.sees('/')) cursor.next();
       }),
     );
@@ -163,3 +175,7 @@ export function parseTestFile(source: Source): TestCase[] {
   });
   return head.errors.length > 0 ? [head, ...cases] : cases;
 }
+
+/** Parses the text of a test file, or the bare statements of one case. */
+export const parseCases = (text: string): TestCase[] =>
+  parseTestFile(new Source(/^[\s/*]*@test\b/im.test(text) ? text : `/** @test the case */ ${text}`));

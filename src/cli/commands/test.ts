@@ -26,7 +26,9 @@ async function testFiles(path: string): Promise<string[]> {
 
 function printResult({ status, name, file, line, message, warnings = [] }: TestResult): void {
   logDiagnostics(warnings);
-  print(`${LABELS[status]} ${name}${message ? ` (${file}:${line})\n${message.replace(/^/gm, '        ')}` : ''}`);
+  print(
+    `${LABELS[status]} ${name}${message ? `${file ? ` (${file}:${line})` : ''}\n${message.replace(/^/gm, '        ')}` : ''}`,
+  );
 }
 
 async function writeJUnit(file: string, results: readonly TestResult[]): Promise<void> {
@@ -58,11 +60,15 @@ async function runTests(
   const caller = inTimeZone(owner(), options.timezone);
   const results: TestResult[] = [];
   await withRuntime(globals, 'existing', async (runtime) => {
-    for (const test of sources.flatMap(parseTestFile)) {
-      const result = await runTest(runtime, caller, test);
+    const note = (result: TestResult): void => {
       results.push(result);
       if (!globals.json) printResult(result);
-    }
+    };
+    for (const test of sources.flatMap(parseTestFile)) note(await runTest(runtime, caller, test));
+    if (paths.length > 0) return;
+    const { requireStoredTests } = await import('../../authoring/testing/stored-tests.js');
+    for (const result of await requireStoredTests(runtime, await runtime.read(caller, ({ schema }) => schema)))
+      note(result);
   });
 
   const passed = results.filter(({ status }) => status === 'passed').length;
@@ -77,7 +83,7 @@ export function registerTest(program: Command): void {
   program
     .command('test')
     .description('run the cases of *.test.mdl files, each rolled back')
-    .argument('<files...>', 'test files, or folders that hold them')
+    .argument('[files...]', 'test files, or folders that hold them; without any, the tests stored in the model')
     .option('-j, --junit <file>', 'also write the results as JUnit XML')
     .addOption(timeZoneOption())
     .action(runTests);

@@ -1,3 +1,5 @@
+import { sameName } from '../../common/text.js';
+import { examineTest } from '../tests/bind-test.js';
 import { type Domain, domainOf } from '../model/domain.js';
 import { type Element, moduleOf } from '../model/elements.js';
 import { isOfIntegration } from '../model/kinds.js';
@@ -21,6 +23,11 @@ function describeUnresolved(domain: Domain, { name, kind, of }: UnresolvedName):
 export function checkDocument(checker: Checker, element: Element): void {
   const { domain } = checker;
   if ('excluded' in element && element.excluded) return;
+  if (element.kind === 'test') {
+    const flows = (name: string): boolean => checker.flows.some((flow) => sameName(flow, name));
+    checker.report({ errors: examineTest(domain, element, { flows }).errors, warnings: [] });
+    return;
+  }
   if (isOfIntegration(element)) {
     checkIntegration(checker, element);
     return;

@@ -20,7 +20,7 @@ class BlockParser {
     this.#cursor = cursor;
   }
 
-  block(): Block {
+  block(endsHere = (): boolean => false): Block {
     const cursor = this.#cursor;
     if (++this.#depth > MICROFLOW_LIMITS.blockDepth) {
       throw new Problem('limit', cursor.peek().at, `Blocks may go ${MICROFLOW_LIMITS.blockDepth} levels deep.`);
@@ -31,12 +31,12 @@ class BlockParser {
       const annotations = parseAnnotations(cursor);
       const { at } = cursor.peek();
       const comments = takeComments(cursor, 'before');
-      if (this.#seesEnd()) {
+      if (this.#seesEnd() || endsHere()) {
         if (annotations.length + comments.length > 0) activities.push({ kind: 'note', at, annotations, comments });
         break;
       }
       const activity = { ...this.#activity(at), at, annotations, onError: this.#errorHandling() };
-      const followed = !cursor.strict && (this.#seesEnd() || seesActivity(cursor));
+      const followed = !cursor.strict && (this.#seesEnd() || endsHere() || seesActivity(cursor));
       if (!cursor.accept(';') && !followed) throw cursor.unexpected();
       activities.push({ ...activity, comments: [...comments, ...takeComments(cursor, 'beside')] });
     }
@@ -146,7 +146,7 @@ class BlockParser {
 }
 
 /** Parses activities up to the word that ends their block. */
-export const parseBlock = (cursor: Cursor): Block => new BlockParser(cursor).block();
+export const parseBlock = (cursor: Cursor, endsHere?: () => boolean): Block => new BlockParser(cursor).block(endsHere);
 
 function parseParameter(cursor: Cursor): Parameter {
   const annotations = parseAnnotations(cursor);

@@ -31,6 +31,7 @@ export const KEPT_IN_MODULES = [
   'rest client',
   'rule',
   'scheduled event',
+  'test',
   'validation rule',
   'xml schema',
 ] as const;

@@ -80,7 +80,12 @@ function printStatement(definition: Definition): string {
   }
   // The only other kind is a flow's access, whose whole text is its grant.
   if (!isKeptAsText(definition)) return printGrant(definition) ?? '';
-  return spaced('create or modify', subjectOf(definition), printKept(definition.body, KEYWORDS[definition.kind]));
+  const body = printKept(definition.body, KEYWORDS[definition.kind]);
+  return spaced(
+    'create or modify',
+    subjectOf(definition),
+    definition.kind === 'test' ? body.replace(/\s+end$/i, '\nend') : body,
+  );
 }
 
 /** Prints the first statement of a document that is stored but not run, without its `;`. */

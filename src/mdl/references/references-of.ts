@@ -7,6 +7,7 @@ import { bindService } from '../published/bind-service.js';
 import { bindQueue } from '../queues/bind-queue.js';
 import { bindSchedule } from '../schedules/bind.js';
 import { bindWorkflow } from '../workflows/bind-workflow.js';
+import { examineTest } from '../tests/bind-test.js';
 import { logicReferences, named, ofType } from './logic-references.js';
 import { scanDocument } from './scan-documents.js';
 
@@ -47,6 +48,8 @@ function ofDefinition(element: Element, domain: Domain): readonly ModelReference
       const { references } = bindSchedule(domain, element);
       return references.length > 0 ? references : scanDocument(domain, element).references;
     }
+    case 'test':
+      return [...examineTest(domain, element, { flows: () => true }).references.values()];
     case 'queue':
       return bindQueue(domain, element).references;
     case 'workflow':

@@ -61,6 +61,7 @@ function warnIfNotRun(pending: PendingModel, definition: Definition): void {
     kind !== 'scheduled event' &&
     kind !== 'queue' &&
     kind !== 'published rest service' &&
+    kind !== 'test' &&
     !isValueRule(definition) &&
     !holdsAssets(kind)
   ) {

@@ -26,6 +26,8 @@ export const KIND_PHRASES: readonly (readonly [string, ElementKind])[] = [
 export function kindAhead(cursor: Cursor, distance = 0): readonly [phrase: string, kind: ElementKind] | undefined {
   // A module may itself be called Role.
   if (cursor.sees('module role', distance) && !cursor.seesName(distance + 2)) return ['module', 'module'];
+  // And many are called Test.
+  if (cursor.sees('test', distance) && !cursor.seesName(distance + 1)) return undefined;
   return KIND_PHRASES.find(([phrase]) => cursor.sees(phrase, distance));
 }
 

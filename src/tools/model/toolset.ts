@@ -8,6 +8,7 @@ import { fitAnswers } from './answers.js';
 import { changeArguments, fitReport } from './change-report.js';
 import { listChangesTool, revertChangeTool, showChangeTool } from './history-tools.js';
 import { findReferencesTool, listUnsupportedTool, searchModelTool } from './insight-tools.js';
+import { explainAccessTool, runTestsTool } from './proof-tools.js';
 
 export const MDL_GUIDE = 'modelwright://guide/mdl';
 
@@ -67,6 +68,8 @@ export const modelToolset: ToolTable = {
     listChangesTool,
     showChangeTool,
     revertChangeTool,
+    runTestsTool,
+    explainAccessTool,
   ],
   resources: [
     {
