@@ -53,8 +53,8 @@ export {
   type View,
 } from './read/read.js';
 export { relatedValue } from './read/related-value.js';
-export { updateRows } from './rows.js';
 export { matchingGrants, selection } from './read/select.js';
+export { updateRows } from './rows.js';
 export { type CheckedWrite, grantsToChange } from './rules/write-check.js';
 export { type Session, startSession } from './session.js';
 export { restoreDroppedRecords } from './undo/dropped-records.js';

@@ -84,7 +84,7 @@ test('an agent on default stdio builds the guide, tries a role, learns why, and 
   expect((await call('query_records', { objectName: 'Claim', as: 'ann' })).records).toEqual([]);
   expect(await call('explain_access', { objectName: 'Claim', recordId, as: 'ann' })).toMatchObject({
     roles: { Staff: ['Claims.Staff'] },
-    rules: [{ matches: false }, { matches: false, check: "[State != 'Paid']", checkHolds: true }],
+    rules: [{ matches: false, check: "[State != 'Paid']", checkHolds: true }, { matches: false }],
     may: { read: [], write: [], create: true, delete: false },
   });
   expect((await refusal('list_objects', { as: 'Staff' })).hint).toContain('create demo user');

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { LIST, send } from '../support/http.js';
 import { newApp } from '../support/app.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
+import { LIST, send } from '../support/http.js';
 
 const MODEL = `create entity P.Team (Open: Boolean);
   create entity P.Doc (Level: Integer, Note: String, Memo: String);
@@ -88,7 +88,9 @@ test('a key learns nothing of records, nor of rules without model:read, and runs
   onTestFinished(server.close);
   const callWith = async (scopes, tool, args) => {
     const { key } = await app.workspace.createKey('ann', { scopes });
-    return (await send(server.url, { key, body: { ...LIST, method: 'tools/call', params: { name: tool, arguments: args } } })).text;
+    return (
+      await send(server.url, { key, body: { ...LIST, method: 'tools/call', params: { name: tool, arguments: args } } })
+    ).text;
   };
   const builder = ['model:read', 'model:write'];
   for (const [scopes, tool, args] of [

@@ -28,7 +28,10 @@ const manages = (role) => `create user role Admin (H.R) manage all roles;
 
 const HOLES = [
   [UNLOCKED + grant('write (Locked)', 'Doc'), 'revoke write (Locked) on entity H.Doc from H.R;'],
-  [grant('write (Doc_Reviewer)', 'Doc', OWN) + grant('write (Locked)', 'Doc', `where [H.Doc_Reviewer = ${ME}]`), 'H.Doc.Doc_Reviewer'],
+  [
+    grant('write (Doc_Reviewer)', 'Doc', OWN) + grant('write (Locked)', 'Doc', `where [H.Doc_Reviewer = ${ME}]`),
+    'H.Doc.Doc_Reviewer',
+  ],
   [OF_TEAM + grant('write *', 'Team'), 'H.Team.Team_Users'],
   [OF_MEMBER + JOINS + grant('read *', 'Team'), 'H.Member.Member_Team'],
   [action(''), 'H.Lock changes whichever $Doc'],

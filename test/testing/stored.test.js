@@ -84,3 +84,24 @@ test('an edit of a flow that breaks a test is refused', async () => {
   const outcome = await app.call('flow-code-promote', { qname: 'M.Answer' }).catch((error) => error.toJSON());
   expect(JSON.stringify(outcome)).toContain("but got '41'");
 });
+
+test('a test can start a workflow, and decide its task as the users who may and may not', async () => {
+  const approval = /```mdl\n(.*?)```/s.exec(readFileSync('docs/workflows.md', 'utf8'))[1];
+  const app = await newApp(sqlite, `${approval} create user role Other (Office.Buyer);`);
+  const approves = `create test Office.Approves begin
+    as new Buyer $Buyer;
+    as owner;
+    call microflow Office.Request (Item = 'Desk', Price = 90);
+    as $Buyer;
+    retrieve $Task from System.WorkflowUserTask first;
+    as new Other;
+    expect refusal set task outcome $Task 'Yes';
+    as $Buyer;
+    set task outcome $Task 'Yes';
+    retrieve $Desk from Office.Purchase first;
+    expect $Desk/Ordered;
+  end;`;
+  expect((await app.apply(approves)).details).toContain('1 test passed');
+  const emptied = 'create or modify microflow Office.PlaceOrder ($Purchase: Office.Purchase) begin end;';
+  expect((await refusal(app.apply(emptied))).message).toContain('Expected $Desk/Ordered.');
+});

@@ -27,7 +27,7 @@ const REFUSALS = ['FORBIDDEN', 'NOT_FOUND', 'UNKNOWN_OBJECT', 'UNKNOWN_FIELD', '
 function isRefusalOfAccess(error: ModelwrightError): boolean {
   const cause = withoutLocation(error);
   // Inside a microflow, these codes also stand for a host or a file that the owner has not allowed.
-  return REFUSALS.includes(error.code) && (cause === error || /^You\b|\btask\b/.test(cause.message));
+  return REFUSALS.includes(error.code) && (cause === error || cause.message.startsWith('You may not'));
 }
 
 export const textOfError = ({ message, hint }: ModelwrightError): string => (hint ? `${message} ${hint}` : message);

@@ -107,9 +107,13 @@ export async function doorFor(scope: Scope, step: BoundStep): Promise<Door> {
       return async () => {};
     case 'call':
       return actionDoor(scope, step);
-    case 'workflow':
-      if ('task' in step.action) await recordsOf(scope, step, step.action.task);
-      return () => runSteps(scope, [step], objects.rights);
+    case 'workflow': {
+      const { action } = step;
+      if (action.name !== 'set-outcome') throw unfit(step, 'Only the owner can do this.');
+      const [task] = await recordsOf(scope, step, action.task);
+      const { completeTask, findTask } = await import('../../workflows/tasks.js');
+      return async () => void (await completeTask(await findTask(session, task?.id), action.outcome));
+    }
     default:
       return () => runSteps(scope, [step], objects.rights);
   }

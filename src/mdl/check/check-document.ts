@@ -1,11 +1,11 @@
 import { sameName } from '../../common/text.js';
-import { examineTest } from '../tests/bind-test.js';
 import { type Domain, domainOf } from '../model/domain.js';
 import { type Element, moduleOf } from '../model/elements.js';
 import { isOfIntegration } from '../model/kinds.js';
 import { type Problem, unknownName } from '../problems.js';
 import type { UnresolvedName } from '../references/scan.js';
 import { scanDocument } from '../references/scan-documents.js';
+import { examineTest } from '../tests/bind-test.js';
 import { checkIntegration } from './check-integration.js';
 import type { Checker } from './checker.js';
 

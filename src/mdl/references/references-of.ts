@@ -6,8 +6,8 @@ import { examinePage } from '../pages/bind.js';
 import { bindService } from '../published/bind-service.js';
 import { bindQueue } from '../queues/bind-queue.js';
 import { bindSchedule } from '../schedules/bind.js';
-import { bindWorkflow } from '../workflows/bind-workflow.js';
 import { examineTest } from '../tests/bind-test.js';
+import { bindWorkflow } from '../workflows/bind-workflow.js';
 import { logicReferences, named, ofType } from './logic-references.js';
 import { scanDocument } from './scan-documents.js';
 
