@@ -185,6 +185,11 @@ onEachEngine('schedules', (engine) => {
   test('that an earlier format stored are paused, or say why they cannot run, and block no change', async () => {
     const documents = [
       ['microflow', 'Work', 'create or modify microflow S.Work ()\nbegin\nend;'],
+      [
+        'microflow',
+        'Mail',
+        'create or modify microflow S.Mail ()\nbegin\n  call microflow S.Work();\n  send email (emailMessage: 1);\nend;',
+      ],
       ['scheduled event', 'Odd', event('Repeat: Fortnightly', 'Odd')],
       ['scheduled event', 'Tick', event('Repeat: Daily')],
     ];
@@ -202,6 +207,7 @@ onEachEngine('schedules', (engine) => {
       { state: 'broken', reason: expect.stringContaining('Fortnightly') },
       { state: 'paused' },
     ]);
+    expect((await refusal(old.call('run_action', { actionName: 'S.Mail' }))).message).toMatch(/send email.*line 5/);
     if (engine !== sqlite) return;
     expect((await serveHttp(target)).output()).toMatch(/Paused: S.Tick.*schedules resume/);
     expect(await json(target, 'schedules', 'resume', 'S.Tick')).toMatchObject([{ nextDue: expect.any(String) }]);
