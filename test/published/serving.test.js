@@ -142,6 +142,15 @@ describe('the routes of published services', () => {
       expect((await lib.call(line, options)).status, `${line} ${JSON.stringify(options)}`).toBe(status);
   });
 
+  test('let no authentication microflow stand for a user with a second factor', async () => {
+    const { id } = await lib.workspace.addUser('di', { roles: ['Clerk'] });
+    const status = async () => (await lib.call('GET /token/count', { key: null, headers: { 'x-token': 'di' } })).status;
+    expect(await status()).toBe(200);
+    const columns = 'user_id, secret, last_step, recovery_hashes';
+    await runSql(lib.target, `INSERT INTO sys_second_factors (${columns}) VALUES (${id}, 'x', 0, '[]')`);
+    expect(await status()).toBe(401);
+  });
+
   test('fill parameters from the path, the query, a header and the body, and hide our credentials', async () => {
     const echo = await lib.call('POST tools/echo/41?ON=true&the-genre=Poetry', {
       body: 'ü',

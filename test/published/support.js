@@ -5,7 +5,8 @@ export const LIBRARY = readFileSync(new URL('library.mdl', import.meta.url), 'ut
 
 /** Serves the library on a socket, with the Clerk ann and the Visitor bob. `call` sends ann's key unless told otherwise. */
 export async function servedLibrary(engine, options) {
-  const workspace = await openWorkspace(await engine.newTarget());
+  const target = await engine.newTarget();
+  const workspace = await openWorkspace(target);
   await workspace.apply(LIBRARY);
   const keyOf = async (name, options) => (await workspace.createKey(name, options)).key;
   await workspace.addUser('ann', { roles: ['Clerk'] });
@@ -30,5 +31,5 @@ export async function servedLibrary(engine, options) {
   const book = async (Isbn) =>
     (await workspace.call('query_records', { objectName: 'Book', where: { Isbn } })).records[0];
   const close = () => server.close().then(workspace.close);
-  return { workspace, base, key, keyOf, call, book, close };
+  return { target, workspace, base, key, keyOf, call, book, close };
 }
