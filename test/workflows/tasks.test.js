@@ -1,5 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openRuntime } from '../../src/app/open.ts';
 import { openWorkspace } from '../../src/index.ts';
+import { findTask, releaseTask, takeTask } from '../../src/workflows/tasks.ts';
 import { refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 import { inHours, openOffice, say, workflow } from './support.js';
@@ -119,6 +121,26 @@ onEachEngine('a user task', (engine) => {
     await instance.operate('retarget');
     expect((await instance.show()).at).toMatchObject([{ taskId: task.id, waitingFor: ['ann', 'bob', 'cy'] }]);
     await instance.decide(undefined, 'No');
+  });
+
+  test('can be given back by its assignee alone, and no undo takes it or gives it', async () => {
+    const instance = await office.start('Ask');
+    const [{ id }] = await instance.tasks('ann');
+    const runtime = await openRuntime(office.target);
+    onTestFinished(() => runtime.close());
+    const doAs = async (name, work) =>
+      runtime.write(await runtime.impersonate(name), async (session) => work(await findTask(session, id)));
+    for (const [work, othersSee] of [
+      [takeTask, 0],
+      [releaseTask, 1],
+    ]) {
+      await doAs('ann', work);
+      expect((await refusal(doAs('bob', releaseTask))).message).toMatch(/not assigned to you/);
+      const { call } = await lastCall({ recordId: id });
+      expect((await refusal(office.call('restore_records', { call }))).message).toMatch(/moved one on/);
+      expect(await instance.tasks('bob')).toHaveLength(othersSee);
+    }
+    await instance.operate('abort');
   });
 
   test('for a group takes one vote from each member, and none from the owner', async () => {
