@@ -31,6 +31,7 @@ test.each([
 ])('with %s, each scope lists and reaches exactly its own tools', async (_, flags, isServed) => {
   const { app, url, newKey } = await servedNotes(flags);
   await app.apply(`create entity M.Attachment extends System.FileDocument ();
+    create microflow M.Tick () begin end; create scheduled event M.Nightly (Microflow: M.Tick, Repeat: Daily);
     create workflow M.Wait parameter $Note: M.Note begin wait for notification; end workflow;`);
   for (const scope of SCOPES) {
     const agent = await overHttp(url, await newKey({ scopes: [scope] }));
