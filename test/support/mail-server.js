@@ -19,7 +19,10 @@ function makeCertificate() {
 }
 
 /** Joins folded headers and soft line breaks, so that a test can search the text. */
-const unfolded = (raw) => raw.replace(/\r\n[ \t]+/g, ' ').replace(/=\r\n(?![-\r]|[\w-]+: )/g, '');
+function unfolded(raw) {
+  const cut = raw.indexOf('\r\n\r\n');
+  return raw.slice(0, cut).replace(/\r\n[ \t]+/g, ' ') + raw.slice(cut).replaceAll('=\r\n', '');
+}
 
 /**
  * An SMTP server on loopback, which asks for STARTTLS and a password. `settings` is the library's `mail` for it. Set
