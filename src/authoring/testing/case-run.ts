@@ -24,10 +24,13 @@ export class Unmet extends Error {}
 /** A hidden record, field or action looks like a missing one. The case's names are bound, so these are no typing errors. */
 const REFUSALS = ['FORBIDDEN', 'NOT_FOUND', 'UNKNOWN_OBJECT', 'UNKNOWN_FIELD', 'UNKNOWN_ACTION'];
 
-function isRefusalOfAccess(error: ModelwrightError): boolean {
+/** In logic those codes have other causes too, such as a host that the owner has not allowed. */
+const REFUSAL_IN_LOGIC = /You may not|There is no action|names no record|has no field|outside the rules/;
+
+function isRefusalOfAccess(error: ModelwrightError, step: BoundStep): boolean {
   const cause = withoutLocation(error);
-  // Inside a microflow, these codes also stand for a host or a file that the owner has not allowed.
-  return REFUSALS.includes(error.code) && (cause === error || cause.message.startsWith('You may not'));
+  const ranLogic = step.kind === 'call' || cause !== error;
+  return REFUSALS.includes(error.code) && (!ranLogic || REFUSAL_IN_LOGIC.test(cause.message));
 }
 
 export const textOfError = ({ message, hint }: ModelwrightError): string => (hint ? `${message} ${hint}` : message);
@@ -150,7 +153,7 @@ export class CaseRun {
       throw this.#unmet(`${expected} it was allowed.${advice}`);
     }
     const cause = withoutLocation(error);
-    if (text ? textOfError(cause).includes(text) : isRefusalOfAccess(error)) return;
+    if (text ? textOfError(cause).includes(text) : isRefusalOfAccess(error, step)) return;
     const advice = text
       ? ''
       : " That is no refusal of access. To expect it, write: expect refusal 'part of its text' …";
