@@ -91,6 +91,12 @@ test('what a constructor drops is sent again where it can be, and else is report
   ]);
 });
 
+test('a stored test is refused by its name', async () => {
+  const { apply } = await newStudio();
+  const error = await refusal(apply('create test Shop.Works begin expect true; end;'));
+  expect(errorLines(error)).toEqual([expect.stringContaining('The test Shop.Works')]);
+});
+
 test('a call that times out is not repeated blindly', async () => {
   const { apply, studio, entities, attributes } = await newStudio();
   await apply('create entity Shop.Order (A: Integer, B: Integer, C: Integer);');

@@ -12,7 +12,9 @@ export const runTestsTool = defineTool({
   title: 'Run tests',
   toolset: 'model',
   scope: 'model:write',
-  effect: 'reads',
+  // It keeps nothing, but it takes the write lock, which a read-only server must not.
+  effect: 'updates',
+  idempotency: 'needless',
   isUseful: runsHere,
   description: `Runs the stored tests, or cases, keeping nothing. Example: as new Buyer; $O = create Shop.Order (Total = 5); \
 as new Buyer; expect refusal delete $O; "create test M.Name begin … end;" stores one, to judge each change.`,
