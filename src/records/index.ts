@@ -10,7 +10,7 @@ export { purgeAudit } from './audit/purge.js';
 export { type AuditItem, queryAudit } from './audit/query.js';
 export { entriesOfRecords, hasOp } from './audit/read-entries.js';
 export { preloadSources } from './audit/sources.js';
-export { describeWrites, writesOf } from './audit/summarize-call.js';
+export { summarizeCall } from './audit/summarize-call.js';
 export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';
 export { describeObject, summarizeObject } from './describe.js';
 export { type FileWrite, fileToRead } from './files/access.js';

@@ -81,7 +81,7 @@ onEachEngine('data steps', (engine) => {
 
   test('alone are a change, whose revert leaves later edits and asks first', async () => {
     const app = await crm(engine);
-    const change = await app.change('update Crm.Customer set Points = $currentObject/Points * 10 where [Points < 3];');
+    const change = await app.change('update Crm.Customer set Points = Points * 10 where [Points < 3];');
     await app.update('Customer', app.ada.id, { Points: 77 });
     expect(await refusal(app.revert(change))).toMatchObject({
       code: 'CONFIRMATION_REQUIRED',
@@ -178,6 +178,10 @@ test('a script with a wrong step says where, and changes nothing', async () => {
     ["update Crm.Customer set Points = 'a';", /Points/],
     ['update Crm.Customer set Points = 1 where [Points = $currentObject/Points];', /Unknown variable/],
     ['update Crm.Customer set City = 1; alter entity Crm.Customer add attribute City: Integer;', /City/],
+    [
+      'create microflow Crm.None () begin end; update Crm.Customer set Points = call microflow Crm.None();',
+      /returns no value/,
+    ],
     ['call microflow Crm.Nam();', /Did you mean Crm.Name/],
     ['update widgets.Gone set A = 1;', /Unknown entity widgets.Gone/],
     [

@@ -122,8 +122,11 @@ test('merges changes to different parts, names a conflict, and goes on when one 
   expect(await live.column('Journal', 'Entry')).toEqual(['kept']);
 
   await live.change('create microflow Crm.Score ($C: Crm.Customer) returns Integer begin return $C/Points; end;');
-  await clone.change('alter entity Crm.Customer drop attribute Points;');
+  const rename = 'alter entity Crm.Customer rename attribute Points to Credit;';
+  await clone.change(rename);
   expect((await refusal(live.promote(clone))).message).toMatch(/Points is still used by the microflow Crm.Score/);
+  await live.change(rename);
+  expect((await live.promote(clone, { confirm: false })).plan).toHaveLength(1);
 });
 
 test('is all or nothing when the records here do not fit', async () => {

@@ -7,6 +7,7 @@ import { domainOf } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
 import { type ElementChange, planChanges } from '../../mdl/plan/plan.js';
 import { nameRoleRecords, parkRoleRecords, type Session, startSession } from '../../records/index.js';
+import { preferIndexes } from '../../storage/planner.js';
 import type { Edit } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
@@ -106,6 +107,7 @@ export class Stages {
     const lostRoles = await this.#followUsers(session, base, changes, reverted !== undefined);
     if (schema.domain.hasWorkflows || previous.domain.hasWorkflows)
       await (await import('../../workflows/definitions.js')).mirrorDefinitions(session, base);
+    if (stage.work) await preferIndexes(tx);
     const outcome = await stage.work?.({ ...startSession(tx, schema, caller, now, s3), run: this.#start.run });
 
     this.summary.push(...(outcome?.summary ?? []));

@@ -8,7 +8,7 @@ import { Problems } from '../../mdl/problems.js';
 import { Source } from '../../mdl/source.js';
 import { parseScript } from '../../mdl/syntax/parse-script.js';
 import { newObjectContext, Programs, runStatements } from '../../microflows/index.js';
-import { describeWrites, writesOf } from '../../records/index.js';
+import { summarizeCall } from '../../records/index.js';
 import type { Run } from '../../run/index.js';
 import { flowNames } from '../changes/languages.js';
 import type { ChangeSession } from '../changes/model-writer.js';
@@ -78,10 +78,11 @@ export async function runStep(session: ChangeSession, text: string, where: strin
   try {
     const bound = bindText(session, text);
     await perform(session, bound);
+    const done = await summarizeCall(session);
     return {
-      step: { text, writes: await writesOf(session), uses: idsUsed(session.schema.domain, bound.references) },
+      step: { text, writes: done.writes, uses: idsUsed(session.schema.domain, bound.references) },
       summary: [`Data step: ${labelOfStep(text)}`],
-      values: [`The data step "${shorten(text)}" ${await describeWrites(session)}`],
+      values: [`The data step "${shorten(text)}" ${done.text}`],
       risks: [],
     };
   } catch (error) {

@@ -3,7 +3,7 @@ import { ModelwrightError } from '../../common/errors.js';
 import { listSome, plural, shorten } from '../../common/text.js';
 import type { Caller } from '../../core/index.js';
 import type { Domain } from '../../mdl/model/domain.js';
-import { describeWrites, isInTrail, type StepUndo, undoStep, writesOf } from '../../records/index.js';
+import { isInTrail, type StepUndo, summarizeCall, undoStep } from '../../records/index.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
@@ -70,7 +70,7 @@ async function undoFill(session: ChangeSession, undo: StepUndo): Promise<StepOut
   if (!(await isInTrail(session, undo.writes)))
     return { ...NOTHING, values: ['Leaves the defaults that filled empty values: the audit trail no longer has them'] };
   await undoWrites(session, undo, 'the defaults');
-  return { ...NOTHING, values: [`Taking the defaults out again ${await describeWrites(session)}`] };
+  return { ...NOTHING, values: [`Taking the defaults out again ${(await summarizeCall(session)).text}`] };
 }
 
 function outcomeOf({ text, isUndone, uses }: StoredStep, writes?: Writes): StepOutcome {
@@ -87,8 +87,9 @@ async function undoDataStep(session: ChangeSession, step: StoredStep, undo: Step
     });
   }
   const risks = await undoWrites(session, undo, what);
-  const values = [`${step.isUndone ? 'Redoing' : 'Taking back'} ${what} ${await describeWrites(session)}`];
-  return { ...outcomeOf(step, await writesOf(session)), values, risks };
+  const done = await summarizeCall(session);
+  const values = [`${step.isUndone ? 'Redoing' : 'Taking back'} ${what} ${done.text}`];
+  return { ...outcomeOf(step, done.writes), values, risks };
 }
 
 /** The stages that take the data steps back, newest first, each in the model that it ran in. */

@@ -1,7 +1,8 @@
 import { plural } from '../../common/text.js';
 import { type Caller, initialValue, TYPE_COLUMN } from '../../core/index.js';
 import { isInUniqueKey } from '../../mdl/model/unique-keys.js';
-import { isBlank, type Session, startSession, writeRecords } from '../../records/index.js';
+import { isBlank, type Session, startSession, summarizeCall, writeRecords } from '../../records/index.js';
+import { preferIndexes } from '../../storage/planner.js';
 import { raw, sql } from '../../storage/sql.js';
 import type { Migration } from './migration.js';
 import { isEmptyIn } from './required.js';
@@ -28,6 +29,7 @@ export async function fillRequired(migration: Migration, caller: Caller): Promis
       const rows = await tx.query(sql`SELECT id, ${raw(TYPE_COLUMN)} FROM ${next.table(entity)}
         WHERE id > ${tx.dialect.param('long', after)} AND ${isEmptyIn(next, member)} ORDER BY id LIMIT ${raw(RECORDS_PER_WRITE)}`);
       if (rows.length === 0) break;
+      if (!session) await preferIndexes(tx);
       session ??= startSession(tx, next, caller);
       const values = new Map([[member, initial]]);
       await writeRecords(
@@ -39,7 +41,5 @@ export async function fillRequired(migration: Migration, caller: Caller): Promis
     }
     if (count > 0) migration.report.values.push(`Gives ${plural(count, 'record')} the default of ${labelOf(slot)}`);
   }
-  if (!session) return;
-  const { writesOf } = await import('../../records/audit/summarize-call.js');
-  migration.report.filled = await writesOf(session);
+  if (session) migration.report.filled = (await summarizeCall(session)).writes;
 }

@@ -45,7 +45,9 @@ function conflictOf(conflicts: readonly string[]): ModelwrightError {
 function misfitOf({ error, concerns }: Refusal, { documents }: Schema): ModelwrightError {
   const inTheWay = documents.all().flatMap((one) => (concerns(one) ? `the ${one.kind} ${one.name}` : []));
   const reasons = error?.diagnostics?.filter(({ severity }) => severity === 'error').map(({ message }) => message);
-  const reason = error ? listSome(reasons ?? [error.message], 3) : `${listSome(inTheWay)} has that name, or uses it.`;
+  const reason = error
+    ? (reasons ?? [error.message]).slice(0, 3).join(' ')
+    : `${listSome(inTheWay)} has that name, or uses it.`;
   return new ModelwrightError('CONFLICT', `The clone's changes do not fit what has changed here. ${reason}`, {
     hint: 'Nothing was changed. Change that here or on the clone, for example by making the same rename on both, and promote again.',
   });

@@ -58,6 +58,9 @@ function bindUpdate(context: BindContext, step: Update): Pick<BoundDataStep, 'ca
   const body: Activity[] = [];
   const members = settings.map(({ name, value }) => {
     if (value.kind !== 'microflow-call') return { name, value };
+    const callee = context.domain.model.find('microflow', value.name.text);
+    if (callee && !callee.returns)
+      context.error(value.name.at, `${callee.name.text} returns no value for ${name.text}.`);
     const result = { text: `result ${body.length}`, at: value.name.at };
     body.push(asActivity(value, result));
     return { name, value: pathOf(result) };
@@ -66,6 +69,8 @@ function bindUpdate(context: BindContext, step: Update): Pick<BoundDataStep, 'ca
     { name: record, type: { kind: 'named', name: entity }, annotations: [] },
   ]);
   context.before = undefined;
+  // As in SQL, a bare name is an attribute of the record.
+  context.item = calls.parameters[0];
   const change = bindChange(context, pathOf(record), { members, commit: 'no' });
   const changes = change.kind === 'change' ? change.changes : [];
   for (const [index, { member }] of changes.entries()) {

@@ -1,40 +1,41 @@
 import { cached } from '../../common/collections.js';
 import { listSome, plural } from '../../common/text.js';
-import type { AuditedOperation } from '../../storage/audit-format.js';
+import { AUDITED_OPERATIONS, type AuditedOperation } from '../../storage/audit-format.js';
 import type { Writes } from '../../workspace/stages.js';
 import type { Session } from '../session.js';
 import { entriesOfCall } from './read-entries.js';
-import { recordsOfCall } from './written-records.js';
 
-/** What the session's call has written. Undefined if that is nothing. */
-export async function writesOf(session: Session): Promise<Writes | undefined> {
+/** What became of each record of one entity, by its id. A record that was created and then updated counts as created. */
+type Outcomes = Map<number, AuditedOperation>;
+
+function describe({ schema }: Session, byEntity: ReadonlyMap<string, Outcomes>): string {
+  const parts = AUDITED_OPERATIONS.flatMap((op) =>
+    [...byEntity].flatMap(([id, outcomes]) => {
+      let count = 0;
+      for (const outcome of outcomes.values()) if (outcome === op) count++;
+      return count > 0 ? `${op}s ${plural(count, 'record')} of ${schema.domain.model.byId(id)?.name.text}` : [];
+    }),
+  );
+  return parts.length > 0 ? listSome(parts) : 'changes no record';
+}
+
+/** What the session's call has written, if anything, and that in words, such as "updates 3 records of Shop.Order". */
+export async function summarizeCall(session: Session): Promise<{ writes?: Writes; text: string }> {
   const call = session.auditCall.id;
   const entities = new Map<string, Writes['entities'][string]>();
+  const byEntity = new Map<string, Outcomes>();
   let count = 0;
   for await (const entries of entriesOfCall(session, call, 'oldest first')) {
     count += entries.length;
-    for (const { op, entityId, before = {} } of entries) {
+    for (const { op, entityId, recordId, before = {} } of entries) {
       const written = cached(entities, entityId, (): Writes['entities'][string] => ({ updated: [] }));
       if (op === 'update') written.updated.push(...Object.keys(before).filter((id) => !written.updated.includes(id)));
       else written[`${op}d`] = true;
+      const [outcomes, id] = [cached(byEntity, entityId, (): Outcomes => new Map()), Number(recordId)];
+      if (outcomes.get(id) !== 'create') outcomes.set(id, op);
+      else if (op === 'delete') outcomes.delete(id);
     }
   }
-  return count > 0 ? { call, entries: count, entities: Object.fromEntries(entities) } : undefined;
-}
-
-/** Such as "updates 3 records of Shop.Order". A record that was created and then updated counts as created. */
-export async function describeWrites(session: Session): Promise<string> {
-  const counts = new Map<AuditedOperation, Map<string, number>>();
-  for await (const records of recordsOfCall(session, session.auditCall.id)) {
-    for (const { entityId, first, last } of records) {
-      if (first.op === 'create' && last.op === 'delete') continue;
-      const byEntity = cached(counts, last.op === 'delete' ? 'delete' : first.op, () => new Map<string, number>());
-      byEntity.set(entityId, (byEntity.get(entityId) ?? 0) + 1);
-    }
-  }
-  const { model } = session.schema.domain;
-  const parts = [...counts].flatMap(([op, byEntity]) =>
-    [...byEntity].map(([id, count]) => `${op}s ${plural(count, 'record')} of ${model.byId(id)?.name.text}`),
-  );
-  return parts.length > 0 ? listSome(parts) : 'changes no record';
+  const writes = count > 0 ? { call, entries: count, entities: Object.fromEntries(entities) } : undefined;
+  return { writes, text: describe(session, byEntity) };
 }
