@@ -66,6 +66,8 @@ export const LIMITS = {
   referenceDepth: 20,
   /** About 25,000 tokens of compact JSON. */
   replyCharacters: 72_000,
+  /** Clients refuse a reply of more than 25,000. The rest is for what stands around a reply's list or text. */
+  replyTokens: 24_000,
   lockWaitMs: 30_000,
   upgradeWaitMs: 600_000,
   readWaitMs: 30_000,

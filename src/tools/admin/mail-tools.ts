@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { LIMITS } from '../../common/limits.js';
 import { shorten } from '../../common/text.js';
 import { limit, offset } from '../data/shared.js';
-import { leadingThatFit } from '../reply-size.js';
+import { leadingThatFit, textThatFits } from '../reply-size.js';
 import { argumentsOf, defineTool } from '../tool.js';
 
-const fitted = (body: string | undefined): string | undefined => body && shorten(body, LIMITS.replyCharacters / 6);
+const fitted = (body: string | undefined): string | undefined =>
+  body && shorten(body, textThatFits(body, 0, LIMITS.replyCharacters / 6).length);
 
 export const listMailTool = defineTool({
   name: 'list_mail',

@@ -38,8 +38,9 @@ async function asContent(context: FileContext, id: string, file: NamedFile): Pro
   if (bytes.length > FILE_LIMITS.otherContentBytes) return undefined;
   const [uri, mimeType] = [`modelwright://files/${id}`, mediaTypeOf(file.name)];
   const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
-  if (text === undefined || !fits(text))
-    return { type: 'resource', resource: { uri, mimeType, blob: bytes.toString('base64') } };
+  const body = text ?? bytes.toString('base64');
+  if (!fits(body)) return undefined;
+  if (text === undefined) return { type: 'resource', resource: { uri, mimeType, blob: body } };
   return { type: 'resource', resource: { uri, mimeType: mimeType === UNKNOWN_TYPE ? 'text/plain' : mimeType, text } };
 }
 

@@ -6,7 +6,7 @@ import type { AuthoringContext } from '../../flow/authoring/context.js';
 import type * as operations from '../../flow/authoring/operations.js';
 import type { NativeBlock } from '../../run/index.js';
 import { parseArguments } from '../arguments.js';
-import { leadingThatFit, sizeOf } from '../reply-size.js';
+import { leadingThatFit, sizeOf, textThatFits } from '../reply-size.js';
 import { argumentsOf, type Tool, type ToolContext } from '../tool.js';
 
 type Operations = typeof operations;
@@ -75,9 +75,12 @@ function fitted(reply: Reply): Reply {
     const [value, excess] = [reply[key], sizeOf(reply) - LIMITS.replyCharacters];
     if (excess <= 0) break;
     omitted.push(key);
-    const part = Array.isArray(value) ? leadingThatFit(value, sizeOf(value) - excess) : undefined;
+    const room = Math.max(0, sizeOf(value) - excess);
+    const part = Array.isArray(value)
+      ? leadingThatFit(value, room)
+      : key === 'result' && typeof value === 'string' && textThatFits(value, 0, room);
     reply[key] =
-      part && sizeOf(part) <= sizeOf(value) - excess
+      part && sizeOf(part) <= room
         ? part
         : key === 'error' && isObject(value)
           ? { code: value.code, message: String(value.message).slice(0, 2000) }
