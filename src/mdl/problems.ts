@@ -43,6 +43,9 @@ export class Problem {
   }
 }
 
+/** A warning about something that works here. It is given only where Mendix is the target. */
+export class OnlyForMendix extends Problem {}
+
 export class UnknownName extends Problem {
   constructor(
     /** Such as "entity". */
@@ -83,22 +86,30 @@ const LACKS_STARTER =
 const STARTER_HINT =
   "A script for Mendix's starter app needs a workspace that has its roles. Make one with: modelwright init --template mendix";
 
+interface ProblemsOptions {
+  /** The script is checked without the model that it belongs to. */
+  readonly namesMayBeElsewhere?: boolean;
+  readonly forMendix?: boolean;
+  readonly earlier?: Problems;
+}
+
 /** Collects a script's errors and warnings, so that one pass reports them all. */
 export class Problems {
   readonly #sources: readonly Source[];
   readonly #namesMayBeElsewhere: boolean;
+  readonly #forMendix: boolean;
   readonly #errors: Problem[];
   readonly #warnings: Problem[];
   readonly #brokenNames: Set<string>;
 
-  /** With `namesMayBeElsewhere`, the script is checked without the model that it belongs to. */
-  constructor(sources: readonly Source[], options: { namesMayBeElsewhere?: boolean; earlier?: Problems } = {}) {
+  constructor(sources: readonly Source[], options: ProblemsOptions = {}) {
     const { earlier } = options;
     this.#sources = sources;
     this.#errors = earlier ? [...earlier.#errors] : [];
     this.#warnings = earlier ? [...earlier.#warnings] : [];
     this.#brokenNames = new Set(earlier ? earlier.#brokenNames : []);
     this.#namesMayBeElsewhere = options.namesMayBeElsewhere ?? false;
+    this.#forMendix = options.forMendix ?? false;
   }
 
   get failed(): boolean {
@@ -121,6 +132,7 @@ export class Problems {
   }
 
   warn(problem: Problem): void {
+    if (problem instanceof OnlyForMendix && !this.#forMendix) return;
     if (this.#warnings.length >= LIMITS.diagnostics || problem.at?.source.stored || this.#isSuppressed(problem)) return;
     addOnce(this.#warnings, problem);
   }
@@ -140,10 +152,12 @@ export class Problems {
     return [...this.#describe('error', this.#errors), ...this.#describe('warning', this.#warnings)];
   }
 
-  throwIfFailed(): void {
+  /** `explain` gives an error's message. */
+  throwIfFailed(explain = (error: Problem): string => error.text): void {
     if (!this.failed) return;
     const count = `${this.full ? 'at least ' : ''}${plural(this.#errors.length, 'error')}`;
-    const diagnostics = this.diagnostics();
+    const errors = this.#errors.map((error) => new Problem(error.code, error.at, explain(error)));
+    const diagnostics = [...this.#describe('error', errors), ...this.#describe('warning', this.#warnings)];
     throw new ModelwrightError('INVALID_SCRIPT', `The script has ${count}. Nothing was changed.`, {
       diagnostics,
       hint: diagnostics.some(({ message }) => LACKS_STARTER.test(message)) ? STARTER_HINT : undefined,

@@ -175,8 +175,8 @@ test('no message repeats a password', () => {
   }
 });
 
-test('what only Mendix forbids is a warning', () => {
-  expect(run('create entity M.C (CreatedDate: DateTime);').warnings).toMatchObject([
+test('what only Mendix forbids is a warning where it is the target', () => {
+  expect(run('create entity M.C (CreatedDate: DateTime);', undefined, { forMendix: true }).warnings).toMatchObject([
     { severity: 'warning', code: 'reserved-name', line: 1, column: 20 },
   ]);
 });

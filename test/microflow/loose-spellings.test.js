@@ -3,11 +3,11 @@ import { newApp } from '../actions/support.js';
 import { refusal } from '../support/app.js';
 import { sqlite } from '../support/engines.js';
 
-test("a String given for an enumeration is a warning, and is read as a value's name", async () => {
+test("a String given for an enumeration is read as a value's name", async () => {
   const app = await newApp(sqlite, 'create enumeration T.Size (Small, Large); create entity T.Box (Size: T.Size);');
   const { warnings } = await app.apply(`create microflow T.Pack ($Size: String) returns T.Box
     begin $Box = create T.Box (Size = $Size) commit; return $Box; end;`);
-  expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('Mendix refuses a String')]);
+  expect(warnings).toEqual([]);
   expect((await app.result('T.Pack', { Size: 'large' })).Size).toBe('Large');
   expect((await app.result('T.Pack', { Size: '' })).Size).toBeNull();
   expect((await refusal(app.run('T.Pack', { Size: 'Huge' }))).message).toContain('names no value of T.Size');

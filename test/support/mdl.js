@@ -7,7 +7,8 @@ import { printElement } from '../../src/mdl/print/print-element.ts';
 import { Script } from '../../src/mdl/script/script.ts';
 import { Source } from '../../src/mdl/source.ts';
 
-export const run = (text, base = builtInModel()) => new Script([new Source(text)]).run(base, { newId: randomUUID });
+export const run = (text, base = builtInModel(), options = {}) =>
+  new Script([new Source(text)]).run(base, { newId: randomUUID, ...options });
 
 /** The script's model as a workspace would give it back. */
 export function stored(text) {

@@ -28,7 +28,8 @@ function searchRows(schema: Schema, { model }: Domain, words: string): TableRow[
     });
 }
 
-export interface RunScriptOptions extends Pick<ScriptOptions, 'queriesOnly' | 'flows' | 'withoutCredentials'> {
+export interface RunScriptOptions
+  extends Pick<ScriptOptions, 'queriesOnly' | 'forMendix' | 'flows' | 'withoutCredentials'> {
   flowSignatures?(): Promise<readonly FlowSignature[]>;
 }
 

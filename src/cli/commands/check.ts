@@ -22,6 +22,11 @@ import { globalsFor } from '../repl/host.js';
 
 type Diagnostics = readonly Diagnostic[];
 
+interface CheckOptions {
+  readonly references?: boolean;
+  readonly mendix?: boolean;
+}
+
 function uriOf(file: string): string {
   return isAbsolute(file) ? pathToFileURL(file).href : file.split(/[\\/]/).map(encodeURIComponent).join('/');
 }
@@ -53,7 +58,7 @@ async function diagnosticsOf(work: () => Promise<{ readonly warnings: Diagnostic
   }
 }
 
-function checkWithNames(script: Script, stated: Globals): Promise<ScriptResult> {
+function checkWithNames(script: Script, stated: Globals, { mendix }: CheckOptions): Promise<ScriptResult> {
   const globals = globalsFor(script, stated);
   const isAlone = isMissingFile(globals.target);
   if (isAlone) log(`There is no workspace at ${globals.target}, so the scripts must define every name.`);
@@ -61,17 +66,18 @@ function checkWithNames(script: Script, stated: Globals): Promise<ScriptResult> 
     runtime.read(owner(), async ({ schema }) =>
       (await import('../../authoring/catalog/run-script.js')).runScript(schema, script, {
         flows: flowNames(schema.documents),
+        forMendix: mendix || runtime.isMirror,
       }),
     ),
   );
 }
 
-async function checkScript(paths: readonly string[], globals: Globals, withNames: boolean): Promise<Diagnostics> {
+async function checkScript(paths: readonly string[], globals: Globals, options: CheckOptions): Promise<Diagnostics> {
   const script = await readScript(paths);
   return diagnosticsOf(async () =>
-    withNames
-      ? checkWithNames(script, globals)
-      : script.run(builtInModel(), { newId: newDocumentId, namesMayBeElsewhere: true }),
+    options.references
+      ? checkWithNames(script, globals, options)
+      : script.run(builtInModel(), { newId: newDocumentId, namesMayBeElsewhere: true, forMendix: options.mendix }),
   );
 }
 
@@ -101,17 +107,17 @@ async function checkCases(file: string): Promise<Diagnostics | undefined> {
   return problems.diagnostics();
 }
 
-async function diagnose(paths: readonly string[], globals: Globals, withNames: boolean): Promise<Diagnostic[]> {
+async function diagnose(paths: readonly string[], globals: Globals, options: CheckOptions): Promise<Diagnostic[]> {
   const found: Diagnostics[] = [];
   const together: string[] = [];
   for (const path of paths) {
     const cases = /\.test\.mdl?$/i.test(path) ? await checkCases(path) : undefined;
     if (cases) found.push(cases);
     else if (FLOW_FILE.test(path)) found.push(await checkFlow(path, globals));
-    else if (withNames) together.push(path);
-    else found.push(await checkScript([path], globals, false));
+    else if (options.references) together.push(path);
+    else found.push(await checkScript([path], globals, options));
   }
-  if (together.length > 0) found.push(await checkScript(together, globals, true));
+  if (together.length > 0) found.push(await checkScript(together, globals, options));
   return found.flat();
 }
 
@@ -127,10 +133,11 @@ export function registerCheck(program: Command): void {
       '-r, --references',
       'take the paths as one script and resolve every name, against the workspace if there is one',
     )
+    .option('--mendix', 'also warn of what works here, but not in Mendix')
     .addOption(new Option('--format <format>', 'how to print the findings').choices(['text', 'json', 'sarif']))
-    .action(async (paths: string[], { references = false }: { references?: boolean }, command: Command) => {
+    .action(async (paths: string[], options: CheckOptions, command: Command) => {
       const globals = globalsOf(command);
-      const diagnostics = await diagnose(paths, globals, references);
+      const diagnostics = await diagnose(paths, globals, options);
       const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
       const error =
         errors > 0 && new ModelwrightError('INVALID_SCRIPT', `Found ${plural(errors, 'error')}.`, { diagnostics });
@@ -140,7 +147,7 @@ export function registerCheck(program: Command): void {
       if (error) throw error;
       logDiagnostics(diagnostics);
       print(
-        `No errors, ${plural(diagnostics.length, 'warning')}.${references ? '' : ' To check the names too, add --references.'}`,
+        `No errors, ${plural(diagnostics.length, 'warning')}.${options.references ? '' : ' To check the names too, add --references.'}`,
       );
     });
 }

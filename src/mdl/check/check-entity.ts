@@ -5,7 +5,7 @@ import { type Domain, hasType, isCalculated, USER_ROLE_ENTITY } from '../model/d
 import type { Attribute, Entity } from '../model/elements.js';
 import { checkView } from '../oql/view.js';
 import { printUniqueMembers } from '../print/print-element.js';
-import { bareKey, Problem } from '../problems.js';
+import { bareKey, OnlyForMendix, Problem } from '../problems.js';
 import type { LocatedText } from '../source.js';
 import { checkCalculation, checkHandlers } from './check-hooks.js';
 import { checkRule } from './check-rule.js';
@@ -44,7 +44,11 @@ function checkAttribute(checker: Checker, entity: Entity, attribute: Attribute):
   const { name, type, unique } = attribute;
   if (isReservedByMendix(name.text)) {
     checker.warn(
-      new Problem('reserved-name', name.at, `${name.text} works here, but Mendix forbids it as an attribute's name.`),
+      new OnlyForMendix(
+        'reserved-name',
+        name.at,
+        `${name.text} works here, but Mendix forbids it as an attribute's name.`,
+      ),
     );
   }
   if (unique && (type.name === 'Binary' || type.name === 'HashedString')) {

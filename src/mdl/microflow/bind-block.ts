@@ -126,7 +126,7 @@ export class BlockBinder {
         return ends({ kind: activity.kind });
       }
       case 'raise':
-        if (this.#handlers === 0) context.warn(at, 'Mendix allows raise error only in an error handler.');
+        if (this.#handlers === 0) context.warnForMendix(at, 'Mendix allows raise error only in an error handler.');
         return ends(
           this.#handlers > 0
             ? { kind: 'raise' }

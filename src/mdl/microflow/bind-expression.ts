@@ -111,7 +111,11 @@ function bindInnerListOperation(context: BindContext, call: Call): BoundExpressi
   const advice = `Give it a line of its own: $Result = ${call.name.text}(…).`;
   if (operation.name !== 'count' && !context.before)
     throw invalid(call, `${call.name.text} cannot stand here. ${advice}`);
-  context.warn(call.at, `Mendix has no ${call.name.text} inside an expression. ${advice}`, 'invalid-expression');
+  context.warnForMendix(
+    call.at,
+    `Mendix has no ${call.name.text} inside an expression. ${advice}`,
+    'invalid-expression',
+  );
   if (operation.name === 'count') return { kind: 'function', name: 'length', arguments: [list], type };
   const result = context.variables.allocate(call.name.text, type);
   context.before?.push({ kind: 'list', result, list, operation });
@@ -233,7 +237,7 @@ export function bindExpression(context: BindContext, node: Expression, wanted?: 
   const bound = bindGuarded(context, node, wanted?.type);
   if (wanted?.type.kind === 'enumeration' && bound.type.kind === 'String') {
     const message = `${wanted.what} must be ${describeType(wanted.type)}, and Mendix refuses a String here. It is read as a value's name.`;
-    context.warn(node.at, message, 'invalid-expression');
+    context.warnForMendix(node.at, message, 'invalid-expression');
     return { kind: 'function', name: 'valueNamed', arguments: [bound], type: wanted.type };
   }
   if (wanted) checkFits(context, node, bound.type, wanted);

@@ -37,7 +37,7 @@ export function bindOperator(
     if (types.some((type) => 'entity' in type)) throw refuse();
     const odd = types.find((type) => !isOpen(type) && !isNumeric(type) && type.kind !== 'String');
     if (odd)
-      context.warn(
+      context.warnForMendix(
         node.right.at,
         `Mendix does not join ${describeType(odd)} to text. Use toString(…).`,
         'invalid-expression',
@@ -54,7 +54,7 @@ export function bindOperator(
     );
   }
   if (written === '/' || written === '%') {
-    context.warn(node.right.at, `Mendix refuses "${written}" here. Write ${operator}.`, 'invalid-expression');
+    context.warnForMendix(node.right.at, `Mendix refuses "${written}" here. Write ${operator}.`, 'invalid-expression');
   }
   const type = operator === 'div' ? DECIMAL : common?.kind === 'empty' ? INTEGER : (common ?? UNKNOWN);
   return { kind: 'binary', operator, left, right, type };

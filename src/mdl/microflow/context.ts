@@ -3,7 +3,7 @@ import { sameName } from '../../common/text.js';
 import type { Domain } from '../model/domain.js';
 import type { Element, ElementKind } from '../model/elements.js';
 import { type ModelReference, toElement } from '../model/references.js';
-import { Problem, type ProblemCode, unknownName } from '../problems.js';
+import { OnlyForMendix, Problem, type ProblemCode, unknownName } from '../problems.js';
 import type { LocatedText, Span } from '../source.js';
 import type { BoundExpression, StepBody, ValueType, Variable } from './bound.js';
 import type { WrittenType } from './tree.js';
@@ -59,6 +59,10 @@ export class BindContext {
 
   warn(at: Span, message: string, code: ProblemCode = 'invalid-microflow'): void {
     this.warnings.push(new Problem(code, at, message));
+  }
+
+  warnForMendix(at: Span, message: string, code: ProblemCode = 'invalid-microflow'): void {
+    this.warnings.push(new OnlyForMendix(code, at, message));
   }
 
   /** Warns that something cannot be run, and returns an expression that fails with the same message. */
@@ -132,12 +136,12 @@ export class BindContext {
     return resolved;
   }
 
-  /** Declares a variable. Mendix refuses a name that is in use; we warn, and assign to the existing variable. */
+  /** Declares a variable. Mendix refuses a name that is in use; we assign to the existing variable. */
   declare({ text, at }: LocatedText, type: ValueType): Variable {
     const { variables, domain } = this;
     const visible = variables.find(text);
     if (visible)
-      this.warn(
+      this.warnForMendix(
         at,
         `$${text} is already declared, which Mendix refuses. Give this one another name.`,
         'duplicate-name',

@@ -83,7 +83,15 @@ export function readValueRule(domain: Domain, { body }: KeptDefinition, calendar
   const { text, at } = cursor.dottedName('an attribute');
   const entity = domain.model.require('entity', { text: text.slice(0, text.lastIndexOf('.')), at });
   const member = domain.member(entity, bareName(text));
-  if (member?.kind !== 'attribute') {
+  if (member && member.kind !== 'attribute') {
+    const advice = `To require it, write: alter association ${member.definition.name.text} set not null;`;
+    throw new Problem(
+      'invalid-definition',
+      at,
+      `${member.name} is an association, and a validation rule is for an attribute. ${advice}`,
+    );
+  }
+  if (!member) {
     const names = () => domain.members(entity).map(({ name }) => name);
     throw unknownName('attribute', { text: bareName(text), at }, names, ` of ${entity.name.text}`);
   }

@@ -134,7 +134,7 @@ function expect(widget: WidgetReader, kind: string, target: InputTarget, lines?:
   if (input.kind !== kind) {
     const { text, at } = widget.subject;
     const message = `Mendix does not let ${text} edit ${describeType(target.value.type)}. It shows as a ${USUAL_WIDGETS[input.kind]}.`;
-    widget.context.warn(at, message, 'invalid-page');
+    widget.context.warnForMendix(at, message, 'invalid-page');
   }
   return input;
 }

@@ -10,6 +10,7 @@ import type { Model } from '../model/model.js';
 import { Problem, Problems } from '../problems.js';
 import { answer, type Engines } from '../query/answer.js';
 import { summarize } from '../query/show.js';
+import { withAdvice } from '../slips/advise.js';
 import { Source } from '../source.js';
 import {
   type ConnectTarget,
@@ -43,6 +44,8 @@ export interface ScriptOptions extends Engines {
   readonly queriesOnly?: boolean;
   /** Checks the script without its model, so a name that it does not define is not an error. */
   readonly namesMayBeElsewhere?: boolean;
+  /** Also warns of what works here, but not in Mendix. */
+  readonly forMendix?: boolean;
   /** The names of the workspace's flows, which a script may grant and call. */
   readonly flows?: Iterable<string>;
   /** Moves the credentials out of a model, so that a query shows none that the script has just written. */
@@ -161,8 +164,8 @@ export class Script {
 
   /** The same as `run`, with a pause after each statement. */
   *steps(base: Model, options: ScriptOptions): Steps<ScriptResult> {
-    const { newId, queriesOnly, namesMayBeElsewhere, flows = [], withoutCredentials } = options;
-    const problems = new Problems(this.sources, { namesMayBeElsewhere, earlier: this.#syntaxProblems });
+    const { newId, queriesOnly, namesMayBeElsewhere, forMendix, flows = [], withoutCredentials } = options;
+    const problems = new Problems(this.sources, { namesMayBeElsewhere, forMendix, earlier: this.#syntaxProblems });
     const pending = new PendingModel(base, problems, newId, [...flows]);
     const output: (string | Answer)[] = [];
     const dataSteps: ReachedStep[] = [];
@@ -205,7 +208,7 @@ export class Script {
       checkMentions(pending);
       yield* checkModelsAtSteps(pending, dataSteps);
     }
-    problems.throwIfFailed();
+    problems.throwIfFailed(withAdvice);
     const { model, passwords, renamedModules } = pending;
     return { model, output, warnings: problems.diagnostics(), passwords, renamedModules, dataSteps };
   }

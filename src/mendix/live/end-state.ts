@@ -34,6 +34,7 @@ function attempt(script: Script, base: Model, texts: readonly ElementText[]): En
   try {
     const result = script.run(base, {
       newId: newDocumentId,
+      forMendix: true,
       withoutCredentials: (model) => withoutCredentials(filled(model)),
     });
     return { base, result: { ...result, model: filled(result.model) } };
