@@ -107,6 +107,17 @@ export function without(object: Container, key: string): Container {
   return rest;
 }
 
+/** A copy with other values for some keys, for which `asWritten` still works. `undefined` takes a key out. */
+export function withValues(object: Container, changes: readonly (readonly [string, unknown])[]): Container {
+  const copy = (from: Container, form: (value: unknown) => unknown): Container => {
+    const all = { ...from, ...Object.fromEntries(changes.map(([key, value]) => [key, form(value)])) };
+    return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
+  };
+  const changed = copy(object, (value) => value);
+  exactForms.set(changed, copy(asWritten(object), asWritten));
+  return changed;
+}
+
 /** Lists the numbers that parsing has rounded in a value from `parseRequest`. */
 export function roundedNumbers(value: unknown): Numeral[] {
   const found: Numeral[] = [];

@@ -1,6 +1,6 @@
 import type { ModelwrightError } from '../common/errors.js';
+import { jsonSizeError } from '../common/json-size.js';
 import { LIMITS, overLimit } from '../common/limits.js';
-import { jsonSizeError } from './json-size.js';
 
 export interface MessageHandlers {
   onLine(line: string): void;

@@ -1,3 +1,4 @@
+import { jsonSizeError } from '../common/json-size.js';
 import { isCredentialName } from '../common/secrets/credential-names.js';
 import { replaceCredentials, replaceInValue } from '../common/secrets/find-credentials.js';
 import type { Scrubber } from '../common/secrets/scrub.js';
@@ -49,9 +50,22 @@ function redactText(text: string, { known }: RedactionRules, longest: number): s
   );
 }
 
+/** An argument may come as JSON text, and then only its keys tell which values are secret. */
+function jsonIn(text: string): unknown {
+  if (!/^\s*[[{]/.test(text) || jsonSizeError(Buffer.from(text))) return undefined;
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** A copy without passwords, keys and tokens, for a log. Texts are cut a little past `longest`. */
 export function redact(value: unknown, secrets: RedactionRules, longest: number): unknown {
-  if (typeof value === 'string') return redactText(value, secrets, longest);
+  if (typeof value === 'string') {
+    const json = jsonIn(value);
+    return json === undefined ? redactText(value, secrets, longest) : JSON.stringify(redact(json, secrets, longest));
+  }
   if (Array.isArray(value)) return value.slice(0, longest).map((item) => redact(item, secrets, longest));
   if (!isObject(value)) return value;
   return Object.fromEntries(

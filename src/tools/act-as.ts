@@ -22,8 +22,11 @@ export async function actAs(given: Record<string, unknown>, context: CallContext
   const args = without(given, AS_ARGUMENT);
   if (name === undefined) return [args, context];
   if (!mayActAs(owner)) throw new ModelwrightError('FORBIDDEN', 'Only the local owner can act as another user.');
+  // Not even null passes: a name that was looked up in vain must not give the owner's rights.
   if (typeof name !== 'string')
-    throw new ModelwrightError('INVALID_ARGUMENT', `as must be a user's name, not ${quote(name)}.`);
+    throw new ModelwrightError('INVALID_ARGUMENT', `as must be a user's name, not ${quote(name)}.`, {
+      hint: 'To act as the owner, leave it out.',
+    });
   const user = await runtime.impersonate(name).catch((error: unknown) => {
     if (!(error instanceof ModelwrightError) || error.code !== 'NOT_FOUND') throw error;
     const hint = "as takes a user's name. To make one with a role, apply: create demo user 'ann' (UserRole);";

@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { ModelwrightError } from '../common/errors.js';
 import { quote } from '../common/text.js';
+import { asMeant, isGuard } from './loose-arguments.js';
 import type { Tool } from './tool.js';
 
 type Issue = z.core.$ZodIssue;
@@ -18,6 +19,8 @@ const EXPECTED: Readonly<Record<string, string>> = {
 function complaint(issue: Issue): string {
   switch (issue.code) {
     case 'invalid_type':
+      if (issue.input === null && isGuard(issue.path.at(-1)))
+        return 'is null. Give it, or leave it out to go without its check';
       return issue.input === undefined
         ? 'is required'
         : `must be ${EXPECTED[issue.expected] ?? issue.expected}, not ${quote(issue.input)}`;
@@ -53,9 +56,11 @@ function describe(issue: Issue): string {
 }
 
 export function parseArguments(tool: Pick<Tool, 'input'>, args: unknown): unknown {
-  // Any option slows zod down, so only a refusal is parsed again for its details.
+  // Any option slows zod down, so only a refusal is read loosely, and parsed again for its details.
   const plain = tool.input.safeParse(args ?? {});
-  const parsed = plain.success ? plain : tool.input.safeParse(args ?? {}, { reportInput: true });
+  // A tool that checks its arguments itself refuses nothing here.
+  if (plain.success && tool.input.type !== 'unknown') return plain.data;
+  const parsed = tool.input.safeParse(asMeant(tool.input, args ?? {}), { reportInput: true });
   if (parsed.success) return parsed.data;
   // An unknown argument comes first: it is usually why a required one is missing.
   const issues = parsed.error.issues

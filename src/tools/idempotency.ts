@@ -31,7 +31,7 @@ export function splitKey(tool: Tool, given: unknown, header: string | undefined)
     throw invalid(`${tool.name} cannot be made safe to repeat, so it takes no Idempotency-Key.`);
   }
   if (!hasArgument) return { key: checkKey(header), args: given };
-  const [{ [KEY_ARGUMENT]: key = header }, args] = [given, without(given, KEY_ARGUMENT)];
+  const [key, args] = [given[KEY_ARGUMENT] ?? header, without(given, KEY_ARGUMENT)];
   if (key === undefined) return { args };
   if (header !== undefined && header !== key) throw invalid(`${KEY_ARGUMENT} and the Idempotency-Key header differ.`);
   return { key: checkKey(key), args };

@@ -118,6 +118,15 @@ test('the trace has a line for each request and response, cut to size and withou
   ).toContainEqual(expect.objectContaining({ tool: 'create_record', caller: 'ann' }));
 });
 
+test('the trace hides a secret field in an argument that came as JSON text', async () => {
+  const file = join(scratchFolder(), 'trace.jsonl');
+  const { rpc, key, stop } = await servedNotes(['--trace', file]);
+  await rpc(key, 'create_record', { objectName: 'Note', data: '{"Pin": "Hush3", "Text": "plain"}' });
+  await stop();
+  const trace = JSON.stringify(linesOf(file));
+  expect([trace.includes('plain'), trace.includes('Hush3')]).toEqual([true, false]);
+});
+
 test('stdio is traced too, and a trace that cannot be written fails no request', async () => {
   const [target, file] = [await sqlite.newTarget(), join(scratchFolder(), 'trace.jsonl')];
   for (const path of [file, join(file, 'under-a-file')]) {

@@ -39,7 +39,7 @@ test.each([
     { objectname: 'A' },
     'Unknown argument "objectname". Did you mean objectName? objectName is required.',
   ],
-  ['query_records', { objectName: 'A', where: '{"a":1}' }, 'where must be a JSON object, not "{\\"a\\":1}".'],
+  ['query_records', { objectName: 'A', where: 'a = 1' }, 'where must be a JSON object, not "a = 1".'],
   ['query_records', { objectName: 'A', limit: 'abc' }, 'limit must be a number, not "abc".'],
   ['query_records', { objectName: 'A', limit: 0 }, 'limit must be at least 1.'],
   [

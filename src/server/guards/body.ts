@@ -1,6 +1,6 @@
 import { parseRequest } from '../../common/json.js';
+import { jsonSizeError } from '../../common/json-size.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
-import { jsonSizeError } from '../json-size.js';
 import { type HttpContext, protocolError, refusal, tooBusy } from '../responses.js';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });

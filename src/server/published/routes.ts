@@ -1,5 +1,6 @@
 import { extend } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { jsonSizeError } from '../../common/json-size.js';
 import type { Caller } from '../../core/index.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { BoundOperation, BoundService } from '../../mdl/published/bound.js';
@@ -9,7 +10,6 @@ import { Refused } from '../files/refusal.js';
 import { CALLER_HOLDS_MS } from '../guards/authenticate.js';
 import { isFromOwnPage } from '../guards/origin.js';
 import { SlowBodies } from '../guards/slow-bodies.js';
-import { jsonSizeError } from '../json-size.js';
 import { clientName } from '../mcp.js';
 import { type HttpContext, idempotencyKeyOf, refusal, wrongMethod } from '../responses.js';
 import { callOnce, callOperation, isRead, type OperationCall } from './call-operation.js';

@@ -1,5 +1,5 @@
-import type { ModelwrightError } from '../common/errors.js';
-import { LIMITS, overLimit } from '../common/limits.js';
+import type { ModelwrightError } from './errors.js';
+import { LIMITS, overLimit } from './limits.js';
 
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
