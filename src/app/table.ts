@@ -6,6 +6,7 @@ import { Dispatcher, type DispatchOptions, type ToolTable } from '../tools/dispa
 import { flowToolset } from '../tools/flow/toolset.js';
 import { genexusToolset } from '../tools/genexus/toolset.js';
 import { gnnToolset } from '../tools/gnn/toolset.js';
+import { guideTool } from '../tools/guide-tool.js';
 import { metaToolset } from '../tools/meta/toolset.js';
 import { modelToolset } from '../tools/model/toolset.js';
 import { pagesToolset } from '../tools/pages/toolset.js';
@@ -38,5 +39,11 @@ export const EVERYTHING: DispatchOptions = { toolsets: TOOLSETS };
 /** `added` are the tools of plug-ins, which are always served. */
 export function createDispatcher(options: DispatchOptions = EVERYTHING, added: readonly Tool[] = []): Dispatcher {
   const toolsets = [...new Set([...options.toolsets, ...added.map(({ toolset }) => toolset)])];
-  return new Dispatcher({ ...TABLE, tools: [...TABLE.tools, ...added] }, { ...options, toolsets });
+  // It joins the first toolset that has guides, so that it is served whenever one is.
+  const guides = guideTool(TABLE.resources.find(({ toolset }) => toolsets.includes(toolset))?.toolset ?? 'data');
+  const place = TABLE.tools.findLastIndex(({ toolset }) => toolset === guides.toolset) + 1;
+  return new Dispatcher(
+    { ...TABLE, tools: [...TABLE.tools.toSpliced(place, 0, guides), ...added] },
+    { ...options, toolsets },
+  );
 }

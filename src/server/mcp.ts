@@ -14,7 +14,7 @@ import type { Runtime } from '../runtime/index.js';
 import { contentOf } from '../tools/content.js';
 import { type CallContext, DispatchContext } from '../tools/context.js';
 import { type Dispatcher, toErrorBody } from '../tools/dispatcher.js';
-import { listingFor, usefulTools } from '../tools/listing.js';
+import { briefly, listingFor, usefulTools } from '../tools/listing.js';
 import { SERVER_INFO } from '../tools/meta/capabilities.js';
 import { instructionsFor } from './instructions.js';
 import type { TraceFile } from './trace.js';
@@ -91,11 +91,11 @@ export function createMcpServer(serving: Serving, connection: ClientContext): Se
     };
   };
 
-  server.setRequestHandler('tools/list', async () => ({
-    tools: (await usefulTools(dispatcher.tools({ scopes: listedScopes(caller) }), runtime)).map((tool) =>
-      listingFor(caller, tool),
-    ),
-  }));
+  server.setRequestHandler('tools/list', async () => {
+    const useful = await usefulTools(dispatcher.tools({ scopes: listedScopes(caller) }), runtime);
+    const tools = useful.map((tool) => listingFor(caller, tool));
+    return { tools: transport.server?.transport === 'stdio' ? tools.map(briefly) : tools };
+  });
 
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const { json, text, isError } = await callTool(serving, params.name, params.arguments, contextOf(mcpReq));

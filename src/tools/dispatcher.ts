@@ -4,7 +4,7 @@ import { logBug } from '../common/log.js';
 import { didYouMean } from '../common/near-name.js';
 import { isFailure } from '../common/results.js';
 import { isObject, quote } from '../common/text.js';
-import type { Caller } from '../core/index.js';
+import type { Caller, Schema } from '../core/index.js';
 import { actAs, hasAs } from './act-as.js';
 import { parseArguments } from './arguments.js';
 import { type CallContext, DispatchContext } from './context.js';
@@ -23,6 +23,8 @@ export interface ToolTable {
 
 export interface DispatchOptions {
   readonly toolsets: readonly string[];
+  /** Those of the toolsets that are listed only while the workspace has documents in the language of that name. */
+  readonly listedIfUsed?: readonly string[];
   /** Tools to serve whatever their toolset, even if they use the host. */
   readonly allowTools?: readonly string[];
   readonly allowResources?: readonly string[];
@@ -45,6 +47,10 @@ export function toErrorBody(error: unknown, context: string): ErrorBody {
 
 const mayUse = ({ scopes }: Scoped, { scope }: Pick<Tool, 'scope'>): boolean =>
   scope === 'any' || scopes.includes(scope);
+
+/** A copy would build the tool's schema, which may be made only on demand. */
+const listedIfUsed = (tool: Tool): Tool =>
+  Object.assign(Object.create(tool), { isUseful: ({ documents }: Schema) => documents.all(tool.toolset).length > 0 });
 
 function requireKnown(what: string, asked: readonly string[], known: readonly string[]): void {
   const unknown = asked.find((name) => !known.includes(name));
@@ -81,6 +87,9 @@ export class Dispatcher implements Introspection {
         ({ name, toolset, usesHost }) =>
           allowTools.includes(name) || (toolsets.includes(toolset) && !(remote && usesHost)),
       )
+      .map((tool) =>
+        options.listedIfUsed?.includes(tool.toolset) && !allowTools.includes(tool.name) ? listedIfUsed(tool) : tool,
+      )
       .map((tool) => (readOnly ? forReaders(tool) : tool))
       .filter((tool) => (!readOnly || tool.effect === 'reads') && !tool.isOff?.());
     this.toolsets = toolsets;
@@ -92,7 +101,7 @@ export class Dispatcher implements Introspection {
     this.#tools = new Map(served.map((tool) => [tool.name, tool]));
   }
 
-  /** Lists exactly the tools that the caller can call. */
+  /** Exactly the tools that the caller can call. */
   tools(caller: Scoped): Tool[] {
     return [...this.#tools.values()].filter((tool) => mayUse(caller, tool));
   }
@@ -101,7 +110,7 @@ export class Dispatcher implements Introspection {
    * Lists the resources of the toolsets in which the caller can call a tool, and those that the owner allows by name.
    */
   resources(caller: Scoped): Resource[] {
-    const toolsets = new Set(this.tools(caller).map(({ toolset }) => toolset));
+    const toolsets = new Set(this.tools(caller).flatMap(({ toolset, scope }) => (scope === 'any' ? [] : toolset)));
     return this.#table.resources.filter(
       ({ uri, toolset }) => toolsets.has(toolset) || this.#options.allowResources?.includes(uri),
     );
@@ -119,6 +128,10 @@ export class Dispatcher implements Introspection {
       this.#table.tools.some(({ name }) => name === nameOrUri) ||
       this.#table.resources.some(({ uri }) => uri === nameOrUri)
     );
+  }
+
+  listsIfUsed(toolset: string): boolean {
+    return this.#options.listedIfUsed?.includes(toolset) ?? false;
   }
 
   serves(name: string): boolean {

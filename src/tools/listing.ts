@@ -15,12 +15,19 @@ export interface ToolListing {
   readonly annotations: Readonly<Record<`${'readOnly' | 'destructive' | 'idempotent' | 'openWorld'}Hint`, boolean>>;
 }
 
+/** Every agent pays for these schemas, so they leave out what a call seldom runs into. The refusal names it. */
+const EVERYDAY_TOOLSETS = ['data', 'model'];
+const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
+
 function inputSchemaOf(tool: Tool): ToolListing['inputSchema'] {
   const { $schema: _, ...schema } = z.toJSONSchema(tool.input, {
     io: 'input',
-    // zod bounds every integer by the largest safe one, which tells a model nothing and costs tokens.
     override: ({ jsonSchema }) => {
+      // zod bounds every integer by the largest safe one, which tells a model nothing and costs tokens.
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (!EVERYDAY_TOOLSETS.includes(tool.toolset)) return;
+      for (const keyword of BOUNDS) delete jsonSchema[keyword];
+      if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
     },
   });
   if (takesKey(tool)) schema.properties = { ...schema.properties, [KEY_ARGUMENT]: { type: 'string' } };
@@ -50,6 +57,21 @@ export function listingFor(caller: Caller, tool: Tool): ToolListing {
   if (!mayActAs(caller) || !takesAs(tool)) return listing;
   const properties = { ...(listing.inputSchema.properties as object), [AS_ARGUMENT]: { type: 'string' } };
   return { ...listing, inputSchema: { ...listing.inputSchema, properties } };
+}
+
+/**
+ * For stdio, whose list is the longest. It has no title, as the name says the same, and no hint that MCP ignores for a
+ * tool that only reads, or assumes anyway.
+ */
+export function briefly({ name, description, inputSchema, annotations }: ToolListing) {
+  const { readOnlyHint, destructiveHint, idempotentHint, openWorldHint } = annotations;
+  const ofWrites = !readOnlyHint && { destructiveHint, ...(idempotentHint && { idempotentHint }) };
+  return {
+    name,
+    description,
+    inputSchema,
+    annotations: { readOnlyHint, ...ofWrites, ...(!openWorldHint && { openWorldHint }) },
+  };
 }
 
 /** Leaves out the tools that the present model has no use for. */

@@ -153,12 +153,14 @@ export function argumentsOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObj
  * An object whose keys depend on the model. It is passed on as written, with exact numbers; z.record would drop some
  * keys.
  */
-export function openObject(description: string): z.ZodType<Record<string, unknown>> {
+export function openObject(description?: string): z.ZodType<Record<string, unknown>> {
   return z
     .unknown()
     .refine(isObject, {
       error: ({ input }) => (input === undefined ? 'is required' : `must be a JSON object, not ${quote(input)}`),
     })
     .overwrite(asWritten)
-    .meta({ type: 'object', additionalProperties: true, description }) as z.ZodType<Record<string, unknown>>;
+    .meta({ type: 'object', additionalProperties: true, ...(description && { description }) }) as z.ZodType<
+    Record<string, unknown>
+  >;
 }

@@ -43,10 +43,11 @@ test('the guards answer before any tool runs', async () => {
 test('a key that can only write still gets the guide to its tools', async () => {
   const { url, newKey } = await served(sqlite, '--toolsets', 'data,model');
   const { client } = await overHttp(url, await newKey({ scopes: ['model:write'] }));
-  expect((await client.listResources()).resources).toMatchObject([
-    { uri: 'modelwright://guide/mdl' },
-    { uri: 'modelwright://guide/pages' },
-  ]);
+  expect((await client.listResources()).resources).toMatchObject(
+    ['mdl', 'microflows', 'access', 'integration', 'workflows', 'pages'].map((name) => ({
+      uri: `modelwright://guide/${name}`,
+    })),
+  );
 });
 
 test.each(['2025-03-26', '2025-06-18', '2025-11-25'])(
@@ -111,6 +112,7 @@ onEachEngine('keys', (engine) => {
       'get_record',
       'open_page',
       'use_page',
+      'read_guide',
     ]);
     expect((await reader.refusal('create_record', note)).message).toBe('create_record needs the data:write scope.');
     expect((await reader.call('describe_object', { objectName: 'Note' })).operations).toEqual(['read']);

@@ -98,6 +98,7 @@ test('--toolsets and --read-only narrow what is served, and the instructions say
     'list_unsupported',
     'list_changes',
     'show_change',
+    'read_guide',
   ]);
   expect(agent.client.getInstructions()).toMatch(/toolsets are off.*: data, flow, /);
 });

@@ -144,6 +144,7 @@ async function serve(options: ServeFlags, command: Command): Promise<void> {
     const toolsets = options.console && transport === 'http' ? [...chosen, ...CONSOLE_TOOLSETS] : chosen;
     const dispatcher = await dispatcherFor(globals, {
       toolsets,
+      listedIfUsed: options.toolsets ? [] : ['flow'],
       readOnly,
       allowTools,
       allowResources,

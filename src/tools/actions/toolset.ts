@@ -41,7 +41,7 @@ const listActionsTool = defineTool({
   toolset: 'data',
   scope: 'actions:execute',
   effect: 'reads',
-  description: "Lists the application's actions that you may run, with their parameters.",
+  description: 'Lists the actions that you may run, with their params.',
   input: argumentsOf({ offset }),
   handle: ({ offset = 0 }, { runtime, caller }) =>
     runtime.read(caller, async (session) => {
@@ -99,14 +99,15 @@ const runActionTool = defineTool({
   scope: 'actions:execute',
   effect: 'destroys',
   openWorld: true,
-  description: 'Runs an action, all or nothing. Read validation and messages: an action may decline without an error.',
+  description:
+    'Runs an action, all or nothing. In params a record is its id. It may decline in validation or messages.',
   input: argumentsOf({
     actionName: z.string(),
-    params: openObject('By name. A record is its id; a form is an object of its fields').optional(),
+    params: openObject().optional(),
     objectName: z.string().optional(),
     recordId: recordId.optional(),
-    dryRun: z.boolean().optional().describe('Report the changes, keep none, send nothing'),
-    trace: z.boolean().optional().describe('Needs admin'),
+    dryRun: z.boolean().optional(),
+    trace: z.boolean().optional(),
     timezone,
   }),
   narrowReplay,

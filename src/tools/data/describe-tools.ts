@@ -10,8 +10,7 @@ export const listObjectsTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description:
-    "Lists the application's objects that you can use, what you may do with each, who you are, and your time zone. Start here.",
+  description: 'Lists the objects (tables) that you may use, your user and your time zone.',
   input: argumentsOf({ offset }),
   handle: ({ offset = 0 }, { runtime, caller }) =>
     runtime.read(caller, (session) => {
@@ -29,7 +28,7 @@ export const describeObjectTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description: "Gives an object's fields, allowed values, associations and documentation, and what you may do.",
+  description: "An object's fields, allowed values, associations and your rights.",
   input: argumentsOf({ objectName, offset }),
   handle: ({ objectName, offset = 0 }, context) =>
     withObject('read', context, { objectName }, async (session, entity) => {

@@ -20,8 +20,8 @@ export const getFileTool = defineTool({
   scope: 'data:read',
   effect: 'reads',
   isUseful: hasFiles,
-  description: "Gets a file record's contents: small files and images as content, any by a short-lived url.",
-  input: argumentsOf({ recordId, path: path.describe('Local servers: a new file to save to') }),
+  description: "Gets a file record's contents or url, or saves them to a local path.",
+  input: argumentsOf({ recordId, path }),
   handle: async (args, context) => (await loadHandlers()).getFile(args, context),
 });
 
@@ -33,13 +33,13 @@ export const putFileTool = defineTool({
   effect: 'updates',
   idempotency: 'none',
   isUseful: hasFiles,
-  description: "Sets a file record's contents from text, base64 or path. With none, gives a short-lived url to PUT to.",
+  description: 'Fills a file record from text, base64 or a local path, or gives a url to PUT to.',
   input: argumentsOf({
     recordId,
     name: z.string().optional(),
     text: z.string().optional(),
     base64: z.string().optional(),
-    path: path.describe('Local servers only'),
+    path,
   }),
   handle: async (args, context) => (await loadHandlers()).putFile(args, context),
 });

@@ -34,10 +34,8 @@ async function shortenIfTooLarge<T>(
   }
 }
 
-const FILTER = `All entries must hold: {"Status":"Open","Total":{"$gte":100},"Order_Customer.Name":{"$icontains":"x"}}. \
-Operators: $eq $ne $gt $gte $lt $lte $in $nin $between $contains $notContains $icontains $startsWith $endsWith $like $ilike \
-$null $exists; $and $or $not in place of a field; $some $none $every under an association. \
-Values may be {"$field":"Other"}, "{current_user_id}", "{today}", "{current_month_start}", "{3_days_ago}"`;
+const FILTER = `{"State":"Open","Due":{"$lt":"{today}"},"Order_Customer.Name":{"$icontains":"x"}}. \
+Also $ne $gt $gte $lte $in $between $null $startsWith; $or $not in place of a field; $some $none under an association. More in the guide records`;
 
 export const queryRecordsTool = defineTool({
   name: 'query_records',
@@ -45,19 +43,18 @@ export const queryRecordsTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description:
-    'Finds records. Page with cursor, as offset may skip some. Ids, Decimal, Long and AutoNumber values are strings; times are UTC.',
+  description: 'Finds records. Page with cursor: nextCursor. Ids, Decimals and Longs are strings.',
   input: argumentsOf({
     objectName,
     where: openObject(FILTER).optional(),
     fields,
-    expand,
+    expand: expand.describe('Associations to include: "Line_Order.Order_Customer"'),
     timezone,
     orderBy,
     limit,
     cursor,
     offset,
-    total,
+    total: total.describe('false skips the count'),
   }),
   handle: (query, context) =>
     shortenIfTooLarge(query.limit, (limit) =>
@@ -78,8 +75,7 @@ export const aggregateRecordsTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description:
-    'Counts, sums and averages records exactly, optionally in groups. orderBy takes group fields and aliases.',
+  description: 'Totals records, optionally in groups. where is as in query_records.',
   input: argumentsOf({
     objectName,
     aggregations: z
@@ -99,7 +95,7 @@ export const aggregateRecordsTool = defineTool({
       )
       .max(LIMITS.sortFields)
       .optional(),
-    where: openObject('As in query_records').optional(),
+    where: openObject().optional(),
     timezone,
     orderBy,
     limit,
@@ -124,13 +120,13 @@ export const getRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:read',
   effect: 'reads',
-  description: 'Gets one record by id.',
+  description: 'Gets one record. part reads a value too long for one reply.',
   input: argumentsOf({
     objectName,
     recordId,
     fields,
     expand,
-    part: argumentsOf({ field: z.string(), offset }).optional().describe('Reads a value too long for one reply'),
+    part: argumentsOf({ field: z.string(), offset }).optional(),
     timezone,
   }),
   handle: ({ objectName, recordId, part, fields, expand, timezone }, context) =>

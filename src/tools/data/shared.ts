@@ -11,26 +11,17 @@ export const objectName = z.string();
 /** Ids look like numbers, and models send them as such. */
 export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
 export const offset = z.int().min(0).optional();
-export const cursor = z.string().optional().describe('The last nextCursor');
-export const total = z.boolean().optional().describe('false skips the count');
+export const cursor = z.string().optional();
+export const total = z.boolean().optional();
 export const limit = z.int().min(1).max(LIMITS.pageSize).optional().describe(`Default ${LIMITS.defaultPageSize}`);
 export const orderBy = z
   .array(argumentsOf({ field: z.string(), order: z.enum(['asc', 'desc']).optional() }))
   .max(LIMITS.sortFields)
   .optional();
-export const fields = z
-  .array(z.string())
-  .min(1)
-  .max(LIMITS.membersPerEntity)
-  .optional()
-  .describe('Exactly these, id and $version too');
-export const expand = z
-  .array(z.string())
-  .max(LIMITS.expandPaths)
-  .optional()
-  .describe('Associations to return as records, either way: "Line_Order.Order_Customer"');
+export const fields = z.array(z.string()).min(1).max(LIMITS.membersPerEntity).optional();
+export const expand = z.array(z.string()).max(LIMITS.expandPaths).optional();
 export const timezone = z.string().optional();
-export const data = openObject('Values by field name. A reference is an id; a set is a list of ids or {add, remove}');
+export const data = openObject();
 
 /** Runs `work` on the named object, in one transaction. */
 export function withObject<T>(

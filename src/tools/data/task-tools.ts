@@ -14,7 +14,7 @@ export const listTasksTool = defineTool({
   scope: 'data:read',
   effect: 'reads',
   isUseful: hasWorkflows,
-  description: 'Lists the workflow tasks that wait for you, oldest first.',
+  description: 'Lists the workflow tasks that wait for you.',
   input: argumentsOf({ limit, cursor }),
   handle: async (args, context) => (await loadHandlers()).tasksFor(args, context),
 });
@@ -26,7 +26,7 @@ export const completeTaskTool = defineTool({
   scope: 'data:write',
   effect: 'destroys',
   isUseful: hasWorkflows,
-  description: "Decides a task in your user's name, with one of its outcomes. It cannot be taken back.",
+  description: "Decides a task in your user's name, for good.",
   input: argumentsOf({ taskId: recordId, outcome: z.string() }),
   handle: async (args, context) => (await loadHandlers()).decideTask(args, context),
 });

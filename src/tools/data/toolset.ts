@@ -6,8 +6,6 @@ import { aggregateRecordsTool, getRecordTool, queryRecordsTool } from './read-to
 import { completeTaskTool, listTasksTool } from './task-tools.js';
 import { batchRecordsTool, createRecordTool, deleteRecordTool, updateRecordTool } from './write-tools.js';
 
-export const RECORDS_GUIDE = 'modelwright://guide/records';
-
 export const dataToolset: ToolTable = {
   tools: [
     listObjectsTool,
@@ -26,7 +24,7 @@ export const dataToolset: ToolTable = {
   ],
   resources: [
     {
-      uri: RECORDS_GUIDE,
+      uri: 'modelwright://guide/records',
       name: 'Records guide',
       description: 'Values, filters, related records, aggregates and writes.',
       toolset: 'data',

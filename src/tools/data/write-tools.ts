@@ -12,7 +12,7 @@ import {
   updateRecord,
   type WriteResult,
 } from '../../records/index.js';
-import { argumentsOf, defineTool, openObject } from '../tool.js';
+import { argumentsOf, defineTool } from '../tool.js';
 import { narrowReplay } from './narrow-replay.js';
 import { data, fitRecord, objectName, recordId, timezone, withObject } from './shared.js';
 
@@ -34,7 +34,7 @@ export const createRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:write',
   effect: 'adds',
-  description: 'Creates one record. Omitted fields get their defaults.',
+  description: 'Creates a record. data has values by field; a reference is an id, a set a list of ids.',
   input: argumentsOf({ objectName, data, timezone }),
   narrowReplay,
   handle: ({ objectName, data, timezone }, context) =>
@@ -50,8 +50,7 @@ export const updateRecordTool = defineTool({
   scope: 'data:write',
   // With $inc, a repeat adds again, so clients must not be told that it is idempotent.
   effect: 'adds',
-  description:
-    'Changes the given fields. null empties one, {"$inc": n} adds to one. With $version in data, it overwrites no newer change.',
+  description: 'Changes fields: null empties, {"$inc":n} adds. $version in data refuses a stale write.',
   input: argumentsOf({ objectName, recordId, data, timezone }),
   narrowReplay,
   handle: ({ objectName, recordId, data, timezone }, context) =>
@@ -66,8 +65,8 @@ export const deleteRecordTool = defineTool({
   toolset: 'data',
   scope: 'data:write',
   effect: 'destroys',
-  description: 'Deletes one record, and those that the model deletes along with it.',
-  input: argumentsOf({ objectName, recordId, version: version.describe('The $version that you read'), timezone }),
+  description: 'Deletes a record and what cascades. version is the $version you read.',
+  input: argumentsOf({ objectName, recordId, version, timezone }),
   handle: ({ objectName, recordId, version, timezone }, context) =>
     withObject('write', context, { objectName, timezone }, async (session, entity) => ({
       object: entity.name.text,
@@ -82,8 +81,7 @@ export const batchRecordsTool = defineTool({
   toolset: 'data',
   scope: 'data:write',
   effect: 'destroys',
-  description:
-    'Creates, updates and deletes records in order, all or nothing. "{operation_0}" is the first operation\'s id.',
+  description: 'Writes in order, all or nothing. "{operation_0}" is the first one\'s id.',
   input: argumentsOf({
     operations: z
       .array(
@@ -91,8 +89,8 @@ export const batchRecordsTool = defineTool({
           op: z.enum(['create', 'update', 'delete']),
           objectName,
           recordId: recordId.optional(),
-          version: version.describe('For delete'),
-          data: openObject('As in create_record').optional(),
+          version,
+          data: data.optional(),
         }),
       )
       .min(1)

@@ -9,9 +9,9 @@ const LONGEST_MESSAGE = 2000;
 const SHARE = LIMITS.replyCharacters / 12;
 
 export const changeArguments = {
-  dryRun: z.boolean().optional().describe('Check and show the plan; change nothing'),
-  confirm: z.boolean().optional().describe('Accept what a refusal asked to have confirmed'),
-  message: z.string().max(LONGEST_MESSAGE).optional().describe('Why, for the history'),
+  dryRun: z.boolean().optional(),
+  confirm: z.boolean().optional().describe('Only if a refusal asks'),
+  message: z.string().max(LONGEST_MESSAGE).optional(),
 };
 
 export function fitLines(lines: readonly string[], budget = SHARE): string[] {

@@ -9,14 +9,10 @@ import { changeArguments, fitLines, fitReport } from './change-report.js';
 
 const SUMMARY_LINES = 20;
 
-/** Clients that keep ids as text send the digits. */
-const changeNumber = z.preprocess(
-  (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
-  z
-    .int()
-    .min(1)
-    .max(2 ** 31 - 1),
-);
+const changeNumber = z
+  .int()
+  .min(1)
+  .max(2 ** 31 - 1);
 
 export const listChangesTool = defineTool({
   name: 'list_changes',
@@ -24,9 +20,9 @@ export const listChangesTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description: "Lists the model's changes, newest first: who made each, when, and what it touched.",
+  description: "Lists the model's changes, or those to one name.",
   input: argumentsOf({
-    name: z.string().optional().describe('Only those to this document'),
+    name: z.string().optional(),
     limit: z.int().min(1).max(LIMITS.pageSize).optional(),
     cursor,
     offset: z.int().min(0).optional(),
@@ -62,7 +58,7 @@ export const showChangeTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description: 'One change: its author, what it did to data and access, and a diff of each document.',
+  description: "A change's author, effects and diff.",
   input: argumentsOf({ change: changeNumber, offset: z.int().min(0).optional() }),
   handle: ({ change, offset = 0 }, { runtime, caller }) =>
     runtime.read(caller, async ({ tx }) => {
@@ -93,8 +89,7 @@ export const revertChangeTool = defineTool({
   toolset: 'model',
   scope: 'model:write',
   effect: 'destroys',
-  description:
-    'Takes a change back, as a new change. Values that it dropped or converted return; what it added is parked.',
+  description: 'Takes a model change back. Values that it dropped return.',
   input: argumentsOf({ change: changeNumber, ...changeArguments }),
   async handle({ change, ...options }, { runtime, caller }) {
     const { revertChange } = await import('../../authoring/changes/revert.js');

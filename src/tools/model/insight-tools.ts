@@ -10,7 +10,7 @@ const DEFAULT_IMPACT_DEPTH = 3;
 
 const narrowing = {
   language: z.enum(['mdl', 'flow', 'genexus', 'gnn']).optional(),
-  kind: z.string().optional().describe('Such as entity or microflow'),
+  kind: z.string().optional(),
   offset: z.int().min(0).optional(),
 };
 
@@ -20,10 +20,10 @@ export const searchModelTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description: 'Finds the documents, of any language, that hold all the words, best first, with the matching lines.',
+  description: 'Finds model documents with all the words. kind: entity, page…',
   input: argumentsOf({
     query: z.string().min(1),
-    regex: z.boolean().optional().describe('query is a regular expression'),
+    regex: z.boolean().optional(),
     caseSensitive: z.boolean().optional(),
     limit: z.int().min(1).max(LIMITS.pageSize).optional(),
     ...narrowing,
@@ -59,8 +59,7 @@ export const findReferencesTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description: `What a document uses and what uses it, across languages. name may be a member: Shop.Order.Total. \
-impact follows the users' users, ${DEFAULT_IMPACT_DEPTH} steps unless depth says otherwise.`,
+  description: 'What a document or member (Shop.Order.Total) uses, and what uses it.',
   input: argumentsOf({
     name: z.string().min(1),
     direction: z.enum(['both', 'uses', 'usedBy', 'impact']).optional(),
@@ -108,8 +107,7 @@ export const listUnsupportedTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description:
-    'Steps that cannot run here, such as Java actions, most used first: what reaches each, and how to port it.',
+  description: 'Lists steps that cannot run here, and how to port them.',
   input: argumentsOf({ offset: narrowing.offset }),
   handle: ({ offset = 0 }, { runtime, caller }) =>
     runtime.read(caller, async ({ schema }) => {

@@ -20,15 +20,14 @@ const applyMdlTool = defineTool({
   toolset: 'model',
   scope: 'model:write',
   effect: 'destroys',
-  description: `Builds or changes the application from an MDL script, all or nothing; it is live at once. \
-All errors come back together, with their lines. Read ${MDL_GUIDE} first. Example:
-create entity Shop.Order (Total: Decimal not null, Due: Date, owner: AutoOwner);
+  description: `Builds or changes the application from an MDL script, all or nothing, live at once. Read the guide mdl first. Example:
+create entity Shop.Order (Total: Decimal not null, owner: AutoOwner);
 create module role Shop.Buyer; create user role Buyer (Shop.Buyer);
 grant Shop.Buyer on Shop.Order (create, read *, write *) where [System.owner = '[%CurrentUser%]'];`,
   input: argumentsOf({
     script: z.string().min(1),
     ...changeArguments,
-    baseChange: z.int().min(0).optional().describe('Refuse if what the script touches has changed since this change'),
+    baseChange: z.int().min(0).optional().describe('Refuse if edited since this change'),
   }),
   async handle({ script, ...options }, { runtime, caller }) {
     return fitReport(await runtime.apply(caller, await parse(script), options), options.dryRun);
@@ -41,11 +40,11 @@ const queryMdlTool = defineTool({
   toolset: 'model',
   scope: 'model:read',
   effect: 'reads',
-  description: `Reads the model, not the records. "show structure", "show entities|associations|microflows|user roles|\
-security matrix|…", "show callers|impact|context of X" and "select … from CATALOG.entities" ("show catalog tables") give rows; "describe Module.Name" and "describe module M with all" give MDL.`,
+  description:
+    'Reads the model: "show structure", "show security matrix", "describe Module.Name", "show catalog tables".',
   input: argumentsOf({
     script: z.string().min(1),
-    offset: z.int().min(0).optional().describe("One query's nextOffset"),
+    offset: z.int().min(0).optional(),
   }),
   async handle({ script, offset }, { runtime, caller }) {
     const { output } = await runtime.query(caller, await parse(script));
@@ -78,6 +77,34 @@ export const modelToolset: ToolTable = {
       description: 'The language that apply_mdl takes: entities, associations, roles and access rules.',
       toolset: 'model',
       text: manualPage('mdl.md'),
+    },
+    {
+      uri: 'modelwright://guide/microflows',
+      name: 'Microflows guide',
+      description: 'Logic in MDL: activities, expressions and event handlers.',
+      toolset: 'model',
+      text: manualPage('microflows.md'),
+    },
+    {
+      uri: 'modelwright://guide/access',
+      name: 'Access guide',
+      description: 'Roles, rules, and how to test them.',
+      toolset: 'model',
+      text: manualPage('access.md'),
+    },
+    {
+      uri: 'modelwright://guide/integration',
+      name: 'Integration guide',
+      description: 'JSON structures, mappings and REST clients.',
+      toolset: 'model',
+      text: manualPage('integration.md'),
+    },
+    {
+      uri: 'modelwright://guide/workflows',
+      name: 'Workflows guide',
+      description: 'Approvals and other work that waits: tasks, decisions and timers.',
+      toolset: 'model',
+      text: manualPage('workflows.md'),
     },
     {
       uri: 'modelwright://guide/pages',

@@ -6,8 +6,6 @@ import type { ToolTable } from '../dispatcher.js';
 import { manualPage } from '../guide.js';
 import { argumentsOf, defineTool, openObject } from '../tool.js';
 
-export const PAGE_TOOLS_GUIDE = 'modelwright://guide/page-tools';
-
 const MOST_STEPS = 50;
 
 /** An entity has default pages. */
@@ -27,10 +25,10 @@ const openPageTool = defineTool({
   openWorld: true,
   idempotency: 'needless',
   isUseful: hasPages,
-  description: 'Outlines a page as its user sees it. Default: home.',
+  description: 'Outlines a page as its user sees it. Default: home. In params a record is its id.',
   input: argumentsOf({
     page: z.string().optional(),
-    params: openObject('A record is its id').optional(),
+    params: openObject().optional(),
     offset,
   }),
   handle: async (args, context) => (await loadHandlers()).openPage(args, context),
@@ -66,7 +64,7 @@ export const pagesToolset: ToolTable = {
   tools: [openPageTool, usePageTool],
   resources: [
     {
-      uri: PAGE_TOOLS_GUIDE,
+      uri: 'modelwright://guide/page-tools',
       name: 'Page tools guide',
       description: 'Outlines and steps.',
       toolset: 'data',
