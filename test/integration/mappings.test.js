@@ -170,7 +170,7 @@ test('an import commits without events unless it says otherwise, and rules hold 
   expect(await echoOf(app, 'First')(items('bc'))).toBe('{"code":"b","mark":"event"}');
   expect(await echoOf(app, 'Some')(items('defg'))).toBe('[{"code":"e"},{"code":"f"}]');
   expect(await faultOf(echoOf(app, 'One')(items('xy')))).toBe('$[1] is a second object, where only one is expected.');
-  expect(await faultOf(echoOf(app, 'One')({}))).toBe('$.code is required.');
+  expect(await faultOf(echoOf(app, 'One')({}))).toBe('$.code: Code is required.');
   expect(await faultOf(echoOf(app, 'One')({ code: 'a' }))).toMatch(/Code/);
   expect(await app.column('Item', 'Code')).toEqual(['a', 'b']);
 });

@@ -18,6 +18,7 @@ import {
   toStored,
   whenLoaded,
 } from '../../objects/index.js';
+import { FieldError } from '../../records/index.js';
 import { type Key, KeyIndex } from './find-objects.js';
 import type { MappingHost } from './host.js';
 import { MAPPING_LIMITS } from './limits.js';
@@ -46,6 +47,8 @@ interface Item {
   readonly values: readonly (MicroflowValue | undefined)[];
 }
 
+const FAULTS_SHOWN = 5;
+
 type Mapped = Scope & { readonly place: Place; readonly object: LiveObject };
 
 /** It takes one line of the mapping at a time, for the whole message, so that each needs only a few queries. */
@@ -54,12 +57,12 @@ class Importer {
   readonly written = new Set<LiveObject>();
   readonly #host: MappingHost;
   readonly #reader: MessageReader;
-  readonly #options: ImportOptions;
+  /** The last element that each object was mapped from. */
+  readonly #origins = new Map<object, { line: ImportObject; place: Place }>();
 
-  constructor(host: MappingHost, reader: MessageReader, options: ImportOptions) {
+  constructor(host: MappingHost, reader: MessageReader) {
     this.#host = host;
     this.#reader = reader;
-    this.#options = options;
   }
 
   /** Returns the line's own objects, and all objects with each before those that refer to it. */
@@ -95,6 +98,18 @@ class Importer {
       all = child.link?.reversed ? all.concat(inner) : inner.concat(all);
     }
     return { own, all };
+  }
+
+  /** Adds to the faults that a commit has found where they are in the message. */
+  withPaths(error: unknown): unknown {
+    if (!(error instanceof FieldError)) return error;
+    const faults = error.faults.slice(0, FAULTS_SHOWN).map((fault) => {
+      const origin = fault.subject && this.#origins.get(fault.subject);
+      if (!origin) return fault;
+      const keys = origin.line.values.find(({ member }) => member === fault.member)?.keys ?? [];
+      return { ...fault, text: `${pathOf(this.#reader.at(origin.place, keys))}: ${fault.text}` };
+    });
+    return new FieldError(error.code, faults);
   }
 
   #read(item: Place, { keys, member, converter }: ImportValue): Item['values'][number] | Promise<MicroflowValue> {
@@ -166,21 +181,13 @@ class Importer {
 
   async #setValues(line: ImportObject, { place, values }: Item, object: LiveObject, hasKeys: boolean): Promise<void> {
     const { context, asCaller } = this.#host;
-    for (const [index, { member, isKey, keys }] of line.values.entries()) {
+    this.#origins.set(object, { line, place });
+    for (const [index, { member, isKey }] of line.values.entries()) {
       const value = values[index];
-      if ((isKey && hasKeys) || isComputed(member)) continue;
-      if (value !== undefined) {
-        if (asCaller) await setAsCaller(context, object, member, value);
-        else context.space.set(object, member, value);
-        this.written.add(object);
-      }
-      // The commit would refuse it too, but could not say where it is in the message.
-      const { required } = member.definition;
-      const isFinal = this.#options.commit === 'without events' && object.storage === 'table';
-      if (required && isFinal && !object.hasRow && (object.values.get(member) ?? null) === null) {
-        const path = pathOf(this.#reader.at(place, keys));
-        throw this.#reader.refuse(required.message ? `${path}: ${required.message}` : `${path} is required.`);
-      }
+      if (value === undefined || (isKey && hasKeys) || isComputed(member)) continue;
+      if (asCaller) await setAsCaller(context, object, member, value);
+      else context.space.set(object, member, value);
+      this.written.add(object);
     }
   }
 
@@ -228,9 +235,13 @@ export async function importJson(
   // Another system's time without an offset must mean the same for every user.
   const { calendar } = isFromCaller ? run.session : run.session.schema;
   const place = { json: await parseMessage(run, text, refuse) };
-  const importer = new Importer(host, new MessageReader(space.domain, calendar, refuse), options);
+  if (isFromCaller && place.json === null) throw refuse('The JSON is empty, or null.');
+  const importer = new Importer(host, new MessageReader(space.domain, calendar, refuse));
   const { own, all } = await importer.line(mapping.root, [{ object: parameter, place }], options);
   const changed = all.filter((object) => importer.written.has(object));
-  if (commit !== 'no') await lifecycle.commit(changed, commit === 'with events');
+  if (commit !== 'no')
+    await lifecycle
+      .commit(changed, commit === 'with events')
+      .catch((error) => Promise.reject(importer.withPaths(error)));
   return [...new Set(own)];
 }
