@@ -1,9 +1,8 @@
 import { ModelwrightError } from '../common/errors.js';
-import { accountOf } from '../core/index.js';
 import { failForGood, type Job, type JobKind } from '../jobs/index.js';
 import type { Session } from '../records/index.js';
 import { fillMarks, type Run } from '../run/index.js';
-import { useAllowance } from '../sign-in/throttle.js';
+import { throttledAs, useAllowance } from '../sign-in/throttle.js';
 import { sql } from '../storage/sql.js';
 import { DELIVERY_LIMITS } from './delivery-limits.js';
 
@@ -32,9 +31,8 @@ export async function countDelivery(session: Session, what: 'mails' | 'webhooks'
   const { caller, permissions } = session;
   if (permissions.isUnrestricted) return;
   const { perUser, perGuest } = DELIVERY_LIMITS;
-  const [id, allowance] =
-    caller.kind === 'guest' ? [`guest ${caller.address}`, perGuest] : [accountOf(caller), perUser];
-  if (await useAllowance(session, [{ ...allowance, id: `${what} ${id}` }])) return;
+  const allowance = caller.kind === 'guest' ? perGuest : perUser;
+  if (await useAllowance(session, [{ ...allowance, id: `${what} ${throttledAs(caller)}` }])) return;
   throw new ModelwrightError('RATE_LIMITED', `You have sent too many ${what} this hour. Try again later.`);
 }
 

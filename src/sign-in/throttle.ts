@@ -1,5 +1,6 @@
 import { ModelwrightError } from '../common/errors.js';
 import { plural } from '../common/text.js';
+import { accountOf, type Caller } from '../core/index.js';
 import type { Session } from '../records/index.js';
 import { raw, sql, VolatileSql } from '../storage/sql.js';
 import { long } from './accounts.js';
@@ -15,6 +16,10 @@ export interface Tally {
   readonly failures: number;
   readonly expiresAt: number;
 }
+
+/** The guests at one network address count as one caller. */
+export const throttledAs = (caller: Caller): string =>
+  caller.kind === 'guest' && caller.address ? `guest ${caller.address}` : accountOf(caller);
 
 export const passwordCounter = (key: SignInKey, allowance: Allowance, ...parts: string[]): Counter => ({
   ...allowance,

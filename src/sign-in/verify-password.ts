@@ -1,18 +1,26 @@
 import { LRUCache } from 'lru-cache';
-import { accountOf, userIdOf } from '../core/index.js';
+import { userIdOf } from '../core/index.js';
 import { findUser } from '../identity/index.js';
 import { decoyHash, inHashTurn, matchesHash, type Session, type User } from '../records/index.js';
 import type { Transaction } from '../storage/transaction.js';
 import { accountById, foldName } from './accounts.js';
 import { SIGN_IN_LIMITS } from './limits.js';
 import { SignInKey } from './secrets.js';
-import { assertAllowed, type Counter, countFailure, passwordCounter, readTallies, type Tally } from './throttle.js';
+import {
+  assertAllowed,
+  type Counter,
+  countFailure,
+  passwordCounter,
+  readTallies,
+  type Tally,
+  throttledAs,
+} from './throttle.js';
 
 /** What this process has counted. A call's own transaction may not see the failures that were stored after it began. */
 const counted = new LRUCache<string, Tally>({ max: 10_000 });
 
 async function countersOf({ tx, caller }: Session, name: string, user: User | undefined): Promise<Counter[]> {
-  const [key, account] = [await SignInKey.read(tx), accountOf(caller)];
+  const [key, account] = [await SignInKey.read(tx), throttledAs(caller)];
   const own = passwordCounter(key, SIGN_IN_LIMITS.nameAtAddress, 'name for caller', name, account);
   // Strangers must not keep a user from changing their own password.
   if (user && user.id === userIdOf(caller)) return [own];
