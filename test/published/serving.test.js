@@ -45,9 +45,9 @@ onEachEngine('a published service', (engine) => {
   });
 
   test.each([
-    [{ isbn: 'hidden', title: 'Mine' }, 409, /Isbn/],
+    [{ isbn: 'hidden', title: 'Mine' }, 409, /^\$\.isbn: Isbn must be unique/],
     [{ isbn: 'a/1', cost: 0 }, 403, /may not set/],
-    [{ isbn: '3' }, 422, /Title/],
+    [{ isbn: '3' }, 422, /^\$\.title: Title is required/],
     [{ isbn: '3', title: 'Bad' }, 422, /Choose another/],
     [{ isbn: '3', title: 'Dear', price: 'much' }, 400, /\$\.price/],
   ])('refuses %j with %i, and keeps nothing', async (json, status, message) => {
@@ -72,6 +72,29 @@ onEachEngine('a published service', (engine) => {
       data: { Secret: true },
     });
     expect(await put()).toMatchObject({ status: 409, text: expect.not.stringContaining('Gone') });
+  });
+
+  test('shows no nested record or field that is hidden, at first or in a replay', async () => {
+    const { workspace } = lib;
+    await workspace.apply(`create entity Lib.Copy (Label: String, Note: String, IsLent: Boolean, IsLost: Boolean);
+      create association Lib.Copy_Book from Lib.Copy to Lib.Book;
+      grant Lib.Clerk on Lib.Copy (read (Label, Copy_Book)) where [IsLost = false];
+      grant Lib.Clerk on Lib.Copy (read (Note)) where [IsLost = false and IsLent = false];
+      create microflow Lib.AllCopies () returns list of Lib.Copy begin retrieve $All from Lib.Copy; return $All; end;
+      create export mapping Lib.WithCopies { Lib.Book {
+        Lib.Copy_Book/Lib.Copy as own { note = Note }, Lib.Copy by Lib.AllCopies() as all { label = Label } } };
+      alter published rest service Lib.Api add resource 'copies' { post '' microflow Lib.GetBook export mapping Lib.WithCopies; };`);
+    const Copy_Book = (await lib.book('a/1')).id;
+    const add = (data) => workspace.call('create_record', { objectName: 'Copy', data });
+    const { id: recordId } = await add({ Label: 'A', Note: 'Torn', Copy_Book });
+    await add({ Label: 'B', IsLost: true, Copy_Book });
+    const post = (key) => lib.call('POST copies?isbn=a/1', { headers: { 'idempotency-key': key } });
+    expect((await post('fresh')).data).toEqual({ own: [{ note: 'Torn' }], all: [{ label: 'A' }] });
+    for (const change of ['IsLent', 'IsLost']) {
+      expect([(await post(change)).status, (await post(change)).status]).toEqual([200, 200]);
+      await workspace.call('update_record', { objectName: 'Copy', recordId, data: { [change]: true } });
+      expect((await post(change)).status).toBe(409);
+    }
   });
 
   test('takes and gives a file', async () => {
@@ -142,6 +165,31 @@ describe('the routes of published services', () => {
       expect((await lib.call(line, options)).status, `${line} ${JSON.stringify(options)}`).toBe(status);
   });
 
+  test('ask no authentication microflow without its headers, which would find a user who has no token', async () => {
+    await lib.workspace.apply(`create microflow Lib.ByMail ($Mail: String) returns System.User begin
+        retrieve $Account from Administration.Account where [Email = $Mail] first; return $Account; end;
+      create published rest service Lib.Mailed (Path: 'mailed', Authentication: (microflow Lib.ByMail)) {
+        resource 'count' { get microflow Lib.Count export mapping Lib.WriteFigures; } };
+      grant access on published rest service Lib.Mailed to Lib.Clerk, Lib.Visitor;`);
+    expect((await lib.call('GET /mailed/count', { key: null })).status).toBe(401);
+  });
+
+  test("throttle an authentication microflow's guesses at a password, for each address apart", async () => {
+    await lib.workspace.addUser('fay', { roles: ['Clerk'], data: { Password: 'a long password 2' } });
+    await lib.workspace.apply(`create microflow Lib.ByPassword ($Guess: String) returns System.User begin
+        $IsRight = call java action System.VerifyPassword (userName = 'fay', password = $Guess);
+        retrieve $User from System.User where [Name = 'fay'] first; return if $IsRight then $User else empty; end;
+      create published rest service Lib.Guessed (Path: 'guessed', Authentication: (microflow Lib.ByPassword)) {
+        resource 'count' { get microflow Lib.Count export mapping Lib.WriteFigures; } };
+      grant access on published rest service Lib.Guessed to Lib.Clerk;`);
+    const send = await lib.workspace.createHandler({ worker: false });
+    const statusOf = async (address, guess) =>
+      (await newVisitor('http://localhost', { send, address }).request('guessed/count', { headers: { guess } })).status;
+    const statuses = [];
+    while (statuses.length < 6) statuses.push(await statusOf('127.3.0.1', 'wrong'));
+    expect([...statuses.slice(-2), await statusOf('127.3.0.2', 'a long password 2')]).toEqual([401, 429, 200]);
+  });
+
   test('let no authentication microflow stand for a user with a second factor', async () => {
     const { id } = await lib.workspace.addUser('di', { roles: ['Clerk'] });
     const status = async () => (await lib.call('GET /token/count', { key: null, headers: { 'x-token': 'di' } })).status;
@@ -168,6 +216,7 @@ describe('the routes of published services', () => {
     ['POST tools/echo/1?on=true&on=false', {}, 400, /more than once/],
     ['GET books/%ff', {}, 400, /percent-encoded/],
     ['PUT books', {}, 400, /needs a body/],
+    ['PUT books', { body: 'null' }, 400, /empty, or null/],
     ['PUT books', { body: '{"isbn": ' }, 400, /not valid JSON/],
     ['PUT books', { body: new Uint8Array([34, 255, 34]) }, 400, /not text in UTF-8/],
     ['PUT books', { body: '{}', headers: { 'content-type': 'text/plain' } }, 400, /Content-Type/],
@@ -183,6 +232,7 @@ describe('the routes of published services', () => {
   test.each([
     ['Location', '/next', '/next'],
     ['Content-Type', 'text/html', 'text/html'],
+    ['Content-Type', 'application/subscription+json', 'application/subscription+json'],
     ['Content-Type', 'text/javascript', 'text/plain; charset=utf-8'],
     ['Set-Cookie', 'a=b', null],
     ['Access-Control-Allow-Origin', '*', null],

@@ -36,6 +36,16 @@ function jsonOf(value: MicroflowValue, { asText, type }: NodeOf<'value'>): strin
   return asText ? `"${text}"` : text;
 }
 
+/** Leaves out the objects that the caller may not see, if entity access applies. */
+async function exportable(
+  { context: { lastingRights }, asCaller }: MappingHost,
+  objects: readonly LiveObject[],
+): Promise<readonly LiveObject[]> {
+  if (!asCaller) return objects;
+  await lastingRights.load(objects);
+  return whenLoaded(() => objects.filter((one) => lastingRights.canReferTo(one)));
+}
+
 /** It takes one node at a time, for all objects, so that each association needs only a few queries. */
 class Exporter {
   readonly #host: MappingHost;
@@ -90,6 +100,7 @@ class Exporter {
         written.push(undefined);
         continue;
       }
+      this.#host.onExport?.(object, member);
       let value = await context.attribute(object, member);
       if (converter) value = await this.#host.callMicroflow(converter.microflow, [value]);
       const json = jsonOf(node.type.kind === 'Binary' ? await withBytes(run, value) : value, node);
@@ -144,7 +155,7 @@ class Exporter {
       if (from === 'same' || !object) return objectsOf(object);
       if ('microflow' in from) {
         const values = from.arguments.map((one) => (one.kind === 'parent' ? objectAbove(scope, one.levels) : null));
-        return objectsOf(await this.#host.callMicroflow(from.microflow, values));
+        return exportable(this.#host, objectsOf(await this.#host.callMicroflow(from.microflow, values)));
       }
       return whenLoaded(() => {
         if (!asCaller) return linkedObjects(space, object, from);
@@ -157,18 +168,24 @@ class Exporter {
       if (run.tick()) await run.pause();
       const objects = (await objectsIn(scope))?.filter((one) => space.domain.lineage(one.entity).includes(entity));
       this.#count(objects?.length ?? 0, 3 * (objects?.length ?? 0));
+      if (objects) this.#noteExported(from, scope, objects);
       groups.push(objects);
     }
     return groups;
+  }
+
+  #noteExported(from: NodeOf<'objects'>['from'], { object: near }: Scope, objects: readonly LiveObject[]): void {
+    const { onExport } = this.#host;
+    if (!onExport) return;
+    const link = typeof from === 'object' && 'member' in from ? from : undefined;
+    if (near && link && !link.reversed) onExport(near, link.member);
+    for (const object of objects) onExport(object, link?.reversed ? link.member : undefined);
   }
 }
 
 /** `value` is an object, a list or empty. With entity access, what the caller may not read is left out. */
 export async function exportJson(host: MappingHost, mapping: ExportMapping, value: MicroflowValue): Promise<string> {
-  const { context, asCaller } = host;
-  const given = objectsOf(value);
-  if (asCaller) await context.lastingRights.load(given);
-  const shown = asCaller ? await whenLoaded(() => given.filter((one) => context.lastingRights.canReferTo(one))) : given;
+  const shown = await exportable(host, objectsOf(value));
   const isList = mapping.holds === 'either' && Array.isArray(value);
   const root: ExportNode = isList ? { kind: 'array', item: mapping.root } : mapping.root;
   const [json] = await new Exporter(host, mapping, shown).write(root, [{ object: null }], '$');

@@ -4,11 +4,12 @@ import { ModelwrightError } from '../../common/errors.js';
 import type { Caller } from '../../core/index.js';
 import type { BoundOperation } from '../../mdl/published/bound.js';
 import { callProgram, newObjectContext, Programs } from '../../microflows/index.js';
-import { findRecord, type Session } from '../../records/index.js';
+import type { Session } from '../../records/index.js';
 import type { Run } from '../../run/index.js';
 import type { Runtime } from '../../runtime/index.js';
 import { type Reply, replyOf } from './reply.js';
 import { type Incoming, readArguments } from './request.js';
+import { canStillRead, ShownRecords } from './shown-records.js';
 
 export interface OperationCall {
   readonly caller: Caller;
@@ -19,11 +20,13 @@ export interface OperationCall {
   /** Set if the call may neither write nor send anything. It is the error for one that does. */
   readonly ifItActs?: ModelwrightError;
   readonly signal?: () => AbortSignal;
+  /** Its reply is kept with an idempotency key. */
+  readonly isKept?: boolean;
 }
 
 export const isRead = (method: string): boolean => method === 'GET' || method === 'HEAD';
 
-async function perform(run: Run, { method, incoming, operationIn }: OperationCall): Promise<Reply> {
+async function perform(run: Run, { method, incoming, operationIn, isKept }: OperationCall): Promise<Reply> {
   const { session } = run;
   const operation = operationIn(session);
   const { microflow, result } = operation;
@@ -32,7 +35,8 @@ async function perform(run: Run, { method, incoming, operationIn }: OperationCal
   const values = await readArguments(context, operation, incoming);
   const value = await callProgram(context, Programs.of(session.schema.domain).get(microflow), values);
   const response = values[operation.arguments.findIndex(({ from }) => from === 'response')] ?? null;
-  const reply = await replyOf(context, { result, value, response, onlyReads: isRead(method) });
+  const shown = isKept ? new ShownRecords() : undefined;
+  const reply = await replyOf(context, { result, value, response, onlyReads: isRead(method), shown });
   await context.lifecycle.finish();
   return reply;
 }
@@ -50,14 +54,6 @@ export async function callOperation(runtime: Runtime, call: OperationCall): Prom
   return value as Reply;
 }
 
-async function seesAll(session: Session, { records = [] }: Reply): Promise<boolean> {
-  for (const [name, id] of records) {
-    const entity = session.schema.domain.model.find('entity', name);
-    if (!entity || !(await findRecord(session, entity, id, []))) return false;
-  }
-  return true;
-}
-
 const NOW_HIDDEN = 'The earlier call succeeded. Its reply is not shown, because you can no longer read its records.';
 
 /** With a key that was used before, gives that call's reply and does nothing. */
@@ -69,15 +65,14 @@ export async function callOnce(
   const { caller, signal, method, incoming } = call;
   const headers = operation.arguments.flatMap((one) => (one.from === 'header' ? [incoming.headers.get(one.name)] : []));
   const args = [method, incoming.url.pathname, incoming.url.search, headers, hash('sha256', incoming.body, 'base64')];
-  const narrow = async (reply: object): Promise<object> =>
-    (await runtime.read(caller, (session) => seesAll(session, reply as Reply))) ? reply : { withheld: NOW_HIDDEN };
+  const narrow = async (reply: Partial<Reply>): Promise<object> => {
+    const { value } = await runtime.run(caller, {}, (run) => canStillRead(newObjectContext(run), reply.shown ?? []));
+    return value ? reply : { withheld: NOW_HIDDEN };
+  };
+  const uncancellable = { signal: undefined, caller: extend(caller, { signal: undefined }) };
   const kept: Partial<Reply> & { replayed?: true; replayNote?: string; withheld?: string } = await runtime.once(
     { key, caller, tool, args, signal, narrow },
-    (view, mustEnd) =>
-      callOperation(
-        view,
-        mustEnd ? { ...call, signal: undefined, caller: extend(caller, { signal: undefined }) } : call,
-      ),
+    (view, mustEnd) => callOperation(view, { ...call, isKept: true, ...(mustEnd && uncancellable) }),
   );
   const note = kept.withheld ?? kept.replayNote;
   if (note) throw new ModelwrightError('CONFLICT', note, { hint: 'This call did nothing.' });

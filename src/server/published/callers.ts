@@ -11,7 +11,7 @@ import { Refused } from '../files/refusal.js';
 import { presented } from '../guards/authenticate.js';
 import type { HttpContext } from '../responses.js';
 import type { RestHost } from './host.js';
-import { type Incoming, readArguments } from './request.js';
+import { givesAll, type Incoming, readArguments } from './request.js';
 
 export interface Identity {
   readonly caller: Caller;
@@ -63,7 +63,8 @@ async function askMicroflow(
     const { schema, tx } = run.session;
     const present = schema.domain.model.byId(element.id);
     const call = present?.kind === element.kind && bindService(schema.domain, present).authentication.microflow;
-    if (!call) return undefined;
+    // A look-up by a token that is missing would find the users who have none.
+    if (!call || !givesAll(call, incoming)) return undefined;
     const context = newObjectContext(run);
     const program = Programs.of(schema.domain).get(call.microflow);
     const [named] = objectsOf(await callProgram(context, program, await readArguments(context, call, incoming)));

@@ -22,6 +22,7 @@ import {
   withBytes,
 } from '../../objects/index.js';
 import { requireScope } from './scopes.js';
+import type { ShownGroup, ShownRecords } from './shown-records.js';
 
 interface Content {
   readonly type?: string;
@@ -29,14 +30,13 @@ interface Content {
   readonly base64?: string;
   /** Its contents are `base64`, or else stored under the reference. */
   readonly file?: { readonly name: string | null; readonly reference?: string };
-  /** The records that it is about, each with its entity. */
-  readonly records?: readonly (readonly [entity: string, id: string])[];
 }
 
 /** An operation's answer, as plain data that can be kept with an idempotency key. */
 export interface Reply extends Content {
   readonly status: number;
   readonly headers: readonly [string, string][];
+  readonly shown?: readonly ShownGroup[];
 }
 
 /** These would act on our origin, a proxy or the connection, and not only on this answer. */
@@ -64,28 +64,28 @@ async function visibleIn({ lastingRights, run }: ObjectContext, objects: readonl
   return whenLoaded(() => objects.filter((object) => lastingRights.canReferTo(object)));
 }
 
-const recordsIn = (objects: readonly LiveObject[]): Content['records'] =>
-  objects.flatMap(({ entity, id, hasRow, storage }) =>
-    id && hasRow && storage === 'table' ? [[entity.name.text, id] as const] : [],
-  );
-
-async function fileContent(context: ObjectContext, objects: readonly LiveObject[]): Promise<Content | undefined> {
+async function fileContent(
+  context: ObjectContext,
+  objects: readonly LiveObject[],
+  shown?: ShownRecords,
+): Promise<Content | undefined> {
   const [file] = await visibleIn(context, objects);
   const read = async (name: string): Promise<MicroflowValue> => {
     const member = context.run.session.schema.builtInMember(FILE_ENTITY, name) as AttributeMember;
     const mayRead = file && (await whenLoaded(() => context.lastingRights.reads(file, member)));
-    return mayRead ? context.attribute(file, member) : null;
+    if (!mayRead) return null;
+    shown?.add(file, member);
+    return context.attribute(file, member);
   };
   const [name, contents] = [(await read('Name')) as string | null, await read('Contents')];
   if (contents === null) return undefined;
-  const records = recordsIn(objects);
   return contents instanceof FileReference
-    ? { file: { name, reference: contents.text }, records }
-    : { file: { name }, base64: String(contents), records };
+    ? { file: { name, reference: contents.text } }
+    : { file: { name }, base64: String(contents) };
 }
 
 /** Undefined if the result is empty. */
-async function contentOf(context: ObjectContext, result: Result, value: MicroflowValue): Promise<Content | undefined> {
+async function contentOf(context: ObjectContext, { result, value, shown }: Outcome): Promise<Content | undefined> {
   if (result.kind === 'nothing' || result.kind === 'response') return undefined;
   if (result.kind === 'value') {
     if (value === null || value === '') return undefined;
@@ -94,17 +94,13 @@ async function contentOf(context: ObjectContext, result: Result, value: Microflo
     return { text: value instanceof Date ? dateJson(value) : isNumber(value) ? toBig(value).toFixed() : String(value) };
   }
   const given = objectsOf(value).filter(({ state }) => state !== 'deleted');
-  if (result.kind !== 'mapping') return fileContent(context, given);
+  if (result.kind !== 'mapping') return fileContent(context, given, shown);
   const asCaller = result.guarded.length > 0;
-  const shown = asCaller ? await visibleIn(context, given) : given;
-  const exported = result.isList ? shown : shown[0];
+  const visible = asCaller ? await visibleIn(context, given) : given;
+  const exported = result.isList ? visible : visible[0];
   if (!exported) return undefined;
-  const host = mappingHost(context, Programs.of(context.space.domain), asCaller);
-  return {
-    type: 'application/json',
-    text: await exportJson(host, result.mapping, exported),
-    records: recordsIn(shown),
-  };
+  const host = { ...mappingHost(context, Programs.of(context.space.domain), asCaller), onExport: shown?.add };
+  return { type: 'application/json', text: await exportJson(host, result.mapping, exported) };
 }
 
 interface Outcome {
@@ -113,6 +109,8 @@ interface Outcome {
   /** The `HttpResponse` that the microflow was given. */
   readonly response: MicroflowValue;
   readonly onlyReads: boolean;
+  /** Set if the reply may be given again. */
+  readonly shown?: ShownRecords;
 }
 
 function refuseIfDeclined({ run: { validation } }: ObjectContext): void {
@@ -121,7 +119,8 @@ function refuseIfDeclined({ run: { validation } }: ObjectContext): void {
 }
 
 /** It runs inside the call's transaction, so a reply that cannot be made takes the call back. */
-export async function replyOf(context: ObjectContext, { result, value, response, onlyReads }: Outcome): Promise<Reply> {
+export async function replyOf(context: ObjectContext, outcome: Outcome): Promise<Reply> {
+  const { result, value, response, onlyReads, shown } = outcome;
   const { space, run } = context;
   const [message] = objectsOf(result.kind === 'response' ? value : response);
   if (!message && result.kind === 'response') throw actionFailed('The microflow returned no HttpResponse.');
@@ -129,10 +128,10 @@ export async function replyOf(context: ObjectContext, { result, value, response,
   if (status < 200 || status > 599) throw actionFailed(`A response cannot have the status ${status}.`);
   if (status < 400) refuseIfDeclined(context);
   const own = message && (valueIn(space, message, 'Content') as string | null);
-  const content = (await contentOf(context, result, value)) ?? (own ? { text: own } : undefined);
+  const content = (await contentOf(context, outcome)) ?? (own ? { text: own } : undefined);
   if (!content && status === 200 && onlyReads && (result.kind === 'mapping' || result.kind === 'file'))
     throw new ModelwrightError('NOT_FOUND', 'Nothing was found.');
   const headers = allowedHeaders(context, message ? await headersOf(space, message) : []);
   const text = content?.text && run.secrets.scrub(content.text);
-  return { ...content, text, status, headers: run.secrets.scrub(headers) };
+  return { ...content, text, status, headers: run.secrets.scrub(headers), shown: shown?.groups() };
 }

@@ -72,6 +72,10 @@ function givenFor(
   return first?.[1];
 }
 
+/** Whether the request has a value for each of the call's headers and query parameters. */
+export const givesAll = (call: Call, incoming: Incoming): boolean =>
+  call.arguments.every((one) => (one.from !== 'header' && one.from !== 'query') || givenFor(one, call, incoming));
+
 /** A value that is not given is empty, or false. */
 function readText(
   { space }: ObjectContext,

@@ -4,7 +4,7 @@ import { fileHeaders, SANDBOX } from '../files/download.js';
 import type { Reply } from './reply.js';
 
 /** Our own pages may load any script or style from our origin, so no service may serve one. */
-const ACTIVE_TYPES = /script|css|wasm/i;
+const ACTIVE_TYPES = /(java|ecma|j|live)script|css|wasm/i;
 const PLAIN_TEXT = 'text/plain; charset=utf-8';
 const WITHOUT_BODY = [204, 205, 304];
 
