@@ -109,9 +109,22 @@ export async function planPasswordLink(
   return { user, link: { ...link, expiresAt: Date.now() + lifetimeOf(session, expires) } };
 }
 
-/** Returns the link's address. */
-export const storePasswordLink = async (session: Session, baseUrl: string, link: PlannedLink): Promise<string> =>
-  `${baseUrl}${PASSWORD_PATH}#${await storeLink(session, link, link.expiresAt, !link.isRequested)}`;
+const passwordUrl = (baseUrl: string, secret: string): string => `${baseUrl}${PASSWORD_PATH}#${secret}`;
+
+/** Stores a link whose secret nobody gets, and returns its hash. It stands for one that is to be mailed, and ends as links do. */
+export const reservePasswordLink = async (session: Session, link: PlannedLink): Promise<string> =>
+  hashOf(await storeLink(session, link, link.expiresAt, !link.isRequested));
+
+/** Returns the address of a new link, or undefined if the reserved one has ended. */
+export async function issuePasswordLink(
+  session: Session,
+  baseUrl: string,
+  link: PlannedLink,
+  reservedHash: string,
+): Promise<string | undefined> {
+  const [reserved] = await session.tx.query(sql`SELECT 1 FROM sys_sign_in_links WHERE hash = ${reservedHash}`);
+  return reserved && passwordUrl(baseUrl, await storeLink(session, link, link.expiresAt, false));
+}
 
 /** Makes a link at which a user chooses a password, once. It ends the user's earlier link. */
 export async function createPasswordLink(
@@ -120,7 +133,7 @@ export async function createPasswordLink(
   request: NewPasswordLink,
 ): Promise<{ user: string; url: string; expiresAt: string }> {
   const { user, link } = await planPasswordLink(session, request);
-  const url = await storePasswordLink(session, baseUrl, link);
+  const url = passwordUrl(baseUrl, await storeLink(session, link, link.expiresAt));
   return { user: user.name, url, expiresAt: new Date(link.expiresAt).toISOString() };
 }
 

@@ -59,7 +59,8 @@ onEachEngine('a password link by mail', (engine) => {
     expect([server.received[0].to, link.split('#')[0]]).toEqual([['ann@example.com'], `${BASE}/password`]);
     expect(stored).toContain('password link');
     expect(stored).not.toContain(link.split('#')[1]);
-    expect(await runSql(target, 'SELECT count(*) FROM sys_sign_in_links')).toEqual([['2']]);
+    // The owner's, the one that stood for the mail, and the mail's.
+    expect(await runSql(target, 'SELECT count(*) FROM sys_sign_in_links')).toEqual([['3']]);
     expect(await use(link)).toContain('Your password is set');
     for (const ended of [link, fromOwner]) expect(await use(ended)).toContain('has been used');
   });
@@ -98,6 +99,17 @@ onEachEngine('a password link by mail', (engine) => {
     expect(await app.call('create_password_link', { user: 'cy', send: true })).not.toHaveProperty('url');
     await app.runJobs();
     expect(await use(linksIn()[0])).toContain('Your password is set');
+  });
+
+  test('that is late neither ends a newer link nor outlives a new password', async () => {
+    await Promise.all([addUser('di', {}), addUser('ed')]);
+    for (const user of ['di', 'ed']) await app.call('create_password_link', { user, send: true });
+    const { url } = await app.call('create_password_link', { user: 'di' });
+    const [{ id: recordId }] = (await app.call('query_records', { objectName: 'Account', where: { Name: 'ed' } }))
+      .records;
+    await app.call('update_record', { objectName: 'Account', recordId, data: { Password: 'a newer long password' } });
+    expect([await app.runJobs(), server.received]).toMatchObject([{ failed: 2 }, []]);
+    expect(await use(url)).toContain('Your password is set');
   });
 
   test('is not offered by a server that does not know its own address', async () => {

@@ -8,10 +8,11 @@ import { accountById, accountByName, userWhoMaySignIn } from '../../sign-in/acco
 import { SIGN_IN_LIMITS } from '../../sign-in/limits.js';
 import {
   isSupported,
+  issuePasswordLink,
   type NewPasswordLink,
   type PlannedLink,
   planPasswordLink,
-  storePasswordLink,
+  reservePasswordLink,
 } from '../../sign-in/links.js';
 import { trustedAddressesOf, usersWithAddress } from '../../sign-in/sso/address-owner.js';
 import { useAllowance } from '../../sign-in/throttle.js';
@@ -25,6 +26,7 @@ interface LinkMail {
   readonly link: PlannedLink;
   /** From the server's settings, never from a request. */
   readonly baseUrl: string;
+  readonly reservedHash: string;
 }
 
 const addressOf = async (session: Session, user: User): Promise<string | undefined> =>
@@ -35,8 +37,10 @@ const noAddress = ({ name }: User): ModelwrightError =>
     hint: "An Email or a Name counts once the owner, or an administrator who manages the user's roles, has written it.",
   });
 
-const enqueueLink = (session: Session, payload: LinkMail): Promise<string | undefined> =>
-  enqueue(session, { kind: 'password link', title: `Password link for the user ${payload.link.userId}`, payload });
+async function enqueueLink(session: Session, link: PlannedLink, baseUrl: string): Promise<string | undefined> {
+  const payload: LinkMail = { link, baseUrl, reservedHash: await reservePasswordLink(session, link) };
+  return enqueue(session, { kind: 'password link', title: `Password link for the user ${link.userId}`, payload });
+}
 
 /** Mails a link in place of giving it to its maker. */
 export async function mailPasswordLink(
@@ -50,7 +54,7 @@ export async function mailPasswordLink(
   }
   const { user, link } = await planPasswordLink(session, request);
   if (!(await addressOf(session, user))) throw noAddress(user);
-  const job = await enqueueLink(session, { link, baseUrl });
+  const job = await enqueueLink(session, link, baseUrl);
   return { user: user.name, job, expiresAt: new Date(link.expiresAt).toISOString() };
 }
 
@@ -71,7 +75,7 @@ export const passwordRequestJobs: JobKind<{ typed: string; baseUrl: string; expi
       if (!user || !(await accountById(session, userId))?.passwordHash || !(await addressOf(session, user))) continue;
       const counters = SIGN_IN_LIMITS.forgottenLinks.map((one) => ({ ...one, id: `links ${one.windowMs} ${userId}` }));
       const link = { userId, makerId: null, keyId: null, removesSecondFactor: false, expiresAt, isRequested: true };
-      if (await useAllowance(session, counters)) await enqueueLink(session, { link, baseUrl });
+      if (await useAllowance(session, counters)) await enqueueLink(session, link, baseUrl);
     }
   },
 };
@@ -102,7 +106,7 @@ export const passwordLinkJobs: JobKind<LinkMail> = {
   timeMs: DELIVERY_LIMITS.mailMs,
   queue: () => ({ parallelism: 1 }),
   async run(run, { payload }) {
-    const [{ session }, { link, baseUrl }] = [run, payload];
+    const [{ session }, { link, baseUrl, reservedHash }] = [run, payload];
     const user = await userWhoMaySignIn(session, link.userId);
     if (!user || link.expiresAt <= Date.now() || !(await isSupported(session, link, user))) {
       const message = 'The link has expired, its user cannot sign in, or its maker has lost the right to it.';
@@ -112,11 +116,12 @@ export const passwordLinkJobs: JobKind<LinkMail> = {
     if (!address) throw failForGood(noAddress(user));
     const { deliver, serverFor } = await import('./smtp.js');
     const server = serverFor(run, [address]);
-    let url = '';
+    let url: string | undefined;
     const store = async (apart: Session): Promise<void> => {
-      url = await storePasswordLink(apart, baseUrl, link);
+      url = await issuePasswordLink(apart, baseUrl, link, reservedHash);
     };
     if (!(await writeApart(run, store))) throw new ModelwrightError('BUSY', 'The link could not be stored.');
+    if (!url) throw failForGood(new ModelwrightError('CONFLICT', 'A new password or a newer link has ended the link.'));
     // A server may quote the message when it refuses it.
     run.secrets.use(new URL(url).hash.slice(1));
     // Each attempt has another link, so a receiver must not take it for a repeat.
