@@ -14,6 +14,8 @@ export interface BlockProperty {
   readonly perItem?: boolean;
   /** The value is read as an expression if it is one, and otherwise as text. */
   readonly orText?: boolean;
+  /** The values that are put into its text are escaped. */
+  readonly isHtml?: boolean;
 }
 
 /** Describes a block to authors and to the checks. */

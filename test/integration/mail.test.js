@@ -115,6 +115,31 @@ onEachEngine('mail', (engine) => {
     expect(await outbox()).toMatchObject([{ state: 'done' }]);
   });
 
+  test('escapes the values that are put into its HTML, and takes one that stands alone as the HTML', async () => {
+    await app.apply(`create microflow M.Html ($Name: String) begin
+      send email (To: 'a@example.com', HtmlBody: '<p>' + (if $Name = '' then '' else '<i>' + $Name) + 1);
+      call java action Modelwright.SendEmail(To = 'a@example.com', Subject = 'a', HtmlBody = '<p><i>' + $Name + '1');
+      send email (To: 'a@example.com', HtmlBody: $Name); end;`);
+    const htmls = [
+      `\`<p><i>\${name}\${n + n - 1}\``,
+      `"<p>" + (name ? \`<i>\${name}\` : "") + n`,
+      '"<p><i>{{ input.name }}1"',
+      'name',
+    ];
+    const sends = htmls.map((html) => `mail.send({ to: "a@example.com", subject: "a", html: ${html} });`);
+    const flowSource = `function Page({ input }) { const name = input.name; const n = 1; ${sends.join(' ')} }`;
+    expect(await app.call('flow-set', { name: 'M.Page', flowSource })).toMatchObject({ ok: true });
+    await act('M.Html', { Name: '<b>' });
+    await act('M.Page', { name: '<b>' });
+    const mails = await Promise.all((await outbox()).map(({ id }) => app.call('list_mail', { jobId: id })));
+    expect(mails.map(({ html }) => html).sort()).toEqual(['<b>', '<b>', ...Array(5).fill('<p><i>&lt;b&gt;1')]);
+  });
+
+  test('of one user is sent by calls that run at once', async () => {
+    await Promise.all(Array.from({ length: 12 }, () => act('M.Mailer', {}, 'sam')));
+    expect(await outbox()).toHaveLength(12);
+  });
+
   test('leaves nothing after a rollback or a dry run', async () => {
     await refusal(send('a@example.com', 'undo'));
     await app.call('run_action', { actionName: 'M.Full', params: { Name: 'x' }, dryRun: true });

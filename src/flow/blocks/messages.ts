@@ -56,7 +56,7 @@ export const MESSAGE_BLOCKS: CoreBlocks = {
       to: ADDRESSES,
       subject: template('string', 'One line.', required),
       text: template('string', 'The body as plain text.'),
-      html: template('string', 'The body as HTML. Nothing in it is escaped.'),
+      html: template('string', 'The body as HTML. Values put into it here are escaped.', { isHtml: true }),
       cc: ADDRESSES,
       bcc: ADDRESSES,
       replyTo: ADDRESSES,

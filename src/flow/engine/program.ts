@@ -6,7 +6,7 @@ import { blockProperty, canonicalKey, evaluationFor } from '../descriptor.js';
 import { FlowError } from '../errors.js';
 import type { CompileContext } from '../expressions/compile-context.js';
 import { compilePath, type PathAccessor } from '../expressions/paths.js';
-import { compileProperty } from '../expressions/properties.js';
+import { compileHtmlProperty, compileProperty } from '../expressions/properties.js';
 import type { FlowEvaluator } from '../expressions/scopes.js';
 import { nodeIds } from '../node-ids.js';
 import { onlyHole, parseFlowTemplate } from '../syntax/template.js';
@@ -84,9 +84,13 @@ export class LazyProgram implements FlowProgram {
     });
     const [values, places] = [new Map<string, FlowEvaluator>(), new Map<string, PathAccessor>()];
     const add = (key: string, stored: unknown): void => {
-      const reading = evaluationFor(blockProperty(block, key), stored);
+      const property = blockProperty(block, key);
+      const reading = evaluationFor(property, stored);
       if (reading === 'path') places.set(key, compilePath(String(stored), this.context));
-      const evaluate = compileProperty(reading, stored, this.context);
+      const evaluate =
+        property?.isHtml && typeof stored === 'string'
+          ? compileHtmlProperty(stored, this.context)
+          : compileProperty(reading, stored, this.context);
       // Copy it, so that changing the local later does not change the input.
       values.set(key, node.block === 'set' && aliasesInput(stored) ? (scopes) => copy(evaluate(scopes)) : evaluate);
     };

@@ -5,6 +5,7 @@ import { attempt, parseFlowExpression } from '../syntax/tree.js';
 import { type PlainObject, put } from '../values.js';
 import { compile, compileLiteral, concatenation } from './compile.js';
 import type { CompileContext } from './compile-context.js';
+import { compileHtml } from './html.js';
 import type { FlowEvaluator } from './scopes.js';
 
 /** How a property's stored value is evaluated. Every kind that a descriptor can name maps to one of these. */
@@ -31,6 +32,9 @@ function compileTemplate(text: string, context: CompileContext): FlowEvaluator {
     return concatenation(template.map((part) => (typeof part === 'string' ? part : compile(part.expression, context))));
   });
 }
+
+export const compileHtmlProperty = (text: string, context: CompileContext): FlowEvaluator =>
+  withTextInErrors(text, () => compileHtml(parseFlowTemplate(text), context));
 
 /** Each evaluation creates new lists and objects, so one run cannot affect the next. */
 function compileTree(value: unknown, part: (inner: unknown) => FlowEvaluator): FlowEvaluator {

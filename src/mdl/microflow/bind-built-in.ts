@@ -10,6 +10,7 @@ import type { LocatedText, Span } from '../source.js';
 import { passageOf } from '../syntax/passage.js';
 import type { BoundArgument, BoundExpression, ValueType } from './bound.js';
 import type { BindContext } from './context.js';
+import { withValuesEscaped } from './mail-html.js';
 import type { ActivityOf, Assignment, WrittenType } from './tree.js';
 import { describeType, entityOf, isOpen, typeOf } from './types.js';
 
@@ -55,6 +56,12 @@ export function withChoicesAsText(
   });
   return { ...call, arguments: spelled };
 }
+
+/** `Modelwright.SendEmail` reads its HTML as `send email` does. */
+export const withHtmlEscaped = (action: BuiltInAction, given: readonly BoundArgument[]): readonly BoundArgument[] =>
+  action.name === 'Modelwright.SendEmail'
+    ? given.map((one) => (sameName(one.name, 'HtmlBody') ? { ...one, value: withValuesEscaped(one.value) } : one))
+    : given;
 
 /** Warns of how the action differs here, and notes the microflow or entity that an argument names as a reference. */
 export function noteBuiltInCall(

@@ -16,6 +16,7 @@ import {
   noteBuiltInCall,
   suggestBuiltIn,
   withChoicesAsText,
+  withHtmlEscaped,
 } from './bind-built-in.js';
 import { BROKEN, bindExpression } from './bind-expression.js';
 import { bindReplacement } from './bind-replacement.js';
@@ -119,7 +120,13 @@ export function bindCall(context: BindContext, call: ActivityOf<'call'>): StepBo
   if (replacement) return bindReplacement(context, call, replacement, given, written);
   const type = (written.kind === 'unknown' && builtIn && builtInResult(context, builtIn, given)) || written;
   const result = declareResult(context, call.result, type);
-  return { kind: 'call', result, callee, name: target?.name.text ?? name.text, arguments: given };
+  return {
+    kind: 'call',
+    result,
+    callee,
+    name: target?.name.text ?? name.text,
+    arguments: builtIn ? withHtmlEscaped(builtIn, given) : given,
+  };
 }
 
 /** A stored microflow keeps running when its page changes, so only a script's own slip is an error. */

@@ -8,6 +8,7 @@ import { bindHolder } from './bind-object.js';
 import type { BoundEmail, BoundExpression, StepBody } from './bound.js';
 import type { BindContext } from './context.js';
 import { isOwnHeader, OWN_HEADERS } from './mail-headers.js';
+import { withValuesEscaped } from './mail-html.js';
 import { parseNamedValue, parseTemplate, skip } from './parse-clauses.js';
 import { parseExpression } from './parse-expression.js';
 import type { ActivityOf } from './tree.js';
@@ -54,7 +55,7 @@ function bindFields(context: BindContext, cursor: Cursor, at: Span): BoundEmail 
     replyto: () => ({ replyTo: text('ReplyTo') }),
     subject: () => ({ subject: template() }),
     body: () => ({ text: template() }),
-    htmlbody: () => ({ html: template() }),
+    htmlbody: () => ({ html: withValuesEscaped(template()) }),
     headers: () => ({ headers: cursor.parenthesized(header) }),
     attachment: () => ({ attachment: bindAttachment(context, cursor) }),
     ...Object.fromEntries(SERVER_SETTINGS.map((name) => [name, ignore])),

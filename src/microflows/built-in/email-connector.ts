@@ -1,3 +1,4 @@
+import { escapeHtml } from '../../common/html.js';
 import { escapeRegExp } from '../../common/text.js';
 import type { NewAttachment, NewMail } from '../../integration/index.js';
 import type { EMAIL_CONNECTOR } from '../../mdl/built-in-actions/messages.js';
@@ -9,7 +10,6 @@ import { checkTextLength } from '../expressions/limits.js';
 import { toText } from '../expressions/text.js';
 import { createObject } from '../object-steps.js';
 import { FILE_ACTIONS } from './files.js';
-import { escapeHtml } from './html.js';
 import type { Implementations } from './implementation.js';
 import { readMember, setMember } from './members.js';
 import { attachmentOf, sendWithFiles } from './messages.js';

@@ -1,6 +1,7 @@
 import { characterEntitiesHtml4 } from 'character-entities-html4';
 import { type Handler, Parser } from 'htmlparser2';
 import { FilterXSS } from 'xss';
+import { escapeHtml } from '../../common/html.js';
 import { overLimit } from '../../common/limits.js';
 import type { Run } from '../../run/index.js';
 import { checkTextLength } from '../expressions/limits.js';
@@ -12,8 +13,6 @@ const ENTITIES = new Map(Object.entries(characterEntitiesHtml4).map(([name, char
 /** Writes every character that has a name in HTML 4 by that name. */
 export const encodeHtml = (text: string): string =>
   text.replace(/["&<>\u00a0-\u2666]/g, (one) => ENTITIES.get(one) ?? one);
-
-export const escapeHtml = (text: string): string => text.replace(/["&<>']/g, (one) => ENTITIES.get(one) ?? '&#39;');
 
 /** What to write for each part of a document. Every tag that opens is also closed. */
 interface Rewrite {

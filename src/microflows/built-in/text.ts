@@ -1,4 +1,5 @@
 import { createHash, createHmac, randomInt, randomUUID } from 'node:crypto';
+import { escapeHtml } from '../../common/html.js';
 import { overLimit } from '../../common/limits.js';
 import { requirePatternLength } from '../../common/regex/patterns.js';
 import { isMatch, replaceWithGroups, splitAtMatches } from '../../core/index.js';
@@ -124,7 +125,7 @@ async function splitItems(call: Activation, parts: readonly string[]): Promise<L
 export const TEXT_ACTIONS: Implementations<typeof TEXT> = {
   Base64Decode: ({ encoded }) => encoded && fromBase64(encoded).toString(),
   Base64Encode: ({ value }, { run }) => value && encodeBase64(run, value),
-  EscapeHTML: async ({ rawString }, { run }) => convertText(run, rawString, (await html()).escapeHtml),
+  EscapeHTML: ({ rawString }, { run }) => convertText(run, rawString, escapeHtml),
   GenerateHMAC_SHA256: hmac('hex'),
   GenerateHMAC_SHA256_hash: hmac('base64'),
   Hash: ({ value }) => createHash('sha256').update(value).digest('hex'),

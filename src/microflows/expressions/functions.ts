@@ -1,5 +1,6 @@
 import Big from 'big.js';
 import { assertDefined } from '../../common/errors.js';
+import { escapeHtml } from '../../common/html.js';
 import { InvalidValue } from '../../common/scalar.js';
 import { quote } from '../../common/text.js';
 import { ExpressionError, isMatch } from '../../core/index.js';
@@ -95,6 +96,10 @@ const LENIENT = new Map<string, Implementation>(
     length: (value: string | MicroflowObject[] | null) => value?.length ?? 0,
     toString(this: ExpressionHost, value: MicroflowValue) {
       return toText(value, this.calendar);
+    },
+    /** No script can call it. It is bound around the values in a mail's HTML. */
+    escapeHtml(this: ExpressionHost, value: MicroflowValue) {
+      return value === null ? null : escapeHtml(toText(value, this.calendar));
     },
     getKey: toText,
     parseInteger: (text: string | null, fallback?: MicroflowValue) =>
