@@ -122,7 +122,8 @@ onEachEngine('a queue', (engine) => {
     await app.apply("create microflow Q.Old () begin create Q.Note (Text = 'old') commit; end;");
     await perform(`${later('Old()')};`);
     await app.apply('rename microflow Q.Old to New;');
-    const { change } = await app.apply(`${go('')} drop microflow Q.New;`, { confirm: true });
+    const { change, warnings } = await app.apply(`${go('')} drop microflow Q.New;`, { confirm: true });
+    expect(warnings).toMatchObject([{ message: expect.stringMatching(/^1 waiting job of Q.New will fail/) }]);
     await app.runJobs();
     const [{ id, error }] = await jobs('failed');
     expect(error).toContain('Q.Old no longer exists');
@@ -130,6 +131,19 @@ onEachEngine('a queue', (engine) => {
     await app.call('retry_job', { jobId: id });
     await app.runJobs();
     expect(await notes()).toEqual(['old']);
+  });
+
+  test('follows the rename of a parameter, and of a flow', async () => {
+    const pair = (first) => `create or modify microflow Q.Pair ($${first}: String, $B: String)
+      begin create Q.Note (Text = $${first} + $B) commit; end;`;
+    const flowSource = 'function Main() { record.create({ objectName: "Q.Note", data: { Text: "flow" } }) }';
+    await app.apply(`${pair('A')} create module Far;`);
+    await app.call('flow-set', { name: 'Far.Job', flowSource });
+    await perform(`${later("Pair(B = 'b', A = 'a')")}; call microflow Far.Job() in queue Q.Slow;`);
+    const { warnings } = await app.apply(`${go('')} ${pair('First')} rename module Far to Near;`);
+    expect(warnings).toMatchObject([{ message: '1 waiting job of Q.Pair will pass $A as $First.' }]);
+    await app.runJobs();
+    expect(await notes()).toEqual(['ab', 'flow']);
   });
 
   test("a job ends with its user's access, and an administrator cannot read or repeat another's", async () => {

@@ -13,6 +13,7 @@ import { SecretMover } from '../secrets/mover.js';
 import { warnOfUnset } from '../secrets/uses.js';
 import { otherLanguagesOf } from './languages.js';
 import { assertNoExternalReferences } from './other-languages.js';
+import { warnOfWaitingJobs } from './waiting-jobs.js';
 
 /** Without an `id`, `put` replaces or creates the document of that name. With one, it can also rename the document. */
 export type DocumentWrite =
@@ -112,6 +113,7 @@ export async function proposeWrites(
     const secrets = await mover.store(tx, change);
     const warnings = [
       ...(await checkOtherDocuments(parts, next, stored)),
+      ...(await warnOfWaitingJobs(tx, previous, next, stored)),
       ...mover.warnings,
       ...(await warnOfUnset(parts, stored, await Secrets.read(tx))),
     ];

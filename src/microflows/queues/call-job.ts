@@ -24,8 +24,10 @@ async function argumentsOf(context: ObjectContext, queued: QueuedCall): Promise<
 }
 
 function valuesFor(domain: Domain, { flow }: Program, given: readonly Argument[]): MicroflowValue[] {
-  return flow.parameters.map(({ name, type }) => {
-    const argument = given.find((one) => sameName(one.name, name));
+  const isLeftOver = ({ name }: Argument): boolean => !flow.parameters.some((one) => sameName(one.name, name));
+  return flow.parameters.map(({ name, type }, index) => {
+    // A parameter that has been renamed is known by its place.
+    const argument = given.find((one) => sameName(one.name, name)) ?? given.slice(index, index + 1).find(isLeftOver);
     const value = argument?.value ?? null;
     const own = value instanceof LiveObject ? ({ kind: 'object', entity: value.entity } as const) : argument?.type;
     if (own && fits(domain, type, own)) return value;
@@ -35,11 +37,12 @@ function valuesFor(domain: Domain, { flow }: Program, given: readonly Argument[]
 
 async function runCall(run: Run, { payload: queued }: Job<QueuedCall | null>): Promise<void> {
   if (!queued) throw incompatible('The arguments of the call were never committed.');
-  const [{ domain }, context] = [run.session.schema, newObjectContext(run)];
+  const [{ domain, documents }, context] = [run.session.schema, newObjectContext(run)];
   const element = queued.id === undefined ? undefined : domain.model.byId(queued.id);
-  if (queued.id !== undefined && (!element || ('excluded' in element && element.excluded)))
+  const document = queued.id === undefined ? undefined : documents.get(queued.id);
+  if (queued.id !== undefined && (!(element ?? document) || (element && 'excluded' in element && element.excluded)))
     throw incompatible(`The ${queued.callee} ${queued.name} no longer exists, or is excluded.`);
-  const [name, programs] = [element?.name.text ?? queued.name, Programs.of(domain)];
+  const [name, programs] = [element?.name.text ?? document?.name ?? queued.name, Programs.of(domain)];
   run.session.auditCall.action ??= name;
   if (element?.kind === 'microflow' || element?.kind === 'nanoflow') {
     const program = programs.get(element);

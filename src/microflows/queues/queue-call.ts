@@ -8,7 +8,7 @@ import { type Argument, holdsObjects, type SavedArgument, saveArgument } from '.
 /** The payload of the kind of job `call`. */
 export interface QueuedCall {
   readonly callee: Callee;
-  /** Of the microflow or the action. A flow and a built-in action have none. */
+  /** Of the microflow, the flow or the action. A built-in action has none. */
   readonly id?: string;
   readonly name: string;
   readonly arguments: readonly SavedArgument[];
@@ -48,8 +48,10 @@ export async function queueCall(call: Activation, wanted: CallToQueue): Promise<
     storage !== 'table' || state !== 'committed' || (!allowsChanges && Boolean(original?.size));
   const unready = (): Argument | undefined =>
     given.find(({ value }) => holdsObjects(value) && objectsOf(value).some(isUnready));
+  const flow =
+    callee === 'microflow' ? run.session.schema.documents.find({ language: 'flow', kind: 'flow', name }) : undefined;
   const payload = (): QueuedCall => ({
-    ...{ callee, id: domain.model.find(callee, name)?.id, name, arguments: given.map(saveArgument) },
+    ...{ callee, id: (domain.model.find(callee, name) ?? flow)?.id, name, arguments: given.map(saveArgument) },
     ...(call.rights && { hasEntityAccess: true }),
   });
   const id = await enqueue(run.session, {
