@@ -16,6 +16,7 @@ const PARTS: RuntimeParts = {
   jobKinds: {
     workflow: async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.steps,
     'workflow handler': async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.handlers,
+    'workflow change': async () => (await import('../workflows/follow-up.js')).followUpJobs,
 
     schedule: async () => (await import('../jobs/schedules/kind.js')).scheduleJobs,
     mail: async () => (await import('../integration/mail/kind.js')).mailJobs,

@@ -38,6 +38,8 @@ async function fireTimer(instance: Instance, timer: Timer, path: Path | undefine
   const events = path ? instance.stepOf(path).boundaryEvents : instance.definition.eventSubprocesses;
   const [holder, event] = [path ?? instance.position, events.find(({ id }) => id === timer.event)];
   holder.timers = holder.timers?.flatMap((one) => (one === timer ? nextFiring(instance, timer, event) : one));
+  // Its event has been removed. If a revert brings that back, the timer is set anew.
+  if (!event) holder.armed = holder.armed?.filter((id) => id !== timer.event);
   if (!timer.isPast) instance.noteWait();
   if (path && timer.event === undefined) await finishStep(instance, path);
   else if (event && (path || canStart(instance, event))) await fire(instance, event, path);
@@ -59,13 +61,8 @@ export const readyPath = ({ position }: Instance): Path | undefined =>
 function ownWork(runner: StepRunner, instance: Instance): Work | undefined {
   const conflict = conflictOf(instance);
   if (conflict) return { perform: () => makeIncompatible(instance, conflict) };
-  const { position, definition } = instance;
-  if (!position.timers && definition.eventSubprocesses.length > 0) {
-    const perform = async (): Promise<void> => {
-      position.timers = await runner.timersOf(instance, definition.eventSubprocesses);
-    };
-    return { perform };
-  }
+  const { unarmed } = instance;
+  if (unarmed) return { path: unarmed.path, perform: () => runner.arm(instance, unarmed.events, unarmed.path) };
   const path = readyPath(instance);
   return (
     dueTimer(instance) ??

@@ -6,6 +6,7 @@ import { loadColumns, withIds } from '../records/index.js';
 import type { Instance } from './instance.js';
 import { activityTypeOf, type Place, placesOf } from './outline.js';
 import type { Path } from './position.js';
+import { trailOf } from './trail.js';
 
 export const CONTEXT_IS_GONE = 'Its context object has been deleted.';
 
@@ -33,32 +34,38 @@ function conflictOfPath({ activity, block, votes = [] }: Path, place: Place | un
   return votes.every(isOffered) ? undefined : `${itsStep} has lost an outcome that someone voted for.`;
 }
 
-/** Why the instance cannot go on with its workflow as that is now. It reads nothing. */
-export function conflictOf(instance: Instance): string | undefined {
-  const { workflow, position, session } = instance;
+/** The conflicts that hold wherever the instance stands. */
+export function whyNotRestart(instance: Instance): string | undefined {
+  const { workflow, session } = instance;
   if (!workflow) return 'Its workflow has been removed.';
   const entity = contextEntityOf(instance);
   if (!entity || !workflow.context || !session.schema.domain.lineage(entity).includes(workflow.context))
     return 'The entity of its context has been replaced.';
-  const places = placesOf(workflow);
-  return position.paths.map((path) => conflictOfPath(path, places.get(path.activity.step))).find(Boolean);
+  return undefined;
+}
+
+/** Why the instance cannot go on with its workflow as that is now. It reads nothing. */
+export function conflictOf(instance: Instance): string | undefined {
+  const conflict = whyNotRestart(instance);
+  if (conflict) return conflict;
+  const places = placesOf(instance.definition);
+  return instance.position.paths.map((path) => conflictOfPath(path, places.get(path.activity.step))).find(Boolean);
 }
 
 export const obstacleOf = async (instance: Instance): Promise<string | undefined> =>
   conflictOf(instance) ?? ((await hasContext(instance)) ? undefined : CONTEXT_IS_GONE);
 
-export function makeIncompatible(instance: Instance, reason: string): void {
+/** `fitted` is the workflow as it was when the instance last fitted it. */
+export function makeIncompatible(instance: Instance, reason: string, fitted = instance.workflow): void {
   const { state, position } = instance;
-  if (state !== 'Incompatible') position.before = { state, reason: position.reason };
+  if (state !== 'Incompatible')
+    position.before = { state, reason: position.reason, trail: fitted && trailOf(fitted, position) };
   instance.setState('Incompatible', 'WorkflowConflicted', reason);
 }
 
-/** Gives an Incompatible instance its earlier state back. Returns what is in the way, if anything is. */
-export async function resolve(instance: Instance): Promise<string | undefined> {
-  const obstacle = await obstacleOf(instance);
-  if (obstacle) return obstacle;
+/** Gives an Incompatible instance its earlier state back. */
+export function reinstate(instance: Instance): void {
   const { state = 'InProgress', reason } = instance.position.before ?? {};
   instance.position.before = undefined;
   instance.setState(state, 'WorkflowResolved', reason);
-  return undefined;
 }

@@ -3,12 +3,13 @@ import { shorten } from '../common/text.js';
 import { userIdOf } from '../core/index.js';
 import { cancelJobs, enqueue } from '../jobs/index.js';
 import type { WorkflowState } from '../mdl/model/workflow-entities.js';
-import type { BoundWorkflow, BoundWorkflowStep } from '../mdl/workflows/bound.js';
+import type { BoundWorkflow, BoundWorkflowEvent, BoundWorkflowStep } from '../mdl/workflows/bound.js';
 import type { Session } from '../records/index.js';
 import { and, raw, Sql, sql } from '../storage/sql.js';
 import { WORKFLOW_LIMITS } from './limits.js';
 import { ACTIVITY_EVENTS, placesOf, workflowWithId } from './outline.js';
 import { type Activity, type EndedActivity, OPEN_STATES, type Path, type Position } from './position.js';
+import { standingOf } from './standing.js';
 import { entityOf, isoOf, update } from './system-records.js';
 
 export interface StoredInstance {
@@ -139,8 +140,24 @@ export class Instance {
     return this.position.paths.find(({ activity }) => activity.number === number);
   }
 
+  /** Timers that have yet to be set: of event subprocesses, or of events that a waiting step has been given since. */
+  get unarmed(): { readonly path?: Path; readonly events: readonly BoundWorkflowEvent[] } | undefined {
+    const { position, workflow } = this;
+    for (const path of workflow ? [undefined, ...position.paths.filter(({ timers }) => timers)] : []) {
+      const all = path
+        ? placesOf(this.definition).get(path.activity.step)?.step.boundaryEvents
+        : workflow?.eventSubprocesses;
+      const events = all?.filter(
+        ({ id, trigger }) => trigger.kind === 'timer' && !(path ?? position).armed?.includes(id),
+      );
+      if (events?.length) return { path, events };
+    }
+    return undefined;
+  }
+
   get #hasWork(): boolean {
-    return this.#state === 'InProgress' && this.position.paths.some(({ phase }) => phase !== 'waiting');
+    if (this.#state !== 'InProgress') return false;
+    return this.position.paths.some(({ phase }) => phase !== 'waiting') || this.unarmed !== undefined;
   }
 
   /** `event` is a System.WorkflowEventType. */
@@ -196,10 +213,10 @@ export class Instance {
     await this.#setTimerJob();
     const { param } = session.tx.dialect;
     await session.tx.execute(
-      sql`INSERT INTO sys_workflow_instances (id, workflow, state, context, context_entity, position)
+      sql`INSERT INTO sys_workflow_instances (id, workflow, state, context, context_entity, position, standing)
         VALUES (${param('long', id)}, ${this.workflowId}, ${this.#state}, ${param('long', this.context.id)},
-          ${this.context.entityId}, ${JSON.stringify(position)})
-        ON CONFLICT (id) DO UPDATE SET state = excluded.state, position = excluded.position`,
+          ${this.context.entityId}, ${JSON.stringify(position)}, ${standingOf(position)})
+        ON CONFLICT (id) DO UPDATE SET state = excluded.state, position = excluded.position, standing = excluded.standing`,
       'no rows',
     );
     if (wakes && needsJob) await wake(session, id);

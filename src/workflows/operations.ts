@@ -8,7 +8,7 @@ import { WORKFLOW_OPERATIONS, type WorkflowOperation, type WorkflowState } from 
 import type { BoundWorkflowEvent } from '../mdl/workflows/bound.js';
 import type { Session } from '../records/index.js';
 import { definitionOf } from './definitions.js';
-import { conflictOf, obstacleOf, resolve } from './fit.js';
+import { conflictOf, obstacleOf, reinstate } from './fit.js';
 import { Instance, wake } from './instance.js';
 import { abortPaths, begin, endInstance, finishStep, fire } from './moves.js';
 import { OPEN_STATES, type Path } from './position.js';
@@ -41,7 +41,13 @@ async function restart(instance: Instance): Promise<void> {
   const obstacle = await obstacleOf(instance);
   if (obstacle) throw refusal(`The workflow cannot be restarted. ${obstacle}`);
   await assertUnlocked(instance);
-  Object.assign(position, { done: {}, timers: undefined, before: undefined, isPausedByLock: undefined });
+  Object.assign(position, {
+    done: {},
+    timers: undefined,
+    armed: undefined,
+    before: undefined,
+    isPausedByLock: undefined,
+  });
   instance.setState('InProgress', 'WorkflowRestarted');
   await begin(instance);
 }
@@ -73,9 +79,9 @@ async function perform(instance: Instance, operation: WorkflowOperation, reason?
     case 'retry':
       return retry(instance);
     case 'continue': {
-      const obstacle = await resolve(instance);
+      const obstacle = await obstacleOf(instance);
       if (obstacle) throw refusal(`The workflow cannot be continued. ${obstacle}`);
-      return;
+      return reinstate(instance);
     }
     case 'restart':
       return restart(instance);

@@ -16,10 +16,11 @@ import {
 } from '../records/index.js';
 import { and, raw, sql, TRUE } from '../storage/sql.js';
 import { contextEntityOf } from './fit.js';
+import { hasRecord } from './groups.js';
 import { historyOf, Instance, isOpen } from './instance.js';
 import { operate, operationsFor } from './operations.js';
 import type { EndedActivity, Path } from './position.js';
-import { entityOf, fieldsOf, isoOf } from './system-records.js';
+import { fieldsOf, isoOf } from './system-records.js';
 import { enabledAmong, entitledTo } from './task-records.js';
 import { hasVoted } from './tasks.js';
 
@@ -152,15 +153,13 @@ export async function listInstances(session: Session, query: InstanceQuery): Pro
   const [{ schema }, { workflow, state }] = [session, query];
   const isOfWorkflow = workflow === undefined ? TRUE : sql`workflow = ${idOfWorkflow(session, workflow)}`;
   if (!schema.domain.hasWorkflows) return { items: [], total: 0, rest: async () => ({}) };
-  const hasRecord = sql`EXISTS (SELECT 1 FROM ${schema.table(entityOf(schema, 'instance'))} w
-    WHERE w.id = sys_workflow_instances.id)`;
   const id = raw('id');
   return readPage(session, query, () =>
     tableList<InstanceSummary>(session, {
       name: `workflows ${workflow} ${state}`,
       from: raw('sys_workflow_instances'),
       id,
-      where: and([isOfWorkflow, state ? sql`state = ${state}` : isOpen(session), hasRecord]),
+      where: and([isOfWorkflow, state ? sql`state = ${state}` : isOpen(session), hasRecord(session)]),
       order: [{ sql: id, type: 'long', descending: true, isId: true }],
       keysOf: (item) => [item.id],
       async load(where) {

@@ -60,15 +60,21 @@ export interface Path {
    */
   phase: 'arrived' | 'armed' | 'waiting' | 'deciding';
   timers?: Timer[];
+  /** The ids of the boundary events whose timers have been set. */
+  armed?: string[];
   votes?: Vote[];
   /** How many votes a multi user task needs. */
   needed?: number;
 }
 
+/** By id, how an instance has passed the steps behind it, and how many votes its open tasks were meant to get. */
+export type Trail = Record<string, 'done' | 'missed' | 'diverted' | `votes ${string}`>;
+
 export interface Position {
   paths: Path[];
   /** Those of the event subprocesses. Absent until the engine has worked them out. */
   timers?: Timer[];
+  armed?: string[];
   /** By id, the steps that have ended since the start or the restart, each with the id of its last outcome or null. */
   done: Record<string, string | null>;
   /** The number of the last activity. */
@@ -80,7 +86,7 @@ export interface Position {
   /** The one job that wakes it for its next timer. */
   timerJob?: { readonly id: string; readonly dueAt: number };
   isPausedByLock?: boolean;
-  /** What an Incompatible instance was before. */
-  before?: { readonly state: WorkflowState; readonly reason?: string };
+  /** What an Incompatible instance was before, and its trail in the last workflow that it fitted. */
+  before?: { readonly state: WorkflowState; readonly reason?: string; readonly trail?: Trail };
   reason?: string;
 }

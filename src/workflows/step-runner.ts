@@ -75,17 +75,21 @@ export class StepRunner {
     return { event, dueAt: due.getTime(), ...(due.getTime() <= instance.now && { isPast: true }) };
   }
 
-  async timersOf(instance: Instance, events: readonly BoundWorkflowEvent[], path?: Path): Promise<Timer[]> {
-    const timers: Timer[] = [];
-    for (const { id, trigger } of events)
-      if (trigger.kind === 'timer') timers.push(await this.#timer(instance, path, trigger.moment, id));
-    return timers;
+  /** Sets the timers of the path's boundary events or, without a path, of event subprocesses. */
+  async arm(instance: Instance, events: readonly BoundWorkflowEvent[], path?: Path): Promise<void> {
+    const holder = path ?? instance.position;
+    for (const { id, trigger } of events) {
+      if (trigger.kind !== 'timer') continue;
+      holder.timers = [...(holder.timers ?? []), await this.#timer(instance, path, trigger.moment, id)];
+      holder.armed = [...(holder.armed ?? []), id];
+    }
   }
 
   async #wait(instance: Instance, path: Path, ...own: Timer[]): Promise<void> {
     // A step that is done again keeps the timers that it has.
     if (!path.timers) {
-      path.timers = [...own, ...(await this.timersOf(instance, instance.stepOf(path).boundaryEvents, path))];
+      path.timers = own;
+      await this.arm(instance, instance.stepOf(path).boundaryEvents, path);
       instance.emit(ACTIVITY_EVENTS[path.activity.type]?.started, path.activity);
     }
     path.phase = 'waiting';

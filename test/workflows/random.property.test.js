@@ -1,8 +1,7 @@
-import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { runSql } from '../support/app.js';
 import { sqlite } from '../support/engines.js';
-import { inHours, openOffice, workflow } from './support.js';
+import { dice, inHours, openOffice, workflow } from './support.js';
 
 const { SEED = 1, RUNS = 6 } = process.env;
 const JUDGES = ['ann', 'bob', 'cy'];
@@ -12,12 +11,6 @@ const RULES = [
   "majority most chosen fallback 'A'",
   "threshold 2 votes fallback 'A'",
 ];
-
-/** Gives whole numbers below a bound. */
-function dice(seed) {
-  const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 3000 });
-  return (bound) => numbers.pop() % bound;
-}
 
 /** Each microflow step writes its own caption as a note. A jump goes back only on a person's outcome B. */
 function randomSteps(roll) {

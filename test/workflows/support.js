@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { openWorkspace } from '../../src/index.ts';
 
 export const BASE = `
@@ -15,6 +16,12 @@ export const BASE = `
 
 export const say = (text) => `call microflow W.Say(Text = '${text}');`;
 export const inHours = (count) => `addHours([%CurrentDateTime%], ${count})`;
+
+/** Gives whole numbers below a bound. */
+export function dice(seed) {
+  const numbers = fc.sample(fc.noBias(fc.nat(9999)), { seed, numRuns: 3000 });
+  return (bound) => numbers.pop() % bound;
+}
 
 /** A workflow, with a microflow that starts it. */
 export const workflow = (name, steps, header = '') => `

@@ -20,6 +20,7 @@ import { warnOfUnset } from '../secrets/uses.js';
 import type { ChangeSession } from './model-writer.js';
 import { checkOtherUses, followModules } from './other-languages.js';
 import { type PlannedStage, Stages } from './stages.js';
+import { warnOfWaitingJobs } from './waiting-jobs.js';
 import { checkOtherDocuments, describeEdit } from './write-documents.js';
 
 export interface ModelOutcome extends ChangeEffects {
@@ -72,13 +73,18 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
     ...(await checkOtherDocuments(parts, next, edits)),
     ...ofSecrets.warnings,
     ...(await warnOfUnset(parts, edits, secrets)),
+    ...(await warnOfWaitingJobs(tx, previous, next, edits)),
     ...warnOfHoles(previous, next, changes),
   ];
   await followModules(parts, session, edits, removedNames(changes));
   const ofWorkflows =
     next.domain.hasWorkflows || previous.domain.hasWorkflows
-      ? await (await import('../../workflows/review.js')).reviewInstances({ ...inNext, now: session.now }, changes)
-      : [];
+      ? await (await import('../../workflows/review.js')).reviewInstances(
+          { ...inNext, now: session.now },
+          previous,
+          changes,
+        )
+      : { values: [], risks: [] };
   if ([previous, next].some((schema) => schema.domain.model.all('scheduled event').length > 0))
     await (await import('../../jobs/schedules/plan.js')).planSchedules({ ...inNext, now: session.now }, previous);
   await version.inspect?.(next);
@@ -96,10 +102,10 @@ export async function carryOut(parts: Parts, session: ChangeSession, version: Ne
       ...(await keyChanges(inNext)),
     ],
     details: [...detailsOf(changes), ...settingDetails(previous.settings, next.settings, next.workspaceZone)],
-    values: [...stages.values, ...ofWorkflows],
+    values: [...stages.values, ...ofWorkflows.values],
     access: access.map(({ text }) => text),
     losses: stages.losses,
-    risks: [...stages.risks, ...widened.map(({ text }) => `widens access: ${text}`)],
+    risks: [...stages.risks, ...ofWorkflows.risks, ...widened.map(({ text }) => `widens access: ${text}`)],
     warnings,
   };
 }
