@@ -1,17 +1,14 @@
 import { ModelwrightError } from '../common/errors.js';
 import type { StepOf } from '../mdl/microflow/bound.js';
-import { JsonWriter, type LiveObject, mayRun } from '../objects/index.js';
-import { performActivity } from '../workflows/index.js';
+import { JsonWriter, mayRun } from '../objects/index.js';
+import { type PageToShow, performActivity } from '../workflows/index.js';
 import type { Activation } from './activation.js';
 import { compileExpression } from './expressions/compile.js';
 import { workflowLogic } from './workflow-logic.js';
 
-async function showPage(
-  { context, run }: Activation,
-  page: string,
-  args: ReadonlyMap<string, LiveObject>,
-): Promise<void> {
-  if (context.pageHost) return context.pageHost.send({ kind: 'show page', page, arguments: args });
+async function showPage({ context, run }: Activation, shown: PageToShow): Promise<void> {
+  if (context.pageHost) return context.pageHost.send({ kind: 'show page', ...shown });
+  const { page, arguments: args } = shown;
   const writer = new JsonWriter(context, context.rights);
   const params: Record<string, unknown> = {};
   for (const [name, object] of args)
@@ -29,7 +26,7 @@ export async function performWorkflowStep(call: Activation, { action, result }: 
       objects,
       rights,
       value: async (expression) => call.value(compileExpression(expression)),
-      showPage: (page, args) => showPage(call, page, args),
+      showPage: (page) => showPage(call, page),
     },
     action,
   );

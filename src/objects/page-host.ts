@@ -6,7 +6,13 @@ import type { MicroflowValue } from './values.js';
 
 /** What a microflow asks of the open pages. No right has been checked for the objects and values in it. */
 export type PageCommand =
-  | { readonly kind: 'show page'; readonly page: string; readonly arguments: ReadonlyMap<string, MicroflowValue> }
+  | {
+      readonly kind: 'show page';
+      readonly page: string;
+      readonly arguments: ReadonlyMap<string, MicroflowValue>;
+      /** The id of the user task that it is opened for. */
+      readonly task?: string;
+    }
   | { readonly kind: 'close page' | 'show home page' }
   | { readonly kind: 'download file'; readonly file: LiveObject | undefined; readonly showsInBrowser: boolean }
   | { readonly kind: 'message'; readonly type: MessageType; readonly text: string; readonly isBlocking: boolean }

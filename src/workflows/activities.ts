@@ -3,9 +3,6 @@
 import { assertDefined } from '../common/errors.js';
 import { sameName } from '../common/text.js';
 import type { BoundExpression, WorkflowAction } from '../mdl/microflow/bound.js';
-import { lookUpType } from '../mdl/microflow/context.js';
-import type { Element } from '../mdl/model/elements.js';
-import { parametersOf } from '../mdl/pages/parameters.js';
 import {
   actionFailed,
   LiveObject,
@@ -15,8 +12,6 @@ import {
   whenLoaded,
 } from '../objects/index.js';
 import type { Session } from '../records/index.js';
-import { queryColumn } from '../storage/database.js';
-import { sql } from '../storage/sql.js';
 import { activityRecords } from './activity-objects.js';
 import { Instance } from './instance.js';
 import type { WorkflowLogic } from './logic.js';
@@ -24,6 +19,7 @@ import { notify, operate, setLocked } from './operations.js';
 import { startWorkflow } from './start.js';
 import { contextObjectOf } from './step-runner.js';
 import { fieldsOf, objectsWithIds, writtenIn } from './system-records.js';
+import { instancesFor, overviewPageOf, type PageToShow, pageOfTask } from './task-pages.js';
 import { completeTask, findTask, type OpenTask, takeTask } from './tasks.js';
 
 /** The microflow that the activity is part of. */
@@ -33,7 +29,7 @@ export interface ActivityHost {
   /** Set where entity access applies. */
   readonly rights: ObjectRights | undefined;
   value(expression: BoundExpression): Promise<MicroflowValue>;
-  showPage(page: string, args: ReadonlyMap<string, LiveObject>): Promise<void>;
+  showPage(page: PageToShow): Promise<void>;
 }
 
 class Activity {
@@ -73,26 +69,11 @@ class Activity {
     return whenLoaded(() => objects.filter((object) => rights?.sees(object) ?? true));
   }
 
-  /** Each parameter gets the first of the objects that fits it. */
-  async #show(page: Element<'page'> | undefined, instance: Instance, subject: LiveObject[]): Promise<void> {
-    if (!page) throw actionFailed('The workflow names no page for it.');
-    const { domain } = this.#session.schema;
-    const offered = [...subject, await contextObjectOf(this.#objects, instance)];
-    const args = parametersOf(page).flatMap((parameter) => {
-      const type = lookUpType(domain, parameter.type);
-      const fits = offered.find(
-        (one) => one && type.kind === 'object' && domain.lineage(one.entity).includes(type.entity),
-      );
-      return fits ? [[parameter.name.text, fits] as const] : [];
-    });
-    await this.#host.showPage(page.name.text, new Map(args));
-  }
-
   /** Opening a task takes it, and then only its assignee may open it. */
   async #openTask(task: OpenTask): Promise<void> {
     if (!this.#session.permissions.isUnrestricted) await takeTask(task);
     this.#objects.space.invalidate();
-    await this.#show(task.step.page, task.instance, await objectsWithIds(this.#objects, 'task', [task.id]));
+    await this.#host.showPage(await pageOfTask(this.#objects, task));
   }
 
   async #workflowsMeant({ workflow, definition }: WorkflowAction & { name: 'lock' | 'unlock' }) {
@@ -103,14 +84,8 @@ class Activity {
   }
 
   async #instancesFor(expression: BoundExpression): Promise<LiveObject[]> {
-    const [{ tx, schema }, subject] = [this.#session, await this.#host.value(expression)];
-    if (!schema.domain.hasWorkflows || !(subject instanceof LiveObject) || subject.id === undefined) return [];
-    const context = tx.dialect.param('long', subject.id);
-    const ids = await queryColumn(
-      tx,
-      sql`SELECT id FROM sys_workflow_instances WHERE context = ${context} ORDER BY id`,
-    );
-    return this.#visible(await objectsWithIds(this.#objects, 'instance', ids));
+    const subject = await this.#host.value(expression);
+    return subject instanceof LiveObject ? this.#visible(await instancesFor(this.#objects, subject)) : [];
   }
 
   async perform(action: WorkflowAction): Promise<MicroflowValue | undefined> {
@@ -124,11 +99,8 @@ class Activity {
         return void (await completeTask(await this.#task(action.task), action.outcome));
       case 'open-task':
         return void (await this.#openTask(await this.#task(action.task)));
-      case 'open': {
-        const instance = await this.#instance(action.instance);
-        const subject = await objectsWithIds(objects, 'instance', [instance.id]);
-        return void (await this.#show(instance.workflow?.overviewPage, instance, subject));
-      }
+      case 'open':
+        return void (await host.showPage(await overviewPageOf(objects, await this.#instance(action.instance))));
       case 'notify':
         return notify(await this.#instance(action.instance), action.target);
       case 'get-context': {
@@ -158,7 +130,7 @@ class Activity {
 }
 
 /** The engine writes past the live objects, so those of workflows are read again. An ended task's counts as deleted. */
-async function refresh(objects: ObjectContext): Promise<void> {
+export async function refreshWorkflowObjects(objects: ObjectContext): Promise<void> {
   const { space, pageHost } = objects;
   const written = writtenIn(space.session);
   const held = [...written].flatMap(([id, kind]) => (space.known(id) ? { id, kind } : []));
@@ -178,6 +150,6 @@ const READING: readonly WorkflowAction['name'][] = ['open', 'get-context', 'get-
 
 export async function performActivity(host: ActivityHost, action: WorkflowAction): Promise<MicroflowValue> {
   const result = await new Activity(host).perform(action);
-  if (!READING.includes(action.name)) await refresh(host.objects);
+  if (!READING.includes(action.name)) await refreshWorkflowObjects(host.objects);
   return result ?? null;
 }

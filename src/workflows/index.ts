@@ -1,8 +1,19 @@
 // The instances of workflows, with their tasks and timers.
 
-export { performActivity } from './activities.js';
+export { performActivity, refreshWorkflowObjects } from './activities.js';
+export { Instance } from './instance.js';
 export { handlerJobs, stepJobs } from './job-kinds.js';
 export type { Interpreter, WorkflowLogic } from './logic.js';
 export type { CurrentStep, InstanceDetails, InstanceQuery, InstanceSummary } from './oversight.js';
+export { startWorkflow } from './start.js';
 export { type ListedTask, listTasks } from './task-list.js';
-export { completeTask, findTask } from './tasks.js';
+export {
+  contextOf,
+  instancesFor,
+  overviewPageOf,
+  type PageToShow,
+  pageOfTask,
+  standingOf,
+  type TaskStanding,
+} from './task-pages.js';
+export { completeTask, findTask, type OpenTask, releaseTask, takeTask } from './tasks.js';

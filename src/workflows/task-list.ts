@@ -86,19 +86,32 @@ async function loadTasks(session: Session, ids: readonly string[]): Promise<List
   return listed;
 }
 
+const taskTable = (schema: Schema): Sql => sql`${schema.table(entityOf(schema, 'task'))} t`;
+
+function isAwaited(session: Session): Sql {
+  const { schema } = session;
+  // Logic could make such records before workflows ran.
+  const hasInstance = sql`EXISTS (SELECT 1 FROM sys_workflow_instances i WHERE i.id = ${column(schema, 'WorkflowUserTask_Workflow')})`;
+  return and([awaitsCaller(session), sql`${column(schema, 'State')} = 'InProgress'`, hasInstance]);
+}
+
+/** A query for the ids of what `listTasks` lists. */
+export const awaitedTaskIds = (session: Session): Sql =>
+  session.schema.domain.hasWorkflows
+    ? sql`SELECT ${ID} FROM ${taskTable(session.schema)} WHERE ${isAwaited(session)}`
+    : raw('SELECT 0');
+
 /** The tasks that wait for the caller, oldest first: not those that another has taken, or that it has voted in. The owner gets all. */
 export async function listTasks(session: Session, request: PageRequest): Promise<Page<ListedTask>> {
   const { schema, tx } = session;
   if (!schema.domain.hasWorkflows) return { items: [], total: 0, rest: async () => ({}) };
-  const from = sql`${schema.table(entityOf(schema, 'task'))} t`;
-  // Logic could make such records before workflows ran.
-  const hasInstance = sql`EXISTS (SELECT 1 FROM sys_workflow_instances i WHERE i.id = ${column(schema, 'WorkflowUserTask_Workflow')})`;
+  const from = taskTable(schema);
   return readPage(session, request, () =>
     tableList<ListedTask>(session, {
       name: 'tasks',
       from,
       id: ID,
-      where: and([awaitsCaller(session), sql`${column(schema, 'State')} = 'InProgress'`, hasInstance]),
+      where: isAwaited(session),
       order: [{ sql: ID, type: 'long', descending: false, isId: true }],
       keysOf: ({ id }) => [id],
       load: async (where) => loadTasks(session, await queryColumn(tx, sql`SELECT ${ID} FROM ${from} WHERE ${where}`)),

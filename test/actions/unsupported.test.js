@@ -157,10 +157,10 @@ test('the report has the widgets and actions of pages that cannot run', async ()
   const app = await newApp(
     sqlite,
     `create snippet T.Where { pluggablewidget 'org.example.Map' map };
-    create page T.Home () { snippetcall s (Snippet: T.Where) actionbutton b (Action: complete task 'Yes') };`,
+    create page T.Home () { snippetcall s (Snippet: T.Where) actionbutton b (Action: unsupported 'sync') };`,
   );
   expect((await app.call('list_unsupported', {})).steps).toMatchObject([
-    { what: 'the action "complete task"', pages: ['T.Home'] },
+    { what: 'the action "sync"', pages: ['T.Home'] },
     { what: 'the widget org.example.Map', places: ['T.Where line 3'], pages: ['T.Home'] },
   ]);
 });

@@ -19,7 +19,8 @@ export function sharedApp(engine, script, users = {}, settings = {}) {
     [app.workspace] = replicas;
     await app.workspace.apply(script);
     for (const [name, roles] of Object.entries(users)) await app.addUser(name, roles);
-    for (const replica of replicas) handlers.push(await replica.createHandler({ web: true, publicUrl: BASE }));
+    for (const replica of replicas)
+      handlers.push(await replica.createHandler({ web: true, publicUrl: BASE, worker: false }));
   });
   afterAll(() => Promise.all(replicas.map((replica) => replica.close())));
   return Object.assign(app, {

@@ -9,6 +9,7 @@ import { parseFlowName } from '../syntax/parse-grant.js';
 import { bindArguments, bindFlowCall, noteArguments, parseArguments } from './bind-arguments.js';
 import { bindFormatted, readTemplate } from './bind-template.js';
 import { asReference, bindPath } from './bind-values.js';
+import { WORKFLOW_ACTIONS, withWorkflowSettings } from './bind-workflow-parts.js';
 import type { ActionBody, BoundAction, PageCall } from './bound.js';
 import { failureOf, type PageContext, Unbound } from './context.js';
 import { parametersOf } from './parameters.js';
@@ -135,9 +136,7 @@ const ACTIONS: Readonly<Record<string, Bind>> = {
   'show home page': () => ({ kind: 'home' }),
   'sign in': () => ({ kind: 'sign-in' }),
   'sign out': () => ({ kind: 'sign-out' }),
-  'complete task': (context, cursor) => {
-    throw context.cannotRun(cursor.take('string', 'an outcome').at, 'the action "complete task"');
-  },
+  ...WORKFLOW_ACTIONS,
   // An import writes this for an action that MDL has no words for.
   unsupported: (context, cursor) => {
     const { text, at } = cursor.take('string', "the action's name");
@@ -185,9 +184,10 @@ function withSettings(body: ActionBody, settings: Properties): BoundAction {
     showsResult: settings.boolean('ShowResult'),
     closesPage: settings.boolean('ClosePage'),
   };
+  const own = body.kind === 'workflow' ? withWorkflowSettings(body, settings) : body;
   settings.finish();
   return {
-    ...body,
+    ...own,
     ...call,
     ...(title && 'opens' in body && body.opens && { opens: { ...body.opens, title } }),
     ...(scheme && body.kind === 'open-link' && { address: [scheme, ...body.address] }),

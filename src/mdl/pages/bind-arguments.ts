@@ -26,7 +26,7 @@ export function parseArguments(cursor: Cursor): Assignment[] {
 }
 
 /** The selection of the control bar's list, or else the nearest object, or else a parameter, whichever fits. */
-function implied(context: PageContext, name: string, type: ValueType): BoundExpression | undefined {
+export function implied(context: PageContext, name: string, type: ValueType): BoundExpression | undefined {
   if (!('entity' in type)) return undefined;
   const { list, objects } = context.scope;
   const { parameters } = context.document;

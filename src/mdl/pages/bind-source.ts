@@ -8,6 +8,7 @@ import type { Retrieve } from '../microflow/tree.js';
 import { describeType, EMPTY, entityOf, typeOf } from '../microflow/types.js';
 import { read } from '../microflow/variables.js';
 import type { Entity } from '../model/elements.js';
+import { WORKFLOW_ENTITIES } from '../model/workflow-entities.js';
 import type { VariablePath, XPath } from '../model/xpath.js';
 import { Problem } from '../problems.js';
 import type { LocatedText } from '../source.js';
@@ -16,6 +17,7 @@ import { parseLooseXPath, parseVariablePath } from '../syntax/parse-xpath.js';
 import { passageOf, tokensOf } from '../syntax/passage.js';
 import { bindFlowCall } from './bind-arguments.js';
 import { bindPath, bindSearchPath, followLinks } from './bind-values.js';
+import { bindWorkflowSource } from './bind-workflow-parts.js';
 import type { AttributePath, DataSource, Items } from './bound.js';
 import { failureOf, type PageContext, Unbound } from './context.js';
 import { parseProperties } from './parse-page.js';
@@ -27,6 +29,8 @@ interface TypedSource {
   readonly type: ValueType;
   readonly search?: readonly AttributePath[];
 }
+
+type TypedQuery = TypedSource & { readonly source: { readonly kind: 'database' } };
 
 type Query = Pick<Retrieve, 'entity' | 'where' | 'sort'>;
 
@@ -46,7 +50,7 @@ function withCurrentObject<T>(node: T): T {
   ) as T;
 }
 
-function bindQuery(context: PageContext, query: Query): TypedSource {
+function bindQuery(context: PageContext, query: Query): TypedQuery {
   const bind = () => bindRetrieve(context, { kind: 'retrieve', result: unwritten('rows'), first: false, ...query });
   const retrieve = context.strictly(() => context.variables.within(bind).result);
   if (retrieve.kind !== 'retrieve') throw new Unbound(`a list of ${query.entity.text}`);
@@ -69,10 +73,19 @@ function reachedBy(context: PageContext, path: VariablePath): Omit<Query, 'sort'
 
 function bindDatabase(context: PageContext, cursor: Cursor): TypedSource {
   skip(cursor, 'from');
-  const start: Omit<Query, 'sort'> =
+  const start =
     cursor.peek().kind === 'variable'
       ? reachedBy(context, parseVariablePath(cursor))
       : { entity: cursor.qualifiedName('entity') };
+  return bindClauses(context, cursor, start);
+}
+
+function bindMyTasks(context: PageContext, cursor: Cursor): TypedSource {
+  const { source, ...rest } = bindClauses(context, cursor, { entity: unwritten(WORKFLOW_ENTITIES.task) });
+  return { ...rest, source: { ...source, retrieve: { ...source.retrieve, awaitsUser: true } } };
+}
+
+function bindClauses(context: PageContext, cursor: Cursor, start: Omit<Query, 'sort'>): TypedQuery {
   const clauses = cursor.clauses<Query & { search: VariablePath[] }>(() => {
     if (cursor.accept('where')) return { where: withCurrentObject(parseLooseXPath(cursor)) };
     if (cursor.accept('sort by')) return { sort: cursor.separated(() => parseSortKey(cursor)) };
@@ -87,6 +100,9 @@ function bindDatabase(context: PageContext, cursor: Cursor): TypedSource {
 
 function bindSource(context: PageContext, cursor: Cursor): TypedSource {
   if (cursor.accept('database')) return bindDatabase(context, cursor);
+  if (cursor.accept('my tasks')) return bindMyTasks(context, cursor);
+  const ofWorkflows = bindWorkflowSource(context, cursor);
+  if (ofWorkflows) return ofWorkflows;
   skip(cursor, 'call');
   const callee = cursor.acceptOneOf({ microflow: 'microflow', nanoflow: 'nanoflow' } as const);
   if (callee) {

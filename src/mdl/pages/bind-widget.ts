@@ -16,6 +16,7 @@ import { MENUS } from './bind-navigation.js';
 import { popupMenu } from './bind-popup-menu.js';
 import { refuseSourceByName } from './bind-source.js';
 import { events, MARKETPLACE_TIMERS } from './bind-timers.js';
+import { nearestTask } from './bind-workflow-parts.js';
 import type { Appearance, BoundWidget, WidgetBase, Widgets } from './bound.js';
 import { failureOf, type PageContext, Unbound } from './context.js';
 import { designOf, parseDesignProperties } from './design-properties.js';
@@ -34,6 +35,8 @@ const placeholder: BindWidget = (widget) => {
   return { kind: 'container', classes: 'mx-placeholder', children };
 };
 
+const taskStatus: BindWidget = ({ context }) => ({ kind: 'task-status', task: nearestTask(context) });
+
 const BUILT_IN = new Map(
   Object.entries({
     ...CONTAINERS,
@@ -44,6 +47,7 @@ const BUILT_IN = new Map(
     ...MENUS,
     snippetcall: snippetCall,
     placeholder,
+    taskstatus: taskStatus,
   }),
 );
 const PLUGGABLE = new Map(

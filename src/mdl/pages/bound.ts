@@ -2,7 +2,7 @@
 
 import type { BoundArgument, BoundExpression, BoundRetrieve, Variable } from '../microflow/bound.js';
 import type { AttributeMember, Link } from '../model/domain.js';
-import type { Entity } from '../model/elements.js';
+import type { Element, Entity } from '../model/elements.js';
 
 /** Unique in its page, and made of letters, digits, `_` and `~`. It comes from the widget's name, if that has one. */
 export type WidgetId = string;
@@ -76,11 +76,16 @@ export interface Unsupported {
   readonly what: string;
 }
 
+/** With `awaitsUser` it is of user tasks, and finds only those that wait for the user. */
+export type SourceRetrieve = BoundRetrieve & { readonly awaitsUser?: boolean };
+
 /** A widget whose source is unsupported is itself unsupported. */
 export type DataSource =
   /** A parameter, a path of associations, or a list's selection. It gives an object or a list. */
   | { readonly kind: 'context'; readonly value: BoundExpression }
-  | { readonly kind: 'database'; readonly retrieve: BoundRetrieve }
+  | { readonly kind: 'database'; readonly retrieve: SourceRetrieve }
+  /** The instances that have `subject` as their context, or the context of the task or instance `subject`. */
+  | { readonly kind: 'workflow'; readonly gives: 'instances' | 'context'; readonly subject: BoundExpression }
   | { readonly kind: 'flow'; readonly call: FlowCall };
 
 /** Objects, each of which is put into `item` while what is inside the widget is worked out. */
@@ -98,7 +103,31 @@ export interface CallSettings {
   readonly closesPage?: boolean;
 }
 
+interface Concluding {
+  /** The page's edits are saved first, in the same transaction. */
+  readonly saves: boolean;
+  readonly closesPage: boolean;
+  readonly showsResult?: boolean;
+}
+
+/** Without `task`, it is about the task that the page was opened for. */
+export type WorkflowPageAction = { readonly kind: 'workflow' } & (
+  | ({ readonly does: 'complete'; readonly task?: BoundExpression; readonly outcome: string } & Concluding)
+  | { readonly does: 'take' | 'release'; readonly task?: BoundExpression }
+  | {
+      readonly does: 'open-task';
+      readonly task: BoundExpression;
+      readonly takes: boolean;
+      readonly opensTaken: boolean;
+    }
+  | { readonly does: 'open'; readonly instance: BoundExpression; readonly defaultPage?: string }
+  | ({ readonly does: 'start'; readonly workflow: Element<'workflow'>; readonly subject: BoundExpression } & Concluding)
+  /** A model without workflows has no such page. */
+  | { readonly does: 'inbox'; readonly page?: string }
+);
+
 export type ActionBody =
+  | WorkflowPageAction
   | { readonly kind: 'save' | 'cancel'; readonly closesPage: boolean }
   | { readonly kind: 'close' | 'home' | 'sign-in' | 'sign-out' }
   /** `objects` is an object or a list. */
@@ -324,6 +353,8 @@ export type WidgetBody =
   | { readonly kind: 'select-all'; readonly caption: Template }
   /** The title of the open page. */
   | { readonly kind: 'title' }
+  /** Says in words where a task stands for the user. */
+  | { readonly kind: 'task-status'; readonly task?: BoundExpression }
   | {
       readonly kind: 'button';
       readonly caption: Template;

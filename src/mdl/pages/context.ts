@@ -137,7 +137,7 @@ export class PageContext extends BindContext {
   }
 
   /** A later script may create the document, so an unknown name is only a warning. */
-  lacks(kind: DocumentKind | 'microflow' | 'nanoflow', name: LocatedText): Unbound {
+  lacks(kind: DocumentKind | 'microflow' | 'nanoflow' | 'workflow', name: LocatedText): Unbound {
     this.warnings.push(this.domain.model.unknown(kind, name));
     return new Unbound(`what needs the missing ${kind} ${name.text}`);
   }

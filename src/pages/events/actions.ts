@@ -87,6 +87,8 @@ async function act(
     case 'call-flow':
       await performCall(tab, page, { action, scope }, commands);
       return undefined;
+    case 'workflow':
+      return (await import('./workflow-actions.js')).performWorkflowAction(scope as EngineScope, action, commands);
     case 'open-link':
       openLink(tab, await scope.text(action.address));
       break;
@@ -118,7 +120,8 @@ export async function performAction(tab: OpenTab, page: ShownPage, placed: Place
   // A change action has not been offered as a click has. An edit stands even if its action is not the user's.
   if (trigger === 'change' && (await availabilityOf(placed.scope as EngineScope, action)) !== 'offered') return true;
   if (trigger !== 'change') clearFeedback(tab, page);
-  const validates = action.kind === 'save' || ('validates' in action && action.validates && trigger === 'click');
+  const saves = action.kind === 'save' || ('saves' in action && action.saves);
+  const validates = saves || ('validates' in action && action.validates && trigger === 'click');
   if (validates && needsValidation(page)) {
     let isValid = false;
     await reportFailure(tab, async () => {

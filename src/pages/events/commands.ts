@@ -66,9 +66,11 @@ async function carryOut(tab: OpenTab, commands: Commands, { page, grant }: Origi
       case 'feedback':
         tab.giveFeedback(command);
         break;
-      case 'show page':
-        openPage(tab, { name: command.page, grant, arguments: command.arguments, title: titleOf(tab, command) });
+      case 'show page': {
+        const { page: name, arguments: given, task } = command;
+        openPage(tab, { name, grant, arguments: given, title: titleOf(tab, command), task });
         break;
+      }
       case 'close page': {
         const closed = toClose ?? shownPages(tab.state).at(-1);
         if (closed) closePage(tab, closed);

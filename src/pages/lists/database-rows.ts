@@ -2,13 +2,14 @@ import { createHash } from 'node:crypto';
 import type { Value } from '../../common/scalar.js';
 import { isAnyId, narrowingFor, Row } from '../../core/index.js';
 import type { BoundRetrieve } from '../../mdl/microflow/bound.js';
+import type { SourceRetrieve } from '../../mdl/pages/bound.js';
 import { argumentValue, retrieveQuery } from '../../microflows/index.js';
 import type { LiveObject } from '../../objects/index.js';
 import type { RecordSortKey } from '../../records/index.js';
 import { type LoadQuery, loadColumns } from '../../records/index.js';
 import { readAuditMark } from '../../storage/audit-mark.js';
 import { queryNumber } from '../../storage/database.js';
-import { and, joinSql, raw, type Sql, withSmallResult } from '../../storage/sql.js';
+import { and, joinSql, raw, type Sql, sql, withSmallResult } from '../../storage/sql.js';
 import type { Scope } from '../scope.js';
 import type { NodeKey } from '../view.js';
 import { lastOffset, type RowQuery, type Rows } from './criteria.js';
@@ -27,7 +28,7 @@ function fingerprint({ text, params }: Sql, more: unknown): string {
 /** The source's records that the user may see and that meet the criterion, in order. */
 export async function sourceQuery(
   scope: Scope,
-  retrieve: BoundRetrieve,
+  retrieve: SourceRetrieve,
   { criterion, sort }: Pick<RowQuery, 'criterion' | 'sort'>,
 ): Promise<Query> {
   const { session } = scope;
@@ -40,7 +41,9 @@ export async function sourceQuery(
   );
   const keys = sort ? [sort, ...others] : others;
   const { where, orderBy } = retrieveQuery(session, { where: retrieve.where, sort: keys }, values, true);
-  return { where: (row) => and([where(row), criterionSql(session, row, criterion)]), orderBy };
+  const awaited = retrieve.awaitsUser && (await import('../../workflows/task-list.js')).awaitedTaskIds(session);
+  const isAwaited = (row: Row): Sql[] => (awaited ? [sql`${row.id} IN (${awaited})`] : []);
+  return { where: (row) => and([where(row), criterionSql(session, row, criterion), ...isAwaited(row)]), orderBy };
 }
 
 /** Those of the records that the query finds, in the order of the ids. */

@@ -13,10 +13,7 @@ import { addressOf } from '../addresses.js';
 import type { Scope } from '../scope.js';
 import type { Clickable, NodeKey } from '../view.js';
 import { isUnmanagedUser } from './editing.js';
-import type { EngineScope, PlacedAction } from './pass.js';
-
-/** A `disabled` action lacks an object, such as a selected row. A `hidden` one is not the user's to carry out. */
-export type Availability = 'offered' | 'disabled' | 'hidden';
+import type { Availability, EngineScope, PlacedAction } from './pass.js';
 
 /** Whether a data view or a selection that gives an argument is empty. A page's own parameter or variable may well be. */
 function lacksObject({ call, pass }: EngineScope, values: readonly { readonly value: BoundExpression }[]): boolean {
@@ -81,13 +78,21 @@ export async function availabilityOf(scope: EngineScope, action: BoundAction): P
       return lacksObject(scope, action.call.arguments) ? 'disabled' : 'offered';
     case 'call-flow':
       return tab.mayRunFlow(action.call.name) ? 'offered' : 'hidden';
+    case 'workflow':
+      return (await import('./tasks.js')).workflowAvailability(scope, action);
     default:
       return 'offered';
   }
 }
 
+export function pageOpenedBy(action: BoundAction | undefined): string | undefined {
+  if (action?.kind === 'show-page') return action.opens.page;
+  return action?.kind === 'workflow' && action.does === 'inbox' ? action.page : undefined;
+}
+
 function plainAddress({ pass, call }: EngineScope, action: BoundAction): Promise<string | undefined> | undefined {
-  const signature = action.kind === 'show-page' ? pass.tab.pages.signature(action.opens.page) : undefined;
+  const page = pageOpenedBy(action);
+  const signature = page === undefined ? undefined : pass.tab.pages.signature(page);
   return signature?.parameters.length === 0 ? addressOf(signature, call) : undefined;
 }
 

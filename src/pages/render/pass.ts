@@ -6,6 +6,9 @@ import type { OpenTab, ShownPage } from '../tab/open-tab.js';
 import type { KeptFeedback } from '../tab/state.js';
 import type { Look, NodeKey } from '../view.js';
 
+/** A `disabled` action lacks an object, such as a selected row. A `hidden` one is not the user's to carry out. */
+export type Availability = 'offered' | 'disabled' | 'hidden';
+
 /** An action with the objects of its place. */
 export interface PlacedAction {
   readonly action: BoundAction;

@@ -107,6 +107,8 @@ export async function sourceObjects(scope: EngineScope, key: NodeKey, items: Ite
   const { source } = items;
   const { objects } = scope.pass.tab;
   if (source.kind === 'flow') return flowObjects(scope, key, source.call, items);
+  if (source.kind === 'workflow')
+    return objects.visible(await (await import('./tasks.js')).workflowObjects(scope, source, items));
   if (source.kind === 'database') return objects.visible(await retrieveObjects(source.retrieve)(scope.call));
   return objects.visible(objectsOf(await scope.evaluate(source.value)));
 }

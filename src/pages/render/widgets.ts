@@ -9,7 +9,7 @@ import type { Icon, MenuItem, NodeBody, NodeKey, ViewNode } from '../view.js';
 import { mayWrite } from './editing.js';
 import type { INPUT_RENDERERS } from './inputs.js';
 import { renderHtml } from './markup.js';
-import { availabilityOf, offer } from './offers.js';
+import { availabilityOf, offer, pageOpenedBy } from './offers.js';
 import type { EngineScope } from './pass.js';
 import { renderTimer } from './timer.js';
 
@@ -41,8 +41,7 @@ async function menuItems(items: readonly BoundMenuItem[], scope: EngineScope): P
     const isOffered = action && (await availabilityOf(scope, action)) === 'offered';
     if (!isOffered && inner.length === 0) continue;
     const isCurrent =
-      (action?.kind === 'show-page' && sameName(action.opens.page, name)) ||
-      (action?.kind === 'call' && sameName(action.call.name, grant.name));
+      sameName(pageOpenedBy(action) ?? '', name) || (action?.kind === 'call' && sameName(action.call.name, grant.name));
     const click = isOffered ? await offer(scope, key, { action, trigger: 'menu' }) : undefined;
     shown.push({ key, caption, icon: iconOf(icon), click, isCurrent: isCurrent || undefined, items: inner });
   }
@@ -147,6 +146,10 @@ export const WIDGET_RENDERERS: { readonly [Kind in OwnKind]: Renderer<Kind> } = 
   timer: renderTimer,
   'select-all': async ({ caption }, scope) => ({ kind: 'select-all', caption: await scope.text(caption) }),
   title: async (_, { pass }) => ({ kind: 'text', tag: 'h1', text: pass.title }),
+  async 'task-status'({ task }, scope) {
+    const text = await (await import('./tasks.js')).taskStatusText(scope, task);
+    return text ? { kind: 'text', tag: 'p', text } : undefined;
+  },
   async button({ caption, tooltip, icon, buttonStyle, isLink, onClick: action }, scope, key) {
     const availability = action && (await availabilityOf(scope, action));
     if (availability === 'hidden') return undefined;

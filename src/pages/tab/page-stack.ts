@@ -23,6 +23,7 @@ export interface Opening {
   /** By the names of the parameters. An object under another name goes to the first parameter that it fits. */
   readonly arguments?: ReadonlyMap<string, MicroflowValue>;
   readonly title?: string;
+  readonly task?: string;
 }
 
 function argumentFor(
@@ -70,7 +71,7 @@ export function showAgain(tab: OpenTab, page: PageState): void {
   state.feedback = [];
 }
 
-export function openPage(tab: OpenTab, { name, grant, title, arguments: given = new Map() }: Opening): void {
+export function openPage(tab: OpenTab, { name, grant, title, task, arguments: given = new Map() }: Opening): void {
   const { state, objects } = tab;
   const bound = tab.pages.page(name);
   if (!bound) throw actionFailed(`The page ${name} does not exist, or is excluded.`);
@@ -87,6 +88,7 @@ export function openPage(tab: OpenTab, { name, grant, title, arguments: given = 
     grant,
     ids: { page: model.find('page', name)?.id, grant: model.find(grant.kind, grant.name)?.id },
     title,
+    task,
     opener: state.current,
     values: Object.fromEntries(values),
     sources: {},

@@ -41,6 +41,8 @@ export interface PageState {
   readonly ids: { readonly page?: string; readonly grant?: string };
   /** In place of the page's own. */
   readonly title?: string;
+  /** The id of the user task that it was opened for. */
+  readonly task?: string;
   /** The full page that shows again when this one closes. */
   opener?: NodeKey;
   /** By the variable's name. */

@@ -10,12 +10,14 @@ import { entityPages } from './entity-pages.js';
 import { homePage, homePageName, printNavigation, sectionsOf } from './home.js';
 import { type FlowSignature, Site } from './site.js';
 import { type DefaultPage, printPage } from './text.js';
+import { workflowPages } from './workflow-pages.js';
 
 function generate(domain: Domain, flows: readonly FlowSignature[]): { pages: DefaultPage[]; navigation: string } {
   const site = new Site(domain, flows);
   const pages = [
     ...site.entities.flatMap((entity) => entityPages(site, entity)),
     ...site.actions.map((action) => actionPage(site, action)),
+    ...workflowPages(site),
   ];
   const names = [homePageName(site), ...pages.map(({ name }) => name)];
   const sections = sectionsOf(site, new Set(names.map((name) => name.toLowerCase())));
@@ -39,18 +41,23 @@ function readPage(page: DefaultPage, widgets: readonly string[]): ViewDefinition
   );
 }
 
-/** For `bindPages`. A page's widgets are written and parsed only when it is opened, as there may be hundreds. */
+/** A page's widgets are written and parsed only when it is opened, as there may be hundreds. */
+function lazyPage(page: DefaultPage): Definition {
+  let whole: ViewDefinition<'page'> | undefined;
+  return {
+    ...readPage(page, []),
+    get children() {
+      whole ??= readPage(page, page.widgets());
+      return whole.children;
+    },
+  };
+}
+
+/** For `bindPages`. */
 export function defaultDocuments(domain: Domain, flows: readonly FlowSignature[]): Definition[] {
   const { pages, navigation } = generate(domain, flows);
-  const lazyPage = (page: DefaultPage): Definition => {
-    let whole: ViewDefinition<'page'> | undefined;
-    return {
-      ...readPage(page, []),
-      get children() {
-        whole ??= readPage(page, page.widgets());
-        return whole.children;
-      },
-    };
-  };
   return [...pages.map(lazyPage), ...readDefinitions(navigation)];
 }
+
+/** The inbox and the pages of tasks, which an application keeps when it gets its own navigation. */
+export const workflowDocuments = (domain: Domain): Definition[] => workflowPages(new Site(domain, [])).map(lazyPage);

@@ -9,6 +9,7 @@ import { gridParts, inputsOf, specialInputs, stepOf } from './fields.js';
 import { isPartOf, labelOf, listRoles, readersOf } from './members.js';
 import { identifierOf, type Site, variableNames } from './site.js';
 import { button, type DefaultPage, description, FULL_PAGE, joined, list, POPUP, widget } from './text.js';
+import { workflowStanding } from './workflow-pages.js';
 
 const IS_NEW = 'isNew($currentObject)';
 const IS_STORED = `not(${IS_NEW})`;
@@ -112,6 +113,7 @@ function formWidgets(site: Site, entity: Entity, variable: string, isPopup: bool
     ...(isPopup ? [] : ['title pageTitle']),
     widget('dataview recordForm', properties, [
       widget('container formBox', { Class: isPopup ? undefined : "'card'" }, [fields, buttons]),
+      ...(isPopup ? [] : workflowStanding(site, entity)),
       ...relatedTo(site, entity).flatMap((via) => relatedList(site, entity, via)),
     ]),
   ];

@@ -13,9 +13,11 @@ import { listPageName } from './entity-pages.js';
 import { listRoles } from './members.js';
 import { identifierOf, type Site } from './site.js';
 import { type DefaultPage, description, FULL_PAGE, list, widget } from './text.js';
+import { INBOX_CAPTION, inboxGrid, inboxOf, inboxRoles } from './workflow-pages.js';
 
 /** With more entities, the menu groups them by module. */
 const MOST_AT_THE_TOP = 15;
+const TASKS_AT_HOME = 5;
 
 interface Entry {
   readonly page: string;
@@ -94,11 +96,18 @@ export function homePage(site: Site, sections: readonly Section[]): DefaultPage 
       ? [widget(`container section${index + 1}`, { VisibleTo: list(rolesIn(granted)) }, content)]
       : [];
   };
+  const { domain } = site;
+  const withInbox = inboxOf(domain) ? inboxRoles(domain) : [];
+  const inbox = (): string =>
+    widget('container taskSection', { Class: "'related-list'", Visible: '$currentUser != empty' }, [
+      widget('dynamictext taskHeading', { Content: printString(INBOX_CAPTION), RenderMode: 'H2' }),
+      inboxGrid(domain, TASKS_AT_HOME),
+    ]);
   return {
     name: homePageName(site),
-    roles: rolesIn(sections.flatMap(({ entries }) => entries)),
+    roles: [...new Set([...rolesIn(sections.flatMap(({ entries }) => entries)), ...withInbox])],
     properties: { Title: "'Home'", Layout: FULL_PAGE },
-    widgets: () => ['title pageTitle', ...sections.flatMap(section)],
+    widgets: () => ['title pageTitle', ...(inboxOf(domain) ? [inbox()] : []), ...sections.flatMap(section)],
   };
 }
 
@@ -115,7 +124,10 @@ export function printNavigation(site: Site, sections: readonly Section[]): strin
         )
       : entries.map((entry) => item(entry, entry.icon)),
   );
+  const inbox = inboxOf(site.domain)
+    ? [widget(`menu item ${printString(INBOX_CAPTION)}`, { OnClick: 'show inbox', Icon: iconOf('inbox') })]
+    : [];
   const home = homePageName(site);
   const head = `create or modify navigation Responsive title ${printString(site.mainModule.replaceAll('_', ' '))} home page ${home}`;
-  return `${widget(`${head} menu`, {}, [item({ caption: 'Home', page: home }, 'home'), ...items])};`;
+  return `${widget(`${head} menu`, {}, [item({ caption: 'Home', page: home }, 'home'), ...inbox, ...items])};`;
 }

@@ -91,12 +91,20 @@ export function variableNames(wanted: readonly string[]): string[] {
   });
 }
 
+function takeAddress(slug: string, taken: Set<string>): string {
+  let address = slug;
+  for (let count = 2; taken.has(address); count++) address = `${slug}-${count}`;
+  taken.add(address);
+  return address;
+}
+
 export class Site {
   readonly domain: Domain;
   readonly entities: readonly Entity[];
   readonly actions: readonly SiteAction[];
   /** It has the home page, and the pages of what is in no module of the application's own. */
   readonly mainModule: string;
+  readonly inboxAddress: string;
   readonly #captions = new Map<Entity | SiteAction, string>();
   readonly #addresses = new Map<Entity | SiteAction, string>();
   readonly #actionPages = new Map<SiteAction, string>();
@@ -114,7 +122,9 @@ export class Site {
       ([, a], [, b]) => b.length - a.length,
     );
     this.mainModule = largest?.[0] ?? domain.model.all('module').find((one) => !isBuiltIn(one))?.name.text ?? 'App';
-    this.#giveCaptions();
+    const taken = this.#ownAddresses();
+    this.#giveCaptions(taken);
+    this.inboxAddress = takeAddress('my-tasks', taken);
     this.#nameActionPages();
   }
 
@@ -157,12 +167,16 @@ export class Site {
     }
   }
 
-  #giveCaptions(): void {
+  /** The first parts of the addresses of the application's own pages. */
+  #ownAddresses(): Set<string> {
     const firstParts = this.domain.model.all('page').flatMap((page) => {
       const url = propertyOf(page, 'Generic') ? undefined : stringOf(propertyOf(page, 'Url'));
       return url?.toLowerCase().match(/[^/]+/) ?? [];
     });
-    const taken = new Set(firstParts);
+    return new Set(firstParts);
+  }
+
+  #giveCaptions(taken: Set<string>): void {
     const all = [
       ...this.entities.map((subject) => ({
         subject,
@@ -175,11 +189,8 @@ export class Site {
       for (const { subject, name, plain } of alike) {
         const caption = alike.length > 1 ? `${plain} (${moduleOfName(name)})` : plain;
         const slug = slugOf(alike.length > 1 ? `${moduleOfName(name)} ${plain}` : plain);
-        let address = slug;
-        for (let count = 2; taken.has(address); count++) address = `${slug}-${count}`;
-        taken.add(address);
         this.#captions.set(subject, caption);
-        this.#addresses.set(subject, address);
+        this.#addresses.set(subject, takeAddress(slug, taken));
       }
     }
   }

@@ -35,7 +35,7 @@ export const joined = (key: string, values: readonly string[]): Properties => ({
 });
 
 /** An author's text, in which braces and dollars mean nothing. */
-function plainText(key: string, text: string): Properties {
+export function plainText(key: string, text: string): Properties {
   const string = printString(text.replace(/\s+/g, ' ').trim());
   return /[{$]/.test(text) ? joined(key, [string]) : { [key]: string };
 }

@@ -58,9 +58,25 @@ function verbOf(action: Part, scope: Scope): string {
       return `open link ${linkAddress(action.part('address'), scope)}`;
     case 'SetTaskOutcome':
       return `complete task ${quoted(action.text('outcomeValue'))}`;
+    case 'OpenUserTask':
+      return 'open user task';
+    case 'OpenWorkflow':
+      return 'open workflow';
+    case 'CallWorkflow':
+      return action.text('workflow') && `call workflow ${action.text('workflow')}`;
     default:
       return `unsupported ${quoted(kind.replace(/(?<=[a-z])[A-Z]/g, ' $&').toLowerCase())}`;
   }
+}
+
+/** Only those that differ from the default. */
+function workflowOptions(action: Part): Properties {
+  const stated = (name: string, usual: boolean): string => (action.flag(name, usual) === usual ? '' : String(!usual));
+  if (/^(SetTaskOutcome|CallWorkflow)/.test(action.kind))
+    return { ClosePage: stated('closePage', true), Commit: stated('commit', true) };
+  if (action.kind.startsWith('OpenUserTask'))
+    return { AssignOnOpen: stated('assignOnOpen', true), OpenWhenAssigned: stated('openWhenAssigned', false) };
+  return action.kind.startsWith('OpenWorkflow') ? { DefaultPage: action.text('defaultPage') } : {};
 }
 
 function optionsOf(action: Part, scope: Scope): Properties {
@@ -77,6 +93,7 @@ function optionsOf(action: Part, scope: Scope): Properties {
     FormValidations: unless(call.text('formValidations'), 'All'),
     ...textOf('Title', action.part('pageSettings').part('titleOverride'), 'text', scope),
     LinkType: unless(action.text('linkType'), 'Web'),
+    ...workflowOptions(action),
   };
 }
 
