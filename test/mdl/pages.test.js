@@ -423,7 +423,5 @@ test.skipIf(!corpus)('every page of the corpus binds, and lacks only what it nam
   });
   const lacking = widgets.flatMap((one) => [one, one.onClick]).filter((one) => one?.kind === 'unsupported');
   expect(widgets.length).toBeGreaterThan(3000);
-  expect(
-    lacking.map(({ what }) => what).filter((what) => !/^the widget com\.|missing/.test(what)),
-  ).toEqual([]);
+  expect(lacking.map(({ what }) => what).filter((what) => !/^the widget com\.|missing/.test(what))).toEqual([]);
 });

@@ -66,7 +66,7 @@ test('a change warns of the holes that it opens, and of nothing like them', asyn
   expect(await tried(grant('write (Locked)', 'Doc'))).toHaveLength(1);
 });
 
-test.each([['bank/bank.mdl'], ['crm/crm.mdl', 'demo/pages.mdl'], ['mendix/starter.mdl']])(
+test.each([['bank/bank.mdl'], ['crm/crm.mdl', 'demo/pages.mdl'], ['expenses/expenses.mdl'], ['mendix/starter.mdl']])(
   'the example %s has none',
   async (...files) => {
     const script = files.map((file) => readFileSync(`examples/${file}`, 'utf8').replace(/^mdl 1;/m, '')).join('\n');
