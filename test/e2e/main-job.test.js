@@ -77,7 +77,7 @@ onEachEngine('the main job', (engine) => {
     expect((await alice.call('update_record', rush)).record.Rush).toBe(true);
 
     expect(await alice.toolNames()).toEqual(
-      (await builder.toolNames()).filter((name) => /_(page|objects?|records?|actions?)$/.test(name)),
+      (await builder.toolNames()).filter((name) => /_(page|objects?|records?|actions?|guide)$/.test(name)),
     );
     await expect(alice.call('apply_mdl', { script: SHOP })).rejects.toMatchObject({ code: -32602 });
     expect(await json(target, 'history')).toMatchObject(

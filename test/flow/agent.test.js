@@ -13,9 +13,9 @@ test('a blank agent reads the guide, builds a flow and hands it to a user, and i
   }));
   const [target, allow] = [await sqlite.newTarget(), ['--allow-outbound', supplier.host]];
   const agent = await overStdio(target, allow);
-  expect(
-    JSON.stringify((await agent.client.listTools()).tools.filter(({ name }) => name.startsWith('flow-'))).length,
-  ).toBeLessThan(11_000);
+  const { tools } = await (await overStdio(target, ['--toolsets', 'flow'])).client.listTools();
+  expect(tools.map(({ name }) => name)).toContain('flow-code-set');
+  expect(JSON.stringify(tools).length).toBeLessThan(11_000);
 
   const guide = (await agent.client.readResource({ uri: 'flow://guide/start' })).contents[0].text;
   const example = (fence, index = 0) =>

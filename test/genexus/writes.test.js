@@ -129,7 +129,7 @@ test('GX18_READONLY hides the writes of a new server, and refuses those of a run
   }
   expect((await kb.call('variable', { action: 'list', name: 'Twice' })).count).toBe(2);
   const served = createDispatcher({ toolsets: ['genexus'] }).tools({ scopes: ['model:write'] });
-  expect(served.map(({ name }) => name)).toEqual(['gx_variable']);
+  expect(served.map(({ name }) => name)).toEqual(['gx_variable', 'read_guide']);
 });
 
 test('no number of reads makes a revision, and nor does a write that changes nothing', async () => {

@@ -21,7 +21,7 @@ test('check reports in text, JSON and SARIF, and takes each file on its own', as
     'a b.mdl': 'create entity M.A (\n  N: Intger\n);',
     'c.mdl': 'create entity M.A (Type: Long);',
   });
-  const check = (...args) => modelwright(['check', ...args], { cwd });
+  const check = (...args) => modelwright(['check', '--mendix', ...args], { cwd });
   const [text, asJson, sarif, clean] = await Promise.all([
     ...['text', 'json', 'sarif'].map((format) => check('a b.mdl', 'c.mdl', '--format', format)),
     check('c.mdl', 'c.mdl', '--format', 'sarif'),

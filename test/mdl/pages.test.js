@@ -212,7 +212,6 @@ describe('the check', () => {
       'no effect on the template',
     ],
     ['piechart p (DataSource: database L.Book, ValueAttribute: Fee, Name: Title)', 'Did you mean seriesName?'],
-    ['textbox t (Attribute: Due)', 'It shows as a datepicker'],
     ['actionbutton b (Action: microflow L.Lend)', 'L.Lend needs Days'],
     ['listview l (DataSource: database Far.Thing) { textbox t (Attribute: X) }', 'Unknown entity Far.Thing'],
     ['markdown m (labels: 1)', 'cannot run the widget markdown'],

@@ -46,6 +46,7 @@ onEachEngine('OAuth', (engine) => {
       'get_record',
       'open_page',
       'use_page',
+      'read_guide',
     ]);
     expect((await at('/api/v1/keys', { key: await sign(), body: {} })).status).toBe(403);
     expect(await at('/mcp', { key: await sign({ scope: 'openid' }) })).toMatchObject({

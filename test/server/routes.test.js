@@ -147,7 +147,7 @@ test('the meta tools tell of live state, and only of what the caller may use', a
     caller: { name: 'ann' },
   });
   expect((await reader.call('get_mcp_server_encryption_status')).tls).toBe(false);
-  expect((await reader.call('get_mcp_module_info', { module_name: 'data' })).tools).toHaveLength(7);
+  expect((await reader.call('get_mcp_module_info', { module_name: 'data' })).tools).toHaveLength(8);
   expect((await reader.refusal('get_mcp_module_info', { module_name: 'model' })).code).toBe('NOT_FOUND');
   const metrics = await reader.call('get_mcp_performance_metrics');
   expect([metrics.tools.list_objects.calls, metrics.tools.list_changes, metrics.recent]).toEqual([
