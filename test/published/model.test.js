@@ -17,6 +17,7 @@ test.each([
   [service('', "Pth: 'x'"), /Did you mean path/],
   [service('', "Version: '1'"), /needs a Path/],
   [service('', "Path: 'files/x'"), /server itself answers at \/files/],
+  [service('', "Path: 'forgot-password'"), /server itself answers/],
   [
     "create published rest service Lib.New (Path: 'api/v1') { resource 'keys' { get microflow Lib.Fail } }",
     /at \/api\/v1\/keys/,

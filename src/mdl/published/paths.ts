@@ -11,7 +11,7 @@ export interface Segment {
 const OWN_PATHS = [
   ...['mcp', 'rpc', 'files', 'metrics', 'health', 'healthz', 'ready', 'readyz', 'console', 'rest-doc'],
   ...['.well-known', 'oauth', 'sso', 'account', 'assets', 'img', 'p', 'logout', 'link.js'],
-  ...['index.html', 'login.html', 'password', 'owner'],
+  ...['index.html', 'login.html', 'password', 'forgot-password', 'owner'],
   ...['mcp', 'keys', 'discovery', 'health', 'ready', 'metrics', 'page'].map((name) => `api/v1/${name}`),
 ];
 
