@@ -27,12 +27,12 @@ export const withSecrets = <T>({ content, markKey }: Marked<T>, fill: (name: str
   mapTexts(content, (text) => fillMarks(text, markKey, fill));
 
 /** Keeps one user, or the guests at one address, from flooding others through the application. */
-export async function countDelivery(session: Session, what: 'mails' | 'webhooks'): Promise<void> {
+export async function countDelivery(session: Session, what: 'mails' | 'webhooks', count = 1): Promise<void> {
   const { caller, permissions } = session;
   if (permissions.isUnrestricted) return;
   const { perUser, perGuest } = DELIVERY_LIMITS;
   const allowance = caller.kind === 'guest' ? perGuest : perUser;
-  if (await useAllowance(session, [{ ...allowance, id: `${what} ${throttledAs(caller)}` }])) return;
+  if (await useAllowance(session, [{ ...allowance, id: `${what} ${throttledAs(caller)}` }], count)) return;
   throw new ModelwrightError('RATE_LIMITED', `You have sent too many ${what} this hour. Try again later.`);
 }
 

@@ -58,19 +58,24 @@ export async function assertNotThrottled(session: Session, counters: readonly Co
   assertAllowed(counters, ({ id }) => tallies.get(id));
 }
 
-export async function countFailure(session: Pick<Session, 'tx'>, counters: readonly Counter[]): Promise<void> {
+export async function countFailure(
+  session: Pick<Session, 'tx'>,
+  counters: readonly Counter[],
+  count = 1,
+): Promise<void> {
   const [{ tx }, now] = [session, Date.now()];
   await tx.execute(sql`DELETE FROM sys_sign_in_failures WHERE expires_at <= ${long(session, now)}`);
   for (const { id, windowMs } of counters) {
     await tx.execute(sql`INSERT INTO sys_sign_in_failures AS held (id, failures, expires_at)
-      VALUES (${id}, 1, ${long(session, now + windowMs)}) ON CONFLICT (id) DO UPDATE SET failures = held.failures + 1`);
+      VALUES (${id}, ${long(session, count)}, ${long(session, now + windowMs)})
+      ON CONFLICT (id) DO UPDATE SET failures = held.failures + excluded.failures`);
   }
 }
 
 /** For what is limited even when it succeeds. False, and nothing is counted, if any of the counters is used up. */
-export async function useAllowance(session: Session, counters: readonly Counter[]): Promise<boolean> {
+export async function useAllowance(session: Session, counters: readonly Counter[], count = 1): Promise<boolean> {
   const tallies = await readTallies(session, counters);
   if (waitMsOf(counters, ({ id }) => tallies.get(id)) > 0) return false;
-  await countFailure(session, counters);
+  await countFailure(session, counters, count);
   return true;
 }

@@ -242,9 +242,10 @@ onEachEngine('mail', (engine) => {
       expect(message).toMatch(/^(?!.*hunter2).*no user or password/);
     });
 
-    test("stops at a user's limit for the hour", async () => {
+    test("stops at a user's limit for the hour, in which each recipient counts", async () => {
       await act('M.Send', { To: 'a@example.com', Subject: 'x' }, 'sam');
-      await runSql(target, 'UPDATE sys_sign_in_failures SET failures = 5000');
+      await runSql(target, 'UPDATE sys_sign_in_failures SET failures = 4998');
+      await act('M.Send', { To: 'a@example.com, b@example.com', Subject: 'x' }, 'sam');
       expect((await refusal(act('M.Send', { To: 'a@example.com', Subject: 'x' }, 'sam'))).code).toBe('RATE_LIMITED');
       await send();
     });

@@ -111,6 +111,7 @@ async function readMessage(run: Run, mail: NewMail): Promise<Message> {
 export async function sendMail(run: Run, mail: NewMail): Promise<string | undefined> {
   const { session } = run;
   const payload: MailPayload = withoutSecrets(run, await readMessage(run, mail));
-  await countDelivery(session, 'mails');
+  // An address that a caller types may be a list.
+  await countDelivery(session, 'mails', recipientsOf(payload.content).length);
   return enqueue(session, { kind: 'mail', title: `Mail from ${session.auditCall.action ?? 'a handler'}`, payload });
 }
