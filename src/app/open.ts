@@ -14,6 +14,7 @@ const PARTS: RuntimeParts = {
     async () => (await import('../flow/action-kind.js')).flowActions(NATIVE_BLOCKS),
   ],
   jobKinds: {
+    'workflow users': async () => (await import('../workflows/stranded-tasks.js')).strandedTaskJobs,
     workflow: async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.steps,
     'workflow handler': async () => (await import('../microflows/workflow-jobs.js')).WORKFLOW_JOBS.handlers,
     'workflow change': async () => (await import('../workflows/follow-up.js')).followUpJobs,

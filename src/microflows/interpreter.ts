@@ -30,6 +30,7 @@ export const RECORD_HANDLERS: RecordHandlers<Run> = {
   ...recordHandlers(callHandler),
   beforeDeleting: async ({ session }, doomed) =>
     (await import('../workflows/deletions.js')).beforeDeleting(session, doomed),
+  checkTasks: async ({ session }, ids) => (await import('../workflows/stranded-tasks.js')).checkTasks(session, ids),
 };
 
 /** Runs statements that are not part of the model, and returns their variables. */

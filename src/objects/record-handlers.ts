@@ -83,7 +83,7 @@ async function calculate(
 }
 
 /** Lets the record tools fire event handlers and calculate attributes. Each operation gets objects of its own. */
-export function recordHandlers(callHandler: CallHandler): Omit<RecordHandlers<Run>, 'beforeDeleting'> {
+export function recordHandlers(callHandler: CallHandler): Omit<RecordHandlers<Run>, 'beforeDeleting' | 'checkTasks'> {
   const open = (run: Run): ObjectContext => new ObjectContext(run, callHandler);
   return {
     commit: (run, write) => commit(open(run), write),

@@ -51,6 +51,8 @@ export interface RecordLogic {
   delete(doomed: Records): Promise<void>;
   /** Tells the workflows that need the records. Throws if they cannot do without them. */
   beforeDeleting(doomed: Records): Promise<void>;
+  /** Tells the workflows that these tasks, or any, may have nobody left to complete them. */
+  checkTasks(ids?: readonly string[]): Promise<void>;
   /** Throws if a before-handler refuses the write. The record has its rows already, even if it counts as new. */
   ask(event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
   /** For each record, the value of each calculated attribute. The transaction may be one that cannot write. */

@@ -7,6 +7,7 @@ export interface RecordHandlers<Run> {
   commit(run: Run, write: RecordWrite): Promise<void>;
   remove(run: Run, doomed: Records): Promise<void>;
   beforeDeleting(run: Run, doomed: Records): Promise<void>;
+  checkTasks(run: Run, ids?: readonly string[]): Promise<void>;
   ask(run: Run, event: 'commit' | 'delete', write: RecordWrite): Promise<void>;
   calculate(run: Run, records: readonly RecordKey[], members: readonly AttributeMember[]): Promise<Value[][]>;
 }
@@ -24,6 +25,7 @@ export const logicIn = <Run extends Savepoints>(
   commit: (write) => run().savepoint(async () => (await load()).commit(run(), write)),
   delete: (doomed) => run().savepoint(async () => (await load()).remove(run(), doomed)),
   beforeDeleting: async (doomed) => (await load()).beforeDeleting(run(), doomed),
+  checkTasks: async (ids) => (await load()).checkTasks(run(), ids),
   ask: (event, write) =>
     run().savepoint(async () => {
       await (await load()).ask(run(), event, write);

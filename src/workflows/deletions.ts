@@ -1,23 +1,25 @@
 import { ModelwrightError } from '../common/errors.js';
 import { isAnyId } from '../core/index.js';
 import { USER_ENTITY } from '../mdl/model/domain.js';
-import { ASSIGNEE_MEMBERS, WORKFLOW_ENTITIES } from '../mdl/model/workflow-entities.js';
-import { idsByType, inBatches, type Records, type Session } from '../records/index.js';
+import { WORKFLOW_ENTITIES } from '../mdl/model/workflow-entities.js';
+import { idsByType, inBatches, leaveGroups, type Records, type Session } from '../records/index.js';
 import { queryColumn } from '../storage/database.js';
 import { raw, type Sql, sql } from '../storage/sql.js';
-import { isOpen, wake } from './instance.js';
-import { linked } from './system-records.js';
+import { Instance, isOpen, wake } from './instance.js';
+import { checkTasks } from './stranded-tasks.js';
 
 const { instance, group, task, vote, definition, taskDefinition } = WORKFLOW_ENTITIES;
 
 const prevented = (message: string): ModelwrightError => new ModelwrightError('DELETE_PREVENTED', message);
 
-async function instancesWithTasksFor(session: Session, users: string[], groups: string[]): Promise<string[]> {
-  const theirGroups = [...groups, ...(await linked(session, ['group', 'WorkflowGroup_User'], users, true))];
-  let tasks = await linked(session, ['task', 'WorkflowUserTask_TargetGroups'], theirGroups, true);
-  for (const member of ['WorkflowUserTask_TargetUsers', ...ASSIGNEE_MEMBERS])
-    tasks = tasks.concat(await linked(session, ['task', member], users, true));
-  return linked(session, ['task', 'WorkflowUserTask_Workflow'], tasks);
+/** A caller goes on only once it has seen how the instance that it called has ended. */
+async function isAwaited(session: Session, isAmong: Sql): Promise<boolean> {
+  for (const { id, state, position } of await Instance.select(session, isAmong)) {
+    if (state !== 'Completed' || !position.parent) continue;
+    const parent = await Instance.load(session, position.parent.id);
+    if (parent?.position.paths.some(({ activity }) => activity.child === id)) return true;
+  }
+  return false;
 }
 
 /**
@@ -36,11 +38,14 @@ export async function beforeDeleting(session: Session, doomed: Records): Promise
       throw prevented(`Only its workflow can delete a ${type.name.text}.`);
     if (isA(instance)) {
       if ((await openWith('id')).length > 0) throw prevented('A workflow cannot be deleted before it has ended.');
+      if (await isAwaited(session, isAmong('id')))
+        throw prevented('A workflow cannot be deleted before the one that called it has gone on.');
       await tx.execute(sql`DELETE FROM sys_workflow_instances WHERE ${isAmong('id')}`);
       await tx.execute(sql`DELETE FROM sys_workflow_activities WHERE ${isAmong('instance')}`);
     }
-    const withTasks = await instancesWithTasksFor(session, isA(USER_ENTITY) ? ids : [], isA(group) ? ids : []);
-    for (const id of [...(await openWith('context')), ...withTasks]) concerned.add(id);
+    if (isA(group)) await leaveGroups(session, ids);
+    if (isA(group) || isA(USER_ENTITY)) await checkTasks(session);
+    for (const id of await openWith('context')) concerned.add(id);
   }
   for (const id of concerned) await wake(session, id);
 }

@@ -8,8 +8,8 @@ import { definitionOf, taskDefinitionOf } from './definitions.js';
 import type { Evaluator } from './evaluator.js';
 import { pastLimit, WORKFLOW_LIMITS } from './limits.js';
 import { insert, isoOf } from './system-records.js';
-import { enabledAmong, entitledTo, setAssignees, setTargets, type Targets, usersAmong } from './task-records.js';
-import { hasVoted, type OpenTask } from './tasks.js';
+import { enabledAmong, setAssignees, setRoles, setTargets, type Targets, usersAmong } from './task-records.js';
+import { awaitedUsers, type OpenTask } from './tasks.js';
 import { votesNeeded } from './voting.js';
 
 export async function findTargets(evaluator: Evaluator, { targeting }: UserTaskBody): Promise<Targets | undefined> {
@@ -53,15 +53,15 @@ export async function target({ id, instance: { session }, path, step }: OpenTask
     throw actionFailed(`It needs ${path.needed} participants, and its targeting has found ${participants}.`);
   await setTargets(session, id, found.groups.length > 0 ? found : { users, groups: [] });
   await setAssignees(session, id, step.autoAssign && users.length === 1 ? users : []);
+  const { roles = [], isByRole = false } = step.targeting.kind === 'xpath' ? step.targeting : {};
+  // A vote keeps the participants that it began with, and `on created` may have meant to leave a newcomer out.
+  await setRoles(session, id, roles, isByRole && !step.voting && !step.onCreated);
 }
 
-/** Why the users that the task has left cannot end it. One without targeting waits until it is given some. */
-export async function shortageOf({ id, instance: { session }, path, step }: OpenTask): Promise<string | undefined> {
-  if (step.targeting.kind === 'none') return undefined;
-  const left = (await entitledTo(session, id, step.voting !== undefined)).filter((user) => !hasVoted(path, user));
+/** Why nobody can end the task. One without targeting waits until it is given users. */
+export async function shortageOf(task: OpenTask): Promise<string | undefined> {
+  const { path, step } = task;
   const wanted = (path.needed ?? 1) - (path.votes?.length ?? 0);
-  if (left.length >= wanted) return undefined;
-  return step.voting
-    ? `It needs ${plural(wanted, 'more outcome')}, and has ${plural(left.length, 'user')} left.`
-    : 'It has no user left.';
+  if (step.targeting.kind === 'none' || wanted <= 0 || (await awaitedUsers(task)).length > 0) return undefined;
+  return step.voting ? `It needs ${plural(wanted, 'more outcome')}, and has no user left.` : 'It has no user left.';
 }

@@ -4,6 +4,7 @@ import { assertDefined } from '../common/errors.js';
 import { userIdOf } from '../core/index.js';
 import { ASSIGNEE_MEMBERS } from '../mdl/model/workflow-entities.js';
 import { readUsersById, type Session, type User, withIds } from '../records/index.js';
+import { sql } from '../storage/sql.js';
 import { adding, erase, fieldsOf, insert, isoOf, linked, replacing, select, update } from './system-records.js';
 
 export interface Targets {
@@ -41,6 +42,16 @@ export async function setTargets(session: Session, task: string, { users, groups
     WorkflowUserTask_TargetUsers: replacing(held.users, users),
     WorkflowUserTask_TargetGroups: replacing(held.groups, groups),
   });
+}
+
+/** The task's targets then follow these user roles. With `admits`, whoever gets one of them becomes a target. */
+export async function setRoles({ tx }: Session, task: string, roles: readonly string[], admits = false): Promise<void> {
+  const id = tx.dialect.param('long', task);
+  await tx.execute(sql`DELETE FROM sys_workflow_task_roles WHERE task = ${id}`);
+  for (const role of roles) {
+    const values = sql`${id}, ${role}, ${Number(admits)}`;
+    await tx.execute(sql`INSERT INTO sys_workflow_task_roles (task, role, admits) VALUES (${values})`, 'no rows');
+  }
 }
 
 /** The users themselves, and the members of the groups. */
@@ -96,6 +107,7 @@ export async function endTask(session: Session, task: string, outcome?: string):
       WorkflowEndedUserTaskOutcome_User: vote.WorkflowUserTaskOutcome_User ?? null,
     });
   }
+  await setRoles(session, task, []);
   await erase(session, 'vote', votes);
   await erase(session, 'task', [task]);
 }

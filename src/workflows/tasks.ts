@@ -5,13 +5,13 @@ import { didYouMean } from '../common/near-name.js';
 import { quote, sameName } from '../common/text.js';
 import { userIdOf } from '../core/index.js';
 import type { TaskOutcome, WorkflowStepOf } from '../mdl/workflows/bound.js';
-import { findRecord, readId, type Session } from '../records/index.js';
+import { findRecord, readId, type Session, type User } from '../records/index.js';
 import { conflictOf } from './fit.js';
-import { Instance } from './instance.js';
+import { Instance, wake } from './instance.js';
 import { finishStep } from './moves.js';
 import type { Path } from './position.js';
 import { entityOf, fieldsOf } from './system-records.js';
-import { assigneesOf, entitledTo, recordVote, setAssignees } from './task-records.js';
+import { assigneesOf, enabledAmong, entitledTo, recordVote, setAssignees } from './task-records.js';
 import { resultOf, votesNeeded } from './voting.js';
 
 export interface OpenTask {
@@ -41,6 +41,16 @@ export async function findTask(session: Session, taskId: unknown): Promise<OpenT
 }
 
 export const hasVoted = ({ votes = [] }: Path, user: string): boolean => votes.some((vote) => vote.user === user);
+
+/** The active users who can still give an outcome. */
+export async function awaitedUsers({ id, instance: { session }, path, step }: OpenTask): Promise<User[]> {
+  const voters = new Set(path.votes?.map(({ user }) => user));
+  const entitled = await entitledTo(session, id, step.voting !== undefined);
+  return enabledAmong(
+    session,
+    entitled.filter((user) => !voters.has(user)),
+  );
+}
 
 /** Makes the caller an assignee, if it is a user that may be one. */
 export async function takeTask({ id, instance: { session }, step }: OpenTask): Promise<void> {
@@ -92,20 +102,23 @@ export async function countVotes({ instance, path, step }: OpenTask): Promise<Ta
 }
 
 async function vote(task: OpenTask, outcome: TaskOutcome): Promise<TaskOutcome | undefined> {
-  const { instance, path } = task;
+  const { instance, path, step } = task;
   const user = assertDefined(userIdOf(instance.session.caller) ?? undefined, 'a voter');
   if (hasVoted(path, user))
     throw new ModelwrightError('CONFLICT', 'You have given your outcome for this task already.');
   if (hasAllVotes(path)) throw new ModelwrightError('CONFLICT', 'The task has all the outcomes that it needs.');
   await recordVote(instance.session, task.id, outcome.value);
+  // Participants may have been added since the targeting. Only `on created` can lower the number of votes.
+  const least = (!path.votes && step.onCreated ? undefined : path.needed) ?? 0;
   path.votes = [...(path.votes ?? []), { user, outcome: outcome.id }];
-  // A task without targeting has as many participants as the application has given it by now.
-  path.needed ??= votesNeeded(
-    assertDefined(task.step.voting, 'a rule').participants,
-    (await entitledTo(instance.session, task.id, true)).length,
-  );
+  const awaited = (await awaitedUsers(task)).length;
+  const { participants } = assertDefined(step.voting, 'a rule');
+  path.needed = Math.max(least, votesNeeded(participants, path.votes.length + awaited));
   instance.emit('MultiUserTaskOutcomeSelected', path.activity);
-  return countVotes(task);
+  const result = await countVotes(task);
+  // The engine fails an instance whose vote cannot end.
+  if (!result && awaited === 0) await wake(instance.session, instance.id);
+  return result;
 }
 
 /**

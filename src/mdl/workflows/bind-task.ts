@@ -45,6 +45,21 @@ function parseRoles(context: WorkflowBindContext, cursor: Cursor): XPath {
   return operands.length === 1 && operands[0] ? operands[0] : { kind: 'or', operands };
 }
 
+/** The ids of user roles of which a user needs one to match. Empty if a user may match without any. */
+function rolesRequiredBy(domain: Domain, xpath: XPath): string[] {
+  if ('operands' in xpath) {
+    const lists = xpath.operands.map((operand) => rolesRequiredBy(domain, operand));
+    if (xpath.kind === 'and') return lists.find(({ length }) => length > 0) ?? [];
+    return lists.every(({ length }) => length > 0) ? [...new Set(lists.flat())] : [];
+  }
+  if (xpath.kind !== 'compare' || xpath.operator !== '=') return [];
+  const { left, right } = xpath;
+  const [first, ...rest] = left.kind === 'path' ? left.steps : [];
+  if (rest.length > 0 || !/^(System\.)?UserRoles$/i.test(first?.name.text ?? '') || right.kind !== 'string') return [];
+  const role = domain.model.find('user role', /^\[%UserRole_(\w+)%\]$/i.exec(right.text)?.[1] ?? '');
+  return role ? [role.id] : [];
+}
+
 function bindTargeting(context: WorkflowBindContext, cursor: Cursor): Targeting {
   const { domain } = context;
   const of = cursor.acceptOneOf({ users: 'users', groups: 'groups' } as const) ?? 'users';
@@ -70,6 +85,8 @@ function bindTargeting(context: WorkflowBindContext, cursor: Cursor): Targeting 
     of,
     retrieve: { kind: 'retrieve', result, entity, sort: [], first: false, ...filter },
     written,
+    roles: where && of === 'users' ? rolesRequiredBy(domain, where) : [],
+    isByRole: byRole,
   };
 }
 

@@ -77,6 +77,10 @@ export type Targeting =
       /** Its `result` has no slot. */
       readonly retrieve: BoundRetrieve;
       readonly written: string;
+      /** The ids of user roles, of which each user that it finds has one. Empty if it names none. */
+      readonly roles: readonly string[];
+      /** For `targeting role`. */
+      readonly isByRole: boolean;
     }
   | { readonly kind: 'microflow'; readonly of: 'users' | 'groups'; readonly call: MicroflowCall };
 

@@ -1,3 +1,5 @@
+import { USER_ENTITY } from '../../mdl/model/domain.js';
+import { WORKFLOW_ENTITIES } from '../../mdl/model/workflow-entities.js';
 import type { Session } from '../../records/index.js';
 import { type RestoreCounts, UndoneCall, undoCall } from '../../records/index.js';
 import type { InPart } from '../../run/index.js';
@@ -16,5 +18,12 @@ export async function restoreCall(session: Session, call: string, offline: InPar
       await (await import('../../workflows/deletions.js')).beforeDeleting(session, doomed);
   });
   await handlers.requireCommittable(types);
+  const { domain } = session.schema;
+  // An undo writes without the session's logic, which would have told the workflows.
+  if (
+    domain.hasWorkflows &&
+    types.some((type) => domain.isA(type, USER_ENTITY) || domain.isA(type, WORKFLOW_ENTITIES.group))
+  )
+    await (await import('../../workflows/stranded-tasks.js')).checkTasks(session);
   return undone.counts();
 }

@@ -8,7 +8,7 @@ import { checkCall, type UndoableCall } from './check-call.js';
 import { isStamp, laterCalls } from './later-writes.js';
 import { cannotRestore, Reverser, type StepGroup } from './reverser.js';
 import { storedType, undoingWrite } from './undoing-write.js';
-import { isLeftAsItIs } from './workflow-entries.js';
+import { holdsTargets, isLeftAsItIs } from './workflow-entries.js';
 
 /** Created records are deleted this many at a time, unless those that are still to go depend on them. */
 const RECORDS_PER_DELETE = 20_000;
@@ -56,7 +56,7 @@ export class CreatedRecords {
 
   /** Returns a record that is in the way, if there is one. */
   async #tryToDelete(): Promise<Dependent | undefined> {
-    const dependent = await firstDependent(this.#session, this.#doomed);
+    const dependent = await firstDependent(this.#session, this.#doomed, (member) => !holdsTargets(member));
     if (dependent) return dependent;
     await this.#beforeDeleting(this.#doomed);
     await deleteRecords(this.#session, this.#doomed);

@@ -1,6 +1,7 @@
 // A workflow only goes forwards, so an undo must not bring a task, a vote, a target or a state back.
 
 import { ModelwrightError } from '../../common/errors.js';
+import type { Member } from '../../mdl/model/domain.js';
 import type { Entity } from '../../mdl/model/elements.js';
 import { DETAIL_MEMBERS, WORKFLOW_ENTITIES } from '../../mdl/model/workflow-entities.js';
 import type { Entry } from '../audit/entries.js';
@@ -29,6 +30,10 @@ export const isLeftAsItIs = (session: Session, type: Entity, entry: Written): bo
   session.schema.domain.hasWorkflows &&
   entry.after !== undefined &&
   onlyClears(session, type, entry);
+
+/** A new user becomes a target of tasks unasked, which must not keep its creation from being taken back. */
+export const holdsTargets = ({ declaredIn, name }: Member): boolean =>
+  declaredIn.name.text === WORKFLOW_ENTITIES.task && name === 'WorkflowUserTask_TargetUsers';
 
 export const movedWorkflow = (): ModelwrightError =>
   new ModelwrightError('CONFLICT', 'This call started a workflow, or moved one on, which cannot be taken back.', {

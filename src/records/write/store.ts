@@ -15,10 +15,12 @@ import { changeLinks, insertRecordRows, updateRows } from '../rows.js';
 import type { Session } from '../session.js';
 import { endSessionsAfterChange } from '../users/end-sessions.js';
 import { assertMeetsPolicy } from '../users/password-rules.js';
+import { followWrites } from '../users/task-targets.js';
 import { beforeWritingUsers, isUser } from '../users/user-writes.js';
 import { hashValue, requireHashAllowance } from './hash.js';
 import { releaseUniqueValues } from './unique.js';
 import { setVersions } from './versions.js';
+import { concernsTasks } from './workflow-concerns.js';
 
 // Every create and update passes through here, and so leaves an audit entry. The values were checked before.
 
@@ -131,6 +133,7 @@ export async function writeRecords(
   withRows?: ReadonlySet<string>,
 ): Promise<void> {
   await beforeWritingUsers(session, writes);
+  const updateTasks = concernsTasks(session, writes) ? await followWrites(session, writes) : undefined;
   const [created, updated] = [writes.filter(({ isNew }) => isNew), writes.filter(({ isNew }) => !isNew)];
   const entries: PackedEntry[] = [];
   await (withRows ? completeRows(session, created, withRows) : insertRecordRows(session, created));
@@ -151,6 +154,7 @@ export async function writeRecords(
   }
   if (stored) session.pendingWrites.noteStored(session, stored);
   await auditPacked(session, entries);
+  if (updateTasks) await updateTasks();
 }
 
 /** Returns the values of each write as they were stored: with AutoNumbers, hashes and the stamps of the change. */

@@ -1,10 +1,18 @@
 import { isAnyId } from '../../core/index.js';
 import { isWorkflowEntity } from '../../mdl/model/workflow-entities.js';
 import { raw, sql } from '../../storage/sql.js';
-import type { Records } from '../logic.js';
+import type { Records, RecordWrite } from '../logic.js';
 import type { Session } from '../session.js';
 import { isUser } from '../users/user-writes.js';
 import { idsByType, inBatches } from './dependents.js';
+
+/** Whether the writes may change who has a user task. */
+export const concernsTasks = (session: Session, writes: readonly RecordWrite[]): boolean =>
+  session.schema.domain.hasWorkflows &&
+  writes.some(
+    ({ type, links }) =>
+      isUser(session, type) || (links?.size && session.schema.domain.lineage(type).some(isWorkflowEntity)),
+  );
 
 /** Whether a workflow may need any of the records. Only then is the engine loaded. */
 export async function concernsWorkflows(session: Session, records: Records): Promise<boolean> {
