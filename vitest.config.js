@@ -28,6 +28,7 @@ const common = {
 const POOLED = [
   'test/storage/{contract,formats}.test.js',
   'test/jobs/worker.test.js',
+  'test/workflows/tasks.test.js',
   'test/runtime/{access,associations,audit,copy,keys,queries,users,values,views}.test.js',
   'test/runtime/{constraints,sorting,time,time.property}.test.js',
   'test/actions/transactions.test.js',

@@ -18,7 +18,7 @@ import { startWorkflow } from './start.js';
 import { objectsWithIds } from './system-records.js';
 import { createTask, findTargets, target } from './targeting.js';
 import { votesOfTask } from './task-records.js';
-import { countVotes, hasAllVotes, outcomeNamed } from './tasks.js';
+import { awaitedUsers, countVotes, hasAllVotes, neededWith, outcomeNamed } from './tasks.js';
 
 export class ContextIsGone extends Error {}
 
@@ -119,17 +119,24 @@ export class StepRunner {
     const targets = await findTargets(evaluator, step);
     const [instance, path] = callsMicroflow(before, at) ? await this.#afterMicroflow(before.id, at) : [before, at];
     if (!path) return instance;
-    const isNew = path.activity.task === undefined;
     path.activity.task ??= await createTask(evaluator, { instance, path, step });
     const task = { id: path.activity.task, instance, path, step };
     if (targets) await target(task, targets);
     this.objects.space.invalidate();
     await this.#wait(instance, path);
-    if (step.voting) await countVotes(task);
-    if (!isNew || !step.onCreated) return instance;
+    if (!step.onCreated) {
+      if (step.voting) await countVotes(task);
+      return instance;
+    }
+    // It follows every targeting, because it may take users out, such as the one who asked.
     await instance.save({ wakes: false });
     await (await this.#evaluator(instance, path)).call(step.onCreated);
-    return (await this.#afterMicroflow(instance.id, path))[0];
+    const [after, stillAt] = await this.#afterMicroflow(instance.id, path);
+    if (!stillAt || !step.voting) return after;
+    const changed = { ...task, instance: after, path: stillAt };
+    if (targets) stillAt.needed = neededWith(changed, await awaitedUsers(changed));
+    await countVotes(changed);
+    return after;
   }
 
   async #decide(before: Instance, at: Path, step: WorkflowStepOf<'user-task'>): Promise<Instance> {

@@ -87,6 +87,13 @@ export function outcomeNamed({ outcomes }: OpenTask['step'], name: string): Task
 
 export const hasAllVotes = ({ votes = [], needed = Infinity }: Path): boolean => votes.length >= needed;
 
+/** How many votes the task needs if these users and those who have voted are its participants. */
+export const neededWith = ({ path, step }: OpenTask, awaited: readonly User[]): number =>
+  votesNeeded(
+    assertDefined(step.voting, 'a rule').participants,
+    Math.max(1, (path.votes?.length ?? 0) + awaited.length),
+  );
+
 /** Ends the task if its votes settle it, and returns the result. */
 export async function countVotes({ instance, path, step }: OpenTask): Promise<TaskOutcome | undefined> {
   const { rule, awaitsAll } = assertDefined(step.voting, 'a rule');
@@ -102,22 +109,20 @@ export async function countVotes({ instance, path, step }: OpenTask): Promise<Ta
 }
 
 async function vote(task: OpenTask, outcome: TaskOutcome): Promise<TaskOutcome | undefined> {
-  const { instance, path, step } = task;
+  const { instance, path } = task;
   const user = assertDefined(userIdOf(instance.session.caller) ?? undefined, 'a voter');
   if (hasVoted(path, user))
     throw new ModelwrightError('CONFLICT', 'You have given your outcome for this task already.');
   if (hasAllVotes(path)) throw new ModelwrightError('CONFLICT', 'The task has all the outcomes that it needs.');
   await recordVote(instance.session, task.id, outcome.value);
-  // Participants may have been added since the targeting. Only `on created` can lower the number of votes.
-  const least = (!path.votes && step.onCreated ? undefined : path.needed) ?? 0;
   path.votes = [...(path.votes ?? []), { user, outcome: outcome.id }];
-  const awaited = (await awaitedUsers(task)).length;
-  const { participants } = assertDefined(step.voting, 'a rule');
-  path.needed = Math.max(least, votesNeeded(participants, path.votes.length + awaited));
+  const awaited = await awaitedUsers(task);
+  // Participants who were added meanwhile must be heard too, and one who has left does not lower the bar.
+  path.needed = Math.max(path.needed ?? 0, neededWith(task, awaited));
   instance.emit('MultiUserTaskOutcomeSelected', path.activity);
   const result = await countVotes(task);
   // The engine fails an instance whose vote cannot end.
-  if (!result && awaited === 0) await wake(instance.session, instance.id);
+  if (!result && awaited.length === 0) await wake(instance.session, instance.id);
   return result;
 }
 

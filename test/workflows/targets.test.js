@@ -157,12 +157,15 @@ onEachEngine("a task's users", (engine) => {
     expect(await instance.decide('bob', 'No')).toMatchObject({ result: 'No' });
   });
 
-  test('are those whom `on created` has left', async () => {
+  test('are those whom `on created` has left, also after a retarget', async () => {
     const [single, vote] = [await office.start('Others'), await office.start('OthersVote')];
     await give('ann', 'Clerk');
     await give('ann', 'Judge');
     expect(await waitingFor(single)).toEqual(['bob', 'cy']);
-    for (const name of ['bob', 'cy']) await vote.decide(name, 'Yes');
+    await vote.decide('bob', 'Yes');
+    for (const instance of [single, vote]) await instance.operate('retarget');
+    expect([await waitingFor(single), await waitingFor(vote)]).toEqual([['bob', 'cy'], ['cy']]);
+    await vote.decide('cy', 'Yes');
     expect(await vote.notes()).toEqual(['yes']);
   });
 
