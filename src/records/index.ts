@@ -93,5 +93,5 @@ export { insertRecord, newRecordIds, storeRecords, writeRecords } from './write/
 export { holdersOf, refuseDuplicates, testsFor, textOfTuple } from './write/unique.js';
 export { isBlank, startingValues, validateStored, validateValues, validateWrites } from './write/validate.js';
 export { hasRules, requirementOf } from './write/value-rules.js';
-export { raisedVersions } from './write/versions.js';
+export { RAISE_VERSION, raisedVersions } from './write/versions.js';
 export { needsAdminScope, updateRecord, type WriteOptions, type WriteResult } from './write/write.js';

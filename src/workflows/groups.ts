@@ -3,6 +3,7 @@
 import { assertDefined } from '../common/errors.js';
 import { shareLoop } from '../common/turns.js';
 import type { Session } from '../records/index.js';
+import { RAISE_VERSION } from '../records/index.js';
 import { and, joinSql, raw, type Sql, sql, TRUE } from '../storage/sql.js';
 import { positionWith } from '../storage/workflow-tables.js';
 import { Instance, isOpen } from './instance.js';
@@ -55,7 +56,7 @@ async function mirror(group: Group, kind: 'instance' | 'task', owner: Sql, field
     const member = memberOf(schema, kind, name);
     return sql`${schema.column(member)} = ${tx.dialect.param(member.storedAs, value)}`;
   });
-  await tx.execute(sql`UPDATE ${schema.table(entityOf(schema, kind))} SET ${joinSql(changes, ', ')}
+  await tx.execute(sql`UPDATE ${schema.table(entityOf(schema, kind))} SET ${joinSql([...changes, RAISE_VERSION], ', ')}
     WHERE ${owner} IN (SELECT id FROM sys_workflow_instances WHERE ${group.where})`);
 }
 
@@ -64,8 +65,8 @@ export async function markForFollowUp({ sample, where }: Group, event: string): 
   await sample.session.tx.execute(sql`UPDATE sys_workflow_instances SET follow_up = ${event} WHERE ${where}`);
 }
 
-/** Gives all the instances the state and the reason that the sample has been given. */
-export async function storeState(group: Group): Promise<void> {
+/** Gives all the instances the state and the reason that the sample has been given. An event marks them too. */
+export async function storeState(group: Group, event?: string): Promise<void> {
   const { session, state, position, taskState } = group.sample;
   const [{ schema, tx }, { before, reason }] = [session, position];
   if (hasTables(session)) {
@@ -76,5 +77,6 @@ export async function storeState(group: Group): Promise<void> {
   }
   const patched = positionWith(tx, { before, reason });
   await tx.execute(sql`UPDATE sys_workflow_instances
-    SET state = ${state}, standing = ${standingOf(position)}, position = ${patched} WHERE ${group.where}`);
+    SET state = ${state}, standing = ${standingOf(position)}, position = ${patched},
+      follow_up = coalesce(${tx.dialect.param('text', event ?? null)}, follow_up) WHERE ${group.where}`);
 }

@@ -74,9 +74,8 @@ async function review(group: Group, earlier: BoundWorkflow | undefined): Promise
   }
   if (conflict) {
     const isMarked = Boolean(sample.workflow?.handlers.length);
-    if (isMarked) await markForFollowUp(group, 'WorkflowConflicted');
     makeIncompatible(sample, conflict.reason, earlier);
-    await storeState(group);
+    await storeState(group, isMarked ? 'WorkflowConflicted' : undefined);
     const why = `. ${conflict.reason} Afterwards revert this change, or ${conflict.remedy} with manage_workflows`;
     return {
       lines: [
@@ -87,9 +86,8 @@ async function review(group: Group, earlier: BoundWorkflow | undefined): Promise
     };
   }
   if (state === 'Incompatible') {
-    await markForFollowUp(group, 'WorkflowResolved');
     reinstate(sample);
-    await storeState(group);
+    await storeState(group, 'WorkflowResolved');
     return { lines: [['values', 'Makes', ' compatible again']], isMarked: true };
   }
   const isMarked = state === 'InProgress' && sample.unarmed !== undefined;

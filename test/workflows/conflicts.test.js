@@ -4,7 +4,7 @@ import { proposeFiles } from '../../src/authoring/folder/from-files.ts';
 import { toFiles } from '../../src/authoring/folder/to-files.ts';
 import { localOwner } from '../../src/core/caller.ts';
 import { cloneOf } from '../changes/clones.js';
-import { refusal } from '../support/app.js';
+import { newApp, refusal } from '../support/app.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 import { inHours, openOffice, say, workflow } from './support.js';
 
@@ -114,6 +114,26 @@ onEachEngine('a change of a workflow', (engine) => {
     expect(risks).toEqual([expect.stringMatching(/context has been replaced.* or abort with/)]);
     expect((await instance.operate('abort')).state).toBe('Aborted');
   });
+});
+
+test('a dropped specialization strands its instances, and so does the drop of the last workflow', async () => {
+  const app = await newApp(
+    sqlite,
+    `create entity S.Item (N: Integer); create entity S.Part extends S.Item ();
+    create workflow S.Wait parameter $Item: S.Item begin wait for timer ${inHours(1)}; end workflow;
+    create microflow S.Go () begin $Part = create S.Part () commit; call workflow S.Wait($Part); end;`,
+  );
+  await app.call('run_action', { actionName: 'S.Go' });
+  await app.workspace.runJobs();
+  for (const drop of ['entity S.Part', 'workflow S.Wait']) {
+    const { change, risks } = await app.apply(`drop microflow S.Go; drop ${drop};`, { confirm: true });
+    expect(risks).toContainEqual(expect.stringMatching(/^strands 1 instance of S.Wait/));
+    await app.call('revert_change', { change, confirm: true });
+    expect((await app.query('System.Workflow')).records).toMatchObject([{ State: 'InProgress' }]);
+  }
+  app.workspace.setClock(new Date(Date.now() + 7_200_000));
+  await app.workspace.runJobs();
+  expect((await app.query('System.Workflow')).records).toMatchObject([{ State: 'Completed' }]);
 });
 
 test('a folder and a promotion strand nothing without confirm', async () => {
