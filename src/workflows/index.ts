@@ -4,7 +4,7 @@ export { performActivity, refreshWorkflowObjects } from './activities.js';
 export { Instance } from './instance.js';
 export { handlerJobs, stepJobs } from './job-kinds.js';
 export type { Interpreter, WorkflowLogic } from './logic.js';
-export type { CurrentStep, InstanceDetails, InstanceQuery, InstanceSummary } from './oversight.js';
+export type { InstanceQuery } from './oversight.js';
 export { startWorkflow } from './start.js';
 export { type ListedTask, listTasks } from './task-list.js';
 export {

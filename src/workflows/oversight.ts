@@ -1,10 +1,12 @@
 // What administrators and the owner see of instances.
 
-import { ModelwrightError } from '../common/errors.js';
+import { assertDefined, ModelwrightError } from '../common/errors.js';
 import { didYouMean } from '../common/near-name.js';
 import { quote } from '../common/text.js';
+import type { CurrentStep, InstanceDetails, InstanceSummary } from '../common/workflow-instances.js';
 import { WORKFLOW_ADMINISTRATOR } from '../core/index.js';
 import type { WorkflowOperation, WorkflowState } from '../mdl/model/workflow-entities.js';
+import type { BoundWorkflow, BoundWorkflowStep } from '../mdl/workflows/bound.js';
 import {
   type Page,
   type PageRequest,
@@ -13,52 +15,21 @@ import {
   readUsersById,
   type Session,
   tableList,
+  withIds,
 } from '../records/index.js';
 import { and, raw, sql, TRUE } from '../storage/sql.js';
 import { contextEntityOf } from './fit.js';
 import { hasRecord } from './groups.js';
 import { historyOf, Instance, isOpen } from './instance.js';
 import { operate, operationsFor } from './operations.js';
-import type { EndedActivity, Path } from './position.js';
-import { fieldsOf, isoOf } from './system-records.js';
-import { enabledAmong, entitledTo } from './task-records.js';
+import { placesOf, workflowWithId } from './outline.js';
+import type { Path, Timer } from './position.js';
+import { progressOfInstance, progressOfWorkflow, type StepProgress } from './progress.js';
+import { fieldsOf, isoOf, select } from './system-records.js';
+import { enabledAmong, entitledTo, votesOfTask } from './task-records.js';
 import { hasVoted } from './tasks.js';
 
 const MOST_NAMES = 10;
-
-export interface CurrentStep {
-  readonly step: string;
-  readonly since: string | null;
-  readonly taskId?: string;
-  /** The first of the active users who can complete its task. */
-  readonly waitingFor?: readonly string[];
-  readonly calledId?: string;
-  readonly timer?: string | null;
-}
-
-export interface InstanceSummary {
-  readonly id: string;
-  readonly workflow?: string;
-  readonly name?: string;
-  readonly state: WorkflowState;
-  readonly reason?: string;
-  readonly startTime?: string;
-  readonly endTime?: string;
-  readonly context: { readonly object?: string; readonly id: string };
-  readonly at: readonly CurrentStep[];
-}
-
-export interface PastStep extends Pick<EndedActivity, 'state' | 'outcome' | 'reason'> {
-  readonly step: string;
-  readonly time: string | null;
-  readonly by?: string;
-}
-
-export interface InstanceDetails extends InstanceSummary {
-  readonly operations: readonly string[];
-  /** Newest first. */
-  readonly history: readonly PastStep[];
-}
 
 function assertOversees({ permissions }: Session): void {
   if (permissions.overseesWorkflows) return;
@@ -74,8 +45,43 @@ export async function findInstance(session: Session, given: unknown): Promise<In
   throw new ModelwrightError('NOT_FOUND', `No workflow has an instance ${quote(given)}.`);
 }
 
-async function currentStep(session: Session, path: Path): Promise<CurrentStep> {
-  const { activity, timers = [] } = path;
+const stepAt = ({ workflow }: Instance, { activity }: Path): BoundWorkflowStep | undefined =>
+  workflow && placesOf(workflow).get(activity.step)?.step;
+
+/** A timer whose event has been removed will not fire. */
+const timersAt = (instance: Instance, path: Path): Timer[] =>
+  (path.timers ?? []).filter(
+    ({ event }) => !event || stepAt(instance, path)?.boundaryEvents.some(({ id }) => id === event),
+  );
+
+function timersOf(instance: Instance): InstanceDetails['timers'] {
+  const { position, workflow } = instance;
+  const timers = [
+    ...position.paths.flatMap((path) =>
+      timersAt(instance, path).map(({ dueAt }) => ({ name: path.activity.caption, time: isoOf(dueAt) })),
+    ),
+    ...(position.timers ?? []).flatMap(({ event, dueAt }) => {
+      const name = workflow?.eventSubprocesses.find(({ id }) => id === event)?.caption;
+      return name === undefined ? [] : { name, time: isoOf(dueAt) };
+    }),
+  ];
+  return timers.length > 0 ? timers : undefined;
+}
+
+async function votesAt({ session }: Instance, { activity }: Path): Promise<CurrentStep['votes']> {
+  if (!activity.task || activity.type === 'UserTask') return undefined;
+  const ids = await votesOfTask(session, activity.task);
+  const votes = ids.length > 0 ? await select(session, 'vote', withIds(session, ids)) : [];
+  const voters = votes.map(({ fields }) => fields.WorkflowUserTaskOutcome_User?.toString());
+  const users = await readUsersById(
+    session,
+    voters.filter((id) => id !== undefined),
+  );
+  return votes.map(({ fields }, at) => ({ by: users.get(voters[at] ?? '')?.name, outcome: String(fields.Outcome) }));
+}
+
+async function currentStep(instance: Instance, path: Path): Promise<CurrentStep> {
+  const [{ session }, { activity }, timers] = [instance, path, timersAt(instance, path)];
   const entitled = activity.task && (await entitledTo(session, activity.task, activity.type !== 'UserTask'));
   const users = entitled
     ? await enabledAmong(
@@ -88,16 +94,20 @@ async function currentStep(session: Session, path: Path): Promise<CurrentStep> {
     since: isoOf(activity.startedAt),
     taskId: activity.task,
     waitingFor: users?.slice(0, MOST_NAMES).map(({ name }) => name),
+    moreUsers: users && users.length > MOST_NAMES ? users.length - MOST_NAMES : undefined,
     calledId: activity.child,
     timer: timers.length > 0 ? isoOf(Math.min(...timers.map(({ dueAt }) => dueAt))) : undefined,
   };
 }
 
-async function summaryOf(instance: Instance): Promise<InstanceSummary> {
+async function summaryOf(instance: Instance, withVotes = false): Promise<InstanceSummary> {
   const { session, id, state, position } = instance;
   const fields = await fieldsOf(session, 'instance', id);
   const at: CurrentStep[] = [];
-  for (const path of position.paths) at.push(await currentStep(session, path));
+  for (const path of position.paths) {
+    const votes = withVotes && { votes: await votesAt(instance, path), votesNeeded: path.needed };
+    at.push({ ...(await currentStep(instance, path)), ...votes });
+  }
   return {
     id,
     workflow: instance.workflow?.element.name.text,
@@ -120,7 +130,12 @@ export async function detailsOf(instance: Instance): Promise<InstanceDetails> {
       const by = actor && (users.get(actor)?.name ?? actor);
       return { step: caption, state, outcome, reason, time: isoOf(endedAt), by };
     });
-  return { ...(await summaryOf(instance)), operations: operationsFor(instance.state), history };
+  return {
+    ...(await summaryOf(instance, true)),
+    timers: timersOf(instance),
+    operations: operationsFor(instance.state),
+    history,
+  };
 }
 
 export async function operateOn(
@@ -145,6 +160,21 @@ function idOfWorkflow({ schema: { domain } }: Session, name: string): string {
   if (element) return element.id;
   const names = domain.model.all('workflow').map((one) => one.name.text);
   throw new ModelwrightError('NOT_FOUND', `There is no workflow ${quote(name)}.${didYouMean(name, names)}`);
+}
+
+/** A workflow, and by step where its instances stand, or one of them. */
+export async function progressOf(
+  session: Session,
+  name: string,
+  id?: unknown,
+): Promise<{ workflow: BoundWorkflow; progress: Map<string, StepProgress> }> {
+  assertOversees(session);
+  const workflowId = idOfWorkflow(session, name);
+  const workflow = assertDefined(workflowWithId(session.schema, workflowId), 'a workflow');
+  if (id === undefined) return { workflow, progress: await progressOfWorkflow(session, workflowId) };
+  const instance = await findInstance(session, id);
+  if (instance.workflowId === workflowId) return { workflow, progress: await progressOfInstance(instance) };
+  throw new ModelwrightError('NOT_FOUND', `${name} has no instance ${quote(id)}.`);
 }
 
 /** Newest first. */

@@ -5,6 +5,7 @@ import { hasChromium, launchChromium } from '../support/browser.js';
 import { overHttp } from '../support/clients.js';
 import { sqlite } from '../support/engines.js';
 import { serveAt } from '../support/http.js';
+import { inHours, openOffice, say, workflow } from '../workflows/support.js';
 import { callerAt, OWNER_TOKEN, startDemo } from './served.js';
 
 const PATIENCE = 20_000;
@@ -275,6 +276,30 @@ describe.skipIf(!hasChromium)('the console', { timeout: 120_000 }, () => {
     await soon(async () => (await sizes())[0]).toBe('39');
     await click('Next');
     await soon(sizes).toEqual(['14', '13']);
+  });
+
+  test('draws where instances stand, and steers one, for administrators alone', async () => {
+    const steps = `multi user task Vote 'Worth it?' targeting role Judge outcomes 'Yes' { } 'No' { }
+      boundary event non interrupting timer ${inHours(1)} { ${say('reminder')} };`;
+    const { app, target, start } = await openOffice(sqlite, workflow('Ask', steps));
+    onTestFinished(() => app.close());
+    const [first] = [await start('Ask'), await start('Ask')];
+    await first.decide('ann', 'Yes');
+    const { key } = await app.createKey('ann', { scopes: ['admin'] });
+    const { base } = await serveAt(target, ['--console'], { MODELWRIGHT_TOKEN: OWNER_TOKEN });
+    const calls = { list_instances: {}, get_instance: { id: first.id }, get_workflow_graph: { workflow: 'W.Ask' } };
+    for (const call of Object.entries(calls)) expect((await callerAt(base, key)(...call)).error.code).toBe('FORBIDDEN');
+
+    const { page, click } = await signIn(base, OWNER_TOKEN, 'workflows');
+    const marked = () => page.locator('.step:has(.note)').allTextContents();
+    await soon(marked).toEqual(['Vote: Worth it?2 in progress']);
+    await click(`Ask #${first.id}`, 'link');
+    await soon(() => page.locator('main').innerText()).toMatch(/Timer of Worth it.*bob, cy.*1 of 3\s+ann: Yes/s);
+    await click('Pause');
+    await soon(marked).toEqual(['Vote: Worth it?paused']);
+    await click('Abort');
+    await page.getByRole('dialog').getByRole('button', { name: 'Abort' }).click();
+    await soon(marked).toEqual(['Vote: Worth it?aborted']);
   });
 
   test('draws the model, finds a microflow, and runs it from its form', async () => {

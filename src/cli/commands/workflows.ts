@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { LIMITS } from '../../common/limits.js';
+import type { CurrentStep, InstanceDetails, InstanceSummary } from '../../common/workflow-instances.js';
 import { WORKFLOW_OPERATIONS, WORKFLOW_STATES, type WorkflowOperation } from '../../mdl/model/workflow-entities.js';
-import type { CurrentStep, InstanceDetails, InstanceQuery, InstanceSummary } from '../../workflows/index.js';
+import type { InstanceQuery } from '../../workflows/index.js';
 import { print, printTable } from '../output.js';
 import { administer } from './users.js';
 

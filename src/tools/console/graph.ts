@@ -1,8 +1,15 @@
 import { shorten } from '../../common/text.js';
 import type { GraphNode } from './shapes.js';
 
-/** A step of a microflow or a flow, reduced to what a drawing shows. */
-export type DrawnStep = { readonly text: string; readonly onError?: readonly DrawnStep[] } & (
+/** A step of a microflow, a flow or a workflow, reduced to what a drawing shows. */
+export type DrawnStep = {
+  readonly text: string;
+  readonly onError?: readonly DrawnStep[];
+  /** Of a workflow's step. A join can lead to it. */
+  readonly id?: string;
+  /** They start at the step, and never rejoin its path. */
+  readonly events?: readonly DrawnBranch[];
+} & (
   | { readonly kind: 'action' | 'end' | 'break' | 'continue' }
   | { readonly kind: 'merge' | 'join'; readonly label: string }
   | { readonly kind: 'choice'; readonly branches: readonly DrawnBranch[] }
@@ -30,8 +37,14 @@ class Drawing {
   /** A join may come before or after its merge, so both share one list of incoming edges. */
   readonly #merges = new Map<string, Exit[]>();
 
-  add(kind: Node['kind'], text: string, from: Exit[]): { node: number; added: Node } {
-    const added = { kind, text: shorten(text.replace(/\s+/g, ' '), LONGEST_TEXT), from };
+  readonly #cut: (text: string, most: number) => string;
+
+  constructor(isUncut: boolean) {
+    this.#cut = isUncut ? (text) => text : shorten;
+  }
+
+  add(kind: Node['kind'], text: string, from: Exit[], id?: string): { node: number; added: Node } {
+    const added = { kind, text: this.#cut(text.replace(/\s+/g, ' '), LONGEST_TEXT), from, id };
     return { node: this.nodes.push(added) - 1, added };
   }
 
@@ -61,22 +74,23 @@ class Drawing {
       case 'merge':
         return [{ node: this.add('action', step.text, this.#waysInto(step.label, from)).node }];
     }
-    const { node, added } = this.add(step.kind, step.text, from);
+    const { node, added } = this.add(step.kind, step.text, step.id ? this.#waysInto(step.id, from) : from, step.id);
     const branch = ({ label, steps }: DrawnBranch, within = loop): Exit[] =>
-      this.sequence(steps, [{ node, label: shorten(label, LONGEST_LABEL) }], within);
+      this.sequence(steps, [{ node, label: this.#cut(label, LONGEST_LABEL) }], within);
     const exits: Exit[] = step.kind === 'action' ? [{ node }] : [];
     if (step.kind === 'choice') exits.push(...step.branches.flatMap((one) => branch(one)));
     if (step.kind === 'loop') {
       added.from.push(...branch({ label: 'each', steps: step.steps }, { head: added, breaks: exits }));
       exits.push({ node, label: 'done' });
     }
+    for (const event of step.events ?? []) branch(event);
     return step.onError ? [...exits, ...branch({ label: 'error', steps: step.onError })] : exits;
   }
 }
 
 /** Builds the graph. Each function gets a start node, followed by its steps. */
-export function graphOf(functions: readonly DrawnBranch[]): GraphNode[] {
-  const drawing = new Drawing();
+export function graphOf(functions: readonly DrawnBranch[], { isUncut = false } = {}): GraphNode[] {
+  const drawing = new Drawing(isUncut);
   for (const { label, steps } of functions) {
     const exits = drawing.sequence(steps, [{ node: drawing.add('start', label, []).node }]);
     if (exits.length > 0) drawing.add('end', 'end', exits);

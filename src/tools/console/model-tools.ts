@@ -16,7 +16,7 @@ const COMMON = { toolset: 'console', scope: 'model:read', effect: 'reads' } as c
 
 const documentInput = argumentsOf({ language: z.string(), kind: z.string(), name: z.string(), offset });
 
-function pageOf(noun: string, all: readonly object[], start = 0): object {
+export function pageOf(noun: string, all: readonly object[], start = 0): object {
   const shown = leadingThatFit(all.slice(start));
   return { [noun]: shown, total: all.length, ...nextOffset(start, shown.length, all.length) };
 }
@@ -40,6 +40,10 @@ async function functionsOf(
   const element = schema.domain.model.byId(document.id);
   if (element?.kind === 'microflow' || element?.kind === 'nanoflow')
     return (await import('./microflow-steps.js')).microflowSteps(element);
+  if (element?.kind === 'workflow') {
+    const { bindWorkflow } = await import('../../mdl/workflows/bind-workflow.js');
+    return (await import('./workflow-steps.js')).workflowSteps(bindWorkflow(schema.domain, element));
+  }
   return [];
 }
 
@@ -79,7 +83,8 @@ export const getDocumentGraphTool = (natives: readonly NativeBlock[]): Tool =>
     ...COMMON,
     name: 'get_document_graph',
     title: "Get a document's graph",
-    description: 'The steps of a microflow, nanoflow or flow, each with the steps that lead to it. Others have none.',
+    description:
+      'The steps of a microflow, nanoflow, flow or workflow, each with the steps that lead to it. Others have none.',
     input: documentInput,
     handle: ({ offset, ...key }, { runtime, caller }) =>
       runtime.read(caller, async ({ schema }) =>

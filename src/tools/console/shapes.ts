@@ -27,6 +27,10 @@ export interface DiagramEntity {
 export interface GraphNode {
   readonly kind: 'start' | 'action' | 'choice' | 'loop' | 'end';
   readonly text: string;
+  /** For a step of a workflow: its id, and how instances stand there. */
+  readonly id?: string;
+  readonly mark?: 'done' | 'active' | 'failed';
+  readonly note?: string;
   /** The nodes that lead here, by their place in the list. */
   readonly from: readonly { readonly node: number; readonly label?: string }[];
 }

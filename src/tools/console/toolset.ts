@@ -2,6 +2,7 @@ import type { NativeBlock } from '../../run/index.js';
 import type { ToolTable } from '../dispatcher.js';
 import { getDocumentGraphTool, getDocumentTool, getModelDiagramTool, listDocumentsTool } from './model-tools.js';
 import { getActivityTool, listViewingsTool, viewAsTool } from './oversight-tools.js';
+import { getInstanceTool, getWorkflowGraphTool, listInstancesTool } from './workflow-tools.js';
 
 /** The tools that only the console needs. A key with the default scopes can call none of them. */
 export const consoleToolset = (natives: readonly NativeBlock[]): ToolTable => ({
@@ -13,6 +14,9 @@ export const consoleToolset = (natives: readonly NativeBlock[]): ToolTable => ({
     viewAsTool,
     listViewingsTool,
     getActivityTool,
+    listInstancesTool,
+    getInstanceTool,
+    getWorkflowGraphTool,
   ],
   resources: [],
 });

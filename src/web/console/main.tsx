@@ -9,11 +9,14 @@ import { ModelView } from './model/view.js';
 import { href, type Route, useRoute } from './route.js';
 import { Failure, useTask } from './ui/loading.js';
 import { Badge, Form, NavLink, Needs } from './ui/parts.js';
+import { WorkflowsView } from './workflows/view.js';
 
 interface View {
   readonly path: string;
   readonly title: string;
   readonly needs?: { readonly tools: readonly string[]; readonly scope: string };
+  /** It is listed only for those who can open it, in an application that has a use for it. */
+  readonly isOptional?: boolean;
   readonly Page: ComponentType<{ route: Route }>;
 }
 
@@ -26,6 +29,13 @@ const VIEWS: readonly View[] = [
     title: 'Data',
     needs: { tools: ['list_objects', 'run_action'], scope: 'data:read' },
     Page: RecordsView,
+  },
+  {
+    path: 'workflows',
+    title: 'Workflows',
+    needs: { tools: ['list_instances'], scope: 'admin' },
+    isOptional: true,
+    Page: WorkflowsView,
   },
   { path: 'activity', title: 'Activity', needs: { tools: ['get_activity'], scope: 'admin' }, Page: ActivityView },
   CONNECT,
@@ -56,7 +66,7 @@ function Shell({ session, signOut, askForKey }: { session: Session; signOut(): v
       <header class="top">
         <Brand />
         <nav aria-label="Views">
-          {VIEWS.map((one) => (
+          {VIEWS.filter((one) => !one.isOptional || isOpen(one)).map((one) => (
             <NavLink key={one.path} to={href(one.path)} isCurrent={one === view}>
               <span class={isOpen(one) ? undefined : 'closed'}>{one.title}</span>
             </NavLink>

@@ -64,10 +64,12 @@ interface DrawingProps extends Parent {
   readonly size: Size;
   /** For a drawing that is read from top to bottom: it starts fitted to the width only, with this x in view. */
   readonly startsAt?: number;
+  /** It is never scaled, so that all its text can be read. */
+  readonly isFullSize?: boolean;
 }
 
 /** Scrolls as any element does, so touch and the arrow keys work. A mouse can drag it too. */
-export function Drawing({ label, size: { width, height }, startsAt, children }: DrawingProps) {
+export function Drawing({ label, size: { width, height }, startsAt, isFullSize, children }: DrawingProps) {
   const frame = useRef<HTMLDivElement | null>(null);
   const [scale, setScale] = useState(1);
   const centre = useRef({ x: 0.5, y: 0 });
@@ -84,7 +86,7 @@ export function Drawing({ label, size: { width, height }, startsAt, children }: 
   };
   useLayoutEffect(() => {
     centre.current = { x: (startsAt ?? 0) / width, y: 0 };
-    setScale(Math.max(SMALLEST_START, startsAt === undefined ? fitting() : Math.min(1, fitting(1))));
+    if (!isFullSize) setScale(Math.max(SMALLEST_START, startsAt === undefined ? fitting() : Math.min(1, fitting(1))));
   }, [width, height]);
   useLayoutEffect(() => {
     const [view, { x, y }] = [frame.current, centre.current];
@@ -104,17 +106,19 @@ export function Drawing({ label, size: { width, height }, startsAt, children }: 
           {children}
         </svg>
       </div>
-      <div class="zoom">
-        <button type="button" aria-label="Zoom out" onClick={() => zoom(scale / ZOOM_STEP)}>
-          −
-        </button>
-        <button type="button" aria-label="Zoom in" onClick={() => zoom(scale * ZOOM_STEP)}>
-          +
-        </button>
-        <button type="button" onClick={() => zoom(fitting())}>
-          Fit
-        </button>
-      </div>
+      {!isFullSize && (
+        <div class="zoom">
+          <button type="button" aria-label="Zoom out" onClick={() => zoom(scale / ZOOM_STEP)}>
+            −
+          </button>
+          <button type="button" aria-label="Zoom in" onClick={() => zoom(scale * ZOOM_STEP)}>
+            +
+          </button>
+          <button type="button" onClick={() => zoom(fitting())}>
+            Fit
+          </button>
+        </div>
+      )}
     </div>
   );
 }
