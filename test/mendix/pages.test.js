@@ -212,6 +212,24 @@ test('a reference set selector gets a combo box, and an optional parameter its d
   expect(written).not.toContain('unsupported');
 });
 
+test('the buttons for workflows keep the settings that differ from the default', async () => {
+  const actions = [
+    [
+      'SetTaskOutcome',
+      { OutcomeValue: 'Yes', ClosePage: true, Commit: false },
+      "complete task 'Yes' with (Commit: false)",
+    ],
+    ['OpenUserTask', { AssignOnOpen: false, OpenWhenAssigned: false }, 'open user task with (AssignOnOpen: false)'],
+    ['OpenWorkflow', { DefaultPage: 'Shop.Edit' }, 'open workflow with (DefaultPage: Shop.Edit)'],
+    ['CallWorkflow', { Workflow: 'Shop.Buy', ClosePage: false }, 'call workflow Shop.Buy with (ClosePage: false)'],
+  ];
+  const buttons = actions.map(([Name, fields]) =>
+    form('ActionButton', { Name, Action: form(`${Name}ClientAction`, fields) }),
+  );
+  const written = await (await imported(shop([page('Edit', [orderView(...buttons)])]))).mdl('page Shop.Edit');
+  for (const [, , words] of actions) expect(written).toContain(words);
+});
+
 test('a widget that is unknown, faulty or unreadable costs only itself', async () => {
   const label = (Name, fields) => form('Label', { Name, Caption: text(Name), ...fields });
   const shownIf = (Expression) => ({

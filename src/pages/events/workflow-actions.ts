@@ -100,7 +100,7 @@ async function act(scope: EngineScope, action: WorkflowPageAction, commands: Com
     case 'open-task':
       return openTask(scope, action);
     case 'take':
-      return void (await takeTask((await requireTask(scope, action.task, mayDecide)).task));
+      return void (await takeTask((await requireTask(scope, action.task, (one) => one.mayTake)).task));
     case 'release':
       return void (await releaseTask((await requireTask(scope, action.task, (one) => one.mayRelease)).task));
     case 'complete':
