@@ -38,11 +38,17 @@ export class Attempt {
   readonly #kind: JobKind;
   readonly #job: StoredJob;
   #hasSent = false;
+  #workMs = Infinity;
 
   constructor(host: JobHost, kind: JobKind, job: StoredJob) {
     this.#host = host;
     this.#kind = kind;
     this.#job = job;
+  }
+
+  /** Whether it ran to its end at once, and sent nothing. */
+  get wasSmall(): boolean {
+    return !this.#hasSent && this.#workMs < JOB_LIMITS.smallJobMs;
   }
 
   /** It throws only if the outcome could not be stored. `signal` says that the worker is stopping. */
@@ -69,7 +75,8 @@ export class Attempt {
     const count = this.#job.interruptions + 1;
     if (count >= JOB_LIMITS.interruptions) return this.#fail(error);
     // A random delay parts a job that kills the process from those that ran beside it.
-    const due = count === 1 ? sql`state = 'waiting'` : dueIn(this.#host, Math.random() * 1000 * 2 ** count);
+    const due =
+      count === 1 ? sql`state = 'waiting'` : dueIn(this.#host, Math.random() * 1000 * Math.min(2 ** count, 30));
     return this.#end('interrupted', sql`${due}, interruptions = ${count}, ${errorColumn(error)}`);
   }
 
@@ -78,9 +85,10 @@ export class Attempt {
     const beforeActingOutside = (run: Run): Promise<void> => this.#beforeSending(run);
     const options = { signal, timeMs, isBackground: true, rollBack: onlySends, beforeActingOutside };
     await this.#host.run({ ...asJob(caller), signal: () => signal }, options, async (run) => {
-      const { session } = run;
+      const [{ session }, started] = [run, performance.now()];
       jobsOfCall(session).running = job.id;
       await this.#kind.run(run, job);
+      this.#workMs = performance.now() - started;
       if (!onlySends && !(await endAttemptWithin(session.tx, job, completed(run.now(), session.auditCall.id))))
         throw new LostLease();
     });

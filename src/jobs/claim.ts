@@ -1,7 +1,8 @@
 import { type Connection, type Database, optionalText, queryNumber } from '../storage/database.js';
 import { whileClaiming } from '../storage/job-tables.js';
-import { raw, sql } from '../storage/sql.js';
+import { raw, type Sql, sql } from '../storage/sql.js';
 import { JOB_COLUMNS, readJobs, type StoredJob, toJob } from './rows.js';
+import { isKnownDead } from './worker-id.js';
 
 const POLL = raw(`SELECT last_change, (SELECT min(due_at) FROM sys_jobs WHERE state = 'waiting'),
   (SELECT min(due_at) FROM sys_jobs WHERE state = 'running') FROM sys_workspace`);
@@ -34,14 +35,17 @@ export interface Wanted {
   readonly clusterLimit?: number;
 }
 
-/** Leases go by the real clock, as the application's may stand still. */
+/** Leases go by the database's clock, as the application's may stand still, and those of the servers may differ. */
+export const leaseClock = ({ dialect }: Connection): Sql =>
+  dialect.byEngine({ sqlite: sql`${Date.now()}`, postgres: raw('(extract(epoch FROM now()) * 1000)::bigint') });
+
 export async function renewLease(tx: Connection, worker: string, leaseMs: number): Promise<void> {
-  await tx.execute(sql`INSERT INTO sys_job_workers (id, expires_at) VALUES (${worker}, ${Date.now() + leaseMs})
+  await tx.execute(sql`INSERT INTO sys_job_workers (id, expires_at) VALUES (${worker}, ${leaseClock(tx)} + ${leaseMs})
     ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`);
 }
 
 /** The ids of the first due jobs of a queue that may start, at most one for each subject. */
-async function findStartable(tx: Connection, wanted: Wanted, now: number, lock = raw('')): Promise<string[]> {
+export async function findStartable(tx: Connection, wanted: Wanted, now: number, lock = raw('')): Promise<string[]> {
   const { queue, count, clusterLimit } = wanted;
   const running = sql`SELECT count(*) FROM sys_jobs WHERE state = 'running' AND queue = ${queue}`;
   const room = clusterLimit === undefined ? count : Math.min(count, clusterLimit - (await queryNumber(tx, running)));
@@ -75,17 +79,19 @@ export function claim(
   });
 }
 
-/** The running jobs of other workers whose lease has run out, and those of this worker that it does not know of. */
+/** The running jobs of other workers that have died or whose lease has run out, and those of this worker that it does not know of. */
 export async function findAbandoned(
   database: Database,
   worker: string,
   known: ReadonlySet<string>,
 ): Promise<StoredJob[]> {
   const rows = await database.query(sql`SELECT id, lease FROM sys_jobs WHERE state = 'running'`);
-  const live = (await database.query(sql`SELECT id FROM sys_job_workers WHERE expires_at > ${Date.now()}`)).flat();
+  const live = (
+    await database.query(sql`SELECT id FROM sys_job_workers WHERE expires_at > ${leaseClock(database)}`)
+  ).flat();
   const abandoned = rows.filter(([id, lease]) => {
     const holder = String(lease).split('/')[0] ?? '';
-    return holder === worker ? !known.has(String(id)) : !live.includes(holder);
+    return holder === worker ? !known.has(String(id)) : !live.includes(holder) || isKnownDead(holder, worker);
   });
   const jobs = abandoned.map(([id, lease]) => readJobs(database, sql`id = ${String(id)} AND lease = ${String(lease)}`));
   return (await Promise.all(jobs)).flat();

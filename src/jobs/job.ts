@@ -1,7 +1,7 @@
 import type { ModelwrightError } from '../common/errors.js';
 import type { Caller, Schema } from '../core/index.js';
 import type { Session } from '../records/index.js';
-import type { CheckedSettings, Run, RunOptions, RunReport } from '../run/index.js';
+import type { CheckedSettings, InBatch, Run, RunOptions, RunReport } from '../run/index.js';
 import type { Database } from '../storage/database.js';
 
 export interface RetryPolicy {
@@ -56,6 +56,8 @@ export interface JobKind<Payload = unknown> {
    * twice. What it writes is rolled back. `runJobsWithin` leaves such jobs alone.
    */
   readonly onlySends?: boolean;
+  /** Set it if its jobs are often small. On SQLite they then share transactions. */
+  readonly mayBatch?: boolean;
   /**
    * The job has failed for good, or the owner has cancelled it (code `CANCELLED`). This runs as the system, in the
    * transaction that says so.
@@ -73,6 +75,7 @@ export interface JobHost {
   readonly settings: CheckedSettings;
   readonly parts: { readonly jobKinds: JobKinds };
   read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T>;
+  batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T>;
   run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>>;
 }
 

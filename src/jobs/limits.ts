@@ -12,7 +12,10 @@ export const JOB_LIMITS = {
   runningPerQueue: 64,
   running: 128,
   /** Attempts that a crash or a lost database may cut short before the job fails. */
-  interruptions: 5,
+  interruptions: 10,
+  /** How long a batch takes jobs in, and how long one of them may take. */
+  batchMs: 10,
+  smallJobMs: 20,
   leaseMs: 30_000,
   pollMs: 500,
   /** How long a server that stops lets its jobs go on. */

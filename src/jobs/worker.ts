@@ -1,19 +1,21 @@
-import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { cached } from '../common/collections.js';
 import { ModelwrightError } from '../common/errors.js';
 import { jobListeners } from '../common/jobs.js';
 import { log, logBug } from '../common/log.js';
 import { type Caller, type Schema, SYSTEM } from '../core/index.js';
+import { isPostgres } from '../storage/dialect.js';
 import { Attempt, type Outcome } from './attempt.js';
+import { runBatch } from './batch.js';
 import { claim, findAbandoned, poll, readQueueHeads, renewLease, type Wanted } from './claim.js';
 import type { JobHost } from './job.js';
 import { restoreCaller } from './job-caller.js';
 import { loadKind, queueSettings } from './kinds.js';
 import { JOB_LIMITS } from './limits.js';
 import { ALL_QUEUES, pauseNotice, readPauses, whyPaused } from './pause.js';
-import { type StoredJob, storedQueue } from './rows.js';
+import { type StoredJob, splitQueue, storedQueue } from './rows.js';
 import { pruneJobs, releaseHeldJobs } from './upkeep.js';
+import { newWorkerId } from './worker-id.js';
 
 const PRUNE_EVERY_MS = 600_000;
 /** How often in the time of a lease a worker renews its own, and looks for those that have run out. */
@@ -33,18 +35,27 @@ interface Drain {
   reject(error: unknown): void;
 }
 
+function newController(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
 /** Runs the due jobs of one open workspace: all the time after `start`, and otherwise only during a `drain`. */
 export class Worker {
   /** By kind of job: how its attempts in this process have ended, and how long they took together. */
   readonly attempts = new Map<string, { outcomes: Map<Outcome, number>; seconds: number }>();
   readonly #host: JobHost;
-  readonly #id = randomUUID().slice(-12);
+  readonly #id = newWorkerId();
   readonly #running = new Map<StoredJob, Promise<void>>();
+  /** The queues whose last job was small, and the batches that are under way for some of them. */
+  readonly #small = new Set<string>();
+  readonly #batches = new Map<string, Promise<void>>();
   #drains: Drain[] = [];
   #leaseMs: number = JOB_LIMITS.leaseMs;
   #isServing = false;
   #loop: Promise<void> | undefined;
-  #stopping = new AbortController();
+  #stopping = newController();
   #renewal: NodeJS.Timeout | undefined;
   #isWoken = false;
   #endSleep: (() => void) | undefined;
@@ -83,11 +94,14 @@ export class Worker {
   async stop(graceMs: number = JOB_LIMITS.graceMs): Promise<void> {
     this.#isServing = false;
     const drains = this.#drains.splice(0);
-    const stopping = this.#stopping;
-    const timer = setTimeout(() => stopping.abort(), graceMs);
+    const timer = setTimeout(() => {
+      this.#stopping.abort();
+      // It may have been started again meanwhile.
+      this.#stopping = newController();
+    }, graceMs);
     this.wake();
     await this.#loop;
-    await Promise.all(this.#running.values());
+    await Promise.all([...this.#running.values(), ...this.#batches.values()]);
     clearTimeout(timer);
     for (const { counts, resolve } of drains) resolve(counts);
   }
@@ -107,15 +121,14 @@ export class Worker {
   }
 
   async #work(): Promise<void> {
-    this.#stopping = new AbortController();
-    setMaxListeners(0, this.#stopping.signal);
     this.#schema = undefined;
     jobListeners.add(this.wake);
     while (this.#isWanted) {
       this.#isWoken = false;
       const sleepMs = await this.#round().catch((error: unknown) => this.#survive(error));
       if (this.#isWoken) continue;
-      if (this.#running.size === 0) for (const { counts, resolve } of this.#drains.splice(0)) resolve(counts);
+      if (this.#running.size + this.#batches.size === 0)
+        for (const { counts, resolve } of this.#drains.splice(0)) resolve(counts);
       if (this.#isWanted) await this.#sleep(sleepMs);
     }
     jobListeners.delete(this.wake);
@@ -182,7 +195,7 @@ export class Worker {
     const abandoned = await findAbandoned(this.#host.database, this.#id, known);
     const error = new ModelwrightError('OUTCOME_UNKNOWN', 'Its server died or lost the database while the job ran.');
     const ends = abandoned.map(async (job) =>
-      this.#count(job, await new Attempt(this.#host, await loadKind(this.#host, job.kind), job).interrupt(error), 0),
+      this.#count(job.kind, await new Attempt(this.#host, await loadKind(this.#host, job.kind), job).interrupt(error)),
     );
     await Promise.all(ends);
     this.#nextRecovery = performance.now() + this.#leaseMs / CHECKS_PER_LEASE;
@@ -196,10 +209,16 @@ export class Worker {
     if (pauses.has(ALL_QUEUES)) return Infinity;
     const heads = [...(await readQueueHeads(database))].filter(([queue]) => !pauses.has(queue));
     const due = heads.filter(([, dueAt]) => dueAt <= now).map(([queue]) => queue);
-    const wanted = await this.#roomIn(schema, due);
-    if (wanted.length > 0 && this.#isWanted) {
+    const wanted: Wanted[] = [];
+    for (const one of await this.#roomIn(schema, due)) {
+      if (this.#batches.has(one.queue) || !this.#isWanted) continue;
+      if (this.#small.has(one.queue)) this.#batches.set(one.queue, this.#batch(one));
+      else wanted.push(one);
+    }
+    if (wanted.length > 0) {
       const holder = { worker: this.#id, lease: `${this.#id}/${++this.#claims}`, leaseMs: this.#leaseMs };
-      this.#launch(await claim(database, wanted, holder, now));
+      const { signal } = this.#stopping;
+      this.#launch(await claim(database, wanted, holder, now), signal);
     }
     return Math.min(...heads.map(([, dueAt]) => (dueAt > now ? dueAt : Infinity)));
   }
@@ -218,14 +237,14 @@ export class Worker {
     return wanted;
   }
 
-  #launch(jobs: readonly StoredJob[]): void {
+  #launch(jobs: readonly StoredJob[], signal: AbortSignal): void {
     const callers = new Map<string | undefined, Promise<Caller>>([[undefined, Promise.resolve(SYSTEM)]]);
     const callerOf = ({ caller: stored }: StoredJob): Promise<Caller> => {
       const caller = callers.get(stored) ?? this.#host.read(SYSTEM, (session) => restoreCaller(session, stored));
       callers.set(stored, caller);
       return caller;
     };
-    for (const job of jobs) this.#running.set(job, this.#attempt(job, callerOf));
+    for (const job of jobs) this.#running.set(job, this.#attempt(job, callerOf, signal));
     if (jobs.length === 0) return;
     // A failed renewal is made up for by the next. If none succeeds, the jobs can commit nothing.
     const renew = (): void => void renewLease(this.#host.database, this.#id, this.#leaseMs).catch(() => {});
@@ -234,11 +253,13 @@ export class Worker {
     if (jobs.some(({ subject }) => subject !== undefined)) this.wake();
   }
 
-  async #attempt(job: StoredJob, callerOf: (job: StoredJob) => Promise<Caller>): Promise<void> {
+  async #attempt(job: StoredJob, callerOf: (job: StoredJob) => Promise<Caller>, signal: AbortSignal): Promise<void> {
     const started = performance.now();
     try {
-      const attempt = new Attempt(this.#host, await loadKind(this.#host, job.kind), job);
-      this.#count(job, await attempt.run(callerOf(job), this.#stopping.signal), (performance.now() - started) / 1000);
+      const [kind, queue] = [await loadKind(this.#host, job.kind), storedQueue(job.kind, job.queue)];
+      const attempt = new Attempt(this.#host, kind, job);
+      this.#count(job.kind, await attempt.run(callerOf(job), signal), started);
+      if (attempt.wasSmall && kind.mayBatch && !isPostgres(this.#host.database.dialect)) this.#small.add(queue);
     } catch (error) {
       // The job still counts as running, until a recovery finds it.
       this.#nextRecovery = 0;
@@ -252,11 +273,24 @@ export class Worker {
     this.wake();
   }
 
-  #count({ kind }: StoredJob, outcome: Outcome, seconds: number): void {
-    if (outcome !== 'lost' && outcome !== 'interrupted') for (const { counts } of this.#drains) counts[outcome]++;
+  async #batch(wanted: Wanted): Promise<void> {
+    const [{ queue }, started] = [wanted, performance.now()];
+    const { kind } = splitQueue(queue);
+    // A batch that fails has changed nothing. What is wrong shows in the attempt that follows.
+    const { done, isStuck } = await loadKind(this.#host, kind)
+      .then((loaded) => runBatch(this.#host, loaded, wanted))
+      .catch(() => ({ done: 0, isStuck: true }));
+    this.#count(kind, 'done', started, done);
+    if (isStuck || done === 0) this.#small.delete(queue);
+    this.#batches.delete(queue);
+    this.wake();
+  }
+
+  #count(kind: string, outcome: Outcome, started = performance.now(), jobs = 1): void {
+    if (outcome !== 'lost' && outcome !== 'interrupted') for (const { counts } of this.#drains) counts[outcome] += jobs;
     const own = cached(this.attempts, kind, () => ({ outcomes: new Map<Outcome, number>(), seconds: 0 }));
-    own.outcomes.set(outcome, (own.outcomes.get(outcome) ?? 0) + 1);
-    own.seconds += seconds;
+    own.outcomes.set(outcome, (own.outcomes.get(outcome) ?? 0) + jobs);
+    own.seconds += (performance.now() - started) / 1000;
   }
 }
 

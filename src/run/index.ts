@@ -21,5 +21,5 @@ export { OUTBOUND_LIMITS } from './outbound/limits.js';
 export { noticeText, type RunReport, Trace } from './report.js';
 export { type Action, type ActionKind, type ParameterOptions, Run, type RunOptions } from './run.js';
 export { fillMarks } from './run-secrets.js';
-export { type CallWatcher, type InPart, Runner, type RunnerParts } from './runner.js';
+export { type CallWatcher, type InBatch, type InPart, Runner, type RunnerParts } from './runner.js';
 export { type CheckedSettings, checkSettings } from './settings.js';

@@ -22,6 +22,9 @@ export interface RunnerParts {
 /** Runs one part of a bulk transaction, in a session whose limits of work and time are its own. */
 export type InPart = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 
+/** Runs one caller's call as a part of a batch. If it throws, it has left nothing behind. */
+export type InBatch = (caller: Caller, options: RunOptions, work: (run: Run) => Promise<void>) => Promise<void>;
+
 /** Follows the work of one call that has an idempotency key. */
 export interface CallWatcher {
   /** Whether the call is inside its write transaction, so that what it reads may yet be rolled back. */
@@ -100,6 +103,23 @@ export class Runner {
     const { value } = await run.perform(work);
     await savepoint.release();
     return value as T;
+  }
+
+  /** One write transaction for several small calls. The caller's signal must end it within moments. */
+  batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T> {
+    return transact(this.#database, { ...onBehalfOf(caller, 'write'), isBrief: true }, async (tx) => {
+      const session = await this.session(tx, caller);
+      return work(session, async (other, options, call) => {
+        const savepoint = await tx.savepoint();
+        try {
+          await new Run(this.#newCall(options), this.#startSession(tx, session.schema, other)).perform(call);
+        } catch (error) {
+          await savepoint.rollBack();
+          throw error;
+        }
+        await savepoint.release();
+      });
+    });
   }
 
   /** A transaction of the record tools. It gets a run only if a handler or a calculated attribute needs one. */

@@ -17,6 +17,7 @@ import {
   type CallWatcher,
   type CheckedSettings,
   checkSettings,
+  type InBatch,
   type InPart,
   KeptCalls,
   Runner,
@@ -179,6 +180,12 @@ export class Runtime {
   ): Promise<T> {
     this.#beforeWriting();
     return this.#runner.bulk('sole write', caller, options, work);
+  }
+
+  /** As `write`, for several small calls of actions. */
+  async batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T> {
+    this.#beforeWriting();
+    return this.#runner.batch(caller, work);
   }
 
   /** For many inserts that let other writers go on. Undefined if the database cannot do that. */

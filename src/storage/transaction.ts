@@ -29,6 +29,8 @@ export interface BeginOptions extends WaitOptions {
   readonly conflicts?: number;
   /** Its statements are expected to take long, so SQLite does not try them on the event loop first. */
   readonly isLong?: boolean;
+  /** It ends itself within moments, so SQLite may keep its savepoints in memory. */
+  readonly isBrief?: boolean;
   /** For a write of bookkeeping. On PostgreSQL it takes no write lock, and sees what others commit meanwhile. */
   readonly isApart?: boolean;
   /** SQLite asks this while a long statement keeps the other writers out, and ends it with the error that it gets. */

@@ -18,6 +18,7 @@ const AFTER_OUTAGE_MS = 60_000;
 export const stepJobs = (interpreter: Interpreter): JobKind<string> => ({
   // A step's own failure does not fail the job. So these attempts are for a conflict after a request has been sent.
   retry: { attempts: 5, delayMs: 200 },
+  mayBatch: true,
   run: (run, { payload, id }) =>
     advance(interpreter, run, payload, id).catch((error: unknown) => {
       throw error instanceof ModelwrightError && error.code === 'LIMIT_EXCEEDED' ? failForGood(error) : error;
@@ -37,6 +38,7 @@ export const stepJobs = (interpreter: Interpreter): JobKind<string> => ({
 
 /** A handler that fails is a failed job, and leaves its instance as it is. */
 export const handlerJobs = (interpreter: Interpreter): JobKind<WorkflowEvent> => ({
+  mayBatch: true,
   async run(run, { payload }) {
     const instance = await Instance.load(run.session, payload.instance);
     const handler = instance?.workflow?.handlers.find(({ call }) => call.microflow.id === payload.microflow);

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { ModelwrightError } from '../../src/common/errors.ts';
@@ -6,8 +7,9 @@ import { cancelJobs, enqueue } from '../../src/jobs/enqueue.ts';
 import { failForGood, HoldJob } from '../../src/jobs/job.ts';
 import { runJobsWithin } from '../../src/jobs/run-within.ts';
 import { settleJobs } from '../../src/jobs/settle.ts';
+import { newWorkerId } from '../../src/jobs/worker-id.ts';
 import { raw, sql } from '../../src/storage/sql.ts';
-import { onEachEngine, testOnce } from '../support/engines.js';
+import { onEachEngine, sqlite, testOnce } from '../support/engines.js';
 import { openServer, owner } from './support.js';
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
@@ -21,6 +23,7 @@ onEachEngine('the worker', (engine) => {
     plain: kind,
     hooked: { ...kind, onFailure: (run, _job, error) => mark(run, `${run.session.caller.kind} saw ${error.code}`) },
     sending: { ...kind, onlySends: true },
+    small: { ...kind, mayBatch: true, queue: () => ({ parallelism: 1 }) },
     narrow: { ...kind, queue: (_schema, queue) => ({ parallelism: 2, isClusterWide: queue === 'cluster' }) },
   };
   const marks = () => one.rows('SELECT text FROM marks ORDER BY text');
@@ -156,9 +159,68 @@ onEachEngine('the worker', (engine) => {
 
   test('fails a job whose server keeps dying', async () => {
     await one.add({ kind: 'hooked' });
-    await execute("UPDATE sys_jobs SET state = 'running', lease = 'dead/1', attempts = 5, interruptions = 4");
+    await execute("UPDATE sys_jobs SET state = 'running', lease = 'dead/1', attempts = 10, interruptions = 9");
     await one.worker.drain();
-    expect([await states(), await marks()]).toEqual([['failed 5'], ['system saw OUTCOME_UNKNOWN']]);
+    expect([await states(), await marks()]).toEqual([['failed 10'], ['system saw OUTCOME_UNKNOWN']]);
+  });
+
+  test('takes over at once only from a process that has ended on this machine', async () => {
+    const [[place], { pid }] = [newWorkerId().split('.'), spawnSync(process.execPath, ['--version'])];
+    const holders = { ended: `${place}.${pid}.a`, alive: `${place}.${process.pid}.b`, far: `far.${pid}.c` };
+    for (const [payload, holder] of Object.entries(holders)) {
+      const [id] = await one.add({ kind: 'plain', payload });
+      await execute(`UPDATE sys_jobs SET state = 'running', lease = '${holder}/1', attempts = 1 WHERE id = '${id}'`);
+      await execute(`INSERT INTO sys_job_workers VALUES ('${holder}', ${Date.now() + 600_000})`);
+    }
+    await one.worker.drain();
+    await execute('DELETE FROM sys_job_workers');
+    expect(await marks()).toEqual(['ended']);
+  });
+
+  test.skipIf(engine === sqlite)('a server whose clock is ahead takes no job from another', async () => {
+    const held = gate();
+    await one.add({ kind: 'plain', payload: 'a' });
+    const drained = one.worker.drain();
+    await soon(() => expect(held.started).toHaveLength(1));
+    behave = (run) => mark(run, 'other');
+    const ahead = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 60_000);
+    await other.worker.drain().finally(() => ahead.mockRestore());
+    held.open();
+    await drained;
+    expect([await marks(), await states()]).toEqual([['a'], ['done 1']]);
+  });
+
+  test('small jobs end as if each ran alone, and on SQLite share transactions', async () => {
+    const [sent, alone] = [[], vi.spyOn(one.runtime, 'run')];
+    const odd = {
+      120: (run) => run.actOutside('a request').then(() => sent.push(120)),
+      130: (run) => cancelJobs(run.session, '131'),
+      140: (run) => run.wait(sleep(60)),
+    };
+    behave = async (run, { payload }) => {
+      const [[before]] = await run.session.tx.query(raw('SELECT count(*) FROM marks'));
+      await odd[payload]?.(run);
+      await mark(run, `${payload} after ${before}`);
+      if (payload === '110') throw refusal();
+    };
+    const names = Array.from({ length: 50 }, (_, at) => String(100 + at));
+    await one.add(...names.map((payload) => ({ kind: 'small', payload, subject: payload })));
+    expect(await one.worker.drain()).toEqual({ done: 48, retried: 0, failed: 1, held: 0 });
+    const kept = names.filter((name) => name !== '110' && name !== '131');
+    expect([await marks(), sent]).toEqual([kept.map((name, at) => `${name} after ${at}`), [120]]);
+    expect(alone.mock.calls.length < 49).toBe(engine === sqlite);
+  });
+
+  test('runs jobs when it is started again while it stops', async () => {
+    const held = gate();
+    one.worker.start();
+    await one.add({ kind: 'plain', payload: 'a' });
+    await soon(() => expect(held.started).toHaveLength(1));
+    const [stopped, drained] = [one.worker.stop(1), one.worker.drain()];
+    await soon(() => expect(held.started).toHaveLength(2));
+    held.open();
+    await Promise.all([stopped, drained]);
+    expect(await states()).toEqual(['done 1']);
   });
 
   test('gives back, when it stops, a job that does not end in time', async () => {

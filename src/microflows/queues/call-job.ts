@@ -68,6 +68,7 @@ function numberIn(domain: Domain, constant: Element<'constant'>): number {
 /** A call in a queue, or in the background. The jobs of a queue that has been dropped still run, one at a time. */
 export const callJobs: JobKind<QueuedCall | null> = {
   run: runCall,
+  mayBatch: true,
   queues: ({ domain }) => domain.model.all('queue').map(({ id }) => id),
   queue({ domain }, id) {
     const queue = id === undefined ? undefined : domain.model.byId(id);

@@ -96,8 +96,11 @@ export class WriteQueue {
 
   /** Past 64 KB a savepoint's pages go to a temporary file, which costs a group a third of its time in SQLite. */
   #chooseTempStore(): void {
-    const next = this.#lastCommit.writers > 1 ? this.#waiting.peek() : undefined;
-    const expectsGroup = next !== undefined && sharesCommit(next) && this.#runner.mayLeaveEventLoop(next.options);
+    const next = this.#waiting.peek();
+    const expectsGroup =
+      next !== undefined &&
+      (next.options.isBrief === true ||
+        (this.#lastCommit.writers > 1 && sharesCommit(next) && this.#runner.mayLeaveEventLoop(next.options)));
     if (expectsGroup !== this.#isInMemory) this.#connection.runNow(expectsGroup ? IN_MEMORY : IN_FILES);
     this.#isInMemory = expectsGroup;
   }
@@ -113,7 +116,7 @@ export class WriteQueue {
         // The first needs no savepoint, as nothing comes before it.
         if (size > 0) this.#connection.runNow(SAVEPOINT);
         if (size === 1) preemption = setInterval(() => this.#serving?.preempt(), closes + GROUP_MS - performance.now());
-        const isTimed = size > 0 || this.#isInMemory;
+        const isTimed = size > 0 || (this.#isInMemory && !writer.options.isBrief);
         const ending = await this.#serve(writer, committed, isTimed ? closes + GROUP_MS : undefined);
         if (typeof ending === 'object') throw ending.failed;
         if (ending !== 'commit' && size === 0) return this.#connection.rollBack();
