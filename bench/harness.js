@@ -46,9 +46,9 @@ export async function startServer(script, args = [], { preload = [], ready, ...o
       for await (const [message] of on(child, 'message'))
         if (message.cpuMs) return { ...message, cpuMs: message.cpuMs + childrenCpuMs(child.pid) };
     },
-    async stop() {
+    async stop(signal) {
       client.close();
-      child.kill();
+      child.kill(signal);
       await exited;
     },
   };

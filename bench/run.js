@@ -11,6 +11,8 @@ const AREAS = [
   'files',
   'pages',
   'durability',
+  'jobs',
+  'kills',
   'record-layer',
   'audit',
   'load',
