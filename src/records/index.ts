@@ -8,7 +8,7 @@ export { deletePruned, markPruned } from './audit/prune.js';
 export { readPruning } from './audit/pruning.js';
 export { purgeAudit } from './audit/purge.js';
 export { type AuditItem, queryAudit } from './audit/query.js';
-export { entriesOfRecords, hasOp } from './audit/read-entries.js';
+export { entriesOfRecords, hasOp, readEntries } from './audit/read-entries.js';
 export { preloadSources } from './audit/sources.js';
 export { summarizeCall } from './audit/summarize-call.js';
 export { auditedEntities, countRecordsOfCall } from './audit/written-records.js';

@@ -45,9 +45,15 @@ onEachEngine('data steps', (engine) => {
 
     // What the step wrote is parked with its attributes, so neither an edit nor a pruning is in the way.
     await app.update('Customer', app.ada.id, { Last: 'King' });
-    await app.call('prune_audit', { before: new Date().toISOString(), confirm: true });
+    const pruning = await app.call('prune_audit', { before: new Date().toISOString(), confirm: true });
+    expect(pruning.risks.join()).not.toContain('revert');
     const back = await app.revert(change, { confirm: true });
     expect(await app.all('FullName')).toEqual(['Ada Lovelace', 'Alan Turing', 'Grace Hopper']);
+    await app.update('Customer', app.ada.id, { Points: 5 });
+    await app.update('Customer', app.alan.id, { FullName: 'Alan M. Turing' });
+    expect((await refusal(app.revert(back.change))).message).toContain(
+      `parks newer values in 1 record (id ${app.alan.id}) without running the data step`,
+    );
     await app.revert(back.change, { confirm: true });
     expect(await app.all('Last')).toEqual(['King', 'Turing', 'Hopper']);
   });
@@ -95,7 +101,8 @@ onEachEngine('data steps', (engine) => {
     const drop = await app.change('alter entity Crm.Customer drop attribute Points;');
     expect((await refusal(app.revert(again.change))).message).toMatch(/a field of Crm.Customer that it wrote is gone/);
     await app.revert(drop);
-    await app.call('prune_audit', { before: new Date().toISOString(), confirm: true });
+    const pruning = await app.call('prune_audit', { before: new Date().toISOString(), confirm: true });
+    expect(pruning.risks.at(-1)).toMatch(/no revert can take back change 2, change 3, change 4$/);
     expect((await refusal(app.revert(again.change, { confirm: true }))).message).toMatch(/pruned or purged/);
   });
 
@@ -118,27 +125,31 @@ onEachEngine('data steps', (engine) => {
     expect(await app.all('Points')).toEqual(['2 points', '3 points', '9 points']);
   });
 
-  test('hold to the rules at their end, and read records as they were', async () => {
+  test('hold to the rules at their end, and read records as they were, past the first 1,000', async () => {
     const app = await crm(
       engine,
       `create entity Crm.Seat (Place: Integer unique, Depth: Integer default 0);
       create association Crm.Seat_Before from Crm.Seat to Crm.Seat;
       create microflow Crm.Seats () begin
-        declare $N Integer = 0;
-        while $N < 1200 begin
+        declare $N Integer = 2;
+        $Seats = create list of Crm.Seat;
+        $First = create Crm.Seat (Place = 1) commit;
+        $Second = create Crm.Seat (Place = 2, Seat_Before = $First) commit;
+        while $N < 1002 begin
           set $N = $N + 1;
-          retrieve $Last from Crm.Seat where [Place = $N - 1] first;
-          create Crm.Seat (Place = $N, Seat_Before = $Last) commit;
+          $Seat = create Crm.Seat (Place = $N, Seat_Before = $Second);
+          add $Seat to $Seats;
         end while;
+        commit $Seats;
       end;
       call microflow Crm.Seats();`,
     );
     const sums = async () => (await app.sql('SELECT sum(place), max(depth) FROM "crm$seat"'))[0].map(Number);
     const shift = await app.change('update Crm.Seat set Place = $currentObject/Place + 1;');
     await app.change('update Crm.Seat set Depth = $currentObject/Seat_Before/Depth + 1 where [Seat_Before != empty];');
-    expect(await sums()).toEqual([721_800, 1]);
+    expect(await sums()).toEqual([503_505, 1]);
     await app.revert(shift);
-    expect(await sums()).toEqual([720_600, 1]);
+    expect(await sums()).toEqual([502_503, 1]);
     expect((await refusal(app.create('Seat', { Place: 5 }))).code).toBe('DUPLICATE_VALUE');
 
     const refused = [

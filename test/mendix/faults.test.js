@@ -97,6 +97,14 @@ test('a stored test is refused by its name', async () => {
   expect(errorLines(error)).toEqual([expect.stringContaining('The test Shop.Works')]);
 });
 
+test('a data step is refused, and nothing of its script reaches Studio Pro', async () => {
+  const { apply, entities } = await newStudio();
+  const before = entities();
+  const error = await refusal(apply('create entity Shop.Order (A: Integer);\nupdate Shop.Order set A = 1;'));
+  expect(errorLines(error)).toEqual([expect.stringMatching(/^2: A data step needs the records of a workspace/)]);
+  expect(entities()).toEqual(before);
+});
+
 test('a call that times out is not repeated blindly', async () => {
   const { apply, studio, entities, attributes } = await newStudio();
   await apply('create entity Shop.Order (A: Integer, B: Integer, C: Integer);');

@@ -28,6 +28,7 @@ function readCutoff(text: string, { now, calendar }: Session): Date {
 async function prune(session: Session, before: string): Promise<ChangeEffects> {
   const cutoff = readCutoff(before, session);
   await keepAddressWriters(session);
+  const lostReverts = await (await import('../data-steps/undo-stages.js')).watchReverts(session);
   const { entries, kept } = await markPruned(session, cutoff);
   const erased =
     entries > 0 ? [`${plural(entries, 'write')} from before ${cutoff.toISOString()} in the audit trail`] : [];
@@ -35,7 +36,7 @@ async function prune(session: Session, before: string): Promise<ChangeEffects> {
     summary: erased.map((line) => `Pruned ${line}`),
     values: kept > 0 ? [`Keeps ${plural(kept, 'older write')} that came after a newer one`] : [],
     losses: [],
-    risks: erased.map((line) => `erases for good ${line}`),
+    risks: [...erased.map((line) => `erases for good ${line}`), ...(await lostReverts())],
   };
 }
 

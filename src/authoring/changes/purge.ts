@@ -67,6 +67,7 @@ function purgeInChange(
     async carryOut(_stored, change) {
       const { tx, schema } = session;
       await keepAddressWriters(session);
+      const lostReverts = await (await import('../data-steps/undo-stages.js')).watchReverts(session);
       const layout = new Layout(schema.layout);
       const slots = layout.parked().filter(({ kind }) => kind !== 'index');
       const erased = await describeContents(tx, slots);
@@ -87,7 +88,7 @@ function purgeInChange(
       return {
         summary: erased.map((line) => `Purged ${line}`),
         losses: [],
-        risks: erased.map((line) => `erases for good ${line}`),
+        risks: [...erased.map((line) => `erases for good ${line}`), ...(await lostReverts())],
       };
     },
   }));

@@ -1,16 +1,25 @@
 import { groupBy } from '../../common/collections.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { listSome, plural, shorten } from '../../common/text.js';
-import type { Caller } from '../../core/index.js';
+import { type Caller, domainAt } from '../../core/index.js';
 import type { Domain } from '../../mdl/model/domain.js';
-import { isInTrail, type StepUndo, summarizeCall, undoStep } from '../../records/index.js';
+import { isInTrail, type Session, type StepUndo, summarizeCall, undoStep } from '../../records/index.js';
 import type { Document } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
-import { idOfDifference, joinDifferences, type Stage, type StoredStep, type Writes } from '../../workspace/stages.js';
+import {
+  idOfDifference,
+  joinDifferences,
+  listStages,
+  readStages,
+  type Stage,
+  type StoredStep,
+  type Writes,
+} from '../../workspace/stages.js';
 import type { ChangeSession } from '../changes/model-writer.js';
 import type { PlannedStage, StepOutcome } from '../changes/stages.js';
 import { deferringUnique } from '../migration/defer-unique.js';
+import { writtenSince } from './later-values.js';
 import { requireStepRights } from './rights.js';
 import { labelOfStep } from './run-step.js';
 
@@ -27,13 +36,17 @@ export interface StagesToUndo {
 
 const NOTHING: StepOutcome = { summary: [], values: [], risks: [] };
 
+function storedIds(domain: Domain): Set<string> {
+  const entities = domain.storedEntities();
+  return new Set([...entities, ...entities.flatMap((one) => domain.ownMembers(one))].map(({ id }) => id));
+}
+
 /**
  * Tells whether the writes to an entity or a member can stay, because the revert parks it. They then come back with it,
  * and need no audit trail. References cannot stay where records are deleted, which they might point at.
+ * `inUse` are the ids that the revert leaves stored.
  */
-function stayingIn({ stages, end }: StagesToUndo): (id: string) => boolean {
-  const entities = end.storedEntities();
-  const inUse = new Set([...entities, ...entities.flatMap((one) => end.ownMembers(one))].map(({ id }) => id));
+function stayingIn(stages: readonly Stage[], inUse: ReadonlySet<string>): (id: string) => boolean {
   const written = stages.flatMap(({ step }) => Object.entries(step?.writes?.entities ?? {}));
   const deletes = written.some(([id, { created }]) => created && inUse.has(id));
   const differences = stages.flatMap((stage) => stage.differences);
@@ -92,12 +105,59 @@ async function undoDataStep(session: ChangeSession, step: StoredStep, undo: Step
   return { ...outcomeOf(step, done.writes), values, risks };
 }
 
+/** A redo runs no step anew, so it must not quietly park values that the step has never seen. */
+async function unseenValues(
+  session: Session,
+  change: number,
+  step: StoredStep,
+  inUse: ReadonlySet<string>,
+): Promise<StepOutcome> {
+  const now = storedIds(session.schema.domain);
+  const parked = (step.uses ?? []).filter((id) => now.has(id) && !inUse.has(id));
+  const ids = parked.length > 0 ? await writtenSince(session, change, parked) : new Set<string>();
+  if (ids.size === 0) return NOTHING;
+  const risk = `parks newer values in ${describeIds(ids)} without running the data step "${shorten(step.text)}" on them, as applying its script again would`;
+  return { ...NOTHING, risks: [risk] };
+}
+
+/** The changes whose revert takes old values from the audit trail, and finds them there. */
+async function changesRelyingOnTrail(session: Session, among?: readonly number[]): Promise<number[]> {
+  const { tx, schema } = session;
+  const withWrites = async (): Promise<number[]> =>
+    (await listStages(tx, 0, schema.version)).flatMap(({ change, step }) => (step?.writes ? change : []));
+  const relying: number[] = [];
+  for (const change of new Set(among ?? (await withWrites()))) {
+    const stages = await readStages(tx, change);
+    const stays = stayingIn(stages, storedIds(await domainAt(session, change - 1)));
+    const needed = stages.flatMap(({ step }) => (step?.writes && needsUndo(step.writes, stays) ? step.writes : []));
+    let isWhole = needed.length > 0;
+    for (const writes of needed) isWhole &&= await isInTrail(session, writes);
+    if (isWhole) relying.push(change);
+  }
+  return relying;
+}
+
+/** Call before erasing from the audit trail. The function that it returns then names the reverts that this has cost. */
+export async function watchReverts(session: Session): Promise<() => Promise<string[]>> {
+  const before = await changesRelyingOnTrail(session);
+  return async () => {
+    const after = await changesRelyingOnTrail(session, before);
+    const lost = before.filter((change) => !after.includes(change)).map((change) => `change ${change}`);
+    return lost.length > 0
+      ? [`erases the values that data steps wrote over, so no revert can take back ${listSome(lost)}`]
+      : [];
+  };
+}
+
 /** The stages that take the data steps back, newest first, each in the model that it ran in. */
 export async function undoingStages(revert: StagesToUndo): Promise<PlannedStage[]> {
   const { change, stages, caller } = revert;
-  const stays = stayingIn(revert);
+  const inUse = storedIds(revert.end);
+  const stays = stayingIn(stages, inUse);
   const ownCalls = new Set(stages.flatMap(({ step, filled }) => [step?.writes?.call ?? [], filled?.call ?? []].flat()));
-  const planned: PlannedStage[] = [];
+  const planned = stages.flatMap(({ step }): PlannedStage[] =>
+    step?.isUndone ? [{ work: (session) => unseenValues(session, change, step, inUse) }] : [],
+  );
   const goBefore = async (place: number, work: PlannedStage['work']): Promise<void> => {
     const later = stages.slice(place);
     const documents = await revert.undoing(joinDifferences(later.flatMap(({ differences }) => differences)));
