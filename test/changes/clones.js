@@ -1,13 +1,16 @@
-import { onTestFinished } from 'vitest';
 import { openRuntime } from '../../src/app/open.ts';
 import { localOwner } from '../../src/core/index.ts';
 import { copyWorkspace } from '../../src/operations/copy/copy.ts';
 import { newApp } from '../support/app.js';
 
-async function withRuntime(target, work) {
+/** Does in this process what a command does, which is much quicker than starting one. */
+export async function withRuntime({ target }, work) {
   const runtime = await openRuntime(target);
-  onTestFinished(() => runtime.close());
-  return work(runtime);
+  try {
+    return await work(runtime);
+  } finally {
+    await runtime.close();
+  }
 }
 
 /** An application with the shorthands that tests of promotion need. */
@@ -23,7 +26,7 @@ export function withHistory(app) {
 
 export async function cloneOf(app, engine, { withKeys = false } = {}) {
   const target = await engine.newTarget();
-  await withRuntime(app.target, (runtime) =>
+  await withRuntime(app, (runtime) =>
     runtime.readBulk(localOwner(), (session) => copyWorkspace(session, target, { withKeys })),
   );
   return withHistory(await newApp({ newTarget: async () => target }));

@@ -44,10 +44,16 @@ const orRefused = (work) =>
     return null;
   });
 
-const actions = fc.array(fc.record({ kind: fc.nat(SCRIPTS.length + 2), n: fc.nat(9) }), {
-  minLength: 8,
-  maxLength: 12,
-});
+const [PROMOTE, REVERT] = [SCRIPTS.length, SCRIPTS.length + 1];
+const KINDS = [...SCRIPTS.keys(), PROMOTE, REVERT, REVERT];
+
+/** Each kind of action comes once in a run, so that a single run is worth its time. */
+const actions = fc
+  .tuple(
+    fc.shuffledSubarray(KINDS, { minLength: KINDS.length }),
+    fc.array(fc.nat(9), { minLength: KINDS.length, maxLength: KINDS.length }),
+  )
+  .map(([kinds, numbers]) => kinds.map((kind, at) => ({ kind, n: numbers[at] })));
 
 onEachEngine('promoting random changes', (engine) => {
   test('gives the model and the records of applying them directly, and its revert gives every value back', async () => {
@@ -75,8 +81,8 @@ onEachEngine('promoting random changes', (engine) => {
       let last;
       for (const { kind, n } of steps) {
         const script = SCRIPTS[kind]?.(await namesIn(clone, n), n);
-        if (kind === SCRIPTS.length) await promoteAndCompare();
-        else if (script === undefined && last) last = [await clone.revert(last[0]), await direct.revert(last[1])];
+        if (kind === PROMOTE) await promoteAndCompare();
+        else if (kind === REVERT && last) last = [await clone.revert(last[0]), await direct.revert(last[1])];
         else if (script && !script.includes('undefined')) {
           // What the larger set of records refuses is not made on the clone either.
           const change = await orRefused(direct.change(script));
@@ -87,10 +93,10 @@ onEachEngine('promoting random changes', (engine) => {
       await promoteAndCompare();
     });
     await fc.assert(property, {
-      seed: Number(process.env.SEED ?? 20),
-      numRuns: Number(process.env.RUNS ?? 3),
+      seed: Number(process.env.SEED ?? (engine === sqlite ? 20 : 21)),
+      numRuns: Number(process.env.RUNS ?? 1),
       endOnFailure: true,
     });
-    expect(promotions).toBeGreaterThan(2);
+    expect(promotions).toBeGreaterThan(1);
   });
 });

@@ -1,14 +1,17 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { purge } from '../../src/authoring/changes/purge.ts';
+import { folderFormat } from '../../src/cli/formats/folder.ts';
+import { localOwner } from '../../src/core/index.ts';
 import { queryNumber } from '../../src/storage/database.ts';
 import { connect } from '../../src/storage/open.ts';
 import { raw } from '../../src/storage/sql.ts';
 import { restore } from '../storage/support.js';
 import { newApp, refusal } from '../support/app.js';
-import { json, modelwright } from '../support/command.js';
+import { modelwright } from '../support/command.js';
 import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
-import { cloneOf, withHistory } from './clones.js';
+import { cloneOf, withHistory, withRuntime } from './clones.js';
 import { CRM, SPLIT } from './split-names.js';
 
 async function pair(engine = sqlite, more = '', cloneEngine = sqlite) {
@@ -122,11 +125,118 @@ test('merges changes to different parts, names a conflict, and goes on when one 
   expect(await live.column('Journal', 'Entry')).toEqual(['kept']);
 
   await live.change('create microflow Crm.Score ($C: Crm.Customer) returns Integer begin return $C/Points; end;');
-  const rename = 'alter entity Crm.Customer rename attribute Points to Credit;';
-  await clone.change(rename);
+  const drop = 'alter entity Crm.Customer drop attribute Points;';
+  await clone.change(drop);
   expect((await refusal(live.promote(clone))).message).toMatch(/Points is still used by the microflow Crm.Score/);
-  await live.change(rename);
+  await live.change(`drop microflow Crm.Score; ${drop}`);
   expect((await live.promote(clone, { confirm: false })).plan).toHaveLength(1);
+});
+
+test('runs a step that the clone gave up and took up again, and never parks values without it', async () => {
+  const { live, clone, all } = await pair();
+  const back = await clone.revert(await clone.change(SPLIT.replace(' not null', '')));
+  await live.promote(clone);
+  const again = await clone.revert(back);
+  await live.promote(clone);
+  expect(await all('Last')).toEqual(['Lovelace', 'Turing']);
+  await clone.revert(again);
+  await live.promote(clone);
+  expect(await all('FullName')).toEqual(['Ada Lovelace', 'Alan Turing']);
+
+  const tenfold = await clone.change('update Crm.Customer set Points = Points * 10;');
+  const copy = await clone.change('update Crm.Customer set FullName = toString(Points);');
+  await clone.revert(tenfold);
+  expect((await refusal(live.promote(clone))).message).toContain(`a data step of change ${copy} used the values`);
+  await live.revert((await live.promote(clone, { until: copy })).change);
+  await clone.change('alter entity Crm.Customer drop attribute Points;');
+  expect((await refusal(live.promote(clone))).message).toMatch(/Crm.Customer.Points \(by a data step\).*--again/);
+});
+
+test("carries the clone's renames into what was made here, and refuses a step whose name has moved on", async () => {
+  const { live, clone } = await pair();
+  await live.change('create microflow Crm.Score ($C: Crm.Customer) returns Integer begin return $C/Points; end;');
+  const code =
+    'function Count({ result }) { const all = record.query({ objectName: "Crm.Customer" }); result.n = all.total; }';
+  await live.call('flow-code-set', { qname: 'Crm.Count', code });
+  await live.call('flow-code-promote', { qname: 'Crm.Count' });
+  const reuse = (name, to) => `alter entity Crm.Customer rename attribute ${name} to ${to};
+    alter entity Crm.Customer add attribute ${name}: Integer;`;
+  await clone.change(reuse('Points', 'Credit'));
+  await clone.change('rename entity Crm.Customer to Client; rename module Crm to Sales;');
+  await live.promote(clone);
+  expect((await live.mdl('describe microflow Sales.Score;'))[0]).toMatch(/Sales.Client.*\$C\/Credit/s);
+  expect((await live.call('run_action', { actionName: 'Sales.Count' })).result).toEqual({ n: 2 });
+
+  await live.change(reuse('Credit', 'Old').replaceAll('Crm.Customer', 'Sales.Client'));
+  await clone.change('update Sales.Client set Points = Credit;');
+  expect((await refusal(live.promote(clone))).message).toContain('that name has gone to another element here');
+});
+
+test('lets running workflows go on at their own steps, and starts no schedule that is paused on the clone', async () => {
+  const workflow = (...tasks) => `create or modify workflow Crm.Check parameter $C: Crm.Customer begin
+    ${tasks.map((name) => `user task ${name} '${name}' targeting role Clerk outcomes 'Done' { };`).join(' ')} end workflow;`;
+  const { live, clone } = await pair(
+    sqlite,
+    `create user role Clerk; ${workflow('Call', 'File')}
+    create microflow Crm.Start () begin retrieve $C from Crm.Customer first; call workflow Crm.Check($C); end;`,
+  );
+  const ann = await live.user('ann', ['Clerk']);
+  const start = async () => [
+    await live.call('run_action', { actionName: 'Crm.Start' }),
+    await live.workspace.runJobs(),
+  ];
+  await start();
+  await clone.change(`${workflow('Call', 'Sign', 'File')}
+    create scheduled event Crm.Nightly (Microflow: Crm.Start, Repeat: Daily, HourOfDay: 4, Enabled: true);`);
+  await clone.call('control_schedule', { name: 'Crm.Nightly', action: 'pause' });
+  expect(await live.promote(clone)).toMatchObject({
+    risks: [],
+    warnings: [{ message: 'The schedule Crm.Nightly is paused, as on the clone.' }],
+  });
+  expect((await live.call('list_schedules')).schedules).toMatchObject([{ state: 'paused' }]);
+
+  // Each side puts another task in one place, and an instance waits at the one that loses.
+  const tasks = async () => (await ann.call('list_tasks')).tasks;
+  const finishCall = async () => {
+    const { id } = (await tasks()).find(({ name }) => name === 'Call');
+    await ann.call('complete_task', { taskId: id, outcome: 'Done' });
+    await live.workspace.runJobs();
+  };
+  await live.change(workflow('Call', 'Mine', 'Sign', 'File'));
+  await finishCall();
+  await start();
+  await clone.change(workflow('Call', 'Theirs', 'Sign', 'File'));
+  expect((await live.promote(clone, { prefer: 'source' })).risks).toEqual([
+    expect.stringMatching(/^strands 1 instance.*Mine, has been removed/),
+  ]);
+  await finishCall();
+  expect((await tasks()).map(({ name }) => name)).toEqual(['Theirs']);
+});
+
+onEachEngine('a move by hand', (engine) => {
+  test('is seen beside a data step, in other entities, and after a pruning or a purge', async () => {
+    const { live, clone } = await pair(sqlite, '', engine);
+    const [{ id }] = (await clone.query('Customer')).records;
+    await clone.change(`update Crm.Customer set FullName = FullName + '!';
+      alter entity Crm.Customer add attribute Last: String(50), add attribute Vip: Boolean;
+      create entity Crm.Card (Holder: String(100), Remark: String(100));
+      create entity Crm.Visit (Day: Integer); create association Crm.Visit_Customer from Crm.Visit to Crm.Customer;`);
+    await clone.update('Customer', id, { Last: 'Lovelace' });
+    await clone.create('Card', { Holder: 'Ada Lovelace!', Remark: 'other' });
+    await clone.create('Visit', { Day: 3, Visit_Customer: id });
+    await clone.change('alter entity Crm.Customer drop attribute FullName;');
+    const targets = async () =>
+      /by hand, into (.*)\)/
+        .exec((await refusal(live.promote(clone))).message)[1]
+        .split(', ')
+        .sort();
+    const all = ['Crm.Card.Holder', 'Crm.Customer.Last', 'Crm.Visit.Visit_Customer'];
+    expect(await targets()).toEqual(all);
+    await clone.call('prune_audit', { before: new Date().toISOString(), confirm: true });
+    expect(await targets()).toEqual(all);
+    await withRuntime(clone, (runtime) => purge(runtime, localOwner(), { confirm: true }));
+    expect(await targets()).toEqual(all.slice(1));
+  });
 });
 
 test('is all or nothing when the records here do not fit', async () => {
@@ -172,6 +282,11 @@ test('takes only a clone, and runs a step once, by whichever way it comes', asyn
   await staging.promote(dev);
   await live.promote(staging);
   expect([(await live.promote(dev)).change, await all('Points')]).toEqual([null, [11, 12]]);
+  await dev.change(SPLIT);
+  await live.promote(dev);
+  await staging.revert((await staging.promote(dev)).change);
+  await live.promote(staging);
+  expect(await all('FullName')).toEqual(['Ada Lovelace', 'Alan Turing']);
 
   const empty = withHistory(await newApp(sqlite));
   const first = await cloneOf(empty, sqlite);
@@ -191,19 +306,23 @@ test('a folder cannot drop what its workspace had migrated, by a data step or by
   };
   await fill(byHand);
   await byHand.change('alter entity Crm.Customer drop attribute FullName;');
-  for (const [origin, how] of [
-    [clone, 'by a data step'],
-    [byHand, 'by hand, into Crm.Customer.Last'],
-  ]) {
+  const importFrom = async (origin, addedScript) => {
     const folder = join(scratchFolder(), 'model');
-    await json(origin.target, 'export', folder);
-    const { status, stderr } = await modelwright(['-p', live.target, 'import', folder, '--confirm']);
-    expect([status, stderr]).toEqual([1, expect.stringContaining(`Crm.Customer.FullName (${how})`)]);
-    expect(stderr).toContain('modelwright promote');
-  }
+    await withRuntime(origin, (runtime) => folderFormat.export(runtime, folder, {}));
+    if (addedScript) writeFileSync(join(folder, 'mdl', 'added.mdl'), addedScript);
+    return refusal(withRuntime(live, (runtime) => folderFormat.import(runtime, folder, { confirm: true })));
+  };
+  expect(await importFrom(clone)).toMatchObject({
+    message: expect.stringContaining('Crm.Customer.FullName (by a data step)'),
+    hint: expect.stringContaining('modelwright promote'),
+  });
+  expect((await importFrom(byHand)).message).toContain('Crm.Customer.FullName (by hand, into Crm.Customer.Last)');
+  expect((await importFrom(live, 'update Crm.Customer set Points = 0;')).diagnostics).toMatchObject([
+    { message: expect.stringContaining('holds documents, and no data steps') },
+  ]);
   expect((await refusal(live.promote(byHand))).hint).toContain('--until');
   const before = readFileSync(byHand.target);
-  expect((await json(live.target, 'promote', byHand.target, '--until', String(added))).change).toBe(2);
+  expect((await live.promote(byHand, { until: added })).change).toBe(2);
   await fill(live);
   await live.promote(byHand);
   expect([await all('Last'), readFileSync(byHand.target).equals(before)]).toEqual([['Lovelace', 'Turing'], true]);

@@ -118,7 +118,7 @@ async function refuseUnmigrated(session: Session, next: Domain, migrated: readon
   if (missed.length === 0) return;
   const message = `The folder's workspace moved values before it dropped them, and a folder cannot do that here: ${listSome(missed)}.`;
   throw new ModelwrightError('MIGRATION_REFUSED', message, {
-    hint: 'Nothing was changed. "modelwright promote CLONE" replays the changes with their data steps. Or first apply a script here that moves the values and drops them.',
+    hint: 'Nothing was changed. "modelwright promote CLONE" replays the changes with their data steps. Or first apply a script here that drops them, after a data step if they must move.',
   });
 }
 

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fromDocument, MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { undoWithin } from '../../mdl/plan/undo.js';
-import type { Document } from '../../workspace/documents.js';
+import { carryStepIds } from '../../mdl/workflows/step-ids.js';
+import { type Document, newDocumentId } from '../../workspace/documents.js';
 import type { Difference } from '../../workspace/history.js';
 import type { Library } from '../../workspace/library.js';
 import { idOfDifference } from '../../workspace/stages.js';
@@ -33,7 +34,8 @@ export function namesakeIds(library: Library, differences: readonly Difference[]
     const namesake = before ? undefined : library.find(after);
     const current = library.get(after.id) ?? (namesake && !touched.has(namesake.id) ? namesake : undefined);
     if (current && current.id !== after.id) ids[after.id] = current.id;
-    if (current?.language !== MDL_LANGUAGE) continue;
+    // A workflow's steps are keyed by position, which says nothing of their being the same.
+    if (current?.language !== MDL_LANGUAGE || current.kind === 'workflow') continue;
     const [had, has, held] = [before, after, current].map((one) => new Set(Object.values(one?.memberIds ?? {})));
     for (const [key, id] of Object.entries(after.memberIds)) {
       const own = Object.hasOwn(current.memberIds, key) ? current.memberIds[key] : undefined;
@@ -56,12 +58,30 @@ function mergeDocument(
     (one) => some && orBuiltIn(one, some),
   );
   if (current?.language === MDL_LANGUAGE && before && after) {
+    const kept = new Set([current, after].flatMap(({ memberIds }) => Object.values(memberIds)));
+    const droppedOnBoth = new Set(Object.values(before.memberIds).filter((id) => !kept.has(id)));
     // To make a change is to undo its opposite.
     const winner = prefer && (prefer === 'here' ? 'current' : 'before');
-    const element = undoWithin(fromDocument(current), fromDocument(after), fromDocument(before), winner);
+    const element = undoWithin(fromDocument(current), fromDocument(after), fromDocument(before), {
+      winner,
+      without: droppedOnBoth,
+    });
     if (element) return { after: toDocument(element) };
   }
   return prefer && { after: prefer === 'here' ? held : difference.after };
+}
+
+/** Running instances know their steps by the ids that these have here, which differ once both sides have changed a workflow. */
+function withStepIdsOf(
+  held: Document | undefined,
+  { before }: Difference,
+  merged: Document | undefined,
+): Document | undefined {
+  if (held?.language !== MDL_LANGUAGE || held.kind !== 'workflow' || !merged || isDeepStrictEqual(held, before))
+    return merged;
+  const [current, next] = [fromDocument(held), fromDocument(merged)];
+  if (current.kind !== 'workflow' || next.kind !== 'workflow') return merged;
+  return { ...merged, memberIds: Object.fromEntries(carryStepIds(next, [current], newDocumentId)) };
 }
 
 function describeConflict(held: Document | undefined, { before, after }: Difference): string {
@@ -81,7 +101,7 @@ export function mergeDifferences(
   for (const difference of differences) {
     const held = library.get(idOfDifference(difference));
     const outcome = mergeDocument(held, difference, prefer);
-    if (outcome) merged.push({ before: held, after: outcome.after });
+    if (outcome) merged.push({ before: held, after: withStepIdsOf(held, difference, outcome.after) });
     else conflicts.push(describeConflict(held, difference));
   }
   return { merged, conflicts };

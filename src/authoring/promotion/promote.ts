@@ -4,8 +4,10 @@ import { listSome } from '../../common/text.js';
 import { type Caller, howToSet } from '../../core/index.js';
 import { MDL_LANGUAGE } from '../../mdl/documents.js';
 import type { Domain } from '../../mdl/model/domain.js';
+import { SCHEDULE_PAUSE } from '../../storage/schedule-pauses.js';
 import type { Document, Edit } from '../../workspace/documents.js';
 import { readLineage } from '../../workspace/lineage.js';
+import { writeNote } from '../../workspace/notes.js';
 import type { ChangeResult, Proposal } from '../../workspace/write-path.js';
 import { carryOut, type ModelOutcome } from '../changes/carry-out.js';
 import type { ApplyOptions, ChangeSession, ModelWriter } from '../changes/model-writer.js';
@@ -67,12 +69,38 @@ function passwordsLeft(edits: readonly Edit[]): Diagnostic[] {
     : [];
 }
 
-async function refuseUnmigrated(session: ChangeSession, next: Domain, source: SourceHistory): Promise<void> {
-  const missed = await unmigratedValues(session, next, source.migratedByHand);
+/** An event that is paused on the clone must not start here. It may stem from an import, or from before an upgrade. */
+async function carryPauses(
+  { tx, schema }: ChangeSession,
+  replay: Replay,
+  { pauses }: SourceHistory,
+): Promise<Diagnostic[]> {
+  if (pauses.size === 0) return [];
+  const { startedEvents } = await import('../../jobs/schedules/manage.js');
+  const reasons = new Map([...pauses].map(([id, reason]) => [replay.idHere(id), reason]));
+  const paused = startedEvents(schema, replay.schema).filter(({ id }) => reasons.has(id));
+  for (const { id } of paused) await writeNote(tx, SCHEDULE_PAUSE + id, reasons.get(id) ?? null);
+  return paused.map(({ name: { text } }) =>
+    warning(
+      'not-run',
+      `The schedule ${text} is paused, as on the clone.`,
+      `"modelwright schedules resume ${text}" starts it.`,
+    ),
+  );
+}
+
+async function refuseUnmigrated(
+  session: ChangeSession,
+  next: Domain,
+  source: SourceHistory,
+  pending: readonly SourceChange[],
+): Promise<void> {
+  const coming = pending.flatMap(({ stages }) => stages);
+  const missed = await unmigratedValues(session, next, source.migrated, coming);
   if (missed.length === 0) return;
   const message = `The clone moved values before it dropped them, and no data step does that here: ${listSome(missed)}.`;
   throw new ModelwrightError('MIGRATION_REFUSED', message, {
-    hint: 'Nothing was changed. On the clone, revert the drop, and apply it again in a script with a data step before it. Or promote --until the change before the drop, and move the values here.',
+    hint: 'Nothing was changed. On the clone, revert the drop, and apply it again in a script with a data step before it. Or promote --until the change before the drop, and move the values here. If none need to move, drop them here first.',
   });
 }
 
@@ -96,12 +124,14 @@ async function proposePromotion(
     reverted.length > 0
       ? `The promotion of the clone's ${describeChanges(reverted)} was reverted here, and only --again repeats it.`
       : undefined;
-  const replay = new Replay(parts, session, promoted, prefer);
-  await replay.plan(pending).catch((error: unknown) => {
+  const replay = new Replay(parts, session, { source, promoted, prefer });
+  try {
+    await replay.plan(pending);
+    await refuseUnmigrated(session, replay.schema.domain, source, pending);
+  } catch (error) {
     if (!(error instanceof ModelwrightError) || !ofReverted) throw error;
     throw new ModelwrightError(error.code, `${error.message} ${ofReverted}`, { hint: error.hint });
-  });
-  await refuseUnmigrated(session, replay.schema.domain, source);
+  }
   const edits = editsOf(differencesOfLibraries(session.schema.documents, replay.schema.documents));
   // The secret of a renamed constant follows it, with the value that it has here.
   const mover = await moverFor(parts, session, []);
@@ -109,6 +139,7 @@ async function proposePromotion(
   return {
     edits,
     async carryOut(stored, change) {
+      const ofPauses = await carryPauses(session, replay, source);
       const outcome = await carryOut(parts, session, {
         change,
         edits: stored,
@@ -124,6 +155,7 @@ async function proposePromotion(
           ...(ofReverted ? [warning('no-effect', ofReverted)] : []),
           ...secretsLeft(source, pending, outcome.warnings),
           ...passwordsLeft(stored),
+          ...ofPauses,
           ...(await storeAssets(session.tx, stored, source.assets)),
           ...outcome.warnings,
         ],

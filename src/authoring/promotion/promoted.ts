@@ -1,3 +1,5 @@
+import { ModelwrightError } from '../../common/errors.js';
+import { listSome } from '../../common/text.js';
 import type { Session } from '../../records/index.js';
 import { listStages, readStages, type Stage } from '../../workspace/stages.js';
 import type { Ids } from './merge.js';
@@ -30,14 +32,25 @@ export async function readPromoted({ tx, schema }: Session): Promise<Promoted> {
   return { places, ids };
 }
 
-/** The stages in which this workspace made the change with that stamp. Undefined if it has not, or has reverted them. */
-export async function stagesOfStamp(
+/** The stages in which this workspace made the changes with these stamps, whether or not it has reverted them since. */
+export async function stagesOfStamps(
   { tx }: Session,
   { places }: Promoted,
-  stamp: string,
-): Promise<{ change: number; stages: Stage[] } | undefined> {
-  const place = places.get(stamp);
-  if (!place || place.isReverted) return undefined;
-  const stages = await readStages(tx, place.change);
-  return { change: place.change, stages: stages.filter(({ origin }) => place.isOwn || origin?.stamps.includes(stamp)) };
+  stamps: readonly string[],
+): Promise<{ change: number; stages: Stage[]; isReverted: boolean } | undefined> {
+  const all = stamps.flatMap((stamp) => places.get(stamp) ?? []);
+  const standing = all.filter(({ isReverted }) => !isReverted);
+  const numbers = [...new Set(standing.map(({ change }) => String(change)))];
+  if (numbers.length > 1) {
+    const message = `The clone has reverted at once what this workspace got in its changes ${listSome(numbers)}.`;
+    throw new ModelwrightError('CONFLICT', message, {
+      hint: 'Nothing was changed. Revert those here, and promote again.',
+    });
+  }
+  const place = standing[0] ?? all[0];
+  if (!place) return undefined;
+  const stages = (await readStages(tx, place.change)).filter(
+    ({ origin }) => place.isOwn || origin?.stamps.some((stamp) => stamps.includes(stamp)),
+  );
+  return { change: place.change, stages, isReverted: place.isReverted };
 }

@@ -9,28 +9,24 @@ import { idOfDifference, joinDifferences, type Stage } from '../../workspace/sta
 import { isRefusal, type Refusal, type Reversal, reverse } from '../changes/reversal.js';
 import type { PlannedStage } from '../changes/stages.js';
 import { runStep } from '../data-steps/run-step.js';
-import { undoingStages } from '../data-steps/undo-stages.js';
+import { type StagesToUndo, undoingStages } from '../data-steps/undo-stages.js';
 import type { Parts } from '../parts.js';
 import { type Ids, mergeDifferences, namesakeIds, type Side, withIds } from './merge.js';
-import { type Promoted, stagesOfStamp } from './promoted.js';
-import type { SourceChange } from './source.js';
+import { namesOf } from './migrated-values.js';
+import { type Promoted, stagesOfStamps } from './promoted.js';
+import { followClonesRenames } from './renames.js';
+import { cancelledAmong, revertedBy } from './reverts.js';
+import type { SourceChange, SourceHistory } from './source.js';
 
 const differencesIn = (stages: readonly Stage[]): Difference[] =>
   joinDifferences(stages.flatMap(({ differences }) => differences));
 
 const opposite = ({ before, after }: Difference): Difference => ({ before: after, after: before });
 
-/** The changes that take each other back. Neither is replayed, so a data step that was given up never runs here. */
-function cancelledAmong(changes: readonly SourceChange[]): Set<SourceChange> {
-  const cancelled = new Set<SourceChange>();
-  for (const revert of changes.toReversed()) {
-    const { reverts } = revert;
-    if (reverts === undefined || cancelled.has(revert)) continue;
-    const reverted = changes.filter((one) => one.stamps.includes(reverts) && !cancelled.has(one));
-    if (reverted.length > 0) for (const one of [revert, ...reverted]) cancelled.add(one);
-  }
-  return cancelled;
-}
+const hasSteps = (stages: readonly Stage[] = []): boolean => stages.some(({ step }) => step);
+
+/** The stamps by which this workspace may know the changes. */
+const stampsOf = (changes: readonly SourceChange[]): string[] => changes.flatMap(({ stamps }) => stamps[0] ?? []);
 
 function conflictOf(conflicts: readonly string[]): ModelwrightError {
   return new ModelwrightError(
@@ -53,6 +49,31 @@ function misfitOf({ error, concerns }: Refusal, { documents }: Schema): Modelwri
   });
 }
 
+/** A step names what it uses. Throws if such a name means another element here than it did on the clone. */
+async function refuseReusedNames(
+  session: Session,
+  meant: readonly string[],
+  used: readonly string[],
+  where: string,
+): Promise<void> {
+  const namesOnlyIn = async (some: readonly string[], others: readonly string[]): Promise<string[]> => {
+    const names: string[] = [];
+    for (const slot of session.schema.layout.live())
+      if (some.includes(slot.element) && !others.includes(slot.element)) names.push(...(await namesOf(session, slot)));
+    return names;
+  };
+  const missed = await namesOnlyIn(meant, used);
+  const reused = missed.length > 0 && (await namesOnlyIn(used, meant)).find((name) => missed.includes(name));
+  if (!reused) return;
+  throw new ModelwrightError(
+    'CONFLICT',
+    `The data step ${where} names ${reused}, and that name has gone to another element here.`,
+    {
+      hint: 'Nothing was changed. On the clone, revert that change, make the same rename, and apply the step again.',
+    },
+  );
+}
+
 /** Plans the stages that replay a clone's changes, in memory, without looking at any record. */
 export class Replay {
   readonly stages: PlannedStage[] = [];
@@ -60,13 +81,19 @@ export class Replay {
   schema: Schema;
   readonly #parts: Parts;
   readonly #session: Session;
+  readonly #source: SourceHistory;
   readonly #promoted: Promoted;
   readonly #prefer: Side | undefined;
   #ids: Ids;
   /** What did not fit when it was its turn. It is tried again with the next change, which may have mended it. */
   #postponed: { differences: Difference[]; reverted?: PlannedStage['reverted']; error: ModelwrightError } | undefined;
 
-  constructor(parts: Parts, session: Session, promoted: Promoted, prefer: Side | undefined) {
+  constructor(
+    parts: Parts,
+    session: Session,
+    { source, promoted, prefer }: { source: SourceHistory; promoted: Promoted; prefer?: Side },
+  ) {
+    this.#source = source;
     this.#parts = parts;
     this.#session = session;
     this.#promoted = promoted;
@@ -75,8 +102,12 @@ export class Replay {
     this.schema = session.schema;
   }
 
+  idHere(id: string): string {
+    return this.#ids[id] ?? id;
+  }
+
   async plan(changes: readonly SourceChange[]): Promise<void> {
-    const cancelled = cancelledAmong(changes);
+    const cancelled = cancelledAmong(changes, this.#source.changes);
     const whole = differencesIn(changes.flatMap(({ stages }) => stages));
     const lasting = new Set(whole.map(idOfDifference));
     for (const change of changes) {
@@ -86,8 +117,7 @@ export class Replay {
           ({ before, after }) => !before && after?.kind === 'module' && lasting.has(after.id),
         );
         await this.#advance(change, modules);
-      } else if (change.reverts !== undefined) await this.#revert(change, change.reverts);
-      else for (const stage of change.stages) await this.#replay(change, stage);
+      } else await this.#make(change, change);
     }
     this.#requireFit();
     // A document that only the clone has changed ends exactly as it is there, in whatever order its parts came.
@@ -110,18 +140,53 @@ export class Replay {
     return outcome;
   }
 
+  /** Does what `change` did, and records that as the work of `as`. */
+  async #make(change: SourceChange, as: SourceChange): Promise<void> {
+    if (change.reverts === undefined) {
+      for (const stage of change.stages) await this.#replay(as, stage);
+      return;
+    }
+    const reverted = revertedBy(change, this.#source.changes);
+    const made = await stagesOfStamps(this.#session, this.#promoted, [change.reverts, ...stampsOf(reverted)]);
+    const redone = reverted.length === 1 ? reverted.flatMap((one) => revertedBy(one, this.#source.changes)) : [];
+    if (!hasSteps(made?.stages) && redone.some(({ stages }) => hasSteps(stages))) {
+      // The revert of a revert, whose data steps may never have run here. Then they have no writes to bring back.
+      const ran = await stagesOfStamps(this.#session, this.#promoted, stampsOf(redone));
+      if (ran?.isReverted || !hasSteps(ran?.stages)) {
+        for (const one of redone) await this.#make(one, as);
+        return;
+      }
+    }
+    await this.#revert(as, differencesIn(change.stages), made?.isReverted ? undefined : made);
+  }
+
   async #replay(change: SourceChange, { differences, step }: Stage): Promise<void> {
     const where = `of the clone's change ${change.change}`;
-    await this.#advance(change, differences, { work: step && ((session) => runStep(session, step.text, where)) });
+    const work: PlannedStage['work'] =
+      step &&
+      (async (session) => {
+        const outcome = await runStep(session, step.text, where);
+        await refuseReusedNames(
+          session,
+          (step.uses ?? []).map((id) => this.idHere(id)),
+          outcome.step?.uses ?? [],
+          where,
+        );
+        return outcome;
+      });
+    await this.#advance(change, differences, { work });
     if (step) this.#requireFit();
   }
 
   /** The clone has reverted a change that this workspace has too. What its data steps wrote here is taken back. */
-  async #revert(change: SourceChange, stamp: string): Promise<void> {
-    const made = await stagesOfStamp(this.#session, this.#promoted, stamp);
+  async #revert(
+    change: SourceChange,
+    differences: readonly Difference[],
+    made?: Pick<StagesToUndo, 'change' | 'stages'>,
+  ): Promise<void> {
     const reverted = made && { change: made.change, slots: made.stages.flatMap(({ parked }) => parked) };
     const from = this.schema;
-    await this.#advance(change, differencesIn(change.stages), { reverted });
+    await this.#advance(change, differences, { reverted });
     if (!made?.stages.some(({ step, filled }) => step ?? filled)) return;
     this.#requireFit();
     const undoing = await undoingStages({
@@ -147,6 +212,8 @@ export class Replay {
     this.#ids = { ...this.#ids, ...ids };
     const differences = joinDifferences(all.map((difference) => withIds(difference, ids)));
     const { merged, conflicts } = mergeDifferences(documents, differences, this.#prefer);
+    if (conflicts.length === 0)
+      merged.push(...(await followClonesRenames(this.#parts, this.schema, merged, this.#source.texts)));
     const outcome = conflicts.length === 0 && (await reverse(this.#parts, this.schema, merged.map(opposite)));
     if (!outcome || isRefusal(outcome)) {
       const error = outcome ? misfitOf(outcome, this.schema) : conflictOf(conflicts);

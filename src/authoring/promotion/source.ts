@@ -6,10 +6,12 @@ import { localOwner, SchemaCache } from '../../core/index.js';
 import { startSession } from '../../records/index.js';
 import { inCurrentFormat } from '../../storage/format.js';
 import { connect } from '../../storage/open.js';
+import { SCHEDULE_PAUSE } from '../../storage/schedule-pauses.js';
 import { displayName, pathOf } from '../../storage/target.js';
 import type { Transaction } from '../../storage/transaction.js';
 import { readAsset } from '../../workspace/assets.js';
 import { type Lineage, readLineage } from '../../workspace/lineage.js';
+import { readNotes } from '../../workspace/notes.js';
 import { readSecretVersions } from '../../workspace/secrets.js';
 import { readStages, type Stage, type StageOrigin } from '../../workspace/stages.js';
 import type { Parts } from '../parts.js';
@@ -31,7 +33,11 @@ export interface SourceHistory {
   readonly assets: ReadonlyMap<string, Uint8Array>;
   /** The names of the secrets that were set there, by the change that set them. */
   readonly secrets: readonly { readonly name: string; readonly change: number }[];
-  readonly migratedByHand: readonly MigratedValues[];
+  readonly migrated: readonly MigratedValues[];
+  /** The texts that its documents have, and have had in those changes. */
+  readonly texts: ReadonlySet<string>;
+  /** Why scheduled events are paused there, by their ids. */
+  readonly pauses: ReadonlyMap<string, string>;
 }
 
 /** What the source is compared with. */
@@ -86,7 +92,10 @@ async function readHistory(tx: Transaction, name: string, here: Destination, unt
   const secrets = (await readSecretVersions(tx)).map(({ name, change }) => ({ name, change }));
   const session = startSession(tx, await new SchemaCache().within(tx), localOwner());
   const migrated = own[0] ? await migratedValues(session, own[0].change - 1) : [];
-  return { name, changes, assets, secrets, migratedByHand: migrated.filter(({ into }) => into) };
+  const versions = [...session.schema.documents.all(), ...documents.flatMap(({ before }) => before ?? [])];
+  const notes = await readNotes(tx, SCHEDULE_PAUSE);
+  const pauses = new Map([...notes].map(([note, reason]) => [note.slice(SCHEDULE_PAUSE.length), reason]));
+  return { name, changes, assets, secrets, migrated, texts: new Set(versions.map(({ text }) => text)), pauses };
 }
 
 /** Reads the changes that the clone has made, up to `until`, and leaves the clone as it is. */

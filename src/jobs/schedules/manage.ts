@@ -111,14 +111,19 @@ export async function scheduleNotices(session: Session): Promise<string[]> {
   ];
 }
 
-/** The application that it came from may still be running, so a new event must not do its work a second time. */
-export async function pauseImported(session: Session, previous: Schema): Promise<void> {
+/** The events that are enabled in `next`, and were not before. */
+export function startedEvents(previous: Schema, next: Schema): ScheduledEvent[] {
   const isEnabledIn = (schema: Schema, id: string): boolean => {
     const event = findEvent(schema, id);
     const schedule = event && scheduleOf(schema, event);
     return schedule?.kind === 'schedule' && schedule.isEnabled;
   };
-  const events = session.schema.domain.model.all('scheduled event');
-  const started = events.filter(({ id }) => isEnabledIn(session.schema, id) && !isEnabledIn(previous, id));
-  for (const event of started) await setPause(session, event, 'it was imported');
+  return next.domain.model
+    .all('scheduled event')
+    .filter(({ id }) => isEnabledIn(next, id) && !isEnabledIn(previous, id));
+}
+
+/** The application that it came from may still be running, so a new event must not do its work a second time. */
+export async function pauseImported(session: Session, previous: Schema): Promise<void> {
+  for (const event of startedEvents(previous, session.schema)) await setPause(session, event, 'it was imported');
 }

@@ -26,15 +26,16 @@ export function pairMembers(previous: Element, next: Element): MemberPair[] {
 
 export const memberKindOf = ({ kind }: Element): string => (kind === 'entity' ? 'attribute' : 'enumeration value');
 
+export function removedBetween(previous: Element, next: Element | undefined): RemovedName[] {
+  const own = { kind: previous.kind, from: previous.name.text, to: next?.name.text };
+  const members = (next ? pairMembers(previous, next) : []).flatMap(({ before, after }) =>
+    before && before.text !== after?.text
+      ? [{ kind: memberKindOf(previous), from: `${own.from}.${before.text}`, to: after && `${own.to}.${after.text}` }]
+      : [],
+  );
+  return own.from === own.to ? members : [own, ...members];
+}
+
 export function removedNames(changes: readonly ElementChange[]): RemovedName[] {
-  return changes.map(sidesOf).flatMap(([previous, next]): RemovedName[] => {
-    if (!previous) return [];
-    const own = { kind: previous.kind, from: previous.name.text, to: next?.name.text };
-    const members = (next ? pairMembers(previous, next) : []).flatMap(({ before, after }) =>
-      before && before.text !== after?.text
-        ? [{ kind: memberKindOf(previous), from: `${own.from}.${before.text}`, to: after && `${own.to}.${after.text}` }]
-        : [],
-    );
-    return own.from === own.to ? members : [own, ...members];
-  });
+  return changes.map(sidesOf).flatMap(([previous, next]) => (previous ? removedBetween(previous, next) : []));
 }

@@ -22,10 +22,15 @@ const keyed = <T>(items: readonly T[], keyOf: (item: T) => string): Parts =>
 const spell = (value: unknown): string | undefined =>
   JSON.stringify(value, (key, part: unknown) => (key === 'at' ? undefined : part instanceof Map ? [...part] : part));
 
-/** The version whose part is taken where two have changed it. */
-type Winner = 'before' | 'current';
+interface MergeOptions {
+  /** The version whose part is taken where two have changed it. */
+  readonly winner?: 'before' | 'current';
+  /** The ids of members that are to be left out, with the rights to them. */
+  readonly without?: ReadonlySet<string>;
+}
 
-function merge(before: unknown, after: unknown, current: unknown, winner?: Winner): unknown {
+function merge(before: unknown, after: unknown, current: unknown, options: MergeOptions): unknown {
+  const { winner, without } = options;
   if (spell(before) === spell(after)) return current;
   // The change is already undone. That is not certain for a missing part, which may only have been renamed.
   if (before !== undefined && spell(before) === spell(current)) return current;
@@ -36,7 +41,9 @@ function merge(before: unknown, after: unknown, current: unknown, winner?: Winne
   }
   const keys = [...new Set([...current.keys(), ...after.keys()])];
   for (const [place, key] of [...before.keys()].entries()) if (!keys.includes(key)) keys.splice(place, 0, key);
-  const parts = keys.map((key) => [key, merge(before.get(key), after.get(key), current.get(key), winner)] as const);
+  const parts = keys
+    .filter((key) => !without?.has(key))
+    .map((key) => [key, merge(before.get(key), after.get(key), current.get(key), options)] as const);
   return new Map(parts.filter(([, part]) => part !== undefined));
 }
 
@@ -162,11 +169,16 @@ export function touchedParts(before: Element, after: Element): string[] {
  * Returns `current` with the change from `before` to `after` undone, or undefined if a later change touched the same
  * parts and no `winner` is named.
  */
-export function undoWithin(current: Element, before: Element, after: Element, winner?: Winner): Element | undefined {
+export function undoWithin(
+  current: Element,
+  before: Element,
+  after: Element,
+  options: MergeOptions = {},
+): Element | undefined {
   try {
     return hasParts(before) && hasParts(after) && hasParts(current)
-      ? fromParts(merge(toParts(before), toParts(after), toParts(current), winner))
-      : fromPlainParts(merge(plainParts(before), plainParts(after), plainParts(current), winner));
+      ? fromParts(merge(toParts(before), toParts(after), toParts(current), options))
+      : fromPlainParts(merge(plainParts(before), plainParts(after), plainParts(current), options));
   } catch (error) {
     if (error instanceof Clash) return undefined;
     throw error;
