@@ -3,9 +3,8 @@
 
 import { SYSTEM } from '../core/index.js';
 import type { Session } from '../records/index.js';
-import type { Run, RunOptions } from '../run/index.js';
+import type { InBatch, Run } from '../run/index.js';
 import { sql } from '../storage/sql.js';
-import { Conflict } from '../storage/transaction.js';
 import { asJob, completed } from './attempt.js';
 import { findStartable, type Wanted } from './claim.js';
 import { jobsOfCall } from './enqueue.js';
@@ -22,8 +21,6 @@ export interface BatchResult {
   readonly isStuck: boolean;
 }
 
-class NeedsAttempt extends Error {}
-
 /** Each is read at its turn, because an earlier one may have cancelled it. */
 async function* dueJobs({ settings }: JobHost, { tx }: Session, wanted: Wanted): AsyncGenerator<StoredJob> {
   for (;;) {
@@ -36,13 +33,12 @@ async function* dueJobs({ settings }: JobHost, { tx }: Session, wanted: Wanted):
 /** Runs a queue's due jobs in their order, for a moment. */
 export function runBatch(host: JobHost, kind: JobKind, wanted: Wanted): Promise<BatchResult> {
   const stop = new AbortController();
-  const options: RunOptions = {
-    signal: stop.signal,
-    async beforeActingOutside() {
-      stop.abort();
-      throw new NeedsAttempt();
-    },
-  };
+
+  async function beforeActingOutside(): Promise<void> {
+    // This ends the job even if it catches the error.
+    stop.abort();
+    throw stop.signal.reason;
+  }
 
   async function perform(run: Run, job: StoredJob): Promise<void> {
     const { session } = run;
@@ -52,24 +48,25 @@ export function runBatch(host: JobHost, kind: JobKind, wanted: Wanted): Promise<
     await session.tx.execute(sql`UPDATE sys_jobs SET ${changes} WHERE id = ${job.id}`);
   }
 
-  return host.batch({ ...asJob(SYSTEM), signal: () => stop.signal }, async (session, inBatch) => {
+  /** Whatever goes wrong here, the job's own attempt meets again and deals with. */
+  async function tryJob(session: Session, inBatch: InBatch, job: StoredJob): Promise<boolean> {
+    // One that has been tried before may be what killed the server, and only a claim counts that.
+    if (job.attempt > 0) return false;
+    const caller = job.caller === undefined ? SYSTEM : await restoreCaller(session, job.caller).catch(() => undefined);
+    return caller !== undefined && inBatch(asJob(caller), { beforeActingOutside }, (run) => perform(run, job));
+  }
+
+  return host.batch(asJob(SYSTEM), stop.signal, async (session, inBatch) => {
     const closes = performance.now() + JOB_LIMITS.batchMs;
     const timer = setTimeout(() => stop.abort(), JOB_LIMITS.batchMs + JOB_LIMITS.smallJobMs);
     let done = 0;
     try {
       for await (const job of dueJobs(host, session, wanted)) {
-        // One that has been tried before may be what killed the server, and only a claim counts that.
-        if (job.attempt > 0) throw new NeedsAttempt();
-        const caller = job.caller === undefined ? SYSTEM : await restoreCaller(session, job.caller);
-        await inBatch(asJob(caller), options, (run) => perform(run, job));
+        if (!(await tryJob(session, inBatch, job))) return { done, isStuck: true };
         done++;
         if (performance.now() > closes) break;
       }
       return { done, isStuck: false };
-    } catch (error) {
-      if (error instanceof Conflict) throw error;
-      // The job's own attempt meets the error again, and deals with it.
-      return { done, isStuck: true };
     } finally {
       clearTimeout(timer);
     }

@@ -75,7 +75,7 @@ export interface JobHost {
   readonly settings: CheckedSettings;
   readonly parts: { readonly jobKinds: JobKinds };
   read<T>(caller: Caller, work: (session: Session) => Promise<T> | T): Promise<T>;
-  batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T>;
+  batch<T>(caller: Caller, signal: AbortSignal, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T>;
   run<T>(caller: Caller, options: RunOptions, work: (run: Run) => Promise<T>): Promise<RunReport<T>>;
 }
 

@@ -2,6 +2,7 @@ import { extend } from '../common/collections.js';
 import { type Caller, onBehalfOf, type Schema, type SchemaCache } from '../core/index.js';
 import { type Session, startSession } from '../records/index.js';
 import type { Database } from '../storage/database.js';
+import { cancelled } from '../storage/failures.js';
 import { type BeginOptions, type OpenTransaction, type Transaction, transact } from '../storage/transaction.js';
 import { readVersion } from '../workspace/documents.js';
 import { ActionTable } from './action-table.js';
@@ -22,8 +23,8 @@ export interface RunnerParts {
 /** Runs one part of a bulk transaction, in a session whose limits of work and time are its own. */
 export type InPart = <T>(work: (session: Session) => Promise<T>) => Promise<T>;
 
-/** Runs one caller's call as a part of a batch. If it throws, it has left nothing behind. */
-export type InBatch = (caller: Caller, options: RunOptions, work: (run: Run) => Promise<void>) => Promise<void>;
+/** Runs one caller's call as a part of a batch. False if it failed, and left nothing. An error must end the batch. */
+export type InBatch = (caller: Caller, options: RunOptions, work: (run: Run) => Promise<void>) => Promise<boolean>;
 
 /** Follows the work of one call that has an idempotency key. */
 export interface CallWatcher {
@@ -105,19 +106,23 @@ export class Runner {
     return value as T;
   }
 
-  /** One write transaction for several small calls. The caller's signal must end it within moments. */
-  batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T> {
-    return transact(this.#database, { ...onBehalfOf(caller, 'write'), isBrief: true }, async (tx) => {
+  /** One write transaction for several small calls. `signal` must come within moments, and ends the call that is under way. */
+  batch<T>(caller: Caller, signal: AbortSignal, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T> {
+    const overtime = (): Error | undefined => (signal.aborted ? cancelled(signal.reason) : undefined);
+    return transact(this.#database, { ...onBehalfOf(caller, 'write', overtime), isBrief: true }, async (tx) => {
       const session = await this.session(tx, caller);
       return work(session, async (other, options, call) => {
         const savepoint = await tx.savepoint();
         try {
-          await new Run(this.#newCall(options), this.#startSession(tx, session.schema, other)).perform(call);
-        } catch (error) {
+          await new Run(this.#newCall({ ...options, signal }), this.#startSession(tx, session.schema, other)).perform(
+            call,
+          );
+        } catch {
           await savepoint.rollBack();
-          throw error;
+          return false;
         }
         await savepoint.release();
+        return true;
       });
     });
   }

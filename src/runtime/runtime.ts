@@ -183,9 +183,13 @@ export class Runtime {
   }
 
   /** As `write`, for several small calls of actions. */
-  async batch<T>(caller: Caller, work: (session: Session, inBatch: InBatch) => Promise<T>): Promise<T> {
+  async batch<T>(
+    caller: Caller,
+    signal: AbortSignal,
+    work: (session: Session, inBatch: InBatch) => Promise<T>,
+  ): Promise<T> {
     this.#beforeWriting();
-    return this.#runner.batch(caller, work);
+    return this.#runner.batch(caller, signal, work);
   }
 
   /** For many inserts that let other writers go on. Undefined if the database cannot do that. */

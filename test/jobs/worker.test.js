@@ -14,6 +14,9 @@ import { openServer, owner } from './support.js';
 
 const soon = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 const mark = ({ session }, text) => session.tx.execute(sql`INSERT INTO marks (text) VALUES (${text})`);
+const COUNTING = raw(
+  `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 5000) SELECT max(i) FROM n`,
+);
 const refusal = () => new ModelwrightError('ACTION_FAILED', 'Not today.');
 
 onEachEngine('the worker', (engine) => {
@@ -195,13 +198,17 @@ onEachEngine('the worker', (engine) => {
     const odd = {
       120: (run) => run.actOutside('a request').then(() => sent.push(120)),
       130: (run) => cancelJobs(run.session, '131'),
+      110: () => Promise.reject(refusal()),
       140: (run) => run.wait(sleep(60)),
+      // It has used up its share of the event loop when its time ends.
+      async 145({ session }) {
+        for (const ends = performance.now() + 60; performance.now() < ends; ) await session.tx.query(COUNTING);
+      },
     };
     behave = async (run, { payload }) => {
       const [[before]] = await run.session.tx.query(raw('SELECT count(*) FROM marks'));
-      await odd[payload]?.(run);
       await mark(run, `${payload} after ${before}`);
-      if (payload === '110') throw refusal();
+      await odd[payload]?.(run);
     };
     const names = Array.from({ length: 50 }, (_, at) => String(100 + at));
     await one.add(...names.map((payload) => ({ kind: 'small', payload, subject: payload })));
