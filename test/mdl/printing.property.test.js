@@ -105,5 +105,5 @@ test('a mutated statement of any kind is refused with a line, or else stored fai
     },
   );
   fc.assert(property, settings(1300));
-  expect(Math.min(outcomes.accepted, outcomes.refused)).toBeGreaterThan(100);
+  expect(Math.min(outcomes.accepted, outcomes.refused)).toBeGreaterThan(0.05 * settings(1300).numRuns);
 });
