@@ -14,6 +14,7 @@ import type { Runtime } from '../runtime/index.js';
 import { contentOf } from '../tools/content.js';
 import { type CallContext, DispatchContext } from '../tools/context.js';
 import { type Dispatcher, toErrorBody } from '../tools/dispatcher.js';
+import { GUIDE_URI, MANUAL } from '../tools/guide.js';
 import { briefly, listingFor, usefulTools } from '../tools/listing.js';
 import { SERVER_INFO } from '../tools/meta/capabilities.js';
 import { instructionsFor } from './instructions.js';
@@ -116,9 +117,13 @@ export function createMcpServer(serving: Serving, connection: ClientContext): Se
       .resources(caller)
       .map(({ uri, name, description }) => ({ uri, name, description, mimeType: MARKDOWN })),
   }));
-  server.setRequestHandler('resources/templates/list', () => ({ resourceTemplates: [] }));
+  server.setRequestHandler('resources/templates/list', () => ({
+    resourceTemplates: dispatcher.servesManual(caller)
+      ? [{ uriTemplate: `${GUIDE_URI}${MANUAL}{+page}`, name: 'Manual', mimeType: MARKDOWN }]
+      : [],
+  }));
   server.setRequestHandler('resources/read', async ({ params: { uri } }) => {
-    const resource = dispatcher.resources(caller).find((one) => one.uri === uri);
+    const resource = await dispatcher.resource(caller, uri);
     if (!resource) throw new ResourceNotFoundError(uri);
     const text = await resource.text().catch((error: unknown) => {
       // The SDK sends an exception's message to the client, and this one would contain a path.

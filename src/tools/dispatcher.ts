@@ -9,6 +9,8 @@ import { actAs, hasAs } from './act-as.js';
 import { parseArguments } from './arguments.js';
 import { type CallContext, DispatchContext } from './context.js';
 import { fitRecord } from './data/shared.js';
+import { manualPages, type Readable } from './guide.js';
+import { GUIDE_TOOL } from './guide-tool.js';
 import { isDryRun, splitKey } from './idempotency.js';
 import { type CallTrace, Metrics } from './metrics.js';
 import { type RunningCall, RunningCalls } from './running-calls.js';
@@ -113,6 +115,18 @@ export class Dispatcher implements Introspection {
     const toolsets = new Set(this.tools(caller).flatMap(({ toolset, scope }) => (scope === 'any' ? [] : toolset)));
     return this.#table.resources.filter(
       ({ uri, toolset }) => toolsets.has(toolset) || this.#options.allowResources?.includes(uri),
+    );
+  }
+
+  servesManual(caller: Scoped): boolean {
+    return this.tools(caller).some(({ name }) => name === GUIDE_TOOL);
+  }
+
+  /** Finds a listed resource, or a page of the manual. */
+  async resource(caller: Scoped, uri: string): Promise<Readable | undefined> {
+    const isIt = (one: Readable): boolean => one.uri === uri;
+    return (
+      this.resources(caller).find(isIt) ?? (this.servesManual(caller) ? (await manualPages()).find(isIt) : undefined)
     );
   }
 

@@ -4,8 +4,9 @@ import { LIMITS } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { quote } from '../common/text.js';
 import { offset } from './data/shared.js';
+import { MANUAL, manualPages, type Readable } from './guide.js';
 import { sizeOf, textThatFits } from './reply-size.js';
-import { argumentsOf, defineTool, type Resource, type Tool } from './tool.js';
+import { argumentsOf, defineTool, type Tool } from './tool.js';
 
 export const GUIDE_TOOL = 'read_guide';
 
@@ -19,7 +20,7 @@ export const guideName = (uriOrLink: string): string =>
     .replace(/^modelwright\/|(\.md)?(#.*)?$/g, '');
 
 /** Whole guides while they fit. Only a guide that is longer than a reply comes in parts. */
-async function pageOf(wanted: readonly Resource[], start: number): Promise<object> {
+async function pageOf(wanted: readonly Readable[], start: number): Promise<object> {
   const names = wanted.map(({ uri }) => guideName(uri));
   const guides: { name: string; text: string }[] = [];
   let room: number = LIMITS.replyCharacters;
@@ -45,14 +46,22 @@ export const guideTool = (toolset: string): Tool =>
     description: 'Returns the named guides. Without names, lists them.',
     input: argumentsOf({ names: z.array(z.string()).max(MOST_NAMES).optional(), offset }),
     async handle({ names = [], offset = 0 }, { served, caller }) {
-      const all = new Map(served.resources(caller).map((guide) => [guideName(guide.uri), guide]));
-      if (names.length === 0) return { guides: [...all].map(([name, { description }]) => ({ name, description })) };
+      const [guides, manual] = [served.resources(caller), await manualPages()];
+      if (names.length === 0)
+        return {
+          guides: guides.map(({ uri, description }) => ({ name: guideName(uri), description })),
+          manual: manual.map(({ uri }) => guideName(uri)),
+        };
+      const all = new Map([...guides, ...manual].map((guide) => [guideName(guide.uri), guide]));
       const asked = [...new Set(names.map(guideName))];
       const found = asked.flatMap((name) => all.get(name) ?? []);
       const unknown = asked.filter((name) => !all.has(name));
       if (unknown.length === 0) return pageOf(found, offset);
-      const faults = unknown.map((name) => `There is no guide ${quote(name)}.${didYouMean(name, all.keys())}`);
-      const note = `${faults.join(' ')} The guides: ${[...all.keys()].join(', ') || 'none'}.`;
+      const faults = unknown.map(
+        (name) =>
+          `There is no guide ${quote(name)}.${all.has(MANUAL + name) ? ` Did you mean ${MANUAL}${name}?` : didYouMean(name, all.keys())}`,
+      );
+      const note = `${faults.join(' ')} The guides: ${guides.map(({ uri }) => guideName(uri)).join(', ') || 'none'}.`;
       if (found.length === 0) throw new ModelwrightError('NOT_FOUND', note);
       return { ...(await pageOf(found, offset)), note };
     },

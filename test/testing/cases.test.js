@@ -4,8 +4,7 @@ import { newApp } from '../support/app.js';
 import { overStdio } from '../support/clients.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 
-const GUIDE = readFileSync('docs/access.md', 'utf8');
-const CLAIMS = /```mdl\n(.*?)```/s.exec(GUIDE)[1];
+const CLAIMS = readFileSync('test/testing/claims.mdl', 'utf8');
 const MODEL = `${CLAIMS.replace(/create test.*/s, '')}
   alter entity Claims.Claim add attribute Number: AutoNumber;
   create entity Claims.Vault (Code: String, Label: String, Size: Integer not null default 1);
@@ -73,7 +72,7 @@ onEachEngine('cases that act as users', (engine) => {
   });
 });
 
-test('an agent on default stdio builds the guide, tries a role, learns why, and runs the test', async () => {
+test('an agent on default stdio builds a model, tries a role, learns why, and runs the test', async () => {
   const { client, call, refusal } = await overStdio(await sqlite.newTarget());
   expect(await call('apply_mdl', { script: CLAIMS })).toMatchObject({ change: 1, warnings: [] });
   const { tools } = await client.listTools();
@@ -89,5 +88,4 @@ test('an agent on default stdio builds the guide, tries a role, learns why, and 
   });
   expect((await refusal('list_objects', { as: 'Staff' })).hint).toContain('create demo user');
   expect(await call('run_tests', {})).toEqual({ passed: 1, failed: 0 });
-  expect(Buffer.byteLength(GUIDE)).toBeLessThan(5000);
 });

@@ -6,7 +6,7 @@ import { newApp, refusal } from '../support/app.js';
 import { json } from '../support/command.js';
 import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
 
-const CLAIMS = /```mdl\n(.*?)```/s.exec(readFileSync('docs/access.md', 'utf8'))[1];
+const CLAIMS = readFileSync('test/testing/claims.mdl', 'utf8');
 const OPEN_UP = 'grant read * on entity Claims.Claim to Claims.Staff;';
 
 onEachEngine('stored tests', (engine) => {

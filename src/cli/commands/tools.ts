@@ -72,10 +72,10 @@ async function callTool(
 
 async function showResource(uri: string | undefined, _options: unknown, command: Command): Promise<void> {
   const globals = globalsOf(command);
-  const resources = (await dispatcherFor(globals)).resources(owner());
-  const listed = resources.map(({ uri, description }) => ({ uri, description }));
+  const dispatcher = await dispatcherFor(globals);
+  const listed = dispatcher.resources(owner()).map(({ uri, description }) => ({ uri, description }));
   if (uri === undefined) return globals.json ? printJson(listed) : printTable(listed, 'resource');
-  const text = await resources.find((resource) => resource.uri === uri)?.text();
+  const text = await (await dispatcher.resource(owner(), uri))?.text();
   if (text !== undefined) return globals.json ? printJson({ uri, text }) : print(text.trimEnd());
   throw new ModelwrightError(
     'NOT_FOUND',

@@ -75,7 +75,7 @@ function hasWrongArguments(dispatcher: Dispatcher, name: string, params: unknown
 }
 
 async function readResource(dispatcher: Dispatcher, uri: string, { caller }: CallContext): Promise<Outcome> {
-  const resource = dispatcher.resources(caller).find((one) => one.uri === uri);
+  const resource = await dispatcher.resource(caller, uri);
   if (!resource)
     return fail(
       dispatcher.knows(uri) ? CODES.resourceFailed : CODES.methodNotFound,

@@ -33,7 +33,8 @@ Look at \`list_actions\` before you edit records by hand: an action carries the 
 with \`dryRun\` shows what it would change. Pass its \`messages\` and \`validation\` on to the user.`,
   apply_mdl: `## Change the application
 
-Read \`modelwright://guide/mdl\`, look with \`query_mdl\` or \`search_model\`, then send one script to \`apply_mdl\`, with
+Get the short guides \`mdl\`, \`microflows\`, \`access\`, \`workflows\` and \`pages\` in one \`read_guide\` call.
+Look with \`query_mdl\` or \`search_model\`, then send one script to \`apply_mdl\`, with
 \`dryRun\` first. Show the user any \`losses\` before you set \`confirm\`. \`revert_change\` takes a change back.`,
 };
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { ModelwrightError } from '../../common/errors.js';
 import type { Script } from '../../mdl/script/script.js';
 import type { ToolTable } from '../dispatcher.js';
-import { manualPage } from '../guide.js';
+import { GUIDE_URI, shortGuide } from '../guide.js';
 import { argumentsOf, defineTool } from '../tool.js';
 import { fitAnswers } from './answers.js';
 import { changeArguments, fitReport } from './change-report.js';
@@ -10,7 +10,14 @@ import { listChangesTool, revertChangeTool, showChangeTool } from './history-too
 import { findReferencesTool, listUnsupportedTool, searchModelTool } from './insight-tools.js';
 import { explainAccessTool, runTestsTool } from './proof-tools.js';
 
-export const MDL_GUIDE = 'modelwright://guide/mdl';
+const GUIDES = {
+  mdl: ['MDL guide', 'Entities and associations, and how to change them.'],
+  microflows: ['Microflows guide', 'Logic: activities, expressions and event handlers.'],
+  access: ['Access guide', 'Roles, rules, and how to test them.'],
+  integration: ['Integration guide', 'Mail, webhooks, schedules, queues, JSON and REST.'],
+  workflows: ['Workflows guide', 'Approvals and other work that waits: tasks, decisions and timers.'],
+  pages: ['Pages guide', 'Default pages, lists, forms, buttons and navigation.'],
+} as const;
 
 const parse = async (text: string): Promise<Script> => (await import('../../mdl/script/script.js')).Script.parse(text);
 
@@ -20,7 +27,7 @@ const applyMdlTool = defineTool({
   toolset: 'model',
   scope: 'model:write',
   effect: 'destroys',
-  description: `Builds or changes the application from an MDL script, all or nothing, live at once. Read the guide mdl first. Example:
+  description: `Builds or changes the application from an MDL script, all or nothing, live at once. Use read_guide first. Example:
 create entity Shop.Order (Total: Decimal not null, owner: AutoOwner);
 create module role Shop.Buyer; create user role Buyer (Shop.Buyer);
 grant Shop.Buyer on Shop.Order (create, read *, write *) where [System.owner = '[%CurrentUser%]'];`,
@@ -70,48 +77,11 @@ export const modelToolset: ToolTable = {
     runTestsTool,
     explainAccessTool,
   ],
-  resources: [
-    {
-      uri: MDL_GUIDE,
-      name: 'MDL guide',
-      description: 'The language that apply_mdl takes: entities, associations, roles and access rules.',
-      toolset: 'model',
-      text: manualPage('mdl.md'),
-    },
-    {
-      uri: 'modelwright://guide/microflows',
-      name: 'Microflows guide',
-      description: 'Logic in MDL: activities, expressions and event handlers.',
-      toolset: 'model',
-      text: manualPage('microflows.md'),
-    },
-    {
-      uri: 'modelwright://guide/access',
-      name: 'Access guide',
-      description: 'Roles, rules, and how to test them.',
-      toolset: 'model',
-      text: manualPage('access.md'),
-    },
-    {
-      uri: 'modelwright://guide/integration',
-      name: 'Integration guide',
-      description: 'JSON structures, mappings and REST clients.',
-      toolset: 'model',
-      text: manualPage('integration.md'),
-    },
-    {
-      uri: 'modelwright://guide/workflows',
-      name: 'Workflows guide',
-      description: 'Approvals and other work that waits: tasks, decisions and timers.',
-      toolset: 'model',
-      text: manualPage('workflows.md'),
-    },
-    {
-      uri: 'modelwright://guide/pages',
-      name: 'Pages guide',
-      description: 'Pages in MDL: widgets, data sources, actions and navigation.',
-      toolset: 'model',
-      text: manualPage('pages.md'),
-    },
-  ],
+  resources: Object.entries(GUIDES).map(([page, [name, description]]) => ({
+    uri: GUIDE_URI + page,
+    name,
+    description,
+    toolset: 'model',
+    text: shortGuide(page),
+  })),
 };
