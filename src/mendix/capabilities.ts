@@ -27,6 +27,8 @@ const since1112: Obstacle = (server) =>
   (server.has('list_modules') || server.has('pg_patch_page') ? undefined : 'That needs Studio Pro 11.12 or later.');
 const since1114: Obstacle = (server) =>
   documents(server) ?? (server.replacesElements ? undefined : 'That needs Studio Pro 11.14 or later.');
+const deletes: Obstacle = (server) =>
+  server.has('ped_delete_document') ? undefined : 'Before 11.16 its server has no tool for that. Do it in Studio Pro.';
 const never =
   (reason: string): Obstacle =>
   () =>
@@ -34,6 +36,7 @@ const never =
 
 const REFUSED = never('Its server refuses that. Do it in Studio Pro.');
 const UNTRIED = never('Its server is not known to do that. Do it in Studio Pro.');
+const UNWRITTEN = never('The limit is ours: we know no form in which its server keeps that. Do it in Studio Pro.');
 
 /** The single source for `mcp capabilities` and for every refusal. */
 const CAPABILITIES = {
@@ -47,8 +50,12 @@ const CAPABILITIES = {
   constants: ['create and change constants', documents],
   microflows: ['create and change microflows', documents],
   'return-types': ['change what a microflow returns', since1114],
-  pages: ['create and replace pages', pages],
-  workflows: ['create and change workflows', documents],
+  pages: ['create, replace and alter pages', pages],
+  workflows: ['create, replace and alter workflows', documents],
+  navigation: ["set a profile's home, sign-in and not-found pages, and its menu", updates],
+  'json-structures': ['create JSON structures', documents],
+  'replace-elements': ['put another kind of targeting, decision rule, action or home in place of one', since1114],
+  'drop-documents': ['drop documents', deletes],
   security: ['change roles, demo users, the security level or the settings', REFUSED],
   revoke: ['take access away', REFUSED],
   'write-checks': ['grant access with a check', never("Mendix's access rules have none.")],
@@ -63,12 +70,10 @@ const CAPABILITIES = {
   ],
   'name-swaps': ['give something a name that another gives up in the same script', never('Use two scripts.')],
   'other-constants': ['create constants of an enumeration or a binary type', REFUSED],
-  'drop-documents': [
-    'drop modules or documents',
-    never('Its server has no working tool for that. Do it in Studio Pro.'),
-  ],
-  'move-documents': ['move or rename modules or documents, or put pages in folders', REFUSED],
-  'other-documents': ['write nanoflows, Java actions, snippets, navigation or any other kind of document', REFUSED],
+  'other-drops': ['drop modules, navigation or other kinds of document', UNTRIED],
+  'move-documents': ['move or rename modules or documents', REFUSED],
+  'refused-documents': ['create nanoflows, Java actions, business event services or mappings', REFUSED],
+  'other-documents': ['write other documents than the manual lists', UNTRIED],
   'view-entities': [
     'write view entities',
     never('Their attributes would be out of step with the query. Do it in Studio Pro.'),
@@ -81,15 +86,31 @@ const CAPABILITIES = {
     'link entities of two modules, or set the delete behaviour or the ends of an association',
     UNTRIED,
   ],
-  'other-activities': [
-    'write show page, cast, split type, REST calls, error handling, range, reduce, or a retrieve with sort or limit',
-    never("Its server's constructors lack that. Do it in Studio Pro."),
+  'other-activities': ['write other activities than the manual lists', UNWRITTEN],
+  'other-widgets': ['write other widgets, properties or page changes than the manual lists', UNWRITTEN],
+  'other-steps': ['write other parts of a workflow than the manual lists', UNTRIED],
+  'other-navigation': ['write other parts of the navigation than the manual lists', UNTRIED],
+  'missing-widgets': [
+    'write a pluggable widget without its schema',
+    never('Its server gave none. Check the id, and that the project has the widget.'),
   ],
-  'alter-pages': [
-    'change a part of a page or a workflow',
-    never('It is not read in full. State all of it, or do it in Studio Pro.'),
+  'event-endings': [
+    'write a boundary event that ends otherwise',
+    never("Its server's constructor would change the ending."),
   ],
-  'other-widgets': ['write other widgets, properties or workflow steps than the manual lists', UNTRIED],
+  'pageless-tasks': ['write a user task without a page', never('Mendix requires one. Add "page Module.Name".')],
+  'read-pages': [
+    'write back a page that was read from a project',
+    never('It is not read in full, so parts of it would be lost. Use "alter page".'),
+  ],
+  'unread-parts': [
+    'change what it has not understood',
+    never('The limit is ours. Give the project file with -p if a name is unknown, or do it in Studio Pro.'),
+  ],
+  'ours-only': [
+    'write tests, flows, style sheets, replaced actions, or its own actions for mail and webhooks',
+    never('Mendix has none. Take it out of the script.'),
+  ],
   marketplace: [
     'change System or a Marketplace module',
     never('It is not writable. Extend it from a module of your own.'),

@@ -2,6 +2,13 @@ import { isObject } from '../common/text.js';
 
 export type Json = Readonly<Record<string, unknown>>;
 
+/** The value at a JSON pointer, if there is one. */
+export const valueAt = (root: unknown, path: string): unknown =>
+  path
+    .split('/')
+    .slice(1)
+    .reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
+
 const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
 
 /**

@@ -12,10 +12,12 @@ export const DOCUMENT_TYPES = {
   page: 'Pages$Page',
   workflow: 'Workflows$Workflow',
   'java action': 'JavaActions$JavaAction',
+  'javascript action': 'JavaScriptActions$JavaScriptAction',
+  'json structure': 'JsonStructures$JsonStructure',
 } as const;
 
-/** These are read only from a file, not from the server. */
-export const JAVASCRIPT_ACTION = 'JavaScriptActions$JavaScriptAction';
+/** There is one for the whole project, which has no name. */
+export const NAVIGATION = { type: 'Navigation$NavigationDocument', name: '' } as const;
 
 /** A stored OQL query. MDL has none, so a call of the OQL module gets the query in place of its name. */
 export const DATA_SET = 'DataSets$DataSet';

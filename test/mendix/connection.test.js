@@ -112,13 +112,23 @@ const NEEDS = {
   'other-constants': 'create constant Shop.Kind type Enumeration(Shop.State) default Open;',
   'drop-documents': 'drop microflow Shop.Run;',
   'move-documents': "move microflow Shop.Run to folder 'Old';",
-  'other-documents': 'create nanoflow Shop.Quick () begin end;',
+  'other-drops': 'drop module Spare;',
+  'refused-documents': 'create nanoflow Shop.Quick () begin end;',
+  'other-documents': "create snippet Shop.Bit { dynamictext t (Content: 'x') };",
   'view-entities':
     'create view entity Shop.Sum (Total: Decimal) as (select sum(o.Total) as Total from Shop.Order as o);',
   'entity-options': 'create non-persistent entity Shop.Draft;',
   'association-options': 'create association Shop.Order_User from Shop.Order to System.User;',
   'other-activities': 'create microflow Shop.List () begin retrieve $All from Shop.Order sort by Total; end;',
-  'alter-pages': "alter page Shop.Home { set Title = 'Other' };",
+  'replace-elements': "alter workflow Shop.W set activity A targeting xpath '[Active = true()]';",
+  'other-steps': 'alter workflow Shop.W set overview page Shop.Task;',
+  'event-endings': 'alter workflow Shop.W insert boundary event on A interrupting notification N { jump to A; };',
+  'pageless-tasks': "alter workflow Shop.W insert after A user task B 'B' outcomes 'Done' { };",
+  'other-navigation': 'create or replace navigation Phone home page Shop.Home;',
+  'missing-widgets': "alter page Shop.Home { insert after t { pluggablewidget 'acme.Gone' g (max: 1) } };",
+  'read-pages': "create or modify page Shop.Home (Title: 'y', Outline: true) { };",
+  'unread-parts': "alter page Shop.Home { insert before Main { dynamictext u (Content: 'x') } };",
+  'ours-only': 'create test Shop.Works begin expect true; end;',
   'other-widgets': "create page Shop.Other (Title: 'x') { image logo };",
   marketplace: 'create entity Market.Extra;',
   'reserved-names': 'alter entity Shop.Order add attribute Type: Integer;',
@@ -133,7 +143,9 @@ test.each([
     const { studio, path, sent } = await openProject(version);
     const { apply } = await openTarget(path, studio.url);
     await apply(`alter entity Shop.Order add attribute Spare: Decimal; create enumeration Shop.State (Open);
-    create microflow Shop.Run () begin end; create page Shop.Home (Title: 'x') { dynamictext t (Content: 'x') };`);
+    create microflow Shop.Run () begin end; create page Shop.Home (Title: 'x') { dynamictext t (Content: 'x') };
+    create module Spare; create page Shop.Task (Params: { $Order: Shop.Order }) { dynamictext t (Content: 'x') };
+    create workflow Shop.W parameter $C: Shop.Order begin user task A 'A' page Shop.Task outcomes 'Done' { }; end workflow;`);
     studio.without = without;
     sent();
     const { capabilities } = await json(studio.url, 'mcp', 'capabilities');
@@ -189,7 +201,7 @@ test('the Host header is kept apart from the address that is dialled, also throu
   const { server, tools, resources } = JSON.parse((await probe(studio.url)).stdout);
   expect([server.name, tools.length, resources[0].uri]).toEqual([
     'mendix-studio-pro',
-    10,
+    11,
     'mendix://studio-pro/system-prompt',
   ]);
   expect((await probe(`http://studio.invalid:${studio.port}/mcp`)).stdout).toContain(

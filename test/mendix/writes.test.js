@@ -130,7 +130,7 @@ describe.each(VERSIONS)('Studio Pro %s', (version) => {
     sent();
     expect([(await apply(DOCUMENTS)).summary, sent()]).toEqual([[], []]);
     expect(errorLines(await refusal(apply(outline.replace("'Order'", "'Other'"))))).toEqual([
-      expect.stringContaining('(alter-pages)'),
+      expect.stringContaining('(read-pages)'),
     ]);
 
     await apply(

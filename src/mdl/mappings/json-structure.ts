@@ -4,7 +4,7 @@ import { Numeral } from '../../common/numeral.js';
 import { isObject } from '../../common/text.js';
 import { MDL_LIMITS } from '../limits.js';
 import { Problem, unknownName } from '../problems.js';
-import type { LocatedText } from '../source.js';
+import type { LocatedText, Passage } from '../source.js';
 import type { Cursor } from '../syntax/cursor.js';
 import { cursorOver } from '../syntax/passage.js';
 import type { JsonShape } from './bound.js';
@@ -78,7 +78,7 @@ function parseSample({ text, at }: LocatedText): unknown {
   }
 }
 
-export const bindJsonStructure = binderOf<'json structure', JsonShape>((findings, { body }) => {
+export function parseJsonStructure(body: Passage): { sample: LocatedText; names: CustomName[] } {
   const cursor = cursorOver(body);
   const { sample, names = [] } = cursor.clauses<{
     folder: string;
@@ -95,6 +95,11 @@ export const bindJsonStructure = binderOf<'json structure', JsonShape>((findings
   });
   if (!sample) throw cursor.unexpected();
   expectEnd(cursor);
+  return { sample, names };
+}
+
+export const bindJsonStructure = binderOf<'json structure', JsonShape>((findings, { body }) => {
+  const { sample, names } = parseJsonStructure(body);
   const reader = new ShapeReader(names, sample);
   const shape = reader.read([parseSample(sample)], 'Root', 'Root', 0);
   for (const { key } of names.filter((one) => !reader.keys.has(one.key.text)))

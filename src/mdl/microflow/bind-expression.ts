@@ -92,7 +92,7 @@ function bindToken(context: BindContext, token: LocatedText): BoundExpression {
   const { text, at } = token;
   if (sameName(text, '[%CurrentUser%]')) return context.currentUser();
   const moment = readTimeToken(text);
-  if (moment) return { kind: 'moment', moment, isUtc: /UTC%/i.test(text), type: DATE_TIME };
+  if (moment) return { kind: 'moment', moment, isUtc: /UTC%/i.test(text), token: text, type: DATE_TIME };
   if (/^\[%(UserRole_\w+|CurrentObject|\w+Length)%\]$/i.test(text))
     return context.notRun(at, `${text} outside an XPath`);
   throw invalid(token, `Unknown token ${text}.${didYouMean(text, ['[%CurrentUser%]', ...TIME_TOKENS])}`);

@@ -25,7 +25,7 @@ export type ExpressionBody =
   | { readonly kind: 'literal'; readonly value: string | boolean | null }
   | { readonly kind: 'variable'; readonly name: string; readonly slot: number }
   | { readonly kind: 'constant'; readonly constant: Element<'constant'> }
-  | { readonly kind: 'moment'; readonly moment: Moment; readonly isUtc: boolean }
+  | { readonly kind: 'moment'; readonly moment: Moment; readonly isUtc: boolean; readonly token: string }
   | { readonly kind: 'current-user' }
   | { readonly kind: 'attribute'; readonly object: BoundExpression; readonly member: AttributeMember }
   /** With `only`, the path names a specialization, and objects of other types are left out. */

@@ -25,7 +25,7 @@ function bindItems(context: PageContext, items: readonly MenuItem[]): BoundMenuI
 }
 
 /** A menu does not see the page that it is on. */
-function bindMenu(context: PageContext, items: readonly MenuItem[]): BoundMenuItem[] {
+export function bindMenu(context: PageContext, items: readonly MenuItem[]): BoundMenuItem[] {
   const { document } = context;
   context.document = { ...document, parameters: [] };
   const bound = context.inside({ objects: [], list: undefined }, () => bindItems(context, items));

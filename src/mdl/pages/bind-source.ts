@@ -94,6 +94,8 @@ function bindClauses(context: PageContext, cursor: Cursor, start: Omit<Query, 's
   const operands = [start.where, clauses.where].filter((one) => one !== undefined);
   const where: XPath | undefined = operands.length > 1 ? { kind: 'and', operands } : operands[0];
   const bound = bindQuery(context, { entity: start.entity, where, sort: clauses.sort ?? [] });
+  if (bound.source.kind === 'database' && where && !start.where)
+    context.page.trace?.constraints.set(bound.source.retrieve, where);
   const entity = entityOf(bound.type);
   return { ...bound, search: entity && clauses.search?.map((path) => bindSearchPath(context, entity, path)) };
 }

@@ -13,6 +13,7 @@ import { MARKETPLACE_HTML, PLUGGABLE_HTML } from './bind-html.js';
 import { INPUTS, PLUGGABLE_INPUTS } from './bind-inputs.js';
 import { LISTS, PLUGGABLE_LISTS } from './bind-lists.js';
 import { MENUS } from './bind-navigation.js';
+import { tracePluggable } from './bind-pluggable.js';
 import { popupMenu } from './bind-popup-menu.js';
 import { refuseSourceByName } from './bind-source.js';
 import { events, MARKETPLACE_TIMERS } from './bind-timers.js';
@@ -194,6 +195,10 @@ export function bindWidget(context: PageContext, widget: Widget): Widgets {
     return [{ kind: 'unsupported', id: context.newId('more'), what: `widgets that are nested ${depth} deep` }];
   context.scope = { ...outer, depth: depth + 1 };
   const bound = bindOrExplain(new WidgetReader(context, widget));
+  const { trace } = context.page;
+  const id = trace && stringOf(widget.subject);
+  if (id) tracePluggable(new WidgetReader(context, widget), trace, trace.keysOf(id));
+  trace?.widgets.set(widget, { bound, objects: outer.objects, column: outer.list?.column });
   context.scope = outer;
   if (bound.kind === 'filter') context.scope.list?.filters.push(bound);
   if ('filters' in bound && bound.selection) context.selectable.push(bound);

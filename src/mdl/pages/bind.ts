@@ -5,12 +5,14 @@ import type { Definition } from '../model/elements.js';
 import type { PageKind } from '../model/kinds.js';
 import type { ModelReference } from '../model/references.js';
 import type { Problem } from '../problems.js';
-import { bindNavigation } from './bind-navigation.js';
+import { bindMenu, bindNavigation } from './bind-navigation.js';
 import { bindLayout, bindPage, bindSignature, bindSnippet } from './bind-page.js';
 import { bindWidget } from './bind-widget.js';
-import type { BoundPages, PageSignature } from './bound.js';
+import type { BoundMenuItem, BoundNavigation, BoundPage, BoundPages, PageSignature } from './bound.js';
 import { type DocumentKind, type DocumentOf, type FindDocument, ListFacts, PageContext } from './context.js';
 import { findAtlasLayout } from './layouts.js';
+import { readNavigation } from './navigation.js';
+import type { PageTrace } from './trace.js';
 import { noteUnread } from './unread.js';
 
 const keyOf = (kind: string, name: string): string => `${kind} ${name.toLowerCase()}`;
@@ -25,11 +27,17 @@ function documentFinder({ model }: Domain, more: readonly Definition[]): FindDoc
 }
 
 /** Binds again for as long as that teaches more about the lists that others listen to. */
-function bindWith<T>(domain: Domain, find: FindDocument, copiesIn: boolean, bind: (context: PageContext) => T): T {
+function bindWith<T>(
+  domain: Domain,
+  find: FindDocument,
+  copiesIn: boolean,
+  bind: (context: PageContext) => T,
+  trace?: PageTrace,
+): T {
   const facts = new ListFacts();
   for (let tries = 1; ; tries++) {
     const known = facts.entities.size + facts.listenedTo.size;
-    const context = new PageContext(domain, { find, copiesIn, facts, bindWidget });
+    const context = new PageContext(domain, { find, copiesIn, facts, trace, bindWidget });
     const result = bind(context);
     if (!context.missedSelection || tries === 8 || facts.entities.size + facts.listenedTo.size === known) return result;
   }
@@ -66,6 +74,19 @@ export function bindPages(domain: Domain, more: readonly Definition[] = []): Bou
 
 /** The pages of a model that no longer changes. */
 export const boundPages = memoizeByObject((domain: Domain) => bindPages(domain));
+
+/** Binds a page without its layout and snippets, and notes in `trace` what each widget is bound to. */
+export const tracePage = (domain: Domain, page: DocumentOf<'page'>, trace: PageTrace): BoundPage =>
+  bindWith(domain, documentFinder(domain, []), false, (context) => bindPage(context, page), trace);
+
+export const bindProfile = (
+  domain: Domain,
+  profile: DocumentOf<'navigation'>,
+): { navigation: BoundNavigation; menu: BoundMenuItem[] } =>
+  bindWith(domain, documentFinder(domain, []), false, (context) => ({
+    navigation: bindNavigation(context, profile),
+    menu: bindMenu(context, readNavigation(profile.body).menu),
+  }));
 
 export interface PageFindings {
   readonly errors: readonly Problem[];

@@ -13,6 +13,7 @@ import { Problem, unknownName } from '../problems.js';
 import type { LocatedText, Span } from '../source.js';
 import type { AttributePath, BoundPage, Items, ListWidget, Selection, WidgetId, WidgetOf, Widgets } from './bound.js';
 import { CURRENT_OBJECT } from './parse-values.js';
+import type { PageTrace } from './trace.js';
 import type { Widget } from './tree.js';
 
 export type DocumentKind = 'page' | 'snippet' | 'layout' | 'menu' | 'navigation';
@@ -66,6 +67,7 @@ export interface PageOptions {
   /** Whether snippets, layouts and menus are copied in. A check leaves them out, as each is checked by itself. */
   readonly copiesIn: boolean;
   readonly facts: ListFacts;
+  readonly trace?: PageTrace;
   readonly bindWidget: (context: PageContext, widget: Widget) => Widgets;
 }
 

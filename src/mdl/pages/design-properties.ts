@@ -7,13 +7,17 @@ import { parseList } from './parse-values.js';
 type Value = string | readonly Entry[];
 type Entry = readonly [key: string, value: Value];
 
-/** Keys and options are in lower case, and a switch is `on` or `off`. */
-export function parseDesignProperties(cursor: Cursor, depth = 0): Entry[] {
-  const word = (): string => (cursor.peek().kind === 'string' ? cursor.string() : cursor.next().text).toLowerCase();
+/** Keys and options are in lower case unless `spell` says otherwise, and a switch is `on` or `off`. */
+export function parseDesignProperties(
+  cursor: Cursor,
+  depth = 0,
+  spell = (word: string) => word.toLowerCase(),
+): Entry[] {
+  const word = (): string => spell(cursor.peek().kind === 'string' ? cursor.string() : cursor.next().text);
   return parseList(cursor, (): Entry => {
     const key = word();
     if (!cursor.accept(':')) return [key, 'on'];
-    return [key, opens(cursor.peek()) && depth < 2 ? parseDesignProperties(cursor, depth + 1) : word()];
+    return [key, opens(cursor.peek()) && depth < 2 ? parseDesignProperties(cursor, depth + 1, spell) : word()];
   });
 }
 

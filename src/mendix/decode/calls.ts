@@ -2,7 +2,7 @@ import { sameName } from '../../common/text.js';
 import type { Callee } from '../../mdl/microflow/tree.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Part } from '../part.js';
-import { DATA_SET, DOCUMENT_TYPES, documentKey, JAVASCRIPT_ACTION } from '../project.js';
+import { DATA_SET, DOCUMENT_TYPES, documentKey } from '../project.js';
 import { type DecodeContext, identifier, quoted } from './element-text.js';
 import { expression } from './expressions.js';
 import { NotExpressible } from './microflow-graph.js';
@@ -24,7 +24,7 @@ function callIn(action: Part, { documents }: DecodeContext) {
   const call = form.holder ? action.part(form.holder) : action;
   const name = call.text(form.key);
   // A microflow and a Java action may share a name.
-  const type = form.words === 'javascript action' ? JAVASCRIPT_ACTION : DOCUMENT_TYPES[form.words];
+  const type = DOCUMENT_TYPES[form.words];
   return { words: form.words, call, name, callee: documents.get(documentKey({ type, name })) };
 }
 

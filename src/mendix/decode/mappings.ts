@@ -3,7 +3,6 @@ import type { Part } from '../part.js';
 import type { Unit } from '../project.js';
 import { docComment, type ElementText, fixedText, identifier, optionalClause, quoted } from './element-text.js';
 
-export const JSON_STRUCTURE = 'JsonStructures$JsonStructure';
 export const IMPORT_MAPPING = 'ImportMappings$ImportMapping';
 export const EXPORT_MAPPING = 'ExportMappings$ExportMapping';
 

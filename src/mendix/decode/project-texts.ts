@@ -3,15 +3,15 @@ import {
   DOCUMENT_TYPES,
   DOMAIN_MODEL,
   documentKey,
-  JAVASCRIPT_ACTION,
   type MendixProject,
+  NAVIGATION,
   type Unit,
 } from '../project.js';
 import { ICON_COLLECTION, IMAGE_COLLECTION, iconCollectionText, imageCollectionText } from './collections.js';
 import { codeActionText, constantText, enumerationText } from './documents.js';
 import { domainTexts, VIEW_SOURCE } from './domain-model.js';
 import { type DecodeContext, type ElementText, fixedText, identifier, placeholdersIn } from './element-text.js';
-import { EXPORT_MAPPING, IMPORT_MAPPING, JSON_STRUCTURE, jsonStructureText, mappingText } from './mappings.js';
+import { EXPORT_MAPPING, IMPORT_MAPPING, jsonStructureText, mappingText } from './mappings.js';
 import { microflowText } from './microflow.js';
 import { menuText, navigationTexts } from './pages/navigation.js';
 import { viewText } from './pages/page.js';
@@ -34,8 +34,8 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   [QUEUE, queueText],
   [REGULAR_EXPRESSION, regularExpressionText],
   [DOCUMENT_TYPES['java action'], codeActionText],
-  [JAVASCRIPT_ACTION, codeActionText],
-  [JSON_STRUCTURE, jsonStructureText],
+  [DOCUMENT_TYPES['javascript action'], codeActionText],
+  [DOCUMENT_TYPES['json structure'], jsonStructureText],
   [IMPORT_MAPPING, mappingText],
   [EXPORT_MAPPING, mappingText],
   [REST_CLIENT, restClientText],
@@ -52,7 +52,7 @@ const DECODERS = new Map<string, (unit: Unit, context: DecodeContext) => Element
   [DOCUMENT_TYPES.page, viewText],
   [DOCUMENT_TYPES.workflow, workflowText],
   [PROJECT_SECURITY, projectSecurityTexts],
-  ['Navigation$NavigationDocument', navigationTexts],
+  [NAVIGATION.type, navigationTexts],
   [SETTINGS, settingsTexts],
 ]);
 

@@ -181,9 +181,13 @@ function eventSubprocess(process: Part): string {
 }
 
 /** Later versions of Mendix have types of event that never happen here. */
-function handler(part: Part): string {
+export function knownEvents(handler: Part): string[] {
   const known = builtInModel().find('enumeration', 'System.WorkflowEventType')?.memberIds;
-  const events = part.texts('eventTypes').filter((type) => known?.has(type.toLowerCase()));
+  return handler.texts('eventTypes').filter((type) => known?.has(type.toLowerCase()));
+}
+
+function handler(part: Part): string {
+  const events = knownEvents(part);
   const microflow = named('microflow', part.part('microflowEventHandler').text('microflow'));
   return (
     microflow &&

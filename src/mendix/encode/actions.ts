@@ -117,21 +117,23 @@ function callAction(
     parameter: `${step.name}.${name}`,
     argument: expressionText(given.find((one) => sameName(one.name.text, name))?.value) || 'empty',
   }));
-  if (queue || (callee !== 'microflow' && callee !== 'java action')) return undefined;
-  if (callee === 'microflow') {
-    const parameterMappings = mappings.map((mapping) => made('MicroflowCallParameterMapping', mapping));
-    return made('MicroflowCallAction', {
-      microflowCall: made('MicroflowCall', { microflow: step.name, parameterMappings }),
+  if (queue) return undefined;
+  if (callee === 'microflow' || callee === 'nanoflow') {
+    const type = `${capitalize(callee)}Call`;
+    const parameterMappings = mappings.map((mapping) => made(`${type}ParameterMapping`, mapping));
+    return made(`${type}Action`, {
+      [`${callee}Call`]: made(type, { [callee]: step.name, parameterMappings }),
       ...output,
     });
   }
+  const key = callee === 'java action' ? 'javaAction' : 'javaScriptAction';
   const parameterMappings = mappings.map(({ parameter, argument }) =>
-    made('JavaActionParameterMapping', {
+    made(`${capitalize(key)}ParameterMapping`, {
       parameter,
       parameterValue: made('BasicCodeActionParameterValue', { argument }),
     }),
   );
-  return made('JavaActionCallAction', { javaAction: step.name, parameterMappings, ...output });
+  return made(`${capitalize(key)}CallAction`, { [key]: step.name, parameterMappings, ...output });
 }
 
 function objectAction(step: BoundStep, activity: Activity): Json | undefined {

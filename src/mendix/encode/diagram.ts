@@ -2,12 +2,14 @@ import { cached } from '../../common/collections.js';
 import { shorten } from '../../common/text.js';
 import type { BoundExpression, BoundStep, BoundSteps, StepOf } from '../../mdl/microflow/bound.js';
 import type { ActivityOf } from '../../mdl/microflow/tree.js';
+import type { Domain } from '../../mdl/model/domain.js';
 import { bareName } from '../../mdl/model/elements.js';
 import type { Span } from '../../mdl/source.js';
 import type { RequireFeature } from '../capabilities.js';
 import type { Json } from '../part.js';
 import { actionOf } from './actions.js';
 import { expressionText } from './expressions.js';
+import { notifyAction } from './notify.js';
 
 const STEP = { x: 180, y: 130 };
 const EMPTY = '(empty)';
@@ -43,13 +45,15 @@ function enumerationIn(condition: BoundExpression | undefined): string[] {
 export class Canvas {
   readonly shapes: CanvasShape[] = [];
   readonly arrows: Arrow[];
+  readonly #domain: Domain;
   readonly #need: RequireFeature;
   readonly #merges = new Map<string, { shape?: CanvasShape; waiting: OpenArrow[] }>();
   #x = 100;
   #y = 100;
   #bottom = 100;
 
-  constructor(need: RequireFeature, arrows: Arrow[] = []) {
+  constructor(domain: Domain, need: RequireFeature, arrows: Arrow[] = []) {
+    this.#domain = domain;
     this.#need = need;
     this.arrows = arrows;
   }
@@ -107,7 +111,7 @@ export class Canvas {
       });
       return [];
     }
-    const action = actionOf(step);
+    const action = step.kind === 'workflow' ? notifyAction(this.#domain, step) : actionOf(step);
     if (!action) this.#refuse(step);
     return [{ from: this.add('ActionActivity', at, loose, { action }) }];
   }
@@ -173,7 +177,7 @@ export class Canvas {
 
   #loop(step: StepOf<'loop' | 'while'>, loose: readonly OpenArrow[]): CanvasShape {
     const { activity } = step;
-    const inner = new Canvas(this.#need, this.arrows);
+    const inner = new Canvas(this.#domain, this.#need, this.arrows);
     const ends = inner.block(step.body, []);
     // A path may just stop inside a loop, but a decision needs all its arrows.
     if (ends.some(({ value }) => value !== undefined)) inner.add('ContinueEvent', activity.at, ends);

@@ -1,6 +1,7 @@
+import { findBuiltInAction } from '../../mdl/built-in-actions/catalog.js';
 import { bindMicroflow } from '../../mdl/microflow/bind.js';
 import type { ValueType } from '../../mdl/microflow/bound.js';
-import { activitiesOf } from '../../mdl/microflow/tree.js';
+import { type Activity, activitiesOf } from '../../mdl/microflow/tree.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import type { RequireFeature } from '../capabilities.js';
@@ -21,6 +22,7 @@ export interface MicroflowDiagram {
   readonly arrows: readonly Arrow[];
   /** The microflows that it calls. */
   readonly callees: readonly string[];
+  readonly notifies: boolean;
 }
 
 function typeFields(type: ValueType | undefined): TypeFields {
@@ -31,6 +33,9 @@ function typeFields(type: ValueType | undefined): TypeFields {
     : { type: primitiveName(type.kind) };
 }
 
+const isNotification = (activity: Activity): boolean =>
+  activity.kind === 'other' && activity.what === 'notify workflow';
+
 export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: RequireFeature): MicroflowDiagram {
   const { at } = flow.name;
   const bound = bindMicroflow(domain, { ...flow, excluded: false });
@@ -38,14 +43,16 @@ export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Requ
     if (activity.annotations.some(({ name }) => name === 'excluded'))
       need('other-activities', activity.at, 'A disabled activity');
     // Some of these bind to no step, so the diagram would lose them without a word.
-    if (activity.kind === 'other') need('other-activities', activity.at, `"${activity.what}"`);
-    if (activity.kind !== 'call' || activity.callee !== 'java action') continue;
-    const { text } = activity.name;
-    if (!text.startsWith('System.') && !domain.model.find('java action', text)) {
-      need('other-documents', activity.at, `Unknown java action ${text}`);
-    }
+    if (activity.kind === 'other' && !isNotification(activity))
+      need('other-activities', activity.at, `"${activity.what}"`);
+    if (activity.kind !== 'call' || activity.callee === 'microflow') continue;
+    const { callee, name } = activity;
+    if (findBuiltInAction(name.text)?.module === 'Modelwright') need('ours-only', activity.at, name.text);
+    // A workspace has some of the Marketplace's actions built in, and a project only has what it stores.
+    else if (!name.text.startsWith('System.') && !domain.model.find(callee, name.text))
+      need('other-documents', activity.at, `Unknown ${callee} ${name.text}`);
   }
-  const canvas = new Canvas(need);
+  const canvas = new Canvas(domain, need);
   // A body that reaches its end returns its named result, in a step that has no statement.
   const last = bound.body.at(-1);
   const isImplied = last?.kind === 'return' && !flow.body.includes(last.activity);
@@ -62,7 +69,15 @@ export function diagramOf(domain: Domain, flow: Element<'microflow'>, need: Requ
     at,
   }));
   const callees = bound.references.filter(({ kind }) => kind === 'microflow').map(({ name }) => name);
-  return { parameters, returns: typeFields(bound.returns), shapes: canvas.shapes, arrows: canvas.arrows, callees };
+  const notifies = activitiesOf(flow.body).some(isNotification);
+  return {
+    parameters,
+    returns: typeFields(bound.returns),
+    shapes: canvas.shapes,
+    arrows: canvas.arrows,
+    callees,
+    notifies,
+  };
 }
 
 /** From 11.14 a constructor only places the object, and silently ignores its other fields. */

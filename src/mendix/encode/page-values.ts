@@ -1,130 +1,146 @@
-import { sameName } from '../../common/text.js';
-import { type Domain, farEnd } from '../../mdl/model/domain.js';
-import { bareName, type Entity } from '../../mdl/model/elements.js';
-import { printPassage } from '../../mdl/print/print-passage.js';
+// Each of these gives undefined for a value that it cannot write.
+
+import type { BoundExpression, BoundRetrieve, Variable } from '../../mdl/microflow/bound.js';
+import { farEnd, type Link } from '../../mdl/model/domain.js';
+import type { Entity } from '../../mdl/model/elements.js';
+import { asAttribute, startsAt } from '../../mdl/pages/bind-values.js';
+import type { AttributePath, FlowCall, Format, FormattedValue, Items, Template } from '../../mdl/pages/bound.js';
+import { parseDesignProperties } from '../../mdl/pages/design-properties.js';
+import { parseWhole } from '../../mdl/pages/parse-values.js';
+import type { PageTrace } from '../../mdl/pages/trace.js';
 import type { Passage } from '../../mdl/source.js';
 import type { Json } from '../part.js';
-import { forMendix } from './expressions.js';
+import { memberReference, xpathText } from './expressions.js';
+import { pageExpression } from './page-expressions.js';
 
-/** The context that a widget's values are resolved in. */
+/** What a widget's values are resolved in. */
 export interface PageScope {
-  readonly domain: Domain;
-  /** The page's parameters, by name. */
-  readonly parameters: ReadonlyMap<string, string>;
-  /** The entity of the enclosing data widget. */
-  readonly entity?: Entity;
+  readonly trace: PageTrace;
+  readonly parameters: readonly Variable[];
+  /** The object of the enclosing data widget. */
+  readonly current: Variable | undefined;
 }
+
+const DATE_FORMATS = { date: 'Date', time: 'Time', 'date-time': 'DateTime' };
 
 export const pageElement = (type: string, fields: Json = {}): Json => ({ $Type: `Pages$${type}`, ...fields });
+export const entityRef = ({ name }: Entity): Json => ({ $Type: 'DomainModels$DirectEntityRef', entity: name.text });
 
-/** On one line, without quotes around names. */
-export const valueText = (value: Passage): string => forMendix(printPassage(value));
-
-const entityRef = (entity: string): Json => ({ $Type: 'DomainModels$DirectEntityRef', entity });
-const microflowSettings = (microflow: string): Json =>
-  pageElement('MicroflowSettings', { microflow, parameterMappings: [] });
-const pageSettings = (name: string): Json => pageElement('PageSettings', { page: name, parameterMappings: [] });
-
-export function attributeRef({ domain, entity }: PageScope, name: string): Json | undefined {
-  const member = entity && /^[\w.]+$/.test(name) ? domain.member(entity, bareName(name)) : undefined;
-  if (member?.kind !== 'attribute') return undefined;
-  return { $Type: 'DomainModels$AttributeRef', attribute: `${member.declaredIn.name.text}.${member.name}` };
-}
-
-export function associationRef(
-  { domain, entity }: PageScope,
-  name: string,
-): { json: Json; entity: Entity } | undefined {
-  const member = entity && domain.member(entity, name);
-  if (!member || member.kind === 'attribute') return undefined;
-  const target = farEnd({ member, reversed: false });
-  const step = {
+const pathRef = (links: readonly Link[]): Json => ({
+  $Type: 'DomainModels$IndirectEntityRef',
+  steps: links.map((link) => ({
     $Type: 'DomainModels$EntityRefStep',
-    association: member.definition.name.text,
-    destinationEntity: target.name.text,
+    association: link.member.definition.name.text,
+    destinationEntity: farEnd(link).name.text,
+  })),
+});
+
+const memberRef = ({ links, member }: AttributePath): Json => ({
+  $Type: 'DomainModels$AttributeRef',
+  ...memberReference(member),
+  entityRef: links.length > 0 ? pathRef(links) : undefined,
+});
+
+export function attributeRef({ current }: PageScope, value: BoundExpression | undefined): Json | undefined {
+  const attribute = value && current && startsAt(value, current) ? asAttribute(value) : undefined;
+  return attribute && memberRef(attribute);
+}
+
+export function associationRef({ current }: PageScope, value: BoundExpression | undefined): Json | undefined {
+  const isOwn = value?.kind === 'follow' && value.object.kind === 'variable' && value.object.slot === current?.slot;
+  return isOwn ? pathRef([value.link]) : undefined;
+}
+
+export const expressionOf = ({ current }: PageScope, value: BoundExpression | undefined): string | undefined =>
+  value && pageExpression(value, current);
+
+function formattingInfo({ decimals, groupsDigits, dateParts, datePattern }: Format): Json | undefined {
+  const fields = {
+    decimalPrecision: typeof decimals === 'string' ? -1 : decimals,
+    groupDigits: groupsDigits,
+    dateFormat: datePattern ? 'Custom' : dateParts && DATE_FORMATS[dateParts],
+    customDateFormat: datePattern,
   };
-  return { json: { $Type: 'DomainModels$IndirectEntityRef', steps: [step] }, entity: target };
+  return Object.values(fields).some((one) => one !== undefined) ? pageElement('FormattingInfo', fields) : undefined;
 }
 
-function databaseSource(scope: PageScope, text: string, type: string): { json: Json; entity?: Entity } | undefined {
-  const [, name = '', xPathConstraint, keys] =
-    /^database (?:from )?([\w.]+)(?: where (\[.*\]))?(?: sort by (.+))?$/is.exec(text) ?? [];
-  const entity = scope.domain.model.find('entity', name);
-  const sortItems = (keys?.split(',') ?? []).map((key) => {
-    const [attribute = '', direction = ''] = key.trim().split(' ');
-    const sortDirection = sameName(direction, 'desc') ? 'Descending' : 'Ascending';
-    return pageElement('GridSortItem', { attributeRef: attributeRef({ ...scope, entity }, attribute), sortDirection });
-  });
-  if (!entity || sortItems.some((item) => !item.attributeRef)) return undefined;
-  const sortBar = keys ? pageElement('GridSortBar', { sortItems }) : undefined;
-  return { json: { $Type: type, entityRef: entityRef(entity.name.text), xPathConstraint, sortBar }, entity };
+function templateParameter(scope: PageScope, { value, format }: FormattedValue): Json | undefined {
+  const [attribute, info] = [attributeRef(scope, value), formattingInfo(format)];
+  if (attribute) return pageElement('ClientTemplateParameter', { attributeRef: attribute, formattingInfo: info });
+  const text = info ? undefined : expressionOf(scope, value);
+  const expression = value.type.kind === 'String' ? text : `toString(${text})`;
+  return text === undefined ? undefined : pageElement('ClientTemplateParameter', { expression });
 }
 
-/** Encodes a data source, or returns undefined if it cannot. `listType` is the type to use for a database source. */
-export function dataSource(
-  scope: PageScope,
-  text: string,
-  listType?: string,
-): { json: Json; entity?: Entity } | undefined {
-  const { model } = scope.domain;
-  const pageParameter = /^\$(\w+)$/.exec(text)?.[1];
-  const passed = model.find('entity', scope.parameters.get(pageParameter ?? '') ?? '');
-  if (passed) {
-    const sourceVariable = pageElement('PageVariable', { pageParameter });
-    return {
-      json: pageElement('DataViewSource', { entityRef: entityRef(passed.name.text), sourceVariable }),
-      entity: passed,
-    };
+/** For a `t:` key. */
+export const plainText = (template: Template = []): string | undefined =>
+  template.every((part) => typeof part === 'string') ? template.join('') : undefined;
+
+/** For a `ct:` key. */
+export function clientTemplate(scope: PageScope, template: Template = []): Json | string | undefined {
+  const parameters: (Json | undefined)[] = [];
+  const text = template
+    .map((part) => (typeof part === 'string' ? part : `{${parameters.push(templateParameter(scope, part))}}`))
+    .join('');
+  if (parameters.length === 0) return text;
+  return parameters.includes(undefined) ? undefined : pageElement('ClientTemplate', { 't:template': text, parameters });
+}
+
+/** Mendix supplies a call's arguments itself, from the objects around the widget. */
+export const hasPlainArguments = (call: Pick<FlowCall, 'arguments'>): boolean =>
+  call.arguments.every(({ value }) => value.kind === 'variable' || value.type.kind === 'empty');
+
+export const microflowSettings = ({ name }: FlowCall): Json =>
+  pageElement('MicroflowSettings', { microflow: name, parameterMappings: [] });
+
+function databaseSource({ trace }: PageScope, retrieve: BoundRetrieve, $Type: string): Json | undefined {
+  const constraint = trace.constraints.get(retrieve);
+  if (retrieve.where && !constraint) return undefined;
+  const sortItems = retrieve.sort.map((key) =>
+    pageElement('GridSortItem', {
+      attributeRef: memberRef(key),
+      sortDirection: key.descending ? 'Descending' : 'Ascending',
+    }),
+  );
+  return {
+    $Type,
+    entityRef: entityRef(retrieve.entity),
+    xPathConstraint: xpathText(constraint).replace(/'[^']*'|\$currentObject(?![\w/])/g, (found) =>
+      found.startsWith('$') ? "'[%CurrentObject%]'" : found,
+    ),
+    sortBar: pageElement('GridSortBar', { sortItems }),
+  };
+}
+
+/** `databaseType` is the widget's type of source for a query. */
+export function dataSource(scope: PageScope, items: Items | undefined, databaseType = ''): Json | undefined {
+  if (!items) return undefined;
+  const { source, entity } = items;
+  if (source.kind === 'database') return databaseSource(scope, source.retrieve, databaseType);
+  if (source.kind === 'flow') {
+    const isWritable = source.call.callee === 'microflow' && hasPlainArguments(source.call);
+    return isWritable
+      ? pageElement('MicroflowSource', { microflowSettings: microflowSettings(source.call) })
+      : undefined;
   }
-  const flow = model.find('microflow', /^microflow ([\w.]+)(?: ?\(\))?$/i.exec(text)?.[1] ?? '');
-  if (!flow) return listType === undefined ? undefined : databaseSource(scope, text, listType);
-  const entity = flow.returns && 'name' in flow.returns ? model.find('entity', flow.returns.name.text) : undefined;
-  return { json: pageElement('MicroflowSource', { microflowSettings: microflowSettings(flow.name.text) }), entity };
+  if (source.kind !== 'context') return undefined;
+  const { value } = source;
+  const parameter = scope.parameters.find(({ slot }) => value.kind === 'variable' && value.slot === slot);
+  const sourceVariable = pageElement('PageVariable', { pageParameter: parameter?.name });
+  return parameter && pageElement('DataViewSource', { entityRef: entityRef(entity), sourceVariable });
 }
 
-/**
- * Encodes a visibility condition. In `[Total > 0]`, names are members of the current object; other forms are
- * expressions.
- */
-export function visibility(text: string): Json {
-  const condition = /^\[(.*)\]$/s.exec(text)?.[1];
-  const member = /'[^']*'|(?<![\w$@./])(?!(?:and|or|not|true|false|empty|div|mod)\b)[A-Za-z_]\w*(?![\w.(])/g;
-  const expression = condition?.replace(member, (found) => (found.startsWith("'") ? found : `$currentObject/${found}`));
-  return pageElement('ConditionalVisibilitySettings', { expression: expression ?? text });
-}
+type DesignEntries = ReturnType<typeof parseDesignProperties>;
 
-/** Mendix supplies a call's arguments itself, so we accept only arguments that are plain variables. */
-const ARGUMENTS = String.raw`(?: ?\((?: ?\$?\w+ ?[:=] ?\$\w+,?)* ?\))?`;
+const designEntries = (entries: Readonly<DesignEntries>): Json =>
+  Object.fromEntries(
+    entries.map(([key, value]) => {
+      if (typeof value !== 'string') return [`compound:${key}`, designEntries(value)];
+      return /^(on|off|true|false)$/i.test(value)
+        ? [`toggle:${key}`, /^(on|true)$/i.test(value)]
+        : [`option:${key}`, value];
+    }),
+  );
 
-const ACTIONS: readonly (readonly [pattern: string, make: (first: string, second: string) => Json])[] = [
-  [
-    'save[ _]changes( close[ _]page)?',
-    (closes) => pageElement('SaveChangesClientAction', { closePage: closes !== '' }),
-  ],
-  [
-    'cancel[ _]changes( close[ _]page)?',
-    (closes) => pageElement('CancelChangesClientAction', { closePage: closes !== '' }),
-  ],
-  ['close[ _]page', () => pageElement('ClosePageClientAction')],
-  [
-    String.raw`(?:call )?microflow ([\w.]+)${ARGUMENTS}`,
-    (microflow) => pageElement('MicroflowClientAction', { microflow }),
-  ],
-  [
-    String.raw`show[ _]page ([\w.]+)${ARGUMENTS}`,
-    (name) => pageElement('PageClientAction', { pageSettings: pageSettings(name) }),
-  ],
-  [
-    String.raw`create[ _]object ([\w.]+) then show[ _]page ([\w.]+)${ARGUMENTS}`,
-    (entity, name) =>
-      pageElement('CreateObjectClientAction', { entityRef: entityRef(entity), pageSettings: pageSettings(name) }),
-  ],
-];
-
-export function clientAction(text: string): Json | undefined {
-  for (const [pattern, make] of ACTIONS) {
-    const found = new RegExp(`^${pattern}$`, 'i').exec(text);
-    if (found) return make(found[1] ?? '', found[2] ?? '');
-  }
-  return undefined;
-}
+export const designProperties = (stated: Passage | undefined): Json =>
+  designEntries(stated ? parseWhole(stated, (cursor) => parseDesignProperties(cursor, 0, (word) => word)) : []);

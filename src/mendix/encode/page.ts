@@ -1,246 +1,163 @@
-import { capitalize } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
-import type { Widget } from '../../mdl/pages/tree.js';
-import { itemsOf } from '../../mdl/syntax/passage.js';
+import { tracePage } from '../../mdl/pages/bind.js';
+import type { BoundPage } from '../../mdl/pages/bound.js';
+import { plainValue } from '../../mdl/pages/find-widgets.js';
+import { PageTrace, type TracedWidget } from '../../mdl/pages/trace.js';
+import { propertyOf, type Widget, widgetsIn } from '../../mdl/pages/tree.js';
+import { stringOf } from '../../mdl/syntax/passage.js';
 import type { RequireFeature } from '../capabilities.js';
-import { OUTLINE } from '../decode/pages/outline.js';
-import { IMPORTED } from '../decode/pages/page.js';
 import type { Json } from '../part.js';
-import { WidgetProperties } from './page-properties.js';
+import { forMendix } from './expressions.js';
+import { NATIVE_WIDGETS, nativeFields, type WidgetJob } from './native-widgets.js';
+import { designProperties, expressionOf, type PageScope, pageElement, plainText } from './page-values.js';
 import {
-  associationRef,
-  attributeRef,
-  clientAction,
-  dataSource,
-  type PageScope,
-  pageElement,
-  valueText,
-  visibility,
-} from './page-values.js';
+  columnFields,
+  knownPluggableFields,
+  otherPluggableFields,
+  PLUGGABLE_WIDGETS,
+  WIDGET_OBJECT,
+} from './pluggable-widgets.js';
+import { WidgetFields } from './widget-fields.js';
 
-const INPUTS: Readonly<Record<string, string>> = {
-  textbox: 'TextBox',
-  textarea: 'TextArea',
-  checkbox: 'CheckBox',
-  datepicker: 'DatePicker',
-  radiobuttons: 'RadioButtonGroup',
-};
-const LIST_SETTINGS = ['pageSize', 'pagination', 'pagingPosition', 'showPagingButtons'];
-const COLUMN_SETTINGS = ['alignment', 'draggable', 'hidable', 'resizable', 'showContentAs', 'sortable', 'wrapText'];
-const XPATH_SOURCE = 'CustomWidgets$CustomWidgetXPathSource';
+/** The keys of each pluggable widget that the project has, by its id. */
+export type WidgetKeys = ReadonlyMap<string, readonly string[]>;
 
-const titleCase = (word: string): string => capitalize(word.toLowerCase());
+/** A data view's footer without properties is bound to no widget of its own. */
+const PLAIN_FOOTER: TracedWidget = { bound: { kind: 'container', id: 'footer', children: [] }, objects: [] };
 
-function clientTemplate(scope: PageScope, given: WidgetProperties, key: string): unknown {
-  const values = itemsOf(given.passage(`${key}Params`)).map((item) => valueText(item).replace(/^\{ ?\d+ ?\} ?= ?/, ''));
-  const bound = key === 'Content' ? given.text('Attribute') : undefined;
-  const parameters = (bound ? [bound] : values).map((value) => {
-    const attribute = attributeRef(scope, value);
-    return pageElement('ClientTemplateParameter', attribute ? { attributeRef: attribute } : { expression: value });
-  });
-  const text = given.text(key) ?? (bound ? '{1}' : '');
-  return parameters.length > 0 ? pageElement('ClientTemplate', { 't:template': text, parameters }) : text;
+/** In Mendix, a data view's condition is about its own object. */
+function visibility({ bound, widget, scope }: WidgetJob): Json | null | undefined {
+  if (!plainValue(propertyOf(widget, 'Visible'))) return null;
+  const expression =
+    bound.kind === 'data-view' && !bound.visible
+      ? expressionOf({ ...scope, current: bound.item }, bound.children[0]?.visible)
+      : expressionOf(bound.kind === 'data-view' ? { ...scope, current: bound.item } : scope, bound.visible);
+  return expression === undefined ? undefined : pageElement('ConditionalVisibilitySettings', { expression });
 }
 
-class PageEncoder {
+function commonFields(job: WidgetJob): void {
+  const { widget, fields } = job;
+  fields.put('Visible', 'conditionalVisibilitySettings', visibility(job));
+  if (widget.kind === 'tabpage') return;
+  fields.fixed('appearance/$Type', 'Pages$Appearance');
+  for (const key of ['class', 'style']) fields.put(key, `appearance/${key}`, plainValue(propertyOf(widget, key)) ?? '');
+  const design = designProperties(propertyOf(widget, 'DesignProperties'));
+  fields.optional('DesignProperties', 'appearance/designProperties', design);
+}
+
+/** Encodes a page, or parts of it, as Studio Pro's page tools take them. */
+export class PageEncoder {
+  readonly #page: Element<'page'>;
+  readonly #bound: BoundPage;
+  readonly #trace: PageTrace;
+  readonly #keys: WidgetKeys;
   readonly #need: RequireFeature;
-  #unnamed = 0;
+  /** What each column and each item of a pluggable widget stands in. */
+  readonly #parents = new Map<Widget, Widget>();
+  readonly #names: Set<string | undefined>;
 
-  constructor(need: RequireFeature) {
+  constructor(domain: Domain, page: Element<'page'>, keys: WidgetKeys, need: RequireFeature) {
+    const all = widgetsIn(page);
+    this.#page = page;
+    this.#trace = new PageTrace((id) => keys.get(id) ?? []);
+    this.#bound = tracePage(domain, page, this.#trace);
+    this.#keys = keys;
     this.#need = need;
+    this.#names = new Set(all.map(({ name }) => name?.text.toLowerCase()));
+    for (const parent of all) for (const child of parent.children) this.#parents.set(child, parent);
   }
 
-  widgets(children: readonly Widget[], scope: PageScope): Json[] {
-    return children.map((widget) =>
-      this.#reading(widget, (given) => {
-        const appearance = pageElement('Appearance', {
-          class: given.text('Class') ?? '',
-          style: given.text('Style') ?? '',
-        });
-        const isNamed = widget.kind !== 'row' && widget.kind !== 'column';
-        const name = isNamed ? (widget.name?.text ?? `${widget.kind}${++this.#unnamed}`) : undefined;
-        const conditionalVisibilitySettings = given.as('Visible', visibility);
-        return {
-          name,
-          ...(widget.kind !== 'tabpage' && { appearance }),
-          conditionalVisibilitySettings,
-          ...this.#fields(widget, given, scope),
-        };
-      }),
+  /** With `only`, just those properties. */
+  header(only?: readonly string[]): WidgetFields {
+    const { text, at } = this.#page.name;
+    const fields = new WidgetFields(this.#page, { subject: `The page ${text}`, at, need: this.#need, only });
+    const parameters = this.#bound.parameters.map(({ name, type, isRequired }) => {
+      const parameterType = type.kind === 'object' && { $Type: 'DataTypes$ObjectType', entity: type.entity.name.text };
+      return parameterType && pageElement('PageParameter', { name, isRequired, parameterType });
+    });
+    fields.put('Title', 'title', plainText(this.#bound.title));
+    fields.put(
+      'Layout',
+      'layout',
+      forMendix(plainValue(propertyOf(this.#page, 'Layout')) ?? 'Atlas_Core.Atlas_Default'),
     );
+    if (fields.isWhole) fields.put('Params', 'parameters', parameters.includes(false) ? undefined : parameters);
+    fields.fixed('variables', []);
+    // The server cannot store a URL, which gets a warning.
+    fields.take('Url');
+    return fields.finish();
   }
 
-  #reading(widget: Widget, encode: (given: WidgetProperties) => Json): Json {
-    const given = new WidgetProperties(
-      widget,
-      `The ${widget.kind} ${widget.name?.text ?? ''}`.trim(),
-      widget.at,
-      this.#need,
+  whole(): Json {
+    const { children, name } = this.#page;
+    if (children.length === 0) this.#need('other-widgets', name.at, `The page ${name.text} without widgets`);
+    const main = children.filter(({ kind }) => kind !== 'placeholder');
+    const slots = children.flatMap((one) =>
+      one.kind === 'placeholder' ? [[one.name?.text, one.children] as const] : [],
     );
-    const json = encode(given);
-    if (json.$Type) given.finish();
-    else this.#need('other-widgets', widget.at, `A ${widget.kind}`);
-    return json;
+    const widgets = [...(main.length > 0 ? [['Main', main] as const] : []), ...slots].map(([slot, inside]) =>
+      pageElement('Content', { slot, widgets: inside.map((one) => this.widget(one).json) }),
+    );
+    return { ...this.header().json, widgets };
   }
 
-  #fields(widget: Widget, given: WidgetProperties, scope: PageScope): Json {
-    const inside = (): Json[] => this.widgets(widget.children, scope);
-    const attribute = (): Json | undefined => given.as('Attribute', (name) => attributeRef(scope, name), true);
-    const input = INPUTS[widget.kind];
-    if (input) return pageElement(input, { 'ct:labelTemplate': given.text('Label'), attributeRef: attribute() });
-    switch (widget.kind) {
-      case 'container':
-      case 'header':
-      case 'footer':
-        return pageElement('DivContainer', { widgets: inside() });
-      case 'layoutgrid':
-        return pageElement('LayoutGrid', { rows: inside() });
-      case 'row':
-        return pageElement('LayoutGridRow', { columns: inside() });
-      case 'column':
-        return pageElement('LayoutGridColumn', {
-          weight: Number(given.text('DesktopWidth')) || -1,
-          tabletWeight: Number(given.text('TabletWidth')) || undefined,
-          phoneWeight: Number(given.text('PhoneWidth')) || undefined,
-          widgets: inside(),
-        });
-      case 'tabcontainer':
-        return pageElement('TabContainer', { tabPages: inside() });
-      case 'tabpage':
-        return pageElement('TabPage', { 't:caption': given.text('Caption') ?? widget.name?.text, widgets: inside() });
-      case 'dynamictext':
-        return pageElement('DynamicText', {
-          'ct:content': clientTemplate(scope, given, 'Content'),
-          renderMode: titleCase(given.text('RenderMode') ?? 'Text'),
-        });
-      case 'actionbutton':
-      case 'linkbutton':
-        return pageElement('ActionButton', {
-          'ct:caption': clientTemplate(scope, given, 'Caption'),
-          action: given.as('Action', clientAction) ?? pageElement('NoClientAction'),
-          buttonStyle: titleCase(given.text('ButtonStyle') ?? 'Default'),
-          't:tooltip': given.text('Tooltip'),
-          renderType: widget.kind === 'linkbutton' ? 'Link' : undefined,
-        });
-      case 'dataview':
-      case 'listview': {
-        const isList = widget.kind === 'listview';
-        const source = given.as(
-          'DataSource',
-          (text) => dataSource(scope, text, isList ? 'Pages$ListViewXPathSource' : undefined),
-          true,
-        );
-        return pageElement(isList ? 'ListView' : 'DataView', {
-          dataSource: source?.json,
-          widgets: this.widgets(widget.children, { ...scope, entity: source?.entity }),
-        });
-      }
-      default:
-        return this.#pluggable(widget, given, scope);
+  /** With `only`, just those properties of a widget that is there. */
+  widget(widget: Widget, only?: readonly string[]): WidgetFields {
+    const { kind, name, at } = widget;
+    const subject = `The ${kind} ${name?.text ?? ''}`.trim();
+    const fields = new WidgetFields(widget, { subject, at, need: this.#need, only });
+    const parent = this.#parents.get(widget);
+    const around = parent && this.#trace.widgets.get(parent);
+    const isFooter = kind === 'footer' && around?.bound.kind === 'data-view';
+    const traced = this.#trace.widgets.get(widget) ?? (isFooter ? PLAIN_FOOTER : undefined);
+    const current = (traced ?? around)?.objects.at(-1);
+    const scope: PageScope = { trace: this.#trace, parameters: this.#bound.parameters, current };
+    const job = { widget, scope, fields, encode: (child: Widget) => this.widget(child).json };
+    const grid = around?.bound.kind === 'grid' ? around.bound : undefined;
+    const column = grid?.columns[parent?.children.filter((one) => one.kind === 'column').indexOf(widget) ?? -1];
+    if (grid && column) columnFields(job, column, grid);
+    else if (traced && this.#fill({ ...job, ...traced }, subject)) return fields.finish();
+    else if (traced) return fields;
+    else if (this.#trace.pluggables.has(widget)) {
+      fields.fixed('$Type', WIDGET_OBJECT);
+      otherPluggableFields(job, '');
+    } else {
+      this.#need('unread-parts', at, `${subject} in the ${parent?.kind} ${parent?.name?.text ?? ''}`.trim());
+      return fields;
     }
+    return fields.finish();
   }
 
-  /** Encodes a pluggable widget. Studio Pro fills in the defaults of the properties that we leave out. */
-  #pluggable({ kind, children }: Widget, given: WidgetProperties, scope: PageScope): Json {
-    const made = (object: Json): Json => ({
-      $Type: 'CustomWidgets$CustomWidget',
-      widgetId: `com.mendix.widget.web.${kind}.${titleCase(kind)}`,
-      object,
-    });
-    if (kind !== 'combobox' && kind !== 'datagrid' && kind !== 'gallery') return {};
-    const source = given.as('DataSource', (text) => dataSource(scope, text, XPATH_SOURCE), kind !== 'combobox');
-    const rows = { ...scope, entity: source?.entity };
-    if (kind === 'combobox') {
-      const options = source
-        ? {
-            optionsSourceType: 'association',
-            attributeAssociation: given.as('Attribute', (name) => associationRef(scope, name)?.json, true),
-            optionsSourceAssociationDataSource: source.json,
-            optionsSourceAssociationCaptionAttribute: given.as(
-              'CaptionAttribute',
-              (name) => attributeRef(rows, name),
-              true,
-            ),
-          }
-        : {
-            optionsSourceType: 'enumeration',
-            attributeEnumeration: given.as('Attribute', (name) => attributeRef(scope, name), true),
-          };
-      return { ...made(options), 'ct:labelTemplate': given.text('Label') };
+  /** Returns false if the whole widget is refused. */
+  #fill(job: WidgetJob, subject: string): boolean {
+    const { widget, bound, fields } = job;
+    const [type, ownId] = [NATIVE_WIDGETS[widget.kind], stringOf(widget.subject)];
+    const id = ownId ?? PLUGGABLE_WIDGETS[widget.kind];
+    if (fields.isWhole) {
+      const isMissing = ownId !== undefined && !this.#keys.has(ownId);
+      const isBroken = !ownId && bound.kind === 'unsupported';
+      if (isMissing) this.#need('missing-widgets', widget.at, ownId);
+      else if (!type && !id) fields.refuse('');
+      else if (isBroken) this.#need('unread-parts', widget.at, `${subject} (${bound.what})`);
+      if (isMissing || isBroken || (!type && !id)) return false;
+      fields.fixed('$Type', type ? `Pages$${type}` : 'CustomWidgets$CustomWidget');
+      if (widget.kind !== 'row' && widget.kind !== 'column') fields.fixed('name', this.#nameOf(widget));
+      if (id) fields.fixed('widgetId', id);
     }
-    const bars = children.filter((child) => child.kind === 'controlbar');
-    const others = children.filter((child) => !bars.includes(child));
-    const shared = {
-      datasource: source?.json,
-      ...given.settings(LIST_SETTINGS),
-      filtersPlaceholder: this.widgets(
-        bars.flatMap((bar) => bar.children),
-        scope,
-      ),
-    };
-    if (kind === 'datagrid')
-      return made({ ...shared, columns: others.map((column) => this.#gridColumn(column, rows)) });
-    return made({
-      ...shared,
-      content: this.widgets(
-        others.flatMap((child) => (child.kind === 'template' ? child.children : child)),
-        rows,
-      ),
-    });
+    commonFields(job);
+    if (type) nativeFields(job, type);
+    else if (ownId) otherPluggableFields(job, 'object/');
+    else if (id) knownPluggableFields(job);
+    if (id && !fields.json.object) fields.fixed('object', {});
+    return true;
   }
 
-  #gridColumn(column: Widget, scope: PageScope): Json {
-    return this.#reading(column, (given) => {
-      const content = this.widgets(column.children, scope);
-      return {
-        $Type: column.kind === 'column' ? 'CustomWidgets$WidgetObject' : undefined,
-        attribute: given.as('Attribute', (name) => attributeRef(scope, name)),
-        'ct:header': given.text('Caption') ?? '',
-        ...given.settings(COLUMN_SETTINGS),
-        ...(content.length > 0 && { showContentAs: 'customContent', content }),
-      };
-    });
+  #nameOf({ kind, name }: Widget): string {
+    let count = 1;
+    while (!name && this.#names.has(`${kind}${count}`)) count++;
+    const text = name?.text ?? `${kind}${count}`;
+    this.#names.add(text.toLowerCase());
+    return text;
   }
-}
-
-/** A page as Studio Pro's page tools take it. */
-export function pageContent(domain: Domain, definition: Element<'page'>, need: RequireFeature): Json {
-  const { name, children } = definition;
-  const given = new WidgetProperties(definition, `The page ${name.text}`, name.at, need);
-  if (given.passage(OUTLINE) || given.passage(IMPORTED)) {
-    need('alter-pages', name.at, `The page ${name.text}, which was read from a project`);
-    return {};
-  }
-  const declared = itemsOf(given.passage('Params')).map((item) => valueText(item).replace('$', '').split(/ ?: ?/));
-  const parameters = new Map(declared.map(([parameter = '', entity = '']) => [parameter, entity]));
-  for (const [parameter, entity] of parameters) {
-    if (!domain.model.find('entity', entity))
-      need('other-widgets', name.at, `The parameter $${parameter}, which is no object`);
-  }
-  if (children.length === 0) need('other-widgets', name.at, `The page ${name.text} without widgets`);
-  const encoder = new PageEncoder(need);
-  const main = children.filter(({ kind }) => kind !== 'placeholder');
-  const slots = children
-    .filter(({ kind }) => kind === 'placeholder')
-    .map((one) => [one.name?.text, one.children] as const);
-  const content = {
-    title: given.text('Title') ?? '',
-    layout: given.text('Layout') ?? 'Atlas_Core.Atlas_Default',
-    parameters: [...parameters].map(([parameter, entity]) =>
-      pageElement('PageParameter', {
-        name: parameter,
-        isRequired: true,
-        parameterType: { $Type: 'DataTypes$ObjectType', entity },
-      }),
-    ),
-    variables: [],
-    widgets: [...(main.length > 0 ? [['Main', main] as const] : []), ...slots].map(([slot, inside]) =>
-      pageElement('Content', { slot, widgets: encoder.widgets(inside, { domain, parameters }) }),
-    ),
-  };
-  // The server cannot store a URL. That only gets a warning, so mark the property as read.
-  given.passage('Url');
-  given.finish();
-  return content;
 }

@@ -8,13 +8,14 @@ import { Problem, Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
 import { featureChecker } from '../capabilities.js';
 import { projectTexts } from '../decode/project-texts.js';
-import { DOCUMENT_TYPES } from '../project.js';
+import { documentKey, type UnitName } from '../project.js';
 import { readModel } from '../read-model.js';
 import type { Journal } from '../studio/journal.js';
 import type { Studio } from '../studio/studio.js';
 import type { StudioChange, Task } from '../write/task.js';
 import { StudioWriter } from '../write/writer.js';
 import { type ElementName, type EndState, endStateOf, isNamed } from './end-state.js';
+import { formsFor } from './forms.js';
 import type { LiveProject } from './live-project.js';
 import { planTasks } from './plan-tasks.js';
 import { ApplyProgress } from './progress.js';
@@ -33,13 +34,13 @@ const nameOf = ({ element }: StudioChange): string => `${element.kind} ${element
 const describe = (change: StudioChange): string =>
   `${change.after ? (change.before ? 'Modified' : 'Created') : 'Dropped'} ${change.element.kind}: ${change.element.name.text}`;
 
-function endState(script: Script, project: LiveProject, journal: Journal): EndState {
+function endState(script: Script, project: LiveProject, journal: Journal, rewindsAltered: boolean): EndState {
   // Studio Pro keeps an attribute's validation rules in step with it.
   const texts = projectTexts(project).filter(({ kind }) => kind !== 'rule' && kind !== 'validation rule');
-  let state = endStateOf(script, readModel(texts, { checked: false }).model, texts, journal);
+  let state = endStateOf(script, readModel(texts, { checked: false }).model, texts, journal, rewindsAltered);
   // Errors that our checks find in the project itself must not count against the script.
   if (state instanceof ModelwrightError && state.diagnostics?.some(({ code }) => code === 'in-use')) {
-    state = endStateOf(script, readModel(texts, { checked: true }).model, texts, journal);
+    state = endStateOf(script, readModel(texts, { checked: true }).model, texts, journal, rewindsAltered);
   }
   if (state instanceof ModelwrightError) throw state;
   requireKnownNames(state.result.warnings);
@@ -51,9 +52,15 @@ async function plan(studio: Studio, script: Script, project: LiveProject, { base
   const problems = new Problems(script.sources);
   const server = await studio.abilities();
   const need = featureChecker(server, (problem) => problems.error(problem));
-  const workflowTakesContext =
-    result.model.all('workflow').length > 0 && /\bcontext"?\??:/.test(await studio.schemaOf(DOCUMENT_TYPES.workflow));
-  const planning = { before: new Domain(base), after: new Domain(result.model), need, ...server, workflowTakesContext };
+  const changed = result.model.notIn(base);
+  const planning = {
+    before: new Domain(base),
+    after: new Domain(result.model),
+    need,
+    ...server,
+    ...(await formsFor(studio, changed)),
+    live: (document: UnitName) => project.fresh.get(documentKey(document)),
+  };
   const tasks: Task[] = [];
   problems.attempt(() => tasks.push(...planTasks(script, planning, project.modules)));
   for (const { kind, at } of script.statements) {
@@ -107,16 +114,22 @@ export async function applyLive(
   script: Script,
   project: LiveProject,
   journal: Journal,
-  { dryRun = false, confirm = false }: ApplyOptions,
+  options: ApplyOptions,
+  rewindsAltered = true,
 ): Promise<Applied> {
-  const state = endState(script, project, journal);
+  const { dryRun = false, confirm = false } = options;
+  const state = endState(script, project, journal, rewindsAltered);
   const tasks = await plan(studio, script, project, state);
   const writer = new StudioWriter(studio, tasks, project.fresh);
   const pending = writer.pending();
   const { repeat, result } = state;
   const isPending = (one: ElementName): boolean =>
     [...pending].some(({ element }) => isNamed(one, { kind: element.kind, name: element.name.text }));
-  if (repeat?.settled.some(isPending)) throw repeat.refusal;
+  if (repeat?.settled.some(isPending)) {
+    if (repeat.refusal) throw repeat.refusal;
+    // Someone has changed the script's work since, so it is run on what is there now.
+    return applyLive(studio, script, project, journal, options, false);
+  }
   const problems = new Problems(script.sources);
   for (const change of pending) for (const warning of warningsOn(change)) problems.warn(warning);
   const summary = [...pending].map(describe);

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
+import { memoizeByObject } from '../../common/memoize.js';
 import { sameName } from '../../common/text.js';
 import { fromDocument } from '../../mdl/documents.js';
 import { bareName } from '../../mdl/model/elements.js';
@@ -20,14 +22,20 @@ export interface EndState {
   readonly result: ScriptResult;
   /** Set if the script runs only after its own earlier work is removed from the model. */
   readonly repeat?: {
-    /** The error that the script got on the unchanged model. */
-    readonly refusal: ModelwrightError;
+    /** The error that the script got on the unchanged model, if it has been run on that. */
+    readonly refusal?: ModelwrightError;
     /** The removed elements that no unfinished run explains. They must not be written again. */
     readonly settled: readonly ElementName[];
   };
 }
 
 export const isNamed = (a: ElementName, b: ElementName): boolean => a.kind === b.kind && sameName(a.name, b.name);
+
+export const digestOf = memoizeByObject(({ sources }: Script) =>
+  createHash('sha256')
+    .update(JSON.stringify(sources.map(({ text }) => text)))
+    .digest('hex'),
+);
 
 function attempt(script: Script, base: Model, texts: readonly ElementText[]): EndState | ModelwrightError {
   const filled = (model: Model): Model => withCredentials(model, base, texts);
@@ -84,6 +92,15 @@ class Rewinder {
     return true;
   }
 
+  /** Restores the pages and workflows that this very script has altered. Returns false if there are none. */
+  rewindAltered(script: Script): boolean {
+    const altered = this.#subjects.filter(
+      (one) =>
+        /^alter-(page|workflow)$/.test(one.statement.kind) && this.#lastAttempt(one)?.script === digestOf(script),
+    );
+    return altered.map(({ statement }) => this.rewindFor(statement)).includes(true);
+  }
+
   #finalName({ kind, name }: StatementTarget): string {
     let current = name;
     for (const { statement, ...one } of this.#subjects) {
@@ -104,17 +121,20 @@ class Rewinder {
 /**
  * Computes the model after the script. Studio Pro has no transactions, so a repeated script may find some or all of its
  * own work, on which `create` and `alter` fail. It is then run from the state in which it first found those elements.
+ * Inserting a widget or a step without a name would not fail but repeat, so `rewindsAltered` does that from the start.
  */
 export function endStateOf(
   script: Script,
   live: Model,
   texts: readonly ElementText[],
   journal: Journal,
+  rewindsAltered: boolean,
 ): EndState | ModelwrightError {
-  const refusal = attempt(script, live, texts);
-  if (!(refusal instanceof ModelwrightError)) return refusal;
   const rewinder = new Rewinder(script, live, journal);
-  let outcome: EndState | ModelwrightError = refusal;
+  const isRewound = rewindsAltered && rewinder.rewindAltered(script);
+  let outcome = attempt(script, isRewound ? new Model(rewinder.model) : live, texts);
+  const refusal = outcome instanceof ModelwrightError && !isRewound ? outcome : undefined;
+  if (!refusal && !isRewound) return outcome;
   while (outcome instanceof ModelwrightError) {
     const errors = outcome.diagnostics?.filter(({ severity }) => severity === 'error') ?? [];
     if (!errors.map((error) => rewinder.rewindFor(statementAt(script, error))).includes(true)) return outcome;

@@ -11,6 +11,7 @@ import {
   type MendixProject,
   type Module,
   moduleName,
+  NAVIGATION,
   type Unit,
   type UnitName,
 } from '../project.js';
@@ -22,6 +23,8 @@ export interface LiveProject extends MendixProject {
   /** The documents that came from Studio Pro, by `documentKey`. */
   readonly fresh: ReadonlyMap<string, Part>;
 }
+
+const BOUND_WHOLE: readonly string[] = [DOCUMENT_TYPES.page, DOCUMENT_TYPES.workflow, NAVIGATION.type];
 
 const lower = (name: string): string => name.toLowerCase();
 
@@ -98,13 +101,13 @@ class Reader {
   }
 
   async documentsIn(module: string, type: string): Promise<{ name: string; folder: string }[]> {
-    if (type === DOMAIN_MODEL) return [{ name: module, folder: '' }];
+    if (type === DOMAIN_MODEL || type === NAVIGATION.type) return [{ name: module, folder: '' }];
     return (await cached(this.#found, `${type} ${module}`, () => this.#studio.find(module, type))) ?? [];
   }
 
   async read({ type, name }: UnitName): Promise<void> {
     const key = documentKey({ type, name });
-    const module = this.#asked.has(key) ? undefined : await this.module(moduleName(name));
+    const module = this.#asked.has(key) ? undefined : name && (await this.module(moduleName(name)));
     if (module === undefined) return;
     this.#asked.add(key);
     const found = (await this.documentsIn(module, type)).find((one) => sameName(one.name, name));
@@ -112,7 +115,8 @@ class Reader {
     const place = found ?? (type === DOCUMENT_TYPES.page ? { name, folder: '' } : undefined);
     const root = place && (await readDocument(this.#studio, { type, name: place.name }));
     const stored = this.units.get(key)?.root;
-    this.units.delete(key);
+    // A server that does not show the navigation says nothing about it.
+    if (root || name) this.units.delete(key);
     if (!place || !root) return;
     this.fresh.set(key, root);
     const unit = {
@@ -165,10 +169,14 @@ export async function readLive(
   if (disk) await requireSameProject(studio, disk, listed);
   const reader = new Reader(studio, disk, listed);
   for (const document of [...scope.documents, ...(disk ? written : [])]) await reader.read(document);
-  for (const { name } of written) await reader.module(moduleName(name));
+  for (const { name } of written) if (name) await reader.module(moduleName(name));
 
   const onDisk = new Set(disk?.modules.map(({ name }) => name));
   for (const { type, module: only } of scope.listings) {
+    if (type === NAVIGATION.type) {
+      if (!disk && only === undefined) await reader.read(NAVIGATION);
+      continue;
+    }
     const modules =
       only === undefined ? [...reader.modules.values()].map(({ name }) => name) : [await reader.module(only)];
     for (const module of modules) {
@@ -179,10 +187,12 @@ export async function readLive(
 
   const types = [DOMAIN_MODEL, ...Object.values(DOCUMENT_TYPES)];
   for (const name of scope.names) await reader.lookUp(name, types);
+  // What stays in a page, a workflow or the navigation is bound too, so all that it names must be known.
+  const bound = new Set(scope.documents.filter(({ type }) => BOUND_WHOLE.includes(type)).map(documentKey));
   // The map grows while it is walked, so the types that those types use are read too.
-  for (const root of reader.fresh.values()) {
+  for (const [key, root] of reader.fresh) {
     for (const name of namesIn(JSON.stringify(root.json).replaceAll('"', ' ')))
-      await reader.lookUp(name, types.slice(0, 2));
+      await reader.lookUp(name, bound.has(key) ? types : types.slice(0, 2));
   }
   const units = [...reader.units.values(), ...assumedRoles(reader, scope.roles)];
   return {

@@ -3,7 +3,7 @@ import type { Script } from '../../mdl/script/script.js';
 import { documentKey, type UnitName } from '../project.js';
 import type { Attempt, Journal } from '../studio/journal.js';
 import type { StudioChange } from '../write/task.js';
-import { isNamed } from './end-state.js';
+import { digestOf, isNamed } from './end-state.js';
 import { documentOf, statementTargets } from './script-scope.js';
 
 interface Work {
@@ -27,6 +27,7 @@ export class ApplyProgress {
         name: element.name.text,
         before: before && toDocument(before),
         finished: false,
+        script: digestOf(script),
       };
       return { document, attempt, change };
     });

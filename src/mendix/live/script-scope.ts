@@ -1,7 +1,7 @@
 import type { ElementKind } from '../../mdl/model/elements.js';
 import type { Script } from '../../mdl/script/script.js';
 import { isWrite, type Statement } from '../../mdl/syntax/statements.js';
-import { DOCUMENT_TYPES, DOMAIN_MODEL, moduleName, type UnitName } from '../project.js';
+import { DOCUMENT_TYPES, DOMAIN_MODEL, moduleName, NAVIGATION, type UnitName } from '../project.js';
 
 /** The element that a writing statement changes. */
 export interface StatementTarget {
@@ -22,7 +22,7 @@ export interface ReadScope {
   readonly roles: readonly string[];
 }
 
-const ALL_TYPES = [DOMAIN_MODEL, ...Object.values(DOCUMENT_TYPES)];
+const ALL_TYPES = [DOMAIN_MODEL, NAVIGATION.type, ...Object.values(DOCUMENT_TYPES)];
 
 export const WHOLE_PROJECT: ReadScope = {
   documents: [],
@@ -38,6 +38,7 @@ const documentTypeOf = (kind: string): string | undefined =>
 
 /** Returns the document that holds an element, or undefined if the server does not show it. */
 export function documentOf(kind: ElementKind, name: string): UnitName | undefined {
+  if (kind === 'navigation') return NAVIGATION;
   const type = documentTypeOf(kind);
   return type === undefined ? undefined : { type, name: type === DOMAIN_MODEL ? moduleName(name) : name };
 }
@@ -76,6 +77,7 @@ function listingsOf(statement: Statement): ReadScope['listings'] {
   if (isWrite(statement) || statement.kind === 'session' || statement.kind === 'show-access') return [];
   if (statement.kind === 'describe') {
     const module = statement.name.text;
+    if (statement.target === 'navigation') return [NAVIGATION];
     return module.includes('.') ? [] : ALL_TYPES.map((type) => ({ type, module }));
   }
   const module = 'module' in statement ? statement.module?.text : undefined;

@@ -72,7 +72,9 @@ async function checkFiltered(studio: Studio, filters: Record<string, string>, re
 }
 
 /** What Studio Pro's own check says of exactly these documents. */
-export async function checkDocuments(studio: Studio, documents: readonly UnitName[]): Promise<StudioError[]> {
+export async function checkDocuments(studio: Studio, all: readonly UnitName[]): Promise<StudioError[]> {
+  // The check cannot address the navigation, which has no name.
+  const documents = all.filter(({ name }) => name);
   const findings: StudioError[] = [];
   // From 11.15 a list of documents is accepted and ignored.
   if (!studio.takes(TOOL, 'filters')) findings.push(...(await checkListed(studio, documents)));

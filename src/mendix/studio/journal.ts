@@ -16,6 +16,8 @@ export interface Attempt {
   /** The element before the attempt. Absent if it was new. */
   readonly before?: MdlDocument;
   readonly finished: boolean;
+  /** The digest of the script that made it. */
+  readonly script?: string;
 }
 
 export interface JournalEntry extends UnitName {

@@ -31,7 +31,7 @@ export async function readPaths(
   for (const some of chunks(paths, MENDIX_LIMITS.pathsPerRead)) {
     const text = await studio.ask(
       'ped_read_document',
-      { documentType: type, documentName: name, paths: some },
+      { documentType: type, documentName: name || undefined, paths: some },
       moduleName(name),
     );
     if (!text.startsWith('{')) return text;
@@ -99,7 +99,7 @@ export async function readDocument(
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const top = await readPaths(studio, document, ['/', ...lists.map((list) => `/${list}`)]);
     if (typeof top === 'string') {
-      if (isNotFound(top)) return undefined;
+      if (isNotFound(top) || /Unknown document type/.test(top)) return undefined;
       throw unexpected('ped_read_document', top);
     }
     const root: Fields = { $Type: document.type, ...new Part(top.get('/')).json };

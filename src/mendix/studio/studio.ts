@@ -103,6 +103,14 @@ export class Studio {
     return { has: (tool) => this.has(tool), replacesElements };
   }
 
+  /** The keys in a pluggable widget's schema, or undefined if the project has no such widget. */
+  async widgetKeys(id: string): Promise<string[] | undefined> {
+    if (!this.has('read_file') || !/^[\w.]+$/.test(id)) return undefined;
+    const text = await this.ask('read_file', { path: `/pagegen/customWidgetsVFS/${id}.schema.json` });
+    const keys = Array.from(text.matchAll(/"((?:ct:)?\w+)"\s*:\s*\{/g), ([, key = '']) => key);
+    return keys.length > 0 ? keys : undefined;
+  }
+
   /** Undefined before 11.12, which cannot list them. */
   async modules(): Promise<Module[] | undefined> {
     if (!this.has('list_modules')) return undefined;

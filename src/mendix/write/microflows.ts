@@ -97,7 +97,10 @@ export function microflowTasks(changes: readonly ChangeOf<'microflow'>[], planni
     begun.set(name, signatureTask(change, diagram, planning));
     diagram.callees.forEach(visit);
     begun.delete(name);
-    tasks.push({ change, stage: 'microflows', rank: tasks.length, ...microflowTask(change, diagram, planning) });
+    // It names a step of a workflow, which may in turn call it.
+    if (diagram.notifies) tasks.push(signatureTask(change, diagram, planning));
+    const stage = diagram.notifies ? 'notifying microflows' : 'microflows';
+    tasks.push({ change, stage, rank: tasks.length, ...microflowTask(change, diagram, planning) });
   };
   for (const name of [...waiting.keys()]) visit(name);
   return [...new Set(tasks)];

@@ -2,7 +2,10 @@ import { sameName } from '../../common/text.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { Element, ElementKind } from '../../mdl/model/elements.js';
 import type { Span } from '../../mdl/source.js';
+import type { Statement } from '../../mdl/syntax/statements.js';
 import type { RequireFeature } from '../capabilities.js';
+import type { WidgetKeys } from '../encode/page.js';
+import type { WorkflowForms } from '../encode/workflow.js';
 import type { Json, Part } from '../part.js';
 import type { UnitName } from '../project.js';
 
@@ -13,7 +16,9 @@ export interface StudioChange<Of extends Element = Element> {
   /** The element after the change or, if it is dropped, before it. */
   readonly element: Of;
   readonly document: UnitName;
-  /** The statement that does it. */
+  /** The script's statements about it. */
+  readonly statements: readonly Statement[];
+  /** The first of them. */
   readonly at: Span;
 }
 
@@ -30,11 +35,11 @@ export type StudioEdit = {
   /** Where in it the difference lies. */
   readonly detail?: string;
   readonly at?: Span;
-} & (
-  | { readonly kind: 'update'; readonly path: string; readonly operation: UpdateOperation }
+} /** With `idOf`, the value is the id of the element at that path. */ & (
+  | { readonly kind: 'update'; readonly path: string; readonly operation: UpdateOperation; readonly idOf?: string }
   | { readonly kind: 'create'; readonly content: Json; readonly folder: string | undefined }
   | { readonly kind: 'page'; readonly content: Json }
-  | { readonly kind: 'module' }
+  | { readonly kind: 'module' | 'delete' }
   /** Studio Pro differs from the script, and no operation can fix that. */
   | { readonly kind: 'stuck' }
 );
@@ -53,6 +58,9 @@ export const STAGES = [
   'microflows',
   'pages',
   'workflows',
+  'notifying microflows',
+  'navigation',
+  'removed documents',
   'removed members',
   'removed entities',
 ] as const;
@@ -81,7 +89,10 @@ export interface PlanContext {
   readonly need: RequireFeature;
   /** True from Studio Pro 11.14 on. */
   readonly replacesElements: boolean;
-  readonly workflowTakesContext: boolean;
+  readonly workflowForms: WorkflowForms;
+  readonly widgetKeys: WidgetKeys;
+  /** A document as Studio Pro has it before the run. */
+  live(document: UnitName): Part | undefined;
 }
 
 export const set = (what: string, path: string, value: unknown, at?: Span): Update => ({

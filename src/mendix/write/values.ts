@@ -1,3 +1,4 @@
+import { parseJsonStructure } from '../../mdl/mappings/json-structure.js';
 import { bareName, type Element, type EnumerationValue } from '../../mdl/model/elements.js';
 import { primitiveName } from '../encode/actions.js';
 import type { Json, Part } from '../part.js';
@@ -102,4 +103,22 @@ export function constantTasks(change: ChangeOf<'constant'>, { need }: PlanContex
     ];
   };
   return [{ change, stage: 'values', next }];
+}
+
+export function jsonStructureTask(change: ChangeOf<'json structure'>, { need }: PlanContext): Task {
+  const { before, element, at } = change;
+  const subject = element.name.text;
+  const { sample, names } = parseJsonStructure(element.body);
+  const jsonSnippet = sample.text.trim();
+  need('json-structures', at, subject);
+  if (names.length > 0) need('other-documents', at, `The custom names of ${subject}`);
+  // Its elements are made from the sample, and the mappings point at those.
+  if (before && parseJsonStructure(before.body).sample.text.trim() !== jsonSnippet)
+    need('other-documents', at, `Another sample for ${subject}`);
+  const next = (live: Part | undefined): StudioEdit[] => {
+    if (!live) return [creation(element, { name: bareName(subject), jsonSnippet })];
+    const isKept = live.text('jsonSnippet').trim() === jsonSnippet;
+    return isKept ? documentationEdits(change, live) : [unfixable(`the sample of ${subject}`)];
+  };
+  return { change, stage: 'values', next };
 }

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../common/collections.js';
 import { isObject, listSome, sameName, shorten } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { Problem } from '../../mdl/problems.js';
-import { Part } from '../part.js';
+import { Part, valueAt } from '../part.js';
 import { DOMAIN_MODEL, documentKey, moduleName, type UnitName } from '../project.js';
 import { NoAnswer } from '../studio/connection.js';
 import { type Depth, readDocument, readPaths } from '../studio/read-document.js';
@@ -48,12 +49,6 @@ function isSameList(held: unknown, now: unknown): boolean {
     );
   return a?.length === b?.length && (a ?? []).every((one, index) => agree(one, b?.[index]));
 }
-
-const valueAt = (root: unknown, path: string): unknown =>
-  path
-    .split('/')
-    .slice(1)
-    .reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
 
 function typesIn(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(typesIn);
@@ -134,7 +129,7 @@ export class StudioWriter {
       });
       // A batch that failed may have been carried out in part.
       await this.#reread(document);
-      if (reply === undefined) continue;
+      if (reply === undefined || (batch[0].kind === 'delete' && !this.live(document))) continue;
       if (!/^SUCCESS|^(?!ERROR|.*(fail|unsuccess)).*success/i.test(reply)) throw this.#refused(batch[0], batch, reply);
       for (const { what } of batch) accepted.add(what);
       const left = new Set(namesIn(this.live(document)));
@@ -148,6 +143,8 @@ export class StudioWriter {
       const found = await this.#studio.find(moduleName(document.name), document.type);
       return !found?.some(({ name }) => sameName(name, document.name));
     }
+    if (batch.some(({ kind }) => kind === 'page'))
+      return isDeepStrictEqual(await readDocument(this.#studio, document), this.live(document));
     const updates = batch.filter(isUpdate);
     const lists = updates.length > 0 ? listsUnder(updates, document) : [];
     const now = await readPaths(this.#studio, document, lists);
@@ -157,12 +154,9 @@ export class StudioWriter {
     );
   }
 
-  async #send(
-    { type: documentType, name }: UnitName,
-    first: PendingEdit,
-    batch: readonly PendingEdit[],
-  ): Promise<string> {
+  async #send(document: UnitName, first: PendingEdit, batch: readonly PendingEdit[]): Promise<string> {
     const studio = this.#studio;
+    const { type: documentType, name } = document;
     const module = moduleName(name);
     for (const { change } of batch) this.begun.add(change);
     if (first.kind === 'module') return studio.createModule(module);
@@ -176,6 +170,10 @@ export class StudioWriter {
           )
         : studio.call('pg_write_page', { ...page, content: first.content }, module);
     }
+    if (first.kind === 'delete') {
+      const documents = [{ documentType, moduleName: module, documentName: bareName(name) }];
+      return studio.call('ped_delete_document', { documents });
+    }
     if (first.kind === 'create') {
       await studio.fetchSchemas([documentType]);
       const created = {
@@ -187,11 +185,21 @@ export class StudioWriter {
       };
       return studio.call('ped_create_document', { documents: [created] }, module);
     }
-    const operations = batch.filter(isUpdate).map(({ path, operation }) => ({ path, operation }));
+    const updates = batch.filter(isUpdate);
+    const ids = await readPaths(
+      studio,
+      document,
+      updates.flatMap(({ idOf }) => (idOf ? `${idOf}/$ID` : [])),
+    );
+    if (typeof ids === 'string') return ids;
+    const operations = updates.map(({ path, operation, idOf }) => ({
+      path,
+      operation: idOf ? { ...operation, value: ids.get(`${idOf}/$ID`) } : operation,
+    }));
     await studio.fetchSchemas(
       operations.flatMap(({ operation }) => ('value' in operation ? typesIn(operation.value).slice(0, 1) : [])),
     );
-    return studio.call('ped_update_document', { documentType, documentName: name, operations }, module);
+    return studio.call('ped_update_document', { documentType, documentName: name || undefined, operations }, module);
   }
 
   /**

@@ -1,4 +1,5 @@
 import { walk } from './model.js';
+import { workflowProblem } from './workflows.js';
 
 const PAGE_SIZE = 100;
 
@@ -16,7 +17,13 @@ function* problemsIn(name, root, extra) {
       const isListed = (one) => rule.memberAccesses.some(({ attribute }) => attribute === `${qualified}.${one.name}`);
       if (!element.attributes.every(isListed)) yield ['Entity access is out of date.', `${path}/accessRules/${index}`];
     }
-    const message = extra?.(element);
+    const message =
+      extra?.(element) ??
+      (root.flow &&
+        workflowProblem(
+          element,
+          all.map((one) => one.element),
+        ));
     if (message) yield [message, path || '-'];
   }
   if (!root.flows) return;

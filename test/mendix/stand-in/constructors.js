@@ -1,4 +1,5 @@
 import { isElement, Reference, Refusal, valueAt } from './model.js';
+import { WORKFLOW_CONSTRUCTORS } from './workflows.js';
 
 export const text = (words = '') => ({
   $Type: 'Texts$Text',
@@ -13,7 +14,19 @@ const dataType = (project, name, entity, enumeration) => ({
 
 const byId = (root, reference) => new Reference(valueAt(root, /^\$id\((.*)\)$/.exec(reference)[1]));
 
-const REFERENCES = ['entity', 'attribute', 'association', 'microflow', 'parameter', 'page', 'workflow'];
+export const REFERENCES = [
+  'entity',
+  'attribute',
+  'association',
+  'microflow',
+  'nanoflow',
+  'javaScriptAction',
+  'parameter',
+  'page',
+  'workflow',
+  'activity',
+  'boundaryEvent',
+];
 
 /** Turns what is written into what is stored. A property that a constructor does not know is dropped without a word. */
 export class Constructors {
@@ -254,30 +267,18 @@ export class Constructors {
     return { type, blocking: true, template: this.make({ ...template, $Type: 'Microflows$TextTemplate' }) };
   }
 
-  Workflow({ name, context, parameter, workflowName, workflowDescription, flow }) {
-    if (this.skeletons && typeof context !== 'string')
-      throw new Refusal('{"/context":"Expected reference (string), got undefined"}');
-    const template = (words) => this.make({ $Type: 'Microflows$StringTemplate', text: words });
-    return {
-      name,
-      documentation: '',
-      dueDate: '',
-      parameter: this.make({ $Type: 'Workflows$Parameter', entity: this.skeletons ? context : parameter.entity }),
-      workflowName: template(this.skeletons ? workflowName : workflowName.text),
-      workflowDescription: template(this.skeletons ? '' : workflowDescription.text),
-      flow: this.make(flow),
-    };
+  JsonStructure({ name, jsonSnippet }) {
+    return { name, documentation: '', jsonSnippet };
+  }
+
+  MenuItem({ caption, action, items = [] }) {
+    if (action?.microflow) throw new Refusal('{"/action/microflowSettings":"Expected an object."}');
+    return { caption: text(caption), icon: null, action: this.make(action), items: this.make(items) };
+  }
+
+  HomePage(home) {
+    return { page: null, microflow: null, ...this.plain(home) };
   }
 }
 
-/** A page's `t:` and `ct:` keys take plain text, and read back expanded. */
-export function expandPage(value, key = '') {
-  if (typeof value === 'string' && key.startsWith('t:')) return text(value);
-  if (typeof value === 'string' && key.startsWith('ct:'))
-    return { $Type: 'Pages$ClientTemplate', 't:template': text(value), parameters: [] };
-  if (Array.isArray(value)) return value.map((item) => expandPage(item));
-  if (typeof value !== 'object' || value === null) return value;
-  const expanded = Object.fromEntries(Object.entries(value).map(([inner, one]) => [inner, expandPage(one, inner)]));
-  if (value.$Type !== 'Pages$MicroflowClientAction') return value.name ? { tabIndex: 0, ...expanded } : expanded;
-  return { $Type: value.$Type, microflowSettings: { $Type: 'Pages$MicroflowSettings', microflow: value.microflow } };
-}
+Object.assign(Constructors.prototype, WORKFLOW_CONSTRUCTORS);

@@ -1,5 +1,7 @@
 /** Studio Pro's model in memory: plain objects with `$Type`, in which a reference by id holds its element. */
 
+import { randomUUID } from 'node:crypto';
+
 export class Refusal extends Error {}
 
 export class Reference {
@@ -10,15 +12,22 @@ export class Reference {
 
 export const DOMAIN_MODEL = 'DomainModels$DomainModel';
 
+export const NAVIGATION = 'Navigation$NavigationDocument';
+
+const ids = new WeakMap();
+export const idOf = (element) => ids.get(element) ?? ids.set(element, randomUUID()).get(element);
+
 export const isElement = (value) => typeof value?.$Type === 'string';
 
 /** Each element with its path and its qualified name. */
 export function* walk(element, path, owner) {
-  const name = path && element.name !== undefined ? `${owner}.${element.name}` : owner;
+  const name = path && element.name !== undefined ? [owner, element.name].filter(Boolean).join('.') : owner;
+  // A step's name is qualified by its workflow, however deep it lies.
+  const inner = element.$Type.startsWith('Workflows$') && path ? owner : name;
   yield { element, path, name };
   for (const [key, value] of Object.entries(element)) {
     const inside = Array.isArray(value) ? value.map((item, index) => [`${key}/${index}`, item]) : [[key, value]];
-    for (const [step, item] of inside) if (isElement(item)) yield* walk(item, `${path}/${step}`, name);
+    for (const [step, item] of inside) if (isElement(item)) yield* walk(item, `${path}/${step}`, inner);
   }
 }
 
@@ -35,8 +44,9 @@ export function valueAt(root, path) {
   return value;
 }
 
-/** One level: the children are stubs, and no id is shown. */
+/** One level: the children are stubs, and no id is shown unless the path asks for it. */
 export function show(root, rootName, path) {
+  if (path.endsWith('/$ID')) return idOf(valueAt(root, path.slice(0, -3)));
   const places = new Map([...walk(root, '', rootName)].map((one) => [one.element, one]));
   const stub = (element) => ({
     $Type: element.$Type,
@@ -58,6 +68,20 @@ export function show(root, rootName, path) {
 
 export class Project {
   modules = new Map();
+  navigation = {
+    $Type: NAVIGATION,
+    profiles: [
+      { $Type: 'Navigation$NativeNavigationProfile', name: 'NativePhone' },
+      {
+        $Type: 'Navigation$NavigationProfile',
+        name: 'Responsive',
+        homePage: null,
+        notFoundHomepage: null,
+        loginPageSettings: { $Type: 'Pages$PageSettings', page: null },
+        menuItemCollection: { $Type: 'Menus$MenuItemCollection', items: [] },
+      },
+    ],
+  };
 
   addModule(name, { marketplace = false, roles = [], readyAt = 0 } = {}) {
     const domain = { $Type: DOMAIN_MODEL, entities: [], associations: [], crossAssociations: [] };
@@ -76,6 +100,10 @@ export class Project {
   }
 
   document(type, name) {
+    if (type === NAVIGATION) {
+      if (name === undefined) return this.navigation;
+      throw new Refusal(`Document '${name}' not found`);
+    }
     const module = this.module(name.split('.')[0]);
     const root = type === DOMAIN_MODEL ? module.domain : module.documents.get(name)?.root;
     if (root?.$Type !== type) throw new Refusal(`Document '${name}' not found`);

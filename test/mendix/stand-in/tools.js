@@ -1,18 +1,32 @@
 import { checkFiltered, checkListed, problemsOf } from './check.js';
-import { Constructors, expandPage } from './constructors.js';
+import { Constructors } from './constructors.js';
 import { Project, Refusal, show } from './model.js';
+import { expandPage, WIDGET_SCHEMAS } from './pages.js';
 import { updateDocument } from './update.js';
 
 const CHECK_LAG_MS = 120;
 const MODULE_LAG_MS = 100;
-const CREATED = ['Enumerations$Enumeration', 'Constants$Constant', 'Microflows$Microflow', 'Workflows$Workflow'];
-const FOUND = [...CREATED, 'Microflows$Nanoflow', 'Pages$Page', 'JavaActions$JavaAction'];
+const CREATED = [
+  'Enumerations$Enumeration',
+  'Constants$Constant',
+  'Microflows$Microflow',
+  'Workflows$Workflow',
+  'JsonStructures$JsonStructure',
+];
+const FOUND = [
+  ...CREATED,
+  'Microflows$Nanoflow',
+  'Pages$Page',
+  'JavaActions$JavaAction',
+  'JavaScriptActions$JavaScriptAction',
+];
 const PAGE_KEYS = ['title', 'layout', 'parameters', 'variables', 'widgets'];
 
 export const WRITING_TOOLS = [
   'ped_create_module',
   'ped_create_document',
   'ped_update_document',
+  'ped_delete_document',
   'pg_write_page',
   'pg_patch_page',
 ];
@@ -51,6 +65,8 @@ export class Tools {
       ped_create_document: ['documents'],
       ped_update_document: ['documentType', 'documentName', 'operations'],
       ped_check_errors: since(15, ['filters', 'pagination']) ?? ['documents'],
+      read_file: ['path'],
+      ...since(16, { ped_delete_document: ['documents'] }),
       pg_read_page: ['moduleName', 'pageName', ...(since(13, ['depth', 'paths']) ?? [])],
       ...(since(12, { pg_patch_page: ['moduleName', 'pageName', 'patches'], list_modules: [] }) ?? {
         pg_write_page: ['moduleName', 'pageName', 'content'],
@@ -85,7 +101,11 @@ export class Tools {
   ped_get_schema({ elementTypes }) {
     if (!this.replaces)
       return { schemas: elementTypes.map((elementType) => ({ elementType, schema: { type: '$constructor' } })) };
-    const fields = { Microflows$Microflow: 'returnTypeEntity?: Reference;', Workflows$Workflow: 'context: Reference;' };
+    const fields = {
+      Microflows$Microflow: 'returnTypeEntity?: Reference;',
+      Workflows$Workflow: 'context: Reference;',
+      Workflows$MultiUserTaskActivity: 'taskPage: Element;',
+    };
     return {
       kind: 'constructor',
       schema: elementTypes.map((type) => `constructor type '${type}' = { ${fields[type] ?? ''} }`).join('\n'),
@@ -122,6 +142,19 @@ export class Tools {
       });
     }
     return `SUCCESS: Creating documents (${documents.length})`;
+  }
+
+  /** No outside call has been seen to work. `deletes` stands for a release in which it does. */
+  ped_delete_document({ documents: [{ moduleName, documentName }] }) {
+    if (!this.deletes) return "Deleting documents failed (1 of 1):\nERROR: Session 'mcp-server' not found";
+    this.project.writable(moduleName).documents.delete(`${moduleName}.${documentName}`);
+    return 'Done.';
+  }
+
+  read_file({ path }) {
+    const keys = WIDGET_SCHEMAS[/^\/pagegen\/customWidgetsVFS\/(.*)\.schema\.json$/.exec(path)?.[1]];
+    if (!keys) throw new Refusal(`File '${path}' not found`);
+    return { properties: Object.fromEntries(keys.map((key) => [key, {}])) };
   }
 
   ped_update_document(input) {

@@ -1,6 +1,7 @@
-import { isElement, Reference, Refusal, valueAt, walk } from './model.js';
+import { REFERENCES } from './constructors.js';
+import { idOf, isElement, Reference, Refusal, valueAt, walk } from './model.js';
 
-const UNREMOVABLE = /\$(AccessRule|MemberAccess|StartWorkflowActivity|EndWorkflowActivity)$/;
+const UNREMOVABLE = /\$(AccessRule|MemberAccess|StartWorkflowActivity|\w+StartActivity)$/;
 
 const nameOf = (root, rootName, element) => [...walk(root, '', rootName)].find((one) => one.element === element).name;
 
@@ -30,9 +31,16 @@ function applyOperation({ project, constructors, replaces }, root, rootName, { p
   if (operation.type === 'set') {
     if (isElement(held) && !replaces)
       throw new Refusal(`At '${path}' it is only allowed to set primitive or reference properties directly`);
+    if (REFERENCES.includes(key)) project.resolve(operation.value ?? '', key);
+    if (key.endsWith('Outcome')) {
+      const found = [...walk(root, '', rootName)].find(({ element }) => idOf(element) === operation.value);
+      if (!found) throw new Refusal(`Element with id ${operation.value} not found.`);
+      holder[key] = new Reference(found.element);
+      return;
+    }
     const before = key === 'name' && nameOf(root, rootName, holder);
     holder[key] = constructors.make(operation.value, root);
-    if (before) project.rename(before, nameOf(root, rootName, holder));
+    if (before && !root.flow) project.rename(before, nameOf(root, rootName, holder));
     return;
   }
   const { index = held.length } = operation;
@@ -41,10 +49,13 @@ function applyOperation({ project, constructors, replaces }, root, rootName, { p
   }
   if (operation.type === 'add') {
     if (!isElement(operation.value)) throw new Refusal(`{"${path}/$Type":"Expected an element with $Type property."}`);
-    held.splice(index, 0, constructors.make(operation.value, root));
+    // Boundary events do not stay in the order in which they are added.
+    held.splice(key === 'boundaryEvents' ? 0 : index, 0, constructors.make(operation.value, root));
     return;
   }
-  if (UNREMOVABLE.test(held[index].$Type)) throw new Refusal(`Element of type ${held[index].$Type} cannot be removed`);
+  const isLastEnd = path === '/flow/activities' && index === held.length - 1;
+  if (UNREMOVABLE.test(held[index].$Type) || isLastEnd)
+    throw new Refusal(`Element of type ${held[index].$Type} cannot be removed`);
   const name = nameOf(root, rootName, held[index]);
   removeUsers(root, rootName, held.splice(index, 1)[0], name);
 }
@@ -62,7 +73,7 @@ function checkpoint(root, rootName) {
 
 /** Before 11.14 a batch is atomic. From then on, what came before the failure stays. */
 export function updateDocument(studio, { documentType, documentName, operations }) {
-  studio.project.writable(documentName.split('.')[0]);
+  if (documentName) studio.project.writable(documentName.split('.')[0]);
   const root = studio.project.document(documentType, documentName);
   const pathsOf = (type) => operations.filter(({ operation }) => operation.type === type).map(({ path }) => path);
   if (pathsOf('add').some((path) => pathsOf('remove').includes(path)))

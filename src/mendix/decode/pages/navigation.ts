@@ -38,7 +38,7 @@ function targetOf(home: Part): string {
 }
 
 function profileText(name: string, profile: Part, context: DecodeContext): ElementText[] {
-  const homes = [profile.part('homePage'), ...profile.parts('homeItems')]
+  const homes = [profile.part('homePage'), ...profile.parts('homeItems'), ...profile.parts('roleBasedHomePages')]
     .filter(targetOf)
     .map((home) => `home ${targetOf(home)}${home.text('userRole') && ` for ${home.text('userRole')}`}`);
   // An application without navigation gets its default pages.
@@ -52,7 +52,7 @@ function profileText(name: string, profile: Part, context: DecodeContext): Eleme
     ...homes,
     login && `login page ${login}`,
     notFound && `not found page ${notFound}`,
-    `menu ${itemsText(profile.part('menu'), context)};`,
+    `menu ${itemsText(profile.part(profile.has('menu') ? 'menu' : 'menuItemCollection'), context)};`,
   ];
   return [declaredWhole(fixedText('navigation', name, ...clauses.filter(Boolean)))];
 }
@@ -60,7 +60,8 @@ function profileText(name: string, profile: Part, context: DecodeContext): Eleme
 /** An offline profile runs online here. Those of native applications are left out. */
 export const navigationTexts = ({ root }: Unit, context: DecodeContext): ElementText[] =>
   PROFILES.flatMap((name) => {
-    const ofKind = (kind: string): Part | undefined => root.parts('profiles').find((one) => one.text('kind') === kind);
+    const ofKind = (kind: string): Part | undefined =>
+      root.parts('profiles').find((one) => (one.text('kind') || one.name) === kind);
     const profile = ofKind(name) ?? ofKind(`${name}Offline`);
     return profile ? profileText(name, profile, context) : [];
   });

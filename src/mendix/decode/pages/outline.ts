@@ -1,5 +1,8 @@
+import { isObject } from '../../../common/text.js';
 import { bareName } from '../../../mdl/model/elements.js';
-import type { Part } from '../../part.js';
+import { NATIVE_WIDGETS } from '../../encode/native-widgets.js';
+import { PLUGGABLE_WIDGETS } from '../../encode/pluggable-widgets.js';
+import { Part } from '../../part.js';
 import type { Unit } from '../../project.js';
 import {
   clean,
@@ -18,16 +21,17 @@ import { attributePath } from '../expressions.js';
 export const OUTLINE = 'Outline';
 
 const WIDGETS = 'its widgets';
-const KINDS: Readonly<Record<string, string>> = {
-  DivContainer: 'container',
-  RadioButtonGroup: 'radiobuttons',
-  SnippetCallWidget: 'snippetcall',
-  DataGridColumn: 'column',
-};
+/** MDL's word for each type of widget, and for each id of a pluggable one. */
+const KINDS = new Map([
+  ...Object.entries({ ...NATIVE_WIDGETS, ...PLUGGABLE_WIDGETS })
+    .map(([kind, type]) => [type, kind] as const)
+    .toReversed(),
+  ['SnippetCallWidget', 'snippetcall'],
+]);
 
 type Property = readonly [key: string, value: string];
 
-const isWidget = (part: Part): boolean =>
+export const isWidget = (part: Part): boolean =>
   part.text('name') !== '' && /^(Pages|CustomWidgets)\$/.test(part.type) && !/Parameter$|Variable$/.test(part.kind);
 
 const flowOf = (part: Part): string => {
@@ -84,27 +88,73 @@ function contentOf(part: Part): { properties: Property[]; widgets: Part[] } {
   return content;
 }
 
-/** Outlines a widget. One without references is replaced by its children. A repeated key gets its own column. */
+const listed = (properties: readonly Property[]): string =>
+  properties.length > 0 ? ` (${properties.map((one) => one.join(': ')).join(', ')})` : '';
+
+const block = (head: string, lines: readonly string[]): string[] =>
+  lines.length > 0 ? [`${head} {`, ...lines, '}'] : [head];
+
+const inside = (part: Part): string[] => contentOf(part).widgets.flatMap(outline);
+
+const placeholder = (content: Part): string[] =>
+  block(`placeholder ${identifier(content.text('slot'))}`, inside(content));
+
+export const columnAttribute = (column: Part): string => mentions(column.part('attribute'))[0]?.[1] ?? '';
+export const columnCaption = (column: Part): string =>
+  column.translated('ct:header') || column.part('ct:header').translated('t:template');
+
+function listParts(kind: string, object: Part): string[] {
+  const slot = (word: string, key: string): string[] => block(word, object.parts(key).flatMap(outline));
+  const columns = object.parts('columns').flatMap((column) => {
+    const attribute: Property[] = columnAttribute(column) ? [['Attribute', columnAttribute(column)]] : [];
+    return block(`column${listed([...attribute, ['Caption', quoted(columnCaption(column))]])}`, inside(column));
+  });
+  return [
+    ...slot('controlbar', 'filtersPlaceholder'),
+    ...(kind === 'gallery' ? slot('template', 'content') : columns),
+    ...slot('emptyplaceholder', 'emptyPlaceholder'),
+  ];
+}
+
+function designText(properties: Part): string {
+  const entries = Object.entries(properties.json).flatMap(([key, value]) => {
+    const [, name] = /^(?:toggle|option|compound):(.*)/.exec(key) ?? [];
+    const text = isObject(value)
+      ? designText(new Part(value))
+      : value === true
+        ? 'on'
+        : value
+          ? quoted(`${value}`)
+          : 'off';
+    return name ? `${quoted(name)}: ${text}` : [];
+  });
+  return `[${entries.join(', ')}]`;
+}
+
+/** Outlines a widget. Outside a grid or a gallery, a repeated key gets its own column. */
 function outline(widget: Part): string[] {
   const { properties, widgets } = contentOf(widget);
-  const inside = widgets.flatMap(outline);
-  if (properties.length === 0) return inside;
+  const id = widget.text('widgetId');
+  const kind = KINDS.get(id || widget.kind) ?? (id ? `pluggablewidget ${quoted(id)}` : widget.kind.toLowerCase());
   const source = properties.find(([key]) => key === 'DataSource');
   const own = source
     ? [source]
     : properties.filter(([key], index) => properties.findIndex(([one]) => one === key) === index);
-  const others = [...new Set(properties.filter((one) => !own.includes(one)).map((one) => one.join(': ')))];
-  const children = [
-    ...others.map((text, index) => `column ${identifier(`${widget.name}_${index + 1}`)} (${text})`),
-    ...inside,
-  ];
-  const id = widget.part('type').text('widgetId') || widget.text('widgetId');
-  const kind = id ? `pluggablewidget ${quoted(id)}` : (KINDS[widget.kind] ?? widget.kind.toLowerCase());
-  const head = `${kind} ${identifier(widget.name)} (${own.map((one) => one.join(': ')).join(', ')})`;
-  return children.length > 0 ? [`${head} {`, ...children, '}'] : [head];
+  const isList = kind === 'datagrid' || kind === 'gallery';
+  const others = properties.filter((one) => !own.includes(one) && !(isList && one[0] !== 'Action'));
+  const design = designText(widget.part('appearance').part('designProperties'));
+  const stated: Property[] = [...own, ...(isList ? others.slice(0, 1) : [])];
+  if (design !== '[]') stated.push(['DesignProperties', design]);
+  const columns = [...new Set(others.map((one) => one.join(': ')))].map(
+    (text, index) => `column ${identifier(`${widget.name}_${index + 1}`)} (${text})`,
+  );
+  return block(
+    `${kind} ${identifier(widget.name)}${listed(stated)}`,
+    isList ? listParts(kind, widget.part('object')) : [...columns, ...widgets.flatMap(outline)],
+  );
 }
 
-/** Writes the outline of a page from Studio Pro's server: its name, its parameters and what its widgets refer to. */
+/** Writes the outline of a page from Studio Pro's server: its name, its parameters, its widgets and what they refer to. */
 export function outlineText({ name, folder, root }: Unit, { language }: DecodeContext): ElementText {
   const parameters = root.parts('parameters').map((one) => `$${one.name}: ${flowType(one.part('parameterType'))}`);
   const texts = { Title: root.translated('title', language), Url: root.text('url'), Folder: folder };
@@ -118,7 +168,7 @@ export function outlineText({ name, folder, root }: Unit, { language }: DecodeCo
   const head = `${docComment(root)}${root.flag('excluded') ? '@excluded\n' : ''}create or modify page ${identifier(name)}`;
   const write: ElementText['write'] = (refused) => [
     { text: `${head} (${properties.join(', ')}) {` },
-    ...(refused.has(WIDGETS) ? [] : contentOf(root).widgets.flatMap(outline)).map(
+    ...(refused.has(WIDGETS) ? [] : root.parts('widgets').flatMap(placeholder)).map(
       (text): MdlLine => ({ text, pieces: [WIDGETS] }),
     ),
     { text: '};', pieces: [WIDGETS] },

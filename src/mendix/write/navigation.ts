@@ -1,0 +1,24 @@
+import { wantedProfile } from '../encode/navigation.js';
+import type { Part } from '../part.js';
+import { type Identify, PartEditor, requireForPart } from './part-editor.js';
+import { type ChangeOf, findNamed, type PlanContext, rootOf, type StudioEdit, type Task, unfixable } from './task.js';
+
+const identify: Identify = (items) => items.map((item) => ({ kind: item.kind, keys: [item.translated('caption')] }));
+
+/** Items that stay in the menu are kept, with their icons and their other languages. */
+export function navigationTask(change: ChangeOf<'navigation'>, planning: PlanContext): Task {
+  const { element, at } = change;
+  const { need } = planning;
+  const find = (live: Part | undefined) => findNamed(rootOf(live), 'profiles', element.name.text);
+  need('navigation', at, element.name.text);
+  if (find(planning.live(change.document))?.part.kind !== 'NavigationProfile')
+    need('other-navigation', at, `${element.name.text}, which is not a web profile of this project`);
+  const wanted = wantedProfile(planning.after, element);
+  const before = change.before && wantedProfile(planning.before, change.before);
+  requireForPart(wanted, before, need, at);
+  const next = (live: Part | undefined): StudioEdit[] => {
+    const profile = find(live);
+    return profile ? new PartEditor(identify, true).compare(profile, wanted, before).next() : [unfixable(wanted.what)];
+  };
+  return { change, stage: 'navigation', next };
+}
