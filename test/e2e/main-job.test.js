@@ -21,7 +21,7 @@ onEachEngine('the main job', (engine) => {
     // A blank agent finds the guide through the instructions, and builds the application over stdio.
     const builder = await overStdio(target, [], kind);
     const [guide] = /modelwright:\/\/guide\/mdl/.exec(builder.client.getInstructions());
-    expect((await builder.client.readResource({ uri: guide })).contents[0].text).toContain('grant ');
+    expect((await builder.client.readResource({ uri: guide })).contents[0].text).toContain('create entity ');
     expect(
       (await builder.refusal('apply_mdl', { script: `${SHOP}\ncreate entity Shop.X (N: Strin);` })).diagnostics,
     ).toMatchObject([{ line: 9, column: 26 }]);
