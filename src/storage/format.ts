@@ -166,8 +166,7 @@ export async function inCurrentFormat<T>(
 ): Promise<T | undefined> {
   const newest = FORMAT_MIGRATIONS.length;
   if ((await readFormat(database, newest)) === 0) return undefined;
-  if (await isCurrent(database, newest, modelSteps))
-    return transact(database, { mode: 'long read', isLong: true }, read);
+  if (await isCurrent(database, newest, modelSteps)) return transact(database, { mode: 'long read' }, read);
   const tx = await database.begin(forUpgrade());
   try {
     await upgradeIn(tx, FORMAT_MIGRATIONS, modelSteps);

@@ -5,7 +5,7 @@ import { newApp } from '../support/app.js';
 
 /** Does in this process what a command does, which is much quicker than starting one. */
 export async function withRuntime({ target }, work) {
-  const runtime = await openRuntime(target);
+  const runtime = await openRuntime(target, {}, true);
   try {
     return await work(runtime);
   } finally {

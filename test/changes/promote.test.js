@@ -250,6 +250,13 @@ test('is all or nothing when the records here do not fit', async () => {
   expect(await all('FullName')).toEqual(['Ada Lovelace', 'Alan Turing', 'Plato']);
 });
 
+test('is refused if it breaks a test that is stored here', async () => {
+  const { live, clone } = await pair(sqlite, greeting('Hello'));
+  await live.change("create test Crm.Greets begin $Text = call microflow Crm.Greet(); expect $Text = 'Hello'; end;");
+  await clone.change(greeting('Hi'));
+  expect((await refusal(live.promote(clone))).code).toBe('TEST_FAILED');
+});
+
 test('brings flows and images, and names the secrets that it leaves', async () => {
   const { live, clone } = await pair();
   const image = 'data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg"/>';
