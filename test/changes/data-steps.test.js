@@ -178,6 +178,19 @@ onEachEngine('data steps', (engine) => {
   });
 });
 
+test('a revert leaves a record that a step deleted, and that has been restored since', async () => {
+  const app = await crm(sqlite);
+  const change =
+    await app.change(`create microflow Crm.Clear () begin retrieve $All from Crm.Customer; delete $All; end;
+    call microflow Crm.Clear();`);
+  const [{ call }] = (await app.call('query_audit')).entries;
+  await app.call('restore_records', { call });
+  await app.update('Customer', app.ada.id, { Points: 77 });
+  await app.delete('Customer', app.alan.id);
+  await app.revert(change);
+  expect(await app.all('Points')).toEqual([77, 2, 3]);
+});
+
 test('a script with a wrong step says where, and changes nothing', async () => {
   const app = await crm(
     sqlite,

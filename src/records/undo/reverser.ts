@@ -77,8 +77,8 @@ export class Reverser {
   readonly #session: Session;
   readonly #call: string;
   readonly #typeOf: TypeOf;
-  /** How many deleted records have rows again, but no values yet. */
-  #emptyRecords = 0;
+  /** The ids of the deleted records that have rows again, but no values yet. */
+  readonly #reserved = new Set<string>();
   /** By required member: the records in which it has been emptied, as it may have been for a while during the call. */
   readonly #emptied = new Map<Member, RecordKey[]>();
 
@@ -116,7 +116,16 @@ export class Reverser {
     const existing = await existingIds(this.#session, returning);
     const missing = returning.filter(({ id }) => !existing.has(id));
     await insertRecordRows(this.#session, missing);
-    this.#emptyRecords += missing.length;
+    for (const { id } of missing) this.#reserved.add(id);
+  }
+
+  /** Leaves out the deletes of records that something else has brought back since. */
+  async stillDeleted(steps: readonly Step[]): Promise<Step[]> {
+    const existing = await existingIds(
+      this.#session,
+      steps.map(({ recordId, type }) => ({ id: recordId, type })),
+    );
+    return steps.filter(({ recordId }) => !existing.has(recordId) || this.#reserved.has(recordId));
   }
 
   /** `undoing` are the writes that undo the group's updates or deletes. */
@@ -126,9 +135,8 @@ export class Reverser {
     for (const write of undoing) writes.push(this.#withEmptied(await withNumbers(session, write)));
     await validateWrites(session, writes).catch(refuseMisfit);
     for (const write of writes) if (!write.isNew) await assertCascadeRights(session, write, []);
-    const withRows = op === 'delete' && this.#emptyRecords > 0 ? await existingIds(session, writes) : undefined;
-    await writeRecords(session, writes, withRows);
-    this.#emptyRecords -= withRows?.size ?? 0;
+    const withRows = new Set(op === 'delete' ? writes.flatMap(({ id }) => (this.#reserved.delete(id) ? id : [])) : []);
+    await writeRecords(session, writes, withRows.size > 0 ? withRows : undefined);
     for (const { type, recordId, before = {} } of steps)
       await (op === 'delete' ? restoreParked : emptyOriginals)(session, type, recordId, before);
   }

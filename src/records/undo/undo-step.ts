@@ -100,7 +100,8 @@ export async function undoStep(session: Session, undo: StepUndo): Promise<LaterE
   const types = new Set(Object.keys(entities).flatMap((id) => typeOf(id) ?? []));
   const created = new CreatedRecords(session, { types }, async () => {});
   const edits: LaterEdits = { kept: new Set(), deleted: new Set() };
-  for await (const { op, steps } of reverser.groups()) {
+  for await (const { op, steps: all } of reverser.groups()) {
+    const steps = op === 'delete' ? await reverser.stillDeleted(all) : all;
     if (op === 'create') {
       const existing = await existingIds(
         session,
