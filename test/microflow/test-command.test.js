@@ -1,7 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { parseXml } from '@rgrove/parse-xml';
-import { describe, expect, inject, test } from 'vitest';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { LIMITS } from '../../src/common/limits.ts';
 import { PATTERN_LIMITS } from '../../src/common/regex/patterns.ts';
 import { MICROFLOW_LIMITS } from '../../src/mdl/microflow/limits.ts';
@@ -76,6 +78,20 @@ onEachEngine('modelwright test', (engine) => {
     const [suite] = root.children.filter(({ name }) => name === 'testsuite');
     expect(suite.attributes).toMatchObject({ tests: '8', failures: '3', errors: '3' });
     expect(suite.children.filter(({ name }) => name === 'testcase')[1].attributes.name).toBe('<wrong> & "quoted"');
+  });
+
+  test('sends requests to the hosts that its own flag allows, and still leaves no record', async () => {
+    const server = createServer((_, response) => response.end('Emma')).listen(0, '127.0.0.1');
+    onTestFinished(() => server.close());
+    await once(server, 'listening');
+    const [app, host] = [await newApp(engine, MODEL), `127.0.0.1:${server.address().port}`];
+    const file = write(
+      'a.test.mdl',
+      `/** @test asks */ $Book = create Library.Book (Title = 'Kim') commit;
+      $Title = rest call get 'http://${host}/' returns string; expect $Title = 'Emma';`,
+    );
+    expect(await json(app.target, '--allow-outbound', host, 'test', file)).toMatchObject({ passed: 1 });
+    expect(await app.column('Library.Book', 'Title')).toEqual([]);
   });
 });
 

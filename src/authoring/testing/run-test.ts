@@ -33,7 +33,7 @@ export interface TestResult extends CaseOutcome {
   readonly warnings?: readonly Diagnostic[];
 }
 
-type CaseLimits = Pick<RunOptions, 'timeMs' | 'signal'>;
+type CaseLimits = Pick<RunOptions, 'timeMs' | 'signal' | 'offline'>;
 
 const PASSED: CaseOutcome = { status: 'passed' };
 
@@ -94,7 +94,7 @@ async function checkExpectations(host: JobHost, run: Run, test: TestCase): Promi
 async function outcomeOf(host: JobHost, caller: Caller, test: TestCase, limits: CaseLimits): Promise<CaseOutcome> {
   if (test.errors.length > 0) return broken(test.errors);
   try {
-    const options = { ...limits, rollBack: true, offline: true, alone: true };
+    const options = { offline: true, ...limits, rollBack: true, alone: true };
     const { value = PASSED } = await host.run(caller, options, (run) => checkExpectations(host, run, test));
     return value;
   } catch (error) {
@@ -108,7 +108,7 @@ async function outcomeOf(host: JobHost, caller: Caller, test: TestCase, limits: 
   }
 }
 
-/** Runs one case in a transaction that is rolled back. Nothing leaves the workspace. */
+/** Runs one case in a transaction that is rolled back. Nothing leaves the workspace, unless `offline` is false. */
 export async function runTest(
   host: JobHost,
   caller: Caller,

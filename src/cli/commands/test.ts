@@ -58,13 +58,15 @@ async function runTests(
   const files = (await Promise.all(paths.map(testFiles))).flat();
   const sources = await Promise.all(files.map(async (file) => new Source(await readText(file), { file })));
   const caller = inTimeZone(owner(), options.timezone);
+  const { allowOutbound = [], files: fileFolder } = globals.settings;
+  const offline = allowOutbound.length === 0 && !fileFolder;
   const results: TestResult[] = [];
   await withRuntime(globals, 'existing', async (runtime) => {
     const note = (result: TestResult): void => {
       results.push(result);
       if (!globals.json) printResult(result);
     };
-    for (const test of sources.flatMap(parseTestFile)) note(await runTest(runtime, caller, test));
+    for (const test of sources.flatMap(parseTestFile)) note(await runTest(runtime, caller, test, { offline }));
     if (paths.length > 0) return;
     const { requireStoredTests } = await import('../../authoring/testing/stored-tests.js');
     for (const result of await requireStoredTests(runtime, await runtime.read(caller, ({ schema }) => schema)))
