@@ -10,6 +10,9 @@ const MODEL = `${CLAIMS.replace(/create test.*/s, '')}
   create entity Claims.Vault (Code: String, Label: String, Size: Integer not null default 1);
   create entity Claims.Person extends System.User (Desk: String);
   create non-persistent entity Claims.Form (Amount: Decimal, Hidden: String default 'x');
+  create module role Claims.Boss;
+  create user role Boss (ModuleRoles: (Claims.Boss), ManageAllRoles: true);
+  grant create, read *, write * on entity Claims.Person to Claims.Boss;
   grant read (Label) on entity Claims.Vault to Claims.Finance;
   grant write (Amount) on entity Claims.Form to Claims.Staff;
   create microflow Claims.File ($Form: Claims.Form) returns Claims.Claim begin
@@ -47,6 +50,8 @@ const FAILING = [
   ['as new Staff; expect refusal call microflow Claims.Pya ();', /Did you mean Claims.Pay/],
   ['as new Staf; expect refusal create Claims.Vault;', /Did you mean Staff/],
   ["as 'nobody'; expect refusal create Claims.Vault;", /There is no user/],
+  // In the browser it can.
+  ["as new Boss; expect refusal create Claims.Person (Name = 'p');", /it was allowed/],
   ['as Staff;', /as new Staff/],
   [`${OWN} delete $C; expect refusal change $C (Amount = 2);`, /the variable is empty/],
   [`${OWN} expect refusal change $C (Remark = toString(1 div 0));`, /by zero/],

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
-import { DEFAULT_SCOPES } from '../../common/scopes.js';
 import { shorten } from '../../common/text.js';
 import { type Caller, GUEST, isCatchable } from '../../core/index.js';
 import { addUser, findUserById, requireUser } from '../../identity/index.js';
@@ -15,6 +14,7 @@ import { newObjectContext, toText, withoutLocation } from '../../microflows/inde
 import { dateJson, LiveObject, type MicroflowValue, type ObjectRights, objectsOf } from '../../objects/index.js';
 import { callerOf, updateRecord } from '../../records/index.js';
 import type { Run } from '../../run/index.js';
+import { personScopes } from '../../sign-in/sessions.js';
 import { doorFor } from './doors.js';
 import { evaluate, heldRecords, refresh, runSteps, type Scope } from './scope.js';
 
@@ -191,6 +191,7 @@ export class CaseRun {
     if (!user?.enabled)
       throw new ModelwrightError('NOT_FOUND', `The user is ${user ? 'blocked or inactive' : 'empty'}.`);
     if (variable) slots[variable.slot] = (await objects.space.load(users, [user.id]))[0] ?? null;
-    return { ...callerOf(user, DEFAULT_SCOPES), callTimeZone: session.caller.callTimeZone };
+    // With only a key's scopes, a case would see refusals that a manager of users does not get in the browser.
+    return { ...callerOf(user, personScopes(session, user)), callTimeZone: session.caller.callTimeZone };
   }
 }
