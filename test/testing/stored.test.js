@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { TEST_LIMITS } from '../../src/authoring/testing/limits.ts';
 import { openWorkspace } from '../../src/index.ts';
 import { newApp, refusal } from '../support/app.js';
 import { json } from '../support/command.js';
@@ -57,16 +58,29 @@ test('a module can still be called Test', async () => {
   expect(await app.mdl('describe Test.A; describe module Test; show tests')).toHaveLength(3);
 });
 
-test('a test that time has broken warns, and blocks no other change', async () => {
+test('a test that time has broken blocks no other change, and those that get no time need confirm', async () => {
   const target = await sqlite.newTarget();
-  const applyAt = async (clock, script) => {
+  const applyAt = async (clock, script, options) => {
     const workspace = await openWorkspace(target, { clock });
-    return workspace.apply(script).finally(() => workspace.close());
+    return workspace.apply(script, options).finally(() => workspace.close());
   };
   await applyAt('2020-01-01', 'create test M.Early begin expect [%CurrentDateTime%] < dateTime(2021); end;');
   expect(await applyAt('2022-01-01', 'create entity M.A;')).toMatchObject({
     change: 2,
     warnings: [{ code: 'failing-test', message: expect.stringContaining('M.Early') }],
+  });
+
+  await applyAt('2020-01-01', 'create test M.Late begin end; @excluded create test M.Off begin end;');
+  const { changeMs } = TEST_LIMITS;
+  onTestFinished(() => Object.assign(TEST_LIMITS, { changeMs }));
+  TEST_LIMITS.changeMs = 0;
+  expect(await refusal(applyAt('2022-01-01', 'create entity M.B;'))).toMatchObject({
+    code: 'CONFIRMATION_REQUIRED',
+    message: expect.stringContaining('is not judged by M.Late, as the tests took'),
+  });
+  expect(await applyAt('2022-01-01', 'create entity M.B;', { confirm: true })).toMatchObject({
+    change: 4,
+    warnings: [{ code: 'failing-test' }],
   });
 });
 

@@ -26,21 +26,25 @@ type Version = Pick<Schema, 'documents' | 'workspaceZone'>;
 interface Selection {
   /** The ids of the tests to run. By default, all. */
   readonly ids?: ReadonlySet<string>;
-  /** No test starts after this reading of `performance.now()`. */
-  readonly until?: number;
+  /** No further test starts once the tests have taken this long. */
+  readonly mostMs?: number;
   readonly signal?: AbortSignal;
 }
 
-const testsOf = ({ documents }: Version) => documents.all(MDL_LANGUAGE, 'test');
+interface Results {
+  /** By the tests' ids. */
+  readonly results: Map<string, TestResult>;
+  /** The names of the tests for which no time was left. */
+  readonly skipped: string[];
+}
 
-/** Returns the results by the tests' ids. */
 async function runStoredTests(
   opener: ScratchOpener,
   version: Version,
-  { ids, until = Infinity, signal }: Selection = {},
-): Promise<Map<string, TestResult>> {
-  const results = new Map<string, TestResult>();
-  if (testsOf(version).length === 0) return results;
+  { ids, mostMs = Infinity, signal }: Selection = {},
+): Promise<Results> {
+  const { results, skipped }: Results = { results: new Map(), skipped: [] };
+  if (version.documents.all(MDL_LANGUAGE, 'test').length === 0) return { results, skipped };
   const [scratch, owner] = [await opener.openScratch(TEST_LIMITS.statementSeconds), localOwner()];
   try {
     await transact(scratch.database, { mode: 'write' }, (tx) => storeWorkspaceZone(tx, version.workspaceZone));
@@ -53,14 +57,18 @@ async function runStoredTests(
         return { summary: ['Copied the model'], losses: [] };
       },
     }));
-    for (const test of await scratch.read(owner, ({ schema }) => schema.domain.model.all('test'))) {
-      if (ids?.has(test.id) === false || test.excluded || performance.now() > until) continue;
-      results.set(
-        test.id,
-        await runTest(scratch, owner, storedCase(test), { timeMs: TEST_LIMITS.storedTestMs, signal }),
-      );
+    const tests = await scratch.read(owner, ({ schema }) => schema.domain.model.all('test'));
+    const limits = { timeMs: TEST_LIMITS.storedTestMs, signal };
+    let spentMs = 0;
+    for (const test of tests.filter(({ id, excluded }) => !excluded && ids?.has(id) !== false)) {
+      if (spentMs > mostMs) skipped.push(test.name.text);
+      else {
+        const result = await runTest(scratch, owner, storedCase(test), limits);
+        results.set(test.id, result);
+        spentMs += result.milliseconds;
+      }
     }
-    return results;
+    return { results, skipped };
   } finally {
     await scratch.close();
   }
@@ -72,7 +80,7 @@ export async function requireStoredTests(
   version: Version,
   signal?: AbortSignal,
 ): Promise<TestResult[]> {
-  const results = [...(await runStoredTests(opener, version, { signal })).values()];
+  const results = [...(await runStoredTests(opener, version, { signal })).results.values()];
   if (results.length > 0) return results;
   throw new ModelwrightError('NOT_FOUND', 'The model holds no test.', {
     hint: 'Give cases to run, or store one with: create test Module.Name begin … end;',
@@ -99,14 +107,14 @@ export async function judgeChange<Outcome extends ChangeEffects>(
   { previous, next, signal }: { previous: Version; next: Version; signal?: AbortSignal },
   outcome: Outcome,
 ): Promise<Outcome> {
-  const until = performance.now() + TEST_LIMITS.changeMs;
-  const results = await runStoredTests(opener, next, { until, signal });
+  const limits = { mostMs: TEST_LIMITS.changeMs, signal };
+  const { results, skipped } = await runStoredTests(opener, next, limits);
   const failed = [...results].filter(([, { status }]) => status !== 'passed');
   const ids = new Set(
     failed.map(([id]) => id).filter((id) => previous.documents.get(id)?.text === next.documents.get(id)?.text),
   );
-  const before = ids.size > 0 ? await runStoredTests(opener, previous, { ids, until, signal }) : undefined;
-  const broken = failed.filter(([id]) => (before?.get(id)?.status ?? 'passed') === 'passed');
+  const before = ids.size > 0 ? await runStoredTests(opener, previous, { ...limits, ids }) : undefined;
+  const broken = failed.filter(([id]) => (before?.results.get(id)?.status ?? 'passed') === 'passed');
   if (broken.length > 0) throw refusalOf(broken.map(([, result]) => result));
 
   const warnings = failed.map(
@@ -116,13 +124,12 @@ export async function judgeChange<Outcome extends ChangeEffects>(
       message: `The test ${name} fails, as it did before this change. ${message}`,
     }),
   );
-  const left = performance.now() > until ? testsOf(next).filter(({ id }) => !results.has(id)) : [];
-  const risk = `is not judged by ${listSome(left.map(({ name }) => name))}, as the tests took more than ${TEST_LIMITS.changeMs / 1000} seconds`;
+  const risk = `is not judged by ${listSome(skipped)}, as the tests took more than ${TEST_LIMITS.changeMs / 1000} seconds`;
   const passed = results.size - failed.length;
   return {
     ...outcome,
     details: [...(outcome.details ?? []), ...(passed > 0 ? [`${plural(passed, 'test')} passed`] : [])],
-    risks: [...(outcome.risks ?? []), ...(left.length > 0 ? [risk] : [])],
+    risks: [...(outcome.risks ?? []), ...(skipped.length > 0 ? [risk] : [])],
     warnings: [...(outcome.warnings ?? []), ...warnings],
   };
 }
