@@ -154,6 +154,7 @@ test('a file that is too large, damaged or of another kind is refused with its c
     [declaring('xl/strings.xml', 2 ** 28 + 1), /inflates to too many bytes: the limit is 268,435,456/],
     [declaring('xl/sheet0.xml', 1000), /is damaged: too many bytes/],
     [oneCell('Name', '<a>'.repeat(100)), /nested too deeply/],
+    [workbook({ Item: [] }, { rewrite: (xml) => xml.replace('<xf/>', '<xf/>'.repeat(2e6)) }), /too many elements/],
     [good.subarray(0, -30), /is damaged/],
     [Buffer.from(good.toString('latin1').replace('intact', 'broken'), 'latin1'), /does not match its checksum/],
     [Buffer.from(zipSync({ 'content.xml': Buffer.from('<a/>') })), /OpenDocument/],

@@ -11,6 +11,8 @@ export const LOAD_LIMITS = {
   /** Of a part of a workbook that is held in memory: its shared strings, its styles or its list of sheets. */
   heldPartBytes: 256 * MIB,
   workbookParts: 10_000,
+  /** In a part that lists styles, sheets or other parts. Each takes more memory than its few bytes in the file. */
+  listedElements: 2_000_000,
   mergedRanges: 1_000_000,
   /** This one and the next are Excel's own. */
   sheetRows: 1_048_576,

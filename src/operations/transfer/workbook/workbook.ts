@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { cached } from '../../../common/collections.js';
 import { ModelwrightError } from '../../../common/errors.js';
+import { overLimit } from '../../../common/limits.js';
 import { copyOfCell } from '../files/table.js';
 import { LOAD_LIMITS } from '../limits.js';
 import type { Archive } from './archive.js';
@@ -43,14 +44,28 @@ async function readPart(archive: Archive, part: string | undefined, handler: Xml
   for await (const _ of streamXml(archive.name, archive.read(part, LOAD_LIMITS.heldPartBytes), handler));
 }
 
+/** For the parts that are lists. They are read for their elements alone. */
+function readElements(archive: Archive, part: string | undefined, open: XmlHandler['open']): Promise<void> {
+  let count = 0;
+  return readPart(archive, part, {
+    open(...element) {
+      if (++count > LOAD_LIMITS.listedElements)
+        throw overLimit(
+          `${part} in ${archive.name} has too many elements`,
+          LOAD_LIMITS.listedElements,
+          'Save it as CSV.',
+        );
+      open(...element);
+    },
+  });
+}
+
 async function relationshipsOf(archive: Archive, source: string): Promise<Relationship[]> {
   const [folder, found] = [posix.dirname(source), [] as Relationship[]];
   const list = posix.join(folder, '_rels', `${posix.basename(source)}.rels`);
-  await readPart(archive, archive.has(list) ? list : undefined, {
-    open(name, { Id: id, Type = '', Target = '' }) {
-      if (name === 'Relationship')
-        found.push({ id, type: posix.basename(Type), part: posix.resolve('/', folder, Target).slice(1) });
-    },
+  await readElements(archive, archive.has(list) ? list : undefined, (name, { Id: id, Type = '', Target = '' }) => {
+    if (name === 'Relationship')
+      found.push({ id, type: posix.basename(Type), part: posix.resolve('/', folder, Target).slice(1) });
   });
   return found;
 }
@@ -75,16 +90,14 @@ async function readStrings(archive: Archive, part: string | undefined): Promise<
 async function readStyles(archive: Archive, part: string | undefined): Promise<CellStyle[]> {
   const [codes, formats] = [new Map<number, string | undefined>(), new Map<number, NumberFormat>()];
   const styles: CellStyle[] = [];
-  await readPart(archive, part, {
-    open(_, { numFmtId = '0', formatCode, quotePrefix }, parent) {
-      const id = Number(numFmtId);
-      if (parent === 'numFmts') codes.set(id, formatCode);
-      if (parent === 'cellXfs')
-        styles.push({
-          format: cached(formats, id, () => numberFormatOf(id, codes.get(id))),
-          isQuoted: isSet(quotePrefix),
-        });
-    },
+  await readElements(archive, part, (_, { numFmtId = '0', formatCode, quotePrefix }, parent) => {
+    const id = Number(numFmtId);
+    if (parent === 'numFmts') codes.set(id, formatCode);
+    if (parent === 'cellXfs')
+      styles.push({
+        format: cached(formats, id, () => numberFormatOf(id, codes.get(id))),
+        isQuoted: isSet(quotePrefix),
+      });
   });
   return styles;
 }
@@ -108,15 +121,13 @@ export async function readWorkbook(archive: Archive): Promise<Workbook> {
   const sheetParts = new Map(related.flatMap(({ id, type, part }) => (type === 'worksheet' ? [[id, part]] : [])));
   const sheets: Sheet[] = [];
   let [countsFrom1904, isUncalculated] = [false, false];
-  await readPart(archive, main, {
-    open(name, attributes, parent) {
-      if (name === 'workbookPr' && parent === 'workbook') countsFrom1904 = isSet(attributes.date1904);
-      if (name === 'calcPr') isUncalculated = isSet(attributes.fullCalcOnLoad);
-      if (name !== 'sheet') return;
-      const part = sheetParts.get(Object.entries(attributes).find(([key]) => localName(key) === 'id')?.[1]);
-      const { name: title = '', state = 'visible' } = attributes;
-      if (part !== undefined) sheets.push({ name: unescapeText(title), part, isHidden: state !== 'visible' });
-    },
+  await readElements(archive, main, (name, attributes, parent) => {
+    if (name === 'workbookPr' && parent === 'workbook') countsFrom1904 = isSet(attributes.date1904);
+    if (name === 'calcPr') isUncalculated = isSet(attributes.fullCalcOnLoad);
+    if (name !== 'sheet') return;
+    const part = sheetParts.get(Object.entries(attributes).find(([key]) => localName(key) === 'id')?.[1]);
+    const { name: title = '', state = 'visible' } = attributes;
+    if (part !== undefined) sheets.push({ name: unescapeText(title), part, isHidden: state !== 'visible' });
   });
   if (sheets.length === 0) throw notAWorkbook(archive, main);
   const partOf = (wanted: string): string | undefined =>
