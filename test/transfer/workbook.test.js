@@ -44,6 +44,7 @@ test('a cell gives the value that it shows', async () => {
     ['Big', styled(0, '1.23456789012345E+14'), '123456789012345'],
     ['Name', styled(ZEROS, 501), '00501'],
     ['Name', styled(PERCENT, 0.075), '7.5%'],
+    ['Name', styled(1, 4006381333931), '4006381333931', { formats: ['0.00E+00'] }],
     ['Name', styled(TIME, 0.395833333333333), '9:30'],
     ['Name', styled(HOURS, 1.5), '36:00'],
     ['Name', shared(0), 'Rich'],

@@ -65,8 +65,11 @@ function calendarShownBy(code: string): Calendar | undefined {
   return typeof timeZone === 'string' ? Calendar.of({ timeZone }) : undefined;
 }
 
+/** A scientific format shows only the first digits of a long code, so it counts as none. */
+const PLAIN = /^(general|@|[#0.]+e[+-]0+|)$/i;
+
 export function numberFormatOf(id: number, code = BUILT_IN.get(id)): NumberFormat {
-  if (code === undefined || /^(general|@|)$/i.test(code) || !isValidFormat(code)) return GENERAL;
+  if (code === undefined || PLAIN.test(code) || !isValidFormat(code)) return GENERAL;
   if (!isDateFormat(code)) return { kind: isPercentFormat(code) ? 'percent' : 'number', code };
   const { year, month, day } = getFormatDateInfo(code);
   return year || month || day ? { kind: 'date', code, calendar: calendarShownBy(code) } : { kind: 'time', code };
