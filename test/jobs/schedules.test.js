@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Calendar } from '../../src/common/calendar.ts';
 import { openWorkspace } from '../../src/index.ts';
@@ -8,7 +9,7 @@ import { line, microflow, stored, writeProject } from '../mendix/project-file.js
 import { restore } from '../storage/support.js';
 import { refusal } from '../support/app.js';
 import { json, serveHttp } from '../support/command.js';
-import { onEachEngine, sqlite } from '../support/engines.js';
+import { onEachEngine, scratchFolder, sqlite } from '../support/engines.js';
 import { errorsOf, run } from '../support/mdl.js';
 
 const event = (fields, name = 'Tick') =>
@@ -210,6 +211,9 @@ onEachEngine('schedules', (engine) => {
     expect((await refusal(old.call('run_action', { actionName: 'S.Mail' }))).message).toMatch(/send email.*line 5/);
     if (engine !== sqlite) return;
     expect((await serveHttp(target)).output()).toMatch(/Paused: S.Tick.*schedules resume/);
+    const folder = join(scratchFolder(), 'model');
+    await json(target, 'export', folder);
+    expect(await json(target, 'import', folder)).toMatchObject({ plan: [] });
     expect(await json(target, 'schedules', 'resume', 'S.Tick')).toMatchObject([{ nextDue: expect.any(String) }]);
   });
 });

@@ -72,8 +72,8 @@ export function bindSendEmail(context: BindContext, { passage, result, at }: Act
   const known = context.errors.length;
   if (result) context.error(result.at, '"send email" gives no result.');
   const step = context.attempt(() => bindFields(context, cursorOver(passage), at));
-  // What is wrong with a stored one fails only the calls that reach it. As warnings, they still protect the names it uses.
-  const faults = at.source.stored ? context.errors.splice(known) : [];
+  // A fault in a stored or exported one fails only the calls that reach it. As a warning, it still protects the names it uses.
+  const faults = at.source.lenient ? context.errors.splice(known) : [];
   context.warnings.push(...faults);
   if (faults[0])
     return context.notRunStep(at, `a "send email" that has an error (${faults[0].text.replace(/\.$/, '')})`);

@@ -7,8 +7,10 @@ import { bindSchedule } from './bind.js';
 export function checkSchedule(checker: Checker, event: Element<'scheduled event'>): void {
   if (event.excluded) return;
   const { errors, warnings } = bindSchedule(checker.domain, event);
-  if (!event.body.at.source.stored) {
-    checker.report({ errors, warnings });
+  const { stored, lenient } = event.body.at.source;
+  if (!stored) {
+    // An exported folder may hold whatever an earlier release stored, and must still import.
+    checker.report(lenient ? { errors: [], warnings: [...errors, ...warnings] } : { errors, warnings });
     return;
   }
   const before = checker.base.byId(event.id);
