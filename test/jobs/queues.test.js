@@ -146,6 +146,18 @@ onEachEngine('a queue', (engine) => {
     expect(await notes()).toEqual(['ab', 'flow']);
   });
 
+  test('a change warns of the jobs whose argument no longer fits its parameter', async () => {
+    const take = (type) => `create or modify microflow Q.Take ($N: ${type}) begin end;`;
+    await app.apply(take('Integer'));
+    await perform(`${later('Take(N = 1)')};`);
+    expect((await app.apply(`${go('')} ${take('Decimal')}`, { dryRun: true })).warnings).toEqual([]);
+    const { warnings } = await app.apply(`${go('')} ${take('String')}`);
+    expect(warnings).toMatchObject([
+      { message: expect.stringMatching(/^1 waiting job of Q.Take .*\$N.* a String.* fail/) },
+    ]);
+    expect(await app.runJobs()).toMatchObject({ failed: 1 });
+  });
+
   test("a job ends with its user's access, and an administrator cannot read or repeat another's", async () => {
     await app.apply(go(`${later('Fail()')};`));
     const server = await app.serveHttp({ port: 0, worker: false, toolsets: ['data', 'admin'] });
