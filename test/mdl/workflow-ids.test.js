@@ -31,6 +31,7 @@ test.each([
   ['a step gets a name', WAIT, 'wait for notification Paid;', '1'],
   ['a task gets another name', task('A', '', 'Look'), task('B', '', 'Look'), '1'],
   ['a task is replaced by another', task('A'), task('B'), 'new'],
+  ['a task is replaced by another that leads to the same step', task('A', SHIP), task('B', SHIP), 'new 2'],
   ['steps change places', task('A') + SHIP + task('B'), task('B') + task('A') + SHIP, '3 1 2'],
   ['a decision is put around a step', timer(1), decision(5, timer(1)), 'new 1'],
   ['a decision changes as one is added', decision(5, task('T')), decision(9, '') + decision(6, task('T')), 'new 1 2'],

@@ -48,6 +48,8 @@ interface Traits {
   readonly gist?: string;
 }
 
+const isTask = ({ kind }: Traits): boolean => kind.endsWith('user task');
+
 const textOf = (steps: readonly WorkflowStep[]): string => steps.flatMap(printStep).join('\n');
 
 function traitsOf(part: Node['part']): Traits {
@@ -106,9 +108,9 @@ class Matcher {
       inPlace(({ gist }) => gist) ||
       // A step that has moved.
       this.#pair(({ whole }, { part }) => ('branches' in part ? whole : undefined), 'only') ||
-      inPlace((_, node) => this.#firstPairedIn(node)?.position) ||
       // A task with another name and another caption is another task, which the old one's people must not complete.
-      inPlace(({ kind }) => (kind.endsWith('user task') ? undefined : ''), 'only')
+      inPlace((traits, node) => (isTask(traits) ? undefined : this.#firstPairedIn(node)?.position)) ||
+      inPlace((traits) => (isTask(traits) ? undefined : ''), 'only')
     );
   }
 
