@@ -77,7 +77,7 @@ export {
   userSelect,
 } from './users/read-users.js';
 export { describeRoleRecords, nameRoleRecords, parkRoleRecords, UNUSED_DEMO_USERS } from './users/role-records.js';
-export { leaveGroups, taskTables } from './users/task-targets.js';
+export { followRoles, leaveGroups, taskTables } from './users/task-targets.js';
 export { assertManagesUsers, changedRoles, notManaged } from './users/user-writes.js';
 export { type BatchOperation, type BatchResult, runBatch } from './write/batch.js';
 export { BulkCreation } from './write/bulk-creation.js';

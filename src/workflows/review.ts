@@ -4,12 +4,13 @@ import { plural } from '../common/text.js';
 import type { Schema } from '../core/index.js';
 import { type ElementChange, sidesOf } from '../mdl/plan/plan.js';
 import type { BoundWorkflow, BoundWorkflowStep } from '../mdl/workflows/bound.js';
-import type { Session } from '../records/index.js';
+import { followRoles, type Session } from '../records/index.js';
 import { CONTEXT_IS_GONE, conflictOf, makeIncompatible, reinstate, whyNotRestart } from './fit.js';
 import { followUp } from './follow-up.js';
 import { type Group, groupsOf, markForFollowUp, storeState } from './groups.js';
 import type { Instance } from './instance.js';
 import { placesOf, workflowWithId } from './outline.js';
+import { checkTasks } from './stranded-tasks.js';
 import { departureFrom, trailOf } from './trail.js';
 
 export interface Review {
@@ -44,7 +45,15 @@ const offersOf = (step: Pick<BoundWorkflowStep, 'boundaryEvents'> | BoundWorkflo
     ),
   ]);
 
-/** The outcomes and events that an instance gains or loses where it waits. */
+/** Differs between two versions of a task if they find their users in another way. */
+function targetingOf(step: BoundWorkflowStep): string {
+  if (step.kind !== 'user-task' || step.targeting.kind === 'none') return '';
+  const { targeting } = step;
+  if (targeting.kind === 'microflow') return targeting.call.microflow.id;
+  return targeting.isByRole ? targeting.roles.toSorted().join() : `${targeting.of} ${targeting.written}`;
+}
+
+/** The outcomes and events that an instance gains or loses where it waits, and a targeting that it does not get. */
 function changesOfWait({ position, definition }: Instance, earlier: BoundWorkflow): Line[] {
   const differences = (before: Map<string, string>, after: Map<string, string>, where: string): Line[] => [
     ...[...after].flatMap(([id, what]): Line[] => (before.has(id) ? [] : [['values', `Adds ${what} to`, where]])),
@@ -55,7 +64,12 @@ function changesOfWait({ position, definition }: Instance, earlier: BoundWorkflo
     ...differences(ofWhole(earlier), ofWhole(definition), ''),
     ...position.paths.flatMap(({ activity }) => {
       const [before, after] = [earlier, definition].map((one) => placesOf(one).get(activity.step)?.step);
-      return before && after ? differences(offersOf(before), offersOf(after), ` at ${after.caption}`) : [];
+      if (!before || !after) return [];
+      const where = ` at ${after.caption}`;
+      const lines = differences(offersOf(before), offersOf(after), where);
+      if (activity.task && targetingOf(before) !== targetingOf(after))
+        lines.push(['values', 'Keeps the users of', `${where}, until retarget applies the new targeting`]);
+      return lines;
     }),
   ];
 }
@@ -130,5 +144,14 @@ export async function reviewInstances(
     }
   }
   if (needsFollowUp) await followUp(session);
+  const roles = changes.flatMap(({ action, element }) =>
+    element.kind === 'user role' && (action === 'Dropped' || action === 'Created') ? element.id : [],
+  );
+  if (
+    roles.length > 0 &&
+    session.schema.domain.hasWorkflows &&
+    (await followRoles(session, previous.domain.model, roles))
+  )
+    await checkTasks(session);
   return report;
 }

@@ -26,6 +26,13 @@ const CONFLICTS = [
   ['more participants', vote("'Yes' { } 'No' { }"), vote("'Yes' { } 'No' { }", 3), 'number of votes', 'continue'],
   ['a split around its step', A + B, A + split(B, C), 'has moved to another path', 'restart'],
   ['a lost vote', vote("'Yes' { } 'No' { }"), vote("'Sure' { } 'No' { }"), 'someone voted for', 'restart'],
+  [
+    'another task before the same step',
+    A + task('B', `'Yes' { ${say('paid')} } 'No' { }`),
+    A + task('C', `'Yes' { ${say('paid')} } 'No' { }`),
+    'B, has been removed',
+    'restart',
+  ],
   ['a removed step', A + B, A + C, 'Its current step, B, has been removed', 'restart'],
 ];
 
@@ -88,6 +95,32 @@ onEachEngine('a change of a workflow', (engine) => {
     await office.app.runJobs();
     await office.pass(2);
     expect(await instance.notes()).toEqual(['first']);
+  });
+
+  test('says that an open task keeps its users, and takes it from those of a role that is dropped', async () => {
+    const by = (roles) => A.replace('role Judge', `role ${roles}`);
+    await office.app.apply('create user role Aide (W.User); create user role Temp (W.User);');
+    await office.app.addUser('eve', { roles: ['Aide', 'Temp'] });
+    const { name, edit, instance } = await running(by('Aide, Temp'));
+    const renamed = await office.app.apply('rename user role Aide to Helper;');
+    expect(renamed.values).toEqual([`Lets 1 instance of W.${name} go on`]);
+    expect((await edit(by('Clerk'))).values).toContainEqual(
+      expect.stringMatching(/^Keeps the users .* at A.*retarget/),
+    );
+    const drop = (role) => office.app.apply(`drop user role ${role};`, { confirm: true });
+    await drop('Temp');
+    const [{ id: taskId }] = await instance.tasks('eve');
+
+    const { change } = await drop('Helper');
+    expect((await refusal(office.call('complete_task', { taskId, outcome: 'Yes' }, 'eve'))).code).toBe('NOT_FOUND');
+    await office.call('revert_change', { change, confirm: true });
+    expect(await instance.tasks('eve')).toHaveLength(1);
+
+    await drop('Helper');
+    await office.app.runJobs();
+    expect(await instance.show()).toMatchObject({ state: 'Failed', reason: 'A: It has no user left.' });
+    await instance.operate('retry');
+    await instance.decide('dan', 'Yes');
   });
 
   test('does not mind steps that a jump has left out, and keeps a pause through a conflict', async () => {

@@ -2,12 +2,13 @@
 // number of tasks, so these are plain statements. They leave no audit entry, because that write's own covers them.
 
 import { FROM_COLUMN, isAnyId, TO_COLUMN } from '../../core/index.js';
-import { type AssociationMember, USER_ENTITY } from '../../mdl/model/domain.js';
+import { type AssociationMember, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
+import type { Model } from '../../mdl/model/model.js';
 import { WORKFLOW_ENTITIES } from '../../mdl/model/workflow-entities.js';
 import { and, FALSE, raw, type Sql, sql } from '../../storage/sql.js';
 import type { RecordWrite } from '../logic.js';
 import type { Session } from '../session.js';
-import { readUsersById, type User } from './read-users.js';
+import { readUsers, readUsersById, type User } from './read-users.js';
 import { changedRoles, isUser } from './user-writes.js';
 
 const [FROM, TO] = [raw(FROM_COLUMN), raw(TO_COLUMN)];
@@ -54,6 +55,12 @@ export function leaveGroups(session: Session, groupIds: readonly string[], userI
   });
 }
 
+/** A user keeps the link to a role that has been dropped, for the revert. */
+const withRolesOf = (model: Model, user: User): User => ({
+  ...user,
+  roleIds: user.roleIds.filter((role) => model.byId(role)),
+});
+
 /** Returns whether a task may have lost the user. */
 async function followUser(session: Session, before: User | undefined, after: User): Promise<boolean> {
   const { tx } = session;
@@ -94,6 +101,19 @@ async function followUser(session: Session, before: User | undefined, after: Use
   return isBarred || lost.length > 0;
 }
 
+/** For user roles that a change of the model has dropped or brought back. Returns whether a task may have lost a user. */
+export async function followRoles(session: Session, previous: Model, roles: readonly string[]): Promise<boolean> {
+  const { schema, tx } = session;
+  const isTargeted = sql`SELECT role FROM sys_workflow_task_roles WHERE ${tx.dialect.isIn(raw('role'), 'text', roles)}`;
+  const holds = sql`u.id IN (SELECT l.${FROM} FROM ${schema.links(schema.userMember('UserRoles'))} l
+    JOIN ${schema.table(schema.domain.builtIn(USER_ROLE_ENTITY))} r ON r.id = l.${TO}
+    WHERE r.${schema.column(schema.roleMember('ModelGUID'))} IN (${isTargeted}))`;
+  let hasLeft = false;
+  for (const user of await readUsers(tx, schema, holds))
+    if (await followUser(session, withRolesOf(previous, user), withRolesOf(schema.domain.model, user))) hasLeft = true;
+  return hasLeft;
+}
+
 const changesAccess = (session: Session, { type, values, links }: RecordWrite): boolean =>
   isUser(session, type) &&
   (changedRoles(session, links).length > 0 ||
@@ -116,7 +136,7 @@ export async function followWrites(session: Session, writes: readonly RecordWrit
   const tasks = writes.filter(({ type, links }) => type.name.text === WORKFLOW_ENTITIES.task && links?.size);
   return async () => {
     for (const user of (await readUsersById(session, userIds)).values())
-      if (await followUser(session, before.get(user.id), user)) hasLeft = true;
+      if (await followUser(session, before.get(user.id), withRolesOf(schema.domain.model, user))) hasLeft = true;
     const taskIds = tasks.filter(({ byMicroflow }) => byMicroflow).map(({ id }) => id);
     if (hasLeft) await logic?.checkTasks();
     else if (taskIds.length > 0) await logic?.checkTasks(taskIds);
