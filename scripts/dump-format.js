@@ -44,7 +44,34 @@ create view entity S.Names (Name: String(20)) as (select i.Name as Name from S.I
 create page S.Start (Title: 'Start', Layout: Atlas_Core.Atlas_Default) { dynamictext greeting (Content: 'Hello') };
 create entity S.Receipt extends System.FileDocument ();
 create image collection S.Images (image Dot from data 'data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg"/>');
-create stylesheet App $$ .late { color: red; } $$;`;
+create stylesheet App $$ .late { color: red; } $$;
+
+create entity W.Order (Log: String default '', Total: Integer default 1);
+create module role W.Judge;
+create user role Judge (W.Judge);
+grant read * on entity W.Order to W.Judge;
+create queue W.Billing (Parallelism: 2);
+create microflow W.Note ($Order: W.Order, $Text: String) begin
+  change $Order (Log = $Order/Log + $Text + ';') commit;
+end;
+create microflow W.Divide ($Order: W.Order) begin change $Order (Total = round(6 div ($Order/Total - 1))) commit; end;
+create microflow W.Bill ($Order: W.Order) begin
+  call microflow W.Note(Order = $Order, Text = 'billed') in queue W.Billing;
+end;
+create microflow W.Tick () begin log 'Tick'; end;
+create scheduled event W.Nightly (Microflow: W.Tick, Repeat: Daily, Enabled: true);
+create workflow W.Approval parameter $Order: W.Order begin
+  call microflow W.Note(Text = 'asked');
+  multi user task Vote 'Vote' targeting role Judge decide by veto 'No'
+    outcomes 'Yes' { call microflow W.Note(Text = 'approved'); } 'No' { }
+    boundary event non interrupting timer addDays([%CurrentDateTime%], 1) { call microflow W.Note(Text = 'reminded'); };
+end workflow;
+create microflow W.Place ($Order: W.Order) begin
+  call workflow W.Approval($Order);
+  call microflow W.Divide(Order = $Order) in queue W.Billing;
+  send email (To: 'ann@example.com', Subject: 'Placed', Body: 'Thank you.');
+end;
+create test W.JudgesOnlyRead begin as new Judge; expect refusal create W.Order (Total = 2) commit; end;`;
 
 const flowGiving = (value) => `function Answer({ result }) {\n  result.value = ${value}\n  return result\n}`;
 
@@ -70,7 +97,9 @@ const ANONYMISE = `UPDATE sys_keys SET prefix = 'sample',
 async function addMember(workspace) {
   const [base, password, code_verifier] = ['http://localhost', 'sample password', 'v'.repeat(43)];
   await workspace.addUser('member', { roles: ['Buyer'], data: { Password: password } });
-  const { request, submit, signIn } = newVisitor(base, { send: await workspace.createHandler({ web: true }) });
+  const { request, submit, signIn } = newVisitor(base, {
+    send: await workspace.createHandler({ web: true, worker: false }),
+  });
   await signIn('member', password);
   const setup = await submit(await request('account'), { current: password }, { marker: 'add-second-factor' });
   const [, setupKey] = /id="setupKey">([^<]*)/.exec(setup.text);
@@ -88,10 +117,29 @@ async function addMember(workspace) {
   return { password, setupKey, client_id, refresh_token };
 }
 
+/** The jobs are made then, so that none falls due by the real clock. */
+const LATER = new Date('2100-01-01');
+
+/** A failed job, a mail, a paused schedule, and an instance with a task, a vote and a timer. Returns their order. */
+async function addWork(workspace) {
+  workspace.setClock(LATER);
+  await workspace.call('control_schedule', { name: 'W.Nightly', action: 'pause' });
+  for (const name of ['ann', 'bob']) await workspace.addUser(name, { roles: ['Judge'] });
+  const { id: Order } = await workspace.call('create_record', { objectName: 'Order', data: {} });
+  await workspace.call('run_action', { actionName: 'W.Place', params: { Order } });
+  await workspace.runJobs();
+  const [{ id: taskId }] = (await workspace.call('list_tasks', {})).tasks;
+  await workspace.call('complete_task', { taskId, outcome: 'Yes' }, { as: 'ann' });
+  await workspace.runJobs();
+  workspace.setClock();
+  return Order;
+}
+
 async function fill(target) {
   const workspace = await openWorkspace(target);
   await workspace.apply(MODEL, { message: 'Start' });
   const member = await addMember(workspace);
+  const Order = await addWork(workspace);
   const receipt = await workspace.call('create_record', { objectName: 'Receipt', data: { Name: 'receipt.txt' } });
   await workspace.call('put_file', { recordId: receipt.id, text: 'First' });
   await workspace.call('put_file', { recordId: receipt.id, text: 'Second' });
@@ -103,6 +151,7 @@ async function fill(target) {
   const gift = { Name: 'Gift', Price: 5, Note: 'Hidden', Item_Parent: item.id, Item_Viewers: [item.record.owner] };
   const { id } = await workspace.call('create_record', { objectName: 'Gift', data: gift });
   await workspace.apply('alter entity S.Item drop attribute Gone;', { confirm: true });
+  await workspace.apply('update W.Order set Total = 3;', { confirm: true, message: 'Step' });
   await workspace.createKey('demo');
   await workspace.call('update_record', {
     objectName: 'Gift',
@@ -116,6 +165,10 @@ async function fill(target) {
   const content = readFileSync(new URL('../examples/gnn/cart.md', import.meta.url), 'utf8');
   await workspace.call('save_gnn_model', { name: 'Cart', content });
   await workspace.call('gx_create', { type: 'procedure', name: 'Greet', source: "msg('Olá')", confirm: true });
+  // A change of the model releases a held job, so the mail is held after the last one. The bill is left waiting.
+  workspace.setClock(LATER);
+  await workspace.runJobs();
+  await workspace.call('run_action', { actionName: 'W.Bill', params: { Order } });
   await workspace.close();
   return member;
 }
