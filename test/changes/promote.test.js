@@ -172,6 +172,17 @@ test("carries the clone's renames into what was made here, and refuses a step wh
   expect((await refusal(live.promote(clone))).message).toContain('that name has gone to another element here');
 });
 
+test('refuses a new microflow whose name for an attribute has gone to another here, until the clone renames it too', async () => {
+  const { live, clone } = await pair();
+  const rename = 'alter entity Crm.Customer rename attribute Points to Credit;';
+  await live.change(`${rename} alter entity Crm.Customer add attribute Points: Integer;`);
+  await clone.change('create microflow Crm.Score ($C: Crm.Customer) returns Integer begin return $C/Points; end;');
+  expect((await refusal(live.promote(clone))).message).toContain('Crm.Score names Crm.Customer.Points');
+  await clone.change(rename);
+  await live.promote(clone);
+  expect((await live.mdl('describe microflow Crm.Score;'))[0]).toContain('$C/Credit');
+});
+
 test('lets running workflows go on at their own steps, and starts no schedule that is paused on the clone', async () => {
   const workflow = (...tasks) => `create or modify workflow Crm.Check parameter $C: Crm.Customer begin
     ${tasks.map((name) => `user task ${name} '${name}' targeting role Clerk outcomes 'Done' { };`).join(' ')} end workflow;`;

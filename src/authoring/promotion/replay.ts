@@ -15,6 +15,7 @@ import { type Ids, mergeDifferences, namesakeIds, type Side, withIds } from './m
 import { namesOf } from './migrated-values.js';
 import { type Promoted, stagesOfStamps } from './promoted.js';
 import { followClonesRenames } from './renames.js';
+import { refuseReusedNames } from './reused-names.js';
 import { cancelledAmong, revertedBy } from './reverts.js';
 import type { SourceChange, SourceHistory } from './source.js';
 
@@ -50,7 +51,7 @@ function misfitOf({ error, concerns }: Refusal, { documents }: Schema): Modelwri
 }
 
 /** A step names what it uses. Throws if such a name means another element here than it did on the clone. */
-async function refuseReusedNames(
+async function refuseStepsReusedNames(
   session: Session,
   meant: readonly string[],
   used: readonly string[],
@@ -128,6 +129,11 @@ export class Replay {
       .map((one) => ({ before: one.after, after: documents.get(idOfDifference(one)) }));
     const { next } = await this.#undoing(exact);
     this.schema = next;
+    refuseReusedNames(
+      [this.#session.schema.domain, next.domain],
+      new Set([...lasting].map((id) => this.idHere(id))),
+      new Map([...this.#source.idsByName].map(([name, id]) => [name, this.idHere(id)])),
+    );
   }
 
   #requireFit(): void {
@@ -166,7 +172,7 @@ export class Replay {
       step &&
       (async (session) => {
         const outcome = await runStep(session, step.text, where);
-        await refuseReusedNames(
+        await refuseStepsReusedNames(
           session,
           (step.uses ?? []).map((id) => this.idHere(id)),
           outcome.step?.uses ?? [],

@@ -17,6 +17,7 @@ import { readStages, type Stage, type StageOrigin } from '../../workspace/stages
 import type { Parts } from '../parts.js';
 import { UPGRADE_STEPS } from '../upgrade/steps.js';
 import { type MigratedValues, migratedValues } from './migrated-values.js';
+import { idsByName } from './reused-names.js';
 import { readStamps, type StampedChange } from './stamps.js';
 
 /** A change to replay. Where the clone has had a promotion itself, each change that that brought is one. */
@@ -36,6 +37,8 @@ export interface SourceHistory {
   readonly migrated: readonly MigratedValues[];
   /** The texts that its documents have, and have had in those changes. */
   readonly texts: ReadonlySet<string>;
+  /** What its qualified names stand for. */
+  readonly idsByName: ReadonlyMap<string, string>;
   /** Why scheduled events are paused there, by their ids. */
   readonly pauses: ReadonlyMap<string, string>;
 }
@@ -95,7 +98,8 @@ async function readHistory(tx: Transaction, name: string, here: Destination, unt
   const versions = [...session.schema.documents.all(), ...documents.flatMap(({ before }) => before ?? [])];
   const notes = await readNotes(tx, SCHEDULE_PAUSE);
   const pauses = new Map([...notes].map(([note, reason]) => [note.slice(SCHEDULE_PAUSE.length), reason]));
-  return { name, changes, assets, secrets, migrated, texts: new Set(versions.map(({ text }) => text)), pauses };
+  const texts = new Set(versions.map(({ text }) => text));
+  return { name, changes, assets, secrets, migrated, texts, idsByName: idsByName(session.schema.domain), pauses };
 }
 
 /** Reads the changes that the clone has made, up to `until`, and leaves the clone as it is. */
