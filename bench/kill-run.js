@@ -28,7 +28,7 @@ create microflow Kill.Count ($Number: Integer) begin
   change $Counter (Total = $Counter/Total + 1) commit;
   call microflow Kill.Work(Number = $Number);
 end;
-create microflow Kill.Tick () begin ${effect("'minute ' + toString(floor(dateTimeToEpoch([%CurrentDateTime%]) div 60000))")} end;
+create microflow Kill.Tick () begin ${effect("'tick'")} end;
 create scheduled event Kill.EachMinute (Microflow: Kill.Tick, Repeat: Minutely, Multiplier: 1, Enabled: true);
 
 ${STEPS.map((step) => `create microflow Kill.${step} ($Order: Kill.Order) begin ${effect(`'${step} ' + toString($Order/Number)`)} end;`).join('\n')}
@@ -94,6 +94,19 @@ function clientOf(servers, key, tally) {
   };
 }
 
+/** Each time has one run, unless it passed while the run before it was kept from ending. Returns how many runs there were. */
+async function checkSchedule(target, minutes, ticks) {
+  const rows = await rowsOf(
+    target,
+    "SELECT unique_key, due_at FROM sys_jobs WHERE kind = 'schedule' AND state = 'done'",
+  );
+  const runs = rows.map(([key, ended]) => ({ time: Number(key.split(':').at(-1)), ended: Number(ended) }));
+  const hasRun = (minute) => runs.some(({ time, ended }) => time <= minute * MINUTE_MS && minute * MINUTE_MS <= ended);
+  assert.equal(ticks, new Set(runs.map(({ time }) => time)).size, 'the effects of the schedule');
+  assert.ok(minutes.every(hasRun), 'a time of the schedule had no run');
+  return runs.length;
+}
+
 async function check(target, { jobs, workflows, minutes }) {
   const workspace = await openWorkspace(target);
   const texts = [];
@@ -115,14 +128,19 @@ async function check(target, { jobs, workflows, minutes }) {
   const expected = [
     ...range(0, jobs).map((number) => `job ${number}`),
     ...range(0, workflows).flatMap((number) => STEPS.map((step) => `${step} ${number}`)),
-    ...minutes.map((minute) => `minute ${minute}`),
   ];
   const seen = new Set();
-  const twice = texts.filter((text) => seen.has(text) || !seen.add(text));
+  const twice = texts.filter((text) => text !== 'tick' && (seen.has(text) || !seen.add(text)));
   assert.deepEqual({ twice, missing: expected.filter((text) => !seen.has(text)) }, { twice: [], missing: [] });
   assert.deepEqual(await rowsOf(target, "SELECT title, error FROM sys_jobs WHERE state IN ('failed', 'held')"), []);
   const [[cutShort, most]] = await rowsOf(target, 'SELECT sum(interruptions), max(interruptions) FROM sys_jobs');
-  return { effects: texts.length, 'attempts cut short': Number(cutShort), 'most for one job': Number(most) };
+  const runs = await checkSchedule(target, minutes, texts.filter((text) => text === 'tick').length);
+  return {
+    'runs of the schedule': runs,
+    effects: texts.length,
+    'attempts cut short': Number(cutShort),
+    'most for one job': Number(most),
+  };
 }
 
 /**
@@ -197,7 +215,7 @@ export async function runKills(target, { replicas, jobs, workflows, rounds, seed
     await Promise.all(servers.map((server) => server?.stop('SIGKILL')));
   }
   return {
-    ...{ jobs, workflows, tasks: tally.tasks, 'times of the schedule': ending.minutes.length, kills: rounds },
+    ...{ jobs, workflows, tasks: tally.tasks, kills: rounds },
     ...(await check(target, { jobs, workflows, minutes: ending.minutes })),
     'calls repeated': tally.repeated,
     'seconds after the last kill': ending.seconds,
