@@ -1,6 +1,7 @@
 // Open user tasks follow their users' roles, groups and accounts, in the write that changes those. A user can have any
 // number of tasks, so these are plain statements. They leave no audit entry, because that write's own covers them.
 
+import { groupBy } from '../../common/collections.js';
 import { FROM_COLUMN, isAnyId, TO_COLUMN } from '../../core/index.js';
 import { type AssociationMember, USER_ENTITY, USER_ROLE_ENTITY } from '../../mdl/model/domain.js';
 import type { Model } from '../../mdl/model/model.js';
@@ -61,8 +62,8 @@ const withRolesOf = (model: Model, user: User): User => ({
   roleIds: user.roleIds.filter((role) => model.byId(role)),
 });
 
-/** Returns whether a task may have lost the user. */
-async function followUser(session: Session, before: User | undefined, after: User): Promise<boolean> {
+/** Takes away the tasks that the user can no longer work on. Returns whether there may have been any. */
+async function withdraw(session: Session, before: User | undefined, after: User): Promise<boolean> {
   const { tx } = session;
   const { tasks, isForOne, users, groups } = taskTables(session);
   const me = tx.dialect.param('long', after.id);
@@ -89,16 +90,41 @@ async function followUser(session: Session, before: User | undefined, after: Use
           OR EXISTS (SELECT 1 FROM ${groups} g WHERE g.${FROM} = ${task}))`,
     );
   }
-
-  const held = before?.enabled ? before.roleIds : [];
-  const gained = after.enabled ? after.roleIds.filter((role) => !held.includes(role)) : [];
-  if (gained.length > 0) {
-    await tx.execute(sql`INSERT INTO ${users} (${FROM}, ${TO})
-      SELECT DISTINCT r.task, u.id FROM sys_workflow_task_roles r JOIN ${tasks} t ON t.id = r.task
-        JOIN ${session.schema.table(session.schema.domain.builtIn(USER_ENTITY))} u ON u.id = ${me}
-      WHERE r.admits = 1 AND ${isAny(gained)} ON CONFLICT DO NOTHING`);
-  }
   return isBarred || lost.length > 0;
+}
+
+const usableRoles = (user: User | undefined): readonly string[] => (user?.enabled ? user.roleIds : []);
+
+/** Gives the users the tasks of their new roles. A load brings many users, so each role has one statement for them all. */
+async function admit(session: Session, before: ReadonlyMap<string, User>, after: readonly User[]): Promise<void> {
+  const { schema, tx } = session;
+  const { tasks, users } = taskTables(session);
+  const gains = after.flatMap((user) => {
+    const held = usableRoles(before.get(user.id));
+    return usableRoles(user).flatMap((role) => (held.includes(role) ? [] : { role, id: user.id }));
+  });
+  for (const [role, own] of groupBy(gains, (gain) => gain.role)) {
+    const ids = own.map(({ id }) => id);
+    // SQLite keeps the order of a cross join, and so reads the tasks once, not once for each user.
+    await tx.execute(sql`INSERT INTO ${users} (${FROM}, ${TO})
+      SELECT r.task, u.id FROM sys_workflow_task_roles r CROSS JOIN ${tasks} t
+        CROSS JOIN ${schema.table(schema.domain.builtIn(USER_ENTITY))} u
+      WHERE r.admits = 1 AND r.role = ${role} AND t.id = r.task AND ${isAnyId(tx.dialect, raw('u.id'), ids)}
+      ON CONFLICT DO NOTHING`);
+  }
+}
+
+/** `before` lacks new users. Returns whether a task may have lost a user. */
+async function followUsers(
+  session: Session,
+  before: ReadonlyMap<string, User>,
+  stored: readonly User[],
+): Promise<boolean> {
+  const after = stored.map((user) => withRolesOf(session.schema.domain.model, user));
+  let hasLeft = false;
+  for (const user of after) if (await withdraw(session, before.get(user.id), user)) hasLeft = true;
+  await admit(session, before, after);
+  return hasLeft;
 }
 
 /** For user roles that a change of the model has dropped or brought back. Returns whether a task may have lost a user. */
@@ -108,10 +134,8 @@ export async function followRoles(session: Session, previous: Model, roles: read
   const holds = sql`u.id IN (SELECT l.${FROM} FROM ${schema.links(schema.userMember('UserRoles'))} l
     JOIN ${schema.table(schema.domain.builtIn(USER_ROLE_ENTITY))} r ON r.id = l.${TO}
     WHERE r.${schema.column(schema.roleMember('ModelGUID'))} IN (${isTargeted}))`;
-  let hasLeft = false;
-  for (const user of await readUsers(tx, schema, holds))
-    if (await followUser(session, withRolesOf(previous, user), withRolesOf(schema.domain.model, user))) hasLeft = true;
-  return hasLeft;
+  const holders = await readUsers(tx, schema, holds);
+  return followUsers(session, new Map(holders.map((user) => [user.id, withRolesOf(previous, user)])), holders);
 }
 
 const changesAccess = (session: Session, { type, values, links }: RecordWrite): boolean =>
@@ -135,8 +159,7 @@ export async function followWrites(session: Session, writes: readonly RecordWrit
   const before = await readUsersById(session, userIds);
   const tasks = writes.filter(({ type, links }) => type.name.text === WORKFLOW_ENTITIES.task && links?.size);
   return async () => {
-    for (const user of (await readUsersById(session, userIds)).values())
-      if (await followUser(session, before.get(user.id), withRolesOf(schema.domain.model, user))) hasLeft = true;
+    if (await followUsers(session, before, [...(await readUsersById(session, userIds)).values()])) hasLeft = true;
     const taskIds = tasks.filter(({ byMicroflow }) => byMicroflow).map(({ id }) => id);
     if (hasLeft) await logic?.checkTasks();
     else if (taskIds.length > 0) await logic?.checkTasks(taskIds);

@@ -27,9 +27,11 @@ export const hierarchyOf = ({ schema: { domain } }: Session, entity: Entity): Se
  */
 export function mayStage(session: Session, entity: Entity): boolean {
   const { permissions, schema } = session;
-  if (permissions.isUnrestricted) return true;
   const hierarchy = hierarchyOf(session, entity);
-  if (hierarchy.has(schema.domain.builtIn(USER_ENTITY))) return false;
+  // New users get the open tasks of their roles, whose tables are not staged.
+  if (hierarchy.has(schema.domain.builtIn(USER_ENTITY)))
+    return permissions.isUnrestricted && !schema.domain.hasWorkflows;
+  if (permissions.isUnrestricted) return true;
   return permissions.grants(entity).every((grant) =>
     [grant.xpath, afterWrite(grant)].every((xpath) => {
       if (!xpath) return true;
