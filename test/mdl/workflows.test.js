@@ -93,6 +93,7 @@ test.each([
   ['return;', 'write: end workflow;'],
   [task('page S.Task targetting role Manager'), 'Did you mean targeting?'],
   [task('targeting role Managr'), 'Did you mean Manager?'],
+  [task('targeting role Manager where [Active]'), /write: targeting xpath .*id != /],
   [task('targeting role S.Approver'), /is a module role.*such as (Manager|Finance)/],
   [task("targeting xpath [Nme = 'x']"), 'Did you mean Name?'],
   [task("targeting xpath [id = '[%CurrentUser%]']"), 'has no current user'],

@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openRuntime } from '../../src/app/open.ts';
+import { localOwner } from '../../src/core/index.ts';
+import { loadFile } from '../../src/operations/index.ts';
 import { refusal } from '../support/app.js';
 import { onEachEngine } from '../support/engines.js';
 import { openOffice, say, workflow } from './support.js';
@@ -32,6 +35,8 @@ const MODEL = `
   ${workflow('TeamVote', many(TEAM))}
   ${workflow('Others', one('targeting role Judge on created microflow W.NotAnn'))}
   ${workflow('OthersVote', many('targeting role Judge on created microflow W.NotAnn'))}
+  ${workflow('NotMine', one("targeting xpath [System.UserRoles = '[%UserRole_Auditor%]' and id != $WorkflowInstance/System.owner]"))}
+  grant execute on microflow W.StartNotMine to W.User;
   ${workflow('Parent', 'call workflow W.Role;')}`;
 
 onEachEngine("a task's users", (engine) => {
@@ -169,6 +174,17 @@ onEachEngine("a task's users", (engine) => {
     expect(await vote.notes()).toEqual(['yes']);
   });
 
+  test('can leave out the one who asked, who does not get it with the role either', async () => {
+    const create = async (objectName, data) => (await office.call('create_record', { objectName, data })).id;
+    for (const Name of ['max', 'ned']) office.users[Name] = await create('W.Person', { Name, UserRoles: ['Auditor'] });
+    await office.act('W.StartNotMine', { Case: await create('W.Case', {}) }, 'max');
+    await office.app.runJobs();
+    await give('max', 'Clerk');
+    await give('max', 'Auditor');
+    const { instances } = await office.call('manage_workflows', { workflow: 'W.NotMine' });
+    expect(instances[0].at[0].waitingFor).toEqual(['ned']);
+  });
+
   test('are not asked twice because a called workflow was deleted before its caller went on', async () => {
     const instance = await office.start('Parent');
     const [{ calledId }] = (await instance.show()).at;
@@ -178,5 +194,15 @@ onEachEngine("a task's users", (engine) => {
     await instance.operate('unpause');
     await office.act('W.Tidy', { Instance: calledId });
     expect((await instance.show()).state).toBe('Completed');
+  });
+
+  test('get it when a load brings them', async () => {
+    const instance = await office.start('Role');
+    const runtime = await openRuntime(office.target);
+    onTestFinished(() => runtime.close());
+    const rows = 'Name,UserRoles,Blocked\nida,Judge,false\njon,Deputy,false\nkim,Clerk,false\nlee,Judge,true\n';
+    const file = { name: 'users.csv', read: () => [rows] };
+    await loadFile(runtime, localOwner('test'), { objectName: 'System.User', file });
+    expect(await waitingFor(instance)).toEqual(['ann', 'bob', 'cy', 'ida', 'jon']);
   });
 });

@@ -42,7 +42,11 @@ function parseRoles(context: WorkflowBindContext, cursor: Cursor): XPath {
     const right = { kind: 'string', text: `[%UserRole_${role.name.text}%]`, at } as const;
     return { kind: 'compare', operator: '=', left: { kind: 'path', steps, at }, right };
   });
-  return operands.length === 1 && operands[0] ? operands[0] : { kind: 'or', operands };
+  const roles: XPath = operands.length === 1 && operands[0] ? operands[0] : { kind: 'or', operands };
+  if (cursor.peek().kind === 'end') return roles;
+  const example = "[System.UserRoles = '[%UserRole_Name%]' and id != $WorkflowInstance/System.owner]";
+  const advice = `To leave some out, such as whoever started the workflow, write: targeting xpath ${example}.`;
+  throw invalid(cursor.peek(), `"targeting role" takes only user roles, with commas between them. ${advice}`);
 }
 
 /** The ids of user roles of which a user needs one to match. Empty if a user may match without any. */
