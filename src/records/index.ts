@@ -89,6 +89,7 @@ export { FieldError, type FieldFault } from './write/field-error.js';
 export { decoyHash, hashText, hashValue, inHashTurn, matchesHash } from './write/hash.js';
 export { emptyInput, type Input, readAttribute } from './write/input.js';
 export { hierarchyOf, mayStage, StagedRecords } from './write/staged-records.js';
+export { refuseIfStale } from './write/stale.js';
 export { insertRecord, newRecordIds, storeRecords, writeRecords } from './write/store.js';
 export { holdersOf, refuseDuplicates, testsFor, textOfTuple } from './write/unique.js';
 export { isBlank, startingValues, validateStored, validateValues, validateWrites } from './write/validate.js';

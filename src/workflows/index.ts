@@ -1,6 +1,7 @@
 // The instances of workflows, with their tasks and timers.
 
 export { performActivity, refreshWorkflowObjects } from './activities.js';
+export { contextEntityOf } from './fit.js';
 export { Instance } from './instance.js';
 export { handlerJobs, stepJobs } from './job-kinds.js';
 export type { Interpreter, WorkflowLogic } from './logic.js';

@@ -87,6 +87,18 @@ onEachEngine('a user task', (engine) => {
     expect((await instance.show()).history[0]).toMatchObject({ step: 'Judge', outcome: 'Yes', by: 'bob' });
   });
 
+  test('is not completed with the version of a context that has changed since', async () => {
+    const instance = await office.start('Ask');
+    const [task] = await instance.tasks('ann');
+    await office.call('update_record', { objectName: 'W.Case', recordId: instance.context, data: { Title: 'Other' } });
+    const failure = (as, version) => complete(task, 'Yes', as, { version }).catch((error) => error);
+    const { code, current } = await failure('ann', task.record.$version);
+    expect([code, current]).toEqual(['CONFLICT', { id: instance.context, $version: 2, Title: 'Other' }]);
+    const unreadable = await failure('boss', 1);
+    expect([unreadable.code, unreadable.current]).toEqual(['CONFLICT', undefined]);
+    expect(await complete(task, 'Yes', 'ann', { version: 2 })).toMatchObject({ completed: true });
+  });
+
   test('cannot be forged, whatever is granted, but logic can hand it to someone', async () => {
     const instance = await office.start('Ask');
     const [task] = await instance.tasks('ann');

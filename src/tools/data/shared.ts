@@ -10,6 +10,7 @@ import { argumentsOf, openObject, type ToolContext } from '../tool.js';
 export const objectName = z.string();
 /** Ids look like numbers, and models send them as such. */
 export const recordId = z.preprocess((id) => (Number.isSafeInteger(id) ? String(id) : id), z.string());
+export const version = z.int().min(1).optional();
 export const offset = z.int().min(0).optional();
 export const cursor = z.string().optional();
 export const total = z.boolean().optional();

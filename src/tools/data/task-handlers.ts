@@ -1,5 +1,13 @@
-import { findRecord, getRecord, type PageRequest, type Session } from '../../records/index.js';
-import { completeTask, findTask, type ListedTask, listTasks } from '../../workflows/index.js';
+import { ModelwrightError } from '../../common/errors.js';
+import { findRecord, getRecord, type PageRequest, refuseIfStale, type Session } from '../../records/index.js';
+import {
+  completeTask,
+  contextEntityOf,
+  findTask,
+  type ListedTask,
+  listTasks,
+  type OpenTask,
+} from '../../workflows/index.js';
 import { leadingThatFit } from '../reply-size.js';
 import type { ToolContext } from '../tool.js';
 import { fitRecord } from './shared.js';
@@ -21,12 +29,21 @@ export const tasksFor = (request: PageRequest, { runtime, caller }: ToolContext)
     return { tasks, total, hasMore: nextCursor !== undefined, nextCursor };
   });
 
+/** A decision is about the context as the caller has seen it. */
+async function refuseIfChanged(session: Session, { instance }: OpenTask, version: number): Promise<void> {
+  const entity = contextEntityOf(instance);
+  const found = entity && (await findRecord(session, entity, instance.context.id, []));
+  if (!found) throw new ModelwrightError('CONFLICT', "You cannot read this task's record now. Nothing was done.");
+  await refuseIfStale(session, entity, found, version);
+}
+
 export const decideTask = (
-  { taskId, outcome }: { taskId: string; outcome: string },
+  { taskId, outcome, version }: { taskId: string; outcome: string; version?: number },
   { runtime, caller }: ToolContext,
 ): Promise<object> =>
   runtime.write(caller, async (session) => {
     const task = await findTask(session, taskId);
+    if (version !== undefined) await refuseIfChanged(session, task, version);
     const given = await completeTask(task, outcome);
     return { id: task.id, workflowId: task.instance.id, ...given, completed: given.result !== undefined };
   });

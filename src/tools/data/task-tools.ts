@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Schema } from '../../core/index.js';
 import { argumentsOf, defineTool } from '../tool.js';
-import { cursor, limit, recordId } from './shared.js';
+import { cursor, limit, recordId, version } from './shared.js';
 
 export const hasWorkflows = ({ domain }: Schema): boolean => domain.hasWorkflows;
 
@@ -26,7 +26,7 @@ export const completeTaskTool = defineTool({
   scope: 'data:write',
   effect: 'destroys',
   isUseful: hasWorkflows,
-  description: "Decides a task in your user's name, for good.",
-  input: argumentsOf({ taskId: recordId, outcome: z.string() }),
+  description: "Decides a task in your user's name, for good. version is its record's $version as you read it.",
+  input: argumentsOf({ taskId: recordId, outcome: z.string(), version }),
   handle: async (args, context) => (await loadHandlers()).decideTask(args, context),
 });

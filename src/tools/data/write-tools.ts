@@ -14,9 +14,7 @@ import {
 } from '../../records/index.js';
 import { argumentsOf, defineTool } from '../tool.js';
 import { narrowReplay } from './narrow-replay.js';
-import { data, fitRecord, objectName, recordId, timezone, withObject } from './shared.js';
-
-const version = z.int().min(1).optional();
+import { data, fitRecord, objectName, recordId, timezone, version, withObject } from './shared.js';
 
 function droppedFields(object: string, fields: readonly string[]): object[] {
   return fields.length > 0 ? [{ object, fields, reason: 'readonly' }] : [];
