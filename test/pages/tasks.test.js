@@ -7,7 +7,7 @@ const task = (name, more) => `
     ${more.includes('participants') ? 'multi' : ''} user task Judge 'Judge it' targeting role Judge ${more}
       outcomes 'Yes' { call microflow T.Accept; } 'No' { jump to Judge; };
   end workflow;`;
-const WORKFLOWS = ['Plain', 'Vote', 'OfTask', 'OfCase', 'OfBoth'];
+const WORKFLOWS = ['Plain', 'Vote', 'OfTask', 'OfCase', 'OfBoth', 'NoForm'];
 const YES = `actionbutton yes (Caption: 'Yes', Action: complete_task 'Yes')`;
 const NOTE = `textbox Note (Label: 'Note', Attribute: Note)`;
 
@@ -24,9 +24,11 @@ const MODEL = `
   };
   create page T.CaseOnly (Params: ($Case: T.Case)) { dataview form (DataSource: $Case) { ${NOTE} ${YES} } };
   create page T.Both (Params: ($Case: T.Case, $Task: System.WorkflowUserTask)) { dataview form (DataSource: $Case) { ${NOTE} } ${YES} };
+  create page T.NoForm (Params: ($Case: T.Case)) { dynamictext note (Content: '{1}', ContentParams: ({1} = $Case/Note)) ${YES} };
   create page T.Overview (Title: 'Overview', Params: ($Workflow: System.Workflow)) { title heading };
   ${task('Plain', '')} ${task('Vote', `participants 2 decide by veto 'No'`)}
   ${task('OfTask', 'page T.TaskOnly')} ${task('OfCase', 'page T.CaseOnly')} ${task('OfBoth', 'page T.Both')}
+  ${task('NoForm', 'page T.NoForm')}
   create microflow T.Open ($Task: System.WorkflowUserTask) begin open user task $Task; end;
   grant execute on microflow T.Open to T.User;
   create page T.Desk (Title: 'Desk', Url: 'desk/{Case/Id}', Params: ($Case: T.Case)) {
@@ -108,12 +110,12 @@ onEachEngine('tasks on pages', (engine) => {
     expect((await one.stored()).Accepted).toBe(1);
   });
 
-  test('a decision is refused once if the record has changed since it was shown', async () => {
-    const one = await start('Plain');
+  test.each(['Plain', 'NoForm'])('the page of %s refuses a decision once if its record has changed', async (name) => {
+    const one = await start(name);
     const tab = await one.open('ann');
     await app.update('Case', one.id, { Note: 'changed' });
     expect((await tab.click('Yes')).messages).toEqual([expect.stringContaining('Someone else has changed')]);
-    expect([tab.get('Note').value, (await one.stored()).Accepted]).toEqual(['changed', 0]);
+    expect([textOf(tab.top), (await one.stored()).Accepted]).toEqual([expect.stringContaining('changed'), 0]);
     await tab.click('Yes');
     expect((await one.stored()).Accepted).toBe(1);
   });
@@ -173,7 +175,8 @@ onEachEngine('tasks on pages', (engine) => {
     expect(JSON.stringify((await tab.event('poll')).view)).not.toContain('classified');
     expect((await tab.event('click', { key })).get('recordForm').emptyText).toContain('you may not see it');
     expect(JSON.stringify(tab.view)).not.toContain('classified');
-    await tab.click('Yes');
+    await app.update('Case', one.id, { Note: 'unseen' });
+    expect((await tab.click('Yes')).messages).toEqual(['Your decision is recorded: Yes.']);
   });
 
   test('forged clicks take and complete nothing', async () => {

@@ -5,7 +5,7 @@ import { addressOf } from '../addresses.js';
 import { reasonOf } from '../failures.js';
 import { hasChanges, isChangedRecord } from '../tab/objects.js';
 import { isRecoverable, type OpenTab, type ShownPage } from '../tab/open-tab.js';
-import { type PageState, shownPages } from '../tab/state.js';
+import { type PageState, shownPages, variableKeysOf } from '../tab/state.js';
 import type { NodeKey, OpenPage, View } from '../view.js';
 import { PageScope } from './page-scope.js';
 import { type Purpose, RenderPass } from './pass.js';
@@ -75,6 +75,9 @@ export async function renderPage(tab: OpenTab, page: ShownPage, purpose: Purpose
   const { state, bound } = page;
   const pass = new RenderPass(tab, page, purpose);
   const scope = await rootScope(pass);
+  // A decision is refused if its record has changed, also where no form shows that record.
+  if (state.task !== undefined)
+    for (const object of await tab.objects.visible(tab.objects.held(variableKeysOf(state)))) pass.held.add(object);
   tab.enter(state);
   if (purpose.sought === undefined)
     pass.title = state.title ?? (await orEmpty(tab, () => scope.text(bound.title))) ?? '';

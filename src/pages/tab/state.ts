@@ -55,7 +55,7 @@ export interface PageState {
   faults: Record<NodeKey, { readonly message: string; readonly typed?: string; readonly isUnreadable?: true }>;
   /** The objects that the user has edited here, and has neither saved nor cancelled. */
   edited: ObjectKey[];
-  /** The objects that the last view showed in a form, with changes, or that are not stored. */
+  /** The objects that the last view showed in a form, with changes, or that are not stored, and a task page's own. */
   held: ObjectKey[];
 }
 
