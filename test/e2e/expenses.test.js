@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { openWorkspace } from '../../src/index.ts';
 import { accessibilityFaults } from '../support/axe.js';
 import { hasChromium, launchChromium } from '../support/browser.js';
@@ -31,59 +31,61 @@ async function startPayroll() {
     response.writeHead(statuses.at(-1)).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close());
-  return { statuses, accepted, url: `http://127.0.0.1:${server.address().port}` };
+  return { statuses, accepted, url: `http://127.0.0.1:${server.address().port}`, close: () => server.close() };
 }
 
-async function openFirm() {
-  const [mail, payroll] = [await startMailServer(), await startPayroll()];
-  let now = Date.parse('2030-03-04T09:00Z');
-  vi.stubEnv('MODELWRIGHT_SECRET_PAYROLL_HOOK', `whsec_${KEY.toString('base64')}`);
+const firm = { users: {} };
+let [mail, payroll, now] = [undefined, undefined, Date.parse('2030-03-04T09:00Z')];
+
+beforeAll(async () => {
+  [mail, payroll] = [await startMailServer(), await startPayroll()];
   const settings = { mail: mail.settings, allowOutbound: [payroll.url], clock: new Date(now) };
   const app = await openWorkspace(await sqlite.newTarget(), settings);
   await app.apply(readFileSync('examples/expenses/expenses.mdl', 'utf8'));
   await app.apply(`create or modify constant Expenses.PayrollUrl type String default '${payroll.url}';`);
   for (const [name, role] of Object.entries(USERS))
-    await app.addUser(name, { roles: [role], data: { Password: PASSWORD, Email: `${name}@example.com` } });
+    firm.users[name] = await app.addUser(name, { roles: [role], data: { Email: `${name}@example.com` } });
   const server = await app.serveHttp({ port: 0, web: true, worker: false });
-  onTestFinished(async () => {
+  Object.assign(firm, { app, url: server.url });
+  return async () => {
     await server.close();
-    await Promise.all([app.close(), mail.close()]);
-    vi.unstubAllEnvs();
-  });
-  const pass = (milliseconds) => {
-    now += milliseconds;
-    app.setClock(new Date(now));
-    return app.runJobs();
+    await Promise.all([app.close(), mail.close(), payroll.close()]);
   };
-  const mails = () => mail.received.map(({ to, header }) => `${to} ${header('Subject')}`);
-  return {
-    app,
-    url: server.url,
-    pass,
-    async expectReminderOnlyFor(name) {
-      await pass(2 * DAY - MINUTE);
-      expect(mails()).toEqual([]);
-      await pass(MINUTE);
-      expect(mails()).toEqual([`${name}@example.com Reminder: Taxi`]);
-    },
-    async expectApproval() {
-      await pass(0);
-      expect(payroll.statuses).toEqual([503]);
-      await pass(2 * DAY);
-      expect(payroll.statuses).toEqual([503, 204]);
-      expect(payroll.accepted).toMatchObject([
-        { type: 'claim.approved', data: { Amount: '42.5', Status: 'Approved' } },
-      ]);
-      expect(mails().slice(1)).toEqual(['ann@example.com Approved: Taxi']);
-      expect(mail.received[1].raw).toContain('Take the train next time');
-      expect((await app.call('manage_workflows', { state: 'Completed' })).instances).toHaveLength(1);
-    },
-  };
+});
+
+beforeEach(() => {
+  vi.stubEnv('MODELWRIGHT_SECRET_PAYROLL_HOOK', `whsec_${KEY.toString('base64')}`);
+  for (const received of [mail.received, payroll.statuses, payroll.accepted]) received.length = 0;
+});
+
+function pass(milliseconds) {
+  now += milliseconds;
+  firm.app.setClock(new Date(now));
+  return firm.app.runJobs();
+}
+
+const mails = () => mail.received.map(({ to, header }) => `${to} ${header('Subject')}`);
+
+async function expectReminderOnlyFor(name) {
+  await pass(2 * DAY - MINUTE);
+  expect(mails()).toEqual([]);
+  await pass(MINUTE);
+  expect(mails()).toEqual([`${name}@example.com Reminder: Taxi`]);
+}
+
+async function expectApproval() {
+  await pass(0);
+  expect(payroll.statuses).toEqual([503]);
+  await pass(2 * DAY);
+  expect(payroll.statuses).toEqual([503, 204]);
+  expect(payroll.accepted).toMatchObject([{ type: 'claim.approved', data: { Amount: '42.5', Status: 'Approved' } }]);
+  expect(mails().slice(1)).toEqual(['ann@example.com Approved: Taxi']);
+  expect(mail.received[1].raw).toContain('Take the train next time');
+  const { instances } = await firm.app.call('manage_workflows', { state: 'Completed' });
+  expect(instances.map(({ context }) => context.id)).toContain(payroll.accepted[0].data.id);
 }
 
 test('agents take an expense claim to its end over MCP, and the rules hold on the way', async () => {
-  const firm = await openFirm();
   const connect = async (name) => overHttp(firm.url, (await firm.app.createKey(name)).key);
   const [ann, bob, cy, dan] = await Promise.all(Object.keys(USERS).map(connect));
   const create = (objectName, data) => ann.call('create_record', { objectName, data });
@@ -96,7 +98,7 @@ test('agents take an expense claim to its end over MCP, and the rules hold on th
   await ann.refusal('update_record', { ...claim, data: { Status: 'Approved' } });
   await bob.refusal('run_action', submit);
   await ann.call('run_action', submit);
-  await firm.pass(0);
+  await pass(0);
 
   const [task] = (await bob.call('list_tasks')).tasks;
   expect(task).toMatchObject({ outcomes: ['Approve', 'Reject'], record: { Title: 'Taxi' } });
@@ -120,7 +122,7 @@ test('agents take an expense claim to its end over MCP, and the rules hold on th
   expect(content[1].resource.text).toBe('Fare 42.50');
   await bob.call('complete_task', approve);
   await bob.refusal('complete_task', approve);
-  await firm.expectReminderOnlyFor('cy');
+  await expectReminderOnlyFor('cy');
 
   const { tab, outline } = await cy.call('open_page', { page: 'p/my-tasks' });
   expect(outline.join('\n')).toContain("'Claim Taxi'");
@@ -130,15 +132,17 @@ test('agents take an expense claim to its end over MCP, and the rules hold on th
     { do: 'click', widget: 'Approve' },
   ];
   expect(JSON.stringify(await cy.call('use_page', { tab, steps }))).toContain('Your decision is recorded: Approve.');
-  await firm.expectApproval();
+  await expectApproval();
 });
 
 test.skipIf(!hasChromium)('people take an expense claim to its end in a browser', { timeout: 120_000 }, async () => {
-  const [firm, browser] = await Promise.all([openFirm(), launchChromium()]);
+  const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const button = (page, name) => page.getByRole('button', { name, exact: true }).last();
   const poll = (page) => page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
   async function signIn(name, width = 1100) {
+    const user = { objectName: 'System.User', recordId: firm.users[name].id };
+    await firm.app.call('update_record', { ...user, data: { Password: PASSWORD } });
     const page = await browser.newPage({ viewport: { width, height: 800 } });
     page.setDefaultTimeout(20_000);
     await page.goto(new URL('/login.html', firm.url).href);
@@ -153,7 +157,7 @@ test.skipIf(!hasChromium)('people take an expense claim to its end in a browser'
   await bob.click('.mx-navigationtree >> text=My tasks');
   await ann.click('.mx-navigationtree >> text=Claims');
   await button(ann, 'New claim').click();
-  await ann.getByLabel('Title').fill('Taxi');
+  await ann.getByRole('textbox', { name: 'Title' }).fill('Taxi');
   await ann.getByLabel('Amount').fill('42.50');
   await button(ann, 'Save').click();
   await button(ann, 'Add receipt').click();
@@ -167,10 +171,11 @@ test.skipIf(!hasChromium)('people take an expense claim to its end in a browser'
   await button(ann, 'Submit').click();
   await ann.getByText('Approval: In progress').waitFor();
   await bob.getByText('No task is waiting for you.').waitFor();
-  await firm.pass(0);
+  await pass(0);
   await Promise.all([poll(ann), poll(bob)]);
   await ann.getByText('Waiting for: Review the claim').waitFor();
   expect(await button(ann, 'Open task').count()).toBe(0);
+  await ann.close();
 
   await bob.getByText('Claim Taxi').waitFor();
   expect(await accessibilityFaults(bob)).toEqual([]);
@@ -183,7 +188,8 @@ test.skipIf(!hasChromium)('people take an expense claim to its end in a browser'
   await button(bob, 'Approve').dblclick({ delay: 60 });
   await bob.getByText('No task is waiting for you.').waitFor();
   expect(await bob.getByText('Nothing was done').count()).toBe(0);
-  await firm.expectReminderOnlyFor('cy');
+  await bob.close();
+  await expectReminderOnlyFor('cy');
 
   const cy = await signIn('cy', 375);
   await cy.getByText('Claim Taxi').click();
@@ -194,5 +200,5 @@ test.skipIf(!hasChromium)('people take an expense claim to its end in a browser'
   await cy.getByLabel('Approver comment').fill('Take the train next time');
   await button(cy, 'Approve').click();
   await cy.getByText('Your decision is recorded: Approve.').waitFor();
-  await firm.expectApproval();
+  await expectApproval();
 });

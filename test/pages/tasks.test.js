@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { onEachEngine } from '../support/engines.js';
+import { onEachEngine, sqlite } from '../support/engines.js';
 import { nodesIn, sharedApp, textOf } from './support.js';
 
 const task = (name, more) => `
@@ -71,7 +71,7 @@ onEachEngine('tasks on pages', (engine) => {
   }
   const buttonsOf = (holder) => nodesIn(holder).flatMap(({ kind, caption }) => (kind === 'button' ? caption : []));
 
-  test.each(['Plain', 'OfTask', 'OfCase', 'OfBoth'])(
+  test.each(engine === sqlite ? ['Plain', 'OfTask', 'OfCase', 'OfBoth'] : ['OfTask'])(
     'the page of %s saves and completes together, once',
     async (name) => {
       const one = await start(name);
@@ -86,6 +86,44 @@ onEachEngine('tasks on pages', (engine) => {
     },
   );
 
+  test('of two who decide at once, one wins', async () => {
+    const one = await start('Plain');
+    const tabs = [await one.open('ann'), await one.open('bob')];
+    await Promise.all(tabs.map((tab) => tab.click('Yes')));
+    expect(tabs.flatMap(({ messages }) => messages).sort()).toEqual([
+      expect.stringContaining('no longer open'),
+      'Your decision is recorded: Yes.',
+    ]);
+    expect((await one.stored()).Accepted).toBe(1);
+  });
+
+  test('taking a task keeps others out until it is released, and their inboxes follow', async () => {
+    const one = await start('Plain');
+    const [ann, bob, inbox] = [await one.open('ann'), await one.open('bob'), await one.inbox('bob')];
+    expect(buttonsOf((await ann.click('Take')).top)).toEqual(['Yes', 'No', 'Release', 'Close']);
+    expect(one.rowIn(await inbox.event('poll'))).toBeUndefined();
+    expect((await bob.click('Yes')).messages).toEqual(['Someone else has taken this task. Nothing was done.']);
+    expect(buttonsOf(bob.top)).toEqual(['Close']);
+    await ann.click('Release');
+    expect(buttonsOf(one.rowIn(await inbox.event('poll')))).toEqual(['Take']);
+  });
+
+  test("only those who may know see where a record's workflow stands, and its overview page needs a grant", async () => {
+    const one = await start('Plain');
+    const standing = async (user) => textOf((await app.open(user, { url: `p/cases/${one.id}` })).get('workflowList'));
+    expect([await standing('dan'), await standing('boss')]).toEqual([
+      '',
+      expect.stringContaining('Waiting for: Judge it'),
+    ]);
+    expect((await (await one.desk('boss')).click('overview')).top.title).toBe('Overview');
+    expect((await (await one.desk('ann')).click('overview')).messages).toEqual([
+      expect.stringContaining('may not open'),
+    ]);
+  });
+
+  // The rest has no query or transaction of its own.
+  if (engine !== sqlite) return;
+
   test.each(['Plain', 'OfCase'])('a stale page of %s saves nothing, and leaves the next task alone', async (name) => {
     const one = await start(name);
     const tab = await (await one.open('ann')).type('Note', 'late');
@@ -99,17 +137,6 @@ onEachEngine('tasks on pages', (engine) => {
     expect(await one.stored()).toMatchObject({ Note: null, Accepted: 0 });
   });
 
-  test('of two who decide at once, one wins', async () => {
-    const one = await start('Plain');
-    const tabs = [await one.open('ann'), await one.open('bob')];
-    await Promise.all(tabs.map((tab) => tab.click('Yes')));
-    expect(tabs.flatMap(({ messages }) => messages).sort()).toEqual([
-      expect.stringContaining('no longer open'),
-      'Your decision is recorded: Yes.',
-    ]);
-    expect((await one.stored()).Accepted).toBe(1);
-  });
-
   test.each(['Plain', 'NoForm'])('the page of %s refuses a decision once if its record has changed', async (name) => {
     const one = await start(name);
     const tab = await one.open('ann');
@@ -118,17 +145,6 @@ onEachEngine('tasks on pages', (engine) => {
     expect([textOf(tab.top), (await one.stored()).Accepted]).toEqual([expect.stringContaining('changed'), 0]);
     await tab.click('Yes');
     expect((await one.stored()).Accepted).toBe(1);
-  });
-
-  test('taking a task keeps others out until it is released, and their inboxes follow', async () => {
-    const one = await start('Plain');
-    const [ann, bob, inbox] = [await one.open('ann'), await one.open('bob'), await one.inbox('bob')];
-    expect(buttonsOf((await ann.click('Take')).top)).toEqual(['Yes', 'No', 'Release', 'Close']);
-    expect(one.rowIn(await inbox.event('poll'))).toBeUndefined();
-    expect((await bob.click('Yes')).messages).toEqual(['Someone else has taken this task. Nothing was done.']);
-    expect(buttonsOf(bob.top)).toEqual(['Close']);
-    await ann.click('Release');
-    expect(buttonsOf(one.rowIn(await inbox.event('poll')))).toEqual(['Take']);
   });
 
   test('a voter learns how many have voted, and not how', async () => {
@@ -152,19 +168,6 @@ onEachEngine('tasks on pages', (engine) => {
     expect((await (await one.desk('bob')).click(button)).messages).toEqual([expect.stringMatching(/someone else/i)]);
     await tab.click('Yes');
     expect([tab.top.title, (await one.stored()).Accepted]).toEqual(['Desk', 1]);
-  });
-
-  test("only those who may know see where a record's workflow stands, and its overview page needs a grant", async () => {
-    const one = await start('Plain');
-    const standing = async (user) => textOf((await app.open(user, { url: `p/cases/${one.id}` })).get('workflowList'));
-    expect([await standing('dan'), await standing('boss')]).toEqual([
-      '',
-      expect.stringContaining('Waiting for: Judge it'),
-    ]);
-    expect((await (await one.desk('boss')).click('overview')).top.title).toBe('Overview');
-    expect((await (await one.desk('ann')).click('overview')).messages).toEqual([
-      expect.stringContaining('may not open'),
-    ]);
   });
 
   test('a task tells nothing of a record that its user may not read', async () => {
