@@ -97,7 +97,7 @@ interface ProblemsOptions {
 export class Problems {
   readonly #sources: readonly Source[];
   readonly #namesMayBeElsewhere: boolean;
-  readonly #forMendix: boolean;
+  readonly forMendix: boolean;
   readonly #errors: Problem[];
   readonly #warnings: Problem[];
   readonly #brokenNames: Set<string>;
@@ -109,7 +109,7 @@ export class Problems {
     this.#warnings = earlier ? [...earlier.#warnings] : [];
     this.#brokenNames = new Set(earlier ? earlier.#brokenNames : []);
     this.#namesMayBeElsewhere = options.namesMayBeElsewhere ?? false;
-    this.#forMendix = options.forMendix ?? false;
+    this.forMendix = options.forMendix ?? false;
   }
 
   get failed(): boolean {
@@ -132,7 +132,7 @@ export class Problems {
   }
 
   warn(problem: Problem): void {
-    if (problem instanceof OnlyForMendix && !this.#forMendix) return;
+    if (problem instanceof OnlyForMendix && !this.forMendix) return;
     if (this.#warnings.length >= LIMITS.diagnostics || problem.at?.source.stored || this.#isSuppressed(problem)) return;
     addOnce(this.#warnings, problem);
   }

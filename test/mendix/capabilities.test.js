@@ -1,9 +1,22 @@
-import { describe, expect, test } from 'vitest';
+import { syncBuiltinESMExports } from 'node:module';
+import timers from 'node:timers/promises';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { refusal } from '../support/app.js';
 import { stored, writeProject } from './project-file.js';
 import { text } from './stand-in/constructors.js';
 import { walk } from './stand-in/model.js';
 import { errorLines, newStudio, openTarget } from './support.js';
+
+// The stand-in's check lags by 120 ms, so no run needs the margin that we give Studio Pro.
+beforeAll(() => {
+  const sleep = timers.setTimeout;
+  const spy = vi.spyOn(timers, 'setTimeout').mockImplementation((ms, ...rest) => sleep(Math.min(ms, 130), ...rest));
+  syncBuiltinESMExports();
+  return () => {
+    spy.mockRestore();
+    syncBuiltinESMExports();
+  };
+});
 
 const BASE = `
 create enumeration Shop.State (Open 'Open', Paid 'Paid');
@@ -164,8 +177,8 @@ const ROWS = [
       "display 'With events'",
       "(UserTaskStarted, WorkflowCompleted) microflow Shop.Watch as 'Audit'",
       'on created microflow Shop.Tell',
-      /non interrupting timer '[^']*, 1\)' caption 'Timer' \{ call microflow Shop.Tick; \}/,
-      /non interrupting timer '[^']*, 9\)' caption 'Timer' \{ call microflow Shop.Tell with/,
+      /non interrupting timer '[^']*, 1\)' caption 'Timer' \{ call microflow Shop.Tick as Tick; \}/,
+      /non interrupting timer '[^']*, 9\)' caption 'Timer' \{ call microflow Shop.Tell as Tell with/,
       /event interrupting timer '[^']*, 9\)' caption 'Timer' \{ jump to Review[^;]*; \}/,
       /interrupting notification Withdrawn 'Gone' \{ end workflow/,
       /path 1 \{ notification Paid; \} path 2 \{ call agent microflow Shop.Tick as Think/,
@@ -208,17 +221,21 @@ const ROWS = [
 
 const oneLine = (mdl) => mdl.replace(/\s+/g, ' ').replace(/"(\w+)"(?!:)/g, '$1');
 
-async function shop(version) {
+async function shop(version, more = '') {
   const studio = await newStudio(version);
-  await studio.apply(BASE);
+  await studio.apply(BASE + more);
   studio.sent();
   return studio;
 }
 
-test.each(['11.12', '11.15'])(
+// Before 11.14, only workflows and microflows have other forms.
+test.each([
+  ['11.12', /^(workflows: (multi|events)|microflows)/],
+  ['11.15', /./],
+])(
   'all that mxcli writes through Studio Pro %s is written and read back, and a second run writes nothing',
   { timeout: 60_000 },
-  async (version) => {
+  async (version, features) => {
     const { apply, ask, sent, project } = await shop(version);
     const integer = { $Type: 'CodeActions$BasicParameterType', type: { $Type: 'CodeActions$IntegerType' } };
     const times = { $Type: 'JavaScriptActions$JavaScriptActionParameter', name: 'Times', actionParameterType: integer };
@@ -226,7 +243,10 @@ test.each(['11.12', '11.15'])(
     addDocument(project, 'Microflows$Nanoflow', 'Blink', {});
     // Each run waits for Studio Pro's check, so the rows that create share one script, and those that change another.
     for (const changes of [false, true]) {
-      const rows = ROWS.filter(([feature]) => /: (alter|drop|modify|replace)/.test(feature) === changes);
+      const rows = ROWS.filter(
+        ([feature]) => features.test(feature) && /: (alter|drop|modify|replace)/.test(feature) === changes,
+      );
+      if (rows.length === 0) continue;
       const script = rows.map(([, statements]) => statements).join('\n');
       await apply(script, { confirm: true });
       for (const [feature, , document, expected] of rows) {
@@ -267,9 +287,11 @@ describe('what a person has made', () => {
       text: 'Kode',
     });
     view.widgets[0].inputMask = '99-99';
+    const shown = { $Type: 'Pages$ConditionalVisibilitySettings', moduleRoles: ['Shop.Clerk'] };
+    view.widgets[0].conditionalVisibilitySettings = { ...shown, attribute: 'Shop.Order.State', conditions: [] };
     view.footerWidgets = [{ $Type: 'Pages$Hologram', name: 'odd', beams: [{ depth: 3 }], tabIndex: 4 }];
     const expected = structuredClone(held());
-    const script = `alter page Shop.Task { set Label = 'Number' on code; insert after code { textbox sum (Attribute: Total) } };
+    const script = `alter page Shop.Task { set (Label = 'Number', Editable = Never, TabIndex = 2, Visible = false) on code; insert after code { textbox sum (Attribute: Total) } };
       alter page Shop.Home { insert after t { dynamictext u (Content: 'World') } };
       alter page Shop.Home { insert after u { dynamictext v (Content: '!') } move t after u; drop t; insert after u { dynamictext t (Content: 'Anew') } };`;
     // The person goes on working until the moment before the write.
@@ -280,6 +302,8 @@ describe('what a person has made', () => {
     await apply(script);
     const { widgets } = expected.widgets[0].widgets[0];
     widgets[0]['ct:labelTemplate']['t:template'].translations[0].text = 'Number';
+    Object.assign(widgets[0], { editable: 'Never', tabIndex: 2 });
+    widgets[0].conditionalVisibilitySettings = { ...shown, expression: 'false' };
     widgets.push(
       expect.objectContaining({
         name: 'sum',
@@ -296,9 +320,40 @@ describe('what a person has made', () => {
     expect([(await apply(script)).summary, sent()]).toEqual([[], []]);
   });
 
+  test('is wrapped and moved once, also where the outline does not show it', async () => {
+    const texts = (names) => [...names].map((name) => `dynamictext ${name} (Content: '${name}')`).join(' ');
+    const pages = {
+      Wrap: [texts('ab'), `replace a with { container w { ${texts('a')} } }`, 'w a b'],
+      Chain: [texts('abc'), 'move a after b; move b after c;', 'a c b'],
+      Grid: [`layoutgrid g { row { column { ${texts('a')} } column { ${texts('b')} } } }`, 'move a before b;', 'g a b'],
+      Same: [`${texts('a')} container b`, 'replace b with { container b }', 'a b'],
+    };
+    const each = (write) =>
+      Object.entries(pages)
+        .map(([name, row]) => write(name, row))
+        .join('\n');
+    const { apply, project, sent } = await shop(
+      undefined,
+      each((name, [body]) => page(name, body)),
+    );
+    const script = each((name, [, change]) => `alter page Shop.${name} { ${change} };`);
+    await apply(script);
+    const held = (name) => project.document('Pages$Page', `Shop.${name}`).widgets[0];
+    for (const [name, [, , order]] of Object.entries(pages))
+      expect(
+        JSON.stringify(held(name))
+          .match(/(?<="name":")\w+/g)
+          .join(' '),
+        name,
+      ).toBe(order);
+    expect(held('Grid').widgets[0].rows[0].columns.map(({ widgets }) => widgets.length)).toEqual([0, 2]);
+    sent();
+    expect([(await apply(script)).summary, sent()]).toEqual([[], []]);
+  });
+
   test('in a workflow stays, and the steps that a script does not touch keep their identity', async () => {
-    const { apply, project, sent } = await shop();
-    await apply(
+    const { apply, project, sent } = await shop(
+      undefined,
       workflow(
         'W',
         `user task A 'A' ${TASK} outcomes 'Yes' { notification N; } 'No' { } boundary event non interrupting timer ${SOON} { };
@@ -333,11 +388,21 @@ describe('what a person has made', () => {
     expect(lost.flatMap(({ name }) => name ?? [])).toEqual(['P', 'EndOfPath', 'Z']);
   });
 
+  test('in a step stays when another moves past it, or a second call of its microflow comes before it', async () => {
+    const { apply, project } = await shop(undefined, workflow('W', 'call microflow Shop.Tick; notification B;'));
+    const steps = () => project.document('Workflows$Workflow', 'Shop.W').flow.activities;
+    const [, call] = steps();
+    await apply(
+      'alter workflow Shop.W drop activity B insert before Tick notification B; insert before B call microflow Shop.Tick;;',
+    );
+    expect(steps().map(({ name }) => name)).toEqual(['Start', 'Tick_2', 'B', 'Tick', 'End']);
+    expect(steps()[3]).toBe(call);
+  });
+
   test('in the menu stays', async () => {
-    const { apply, project } = await shop();
     const navigation = (home, more) =>
       `create or replace navigation Responsive home ${home} menu ( ${more} menu item 'Home' page Shop.Home; );`;
-    await apply(navigation('page Shop.Home', "menu item 'Old' page Shop.Home;"));
+    const { apply, project } = await shop(undefined, navigation('page Shop.Home', "menu item 'Old' page Shop.Home;"));
     const profile = project.navigation.profiles[1];
     const [, item] = profile.menuItemCollection.items;
     await apply(navigation('microflow Shop.Tick', "menu item 'New' microflow Shop.Tick;"));
@@ -347,21 +412,52 @@ describe('what a person has made', () => {
       'Home',
     ]);
     expect(profile.menuItemCollection.items[1]).toBe(item);
+
+    item.icon = { $Type: 'Pages$GlyphIcon', code: 57377 };
+    item.caption.translations.push({ ...item.caption.translations[0], languageCode: 'nl_NL', text: 'Thuis' });
+    const head = 'create or replace navigation Responsive home page Shop.Home';
+    const moved = await refusal(apply(`${head} menu ( menu 'More' ( menu item 'Home' page Shop.Home; ); );`));
+    expect(moved.message).toMatch(/erases the icon of the menu item 'Home'.*the translations of/);
+    expect((await apply(`${head};`)).warnings[0].message).toMatch('leaves out of the navigation: the menu.');
+    expect(profile.menuItemCollection.items[1]).toBe(item);
+    await apply(`${head} menu ( menu item 'Thuis' page Shop.Home; );`);
+    expect(profile.menuItemCollection.items).toEqual([item]);
   });
 });
 
-test('a task that targets a role gets its XPath', async () => {
+test('with the project file, a task that targets a role gets its XPath, and a text is in the default language', async () => {
   const { studio, project } = await shop();
+  const { translations } = project.document('Pages$Page', 'Shop.Home').widgets[0].widgets[0]['ct:content'][
+    't:template'
+  ];
+  translations.push({ ...translations[0], languageCode: 'nl_NL', text: 'Hallo' });
+  const Settings = [stored('Settings$LanguageSettings', { DefaultLanguageCode: 'nl_NL' })];
   const UserRoles = [stored('Security$UserRole', { Name: 'Manager' })];
   const file = writeProject({
     modules: { Shop: {} },
-    projectDocuments: [stored('Security$ProjectSecurity', { UserRoles })],
+    projectDocuments: [
+      stored('Security$ProjectSecurity', { UserRoles }),
+      stored('Settings$ProjectSettings', { Settings }),
+    ],
   });
   const { apply } = await openTarget(file, studio.url);
-  await apply(workflow('W', "user task A 'A' page Shop.Task targeting role Manager outcomes 'Done' { };"));
+  const task = "user task A 'A' page Shop.Task targeting role Manager outcomes 'Done' { };";
+  await apply(`${workflow('W', task)} alter page Shop.Home { set Content = 'Dag' on t; };`);
+  expect(JSON.stringify(project.document('Pages$Page', 'Shop.Home'))).toMatch(/"Hello".*"Dag"/);
   expect(project.document('Workflows$Workflow', 'Shop.W').flow.activities[1].userTargeting.xPathConstraint).toBe(
     "[System.UserRoles = '[%UserRole_Manager%]']",
   );
+});
+
+test('no part of a page is left out in silence', async () => {
+  const { apply, faults } = await shop();
+  const warnings = async (script) =>
+    (await apply(script, { dryRun: true })).warnings.map(({ message }) => message).join();
+  expect(await warnings("alter page Shop.Home { set Url = 'home'; };")).toMatch('takes no URL');
+  expect(await warnings(`/** Mine. */ ${page('P', 'container c')}`)).toMatch('cannot document or exclude');
+  faults.content = ({ widgets }) => delete widgets[0].widgets[1].appearance;
+  const error = await refusal(apply("alter page Shop.Home { insert after t { container c (Class: 'card') } };"));
+  expect(errorLines(error).join()).toMatch('does not have the widget c (at /appearance)');
 });
 
 test('what cannot be written is refused by name, with whose limit it is, before anything is sent', async () => {
@@ -388,6 +484,7 @@ test('what cannot be written is refused by name, with whose limit it is, before 
     [navigation("title 'Shop'"), 'other-navigation', UNTRIED],
     [navigation("menu { menu item 'Out' (OnClick: sign out) }"), 'other-navigation', UNTRIED],
     [page('P', "pluggablewidget 'acme.Gauge' g (least: 1)"), 'other-widgets', OURS],
+    [page('P', "pluggablewidget 'acme.Gauge' g (Attribute: 1)"), 'other-widgets', OURS],
     [page('P', "actionbutton b (Action: microflow Shop.Tick with (Confirmation: 'Sure?'))"), 'other-widgets', OURS],
     [page('P', 'listview l (DataSource: database Shop.Order search by Code) { }'), 'other-widgets', OURS],
     [page('P', "dynamictext t (Content: 'x', DynamicClasses: 'a')"), 'other-widgets', OURS],

@@ -20,6 +20,8 @@ export interface Navigation {
     readonly role?: LocatedText;
   }[];
   readonly menu: MenuItem[];
+  /** Tells an empty menu from one that is left out. */
+  hasMenu?: true;
   /** The parts that could not be parsed. They are still stored. */
   readonly problems: Problem[];
 }
@@ -72,6 +74,7 @@ function readClause(cursor: Cursor, navigation: Navigation): void {
     cursor.next();
     cursor.string();
   } else if (cursor.accept('menu') || seesItems(cursor)) {
+    navigation.hasMenu = true;
     readMenu(cursor, 0, navigation.menu);
   } else {
     navigation.problems.push(cursor.unexpected());

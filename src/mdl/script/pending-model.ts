@@ -113,7 +113,9 @@ export class PendingModel {
     const name = { text: previous?.name.text ?? this.nameInModule(definition), at: definition.name.at };
     const memberIds = this.#memberIdsOf(definition, previous);
     const element = this.#withoutOldRights({ ...definition, name, id: previous?.id ?? this.#newId(), memberIds }, at);
-    if (previous && printElement(previous) === printElement(element)) return 'Unchanged';
+    // Studio Pro's pages are outlines, so one may differ from another with the same text.
+    const isOutline = this.problems.forMendix && element.kind === 'page';
+    if (previous && !isOutline && printElement(previous) === printElement(element)) return 'Unchanged';
     if (isInSystem(element) && !(previous && keepsDefinition(previous, element))) {
       const message = `The System module is built in, so ${name.text} cannot be ${previous ? 'changed' : 'added to it'}.`;
       throw new Problem('built-in', at, `${message} Extend its entities from a module of your own.`);

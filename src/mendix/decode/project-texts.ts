@@ -71,11 +71,14 @@ interface TextOptions extends Pick<DecodeContext, 'assets'> {
   readonly toRun?: boolean;
 }
 
+export const defaultLanguageIn = (units: readonly Unit[]): string =>
+  settingOf(units.find(({ type }) => type === SETTINGS)?.root, 'defaultLanguageCode') ?? 'en_US';
+
 export function projectTexts(
   { modules, units, designProperties }: MendixProject,
   { toRun = false, assets }: TextOptions = {},
 ): ElementText[] {
-  const language = settingOf(units.find(({ type }) => type === SETTINGS)?.root, 'defaultLanguageCode') ?? 'en_US';
+  const language = defaultLanguageIn(units);
   // An excluded document may share its name with the one that is in use.
   const inUse = new Set(units.filter(({ root }) => !root.flag('excluded')).map(documentKey));
   const documents = units.filter((unit) => !unit.root.flag('excluded') || !inUse.has(documentKey(unit)));

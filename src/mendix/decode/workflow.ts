@@ -104,7 +104,8 @@ function call(step: Part, words: string, callee: string): string {
     .map((one) => `${identifier(bareName(one.text('parameter')))} = ${quoted(one.text('expression'))}`);
   const older = step.text('parameterExpression');
   const given = older ? [`WorkflowContext = ${quoted(older)}`] : all;
-  const name = step.name === bareName(callee) ? '' : named('as', step.name);
+  // Without its name, the step would get another one when a second call of the same callee is put before it.
+  const name = named('as', step.name);
   return `${words} ${identifier(callee)}${name}${caption(step)}${flag(`with (${given.join(', ')})`, given.length > 0)}`;
 }
 

@@ -1,7 +1,8 @@
 import { capitalize } from '../../common/text.js';
 import type { BoundWidget, ColumnWidth, InputBase, InputTarget } from '../../mdl/pages/bound.js';
+import { plainValue } from '../../mdl/pages/find-widgets.js';
 import type { TracedWidget } from '../../mdl/pages/trace.js';
-import type { Widget } from '../../mdl/pages/tree.js';
+import { propertyOf, type Widget } from '../../mdl/pages/tree.js';
 import type { Json } from '../part.js';
 import { clientAction } from './page-actions.js';
 import { attributeRef, clientTemplate, dataSource, type PageScope, plainText } from './page-values.js';
@@ -44,6 +45,7 @@ export const CHILD_LISTS: Readonly<Record<string, string>> = {
   TabContainer: 'tabPages',
 };
 
+const EDITABLE = new Map(Object.entries({ always: 'Always', true: 'Always', never: 'Never', false: 'Never' }));
 const RENDER_MODES: Readonly<Record<string, string>> = { span: 'Text', p: 'Paragraph' };
 const weightOf = (width: ColumnWidth): number => (width === 'fill' ? -1 : width === 'fit' ? -2 : width);
 
@@ -56,7 +58,12 @@ export const unwrapped = (widgets: readonly Widget[], ...slots: string[]): Widge
     slots.includes(one.kind) && !one.subject && one.properties.length === 0 ? one.children : one,
   );
 
-function inputFields({ fields, scope }: WidgetJob, input: InputBase & { target?: InputTarget }): void {
+function inputFields({ widget, fields, scope }: WidgetJob, input: InputBase & { target?: InputTarget }): void {
+  fields.optional(
+    'Editable',
+    'editable',
+    EDITABLE.get(plainValue(propertyOf(widget, 'Editable'))?.toLowerCase() ?? ''),
+  );
   fields.text('Label', 'ct:labelTemplate', clientTemplate(scope, input.label));
   fields.put('Attribute Attr Binds', 'attributeRef', attributeRef(scope, input.target?.value));
 }

@@ -32,7 +32,7 @@ function wantedItems(bound: readonly BoundMenuItem[], written: readonly MenuItem
   });
 }
 
-/** What the script leaves out of the pages stays as it is, because the server cannot blank a reference. */
+/** A page that the script leaves out stays, because the server cannot blank a reference. So does a menu, as in mxcli. */
 export function wantedProfile(domain: Domain, element: Element<'navigation'>): WantedPart {
   const { navigation, menu } = bindProfile(domain, element);
   const { home, loginPage, notFoundPage, title } = navigation;
@@ -48,7 +48,7 @@ export function wantedProfile(domain: Domain, element: Element<'navigation'>): W
       'loginPageSettings/page': loginPage,
       notFoundHomepage: notFoundPage && { $Type: 'Navigation$NotFoundHomePage', page: notFoundPage },
     },
-    lists: { [MENU]: wantedItems(menu, written.menu) },
+    lists: written.hasMenu && { [MENU]: wantedItems(menu, written.menu) },
     gaps: [
       ['other-navigation', 'A nanoflow as the home', home?.kind === 'nanoflow' && home.name],
       ['other-navigation', 'What cannot be read of the navigation', written.problems[0]?.text],

@@ -40,6 +40,8 @@ function commonFields(job: WidgetJob): void {
   const { widget, fields } = job;
   fields.put('Visible', 'conditionalVisibilitySettings', visibility(job));
   if (widget.kind === 'tabpage') return;
+  const tabIndex = Number(plainValue(propertyOf(widget, 'TabIndex')));
+  fields.optional('TabIndex', 'tabIndex', Number.isInteger(tabIndex) ? tabIndex : undefined);
   fields.fixed('appearance/$Type', 'Pages$Appearance');
   for (const key of ['class', 'style']) fields.put(key, `appearance/${key}`, plainValue(propertyOf(widget, key)) ?? '');
   const design = designProperties(propertyOf(widget, 'DesignProperties'));

@@ -8,6 +8,8 @@ export interface PartIdentity {
   readonly kind: string;
   /** Two elements of a kind are the same one if they share a key. */
   readonly keys: readonly string[];
+  /** Whether it was there before the script, which has not moved it. */
+  readonly stays?: boolean;
 }
 
 /** Something that cannot be written. It is refused only where a script adds, changes or removes it. */

@@ -107,10 +107,18 @@ export class StepEncoder {
   readonly #names: ReadonlyMap<string, string>;
   /** The bound tree does not tell an agent's task from a call, nor a notification from a wait for one. */
   readonly #written: ReadonlyMap<Span, WorkflowStep>;
+  readonly #staying: ReadonlySet<Span>;
   readonly #multiTaskTakesPage: boolean;
   #isInSplit = false;
 
-  constructor(workflow: BoundWorkflow, element: Element<'workflow'>, multiTaskTakesPage: boolean) {
+  constructor(
+    workflow: BoundWorkflow,
+    element: Element<'workflow'>,
+    multiTaskTakesPage: boolean,
+    before?: Element<'workflow'>,
+  ) {
+    // `alter workflow` leaves the steps that it does not insert where they were written.
+    this.#staying = new Set(before ? stepsIn(before).map(({ at }) => at) : []);
     this.#names = new Map(stepsOfWorkflow(workflow).map(({ id, name }) => [id, name]));
     this.#written = new Map(stepsIn(element).map((step) => [step.at, step]));
     this.#multiTaskTakesPage = multiTaskTakesPage;
@@ -157,6 +165,7 @@ export class StepEncoder {
       ...body,
       kind,
       keys: [step.kind === 'jump' ? (this.#names.get(step.target) ?? '') : hasOwnName ? name : kind],
+      stays: this.#staying.has(at),
       what: `the step ${name}`,
       at,
       // A single user task's constructor drops its events, so all events are added afterwards.

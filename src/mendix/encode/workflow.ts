@@ -36,10 +36,15 @@ function wantedHandler({ events, call, description = '' }: WorkflowHandler, at: 
   };
 }
 
-export function wantedWorkflow(domain: Domain, element: Element<'workflow'>, forms: WorkflowForms): WantedPart {
+export function wantedWorkflow(
+  domain: Domain,
+  element: Element<'workflow'>,
+  forms: WorkflowForms,
+  before?: Element<'workflow'>,
+): WantedPart {
   const workflow = bindWorkflow(domain, element);
   const { text, at } = element.name;
-  const encoder = new StepEncoder(workflow, element, forms.multiTaskTakesPage);
+  const encoder = new StepEncoder(workflow, element, forms.multiTaskTakesPage, before);
   const steps = withoutLastEnd(encoder.steps(workflow.steps));
   const [start = {}, end = {}] = ['Start', 'End'].map((word) =>
     workflowElement(`${word}WorkflowActivity`, { name: word, caption: word }),

@@ -7,7 +7,7 @@ import { Domain } from '../../mdl/model/domain.js';
 import { Problem, Problems } from '../../mdl/problems.js';
 import type { Script, ScriptResult } from '../../mdl/script/script.js';
 import { featureChecker } from '../capabilities.js';
-import { projectTexts } from '../decode/project-texts.js';
+import { defaultLanguageIn, projectTexts } from '../decode/project-texts.js';
 import { documentKey, type UnitName } from '../project.js';
 import { readModel } from '../read-model.js';
 import type { Journal } from '../studio/journal.js';
@@ -48,7 +48,12 @@ function endState(script: Script, project: LiveProject, journal: Journal, rewind
 }
 
 /** Plans the tasks. Before anything is sent, it throws one error that lists all that this Studio Pro cannot do. */
-async function plan(studio: Studio, script: Script, project: LiveProject, { base, result }: EndState): Promise<Task[]> {
+async function plan(
+  studio: Studio,
+  script: Script,
+  project: LiveProject,
+  { base, result, repeat }: EndState,
+): Promise<Task[]> {
   const problems = new Problems(script.sources);
   const server = await studio.abilities();
   const need = featureChecker(server, (problem) => problems.error(problem));
@@ -57,6 +62,8 @@ async function plan(studio: Studio, script: Script, project: LiveProject, { base
     before: new Domain(base),
     after: new Domain(result.model),
     need,
+    isRepeat: repeat !== undefined,
+    language: defaultLanguageIn(project.units),
     ...server,
     ...(await formsFor(studio, changed)),
     live: (document: UnitName) => project.fresh.get(documentKey(document)),
@@ -131,7 +138,8 @@ export async function applyLive(
     return applyLive(studio, script, project, journal, options, false);
   }
   const problems = new Problems(script.sources);
-  for (const change of pending) for (const warning of warningsOn(change)) problems.warn(warning);
+  const planned = [...new Set(tasks.map(({ change }) => change))];
+  for (const warning of planned.flatMap((one) => warningsOn(one, pending.has(one)))) problems.warn(warning);
   const summary = [...pending].map(describe);
   const losses = lossesOf(tasks, pending, writer);
   const applied = (): Applied => ({
@@ -148,9 +156,7 @@ export async function applyLive(
     });
   }
 
-  const changes = [...new Set(tasks.map(({ change }) => change))].filter(
-    (one) => pending.has(one) || progress.isResumed(one),
-  );
+  const changes = planned.filter((one) => pending.has(one) || progress.isResumed(one));
   const studioCheck = await StudioCheck.before(studio, progress, writer);
   progress.begin((document) => studioCheck.earlierErrors(document));
   let cause: ModelwrightError | undefined;

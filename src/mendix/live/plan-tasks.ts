@@ -66,6 +66,16 @@ function sidesOfPlan({ before, after, need }: PlanContext, at: Span): Sides[] {
   });
 }
 
+/** A page is read as an outline, which `alter page` may leave as it is: it can move a widget to the next column. */
+function unseenChanges({ statements }: Script, { before, after }: PlanContext, planned: readonly Sides[]): Sides[] {
+  const altered = statements.flatMap((one) =>
+    one.kind === 'alter-page' ? (after.model.find(one.target, one.name.text) ?? []) : [],
+  );
+  return [...new Set(altered)]
+    .filter((element) => !planned.some((one) => one.after === element))
+    .map((element) => ({ before: before.model.byId(element.id), after: element, element }));
+}
+
 /** Returns the missing feature that prevents the whole change, if any. */
 function obstacleTo(
   { before, after, element }: Sides,
@@ -114,7 +124,8 @@ function changesOf(script: Script, planning: PlanContext, modules: readonly Modu
     if (one.kind === 'move-folder' || one.kind === 'drop-folder')
       need('move-documents', one.at, `The folder ${one.path}`);
   }
-  return sidesOfPlan(planning, first.at).flatMap((sides) => {
+  const planned = sidesOfPlan(planning, first.at);
+  return [...planned, ...unseenChanges(script, planning, planned)].flatMap((sides) => {
     const { before, after, element } = sides;
     const { kind, name } = element;
     // A fragment is written where it is used.

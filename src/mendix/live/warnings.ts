@@ -2,7 +2,7 @@ import type { Diagnostic } from '../../common/diagnostic.js';
 import { ModelwrightError } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import { type Element, folderOf } from '../../mdl/model/elements.js';
-import { type MenuItem, readNavigation } from '../../mdl/pages/navigation.js';
+import { readNavigation } from '../../mdl/pages/navigation.js';
 import { propertyOf } from '../../mdl/pages/tree.js';
 import { Problem } from '../../mdl/problems.js';
 import { clauseOf, NOTE_KEY, stepsIn } from '../../mdl/workflows/tree.js';
@@ -24,15 +24,14 @@ export function droppedData({ before, after }: StudioChange): string[] {
 
 function keptInProfile(before: Element<'navigation'>, after: Element<'navigation'>): string[] {
   const [was, now] = [before, after].map(({ body }) => {
-    const { title, homes, menu } = readNavigation(body);
-    const icons = (items: readonly MenuItem[]): string[] =>
-      items.flatMap((item) => [...(propertyOf(item, 'Icon') ? ['icons'] : []), ...icons(item.items)]);
+    const { title, homes } = readNavigation(body);
     const pages = homes.map(
       ({ kind, role }) => `the ${kind.replace(/^home.*/, 'home')}${role ? ` for ${role.text}` : ''}`,
     );
-    return [...(title ? ['the title'] : []), ...pages, ...icons(menu)];
+    return [...(title ? ['the title'] : []), ...pages];
   });
-  return [...new Set(was)].filter((one) => !now?.includes(one));
+  const keepsMenu = readNavigation(before.body).menu.length > 0 && !readNavigation(after.body).hasMenu;
+  return [...new Set(was), ...(keepsMenu ? ['the menu'] : [])].filter((one) => !now?.includes(one));
 }
 
 function notesOf(workflow: Element<'workflow'>): number {
@@ -45,22 +44,27 @@ function notesOf(workflow: Element<'workflow'>): number {
   return notes.length + Number(clauseOf(workflow, 'annotation') !== undefined);
 }
 
-/** Warns where a change means something different in Mendix than in a workspace. */
-export function warningsOn(change: StudioChange): Problem[] {
+/** Warns where a change means something different in Mendix than in a workspace, even if nothing of it is written. */
+export function warningsOn(change: StudioChange, isPending: boolean): Problem[] {
   const { before, after, at } = change;
   const gone = droppedData(change).join(', ');
   const hasNotes = after?.kind === 'enumeration' && after.values.some(({ documentation }) => documentation);
   const hasFolder = after?.kind === 'page' && after.folder && after.folder !== (before && folderOf(before));
   const hasUrl = after?.kind === 'page' && propertyOf(after, 'Url');
+  const wasPage = before?.kind === 'page' ? before : undefined;
+  const isAnnotated =
+    after?.kind === 'page' &&
+    ((after.documentation && after.documentation !== wasPage?.documentation) || (after.excluded && !wasPage?.excluded));
   const kept = after?.kind === 'navigation' && before?.kind === 'navigation' ? keptInProfile(before, after) : [];
   return [
     kept.length > 0 && `Studio Pro keeps what the script leaves out of the navigation: ${kept.join(', ')}.`,
     after?.kind === 'workflow' &&
       notesOf(after) > (before?.kind === 'workflow' ? notesOf(before) : 0) &&
       `The annotations of ${after.name.text}, and the descriptions of steps that are no tasks, are left out.`,
-    gone && `Mendix deletes the stored values of ${gone} when the app next runs.`,
+    isPending && gone && `Mendix deletes the stored values of ${gone} when the app next runs.`,
     hasNotes && `Mendix keeps no documentation for the values of ${after.name.text}.`,
     hasFolder && `Studio Pro's server takes no folder for a page. Move ${after.name.text} there by hand.`,
+    isAnnotated && `Studio Pro's server cannot document or exclude a page. Do that for ${after.name.text} by hand.`,
     hasUrl && `Studio Pro's server takes no URL for a page. Set that of ${after.name.text} by hand.`,
   ].flatMap((message) => (message ? new Problem('misleading', at, message) : []));
 }

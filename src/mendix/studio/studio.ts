@@ -22,6 +22,14 @@ export function parseReply(tool: string, text: string): unknown {
   }
 }
 
+/** The keys of a widget's `object` and of the items of its lists, without those of Mendix's own types inside them. */
+function ownKeys(schema: Part): string[] {
+  const properties = schema.part('properties');
+  return schema.text('type') === '$object'
+    ? Object.keys(properties.json).flatMap((key) => [key, ...ownKeys(properties.part(key).part('items'))])
+    : [];
+}
+
 /**
  * A session with Studio Pro. Its abilities are inferred from its tools and schemas, because its version says little.
  */
@@ -107,8 +115,8 @@ export class Studio {
   async widgetKeys(id: string): Promise<string[] | undefined> {
     if (!this.has('read_file') || !/^[\w.]+$/.test(id)) return undefined;
     const text = await this.ask('read_file', { path: `/pagegen/customWidgetsVFS/${id}.schema.json` });
-    const keys = Array.from(text.matchAll(/"((?:ct:)?\w+)"\s*:\s*\{/g), ([, key = '']) => key);
-    return keys.length > 0 ? keys : undefined;
+    if (!text.startsWith('{')) return undefined;
+    return ownKeys(new Part(parseReply('read_file', text)).part('schema').part('properties').part('object'));
   }
 
   /** Undefined before 11.12, which cannot list them. */

@@ -48,16 +48,20 @@ const fits = (key: string, json: Json): boolean =>
   Object.values(OWN_LISTS).includes(key) ? OWN_LISTS[String(json.$Type)] === key : !(String(json.$Type) in OWN_LISTS);
 
 /** The wanted text, in a form that keeps the other languages of the held one. */
-function withTranslations(held: unknown, wanted: unknown): unknown {
+function withTranslations(held: unknown, wanted: unknown, language: string): unknown {
   const part = new Part(held);
   if (part.has('t:template') && (typeof wanted === 'string' || new Part(wanted).has('t:template'))) {
     const given = isObject(wanted) ? wanted : { 't:template': wanted, parameters: [] };
-    return { ...part.json, ...given, 't:template': withTranslations(part.json['t:template'], given['t:template']) };
+    return {
+      ...part.json,
+      ...given,
+      't:template': withTranslations(part.json['t:template'], given['t:template'], language),
+    };
   }
   const all = part.parts('translations');
   const own = all.find((one) => one.text('text') === new Part({ held }).translated('held'));
   if (!own || typeof wanted !== 'string') return wanted;
-  const first = all.find((one) => one.text('languageCode') === 'en_US') ?? own;
+  const first = all.find((one) => one.text('languageCode') === language) ?? own;
   return { ...part.json, translations: all.map((one) => (one === first ? { ...one.json, text: wanted } : one.json)) };
 }
 
@@ -67,10 +71,17 @@ function withTranslations(held: unknown, wanted: unknown): unknown {
  */
 export class PageDraft {
   readonly json: Json;
+  readonly #language: string;
   readonly #removed: Json[] = [];
 
-  constructor({ json: { $Type: _, ...page } }: Part) {
+  constructor({ json: { $Type: _, ...page } }: Part, language: string) {
     this.json = structuredClone(page);
+    this.#language = language;
+  }
+
+  /** In lower case, in the page's order. */
+  names(): string[] {
+    return placesIn(this.json).flatMap(({ json }) => (isWidget(new Part(json)) ? String(json.name).toLowerCase() : []));
   }
 
   named(name: unknown): Place | undefined {
@@ -105,12 +116,15 @@ export class PageDraft {
         const unknown = Object.entries(new Part(held).json).filter(([key]) => !/^(toggle|option|compound):/.test(key));
         putAt(json, path, { ...Object.fromEntries(unknown), ...new Part(wanted).json });
       } else if (differences(held, wanted).length > 0) {
-        // A condition may also have roles, which stay.
+        // The roles stay. A condition on an attribute gives way, because Mendix has either that or an expression.
         const isMerged = path.endsWith('VisibilitySettings') && isObject(held);
+        const { attribute: _, conditions: __, ...others } = new Part(held).json;
         putAt(
           json,
           path,
-          isMerged ? { ...held, expression: '', ...new Part(wanted).json } : withTranslations(held, wanted),
+          isMerged
+            ? { ...others, expression: '', ...new Part(wanted).json }
+            : withTranslations(held, wanted, this.#language),
         );
       }
     }

@@ -13,6 +13,10 @@ import type { ChangeOf, PlanContext } from './task.js';
 /** One operation of `alter page`, on the server's form of the page. `apply` returns false if it finds no place. */
 export interface PageEdit {
   readonly address: LocatedText;
+  /** Whether it only sets properties. */
+  readonly keepsOrder?: boolean;
+  /** The widgets that it adds. */
+  readonly added?: readonly Json[];
   apply(draft: PageDraft): boolean;
 }
 
@@ -95,7 +99,7 @@ class EditPlanner {
     const keys = operation.kind === 'set' ? operation.properties.map(({ key }) => key.text) : ['DesignProperties'];
     if (!operation.widget) {
       const { values } = this.#encoder.header(keys);
-      return { address, apply: (draft) => draft.set(draft.json, values) };
+      return { address, keepsOrder: true, apply: (draft) => draft.set(draft.json, values) };
     }
     const { widget, parent } = targetIn(page, requireWidget(page, address));
     const isInsideNew = this.#isNew(widget) && (this.#isNew(parent) || !('widgets' in operation || 'to' in operation));
@@ -119,19 +123,19 @@ class EditPlanner {
         });
       case 'replace': {
         const widgets = this.#encode(page, operation.widgets);
-        return edit((draft, target) => replace(draft, target, widgets));
+        return { ...edit((draft, target) => replace(draft, target, widgets)), added: widgets };
       }
       case 'before':
       case 'after':
       case 'into': {
         const [place, widgets] = [operation.kind, this.#encode(page, operation.widgets)];
-        return edit((draft, target) => insert(draft, target, place, widgets));
+        return { ...edit((draft, target) => insert(draft, target, place, widgets)), added: widgets };
       }
       default: {
         const final = this.#final(widget);
         const values = final && this.#encoder.widget(final, keys).values;
         if (operation.kind !== 'set' && values?.size === 0) values.set('appearance/designProperties', {});
-        return values && edit((draft, target) => draft.set(draft.find(target)?.json, values));
+        return values && { ...edit((draft, target) => draft.set(draft.find(target)?.json, values)), keepsOrder: true };
       }
     }
   }

@@ -63,6 +63,7 @@ export function requireForPart(
  */
 export class PartEditor {
   readonly removals: Update[] = [];
+  readonly removed: Part[] = [];
   readonly changes: Update[] = [];
   readonly pointers: Update[] = [];
   readonly additions: Update[] = [];
@@ -111,9 +112,11 @@ export class PartEditor {
     const identities = this.#identify(parts, key, part);
     const places = matchParts(wanted, identities, isOrdered(key));
     const seen = before && !this.#isWhole ? matchParts(before, identities, false) : undefined;
-    for (const [index, identity] of identities.entries()) {
-      if (identity && !places.includes(index) && (seen?.includes(index) ?? true))
-        this.removals.push(remove(`the ${identity.kind} ${identity.keys[0] ?? ''} of ${subject}`, path, index));
+    for (const [index, one] of parts.entries()) {
+      const identity = identities[index];
+      if (!identity || places.includes(index) || seen?.includes(index) === false) continue;
+      this.removals.push(remove(`the ${identity.kind} ${identity.keys[0] ?? ''} of ${subject}`, path, index));
+      this.removed.push(one);
     }
     const earlier = matchParts(wanted, before ?? [], isOrdered(key));
     // The first step comes after the start.

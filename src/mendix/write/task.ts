@@ -35,8 +35,16 @@ export type StudioEdit = {
   /** Where in it the difference lies. */
   readonly detail?: string;
   readonly at?: Span;
-} /** With `idOf`, the value is the id of the element at that path. */ & (
-  | { readonly kind: 'update'; readonly path: string; readonly operation: UpdateOperation; readonly idOf?: string }
+} & (
+  | {
+      readonly kind: 'update';
+      readonly path: string;
+      readonly operation: UpdateOperation;
+      /** The value is the id of the element at this path. */
+      readonly idOf?: string;
+      /** The index of an element that is removed in the same call. */
+      readonly replaces?: number;
+    }
   | { readonly kind: 'create'; readonly content: Json; readonly folder: string | undefined }
   | { readonly kind: 'page'; readonly content: Json }
   | { readonly kind: 'module' | 'delete' }
@@ -87,6 +95,10 @@ export interface PlanContext {
   readonly before: Domain;
   readonly after: Domain;
   readonly need: RequireFeature;
+  /** Whether `before` is, in part, what an earlier run of the script found. */
+  readonly isRepeat: boolean;
+  /** The project's default language, which is that of a script's texts. */
+  readonly language: string;
   /** True from Studio Pro 11.14 on. */
   readonly replacesElements: boolean;
   readonly workflowForms: WorkflowForms;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isObject } from '../../common/text.js';
 import { bareName } from '../../mdl/model/elements.js';
 import { bindWorkflow } from '../../mdl/workflows/bind-workflow.js';
@@ -6,7 +7,7 @@ import { knownEvents } from '../decode/workflow.js';
 import type { PartIdentity } from '../encode/wanted.js';
 import { handlerKey, wantedWorkflow } from '../encode/workflow.js';
 import { END, JUMP, STEP_TYPES, STEPS, stepKeys, UNKNOWN_STEP } from '../encode/workflow-steps.js';
-import { type Json, Part } from '../part.js';
+import { type Json, Part, valueAt } from '../part.js';
 import { type Identify, PartEditor, requireForPart } from './part-editor.js';
 import type { ChangeOf, PlanContext, StudioEdit, Task, Update } from './task.js';
 import { creation } from './values.js';
@@ -56,9 +57,35 @@ function withFreeNames(made: Json, live: Part | undefined): Json {
   });
 }
 
+const madeBy = ({ operation }: Update): Part => new Part('value' in operation && operation.value);
+
+/**
+ * Studio Pro refuses an update that leaves an interrupting event without an ending. So the removal of the old one is
+ * sent with the addition of the new one, which has no index because that would count the old one.
+ */
+function joinEndings({ removals, additions }: PartEditor, live: Part): void {
+  for (const [place, addition] of additions.entries()) {
+    const { path } = addition;
+    const made = madeBy(addition);
+    if (!UNNAMED.test(made.kind) || !/boundaryEvents\/\d+\/flow\/activities$/.test(path)) continue;
+    const last = new Part({ steps: valueAt(live.json, path) }).parts('steps').length - 1;
+    const old = removals.findIndex(
+      (one) => one.path === path && isDeepStrictEqual(one.operation, { type: 'remove', index: last }),
+    );
+    if (old < 0) continue;
+    removals.splice(old, 1);
+    const value = made.kind === JUMP ? { isInsideOfParallelSplit: isInSplit(live, path), ...made.json } : made.json;
+    additions[place] = { ...addition, operation: { type: 'add', value }, replaces: last };
+  }
+}
+
+const isInSplit = (live: Part, path: string): boolean =>
+  Array.from(path.matchAll(/\/outcomes\//g)).some(
+    ({ index }) => new Part(valueAt(live.json, path.slice(0, index))).kind === STEP_TYPES['parallel split'],
+  );
+
 /** A jump's target is resolved when it is written, so it must be added first. */
 function nextAddition(additions: readonly Update[], live: Part): Update | undefined {
-  const madeBy = ({ operation }: Update): Part => new Part('value' in operation && operation.value);
   const isReady = (one: Update): boolean => {
     const own = allIn(madeBy(one));
     const names = new Set([...allIn(live), ...own].map(({ name }) => name));
@@ -73,13 +100,15 @@ function workflowTask(change: ChangeOf<'workflow'>, planning: PlanContext): Task
   const { element, at } = change;
   const { need, workflowForms } = planning;
   need('workflows', at, element.name.text);
-  const wanted = wantedWorkflow(planning.after, element, workflowForms);
+  const wanted = wantedWorkflow(planning.after, element, workflowForms, change.before);
   const before = change.before && wantedWorkflow(planning.before, change.before, workflowForms);
   requireForPart(wanted, before, need, at);
   const isWhole = change.statements.some(({ kind }) => kind === 'create');
   const next = (live: Part | undefined): StudioEdit[] => {
     if (!live) return [creation(element, withFreeNames(wanted.made, live))];
     const editor = new PartEditor(identify, isWhole).compare({ part: live, path: '' }, wanted, before);
+    // Before 11.14, one call cannot both add to a list and remove from it.
+    if (planning.replacesElements) joinEndings(editor, live);
     return editor.next((additions) => nextAddition(additions, live));
   };
   return { change, stage: 'workflows', next };

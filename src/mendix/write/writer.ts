@@ -192,10 +192,10 @@ export class StudioWriter {
       updates.flatMap(({ idOf }) => (idOf ? `${idOf}/$ID` : [])),
     );
     if (typeof ids === 'string') return ids;
-    const operations = updates.map(({ path, operation, idOf }) => ({
-      path,
-      operation: idOf ? { ...operation, value: ids.get(`${idOf}/$ID`) } : operation,
-    }));
+    const operations = updates.flatMap(({ path, operation, idOf, replaces }) => [
+      ...(replaces === undefined ? [] : [{ path, operation: { type: 'remove', index: replaces } }]),
+      { path, operation: idOf ? { ...operation, value: ids.get(`${idOf}/$ID`) } : operation },
+    ]);
     await studio.fetchSchemas(
       operations.flatMap(({ operation }) => ('value' in operation ? typesIn(operation.value).slice(0, 1) : [])),
     );

@@ -1,9 +1,20 @@
 import { text } from './constructors.js';
 import { Refusal } from './model.js';
 
-/** The pluggable widgets that the project has besides Mendix's own, with their keys. */
+/** The pluggable widgets that the project has besides Mendix's own, with the properties of their schemas. */
 export const WIDGET_SCHEMAS = {
-  'acme.Gauge': ['value', 'max', 'shown', 'ct:caption', 'onClick', 'legend', 'bands', 'ct:label', 'upTo', 'rows'],
+  'acme.Gauge': {
+    value: { type: '$element', properties: { attribute: { type: '$reference' } } },
+    max: { type: 'integer' },
+    shown: { type: 'string' },
+    'ct:caption': { type: 'string' },
+    onClick: { type: '$abstractElement' },
+    legend: { type: 'array' },
+    bands: {
+      type: 'array',
+      items: { type: '$object', properties: { 'ct:label': { type: 'string' }, upTo: { type: 'integer' } } },
+    },
+  },
 };
 
 const isFilter = ({ widgetId }) => /Filter$/.test(widgetId);
@@ -15,7 +26,7 @@ function pruned({ widgetId, object }) {
   const keeps = (key) => {
     if (key === 'ct:imageUrl') return object.datasource === 'imageUrl';
     if (key === 'attributeEnumeration') return object.optionsSourceType === 'enumeration';
-    return WIDGET_SCHEMAS[widgetId]?.includes(key) ?? true;
+    return !WIDGET_SCHEMAS[widgetId] || key in WIDGET_SCHEMAS[widgetId];
   };
   const kept = Object.entries(object).filter(([key]) => keeps(key));
   return Object.fromEntries(kept.map(([key, value]) => [key, value?.microflow ? { $Type: value.$Type } : value]));

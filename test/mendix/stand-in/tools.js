@@ -152,9 +152,10 @@ export class Tools {
   }
 
   read_file({ path }) {
-    const keys = WIDGET_SCHEMAS[/^\/pagegen\/customWidgetsVFS\/(.*)\.schema\.json$/.exec(path)?.[1]];
-    if (!keys) throw new Refusal(`File '${path}' not found`);
-    return { properties: Object.fromEntries(keys.map((key) => [key, {}])) };
+    const own = WIDGET_SCHEMAS[/^\/pagegen\/customWidgetsVFS\/(.*)\.schema\.json$/.exec(path)?.[1]];
+    if (!own) throw new Refusal(`File '${path}' not found`);
+    const properties = { name: { type: 'string' }, object: { type: '$object', properties: own } };
+    return { elementType: 'CustomWidgets$CustomWidget', schema: { type: '$constructor', properties } };
   }
 
   ped_update_document(input) {

@@ -76,7 +76,7 @@ export function updateDocument(studio, { documentType, documentName, operations 
   if (documentName) studio.project.writable(documentName.split('.')[0]);
   const root = studio.project.document(documentType, documentName);
   const pathsOf = (type) => operations.filter(({ operation }) => operation.type === type).map(({ path }) => path);
-  if (pathsOf('add').some((path) => pathsOf('remove').includes(path)))
+  if (!studio.replaces && pathsOf('add').some((path) => pathsOf('remove').includes(path)))
     throw new Refusal('Add and remove on one array must go in separate calls.');
   const restore = checkpoint(root, documentName);
   for (const [index, one] of operations.entries()) {
@@ -91,6 +91,13 @@ export function updateDocument(studio, { documentType, documentName, operations 
       const heading = 'Update operation failed with errors (in format [<operation index>]<operationPath>: <output>):';
       throw studio.replaces ? new Refusal(`${heading}\n'[${index}]${one.path}': ${error.message}`) : error;
     }
+  }
+  // Measured on 11.14, which checks the whole document after each update.
+  const isOpen = ({ element: { $Type, flow } }) =>
+    /\$Interrupting.*BoundaryEvent/.test($Type) && !/\$(EndWorkflow|JumpTo)/.test(flow.activities.at(-1)?.$Type);
+  if (studio.replaces && root.flow && [...walk(root, '', documentName)].some(isOpen)) {
+    restore();
+    throw new Refusal('CE0105: An interrupting boundary event must end in a jump or an end.');
   }
   return 'SUCCESS: All operations have been performed successfully.';
 }
