@@ -1,6 +1,6 @@
 import { type Connection, type Database, optionalText, queryNumber } from '../storage/database.js';
 import { whileClaiming } from '../storage/job-tables.js';
-import { raw, type Sql, sql } from '../storage/sql.js';
+import { raw, sql } from '../storage/sql.js';
 import { JOB_COLUMNS, readJobs, type StoredJob, toJob } from './rows.js';
 import { isKnownDead } from './worker-id.js';
 
@@ -36,11 +36,8 @@ export interface Wanted {
 }
 
 /** Leases go by the database's clock, as the application's may stand still, and those of the servers may differ. */
-export const leaseClock = ({ dialect }: Connection): Sql =>
-  dialect.byEngine({ sqlite: sql`${Date.now()}`, postgres: raw('(extract(epoch FROM now()) * 1000)::bigint') });
-
 export async function renewLease(tx: Connection, worker: string, leaseMs: number): Promise<void> {
-  await tx.execute(sql`INSERT INTO sys_job_workers (id, expires_at) VALUES (${worker}, ${leaseClock(tx)} + ${leaseMs})
+  await tx.execute(sql`INSERT INTO sys_job_workers (id, expires_at) VALUES (${worker}, ${tx.dialect.clockMs()} + ${leaseMs})
     ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at`);
 }
 
@@ -87,7 +84,7 @@ export async function findAbandoned(
 ): Promise<StoredJob[]> {
   const rows = await database.query(sql`SELECT id, lease FROM sys_jobs WHERE state = 'running'`);
   const live = (
-    await database.query(sql`SELECT id FROM sys_job_workers WHERE expires_at > ${leaseClock(database)}`)
+    await database.query(sql`SELECT id FROM sys_job_workers WHERE expires_at > ${database.dialect.clockMs()}`)
   ).flat();
   const abandoned = rows.filter(([id, lease]) => {
     const holder = String(lease).split('/')[0] ?? '';

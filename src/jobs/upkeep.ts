@@ -1,6 +1,5 @@
 import type { Connection, Database } from '../storage/database.js';
 import { raw, type Sql, sql } from '../storage/sql.js';
-import { leaseClock } from './claim.js';
 import { JOB_LIMITS } from './limits.js';
 
 const AT_ONCE = 500;
@@ -21,7 +20,7 @@ export async function pruneJobs(database: Database, now: number): Promise<boolea
   for (const [state, ms] of Object.entries({ done: keepDoneMs, cancelled: keepDoneMs, failed: keepFailedMs }))
     if (await changeSome(database, raw('DELETE FROM sys_jobs'), sql`state = ${state} AND due_at < ${now - ms}`))
       return true;
-  const gone = sql`FROM sys_job_workers WHERE expires_at < ${leaseClock(database)}`;
+  const gone = sql`FROM sys_job_workers WHERE expires_at < ${database.dialect.clockMs()}`;
   if ((await database.query(sql`SELECT 1 ${gone} LIMIT 1`)).length > 0) await database.execute(sql`DELETE ${gone}`);
   return false;
 }

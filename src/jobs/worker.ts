@@ -4,7 +4,6 @@ import { ModelwrightError } from '../common/errors.js';
 import { jobListeners } from '../common/jobs.js';
 import { log, logBug } from '../common/log.js';
 import { type Caller, type Schema, SYSTEM } from '../core/index.js';
-import { isPostgres } from '../storage/dialect.js';
 import { Attempt, type Outcome } from './attempt.js';
 import { runBatch } from './batch.js';
 import { claim, findAbandoned, poll, readQueueHeads, renewLease, type Wanted } from './claim.js';
@@ -259,7 +258,7 @@ export class Worker {
       const [kind, queue] = [await loadKind(this.#host, job.kind), storedQueue(job.kind, job.queue)];
       const attempt = new Attempt(this.#host, kind, job);
       this.#count(job.kind, await attempt.run(callerOf(job), signal), started);
-      if (attempt.wasSmall && kind.mayBatch && !isPostgres(this.#host.database.dialect)) this.#small.add(queue);
+      if (attempt.wasSmall && kind.mayBatch && this.#host.database.dialect.hasOneWriter) this.#small.add(queue);
     } catch (error) {
       // The job still counts as running, until a recovery finds it.
       this.#nextRecovery = 0;

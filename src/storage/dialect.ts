@@ -64,6 +64,10 @@ export interface Dialect {
   average(expression: Sql): Sql;
   /** Ends a SELECT that locks its rows, and leaves out those that another writer has. */
   readonly skipLocked: Sql;
+  /** Whether a writer keeps all others out, so that it needs no lock on rows. */
+  readonly hasOneWriter: boolean;
+  /** The time in milliseconds by the database's clock, which all its servers share. */
+  clockMs(): Sql;
 
   /** The tables may refer to each other in any order. First comes a statement for each, then any for foreign keys. */
   createTables(tables: readonly TableDefinition[]): Sql[];

@@ -119,6 +119,8 @@ export const postgresDialect: Dialect = {
   // Unlike setval, this is part of the transaction.
   restartSequence: (name, upcoming) => ddl(`ALTER SEQUENCE ${quoteName(name)} RESTART WITH ${BigInt(upcoming)}`),
   skipLocked: raw('FOR UPDATE SKIP LOCKED'),
+  hasOneWriter: false,
+  clockMs: () => raw('(extract(epoch FROM now()) * 1000)::bigint'),
   deferForeignKeys: [],
 
   listForeignKeys: (tx) =>

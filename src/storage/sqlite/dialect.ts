@@ -129,6 +129,8 @@ export const sqliteDialect: Dialect = {
   restartSequence: (name, upcoming) =>
     sql`UPDATE sys_sequences SET upcoming = ${sqliteDialect.param('long', upcoming)} WHERE name = ${name}`,
   skipLocked: raw(''),
+  hasOneWriter: true,
+  clockMs: () => sql`${Date.now()}`,
   deferForeignKeys: [raw('PRAGMA defer_foreign_keys = ON')],
 
   listForeignKeys: (tx) =>
