@@ -39,3 +39,16 @@ export const tooBusy = (): Response =>
 /** The header's specification quotes its value, and most clients do not. */
 export const idempotencyKeyOf = ({ req }: HttpContext): string | undefined =>
   req.header('idempotency-key')?.replace(/^"(.*)"$/, '$1');
+
+/** The HTTP status of the errors that mean the same on every plain route. */
+export const COMMON_STATUS: Readonly<Record<string, number>> = {
+  INVALID_ARGUMENT: 400,
+  FORBIDDEN: 403,
+  READ_ONLY: 403,
+  NOT_FOUND: 404,
+  CANCELLED: 408,
+  CONFLICT: 409,
+  RATE_LIMITED: 429,
+  BUSY: 503,
+  OUTCOME_UNKNOWN: 503,
+};

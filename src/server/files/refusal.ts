@@ -1,18 +1,10 @@
 import { ModelwrightError } from '../../common/errors.js';
-import { refusal } from '../responses.js';
+import { COMMON_STATUS, refusal } from '../responses.js';
 
 const STATUS: Readonly<Record<string, number>> = {
-  INVALID_ARGUMENT: 400,
-  FORBIDDEN: 403,
-  READ_ONLY: 403,
-  NOT_FOUND: 404,
-  CANCELLED: 408,
-  CONFLICT: 409,
+  ...COMMON_STATUS,
   LIMIT_EXCEEDED: 413,
-  RATE_LIMITED: 429,
-  BUSY: 503,
   NOT_CONFIGURED: 503,
-  OUTCOME_UNKNOWN: 503,
 };
 
 /** Ends a request with this response, from wherever its handling has got to. */

@@ -3,24 +3,16 @@ import { log } from '../../common/log.js';
 import type { Caller } from '../../core/index.js';
 import { withoutLocation } from '../../microflows/index.js';
 import { Refused } from '../files/refusal.js';
-import { refusal } from '../responses.js';
+import { COMMON_STATUS, refusal } from '../responses.js';
 
 /** Any other error is the application's, and gives 500. */
 const STATUS: Readonly<Record<string, number>> = {
-  INVALID_ARGUMENT: 400,
-  FORBIDDEN: 403,
-  READ_ONLY: 403,
-  NOT_FOUND: 404,
-  CANCELLED: 408,
-  CONFLICT: 409,
+  ...COMMON_STATUS,
   DELETE_PREVENTED: 409,
   DUPLICATE_VALUE: 409,
   IDEMPOTENCY_KEY_REUSED: 422,
   VALIDATION_ERROR: 422,
-  RATE_LIMITED: 429,
   UNSUPPORTED: 501,
-  BUSY: 503,
-  OUTCOME_UNKNOWN: 503,
 };
 
 /** Only the owner is told where in the model an error arose, and a stranger nothing of the application's own failures. */
