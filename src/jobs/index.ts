@@ -8,5 +8,6 @@ export { cancelJob, idsOfJobs, pauseJobs, resumeJobs, retryJob } from './manage.
 export { pauseCopy, pauseNotice, whyPaused } from './pause.js';
 export { runJobsWithin } from './run-within.js';
 export type { ScheduleAction, ScheduleStatus } from './schedules/manage.js';
+export { settleJobs } from './settle.js';
 export { purgeFailedJobs } from './upkeep.js';
 export { Worker, workerOf } from './worker.js';

@@ -2,7 +2,7 @@
 
 export { performActivity, refreshWorkflowObjects } from './activities.js';
 export { contextEntityOf } from './fit.js';
-export { Instance } from './instance.js';
+export { Instance, STEP_JOB } from './instance.js';
 export { handlerJobs, stepJobs } from './job-kinds.js';
 export type { Interpreter, WorkflowLogic } from './logic.js';
 export type { InstanceQuery } from './oversight.js';

@@ -32,7 +32,8 @@ export interface WorkflowEvent {
 }
 
 /** The kinds of job, as `app/open.ts` names them. */
-const [STEP_JOB, EVENT_JOB] = ['workflow', 'workflow handler'];
+export const STEP_JOB = 'workflow';
+const EVENT_JOB = 'workflow handler';
 const subjectOf = (id: string): string => `workflow:${id}`;
 
 /** Has the engine look at the instance. That does no harm if there is nothing to do. */

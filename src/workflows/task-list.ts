@@ -8,6 +8,7 @@ import { Instance } from './instance.js';
 import { entityOf, memberOf, select } from './system-records.js';
 import { assigneesOf } from './task-records.js';
 import { taskIn } from './tasks.js';
+import { fewestToCarry } from './voting.js';
 
 export interface ListedTask {
   readonly id: string;
@@ -20,8 +21,8 @@ export interface ListedTask {
   readonly dueDate?: string;
   /** Whether the caller has taken it or, for the owner, anyone has. */
   readonly assigned: boolean;
-  /** Only for a multi user task. */
-  readonly votes?: { readonly given: number; readonly needed?: number };
+  /** Only for a multi user task. `needed` like votes, `of` so many participants, carry an outcome. */
+  readonly votes?: { readonly given: number; readonly needed?: number; readonly of?: number };
   /** No right has been checked for it. */
   readonly context?: { readonly entity: Entity; readonly id: string };
 }
@@ -79,7 +80,11 @@ async function loadTasks(session: Session, ids: readonly string[]): Promise<List
       startTime: String(fields.StartTime),
       dueDate: fields.DueDate?.toString(),
       assigned: assignees.some((user) => caller.kind !== 'user' || user === caller.userId),
-      votes: step.voting && { given: path.votes?.length ?? 0, needed: path.needed },
+      votes: step.voting && {
+        given: path.votes?.length ?? 0,
+        needed: path.needed && fewestToCarry(step.voting, path.needed),
+        of: path.needed,
+      },
       context: entity && { entity, id: instance.context.id },
     });
   }

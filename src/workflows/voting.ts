@@ -1,4 +1,4 @@
-import type { DecisionRule, Participants, TaskOutcome } from '../mdl/workflows/bound.js';
+import type { DecisionRule, Participants, TaskOutcome, Voting } from '../mdl/workflows/bound.js';
 
 const percentOf = (percent: number, whole: number): number => Math.ceil((percent * whole) / 100);
 
@@ -6,6 +6,15 @@ export function votesNeeded(participants: Participants, targeted: number): numbe
   if (participants.kind === 'all') return targeted;
   return participants.kind === 'number' ? participants.amount : percentOf(participants.amount, targeted);
 }
+
+/** How many of `voters` votes an outcome must get to be sure of winning. */
+function barOf(rule: DecisionRule, voters: number): number {
+  if (rule.kind === 'threshold') return rule.unit === 'votes' ? rule.amount : percentOf(rule.amount, voters);
+  return rule.kind === 'majority' || rule.kind === 'most-chosen' ? Math.floor(voters / 2) + 1 : voters;
+}
+
+export const fewestToCarry = ({ rule, awaitsAll }: Voting, voters: number): number =>
+  awaitsAll ? voters : barOf(rule, voters);
 
 /** The first outcome to get this many votes, or the fallback once none can. */
 function firstToReach(
@@ -42,13 +51,10 @@ export function resultOf(
     case 'veto':
       return votes.includes(rule.veto) ? rule.veto : left === 0 ? votes[0] : undefined;
     case 'consensus':
-      return firstToReach(votes.length + left, votes, left, rule.fallback);
     case 'majority':
-      return firstToReach(Math.floor((votes.length + left) / 2) + 1, votes, left, rule.fallback);
-    case 'threshold': {
-      const bar = rule.unit === 'votes' ? rule.amount : percentOf(rule.amount, needed);
-      return firstToReach(bar, votes, left, rule.fallback);
-    }
+      return firstToReach(barOf(rule, votes.length + left), votes, left, rule.fallback);
+    case 'threshold':
+      return firstToReach(barOf(rule, needed), votes, left, rule.fallback);
     case 'most-chosen':
       return mostChosen(votes, left, rule.fallback);
   }

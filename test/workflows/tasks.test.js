@@ -21,6 +21,7 @@ const MODEL = `
   ${workflow('Timed', `${JUDGE} boundary event interrupting timer ${inHours(1)} { ${say('late')} end workflow; };`)}
   ${workflow('Busy', `parallel split path 1 { ${JUDGE}; } path 2 { call microflow W.Slow; };`)}
   ${workflow('Team', `multi user task Vote 'Vote' targeting groups xpath [Name = 'Team'] ${OUTCOMES};`)}
+  ${workflow('Board', `${JUDGE}; multi user task Vote 'Vote' targeting role Judge decide by threshold 2 votes fallback 'No' ${OUTCOMES};`)}
   ${workflow('Named', `user task Judge 'Judge' targeting xpath [Name = $Case/Secret] ${OUTCOMES};`)}
   ${onTask('Open', 'open user task $Task;')}
   ${onTask('Forge', 'change $Task (State = System.WorkflowUserTaskState.Completed) commit;')}
@@ -166,6 +167,17 @@ onEachEngine('a user task', (engine) => {
     expect([await instance.tasks('dan'), await instance.tasks('bob')]).toEqual([[], []]);
     expect(await instance.tasks('ann')).toMatchObject([{ votes: { given: 1, needed: 2 } }]);
     expect(await instance.decide('ann', 'No')).toMatchObject({ completed: true, result: 'No' });
+  });
+
+  test('that follows another is listed at once, with the votes that carry it', async () => {
+    const instance = await office.start('Board');
+    await complete((await instance.tasks('ann'))[0], 'Yes', 'ann');
+    expect((await office.call('list_tasks', {}, 'bob')).note).toMatch(/still to run/);
+    const worker = await office.app.startWorker();
+    onTestFinished(() => worker.stop());
+    expect(await instance.tasks('bob')).toMatchObject([{ name: 'Vote', votes: { given: 0, needed: 2, of: 3 } }]);
+    await instance.decide('bob', 'Yes');
+    expect(await instance.decide('cy', 'Yes')).toMatchObject({ completed: true });
   });
 
   test('that loses its last user fails its instance, and a retry finds the restored user', async () => {

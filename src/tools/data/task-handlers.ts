@@ -1,4 +1,5 @@
 import { ModelwrightError } from '../../common/errors.js';
+import { settleJobs } from '../../jobs/index.js';
 import { findRecord, getRecord, type PageRequest, refuseIfStale, type Session } from '../../records/index.js';
 import {
   completeTask,
@@ -7,6 +8,7 @@ import {
   type ListedTask,
   listTasks,
   type OpenTask,
+  STEP_JOB,
 } from '../../workflows/index.js';
 import { leadingThatFit } from '../reply-size.js';
 import type { ToolContext } from '../tool.js';
@@ -19,15 +21,20 @@ async function withContext(session: Session, { context, ...task }: ListedTask): 
   return { ...task, object: context.entity.name.text, record };
 }
 
-export const tasksFor = (request: PageRequest, { runtime, caller }: ToolContext): Promise<object> =>
-  runtime.read(caller, async (session) => {
+const STEPS_DUE = 'Steps of workflows are still to run, so more tasks may follow.';
+
+/** Steps run just after the call that caused them, so it first waits for the tasks that they make. */
+export async function tasksFor(request: PageRequest, { runtime, caller }: ToolContext): Promise<object> {
+  const isSettled = await settleJobs(runtime, { kinds: [STEP_JOB] });
+  return runtime.read(caller, async (session) => {
     const { items, total, rest } = await listTasks(session, request);
     const found: object[] = [];
     for (const task of items) found.push(await withContext(session, task));
     const tasks = leadingThatFit(found);
     const { nextCursor } = await rest(tasks.length);
-    return { tasks, total, hasMore: nextCursor !== undefined, nextCursor };
+    return { tasks, total, hasMore: nextCursor !== undefined, nextCursor, ...(!isSettled && { note: STEPS_DUE }) };
   });
+}
 
 /** A decision is about the context as the caller has seen it. */
 async function refuseIfChanged(session: Session, { instance }: OpenTask, version: number): Promise<void> {
