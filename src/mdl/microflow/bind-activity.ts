@@ -89,6 +89,11 @@ function bindSet(context: BindContext, { target, value: node }: ActivityOf<'set'
     const isKnown = value.kind === 'function' && value.arguments[0]?.type.kind === 'String';
     return { kind: 'assign', result: context.declare(target.name, isKnown ? value.type : UNKNOWN), value };
   }
+  if (!context.variables.ever.has(target.name.text)) {
+    // The value comes first, so that the error can name its type.
+    const value = bindExpression(context, node);
+    return { kind: 'assign', result: context.variable(target.name, value.type), value };
+  }
   const result = context.variable(target.name);
   const value = bindExpression(context, node, { type: result.type, what: `$${result.name}` });
   return result.type.kind === 'list'

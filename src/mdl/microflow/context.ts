@@ -7,7 +7,7 @@ import { OnlyForMendix, Problem, type ProblemCode, unknownName } from '../proble
 import type { LocatedText, Span } from '../source.js';
 import type { BoundExpression, StepBody, ValueType, Variable } from './bound.js';
 import type { WrittenType } from './tree.js';
-import { describeType, fits, INTEGER, literal, typeOf, UNKNOWN, unsupported } from './types.js';
+import { describeType, fits, INTEGER, isOpen, literal, typeOf, UNKNOWN, unsupported } from './types.js';
 import { read, Variables } from './variables.js';
 
 export interface BindOptions {
@@ -19,6 +19,13 @@ export interface BindOptions {
 const LATEST = { latestError: 'System.Error', latestHttpResponse: 'System.HttpResponse' } as const;
 
 export const isOfSystem = (name: string): boolean => /^System\./i.test(name);
+
+function howToDeclare(name: string, type: ValueType): string {
+  if ('entity' in type)
+    return ` To name ${describeType(type)}, retrieve it, as in: retrieve $${name} from $Object/Module.Association`;
+  const written = type.kind === 'enumeration' ? type.enumeration.name.text : isOpen(type) ? 'TYPE' : type.kind;
+  return ` A new variable needs its type: declare $${name} ${written} = …`;
+}
 
 /** The warning for a step or an expression that fails whenever it is reached. */
 export class CannotRun extends Problem {
@@ -152,8 +159,8 @@ export class BindContext {
     return variables.show(isTwin ? earlier : variables.allocate(text, type));
   }
 
-  /** Looks up a variable that the microflow declares. */
-  variable({ text, at }: LocatedText): Variable {
+  /** Looks up a variable that the microflow declares. `assigned` is the type of a value that is given to it. */
+  variable({ text, at }: LocatedText, assigned?: ValueType): Variable {
     const { variables } = this;
     const elsewhere = variables.ever.get(text);
     const variable = variables.find(text) ?? (this.hasJumps ? elsewhere : undefined);
@@ -163,9 +170,9 @@ export class BindContext {
       : didYouMean(
           `$${text}`,
           variables.names().map((name) => `$${name}`),
-        );
+        ) + (assigned ? howToDeclare(text, assigned) : '');
     this.error(at, `Unknown variable $${text}.${advice}`, 'unknown-name');
-    return variables.show(variables.allocate(text, UNKNOWN));
+    return variables.show(variables.allocate(text, assigned && !isOpen(assigned) ? assigned : UNKNOWN));
   }
 
   currentUser(): BoundExpression {

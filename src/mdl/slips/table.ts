@@ -99,11 +99,6 @@ const MICROFLOWS = [
   slip(r`(NAME)^^\[\]`, 'Write: list of $1'),
   slip(r`raise error ^^'|^^raise (?:exception|')|throw new ^^`, "Write: throw '…'"),
   slip(r`^^(?:let|const|var) \$?(\w+)`, 'Write, with its type: declare $$$1 Integer = …'),
-  slip(
-    r`(?:^|begin |then |else )(?:set )?^^(\$\w+) ?=`,
-    'A new variable needs its type: declare $1 Integer = …',
-    /^Unknown variable/,
-  ),
   slip('^^:=', 'Write: ='),
   slip(r`\bif .*^^{`, 'Write: if … then … elsif … then … else … end if;'),
   slip(
