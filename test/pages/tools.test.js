@@ -101,6 +101,13 @@ describe('the page tools', () => {
     await app.create('Customer', { Name: 'Hidden', Listed: false });
   });
 
+  test('leave out a menu that the steps have not changed', async () => {
+    const { use } = await app.tab('ann');
+    const menus = async (steps) => (await use(steps)).outline.filter((line) => line.startsWith('menu'));
+    expect(await menus([{ do: 'filter', widget: 'byTitle', value: 'Pa' }])).toEqual([]);
+    expect(await menus([])).toHaveLength(1);
+  });
+
   test('outline the home page, and a pop-up with only what its user may read', async () => {
     const { outline, use } = await app.tab('ann');
     expect(outline).toEqual([

@@ -9,6 +9,8 @@ import type { Row, Target } from './targets.js';
 import { caption, indented, joined, quoted, words } from './text.js';
 
 export interface Outline {
+  /** Those of the lines that show a menu, without their indentation. */
+  readonly menuLines: readonly string[];
   readonly lines: readonly string[];
   /** Those of the top page, as no other takes events. */
   readonly targets: readonly Target[];
@@ -36,6 +38,7 @@ function rangeOf({ paging: { offset, total, hasMore }, items }: List): string {
 
 class PageOutline {
   readonly targets: Target[] = [];
+  readonly menuLines: string[] = [];
   readonly #counts = new Map<string, number>();
   readonly #menus = new Set<string>();
   /** The choices that each input in a list had in the row before, which need not be told again. */
@@ -176,7 +179,9 @@ class PageOutline {
       const name = this.#unique(['menu', ...path].join(' > '));
       this.targets.push({ name, caption: item.caption, rows: [], node: { ...item, kind: 'menu-item' } });
     }
-    return [joined(['menu', ...pieces])];
+    const lines = joined(['menu', ...pieces]);
+    this.menuLines.push(...lines);
+    return [lines];
   }
 
   #group(node: NodeOf<'group'>, label = 'group'): string[] {
@@ -283,5 +288,9 @@ export function outlineOf({ pages, url, user }: View): Outline {
       hasEdits && 'unsaved',
     ),
   );
-  return { lines: [...heads, ...linesOf(top.parts(pages.at(-1)?.children ?? []))], targets: top.targets };
+  return {
+    lines: [...heads, ...linesOf(top.parts(pages.at(-1)?.children ?? []))],
+    targets: top.targets,
+    menuLines: top.menuLines,
+  };
 }

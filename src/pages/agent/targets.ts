@@ -57,6 +57,7 @@ function inRow(targets: readonly Target[], widget: string, row: RowChoice): Targ
   const found = bestOf(
     listed,
     ({ rows }) => rows.some(({ label }) => label === row),
+    ({ rows }) => rows.some(({ texts: [first] }) => first !== undefined && sameName(first, row)),
     shows((text) => sameName(text, row)),
     shows((text) => !isLabel && row !== '' && text.toLowerCase().includes(row.toLowerCase())),
   );

@@ -35,14 +35,22 @@ function messageOf(effect: Effect): object {
   return { type: effect.kind, ...('url' in effect && { url: shorten(effect.url, OUTLINE_LIMITS.textCharacters) }) };
 }
 
-function replyOf({ effects, outline: { lines } }: AgentTab, offset = 0): object {
+const itemsOf = (menuLines: readonly string[]): string => menuLines.join(' ').replace(/\] current|\]|\s/g, '');
+
+/** `seenMenu` is the menu of the last reply, which is not told again. */
+function replyOf(
+  { effects, outline: { lines, menuLines } }: AgentTab,
+  offset = 0,
+  seenMenu: readonly string[] = [],
+): object {
+  const repeated = itemsOf(menuLines) === itemsOf(seenMenu) ? menuLines.map((line) => line.trim()) : [];
   // The last ones say why a step has failed.
   const messages = leadingThatFit(effects.map(messageOf).reverse(), MESSAGE_CHARACTERS).reverse();
   const outline = leadingThatFit(lines.slice(offset), OUTLINE_CHARACTERS);
   return {
     ...(messages.length < effects.length && { earlierMessages: effects.length - messages.length }),
     ...(messages.length > 0 && { messages }),
-    outline,
+    outline: outline.filter((line) => !repeated.includes(line.trim())),
     ...nextOffset(offset, outline.length, lines.length),
   };
 }
@@ -95,9 +103,10 @@ export async function usePage(
       hint: 'Give the same "as" as to open_page, or open the page again.',
     });
   });
+  const seenMenu = steps.length > 0 ? tab.outline.menuLines : [];
   const failure = await performSteps(tab, steps);
   await tab.bringUpToDate();
-  return { ok: !failure, ...failure, ...replyOf(tab, offset) };
+  return { ok: !failure, ...failure, ...replyOf(tab, offset, seenMenu) };
 }
 
 /** A stored reply of `usePage` without the outline and the error's text, which show records that may be hidden by now. */
