@@ -4,7 +4,7 @@ import { LIMITS } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { quote } from '../common/text.js';
 import { offset } from './data/shared.js';
-import { MANUAL, manualPages, type Readable } from './guide.js';
+import { MANUAL, manualPages, type Readable, sectionOf } from './guide.js';
 import { sizeOf, textThatFits } from './reply-size.js';
 import { argumentsOf, defineTool, type Tool } from './tool.js';
 
@@ -12,12 +12,12 @@ export const GUIDE_TOOL = 'read_guide';
 
 const MOST_NAMES = 100;
 
-/** `mdl` for `modelwright://guide/mdl`, and `flow/start` for `flow://guide/start`. A link's `mdl.md#roles` is `mdl` too. */
+/** `mdl` for `modelwright://guide/mdl`, and `flow/start` for `flow://guide/start`. A link's `mdl.md#roles` is `mdl#roles`. */
 export const guideName = (uriOrLink: string): string =>
   uriOrLink
     .toLowerCase()
     .replace(/:\/\/\w+\//, '/')
-    .replace(/^modelwright\/|(\.md)?(#.*)?$/g, '');
+    .replace(/^modelwright\/|\.md(?=#|$)/g, '');
 
 /** Whole guides while they fit. Only a guide that is longer than a reply comes in parts. */
 async function pageOf(wanted: readonly Readable[], start: number): Promise<object> {
@@ -53,9 +53,16 @@ export const guideTool = (toolset: string): Tool =>
           manual: manual.map(({ uri }) => guideName(uri)),
         };
       const all = new Map([...guides, ...manual].map((guide) => [guideName(guide.uri), guide]));
+      const find = (name: string): Readable | undefined => {
+        const [page = '', anchor] = name.split('#');
+        const guide = all.get(page);
+        return guide && anchor
+          ? { uri: `${guide.uri}#${anchor}`, text: async () => sectionOf(await guide.text(), anchor) }
+          : guide;
+      };
       const asked = [...new Set(names.map(guideName))];
-      const found = asked.flatMap((name) => all.get(name) ?? []);
-      const unknown = asked.filter((name) => !all.has(name));
+      const found = asked.flatMap((name) => find(name) ?? []);
+      const unknown = asked.filter((name) => !find(name)).map((name) => name.replace(/#.*/, ''));
       if (unknown.length === 0) return pageOf(found, offset);
       const faults = unknown.map(
         (name) =>

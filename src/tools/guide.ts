@@ -40,3 +40,25 @@ export async function manualPages(): Promise<Readable[]> {
     .sort()
     .map((file) => ({ uri: GUIDE_URI + nameOf(file), text: manualPage(file) }));
 }
+
+/** Code, in which `#` starts no heading, or else a heading. */
+const CODE_OR_HEADING = /^```.*?^```|^(#+) ([^\n]*)/gms;
+
+const anchorOf = (heading: string): string =>
+  heading
+    .toLowerCase()
+    .replace(/[^\w -]/g, '')
+    .replaceAll(' ', '-');
+
+/** The section that a link's anchor names, with its subsections. A page that has no such section comes whole. */
+export function sectionOf(page: string, anchor: string): string {
+  const headings = [...page.matchAll(CODE_OR_HEADING)].flatMap(({ 1: marks, 2: title = '', index }) =>
+    marks ? { level: marks.length, anchor: anchorOf(title), index } : [],
+  );
+  const start = headings.find((one) => one.anchor === anchor);
+  if (!start) return page;
+  return page.slice(
+    start.index,
+    headings.find(({ level, index }) => index > start.index && level <= start.level)?.index,
+  );
+}

@@ -24,6 +24,7 @@ test('an agent builds and tries an application from the guides, in 12 calls and 
   const report = await call('apply_mdl', { script });
   expect(report).toMatchObject({ details: ['1 test passed'], warnings: [] });
   expect(bytes(report)).toBeLessThan(1500);
+  expect(report.access).toContainEqual(expect.stringMatching(/^Claims.Manager \(held by Manager\) gains rights on /));
   expect(await call('run_tests', { cases: blocks(text, 'mdl-test')[0] })).toEqual({ passed: 1, failed: 0 });
 
   const params = { Claim: (await call('batch_records', example('batch_records'))).results[0].id };
@@ -100,6 +101,13 @@ test('every link in what is served is a name that read_guide takes, also for a u
     expect(links.length).toBeGreaterThan(100);
     expect(links.map(([, name]) => name).filter((name) => !names.includes(name))).toEqual([]);
   }
+});
+
+test('a link to a section serves that section alone', async () => {
+  const app = await newApp(sqlite, 'create module T;');
+  const [{ text }] = (await app.call('read_guide', { names: ['manual/workflows#writing-one'] })).guides;
+  expect(text.match(/^#{1,2} .*/gm)).toEqual(['## Writing one']);
+  expect(text).toContain('### User tasks');
 });
 
 test("the manual's pages are resources, and no other file is", async () => {

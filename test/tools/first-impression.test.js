@@ -44,7 +44,7 @@ test('read_guide gives every resource whole, several at once, and only those tha
     expect(texts[names[index]]).toBe((await agent.client.readResource({ uri })).contents[0].text);
   const some = await agent.call('read_guide', { names: ['modelwright://guide/mdl', 'microflows.md#tests', 'page'] });
   expect(some).toMatchObject({
-    guides: [{ name: 'mdl' }, { name: 'microflows' }],
+    guides: [{ name: 'mdl' }, { name: 'microflows#tests' }],
     note: expect.stringContaining('pages'),
   });
 

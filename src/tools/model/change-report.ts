@@ -3,12 +3,13 @@ import { reportOf } from '../../authoring/index.js';
 import { LIMITS } from '../../common/limits.js';
 import { leadingThatFit, sizeOf } from '../reply-size.js';
 import { fitAnswers } from './answers.js';
+import { grouped } from './grouped-report.js';
 
 const LONGEST_MESSAGE = 2000;
 /** The part of a reply that each list of a report may take. */
 const SHARE = LIMITS.replyCharacters / 12;
-/** The plan and the rights of a change that only creates repeat its script, so a sample is enough once it is applied. */
-const SAMPLE = 600;
+/** The plan and the rights of a change repeat its script. So once it is applied without a loss, longer ones are grouped. */
+const LONGEST_UNGROUPED = 1500;
 
 export const changeArguments = {
   dryRun: z.boolean().optional(),
@@ -22,19 +23,24 @@ export function fitLines(lines: readonly string[], budget = SHARE): string[] {
 }
 
 export function fitReport(...written: Parameters<typeof reportOf>): object {
-  const { change, dryRun, plan, details, values, access, losses, risks, warnings, results } = reportOf(...written);
-  const repeatsScript =
-    !dryRun && plan[0]?.startsWith('Created ') && plan.every((line) => /^(Created|Data step)/.test(line));
+  const whole = reportOf(...written);
+  const { change, dryRun, values, losses, risks, warnings, results } = whole;
+  const isGrouped =
+    !dryRun &&
+    losses.length + risks.length === 0 &&
+    sizeOf([whole.plan, whole.details, whole.access]) > LONGEST_UNGROUPED;
+  const { plan, details, access } = isGrouped ? grouped(whole) : whole;
   const lists = Object.entries({ details, values, access, losses, risks }).map(([name, lines]) => [
     name,
-    fitLines(lines, repeatsScript && name === 'access' ? SAMPLE : SHARE),
+    fitLines(lines),
   ]);
   const report = {
     change,
     dryRun,
-    plan: fitLines(plan, repeatsScript ? SAMPLE : 2 * SHARE),
+    plan: fitLines(plan, 2 * SHARE),
     ...Object.fromEntries(lists),
     warnings: leadingThatFit(warnings, 2 * SHARE),
+    ...(isGrouped && { note: 'Grouped. show_change has the details.' }),
   };
   return { ...report, ...fitAnswers(results, { budget: LIMITS.replyCharacters - sizeOf(report) }) };
 }
