@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { newApp } from '../actions/support.js';
 import { onEachEngine, sqlite } from '../support/engines.js';
 import { withQuickHashes } from '../support/hashes.js';
 import { newVisitor } from '../support/visitor.js';
@@ -442,4 +443,23 @@ describe.each(['made on demand', 'written out'])('default pages that are %s, wit
     await tab.click('runButton');
     expect((await app.get('recordForm', id)).Name).toBe('012');
   });
+});
+
+test('a user goes by a FullName that is readable, and a row by its first column', async () => {
+  const app = await newApp(
+    sqlite,
+    `create entity T.Member extends Administration.Account (); create entity T.Loan (Title: String(20), Remark: String(20));
+    create association T.Loan_Member from T.Loan to T.Member;
+    create module role T.Staff; create user role Staff (T.Staff);
+    grant read (Name, FullName) on entity T.Member to T.Staff; grant write * on entity T.Loan to T.Staff;`,
+  );
+  const sara = await app.create('Member', { Name: 'sara', FullName: 'Sara Bos' });
+  const tom = await app.create('Member', { Name: 'tom' });
+  await app.create('Loan', { Title: 'Atlas', Remark: 'Bible', Loan_Member: tom.id });
+  await app.create('Loan', { Title: 'Bible', Loan_Member: sara.id });
+  const ann = await app.user('ann', ['Staff']);
+  const { tab, outline } = await ann.call('open_page', { page: 'T.Loan_Overview' });
+  expect(outline.join('\n')).toMatch(/'Atlas' \| 'tom' .*\n.*'Bible' \| 'Sara Bos' /);
+  const form = await ann.call('use_page', { tab, steps: [{ do: 'click', row: 'Bible' }] });
+  expect(form.outline.join('\n')).toMatch(/= 'Sara Bos' of \('Sara Bos', 'tom'\)/);
 });

@@ -8,7 +8,7 @@ import { entityCaption, inLowerCase, memberCaption } from './captions.js';
 import { gridParts, inputsOf, specialInputs, stepOf } from './fields.js';
 import { isPartOf, labelOf, listRoles, readersOf } from './members.js';
 import { identifierOf, type Site, variableNames } from './site.js';
-import { button, type DefaultPage, description, FULL_PAGE, joined, list, POPUP, widget } from './text.js';
+import { button, type DefaultPage, description, FULL_PAGE, labelled, list, POPUP, widget } from './text.js';
 import { workflowStanding } from './workflow-pages.js';
 
 const IS_NEW = 'isNew($currentObject)';
@@ -128,7 +128,7 @@ function formPage(site: Site, entity: Entity, isPopup: boolean): DefaultPage {
     name: isPopup ? popupName(site, entity) : formName(site, entity),
     roles: listRoles(site.domain, entity),
     properties: {
-      ...joined('Title', [kind, ...label]),
+      ...labelled('Title', [kind, ...label]),
       Layout: isPopup ? POPUP : FULL_PAGE,
       Url: isPopup ? undefined : printString(`${site.address(entity)}/{${name}/Id}`),
       Params: `(${variable}: ${entity.name.text})`,

@@ -8,7 +8,7 @@ import { bareName, type Entity } from '../../model/elements.js';
 import { printString } from '../../print/print-xpath.js';
 import { entityCaption, memberCaption } from './captions.js';
 import { isAttribute, isLongText, labelOf, listedMembers, shownMembers } from './members.js';
-import { joined, widget } from './text.js';
+import { labelled, widget } from './text.js';
 
 type Properties = Parameters<typeof widget>[1];
 
@@ -40,7 +40,7 @@ export function input(domain: Domain, name: string, target: string, type: ValueT
     return widget(`combobox ${name}`, {
       ...more,
       Association: target,
-      ...(label.length > 0 ? joined('Caption', label) : { Caption: printString(entityCaption(entity)) }),
+      ...(label.length > 0 ? labelled('Caption', label) : { Caption: printString(entityCaption(entity)) }),
       DataSource: `database ${entity.name.text}${orderOf(domain, entity)}`,
     });
   }
@@ -102,7 +102,7 @@ function column(domain: Domain, member: Member, via: Member | undefined): string
     {
       Caption: caption,
       Attribute: paths[0],
-      ...(paths.length > 1 && joined('Content', paths)),
+      ...(paths.length > 1 && labelled('Content', paths)),
       ...(type && formatOf(type)),
       Alignment: isAmount ? 'right' : undefined,
     },

@@ -89,6 +89,13 @@ export function shownMembers(domain: Domain, entity: Entity): Member[] {
 const isListable = (member: Member): boolean =>
   member.kind !== 'set' && !hasType(member, 'HashedString') && !hasType(member, 'Binary');
 
+/** Whether some role reads a user's FullName, and all do that read the login. */
+function showsFullName(domain: Domain, entity: Entity): boolean {
+  const readers = (name: string): string[] => rolesWhere(domain, entity, (rule) => rightTo(rule, name) >= READ);
+  const ofFullName = readers('FullName');
+  return ofFullName.length > 0 && readers('Name').every((role) => ofFullName.includes(role));
+}
+
 function findLabel(domain: Domain, entity: Entity): AttributeMember[] {
   const attributes = domain
     .members(entity)
@@ -99,10 +106,12 @@ function findLabel(domain: Domain, entity: Entity): AttributeMember[] {
     among.find((one) => hasType(one, 'String') && pattern.test(one.name));
   const [first, last] = [named(/(first|given|fore)_?name$/i), named(/(last|family|sur)_?name$/i)];
   if (first && last) return [first, last];
+  const ownName = named(/^(name|title|subject|label)$/i) ?? named(/(name|title)$/i);
+  const [fullName, login] = [named(/^FullName$/, attributes), named(/^Name$/, attributes)];
+  if (!ownName && fullName && login && showsFullName(domain, entity)) return [fullName, login];
   const one =
-    named(/^(name|title|subject|label)$/i) ??
-    named(/(name|title)$/i) ??
-    named(/^Name$/, attributes) ??
+    ownName ??
+    login ??
     own.find((member) => hasType(member, 'String') && isUnique(member) && member.definition.required) ??
     own.find((member) => hasType(member, 'AutoNumber')) ??
     own.find(isUnique) ??

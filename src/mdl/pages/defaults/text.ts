@@ -34,6 +34,17 @@ export const joined = (key: string, values: readonly string[]): Properties => ({
   [`${key}Params`]: list(values.map((value, index) => `{${index + 1}} = ${value}`)),
 });
 
+/** The same for values that end in a record's label. A user's login only stands in for a missing FullName. */
+export function labelled(key: string, values: readonly string[]): Properties {
+  const [full = '', login] = values.slice(-2);
+  if (!/\bFullName$/.test(full) || login !== full.replace(/FullName$/, 'Name')) return joined(key, values);
+  const [preferred, other] = [full, login].map((path) => (path.startsWith('$') ? path : `$currentObject/${path}`));
+  return joined(key, [
+    ...values.slice(0, -2),
+    `if ${preferred} != empty and ${preferred} != '' then ${preferred} else ${other}`,
+  ]);
+}
+
 /** An author's text, in which braces and dollars mean nothing. */
 export function plainText(key: string, text: string): Properties {
   const string = printString(text.replace(/\s+/g, ' ').trim());

@@ -12,7 +12,7 @@ import { entityCaption, inLowerCase, memberCaption } from './captions.js';
 import { gridParts, inputsOf, specialInputs, stepOf } from './fields.js';
 import { isAttribute, isPartOf, labelOf, readersOf, shownMembers } from './members.js';
 import { identifierOf, type Site } from './site.js';
-import { button, type DefaultPage, FULL_PAGE, joined, list, plainText, widget } from './text.js';
+import { button, type DefaultPage, FULL_PAGE, joined, labelled, list, plainText, widget } from './text.js';
 import { inboxPageName, taskPageName } from './workflow-names.js';
 
 export const INBOX_CAPTION = 'My tasks';
@@ -56,7 +56,7 @@ export function inboxGrid(domain: Domain, pageSize?: number): string {
   const about = contextEntities(domain).map((entity) => {
     const name = identifierOf(entity.name.text);
     return widget(`dataview ${name}About`, { DataSource: `context of $currentObject as ${entity.name.text}` }, [
-      widget(`dynamictext ${name}Name`, { ...joined('Content', recordName(domain, entity)), Visible: EXISTS }),
+      widget(`dynamictext ${name}Name`, { ...labelled('Content', recordName(domain, entity)), Visible: EXISTS }),
     ]);
   });
   const column = (name: string, Caption: string, more: object, children?: string[]): string =>
@@ -164,7 +164,7 @@ function taskWidgets(site: Site, entity: Entity, step: WorkflowStepOf<'user-task
     ]),
     widget('container formBox', { Class: "'card'" }, [
       widget('dataview recordForm', form, [
-        widget('dynamictext recordName', { ...joined('Content', recordName(domain, entity)), RenderMode: 'H2' }),
+        widget('dynamictext recordName', { ...labelled('Content', recordName(domain, entity)), RenderMode: 'H2' }),
         widget('container fieldList', { Class: "'field-grid'" }, [
           ...inputsOf(domain, entity),
           ...specialInputs(domain, entity, special),
