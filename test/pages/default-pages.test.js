@@ -51,6 +51,18 @@ describe.each(['made on demand', 'written out'])('default pages that are %s', (h
     expect((await app.open('ann', { url: 'p/users' })).titles).toEqual(['Home']);
   });
 
+  test('can be described one by one, and applied as they are printed', async () => {
+    const describePage = (name) => app.workspace.call('query_mdl', { script: `describe page Office.${name}` });
+    for (const name of ['Customer_Edit', 'Order_Overview', 'Greet_Run']) {
+      const [{ mdl }] = (await describePage(name)).results;
+      expect(mdl.match(/(?<=create or modify page )[\w.]+/g)).toEqual([`Office.${name}`]);
+      await app.workspace.call('apply_mdl', { script: mdl, dryRun: true });
+    }
+    await expect(describePage('Nothing_Edit')).rejects.toMatchObject({
+      diagnostics: [{ message: expect.stringContaining('Unknown page') }],
+    });
+  });
+
   test('show the columns, fields and buttons that the rules allow', async () => {
     const { id } = await app.create('Customer', {
       FirstName: 'Ida',

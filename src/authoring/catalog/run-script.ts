@@ -8,6 +8,7 @@ import { MDL_LANGUAGE, toDocument } from '../../mdl/documents.js';
 import { MDL_LIMITS } from '../../mdl/limits.js';
 import type { Domain } from '../../mdl/model/domain.js';
 import type { FlowSignature } from '../../mdl/pages/defaults/site.js';
+import { mayNameDefaultPage } from '../../mdl/query/answer.js';
 import type { Script, ScriptOptions, ScriptResult } from '../../mdl/script/script.js';
 import { newDocumentId } from '../../workspace/documents.js';
 import { search } from '../../workspace/search.js';
@@ -42,8 +43,11 @@ export async function runScript(
   const wantsPages = script.statements.some(({ kind }) => kind === 'describe-default-pages');
   if (wantsPages && script.writes)
     throw new ModelwrightError('INVALID_ARGUMENT', '"describe default pages" stands in a script that changes nothing.');
-  const pages = wantsPages ? await import('../../mdl/pages/defaults/default-pages.js') : undefined;
-  const signatures = (wantsPages && (await flowSignatures?.())) || [];
+  const wantsPage =
+    !script.writes &&
+    script.statements.some((one) => one.kind === 'describe' && mayNameDefaultPage(schema.domain, one));
+  const pages = wantsPages || wantsPage ? await import('../../mdl/pages/defaults/default-pages.js') : undefined;
+  const signatures = (pages && (await flowSignatures?.())) || [];
   // Running a script does no I/O, so each select's rows are filled in afterwards.
   const selects: { rows: TableRow[]; run: () => Promise<TableRow[]> }[] = [];
   const steps = script.steps(schema.domain.model, {
@@ -51,6 +55,7 @@ export async function runScript(
     ...options,
     workspaceZone: schema.workspaceZone,
     defaultPages: pages && ((domain) => pages.printDefaultPages(domain, signatures)),
+    defaultPage: pages && ((domain, name) => pages.printDefaultPage(domain, signatures, name)),
     search: (domain, words) => searchRows(schema, domain, words),
     select: (domain, query) => {
       if (selects.length === MDL_LIMITS.selectsPerScript)

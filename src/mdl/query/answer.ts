@@ -30,6 +30,7 @@ export interface Engines {
   /** It applies unless the model names a zone. */
   readonly workspaceZone?: string;
   defaultPages?(domain: Domain): readonly string[];
+  defaultPage?(domain: Domain, name: string): string | undefined;
   search?(domain: Domain, words: string): readonly TableRow[];
   select?(domain: Domain, query: CatalogQuery): readonly TableRow[];
 }
@@ -126,6 +127,10 @@ function rowsOf(
   }
 }
 
+/** Whether only a default page could answer it. */
+export const mayNameDefaultPage = ({ model }: Domain, { target = 'page', name }: QuerySubject): boolean =>
+  target === 'page' && name.text.includes('.') && !model.named(name.text);
+
 export function answer(domain: Domain, query: Answerable, engines: Engines): Answer {
   if (query.kind === 'describe-widgets') return describeWidgets(domain, query);
   if (query.kind === 'describe-default-pages') return asScript(engines.defaultPages?.(domain) ?? []);
@@ -135,6 +140,8 @@ export function answer(domain: Domain, query: Answerable, engines: Engines): Ans
   if (query.kind === 'describe-all') return asScript(domain.model.all(query.target).map(printElement));
   if (query.kind !== 'describe') return { rows: rowsOf(domain, query, engines) };
   if (query.target === 'settings') return asScript(domain.model.all('settings').map(printElement));
+  const page = mayNameDefaultPage(domain, query) && engines.defaultPage?.(domain, query.name.text);
+  if (page) return asScript([page]);
   const element = requireSubject(domain, query);
   return asScript(query.withAll && element.kind === 'module' ? printModule(domain, element) : [printElement(element)]);
 }

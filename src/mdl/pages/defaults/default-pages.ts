@@ -1,6 +1,7 @@
 // The pages of an application that has no navigation. They are MDL text, as any other page is.
 
 import { assertDefined } from '../../../common/errors.js';
+import { sameName } from '../../../common/text.js';
 import { readDefinitions } from '../../documents.js';
 import type { Domain } from '../../model/domain.js';
 import type { Definition } from '../../model/elements.js';
@@ -32,6 +33,14 @@ export function printDefaultPages(domain: Domain, flows: readonly FlowSignature[
   const { pages, navigation } = generate(domain, flows);
   const hasNavigation = domain.model.all('navigation').length > 0;
   return [...pages.map((page) => printPage(page, page.widgets())), ...(hasNavigation ? [] : [navigation])];
+}
+
+/** The statements for the default page with this name, if users can open one. */
+export function printDefaultPage(domain: Domain, flows: readonly FlowSignature[], name: string): string | undefined {
+  const hasNavigation = domain.model.all('navigation').length > 0;
+  const pages = hasNavigation ? workflowPages(new Site(domain, [])) : generate(domain, flows).pages;
+  const page = pages.find((one) => sameName(one.name, name));
+  return page && printPage(page, page.widgets());
 }
 
 function readPage(page: DefaultPage, widgets: readonly string[]): ViewDefinition<'page'> {
