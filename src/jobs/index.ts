@@ -6,7 +6,7 @@ export { failForGood, HoldJob, type Job, type JobHost, type JobKind, type JobKin
 export { type JobOverview, type JobQuery, jobOverview, listJobs, showJob } from './list.js';
 export { cancelJob, idsOfJobs, pauseJobs, resumeJobs, retryJob } from './manage.js';
 export { pauseCopy, pauseNotice, whyPaused } from './pause.js';
-export { runJobsWithin } from './run-within.js';
+export { nextDueWithin, runJobsWithin } from './run-within.js';
 export type { ScheduleAction, ScheduleStatus } from './schedules/manage.js';
 export { settleJobs } from './settle.js';
 export { purgeFailedJobs } from './upkeep.js';

@@ -1,6 +1,7 @@
 import { ModelwrightError } from '../common/errors.js';
 import { isCatchable, SYSTEM } from '../core/index.js';
 import type { Run } from '../run/index.js';
+import { queryNumber } from '../storage/database.js';
 import { raw, type Sql, sql } from '../storage/sql.js';
 import { asJob, completed, failed } from './attempt.js';
 import { jobsOfCall } from './enqueue.js';
@@ -35,7 +36,7 @@ async function runOne(run: Run, kind: JobKind, job: StoredJob): Promise<Modelwri
  * Runs the due jobs that this run has added, and those that they add, inside its own transaction. It is for tests that
  * roll back. Each job gets one attempt, and jobs that only send are left waiting. Returns those that failed.
  */
-export async function runJobsWithin(host: JobHost, run: Run, now = run.now()): Promise<JobFailure[]> {
+export async function runJobsWithin(host: JobHost, run: Run): Promise<JobFailure[]> {
   const { tx } = run.session;
   const call = jobsOfCall(run.session);
   const [outer, tried, failures] = [call.running, new Set<string>(), [] as JobFailure[]];
@@ -46,7 +47,7 @@ export async function runJobsWithin(host: JobHost, run: Run, now = run.now()): P
       const [job] = await readJobs(
         tx,
         sql`${tx.dialect.isIn(raw('id'), 'text', ids)} AND state = 'waiting'
-          AND due_at <= ${Math.max(now.getTime(), run.now().getTime())} ORDER BY due_at, id LIMIT 1`,
+          AND due_at <= ${run.now().getTime()} ORDER BY due_at, id LIMIT 1`,
       );
       if (!job) return failures;
       tried.add(job.id);
@@ -58,4 +59,13 @@ export async function runJobsWithin(host: JobHost, run: Run, now = run.now()): P
   } finally {
     call.running = outer;
   }
+}
+
+/** When the next of the jobs that this run has added falls due, after that time. Infinity if none does. */
+export async function nextDueWithin({ session }: Run, after: Date): Promise<number> {
+  const { tx } = session;
+  const own = tx.dialect.isIn(raw('id'), 'text', jobsOfCall(session).added);
+  const next = sql`SELECT coalesce(min(due_at), 0) FROM sys_jobs
+    WHERE ${own} AND state = 'waiting' AND due_at > ${after.getTime()}`;
+  return (await queryNumber(tx, next)) || Number.POSITIVE_INFINITY;
 }

@@ -87,6 +87,7 @@ export class Run {
   readonly #budget: Budget;
   readonly #tx: RunTransaction;
   #depth = 0;
+  #skippedMs = 0;
   readonly #logged: { entries: number };
   readonly #warned = new Set<string>();
 
@@ -100,7 +101,7 @@ export class Run {
     this.secrets = outer?.secrets ?? new RunSecrets(session.schema.secrets, (error) => this.notAllowed(error));
     this.trace = outer?.trace ?? (call.options.trace ? new Trace() : undefined);
     this.#logged = outer ? outer.#logged : { entries: 0 };
-    if (outer) this.#depth = outer.#depth;
+    if (outer) [this.#depth, this.#skippedMs] = [outer.#depth, outer.#skippedMs];
     else call.budget.startAttempt();
   }
 
@@ -122,7 +123,15 @@ export class Run {
   }
 
   now(): Date {
-    return this.settings.now();
+    const now = this.settings.now();
+    return this.#skippedMs === 0 ? now : new Date(now.getTime() + this.#skippedMs);
+  }
+
+  /** For a test, which rolls back. Moves the clock of this run, and of what it then does `as` others. */
+  skipTime(ms: number): void {
+    this.#skippedMs += ms;
+    // In place, since the run's objects hold this session.
+    Object.assign(this.session, { now: this.now() });
   }
 
   /** Takes the write lock now, which saves a snapshot and the repeating of its reads. Only for work that ends at once. */

@@ -1,15 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { ModelwrightError } from '../../common/errors.js';
 import { shorten } from '../../common/text.js';
-import { type Caller, GUEST, isCatchable } from '../../core/index.js';
+import { type Caller, GUEST, isCatchable, SYSTEM } from '../../core/index.js';
 import { addUser, findUserById, requireUser } from '../../identity/index.js';
-import { type JobHost, runJobsWithin } from '../../jobs/index.js';
+import { type JobHost, nextDueWithin, runJobsWithin } from '../../jobs/index.js';
 import type { BoundExpression, BoundMicroflow, BoundStep, BoundSteps } from '../../mdl/microflow/bound.js';
 import { printSimpleActivity, type SimpleActivity } from '../../mdl/microflow/print-activity.js';
 import { USER_ENTITY } from '../../mdl/model/domain.js';
 import { printString } from '../../mdl/print/print-xpath.js';
 import { Problem } from '../../mdl/problems.js';
 import type { BoundActor, TestStep } from '../../mdl/tests/bind-test.js';
+import type { Wait } from '../../mdl/tests/parse-test.js';
 import { newObjectContext, toText, withoutLocation } from '../../microflows/index.js';
 import { dateJson, LiveObject, type MicroflowValue, type ObjectRights, objectsOf } from '../../objects/index.js';
 import { callerOf, updateRecord } from '../../records/index.js';
@@ -74,6 +75,9 @@ export class CaseRun {
   }
 
   async take(step: TestStep): Promise<void> {
+    // Each step starts at the present time, as a call does, so that the votes of two users are in order.
+    this.#run.skipTime(0);
+    if (step.kind === 'wait') return this.#wait(step);
     await this.#runJobs();
     if (step.kind === 'as') return this.#become(step.actor);
     if (step.kind === 'activities') return this.#perform(step.steps);
@@ -96,6 +100,22 @@ export class CaseRun {
     const [failure] = await runJobsWithin(this.#host, this.#run);
     if (failure)
       throw new ModelwrightError(failure.error.code, `The job ${failure.title} failed. ${failure.error.message}`);
+  }
+
+  /** The clock stops at each job, so that the job sees its own time, and the timers that it sets count from there. */
+  async #wait({ amount, unit }: Wait): Promise<void> {
+    const run = this.#run;
+    const start = run.now();
+    // Days are as long as they are for a timer, also when the clocks change.
+    let leftMs = run.session.schema.calendarFor(SYSTEM).add(start, amount, unit).getTime() - start.getTime();
+    for (;;) {
+      const reached = run.now();
+      await this.#runJobs();
+      if (leftMs <= 0) return;
+      const ms = Math.min(leftMs, Math.max(0, (await nextDueWithin(run, reached)) - run.now().getTime()));
+      run.skipTime(ms);
+      leftMs -= ms;
+    }
   }
 
   /** For a user this is one call, at whose end its writes must be inside their rules. */

@@ -7,7 +7,7 @@ import { BOOLEAN, entityOf, typeOf } from '../microflow/types.js';
 import { type Domain, USER_ENTITY } from '../model/domain.js';
 import type { Element } from '../model/elements.js';
 import type { Span } from '../source.js';
-import { type Actor, parseStoredTest, type TestStatement } from './parse-test.js';
+import { type Actor, parseStoredTest, type TestStatement, type Wait } from './parse-test.js';
 
 export interface BoundActor {
   readonly kind: Actor['kind'];
@@ -18,6 +18,7 @@ export interface BoundActor {
 }
 
 export type TestStep =
+  | Wait
   | { readonly kind: 'activities'; readonly steps: BoundSteps }
   | { readonly kind: 'as'; readonly actor: BoundActor }
   | { readonly kind: 'expect'; readonly text: string; readonly condition: BoundExpression }
@@ -73,6 +74,8 @@ export function bindTest(context: BindContext, statements: readonly TestStatemen
         return { kind: 'activities', steps: bindBlock(statement.block) };
       case 'refusal':
         return { kind: 'refusal', text: statement.text, steps: bindBlock([statement.activity]) };
+      case 'wait':
+        return statement;
       case 'as':
         isOwner = statement.actor.kind === 'owner';
         return { kind: 'as', actor: bindActor(context, statement.actor, statement.at) };

@@ -16,7 +16,17 @@ export type Actor =
   /** A user that the case holds in a variable. It gets the roles on top of its own. */
   | { readonly kind: 'held'; readonly roles: readonly LocatedText[]; readonly variable: LocatedText };
 
+const UNITS = ['second', 'minute', 'hour', 'day', 'week', 'month', 'year'] as const;
+const MOST_UNITS = 100_000;
+
+export interface Wait {
+  readonly kind: 'wait';
+  readonly amount: number;
+  readonly unit: (typeof UNITS)[number];
+}
+
 export type TestStatement =
+  | Wait
   | { readonly kind: 'activities'; readonly block: Block }
   | { readonly kind: 'as'; readonly actor: Actor; readonly at: Span }
   | { readonly kind: 'expect'; readonly text: string; readonly condition: Expression }
@@ -58,15 +68,25 @@ function parseExpectation(cursor: Cursor): TestStatement {
   };
 }
 
-/** Parses a case's activities, with the `as` and `expect` statements between them. */
+function parseWait(cursor: Cursor): Wait {
+  const { text, at } = cursor.number('how long to wait, such as "4 hours"');
+  const amount = Number(text);
+  if (!Number.isInteger(amount) || amount < 1 || amount > MOST_UNITS)
+    throw new Problem('syntax', at, `A wait takes a whole number from 1 to ${MOST_UNITS}, such as "wait 90 minutes".`);
+  const words = UNITS.flatMap((unit) => [`${unit}s`, unit].map((word) => [word, unit] as const));
+  return { kind: 'wait', amount, unit: cursor.expectOneOf(Object.fromEntries(words)) };
+}
+
+/** Parses a case's activities, with the `as`, `expect` and `wait` statements between them. */
 export function parseTestStatements(cursor: Cursor): TestStatement[] {
   const statements: TestStatement[] = [];
-  const seesOwn = (): boolean => cursor.sees('as') || cursor.sees('expect');
+  const seesOwn = (): boolean => cursor.sees('as') || cursor.sees('expect') || cursor.sees('wait');
   for (;;) {
     statements.push({ kind: 'activities', block: parseBlock(cursor, seesOwn) });
     if (!seesOwn()) return statements;
     const { key, at } = cursor.next();
-    statements.push(key === 'as' ? { kind: 'as', actor: parseActor(cursor), at } : parseExpectation(cursor));
+    if (key === 'as') statements.push({ kind: 'as', actor: parseActor(cursor), at });
+    else statements.push(key === 'wait' ? parseWait(cursor) : parseExpectation(cursor));
     cursor.expect(';');
   }
 }
