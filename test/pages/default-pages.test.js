@@ -56,7 +56,8 @@ describe.each(['made on demand', 'written out'])('default pages that are %s', (h
     for (const name of ['Customer_Edit', 'Order_Overview', 'Greet_Run']) {
       const [{ mdl }] = (await describePage(name)).results;
       expect(mdl.match(/(?<=create or modify page )[\w.]+/g)).toEqual([`Office.${name}`]);
-      await app.workspace.call('apply_mdl', { script: mdl, dryRun: true });
+      const { warnings = [] } = await app.workspace.call('apply_mdl', { script: mdl, dryRun: true });
+      expect(warnings).toEqual([]);
     }
     await expect(describePage('Nothing_Edit')).rejects.toMatchObject({
       diagnostics: [{ message: expect.stringContaining('Unknown page') }],

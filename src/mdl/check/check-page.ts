@@ -7,6 +7,7 @@ import type { Element } from '../model/elements.js';
 import type { PageKind } from '../model/kinds.js';
 import type { Model } from '../model/model.js';
 import { examinePage, type PageFindings } from '../pages/bind.js';
+import { findDefaultPage } from '../pages/defaults/default-pages.js';
 import { propertyOf } from '../pages/tree.js';
 import { bareKey, Problem, UnknownName } from '../problems.js';
 import { stringOf } from '../syntax/passage.js';
@@ -53,6 +54,9 @@ function mayComeLater({ base, domain }: Checker, problem: Problem): boolean {
   );
 }
 
+const namesDefaultPage = ({ domain }: Checker, problem: Problem): boolean =>
+  !!problem.missing && !!findDefaultPage(domain, [], problem.missing) && problem.text.startsWith('Unknown page ');
+
 const untilAdded = ({ code, at, text, missing }: Problem): Problem =>
   new Problem(code, at, `${text} Until a later script adds it, the page shows a box here.`, missing);
 
@@ -75,6 +79,7 @@ export function checkPage(checker: Checker, element: Element<PageKind>): void {
     const alike = then.get(keyOf(problem)) ?? [];
     const isNew = (now.get(keyOf(problem))?.length ?? 0) > alike.length;
     if ((isNew && checker.noteRemainingUser(problem)) || doubts.has(problem)) continue;
+    if (namesDefaultPage(checker, problem)) continue;
     const { stored, lenient } = problem.at?.source ?? {};
     if (!errors.has(problem) || (lenient && !stored)) checker.warn(problem);
     else if (!stored && mayComeLater(checker, problem)) checker.warn(untilAdded(problem));

@@ -35,11 +35,19 @@ export function printDefaultPages(domain: Domain, flows: readonly FlowSignature[
   return [...pages.map((page) => printPage(page, page.widgets())), ...(hasNavigation ? [] : [navigation])];
 }
 
-/** The statements for the default page with this name, if users can open one. */
-export function printDefaultPage(domain: Domain, flows: readonly FlowSignature[], name: string): string | undefined {
+/** The default page with this name, if users can open one. */
+export function findDefaultPage(
+  domain: Domain,
+  flows: readonly FlowSignature[],
+  name: string,
+): DefaultPage | undefined {
   const hasNavigation = domain.model.all('navigation').length > 0;
   const pages = hasNavigation ? workflowPages(new Site(domain, [])) : generate(domain, flows).pages;
-  const page = pages.find((one) => sameName(one.name, name));
+  return pages.find((one) => sameName(one.name, name));
+}
+
+export function printDefaultPage(domain: Domain, flows: readonly FlowSignature[], name: string): string | undefined {
+  const page = findDefaultPage(domain, flows, name);
   return page && printPage(page, page.widgets());
 }
 
