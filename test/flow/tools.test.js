@@ -45,7 +45,8 @@ onEachEngine('drafts', (engine) => {
 test('every flow tool takes doc and hints, and says that register, autoSave and refresh do nothing', async () => {
   const studio = await newStudio();
   const common = { doc: false, hints: false, register: true, autoSave: true, refresh: true };
-  for (const { name } of createDispatcher({ toolsets: ['flow', 'flow-tree'] }).tools({ scopes: SCOPES }))
+  const tools = createDispatcher({ toolsets: ['flow', 'flow-tree'] }).tools({ scopes: SCOPES });
+  for (const { name } of tools.filter((tool) => tool.name !== 'read_guide'))
     expect((await studio.call(name, common)).error?.message ?? '', name).not.toContain('Unknown argument');
   const reply = await studio.must('flow-set', { name: 'Ping', project: 'Net', flowSource: flow(''), ...common });
   expect([reply.qname, reply.noEffect, reply.next]).toEqual([

@@ -103,7 +103,8 @@ describe.skipIf(process.platform === 'win32')('a live KB', () => {
     );
     expect((await refusal(kb.call('sql', { query: 'SELECT a FROM Nowhere' }))).message).toContain('Nowhere');
     expect(kb.calls('sqlcmd').filter(({ batch }) => /DROP TABLE|Twice/.test(batch))).toEqual([]);
-    expect(createDispatcher({ toolsets: ['genexus'], remote: true }).tools({ scopes: SCOPES })).toEqual([]);
+    const remote = createDispatcher({ toolsets: ['genexus'], remote: true }).tools({ scopes: SCOPES });
+    expect(remote.map(({ name }) => name)).toEqual(['read_guide']);
     expect([kb.calls('msbuild'), stored.revisions]).toEqual([[], before]);
   });
 

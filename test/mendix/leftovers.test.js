@@ -249,6 +249,7 @@ test("the settings that change results are taken, and so are the rights that Men
   expect([app.summary.at(-1), ...app.warnings]).toEqual([
     'Settings: time zone Asia/Dubai, language nl_NL, weeks from Saturday, rounding HalfEven, guest role Staff',
     'The project stores 12 decimal places, and a Decimal has 8 here.',
+    expect.stringContaining('Guests have M.Staff, so anyone can read and change M.Person'),
   ]);
   const ann = await app.user('ann', ['Staff'], { entity: 'M.Person' });
   expect(await ann.result('Show')).toBe('zaterdag 4 januari 2');
