@@ -20,15 +20,26 @@ const MODEL = `${CLAIMS.replace(/create test.*/s, '')}
     $Claim = create Claims.Claim (Amount = 10 div $Form/Amount) commit;
     return $Claim;
   end;
+  create entity Claims.Line (Text: String(3));
+  create association Claims.Line_Claim from Claims.Line to Claims.Claim;
+  grant create, read *, write * on entity Claims.Line to Claims.Staff;
+  create microflow Claims.Look ($Claim: Claims.Claim) begin end;
+  grant execute on microflow Claims.Look to Claims.Staff;
   create microflow Claims.Notify () begin $Answer = rest call get 'http://127.0.0.1:9/' returns string; end;
   grant execute on microflow Claims.File to Claims.Staff;
   grant execute on microflow Claims.Notify to Claims.Staff;`;
 
 const OWN = 'as new Staff $Ann; $C = create Claims.Claim (Amount = 1);';
 const VAULT = "$V = create Claims.Vault (Code = 'c', Label = 'l');";
+const GONE = `${OWN} as owner; delete $C; as new Staff;`;
 const file = (amount) => `as new Staff; $F = create Claims.Form (Amount = ${amount});`;
 
 const PASSING = [
+  'as new Staff; expect refusal retrieve $All from Claims.Vault;',
+  `${OWN} as new Staff; expect refusal retrieve $X from Claims.Claim where [id = $C] first; expect $X = empty;`,
+  `${OWN} as new Staff; expect refusal create Claims.Line (Line_Claim = $C);`,
+  `${OWN} as new Staff; $L = create Claims.Line; expect refusal change $L (Line_Claim = $C);`,
+  `${OWN} as new Staff; expect refusal call microflow Claims.Look (Claim = $C);`,
   `${OWN} expect $C/System.owner = $Ann and $currentUser = $Ann; delete $C;`,
   `${OWN} as new Staff; expect refusal change $C (Amount = 2); expect refusal delete $C; as $Ann; change $C (Amount = 2);`,
   `${OWN} expect refusal 'outside the rules' change $C (State = Claims.State.Paid); expect $C/State = Claims.State.Draft;`,
@@ -45,6 +56,14 @@ const PASSING = [
 ];
 
 const FAILING = [
+  [`${OWN} expect refusal retrieve $All from Claims.Claim;`, /it found records/],
+  ['as new Staff; expect refusal retrieve $All from Claims.Claim where [Amount = 99];', /nothing to hide/],
+  ['expect refusal retrieve $All from Claims.Vault;', /it was allowed/],
+  [`${OWN} as new Staff; expect refusal create Claims.Line (Line_Claim = $C, Text = 'long');`, /no refusal of access/],
+  [`${OWN} delete $C; expect refusal create Claims.Line (Line_Claim = $C);`, /it was allowed/],
+  [`${GONE} expect refusal create Claims.Line (Line_Claim = $C);`, /has been deleted/],
+  [`${GONE} expect refusal change $C (Amount = 2);`, /has been deleted/],
+  [`${GONE} expect refusal call microflow Claims.Look (Claim = $C);`, /has been deleted/],
   [`${OWN} expect refusal change $C (Amount = 2);`, /^As \$Ann: Expected a refusal of "change \$C.*it was allowed/],
   [`${OWN} expect refusal change $C (Amuont = 2);`, /Did you mean Amount/],
   ['as new Staff; expect refusal call microflow Claims.Pya ();', /Did you mean Claims.Pay/],

@@ -17,22 +17,11 @@ import { callerOf, updateRecord } from '../../records/index.js';
 import type { Run } from '../../run/index.js';
 import { personScopes } from '../../sign-in/sessions.js';
 import { doorFor } from './doors.js';
+import { isRefusalOfAccess, whyNotHidden } from './refusals.js';
 import { evaluate, heldRecords, refresh, runSteps, type Scope } from './scope.js';
 
 /** Something that the case expected did not happen. */
 export class Unmet extends Error {}
-
-/** A hidden record, field or action looks like a missing one. The case's names are bound, so these are no typing errors. */
-const REFUSALS = ['FORBIDDEN', 'NOT_FOUND', 'UNKNOWN_OBJECT', 'UNKNOWN_FIELD', 'UNKNOWN_ACTION'];
-
-/** In logic those codes have other causes too, such as a host that the owner has not allowed. */
-const REFUSAL_IN_LOGIC = /You may not|There is no action|names no record|has no field|outside the rules/;
-
-function isRefusalOfAccess(error: ModelwrightError, step: BoundStep): boolean {
-  const cause = withoutLocation(error);
-  const ranLogic = step.kind === 'call' || cause !== error;
-  return REFUSALS.includes(error.code) && (!ranLogic || REFUSAL_IN_LOGIC.test(cause.message));
-}
 
 export const textOfError = ({ message, hint }: ModelwrightError): string => (hint ? `${message} ${hint}` : message);
 
@@ -168,12 +157,13 @@ export class CaseRun {
     const error = await this.#attempt(step);
     const expected = `Expected a refusal of ${quoteStep(step)}${text ? ` with ${printString(text)}` : ''}, but`;
     if (!error) {
-      const advice =
-        step.kind === 'retrieve' ? ' A retrieve leaves hidden records out: expect its result to be empty.' : '';
-      throw this.#unmet(`${expected} it was allowed.${advice}`);
+      const mayHide = step.kind === 'retrieve' && this.#user && !text;
+      const why = mayHide ? await this.#inScope((scope) => whyNotHidden(scope, step)) : 'it was allowed.';
+      if (why) throw this.#unmet(`${expected} ${why}`);
+      return;
     }
     const cause = withoutLocation(error);
-    if (text ? textOfError(cause).includes(text) : isRefusalOfAccess(error, step)) return;
+    if (text ? textOfError(cause).includes(text) : await isRefusalOfAccess(this.#run.session, error, step)) return;
     const advice = text
       ? ''
       : " That is no refusal of access. To expect it, write: expect refusal 'part of its text' …";

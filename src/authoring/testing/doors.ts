@@ -16,7 +16,7 @@ import {
   storageOf,
 } from '../../objects/index.js';
 import { createRecord, deleteRecord, updateRecord } from '../../records/index.js';
-import { runSteps, type Scope } from './scope.js';
+import { heldRecords, runSteps, type Scope } from './scope.js';
 
 /** Does the step. The values that it needs were computed before, so whatever it throws is the application's answer. */
 export type Door = () => Promise<void>;
@@ -33,8 +33,16 @@ async function toJson(objects: ObjectContext, value: MicroflowValue, type: Value
   return Object.fromEntries(Object.entries(json).filter(([key, field]) => !isDeepStrictEqual(field, blank[key])));
 }
 
-async function givenJson({ objects, slots }: Scope, expression: BoundExpression): Promise<unknown> {
-  return toJson(objects, await evaluateExpression(objects, expression, slots), expression.type);
+/** A deleted record would be refused as a hidden one is, and so pass for a refusal. */
+async function given({ objects, slots }: Scope, step: BoundStep, expression: BoundExpression): Promise<MicroflowValue> {
+  const value = await evaluateExpression(objects, expression, slots);
+  if (heldRecords([value]).some(({ hasRow, isNew }) => !hasRow && !isNew))
+    throw unfit(step, 'The record has been deleted.');
+  return value;
+}
+
+async function givenJson(scope: Scope, step: BoundStep, expression: BoundExpression): Promise<unknown> {
+  return toJson(scope.objects, await given(scope, step, expression), expression.type);
 }
 
 async function dataOf(
@@ -45,15 +53,15 @@ async function dataOf(
   const data: Record<string, unknown> = {};
   for (const { member, reversed, value } of changes) {
     if (reversed) throw unfit(step, `A user sets ${member.name} on the ${member.declaredIn.name.text} record.`);
-    const json = await givenJson(scope, value);
+    const json = await givenJson(scope, step, value);
     data[member.name] = member.kind === 'set' ? [json ?? []].flat() : json;
   }
   return data;
 }
 
 /** A record that is missing would be refused as a hidden one is, and so pass for a refusal. */
-async function recordsOf({ objects, slots }: Scope, step: BoundStep, subject: BoundExpression): Promise<LiveObject[]> {
-  const records = objectsOf(await evaluateExpression(objects, subject, slots));
+async function recordsOf(scope: Scope, step: BoundStep, subject: BoundExpression): Promise<LiveObject[]> {
+  const records = objectsOf(await given(scope, step, subject));
   if (records.length === 0) throw unfit(step, 'There is no record to work on: the variable is empty.');
   return records;
 }
@@ -69,7 +77,7 @@ async function actionDoor(scope: Scope, step: StepOf<'call'>): Promise<Door> {
   const { objects, slots } = scope;
   if (!(await objects.run.actions()).named(step.name)) throw unfit(step, `${step.name} is excluded.`);
   const params: Record<string, unknown> = {};
-  for (const { name, value } of step.arguments) params[name] = await givenJson(scope, value);
+  for (const { name, value } of step.arguments) params[name] = await givenJson(scope, step, value);
   return async () => {
     const result = await objects.run.callAction(step.name, params);
     objects.space.invalidate();
