@@ -36,7 +36,7 @@ export async function findTask(session: Session, taskId: unknown): Promise<OpenT
   const task = owner && taskIn(await Instance.load(session, String(owner)), id);
   if (task) return task;
   throw new ModelwrightError('NOT_FOUND', `You have no open task ${quote(taskId)}.`, {
-    hint: 'Someone else may have completed it, or its workflow may have stopped.',
+    hint: 'Either it is not yours, or it has been completed or its workflow has stopped. list_tasks shows yours.',
   });
 }
 
