@@ -103,6 +103,44 @@ test('every link in what is served is a name that read_guide takes, also for a u
   }
 });
 
+test("the guides' links to the manual name sections that exist", async () => {
+  const app = await newApp(sqlite, 'create module T;');
+  const { guides } = await app.call('read_guide', { names: TO_BUILD });
+  const links = guides.flatMap(({ text }) => text.match(/manual\/[\w-]+#[\w-]+/g) ?? []);
+  expect(links.length).toBeGreaterThan(10);
+  for (const link of links)
+    expect((await app.call('read_guide', { names: [link] })).guides[0].text, link).toMatch(/^##/);
+});
+
+test("the guides' lines on who decided and on ending a workflow work", async () => {
+  const text = TO_BUILD.map((name) => readFileSync(`docs/guides/${name}.md`, 'utf8')).join('');
+  const [vote, abort] = [/`(retrieve \$Vote .*?)`/, /`(\$All = get workflows .*?)`/].map((line) => line.exec(text)[1]);
+  const app = await newApp(
+    sqlite,
+    `${blocks(text, 'mdl')
+      .toSpliced(1, 1)
+      .join('')
+      .replace(/'Reject' \{/, '$& call microflow Claims.Note;')}
+    create microflow Claims.Note ($Claim: Claims.Claim, $W: System.Workflow) begin
+      ${vote}
+      change $Claim (Remark = $Vote/System.WorkflowEndedUserTaskOutcome_User/System.User/Name) commit;
+    end;
+    create microflow Claims.Withdraw ($Claim: Claims.Claim) begin ${abort} end;
+    grant execute on microflow Claims.Withdraw to Claims.Staff;`,
+  );
+  const [submit] = blocks(text, 'mdl-test')[0].split("as 'max';");
+  const task = "as 'max'; retrieve $Task from System.WorkflowUserTask first;";
+  const withdraw = 'call microflow Claims.Withdraw (Claim = $Claim);';
+  const ended = (state) =>
+    `${task} expect $Task = empty; as owner; retrieve $W from System.Workflow where [State = '${state}']; expect count($W) = 1;`;
+  for (const rest of [
+    `${task} set task outcome $Task 'Reject'; expect $Claim/Remark = 'max'; as 'ann'; ${withdraw}`,
+    `${withdraw} ${withdraw} ${ended('Aborted')}`,
+    `as owner; delete $Claim; ${ended('Incompatible')}`,
+  ])
+    expect(await app.call('run_tests', { cases: submit + rest }), rest).toEqual({ passed: 1, failed: 0 });
+});
+
 test('a link to a section serves that section alone', async () => {
   const app = await newApp(sqlite, 'create module T;');
   const [{ text }] = (await app.call('read_guide', { names: ['manual/workflows#writing-one'] })).guides;
