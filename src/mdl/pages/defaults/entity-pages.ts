@@ -130,7 +130,7 @@ function formPage(site: Site, entity: Entity, isPopup: boolean): DefaultPage {
     properties: {
       ...labelled('Title', [kind, ...label]),
       Layout: isPopup ? POPUP : FULL_PAGE,
-      Url: isPopup ? undefined : printString(`${site.address(entity)}/{${name}/Id}`),
+      Url: isPopup ? undefined : printString(`${site.formAddress(entity)}/{${name}/Id}`),
       Params: `(${variable}: ${entity.name.text})`,
     },
     widgets: () => formWidgets(site, entity, variable, isPopup),

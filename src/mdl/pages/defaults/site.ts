@@ -91,10 +91,11 @@ export function variableNames(wanted: readonly string[]): string[] {
   });
 }
 
-function takeAddress(slug: string, taken: Set<string>): string {
+/** `rest` is what follows the slug, with `{}` for a parameter. */
+function takeAddress(slug: string, taken: Set<string>, rest = ''): string {
   let address = slug;
-  for (let count = 2; taken.has(address); count++) address = `${slug}-${count}`;
-  taken.add(address);
+  for (let count = 2; taken.has(address + rest); count++) address = `${slug}-${count}`;
+  taken.add(address + rest);
   return address;
 }
 
@@ -107,6 +108,7 @@ export class Site {
   readonly inboxAddress: string;
   readonly #captions = new Map<Entity | SiteAction, string>();
   readonly #addresses = new Map<Entity | SiteAction, string>();
+  readonly #formAddresses = new Map<Entity, string>();
   readonly #actionPages = new Map<SiteAction, string>();
 
   constructor(domain: Domain, flows: readonly FlowSignature[]) {
@@ -135,6 +137,11 @@ export class Site {
 
   address(subject: Entity | SiteAction): string {
     return this.#addresses.get(subject) ?? '';
+  }
+
+  /** What comes before the record's id. */
+  formAddress(entity: Entity): string {
+    return this.#formAddresses.get(entity) ?? '';
   }
 
   has(entity: Entity): boolean {
@@ -167,13 +174,20 @@ export class Site {
     }
   }
 
-  /** The first parts of the addresses of the application's own pages. */
+  /** The addresses of the application's own pages, with `{}` for each parameter. */
   #ownAddresses(): Set<string> {
-    const firstParts = this.domain.model.all('page').flatMap((page) => {
+    const addresses = this.domain.model.all('page').flatMap((page) => {
       const url = propertyOf(page, 'Generic') ? undefined : stringOf(propertyOf(page, 'Url'));
-      return url?.toLowerCase().match(/[^/]+/) ?? [];
+      return (
+        url
+          ?.toLowerCase()
+          .replace(/\{[^{}]*\}/g, '{}')
+          .split('/')
+          .filter(Boolean)
+          .join('/') ?? []
+      );
     });
-    return new Set(firstParts);
+    return new Set(addresses);
   }
 
   #giveCaptions(taken: Set<string>): void {
@@ -191,6 +205,7 @@ export class Site {
         const slug = slugOf(alike.length > 1 ? `${moduleOfName(name)} ${plain}` : plain);
         this.#captions.set(subject, caption);
         this.#addresses.set(subject, takeAddress(slug, taken));
+        if (!('callee' in subject)) this.#formAddresses.set(subject, takeAddress(slug, taken, '/{}'));
       }
     }
   }
