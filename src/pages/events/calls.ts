@@ -10,6 +10,7 @@ import { argumentsOf, callFlow } from '../render/sources.js';
 import type { Scope } from '../scope.js';
 import type { Commands } from '../tab/commands.js';
 import type { OpenTab, ShownPage } from '../tab/open-tab.js';
+import { shownPages, variableKeysOf } from '../tab/state.js';
 import { saveUploads } from './forms.js';
 import { passingNotices } from './notices.js';
 import { jsonInWords, resultInWords } from './results.js';
@@ -52,6 +53,15 @@ function readJson(text: string): unknown {
   }
 }
 
+/** Closes the generic form whose record the action has deleted or hidden. It may lie beneath the action's own form. */
+async function closeEmptyForm(tab: OpenTab, values: readonly MicroflowValue[], { list }: Commands): Promise<void> {
+  if (list.some(({ kind }) => kind === 'show page')) return;
+  const form = shownPages(tab.state).at(-1 - list.filter(({ kind }) => kind === 'close page').length);
+  if (!form || !tab.shown(form).bound.isGeneric) return;
+  const records = tab.objects.held(variableKeysOf(form)).filter((one) => isRecord(one) && values.includes(one));
+  if ((await tab.objects.visible(records)).length < records.length) list.push({ kind: 'close page' });
+}
+
 export async function performCall(
   tab: OpenTab,
   page: ShownPage,
@@ -75,6 +85,7 @@ export async function performCall(
   const { list } = commands;
   if (list.some((one) => one.kind === 'feedback' || (one.kind === 'message' && one.type !== 'Information'))) return;
   if (action.closesPage && !list.some(({ kind }) => kind === 'close page')) list.unshift({ kind: 'close page' });
+  if (page.bound.isGeneric) await closeEmptyForm(tab, values, commands);
   // What the flow says or shows itself is its result in better words.
   if (!action.showsResult || list.some(({ kind }) => kind === 'message' || kind === 'show page')) return;
   const text = tab.run.secrets.scrub(`${actionCaption(action.call.name)}: ${result ?? 'done.'}`);
