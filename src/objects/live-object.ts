@@ -52,6 +52,8 @@ export class LiveObject implements MicroflowObject {
   unfinished: ReadonlySet<Member> | undefined;
   /** The members that the caller changed with its own rights, which are checked again in a later call. */
   callerChanges: Set<Member> | undefined;
+  /** Of an object that was created in the run, the members that have been set, even if to their defaults. */
+  assigned: Set<Member> | undefined;
   /** Whether it was created with the caller's own right to create. */
   isCallerCreated = false;
   /** Someone else changed its record after the call that last showed it. */
@@ -75,6 +77,11 @@ export class LiveObject implements MicroflowObject {
   /** Whether the database has a row for it. */
   get hasRow(): boolean {
     return this.storage !== 'memory' && this.state !== 'new' && this.state !== 'deleted';
+  }
+
+  /** Whether it is unsaved, and nothing has set the member since it was created. */
+  holdsDefault(member: Member): boolean {
+    return this.state === 'new' && this.values.has(member) && !this.assigned?.has(member);
   }
 
   /** Returns a function that restores the object's present state. */

@@ -79,10 +79,11 @@ export class ObjectSpace {
     const initial = initialValues({ ...this.session, now: this.run.now() }, entity);
     const object = this.#add(entity, 'new', initial, id);
     // A rollback leaves it usable, with its values, as an object that was never committed.
-    this.run.remember(
-      object,
-      () => () => Object.assign(object, { id, state: 'new', isCreationUndone: true, original: undefined }),
-    );
+    this.run.remember(object, () => () => {
+      // Any of those values may have been read from its row.
+      const assigned = new Set(object.values.keys());
+      Object.assign(object, { id, state: 'new', isCreationUndone: true, original: undefined, assigned });
+    });
     return object;
   }
 
@@ -203,6 +204,10 @@ export class ObjectSpace {
     const before = object.values.get(member);
     this.beforeChange(object);
     this.run.allocate(textBytes(value) - textBytes(before));
+    if (object.isCreatedInRun) {
+      object.assigned ??= new Set();
+      object.assigned.add(member);
+    }
     if (object.state !== 'new') {
       object.original ??= new Map();
       if (!object.original.has(member)) object.original.set(member, before);

@@ -476,3 +476,56 @@ test('a user goes by a FullName that is readable, and a row by its first column'
   const form = await ann.call('use_page', { tab, steps: [{ do: 'click', row: 'Bible' }] });
   expect(form.outline.join('\n')).toMatch(/= 'Sara Bos' of \('Sara Bos', 'tom'\)/);
 });
+
+describe('a claim that its rules show only while it is a draft', () => {
+  const app = sharedApp(
+    sqlite,
+    `create enumeration T.Status (Draft, Paid);
+    create entity T.Claim (Title: String(20), Status: Enumeration(T.Status) default Draft, Rank: Integer default 7);
+    create entity T.Note (Text: String(20));
+    create module role T.Staff; create user role Staff (T.Staff);
+    grant create, write (Title) on entity T.Claim to T.Staff where [Status = 'Draft'];
+    grant read (Status) on entity T.Claim to T.Staff where [Status != 'Paid'];
+    grant write * on entity T.Note to T.Staff;
+    create microflow T.Pay ($Claim: T.Claim) begin change $Claim (Status = T.Status.Paid); commit $Claim; end;
+    create microflow T.PayAs ($Claim: T.Claim, $Title: String) begin call microflow T.Pay (Claim = $Claim); end;
+    create microflow T.Fresh () returns T.Claim begin $New = create T.Claim; return $New; end;
+    create microflow T.Copy ($From: T.Claim, $To: T.Claim) begin change $To (Status = $From/Status); end;
+    grant execute on microflow T.Pay to T.Staff; grant execute on microflow T.PayAs to T.Staff;
+    grant execute on microflow T.Fresh to T.Staff; grant execute on microflow T.Copy to T.Staff;
+    create page T.Start (Title: 'Start', Url: 'claims/new') { dataview form (DataSource: microflow T.Fresh) {
+      textbox Title (Attribute: Title)
+      dynamictext draft (Content: 'Is a draft', Visible: Status = T.Status.Draft)
+      dynamictext rank (Content: 'Is seventh', Visible: Rank = 7)
+      actionbutton take (Caption: 'Take over', Action: call microflow T.Copy(From = $currentObject, To = $currentObject)) } };
+    create page T.Note_Edit (Title: 'Own note', Url: 'notes/{Note/Id}', Params: ($Note: T.Note)) { title heading };
+    create page T.Paying (Title: 'Paying', Url: '/Pay') { title heading };
+    grant view on page T.Start to T.Staff; grant view on page T.Note_Edit to T.Staff;`,
+    { ann: ['Staff'] },
+  );
+
+  test('shows a readable default before it is saved, but no value that logic has set', async () => {
+    const tab = await (await app.open('ann', { url: 'p/claims/new' })).type('Title', 'Taxi');
+    expect(textOf(tab.top).match(/Is [\w ]+/g)).toEqual(['Is a draft']);
+    expect([(await tab.click('Take over')).messages, tab.get('Title').value]).toEqual([[], 'Taxi']);
+    await tab.type('Title', 'Bus');
+    expect([tab.messages, textOf(tab.top).match(/Is [\w ]+/g)]).toEqual([[], null]);
+  });
+
+  test('keeps a default address unless an own page has the very same', async () => {
+    const urlOf = async (page) => (await app.open('ann', { page })).view.url;
+    expect([await urlOf('Claim_Overview'), await urlOf('Note_Overview')]).toEqual(['p/claims', 'p/notes']);
+    expect((await app.open('ann', { url: 'p/pay-2' })).titles.at(-1)).toBe('Pay');
+  });
+
+  test.each([
+    [['T_Pay'], 'Pay: done.'],
+    [['T_PayAs', 'runButton'], 'Pay as: done.'],
+  ])('has its form closed when %j hides it', async (buttons, message) => {
+    await app.create('Claim', { Title: 'Train' });
+    const tab = await app.open('ann', { page: 'Claim_Overview' });
+    await tab.event('click', { key: gridOf(tab).items[0].key });
+    for (const button of buttons) await tab.click(button);
+    expect([tab.messages, tab.titles]).toEqual([[message], ['Claims']]);
+  });
+});

@@ -147,6 +147,8 @@ class GraphReader {
       object.state = 'committed';
     }
     if (changes) await this.#restoreValues(object, changes, (id) => callerChanges.includes(id));
+    for (const member of object.assigned ?? [])
+      if (saved.defaults?.includes(member.id)) object.assigned?.delete(member);
     if (changes && object.isOutdated) this.#lose('record changed', object);
     object.hasConflict ||= saved.hasConflict === true;
     object.isCreationUndone = saved.isCreationUndone === true;

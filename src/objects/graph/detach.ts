@@ -114,6 +114,7 @@ class GraphWriter {
       committed: wasCommitted ? this.#values(new Map([...values, ...(original ?? [])])) : undefined,
       changes: changes.length > 0 ? this.#values(changes) : undefined,
       callerChanges: unlessEmpty(callerChanges.map(({ id }) => id)),
+      defaults: unlessEmpty(changes.flatMap(([member]) => (object.holdsDefault(member) ? member.id : []))),
       linkedChanges: unlessEmpty(this.#linkedChanges(object)),
       isAutocommitted: object.state === 'autocommitted' || undefined,
       isCallerCreated: (object.isCallerCreated && !hasRow) || undefined,

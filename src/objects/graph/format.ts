@@ -54,6 +54,8 @@ export interface SavedObject {
   readonly wasHidden?: true;
   /** A record that was only stored along with another, so a rollback removes it. */
   readonly isAutocommitted?: true;
+  /** The ids of the members of a new object that nothing has set. */
+  readonly defaults?: readonly string[];
   /** The rest are the fields of `LiveObject` with these names. */
   readonly callerChanges?: readonly string[];
   readonly assignedHolders?: readonly SavedLink[];

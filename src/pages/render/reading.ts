@@ -1,4 +1,4 @@
-import { ExpressionError } from '../../core/index.js';
+import { ExpressionError, shownDefault } from '../../core/index.js';
 import {
   type AttributeMember,
   isCalculated,
@@ -9,7 +9,13 @@ import {
 } from '../../mdl/model/domain.js';
 import type { Element } from '../../mdl/model/elements.js';
 import { Activation, Programs } from '../../microflows/index.js';
-import type { LiveObject, MicroflowObject, MicroflowValue } from '../../objects/index.js';
+import {
+  anyReads,
+  grantsOfType,
+  type LiveObject,
+  type MicroflowObject,
+  type MicroflowValue,
+} from '../../objects/index.js';
 import { isChangedRecord } from '../tab/objects.js';
 import type { RenderPass } from './pass.js';
 
@@ -34,7 +40,9 @@ export class PageReading extends Activation {
   }
 
   override attribute(subject: MicroflowObject, member: AttributeMember): MicroflowValue {
-    return this.#reads(subject as LiveObject, member) ? super.attribute(subject, member) : null;
+    const object = subject as LiveObject;
+    if (this.#reads(object, member)) return super.attribute(object, member);
+    return this.#readsDefault(object, member) ? (object.values.get(member) as MicroflowValue) : null;
   }
 
   protected override load(object: LiveObject, member: AttributeMember): Promise<MicroflowValue> {
@@ -44,6 +52,16 @@ export class PageReading extends Activation {
   override follow(subject: MicroflowObject, link: Link): MicroflowObject | MicroflowObject[] | null {
     if (link.reversed || this.#reads(subject as LiveObject, link.member)) return super.follow(subject, link);
     return leadsToMany(link) ? [] : null;
+  }
+
+  /** An unsaved object matches no rule's XPath yet. Its defaults come from the model, so they tell of no record. */
+  #readsDefault(object: LiveObject, member: AttributeMember): boolean {
+    const { session } = this.context.space;
+    return (
+      object.holdsDefault(member) &&
+      anyReads(session, grantsOfType(session, object.entity), member) &&
+      shownDefault(session.schema, member.definition, this.run.now()) !== null
+    );
   }
 
   #reads(object: LiveObject, member: Member): boolean {
