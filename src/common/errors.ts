@@ -82,3 +82,6 @@ export function assertDefined<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`Expected ${what} to exist`);
   return value;
 }
+
+export const invalidArgument = (message: string, hint?: string): ModelwrightError =>
+  new ModelwrightError('INVALID_ARGUMENT', message, { hint });

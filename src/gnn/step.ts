@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../common/errors.js';
+import { invalidArgument } from '../common/errors.js';
 import { listSome, quote } from '../common/text.js';
 import type { CheckedModel } from './check/check.js';
 import { isOne } from './check/probabilities.js';
@@ -10,15 +10,13 @@ import { toNumberArray } from './engine/vectors.js';
 import { type DiscreteModel, observedModalities } from './generative.js';
 import { sum } from './tensor.js';
 
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 function readObservation(model: DiscreteModel, given: unknown): number[] {
   const indices = [given].flat().map((outcome, modality) => {
     if (typeof outcome === 'number') return outcome;
     const { outcomes = [] } = observedModalities(model)[modality] ?? {};
     const index = typeof outcome === 'string' ? outcomes.indexOf(outcome) : -1;
     if (index < 0)
-      throw invalid(
+      throw invalidArgument(
         `observation[${modality}] is ${quote(outcome)}, but must be an index or one of ${listSome(outcomes)}.`,
       );
     return index;
@@ -29,7 +27,7 @@ function readObservation(model: DiscreteModel, given: unknown): number[] {
 
 function readPrior({ factors }: DiscreteModel, given: unknown): Float64Array[] {
   if (!Array.isArray(given) || given.length !== factors.length)
-    throw invalid('prior must hold a list of probabilities for each factor, as nextPrior does.');
+    throw invalidArgument('prior must hold a list of probabilities for each factor, as nextPrior does.');
   return factors.map(({ states }, factor) => {
     const belief: unknown = given[factor];
     const isSound =
@@ -37,7 +35,7 @@ function readPrior({ factors }: DiscreteModel, given: unknown): Float64Array[] {
       belief.length === states.length &&
       belief.every((probability) => typeof probability === 'number' && probability >= 0) &&
       isOne(sum(belief));
-    if (!isSound) throw invalid(`prior[${factor}] must be ${states.length} probabilities that sum to 1.`);
+    if (!isSound) throw invalidArgument(`prior[${factor}] must be ${states.length} probabilities that sum to 1.`);
     const total = sum(belief);
     return Float64Array.from(belief, (probability: number) => probability / total);
   });
@@ -47,7 +45,7 @@ function readNumber(name: string, given: unknown, least: number, isWhole: boolea
   if (given === undefined || given === null) return undefined;
   if (typeof given === 'number' && given >= least && (isWhole ? Number.isInteger(given) : Number.isFinite(given)))
     return given;
-  throw invalid(`${name} is ${quote(given)}, but must be a ${isWhole ? 'whole ' : ''}number from ${least} up.`);
+  throw invalidArgument(`${name} is ${quote(given)}, but must be a ${isWhole ? 'whole ' : ''}number from ${least} up.`);
 }
 
 /** Makes one decision, and keeps no state. The caller stores `nextPrior`, and passes it as the next `prior`. */

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { assertDefined, ModelwrightError } from '../common/errors.js';
+import { assertDefined, invalidArgument, ModelwrightError } from '../common/errors.js';
 import { LIMITS, overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { DEFAULT_SCOPES, SCOPES, type Scope } from '../common/scopes.js';
@@ -19,8 +19,6 @@ const SHOWN_CHARACTERS = 12;
 
 /** A key is 256 random bits, so a fast hash without salt is enough, and lets it be looked up. */
 export const hashOf = (key: string): string => hash('sha256', key);
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 export interface NewKey {
   readonly user: string;
   readonly name?: string;
@@ -38,15 +36,19 @@ interface Source extends Partial<Identity> {
 function readScope(name: string): Scope {
   const scope = SCOPES.find((known) => known === name);
   if (scope) return scope;
-  throw invalid(`There is no scope ${quote(name)}.${didYouMean(name, SCOPES)} The scopes: ${SCOPES.join(', ')}.`);
+  throw invalidArgument(
+    `There is no scope ${quote(name)}.${didYouMean(name, SCOPES)} The scopes: ${SCOPES.join(', ')}.`,
+  );
 }
 
 export function readExpiry(text: string, { now, calendar }: Session): string {
   const expiry = calendar.parseOrDistance(text, now, 'future');
   if (!expiry) {
-    throw invalid(`An expiry is a date such as 2030-01-31 or a duration such as 90d or 12h, not ${quote(text)}.`);
+    throw invalidArgument(
+      `An expiry is a date such as 2030-01-31 or a duration such as 90d or 12h, not ${quote(text)}.`,
+    );
   }
-  if (expiry <= now) throw invalid(`The expiry ${expiry.toISOString()} is not in the future.`);
+  if (expiry <= now) throw invalidArgument(`The expiry ${expiry.toISOString()} is not in the future.`);
   return expiry.toISOString();
 }
 
@@ -86,7 +88,7 @@ async function requireKey(session: Session, reference: string): Promise<KeySumma
     session,
     sql`(k.id = ${text} OR k.prefix = ${text} OR k.hash = ${hashOf(text)}) AND ${isInReach(session, true)}`,
   );
-  if (twin) throw invalid('Several keys have this prefix. Use the id.');
+  if (twin) throw invalidArgument('Several keys have this prefix. Use the id.');
   if (key) return key;
   throw new ModelwrightError('NOT_FOUND', 'There is no such key.', {
     hint: 'See them with list_keys, or: modelwright key list',
@@ -104,7 +106,7 @@ function refuseIfOutranked(session: Session, user: User): void {
 
 function scopesFor({ caller }: Session, asked: readonly string[] | undefined): Scope[] {
   const scopes = [...new Set(asked?.map(readScope) ?? DEFAULT_SCOPES.filter((one) => caller.scopes.includes(one)))];
-  if (scopes.length === 0) throw invalid('A key needs at least one scope.');
+  if (scopes.length === 0) throw invalidArgument('A key needs at least one scope.');
   if (caller.kind === 'owner') return scopes;
   if (scopes.includes('model:write'))
     throw forbidden('model:write can grant itself anything, so only the local owner issues it.');
@@ -172,7 +174,8 @@ export async function createKey(session: Session, request: NewKey): Promise<{ ke
   refuseIfOutranked(session, user);
   if (!isCaller(session, user) && !rankOf(session).mayActAsHolderOf(user.roleIds))
     throw notManaged(`A key for ${quote(user.name)} would open that user's own records to you.`);
-  if (!user.enabled) throw invalid(`The user ${quote(user.name)} is blocked or inactive, so the key would not work.`);
+  if (!user.enabled)
+    throw invalidArgument(`The user ${quote(user.name)} is blocked or inactive, so the key would not work.`);
   const key = KEY_START + randomBytes(KEY_BYTES).toString('base64url');
   const id = `key_${randomBytes(6).toString('hex')}`;
   const madeBy = caller.kind === 'owner' && caller.byToken ? 'MODELWRIGHT_TOKEN' : caller.name;

@@ -181,3 +181,6 @@ export class Problems {
       }));
   }
 }
+
+/** It holds through a rename, which changes a problem's text and place. */
+export const keyOfProblem = ({ code, missing = '' }: Problem): string => `${code} ${bareKey(missing)}`;

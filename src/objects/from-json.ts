@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../common/errors.js';
+import { invalidArgument, ModelwrightError } from '../common/errors.js';
 import { overLimit } from '../common/limits.js';
 import { didYouMean } from '../common/near-name.js';
 import { InvalidValue, readScalar, type Value, type WallClock } from '../common/scalar.js';
@@ -18,11 +18,8 @@ import { storageOf } from './object-space.js';
 import type { ObjectRights } from './rights.js';
 import { fromStored, type MicroflowValue } from './values.js';
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 function requireValid(subject: string, value: Value | InvalidValue): Value {
-  if (value instanceof InvalidValue) throw invalid(value.about(subject));
+  if (value instanceof InvalidValue) throw invalidArgument(value.about(subject));
   return value;
 }
 
@@ -53,15 +50,19 @@ export class JsonReader {
       const name = key.replace(/^\$/, '');
       const parameter =
         parameters.find((one) => one.name === name) ?? parameters.find((one) => sameName(one.name, name));
-      if (!parameter) throw invalid(`The ${callee} has no parameter ${quote(key)}.${didYouMean(name, names)}`, takes);
-      if (given.has(parameter)) throw invalid(`${parameter.name} is given twice, in different spellings.`);
+      if (!parameter)
+        throw invalidArgument(`The ${callee} has no parameter ${quote(key)}.${didYouMean(name, names)}`, takes);
+      if (given.has(parameter)) throw invalidArgument(`${parameter.name} is given twice, in different spellings.`);
       given.set(parameter, input);
     }
     const missing = parameters
       .filter((parameter) => isRequired(parameter) && given.get(parameter) === undefined)
       .map(({ name }) => name);
     if (missing.length > 0)
-      throw invalid(`${listSome(missing)} ${missing.length > 1 ? 'are' : 'is'} required.`, `${takes} null is empty.`);
+      throw invalidArgument(
+        `${listSome(missing)} ${missing.length > 1 ? 'are' : 'is'} required.`,
+        `${takes} null is empty.`,
+      );
     const values: MicroflowValue[] = [];
     for (const parameter of parameters)
       values.push(given.has(parameter) ? await this.read(parameter.name, parameter.type, given.get(parameter)) : null);
@@ -93,7 +94,7 @@ export class JsonReader {
 
   async #objects(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject[]> {
     if (input === null) return [];
-    if (!Array.isArray(input)) throw invalid(`${subject} must be a list, not ${quote(input)}.`);
+    if (!Array.isArray(input)) throw invalidArgument(`${subject} must be a list, not ${quote(input)}.`);
     const { space } = this.#context;
     if (input.length > OBJECT_LIMITS.inlineObjects)
       throw overLimit(`${subject} has too many items`, OBJECT_LIMITS.inlineObjects);
@@ -120,7 +121,7 @@ export class JsonReader {
     const { space } = this.#context;
     const input = given === CURRENT_USER ? resolvePlaceholder(space.session, given) : given;
     if (typeof input !== 'string' && typeof input !== 'number')
-      throw invalid(`${subject} must be the id of a record, not ${quote(given)}.`);
+      throw invalidArgument(`${subject} must be the id of a record, not ${quote(given)}.`);
     const id = readId(input);
     const ids = id ? [id] : [];
     const [object] = await space.loadRows(entity, ids);
@@ -130,7 +131,7 @@ export class JsonReader {
   }
 
   async #inline(subject: string, entity: Entity, input: unknown, depth: number): Promise<LiveObject> {
-    if (!isObject(input)) throw invalid(`${subject} must be an object of fields, not ${quote(input)}.`);
+    if (!isObject(input)) throw invalidArgument(`${subject} must be an object of fields, not ${quote(input)}.`);
     if (depth > OBJECT_LIMITS.inlineDepth) throw overLimit('Objects are nested too deeply', OBJECT_LIMITS.inlineDepth);
     if (++this.#inlineObjects > OBJECT_LIMITS.inlineObjects)
       throw overLimit('The parameters hold too many objects', OBJECT_LIMITS.inlineObjects);
@@ -143,7 +144,7 @@ export class JsonReader {
       if (value === undefined || key === NOTES_FIELD) continue;
       const field = this.#field(subject, fields, key);
       const { member, reversed } = field;
-      if (seen.has(field)) throw invalid(`${subject}.${member.name} is given twice, in different spellings.`);
+      if (seen.has(field)) throw invalidArgument(`${subject}.${member.name} is given twice, in different spellings.`);
       seen.add(field);
       const place = `${subject}.${member.name}`;
       if (member.kind === 'attribute')

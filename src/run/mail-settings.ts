@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../common/errors.js';
+import { invalidArgument } from '../common/errors.js';
 import { readMailAddress } from '../common/mail-address.js';
 import type { MailSettings } from '../common/run-settings.js';
 import { quote } from '../common/text.js';
@@ -18,22 +18,22 @@ const SCHEMES: Readonly<Record<string, Pick<MailServer, 'security' | 'port'>>> =
   'smtp+insecure:': { security: 'none', port: 25 },
 };
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 function readSender(text: string): MailServer['from'] {
   const [, name = '', written = text.trim()] = /^"?([^<>\p{Cc}]*?)"?\s*<(.*)>$/u.exec(text.trim()) ?? [];
   const address = readMailAddress(written);
   if (address) return { name, address };
   const message = `A mail server needs the sender's address, such as "Shop <shop@example.com>", not ${quote(text)}.`;
-  throw invalid(message, 'The command takes it from --mail-from or MODELWRIGHT_MAIL_FROM.');
+  throw invalidArgument(message, 'The command takes it from --mail-from or MODELWRIGHT_MAIL_FROM.');
 }
 
 function readRecipient(entry: string): (address: string) => boolean {
   const domain = /^(\*\.|\*?@)?([^@]*)$/.exec(entry);
   const example = readMailAddress(domain ? `x@${domain[2]}` : entry)?.toLowerCase();
   if (!example)
-    throw invalid(`${quote(entry)} names no recipients.`, 'Write ann@example.com, example.com or *.example.com.');
+    throw invalidArgument(
+      `${quote(entry)} names no recipients.`,
+      'Write ann@example.com, example.com or *.example.com.',
+    );
   if (!domain) return (address) => address.toLowerCase() === example;
   const ending = (domain[1] === '*.' ? '.' : '@') + example.slice('x@'.length);
   return (address) => address.endsWith(ending);
@@ -44,12 +44,12 @@ export function checkMail({ url: text, from, user, password, allowRecipients, ca
   const scheme = url && SCHEMES[url.protocol];
   // The URL is not repeated, because a wrong one may hold a password.
   if (!scheme) {
-    throw invalid(
+    throw invalidArgument(
       'The mail server must be smtp://HOST[:PORT], smtps://HOST[:PORT] or smtp+insecure://HOST[:PORT], with no user or password.',
       'The command reads those from MODELWRIGHT_SMTP_USER and MODELWRIGHT_SMTP_PASSWORD.',
     );
   }
-  if (!user !== !password) throw invalid('The mail server needs both a user and a password, or neither.');
+  if (!user !== !password) throw invalidArgument('The mail server needs both a user and a password, or neither.');
   const recipients = allowRecipients?.map(readRecipient);
   return {
     host: url.hostname.replace(/^\[|\]$/g, ''),

@@ -1,11 +1,9 @@
-import { ModelwrightError } from '../common/errors.js';
+import { invalidArgument } from '../common/errors.js';
 import { without } from '../common/json.js';
 import { overLimit } from '../common/limits.js';
 import { isObject, quote } from '../common/text.js';
 import { IDEMPOTENCY_LIMITS } from '../run/index.js';
 import { KEY_ARGUMENT, type Tool } from './tool.js';
-
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
 
 const needsNoKey = ({ effect, idempotency }: Tool): boolean => effect === 'reads' || idempotency === 'needless';
 
@@ -13,7 +11,9 @@ export const takesKey = (tool: Tool): boolean => !needsNoKey(tool) && !tool.uses
 
 export function checkKey(key: unknown): string {
   if (typeof key !== 'string' || key.trim() === '' || !key.isWellFormed())
-    throw invalid(`${KEY_ARGUMENT} must be a text that is new for each call, such as a UUID, not ${quote(key)}.`);
+    throw invalidArgument(
+      `${KEY_ARGUMENT} must be a text that is new for each call, such as a UUID, not ${quote(key)}.`,
+    );
   if (key.length > IDEMPOTENCY_LIMITS.keyCharacters)
     throw overLimit(`${KEY_ARGUMENT} has too many characters`, IDEMPOTENCY_LIMITS.keyCharacters);
   return key;
@@ -28,12 +28,13 @@ export function splitKey(tool: Tool, given: unknown, header: string | undefined)
   if ((!hasArgument && header === undefined) || needsNoKey(tool)) return { args: given };
   if (!takesKey(tool)) {
     if (header === undefined) return { args: given };
-    throw invalid(`${tool.name} cannot be made safe to repeat, so it takes no Idempotency-Key.`);
+    throw invalidArgument(`${tool.name} cannot be made safe to repeat, so it takes no Idempotency-Key.`);
   }
   if (!hasArgument) return { key: checkKey(header), args: given };
   const [key, args] = [given[KEY_ARGUMENT] ?? header, without(given, KEY_ARGUMENT)];
   if (key === undefined) return { args };
-  if (header !== undefined && header !== key) throw invalid(`${KEY_ARGUMENT} and the Idempotency-Key header differ.`);
+  if (header !== undefined && header !== key)
+    throw invalidArgument(`${KEY_ARGUMENT} and the Idempotency-Key header differ.`);
   return { key: checkKey(key), args };
 }
 

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../common/diagnostic.js';
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument, ModelwrightError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { placeholderOf, secretNamesIn, toSecretName } from '../../common/secrets/placeholders.js';
 import { compareText, listSome } from '../../common/text.js';
@@ -30,22 +30,22 @@ export interface SecretEntry {
   readonly usedBy: readonly string[];
 }
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 const warning = (message: string): Diagnostic => ({ severity: 'warning', code: 'secret', message });
 
 /** A constant's name means the secret that it holds, which keeps its own name when the constant is renamed. */
 function resolveName({ schema }: Session, given: string): string {
   // Do not repeat what was typed, because it may be the secret's value in the wrong place.
   if (!/^[A-Za-z_][\w.]{0,499}$/.test(given) || /_HOSTS$/i.test(given))
-    throw invalid("A secret's name has letters, digits and _, starts with no digit, and does not end in _HOSTS.");
+    throw invalidArgument(
+      "A secret's name has letters, digits and _, starts with no digit, and does not end in _HOSTS.",
+    );
   const constant = schema.domain.model.find('constant', given);
   if (!constant || isLeftEmpty(constant)) return toSecretName(given);
   const [only, ...others] = secretNamesIn(constant.defaultValue?.text ?? '');
   if (only !== undefined && others.length === 0) return only;
-  if (only !== undefined) throw invalid(`${given} holds several secrets. Name one: ${listSome([only, ...others])}.`);
-  throw invalid(
+  if (only !== undefined)
+    throw invalidArgument(`${given} holds several secrets. Name one: ${listSome([only, ...others])}.`);
+  throw invalidArgument(
     `The constant ${constant.name.text} has its value in the model.`,
     `Give it the default '${placeholderOf(toSecretName(given))}', or override it with ${variableOf(constant)}.`,
   );

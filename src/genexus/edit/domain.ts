@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { quote } from '../../common/text.js';
 import { type ResolvedType, resolveType, type TypeSpec } from '../model/data-types.js';
 import type { KnowledgeBase } from '../model/knowledge-base.js';
@@ -16,8 +16,6 @@ export interface DomainDefinition extends Omit<TypeSpec, 'isCollection'> {
   readonly values?: readonly NewEnumValue[];
 }
 
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 function fits(value: string, { type, length = Infinity, decimals = 0 }: ResolvedType): boolean {
   if (type !== 'Numeric') return value.length <= length;
   const [, whole, fraction = ''] = /^-?(\d+)(?:\.(\d+))?$/.exec(value) ?? [];
@@ -29,13 +27,17 @@ function enumerationOf(values: readonly NewEnumValue[], type: ResolvedType): str
   const entries = values.map(({ name, value: given, description = describeName(name) }) => {
     const value = `${given}`.trim();
     requireGxName(name, 'a value');
-    if (names.has(name.toLowerCase()) || stored.has(value)) throw invalid(`${name} repeats an earlier name or value.`);
+    if (names.has(name.toLowerCase()) || stored.has(value))
+      throw invalidArgument(`${name} repeats an earlier name or value.`);
     names.add(name.toLowerCase());
     stored.add(value);
-    if (!fits(value, type)) throw invalid(`The value ${quote(value)} of ${name} does not fit the domain's type.`);
+    if (!fits(value, type))
+      throw invalidArgument(`The value ${quote(value)} of ${name} does not fit the domain's type.`);
     // An export separates the values with these, and no way to escape them is known.
     if (/[,;]/.test(value) || description.includes(';'))
-      throw invalid(`${name} cannot be exported: a value has no comma or semicolon, and a description no semicolon.`);
+      throw invalidArgument(
+        `${name} cannot be exported: a value has no comma or semicolon, and a description no semicolon.`,
+      );
     return `${value}, ${name}, ${description}`;
   });
   return entries.join('; ');
@@ -46,9 +48,10 @@ export function domainProperties(
   module: string,
   { values, ...spec }: DomainDefinition,
 ): PropertyValues {
-  if (!spec.type) throw invalid('A domain needs a dataType, such as Numeric(8.2).');
+  if (!spec.type) throw invalidArgument('A domain needs a dataType, such as Numeric(8.2).');
   const properties = retype(kb, module, new Map(), spec);
-  if (properties.idBasedOn?.startsWith('Attribute:')) throw invalid('A domain cannot be based on an attribute.');
+  if (properties.idBasedOn?.startsWith('Attribute:'))
+    throw invalidArgument('A domain cannot be based on an attribute.');
   if (!values?.length) return properties;
   const own = new Map(Object.entries(properties).flatMap(([name, value]) => (value ? [[name, value] as const] : [])));
   return { ...properties, IDEnumDefinedValues: enumerationOf(values, resolveType(kb, own)) };

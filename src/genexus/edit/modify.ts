@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { quote, sameName } from '../../common/text.js';
 import { requireProperty } from '../analysis/properties.js';
@@ -30,16 +30,15 @@ import { retype } from './retype.js';
 import { setSdtStructure } from './sdt-structure.js';
 import { setTransactionStructure } from './transaction-structure.js';
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 /** `root` has the members, and for an SDT whether it is a collection. */
 export function setStructure(plan: EditPlan, object: GxObject, root: Omit<StructureMember, 'name'>): GxObject {
   const set = { SDT: setSdtStructure, Transaction: setTransactionStructure, SubtypeGroup: setGroupStructure }[
     object.type
   ];
   if (!set)
-    throw invalid(`${object.label} has no structure that can be written. SDTs, transactions and subtype groups have.`);
+    throw invalidArgument(
+      `${object.label} has no structure that can be written. SDTs, transactions and subtype groups have.`,
+    );
   return set(plan, plan.current(object), { name: object.name, ...root });
 }
 
@@ -84,7 +83,7 @@ export function setSection(plan: EditPlan, object: GxObject, sectionName: string
       .filter(isWritable)
       .map(({ name }) => name);
     const hint = section.form === 'variables' ? 'Use gx_variable.' : `Writable: ${writable.join(', ') || 'none'}.`;
-    throw invalid(`The section ${section.name} of ${object.label} cannot be written as text.`, hint);
+    throw invalidArgument(`The section ${section.name} of ${object.label} cannot be written as text.`, hint);
   }
   const current = plan.current(object);
   if (readSection(plan.before, current, section) === text && !current.isGenerated(section.part)) return current;
@@ -106,15 +105,16 @@ export function setSection(plan: EditPlan, object: GxObject, sectionName: string
 }
 
 export function setScripts(plan: EditPlan, object: GxObject, patches: readonly ScriptPatch[]): GxObject {
-  if (object.type !== 'UserControl') throw invalid(`${object.label} has no scripts. User controls have.`);
+  if (object.type !== 'UserControl') throw invalidArgument(`${object.label} has no scripts. User controls have.`);
   const definition = readSection(plan.before, plan.current(object), requireSection(object, 'properties'));
   return setSection(plan, object, 'properties', withScripts(definition, patches));
 }
 
 export function setProperty(plan: EditPlan, object: GxObject, property: string, written: string): GxObject {
-  if (sameName(property, 'Name')) throw invalid('A name is changed with gx_rename, which also rewrites its uses.');
+  if (sameName(property, 'Name'))
+    throw invalidArgument('A name is changed with gx_rename, which also rewrites its uses.');
   if (!/^[\p{L}\p{N}_][\p{L}\p{N}_:. -]*$/u.test(property))
-    throw invalid(`${quote(property)} is not the name of a property.`);
+    throw invalidArgument(`${quote(property)} is not the name of a property.`);
   const { name, value } = requireProperty(plan.before, object, property, written);
   return plan.edit(object, ({ root, properties }) => {
     if (name === 'Description') {

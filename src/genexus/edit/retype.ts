@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { quote, sameName } from '../../common/text.js';
 import {
@@ -30,9 +30,6 @@ const SIZED = /^(\w+)\s*\(\s*(\d+)\s*(?:[.,]\s*(\d+)\s*)?\)$/;
 const LINK_TARGET = new RegExp(`^${DOTTED_NAME}$`, 'u');
 const LONGEST_NUMBER = 18;
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 /**
  * Returns a type link as GeneXus spells it. In `Sales.Order.Line`, each word may be a module, the object or a level.
  */
@@ -58,13 +55,14 @@ function spellType(kb: KnowledgeBase, written: string, from: string): string {
   if (basic) return basic;
   const prefixes = LINK_TARGET.test(qualify(module, name)) ? Object.keys(LINK_PREFIXES).filter(fits) : [];
   const [link, another] = prefixes.flatMap((one) => findLink(kb, one, name, module, from) ?? []);
-  if (another) throw invalid(`The type ${quote(written)} can mean ${link} or ${another}. Write it with its prefix.`);
+  if (another)
+    throw invalidArgument(`The type ${quote(written)} can mean ${link} or ${another}. Write it with its prefix.`);
   const extended = fits('ext') && EXTENDED_TYPES.find((one) => sameName(one, name));
   const found = link ?? (extended && `ext:${extended}`);
   if (found) return found;
   const types = new Set(prefixes.map((one) => LINK_PREFIXES[one]));
   const names = kb.objects.filter(({ type }) => types.has(type)).map((one) => one.name);
-  throw invalid(
+  throw invalidArgument(
     `There is no data type ${quote(written)}.${didYouMean(name, prefix ? names : [...BASIC_TYPES, ...names])}`,
     `Use ${BASIC_TYPES.slice(0, 8).join(', ')}, or a link such as Domain:Price, Attribute:ProductId or sdt:Order.`,
   );
@@ -86,8 +84,9 @@ function withSize(spec: TypeSpec): TypeSpec {
 
 function checkSize(type: string | undefined, length: number | undefined, decimals: number | undefined): void {
   if (type !== 'Numeric' || length === undefined) return;
-  if (length > LONGEST_NUMBER) throw invalid(`A Numeric has at most ${LONGEST_NUMBER} digits, not ${length}.`);
-  if (decimals && decimals >= length) throw invalid(`A Numeric of length ${length} cannot have ${decimals} decimals.`);
+  if (length > LONGEST_NUMBER) throw invalidArgument(`A Numeric has at most ${LONGEST_NUMBER} digits, not ${length}.`);
+  if (decimals && decimals >= length)
+    throw invalidArgument(`A Numeric of length ${length} cannot have ${decimals} decimals.`);
 }
 
 export const NO_TYPE: PropertyValues = Object.fromEntries(
@@ -118,7 +117,7 @@ export function retype(kb: KnowledgeBase, from: string, own: GxProperties, given
   const isResized = length !== undefined && length !== (typeSpecOf(base.properties).length ?? base.length);
   const isRescaled = decimals !== undefined && decimals !== (typeSpecOf(base.properties).decimals ?? 0);
   if ((isResized || isRescaled) && base.type && !DEFAULT_LENGTHS.has(base.type) && !base.type.startsWith('Date')) {
-    throw invalid(`The type ${base.type} has no length or decimals.`);
+    throw invalidArgument(`The type ${base.type} has no length or decimals.`);
   }
   if (isResized || isRescaled) checkSize(base.type, length ?? base.length, decimals ?? base.decimals);
   return {

@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { plural } from '../../common/text.js';
 import type { CheckedModel } from '../check/check.js';
 import type { ModelKind } from '../check/roles.js';
@@ -41,16 +41,16 @@ export type GnnRun = DiscreteRun | GaussianRun;
 
 type Rows = NonNullable<GnnRunOptions['observations']>;
 
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 /** `row` must hold one index below each of `sizes`. */
 export function checkIndices(what: string, row: readonly number[], sizes: readonly number[], per: string): void {
   if (row.length !== sizes.length)
-    throw invalid(`${what} has ${plural(row.length, 'value')}, but needs ${sizes.length}: one for each ${per}.`);
+    throw invalidArgument(
+      `${what} has ${plural(row.length, 'value')}, but needs ${sizes.length}: one for each ${per}.`,
+    );
   for (const [at, index] of row.entries()) {
     const size = sizes[at] ?? 0;
     if (!Number.isInteger(index) || index < 0 || index >= size)
-      throw invalid(`${what}[${at}] is ${index}, but must be a whole number from 0 to ${size - 1}.`);
+      throw invalidArgument(`${what}[${at}] is ${index}, but must be a whole number from 0 to ${size - 1}.`);
   }
 }
 
@@ -67,19 +67,21 @@ export function actionFor({ factors, shared }: DiscreteModel, row: readonly numb
 export function stepCount(checked: CheckedModel, model: DiscreteModel | GaussianModel, options: GnnRunOptions): number {
   const { observations, actions } = options;
   if (observations && (options.steps ?? observations.length) !== observations.length)
-    throw invalid('Give observations, or steps to simulate, but not both.');
+    throw invalidArgument('Give observations, or steps to simulate, but not both.');
   const count = observations?.length ?? options.steps ?? actions?.length ?? checked.defaults.steps;
   if (actions && actions.length !== count)
-    throw invalid(`There are ${count} steps, but actions has ${actions.length}.`);
+    throw invalidArgument(`There are ${count} steps, but actions has ${actions.length}.`);
   for (const [step, row] of observations?.entries() ?? []) {
     if ('factors' in model) checkIndices(`observations[${step}]`, row, outcomeCounts(model), 'modality');
     else if (row.length !== model.R.length)
-      throw invalid(`observations[${step}] has ${plural(row.length, 'value')}, but H measures ${model.R.length}.`);
+      throw invalidArgument(
+        `observations[${step}] has ${plural(row.length, 'value')}, but H measures ${model.R.length}.`,
+      );
   }
   for (const [step, row] of actions?.entries() ?? []) {
     if ('factors' in model) checkIndices(`actions[${step}]`, actionFor(model, row), actionCounts(model), 'factor');
     else if (row.length !== model.control?.constant.length)
-      throw invalid(
+      throw invalidArgument(
         `actions[${step}] has ${plural(row.length, 'value')}, but G takes ${model.control?.constant.length}.`,
       );
   }

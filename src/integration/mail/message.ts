@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { FileReference } from '../../common/file-reference.js';
 import { overLimit } from '../../common/limits.js';
 import { quote } from '../../common/text.js';
@@ -53,15 +53,13 @@ export interface MailPayload extends Marked<Message> {
   readonly rest?: { readonly ofJob: string; readonly recipients: readonly string[] };
 }
 
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 export const recipientsOf = ({ to, cc, bcc }: Message): string[] => [
   ...new Set([...to, ...cc, ...bcc].map(({ address }) => address)),
 ];
 
 function readHeader([name, value]: readonly [string, string]): Message['headers'][number] {
   if (isOwnHeader(name)) return { key: name, value: oneLine(value) };
-  throw invalid(`A mail cannot be given the header ${quote(name)}. ${OWN_HEADERS}`);
+  throw invalidArgument(`A mail cannot be given the header ${quote(name)}. ${OWN_HEADERS}`);
 }
 
 /** The message keeps the contents as they are now, whatever becomes of their records. */
@@ -71,7 +69,7 @@ async function keepAttachments(run: Run, given: readonly NewAttachment[]): Promi
   const kept: Message['attachments'][number][] = [];
   let bytes = 0;
   for (const { name, contents, contentId } of given) {
-    if (contents === null) throw invalid('A file that is to be attached has no contents.');
+    if (contents === null) throw invalidArgument('A file that is to be attached has no contents.');
     const file = await keepContents(run.session.tx, contents instanceof FileReference ? contents.text : contents);
     bytes += file.size;
     if (bytes > attachmentMib * 2 ** 20) throw overLimit("The mail's attachments have too many MiB", attachmentMib);
@@ -84,7 +82,7 @@ async function readMessage(run: Run, mail: NewMail): Promise<Message> {
   const { recipients, subjectCharacters, bodyCharacters } = DELIVERY_LIMITS;
   const read = (field: string, text: Text) => readMailboxes(field, text ?? '', run.session.permissions.isUnrestricted);
   const [from = { name: '', address: '' }, second] = read('From', mail.from);
-  if (second) throw invalid('From holds more than one address.');
+  if (second) throw invalidArgument('From holds more than one address.');
   const message = {
     from: { ...from, name: oneLine(mail.fromName ?? '') || from.name },
     to: read('To', mail.to),
@@ -98,7 +96,7 @@ async function readMessage(run: Run, mail: NewMail): Promise<Message> {
     attachments: [],
   };
   const count = recipientsOf(message).length;
-  if (count === 0) throw invalid('The mail has no recipient.');
+  if (count === 0) throw invalidArgument('The mail has no recipient.');
   if (count > recipients) throw overLimit('The mail has too many recipients', recipients, 'Send one to each.');
   if (message.subject.length > subjectCharacters)
     throw overLimit("The mail's subject has too many characters", subjectCharacters);

@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument } from '../../common/errors.js';
 import { overLimit } from '../../common/limits.js';
 import { enqueue } from '../../jobs/index.js';
 import { fillMarks, type Run } from '../../run/index.js';
@@ -20,14 +20,11 @@ export interface WebhookPayload extends Marked<{ readonly url: string; readonly 
   readonly secret: string;
 }
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 function nameOfSecret({ secrets }: Run, given: string): string {
   const marked = secrets.toMarks(given);
   const name = fillMarks(marked, secrets.markKey, String);
   if (marked === secrets.mark(name)) return name;
-  throw invalid('A webhook is signed with one of the secrets.', "Write '[secret NAME]', and nothing else.");
+  throw invalidArgument('A webhook is signed with one of the secrets.', "Write '[secret NAME]', and nothing else.");
 }
 
 function assertJson(text: string): void {
@@ -36,14 +33,14 @@ function assertJson(text: string): void {
   try {
     JSON.parse(text);
   } catch {
-    throw invalid("The webhook's data is not valid JSON.");
+    throw invalidArgument("The webhook's data is not valid JSON.");
   }
 }
 
 /** Checks a webhook, and adds the job that posts it after the commit. Returns the job's id, which is its `webhook-id`. */
 export async function sendWebhook(run: Run, { url, secret, type, data }: NewWebhook): Promise<string | undefined> {
   const { session } = run;
-  if (!/^[\w.-]{1,200}$/.test(type)) throw invalid("A webhook's type is a name such as invoice.paid.");
+  if (!/^[\w.-]{1,200}$/.test(type)) throw invalidArgument("A webhook's type is a name such as invoice.paid.");
   assertJson(data);
   const body = `{"type":"${type}","timestamp":"${run.now().toISOString()}","data":${data}}`;
   const payload: WebhookPayload = {
@@ -52,7 +49,8 @@ export async function sendWebhook(run: Run, { url, secret, type, data }: NewWebh
   };
   const address = payload.content.url;
   const isWeb = /^https?:\/\//i.test(address) && URL.canParse(address);
-  if (!isWeb && !address.startsWith('secret-')) throw invalid('The webhook has no http:// or https:// address.');
+  if (!isWeb && !address.startsWith('secret-'))
+    throw invalidArgument('The webhook has no http:// or https:// address.');
   await countDelivery(session, 'webhooks');
   return enqueue(session, {
     kind: 'webhook',

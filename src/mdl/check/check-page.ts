@@ -9,7 +9,7 @@ import type { Model } from '../model/model.js';
 import { examinePage, type PageFindings } from '../pages/bind.js';
 import { findDefaultPage } from '../pages/defaults/default-pages.js';
 import { propertyOf } from '../pages/tree.js';
-import { bareKey, Problem, UnknownName } from '../problems.js';
+import { bareKey, keyOfProblem, Problem, UnknownName } from '../problems.js';
 import { stringOf } from '../syntax/passage.js';
 import type { Checker } from './checker.js';
 
@@ -34,9 +34,6 @@ function addressClashes(model: Model, page: Element<'page'>): Problem[] {
 }
 
 const problemsIn = ({ errors, warnings, doubts }: PageFindings): Problem[] => [...errors, ...warnings, ...doubts];
-
-/** It holds through a rename, which changes a problem's text and place. */
-const keyOf = ({ code, missing = '' }: Problem): string => `${code} ${bareKey(missing)}`;
 
 const withoutDigits = (name: string): string => bareKey(name).replace(/\d/g, '');
 
@@ -73,11 +70,11 @@ export function checkPage(checker: Checker, element: Element<PageKind>): void {
   if (problems.length === 0) return;
   const before = checker.base.byId(element.id) as Element<PageKind> | undefined;
   const earlier = before ? problemsIn(examinePage(domainOf(checker.base), before)) : [];
-  const [now, then] = [groupBy(problems, keyOf), groupBy(earlier, keyOf)];
+  const [now, then] = [groupBy(problems, keyOfProblem), groupBy(earlier, keyOfProblem)];
   const [errors, doubts] = [new Set([...findings.errors, ...clashes]), new Set(findings.doubts)];
   for (const problem of problems) {
-    const alike = then.get(keyOf(problem)) ?? [];
-    const isNew = (now.get(keyOf(problem))?.length ?? 0) > alike.length;
+    const alike = then.get(keyOfProblem(problem)) ?? [];
+    const isNew = (now.get(keyOfProblem(problem))?.length ?? 0) > alike.length;
     if ((isNew && checker.noteRemainingUser(problem)) || doubts.has(problem)) continue;
     if (namesDefaultPage(checker, problem)) continue;
     const { stored, lenient } = problem.at?.source ?? {};

@@ -1,18 +1,15 @@
 import { groupBy } from '../../common/collections.js';
 import { domainOf } from '../model/domain.js';
 import type { Element } from '../model/elements.js';
-import { bareKey, type Problem } from '../problems.js';
+import { keyOfProblem, type Problem } from '../problems.js';
 import { bindWorkflow } from '../workflows/bind-workflow.js';
 import type { Checker } from './checker.js';
-
-/** It holds through a rename, which changes a problem's text and place. */
-const keyOf = ({ code, missing = '' }: Problem): string => `${code} ${bareKey(missing)}`;
 
 /** Reports the errors in stored text that the script has caused. What was wrong before does not count. */
 function reportNew(checker: Checker, errors: readonly Problem[], earlier: () => readonly Problem[]): void {
   if (errors.length === 0) return;
-  const then = groupBy(earlier(), keyOf);
-  for (const [key, now] of groupBy(errors, keyOf)) {
+  const then = groupBy(earlier(), keyOfProblem);
+  for (const [key, now] of groupBy(errors, keyOfProblem)) {
     const alike = then.get(key) ?? [];
     if (now.length <= alike.length) continue;
     for (const error of now) if (!alike.some(({ text }) => text === error.text)) checker.error(error);

@@ -1,6 +1,6 @@
 import { UTC } from '../../common/calendar.js';
 import { cached } from '../../common/collections.js';
-import { assertDefined, ModelwrightError } from '../../common/errors.js';
+import { assertDefined, invalidArgument } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-name.js';
 import { isNumeric, type ScalarType, type Value } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
@@ -54,20 +54,18 @@ interface ResultColumn {
   readonly isTotal?: boolean;
 }
 
-const invalid = (message: string): ModelwrightError => new ModelwrightError('INVALID_ARGUMENT', message);
-
 function groupColumn(session: Session, row: Row, { field, dateGranularity, alias }: Grouping): ResultColumn {
   const { name, sql: input, type, member } = scalarField(session, row, field);
   const column = { name: alias ?? name, input, output: (value: Sql) => value, type, member };
   if (!dateGranularity) return column;
-  if (type !== 'instant') throw invalid(`${name} is no date, so it has no dateGranularity.`);
+  if (type !== 'instant') throw invalidArgument(`${name} is no date, so it has no dateGranularity.`);
   const calendar = member?.wallClock ? session.calendar.utc : session.calendar;
   return { ...column, input: session.tx.dialect.dates.bucket(input, dateGranularity, calendar), type: 'text' };
 }
 
 function aggregateColumn(session: Session, row: Row, { function: kind, field, alias }: Aggregation): ResultColumn {
   const counted = field === undefined || field === '*';
-  if (counted && kind !== 'count') throw invalid(`${kind} needs a field.`);
+  if (counted && kind !== 'count') throw invalidArgument(`${kind} needs a field.`);
   const source = scalarField(session, row, counted ? 'id' : field);
   const column = { name: alias ?? (counted ? kind : `${kind}_${source.name}`), input: source.sql };
   switch (kind) {
@@ -77,7 +75,7 @@ function aggregateColumn(session: Session, row: Row, { function: kind, field, al
       return { ...column, type: 'integer', output: (value) => sql`count(DISTINCT ${value})` };
     case 'min':
     case 'max':
-      if (source.type === 'boolean') throw invalid(`${source.name} is true or false, so it has no ${kind}.`);
+      if (source.type === 'boolean') throw invalidArgument(`${source.name} is true or false, so it has no ${kind}.`);
       return {
         ...column,
         type: source.type,
@@ -88,7 +86,7 @@ function aggregateColumn(session: Session, row: Row, { function: kind, field, al
     case 'sum':
     case 'avg': {
       if (!isNumeric(source.type) || source.member?.kind !== 'attribute')
-        throw invalid(`${source.name} is no number, so it has no ${kind}.`);
+        throw invalidArgument(`${source.name} is no number, so it has no ${kind}.`);
       const { sum, average } = session.tx.dialect;
       return {
         ...column,
@@ -105,7 +103,7 @@ function positionOf(columns: readonly ResultColumn[], name: string): number {
   const index = columns.findIndex((column) => sameName(column.name, name));
   if (index >= 0) return index;
   const names = columns.map((column) => column.name);
-  throw invalid(
+  throw invalidArgument(
     `orderBy takes a name of the result (${names.join(', ')}), not ${quote(name)}.${didYouMean(name, names)}`,
   );
 }
@@ -153,7 +151,8 @@ function groupList(
   const groups = groupBy.map((one) => groupColumn(session, row, typeof one === 'string' ? { field: one } : one));
   const columns = [...groups, ...query.aggregations.map((one) => aggregateColumn(session, row, one))];
   const repeated = columns.find(({ name }, index) => columns.findIndex((other) => sameName(other.name, name)) < index);
-  if (repeated) throw invalid(`Two columns of the result are named ${quote(repeated.name)}. Give one another alias.`);
+  if (repeated)
+    throw invalidArgument(`Two columns of the result are named ${quote(repeated.name)}. Give one another alias.`);
 
   // The inner SELECT names each input, because PostgreSQL cannot group by an expression that holds parameters.
   const [inputs, outputs, shown] = [new Selected('c'), new Selected('g'), new Selected('s')];

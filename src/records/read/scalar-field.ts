@@ -1,4 +1,4 @@
-import { ModelwrightError } from '../../common/errors.js';
+import { invalidArgument, ModelwrightError } from '../../common/errors.js';
 import { LIMITS, overLimit } from '../../common/limits.js';
 import { isBytes } from '../../common/scalar.js';
 import { quote, sameName } from '../../common/text.js';
@@ -17,14 +17,11 @@ export interface ScalarField extends Typed {
   readonly isRelated: boolean;
 }
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 function relationToOne(session: Session, entity: Entity, name: string): Relation {
   const relation = findRelation(session, entity, name);
-  if (!relation) throw invalid(`${quote(name)} is no association, so no path goes through it.`);
+  if (!relation) throw invalidArgument(`${quote(name)} is no association, so no path goes through it.`);
   if (!leadsToMany(relation)) return relation;
-  throw invalid(
+  throw invalidArgument(
     `${relation.name} leads to many records, so their fields cannot be sorted, grouped or aggregated from here.`,
     `Start from ${farEnd(relation).name.text} instead.`,
   );
@@ -35,7 +32,7 @@ function scalarMember(session: Session, entity: Entity, name: string): Member | 
   const member = findQueryable(session, entity, name);
   if (member.kind !== 'set' && !isBytes(member.storedAs)) return member;
   const holds = member.kind === 'set' ? 'a list' : 'binary data';
-  throw invalid(`${member.name} holds ${holds}, which cannot be sorted, grouped or aggregated.`);
+  throw invalidArgument(`${member.name} holds ${holds}, which cannot be sorted, grouped or aggregated.`);
 }
 
 /** A field, or a path to one, as one value that can be sorted, grouped or aggregated: empty where it is hidden. */

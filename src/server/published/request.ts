@@ -1,6 +1,6 @@
 import { MIMEType } from 'node:util';
 import { decodePercents } from '../../common/assets.js';
-import { assertDefined, ModelwrightError } from '../../common/errors.js';
+import { assertDefined, invalidArgument } from '../../common/errors.js';
 import { InvalidValue } from '../../common/scalar.js';
 import { sameName } from '../../common/text.js';
 import { dataTypeOf, importJson } from '../../integration/index.js';
@@ -32,9 +32,6 @@ export interface Incoming {
 
 type Call = BoundCall & Partial<Pick<BoundOperation, 'segments' | 'commit'>>;
 
-const invalid = (message: string, hint?: string): ModelwrightError =>
-  new ModelwrightError('INVALID_ARGUMENT', message, { hint });
-
 function typeOf({ headers }: Incoming): MIMEType | undefined {
   try {
     return new MIMEType(headers.get('content-type') ?? '');
@@ -48,14 +45,14 @@ function textOf(incoming: Incoming, fatal = true): string {
   try {
     return new TextDecoder(charset, { fatal }).decode(incoming.body);
   } catch {
-    throw invalid(`The body is not text in ${charset}.`);
+    throw invalidArgument(`The body is not text in ${charset}.`);
   }
 }
 
 function jsonOf(incoming: Incoming): string {
-  if (incoming.body.length === 0) throw invalid('This operation needs a body of JSON.');
+  if (incoming.body.length === 0) throw invalidArgument('This operation needs a body of JSON.');
   if (!/^application\/(.+\+)?json$/.test(typeOf(incoming)?.essence ?? ''))
-    throw invalid('Content-Type must be application/json.');
+    throw invalidArgument('Content-Type must be application/json.');
   return textOf(incoming);
 }
 
@@ -68,7 +65,7 @@ function givenFor(
   if (from === 'path')
     return incoming.parts[call.segments?.findIndex((one) => one.isParameter && one.text === name) ?? -1];
   const [first, second] = [...incoming.url.searchParams].filter(([key]) => sameName(key, name));
-  if (second) throw invalid(`The query gives ${name} more than once.`);
+  if (second) throw invalidArgument(`The query gives ${name} more than once.`);
   return first?.[1];
 }
 
@@ -85,7 +82,8 @@ function readText(
   const type = dataTypeOf(argument.type);
   if (text === undefined || (text === '' && type.name !== 'String')) return type.name === 'Boolean' ? false : null;
   const value = readValue(space.domain, type, text, space.session.calendar);
-  if (value instanceof InvalidValue) throw invalid(value.about(`The ${argument.from} parameter ${argument.name}`));
+  if (value instanceof InvalidValue)
+    throw invalidArgument(value.about(`The ${argument.from} parameter ${argument.name}`));
   return fromStored(STORED_AS[type.name], value, wallClockOf(type));
 }
 
@@ -99,7 +97,7 @@ function fileNameIn({ headers }: Incoming): string | undefined {
 async function readFile(context: ObjectContext, entity: Entity, call: Call, incoming: Incoming): Promise<LiveObject> {
   const { space, lifecycle } = context;
   if (typeOf(incoming)?.type === 'multipart')
-    throw invalid('The body must be the file as it is, and not a form.', 'With curl, use --data-binary @FILE.');
+    throw invalidArgument('The body must be the file as it is, and not a form.', 'With curl, use --data-binary @FILE.');
   requireScope(space.session.caller, 'data:write');
   const file = await createAsCaller(context, entity);
   if (!file) throw lifecycle.refusal('create');
